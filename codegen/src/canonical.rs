@@ -1,0 +1,94 @@
+//! Orders a graph's per-pixel values by structure alone, so that names, node order and operand
+//! order do not reach the program.
+
+use crate::ir::{Inst, Ir, Op, Rate, ValueId, live};
+
+/// The values that `roots` need, operands first, each with its operands in canonical order.
+/// Values below the pixel rate are leaves.
+pub(crate) fn order(ir: &Ir, roots: &[ValueId]) -> Vec<(ValueId, Inst)> {
+    let insts: Vec<Inst> =
+        (0..).zip(ir.insts()).map(|(id, inst)| as_seen(ir, ValueId(id), inst)).collect();
+    let ranks = ranks(&insts, roots);
+    let mut positions = vec![usize::MAX; insts.len()];
+    let mut ordered = Vec::new();
+    // Where structure ties, the operand that is already placed goes first.
+    let arranged = |id: ValueId, positions: &[usize]| {
+        let mut inst = insts[id.index()];
+        if inst.commutes() {
+            inst.operands_mut()[..2].sort_by_key(|id| (ranks[id.index()], positions[id.index()]));
+        }
+        (id, inst)
+    };
+    let mut path = Vec::new();
+    for &root in roots {
+        if positions[root.index()] == usize::MAX {
+            path.push(arranged(root, &positions));
+        }
+        while let Some(&(id, inst)) = path.last() {
+            match inst.operands().iter().find(|operand| positions[operand.index()] == usize::MAX) {
+                Some(&operand) => path.push(arranged(operand, &positions)),
+                None => {
+                    positions[id.index()] = ordered.len();
+                    ordered.push((id, inst));
+                    path.pop();
+                }
+            }
+        }
+    }
+    ordered
+}
+
+/// What the program knows of a value: of one that the preshader computes, only its width.
+fn as_seen(ir: &Ir, id: ValueId, inst: &Inst) -> Inst {
+    match (ir.rate(id), inst.op) {
+        (Rate::Constant | Rate::Pixel, _) => *inst,
+        (_, Op::Sampler { .. }) => Inst::new(Op::Sampler { is_color: false }, inst.width(), &[]),
+        _ => Inst::new(Op::Literal, inst.width(), &[]),
+    }
+}
+
+/// A hash of what each value is made from, and of where it is used. The uses tell apart leaves
+/// that look alike.
+fn ranks(insts: &[Inst], roots: &[ValueId]) -> Vec<u64> {
+    let is_live = live(insts, roots.iter().copied());
+    let indices = || (0..insts.len()).filter(|&index| is_live[index]);
+    let position = |inst: &Inst, at: usize| if inst.commutes() && at == 1 { 0 } else { at as u64 };
+    let upward = |seeds: &[u64]| {
+        let mut hashes = vec![0; insts.len()];
+        for index in indices() {
+            let inst = &insts[index];
+            let own = inst
+                .op
+                .code()
+                .into_iter()
+                .fold(mix(seeds[index], inst.width() as u64), |h, w| mix(h, w.into()));
+            let operands = inst.operands().iter().enumerate();
+            let sum = operands.fold(0, |sum: u64, (at, id)| {
+                sum.wrapping_add(mix(hashes[id.index()], position(inst, at)))
+            });
+            hashes[index] = mix(own, sum);
+        }
+        hashes
+    };
+
+    let mut uses = vec![0u64; insts.len()];
+    let shapes = upward(&uses);
+    for (at, root) in roots.iter().enumerate() {
+        uses[root.index()] = uses[root.index()].wrapping_add(mix(1, at as u64));
+    }
+    for index in indices().rev() {
+        let user = mix(uses[index], shapes[index]);
+        for (at, id) in insts[index].operands().iter().enumerate() {
+            uses[id.index()] =
+                uses[id.index()].wrapping_add(mix(user, position(&insts[index], at)));
+        }
+    }
+    upward(&uses)
+}
+
+/// Spelt out here, since the order that it gives must be the same on every machine.
+fn mix(state: u64, word: u64) -> u64 {
+    let folded = (state.rotate_left(23) ^ word).wrapping_add(0x9e37_79b9_7f4a_7c15);
+    let product = u128::from(folded) * 0xbf58_476d_1ce4_e5b9;
+    product as u64 ^ (product >> 64) as u64
+}

@@ -1,0 +1,107 @@
+//! From a material to a program and a preshader.
+
+use std::sync::Arc;
+
+use matgraph_graph::{
+    Code, Diagnostic, Diagnostics, Graph, Material, Parameter, RenderState, Terminal, Value,
+};
+
+use crate::lower::{LoweredGraph, lower};
+use crate::preshader::Preshader;
+use crate::program::Program;
+use crate::split::split;
+
+/// One variant of a graph, compiled. It needs no GPU.
+#[derive(Clone, Debug)]
+pub struct Compiled {
+    graph: Arc<Graph>,
+    program: Arc<Program>,
+    preshader: Preshader,
+    is_read: Vec<bool>,
+    is_structural: Vec<bool>,
+    warnings: Diagnostics,
+}
+
+/// A parameter or a switch, as one variant sees it.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Descriptor<'a> {
+    /// What the graph declares: name, type, default, label, group, range and so on.
+    pub parameter: &'a Parameter,
+    /// Whether this variant reads it. A user interface can grey out the others.
+    pub is_read: bool,
+    /// Whether a new value picks another variant, and so perhaps another pipeline.
+    pub picks_variant: bool,
+}
+
+/// Compiles the variant that a material's switches and `fixed` parameters pick.
+///
+/// A graph that has outputs but no surface shows its first output.
+pub fn compile(material: &Material) -> Result<Compiled, Diagnostics> {
+    compile_variant(material.graph(), &material.values())
+}
+
+/// Compiles a graph, given the value of each of its parameters.
+pub fn compile_variant(graph: &Arc<Graph>, values: &[&Value]) -> Result<Compiled, Diagnostics> {
+    let shown = match (graph.terminal(Terminal::Surface), graph.outputs().next()) {
+        (Some(_), _) => None,
+        (None, Some((output, _))) => Some(graph.showing(output)?),
+        (None, None) => {
+            let error = Diagnostic::error(
+                Code::Incomplete,
+                format!("`{}` has nothing to draw", graph.name()),
+            );
+            return Err(error.with_help("give it a surface or an output").into());
+        }
+    };
+    let drawn = shown.as_ref().unwrap_or(graph);
+    let LoweredGraph { ir, outputs, textures, is_structural, warnings } =
+        lower(drawn, &drawn.check()?, values)?;
+    debug_assert_eq!(crate::ir::verify(ir.insts()), Ok(()));
+    let (program, writes) = split(&ir, &outputs);
+    let preshader = Preshader::new(&ir, writes, values.len(), textures);
+    let is_read = preshader.reads().into_iter().zip(&is_structural).map(|(a, b)| a || *b).collect();
+    Ok(Compiled {
+        graph: graph.clone(),
+        program: Arc::new(program),
+        preshader,
+        is_read,
+        is_structural,
+        warnings,
+    })
+}
+
+impl Compiled {
+    /// The code, which many materials may share.
+    pub fn program(&self) -> &Arc<Program> {
+        &self.program
+    }
+
+    /// The render state.
+    pub fn state(&self) -> RenderState {
+        self.graph.state()
+    }
+
+    /// The parameters and switches, in the graph's order.
+    pub fn parameters(&self) -> impl Iterator<Item = Descriptor<'_>> {
+        let flags = self.is_read.iter().zip(&self.is_structural);
+        self.graph.parameters().iter().zip(flags).map(|(parameter, (&is_read, &picks_variant))| {
+            Descriptor { parameter, is_read, picks_variant }
+        })
+    }
+
+    /// What is drawn only approximately.
+    pub fn warnings(&self) -> &Diagnostics {
+        &self.warnings
+    }
+
+    #[doc(hidden)]
+    pub fn preshader(&self) -> &Preshader {
+        &self.preshader
+    }
+
+    #[doc(hidden)]
+    pub fn picks_variant(&self, parameter: usize) -> bool {
+        self.is_structural[parameter]
+    }
+}

@@ -1,0 +1,181 @@
+//! Runs a program on the CPU, four pixels at a time, so that derivatives match a GPU's.
+
+use std::sync::Arc;
+
+use matgraph_graph::Value;
+
+use crate::ir::math::{cross, dot, finite, scalar};
+use crate::ir::{Inst, Lanes, Location, Op, ValueId, Varying};
+use crate::sampling::{self, Sampling};
+use crate::surface::{Field, SEGMENTS};
+use crate::{Compiled, Program, Registers};
+
+/// A point to shade: the CPU's form of `MgPoint`, with v pointing up.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Point {
+    /// In world space.
+    pub position: [f32; 3],
+    /// In world space.
+    pub normal: [f32; 3],
+    /// In world space, then the sign of the bitangent.
+    pub tangent: [f32; 4],
+    /// The object's axes and origin in world space.
+    pub transform: [[f32; 3]; 4],
+    /// The sets of texture coordinates.
+    pub uv: [[f32; 2]; Varying::UV_SETS as usize],
+    /// The vertex colours.
+    pub color: [[f32; 4]; Varying::COLOR_SETS as usize],
+    /// Whether the front of the triangle is seen.
+    pub front_facing: bool,
+    /// In world space.
+    pub camera_position: [f32; 3],
+    /// In seconds.
+    pub time: f32,
+    /// The frame number.
+    pub frame: f32,
+}
+
+impl Default for Point {
+    fn default() -> Point {
+        Point {
+            position: [0.0; 3],
+            normal: [0.0, 0.0, 1.0],
+            tangent: [1.0, 0.0, 0.0, 1.0],
+            transform: [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0], [0.0; 3]],
+            uv: Default::default(),
+            color: Default::default(),
+            front_facing: true,
+            camera_position: [0.0, 0.0, 1.0],
+            time: 0.0,
+            frame: 0.0,
+        }
+    }
+}
+
+/// The fields of `MgSurface` at one point.
+#[derive(Clone, Debug)]
+pub struct SurfaceValues([Lanes; Field::COUNT]);
+
+impl SurfaceValues {
+    /// The floats of the field that `MgSurface` calls `name`.
+    pub fn get(&self, name: &str) -> Option<&[f32]> {
+        Field::from_name(name).map(|field| &self.0[field as usize][..field.info().width])
+    }
+}
+
+/// Samples the largest level of an image at coordinates whose v points up.
+pub type Image = Box<dyn Fn([f32; 2]) -> Lanes + Send + Sync>;
+
+/// A program with the row and the images of one instance.
+pub struct Machine {
+    program: Arc<Program>,
+    segments: [Vec<f32>; SEGMENTS],
+    images: Vec<Option<Image>>,
+}
+
+impl Machine {
+    /// `values` has the value of each parameter. `open` gives `None` for an absent image.
+    pub fn new(
+        compiled: &Compiled,
+        values: &[&Value],
+        mut open: impl FnMut(&Sampling) -> Option<Image>,
+    ) -> Machine {
+        let (program, preshader) = (compiled.program().clone(), compiled.preshader());
+        let mut segments = program.chunks().map(|chunks| vec![0.0; chunks as usize * 4]);
+        let mut write = |at: Location, floats: &[f32]| {
+            segments[usize::from(at.segment)][at.word as usize..][..floats.len()]
+                .copy_from_slice(floats);
+        };
+        let (plan, mut registers) = (preshader.whole(), Registers::default());
+        preshader.run(&plan, &mut registers, |index| values[index]);
+        preshader.write_numbers(&plan, &registers, &mut write);
+        let images = preshader.samplings(&registers, |index| values[index]).into_iter().map(
+            |(at, sampling)| {
+                let image = open(&sampling);
+                write(at, &[sampling.word(image.as_ref().map(|_| 0))]);
+                image
+            },
+        );
+        let images = images.collect();
+        Machine { program, segments, images }
+    }
+
+    /// Shades two pixels of a row, then the two below them.
+    pub fn shade_quad(&self, points: &[Point; 4]) -> [SurfaceValues; 4] {
+        let mut values: Vec<[Lanes; 4]> = Vec::with_capacity(self.program.insts.len());
+        for inst in &self.program.insts {
+            let quad = std::array::from_fn(|pixel| self.step(inst, &values, pixel, &points[pixel]));
+            values.push(quad);
+        }
+        let field = |field: usize, pixel: usize| {
+            values[self.program.output(Field::ALL[field]).index()][pixel].map(finite)
+        };
+        std::array::from_fn(|pixel| SurfaceValues(std::array::from_fn(|index| field(index, pixel))))
+    }
+
+    fn step(&self, inst: &Inst, values: &[[Lanes; 4]], pixel: usize, point: &Point) -> Lanes {
+        let read = |id: ValueId| values[id.index()][pixel];
+        let operand = |index: usize| read(inst.operands()[index]);
+        let uv = || [operand(1)[0], operand(1)[1]];
+        let slot = |at: Location, width: usize| {
+            padded(&self.segments[usize::from(at.segment)][at.word as usize..][..width])
+        };
+        let difference = |bit: usize| {
+            let quad = values[inst.operands()[0].index()];
+            std::array::from_fn(|lane| quad[pixel | bit][lane] - quad[pixel & !bit][lane])
+        };
+        match inst.op {
+            Op::Varying(varying) => point.read(varying),
+            Op::Slot(at) => slot(at, inst.width()),
+            Op::Source(at, ordinal) => [slot(at, 1)[0], ordinal as f32, 0.0, 0.0],
+            Op::Sample | Op::SampleGradient => {
+                self.images[operand(0)[1] as usize].as_ref().map_or([0.0; 4], |image| image(uv()))
+            }
+            Op::OrDefault => {
+                operand(if sampling::gives_default(operand(0)[0], uv()) { 3 } else { 2 })
+            }
+            Op::Decode => {
+                let [r, g, b, _] = operand(1);
+                padded(&sampling::decode(operand(0)[0], [r, g, b]))
+            }
+            Op::DerivativeX => difference(1),
+            Op::DerivativeY => difference(2),
+            Op::Constant(_) | Op::Math(_) | Op::Swizzle(_) | Op::Concat => {
+                inst.evaluate(&self.program.insts, read).expect("the operation is pure")
+            }
+            Op::Literal | Op::Parameter { .. } | Op::Sampler { .. } => {
+                unreachable!("programs hold slots instead")
+            }
+        }
+    }
+}
+
+fn padded(floats: &[f32]) -> Lanes {
+    std::array::from_fn(|lane| floats.get(lane).map_or(0.0, |x| *x))
+}
+
+impl Point {
+    fn read(&self, varying: Varying) -> Lanes {
+        match varying {
+            Varying::Position => padded(&self.position),
+            Varying::Normal => padded(&self.normal),
+            Varying::Tangent => self.tangent,
+            Varying::Facing => scalar(if self.front_facing { 1.0 } else { -1.0 }),
+            Varying::CameraPosition => padded(&self.camera_position),
+            Varying::Uv(set) => padded(&self.uv[usize::from(set)]),
+            Varying::Color(set) => self.color[usize::from(set)],
+            Varying::ToWorld(row) => padded(&self.transform[usize::from(row)]),
+            Varying::ToObject(row) => self.inverse_row(row.into()),
+            Varying::Time => scalar(self.time),
+            Varying::Frame => scalar(self.frame),
+        }
+    }
+
+    fn inverse_row(&self, row: usize) -> Lanes {
+        let [x, y, z, origin] = self.transform.map(|row| padded(&row));
+        let entry =
+            |cofactors: Lanes| if row == 3 { -dot(origin, cofactors) } else { cofactors[row] };
+        padded(&[cross(y, z), cross(z, x), cross(x, y)].map(|c| entry(c) / dot(x, cross(y, z))))
+    }
+}

@@ -1,0 +1,169 @@
+//! The table of pure operations. A row gives an operation's name, operands and result.
+//!
+//! Where a specification leaves a result undefined, the row defines a finite one, and the WGSL
+//! printer spells the same rule.
+
+use super::noise;
+
+/// A register: up to four floats, the unused ones zero.
+pub type Lanes = [f32; 4];
+
+/// What stands in for a zero divisor.
+pub(crate) const TINY_DIVISOR: f32 = 1e-20;
+/// The least argument of a logarithm, and the least squared length that is normalised.
+pub(crate) const TINY: f32 = 1e-37;
+/// The greatest argument of an exponential.
+pub(crate) const GREATEST_EXPONENT: f32 = 88.0;
+/// What stands in for infinity.
+pub(crate) const HUGE: f32 = 3e38;
+
+macro_rules! operations {
+    (
+        lanes { $($(#[$lane_doc:meta])* $lane:ident $lane_name:literal ($($x:ident),*) = $scalar:expr;)* }
+        vectors { $($(#[$doc:meta])* $op:ident $name:literal ($($v:ident),*) $count:ident -> $width:literal = $vector:expr;)* }
+    ) => {
+        /// An operation that depends on its operands alone.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub(crate) enum Math {
+            $($(#[$lane_doc])* $lane,)*
+            $($(#[$doc])* $op,)*
+        }
+
+        impl Math {
+            pub(crate) const ALL: &[Math] = &[$(Math::$lane,)* $(Math::$op,)*];
+
+            pub(crate) fn name(self) -> &'static str {
+                match self {
+                    $(Math::$lane => $lane_name,)*
+                    $(Math::$op => $name,)*
+                }
+            }
+
+            pub(crate) fn arity(self) -> usize {
+                match self {
+                    $(Math::$lane => [$(stringify!($x)),*].len(),)*
+                    $(Math::$op => [$(stringify!($v)),*].len(),)*
+                }
+            }
+
+            /// Whether each lane is computed alone, so that all operands have the result's width.
+            pub(crate) fn is_lane_wise(self) -> bool {
+                matches!(self, $(Math::$lane)|*)
+            }
+
+            /// The width of the result, given that of the first operand.
+            pub(crate) fn result_width(self, first: usize) -> usize {
+                match self {
+                    $(Math::$lane)|* => first,
+                    $(Math::$op => if $width == 0 { first } else { $width },)*
+                }
+            }
+
+            /// `width` is that of the first operand.
+            pub(crate) fn evaluate(self, operands: &[Lanes; 4], width: usize) -> Lanes {
+                match self {
+                    $(Math::$lane => {
+                        let mut result = [0.0; 4];
+                        for lane in 0..width {
+                            let [$($x,)* ..] = operands.map(|operand| operand[lane]);
+                            result[lane] = $scalar;
+                        }
+                        result
+                    })*
+                    $(Math::$op => {
+                        let ([$($v,)* ..], $count) = (*operands, width);
+                        $vector
+                    })*
+                }
+            }
+        }
+    };
+}
+
+operations! {
+    lanes {
+        Add "add" (a, b) = a + b;
+        Subtract "subtract" (a, b) = a - b;
+        Multiply "multiply" (a, b) = a * b;
+        Divide "divide" (a, b) = a / if b == 0.0 { TINY_DIVISOR } else { b };
+        Min "min" (a, b) = a.min(b);
+        Max "max" (a, b) = a.max(b);
+        Clamp "clamp" (x, low, high) = x.max(low).min(high);
+        /// `t` is not clamped.
+        Mix "mix" (a, b, t) = a * (1.0 - t) + b * t;
+        /// Raises the absolute value.
+        Pow "pow" (a, b) = if a == 0.0 { f32::from(b == 0.0) } else { libm::powf(a.abs(), b) };
+        Abs "abs" (x) = x.abs();
+        Sign "sign" (x) = f32::from(x > 0.0) - f32::from(x < 0.0);
+        Floor "floor" (x) = x.floor();
+        Ceil "ceil" (x) = x.ceil();
+        Round "round" (x) = x.round_ties_even();
+        Fract "fract" (x) = x - x.floor();
+        Sqrt "sqrt" (x) = x.max(0.0).sqrt();
+        Ln "ln" (x) = libm::logf(x.max(TINY));
+        Exp "exp" (x) = libm::expf(x.min(GREATEST_EXPONENT));
+        Sin "sin" (x) = libm::sinf(x);
+        Cos "cos" (x) = libm::cosf(x);
+        Tan "tan" (x) = libm::tanf(x);
+        Asin "asin" (x) = libm::asinf(x.clamp(-1.0, 1.0));
+        Acos "acos" (x) = libm::acosf(x.clamp(-1.0, 1.0));
+        Atan2 "atan2" (y, x) = if y == 0.0 && x == 0.0 { 0.0 } else { libm::atan2f(y, x) };
+        IfGreater "if_greater" (a, b, then, otherwise) = if a > b { then } else { otherwise };
+        IfAtLeast "if_at_least" (a, b, then, otherwise) = if a >= b { then } else { otherwise };
+        IfEqual "if_equal" (a, b, then, otherwise) = if a == b { then } else { otherwise };
+    }
+    // A result width of 0 means that of the first operand.
+    vectors {
+        Dot "dot" (a, b) _width -> 1 = scalar(dot(a, b));
+        Length "length" (a) _width -> 1 = scalar(dot(a, a).sqrt());
+        Normalize "normalize" (a) _width -> 0 = a.map(|x| x / dot(a, a).max(TINY).sqrt());
+        Cross "cross" (a, b) _width -> 3 = cross(a, b);
+        /// Three channels of Perlin noise, in two or three dimensions.
+        Perlin "perlin" (point) width -> 3 = noise::perlin(&point[..width]);
+        Fractal "fractal" (point, octaves, lacunarity, diminish) width -> 3 =
+            noise::fractal(&point[..width], octaves[0], lacunarity[0], diminish[0]);
+        /// A hash of a lattice cell, in two to four dimensions.
+        Cell "cell" (point) width -> 1 = scalar(noise::cell(&point[..width]));
+        /// The distances to the three nearest scattered points.
+        Worley "worley" (point, jitter) width -> 3 = noise::worley(&point[..width], jitter[0]).0;
+        /// The nearest scattered point.
+        WorleyPoint "worley_point" (point, jitter) width -> 0 = noise::worley(&point[..width], jitter[0]).1;
+        /// Three random numbers and the priority of the flake at a point, or zeros.
+        Flake "flake" (point, chance) _width -> 4 = noise::flake(point, chance[0]);
+    }
+}
+
+impl Math {
+    /// Whether the first two operands can change places.
+    pub(crate) fn commutes(self) -> bool {
+        matches!(
+            self,
+            Self::Add | Self::Multiply | Self::Min | Self::Max | Self::Dot | Self::IfEqual
+        )
+    }
+
+    pub(crate) fn is_selection(self) -> bool {
+        matches!(self, Self::IfGreater | Self::IfAtLeast | Self::IfEqual)
+    }
+}
+
+pub(crate) fn scalar(x: f32) -> Lanes {
+    [x, 0.0, 0.0, 0.0]
+}
+
+pub(crate) fn dot(a: Lanes, b: Lanes) -> f32 {
+    a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3]
+}
+
+pub(crate) fn cross(a: Lanes, b: Lanes) -> Lanes {
+    [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0], 0.0]
+}
+
+/// Replaces what is not a finite number, which neither WGSL text nor a picture should hold.
+pub(crate) fn finite(x: f32) -> f32 {
+    match x {
+        _ if x.is_finite() => x,
+        _ if x > 0.0 => HUGE,
+        _ => -HUGE,
+    }
+}

@@ -1,0 +1,58 @@
+//! Checks the IR's rules. Debug builds run it on everything that the compiler makes.
+
+use super::{Inst, Math, Op};
+
+pub(crate) fn verify(insts: &[Inst]) -> Result<(), String> {
+    for (index, inst) in insts.iter().enumerate() {
+        if inst.operands().iter().any(|operand| operand.index() >= index) {
+            return Err(format!("v{index} comes before an operand"));
+        }
+        let widths: Vec<usize> =
+            inst.operands().iter().map(|id| insts[id.index()].width()).collect();
+        if !(1..=4).contains(&inst.width()) || !is_well_typed(inst.op, inst.width(), &widths) {
+            return Err(format!(
+                "v{index} ({:?}) has width {} from {widths:?}",
+                inst.op,
+                inst.width()
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn is_well_typed(op: Op, width: usize, operands: &[usize]) -> bool {
+    match op {
+        Op::Constant(_) | Op::Literal | Op::Parameter { .. } | Op::Slot(_) => operands.is_empty(),
+        Op::Source(..) => operands.is_empty() && width == 4,
+        Op::Varying(varying) => operands.is_empty() && width == varying.width(),
+        Op::Math(math) => {
+            operands.len() == math.arity()
+                && width == math.result_width(operands[0])
+                && takes(math, operands)
+        }
+        Op::Swizzle(lanes) => {
+            operands.len() == 1 && lanes.iter().all(|&l| usize::from(l) < operands[0])
+        }
+        Op::Concat => operands.len() > 1 && operands.iter().sum::<usize>() == width,
+        Op::Sampler { .. } => (width, operands) == (4, &[1, 1, 1, 1]),
+        Op::Sample => (width, operands) == (4, &[4, 2]),
+        Op::SampleGradient => (width, operands) == (4, &[4, 2, 2, 2]),
+        Op::OrDefault => operands == [4, 2, width, width],
+        Op::Decode => (width, operands) == (3, &[4, 3]),
+        Op::DerivativeX | Op::DerivativeY => operands == [width],
+    }
+}
+
+fn takes(math: Math, operands: &[usize]) -> bool {
+    let (first, rest) = (operands[0], &operands[1..]);
+    let rest_are = |width: usize| rest.iter().all(|&other| other == width);
+    match math {
+        Math::Dot | Math::Normalize | Math::Cell => first > 1 && rest_are(first),
+        Math::Cross => first == 3 && rest_are(3),
+        Math::Perlin | Math::Fractal | Math::Worley | Math::WorleyPoint => {
+            matches!(first, 2 | 3) && rest_are(1)
+        }
+        Math::Flake => first == 3 && rest_are(1),
+        _ => rest_are(first),
+    }
+}

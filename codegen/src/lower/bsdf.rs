@@ -1,0 +1,323 @@
+//! Arithmetic on BSDFs. A BSDF is at most one lobe for each place in the surface, so that any
+//! tree of them, shared branches included, takes constant room.
+//!
+//! As in MaterialX, a BSDF lets through 1 less the weighted albedos of its lobes, and an opaque
+//! lobe counts as an albedo of 1.
+
+use std::rc::Rc;
+
+use super::Lowering;
+use super::fields::Fields;
+use super::lowered::Lowered;
+use crate::ir::{Math, ValueId};
+use crate::surface::Field;
+
+/// The places of the surface, from the top down.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Place {
+    Fuzz,
+    Coat,
+    Metal,
+    Specular,
+    Transmission,
+    Subsurface,
+    Translucent,
+    Diffuse,
+}
+
+impl Place {
+    pub(super) const ALL: [Place; 8] = {
+        use Place::*;
+        [Fuzz, Coat, Metal, Specular, Transmission, Subsurface, Translucent, Diffuse]
+    };
+
+    pub(super) fn name(self) -> &'static str {
+        [
+            "fuzz",
+            "coat",
+            "metal",
+            "specular",
+            "transmission",
+            "subsurface",
+            "translucent",
+            "diffuse",
+        ][self as usize]
+    }
+
+    pub(super) fn bit(self) -> u8 {
+        1 << self as u8
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Lobe {
+    pub(super) weight: ValueId,
+    pub(super) tint: ValueId,
+    /// Its weight in what the BSDF does not let through.
+    pub(super) blocking: ValueId,
+    /// How far it dims the lobes under it, once there are any.
+    pub(super) cover: Option<ValueId>,
+    /// The places of the lobes over it, as bits.
+    pub(super) under: u8,
+    pub(super) fields: Fields,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Bsdf {
+    lobes: [Option<Lobe>; Place::ALL.len()],
+    /// The weight of its opaque lobes.
+    opaque: Option<ValueId>,
+}
+
+impl Bsdf {
+    pub(super) fn lobe(&self, place: Place) -> Option<&Lobe> {
+        self.lobes[place as usize].as_ref()
+    }
+
+    pub(super) fn lobes(&self) -> impl Iterator<Item = (Place, &Lobe)> {
+        Place::ALL.into_iter().filter_map(|place| Some((place, self.lobe(place)?)))
+    }
+
+    fn lobes_mut(&mut self) -> impl Iterator<Item = &mut Lobe> {
+        self.lobes.iter_mut().flatten()
+    }
+
+    fn has(&self, place: Place) -> bool {
+        self.lobe(place).is_some()
+    }
+
+    /// Whether its specular lobe has nothing under it, and so could take the metal's place.
+    fn has_bare_specular(&self) -> bool {
+        self.lobe(Place::Specular).is_some_and(|lobe| lobe.cover.is_none())
+    }
+}
+
+impl From<Bsdf> for Lowered {
+    fn from(bsdf: Bsdf) -> Lowered {
+        Lowered::Bsdf(Rc::new(bsdf))
+    }
+}
+
+/// Where the fields of a specular lobe go when it becomes the coat.
+const AS_COAT: [(Field, Field); 8] = [
+    (Field::SpecularColor, Field::CoatColor),
+    (Field::SpecularIor, Field::CoatIor),
+    (Field::SpecularFresnel, Field::CoatFresnel),
+    (Field::SpecularF0, Field::CoatF0),
+    (Field::SpecularRoughness, Field::CoatRoughness),
+    (Field::SpecularAnisotropy, Field::CoatAnisotropy),
+    (Field::Normal, Field::CoatNormal),
+    (Field::Tangent, Field::CoatTangent),
+];
+
+impl Lowering<'_> {
+    pub(super) fn single_lobe(&mut self, place: Place, weight: ValueId, fields: Fields) -> Bsdf {
+        let (zero, one) = (self.ir.number(0.0), self.ir.number(1.0));
+        let mut bsdf = Bsdf::default();
+        let blocking = match place {
+            Place::Fuzz | Place::Coat | Place::Specular => weight,
+            Place::Transmission => zero,
+            Place::Metal | Place::Subsurface | Place::Translucent | Place::Diffuse => {
+                bsdf.opaque = Some(one);
+                zero
+            }
+        };
+        bsdf.lobes[place as usize] =
+            Some(Lobe { weight, tint: one, blocking, cover: None, under: 0, fields });
+        bsdf
+    }
+
+    pub(super) fn tint_bsdf(&mut self, bsdf: &Bsdf, tint: ValueId) -> Bsdf {
+        let (zero, one) = (self.ir.number(0.0), self.ir.number(1.0));
+        let tint = self.ir.math(Math::Clamp, &[tint, zero, one]);
+        let mut bsdf = bsdf.clone();
+        bsdf.lobes_mut().for_each(|lobe| lobe.tint = self.times(lobe.tint, tint));
+        bsdf
+    }
+
+    /// Scales both what a BSDF reflects and what it blocks.
+    fn scale_bsdf(&mut self, bsdf: &Bsdf, factor: ValueId) -> Bsdf {
+        let mut bsdf = bsdf.clone();
+        for lobe in bsdf.lobes_mut() {
+            (lobe.weight, lobe.blocking) =
+                (self.times(lobe.weight, factor), self.times(lobe.blocking, factor));
+        }
+        bsdf.opaque = bsdf.opaque.map(|opaque| self.times(opaque, factor));
+        bsdf
+    }
+
+    pub(super) fn mix_bsdfs(&mut self, a: &Bsdf, b: &Bsdf, amount: ValueId) -> Bsdf {
+        let rest = self.complement(amount);
+        let (a, b) = (self.scale_bsdf(a, rest), self.scale_bsdf(b, amount));
+        self.add_bsdfs(&a, &b)
+    }
+
+    pub(super) fn add_bsdfs(&mut self, a: &Bsdf, b: &Bsdf) -> Bsdf {
+        let (mut a, mut b) = (a.clone(), b.clone());
+        if a.has(Place::Specular)
+            && b.has(Place::Specular)
+            && !a.has(Place::Metal)
+            && !b.has(Place::Metal)
+        {
+            match (a.has_bare_specular(), b.has_bare_specular()) {
+                (_, true) => self.specular_as_metal(&mut b),
+                (true, _) => self.specular_as_metal(&mut a),
+                _ => {}
+            }
+        }
+        self.unite(a, b)
+    }
+
+    pub(super) fn layer(&mut self, top: &Bsdf, base: &Bsdf) -> Bsdf {
+        let mut top = top.clone();
+        let is_glossy = base.has(Place::Specular) || base.has(Place::Metal);
+        if top.has(Place::Specular) && is_glossy && !top.has(Place::Coat) {
+            let mut base = base.clone();
+            // A third glossy layer has no place of its own, so the lower two become one.
+            if let Some(coat) = base.lobes[Place::Coat as usize].take() {
+                self.approximate("three glossy layers are drawn as two");
+                let mut lowest = Bsdf::default();
+                lowest.lobes[Place::Specular as usize] =
+                    Some(renamed(coat, AS_COAT.map(|(a, b)| (b, a))));
+                base = self.unite(base, lowest);
+            }
+            self.specular_as_coat(&mut top);
+            return self.stack(top, &base);
+        }
+        self.stack(top, base)
+    }
+
+    fn stack(&mut self, mut top: Bsdf, base: &Bsdf) -> Bsdf {
+        let opaque = top.opaque.unwrap_or_else(|| self.ir.number(0.0));
+        let open = self.complement(opaque);
+        let mut over = 0;
+        for place in [Place::Fuzz, Place::Coat, Place::Specular] {
+            if let Some(lobe) = &mut top.lobes[place as usize] {
+                lobe.cover = lobe.cover.or_else(|| Some(self.over(lobe.blocking, open)));
+                over |= place.bit();
+            }
+        }
+        let mut base = self.scale_bsdf(base, open);
+        base.lobes_mut().for_each(|lobe| lobe.under |= over);
+        self.unite(top, base)
+    }
+
+    /// A medium tints the light that is refracted into it.
+    pub(super) fn layer_over_medium(&mut self, top: &Bsdf, absorption: ValueId) -> Bsdf {
+        let minus_one = self.ir.number(-1.0);
+        let exponent = self.times(absorption, minus_one);
+        let kept = self.ir.math(Math::Exp, &[exponent]);
+        let mut top = top.clone();
+        if let Some(lobe) = &mut top.lobes[Place::Transmission as usize] {
+            lobe.tint = self.times(lobe.tint, kept);
+        }
+        top
+    }
+
+    fn unite(&mut self, a: Bsdf, b: Bsdf) -> Bsdf {
+        let mut united = Bsdf { opaque: self.sum(a.opaque, b.opaque), ..Bsdf::default() };
+        for (place, lobes) in Place::ALL.into_iter().zip(a.lobes.into_iter().zip(b.lobes)) {
+            united.lobes[place as usize] = match lobes {
+                (Some(a), Some(b)) => Some(self.merge(place, a, b)),
+                (a, b) => a.or(b),
+            };
+        }
+        united
+    }
+
+    pub(super) fn sum(&mut self, a: Option<ValueId>, b: Option<ValueId>) -> Option<ValueId> {
+        match (a, b) {
+            (Some(a), Some(b)) => Some(self.plus(a, b)),
+            _ => a.or(b),
+        }
+    }
+
+    /// One lobe for two that want the same place. That is exact if only their colours differ.
+    fn merge(&mut self, place: Place, a: Lobe, b: Lobe) -> Lobe {
+        let weight = self.plus(a.weight, b.weight);
+        let share = self.over(b.weight, weight);
+        let color = super::flatten::color_of(place);
+        let [a_fields, b_fields] = [&a, &b].map(|lobe| {
+            let (mut fields, own) = (lobe.fields.clone(), self.field(&lobe.fields, color));
+            fields.set(color, self.times(own, lobe.tint));
+            fields
+        });
+        let mut is_exact = a.under == b.under && a.cover.is_some() == b.cover.is_some();
+        self.zip_fields(&a_fields, &b_fields, |this, field, a, b| {
+            is_exact &= field == color || this.looks_same(a, b);
+            a
+        });
+        if !is_exact && !self.looks_zero(a.weight) && !self.looks_zero(b.weight) {
+            self.approximate(&format!("two {} lobes are drawn as one between them", place.name()));
+        }
+        let cover = match (a.cover, b.cover) {
+            (Some(first), Some(second)) if (a.under | b.under) & place.bit() == 0 => {
+                Some(self.ir.math(Math::Mix, &[first, second, share]))
+            }
+            (first, second) => self.sum(first, second),
+        };
+        Lobe {
+            weight,
+            tint: self.ir.number(1.0),
+            blocking: self.plus(a.blocking, b.blocking),
+            cover,
+            under: (a.under | b.under) & !place.bit(),
+            fields: self.blend_fields(&a_fields, &b_fields, share),
+        }
+    }
+
+    fn specular_as_coat(&mut self, bsdf: &mut Bsdf) {
+        let Some(lobe) = bsdf.lobes[Place::Specular as usize].take() else { return };
+        let blank = Fields::default();
+        for field in
+            [Field::SpecularF82, Field::SpecularF90, Field::SpecularExponent, Field::ThinFilmWeight]
+        {
+            let (own, plain) = (self.field(&lobe.fields, field), self.field(&blank, field));
+            if !self.looks_same(own, plain) && !self.looks_zero(lobe.weight) {
+                self.approximate(
+                    "the upper glossy layer is drawn without its film or its edge colours",
+                );
+            }
+        }
+        for other in bsdf.lobes_mut().filter(|other| other.under & Place::Specular.bit() != 0) {
+            other.under = other.under & !Place::Specular.bit() | Place::Coat.bit();
+        }
+        bsdf.lobes[Place::Coat as usize] = Some(renamed(lobe, AS_COAT));
+    }
+
+    fn specular_as_metal(&mut self, bsdf: &mut Bsdf) {
+        let Some(mut lobe) = bsdf.lobes[Place::Specular as usize].take() else { return };
+        let specular = lobe.fields.clone();
+        let [color, ior, is_schlick, f0, f82, f90, exponent, roughness] = [
+            Field::SpecularColor,
+            Field::SpecularIor,
+            Field::SpecularFresnel,
+            Field::SpecularF0,
+            Field::SpecularF82,
+            Field::SpecularF90,
+            Field::SpecularExponent,
+            Field::SpecularRoughness,
+        ]
+        .map(|field| {
+            lobe.fields.set(field, None);
+            self.field(&specular, field)
+        });
+        // A dielectric is the conductor of its reflectance whose edge colour is black.
+        let reflectance = self.call("reflectance", &[ior.into()]).number();
+        lobe.fields.set(Field::MetalFresnel, self.complement(is_schlick));
+        lobe.fields.set(Field::MetalColor, self.ir.select(is_schlick, f0, reflectance));
+        lobe.fields.set(Field::MetalEdgeColor, self.times(f82, is_schlick));
+        lobe.fields.set(Field::MetalF90, f90);
+        lobe.fields.set(Field::MetalExponent, exponent);
+        lobe.fields.set(Field::MetalRoughness, roughness);
+        lobe.fields.set(Field::MetalTint, color);
+        bsdf.lobes[Place::Metal as usize] = Some(lobe);
+    }
+}
+
+/// The lobe with just the fields that `moves` lists, under their new names.
+fn renamed(lobe: Lobe, moves: [(Field, Field); 8]) -> Lobe {
+    let mut fields = Fields::default();
+    moves.into_iter().for_each(|(from, to)| fields.set(to, lobe.fields.get(from)));
+    Lobe { fields, ..lobe }
+}

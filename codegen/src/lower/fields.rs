@@ -1,0 +1,113 @@
+//! A surface while it is lowered: a value for each field that a model sets.
+
+use std::rc::Rc;
+
+use matgraph_graph::Geometry;
+
+use super::Lowering;
+use super::lowered::Lowered;
+use crate::ir::{Math, ValueId, Varying};
+use crate::surface::Field;
+
+#[derive(Clone, Debug)]
+pub(super) struct Fields([Option<ValueId>; Field::COUNT]);
+
+impl Default for Fields {
+    fn default() -> Fields {
+        Fields([None; Field::COUNT])
+    }
+}
+
+impl Fields {
+    pub(super) fn get(&self, field: Field) -> Option<ValueId> {
+        self.0[field as usize]
+    }
+
+    pub(super) fn set(&mut self, field: Field, value: impl Into<Option<ValueId>>) {
+        self.0[field as usize] = value.into();
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = (Field, ValueId)> {
+        Field::ALL.iter().filter_map(|&field| Some((field, self.get(field)?)))
+    }
+}
+
+impl From<Fields> for Lowered {
+    fn from(fields: Fields) -> Lowered {
+        Lowered::Surface(Rc::new(fields))
+    }
+}
+
+impl Lowering<'_> {
+    /// The fields of a surface. An unconnected one is black.
+    pub(super) fn fields(&mut self, surface: &Lowered) -> Fields {
+        match surface {
+            Lowered::Surface(fields) => Fields::clone(fields),
+            _ => self.flatten(&Default::default()),
+        }
+    }
+
+    /// A field's value or its default, at the field's width.
+    pub(super) fn field(&mut self, fields: &Fields, field: Field) -> ValueId {
+        let info = field.info();
+        match (fields.get(field), field) {
+            (Some(value), _) => self.ir.fit(value, info.width),
+            (None, Field::Normal | Field::CoatNormal) => self.geometry(Geometry::WorldNormal),
+            (None, Field::Tangent | Field::CoatTangent) => self.geometry(Geometry::WorldTangent),
+            (None, _) => self.ir.constant(info.default, info.width),
+        }
+    }
+
+    /// Joins the fields that either side sets.
+    pub(super) fn zip_fields(
+        &mut self,
+        a: &Fields,
+        b: &Fields,
+        mut join: impl FnMut(&mut Self, Field, ValueId, ValueId) -> ValueId,
+    ) -> Fields {
+        let mut joined = Fields::default();
+        for &field in Field::ALL.iter().filter(|&&field| a.get(field).or(b.get(field)).is_some()) {
+            let (a, b) = (self.field(a, field), self.field(b, field));
+            joined.set(field, join(self, field, a, b));
+        }
+        joined
+    }
+
+    /// Blends field by field. A mode is that of the heavier side.
+    pub(super) fn blend_fields(&mut self, a: &Fields, b: &Fields, amount: ValueId) -> Fields {
+        self.zip_fields(a, b, |this, field, a, b| match field.info().is_mode {
+            true => this.ir.select(amount, b, a),
+            false => this.ir.math(Math::Mix, &[a, b, amount]),
+        })
+    }
+
+    pub(super) fn mix_surfaces(&mut self, a: &Lowered, b: &Lowered, amount: ValueId) -> Lowered {
+        if !self.ir.peek(amount).is_some_and(|lanes| lanes[0] == 0.0 || lanes[0] == 1.0) {
+            self.approximate("two surfaces are mixed by their inputs, not by their light");
+        }
+        let (a, b) = (self.fields(a), self.fields(b));
+        self.blend_fields(&a, &b, amount).into()
+    }
+
+    /// The value of every field, as the generated functions give it.
+    pub(super) fn finish(&mut self, fields: &Fields) -> Vec<ValueId> {
+        let mut outputs: Vec<ValueId> = Field::ALL.iter().map(|&f| self.field(fields, f)).collect();
+        // USD's normal is a tangent-space value. Giving the other models such a value too lets
+        // the constant materials of all models share a program.
+        let geometric = self.geometry(Geometry::WorldNormal);
+        let mut tilted = None;
+        for field in [Field::Normal, Field::CoatNormal] {
+            let mut normal = outputs[field as usize];
+            if normal == geometric {
+                normal = *tilted.get_or_insert_with(|| {
+                    let upright = self.ir.literal([0.0, 0.0, 1.0, 0.0], 3);
+                    self.call("tilted", &[upright.into()]).number()
+                });
+            }
+            let (unit, facing) =
+                (self.ir.math(Math::Normalize, &[normal]), self.ir.varying(Varying::Facing));
+            outputs[field as usize] = self.times(unit, facing);
+        }
+        outputs
+    }
+}

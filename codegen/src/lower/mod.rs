@@ -1,0 +1,243 @@
+//! Lowers a checked graph to the IR.
+//!
+//! Every number that an author wrote, and every default, becomes an opaque literal. Only
+//! constants inside formulas, switches, structural ports and `fixed` parameters reach code.
+
+mod bsdf;
+mod emitter;
+mod fields;
+mod flatten;
+mod formula;
+mod lowered;
+mod ports;
+mod primitives;
+
+use matgraph_graph::{
+    Checked, Code, Diagnostic, Diagnostics, Geometry, Graph, Input, Node, NodeId, ParameterKind,
+    Terminal, Texture, Type, Value,
+};
+
+use self::formula::Values;
+use self::lowered::Lowered;
+use self::ports::Visibility;
+use crate::ir::{Ir, ValueId};
+use crate::surface::Field;
+
+/// Bounds the IR, since one node can make hundreds of values.
+const MOST_VALUES: usize = 4_000_000;
+
+/// A graph as IR.
+pub(crate) struct LoweredGraph {
+    pub(crate) ir: Ir,
+    /// By field of the surface.
+    pub(crate) outputs: Vec<ValueId>,
+    /// The textures written in the graph. Their numbers follow those of the parameters.
+    pub(crate) textures: Vec<Texture>,
+    /// By parameter: whether its value reached code.
+    pub(crate) is_structural: Vec<bool>,
+    pub(crate) warnings: Diagnostics,
+}
+
+/// The node that is being lowered.
+#[derive(Clone, Copy, Default)]
+struct Site<'g> {
+    /// The node of the material's own graph, which may be a use of a subgraph.
+    outermost: Option<NodeId>,
+    node: Option<&'g Node>,
+    gives_color: bool,
+}
+
+struct Lowering<'g> {
+    ir: Ir,
+    site: Site<'g>,
+    textures: Vec<Texture>,
+    is_structural: Vec<bool>,
+    /// By value: whether the parameters above it are already marked as structural.
+    is_frozen: Vec<bool>,
+    geometry: Vec<(Geometry, ValueId)>,
+    faults: Diagnostics,
+}
+
+/// One use of a graph: its parameters, and the outputs of the nodes so far.
+struct Frame<'g> {
+    graph: &'g Graph,
+    parameters: Vec<Option<Lowered>>,
+    outputs: Vec<Values>,
+}
+
+/// `values` has the value of each parameter.
+pub(crate) fn lower(
+    graph: &Graph,
+    checked: &Checked,
+    values: &[&Value],
+) -> Result<LoweredGraph, Diagnostics> {
+    let mut lowering = Lowering {
+        ir: Ir::with_capacity(256),
+        site: Site::default(),
+        textures: Vec::new(),
+        is_structural: vec![false; values.len()],
+        is_frozen: Vec::new(),
+        geometry: Vec::new(),
+        faults: Diagnostics::default(),
+    };
+    let terminals = [Terminal::Surface, Terminal::VertexOffset, Terminal::AlphaCutoff];
+    let roots = terminals.map(|terminal| graph.terminal(terminal));
+    let (nodes, read) = reachable(graph, checked, roots.iter().flatten().copied());
+    let parameters = values.iter().enumerate().map(|(index, value)| {
+        read[index].then(|| lowering.parameter(index, graph.parameters()[index].kind, value))
+    });
+    let parameters = parameters.collect();
+    let frame = lowering.graph(graph, checked, &nodes, parameters)?;
+
+    let [surface, offset, cutoff] =
+        roots.map(|root| root.map(|input| lowering.input(&frame, input)));
+    let mut surface = surface.unwrap_or(Lowered::Nothing);
+    if let Some(offset) = offset {
+        surface = primitives::displaced(&mut lowering, &[surface, offset]);
+    }
+    let mut fields = lowering.fields(&surface);
+    fields.set(Field::AlphaCutoff, cutoff.as_ref().map(Lowered::number));
+    let outputs = lowering.finish(&fields);
+
+    let Lowering { ir, textures, is_structural, mut faults, .. } = lowering;
+    faults.tidy();
+    match faults.has_errors() {
+        true => Err(faults),
+        false => Ok(LoweredGraph { ir, outputs, textures, is_structural, warnings: faults }),
+    }
+}
+
+/// The nodes that `roots` need, in order, and by parameter whether those nodes read it.
+fn reachable<'g>(
+    graph: &'g Graph,
+    checked: &Checked,
+    roots: impl Iterator<Item = &'g Input>,
+) -> (Vec<NodeId>, Vec<bool>) {
+    let mut is_needed = vec![false; graph.node_capacity()];
+    let mut is_read = vec![false; graph.parameters().len()];
+    let mut need = |is_needed: &mut [bool], input: &Input| match *input {
+        Input::Output(node, _) => is_needed[node.index()] = true,
+        Input::Parameter(id) => is_read[id.index()] = true,
+        _ => {}
+    };
+    roots.for_each(|root| need(&mut is_needed, root));
+    let mut nodes = Vec::new();
+    for &id in checked.order().iter().rev() {
+        if let Some(node) = graph.node(id).filter(|_| is_needed[id.index()]) {
+            node.links().iter().for_each(|(_, link)| need(&mut is_needed, &link.input));
+            nodes.push(id);
+        }
+    }
+    nodes.reverse();
+    (nodes, is_read)
+}
+
+impl<'g> Lowering<'g> {
+    fn parameter(&mut self, index: usize, kind: ParameterKind, value: &Value) -> Lowered {
+        let is_structural = kind != ParameterKind::Value || value.ty() == Type::String;
+        self.is_structural[index] = is_structural;
+        self.value(
+            value,
+            if is_structural { Visibility::Constant } else { Visibility::Parameter(index) },
+        )
+    }
+
+    /// Recurses once for each level of subgraphs, which is limited.
+    fn graph(
+        &mut self,
+        graph: &'g Graph,
+        checked: &Checked,
+        nodes: &[NodeId],
+        parameters: Vec<Option<Lowered>>,
+    ) -> Result<Frame<'g>, Diagnostic> {
+        let mut frame =
+            Frame { graph, parameters, outputs: vec![Values::new(); graph.node_capacity()] };
+        let outer = self.site;
+        for &id in nodes {
+            let node = graph.node(id).expect("the order lists nodes of the graph");
+            let signature = checked.signature(graph, id).expect("the graph is checked");
+            let gives_color = matches!(signature.outputs()[0], Type::Color3 | Type::Color4);
+            self.site =
+                Site { outermost: outer.outermost.or(Some(id)), node: Some(node), gives_color };
+            let arguments =
+                self.arguments(node, signature, |this, input| this.input(&frame, input));
+            let results = match (signature.formula(), node.def().checked_subgraph()) {
+                (Some(formula), _) => self.run(formula, arguments),
+                (None, Some((subgraph, checked))) => self.subgraph(subgraph, checked, arguments)?,
+                (None, None) => unreachable!("a node has a formula or a subgraph"),
+            };
+            let typed = results.into_iter().zip(signature.outputs());
+            frame.outputs[id.index()] = typed.map(|(result, &ty)| self.fit(result, ty)).collect();
+            if self.ir.insts().len() > MOST_VALUES {
+                let message =
+                    format!("`{}` needs more than {MOST_VALUES} operations", graph.name());
+                let help = "split the material, or bake a part of it to an image";
+                return Err(self.located(Diagnostic::error(Code::Limit, message).with_help(help)));
+            }
+        }
+        self.site = outer;
+        Ok(frame)
+    }
+
+    fn subgraph(
+        &mut self,
+        graph: &'g Graph,
+        checked: &Checked,
+        arguments: Vec<Lowered>,
+    ) -> Result<Values, Diagnostic> {
+        let (nodes, _) = reachable(graph, checked, graph.outputs().map(|output| output.1));
+        let frame =
+            self.graph(graph, checked, &nodes, arguments.into_iter().map(Some).collect())?;
+        Ok(graph.outputs().map(|(_, input)| self.input(&frame, input)).collect())
+    }
+
+    fn input(&mut self, frame: &Frame<'_>, input: &Input) -> Lowered {
+        match input {
+            Input::Value(value) => self.value(value, Visibility::Opaque),
+            Input::Parameter(id) => {
+                frame.parameters[id.index()].clone().expect("the parameter is read")
+            }
+            Input::Output(node, output) => frame.outputs[node.index()][*output].clone(),
+            _ => unreachable!("`{}` has an unknown kind of input", frame.graph.name()),
+        }
+    }
+
+    fn geometry(&mut self, geometry: Geometry) -> ValueId {
+        if let Some(known) = self.geometry.iter().find(|entry| entry.0 == geometry) {
+            return known.1;
+        }
+        let node = Node::geometry(geometry);
+        let signature = node.def().signatures().iter().find(|s| s.outputs() == [geometry.ty()]);
+        let signature = signature.expect("the node gives the input's type");
+        let arguments = self.arguments(&node, signature, |this, input| match input {
+            Input::Value(value) => this.value(value, Visibility::Constant),
+            _ => unreachable!("a built-in input has only literals"),
+        });
+        let result =
+            self.run(signature.formula().expect("the node is built in"), arguments)[0].number();
+        self.geometry.push((geometry, result));
+        result
+    }
+
+    fn located(&self, diagnostic: Diagnostic) -> Diagnostic {
+        let diagnostic = diagnostic.at(self.site.node.and_then(Node::place).cloned());
+        self.site.outermost.into_iter().fold(diagnostic, Diagnostic::on_node)
+    }
+
+    fn subject(&self) -> String {
+        self.site.node.map_or_else(|| "the surface".into(), Node::describe)
+    }
+
+    /// Reports an error. Lowering goes on with a stand-in, so that all errors are listed.
+    fn fail(&mut self, code: Code, cause: String, help: &str) {
+        let error =
+            Diagnostic::error(code, format!("in {}, {cause}", self.subject())).with_help(help);
+        self.faults.push(self.located(error));
+    }
+
+    fn approximate(&mut self, loss: &str) {
+        let warning =
+            Diagnostic::warning(Code::Approximated, format!("in {}, {loss}", self.subject()));
+        self.faults.push(self.located(warning));
+    }
+}

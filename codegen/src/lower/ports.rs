@@ -1,0 +1,136 @@
+//! Brings values to the form that a port takes: its width, a choice's index, or a constant.
+
+use matgraph_graph::{Code, Input, Node, Port, PortDefault, Signature, Type, Value};
+
+use super::Lowering;
+use super::bsdf::Bsdf;
+use super::lowered::Lowered;
+use crate::ir::math::scalar;
+use crate::ir::{Op, Rate, ValueId};
+
+/// What the compiler may know of a value.
+#[derive(Clone, Copy)]
+pub(super) enum Visibility {
+    Constant,
+    Opaque,
+    Parameter(usize),
+}
+
+impl Lowering<'_> {
+    pub(super) fn value(&mut self, value: &Value, visibility: Visibility) -> Lowered {
+        match (value, visibility) {
+            (Value::String(text), _) => return Lowered::Text(text.clone()),
+            (Value::Nothing(Type::Surface), _) => return Lowered::Nothing,
+            (Value::Nothing(Type::Bsdf), _) => return Bsdf::default().into(),
+            (Value::Nothing(Type::Edf), _) => return Lowered::Emitter(self.dark_emitter()),
+            (Value::Nothing(Type::Vdf | Type::Displacement), _) => {
+                return self.ir.constant([0.0; 4], 3).into();
+            }
+            (Value::Nothing(ty), _) => return self.value(&Value::neutral(*ty), visibility),
+            // In the IR a texture is a number: that of its parameter, or one after those.
+            (Value::Texture(_), Visibility::Parameter(index)) => {
+                return self.ir.parameter(index, 0, scalar(index as f32), 1).into();
+            }
+            (Value::Texture(texture), _) => {
+                let number = self.is_structural.len() + self.textures.len();
+                self.textures.push(texture.clone());
+                return self.ir.literal(scalar(number as f32), 1).into();
+            }
+            _ => {}
+        }
+        let shape = value.ty().shape().expect("the other values are numeric");
+        let mut row = |row: usize| match visibility {
+            Visibility::Constant => self.ir.constant(value.row(row), shape.width),
+            Visibility::Opaque => self.ir.literal(value.row(row), shape.width),
+            Visibility::Parameter(index) => {
+                self.ir.parameter(index, row, value.row(row), shape.width)
+            }
+        };
+        if shape.rows == 1 {
+            row(0).into()
+        } else {
+            Lowered::Rows((0..shape.rows).map(row).collect())
+        }
+    }
+
+    pub(super) fn fit(&mut self, value: Lowered, ty: Type) -> Lowered {
+        let Some(shape) = ty.shape() else { return value };
+        match value {
+            Lowered::Number(id) if shape.rows == 1 => self.ir.fit(id, shape.width).into(),
+            Lowered::Number(id) => {
+                Lowered::Rows(smallvec::smallvec![self.ir.fit(id, shape.width); shape.rows])
+            }
+            other => other,
+        }
+    }
+
+    /// What reaches each port of a node. `read` lowers a connected one.
+    pub(super) fn arguments(
+        &mut self,
+        node: &Node,
+        signature: &Signature,
+        read: impl Fn(&mut Self, &Input) -> Lowered,
+    ) -> Vec<Lowered> {
+        let mut links = node.links().iter().peekable();
+        let is_subgraph = signature.formula().is_none();
+        let argument = |(index, port): (usize, &Port)| {
+            let link = links.next_if(|(linked, _)| *linked == index);
+            let Some(ty) = signature.input(index) else { return Lowered::Nothing };
+            let value = match (link, signature.default(index)) {
+                (Some((_, link)), _) => read(self, &link.input),
+                (None, Some(PortDefault::Geometry(geometry))) => self.geometry(*geometry).into(),
+                (None, Some(PortDefault::Value(value))) => self.value(value, Visibility::Opaque),
+                (None, _) => Lowered::Nothing,
+            };
+            match self.fit(value, ty) {
+                Lowered::Text(text) if !port.choices().is_empty() && !is_subgraph => {
+                    self.choice(port, &text).into()
+                }
+                value @ (Lowered::Number(_) | Lowered::Rows(_))
+                    if port.is_structural() && ty != Type::Texture =>
+                {
+                    self.each_row([&value], |this, [row]| this.freeze(port, row))
+                }
+                value => value,
+            }
+        };
+        node.def().ports().iter().enumerate().map(argument).collect()
+    }
+
+    fn choice(&mut self, port: &Port, text: &str) -> ValueId {
+        let index = port.choices().iter().position(|choice| choice == text).unwrap_or_else(|| {
+            let help = format!("use one of: {}", port.choices().join(", "));
+            self.fail(
+                Code::InvalidValue,
+                format!("`{}` has no choice `{text}`", port.name()),
+                &help,
+            );
+            0
+        });
+        let index = scalar(index as f32);
+        if port.is_structural() { self.ir.constant(index, 1) } else { self.ir.literal(index, 1) }
+    }
+
+    /// The present value as a constant. The parameters that it came from then pick a variant.
+    fn freeze(&mut self, port: &Port, id: ValueId) -> ValueId {
+        let value = self.ir.peek(id).unwrap_or_else(|| {
+            let cause = format!("`{}` picks code, so it cannot vary over the surface", port.name());
+            self.fail(Code::InvalidValue, cause, "give it a number, a parameter or a switch");
+            [0.0; 4]
+        });
+        self.is_frozen.resize(self.ir.insts().len(), false);
+        let mut pending = vec![id];
+        while let Some(id) = pending.pop() {
+            if self.ir.rate(id) != Rate::Instance
+                || std::mem::replace(&mut self.is_frozen[id.index()], true)
+            {
+                continue;
+            }
+            if let Op::Parameter { index, .. } = self.ir.inst(id).op {
+                self.is_structural[index as usize] = true;
+            }
+            pending.extend(self.ir.inst(id).operands());
+        }
+        self.ir.constant(value, self.ir.width(id))
+    }
+}

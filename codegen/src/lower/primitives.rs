@@ -1,0 +1,217 @@
+//! What formulas can call, besides the IR's operations by name and the library's functions.
+
+use matgraph_graph::{Code, channel_index};
+use smallvec::SmallVec;
+
+use super::Lowering;
+use super::bsdf::Place;
+use super::lowered::{Lowered, Rows};
+use crate::ir::{Math, Op, Rate, ValueId, Varying};
+use crate::surface::Field;
+
+pub(super) type Primitive = fn(&mut Lowering<'_>, &[Lowered]) -> Lowered;
+
+const PRIMITIVES: &[(&str, Primitive)] = &[
+    ("mix", |this, a| this.mix(&a[0], &a[1], a[2].number())),
+    ("select", |this, a| this.select(a[2].number(), &a[1], &a[0])),
+    ("choose", choose),
+    ("vec", |this, a| this.ir.concat(&numbers(a)).into()),
+    ("fit", |this, a| this.ir.fit(a[0].number(), this.ir.width(a[1].number())).into()),
+    ("by_width", |this, a| a[this.ir.width(a[0].number())].clone()),
+    ("channel", channel),
+    ("swizzle", swizzle),
+    ("rows", |_, a| Lowered::Rows(numbers(a))),
+    ("apply", |this, a| this.each_row([&a[0]], |this, [vector]| this.apply(vector, a[1].rows()))),
+    ("transpose", transpose),
+    ("input", input),
+    ("ddx", |this, a| this.unary(Op::DerivativeX, &a[0])),
+    ("ddy", |this, a| this.unary(Op::DerivativeY, &a[0])),
+    ("sampler", sampler),
+    ("sample", |this, a| this.ir.add(Op::Sample, 4, &numbers(a)).into()),
+    ("sample_gradient", |this, a| this.ir.add(Op::SampleGradient, 4, &numbers(a)).into()),
+    ("or_default", |this, a| {
+        this.ir.add(Op::OrDefault, this.ir.width(a[2].number()), &numbers(a)).into()
+    }),
+    ("decode", decode),
+    ("lobes", |_, a| a[0].clone()),
+    ("lobe", lobe),
+    ("layered", layered),
+    ("emitter", |_, a| Lowered::Emitter(std::array::from_fn(|part| a[part].number()))),
+    ("flatten", flatten),
+    ("displaced", displaced),
+    ("approximated", approximated),
+];
+
+pub(super) fn find(name: &str) -> Option<Primitive> {
+    PRIMITIVES.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
+}
+
+fn numbers(arguments: &[Lowered]) -> SmallVec<[ValueId; 4]> {
+    arguments.iter().map(Lowered::number).collect()
+}
+
+impl Lowering<'_> {
+    fn unary(&mut self, op: Op, operand: &Lowered) -> Lowered {
+        self.ir.add(op, self.ir.width(operand.number()), &[operand.number()]).into()
+    }
+
+    /// A structural index, or 0 with an error if it is not below `count`.
+    fn index(&mut self, index: &Lowered, count: u8, what: &str) -> u8 {
+        let index = self.ir.uniform_constant(index.number()).expect("the port is structural");
+        if (0.0..f32::from(count)).contains(&index) {
+            return index as u8;
+        }
+        let help = format!("use an index from 0 to {}", count - 1);
+        self.fail(Code::InvalidValue, format!("there is no {what} {index}"), &help);
+        0
+    }
+}
+
+/// `choose(i, a, b, …)` is `a` below 1, `b` below 2, and the last from there on.
+fn choose(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
+    let (which, options) = (arguments[0].number(), &arguments[1..]);
+    let mut chosen = options[options.len() - 1].clone();
+    for (position, option) in options[..options.len() - 1].iter().enumerate().rev() {
+        let bound = this.ir.number(position as f32 + 1.0);
+        let is_below = this.ir.compare(Math::IfGreater, bound, which);
+        chosen = this.select(is_below, option, &chosen);
+    }
+    chosen
+}
+
+fn channel(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
+    match &arguments[0] {
+        Lowered::Rows(rows) => {
+            rows[usize::from(this.index(&arguments[1], rows.len() as u8, "row"))].into()
+        }
+        vector => {
+            let lane = this.index(&arguments[1], this.ir.width(vector.number()) as u8, "channel");
+            this.ir.swizzle(vector.number(), &[lane]).into()
+        }
+    }
+}
+
+fn swizzle(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
+    let (source, letters) = (arguments[0].number(), arguments[1].text());
+    let width = this.ir.width(source);
+    let lane = |letter| channel_index(letter).filter(|&lane| lane < width).map(|lane| lane as u8);
+    let is_valid =
+        letters.chars().all(|letter| matches!(letter, '0' | '1') || lane(letter).is_some());
+    if !is_valid || !(1..=4).contains(&letters.len()) {
+        let help = "use one to four of `xyzw`, `rgba`, `0` and `1`";
+        this.fail(
+            Code::InvalidValue,
+            format!("`{letters}` is no swizzle of {width} channels"),
+            help,
+        );
+        return arguments[0].clone();
+    }
+    if let Some(lanes) = letters.chars().map(lane).collect::<Option<Vec<u8>>>() {
+        return this.ir.swizzle(source, &lanes).into();
+    }
+    let part = |letter| match lane(letter) {
+        Some(lane) => this.ir.swizzle(source, &[lane]),
+        None => this.ir.number(f32::from(letter == '1')),
+    };
+    let parts: Rows = letters.chars().map(part).collect();
+    this.ir.concat(&parts).into()
+}
+
+fn transpose(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
+    let rows = arguments[0].rows();
+    let column = |lane| {
+        let parts: Rows = rows.iter().map(|&row| this.ir.swizzle(row, &[lane])).collect();
+        this.ir.concat(&parts)
+    };
+    Lowered::Rows((0..rows.len() as u8).map(column).collect())
+}
+
+fn input(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
+    let mut matrix =
+        |row: fn(u8) -> Varying| Lowered::Rows((0..4).map(|i| this.ir.varying(row(i))).collect());
+    let varying = match arguments[0].text() {
+        "to_world" => return matrix(Varying::ToWorld),
+        "to_object" => return matrix(Varying::ToObject),
+        "uv" => {
+            Varying::Uv(this.index(&arguments[1], Varying::UV_SETS, "set of texture coordinates"))
+        }
+        "color" => Varying::Color(this.index(&arguments[1], Varying::COLOR_SETS, "vertex colour")),
+        "position" => Varying::Position,
+        "normal" => Varying::Normal,
+        "tangent" => Varying::Tangent,
+        "camera_position" => Varying::CameraPosition,
+        "time" => Varying::Time,
+        "frame" => Varying::Frame,
+        other => panic!("a formula reads the unknown input `{other}`"),
+    };
+    this.ir.varying(varying).into()
+}
+
+fn sampler(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
+    let sampler =
+        this.ir.add(Op::Sampler { is_color: this.site.gives_color }, 4, &numbers(arguments));
+    if this.ir.rate(sampler) == Rate::Pixel {
+        let help = "sample each image, and select between the results";
+        this.fail(Code::Unsupported, "the choice of image varies over the surface".into(), help);
+    }
+    sampler.into()
+}
+
+fn decode(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
+    let (sampler, stored) = (arguments[0].number(), arguments[1].number());
+    if !this.site.gives_color {
+        return stored.into();
+    }
+    let rgb = this.ir.fit(stored, 3);
+    let mut parts = Rows::from_slice(&[this.ir.add(Op::Decode, 3, &[sampler, rgb])]);
+    if this.ir.width(stored) == 4 {
+        parts.push(this.ir.swizzle(stored, &[3]));
+    }
+    this.ir.concat(&parts).into()
+}
+
+fn lobe(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
+    let place = Place::ALL.into_iter().find(|place| place.name() == arguments[0].text());
+    let fields = this.fields(&arguments[2]);
+    this.single_lobe(place.expect("the formula names a place"), arguments[1].number(), fields)
+        .into()
+}
+
+fn layered(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
+    match arguments {
+        [Lowered::Bsdf(top), Lowered::Bsdf(base)] => this.layer(top, base).into(),
+        [Lowered::Bsdf(top), medium] => this.layer_over_medium(top, medium.number()).into(),
+        other => panic!("a formula layers {other:?}"),
+    }
+}
+
+fn flatten(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
+    let [Lowered::Bsdf(bsdf), Lowered::Emitter(emitter), opacity] = arguments else {
+        panic!("a formula flattens {arguments:?}");
+    };
+    let mut fields = this.flatten(bsdf);
+    let parts =
+        [Field::Emission, Field::EmissionFacing, Field::EmissionGrazing, Field::EmissionExponent];
+    parts.into_iter().zip(emitter).for_each(|(field, &value)| fields.set(field, value));
+    fields.set(Field::Opacity, opacity.number());
+    fields.into()
+}
+
+pub(super) fn displaced(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
+    let mut fields = this.fields(&arguments[0]);
+    let earlier = this.field(&fields, Field::VertexOffset);
+    fields.set(Field::VertexOffset, this.plus(earlier, arguments[1].number()));
+    fields.into()
+}
+
+/// `approximated(value, condition, loss)` is `value`, with a warning unless the condition is zero.
+fn approximated(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
+    let applies = match &arguments[1] {
+        Lowered::Number(condition) => !this.looks_zero(*condition),
+        other => !matches!(other, Lowered::Nothing),
+    };
+    if applies {
+        this.approximate(arguments[2].text());
+    }
+    arguments[0].clone()
+}

@@ -1,0 +1,112 @@
+//! The canonical per-vertex and per-pixel part of a material.
+//!
+//! A program has slots, and no names or values, so many materials share one.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+
+use crate::ir::{self, Inst, ValueId};
+use crate::surface::{Field, SEGMENTS};
+
+/// The code that is left when every value of a material has moved into its row.
+///
+/// Equal programs give equal shaders. `Display` lists the operations.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Program {
+    // First, so that comparing unequal programs is quick. Equal keys alone prove nothing.
+    key: ProgramKey,
+    pub(crate) insts: Vec<Inst>,
+    outputs: Vec<ValueId>,
+    chunks: [u32; SEGMENTS],
+    sources: u32,
+}
+
+/// A hash of a program that is the same in every run and on every machine, for one release.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ProgramKey([u8; 16]);
+
+impl Program {
+    pub(crate) fn new(
+        insts: Vec<Inst>,
+        outputs: Vec<ValueId>,
+        chunks: [u32; SEGMENTS],
+        sources: u32,
+    ) -> Program {
+        debug_assert_eq!(ir::verify(&insts), Ok(()));
+        let mut bytes = Vec::with_capacity(insts.len() * 32);
+        let mut push = |word: u32| bytes.extend_from_slice(&word.to_le_bytes());
+        for inst in &insts {
+            push((inst.width() | inst.operands().len() << 8) as u32);
+            inst.op.code().into_iter().for_each(&mut push);
+            inst.operands().iter().for_each(|id| push(id.0));
+        }
+        outputs.iter().for_each(|id| push(id.0));
+        let key = ProgramKey(std::array::from_fn({
+            let hash = blake3::hash(&bytes);
+            move |index| hash.as_bytes()[index]
+        }));
+        Program { key, insts, outputs, chunks, sources }
+    }
+
+    /// The program's hash.
+    pub fn key(&self) -> ProgramKey {
+        self.key
+    }
+
+    pub(crate) fn output(&self, field: Field) -> ValueId {
+        self.outputs[field as usize]
+    }
+
+    /// The length of each segment of an instance's data, in chunks of four floats.
+    #[doc(hidden)]
+    pub fn chunks(&self) -> [u32; SEGMENTS] {
+        self.chunks
+    }
+
+    /// How many samplers the program reads. Several may turn out to be the same.
+    #[doc(hidden)]
+    pub fn sources(&self) -> u32 {
+        self.sources
+    }
+}
+
+impl Hash for Program {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.key.hash(state);
+    }
+}
+
+impl fmt::Display for ProgramKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:032x}", u128::from_be_bytes(self.0))
+    }
+}
+
+impl fmt::Display for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        ir::dump(&self.insts, f)?;
+        Field::ALL
+            .iter()
+            .try_for_each(|&field| writeln!(f, "{} = v{}", field.info().name, self.output(field).0))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use matgraph_graph::GraphBuilder;
+
+    #[test]
+    fn programs_whose_keys_collide_stay_apart() {
+        let [mut first, second] = [false, true].map(|is_swapped| {
+            let g = GraphBuilder::new("difference");
+            let (u, v) = (g.uv().x(), g.uv().y());
+            g.surface().roughness(if is_swapped { v - u } else { u - v });
+            super::Program::clone(crate::compile(&g.finish().unwrap().into()).unwrap().program())
+        });
+        assert_ne!(first.key, second.key);
+        first.key = second.key;
+        assert_eq!(HashSet::from([first, second]).len(), 2);
+    }
+}

@@ -1,0 +1,93 @@
+//! How a program reads an image. All of it is a value in the row, and none of it is code.
+
+use matgraph_graph::{ColorSpace, Decode, Primaries, Texture, Transfer};
+
+/// What happens outside the unit square, in the order of the `image` node's choices.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum Address {
+    /// The node's default.
+    Constant,
+    Clamp,
+    Repeat,
+    Mirror,
+}
+
+/// What a GPU sampler is made from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SamplerState {
+    /// For u and for v.
+    pub address: [Address; 2],
+    /// Whether the nearest texel is taken, without filtering.
+    pub is_nearest: bool,
+}
+
+/// One use of an image by an instance.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Sampling {
+    /// The image.
+    pub texture: Texture,
+    /// How it is sampled.
+    pub state: SamplerState,
+    pub(crate) is_color: bool,
+}
+
+/// The bits of a source's slot. `wgsl/library/texture.wgsl` reads the same ones.
+const ABSENT: u32 = 1;
+const BORDERS: [u32; 2] = [2, 4];
+const TRANSFER_SHIFT: u32 = 3;
+const PRIMARIES_SHIFT: u32 = 6;
+const BINDING_SHIFT: u32 = 8;
+
+impl Sampling {
+    /// `modes` are the two address modes and the filter, as the `image` node numbers them.
+    pub(crate) fn new(texture: Texture, modes: [f32; 3], is_color: bool) -> Sampling {
+        use Address::*;
+        let address = |mode: f32| [Constant, Clamp, Repeat, Mirror][mode as usize % 4];
+        let state = SamplerState {
+            address: [address(modes[0]), address(modes[1])],
+            is_nearest: modes[2] == 0.0,
+        };
+        Sampling { texture, state, is_color }
+    }
+
+    fn color_space(&self) -> ColorSpace {
+        if self.is_color { self.texture.color_space() } else { ColorSpace::Linear }
+    }
+
+    /// The curve that the image's values are stored under, as far as this use is concerned.
+    pub fn transfer(&self) -> Transfer {
+        self.color_space().parts().0
+    }
+
+    /// Whether the sampler must give linear values. Otherwise the shader decodes them.
+    pub fn is_decoded_first(&self) -> bool {
+        self.texture.decode() == Decode::BeforeFiltering && self.transfer() != Transfer::Linear
+    }
+
+    /// The value of the source's slot. `binding` is `None` if there is no image.
+    pub fn word(&self, binding: Option<u32>) -> f32 {
+        let transfer = if self.is_decoded_first() { Transfer::Linear } else { self.transfer() };
+        let borders =
+            BORDERS.into_iter().zip(self.state.address).filter(|b| b.1 == Address::Constant);
+        let word = binding.map_or(ABSENT, |binding| binding << BINDING_SHIFT)
+            | borders.map(|border| border.0).sum::<u32>()
+            | (transfer as u32) << TRANSFER_SHIFT
+            | (self.color_space().parts().1 as u32) << PRIMARIES_SHIFT;
+        word as f32
+    }
+}
+
+/// Whether a source gives its node's default at these coordinates.
+pub(crate) fn gives_default(word: f32, uv: [f32; 2]) -> bool {
+    let is_set = |bit: u32| word as u32 & bit != 0;
+    is_set(ABSENT)
+        || BORDERS.into_iter().zip(uv).any(|(bit, x)| is_set(bit) && (x - 0.5).abs() > 0.5)
+}
+
+/// Brings what a source sampled to the working colour space.
+pub(crate) fn decode(word: f32, sampled: [f32; 3]) -> [f32; 3] {
+    let transfer = Transfer::ALL[(word as u32 >> TRANSFER_SHIFT & 7) as usize];
+    let primaries = Primaries::ALL[(word as u32 >> PRIMARIES_SHIFT & 3) as usize];
+    primaries.to_rec709(sampled.map(|channel| transfer.decode(channel)))
+}

@@ -1,0 +1,229 @@
+//! Spells one operation in WGSL. Each spelling matches its row in `ir/math.rs`.
+
+use std::fmt::{self, Display, Formatter};
+
+use super::snippets::Snippet;
+use super::{ShaderOptions, UvOrigin};
+use crate::Program;
+use crate::ir::math::{GREATEST_EXPONENT, TINY, TINY_DIVISOR};
+use crate::ir::{Inst, Location, Math, Op, ValueId, Varying};
+
+/// The names of the segments' chunks.
+pub(super) const SEGMENT_NAMES: [&str; crate::SEGMENTS] = ["pattern", "base", "layers"];
+
+#[derive(Clone, Copy)]
+pub(super) struct Speller<'p> {
+    pub(super) program: &'p Program,
+    pub(super) options: &'p ShaderOptions,
+    /// A vertex has no neighbours, so derivatives are zero and images are read at level 0.
+    pub(super) is_vertex: bool,
+}
+
+pub(super) fn type_name(width: usize) -> &'static str {
+    ["f32", "vec2f", "vec3f", "vec4f"][width - 1]
+}
+
+/// A float that WGSL reads back bit for bit.
+fn float(x: f32) -> impl Display {
+    let is_short = x == 0.0 || (1e-4..1e7).contains(&x.abs());
+    fmt::from_fn(move |f| if is_short { write!(f, "{x:?}") } else { write!(f, "{x:e}f") })
+}
+
+/// `x` in every lane.
+pub(super) fn splat(x: f32, width: usize) -> impl Display {
+    fmt::from_fn(move |f| match width {
+        1 if x.is_sign_negative() => write!(f, "({})", float(x)),
+        1 => float(x).fmt(f),
+        _ => write!(f, "{}({})", type_name(width), float(x)),
+    })
+}
+
+fn list<T: Display>(
+    f: &mut Formatter<'_>,
+    callee: &str,
+    items: impl Iterator<Item = T>,
+) -> fmt::Result {
+    f.write_str(callee)?;
+    for (index, item) in items.enumerate() {
+        write!(f, "{}{item}", if index == 0 { "(" } else { ", " })?;
+    }
+    f.write_str(")")
+}
+
+/// Whether a value is spelt out where it is used, rather than named by a `let`.
+pub(super) fn is_inline(inst: &Inst) -> bool {
+    matches!(inst.op, Op::Constant(_) | Op::Slot(_))
+}
+
+/// The library code that an operation calls.
+pub(super) fn snippet(op: Op) -> Option<Snippet> {
+    match op {
+        Op::Math(Math::Perlin | Math::Fractal) => Some(Snippet::Perlin),
+        Op::Math(Math::Cell) => Some(Snippet::Hash),
+        Op::Math(Math::Worley | Math::WorleyPoint) => Some(Snippet::Worley),
+        Op::Math(Math::Flake) => Some(Snippet::Flake),
+        Op::Source(..) => Some(Snippet::Texture),
+        Op::Varying(Varying::ToObject(_)) => Some(Snippet::Inverse),
+        _ => None,
+    }
+}
+
+impl Speller<'_> {
+    /// How code refers to a value.
+    pub(super) fn value(self, id: ValueId) -> impl Display {
+        fmt::from_fn(move |f| match &self.program.insts[id.index()] {
+            inst if is_inline(inst) => self.operation(inst, f),
+            _ => write!(f, "v{}", id.0),
+        })
+    }
+
+    pub(super) fn operation(self, inst: &Inst, f: &mut Formatter<'_>) -> fmt::Result {
+        let width = inst.width();
+        let [a, b, c, d] =
+            [0, 1, 2, 3].map(|at| self.value(inst.operands().get(at).copied().unwrap_or_default()));
+        match inst.op {
+            Op::Constant(bits) if bits[..width].iter().all(|&lane| lane == bits[0]) => {
+                splat(f32::from_bits(bits[0]), width).fmt(f)
+            }
+            Op::Constant(bits) => {
+                list(f, type_name(width), bits[..width].iter().map(|&x| float(f32::from_bits(x))))
+            }
+            Op::Varying(varying) => self.varying(varying, f),
+            Op::Slot(at) => slot(at, width).fmt(f),
+            Op::Source(at, _) => write!(f, "u32({})", slot(at, 1)),
+            Op::Math(math) => self.math(math, inst, f),
+            Op::Swizzle(_) if self.width_of(inst, 0) == 1 => write!(f, "{}({a})", type_name(width)),
+            Op::Swizzle(lanes) => {
+                write!(f, "{a}.")?;
+                lanes[..width]
+                    .iter()
+                    .try_for_each(|&lane| f.write_str(&"xyzw"[usize::from(lane)..][..1]))
+            }
+            Op::Concat => {
+                list(f, type_name(width), inst.operands().iter().map(|&id| self.value(id)))
+            }
+            Op::Sample | Op::SampleGradient => self.sample(inst, f),
+            Op::OrDefault => write!(f, "select({c}, {d}, mg_gives_default({a}, {b}))"),
+            Op::Decode => write!(f, "mg_decode({a}, {b})"),
+            Op::DerivativeX | Op::DerivativeY if self.is_vertex => splat(0.0, width).fmt(f),
+            Op::DerivativeX => write!(f, "dpdxFine({a})"),
+            Op::DerivativeY => write!(f, "dpdyFine({a})"),
+            Op::Literal | Op::Parameter { .. } | Op::Sampler { .. } => {
+                unreachable!("programs hold slots instead")
+            }
+        }
+    }
+
+    fn width_of(self, inst: &Inst, operand: usize) -> usize {
+        self.program.insts[inst.operands()[operand].index()].width()
+    }
+
+    fn varying(self, varying: Varying, f: &mut Formatter<'_>) -> fmt::Result {
+        match varying {
+            Varying::Position => f.write_str("p.position"),
+            Varying::Normal => f.write_str("p.normal"),
+            Varying::Tangent => f.write_str("p.tangent"),
+            Varying::Facing => f.write_str("select(-1.0, 1.0, p.front_facing)"),
+            Varying::CameraPosition => f.write_str("p.camera_position"),
+            Varying::Uv(set) => match self.options.uv_origin {
+                UvOrigin::TopLeft => write!(f, "vec2f(p.uv{set}.x, 1.0 - p.uv{set}.y)"),
+                UvOrigin::BottomLeft => write!(f, "p.uv{set}"),
+            },
+            Varying::Color(set) => write!(f, "p.color{set}"),
+            Varying::ToWorld(row) => write!(f, "p.transform[{row}].xyz"),
+            Varying::ToObject(row) => write!(f, "to_object[{row}]"),
+            Varying::Time => f.write_str("mg_table[0].x"),
+            Varying::Frame => f.write_str("mg_table[0].y"),
+        }
+    }
+
+    fn sample(self, inst: &Inst, f: &mut Formatter<'_>) -> fmt::Result {
+        let operands = inst.operands();
+        let (source, uv) = (self.value(operands[0]), self.value(operands[1]));
+        let Op::Source(_, ordinal) = self.program.insts[operands[0].index()].op else {
+            unreachable!("the first operand is a source");
+        };
+        let gradients = fmt::from_fn(|f| match operands {
+            _ if self.is_vertex => f.write_str("vec2f(), vec2f()"),
+            &[_, _, right, down] => write!(f, "{}, {}", self.value(right), self.value(down)),
+            _ => write!(f, "dpdx({uv}), dpdy({uv})"),
+        });
+        let pair = format_args!("mg_texture_{ordinal}, mg_sampler_{ordinal}, mg_flip({uv})");
+        match inst.op {
+            _ if self.options.shares_bindings(self.program) => {
+                write!(f, "mg_sample({source}, mg_flip({uv}), {gradients})")
+            }
+            _ if self.is_vertex => write!(f, "textureSampleLevel({pair}, 0.0)"),
+            Op::Sample => write!(f, "textureSample({pair})"),
+            _ => write!(f, "textureSampleGrad({pair}, {gradients})"),
+        }
+    }
+
+    fn math(self, math: Math, inst: &Inst, f: &mut Formatter<'_>) -> fmt::Result {
+        let operands = inst.operands();
+        let [a, b, c, d] =
+            [0, 1, 2, 3].map(|at| self.value(operands.get(at).copied().unwrap_or_default()));
+        let width = self.width_of(inst, 0);
+        let (ty, all) = (type_name(width), |x: f32| splat(x, width));
+        let zero = all(0.0);
+        let is_never_zero = |at: usize| match self.program.insts[operands[at].index()].op {
+            Op::Constant(bits) => bits[..width].iter().all(|&lane| f32::from_bits(lane) != 0.0),
+            _ => false,
+        };
+        match math {
+            Math::Add => write!(f, "{a} + {b}"),
+            Math::Subtract => write!(f, "{a} - {b}"),
+            Math::Multiply => write!(f, "{a} * {b}"),
+            Math::Divide if is_never_zero(1) => write!(f, "{a} / {b}"),
+            Math::Divide => write!(f, "{a} / select({b}, {}, {b} == {zero})", all(TINY_DIVISOR)),
+            // WGSL's `clamp` refuses constant bounds in the wrong order.
+            Math::Clamp => write!(f, "min(max({a}, {b}), {c})"),
+            Math::Pow if is_never_zero(0) => write!(f, "pow(abs({a}), {b})"),
+            Math::Pow => {
+                write!(f, "select(pow(abs({a}), {b}), {ty}({b} == {zero}), {a} == {zero})")
+            }
+            Math::Sqrt => write!(f, "sqrt(max({a}, {zero}))"),
+            Math::Ln => write!(f, "log(max({a}, {}))", all(TINY)),
+            Math::Exp => write!(f, "exp(min({a}, {}))", all(GREATEST_EXPONENT)),
+            Math::Asin | Math::Acos => {
+                write!(f, "{}(clamp({a}, {}, {}))", math.name(), all(-1.0), all(1.0))
+            }
+            Math::Atan2 => {
+                write!(f, "select(atan2({a}, {b}), {zero}, ({a} == {zero}) & ({b} == {zero}))")
+            }
+            Math::IfGreater => write!(f, "select({d}, {c}, {a} > {b})"),
+            Math::IfAtLeast => write!(f, "select({d}, {c}, {a} >= {b})"),
+            Math::IfEqual => write!(f, "select({d}, {c}, {a} == {b})"),
+            Math::Normalize => write!(f, "{a} * inverseSqrt(max(dot({a}, {a}), {}))", float(TINY)),
+            Math::Min
+            | Math::Max
+            | Math::Mix
+            | Math::Abs
+            | Math::Sign
+            | Math::Floor
+            | Math::Ceil
+            | Math::Round
+            | Math::Fract
+            | Math::Sin
+            | Math::Cos
+            | Math::Tan
+            | Math::Dot
+            | Math::Length
+            | Math::Cross => list(f, math.name(), operands.iter().map(|&id| self.value(id))),
+            Math::Perlin => write!(f, "mg_perlin{width}({a})"),
+            Math::Fractal => write!(f, "mg_fractal{width}({a}, {b}, {c}, {d})"),
+            Math::Cell => write!(f, "mg_cell{width}({a})"),
+            Math::Worley => write!(f, "mg_worley{width}({a}, {b}).distances"),
+            Math::WorleyPoint => {
+                write!(f, "mg_worley{width}({a}, {b}).nearest.{}", &"xyz"[..width])
+            }
+            Math::Flake => write!(f, "mg_flake({a}, {b})"),
+        }
+    }
+}
+
+fn slot(at: Location, width: usize) -> impl Display {
+    let (name, lanes) =
+        (SEGMENT_NAMES[usize::from(at.segment)], &"xyzw"[at.word as usize % 4..][..width]);
+    fmt::from_fn(move |f| write!(f, "{name}{}.{lanes}", at.word / 4))
+}

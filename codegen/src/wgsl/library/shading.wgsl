@@ -1,0 +1,175 @@
+// Shades an `MgSurface`. Call `mg_shading` once for a pixel, then `mg_shade_light` for each light.
+//
+// From the top down: fuzz, the coat, then the metal beside the dielectric. Under the dielectric
+// are refraction, subsurface scattering and diffuse reflection. A lobe of no weight is skipped.
+
+// What does not depend on the lights. Its fields are private.
+struct MgShading {
+    view: vec3f,
+    normal: vec3f,
+    facing: f32,
+    coat: MgGloss,
+    metal: MgGloss,
+    specular: MgGloss,
+    film: MgFilm,
+    fuzz: vec3f,
+    fuzz_albedo: f32,
+    fuzz_roughness: f32,
+    fuzz_model: i32,
+    refracted: vec3f,
+    refracted_roughness: f32,
+    refracted_ior: f32,
+    scattered: vec3f,
+    wrap: vec3f,
+    translucent: vec3f,
+    diffuse: vec3f,
+    diffuse_color: vec3f,
+    diffuse_roughness: f32,
+    diffuse_model: i32,
+    emission: vec3f,
+}
+
+fn mg_towards(normal: vec3f, view: vec3f) -> vec3f {
+    return select(normal, -normal, dot(normal, view) < 0.0);
+}
+
+fn mg_apply_film(s: MgSurface, out: ptr<function, MgShading>) {
+    out.film = MgFilm(s.thin_film_weight, s.thin_film_thickness, s.thin_film_ior);
+    let filmed = mg_filmed(out.film, out.metal.fresnel, out.specular.fresnel, vec2f(out.facing, 1.0), 4u);
+    out.metal.reflected = mix(out.metal.reflected, filmed[0], out.film.weight);
+    out.specular.reflected = mix(out.specular.reflected, filmed[1], out.film.weight);
+    out.metal.face_on = mix(out.metal.face_on, filmed[2], out.film.weight);
+    out.specular.face_on = mix(out.specular.face_on, filmed[3], out.film.weight);
+}
+
+// A rough coat blurs what is under it, as OpenPBR defines.
+fn mg_roughened(roughness: f32, s: MgSurface) -> f32 {
+    if s.coat_roughening <= 0.0 {
+        return roughness;
+    }
+    let squares = vec2f(roughness * roughness, s.coat_roughness * s.coat_roughness);
+    return mix(roughness, sqrt(sqrt(min(dot(squares * squares, vec2f(1.0, 2.0)), 1.0))), s.coat_roughening);
+}
+
+fn mg_saturated(color: vec3f, s: MgSurface) -> vec3f {
+    if s.coat_saturation <= 0.0 {
+        return max(color, vec3f());
+    }
+    return pow(max(color, vec3f(1e-9)), vec3f(1.0 + s.coat_saturation));
+}
+
+// What is left of the base's light after it bounces inside the coat, as OpenPBR defines.
+fn mg_darkening(s: MgSurface) -> vec3f {
+    let trapped = 1.0 - (1.0 - mg_reflectance(s.coat_ior)) / (s.coat_ior * s.coat_ior);
+    let albedo = mix(mix(s.base_color, s.subsurface_color, s.subsurface_weight), s.metal_color * s.metal_tint, s.metalness);
+    return saturate(mix(vec3f(1.0), (1.0 - trapped) / (1.0 - albedo * trapped), s.coat_darkening));
+}
+
+// `view` is the unit direction from the point to the camera.
+fn mg_shading(s: MgSurface, view: vec3f) -> MgShading {
+    var out: MgShading;
+    out.view = view;
+    out.normal = mg_towards(s.normal, view);
+    out.facing = mg_cosine(out.normal, view);
+    out.emission = s.emission * mix(s.emission_facing, s.emission_grazing, mg_schlick_weight(out.facing, s.emission_exponent));
+
+    // What the fuzz lets through at each of its three possible depths.
+    var past_fuzz = vec3f(1.0);
+    if s.fuzz_weight > 0.0 {
+        out.fuzz_albedo = mg_fuzz_albedo(s.fuzz_model, s.fuzz_roughness, out.facing);
+        out.fuzz_roughness = s.fuzz_roughness;
+        out.fuzz_model = s.fuzz_model;
+        past_fuzz -= s.fuzz_cover * out.fuzz_albedo * vec3f(vec3i(s.fuzz_layer) == vec3i(0, 1, 2));
+    }
+
+    // The share of the light that gets as far as each lobe, and back.
+    var reach = vec3f(past_fuzz.x);
+    if s.coat_weight > 0.0 {
+        var fresnel = mg_dielectric(s.coat_ior);
+        if s.coat_fresnel == 1 {
+            fresnel = mg_schlick(s.coat_f0, vec3f(1.0), vec3f(1.0), 5.0);
+        }
+        let frame = mg_frame(mg_towards(s.coat_normal, view), s.coat_tangent, s.coat_rotation);
+        let model = select(s.anisotropy_model, 0, s.anisotropy_model == 2);
+        out.coat = mg_gloss(frame, view, mg_alpha(s.coat_roughness, s.coat_anisotropy, model), fresnel);
+        out.coat.scale = reach * s.coat_weight * s.coat_color;
+        reach *= (1.0 - s.coat_cover * mg_gloss_blocked(out.coat)) * saturate(s.coat_tint) * mg_darkening(s);
+    }
+    var fuzz_reach = select(vec3f(1.0), reach, s.fuzz_layer == 1);
+    reach *= past_fuzz.y;
+
+    let frame = mg_frame(out.normal, s.tangent, s.specular_rotation);
+    if s.metalness > 0.0 {
+        var fresnel: MgFresnel;
+        if s.metal_fresnel == 1 {
+            fresnel = mg_conductor(s.metal_color, s.metal_edge_color);
+        } else {
+            fresnel = mg_schlick(s.metal_color, s.metal_edge_color, s.metal_f90, s.metal_exponent);
+        }
+        let alpha = mg_alpha(mg_roughened(s.metal_roughness, s), s.specular_anisotropy, s.anisotropy_model);
+        out.metal = mg_gloss(frame, view, alpha, fresnel);
+        out.metal.scale = reach * s.metalness * s.metal_tint;
+        reach *= 1.0 - s.metalness;
+    }
+    let has_specular = s.metalness < 1.0 && s.specular_weight > 0.0;
+    if has_specular {
+        var fresnel = mg_dielectric(s.specular_ior);
+        if s.specular_fresnel == 1 {
+            fresnel = mg_schlick(s.specular_f0, s.specular_f82, s.specular_f90, s.specular_exponent);
+        }
+        let alpha = mg_alpha(mg_roughened(s.specular_roughness, s), s.specular_anisotropy, s.anisotropy_model);
+        out.specular = mg_gloss(frame, view, alpha, fresnel);
+        out.specular.scale = reach * s.specular_weight * max(s.specular_color, vec3f());
+    }
+    if s.thin_film_weight > 0.0 && s.thin_film_thickness > 0.0 {
+        mg_apply_film(s, &out);
+    }
+    if has_specular {
+        reach *= 1.0 - s.specular_cover * mg_gloss_blocked(out.specular);
+    }
+
+    out.refracted = reach * s.transmission_weight * max(s.transmission_color, vec3f());
+    out.refracted_roughness = saturate(mg_roughened(s.transmission_roughness, s));
+    out.refracted_ior = s.transmission_ior;
+    reach *= 1.0 - s.transmission_weight;
+    fuzz_reach = select(fuzz_reach, reach, s.fuzz_layer == 2);
+    out.fuzz = fuzz_reach * s.fuzz_weight * s.fuzz_color;
+    reach *= past_fuzz.z;
+
+    if s.subsurface_weight > 0.0 {
+        out.scattered = reach * s.subsurface_weight * mg_saturated(s.subsurface_color, s);
+        out.translucent = reach * s.subsurface_weight * mg_saturated(s.translucent_color, s);
+        out.wrap = 0.5 - 0.5 / (1.0 + max(s.subsurface_radius, vec3f()));
+    }
+    out.diffuse = reach * (1.0 - s.subsurface_weight) * s.base_weight;
+    out.diffuse_color = mg_saturated(s.base_color, s);
+    out.diffuse_roughness = s.diffuse_roughness;
+    out.diffuse_model = s.diffuse_model;
+    return out;
+}
+
+// The radiance that the surface gives off by itself.
+fn mg_shade_emission(s: MgShading) -> vec3f {
+    return s.emission;
+}
+
+// The radiance from a light of irradiance 1. `light` is the unit direction towards it.
+fn mg_shade_light(s: MgShading, light: vec3f) -> vec3f {
+    let lit = dot(s.normal, light);
+    let wrapped = max(lit + s.wrap, vec3f()) / ((1.0 + s.wrap) * (1.0 + s.wrap));
+    var sum = (s.scattered * wrapped + s.translucent * max(-lit, 0.0)) / MG_PI;
+    if lit > 0.0 {
+        let diffuse = mg_diffuse(s.diffuse_model, s.diffuse_color, s.diffuse_roughness, s.facing, min(lit, 1.0), dot(light, s.view));
+        sum += s.diffuse * diffuse * (lit / MG_PI);
+        if s.fuzz_albedo > 0.0 {
+            sum += s.fuzz * mg_fuzz(s.fuzz_model, s.fuzz_roughness, s.fuzz_albedo, s.normal, s.view, light);
+        }
+    }
+    var filmed: mat4x3f;
+    if s.film.weight > 0.0 {
+        filmed = mg_filmed(s.film, s.metal.fresnel, s.specular.fresnel, vec2f(mg_cosine(s.view, normalize(s.view + light))), 2u);
+    }
+    return sum + mg_gloss_light(s.coat, s.view, light, vec4f())
+        + mg_gloss_light(s.metal, s.view, light, vec4f(filmed[0], s.film.weight))
+        + mg_gloss_light(s.specular, s.view, light, vec4f(filmed[1], s.film.weight));
+}

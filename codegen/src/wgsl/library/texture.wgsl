@@ -1,0 +1,50 @@
+// The bits of a source: 0 no image, 1 and 2 a border in u and v, 3 to 5 the transfer curve,
+// 6 and 7 the primaries, and from 8 the binding.
+
+// Graphs see v pointing up, and an image's first row is its top.
+fn mg_flip(uv: vec2f) -> vec2f {
+    return vec2f(uv.x, 1.0 - uv.y);
+}
+
+fn mg_binding(source: u32) -> u32 {
+    return source >> 8u;
+}
+
+fn mg_gives_default(source: u32, uv: vec2f) -> bool {
+    let outside = vec2u(abs(uv - 0.5) > vec2f(0.5));
+    return (source & (1u | (outside.x << 1u) | (outside.y << 2u))) != 0u;
+}
+
+fn mg_decode(source: u32, stored: vec3f) -> vec3f {
+    var color = stored;
+    let transfer = (source >> 3u) & 7u;
+    if transfer == 1u {
+        let curved = pow(max(stored + 0.055, vec3f(1e-9)) / 1.055, vec3f(2.4));
+        color = select(stored / 12.92, curved, stored > vec3f(0.04045));
+    } else if transfer > 1u {
+        let gamma = vec4f(1.8, 2.2, 2.4, 563.0 / 256.0)[transfer - 2u];
+        color = pow(max(stored, vec3f(1e-9)), vec3f(gamma));
+    }
+    switch (source >> 6u) & 3u {
+        case 1u: { // AP1
+            return mat3x3f(
+                1.705051, -0.1302564, -0.02400336,
+                -0.6217921, 1.1408047, -0.12896898,
+                -0.08325887, -0.01054832, 1.1529723,
+            ) * color;
+        }
+        case 2u: { // Adobe RGB
+            return mat3x3f(1.3983557, 0.0, 0.0, -0.3983557, 1.0, -0.042929, 0.0, 0.0, 1.042929) * color;
+        }
+        case 3u: { // Display P3
+            return mat3x3f(
+                1.2249303, -0.04205868, -0.01964128,
+                -0.2249297, 1.042059, -0.07864794,
+                0.0, 0.0, 1.0982893,
+            ) * color;
+        }
+        default: {
+            return color;
+        }
+    }
+}

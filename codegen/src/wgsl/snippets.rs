@@ -1,0 +1,44 @@
+//! The library code that shaders are put together from.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Snippet {
+    Inverse,
+    Texture,
+    Hash,
+    Perlin,
+    Worley,
+    Flake,
+    Fresnel,
+    Lobes,
+    Shading,
+    Environment,
+}
+
+/// Each snippet comes after those that it needs.
+const SNIPPETS: [(Snippet, &str, &[Snippet]); 10] = [
+    (Snippet::Inverse, include_str!("library/inverse.wgsl"), &[]),
+    (Snippet::Texture, include_str!("library/texture.wgsl"), &[]),
+    (Snippet::Hash, include_str!("library/hash.wgsl"), &[]),
+    (Snippet::Perlin, include_str!("library/perlin.wgsl"), &[Snippet::Hash]),
+    (Snippet::Worley, include_str!("library/worley.wgsl"), &[Snippet::Hash]),
+    (Snippet::Flake, include_str!("library/flake.wgsl"), &[Snippet::Hash]),
+    (Snippet::Fresnel, include_str!("library/fresnel.wgsl"), &[]),
+    (Snippet::Lobes, include_str!("library/lobes.wgsl"), &[Snippet::Fresnel]),
+    (Snippet::Shading, include_str!("library/shading.wgsl"), &[Snippet::Lobes]),
+    (Snippet::Environment, include_str!("library/environment.wgsl"), &[Snippet::Shading]),
+];
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Snippets(u32);
+
+impl Snippets {
+    /// Adds a snippet and those that it needs.
+    pub(super) fn add(&mut self, snippet: Snippet) {
+        self.0 |= 1 << snippet as u32;
+        SNIPPETS[snippet as usize].2.iter().for_each(|&needed| self.add(needed));
+    }
+
+    pub(super) fn sources(self) -> impl Iterator<Item = &'static str> {
+        SNIPPETS.iter().filter(move |row| self.0 >> row.0 as u32 & 1 != 0).map(|row| row.1)
+    }
+}

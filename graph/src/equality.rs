@@ -1,0 +1,99 @@
+//! Equality of graphs by meaning.
+//!
+//! Both graphs are hash-consed into one table, so that equal nodes get equal numbers whatever
+//! their names and order.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::order::order;
+use crate::{Graph, Input, NodeDef, Terminal, Type};
+
+#[derive(PartialEq, Eq, Hash, PartialOrd, Ord)]
+enum InputKey {
+    /// The `Debug` text, which tells all floats apart.
+    Value(String),
+    Parameter(String),
+    /// `None` along a cycle, or for a node that is not in the graph.
+    Output(Option<usize>, usize),
+}
+
+type NodeKey = (usize, Option<Type>, Vec<(usize, InputKey)>);
+
+#[derive(Default)]
+struct Numbering {
+    defs: Vec<Arc<NodeDef>>,
+    def_numbers: FxHashMap<*const NodeDef, usize>,
+    nodes: FxHashMap<NodeKey, usize>,
+}
+
+#[derive(PartialEq)]
+struct Summary {
+    nodes: Vec<Option<usize>>,
+    terminals: [Option<InputKey>; Terminal::ALL.len()],
+    outputs: Vec<(String, InputKey)>,
+}
+
+impl Numbering {
+    fn summarize(&mut self, graph: &Graph) -> Summary {
+        let mut numbers = vec![None; graph.node_capacity()];
+        let key = |numbers: &[Option<usize>], input: &Input| match input {
+            Input::Value(value) => InputKey::Value(format!("{value:?}")),
+            Input::Parameter(id) => {
+                let parameter = graph.parameters().get(id.index());
+                InputKey::Parameter(parameter.map(|p| p.name.to_string()).unwrap_or_default())
+            }
+            Input::Output(node, output) => {
+                InputKey::Output(numbers.get(node.index()).copied().flatten(), *output)
+            }
+        };
+        for id in order(graph).nodes {
+            let Some(node) = graph.node(id) else { continue };
+            let inputs = node.links.iter().map(|(port, link)| (*port, key(&numbers, &link.input)));
+            let node_key = (self.number_def(node.def()), node.declared_type(), inputs.collect());
+            let next = self.nodes.len();
+            numbers[id.index()] = Some(*self.nodes.entry(node_key).or_insert(next));
+        }
+        let terminals = Terminal::ALL.map(|t| graph.terminal(t).map(|input| key(&numbers, input)));
+        let outputs = graph.outputs().map(|(name, input)| (name.to_owned(), key(&numbers, input)));
+        let outputs = outputs.collect();
+        numbers.retain(Option::is_some);
+        numbers.sort_unstable();
+        Summary { nodes: numbers, terminals, outputs }
+    }
+
+    fn number_def(&mut self, def: &Arc<NodeDef>) -> usize {
+        if let Some(&number) = self.def_numbers.get(&Arc::as_ptr(def)) {
+            return number;
+        }
+        let known = self.defs.clone();
+        let same = known.iter().position(|other| match (def.subgraph(), other.subgraph()) {
+            (Some(ours), Some(theirs)) => self.same_contents(ours, theirs),
+            _ => false,
+        });
+        let number = same.unwrap_or_else(|| {
+            self.defs.push(def.clone());
+            self.defs.len() - 1
+        });
+        self.def_numbers.insert(Arc::as_ptr(def), number);
+        number
+    }
+
+    fn same_contents(&mut self, a: &Graph, b: &Graph) -> bool {
+        let same_parameter = |ours: &crate::Parameter| match b.lookup(&ours.name) {
+            Some(Input::Parameter(id)) => *ours == b.parameters()[id.index()],
+            _ => false,
+        };
+        a.state() == b.state()
+            && a.parameters().len() == b.parameters().len()
+            && a.parameters().iter().all(same_parameter)
+            && self.summarize(a) == self.summarize(b)
+    }
+}
+
+impl PartialEq for Graph {
+    fn eq(&self, other: &Graph) -> bool {
+        self.name() == other.name() && Numbering::default().same_contents(self, other)
+    }
+}

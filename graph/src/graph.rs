@@ -1,0 +1,293 @@
+//! The graph that people author, and the untyped API that edits it.
+//!
+//! - Parameters, switches and named nodes share one namespace.
+//! - Edits keep ports and ids valid. Types and cycles are left to [`Graph::check`], so that an
+//!   editor can hold an unfinished graph.
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+use smol_str::SmolStr;
+
+use crate::node::Link;
+use crate::{Code, Diagnostic, Input, Node, NodeId, Parameter, ParameterId, RenderState, Type};
+
+/// A DAG of nodes with parameters, switches and outputs.
+///
+/// Two graphs are equal when they mean the same: the names and order of nodes do not count.
+#[derive(Clone, Debug, Default)]
+pub struct Graph {
+    name: SmolStr,
+    parameters: Vec<Parameter>,
+    nodes: Vec<Option<Node>>,
+    names: IndexMap<SmolStr, Named, FxBuildHasher>,
+    terminals: [Option<Link>; Terminal::ALL.len()],
+    outputs: IndexMap<SmolStr, Link, FxBuildHasher>,
+    state: RenderState,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Named {
+    Node(NodeId),
+    Parameter(ParameterId),
+}
+
+/// What a renderer reads from a graph.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Terminal {
+    /// The result of a shading model.
+    Surface,
+    /// How far each vertex moves, in world space.
+    VertexOffset,
+    /// The opacity below which a masked material is cut away. It is 0.5 by default.
+    AlphaCutoff,
+}
+
+impl Terminal {
+    pub(crate) const ALL: [Terminal; 3] = [Self::Surface, Self::VertexOffset, Self::AlphaCutoff];
+
+    /// The type that it takes.
+    pub fn ty(self) -> Type {
+        match self {
+            Terminal::Surface => Type::Surface,
+            Terminal::VertexOffset => Type::Vector3,
+            Terminal::AlphaCutoff => Type::Float,
+        }
+    }
+
+    pub(crate) fn describe(self) -> &'static str {
+        match self {
+            Terminal::Surface => "the surface",
+            Terminal::VertexOffset => "the vertex offset",
+            Terminal::AlphaCutoff => "the alpha cutoff",
+        }
+    }
+}
+
+impl Graph {
+    /// An empty graph.
+    pub fn new(name: &str) -> Graph {
+        Graph { name: name.into(), ..Graph::default() }
+    }
+
+    /// The graph's name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The render state.
+    pub fn state(&self) -> RenderState {
+        self.state
+    }
+
+    /// Sets the render state.
+    pub fn set_state(&mut self, state: impl Into<RenderState>) {
+        self.state = state.into();
+    }
+
+    /// Adds a parameter or a switch. Its name must be free.
+    pub fn add_parameter(&mut self, parameter: Parameter) -> Result<ParameterId, Diagnostic> {
+        let id = ParameterId(self.parameters.len() as u32);
+        let claimed = self.claim(&parameter.name, Named::Parameter(id));
+        claimed.map_err(|error| error.at(parameter.place.clone()))?;
+        self.parameters.push(parameter);
+        Ok(id)
+    }
+
+    /// The parameters and switches, in the order in which they were added.
+    pub fn parameters(&self) -> &[Parameter] {
+        &self.parameters
+    }
+
+    /// The parameter or switch called `name`.
+    pub fn find_parameter(&self, name: &str) -> Result<ParameterId, Diagnostic> {
+        if let Some(Named::Parameter(id)) = self.names.get(name) {
+            return Ok(*id);
+        }
+        let message = format!("`{}` has no parameter or switch `{name}`", self.name);
+        let known = self.parameters.iter().map(|parameter| parameter.name.as_str());
+        Err(Diagnostic::error(Code::UnknownParameter, message).suggest(name, known))
+    }
+
+    /// Adds a node. Its name, if it has one, must be free.
+    pub fn add(&mut self, node: Node) -> Result<NodeId, Diagnostic> {
+        let id = self.reserve(node.name()).map_err(|error| error.at(node.place().cloned()))?;
+        self.fill(id, node);
+        Ok(id)
+    }
+
+    /// Adds a node that has no name, which cannot fail.
+    pub(crate) fn add_unnamed(&mut self, node: Node) -> NodeId {
+        debug_assert!(node.name.is_none());
+        self.nodes.push(Some(node));
+        NodeId(self.nodes.len() as u32 - 1)
+    }
+
+    /// Takes an id and a name for a node that others refer to before it is read.
+    pub(crate) fn reserve(&mut self, name: Option<&str>) -> Result<NodeId, Diagnostic> {
+        let id = NodeId(self.nodes.len() as u32);
+        if let Some(name) = name {
+            self.claim(name, Named::Node(id))?;
+        }
+        self.nodes.push(None);
+        Ok(id)
+    }
+
+    pub(crate) fn fill(&mut self, id: NodeId, node: Node) {
+        self.nodes[id.index()] = Some(node);
+    }
+
+    fn claim(&mut self, name: &str, named: Named) -> Result<(), Diagnostic> {
+        if let indexmap::map::Entry::Vacant(entry) = self.names.entry(name.into()) {
+            entry.insert(named);
+            return Ok(());
+        }
+        Err(Diagnostic::error(Code::DuplicateName, format!("the name `{name}` is taken"))
+            .with_help("parameters, switches and nodes share one namespace; rename one of them"))
+    }
+
+    /// Removes a node. The ports that it fed return to their defaults.
+    pub fn remove(&mut self, id: NodeId) -> Option<Node> {
+        let node = self.nodes.get_mut(id.index())?.take()?;
+        if let Some(name) = node.name() {
+            self.names.swap_remove(name);
+        }
+        let stays = |link: &Link| link.input.node() != Some(id);
+        for other in self.nodes.iter_mut().flatten() {
+            other.links.retain(|(_, link)| stays(link));
+        }
+        for terminal in &mut self.terminals {
+            terminal.take_if(|link| !stays(link));
+        }
+        self.outputs.retain(|_, link| stays(link));
+        Some(node)
+    }
+
+    /// Feeds a port of `node` with a literal, a parameter or another node.
+    pub fn connect(
+        &mut self,
+        node: NodeId,
+        port: &str,
+        input: impl Into<Input>,
+    ) -> Result<(), Diagnostic> {
+        let node = self.node_mut(node)?;
+        let port = node.def().find_port(port)?;
+        node.link(port, Link { input: input.into(), place: None });
+        Ok(())
+    }
+
+    /// Returns a port to its default.
+    pub fn disconnect(&mut self, node: NodeId, port: &str) -> Result<(), Diagnostic> {
+        let node = self.node_mut(node)?;
+        let port = node.def().find_port(port)?;
+        node.links.retain(|entry| entry.0 != port);
+        Ok(())
+    }
+
+    /// The output called `output` of `node`, to connect to a port.
+    pub fn output_of(&self, node: NodeId, output: &str) -> Result<Input, Diagnostic> {
+        let def = self.node(node).ok_or_else(not_in_graph)?.def();
+        Ok(Input::Output(node, def.find_output(output)?))
+    }
+
+    /// The node with this id, unless it was removed.
+    pub fn node(&self, id: NodeId) -> Option<&Node> {
+        self.nodes.get(id.index())?.as_ref()
+    }
+
+    pub(crate) fn node_mut(&mut self, id: NodeId) -> Result<&mut Node, Diagnostic> {
+        self.nodes.get_mut(id.index()).and_then(Option::as_mut).ok_or_else(not_in_graph)
+    }
+
+    /// The nodes, in the order in which they were added.
+    pub fn nodes(&self) -> impl Iterator<Item = (NodeId, &Node)> {
+        (0..).zip(&self.nodes).filter_map(|(index, node)| Some((NodeId(index), node.as_ref()?)))
+    }
+
+    /// The length of a side table that has an entry for every node.
+    #[doc(hidden)]
+    pub fn node_capacity(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// The parameter, switch or node called `name`.
+    pub fn lookup(&self, name: &str) -> Option<Input> {
+        self.names.get(name).map(|named| match *named {
+            Named::Node(node) => node.into(),
+            Named::Parameter(parameter) => parameter.into(),
+        })
+    }
+
+    /// The names of the parameters, switches and nodes.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.names.keys().map(SmolStr::as_str)
+    }
+
+    /// Feeds what a renderer reads.
+    pub fn set_terminal(&mut self, terminal: Terminal, input: impl Into<Input>) {
+        self.link_terminal(terminal, Link { input: input.into(), place: None });
+    }
+
+    pub(crate) fn link_terminal(&mut self, terminal: Terminal, mut link: Link) {
+        if let Input::Value(value) = &mut link.input
+            && let Some(settled) = value.convert(terminal.ty())
+        {
+            *value = settled;
+        }
+        self.terminals[terminal as usize] = Some(link);
+    }
+
+    /// What feeds a terminal.
+    pub fn terminal(&self, terminal: Terminal) -> Option<&Input> {
+        self.terminal_link(terminal).map(|link| &link.input)
+    }
+
+    pub(crate) fn terminal_link(&self, terminal: Terminal) -> Option<&Link> {
+        self.terminals[terminal as usize].as_ref()
+    }
+
+    /// Adds or replaces a named output: something to bake, or a result of a subgraph.
+    pub fn set_output(&mut self, name: &str, input: impl Into<Input>) {
+        self.link_output(name, Link { input: input.into(), place: None });
+    }
+
+    pub(crate) fn link_output(&mut self, name: &str, link: Link) {
+        self.outputs.insert(name.into(), link);
+    }
+
+    /// The named outputs, in the order in which they were added.
+    pub fn outputs(&self) -> impl Iterator<Item = (&str, &Input)> {
+        self.outputs.iter().map(|(name, link)| (name.as_str(), &link.input))
+    }
+
+    /// The terminals and the named outputs.
+    pub(crate) fn roots(&self) -> impl Iterator<Item = &Link> {
+        self.terminals.iter().flatten().chain(self.outputs.values())
+    }
+
+    /// A copy whose surface shows a named output, unlit: its colour as emission, and its fourth
+    /// channel, if it has one, as opacity.
+    pub fn showing(&self, output: &str) -> Result<Graph, Diagnostic> {
+        let Some(link) = self.outputs.get(output) else {
+            let message = format!("`{}` has no output `{output}`", self.name);
+            return Err(Diagnostic::error(Code::UnknownName, message)
+                .with_help("add it to the graph's outputs")
+                .suggest(output, self.outputs.keys().map(SmolStr::as_str)));
+        };
+        let mut graph = Graph { terminals: Default::default(), ..self.clone() };
+        graph.show(link.clone());
+        Ok(graph)
+    }
+
+    pub(crate) fn show(&mut self, link: Link) {
+        let mut unlit = Node::standard("convert").typed(Type::Surface);
+        unlit.link(0, link);
+        let unlit = self.add_unnamed(unlit);
+        self.set_terminal(Terminal::Surface, unlit);
+    }
+}
+
+pub(crate) fn not_in_graph() -> Diagnostic {
+    Diagnostic::error(Code::UnknownName, "this node, output or parameter is not in the graph")
+        .with_help("it was removed, or belongs to another graph")
+}

@@ -1,0 +1,51 @@
+//! Material graphs: types, the node library, the DAG, a typed builder and file formats.
+//!
+//! This crate knows no WGSL and no GPU. Depend on `matgraph`, which re-exports its stable part.
+
+// The readers share helpers that nothing else uses.
+#![cfg_attr(not(all(feature = "native", feature = "materialx")), allow(dead_code))]
+
+mod builder;
+mod check;
+mod color;
+mod diagnostic;
+mod equality;
+pub mod expression;
+mod geometry;
+mod graph;
+pub mod limits;
+mod load;
+mod material;
+#[cfg(feature = "materialx")]
+mod materialx;
+#[cfg(feature = "native")]
+mod native;
+mod node;
+pub mod nodes;
+mod order;
+mod parameter;
+mod source;
+mod state;
+mod suggest;
+mod texture;
+mod types;
+mod value;
+
+pub use builder::{
+    Combine, GraphBuilder, NodeBuilder, Numeric, Operand, SurfaceBuilder, Vector, Wire,
+};
+pub use check::{Checked, channel_index};
+pub use color::{Color, ColorSpace, Primaries, Rgba, Transfer};
+pub use diagnostic::{Code, Diagnostic, Diagnostics, Severity};
+pub use geometry::Geometry;
+pub use graph::{Graph, Terminal};
+pub use load::{DirectoryResolver, Document, Format, Loader, MemoryResolver, Request, Resolver};
+pub use material::Material;
+pub use node::{Input, Link, Node, NodeId, ParameterId};
+pub use nodes::{NodeDef, Port, PortDefault, Signature};
+pub use parameter::{Parameter, ParameterKind, Semantic};
+pub use source::{Place, Source};
+pub use state::{Preset, RenderState};
+pub use texture::{Decode, Texture};
+pub use types::{Shape, Type};
+pub use value::{UvTransform, Value, ValueType};

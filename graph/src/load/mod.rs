@@ -1,0 +1,197 @@
+//! Loading: finds a file's format by its extension, and gives the format what it needs.
+
+pub(crate) mod paths;
+pub(crate) mod request;
+mod resolver;
+
+use std::io;
+use std::path::Path;
+use std::sync::Arc;
+
+pub use self::request::Request;
+pub use self::resolver::{DirectoryResolver, MemoryResolver, Resolver};
+use crate::{Code, Diagnostic, Diagnostics, Material, NodeDef, limits};
+
+/// Reads material files, through a [`Resolver`] or from memory.
+#[derive(Clone)]
+pub struct Loader {
+    resolver: Arc<dyn Resolver>,
+    formats: Vec<(String, Arc<dyn Format>)>,
+    nodes: Vec<Arc<NodeDef>>,
+}
+
+/// A reader of one kind of file. A function with the signature of `load` is one.
+pub trait Format: Send + Sync {
+    /// Reads the materials of a file, or only the one that [`Request::element`] names.
+    fn load(&self, request: &Request<'_>) -> Document;
+}
+
+impl<F: Fn(&Request<'_>) -> Document + Send + Sync> Format for F {
+    fn load(&self, request: &Request<'_>) -> Document {
+        self(request)
+    }
+}
+
+/// What a file held. One broken material does not stop the others.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Document {
+    /// The materials that have no errors.
+    pub materials: Vec<Material>,
+    /// How many materials had errors.
+    pub failed: usize,
+    /// Every error and warning.
+    pub diagnostics: Diagnostics,
+}
+
+impl Document {
+    /// The file's one material, or else its errors.
+    pub fn into_material(mut self) -> Result<Material, Diagnostics> {
+        if self.diagnostics.has_errors() {
+            return Err(self.diagnostics);
+        }
+        if self.materials.len() != 1 {
+            let message = format!("the file has {} materials, not one", self.materials.len());
+            let error = Diagnostic::error(Code::UnknownName, message);
+            let names: Vec<&str> = self.materials.iter().map(Material::name).take(20).collect();
+            return Err(error.with_help(format!("name one of: {}", names.join(", "))).into());
+        }
+        Ok(self.materials.remove(0))
+    }
+
+    /// Adds a material, or the errors of one.
+    pub fn push(&mut self, material: Result<Material, Diagnostics>) {
+        match material {
+            Ok(material) => self.materials.push(material),
+            Err(faults) => {
+                self.failed += 1;
+                self.diagnostics.extend(faults);
+            }
+        }
+    }
+}
+
+impl From<Result<Material, Diagnostics>> for Document {
+    fn from(material: Result<Material, Diagnostics>) -> Document {
+        let mut document = Document::default();
+        document.push(material);
+        document
+    }
+}
+
+impl From<Diagnostic> for Document {
+    fn from(error: Diagnostic) -> Document {
+        Err(error.into()).into()
+    }
+}
+
+/// Reads the file system, from the current directory.
+impl Default for Loader {
+    fn default() -> Loader {
+        Loader::new(Arc::new(DirectoryResolver::default()))
+    }
+}
+
+impl Loader {
+    /// A loader of the built-in formats.
+    pub fn new(resolver: Arc<dyn Resolver>) -> Loader {
+        let formats: Vec<(String, Arc<dyn Format>)> = vec![
+            #[cfg(feature = "native")]
+            (".mat.toml".into(), Arc::new(crate::native::load_toml)),
+            #[cfg(feature = "native")]
+            (".mat.json".into(), Arc::new(crate::native::load_json)),
+            #[cfg(feature = "materialx")]
+            (".mtlx".into(), Arc::new(crate::materialx::load)),
+        ];
+        Loader { resolver, formats, nodes: Vec::new() }
+    }
+
+    /// Reads files whose names end in `.{extension}`, in any letter case, with `format`. It takes
+    /// precedence over earlier formats.
+    pub fn add_format(&mut self, extension: &str, format: impl Format + 'static) {
+        let ending = format!(".{}", extension.trim_start_matches('.').to_lowercase());
+        self.formats.push((ending, Arc::new(format)));
+    }
+
+    /// Lets every file use a subgraph as a node; see [`NodeDef::from_subgraph`].
+    pub fn add_node(&mut self, node: Arc<NodeDef>) {
+        self.nodes.push(node);
+    }
+
+    /// Whether a format is registered for the name of this file.
+    pub fn recognizes(&self, path: impl AsRef<Path>) -> bool {
+        self.format_of(path.as_ref()).is_ok()
+    }
+
+    /// Loads every material of a file.
+    pub fn load(&self, path: impl AsRef<Path>) -> Document {
+        self.open(path.as_ref(), None)
+    }
+
+    /// Loads one element of a file: a material by its name, a MaterialX shader or output by its
+    /// name path, or a key of a native file's `[outputs]`. An output becomes an unlit material.
+    pub fn load_element(&self, path: impl AsRef<Path>, element: &str) -> Document {
+        self.open(path.as_ref(), Some(element))
+    }
+
+    /// Loads a file from memory. `path` picks the format, appears in messages, and is what the
+    /// file's references are relative to.
+    pub fn load_bytes(&self, path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Document {
+        self.run(&Request::new(self, path.as_ref(), bytes.as_ref(), None, None))
+    }
+
+    fn open(&self, path: &Path, element: Option<&str>) -> Document {
+        match self.format_of(path).and_then(|_| self.read(path)) {
+            Ok(bytes) => self.run(&Request::new(self, path, &bytes, element, None)),
+            Err(error) => error.into(),
+        }
+    }
+
+    fn run(&self, request: &Request<'_>) -> Document {
+        let format =
+            check_size(request.path(), request.bytes()).and(self.format_of(request.path()));
+        let mut document = format.map_or_else(Document::from, |format| format.load(request));
+        let faults = std::mem::take(&mut document.diagnostics).into_iter();
+        document.diagnostics.extend(faults.map(|fault| match fault.file() {
+            Some(_) => fault,
+            None => fault.in_file(request.path()),
+        }));
+        document.diagnostics.tidy();
+        document
+    }
+
+    fn read(&self, path: &Path) -> Result<Vec<u8>, Diagnostic> {
+        let bytes = self.resolver.read(path).map_err(|error| unreadable(path, &error))?;
+        check_size(path, &bytes).map(|()| bytes)
+    }
+
+    fn format_of(&self, path: &Path) -> Result<&dyn Format, Diagnostic> {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let found = self.formats.iter().rev().find(|(ending, _)| name.ends_with(ending));
+        found.map(|(_, format)| format.as_ref()).ok_or_else(|| {
+            let known: Vec<&str> = self.formats.iter().map(|(ending, _)| ending.as_str()).collect();
+            let message = format!("`{}` is not in a known format", path.display());
+            let help = format!("a material's file name ends in one of: {}", known.join(", "));
+            Diagnostic::error(Code::UnknownFormat, message).with_help(help).in_file(path)
+        })
+    }
+}
+
+fn check_size(path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
+    let fits = bytes.len() as u64 <= limits::FILE_BYTES;
+    if fits { Ok(()) } else { Err(unreadable(path, &too_large())) }
+}
+
+fn too_large() -> io::Error {
+    let message = format!("it is larger than {} MiB", limits::FILE_BYTES >> 20);
+    io::Error::new(io::ErrorKind::FileTooLarge, message)
+}
+
+fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
+    let (code, help) = match error.kind() {
+        io::ErrorKind::FileTooLarge => (Code::Limit, "split it into smaller files"),
+        _ => (Code::Unreadable, "check the path and its permissions"),
+    };
+    let message = format!("cannot read `{}`: {error}", path.display());
+    Diagnostic::error(code, message).with_help(help).in_file(path)
+}

@@ -1,0 +1,114 @@
+//! What a format is given: one file, and ways to reach those that it refers to.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::{Document, Loader, paths};
+use crate::check::{cycle_error, nesting_error};
+use crate::{Code, Diagnostic, NodeDef, Source, limits};
+
+/// One file to load.
+pub struct Request<'a> {
+    loader: &'a Loader,
+    path: &'a Path,
+    bytes: &'a [u8],
+    element: Option<&'a str>,
+    /// The file that asked for this one.
+    from: Option<&'a Request<'a>>,
+}
+
+impl<'a> Request<'a> {
+    pub(super) fn new(
+        loader: &'a Loader,
+        path: &'a Path,
+        bytes: &'a [u8],
+        element: Option<&'a str>,
+        from: Option<&'a Request<'a>>,
+    ) -> Request<'a> {
+        Request { loader, path, bytes, element, from }
+    }
+
+    /// The file's path.
+    pub fn path(&self) -> &Path {
+        self.path
+    }
+
+    /// The file's contents.
+    pub fn bytes(&self) -> &[u8] {
+        self.bytes
+    }
+
+    /// The file's contents as UTF-8 text, without a byte order mark.
+    pub fn source(&self) -> Result<Source, Diagnostic> {
+        text(self.path, self.bytes)
+    }
+
+    /// The one element that is wanted, if not every material is.
+    pub fn element(&self) -> Option<&str> {
+        self.element
+    }
+
+    /// The path that this file means by `reference`.
+    pub fn locate(&self, reference: &str) -> PathBuf {
+        paths::beside(self.path, reference)
+    }
+
+    /// Whether the resolver has a file.
+    pub fn exists(&self, path: &Path) -> bool {
+        self.loader.resolver.exists(path)
+    }
+
+    /// Reads another file.
+    pub fn read(&self, path: &Path) -> Result<Vec<u8>, Diagnostic> {
+        self.loader.read(path)
+    }
+
+    /// Reads another file as text.
+    pub fn read_source(&self, path: &Path) -> Result<Source, Diagnostic> {
+        text(path, &self.read(path)?)
+    }
+
+    /// Loads another material file, in any format. Fails if that leads back to this one.
+    pub fn load(&self, path: &Path, element: Option<&str>) -> Result<Document, Diagnostic> {
+        let chain = std::iter::successors(Some(self), |request| request.from);
+        let mut chain: Vec<PathBuf> = chain.map(|request| paths::normalize(request.path)).collect();
+        chain.reverse();
+        check_chain(&chain, &paths::normalize(path), "files")?;
+        let bytes = self.loader.format_of(path).and_then(|_| self.read(path))?;
+        Ok(self.loader.run(&Request::new(self.loader, path, &bytes, element, Some(self))))
+    }
+
+    /// The node called `name`: one that the host registered, or a built-in one.
+    pub fn node(&self, name: &str) -> Option<Arc<NodeDef>> {
+        let registered = self.loader.nodes.iter().rev().find(|node| node.name() == name);
+        registered.cloned().or_else(|| NodeDef::builtin(name))
+    }
+
+    /// The warning for an image that the resolver does not have.
+    pub fn missing_image(&self, path: &Path) -> Diagnostic {
+        Diagnostic::warning(Code::MissingImage, format!("there is no image `{}`", path.display()))
+            .with_help("its node gives its default; the path is relative to this file")
+    }
+}
+
+/// Fails if following `chain` with `next` closes a loop or goes too deep.
+pub(crate) fn check_chain(chain: &[PathBuf], next: &Path, things: &str) -> Result<(), Diagnostic> {
+    if let Some(start) = chain.iter().position(|path| path == next) {
+        let names = chain[start..].iter().map(|path| path.display().to_string());
+        return Err(cycle_error(things, names.collect()));
+    }
+    if chain.len() > limits::NESTING { Err(nesting_error(things)) } else { Ok(()) }
+}
+
+fn text(path: &Path, bytes: &[u8]) -> Result<Source, Diagnostic> {
+    match std::str::from_utf8(bytes) {
+        Ok(text) => Ok(Source::new(path, text.trim_start_matches('\u{feff}'))),
+        Err(error) => {
+            let readable =
+                Source::new(path, String::from_utf8_lossy(&bytes[..error.valid_up_to()]));
+            Err(Diagnostic::error(Code::Syntax, "the file is not UTF-8 text")
+                .with_help("save it with the UTF-8 encoding")
+                .at(readable.place(error.valid_up_to()..error.valid_up_to())))
+        }
+    }
+}

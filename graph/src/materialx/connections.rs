@@ -1,0 +1,141 @@
+//! Follows a connection through graph outputs and interfaces to where its value comes from.
+
+use super::document::{Mtlx, Scope};
+use super::network::Network;
+use super::xml::{Element, ElementId};
+use crate::check::cycle_error;
+use crate::{Code, Diagnostic};
+
+/// The attributes that connect a port, by precedence. Any of them wins over a value.
+const CONNECTIONS: [&str; 4] = ["interfacename", "nodegraph", "nodename", "output"];
+
+pub(super) enum Upstream<'m> {
+    /// A node, and the name of its output.
+    Node(ElementId, Option<&'m str>),
+    /// An unconnected input of a graph, a definition or the document.
+    Interface(ElementId),
+    /// A port that has a value or nothing.
+    Unconnected(ElementId),
+}
+
+pub(super) fn is_connected(port: &Element) -> bool {
+    connection(port).is_some()
+}
+
+fn connection(port: &Element) -> Option<(&'static str, &str)> {
+    CONNECTIONS.iter().find_map(|&attribute| Some((attribute, port.get(attribute)?)))
+}
+
+impl<'a> Network<'_, 'a> {
+    /// Also gives the attribute of `start` that messages about its value should point at.
+    pub(super) fn upstream(
+        &self,
+        start: ElementId,
+    ) -> Result<(Upstream<'a>, &'static str), Diagnostic> {
+        let (mtlx, elements) = (self.importer.mtlx, &self.importer.mtlx.elements);
+        let blamed = connection(&elements[start]).map_or("value", |found| found.0);
+        let mut port = start;
+        // A walk that takes more steps than there are elements is going round a cycle.
+        for _ in 0..=elements.len() {
+            match self.step(port)? {
+                Ok(next) => port = next,
+                Err(Upstream::Unconnected(end)) if end != start && elements[end].tag == "input" => {
+                    return Ok((Upstream::Interface(end), blamed));
+                }
+                Err(upstream) => return Ok((upstream, blamed)),
+            }
+        }
+        let next = |&id: &ElementId| self.step(id).ok()?.ok().filter(|&next| next != port);
+        let names = std::iter::successors(Some(port), next).map(|id| mtlx.path_of(id));
+        Err(cycle_error("ports", names.collect()).at(elements[port].place.clone()))
+    }
+
+    /// The next port upstream, or else the end of the walk.
+    fn step(&self, port: ElementId) -> Result<Result<ElementId, Upstream<'a>>, Diagnostic> {
+        let (mtlx, elements) = (self.importer.mtlx, &self.importer.mtlx.elements);
+        let element = &elements[port];
+        let Some((attribute, name)) = connection(element) else {
+            return Ok(Err(Upstream::Unconnected(port)));
+        };
+        // An input belongs to a node or a graph, and sees what that sees.
+        let scope = match (element.tag == "input", mtlx.scope_of(port)) {
+            (true, Some(owner)) => mtlx.scope_of(owner),
+            (_, scope) => scope,
+        };
+        let found = match attribute {
+            "interfacename" => self.interface(scope, name),
+            "nodegraph" => mtlx.find(scope, name).or_else(|| mtlx.referent(port, attribute)),
+            _ if scope.is_none() => mtlx.referent(port, attribute),
+            _ => mtlx.find(scope, name).or_else(|| mtlx.find(None, name)),
+        };
+        let found = found
+            .ok_or_else(|| self.unknown(scope, attribute, name).at(element.place_of(attribute)))?;
+        let output = element.get("output");
+        match elements[found].tag.as_str() {
+            "nodegraph" => graph_output(mtlx, found, output)
+                .map(Ok)
+                .map_err(|f| f.at(element.place_of("output"))),
+            "input" | "output" => Ok(Ok(found)),
+            _ => Ok(Err(Upstream::Node(found, output))),
+        }
+    }
+
+    fn interface_inputs(&self, scope: Scope) -> Vec<ElementId> {
+        let mtlx = self.importer.mtlx;
+        let definition = scope.and_then(|graph| mtlx.interfaces.get(&graph).copied());
+        match definition {
+            // A graph can implement several definitions, of which one is being built.
+            Some(definition) => mtlx.active(self.definition.unwrap_or(definition), "input"),
+            None => mtlx
+                .members(scope)
+                .iter()
+                .copied()
+                .filter(|&id| mtlx.elements[id].tag == "input")
+                .collect(),
+        }
+    }
+
+    fn interface(&self, scope: Scope, name: &str) -> Option<ElementId> {
+        let mtlx = self.importer.mtlx;
+        if scope.is_some_and(|graph| mtlx.interfaces.contains_key(&graph)) {
+            return self
+                .interface_inputs(scope)
+                .into_iter()
+                .find(|&id| mtlx.elements[id].name() == name);
+        }
+        mtlx.find(scope, name).filter(|&id| mtlx.elements[id].tag == "input")
+    }
+
+    fn unknown(&self, scope: Scope, attribute: &str, name: &str) -> Diagnostic {
+        let mtlx = self.importer.mtlx;
+        let names = |ids: &[ElementId]| {
+            ids.iter().take(500).map(|&id| mtlx.elements[id].name()).collect::<Vec<_>>()
+        };
+        let (code, what, known) = match attribute {
+            "interfacename" => {
+                (Code::UnknownParameter, "interface input", names(&self.interface_inputs(scope)))
+            }
+            "nodegraph" => (Code::UnknownName, "node graph", names(mtlx.members(None))),
+            "output" => (Code::UnknownName, "output", names(mtlx.members(scope))),
+            _ => (Code::UnknownName, "node named", names(mtlx.members(scope))),
+        };
+        Diagnostic::error(code, format!("there is no {what} `{name}`")).suggest(name, known)
+    }
+}
+
+fn graph_output(
+    mtlx: &Mtlx,
+    graph: ElementId,
+    name: Option<&str>,
+) -> Result<ElementId, Diagnostic> {
+    let elements = &mtlx.elements;
+    let found = match name {
+        Some(name) => mtlx.find(Some(graph), name).filter(|&id| elements[id].tag == "output"),
+        None => elements.tagged(graph, "output").next(),
+    };
+    found.ok_or_else(|| {
+        let (graph_name, name) = (elements[graph].name(), name.unwrap_or("out"));
+        Diagnostic::error(Code::UnknownPort, format!("`{graph_name}` has no output `{name}`"))
+            .suggest(name, elements.tagged(graph, "output").map(|id| elements[id].name()))
+    })
+}

@@ -1,0 +1,106 @@
+//! Finds the kind of each node: one of the document's own definitions, or a built-in one.
+
+use std::sync::Arc;
+
+use super::Importer;
+use super::network::Network;
+use super::values::type_of;
+use super::xml::ElementId;
+use crate::check::{cycle_error, nesting_error};
+use crate::node::unknown_node;
+use crate::{Code, Diagnostic, Diagnostics, NodeDef, limits};
+
+impl Importer<'_> {
+    pub(super) fn kind_of(&mut self, node: ElementId) -> Result<Arc<NodeDef>, Diagnostics> {
+        let mtlx = self.mtlx;
+        let element = &mtlx.elements[node];
+        let tag = element.tag.rsplit(':').next().unwrap_or_default();
+        let definition = mtlx.referent(node, "nodedef").or_else(|| self.best_definition(node, tag));
+        if let Some(definition) = definition
+            && let Some(&graph) = mtlx.implementations.get(&definition)
+        {
+            return self.subgraph(definition, graph);
+        }
+        let fault = || match definition {
+            Some(_) => Diagnostic::error(
+                Code::Unsupported,
+                format!("`{tag}` is not defined by a node graph"),
+            )
+            .with_help("shader source code cannot be imported; give the definition a `nodegraph`"),
+            None => unknown_node(tag, mtlx.definitions.keys().map(|tag| tag.as_str())),
+        };
+        self.request.node(tag).ok_or_else(|| fault().at(element.place.clone()).into())
+    }
+
+    /// The document's definition that fits a node's type, version and inputs.
+    fn best_definition(&self, node: ElementId, tag: &str) -> Option<ElementId> {
+        let (mtlx, elements) = (self.mtlx, &self.mtlx.elements);
+        let gives_type = |&definition: &ElementId| match mtlx.active(definition, "output")[..] {
+            [only] => elements[only].get("type") == elements[node].get("type"),
+            _ => elements[node].get("type") == Some("multioutput"),
+        };
+        let misfits = |&definition: &ElementId| {
+            let ports = mtlx.active(definition, "input");
+            let signature = |id: ElementId| (elements[id].name(), elements[id].get("type"));
+            let fits =
+                |&input: &ElementId| ports.iter().any(|&port| signature(port) == signature(input));
+            let is_version = match elements[node].get("version") {
+                Some(version) => elements[definition].get("version") == Some(version),
+                None => elements[definition].get("isdefaultversion") == Some("true"),
+            };
+            (elements.tagged(node, "input").filter(|input| !fits(input)).count(), !is_version)
+        };
+        let all = mtlx.definitions.get(tag)?;
+        let best = all.iter().copied().filter(gives_type).min_by_key(misfits);
+        // A definition that adds a signature to a built-in node leaves the others alone.
+        match NodeDef::builtin(tag) {
+            Some(_) => best.filter(|definition| misfits(definition).0 == 0),
+            None => best.or(all.first().copied()),
+        }
+    }
+
+    /// Recurses once for each level of nested definitions, which is limited.
+    fn subgraph(
+        &mut self,
+        definition: ElementId,
+        graph: ElementId,
+    ) -> Result<Arc<NodeDef>, Diagnostics> {
+        if let Some(known) = self.subgraphs.get(&definition) {
+            return known.clone();
+        }
+        let elements = &self.mtlx.elements;
+        let place = || elements[definition].place_of("name");
+        if let Some(start) = self.defining.iter().position(|&id| id == definition) {
+            let names = self.defining[start..].iter().map(|&id| elements[id].name()).collect();
+            return Err(cycle_error("node definitions", names).at(place()).into());
+        }
+        if self.defining.len() == limits::NESTING {
+            return Err(nesting_error("node definitions").at(place()).into());
+        }
+        self.defining.push(definition);
+        let built = self.build_subgraph(definition, graph);
+        self.defining.pop();
+        self.subgraphs.insert(definition, built.clone());
+        built
+    }
+
+    fn build_subgraph(
+        &mut self,
+        definition: ElementId,
+        graph: ElementId,
+    ) -> Result<Arc<NodeDef>, Diagnostics> {
+        let (mtlx, elements) = (self.mtlx, &self.mtlx.elements);
+        let name = elements[definition].raw("node").unwrap_or_default();
+        let mut network = Network::subgraph(self, name, definition);
+        let given: Vec<ElementId> = elements.tagged(graph, "output").collect();
+        let declared = mtlx.active(definition, "output");
+        for &output in &declared {
+            let by_name =
+                mtlx.find(Some(graph), elements[output].name()).filter(|id| given.contains(id));
+            let only = given.first().copied().filter(|_| declared.len() == 1);
+            let ty = type_of(&elements[output])?;
+            network.add_output(elements[output].name(), by_name.or(only).unwrap_or(output), ty);
+        }
+        NodeDef::from_subgraph(network.finish()?)
+    }
+}

@@ -1,0 +1,201 @@
+//! A document with its includes merged in, and its elements indexed by name.
+
+use std::path::PathBuf;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smol_str::{SmolStr, format_smolstr};
+
+use super::xml::{ElementId, Elements};
+use crate::load::paths;
+use crate::load::request::check_chain;
+use crate::{Code, Diagnostic, Diagnostics, Request, Source};
+
+/// Where names are unique: a node graph, or `None` for the top level of all the files.
+pub(super) type Scope = Option<ElementId>;
+
+/// The tags that are not nodes.
+const STRUCTURE: &[&str] = &[
+    "attributedef",
+    "backdrop",
+    "collection",
+    "comment",
+    "geominfo",
+    "geompropdef",
+    "implementation",
+    "input",
+    "look",
+    "lookgroup",
+    "newline",
+    "nodedef",
+    "nodegraph",
+    "output",
+    "propertyset",
+    "targetdef",
+    "token",
+    "typedef",
+    "unitdef",
+    "unittypedef",
+    "variantset",
+    "xi:include",
+];
+
+#[derive(Default)]
+pub(super) struct Mtlx {
+    pub(super) elements: Elements,
+    /// The children of every file's root, those of included files first.
+    pub(super) top: Vec<ElementId>,
+    names: FxHashMap<(Scope, SmolStr), ElementId>,
+    /// Node definitions by the tag of their nodes.
+    pub(super) definitions: FxHashMap<SmolStr, Vec<ElementId>>,
+    /// The graph that implements each node definition, and the reverse.
+    pub(super) implementations: FxHashMap<ElementId, ElementId>,
+    pub(super) interfaces: FxHashMap<ElementId, ElementId>,
+}
+
+struct Includes<'r> {
+    request: &'r Request<'r>,
+    chain: Vec<PathBuf>,
+    seen: FxHashSet<PathBuf>,
+    faults: &'r mut Diagnostics,
+}
+
+impl Mtlx {
+    pub(super) fn read(
+        request: &Request<'_>,
+        faults: &mut Diagnostics,
+    ) -> Result<Mtlx, Diagnostic> {
+        let mut mtlx = Mtlx::default();
+        let mut includes =
+            Includes { request, chain: Vec::new(), seen: FxHashSet::default(), faults };
+        mtlx.add_file(&request.source()?, &mut includes)?;
+        mtlx.index_names(faults);
+        mtlx.index_definitions();
+        Ok(mtlx)
+    }
+
+    /// Recurses once for each level of includes, which is limited.
+    fn add_file(&mut self, source: &Source, includes: &mut Includes<'_>) -> Result<(), Diagnostic> {
+        let root = self.elements.parse(source)?;
+        includes.chain.push(paths::normalize(source.path()));
+        for include in self.elements.tagged(root, "xi:include").collect::<Vec<_>>() {
+            let element = &self.elements[include];
+            let place = element.place_of("href");
+            let path = paths::beside(source.path(), element.get("href").unwrap_or_default());
+            let added = check_chain(&includes.chain, &path, "includes").and_then(|()| {
+                if !includes.seen.insert(path.clone()) {
+                    return Ok(());
+                }
+                self.add_file(&includes.request.read_source(&path)?, includes)
+            });
+            includes.faults.keep(added.map_err(|fault| fault.at(place)));
+        }
+        includes.chain.pop();
+        self.top.extend(&self.elements[root].children);
+        Ok(())
+    }
+
+    fn index_names(&mut self, faults: &mut Diagnostics) {
+        let mut pending: Vec<(Scope, Vec<ElementId>)> = vec![(None, std::mem::take(&mut self.top))];
+        while let Some((scope, mut members)) = pending.pop() {
+            members.retain(|&id| self.index_name(scope, id, faults));
+            let graphs = members.iter().filter(|&&id| self.elements[id].tag == "nodegraph");
+            pending.extend(graphs.map(|&id| (Some(id), self.elements[id].children.clone())));
+            match scope {
+                Some(graph) => self.elements[graph].children = members,
+                None => self.top = members,
+            }
+        }
+    }
+
+    /// Whether the element stays. As in MaterialX, the first of a name does.
+    fn index_name(&mut self, scope: Scope, id: ElementId, faults: &mut Diagnostics) -> bool {
+        let element = &self.elements[id];
+        let Some(name) = element.get("name") else { return true };
+        let namespace = self.elements.inherited(id, "namespace").filter(|_| scope.is_none());
+        let full =
+            namespace.map_or(name.into(), |(_, namespace)| format_smolstr!("{namespace}:{name}"));
+        let first = *self.names.entry((scope, full)).or_insert(id);
+        if namespace.is_some() {
+            self.names.entry((scope, name.into())).or_insert(id);
+        }
+        if first != id && self.elements[first].parent == element.parent {
+            let message = format!("the name `{name}` is taken, so this element is left out");
+            let warning = Diagnostic::warning(Code::DuplicateName, message).with_help("rename it");
+            faults.push(warning.at(element.place_of("name")));
+        }
+        first == id
+    }
+
+    fn index_definitions(&mut self) {
+        for &id in &self.top {
+            let element = &self.elements[id];
+            if element.tag == "nodedef" {
+                self.definitions
+                    .entry(element.raw("node").unwrap_or_default().into())
+                    .or_default()
+                    .push(id);
+            }
+            let graph = match element.tag.as_str() {
+                "nodegraph" => Some(id),
+                "implementation" => self.referent(id, "nodegraph"),
+                _ => None,
+            };
+            if let (Some(graph), Some(definition)) = (graph, self.referent(id, "nodedef")) {
+                self.implementations.entry(definition).or_insert(graph);
+                self.interfaces.insert(graph, definition);
+            }
+        }
+    }
+
+    pub(super) fn find(&self, scope: Scope, name: &str) -> Option<ElementId> {
+        self.names.get(&(scope, name.into())).copied()
+    }
+
+    /// The top-level element that an attribute of `id` names, in its namespace or outside it.
+    pub(super) fn referent(&self, id: ElementId, attribute: &str) -> Option<ElementId> {
+        let name = self.elements[id].get(attribute)?;
+        let namespace = self.elements.inherited(id, "namespace");
+        let within = namespace.and_then(|(_, space)| self.find(None, &format!("{space}:{name}")));
+        within.or_else(|| self.find(None, name))
+    }
+
+    pub(super) fn members(&self, scope: Scope) -> &[ElementId] {
+        scope.map_or(&self.top, |graph| &self.elements[graph].children)
+    }
+
+    /// The scope that holds a node, a graph, or an input or output of a graph.
+    pub(super) fn scope_of(&self, id: ElementId) -> Scope {
+        self.elements[id].parent.filter(|&parent| self.elements[parent].parent.is_some())
+    }
+
+    pub(super) fn is_node(&self, id: ElementId) -> bool {
+        !STRUCTURE.contains(&self.elements[id].tag.as_str())
+    }
+
+    /// The element at a name path such as `graph/output`.
+    pub(super) fn at_path(&self, path: &str) -> Option<ElementId> {
+        path.split('/').try_fold(None, |scope, name| self.find(scope, name).map(Some))?
+    }
+
+    pub(super) fn path_of(&self, id: ElementId) -> String {
+        let outward = std::iter::successors(Some(id), |&id| self.scope_of(id));
+        let mut names: Vec<&str> = outward.map(|id| self.elements[id].name()).collect();
+        names.reverse();
+        names.join("/")
+    }
+
+    /// The children with this tag of an element and of those that it inherits from. An
+    /// element's own child hides an inherited one of the same name.
+    pub(super) fn active(&self, id: ElementId, tag: &str) -> Vec<ElementId> {
+        let mut children: Vec<ElementId> = self.elements.tagged(id, tag).collect();
+        let base =
+            |&id: &ElementId| self.find(self.scope_of(id), self.elements[id].get("inherit")?);
+        for base in std::iter::successors(base(&id), base).take(crate::limits::NESTING) {
+            let own: FxHashSet<&str> =
+                children.iter().map(|&id| self.elements[id].name()).collect();
+            let inherited = self.elements.tagged(base, tag);
+            children.extend(inherited.filter(|&child| !own.contains(self.elements[child].name())));
+        }
+        children
+    }
+}

@@ -1,0 +1,130 @@
+//! Imports MaterialX documents. Each material becomes a graph of the elements upstream of it.
+
+mod connections;
+mod definitions;
+mod document;
+mod network;
+mod state;
+mod values;
+mod xml;
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use self::document::Mtlx;
+use self::network::Network;
+use self::xml::ElementId;
+use crate::{Code, Diagnostic, Diagnostics, Document, Material, NodeDef, Request, Severity, Type};
+
+struct Importer<'a> {
+    request: &'a Request<'a>,
+    mtlx: &'a Mtlx,
+    subgraphs: FxHashMap<ElementId, Result<Arc<NodeDef>, Diagnostics>>,
+    /// The definitions that are being built, outermost first.
+    defining: Vec<ElementId>,
+    /// By element: whether it is a node of some material.
+    reached: Vec<bool>,
+    /// Faults that belong to the document rather than to one material.
+    notes: Diagnostics,
+}
+
+pub(crate) fn load(request: &Request<'_>) -> Document {
+    let mut notes = Diagnostics::default();
+    let mtlx = match Mtlx::read(request, &mut notes) {
+        Ok(mtlx) => mtlx,
+        Err(error) => return error.into(),
+    };
+    let reached = vec![false; mtlx.elements.len()];
+    let subgraphs = FxHashMap::default();
+    let mut importer =
+        Importer { request, mtlx: &mtlx, subgraphs, defining: Vec::new(), reached, notes };
+    let mut document = Document::default();
+    match request.element() {
+        Some(path) => document.push(importer.element(path)),
+        None => importer.everything(&mut document),
+    }
+    document.diagnostics.extend(importer.notes);
+    document
+}
+
+impl Importer<'_> {
+    fn element(&mut self, path: &str) -> Result<Material, Diagnostics> {
+        let mtlx = self.mtlx;
+        let is_drawable = |&id: &ElementId| mtlx.is_node(id) || mtlx.elements[id].tag == "output";
+        let id = mtlx.at_path(path).filter(is_drawable).ok_or_else(|| {
+            let known: Vec<String> =
+                self.loose_elements().filter(is_drawable).map(|id| mtlx.path_of(id)).collect();
+            Diagnostic::error(
+                Code::UnknownName,
+                format!("there is no material, shader or output `{path}`"),
+            )
+            .with_help("name an output of a node graph as `graph/output`")
+            .suggest(path, known.iter().map(String::as_str))
+        })?;
+        self.material(id)
+    }
+
+    /// The materials. A document without any offers its shaders, or else its outputs.
+    fn everything(&mut self, document: &mut Document) {
+        let (mtlx, elements) = (self.mtlx, &self.mtlx.elements);
+        let type_is = |id: ElementId, name: &str| elements[id].get("type") == Some(name);
+        let is_material = |&id: &ElementId| mtlx.is_node(id) && type_is(id, "material");
+        let is_shader = |&id: &ElementId| {
+            mtlx.scope_of(id).is_none() && mtlx.is_node(id) && type_is(id, "surfaceshader")
+        };
+        let is_output = |&id: &ElementId| {
+            let can_show = |ty: Type| {
+                ty == Type::Surface || ty.shape().is_some_and(|s| s.rows == 1) && !ty.is_closure()
+            };
+            elements[id].tag == "output"
+                && values::type_of(&elements[id]).is_ok_and(|ty| ty.is_some_and(can_show))
+        };
+        let mut chosen: Vec<ElementId> = self.loose_elements().filter(is_material).collect();
+        if chosen.is_empty() {
+            chosen = self.loose_elements().filter(is_output).collect();
+        }
+        for id in chosen {
+            document.push(self.material(id));
+        }
+        if !self.loose_elements().any(|id| is_material(&id)) {
+            let unused = |id: &ElementId| is_shader(id) && !self.reached[id.index()];
+            for id in self.loose_elements().filter(unused).collect::<Vec<_>>() {
+                document.push(self.material(id));
+            }
+        }
+        let is_empty = document.materials.is_empty() && document.failed == 0;
+        self.check_unused(if is_empty { Severity::Error } else { Severity::Warning });
+    }
+
+    /// The elements at the top level, and in the graphs there that implement no definition.
+    fn loose_elements(&self) -> impl Iterator<Item = ElementId> + use<'_> {
+        let mtlx = self.mtlx;
+        let is_loose = |id: ElementId| {
+            mtlx.elements[id].tag == "nodegraph" && !mtlx.interfaces.contains_key(&id)
+        };
+        let inner = move |id: ElementId| if is_loose(id) { mtlx.members(Some(id)) } else { &[] };
+        mtlx.top.iter().flat_map(move |id| std::iter::once(id).chain(inner(*id))).copied()
+    }
+
+    fn material(&mut self, id: ElementId) -> Result<Material, Diagnostics> {
+        let name = self.mtlx.path_of(id);
+        let mut network = Network::new(self, &name);
+        network.draw(id);
+        let mut graph = network.finish()?;
+        graph.set_state(state::infer(&graph));
+        Ok(graph.into())
+    }
+
+    /// Reports the faults of the nodes that no material uses.
+    fn check_unused(&mut self, severity: Severity) {
+        let is_unused = |&id: &ElementId| self.mtlx.is_node(id) && !self.reached[id.index()];
+        let unused: Vec<ElementId> = self.loose_elements().filter(is_unused).collect();
+        let mut network = Network::new(self, "unused nodes");
+        for node in unused {
+            network.node(node);
+        }
+        let faults = network.finish().err().unwrap_or_default();
+        self.notes.extend(faults.into_iter().map(|fault| fault.with_severity(severity)));
+    }
+}

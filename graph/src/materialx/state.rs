@@ -1,0 +1,61 @@
+//! MaterialX has no render state, so it is chosen from the shaders' inputs at import.
+
+use crate::{Graph, Input, Node, PortDefault, Preset, RenderState, Value};
+
+pub(super) fn infer(graph: &Graph) -> RenderState {
+    let defaults: Vec<_> = graph.parameters().iter().map(|p| Some(p.default.clone())).collect();
+    let mut state = RenderState::default();
+    visit(graph, &defaults, &mut state);
+    state
+}
+
+/// `arguments` are the values of the graph's parameters; `None` where one varies.
+fn visit(graph: &Graph, arguments: &[Option<Value>], state: &mut RenderState) {
+    for (_, node) in graph.nodes() {
+        let value = |port: &str| port_value(node, port, arguments);
+        if let Some(subgraph) = node.def().subgraph() {
+            let inner: Vec<_> = subgraph.parameters().iter().map(|p| value(&p.name)).collect();
+            visit(subgraph, &inner, state);
+            continue;
+        }
+        let has = |port: &str| node.def().port_index(port).is_some();
+        let always = |port: &str, number: f32| {
+            value(port).is_some_and(|value| {
+                let width = value.ty().shape().map_or(0, |shape| shape.width);
+                value.row(0)[..width].iter().all(|&x| x == number)
+            })
+        };
+        let preset = match node.def().name() {
+            "gltf_pbr" if always("alpha_mode", 0.0) => Preset::Opaque,
+            "gltf_pbr" if always("alpha_mode", 1.0) => Preset::Masked,
+            "gltf_pbr" => Preset::Blended,
+            "UsdPreviewSurface" if !always("opacityThreshold", 0.0) => Preset::Masked,
+            "UsdPreviewSurface" if always("opacityMode", 0.0) => Preset::Opaque,
+            "surface_unlit" if !always("transmission", 0.0) => Preset::Blended,
+            _ if ["opacity", "geometry_opacity"]
+                .iter()
+                .any(|port| has(port) && !always(port, 1.0)) =>
+            {
+                Preset::Blended
+            }
+            _ => Preset::Opaque,
+        };
+        if preset as u8 > state.preset as u8 {
+            state.preset = preset;
+        }
+        state.double_sided |=
+            ["thin_walled", "geometry_thin_walled"].iter().any(|port| always(port, 1.0));
+    }
+}
+
+fn port_value(node: &Node, port: &str, arguments: &[Option<Value>]) -> Option<Value> {
+    match node.input(port) {
+        Some(Input::Value(value)) => Some(value.clone()),
+        Some(Input::Parameter(id)) => arguments.get(id.index())?.clone(),
+        Some(Input::Output(..)) => None,
+        None => match node.def().signatures()[0].default(node.def().port_index(port)?)? {
+            PortDefault::Value(value) => Some(value.clone()),
+            PortDefault::Geometry(_) => None,
+        },
+    }
+}

@@ -1,0 +1,272 @@
+//! Reads the values of inputs: numbers with their colour spaces and units, and file names.
+
+use std::path::{Path, PathBuf};
+
+use smallvec::SmallVec;
+
+use super::Importer;
+use super::connections::is_connected;
+use super::xml::{Element, ElementId};
+use crate::load::paths;
+use crate::{
+    Code, ColorSpace, Decode, Diagnostic, Geometry, Node, Parameter, PortDefault, Semantic,
+    Texture, Type, Value,
+};
+
+/// Each unit in metres or in degrees.
+const UNITS: [(&str, f32); 12] = [
+    ("nanometer", 1e-9),
+    ("micron", 1e-6),
+    ("millimeter", 1e-3),
+    ("centimeter", 1e-2),
+    ("inch", 0.0254),
+    ("foot", 0.3048),
+    ("yard", 0.9144),
+    ("meter", 1.0),
+    ("kilometer", 1e3),
+    ("mile", 1609.344),
+    ("degree", 1.0),
+    ("radian", 1f32.to_degrees()),
+];
+
+/// MaterialX's names for the built-in inputs, and the property and space of each.
+const GEOMETRY: [(Geometry, &str, &str, &str); 10] = [
+    (Geometry::Uv, "UV0", "texcoord", "object"),
+    (Geometry::Position, "Pobject", "position", "object"),
+    (Geometry::Normal, "Nobject", "normal", "object"),
+    (Geometry::Tangent, "Tobject", "tangent", "object"),
+    (Geometry::Bitangent, "Bobject", "bitangent", "object"),
+    (Geometry::WorldPosition, "Pworld", "position", "world"),
+    (Geometry::WorldNormal, "Nworld", "normal", "world"),
+    (Geometry::WorldTangent, "Tworld", "tangent", "world"),
+    (Geometry::WorldBitangent, "Bworld", "bitangent", "world"),
+    (Geometry::ViewDirection, "Vworld", "viewdirection", "world"),
+];
+
+/// How many folders above a document are searched for an image.
+const FOLDERS_SEARCHED: usize = 12;
+
+/// The type of an element. `None` for `multioutput`, or where it states none.
+pub(super) fn type_of(element: &Element) -> Result<Option<Type>, Diagnostic> {
+    match element.get("type") {
+        None | Some("multioutput") => Ok(None),
+        Some("filename") => Ok(Some(Type::Texture)),
+        Some("material") => Ok(Some(Type::Surface)),
+        Some(name) => Type::from_name(name).map(Some).ok_or_else(|| {
+            Diagnostic::error(Code::Unsupported, format!("the type `{name}` is not supported"))
+                .with_help("volumes, lights, arrays and structs cannot be part of a material")
+                .suggest(name, Type::NAMES.map(|entry| entry.1))
+                .at(element.place_of("type"))
+        }),
+    }
+}
+
+fn floats(text: &str) -> Option<SmallVec<[f32; 16]>> {
+    let parts = text.split([',', ' ', '\t', '\n', '\r']).filter(|part| !part.is_empty());
+    parts.map(|part| part.parse().ok()).collect()
+}
+
+fn parse(ty: Type, text: &str) -> Option<Value> {
+    match (ty, text.trim()) {
+        (Type::Boolean, "true" | "True" | "1") => Some(Value::Boolean(true)),
+        (Type::Boolean, "false" | "False" | "0") => Some(Value::Boolean(false)),
+        (Type::Integer, digits) if digits.parse::<i32>().is_ok() => {
+            digits.parse().ok().map(Value::Integer)
+        }
+        (_, text) => match floats(text)?[..] {
+            [x] => Value::Float(x).convert(ty),
+            ref floats => Value::from_floats(ty, floats),
+        },
+    }
+}
+
+impl Importer<'_> {
+    /// The literal of an input, in the working colour space and units. `None` if it has none.
+    pub(super) fn literal(
+        &mut self,
+        id: ElementId,
+        port: Option<Type>,
+    ) -> Result<Option<Value>, Diagnostic> {
+        let element = &self.mtlx.elements[id];
+        let Some(text) = element.get("value") else { return Ok(None) };
+        let Some(ty) = type_of(element)?.or(port) else {
+            let fault =
+                Diagnostic::error(Code::Incomplete, format!("`{}` has no type", element.name()));
+            return Err(fault.with_help("add the attribute `type`").at(element.place.clone()));
+        };
+        let value = match ty {
+            Type::String if port != Some(Type::Texture) => return Ok(Some(text.into())),
+            Type::String | Type::Texture => return Ok(Some(self.texture(id, text).into())),
+            _ => parse(ty, text).ok_or_else(|| {
+                let numbers = ty.shape().map_or(0, |shape| shape.rows * shape.width);
+                let help = match ty {
+                    Type::Boolean => "write `true` or `false`".to_owned(),
+                    Type::Integer => "write a whole number".to_owned(),
+                    _ if numbers == 1 => {
+                        "write one number, with a decimal point and not a comma".to_owned()
+                    }
+                    _ if ty.is_closure() => "connect a node instead".to_owned(),
+                    _ => format!("write {numbers} numbers with commas between them"),
+                };
+                let fault =
+                    Diagnostic::error(Code::InvalidValue, format!("`{text}` is not a {ty}"));
+                fault.with_help(help).at(element.place_of("value"))
+            })?,
+        };
+        let mut floats = SmallVec::<[f32; 16]>::from_slice(value.floats());
+        if let (Type::Color3 | Type::Color4, Some(rgb)) = (ty, floats.first_chunk_mut()) {
+            *rgb = self.color_space(id).to_linear(*rgb);
+        } else if let Some(scale) = self.unit(id)? {
+            floats.iter_mut().for_each(|x| *x *= scale);
+        }
+        Ok(Some(Value::from_floats(ty, &floats).unwrap_or(value)))
+    }
+
+    /// The size of an input's unit, in metres or degrees.
+    pub(super) fn unit(&self, id: ElementId) -> Result<Option<f32>, Diagnostic> {
+        let elements = &self.mtlx.elements;
+        let Some(name) = elements[id].get("unit") else { return Ok(None) };
+        let own = || {
+            let lists = self.mtlx.top.iter().filter(|&&list| elements[list].tag == "unitdef");
+            let mut units = lists.flat_map(|&list| elements.tagged(list, "unit"));
+            elements[units.find(|&unit| elements[unit].name() == name)?].get("scale")?.parse().ok()
+        };
+        let scale = UNITS.iter().find(|unit| unit.0 == name).map(|unit| unit.1).or_else(own);
+        scale.map(Some).ok_or_else(|| {
+            Diagnostic::error(Code::InvalidValue, format!("there is no unit `{name}`"))
+                .suggest(name, UNITS.map(|unit| unit.0))
+                .at(elements[id].place_of("unit"))
+        })
+    }
+
+    fn color_space(&mut self, id: ElementId) -> ColorSpace {
+        let Some((owner, name)) = self.mtlx.elements.inherited(id, "colorspace") else {
+            return ColorSpace::Linear;
+        };
+        ColorSpace::from_name(name).unwrap_or_else(|| {
+            let message = format!("the colour space `{name}` is unknown, so it is read as linear");
+            let warning =
+                Diagnostic::warning(Code::Unsupported, message).suggest(name, ColorSpace::names());
+            self.notes.push(warning.at(owner.place_of("colorspace")));
+            ColorSpace::Linear
+        })
+    }
+
+    fn texture(&mut self, id: ElementId, name: &str) -> Texture {
+        let elements = &self.mtlx.elements;
+        let prefix = elements.inherited(id, "fileprefix").map_or("", |found| found.1);
+        let reference = self.substitute_tokens(id, format!("{prefix}{name}"));
+        let place = elements[id].place_of("value");
+        let documents = [place.source().path(), self.request.path()];
+        let path = documents.iter().find_map(|document| self.find_image(document, &reference));
+        let path = path.unwrap_or_else(|| {
+            let path = paths::beside(documents[0], &reference);
+            self.notes.push(self.request.missing_image(&path).at(place.clone()));
+            path
+        });
+        Texture::new(path)
+            .with_color_space(self.color_space(id))
+            .with_decode(Decode::AfterFiltering)
+    }
+
+    /// Looks in the document's folder, then in those above it.
+    fn find_image(&self, document: &Path, reference: &str) -> Option<PathBuf> {
+        let reference = reference.replace("<UDIM>", "1001");
+        let mut paths = (0..=FOLDERS_SEARCHED).map(|levels| {
+            paths::beside(&document.with_file_name("../".repeat(levels) + "_"), &reference)
+        });
+        paths.find(|path| self.request.exists(path))
+    }
+
+    /// Replaces each `[name]` by the nearest token of that name.
+    fn substitute_tokens(&self, id: ElementId, mut text: String) -> String {
+        if !text.contains('[') {
+            return text;
+        }
+        let elements = &self.mtlx.elements;
+        let owners =
+            elements.ancestry(id).flat_map(|id| [Some(id), self.mtlx.interfaces.get(&id).copied()]);
+        for token in owners.flatten().flat_map(|owner| elements.tagged(owner, "token")) {
+            let replaced = text.replace(
+                &format!("[{}]", elements[token].name()),
+                elements[token].raw("value").unwrap_or_default(),
+            );
+            // Tokens that hold one another could otherwise double the text again and again.
+            if replaced.len() <= LONGEST_PATH {
+                text = replaced;
+            }
+        }
+        text
+    }
+
+    /// Whether an input is unconnected on a port that then reads the geometry. MaterialX ignores
+    /// its value, and exporters leave zeros or an axis there.
+    pub(super) fn is_overruled(&mut self, id: ElementId, node: &Node, port: usize) -> bool {
+        let element = &self.mtlx.elements[id];
+        let default = node.def().signatures().iter().find_map(|signature| signature.default(port));
+        let (Some(PortDefault::Geometry(geometry)), false) = (default, is_connected(element))
+        else {
+            return false;
+        };
+        let numbers = element.get("value").and_then(floats).unwrap_or_default();
+        if numbers.iter().any(|&x| x != 0.0 && x != 1.0) {
+            let message = format!(
+                "as in MaterialX, `{}` reads `{}` and not this value",
+                element.name(),
+                geometry.name()
+            );
+            let warning = Diagnostic::warning(Code::Unsupported, message)
+                .with_help("connect a `constant` node instead");
+            self.notes.push(warning.at(element.place_of("value")));
+        }
+        true
+    }
+
+    /// The built-in input that an unconnected input reads.
+    pub(super) fn default_geometry(&mut self, id: ElementId) -> Option<Geometry> {
+        let element = &self.mtlx.elements[id];
+        let name = element.get("defaultgeomprop")?;
+        let own = self.mtlx.find(None, name).map(|definition| &self.mtlx.elements[definition]);
+        let is_meant = |row: &&(Geometry, &str, &str, &str)| match own {
+            Some(own) => {
+                let is_world = own.get("space") == Some("world");
+                own.get("geomprop") == Some(row.2) && (row.3 == "world") == is_world
+            }
+            None => row.1 == name,
+        };
+        let found = GEOMETRY.iter().find(is_meant).map(|row| row.0);
+        if found.is_none() {
+            let message =
+                format!("meshes do not have `{name}`, so `{}` keeps its value", element.name());
+            self.notes.push(
+                Diagnostic::warning(Code::Unsupported, message)
+                    .at(element.place_of("defaultgeomprop")),
+            );
+        }
+        found
+    }
+}
+
+const LONGEST_PATH: usize = 4096;
+
+/// Copies what an input says about its user interface.
+pub(super) fn describe(element: &Element, parameter: &mut Parameter) {
+    let number = |names: [&str; 2]| {
+        let first = |name: &&str| floats(element.get(name)?)?.first().copied();
+        names.iter().find_map(first).filter(|x| x.is_finite())
+    };
+    if let (Some(low), Some(high)) =
+        (number(["uisoftmin", "uimin"]), number(["uisoftmax", "uimax"]))
+    {
+        parameter.range = Some([low, high]);
+    }
+    parameter.label = element.get("uiname").map(Into::into);
+    parameter.group = element.get("uifolder").map(Into::into);
+    parameter.hidden = element.get("uivisible") == Some("false");
+    parameter.place = Some(element.place_of("name"));
+    match element.get("unittype") {
+        Some("angle") => parameter.semantic = Some(Semantic::Angle),
+        Some("distance") => parameter.semantic = Some(Semantic::Distance),
+        _ => {}
+    }
+}

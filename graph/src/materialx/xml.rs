@@ -1,0 +1,186 @@
+//! The elements of a document and of those that it includes, in one arena.
+
+use std::ops::{Index, IndexMut, Range};
+
+use quick_xml::events::{BytesStart, Event};
+use smol_str::SmolStr;
+
+use crate::check::nesting_error;
+use crate::{Code, Diagnostic, Place, Source, limits};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct ElementId(u32);
+
+#[derive(Clone)]
+pub(super) struct Element {
+    pub(super) tag: SmolStr,
+    pub(super) attributes: Vec<Attribute>,
+    pub(super) children: Vec<ElementId>,
+    /// `None` for the root of each file.
+    pub(super) parent: Option<ElementId>,
+    /// The name in the opening tag.
+    pub(super) place: Place,
+}
+
+#[derive(Clone)]
+pub(super) struct Attribute {
+    pub(super) name: SmolStr,
+    pub(super) value: SmolStr,
+    range: Option<Range<u32>>,
+}
+
+#[derive(Default)]
+pub(super) struct Elements(Vec<Element>);
+
+impl Element {
+    /// An attribute's value, even if it is empty.
+    pub(super) fn raw(&self, name: &str) -> Option<&str> {
+        self.attributes.iter().find(|a| a.name == name).map(|attribute| attribute.value.as_str())
+    }
+
+    /// An attribute's value. MaterialX takes an empty one as absent.
+    pub(super) fn get(&self, name: &str) -> Option<&str> {
+        self.raw(name).filter(|value| !value.is_empty())
+    }
+
+    pub(super) fn name(&self) -> &str {
+        self.raw("name").unwrap_or_default()
+    }
+
+    /// The place of an attribute's value, or else of the element.
+    pub(super) fn place_of(&self, name: &str) -> Place {
+        match self.attributes.iter().find(|a| a.name == name).and_then(|a| a.range.as_ref()) {
+            Some(range) => self.place.source().place(range.start as usize..range.end as usize),
+            None => self.place.clone(),
+        }
+    }
+
+    pub(super) fn set(&mut self, name: &str, value: &str) {
+        match self.attributes.iter_mut().find(|attribute| attribute.name == name) {
+            Some(attribute) => attribute.value = value.into(),
+            None => self.attributes.push(Attribute {
+                name: name.into(),
+                value: value.into(),
+                range: None,
+            }),
+        }
+    }
+}
+
+impl Elements {
+    pub(super) fn push(&mut self, element: Element) -> ElementId {
+        let id = ElementId(self.0.len() as u32);
+        if let Some(parent) = element.parent {
+            self[parent].children.push(id);
+        }
+        self.0.push(element);
+        id
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// The children of `parent` that have this tag.
+    pub(super) fn tagged(&self, parent: ElementId, tag: &str) -> impl Iterator<Item = ElementId> {
+        self[parent].children.iter().copied().filter(move |&child| self[child].tag == tag)
+    }
+
+    /// An element, then the elements around it.
+    pub(super) fn ancestry(&self, id: ElementId) -> impl Iterator<Item = ElementId> {
+        std::iter::successors(Some(id), |&id| self[id].parent)
+    }
+
+    /// The nearest element, from `id` outwards, that has the attribute.
+    pub(super) fn inherited(&self, id: ElementId, name: &str) -> Option<(&Element, &str)> {
+        self.ancestry(id).find_map(|id| Some((&self[id], self[id].raw(name)?)))
+    }
+
+    /// Adds the elements of one file, and returns its root.
+    pub(super) fn parse(&mut self, source: &Source) -> Result<ElementId, Diagnostic> {
+        let mut reader = quick_xml::Reader::from_str(source.text());
+        let (mut root, mut open) = (None, Vec::new());
+        loop {
+            let event = reader.read_event().map_err(|error| {
+                let at = reader.error_position() as usize;
+                syntax_error(&error).at(source.place(at..at + 1))
+            })?;
+            match &event {
+                Event::Start(tag) | Event::Empty(tag) => {
+                    let id = self.push(element(tag, open.last().copied(), source)?);
+                    if open.len() == limits::NESTING {
+                        return Err(nesting_error("elements").at(self[id].place.clone()));
+                    }
+                    if open.is_empty()
+                        && (root.replace(id).is_some() || self[id].tag != "materialx")
+                    {
+                        let fault =
+                            syntax_error(&"the file must hold just one `materialx` element");
+                        return Err(fault.at(self[id].place.clone()));
+                    }
+                    open.extend(matches!(event, Event::Start(_)).then_some(id));
+                }
+                Event::End(_) => drop(open.pop()),
+                Event::Eof => break,
+                _ => {}
+            }
+        }
+        if let Some(&id) = open.last() {
+            return Err(syntax_error(&"this element is never closed").at(self[id].place.clone()));
+        }
+        root.ok_or_else(|| syntax_error(&"there is no `materialx` element").at(source.place(0..0)))
+    }
+}
+
+fn syntax_error(cause: &dyn std::fmt::Display) -> Diagnostic {
+    Diagnostic::error(Code::Syntax, format!("this is not a valid MaterialX document: {cause}"))
+}
+
+fn element(
+    tag: &BytesStart<'_>,
+    parent: Option<ElementId>,
+    source: &Source,
+) -> Result<Element, Diagnostic> {
+    let text = source.text();
+    // The reader hands out slices of the text itself.
+    let range = |slice: &[u8]| {
+        let start = slice.as_ptr() as usize - text.as_ptr() as usize;
+        start..start + slice.len()
+    };
+    let name = range(tag.name().as_ref().as_ref());
+    let place = source.place(name.clone());
+    let mut attributes = Vec::with_capacity(4);
+    for attribute in tag.attributes() {
+        let attribute = attribute.map_err(|error| syntax_error(&error).at(place.clone()))?;
+        let at = range(attribute.value.as_ref().as_ref());
+        // As in MaterialX, an `&` that starts no entity stands for itself.
+        let value =
+            quick_xml::escape::unescape(&text[at.clone()]).unwrap_or(text[at.clone()].into());
+        attributes.push(Attribute {
+            name: text[range(attribute.key.as_ref().as_ref())].into(),
+            value: value.into(),
+            range: Some(at.start as u32..at.end as u32),
+        });
+    }
+    Ok(Element { tag: text[name].into(), attributes, children: Vec::new(), parent, place })
+}
+
+impl ElementId {
+    pub(super) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+impl Index<ElementId> for Elements {
+    type Output = Element;
+
+    fn index(&self, id: ElementId) -> &Element {
+        &self.0[id.index()]
+    }
+}
+
+impl IndexMut<ElementId> for Elements {
+    fn index_mut(&mut self, id: ElementId) -> &mut Element {
+        &mut self.0[id.index()]
+    }
+}

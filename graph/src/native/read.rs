@@ -1,0 +1,157 @@
+//! Reads the top level of a native file: a graph, or an instance of another material.
+
+use super::FORMAT;
+use super::tree::{Kind, Reader, Tree, find};
+use super::wiring::Wiring;
+use crate::check::Absent;
+use crate::material::Parent;
+use crate::{
+    Code, Diagnostic, Graph, Link, Material, ParameterKind, Preset, RenderState, Terminal, Type,
+};
+
+pub(super) const DEFAULT_MODEL: &str = "open_pbr_surface";
+
+impl Reader<'_> {
+    /// `None`, or a material that is not to be used, if there are errors.
+    pub(super) fn material(&mut self, root: &Tree) -> Option<Material> {
+        let Kind::Table(entries) = &root.kind else { return self.expected(root, "a table") };
+        self.check_version(find(entries, "format"))?;
+        let name = find(entries, "name").and_then(|name| self.text(name));
+        let name = name.map_or_else(|| self.file_stem(), str::to_owned);
+        match find(entries, "parent") {
+            Some(parent) => self.instance(&name, root, parent),
+            None => Some(self.graph(&name, root).into()),
+        }
+    }
+
+    fn check_version(&mut self, format: Option<&Tree>) -> Option<()> {
+        let Some(format) = format else {
+            let fault = Diagnostic::error(Code::Incomplete, "the file does not state its format");
+            let help = format!("start it with the key `format`, set to {FORMAT}");
+            self.faults.push(fault.with_help(help).at(self.source.place(0..0)));
+            return Some(());
+        };
+        let version = format.kind.as_float().or_else(|| self.expected(format, "the number 1"))?;
+        if version == FORMAT as f32 {
+            return Some(());
+        }
+        let message =
+            format!("the file has format {version}, and this matgraph reads format {FORMAT}");
+        let fault =
+            Diagnostic::error(Code::UnknownFormat, message).with_help("use a newer matgraph");
+        self.keep_at(Err(fault), self.place(format))
+    }
+
+    fn file_stem(&self) -> String {
+        let name = self.request.path().file_name().unwrap_or_default().to_string_lossy();
+        name.rsplitn(3, '.').last().unwrap_or_default().to_owned()
+    }
+
+    fn graph(&mut self, name: &str, root: &Tree) -> Graph {
+        let keys = [
+            "parameters",
+            "switches",
+            "subgraphs",
+            "nodes",
+            "surface",
+            "vertex",
+            "state",
+            "outputs",
+            "format",
+            "name",
+            "parent",
+            "$schema",
+        ];
+        let [parameters, switches, subgraphs, nodes, surface, vertex, state, outputs, ..] =
+            self.fields(root, "a material", keys);
+        if surface.is_none() && self.table(outputs).is_empty() {
+            let fault = Diagnostic::error(Code::Incomplete, "the material has nothing to draw");
+            let help = "give it a `surface`, an entry in `outputs`, or a `parent`";
+            self.faults.push(fault.with_help(help).at(self.source.place(0..0)));
+        }
+        let subgraphs = self.subgraphs(subgraphs);
+        let mut graph = Graph::new(name);
+        self.declare(&mut graph, parameters, ParameterKind::Value);
+        self.declare(&mut graph, switches, ParameterKind::Switch);
+
+        let [offset] = self.fields(vertex, "`vertex`", ["offset"]);
+        let [preset, sides, cutoff] =
+            self.fields(state, "`state`", ["preset", "double_sided", "cutoff"]);
+        graph.set_state(RenderState {
+            preset: preset
+                .and_then(|word| self.word(word, "preset", Preset::NAMES))
+                .unwrap_or_default(),
+            double_sided: sides.and_then(|sides| self.boolean(sides)).unwrap_or_default(),
+        });
+
+        let mut wiring = Wiring::new(self, graph, &subgraphs);
+        wiring.read_nodes(nodes);
+        wiring.read_outputs(outputs);
+        for (terminal, tree) in Terminal::ALL.into_iter().zip([surface, offset, cutoff]) {
+            if let Some(tree) = tree {
+                wiring.read_terminal(terminal, tree);
+            }
+        }
+        let graph = wiring.graph;
+        self.faults.extend(graph.check_with(Absent::AlreadyReported).err().unwrap_or_default());
+        graph
+    }
+
+    fn instance(&mut self, name: &str, root: &Tree, parent: &Tree) -> Option<Material> {
+        let keys = ["switches", "values", "format", "name", "parent", "$schema"];
+        let [switches, values, ..] = self.fields(root, "an instance", keys);
+        let mut material = Material::child(name, self.parent(parent)?);
+        for entry in self.table(switches).iter().chain(self.table(values)) {
+            let wanted = material.get(&entry.key).map(|value| value.ty());
+            let Some(wanted) = self.keep_at(wanted, self.key_place(entry)) else { continue };
+            let Some(value) = self.literal(&entry.value, Some(wanted)) else { continue };
+            self.keep_at(material.set(&entry.key, value), self.place(&entry.value));
+        }
+        Some(material)
+    }
+
+    /// Loads `path` or `path#name`.
+    fn parent(&mut self, tree: &Tree) -> Option<Parent> {
+        let reference = self.text(tree)?;
+        let (path, element) = match reference.rsplit_once('#') {
+            Some((file, element)) if !self.request.exists(&self.request.locate(reference)) => {
+                (self.request.locate(file), Some(element))
+            }
+            _ => (self.request.locate(reference), None),
+        };
+        let mut document = self.keep_at(self.request.load(&path, element), self.place(tree))?;
+        let is_broken = document.diagnostics.has_errors();
+        let place = self.place(tree);
+        self.faults.extend(
+            std::mem::take(&mut document.diagnostics).into_iter().map(|f| f.at(place.clone())),
+        );
+        if is_broken {
+            return None;
+        }
+        let located = |faults: crate::Diagnostics| faults.into_iter().map(|f| f.at(place.clone()));
+        let material = document.into_material().map_err(|f| self.faults.extend(located(f))).ok()?;
+        Some(Parent { path, element: element.map(Into::into), material: material.into() })
+    }
+}
+
+impl Wiring<'_, '_> {
+    pub(super) fn read_outputs(&mut self, outputs: Option<&Tree>) {
+        for entry in self.reader.table(outputs) {
+            let link = self.link(&entry.value, None);
+            self.graph.link_output(&entry.key, link);
+        }
+    }
+
+    fn read_terminal(&mut self, terminal: Terminal, tree: &Tree) {
+        let link = match &tree.kind {
+            Kind::Table(entries)
+                if terminal.ty() == Type::Surface && find(entries, "op").is_none() =>
+            {
+                let model = self.node(tree, "model", Some(DEFAULT_MODEL));
+                Link { input: self.input(model), place: Some(self.reader.place(tree)) }
+            }
+            _ => self.link(tree, Some(terminal.ty())),
+        };
+        self.graph.link_terminal(terminal, link);
+    }
+}

@@ -1,0 +1,100 @@
+//! Reads a file's subgraphs, each after those that it uses.
+
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+use super::tree::{Entry, Kind, Reader, Tree};
+use super::wiring::{Subgraphs, Wiring};
+use crate::check::{Absent, cycle_error, nesting_error};
+use crate::expression::{TermKind, parser};
+use crate::{Graph, NodeDef, ParameterKind, Severity, limits};
+
+struct Pending<'t> {
+    entries: FxHashMap<&'t str, &'t Entry>,
+    path: Vec<&'t str>,
+    done: Subgraphs,
+}
+
+impl Reader<'_> {
+    pub(super) fn subgraphs(&mut self, table: Option<&Tree>) -> Subgraphs {
+        let entries = self.table(table);
+        let by_name = entries.iter().map(|entry| (entry.key.as_str(), entry)).collect();
+        let mut pending =
+            Pending { entries: by_name, path: Vec::new(), done: Subgraphs::default() };
+        entries.iter().for_each(|entry| self.visit(entry, &mut pending));
+        pending.done
+    }
+
+    /// Recurses once for each level of nesting, which is limited.
+    fn visit<'t>(&mut self, entry: &'t Entry, pending: &mut Pending<'t>) {
+        if let Some(start) = pending.path.iter().position(|name| *name == entry.key) {
+            let fault = cycle_error("subgraphs", pending.path[start..].to_vec());
+            return self.faults.push(fault.at(self.key_place(entry)));
+        }
+        if pending.done.contains_key(&entry.key) {
+            return;
+        }
+        pending.done.insert(entry.key.clone(), None);
+        if pending.path.len() == limits::NESTING {
+            return self.faults.push(nesting_error("subgraphs").at(self.key_place(entry)));
+        }
+        pending.path.push(&entry.key);
+        let mut used = Vec::new();
+        collect_ops(&entry.value, &mut used);
+        for op in used {
+            if let Some(other) = pending.entries.get(op.as_str()).copied() {
+                self.visit(other, pending);
+            }
+        }
+        pending.path.pop();
+        let def = self.subgraph(entry, &pending.done);
+        pending.done.insert(entry.key.clone(), def);
+    }
+
+    fn subgraph(&mut self, entry: &Entry, others: &Subgraphs) -> Option<std::sync::Arc<NodeDef>> {
+        let earlier = self.faults.len();
+        let keys = ["inputs", "switches", "nodes", "outputs"];
+        let [inputs, switches, nodes, outputs] = self.fields(&entry.value, "a subgraph", keys);
+        let mut graph = Graph::new(&entry.key);
+        self.declare(&mut graph, inputs, ParameterKind::Value);
+        self.declare(&mut graph, switches, ParameterKind::Switch);
+        let mut wiring = Wiring::new(self, graph, others);
+        wiring.read_nodes(nodes);
+        wiring.read_outputs(outputs);
+        let graph = wiring.graph;
+
+        self.faults.extend(graph.check_with(Absent::AlreadyReported).err().unwrap_or_default());
+        let has_errors = self.faults[earlier..].iter().any(|f| f.severity() == Severity::Error);
+        // Without errors of its own, it can still use a subgraph that has some.
+        if has_errors || graph.check().is_err() {
+            return None;
+        }
+        let place = self.key_place(entry);
+        let located = |faults: crate::Diagnostics| faults.into_iter().map(|f| f.at(place.clone()));
+        NodeDef::from_subgraph(graph).map_err(|faults| self.faults.extend(located(faults))).ok()
+    }
+}
+
+/// The kinds of node that tables and expressions name.
+fn collect_ops(tree: &Tree, ops: &mut Vec<SmolStr>) {
+    match &tree.kind {
+        Kind::Table(entries) => {
+            for entry in entries {
+                match &entry.value.kind {
+                    Kind::Text(op) if entry.key == "op" => ops.push(op.into()),
+                    _ => collect_ops(&entry.value, ops),
+                }
+            }
+        }
+        Kind::Text(text) => {
+            for term in parser::parse(text).map(|parsed| parsed.terms).unwrap_or_default() {
+                if let TermKind::Call(name, arguments) = term.kind
+                    && arguments.iter().all(|argument| argument.port.is_some())
+                {
+                    ops.push(name);
+                }
+            }
+        }
+        _ => {}
+    }
+}

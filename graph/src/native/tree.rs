@@ -1,0 +1,184 @@
+//! The data that TOML and JSON have in common, with places. One schema reads and writes both.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashSet;
+use smol_str::SmolStr;
+
+use crate::{Code, Diagnostic, Diagnostics, Place, Source, Value};
+
+#[derive(Clone, Debug)]
+pub(super) struct Tree {
+    pub(super) kind: Kind,
+    pub(super) range: Range<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Kind {
+    Boolean(bool),
+    Integer(i32),
+    Float(f32),
+    Text(String),
+    List(Vec<Tree>),
+    Table(Vec<Entry>),
+    /// A date or a null, which no key takes.
+    Other,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Entry {
+    pub(super) key: SmolStr,
+    pub(super) key_range: Range<usize>,
+    pub(super) value: Tree,
+}
+
+impl From<Kind> for Tree {
+    fn from(kind: Kind) -> Tree {
+        Tree { kind, range: 0..0 }
+    }
+}
+
+impl Kind {
+    /// Reads a float from its digits, since going through `f64` can round twice.
+    pub(super) fn float(digits: &str) -> Kind {
+        digits.replace('_', "").parse().map_or(Kind::Other, Kind::Float)
+    }
+
+    pub(super) fn text(text: impl Into<String>) -> Kind {
+        Kind::Text(text.into())
+    }
+
+    pub(super) fn floats(floats: &[f32]) -> Kind {
+        Kind::List(floats.iter().map(|&x| Kind::Float(x).into()).collect())
+    }
+
+    pub(super) fn table<K: Into<SmolStr>>(entries: impl IntoIterator<Item = (K, Kind)>) -> Kind {
+        let entry =
+            |(key, kind): (K, Kind)| Entry { key: key.into(), key_range: 0..0, value: kind.into() };
+        Kind::Table(entries.into_iter().map(entry).collect())
+    }
+
+    pub(super) fn as_float(&self) -> Option<f32> {
+        match *self {
+            Kind::Integer(n) => Some(n as f32),
+            Kind::Float(x) => Some(x),
+            _ => None,
+        }
+    }
+}
+
+/// The `f64` that prints with the same digits as `x`.
+pub(super) fn widen(x: f32) -> f64 {
+    x.to_string().parse().unwrap_or(x.into())
+}
+
+pub(super) fn find<'t>(entries: &'t [Entry], key: &str) -> Option<&'t Tree> {
+    entries.iter().find(|entry| entry.key == key).map(|entry| &entry.value)
+}
+
+/// Reads the parts of a tree by their expected shapes, and collects the faults.
+pub(super) struct Reader<'a> {
+    pub(super) request: &'a crate::Request<'a>,
+    pub(super) source: Source,
+    pub(super) faults: Diagnostics,
+}
+
+impl Reader<'_> {
+    pub(super) fn place(&self, tree: &Tree) -> Place {
+        self.source.place(tree.range.clone())
+    }
+
+    pub(super) fn key_place(&self, entry: &Entry) -> Place {
+        self.source.place(entry.key_range.clone())
+    }
+
+    pub(super) fn keep_at<T>(&mut self, result: Result<T, Diagnostic>, place: Place) -> Option<T> {
+        self.faults.keep(result.map_err(|fault| fault.at(place)))
+    }
+
+    pub(super) fn expected<T>(&mut self, tree: &Tree, what: &str) -> Option<T> {
+        let found = match tree.kind {
+            Kind::Boolean(_) => "a boolean",
+            Kind::Integer(_) | Kind::Float(_) => "a number",
+            Kind::Text(_) => "this text",
+            Kind::List(_) => "this list",
+            Kind::Table(_) => "a table",
+            Kind::Other => "a date or a null",
+        };
+        let fault =
+            Diagnostic::error(Code::InvalidValue, format!("expected {what}, but found {found}"));
+        self.keep_at(Err(fault), self.place(tree))
+    }
+
+    pub(super) fn text<'t>(&mut self, tree: &'t Tree) -> Option<&'t str> {
+        match &tree.kind {
+            Kind::Text(text) => Some(text),
+            _ => self.expected(tree, "text in quotes"),
+        }
+    }
+
+    pub(super) fn boolean(&mut self, tree: &Tree) -> Option<bool> {
+        match tree.kind {
+            Kind::Boolean(value) => Some(value),
+            _ => self.expected(tree, "true or false"),
+        }
+    }
+
+    pub(super) fn pair(&mut self, tree: &Tree) -> Option<[f32; 2]> {
+        match self.literal(tree, None)? {
+            pair @ Value::Vector2(numbers) if pair.is_finite() => Some(numbers),
+            _ => self.expected(tree, "a list of two finite numbers"),
+        }
+    }
+
+    /// One of a list of words.
+    pub(super) fn word<T>(
+        &mut self,
+        tree: &Tree,
+        what: &str,
+        words: impl IntoIterator<Item = (T, &'static str)>,
+    ) -> Option<T> {
+        let text = self.text(tree)?;
+        let mut known = Vec::new();
+        for (value, word) in words {
+            if word == text {
+                return Some(value);
+            }
+            known.push(word);
+        }
+        let fault = Diagnostic::error(Code::InvalidValue, format!("there is no {what} `{text}`"));
+        let fault = fault.with_help(format!("use one of: {}", known.join(", ")));
+        self.keep_at(Err(fault.suggest(text, known)), self.place(tree))
+    }
+
+    /// A table whose keys are the author's. An absent or faulty one has no entries.
+    pub(super) fn table<'t>(&mut self, tree: impl Into<Option<&'t Tree>>) -> &'t [Entry] {
+        let Some(tree) = tree.into() else { return &[] };
+        let Kind::Table(entries) = &tree.kind else {
+            return self.expected(tree, "a table").unwrap_or_default();
+        };
+        let mut seen = FxHashSet::default();
+        for entry in entries.iter().filter(|entry| !seen.insert(&entry.key)) {
+            let fault =
+                Diagnostic::error(Code::DuplicateName, format!("`{}` is given twice", entry.key));
+            self.faults.push(fault.with_help("remove one of them").at(self.key_place(entry)));
+        }
+        entries
+    }
+
+    /// A table with fixed keys. Reports any other key.
+    pub(super) fn fields<'t, const N: usize>(
+        &mut self,
+        tree: impl Into<Option<&'t Tree>>,
+        owner: &str,
+        keys: [&str; N],
+    ) -> [Option<&'t Tree>; N] {
+        let entries = self.table(tree);
+        for entry in entries.iter().filter(|entry| !keys.contains(&entry.key.as_str())) {
+            let fault =
+                Diagnostic::error(Code::UnknownKey, format!("{owner} has no key `{}`", entry.key));
+            self.faults.push(fault.suggest(&entry.key, keys).at(self.key_place(entry)));
+        }
+        keys.map(|key| find(entries, key))
+    }
+}

@@ -1,0 +1,257 @@
+//! Kinds of node: the standard library, and users' subgraphs.
+//!
+//! A [`NodeDef`] drives checking, lowering, file readers and the reference page alike.
+
+mod entry;
+mod table;
+
+use std::sync::Arc;
+
+use smol_str::SmolStr;
+
+pub use self::table::{formula_count, function};
+use crate::check::{Checked, nesting_error};
+use crate::expression::Expression;
+use crate::{Code, Diagnostic, Diagnostics, Geometry, Graph, Semantic, Type, Value, limits};
+
+/// A kind of node: its ports, the types that they take together, and what it computes.
+#[derive(Debug)]
+pub struct NodeDef {
+    name: SmolStr,
+    group: &'static str,
+    description: String,
+    ports: Vec<Port>,
+    outputs: Vec<SmolStr>,
+    signatures: Vec<Signature>,
+    subgraph: Option<Box<Subgraph>>,
+}
+
+#[derive(Debug)]
+struct Subgraph {
+    graph: Graph,
+    checked: Checked,
+    depth: usize,
+}
+
+/// An input of a kind of node.
+#[derive(Clone, Debug, Default)]
+pub struct Port {
+    pub(crate) name: SmolStr,
+    choices: Vec<SmolStr>,
+    semantic: Option<Semantic>,
+    range: Option<[f32; 2]>,
+    is_structural: bool,
+    /// Scalars do not spread into it.
+    pub(crate) is_exact: bool,
+    /// It names channels of the node's first port.
+    pub(crate) picks_channels: bool,
+}
+
+/// One set of types that a node's ports take together.
+#[derive(Debug)]
+pub struct Signature {
+    /// By port; `None` where this signature lacks the port.
+    inputs: Vec<Option<(Type, PortDefault)>>,
+    outputs: Vec<Type>,
+    formula: Option<Arc<Formula>>,
+}
+
+/// What an unconnected port reads.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum PortDefault {
+    /// A literal.
+    Value(Value),
+    /// A property of the shaded point.
+    Geometry(Geometry),
+}
+
+/// What a library node or helper function computes, in terms of the compiler's primitives.
+#[derive(Debug)]
+pub struct Formula {
+    /// Unique, and below [`formula_count`].
+    pub id: usize,
+    /// The names of the arguments. For a node, those of its ports.
+    pub inputs: Vec<SmolStr>,
+    /// Each names a value for the statements after it.
+    pub statements: Vec<(SmolStr, Expression)>,
+    /// The names of the results.
+    pub outputs: Vec<SmolStr>,
+}
+
+impl NodeDef {
+    /// The node of the standard library called `name`.
+    pub fn builtin(name: &str) -> Option<Arc<NodeDef>> {
+        table::node(name)
+    }
+
+    /// The names of the standard library's nodes, group by group.
+    pub fn builtin_names() -> impl Iterator<Item = &'static str> {
+        table::node_names()
+    }
+
+    /// Makes a graph into a kind of node. Its parameters become the ports, and its named outputs
+    /// the node's outputs.
+    pub fn from_subgraph(graph: Graph) -> Result<Arc<NodeDef>, Diagnostics> {
+        let checked = graph.check()?;
+        let place = || graph.nodes().find_map(|(_, node)| node.place().cloned());
+        let depth = 1 + graph.nodes().map(|(_, node)| node.def().depth()).max().unwrap_or(0);
+        if depth > limits::NESTING {
+            return Err(nesting_error("subgraphs").at(place()).into());
+        }
+        if graph.outputs().next().is_none() {
+            let message = format!("the subgraph `{}` has no outputs", graph.name());
+            let error = Diagnostic::error(Code::Incomplete, message).with_help("give it one");
+            return Err(error.at(place()).into());
+        }
+        let ports = graph.parameters().iter().map(|parameter| Port {
+            name: parameter.name.clone(),
+            choices: parameter.choices.clone(),
+            semantic: parameter.semantic,
+            range: parameter.range,
+            is_structural: parameter.kind != crate::ParameterKind::Value,
+            ..Port::default()
+        });
+        let inputs = graph.parameters().iter().map(|parameter| {
+            let value = || PortDefault::Value(parameter.default.clone());
+            Some((parameter.ty(), parameter.geometry.map_or_else(value, PortDefault::Geometry)))
+        });
+        let types = graph.outputs().filter_map(|(_, input)| checked.type_of(&graph, input));
+        let signature =
+            Signature { inputs: inputs.collect(), outputs: types.collect(), formula: None };
+        Ok(Arc::new(NodeDef {
+            name: graph.name().into(),
+            group: "subgraph",
+            description: String::new(),
+            ports: ports.collect(),
+            outputs: graph.outputs().map(|(name, _)| name.into()).collect(),
+            signatures: vec![signature],
+            subgraph: Some(Box::new(Subgraph { graph, checked, depth })),
+        }))
+    }
+
+    /// The name that files use.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The part of a palette that holds it.
+    pub fn group(&self) -> &str {
+        self.group
+    }
+
+    /// What it computes, in a sentence or two.
+    pub fn description(&self) -> &str {
+        &self.description
+    }
+
+    /// The inputs of all its signatures.
+    pub fn ports(&self) -> &[Port] {
+        &self.ports
+    }
+
+    /// The names of its outputs.
+    pub fn outputs(&self) -> &[SmolStr] {
+        &self.outputs
+    }
+
+    /// The sets of types that it takes, narrowest first.
+    pub fn signatures(&self) -> &[Signature] {
+        &self.signatures
+    }
+
+    /// The graph that implements it, unless it is built in.
+    pub fn subgraph(&self) -> Option<&Graph> {
+        self.checked_subgraph().map(|(graph, _)| graph)
+    }
+
+    #[doc(hidden)]
+    pub fn checked_subgraph(&self) -> Option<(&Graph, &Checked)> {
+        self.subgraph.as_ref().map(|subgraph| (&subgraph.graph, &subgraph.checked))
+    }
+
+    pub(crate) fn signatures_giving(
+        &self,
+        declared: Option<Type>,
+    ) -> impl Iterator<Item = (usize, &Signature)> {
+        let gives =
+            move |signature: &Signature| declared.is_none_or(|ty| signature.outputs[0] == ty);
+        self.signatures.iter().enumerate().filter(move |(_, signature)| gives(signature))
+    }
+
+    pub(crate) fn port_index(&self, name: &str) -> Option<usize> {
+        self.ports.iter().position(|port| port.name == name)
+    }
+
+    pub(crate) fn find_port(&self, name: &str) -> Result<usize, Diagnostic> {
+        self.port_index(name).ok_or_else(|| {
+            Diagnostic::error(Code::UnknownPort, format!("`{}` has no input `{name}`", self.name))
+                .with_help(format!("`matgraph nodes {}` lists its inputs", self.name))
+                .suggest(name, self.ports.iter().map(Port::name))
+        })
+    }
+
+    pub(crate) fn find_output(&self, name: &str) -> Result<usize, Diagnostic> {
+        self.outputs.iter().position(|output| output == name).ok_or_else(|| {
+            Diagnostic::error(Code::UnknownPort, format!("`{}` has no output `{name}`", self.name))
+                .suggest(name, self.outputs.iter().map(SmolStr::as_str))
+        })
+    }
+
+    pub(crate) fn expanded_nodes(&self) -> usize {
+        1 + self.subgraph.as_ref().map_or(0, |subgraph| subgraph.checked.expanded_nodes)
+    }
+
+    fn depth(&self) -> usize {
+        self.subgraph.as_ref().map_or(0, |subgraph| subgraph.depth)
+    }
+}
+
+impl Port {
+    /// The name that files use.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The values that a string port allows. Empty if it allows any.
+    pub fn choices(&self) -> &[SmolStr] {
+        &self.choices
+    }
+
+    /// What the value stands for.
+    pub fn semantic(&self) -> Option<Semantic> {
+        self.semantic
+    }
+
+    /// The ends of a slider.
+    pub fn range(&self) -> Option<[f32; 2]> {
+        self.range
+    }
+
+    /// Whether its value picks code, so that it cannot vary over a surface.
+    pub fn is_structural(&self) -> bool {
+        self.is_structural
+    }
+}
+
+impl Signature {
+    /// The type of a port, by its position in [`NodeDef::ports`], if this signature has it.
+    pub fn input(&self, port: usize) -> Option<Type> {
+        Some(self.inputs.get(port)?.as_ref()?.0)
+    }
+
+    /// What a port reads while it is unconnected, if this signature has it.
+    pub fn default(&self, port: usize) -> Option<&PortDefault> {
+        Some(&self.inputs.get(port)?.as_ref()?.1)
+    }
+
+    /// The types of the outputs.
+    pub fn outputs(&self) -> &[Type] {
+        &self.outputs
+    }
+
+    #[doc(hidden)]
+    pub fn formula(&self) -> Option<&Formula> {
+        self.formula.as_deref()
+    }
+}

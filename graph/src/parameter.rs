@@ -1,0 +1,154 @@
+//! Parameters and switches: the names that a material exposes.
+
+use smol_str::SmolStr;
+
+use crate::{Code, Diagnostic, Geometry, Place, Type, Value};
+
+/// A named value that instances may override, or an input of a subgraph.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Parameter {
+    /// Unique among the graph's parameters, switches and nodes. It may be any text.
+    pub name: SmolStr,
+    /// The value without an override. It sets the type.
+    pub default: Value,
+    /// Whether a new value changes code.
+    pub kind: ParameterKind,
+    /// What a user interface shows in place of the name.
+    pub label: Option<SmolStr>,
+    /// The section of a user interface that holds it.
+    pub group: Option<SmolStr>,
+    /// The ends of a slider. Values outside them are allowed.
+    pub range: Option<[f32; 2]>,
+    /// Whether a user interface should leave it out.
+    pub hidden: bool,
+    /// What the value stands for.
+    pub semantic: Option<Semantic>,
+    /// The values of an enum switch.
+    pub choices: Vec<SmolStr>,
+    /// What an input of a subgraph reads, in place of `default`, while it is unconnected.
+    pub geometry: Option<Geometry>,
+    /// Where a file declares it.
+    pub place: Option<Place>,
+}
+
+/// What happens when a parameter changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ParameterKind {
+    /// Only the instance's row changes.
+    Value,
+    /// The number is folded into the code, so each value in use is a variant.
+    Fixed,
+    /// A bool or an enum that picks code, so each value in use is a variant.
+    Switch,
+}
+
+/// What a value stands for, so that a user interface can pick a widget.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Semantic {
+    /// Degrees.
+    Angle,
+    /// Metres.
+    Distance,
+    /// A direction, whose length does not matter.
+    Direction,
+    /// An image of tangent-space normals.
+    NormalMap,
+    /// An image of heights.
+    HeightMap,
+}
+
+impl Semantic {
+    pub(crate) const NAMES: [(Semantic, &'static str); 5] = [
+        (Semantic::Angle, "angle"),
+        (Semantic::Distance, "distance"),
+        (Semantic::Direction, "direction"),
+        (Semantic::NormalMap, "normal_map"),
+        (Semantic::HeightMap, "height_map"),
+    ];
+
+    /// The name that files use.
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self as usize].1
+    }
+}
+
+impl Parameter {
+    /// A parameter with the type of its default.
+    pub fn new(name: &str, default: impl Into<Value>) -> Parameter {
+        Parameter {
+            name: name.into(),
+            default: default.into(),
+            kind: ParameterKind::Value,
+            label: None,
+            group: None,
+            range: None,
+            hidden: false,
+            semantic: None,
+            choices: Vec::new(),
+            geometry: None,
+            place: None,
+        }
+    }
+
+    /// A switch that is on or off.
+    pub fn switch(name: &str, default: bool) -> Parameter {
+        Parameter { kind: ParameterKind::Switch, ..Parameter::new(name, default) }
+    }
+
+    /// A switch between named choices.
+    pub fn choice(name: &str, default: &str, choices: &[&str]) -> Parameter {
+        let choices = choices.iter().map(SmolStr::new).collect();
+        Parameter { kind: ParameterKind::Switch, choices, ..Parameter::new(name, default) }
+    }
+
+    /// The type of its values.
+    pub fn ty(&self) -> Type {
+        self.default.ty()
+    }
+
+    /// `value` in this parameter's type, or why it does not fit.
+    pub fn accept(&self, value: &Value) -> Result<Value, Diagnostic> {
+        let (name, ty) = (&self.name, self.ty());
+        let Some(value) = value.convert(ty) else {
+            let message = format!("`{name}` has type {ty}, but this value has type {}", value.ty());
+            let help = format!("give a value of type {ty}");
+            return Err(Diagnostic::error(Code::TypeMismatch, message).with_help(help));
+        };
+        check_literal(name, &value, &self.choices)?;
+        Ok(value)
+    }
+}
+
+/// Refuses numbers that are not finite, and text that is none of the choices.
+pub(crate) fn check_literal(
+    owner: &str,
+    value: &Value,
+    choices: &[SmolStr],
+) -> Result<(), Diagnostic> {
+    match value {
+        Value::String(text) if !choices.is_empty() && !choices.contains(text) => {
+            let message = format!("`{owner}` has no choice `{text}`");
+            let choices = choices.iter().map(SmolStr::as_str);
+            Err(Diagnostic::error(Code::InvalidValue, message).suggest(text, choices))
+        }
+        _ if !value.is_finite() => {
+            let message = format!("the value of `{owner}` is not a finite number");
+            let help = "use a number between -3.4e38 and 3.4e38";
+            Err(Diagnostic::error(Code::InvalidValue, message).with_help(help))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Compares everything but the place.
+impl PartialEq for Parameter {
+    fn eq(&self, other: &Parameter) -> bool {
+        (&self.name, &self.default, self.kind) == (&other.name, &other.default, other.kind)
+            && (&self.label, &self.group, self.range) == (&other.label, &other.group, other.range)
+            && (self.hidden, self.semantic) == (other.hidden, other.semantic)
+            && (&self.choices, self.geometry) == (&other.choices, other.geometry)
+    }
+}

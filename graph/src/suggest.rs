@@ -1,0 +1,31 @@
+//! "Did you mean".
+
+/// Bounds the work for each fault, so that a large file full of them is still refused quickly.
+const MOST_COMPARED: usize = 500;
+const LONGEST_NAME: usize = 100;
+const MOST_LISTED: usize = 12;
+
+/// Offers the closest of the known names, or lists them if they are few.
+pub(crate) fn help<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    let known = known.into_iter().take(MOST_COMPARED);
+    let known: Vec<&str> = known.filter(|name| name.len() <= LONGEST_NAME).collect();
+    if let Some(name) = closest(wrong, &known) {
+        return Some(format!("did you mean `{name}`?"));
+    }
+    (1..=MOST_LISTED).contains(&known.len()).then(|| format!("use one of: {}", known.join(", ")))
+}
+
+fn closest<'a>(wrong: &str, known: &[&'a str]) -> Option<&'a str> {
+    let wrong = wrong.to_lowercase();
+    let allowed = (wrong.len() / 3).max(1);
+    let misspelt = known
+        .iter()
+        .filter(|name| name.len().abs_diff(wrong.len()) <= allowed)
+        .map(|name| (strsim::osa_distance(&wrong, &name.to_lowercase()), name))
+        .filter(|(distance, _)| *distance <= allowed && *distance < wrong.len())
+        .min()
+        .map(|(_, name)| name);
+    // `roughness` for `specular_roughness`.
+    let shortened = || known.iter().find(|name| wrong.len() >= 4 && name.contains(&wrong));
+    misspelt.or_else(shortened).copied()
+}

@@ -1,0 +1,100 @@
+//! References to images.
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::ColorSpace;
+
+/// An image file and its encoding. The encoding applies only where a node reads a colour.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Texture {
+    path: Arc<Path>,
+    contents: Option<Contents>,
+    color_space: ColorSpace,
+    decode: Decode,
+}
+
+/// The bytes of an image that has no file of its own.
+#[derive(Clone, PartialEq, Eq)]
+struct Contents(Arc<Vec<u8>>);
+
+impl Hash for Contents {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.len().hash(state);
+    }
+}
+
+impl fmt::Debug for Contents {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} bytes", self.0.len())
+    }
+}
+
+/// When stored colours become linear. Midway between a black and a white sRGB texel, the first
+/// gives 0.5 and the second 0.214.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Decode {
+    /// As glTF does.
+    BeforeFiltering,
+    /// As MaterialX does.
+    AfterFiltering,
+}
+
+impl Texture {
+    /// An image in sRGB, or a linear one if it is an `.hdr` or `.exr` file.
+    pub fn new(path: impl Into<PathBuf>) -> Texture {
+        let path: PathBuf = path.into();
+        let extension = path.extension().unwrap_or_default();
+        let linear = ["hdr", "exr"].iter().any(|float| extension.eq_ignore_ascii_case(float));
+        let color_space = if linear { ColorSpace::Linear } else { ColorSpace::Srgb };
+        Texture { path: path.into(), contents: None, color_space, decode: Decode::BeforeFiltering }
+    }
+
+    /// An image file that is held in memory. `name` appears in messages.
+    pub fn embedded(name: impl Into<PathBuf>, contents: Vec<u8>) -> Texture {
+        Texture { contents: Some(Contents(contents.into())), ..Texture::new(name) }
+    }
+
+    /// No image, so that a node gives its default.
+    pub fn none() -> Texture {
+        Texture::new("")
+    }
+
+    /// States the image's encoding.
+    pub fn with_color_space(self, color_space: ColorSpace) -> Texture {
+        Texture { color_space, ..self }
+    }
+
+    /// States when the image is decoded.
+    pub fn with_decode(self, decode: Decode) -> Texture {
+        Texture { decode, ..self }
+    }
+
+    /// What the resolver is asked for. It is empty for [`Texture::none`].
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The bytes of an [embedded](Texture::embedded) image.
+    pub fn contents(&self) -> Option<&[u8]> {
+        self.contents.as_ref().map(|contents| contents.0.as_slice())
+    }
+
+    /// Whether this names no image.
+    pub fn is_none(&self) -> bool {
+        self.path.as_os_str().is_empty()
+    }
+
+    /// The image's encoding.
+    pub fn color_space(&self) -> ColorSpace {
+        self.color_space
+    }
+
+    /// When the image is decoded.
+    pub fn decode(&self) -> Decode {
+        self.decode
+    }
+}

@@ -1,0 +1,39 @@
+//! Runs a material without a GPU.
+
+use matgraph_codegen::{Image, Machine, Point, SurfaceValues, compile};
+use matgraph_graph::{Diagnostics, Material, Resolver};
+
+use crate::textures::read;
+
+/// A material on the CPU. It gives what `mg_surface` gives, with images at their largest level.
+pub struct Evaluator {
+    machine: Machine,
+    warnings: Diagnostics,
+}
+
+impl Evaluator {
+    /// Compiles a material, and reads its images.
+    pub fn new(material: &Material, resolver: &dyn Resolver) -> Result<Evaluator, Diagnostics> {
+        let compiled = compile(material)?;
+        let mut warnings = compiled.warnings().clone();
+        let machine = Machine::new(&compiled, &material.values(), |sampling| {
+            let picture =
+                (!sampling.texture.is_none()).then(|| read::picture(sampling, resolver))?;
+            let (picture, state) = (warnings.keep(picture)?, sampling.state);
+            Some(Box::new(move |uv| picture.sample(state, uv)) as Image)
+        });
+        warnings.tidy();
+        Ok(Evaluator { machine, warnings })
+    }
+
+    /// The surface at two pixels of a row, then the two below them. Derivatives are the
+    /// differences between these.
+    pub fn shade_quad(&self, points: &[Point; 4]) -> [SurfaceValues; 4] {
+        self.machine.shade_quad(points)
+    }
+
+    /// What is approximated, and the images that could not be read.
+    pub fn warnings(&self) -> &Diagnostics {
+        &self.warnings
+    }
+}

@@ -1,0 +1,185 @@
+//! The tree of instances, and their overrides. It knows nothing of rows.
+//!
+//! Children and overrides are linked lists in shared pools, so an instance owns no allocation.
+
+use matgraph_graph::{Graph, Value};
+use slotmap::{Key, SlotMap};
+
+use crate::handles::InstanceKey;
+
+slotmap::new_key_type! {
+    struct OverrideKey;
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Record {
+    pub(crate) family: u32,
+    pub(crate) variant: u32,
+    /// The set of textures that it binds.
+    pub(crate) textures: u32,
+    /// A bit for each segment that is its own rather than its parent's.
+    pub(crate) owned: u8,
+    parent: InstanceKey,
+    first_child: InstanceKey,
+    next: InstanceKey,
+    previous: InstanceKey,
+    first_override: OverrideKey,
+}
+
+struct Override {
+    parameter: u32,
+    value: Value,
+    next: OverrideKey,
+}
+
+#[derive(Default)]
+pub(crate) struct Instances {
+    pub(crate) records: SlotMap<InstanceKey, Record>,
+    overrides: SlotMap<OverrideKey, Override>,
+}
+
+fn some<K: Key>(key: K) -> Option<K> {
+    (!key.is_null()).then_some(key)
+}
+
+impl Instances {
+    pub(crate) fn add_root(&mut self, family: u32) -> InstanceKey {
+        self.records.insert(Record { family, ..Record::default() })
+    }
+
+    pub(crate) fn add_child(&mut self, parent: InstanceKey) -> InstanceKey {
+        let Record { family, variant, textures, .. } = self.records[parent];
+        let child = self.records.insert(Record { family, variant, textures, ..Record::default() });
+        self.attach(child, Some(parent));
+        child
+    }
+
+    fn attach(&mut self, child: InstanceKey, parent: Option<InstanceKey>) {
+        let next =
+            parent.map(|parent| std::mem::replace(&mut self.records[parent].first_child, child));
+        if let Some(next) = next.and_then(some) {
+            self.records[next].previous = child;
+        }
+        let record = &mut self.records[child];
+        (record.parent, record.next, record.previous) =
+            (parent.unwrap_or_default(), next.unwrap_or_default(), InstanceKey::null());
+    }
+
+    /// Removes an instance. Its children take its place, and the overrides that they inherited.
+    pub(crate) fn remove(&mut self, key: InstanceKey) {
+        let Record { parent, next, previous, first_child, first_override, .. } = self.records[key];
+        match (some(previous), some(parent)) {
+            (Some(previous), _) => self.records[previous].next = next,
+            (None, Some(parent)) => self.records[parent].first_child = next,
+            (None, None) => {}
+        }
+        if let Some(next) = some(next) {
+            self.records[next].previous = previous;
+        }
+        let mut inherited = Vec::new();
+        let mut entry = self.overrides.remove(first_override);
+        while let Some(Override { parameter, value, next }) = entry {
+            inherited.push((parameter as usize, value));
+            entry = self.overrides.remove(next);
+        }
+        let mut child = first_child;
+        while let Some(next) = self.records.get(child).map(|record| record.next) {
+            for (parameter, value) in &inherited {
+                if self.own_value(child, *parameter).is_none() {
+                    self.replace(child, *parameter, Some(value.clone()));
+                }
+            }
+            self.attach(child, some(parent));
+            child = next;
+        }
+        self.records.remove(key);
+    }
+
+    pub(crate) fn parent(&self, key: InstanceKey) -> Option<InstanceKey> {
+        some(self.records[key].parent)
+    }
+
+    pub(crate) fn first_child(&self, key: InstanceKey) -> Option<InstanceKey> {
+        some(self.records[key].first_child)
+    }
+
+    /// What follows the descendants of `key`, in a walk under `root` that meets parents first.
+    pub(crate) fn after(&self, key: InstanceKey, root: InstanceKey) -> Option<InstanceKey> {
+        let mut upward = self.lineage(key).take_while(|&key| key != root);
+        upward.find_map(|key| some(self.records[key].next))
+    }
+
+    /// An instance and its descendants, parents first.
+    pub(crate) fn subtree(&self, root: InstanceKey) -> impl Iterator<Item = InstanceKey> {
+        std::iter::successors(Some(root), move |&key| {
+            self.first_child(key).or_else(|| self.after(key, root))
+        })
+    }
+
+    fn lineage(&self, key: InstanceKey) -> impl Iterator<Item = InstanceKey> {
+        std::iter::successors(Some(key), |&key| self.parent(key))
+    }
+
+    /// The instance's own overrides, by the index of their parameters.
+    pub(crate) fn own(&self, key: InstanceKey) -> impl Iterator<Item = (usize, &Value)> {
+        let first = self.overrides.get(self.records[key].first_override);
+        let entries = std::iter::successors(first, |entry| self.overrides.get(entry.next));
+        entries.map(|entry| (entry.parameter as usize, &entry.value))
+    }
+
+    pub(crate) fn own_value(&self, key: InstanceKey, parameter: usize) -> Option<&Value> {
+        self.own(key).find(|entry| entry.0 == parameter).map(|entry| entry.1)
+    }
+
+    /// An override, an inherited one, or the default.
+    pub(crate) fn value<'a>(
+        &'a self,
+        key: InstanceKey,
+        parameter: usize,
+        graph: &'a Graph,
+    ) -> &'a Value {
+        let overridden = self.lineage(key).find_map(|key| self.own_value(key, parameter));
+        overridden.unwrap_or(&graph.parameters()[parameter].default)
+    }
+
+    /// The value of every parameter.
+    pub(crate) fn values<'a>(&'a self, key: InstanceKey, graph: &'a Graph) -> Vec<&'a Value> {
+        let mut values = vec![None; graph.parameters().len()];
+        for (parameter, value) in self.lineage(key).flat_map(|key| self.own(key)) {
+            values[parameter].get_or_insert(value);
+        }
+        values
+            .into_iter()
+            .zip(graph.parameters())
+            .map(|(value, p)| value.unwrap_or(&p.default))
+            .collect()
+    }
+
+    /// Sets or clears an override, and returns the one that was there.
+    pub(crate) fn replace(
+        &mut self,
+        key: InstanceKey,
+        parameter: usize,
+        value: Option<Value>,
+    ) -> Option<Value> {
+        let (mut before, mut at) = (OverrideKey::null(), self.records[key].first_override);
+        while let Some(entry) =
+            self.overrides.get(at).filter(|entry| entry.parameter as usize != parameter)
+        {
+            (before, at) = (at, entry.next);
+        }
+        let (link, old) = match (self.overrides.get_mut(at), value) {
+            (Some(entry), Some(value)) => return Some(std::mem::replace(&mut entry.value, value)),
+            (None, Some(value)) => (
+                self.overrides.insert(Override { parameter: parameter as u32, value, next: at }),
+                None,
+            ),
+            (_, None) => self.overrides.remove(at).map(|entry| (entry.next, Some(entry.value)))?,
+        };
+        match self.overrides.get_mut(before) {
+            Some(entry) => entry.next = link,
+            None => self.records[key].first_override = link,
+        }
+        old
+    }
+}

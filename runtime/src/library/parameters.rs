@@ -1,0 +1,93 @@
+//! Reading and overriding parameters.
+
+use std::marker::PhantomData;
+
+use matgraph_graph::{Code, Diagnostic, Value, ValueType};
+
+use super::Library;
+use crate::handles::InstanceKey;
+use crate::{Error, Instance, Param};
+
+impl Library {
+    /// Looks up a parameter once, for [`set`](Library::set). `T` must be its type.
+    pub fn param<T: ValueType>(
+        &self,
+        template: impl Into<Instance>,
+        name: &str,
+    ) -> Result<Param<T>, Error> {
+        let (key, index) = self.find(template.into(), name)?;
+        let ty = self.family(key).graph.parameters()[index].ty();
+        if ty != T::TYPE {
+            let error = Diagnostic::error(
+                Code::TypeMismatch,
+                format!("`{name}` has type {ty}, not {}", T::TYPE),
+            );
+            return Err(Error::WrongType(
+                error.with_help(format!("ask for the Rust type that stands for {ty}")),
+            ));
+        }
+        let family = self.instances.records[key].family;
+        Ok(Param { library: self.id, family, index: index as u32, takes: PhantomData })
+    }
+
+    /// Overrides a parameter, for an instance and its descendants. It looks up no name, and runs
+    /// only the part of the preshader that depends on the parameter.
+    pub fn set<T: ValueType>(
+        &mut self,
+        instance: impl Into<Instance>,
+        param: Param<T>,
+        value: T,
+    ) -> Result<(), Error> {
+        let key = self.key(instance.into())?;
+        if (param.library, param.family) != (self.id, self.instances.records[key].family) {
+            let message =
+                format!("this parameter is not one of `{}`", self.family(key).graph.name());
+            let error = Diagnostic::error(Code::UnknownParameter, message);
+            return Err(Error::NoSuchParameter(
+                error.with_help("look it up on this instance's template"),
+            ));
+        }
+        self.set_checked(key, param.index as usize, &value.into())
+    }
+
+    /// Overrides a parameter or a switch by its name.
+    pub fn set_by_name(
+        &mut self,
+        instance: impl Into<Instance>,
+        name: &str,
+        value: impl Into<Value>,
+    ) -> Result<(), Error> {
+        let (key, index) = self.find(instance.into(), name)?;
+        self.set_checked(key, index, &value.into())
+    }
+
+    /// Drops an override, so that the instance follows its parent again.
+    pub fn clear(&mut self, instance: impl Into<Instance>, name: &str) -> Result<(), Error> {
+        let (key, index) = self.find(instance.into(), name)?;
+        self.change_structure(key, index, None)
+    }
+
+    /// The value of a parameter or a switch: an override, an inherited one, or the default.
+    pub fn get(&self, instance: impl Into<Instance>, name: &str) -> Result<&Value, Error> {
+        let (key, index) = self.find(instance.into(), name)?;
+        Ok(self.instances.value(key, index, &self.family(key).graph))
+    }
+
+    fn find(&self, instance: Instance, name: &str) -> Result<(InstanceKey, usize), Error> {
+        let key = self.key(instance)?;
+        Ok((
+            key,
+            self.family(key).graph.find_parameter(name).map_err(Error::NoSuchParameter)?.index(),
+        ))
+    }
+
+    fn set_checked(&mut self, key: InstanceKey, index: usize, value: &Value) -> Result<(), Error> {
+        let family = self.family(key);
+        let value = family.graph.parameters()[index].accept(value).map_err(Error::refused)?;
+        if family.picks_variant[index] {
+            return self.change_structure(key, index, Some(value));
+        }
+        self.change_value(key, index, value);
+        Ok(())
+    }
+}

@@ -1,0 +1,52 @@
+//! From an image file to its texels.
+
+use std::io::Cursor;
+use std::path::Path;
+
+use image::{DynamicImage, ImageError, ImageFormat, ImageReader};
+use matgraph_codegen::Sampling;
+use matgraph_graph::{Code, Diagnostic, Resolver, limits};
+
+use super::picture::Picture;
+
+/// The image that a sampling names, or the warning for its absence.
+pub(crate) fn picture(sampling: &Sampling, resolver: &dyn Resolver) -> Result<Picture, Diagnostic> {
+    let path = sampling.texture.path();
+    let image = match sampling.texture.contents() {
+        Some(contents) => decode(path, contents),
+        None => {
+            resolver.read(path).map_err(ImageError::from).and_then(|bytes| decode(path, &bytes))
+        }
+    };
+    let image = image.map_err(|error| {
+        let help = match error {
+            ImageError::IoError(_) => "check the path, and that the file is whole".to_owned(),
+            ImageError::Limits(_) => {
+                format!("an image may decode to at most {} MiB", limits::IMAGE_BYTES >> 20)
+            }
+            _ => "save it as PNG, JPEG, BMP, GIF, TGA, TIFF, Radiance HDR or OpenEXR".to_owned(),
+        };
+        let message = format!(
+            "cannot read the image `{}`, so its node gives its default: {error}",
+            path.display()
+        );
+        Diagnostic::warning(Code::MissingImage, message).with_help(help).in_file(path)
+    })?;
+    Ok(Picture::new(image, sampling.transfer(), sampling.is_decoded_first()))
+}
+
+fn decode(path: &Path, bytes: &[u8]) -> Result<DynamicImage, ImageError> {
+    let mut reader = ImageReader::new(Cursor::new(bytes));
+    // TGA has no signature.
+    if let Ok(format) = ImageFormat::from_path(path) {
+        reader.set_format(format);
+    }
+    let mut bounds = image::Limits::default();
+    bounds.max_alloc = Some(limits::IMAGE_BYTES);
+    reader.limits(bounds);
+    let image = reader.with_guessed_format()?.decode()?;
+    match image.width().min(image.height()) {
+        0 => Err(std::io::Error::other("it has no texels").into()),
+        _ => Ok(image),
+    }
+}

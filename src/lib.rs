@@ -1,0 +1,42 @@
+//! A material compiler and runtime for wgpu renderers.
+//!
+//! A material is a [`Graph`] of nodes, built with a [`GraphBuilder`] or read by a [`Loader`]. It
+//! compiles to a [`Program`] that holds no values, so that many materials share one pipeline. A
+//! [`Library`] keeps the values in a table, with one row for each [`Instance`].
+//!
+//! ```
+//! use matgraph::{Color, GraphBuilder, Material, compile};
+//!
+//! let striped = |color: Color, stripes: f32| {
+//!     let g = GraphBuilder::new("striped");
+//!     let stripe = (g.uv().x() * stripes).fract();
+//!     g.surface().base_color(g.param("color", color) * stripe);
+//!     compile(&Material::from(g.finish()?))
+//! };
+//! let red = striped(Color::srgb(0.8, 0.1, 0.1), 4.0)?;
+//! let blue = striped(Color::srgb(0.1, 0.1, 0.8), 20.0)?;
+//! assert_eq!(red.program(), blue.program());
+//! # Ok::<(), matgraph::Diagnostics>(())
+//! ```
+
+pub use matgraph_codegen::{
+    Compiled, Descriptor, PassSource, Point, Program, ProgramKey, ShaderOptions, SurfaceValues,
+    UvOrigin, compile,
+};
+pub use matgraph_graph::{
+    Code, Color, ColorSpace, Decode, Diagnostic, Diagnostics, DirectoryResolver, Document, Format,
+    Geometry, Graph, GraphBuilder, Input, Loader, Material, MemoryResolver, Node, NodeDef, NodeId,
+    Parameter, ParameterId, ParameterKind, Place, Port, PortDefault, Preset, RenderState, Request,
+    Resolver, Rgba, Semantic, Severity, Signature, Source, Terminal, Texture, Type, UvTransform,
+    Value, ValueType, Wire,
+};
+pub use matgraph_runtime::{
+    Batch, Error, Evaluator, Instance, Library, Options, Param, Pass, PassDescriptor, Stats,
+    Template,
+};
+pub use wgpu;
+
+/// The types and traits in the signatures of [`GraphBuilder`] and [`Wire`].
+pub mod builder {
+    pub use matgraph_graph::{Combine, NodeBuilder, Numeric, Operand, SurfaceBuilder, Vector};
+}

@@ -1,0 +1,9 @@
+//! One module for each command.
+
+pub mod bake;
+pub mod batch;
+pub mod check;
+pub mod compile;
+pub mod nodes;
+pub mod render;
+pub mod stats;

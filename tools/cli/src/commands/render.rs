@@ -1,0 +1,119 @@
+//! `matgraph render`
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use anyhow::{bail, ensure};
+use matgraph::{Loader, Material, Options};
+use matgraph_render::{Gpu, Renderer, contact_sheet};
+
+use crate::drawing::{self, Content, Lighting};
+use crate::inputs;
+use crate::output::{Report, counted, note};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Files or directories
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Draw only this: a material's name, `relative/path#name`, or the name path of a shader
+    #[arg(long, value_name = "E")]
+    element: Option<String>,
+    /// The side of each picture, in pixels [default: 512, or 192 on a sheet]
+    #[arg(long, value_name = "N", value_parser = drawing::size_parser())]
+    size: Option<u32>,
+    /// Measured lighting in place of the studio, with no tone mapping
+    #[arg(long)]
+    rig: Option<Lighting>,
+    /// A .png, .exr or .npy file
+    #[arg(short, long, value_name = "OUT", value_parser = drawing::picture_path)]
+    output: PathBuf,
+}
+
+/// A sheet of this many takes 4 GiB while it is put together.
+const MOST_PIXELS: u64 = 1 << 27;
+
+pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
+    let materials = match &arguments.element {
+        Some(element) => vec![(element.clone(), named(&arguments.paths, element, report)?)],
+        None => labelled(&arguments.paths, report),
+    };
+    ensure!(!materials.is_empty(), "there is no material to draw");
+    let size = arguments.size.unwrap_or(if materials.len() == 1 { 512 } else { 192 });
+    let pixels = materials.len() as u64 * u64::from(size).pow(2);
+    ensure!(
+        pixels <= MOST_PIXELS,
+        "a sheet holds {MOST_PIXELS} pixels, and this one has {pixels}; lower --size"
+    );
+
+    let gpu = Gpu::new()?;
+    let mut renderer = match arguments.rig {
+        Some(_) => drawing::rig_renderer(&gpu)?,
+        None => Renderer::new(&gpu, Options::default())?,
+    };
+    let draw = |(label, material): &(String, Material)| {
+        let frame = drawing::sphere(
+            &mut renderer,
+            material,
+            (arguments.rig, size),
+            &arguments.output,
+            report,
+        );
+        Some((label.clone(), report.keep(frame)?))
+    };
+    let tiles: Vec<_> = materials.iter().filter_map(draw).collect();
+    match (&tiles[..], materials.len()) {
+        ([], _) => bail!("nothing was drawn"),
+        ([(_, only)], 1) => drawing::save(only, Content::Color, &arguments.output)?,
+        _ => drawing::save(&contact_sheet(&tiles), Content::Color, &arguments.output)?,
+    }
+    let stats = renderer.library.stats();
+    note(format_args!(
+        "{}, {}, {}: {}",
+        counted(tiles.len(), "material"),
+        counted(stats.programs, "program"),
+        counted(stats.pipelines, "pipeline"),
+        arguments.output.display(),
+    ));
+    Ok(())
+}
+
+/// Every material, under its name. Where names repeat, the file's name goes first.
+fn labelled(paths: &[PathBuf], report: &Report) -> Vec<(String, Material)> {
+    let files = inputs::load_reporting(paths, report);
+    let all = || files.iter().flat_map(|file| file.materials().map(|entry| (&file.file, entry.0)));
+    let mut uses: HashMap<&str, usize> = HashMap::new();
+    all().for_each(|(_, material)| *uses.entry(material.name()).or_default() += 1);
+    let label = |file: &inputs::File, material: &Material| match uses[material.name()] {
+        1 => material.name().to_owned(),
+        _ => {
+            format!("{}#{}", file.path.file_prefix().unwrap_or_default().display(), material.name())
+        }
+    };
+    all().map(|(file, material)| (label(file, material), material.clone())).collect()
+}
+
+/// The one material that a full name, a bare name or a name path means.
+fn named(paths: &[PathBuf], element: &str, report: &Report) -> anyhow::Result<Material> {
+    let loader = Loader::default();
+    let files = inputs::find(paths, &loader);
+    if let Some((file, name)) =
+        files.iter().find_map(|file| Some((file, file.name_within(element)?)))
+    {
+        return inputs::load_one(&file.path, Some(name), report);
+    }
+    if let [file] = &files[..] {
+        return inputs::load_one(&file.path, Some(element), report);
+    }
+    let has = |file: &&inputs::File| !loader.load_element(&file.path, element).materials.is_empty();
+    match &files.iter().filter(has).collect::<Vec<_>>()[..] {
+        [] => bail!(
+            "no file has a material `{element}` that loads; `matgraph check --json` lists the names"
+        ),
+        [file] => inputs::load_one(&file.path, Some(element), report),
+        several => {
+            let names: Vec<String> = several.iter().map(|file| file.full_name(element)).collect();
+            bail!("`{element}` is in several files; name one of: {}", names.join(", "))
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! What `bake`, `render` and `batch` share.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, ensure};
+use matgraph::{DirectoryResolver, Evaluator, Input, Material, Options, Terminal, Type};
+use matgraph_render::{FileFormat, Frame, Gpu, Renderer, Rig, Scene, bake_on_cpu};
+
+use crate::output::{Report, write_file};
+
+/// The longest side of a picture.
+pub const LARGEST_SIZE: u32 = 8192;
+
+#[derive(Clone, Copy, clap::ValueEnum, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Lighting {
+    /// One white light
+    Sun,
+    /// The same light from every direction
+    Furnace,
+}
+
+pub fn size_parser() -> impl clap::builder::TypedValueParser<Value = u32> {
+    clap::value_parser!(u32).range(1..=i64::from(LARGEST_SIZE))
+}
+
+/// Refuses a file name that names no format, before any work is done.
+pub fn picture_path(text: &str) -> anyhow::Result<PathBuf> {
+    format_of(Path::new(text)).map(|_| text.into())
+}
+
+fn format_of(path: &Path) -> anyhow::Result<FileFormat> {
+    FileFormat::of(path)
+        .with_context(|| format!("`{}` must end in .png, .exr or .npy", path.display()))
+}
+
+/// What a picture shows, which decides how it is saved as PNG.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Content {
+    Color,
+    Data,
+}
+
+pub fn save(frame: &Frame, content: Content, path: &Path) -> anyhow::Result<()> {
+    let format = match (format_of(path)?, content) {
+        (FileFormat::Png, Content::Data) => FileFormat::LinearPng,
+        (format, _) => format,
+    };
+    write_file(path, &frame.encode(format)?)
+}
+
+/// A renderer for rigs, which sample images at their largest level.
+pub fn rig_renderer(gpu: &Gpu) -> anyhow::Result<Renderer> {
+    let mut options = Options::default();
+    options.max_mip_level = 0;
+    Ok(Renderer::new(gpu, options)?)
+}
+
+/// Bakes an output to a file: on the CPU, without a renderer.
+pub fn bake(
+    renderer: Option<&mut Renderer>,
+    output: &Material,
+    size: u32,
+    path: &Path,
+    report: &Report,
+) -> anyhow::Result<()> {
+    let graph = output.graph();
+    let shown =
+        graph.terminal(Terminal::Surface).and_then(Input::node).and_then(|node| graph.node(node));
+    let shown =
+        shown.filter(|node| node.def().name() == "convert").and_then(|node| node.input("in"));
+    let ty = shown.and_then(|input| graph.type_of(input));
+    ensure!(
+        ty.is_some(),
+        "`{}` is a surface, which `render` draws; name an output to bake",
+        output.name()
+    );
+    let frame = match renderer {
+        Some(renderer) => {
+            let template = add(renderer, output, report)?;
+            renderer.draw_rig(template, Rig::Square, size)?
+        }
+        None => {
+            let evaluator = Evaluator::new(output, &DirectoryResolver::default())?;
+            report.diagnostics(evaluator.warnings());
+            bake_on_cpu(&evaluator, size)
+        }
+    };
+    let is_color = matches!(ty, Some(Type::Color3 | Type::Color4));
+    save(&frame, if is_color { Content::Color } else { Content::Data }, path)
+}
+
+/// Adds a material, and prints what is wrong with its images.
+pub fn add(
+    renderer: &mut Renderer,
+    material: &Material,
+    report: &Report,
+) -> anyhow::Result<matgraph::Template> {
+    let template = renderer.library.add(material);
+    report.diagnostics(&renderer.library.take_warnings());
+    template.with_context(|| format!("cannot draw `{}`", material.name()))
+}
+
+/// A scene in the studio: tone mapped for a PNG, and linear for the other formats.
+pub fn studio(
+    renderer: &mut Renderer,
+    scene: &Scene,
+    size: [u32; 2],
+    path: &Path,
+) -> anyhow::Result<Frame> {
+    Ok(match format_of(path)? {
+        FileFormat::Png => renderer.photograph(scene, size)?,
+        _ => renderer.draw(scene, size)?,
+    })
+}
+
+/// A material on a sphere, for the file at `path`.
+pub fn sphere(
+    renderer: &mut Renderer,
+    material: &Material,
+    (lighting, size): (Option<Lighting>, u32),
+    path: &Path,
+    report: &Report,
+) -> anyhow::Result<Frame> {
+    let template = add(renderer, material, report)?;
+    match lighting {
+        Some(Lighting::Sun) => Ok(renderer.draw_rig(template, Rig::Sun, size)?),
+        Some(Lighting::Furnace) => Ok(renderer.draw_rig(template, Rig::Furnace, size)?),
+        None => studio(renderer, &Scene::sphere(template), [size; 2], path),
+    }
+}

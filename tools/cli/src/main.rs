@@ -1,0 +1,65 @@
+//! The `matgraph` command. JSON goes to stdout, and all else to stderr.
+
+mod commands;
+mod drawing;
+mod inputs;
+mod output;
+mod sharing;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::commands::{bake, batch, check, compile, nodes, render, stats};
+use crate::output::Report;
+
+/// Checks, compiles and draws materials.
+#[derive(Parser)]
+#[command(name = "matgraph", version, after_help = AFTER_HELP)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const AFTER_HELP: &str = "\
+A PATH is a file, or a directory that is searched for every format.
+The exit status is 0 without errors, 1 if an input has one, and 2 for wrong usage.
+
+Examples:
+  matgraph check materials
+  matgraph render materials -o sheet.png
+  matgraph bake brick.mat.toml --element height --size 1024 -o height.exr
+  matgraph compile materials --pass forward -o shaders";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Lists every error and warning
+    Check(check::Arguments),
+    /// Counts materials, and the programs and pipelines that they need
+    Stats(stats::Arguments),
+    /// Writes WGSL and a manifest, without a GPU
+    Compile(compile::Arguments),
+    /// Draws one output of a graph over the unit square
+    Bake(bake::Arguments),
+    /// Draws a material on a sphere, or several as a contact sheet
+    Render(render::Arguments),
+    /// Runs a list of bakes and renders in one process
+    Batch(batch::Arguments),
+    /// Lists the nodes, or describes one
+    Nodes(nodes::Arguments),
+}
+
+fn main() -> ExitCode {
+    let report = Report::default();
+    let result = match Arguments::parse().command {
+        Command::Check(arguments) => check::run(&arguments, &report),
+        Command::Stats(arguments) => stats::run(&arguments, &report),
+        Command::Compile(arguments) => compile::run(&arguments, &report),
+        Command::Bake(arguments) => bake::run(&arguments, &report),
+        Command::Render(arguments) => render::run(&arguments, &report),
+        Command::Batch(arguments) => batch::run(&arguments, &report),
+        Command::Nodes(arguments) => nodes::run(&arguments),
+    };
+    report.keep(result);
+    ExitCode::from(u8::from(report.has_errors()))
+}

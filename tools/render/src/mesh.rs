@@ -1,0 +1,81 @@
+//! Triangle meshes.
+
+use std::f32::consts::PI;
+
+/// A vertex in object space.
+#[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Vertex {
+    /// Where it is.
+    pub position: [f32; 3],
+    /// The normal of the front face.
+    pub normal: [f32; 3],
+    /// The direction in which u grows, then the sign of the bitangent.
+    pub tangent: [f32; 4],
+    /// The sets of texture coordinates, from the top left.
+    pub uv: [[f32; 2]; 4],
+    /// A linear colour and its alpha.
+    pub color: [f32; 4],
+}
+
+/// Triangles whose fronts wind counter-clockwise.
+#[derive(Clone, Debug, Default)]
+pub struct Mesh {
+    /// The corners.
+    pub vertices: Vec<Vertex>,
+    /// Three for each triangle.
+    pub indices: Vec<u32>,
+}
+
+impl Vertex {
+    pub(crate) const LAYOUT: wgpu::VertexBufferLayout<'static> = wgpu::VertexBufferLayout {
+        array_stride: size_of::<Vertex>() as u64,
+        step_mode: wgpu::VertexStepMode::Vertex,
+        attributes: &wgpu::vertex_attr_array![
+            0 => Float32x3, 1 => Float32x3, 2 => Float32x4, 3 => Float32x4, 4 => Float32x4, 5 => Float32x4,
+        ],
+    };
+}
+
+impl Mesh {
+    /// A unit sphere. The unit square of texture coordinates covers the half that faces +z.
+    pub fn sphere(rings: u32) -> Mesh {
+        Mesh::grid(2 * rings, rings, |s, t| {
+            let ((east, north), (up, out)) =
+                (((2.0 * s - 1.0) * PI).sin_cos(), ((t - 0.5) * PI).sin_cos());
+            let position = [east * out, up, north * out];
+            let uv = [[2.0 * s - 0.5, 1.0 - t]; 4];
+            Vertex {
+                position,
+                normal: position,
+                tangent: [north, 0.0, -east, 1.0],
+                uv,
+                color: [1.0; 4],
+            }
+        })
+    }
+
+    /// The square from -1 to 1 in x and y, facing +z.
+    pub fn square() -> Mesh {
+        Mesh::grid(1, 1, |s, t| Vertex {
+            position: [2.0 * s - 1.0, 2.0 * t - 1.0, 0.0],
+            normal: [0.0, 0.0, 1.0],
+            tangent: [1.0, 0.0, 0.0, 1.0],
+            uv: [[s, 1.0 - t]; 4],
+            color: [1.0; 4],
+        })
+    }
+
+    fn grid(columns: u32, rows: u32, vertex: impl Fn(f32, f32) -> Vertex) -> Mesh {
+        let cells = |columns: u32, rows: u32| {
+            (0..rows).flat_map(move |y| (0..columns).map(move |x| (x, y)))
+        };
+        let vertices = cells(columns + 1, rows + 1)
+            .map(|(x, y)| vertex(x as f32 / columns as f32, y as f32 / rows as f32));
+        let indices = cells(columns, rows).flat_map(|(x, y)| {
+            let (below, above) = (y * (columns + 1) + x, (y + 1) * (columns + 1) + x);
+            [below, below + 1, above + 1, below, above + 1, above]
+        });
+        Mesh { vertices: vertices.collect(), indices: indices.collect() }
+    }
+}

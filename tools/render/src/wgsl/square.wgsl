@@ -1,0 +1,7 @@
+// An unlit material over the unit square. It slopes, so that 3D patterns vary in every axis.
+@fragment
+fn bake(pixel: Pixel) -> @location(0) vec4f {
+    let uv = across(pixel);
+    let surface = mg_surface(pixel.material, point_at(vec3f(2.0 * uv - 1.0, dot(uv, vec2f(0.25, 0.5))), uv));
+    return vec4f(surface.emission, surface.opacity);
+}
