@@ -54,17 +54,6 @@ impl Element {
             None => self.place.clone(),
         }
     }
-
-    pub(super) fn set(&mut self, name: &str, value: &str) {
-        match self.attributes.iter_mut().find(|attribute| attribute.name == name) {
-            Some(attribute) => attribute.value = value.into(),
-            None => self.attributes.push(Attribute {
-                name: name.into(),
-                value: value.into(),
-                range: None,
-            }),
-        }
-    }
 }
 
 impl Elements {

@@ -10,7 +10,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{bake, batch, check, compile, nodes, render, stats};
+use crate::commands::{adapter, bake, batch, check, compile, nodes, render, stats};
 use crate::output::Report;
 
 /// Checks, compiles and draws materials.
@@ -47,6 +47,8 @@ enum Command {
     Batch(batch::Arguments),
     /// Lists the nodes, or describes one
     Nodes(nodes::Arguments),
+    /// Names the graphics adapter that draws
+    Adapter,
 }
 
 fn main() -> ExitCode {
@@ -59,6 +61,7 @@ fn main() -> ExitCode {
         Command::Render(arguments) => render::run(&arguments, &report),
         Command::Batch(arguments) => batch::run(&arguments, &report),
         Command::Nodes(arguments) => nodes::run(&arguments),
+        Command::Adapter => adapter::run(),
     };
     report.keep(result);
     ExitCode::from(u8::from(report.has_errors()))

@@ -31,8 +31,8 @@ impl Report {
     pub fn keep<T>(&self, result: anyhow::Result<T>) -> Option<T> {
         let print = |error| {
             self.fail();
-            let text = format!("{error:#}");
-            // A diagnostic brings its own heading.
+            // A diagnostic brings its own heading, and starts a line.
+            let text = format!("{error:#}").replacen(": error[", "\nerror[", 1);
             note(format_args!("{}{text}", if text.starts_with("error[") { "" } else { "error: " }));
         };
         result.map_err(print).ok()

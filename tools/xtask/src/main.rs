@@ -1,2 +1,67 @@
-//! x
-fn main() {}
+//! `cargo xtask demo` and `cargo xtask test`. Each builds what it needs, and sees to an adapter.
+
+mod adapter;
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+type Outcome<T = ()> = Result<T, String>;
+
+const USAGE: &str = "\
+usage: cargo xtask demo          draw the example materials, then 10,000 instances of them
+       cargo xtask test [ARGS]   run every test; ARGS go to `cargo test`";
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let outcome = match arguments.split_first() {
+        Some((task, [])) if task == "demo" => demo(),
+        Some((task, rest)) if task == "test" => test(rest),
+        _ => {
+            eprintln!("{USAGE}");
+            return ExitCode::from(2);
+        }
+    };
+    outcome.map_or_else(
+        |cause| {
+            eprintln!("error: {cause}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn demo() -> Outcome {
+    run(cargo().args(["build", "--release", "--workspace", "--bins", "--example", "demo"]))?;
+    let target = target_directory()?;
+    adapter::ensure(&target.join("release/matgraph"))?;
+    run(Command::new(target.join("release/examples/demo")).arg(target.join("demo")))
+}
+
+fn test(arguments: &[String]) -> Outcome {
+    run(cargo().args(["test", "--workspace", "--no-run"]))?;
+    adapter::ensure(&target_directory()?.join("debug/matgraph"))?;
+    run(cargo().args(["test", "--workspace"]).args(arguments))
+}
+
+fn cargo() -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."));
+    cargo
+}
+
+/// This program is `debug/xtask` in it, wherever the user's settings put it.
+fn target_directory() -> Outcome<PathBuf> {
+    let program = std::env::current_exe().map_err(|error| error.to_string())?;
+    let target = program.ancestors().nth(2).map(Path::to_owned);
+    target.ok_or_else(|| "start this program with `cargo xtask`".into())
+}
+
+fn run(command: &mut Command) -> Outcome {
+    let words = std::iter::once(command.get_program()).chain(command.get_args());
+    let line = words.map(|word| word.to_string_lossy()).collect::<Vec<_>>().join(" ");
+    match command.status() {
+        Ok(status) if status.success() => Ok(()),
+        Ok(status) => Err(format!("`{line}` ended with {status}")),
+        Err(error) => Err(format!("cannot run `{line}`: {error}")),
+    }
+}

@@ -80,7 +80,10 @@ fn mg_gloss_albedo(g: MgGloss) -> vec3f {
     let ends = mat2x3f(g.face_on, g.fresnel.f90);
     let assumed = mix(ends[0], ends[1], mg_schlick_weight(g.facing, 5.0));
     let smoothness = 1.0 - sqrt(mg_mean(g.alpha));
-    return saturate(ends * g.split + (g.reflected - assumed) * (smoothness * (g.split.x + g.split.y)));
+    let kept = g.split.x + g.split.y;
+    // A mirror needs no fit.
+    let fitted = mix(ends * g.split, assumed * kept, saturate(4.0 * smoothness - 3.0));
+    return saturate(fitted + (g.reflected - assumed) * (smoothness * kept));
 }
 
 // `filmed` is a film's Fresnel term, then its weight.

@@ -1,0 +1,125 @@
+//! Short ways to load materials, and to compare their pixels with formulas.
+
+use std::io::Cursor;
+use std::sync::{Arc, LazyLock};
+
+use matgraph::{
+    Code, Diagnostics, Document, Evaluator, Loader, Material, MemoryResolver, Options, Program,
+    compile,
+};
+use matgraph_render::{Frame, Gpu, Renderer, Rig, bake_on_cpu};
+
+/// The side of a bake.
+pub const SIZE: u32 = 8;
+
+pub static GPU: LazyLock<Gpu> =
+    LazyLock::new(|| Gpu::new().unwrap_or_else(|error| panic!("{error}; run `cargo xtask test`")));
+
+/// Files in memory.
+#[derive(Clone, Default)]
+pub struct Files(MemoryResolver);
+
+impl Files {
+    pub fn with(self, path: &str, bytes: impl Into<Vec<u8>>) -> Files {
+        Files(self.0.with(path, bytes))
+    }
+
+    pub fn loader(&self) -> Loader {
+        Loader::new(Arc::new(self.0.clone()))
+    }
+
+    pub fn renderer(&self) -> Renderer {
+        let mut options = Options::default();
+        (options.resolver, options.max_mip_level) = (Arc::new(self.0.clone()), 0);
+        Renderer::new(&GPU, options).unwrap()
+    }
+
+    pub fn toml_document(&self, body: &str) -> Document {
+        self.loader().load_bytes("test.mat.toml", format!("format = 1\n{body}"))
+    }
+
+    pub fn toml(&self, body: &str) -> Material {
+        self.toml_document(body).into_material().unwrap()
+    }
+
+    pub fn mtlx_document(&self, version: &str, body: &str) -> Document {
+        let text = format!("<materialx version=\"{version}\">\n{body}\n</materialx>");
+        self.loader().load_bytes("test.mtlx", text)
+    }
+
+    pub fn mtlx(&self, body: &str) -> Material {
+        self.mtlx_document("1.39", body).into_material().unwrap()
+    }
+
+    pub fn evaluator(&self, material: &Material) -> Evaluator {
+        Evaluator::new(material, &self.0).unwrap()
+    }
+
+    /// A material's emission and opacity over the unit square: on the GPU, then on the CPU.
+    pub fn bake(&self, material: &Material) -> [Frame; 2] {
+        let mut renderer = self.renderer();
+        let template = renderer.library.add(material).unwrap();
+        let drawn = renderer.draw_rig(template, Rig::Square, SIZE).unwrap();
+        [drawn, bake_on_cpu(&self.evaluator(material), SIZE)]
+    }
+
+    /// Checks the first `N` channels of both bakes against a formula of `u` and `v`.
+    #[track_caller]
+    pub fn assert_bakes<const N: usize>(
+        &self,
+        material: &Material,
+        expected: impl Fn(f32, f32) -> [f32; N],
+    ) {
+        for (frame, evaluator) in self.bake(material).iter().zip(["GPU", "CPU"]) {
+            for (x, y) in (0..SIZE).flat_map(|y| (0..SIZE).map(move |x| (x, y))) {
+                let (u, v) = ((x as f32 + 0.5) / SIZE as f32, 1.0 - (y as f32 + 0.5) / SIZE as f32);
+                let (found, expected) = (frame.pixel(x, y), expected(u, v));
+                assert!(
+                    is_close(&found[..N], &expected, 3e-3),
+                    "on the {evaluator} at ({u}, {v}): {found:?}, expected {expected:?}"
+                );
+            }
+        }
+    }
+}
+
+pub fn files() -> Files {
+    Files::default()
+}
+
+pub fn toml(body: &str) -> Material {
+    files().toml(body)
+}
+
+pub fn program(material: &Material) -> Arc<Program> {
+    compile(material).unwrap().program().clone()
+}
+
+/// A NaN is close to nothing.
+pub fn is_close(found: &[f32], expected: &[f32], tolerance: f32) -> bool {
+    let near = |(a, b): (&f32, &f32)| (a - b).abs() <= tolerance * b.abs().max(1.0);
+    found.len() == expected.len() && found.iter().zip(expected).all(near)
+}
+
+#[track_caller]
+pub fn assert_close(found: &[f32], expected: &[f32], tolerance: f32) {
+    assert!(is_close(found, expected, tolerance), "{found:?}, expected {expected:?}");
+}
+
+/// The code and the line of each.
+pub fn summary(diagnostics: &Diagnostics) -> Vec<(Code, usize)> {
+    diagnostics.iter().map(|d| (d.code(), d.place().map_or(0, |place| place.line()))).collect()
+}
+
+/// A PNG file of these texels, row by row from the top.
+pub fn png(width: u32, texels: &[[u8; 4]]) -> Vec<u8> {
+    let bytes = texels.as_flattened().to_vec();
+    let image = image::RgbaImage::from_raw(width, texels.len() as u32 / width, bytes).unwrap();
+    let mut file = Cursor::new(Vec::new());
+    image.write_to(&mut file, image::ImageFormat::Png).unwrap();
+    file.into_inner()
+}
+
+pub fn pixel_png(texel: [u8; 4]) -> Vec<u8> {
+    png(1, &[texel])
+}

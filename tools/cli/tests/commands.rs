@@ -1,0 +1,158 @@
+//! The command-line contract, tried on the built program.
+
+use std::path::Path;
+use std::process::Output;
+
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+const RAMP: &str = "format = 1
+[parameters]
+gain = 2
+[surface]
+model = 'surface_unlit'
+emission_color = [1, 0.5, 0]
+[outputs]
+ramp = 'uv * gain'";
+const BLENDED: &str = "format = 1\n[surface]\n[state]\npreset = 'blended'";
+const NOISY: &str = r#"<materialx version="1.39">
+  <noise2d name="n" type="float"/>
+  <gltf_pbr name="s" type="surfaceshader"><input name="roughness" type="float" nodename="n"/></gltf_pbr>
+  <surfacematerial name="Noisy" type="material"><input name="surfaceshader" nodename="s"/></surfacematerial>
+</materialx>"#;
+
+struct Project(TempDir);
+
+impl Project {
+    fn new() -> Project {
+        let project = Project(tempfile::tempdir().unwrap());
+        project.write("in/ramp.mat.toml", RAMP);
+        project.write("in/blended.mat.toml", BLENDED);
+        project.write("in/größe 2/noisy.MTLX", NOISY);
+        project.write("in/notes.txt", "no material");
+        project
+    }
+
+    fn write(&self, name: &str, text: &str) {
+        let path = self.0.path().join(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(path, text).unwrap();
+    }
+
+    fn read(&self, name: impl AsRef<Path>) -> Vec<u8> {
+        std::fs::read(self.0.path().join(name)).unwrap()
+    }
+
+    #[track_caller]
+    fn run(&self, line: &str, status: i32) -> Output {
+        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_matgraph"));
+        let output = command.args(line.split(' ')).current_dir(self.0.path()).output().unwrap();
+        assert_eq!(output.status.code(), Some(status), "{line}: {}", messages(&output));
+        output
+    }
+
+    #[track_caller]
+    fn json(&self, line: &str, status: i32) -> Value {
+        serde_json::from_slice(&self.run(line, status).stdout).unwrap()
+    }
+
+    fn floats(&self, name: &str) -> Vec<f32> {
+        npyz::NpyFile::new(&self.read(name)[..]).unwrap().into_vec().unwrap()
+    }
+}
+
+fn messages(output: &Output) -> String {
+    String::from_utf8_lossy(&output.stderr).into_owned()
+}
+
+#[test]
+fn check_reports_a_bad_file_and_goes_on() {
+    let project = Project::new();
+    assert!(project.run("check in", 0).stdout.is_empty());
+    project.write("in/bad.mat.toml", "format = 1\n[surface]\nbase_color = 'nosie'");
+    let report = project.json("check in --json", 1);
+    let fault = &report["files"][0]["diagnostics"][0];
+    assert_eq!(
+        ["severity", "code", "line", "column"].map(|key| fault[key].clone()),
+        [json!("error"), json!("unknown-name"), json!(3), json!(15)]
+    );
+    assert_eq!(report["files"][2]["materials"], json!(["Noisy"]));
+    assert!(messages(&project.run("check missing.mtlx", 1)).contains("cannot read `missing.mtlx`"));
+}
+
+#[test]
+fn wrong_usage_has_status_two() {
+    let project = Project::new();
+    for line in ["check", "paint in", "render in -o out.gif", "render in --size 0 -o a.png"] {
+        project.run(line, 2);
+    }
+}
+
+#[test]
+fn stats_counts_programs_and_render_states() {
+    let stats = Project::new().json("stats in --json", 0);
+    let keys = ["materials", "failed", "programs", "shaders", "interpreted", "pipelines"];
+    assert_eq!(keys.map(|key| stats[key].as_u64().unwrap()), [3, 0, 2, 2, 0, 3]);
+}
+
+#[test]
+fn compile_writes_the_same_bytes_with_any_number_of_threads() {
+    let project = Project::new();
+    project.run("compile in -o one --pass forward --jobs 1", 0);
+    project.run("compile in -o two --pass forward --jobs 4 --no-validate", 0);
+    assert_eq!(project.read("one/manifest.json"), project.read("two/manifest.json"));
+    let manifest: Value = serde_json::from_slice(&project.read("one/manifest.json")).unwrap();
+    let [blended, noisy, ramp] = [0, 1, 2].map(|index| &manifest["materials"][index]);
+    assert_eq!(noisy["name"], "größe 2/noisy.MTLX#Noisy");
+    assert_eq!(
+        (&ramp["shader"], &ramp["parameters"][0]["name"]),
+        (&blended["shader"], &json!("gain"))
+    );
+    let [one, two] = ["one", "two"]
+        .map(|out| project.read(Path::new(out).join(noisy["shader"].as_str().unwrap())));
+    assert!(one == two && String::from_utf8(one).unwrap().contains("@fragment"));
+}
+
+const BAKED: [[f32; 4]; 4] =
+    [[0.5, 1.5, 0.0, 1.0], [1.5, 1.5, 0.0, 1.0], [0.5, 0.5, 0.0, 1.0], [1.5, 0.5, 0.0, 1.0]];
+
+#[test]
+fn bake_writes_every_format() {
+    let project = Project::new();
+    for out in ["a.npy", "a.exr", "a.png"] {
+        project.run(&format!("bake in/ramp.mat.toml --element ramp --size 2 -o {out}"), 0);
+    }
+    let open = |name| image::load_from_memory(&project.read(name)).unwrap();
+    assert_eq!(project.floats("a.npy"), BAKED.as_flattened());
+    assert_eq!(open("a.exr").into_rgba32f().into_raw(), BAKED.as_flattened());
+    assert_eq!(open("a.png").into_rgba8().get_pixel(0, 0).0, [128, 255, 0, 255]);
+    let misspelt = project.run("bake in/ramp.mat.toml --element rmap -o a.png", 1);
+    assert!(messages(&misspelt).contains("did you mean `ramp`?"));
+}
+
+#[test]
+fn render_draws_a_sheet_and_counts_what_it_took() {
+    let project = Project::new();
+    let output =
+        project.run("render in/ramp.mat.toml in/blended.mat.toml --size 32 -o sheet.png", 0);
+    assert!(messages(&output).contains("2 materials, 1 program, 2 pipelines"));
+    let sheet = image::load_from_memory(&project.read("sheet.png")).unwrap().into_rgb8();
+    let [red, green, blue] = sheet.get_pixel(22, 22).0;
+    assert!(red > 220 && (160..190).contains(&green) && blue < 60, "the first sphere is orange");
+}
+
+#[test]
+fn batch_runs_the_other_jobs_when_one_fails() {
+    let project = Project::new();
+    let jobs = json!([
+        { "command": "bake", "file": "lost.mtlx", "element": "x", "size": 2, "out": "0.npy" },
+        { "command": "bake", "file": "in/ramp.mat.toml", "element": "ramp", "size": 2, "out": "1.npy" },
+    ]);
+    project.write("jobs.json", &jobs.to_string());
+    for evaluator in ["compiled", "cpu"] {
+        project.write("1.npy", "");
+        let output = project.run(&format!("batch jobs.json --evaluator {evaluator}"), 1);
+        assert!(messages(&output).contains("2 jobs, 1 failed"));
+        assert_eq!(project.floats("1.npy"), BAKED.as_flattened());
+    }
+}
