@@ -23,6 +23,10 @@ pub use matgraph_codegen::{
     Compiled, Descriptor, PassSource, Point, Program, ProgramKey, ShaderOptions, SurfaceValues,
     UvOrigin, compile,
 };
+#[cfg(feature = "native")]
+pub use matgraph_graph::json_schema;
+#[cfg(feature = "materialx")]
+pub use matgraph_graph::to_materialx;
 pub use matgraph_graph::{
     Code, Color, ColorSpace, Decode, Diagnostic, Diagnostics, DirectoryResolver, Document, Format,
     Geometry, Graph, GraphBuilder, Input, Loader, Material, MemoryResolver, Node, NodeDef, NodeId,

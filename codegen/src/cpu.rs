@@ -58,14 +58,28 @@ impl Default for Point {
 pub struct SurfaceValues([Lanes; Field::COUNT]);
 
 impl SurfaceValues {
+    /// Each field's name and floats.
+    pub fn iter(&self) -> impl Iterator<Item = (&'static str, &[f32])> {
+        Field::ALL
+            .iter()
+            .map(|field| field.info())
+            .zip(&self.0)
+            .map(|(info, lanes)| (info.name, &lanes[..info.width]))
+    }
+
     /// The floats of the field that `MgSurface` calls `name`.
     pub fn get(&self, name: &str) -> Option<&[f32]> {
         Field::from_name(name).map(|field| &self.0[field as usize][..field.info().width])
     }
 }
 
-/// Samples the largest level of an image at coordinates whose v points up.
-pub type Image = Box<dyn Fn([f32; 2]) -> Lanes + Send + Sync>;
+/// The largest level of an image.
+pub struct Image {
+    /// Its columns and rows of tiles.
+    pub tiles: [u32; 2],
+    /// Samples all of it as the unit square, with v pointing up.
+    pub sample: Box<dyn Fn([f32; 2]) -> Lanes + Send + Sync>,
+}
 
 /// A program with the row and the images of one instance.
 pub struct Machine {
@@ -93,7 +107,7 @@ impl Machine {
         let images = preshader.samplings(&registers, |index| values[index]).into_iter().map(
             |(at, sampling)| {
                 let image = open(&sampling);
-                write(at, &[sampling.word(image.as_ref().map(|_| 0))]);
+                write(at, &[sampling.word(image.as_ref().map(|image| (0, image.tiles)))]);
                 image
             },
         );
@@ -130,7 +144,9 @@ impl Machine {
             Op::Slot(at) => slot(at, inst.width()),
             Op::Source(at, ordinal) => [slot(at, 1)[0], ordinal as f32, 0.0, 0.0],
             Op::Sample | Op::SampleGradient => {
-                self.images[operand(0)[1] as usize].as_ref().map_or([0.0; 4], |image| image(uv()))
+                let ([word, ordinal, ..], uv) = (operand(0), uv());
+                let image = self.images[ordinal as usize].as_ref();
+                image.map_or([0.0; 4], |image| (image.sample)(sampling::within_tiles(word, uv)))
             }
             Op::OrDefault => {
                 operand(if sampling::gives_default(operand(0)[0], uv()) { 3 } else { 2 })

@@ -37,7 +37,8 @@ const ABSENT: u32 = 1;
 const BORDERS: [u32; 2] = [2, 4];
 const TRANSFER_SHIFT: u32 = 3;
 const PRIMARIES_SHIFT: u32 = 6;
-const BINDING_SHIFT: u32 = 8;
+const TILES_SHIFTS: [u32; 2] = [8, 12];
+const BINDING_SHIFT: u32 = 16;
 
 impl Sampling {
     /// `modes` are the two address modes and the filter, as the `image` node numbers them.
@@ -65,24 +66,36 @@ impl Sampling {
         self.texture.decode() == Decode::BeforeFiltering && self.transfer() != Transfer::Linear
     }
 
-    /// The value of the source's slot. `binding` is `None` if there is no image.
-    pub fn word(&self, binding: Option<u32>) -> f32 {
+    /// The value of the source's slot, given the image's binding and its columns and rows of
+    /// tiles, or `None` if there is no image.
+    pub fn word(&self, image: Option<(u32, [u32; 2])>) -> f32 {
         let transfer = if self.is_decoded_first() { Transfer::Linear } else { self.transfer() };
         let borders =
             BORDERS.into_iter().zip(self.state.address).filter(|b| b.1 == Address::Constant);
-        let word = binding.map_or(ABSENT, |binding| binding << BINDING_SHIFT)
-            | borders.map(|border| border.0).sum::<u32>()
+        let word = image.map_or(ABSENT, |(binding, [columns, rows])| {
+            binding << BINDING_SHIFT
+                | (columns - 1) << TILES_SHIFTS[0]
+                | (rows - 1) << TILES_SHIFTS[1]
+        }) | borders.map(|border| border.0).sum::<u32>()
             | (transfer as u32) << TRANSFER_SHIFT
             | (self.color_space().parts().1 as u32) << PRIMARIES_SHIFT;
         word as f32
     }
 }
 
+/// Where coordinates are in a source's image, which may hold several tiles.
+pub(crate) fn within_tiles(word: f32, uv: [f32; 2]) -> [f32; 2] {
+    [0, 1].map(|axis| uv[axis] / ((word as u32 >> TILES_SHIFTS[axis] & 15) + 1) as f32)
+}
+
 /// Whether a source gives its node's default at these coordinates.
 pub(crate) fn gives_default(word: f32, uv: [f32; 2]) -> bool {
     let is_set = |bit: u32| word as u32 & bit != 0;
     is_set(ABSENT)
-        || BORDERS.into_iter().zip(uv).any(|(bit, x)| is_set(bit) && (x - 0.5).abs() > 0.5)
+        || BORDERS
+            .into_iter()
+            .zip(within_tiles(word, uv))
+            .any(|(bit, x)| is_set(bit) && (x - 0.5).abs() > 0.5)
 }
 
 /// Brings what a source sampled to the working colour space.

@@ -133,6 +133,8 @@ fields! {
         TransmissionColor transmission_color: vec3 = 1;
         /// The index that bends refracted light.
         TransmissionIor transmission_ior: float = 1.5;
+        /// How far that index differs between colours: 20 over the Abbe number.
+        TransmissionDispersion transmission_dispersion: float = 0;
         /// Blends from the diffuse lobe to the subsurface and translucent ones.
         SubsurfaceWeight subsurface_weight: float = 0;
         /// The albedo of light that scatters back.

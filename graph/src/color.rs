@@ -91,18 +91,66 @@ pub enum Primaries {
 const NAMES: [(ColorSpace, &[&str]); 11] = [
     (
         ColorSpace::Linear,
-        &["lin_rec709", "lin_rec709_scene", "lin_srgb", "linear", "none", "raw", "data", ""],
+        &[
+            "lin_rec709",
+            "lin_rec709_scene",
+            "lin_srgb",
+            "linear",
+            "none",
+            "raw",
+            "data",
+            "",
+            "Utility - Raw",
+            "Utility - Linear - sRGB",
+            "Linear Rec.709 (sRGB)",
+            "scene-linear Rec.709-sRGB",
+        ],
     ),
-    (ColorSpace::Srgb, &["srgb_texture", "srgb_rec709_scene", "srgb_tx", "srgb"]),
-    (ColorSpace::Gamma18, &["g18_rec709", "g18_rec709_scene", "g18_rec709_tx", "gamma18"]),
-    (ColorSpace::Gamma22, &["g22_rec709", "g22_rec709_scene", "g22_rec709_tx", "gamma22"]),
-    (ColorSpace::Rec709Display, &["rec709_display", "g24_rec709", "g24_rec709_tx", "gamma24"]),
-    (ColorSpace::AcesCg, &["acescg", "lin_ap1", "lin_ap1_scene"]),
-    (ColorSpace::Gamma22Ap1, &["g22_ap1", "g22_ap1_scene", "g22_ap1_tx"]),
-    (ColorSpace::AdobeRgb, &["adobergb", "g22_adobergb_scene"]),
-    (ColorSpace::LinearAdobeRgb, &["lin_adobergb", "lin_adobergb_scene"]),
-    (ColorSpace::DisplayP3, &["srgb_displayp3", "srgb_p3d65_scene"]),
-    (ColorSpace::LinearDisplayP3, &["lin_displayp3", "lin_p3d65_scene", "lin_p3d65"]),
+    (
+        ColorSpace::Srgb,
+        &[
+            "srgb_texture",
+            "srgb_rec709_scene",
+            "srgb_tx",
+            "srgb",
+            "sRGB - Texture",
+            "Utility - sRGB - Texture",
+            "sRGB Encoded Rec.709 (sRGB)",
+        ],
+    ),
+    (
+        ColorSpace::Gamma18,
+        &[
+            "g18_rec709",
+            "g18_rec709_scene",
+            "g18_rec709_tx",
+            "gamma18",
+            "Gamma 1.8 Encoded Rec.709",
+        ],
+    ),
+    (
+        ColorSpace::Gamma22,
+        &[
+            "g22_rec709",
+            "g22_rec709_scene",
+            "g22_rec709_tx",
+            "gamma22",
+            "Gamma 2.2 Encoded Rec.709",
+        ],
+    ),
+    (
+        ColorSpace::Rec709Display,
+        &["rec709_display", "g24_rec709", "g24_rec709_tx", "gamma24", "Gamma 2.4 Encoded Rec.709"],
+    ),
+    (ColorSpace::AcesCg, &["acescg", "lin_ap1", "lin_ap1_scene", "ACES - ACEScg"]),
+    (ColorSpace::Gamma22Ap1, &["g22_ap1", "g22_ap1_scene", "g22_ap1_tx", "Gamma 2.2 Encoded AP1"]),
+    (ColorSpace::AdobeRgb, &["adobergb", "g22_adobergb_scene", "Gamma 2.2 Encoded AdobeRGB"]),
+    (ColorSpace::LinearAdobeRgb, &["lin_adobergb", "lin_adobergb_scene", "Linear AdobeRGB"]),
+    (ColorSpace::DisplayP3, &["srgb_displayp3", "srgb_p3d65_scene", "sRGB Encoded P3-D65"]),
+    (
+        ColorSpace::LinearDisplayP3,
+        &["lin_displayp3", "lin_p3d65_scene", "lin_p3d65", "Linear P3-D65"],
+    ),
 ];
 
 impl ColorSpace {

@@ -9,7 +9,9 @@ use rustc_hash::FxBuildHasher;
 use smol_str::SmolStr;
 
 use crate::node::Link;
-use crate::{Code, Diagnostic, Input, Node, NodeId, Parameter, ParameterId, RenderState, Type};
+use crate::{
+    Code, Diagnostic, Input, Node, NodeId, Parameter, ParameterId, RenderState, Type, Value,
+};
 
 /// A DAG of nodes with parameters, switches and outputs.
 ///
@@ -97,6 +99,16 @@ impl Graph {
     /// The parameters and switches, in the order in which they were added.
     pub fn parameters(&self) -> &[Parameter] {
         &self.parameters
+    }
+
+    /// The parameters' defaults in their order, then the literals on ports.
+    pub(crate) fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        let links = self.nodes.iter_mut().flatten().flat_map(|node| &mut node.links);
+        let literals = links.filter_map(|(_, link)| match &mut link.input {
+            Input::Value(value) => Some(value),
+            _ => None,
+        });
+        self.parameters.iter_mut().map(|parameter| &mut parameter.default).chain(literals)
     }
 
     /// The parameter or switch called `name`.

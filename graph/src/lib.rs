@@ -3,7 +3,10 @@
 //! This crate knows no WGSL and no GPU. Depend on `matgraph`, which re-exports its stable part.
 
 // The readers share helpers that nothing else uses.
-#![cfg_attr(not(all(feature = "native", feature = "materialx")), allow(dead_code))]
+#![cfg_attr(
+    not(all(feature = "native", feature = "materialx", feature = "gltf")),
+    allow(dead_code)
+)]
 
 mod builder;
 mod check;
@@ -12,6 +15,8 @@ mod diagnostic;
 mod equality;
 pub mod expression;
 mod geometry;
+#[cfg(feature = "gltf")]
+mod gltf;
 mod graph;
 pub mod limits;
 mod load;
@@ -28,6 +33,8 @@ mod source;
 mod state;
 mod suggest;
 mod texture;
+#[cfg(any(feature = "native", feature = "gltf"))]
+mod tree;
 mod types;
 mod value;
 
@@ -41,11 +48,15 @@ pub use geometry::Geometry;
 pub use graph::{Graph, Terminal};
 pub use load::{DirectoryResolver, Document, Format, Loader, MemoryResolver, Request, Resolver};
 pub use material::Material;
+#[cfg(feature = "materialx")]
+pub use materialx::to_materialx;
+#[cfg(feature = "native")]
+pub use native::json_schema;
 pub use node::{Input, Link, Node, NodeId, ParameterId};
 pub use nodes::{NodeDef, Port, PortDefault, Signature};
 pub use parameter::{Parameter, ParameterKind, Semantic};
 pub use source::{Place, Source};
 pub use state::{Preset, RenderState};
-pub use texture::{Decode, Texture};
+pub use texture::{Decode, Texture, tiles};
 pub use types::{Shape, Type};
 pub use value::{UvTransform, Value, ValueType};

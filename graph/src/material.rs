@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use smol_str::SmolStr;
 
-use crate::{Diagnostic, Diagnostics, Graph, ParameterId, Value};
+use crate::{Diagnostic, Diagnostics, Graph, ParameterId, Texture, Value};
 
 /// A named graph with overrides. Materials that share a graph share its templates.
 #[derive(Clone, Debug)]
@@ -14,6 +14,7 @@ pub struct Material {
     graph: Arc<Graph>,
     parent: Option<Parent>,
     overrides: Vec<(ParameterId, Value)>,
+    pub(crate) gltf_index: Option<usize>,
 }
 
 /// The material that an instance file names, and how the file names it.
@@ -36,6 +37,12 @@ impl Material {
         &self.graph
     }
 
+    /// The index by which the primitives of its glTF file refer to it. That of the default
+    /// material follows the file's own.
+    pub fn gltf_index(&self) -> Option<usize> {
+        self.gltf_index
+    }
+
     /// An instance of `parent`, which is stored in the file at `path`.
     pub fn instance_of(name: &str, parent: Material, path: &Path) -> Material {
         let element = Some(parent.name.clone());
@@ -44,7 +51,13 @@ impl Material {
 
     pub(crate) fn child(name: &str, parent: Parent) -> Material {
         let graph = parent.material.graph.clone();
-        Material { name: name.into(), graph, parent: Some(parent), overrides: Vec::new() }
+        Material {
+            name: name.into(),
+            graph,
+            parent: Some(parent),
+            overrides: Vec::new(),
+            gltf_index: None,
+        }
     }
 
     pub(crate) fn parent(&self) -> Option<&Parent> {
@@ -103,6 +116,24 @@ impl Material {
         Ok(Material { name: output.into(), overrides: overrides.collect(), ..graph.into() })
     }
 
+    /// A copy of the graph whose defaults are this material's values.
+    pub(crate) fn flattened(&self) -> Graph {
+        let mut graph = Graph::clone(&self.graph);
+        graph.values_mut().zip(self.values()).for_each(|(default, value)| *default = value.clone());
+        graph
+    }
+
+    /// A copy, without a parent, in which `replace` gives each texture outside the subgraphs.
+    pub fn with_textures(&self, mut replace: impl FnMut(&Texture) -> Texture) -> Material {
+        let mut graph = self.flattened();
+        for value in graph.values_mut() {
+            if let Value::Texture(texture) = value {
+                *texture = replace(texture);
+            }
+        }
+        Material { name: self.name.clone(), gltf_index: self.gltf_index, ..graph.into() }
+    }
+
     /// This material, then its parents.
     pub(crate) fn lineage(&self) -> impl Iterator<Item = &Material> {
         std::iter::successors(Some(self), |material| Some(&material.parent.as_ref()?.material))
@@ -112,7 +143,13 @@ impl Material {
 impl From<Graph> for Material {
     fn from(graph: Graph) -> Material {
         let name = graph.name().into();
-        Material { name, graph: Arc::new(graph), parent: None, overrides: Vec::new() }
+        Material {
+            name,
+            graph: Arc::new(graph),
+            parent: None,
+            overrides: Vec::new(),
+            gltf_index: None,
+        }
     }
 }
 

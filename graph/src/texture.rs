@@ -8,6 +8,8 @@ use std::sync::Arc;
 use crate::ColorSpace;
 
 /// An image file and its encoding. The encoding applies only where a node reads a colour.
+///
+/// A path with `<UDIM>` or `<UVTILE>` names a set of up to 10 by 10 tiles, each a unit square.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Texture {
     path: Arc<Path>,
@@ -97,4 +99,19 @@ impl Texture {
     pub fn decode(&self) -> Decode {
         self.decode
     }
+}
+
+/// The column, the row and the file of each tile that a path with `<UDIM>` or `<UVTILE>` can name.
+#[doc(hidden)]
+pub fn tiles(path: &Path) -> impl Iterator<Item = ([u32; 2], PathBuf)> {
+    let pattern = path.to_str().filter(|text| text.contains("<UDIM>") || text.contains("<UVTILE>"));
+    pattern.into_iter().flat_map(|pattern| {
+        (0..100).map(move |index| {
+            let (column, row) = (index % 10, index / 10);
+            let file = pattern
+                .replace("<UDIM>", &(1001 + index).to_string())
+                .replace("<UVTILE>", &format!("u{}_v{}", column + 1, row + 1));
+            ([column, row], file.into())
+        })
+    })
 }

@@ -59,7 +59,7 @@ impl Bindings {
             if !is_shared || pair.is_some() && known.is_none() {
                 pairs.push(pair);
             }
-            place(at, sampling.word(pair.map(|_| binding)));
+            place(at, sampling.word(pair.map(|(image, _)| (binding, self.textures.tiles(image)))));
         }
         while pairs.pop_if(|pair| pair.is_none()).is_some() {}
         let entry = self.sets.entry(pairs);

@@ -20,7 +20,10 @@ impl Evaluator {
             let picture =
                 (!sampling.texture.is_none()).then(|| read::picture(sampling, resolver))?;
             let (picture, state) = (warnings.keep(picture)?, sampling.state);
-            Some(Box::new(move |uv| picture.sample(state, uv)) as Image)
+            Some(Image {
+                tiles: picture.tiles,
+                sample: Box::new(move |uv| picture.sample(state, uv)),
+            })
         });
         warnings.tidy();
         Ok(Evaluator { machine, warnings })

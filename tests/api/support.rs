@@ -4,8 +4,8 @@ use std::io::Cursor;
 use std::sync::{Arc, LazyLock};
 
 use matgraph::{
-    Code, Diagnostics, Document, Evaluator, Loader, Material, MemoryResolver, Options, Program,
-    compile,
+    Code, Diagnostics, Document, Evaluator, Loader, Material, MemoryResolver, Options, Point,
+    Program, SurfaceValues, compile,
 };
 use matgraph_render::{Frame, Gpu, Renderer, Rig, bake_on_cpu};
 
@@ -53,6 +53,14 @@ impl Files {
 
     pub fn evaluator(&self, material: &Material) -> Evaluator {
         Evaluator::new(material, &self.0).unwrap()
+    }
+
+    /// The fields of the surface at a point that has these coordinates in every set.
+    pub fn surface(&self, material: &Material, uv: [f32; 2]) -> SurfaceValues {
+        let mut point = Point::default();
+        (point.uv, point.position) = ([uv; 4], [uv[0], uv[1], 0.3]);
+        let [surface, ..] = self.evaluator(material).shade_quad(&[(); 4].map(|()| point.clone()));
+        surface
     }
 
     /// A material's emission and opacity over the unit square: on the GPU, then on the CPU.

@@ -208,6 +208,7 @@ pub(super) fn displaced(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lower
 fn approximated(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
     let applies = match &arguments[1] {
         Lowered::Number(condition) => !this.looks_zero(*condition),
+        Lowered::Bsdf(bsdf) => bsdf.lobes().next().is_some(),
         other => !matches!(other, Lowered::Nothing),
     };
     if applies {

@@ -145,13 +145,17 @@ impl Speller<'_> {
         };
         let gradients = fmt::from_fn(|f| match operands {
             _ if self.is_vertex => f.write_str("vec2f(), vec2f()"),
-            &[_, _, right, down] => write!(f, "{}, {}", self.value(right), self.value(down)),
-            _ => write!(f, "dpdx({uv}), dpdy({uv})"),
+            &[_, _, right, down] => {
+                let [right, down] = [right, down].map(|id| self.value(id));
+                write!(f, "{right} / mg_tiles({source}), {down} / mg_tiles({source})")
+            }
+            _ => write!(f, "dpdx({uv}) / mg_tiles({source}), dpdy({uv}) / mg_tiles({source})"),
         });
-        let pair = format_args!("mg_texture_{ordinal}, mg_sampler_{ordinal}, mg_flip({uv})");
+        let pair =
+            format_args!("mg_texture_{ordinal}, mg_sampler_{ordinal}, mg_in_image({source}, {uv})");
         match inst.op {
             _ if self.options.shares_bindings(self.program) => {
-                write!(f, "mg_sample({source}, mg_flip({uv}), {gradients})")
+                write!(f, "mg_sample({source}, mg_in_image({source}, {uv}), {gradients})")
             }
             _ if self.is_vertex => write!(f, "textureSampleLevel({pair}, 0.0)"),
             Op::Sample => write!(f, "textureSample({pair})"),

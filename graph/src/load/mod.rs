@@ -102,6 +102,10 @@ impl Loader {
             (".mat.json".into(), Arc::new(crate::native::load_json)),
             #[cfg(feature = "materialx")]
             (".mtlx".into(), Arc::new(crate::materialx::load)),
+            #[cfg(feature = "gltf")]
+            (".gltf".into(), Arc::new(crate::gltf::load)),
+            #[cfg(feature = "gltf")]
+            (".glb".into(), Arc::new(crate::gltf::load)),
         ];
         Loader { resolver, formats, nodes: Vec::new() }
     }

@@ -58,6 +58,11 @@ impl<'a> Request<'a> {
         self.loader.resolver.exists(path)
     }
 
+    /// Whether the resolver has an image, or a tile of a set of images.
+    pub fn has_image(&self, path: &Path) -> bool {
+        self.exists(path) || crate::tiles(path).any(|tile| self.exists(&tile.1))
+    }
+
     /// Reads another file.
     pub fn read(&self, path: &Path) -> Result<Vec<u8>, Diagnostic> {
         self.loader.read(path)
@@ -100,7 +105,7 @@ pub(crate) fn check_chain(chain: &[PathBuf], next: &Path, things: &str) -> Resul
     if chain.len() > limits::NESTING { Err(nesting_error(things)) } else { Ok(()) }
 }
 
-fn text(path: &Path, bytes: &[u8]) -> Result<Source, Diagnostic> {
+pub(crate) fn text(path: &Path, bytes: &[u8]) -> Result<Source, Diagnostic> {
     match std::str::from_utf8(bytes) {
         Ok(text) => Ok(Source::new(path, text.trim_start_matches('\u{feff}'))),
         Err(error) => {

@@ -7,7 +7,7 @@ use crate::check::cycle_error;
 use crate::{Code, Diagnostic};
 
 /// The attributes that connect a port, by precedence. Any of them wins over a value.
-const CONNECTIONS: [&str; 4] = ["interfacename", "nodegraph", "nodename", "output"];
+pub(super) const CONNECTIONS: [&str; 4] = ["interfacename", "nodegraph", "nodename", "output"];
 
 pub(super) enum Upstream<'m> {
     /// A node, and the name of its output.

@@ -10,6 +10,20 @@ use crate::check::{cycle_error, nesting_error};
 use crate::node::unknown_node;
 use crate::{Code, Diagnostic, Diagnostics, NodeDef, limits};
 
+const NOT_SURFACES: [&str; 6] =
+    ["light", "directional_light", "point_light", "spot_light", "volume", "volumematerial"];
+
+/// The standard library calls its definitions `ND_`, the node, and then the types.
+pub(super) fn builtin_defined_by(definition: &str) -> Option<Arc<NodeDef>> {
+    let mut name = definition.strip_prefix("ND_")?;
+    loop {
+        match NodeDef::builtin(name) {
+            Some(def) => return Some(def),
+            None => name = name.rsplit_once('_')?.0,
+        }
+    }
+}
+
 impl Importer<'_> {
     pub(super) fn kind_of(&mut self, node: ElementId) -> Result<Arc<NodeDef>, Diagnostics> {
         let mtlx = self.mtlx;
@@ -27,9 +41,18 @@ impl Importer<'_> {
                 format!("`{tag}` is not defined by a node graph"),
             )
             .with_help("shader source code cannot be imported; give the definition a `nodegraph`"),
+            None if NOT_SURFACES.contains(&tag) => Diagnostic::error(
+                Code::Unsupported,
+                format!("`{}` ({tag}) is not drawn, since it is no surface", element.name()),
+            )
+            .with_help("lights and volumes belong to the renderer"),
             None => unknown_node(tag, mtlx.definitions.keys().map(|tag| tag.as_str())),
         };
-        self.request.node(tag).ok_or_else(|| fault().at(element.place.clone()).into())
+        let named =
+            element.get("nodedef").filter(|_| definition.is_none()).and_then(builtin_defined_by);
+        named
+            .or_else(|| self.request.node(tag))
+            .ok_or_else(|| fault().at(element.place.clone()).into())
     }
 
     /// The document's definition that fits a node's type, version and inputs.

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::{SmolStr, format_smolstr};
 
+use super::upgrade;
 use super::xml::{ElementId, Elements};
 use crate::load::paths;
 use crate::load::request::check_chain;
@@ -14,7 +15,7 @@ use crate::{Code, Diagnostic, Diagnostics, Request, Source};
 pub(super) type Scope = Option<ElementId>;
 
 /// The tags that are not nodes.
-const STRUCTURE: &[&str] = &[
+pub(super) const STRUCTURE: &[&str] = &[
     "attributedef",
     "backdrop",
     "collection",
@@ -31,6 +32,7 @@ const STRUCTURE: &[&str] = &[
     "output",
     "propertyset",
     "targetdef",
+    "shader",
     "token",
     "typedef",
     "unitdef",
@@ -70,12 +72,14 @@ impl Mtlx {
         mtlx.add_file(&request.source()?, &mut includes)?;
         mtlx.index_names(faults);
         mtlx.index_definitions();
+        upgrade::rewrite(&mut mtlx);
         Ok(mtlx)
     }
 
     /// Recurses once for each level of includes, which is limited.
     fn add_file(&mut self, source: &Source, includes: &mut Includes<'_>) -> Result<(), Diagnostic> {
         let root = self.elements.parse(source)?;
+        upgrade::rename(&mut self.elements, root);
         includes.chain.push(paths::normalize(source.path()));
         for include in self.elements.tagged(root, "xi:include").collect::<Vec<_>>() {
             let element = &self.elements[include];
@@ -145,6 +149,17 @@ impl Mtlx {
                 self.interfaces.insert(graph, definition);
             }
         }
+    }
+
+    /// Adds a node, under a new name, to the scope of the element `beside`.
+    pub(super) fn add_node(&mut self, beside: ElementId, tag: &str, ty: &str) -> ElementId {
+        let (scope, base) = (self.scope_of(beside), self.elements[beside].name());
+        let mut names = (self.elements.len()..).map(|number| format!("{base}_{tag}{number}"));
+        let name = names.find(|name| self.find(scope, name).is_none()).unwrap_or_default();
+        let parent = self.elements[beside].parent.unwrap_or(beside);
+        let node = self.elements.add(parent, beside, tag, &[("name", &name), ("type", ty)]);
+        self.names.insert((scope, name.into()), node);
+        node
     }
 
     pub(super) fn find(&self, scope: Scope, name: &str) -> Option<ElementId> {

@@ -1,10 +1,12 @@
-//! Imports MaterialX documents. Each material becomes a graph of the elements upstream of it.
+//! Imports and exports MaterialX documents. Each material becomes a graph of the elements upstream of it.
 
 mod connections;
 mod definitions;
 mod document;
+mod export;
 mod network;
 mod state;
+mod upgrade;
 mod values;
 mod xml;
 
@@ -13,6 +15,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use self::document::Mtlx;
+pub use self::export::to_materialx;
 use self::network::Network;
 use self::xml::ElementId;
 use crate::{Code, Diagnostic, Diagnostics, Document, Material, NodeDef, Request, Severity, Type};
@@ -45,7 +48,21 @@ pub(crate) fn load(request: &Request<'_>) -> Document {
         None => importer.everything(&mut document),
     }
     document.diagnostics.extend(importer.notes);
+    document.diagnostics.extend(unapplied_variants(&mtlx));
     document
+}
+
+/// Looks bind materials to geometry, which is the host's job, but they can also change values.
+fn unapplied_variants(mtlx: &Mtlx) -> impl Iterator<Item = Diagnostic> {
+    let all = mtlx.elements.since(0).map(|id| &mtlx.elements[id]);
+    all.filter(|element| element.tag == "variantassign").map(|element| {
+        Diagnostic::warning(
+            Code::Unsupported,
+            format!("the variant `{}` is not applied", element.name()),
+        )
+        .with_help("set its values on an instance of the material")
+        .at(element.place.clone())
+    })
 }
 
 impl Importer<'_> {
@@ -112,7 +129,7 @@ impl Importer<'_> {
         let mut network = Network::new(self, &name);
         network.draw(id);
         let mut graph = network.finish()?;
-        graph.set_state(state::infer(&graph));
+        graph.set_state(state::stated(&self.mtlx.elements[id], state::infer(&graph)));
         Ok(graph.into())
     }
 
@@ -125,6 +142,10 @@ impl Importer<'_> {
             network.node(node);
         }
         let faults = network.finish().err().unwrap_or_default();
-        self.notes.extend(faults.into_iter().map(|fault| fault.with_severity(severity)));
+        // A file of lights or volumes is sound, though it holds nothing that we draw.
+        self.notes.extend(faults.into_iter().map(|fault| match fault.code() {
+            Code::Unsupported => fault.with_severity(Severity::Warning),
+            _ => fault.with_severity(severity),
+        }));
     }
 }

@@ -1,6 +1,19 @@
 //! MaterialX has no render state, so it is chosen from the shaders' inputs at import.
 
+use super::xml::Element;
 use crate::{Graph, Input, Node, PortDefault, Preset, RenderState, Value};
+
+/// Attributes of a material, in which an export keeps the state that its inputs do not imply.
+pub(super) const PRESET: &str = "matgraph_preset";
+pub(super) const SIDES: &str = "matgraph_double_sided";
+
+pub(super) fn stated(material: &Element, implied: RenderState) -> RenderState {
+    let preset = Preset::NAMES.iter().find(|entry| Some(entry.1) == material.get(PRESET));
+    RenderState {
+        preset: preset.map_or(implied.preset, |entry| entry.0),
+        double_sided: implied.double_sided || material.get(SIDES) == Some("true"),
+    }
+}
 
 pub(super) fn infer(graph: &Graph) -> RenderState {
     let defaults: Vec<_> = graph.parameters().iter().map(|p| Some(p.default.clone())).collect();
@@ -31,8 +44,9 @@ fn visit(graph: &Graph, arguments: &[Option<Value>], state: &mut RenderState) {
             "gltf_pbr" => Preset::Blended,
             "UsdPreviewSurface" if !always("opacityThreshold", 0.0) => Preset::Masked,
             "UsdPreviewSurface" if always("opacityMode", 0.0) => Preset::Opaque,
+            _ if has("transparency") && !always("transparency", 0.0) => Preset::Blended,
             "surface_unlit" if !always("transmission", 0.0) => Preset::Blended,
-            _ if ["opacity", "geometry_opacity"]
+            _ if ["opacity", "geometry_opacity", "presence"]
                 .iter()
                 .any(|port| has(port) && !always(port, 1.0)) =>
             {

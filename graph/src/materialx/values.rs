@@ -30,7 +30,7 @@ const UNITS: [(&str, f32); 12] = [
 ];
 
 /// MaterialX's names for the built-in inputs, and the property and space of each.
-const GEOMETRY: [(Geometry, &str, &str, &str); 10] = [
+pub(super) const GEOMETRY: [(Geometry, &str, &str, &str); 10] = [
     (Geometry::Uv, "UV0", "texcoord", "object"),
     (Geometry::Position, "Pobject", "position", "object"),
     (Geometry::Normal, "Nobject", "normal", "object"),
@@ -52,6 +52,10 @@ pub(super) fn type_of(element: &Element) -> Result<Option<Type>, Diagnostic> {
         None | Some("multioutput") => Ok(None),
         Some("filename") => Ok(Some(Type::Texture)),
         Some("material") => Ok(Some(Type::Surface)),
+        // Older versions' names.
+        Some("color2") => Ok(Some(Type::Vector2)),
+        Some("vector") => Ok(Some(Type::Vector3)),
+        Some("matrix") => Ok(Some(Type::Matrix44)),
         Some(name) => Type::from_name(name).map(Some).ok_or_else(|| {
             Diagnostic::error(Code::Unsupported, format!("the type `{name}` is not supported"))
                 .with_help("volumes, lights, arrays and structs cannot be part of a material")
@@ -62,8 +66,16 @@ pub(super) fn type_of(element: &Element) -> Result<Option<Type>, Diagnostic> {
 }
 
 fn floats(text: &str) -> Option<SmallVec<[f32; 16]>> {
-    let parts = text.split([',', ' ', '\t', '\n', '\r']).filter(|part| !part.is_empty());
-    parts.map(|part| part.parse().ok()).collect()
+    parts(text).map(|part| part.parse().ok()).collect()
+}
+
+fn parts(text: &str) -> impl Iterator<Item = &str> {
+    text.split([',', ' ', '\t', '\n', '\r']).filter(|part| !part.is_empty())
+}
+
+fn leading_number(text: &str) -> Option<f32> {
+    const LONGEST: usize = 64;
+    (1..=text.len().min(LONGEST)).rev().find_map(|end| text.get(..end)?.parse().ok())
 }
 
 fn parse(ty: Type, text: &str) -> Option<Value> {
@@ -97,7 +109,7 @@ impl Importer<'_> {
         let value = match ty {
             Type::String if port != Some(Type::Texture) => return Ok(Some(text.into())),
             Type::String | Type::Texture => return Ok(Some(self.texture(id, text).into())),
-            _ => parse(ty, text).ok_or_else(|| {
+            _ => parse(ty, text).or_else(|| self.salvage(id, ty, text)).ok_or_else(|| {
                 let numbers = ty.shape().map_or(0, |shape| shape.rows * shape.width);
                 let help = match ty {
                     Type::Boolean => "write `true` or `false`".to_owned(),
@@ -122,8 +134,24 @@ impl Importer<'_> {
         Ok(Some(Value::from_floats(ty, &floats).unwrap_or(value)))
     }
 
+    /// What MaterialX makes of a malformed value: it reads each number as far as it can.
+    fn salvage(&mut self, id: ElementId, ty: Type, text: &str) -> Option<Value> {
+        let is_scalar = matches!(ty, Type::Float | Type::Integer);
+        let numbers = parts(text).take(if is_scalar { 1 } else { 17 }).map(leading_number);
+        let value = match (ty, &numbers.collect::<Option<Vec<f32>>>()?[..]) {
+            (Type::Integer, &[x]) => Value::Integer(x as i32),
+            (_, numbers) => Value::from_floats(ty, numbers)?,
+        };
+        let read = if is_scalar { vec![value.row(0)[0]] } else { value.floats().to_vec() };
+        let message = format!("`{text}` is not a {ty}; as in MaterialX, it is read as {read:?}");
+        let warning = Diagnostic::warning(Code::InvalidValue, message)
+            .with_help("write decimal points, and commas only between numbers");
+        self.notes.push(warning.at(self.mtlx.elements[id].place_of("value")));
+        Some(value)
+    }
+
     /// The size of an input's unit, in metres or degrees.
-    pub(super) fn unit(&self, id: ElementId) -> Result<Option<f32>, Diagnostic> {
+    fn unit(&self, id: ElementId) -> Result<Option<f32>, Diagnostic> {
         let elements = &self.mtlx.elements;
         let Some(name) = elements[id].get("unit") else { return Ok(None) };
         let own = || {
@@ -157,6 +185,13 @@ impl Importer<'_> {
         let prefix = elements.inherited(id, "fileprefix").map_or("", |found| found.1);
         let reference = self.substitute_tokens(id, format!("{prefix}{name}"));
         let place = elements[id].place_of("value");
+        if let Some(unit) = elements[id].get("unit").filter(|&unit| unit != "meter") {
+            let message =
+                format!("as in MaterialX's shaders, an image is not scaled by its unit `{unit}`");
+            let warning =
+                Diagnostic::warning(Code::Unsupported, message).with_help("multiply it instead");
+            self.notes.push(warning.at(elements[id].place_of("unit")));
+        }
         let documents = [place.source().path(), self.request.path()];
         let path = documents.iter().find_map(|document| self.find_image(document, &reference));
         let path = path.unwrap_or_else(|| {
@@ -171,11 +206,10 @@ impl Importer<'_> {
 
     /// Looks in the document's folder, then in those above it.
     fn find_image(&self, document: &Path, reference: &str) -> Option<PathBuf> {
-        let reference = reference.replace("<UDIM>", "1001");
         let mut paths = (0..=FOLDERS_SEARCHED).map(|levels| {
-            paths::beside(&document.with_file_name("../".repeat(levels) + "_"), &reference)
+            paths::beside(&document.with_file_name("../".repeat(levels) + "_"), reference)
         });
-        paths.find(|path| self.request.exists(path))
+        paths.find(|path| self.request.has_image(path))
     }
 
     /// Replaces each `[name]` by the nearest token of that name.

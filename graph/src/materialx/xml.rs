@@ -54,6 +54,28 @@ impl Element {
             None => self.place.clone(),
         }
     }
+
+    pub(super) fn set(&mut self, name: &str, value: &str) {
+        match self.attributes.iter_mut().find(|attribute| attribute.name == name) {
+            Some(attribute) => attribute.value = value.into(),
+            None => self.attributes.push(Attribute {
+                name: name.into(),
+                value: value.into(),
+                range: None,
+            }),
+        }
+    }
+
+    pub(super) fn remove(&mut self, name: &str) {
+        self.attributes.retain(|attribute| attribute.name != name);
+    }
+
+    /// Gives an attribute another name, unless that is taken.
+    pub(super) fn rename(&mut self, old: &str, new: &str) {
+        if self.raw(new).is_none() {
+            self.attributes.iter_mut().filter(|a| a.name == old).for_each(|a| a.name = new.into());
+        }
+    }
 }
 
 impl Elements {
@@ -64,6 +86,48 @@ impl Elements {
         }
         self.0.push(element);
         id
+    }
+
+    /// Adds an element that messages place at `like`.
+    pub(super) fn add(
+        &mut self,
+        parent: ElementId,
+        like: ElementId,
+        tag: &str,
+        attributes: &[(&str, &str)],
+    ) -> ElementId {
+        let mut element = Element {
+            tag: tag.into(),
+            attributes: Vec::new(),
+            children: Vec::new(),
+            parent: Some(parent),
+            place: self[like].place.clone(),
+        };
+        attributes.iter().for_each(|(name, value)| element.set(name, value));
+        self.push(element)
+    }
+
+    /// Adds a copy of an element, without its children, under another name.
+    pub(super) fn copy(&mut self, original: ElementId, parent: ElementId, name: &str) -> ElementId {
+        let mut copy = Element { parent: Some(parent), ..self[original].clone() };
+        copy.children.clear();
+        copy.set("name", name);
+        self.push(copy)
+    }
+
+    /// The elements from the one at `index` on.
+    pub(super) fn since(&self, index: usize) -> impl DoubleEndedIterator<Item = ElementId> + use<> {
+        (index as u32..self.0.len() as u32).map(ElementId)
+    }
+
+    pub(super) fn input(&self, node: ElementId, name: &str) -> Option<ElementId> {
+        self.tagged(node, "input").find(|&input| self[input].name() == name)
+    }
+
+    /// The value of a node's input, if it is not connected.
+    pub(super) fn value_of(&self, node: ElementId, name: &str) -> Option<&str> {
+        let input = &self[self.input(node, name)?];
+        input.get("value").filter(|_| !super::connections::is_connected(input))
     }
 
     pub(super) fn len(&self) -> usize {

@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
-use super::tree::{Kind, Reader, Tree, find};
 use crate::load::paths;
+use crate::tree::{Kind, Reader, Tree, find};
 use crate::{ColorSpace, Decode, Texture, Type, UvTransform, Value};
+use base64::prelude::{BASE64_STANDARD, Engine};
 
-const DECODES: [(Decode, &str); 2] =
+pub(super) const DECODES: [(Decode, &str); 2] =
     [(Decode::BeforeFiltering, "before_filtering"), (Decode::AfterFiltering, "after_filtering")];
 
 impl Reader<'_> {
@@ -36,23 +37,39 @@ impl Reader<'_> {
         }
     }
 
+    pub(super) fn pair(&mut self, tree: &Tree) -> Option<[f32; 2]> {
+        match self.literal(tree, None)? {
+            pair @ Value::Vector2(numbers) if pair.is_finite() => Some(numbers),
+            _ => self.expected(tree, "a list of two finite numbers"),
+        }
+    }
+
     fn texture(&mut self, reference: &str, tree: &Tree) -> Texture {
         if reference.is_empty() {
             return Texture::none();
         }
         let path = self.request.locate(reference);
-        if !self.request.exists(&path) {
+        if !self.request.has_image(&path) {
             self.faults.push(self.request.missing_image(&path).at(self.place(tree)));
         }
         Texture::new(path)
     }
 
     fn texture_table(&mut self, tree: &Tree) -> Option<Value> {
-        let [path, space, decode] =
-            self.fields(tree, "a texture", ["path", "color_space", "decode"]);
+        let [path, space, decode, data] =
+            self.fields(tree, "a texture", ["path", "color_space", "decode", "data"]);
         let path = path.or_else(|| self.expected(tree, "a texture with a `path`"))?;
         let reference = self.text(path)?;
-        let mut texture = self.texture(reference, path);
+        let mut texture = match data {
+            Some(data) => {
+                let bytes = BASE64_STANDARD.decode(self.text(data)?).ok();
+                Texture::embedded(
+                    reference,
+                    bytes.or_else(|| self.expected(data, "an image file in Base64"))?,
+                )
+            }
+            None => self.texture(reference, path),
+        };
         if let Some(space) = space {
             let known = ColorSpace::names().map(|name| (ColorSpace::Linear, name));
             let named = ColorSpace::from_name(self.text(space)?);
@@ -123,8 +140,10 @@ pub(super) fn write(value: &Value, file: &Path) -> Kind {
 }
 
 fn write_texture(texture: &Texture, file: &Path) -> Kind {
-    let path =
-        if texture.is_none() { String::new() } else { paths::reference(file, texture.path()) };
+    let path = match texture.is_none() || texture.contents().is_some() {
+        true => texture.path().to_string_lossy().into_owned(),
+        false => paths::reference(file, texture.path()),
+    };
     let usual = Texture::new(texture.path());
     let mut entries = vec![("path", Kind::Text(path))];
     if texture.color_space() != usual.color_space() {
@@ -133,5 +152,8 @@ fn write_texture(texture: &Texture, file: &Path) -> Kind {
     if texture.decode() != usual.decode() {
         entries.push(("decode", Kind::text(DECODES[texture.decode() as usize].1)));
     }
+    entries.extend(
+        texture.contents().map(|bytes| ("data", Kind::Text(BASE64_STANDARD.encode(bytes)))),
+    );
     Kind::table(entries)
 }

@@ -1,21 +1,21 @@
 //! Native files: `*.mat.toml` and `*.mat.json`, one schema. `docs/formats.md` describes it.
 
-mod json;
 mod literal;
 mod parameters;
 mod print;
 mod read;
+mod schema;
 mod shorthand;
 mod subgraphs;
 mod terms;
 mod toml;
-mod tree;
 mod wiring;
 mod write;
 
 use std::path::Path;
 
-use self::tree::{Entry, Kind, Reader, Tree};
+pub use self::schema::json_schema;
+use crate::tree::{Entry, Kind, Reader, Tree, json};
 use crate::{Diagnostic, Diagnostics, Document, Material, Request, Source};
 
 /// The value of the key `format`.

@@ -5,7 +5,7 @@ use std::path::Path;
 use smol_str::SmolStr;
 
 use super::literal;
-use super::tree::{Entry, Kind, Reader, Tree};
+use crate::tree::{Entry, Kind, Reader, Tree};
 use crate::{Code, Diagnostic, Geometry, Graph, Parameter, ParameterKind, Semantic, Type, Value};
 
 const KEYS: [&str; 10] = [

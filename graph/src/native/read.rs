@@ -1,10 +1,10 @@
 //! Reads the top level of a native file: a graph, or an instance of another material.
 
 use super::FORMAT;
-use super::tree::{Kind, Reader, Tree, find};
 use super::wiring::Wiring;
 use crate::check::Absent;
 use crate::material::Parent;
+use crate::tree::{Kind, Reader, Tree, find};
 use crate::{
     Code, Diagnostic, Graph, Link, Material, ParameterKind, Preset, RenderState, Terminal, Type,
 };

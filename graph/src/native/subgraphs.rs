@@ -3,10 +3,10 @@
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::tree::{Entry, Kind, Reader, Tree};
 use super::wiring::{Subgraphs, Wiring};
 use crate::check::{Absent, cycle_error, nesting_error};
 use crate::expression::{TermKind, parser};
+use crate::tree::{Entry, Kind, Reader, Tree};
 use crate::{Graph, NodeDef, ParameterKind, Severity, limits};
 
 struct Pending<'t> {

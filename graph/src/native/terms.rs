@@ -5,9 +5,9 @@ use std::ops::Range;
 use smol_str::SmolStr;
 
 use super::shorthand::{self, CONSTRUCTORS, Expansion, FUNCTIONS};
-use super::tree::Tree;
 use super::wiring::{Wired, Wiring};
 use crate::expression::{Argument, Operator, TermKind, parser};
+use crate::tree::Tree;
 use crate::{
     Code, Diagnostic, Geometry, Input, Link, Node, Place, Source, Type, Value, channel_index,
 };

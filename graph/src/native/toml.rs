@@ -2,7 +2,7 @@
 
 use toml_edit::{Item, TableLike};
 
-use super::tree::{Entry, Kind, Tree, widen};
+use crate::tree::{Entry, Kind, Tree, widen};
 use crate::{Code, Diagnostic, Source};
 
 pub(super) fn parse(source: &Source) -> Result<Tree, Diagnostic> {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::tree::{Entry, Kind, Reader, Tree, find};
 use crate::node::unknown_node;
+use crate::tree::{Entry, Kind, Reader, Tree, find};
 use crate::{Code, Diagnostic, Graph, Input, Link, Node, NodeDef, NodeId, Place, Type};
 
 /// The file's subgraphs. `None` for one whose faults are already reported.

@@ -10,10 +10,10 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::print::{self, NodePrinter, Printed};
-use super::tree::Kind;
 use super::{FORMAT, literal, parameters};
 use crate::load::paths;
 use crate::order::order;
+use crate::tree::Kind;
 use crate::{Graph, Input, Material, Node, NodeDef, NodeId, ParameterKind, Terminal, Type, Value};
 
 /// An expression longer than this is split. That also keeps it within the nesting limit.

@@ -8,11 +8,12 @@ use rustc_hash::FxBuildHasher;
 
 use super::{Formula, NodeDef, entry};
 
-const GROUPS: [(&str, &str); 13] = [
+const GROUPS: [(&str, &str); 17] = [
     ("math", include_str!("library/math.nodes")),
     ("channel", include_str!("library/channel.nodes")),
     ("conditional", include_str!("library/conditional.nodes")),
     ("adjustment", include_str!("library/adjustment.nodes")),
+    ("colorspace", include_str!("library/colorspace.nodes")),
     ("compositing", include_str!("library/compositing.nodes")),
     ("geometric", include_str!("library/geometric.nodes")),
     ("transform", include_str!("library/transform.nodes")),
@@ -22,6 +23,9 @@ const GROUPS: [(&str, &str); 13] = [
     ("interchange", include_str!("library/interchange.nodes")),
     ("closure", include_str!("library/closure.nodes")),
     ("surface", include_str!("library/surface.nodes")),
+    ("lama", include_str!("library/lama.nodes")),
+    ("maya", include_str!("library/maya.nodes")),
+    ("translation", include_str!("library/translation.nodes")),
 ];
 
 /// A `node`, `fn` or `ports` entry.

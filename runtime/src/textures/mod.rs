@@ -1,5 +1,6 @@
 //! The texture cache. An image is read once for each encoding in which it is used.
 
+mod atlas;
 pub(crate) mod picture;
 pub(crate) mod read;
 
@@ -30,8 +31,13 @@ pub(crate) struct Textures {
     resolver: Arc<dyn Resolver>,
     max_mip_level: u32,
     /// `None` for an image that could not be read.
-    views: IndexMap<Key, Option<wgpu::TextureView>, FxBuildHasher>,
-    stand_in: wgpu::TextureView,
+    views: IndexMap<Key, Option<Uploaded>, FxBuildHasher>,
+    stand_in: Uploaded,
+}
+
+struct Uploaded {
+    view: wgpu::TextureView,
+    tiles: [u32; 2],
 }
 
 impl Textures {
@@ -69,7 +75,7 @@ impl Textures {
         self.views[index].as_ref().map(|_| index as u32)
     }
 
-    fn load(&self, sampling: &Sampling, warnings: &mut Diagnostics) -> Option<wgpu::TextureView> {
+    fn load(&self, sampling: &Sampling, warnings: &mut Diagnostics) -> Option<Uploaded> {
         let mut picture = warnings.keep(read::picture(sampling, self.resolver.as_ref()))?;
         let (path, limit) =
             (sampling.texture.path(), self.device.limits().max_texture_dimension_2d);
@@ -97,6 +103,14 @@ impl Textures {
     }
 
     pub(crate) fn view(&self, image: Option<u32>) -> &wgpu::TextureView {
+        &self.get(image).view
+    }
+
+    pub(crate) fn tiles(&self, image: u32) -> [u32; 2] {
+        self.get(Some(image)).tiles
+    }
+
+    fn get(&self, image: Option<u32>) -> &Uploaded {
         image.and_then(|image| self.views[image as usize].as_ref()).unwrap_or(&self.stand_in)
     }
 
@@ -111,7 +125,7 @@ fn create(
     label: &str,
     mut level: Picture,
     max_mip_level: u32,
-) -> wgpu::TextureView {
+) -> Uploaded {
     let [width, height] = level.size;
     let descriptor = wgpu::TextureDescriptor {
         label: Some(label),
@@ -129,7 +143,6 @@ fn create(
         bytes.extend_from_slice(level.bytes());
     }
     let order = wgpu::util::TextureDataOrder::default();
-    device
-        .create_texture_with_data(queue, &descriptor, order, &bytes)
-        .create_view(&Default::default())
+    let texture = device.create_texture_with_data(queue, &descriptor, order, &bytes);
+    Uploaded { view: texture.create_view(&Default::default()), tiles: level.tiles }
 }

@@ -7,6 +7,8 @@ use matgraph_graph::Transfer;
 
 pub(crate) struct Picture {
     pub(crate) size: [u32; 2],
+    /// Its columns and rows of UDIM tiles.
+    pub(crate) tiles: [u32; 2],
     texels: Texels,
     /// The curve that the texels are stored under.
     transfer: Transfer,
@@ -37,7 +39,13 @@ impl Picture {
         let has_bytes = image.color().bytes_per_pixel() == image.color().channel_count();
         if has_bytes && (!is_decoded_first || transfer == Transfer::Srgb) {
             let texels = Texels::Bytes(bytemuck::cast_vec(exact(image.into_rgba8().into_raw())));
-            return Picture { size, texels, transfer, is_srgb_format: is_decoded_first };
+            return Picture {
+                size,
+                tiles: [1; 2],
+                texels,
+                transfer,
+                is_srgb_format: is_decoded_first,
+            };
         }
         let (undone, transfer) = if is_decoded_first {
             (transfer, Transfer::Linear)
@@ -47,7 +55,13 @@ impl Picture {
         let floats = image.into_rgba32f();
         let texels =
             floats.pixels().map(|texel| on_color(texel.0, |x| undone.decode(x)).map(to_half));
-        Picture { size, texels: Texels::Halves(texels.collect()), transfer, is_srgb_format: false }
+        Picture {
+            size,
+            tiles: [1; 2],
+            texels: Texels::Halves(texels.collect()),
+            transfer,
+            is_srgb_format: false,
+        }
     }
 
     pub(crate) fn longest_side(&self) -> u32 {

@@ -12,19 +12,22 @@ use super::picture::Picture;
 /// The image that a sampling names, or the warning for its absence.
 pub(crate) fn picture(sampling: &Sampling, resolver: &dyn Resolver) -> Result<Picture, Diagnostic> {
     let path = sampling.texture.path();
+    let open = |path: &Path| decode(path, &resolver.read(path)?);
+    let tiles: Vec<_> =
+        matgraph_graph::tiles(path).filter(|tile| resolver.exists(&tile.1)).collect();
     let image = match sampling.texture.contents() {
-        Some(contents) => decode(path, contents),
-        None => {
-            resolver.read(path).map_err(ImageError::from).and_then(|bytes| decode(path, &bytes))
-        }
+        Some(contents) => decode(path, contents).map(|image| (image, [1; 2])),
+        None if tiles.is_empty() => open(path).map(|image| (image, [1; 2])),
+        None => super::atlas::join(&tiles, open),
     };
-    let image = image.map_err(|error| {
+    let (image, tiles) = image.map_err(|error| {
         let help = match error {
             ImageError::IoError(_) => "check the path, and that the file is whole".to_owned(),
             ImageError::Limits(_) => {
                 format!("an image may decode to at most {} MiB", limits::IMAGE_BYTES >> 20)
             }
-            _ => "save it as PNG, JPEG, BMP, GIF, TGA, TIFF, Radiance HDR or OpenEXR".to_owned(),
+            _ => "save it as PNG, JPEG, BMP, GIF, TGA, TIFF, WebP, Radiance HDR or OpenEXR"
+                .to_owned(),
         };
         let message = format!(
             "cannot read the image `{}`, so its node gives its default: {error}",
@@ -32,7 +35,9 @@ pub(crate) fn picture(sampling: &Sampling, resolver: &dyn Resolver) -> Result<Pi
         );
         Diagnostic::warning(Code::MissingImage, message).with_help(help).in_file(path)
     })?;
-    Ok(Picture::new(image, sampling.transfer(), sampling.is_decoded_first()))
+    let mut picture = Picture::new(image, sampling.transfer(), sampling.is_decoded_first());
+    picture.tiles = tiles;
+    Ok(picture)
 }
 
 fn decode(path: &Path, bytes: &[u8]) -> Result<DynamicImage, ImageError> {

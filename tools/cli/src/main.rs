@@ -10,7 +10,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{adapter, bake, batch, check, compile, nodes, render, stats};
+use crate::commands::{adapter, bake, batch, check, compile, convert, nodes, render, stats};
 use crate::output::Report;
 
 /// Checks, compiles and draws materials.
@@ -41,10 +41,12 @@ enum Command {
     Compile(compile::Arguments),
     /// Draws one output of a graph over the unit square
     Bake(bake::Arguments),
-    /// Draws a material on a sphere, or several as a contact sheet
+    /// Draws a material on a sphere, several as a contact sheet, or a glTF model
     Render(render::Arguments),
     /// Runs a list of bakes and renders in one process
     Batch(batch::Arguments),
+    /// Writes a file of any format as TOML, JSON or MaterialX
+    Convert(convert::Arguments),
     /// Lists the nodes, or describes one
     Nodes(nodes::Arguments),
     /// Names the graphics adapter that draws
@@ -60,6 +62,7 @@ fn main() -> ExitCode {
         Command::Bake(arguments) => bake::run(&arguments, &report),
         Command::Render(arguments) => render::run(&arguments, &report),
         Command::Batch(arguments) => batch::run(&arguments, &report),
+        Command::Convert(arguments) => convert::run(&arguments, &report),
         Command::Nodes(arguments) => nodes::run(&arguments),
         Command::Adapter => adapter::run(),
     };

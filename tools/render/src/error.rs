@@ -22,6 +22,14 @@ pub enum Error {
         /// The longest that fits.
         limit: u32,
     },
+    /// A model's geometry cannot be read.
+    #[error("cannot read the meshes of `{}`: {cause}; export it again, without compression", path.display())]
+    Model {
+        /// The model's file.
+        path: std::path::PathBuf,
+        /// What is wrong with it.
+        cause: String,
+    },
     /// The library refused.
     #[error(transparent)]
     Library(#[from] matgraph::Error),

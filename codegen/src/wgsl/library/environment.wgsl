@@ -17,6 +17,19 @@ fn mg_gloss_environment(g: MgGloss, view: vec3f) -> vec3f {
     return g.scale * mg_gloss_albedo(g) * mg_gloss_gain(g, g.reflected) * host_radiance(direction, sqrt(alpha));
 }
 
+// Green takes the given index. With dispersion, blue bends more and red less.
+fn mg_refracted_radiance(s: MgShading) -> vec3f {
+    let spread = (s.refracted_ior - 1.0) * 0.025 * s.dispersion;
+    var radiance = vec3f();
+    for (var step = 0; step < select(1, 3, spread > 0.0); step++) {
+        let side = (step + 1) % 3 - 1;
+        let direction = refract(-s.view, s.normal, 1.0 / max(s.refracted_ior + f32(side) * spread, 1.0));
+        let takes = vec3i(side) == vec3i(-1, 0, 1) * min(step, 1);
+        radiance = select(radiance, host_radiance(direction, s.refracted_roughness), takes);
+    }
+    return radiance;
+}
+
 // The radiance from the environment. Refracted light comes from the environment too.
 fn mg_shade_environment(s: MgShading) -> vec3f {
     let diffuse = mg_diffuse_albedo(s.diffuse_model, s.diffuse_color, s.diffuse_roughness, s.facing);
@@ -27,8 +40,7 @@ fn mg_shade_environment(s: MgShading) -> vec3f {
     if any(s.refracted > vec3f()) {
         let alpha = mg_alpha(s.refracted_roughness, 0.0, 0);
         let boundary = mg_gloss(mat3x3f(vec3f(), vec3f(), s.normal), s.view, alpha, mg_dielectric(s.refracted_ior));
-        let direction = refract(-s.view, s.normal, 1.0 / max(s.refracted_ior, 1.0));
-        sum += s.refracted * (1.0 - mg_gloss_albedo(boundary)) * host_radiance(direction, s.refracted_roughness);
+        sum += s.refracted * (1.0 - mg_gloss_albedo(boundary)) * mg_refracted_radiance(s);
     }
     return sum + mg_gloss_environment(s.coat, s.view) + mg_gloss_environment(s.metal, s.view)
         + mg_gloss_environment(s.specular, s.view);

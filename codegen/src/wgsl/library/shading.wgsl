@@ -19,6 +19,7 @@ struct MgShading {
     refracted: vec3f,
     refracted_roughness: f32,
     refracted_ior: f32,
+    dispersion: f32,
     scattered: vec3f,
     wrap: vec3f,
     translucent: vec3f,
@@ -131,6 +132,7 @@ fn mg_shading(s: MgSurface, view: vec3f) -> MgShading {
     out.refracted = reach * s.transmission_weight * max(s.transmission_color, vec3f());
     out.refracted_roughness = saturate(mg_roughened(s.transmission_roughness, s));
     out.refracted_ior = s.transmission_ior;
+    out.dispersion = s.transmission_dispersion;
     reach *= 1.0 - s.transmission_weight;
     fuzz_reach = select(fuzz_reach, reach, s.fuzz_layer == 2);
     out.fuzz = fuzz_reach * s.fuzz_weight * s.fuzz_color;

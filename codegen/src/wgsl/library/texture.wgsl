@@ -1,17 +1,21 @@
 // The bits of a source: 0 no image, 1 and 2 a border in u and v, 3 to 5 the transfer curve,
-// 6 and 7 the primaries, and from 8 the binding.
+// 6 and 7 the primaries, 8 to 15 the last column and row of tiles, and from 16 the binding.
+
+fn mg_tiles(source: u32) -> vec2f {
+    return vec2f((vec2u(source) >> vec2u(8u, 12u)) & vec2u(15u)) + 1.0;
+}
 
 // Graphs see v pointing up, and an image's first row is its top.
-fn mg_flip(uv: vec2f) -> vec2f {
-    return vec2f(uv.x, 1.0 - uv.y);
+fn mg_in_image(source: u32, uv: vec2f) -> vec2f {
+    return vec2f(uv.x, -uv.y) / mg_tiles(source) + vec2f(0.0, 1.0);
 }
 
 fn mg_binding(source: u32) -> u32 {
-    return source >> 8u;
+    return source >> 16u;
 }
 
 fn mg_gives_default(source: u32, uv: vec2f) -> bool {
-    let outside = vec2u(abs(uv - 0.5) > vec2f(0.5));
+    let outside = vec2u(abs(uv / mg_tiles(source) - 0.5) > vec2f(0.5));
     return (source & (1u | (outside.x << 1u) | (outside.y << 2u))) != 0u;
 }
 

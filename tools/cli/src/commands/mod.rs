@@ -5,6 +5,7 @@ pub mod bake;
 pub mod batch;
 pub mod check;
 pub mod compile;
+pub mod convert;
 pub mod nodes;
 pub mod render;
 pub mod stats;

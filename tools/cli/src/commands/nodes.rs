@@ -14,6 +14,9 @@ pub struct Arguments {
     /// Describe every node, as Markdown
     #[arg(long, conflicts_with = "name")]
     reference: bool,
+    /// Print the JSON Schema of native files
+    #[arg(long, conflicts_with_all = ["name", "reference"])]
+    schema: bool,
 }
 
 const INTRODUCTION: &str = "\
@@ -27,6 +30,9 @@ a program of its own.
 ";
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
+    if arguments.schema {
+        return print(matgraph::json_schema());
+    }
     if let Some(name) = &arguments.name {
         return print(entry(Node::builtin(name)?.def()).trim_end());
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{bail, ensure};
 use matgraph::{Loader, Material, Options};
-use matgraph_render::{Gpu, Renderer, contact_sheet};
+use matgraph_render::{Gpu, Model, Renderer, contact_sheet};
 
 use crate::drawing::{self, Content, Lighting};
 use crate::inputs;
@@ -34,6 +34,18 @@ pub struct Arguments {
 const MOST_PIXELS: u64 = 1 << 27;
 
 pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
+    if let ([path], None, None) = (&arguments.paths[..], &arguments.element, arguments.rig)
+        && path.extension().is_some_and(|ending| {
+            ending.eq_ignore_ascii_case("glb") || ending.eq_ignore_ascii_case("gltf")
+        })
+    {
+        let document = Loader::default().load(path);
+        report.diagnostics(&document.diagnostics);
+        let model = Model::load(path)?;
+        if !model.is_empty() {
+            return draw_model(arguments, model, &document.materials, report);
+        }
+    }
     let materials = match &arguments.element {
         Some(element) => vec![(element.clone(), named(&arguments.paths, element, report)?)],
         None => labelled(&arguments.paths, report),
@@ -67,15 +79,39 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
         ([(_, only)], 1) => drawing::save(only, Content::Color, &arguments.output)?,
         _ => drawing::save(&contact_sheet(&tiles), Content::Color, &arguments.output)?,
     }
+    summarize(arguments, &renderer, tiles.len());
+    Ok(())
+}
+
+/// The parts whose materials have errors are left out.
+fn draw_model(
+    arguments: &Arguments,
+    model: Model,
+    materials: &[Material],
+    report: &Report,
+) -> anyhow::Result<()> {
+    let mut renderer = Renderer::new(&Gpu::new()?, Options::default())?;
+    let add = |material: &Material| {
+        Some((material.gltf_index()?, report.keep(drawing::add(&mut renderer, material, report))?))
+    };
+    let templates: HashMap<_, _> = materials.iter().filter_map(add).collect();
+    let scene = model.into_scene(|index| templates.get(&index).map(|&template| template.into()));
+    let size = [arguments.size.unwrap_or(512); 2];
+    let frame = drawing::studio(&mut renderer, &scene, size, &arguments.output)?;
+    drawing::save(&frame, Content::Color, &arguments.output)?;
+    summarize(arguments, &renderer, templates.len());
+    Ok(())
+}
+
+fn summarize(arguments: &Arguments, renderer: &Renderer, materials: usize) {
     let stats = renderer.library.stats();
     note(format_args!(
         "{}, {}, {}: {}",
-        counted(tiles.len(), "material"),
+        counted(materials, "material"),
         counted(stats.programs, "program"),
         counted(stats.pipelines, "pipeline"),
         arguments.output.display(),
     ));
-    Ok(())
 }
 
 /// Every material, under its name. Where names repeat, the file's name goes first.

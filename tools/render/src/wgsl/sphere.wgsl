@@ -13,7 +13,9 @@ fn host_irradiance(normal: vec3f) -> vec3f {
 fn shade(pixel: Pixel) -> @location(0) vec4f {
     let xy = 2.0 * across(pixel) - 1.0;
     let position = vec3f(xy, sqrt(max(1.0 - dot(xy, xy), 1e-8)));
-    var p = point_at(position, 0.5 + vec2f(atan2(position.x, position.z), asin(position.y)) / 3.14159265);
+    // WGSL allows `asin` an error that shows in fine patterns.
+    let angles = atan2(position.xy, vec2f(position.z, length(position.xz)));
+    var p = point_at(position, 0.5 + angles / 3.14159265);
     p.normal = position;
     p.tangent = vec4f(normalize(vec3f(position.z, 0.0, -position.x)), 1.0);
 

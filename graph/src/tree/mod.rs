@@ -1,20 +1,22 @@
-//! The data that TOML and JSON have in common, with places. One schema reads and writes both.
+//! The data that TOML and JSON have in common, with places. Native files and glTF are read from it.
+
+pub(crate) mod json;
 
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
-use crate::{Code, Diagnostic, Diagnostics, Place, Source, Value};
+use crate::{Code, Diagnostic, Diagnostics, Place, Source};
 
 #[derive(Clone, Debug)]
-pub(super) struct Tree {
-    pub(super) kind: Kind,
-    pub(super) range: Range<usize>,
+pub(crate) struct Tree {
+    pub(crate) kind: Kind,
+    pub(crate) range: Range<usize>,
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Boolean(bool),
     Integer(i32),
     Float(f32),
@@ -26,10 +28,10 @@ pub(super) enum Kind {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Entry {
-    pub(super) key: SmolStr,
-    pub(super) key_range: Range<usize>,
-    pub(super) value: Tree,
+pub(crate) struct Entry {
+    pub(crate) key: SmolStr,
+    pub(crate) key_range: Range<usize>,
+    pub(crate) value: Tree,
 }
 
 impl From<Kind> for Tree {
@@ -40,25 +42,25 @@ impl From<Kind> for Tree {
 
 impl Kind {
     /// Reads a float from its digits, since going through `f64` can round twice.
-    pub(super) fn float(digits: &str) -> Kind {
+    pub(crate) fn float(digits: &str) -> Kind {
         digits.replace('_', "").parse().map_or(Kind::Other, Kind::Float)
     }
 
-    pub(super) fn text(text: impl Into<String>) -> Kind {
+    pub(crate) fn text(text: impl Into<String>) -> Kind {
         Kind::Text(text.into())
     }
 
-    pub(super) fn floats(floats: &[f32]) -> Kind {
+    pub(crate) fn floats(floats: &[f32]) -> Kind {
         Kind::List(floats.iter().map(|&x| Kind::Float(x).into()).collect())
     }
 
-    pub(super) fn table<K: Into<SmolStr>>(entries: impl IntoIterator<Item = (K, Kind)>) -> Kind {
+    pub(crate) fn table<K: Into<SmolStr>>(entries: impl IntoIterator<Item = (K, Kind)>) -> Kind {
         let entry =
             |(key, kind): (K, Kind)| Entry { key: key.into(), key_range: 0..0, value: kind.into() };
         Kind::Table(entries.into_iter().map(entry).collect())
     }
 
-    pub(super) fn as_float(&self) -> Option<f32> {
+    pub(crate) fn as_float(&self) -> Option<f32> {
         match *self {
             Kind::Integer(n) => Some(n as f32),
             Kind::Float(x) => Some(x),
@@ -68,35 +70,35 @@ impl Kind {
 }
 
 /// The `f64` that prints with the same digits as `x`.
-pub(super) fn widen(x: f32) -> f64 {
+pub(crate) fn widen(x: f32) -> f64 {
     x.to_string().parse().unwrap_or(x.into())
 }
 
-pub(super) fn find<'t>(entries: &'t [Entry], key: &str) -> Option<&'t Tree> {
+pub(crate) fn find<'t>(entries: &'t [Entry], key: &str) -> Option<&'t Tree> {
     entries.iter().find(|entry| entry.key == key).map(|entry| &entry.value)
 }
 
 /// Reads the parts of a tree by their expected shapes, and collects the faults.
-pub(super) struct Reader<'a> {
-    pub(super) request: &'a crate::Request<'a>,
-    pub(super) source: Source,
-    pub(super) faults: Diagnostics,
+pub(crate) struct Reader<'a> {
+    pub(crate) request: &'a crate::Request<'a>,
+    pub(crate) source: Source,
+    pub(crate) faults: Diagnostics,
 }
 
 impl Reader<'_> {
-    pub(super) fn place(&self, tree: &Tree) -> Place {
+    pub(crate) fn place(&self, tree: &Tree) -> Place {
         self.source.place(tree.range.clone())
     }
 
-    pub(super) fn key_place(&self, entry: &Entry) -> Place {
+    pub(crate) fn key_place(&self, entry: &Entry) -> Place {
         self.source.place(entry.key_range.clone())
     }
 
-    pub(super) fn keep_at<T>(&mut self, result: Result<T, Diagnostic>, place: Place) -> Option<T> {
+    pub(crate) fn keep_at<T>(&mut self, result: Result<T, Diagnostic>, place: Place) -> Option<T> {
         self.faults.keep(result.map_err(|fault| fault.at(place)))
     }
 
-    pub(super) fn expected<T>(&mut self, tree: &Tree, what: &str) -> Option<T> {
+    pub(crate) fn expected<T>(&mut self, tree: &Tree, what: &str) -> Option<T> {
         let found = match tree.kind {
             Kind::Boolean(_) => "a boolean",
             Kind::Integer(_) | Kind::Float(_) => "a number",
@@ -110,29 +112,22 @@ impl Reader<'_> {
         self.keep_at(Err(fault), self.place(tree))
     }
 
-    pub(super) fn text<'t>(&mut self, tree: &'t Tree) -> Option<&'t str> {
+    pub(crate) fn text<'t>(&mut self, tree: &'t Tree) -> Option<&'t str> {
         match &tree.kind {
             Kind::Text(text) => Some(text),
             _ => self.expected(tree, "text in quotes"),
         }
     }
 
-    pub(super) fn boolean(&mut self, tree: &Tree) -> Option<bool> {
+    pub(crate) fn boolean(&mut self, tree: &Tree) -> Option<bool> {
         match tree.kind {
             Kind::Boolean(value) => Some(value),
             _ => self.expected(tree, "true or false"),
         }
     }
 
-    pub(super) fn pair(&mut self, tree: &Tree) -> Option<[f32; 2]> {
-        match self.literal(tree, None)? {
-            pair @ Value::Vector2(numbers) if pair.is_finite() => Some(numbers),
-            _ => self.expected(tree, "a list of two finite numbers"),
-        }
-    }
-
     /// One of a list of words.
-    pub(super) fn word<T>(
+    pub(crate) fn word<T>(
         &mut self,
         tree: &Tree,
         what: &str,
@@ -152,7 +147,7 @@ impl Reader<'_> {
     }
 
     /// A table whose keys are the author's. An absent or faulty one has no entries.
-    pub(super) fn table<'t>(&mut self, tree: impl Into<Option<&'t Tree>>) -> &'t [Entry] {
+    pub(crate) fn table<'t>(&mut self, tree: impl Into<Option<&'t Tree>>) -> &'t [Entry] {
         let Some(tree) = tree.into() else { return &[] };
         let Kind::Table(entries) = &tree.kind else {
             return self.expected(tree, "a table").unwrap_or_default();
@@ -167,7 +162,7 @@ impl Reader<'_> {
     }
 
     /// A table with fixed keys. Reports any other key.
-    pub(super) fn fields<'t, const N: usize>(
+    pub(crate) fn fields<'t, const N: usize>(
         &mut self,
         tree: impl Into<Option<&'t Tree>>,
         owner: &str,

@@ -3,11 +3,11 @@
 use jsonc_parser::ast::{self, ObjectPropName};
 use jsonc_parser::common::Ranged;
 
-use super::tree::{Entry, Kind, Tree, widen};
+use super::{Entry, Kind, Tree, widen};
 use crate::check::nesting_error;
 use crate::{Code, Diagnostic, Source, limits};
 
-pub(super) fn parse(source: &Source) -> Result<Tree, Diagnostic> {
+pub(crate) fn parse(source: &Source) -> Result<Tree, Diagnostic> {
     // Without this, `[1 -2]` would be read as two numbers.
     let options = jsonc_parser::ParseOptions { allow_missing_commas: false, ..Default::default() };
     let parsed = jsonc_parser::parse_to_ast(source.text(), &Default::default(), &options);
@@ -46,7 +46,7 @@ fn read(value: &ast::Value<'_>, source: &Source, depth: usize) -> Result<Tree, D
     Ok(Tree { kind, range })
 }
 
-pub(super) fn print(entries: &[Entry]) -> String {
+pub(crate) fn print(entries: &[Entry]) -> String {
     format!("{:#}\n", write_table(entries))
 }
 

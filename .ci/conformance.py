@@ -1,0 +1,141 @@
+"""Checks the build of `cargo xtask test` against MaterialX, real files and a browser's WGSL rules.
+
+Usage: conformance.py TARGET_DIRECTORY SHARED_DIRECTORY
+"""
+
+import csv
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+
+import jsonschema
+import MaterialX  # type: ignore[import-untyped]
+
+TARGET, SHARED = (Path(argument).resolve() for argument in sys.argv[1:])
+MATGRAPH = TARGET / "debug" / "matgraph"
+KIT = SHARED / "conformance"
+PROJECT = Path(__file__).resolve().parent.parent
+
+PATTERNS = ["nodes", "random", "examples-pattern", "testsuite-pattern"]
+SHADED = ["lobes", "examples-shaded", "testsuite-shaded"]
+MOST_APPROXIMATED = 7
+LEAST_WILD_SHARE = 0.98
+
+# docs/conformance.md shows what is wrong with each of these references.
+WRONG_REFERENCES = {
+    "nodes/dot:dot_string/out",
+    "nodes/geompropvalueuniform:geompropvalueuniform_string/out",
+    "random/dag_42:graph/out",
+    "testsuite/pbrlib/surfaceshader/mapped_surfaceshader:UnitMappedShaderMaterial@furnace",
+}
+
+
+def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
+    environment = os.environ | {"NODE_PATH": str(TARGET / "tint" / "node_modules")}
+    return subprocess.run(command, capture_output=True, text=True, check=False, env=environment)
+
+
+def failed_cases(evaluator: str, groups: list[str]) -> list[str]:
+    flags = [f"--bin={MATGRAPH}", f"--evaluator={evaluator}", "--worst=10000"]
+    done = run(sys.executable, KIT / "check.py", *flags, *(f"--group={name}" for name in groups))
+    print(f"{evaluator}:\n{done.stdout}")
+    if " passed, " not in done.stdout:
+        sys.exit(done.stderr)
+    return [
+        case
+        for case in re.findall(r"^FAIL (\S+): ", done.stdout, re.MULTILINE)
+        if case not in WRONG_REFERENCES
+    ]
+
+
+def pictures(scratch: Path) -> Iterator[str]:
+    yield from failed_cases("cpu", PATTERNS)
+    cases = {case["id"]: case for case in json.loads((KIT / "references/cases.json").read_text())}
+    failed = [cases[name] for name in failed_cases("compiled", PATTERNS + SHADED)]
+    if len(failed) > MOST_APPROXIMATED:
+        yield f"{len(failed)} cases fail, and {MOST_APPROXIMATED} did before"
+    for case in failed:
+        flags = [f"--element={case['element']}", "--rig=sun", "--size=1"]
+        drawn = run(MATGRAPH, "render", KIT / case["file"], *flags, "-o", scratch / "one.npy")
+        if case["group"] != "testsuite-shaded" or "warning[approximated]" not in drawn.stderr:
+            yield case["id"]
+
+
+def wild_files(scratch: Path) -> Iterator[str]:
+    wild = SHARED / "wild"
+    with (wild / "FILES.tsv").open() as listing:
+        rows = list(csv.DictReader(listing, delimiter="\t"))
+    valid = {row["file"] for row in rows if row["materialx_1.39.5_validate"] == "valid"}
+    report = json.loads(run(MATGRAPH, "check", wild, "--json").stdout)
+    broken = {
+        Path(file["path"]).relative_to(wild).as_posix()
+        for file in report["files"]
+        if any(fault["severity"] == "error" for fault in file["diagnostics"])
+    }
+    print(f"{len(valid - broken)} of {len(valid)} valid MaterialX files have no error")
+    if len(valid - broken) < LEAST_WILD_SHARE * len(valid) or not valid:
+        yield f"errors in {sorted(valid & broken)}"
+    yield from (name for name in broken if name.startswith("gltf/"))
+
+    # The manifest is written last, once naga has accepted every shader.
+    compiled = run(MATGRAPH, "compile", wild, "--pass=forward", "-o", scratch / "shaders")
+    if not (scratch / "shaders/manifest.json").exists():
+        yield compiled.stderr[-2000:]
+    shaders = sorted(scratch.glob("shaders/*.wgsl"))
+    tint = run("node", SHARED / "tools/tint_check.mjs", *shaders)
+    print(f"naga and Tint were given {len(shaders)} shaders")
+    if tint.returncode:
+        yield f"Tint: {(tint.stdout + tint.stderr)[-2000:]}"
+
+
+def exports(scratch: Path) -> Iterator[str]:
+    sources = [*(KIT / "corpus/resources/Materials/Examples").rglob("*.mtlx")]
+    sources += [*SHARED.glob("wild/gltf/**/*.gl*"), *own_materials()]
+    for number, source in enumerate(sources):
+        if run(MATGRAPH, "convert", source, "-o", scratch / f"{number}.mtlx").returncode:
+            yield f"{source} does not convert"
+    library = MaterialX.createDocument()
+    folders = MaterialX.getDefaultDataLibraryFolders()
+    MaterialX.loadLibraries(folders, MaterialX.getDefaultDataSearchPath(), library)
+    documents = [*scratch.glob("*.mtlx"), *(TARGET / "tmp/exports").iterdir()]
+    print(f"MaterialX was given {len(documents)} exported documents")
+    for path in documents:
+        document = MaterialX.createDocument()
+        MaterialX.readFromXmlFile(document, str(path))
+        document.setDataLibrary(library)
+        is_valid, message = document.validate()
+        if not is_valid:
+            yield f"{path}: {message}"
+
+
+def own_materials() -> list[Path]:
+    return [*(PROJECT / "examples").rglob("*.mat.*"), *(SHARED / "samples").iterdir()]
+
+
+def schema(_: Path) -> Iterator[str]:
+    text = (PROJECT / "docs/material.schema.json").read_text()
+    validator = jsonschema.Draft7Validator(json.loads(text))
+    for path in own_materials():
+        material = (tomllib if path.suffix == ".toml" else json).loads(path.read_text())
+        yield from (f"{path}: {error.message}" for error in validator.iter_errors(material))
+    if validator.is_valid({"format": 1, "nodes": {"a": {"op": "mix", "amount": 1}}}):
+        yield "the schema allows a port that does not exist"
+
+
+def main() -> int:
+    faults: list[str] = []
+    for check in [schema, exports, wild_files, pictures]:
+        with tempfile.TemporaryDirectory() as scratch:
+            faults += [f"{check.__name__}: {fault}" for fault in check(Path(scratch))]
+    print("\n".join(faults) or "all conform")
+    return int(bool(faults))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,105 @@
+//! Finds an image: in a file, in a data URI, or in a part of a buffer.
+
+use std::path::PathBuf;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+
+use super::Importer;
+use super::fields::Object;
+use crate::tree::Tree;
+use crate::{Code, Diagnostic, Texture};
+
+enum Location {
+    Inline(Vec<u8>),
+    File(PathBuf),
+}
+
+impl Importer<'_> {
+    /// The image that `index` counts to. Materials that use one share its bytes.
+    pub(super) fn image(&mut self, index: Option<&Tree>) -> Texture {
+        let Some((index, tree)) = self.reader.item(self.root, "images", index) else {
+            return Texture::none();
+        };
+        if let Some(known) = self.images.get(&index) {
+            return known.clone();
+        }
+        let image = self.reader.object(Some(tree));
+        let location = match image.get("uri") {
+            Some(uri) => self.locate(uri),
+            None => self.view(image.get("bufferView")).map(Location::Inline),
+        };
+        let request = self.reader.request;
+        let texture = match location {
+            Some(Location::Inline(bytes)) => {
+                let stem = request.path().file_stem().unwrap_or_default().display();
+                Texture::embedded(format!("{stem}_{index}.{}", extension(&bytes)), bytes)
+            }
+            Some(Location::File(path)) => {
+                if !request.exists(&path) {
+                    self.reader
+                        .faults
+                        .push(request.missing_image(&path).at(self.reader.place(tree)));
+                }
+                Texture::new(path)
+            }
+            None => {
+                let warning = Diagnostic::warning(
+                    Code::MissingImage,
+                    format!("image {index} has no data, so it is left out"),
+                );
+                self.reader
+                    .faults
+                    .push(warning.with_help("export the file again").at(self.reader.place(tree)));
+                Texture::none()
+            }
+        };
+        self.images.insert(index, texture.clone());
+        texture
+    }
+
+    fn locate(&mut self, uri: &Tree) -> Option<Location> {
+        let text = self.reader.text(uri)?;
+        if let Some(data) = text.strip_prefix("data:") {
+            return BASE64_STANDARD
+                .decode(data.split_once(";base64,")?.1)
+                .ok()
+                .map(Location::Inline);
+        }
+        let path = percent_encoding::percent_decode_str(text).decode_utf8_lossy();
+        Some(Location::File(self.reader.request.locate(&path)))
+    }
+
+    fn view(&mut self, index: Option<&Tree>) -> Option<Vec<u8>> {
+        let (_, view) = self.reader.item(self.root, "bufferViews", index)?;
+        let view = self.reader.object(Some(view));
+        let start = self.reader.index(view.get("byteOffset")).unwrap_or(0);
+        let length = self.reader.index(view.get("byteLength"))?;
+        Some(self.buffer(view)?.get(start..)?.get(..length)?.to_vec())
+    }
+
+    fn buffer(&mut self, view: Object<'_>) -> Option<&[u8]> {
+        let (index, buffer) = self.reader.item(self.root, "buffers", view.get("buffer"))?;
+        let Some(uri) = self.reader.object(Some(buffer)).get("uri") else {
+            return self.binary;
+        };
+        if !self.buffers.contains_key(&index) {
+            let bytes = self.locate(uri).and_then(|location| match location {
+                Location::Inline(bytes) => Some(bytes),
+                Location::File(path) => {
+                    self.reader.keep_at(self.reader.request.read(&path), self.reader.place(uri))
+                }
+            });
+            self.buffers.insert(index, bytes);
+        }
+        self.buffers[&index].as_deref()
+    }
+}
+
+fn extension(bytes: &[u8]) -> &'static str {
+    match bytes {
+        [0xff, 0xd8, ..] => "jpg",
+        [b'R', b'I', b'F', b'F', ..] => "webp",
+        [0xab, b'K', b'T', b'X', ..] => "ktx2",
+        _ => "png",
+    }
+}

@@ -1,0 +1,286 @@
+//! Builds the graph of one glTF material: the core, then each extension that it has.
+
+use super::fields::Object;
+use super::textures::Wiring;
+use super::{Importer, Listed};
+use crate::{Geometry, Graph, Input, Node, Parameter, Preset, RenderState, Terminal, Type, Value};
+
+/// What feeds the ports of `gltf_pbr`. A later entry replaces an earlier one.
+type Ports = Vec<(&'static str, Input)>;
+
+/// Its name after `KHR_materials_`, its keys, and what reads them.
+type Extension =
+    (&'static str, &'static [&'static str], fn(&mut Wiring<'_, '_>, Object<'_>, &mut Ports));
+
+const WHITE: Value = Value::Color3([1.0; 3]);
+const BLACK: Value = Value::Color3([0.0; 3]);
+const ONES: Value = Value::Vector4([1.0; 4]);
+const UNLIT: &str = "KHR_materials_unlit";
+const GLOSSINESS: &str = "KHR_materials_pbrSpecularGlossiness";
+
+const CORE_KEYS: [&str; 8] = [
+    "pbrMetallicRoughness",
+    "normalTexture",
+    "occlusionTexture",
+    "emissiveTexture",
+    "emissiveFactor",
+    "alphaMode",
+    "alphaCutoff",
+    "doubleSided",
+];
+const METALLIC_KEYS: [&str; 5] = [
+    "baseColorFactor",
+    "baseColorTexture",
+    "metallicFactor",
+    "roughnessFactor",
+    "metallicRoughnessTexture",
+];
+const GLOSSINESS_KEYS: [&str; 5] = [
+    "diffuseFactor",
+    "diffuseTexture",
+    "specularFactor",
+    "glossinessFactor",
+    "specularGlossinessTexture",
+];
+const ALPHA_MODES: [(Preset, &str); 3] =
+    [(Preset::Opaque, "OPAQUE"), (Preset::Masked, "MASK"), (Preset::Blended, "BLEND")];
+
+const EXTENSIONS: [Extension; 10] = [
+    ("emissive_strength", &["emissiveStrength"], |w, e, ports| {
+        ports.push(("emissive_strength", w.factor(e, "emissiveStrength", 1.0)));
+    }),
+    ("ior", &["ior"], |w, e, ports| ports.push(("ior", w.factor(e, "ior", 1.5)))),
+    (
+        "specular",
+        &["specularFactor", "specularTexture", "specularColorFactor", "specularColorTexture"],
+        |w, e, ports| {
+            ports.push(("specular", w.scalar(e, "specular", 1.0, 3)));
+            ports.push(("specular_color", w.color(e, "specularColor", WHITE)));
+        },
+    ),
+    (
+        "clearcoat",
+        &[
+            "clearcoatFactor",
+            "clearcoatTexture",
+            "clearcoatRoughnessFactor",
+            "clearcoatRoughnessTexture",
+            "clearcoatNormalTexture",
+        ],
+        |w, e, ports| {
+            ports.push(("clearcoat", w.scalar(e, "clearcoat", 0.0, 0)));
+            ports.push(("clearcoat_roughness", w.scalar(e, "clearcoatRoughness", 0.0, 1)));
+            ports.extend(w.normal(e, "clearcoatNormal").map(|normal| ("clearcoat_normal", normal)));
+        },
+    ),
+    (
+        "sheen",
+        &["sheenColorFactor", "sheenColorTexture", "sheenRoughnessFactor", "sheenRoughnessTexture"],
+        |w, e, ports| {
+            ports.push(("sheen_color", w.color(e, "sheenColor", BLACK)));
+            ports.push(("sheen_roughness", w.scalar(e, "sheenRoughness", 0.0, 3)));
+        },
+    ),
+    ("transmission", &["transmissionFactor", "transmissionTexture"], |w, e, ports| {
+        ports.push(("transmission", w.scalar(e, "transmission", 0.0, 0)));
+    }),
+    (
+        "volume",
+        &["thicknessFactor", "thicknessTexture", "attenuationDistance", "attenuationColor"],
+        volume,
+    ),
+    ("dispersion", &["dispersion"], |w, e, ports| {
+        ports.push(("dispersion", w.factor(e, "dispersion", 0.0)))
+    }),
+    (
+        "iridescence",
+        &[
+            "iridescenceFactor",
+            "iridescenceTexture",
+            "iridescenceIor",
+            "iridescenceThicknessMinimum",
+            "iridescenceThicknessMaximum",
+            "iridescenceThicknessTexture",
+        ],
+        iridescence,
+    ),
+    ("anisotropy", &["anisotropyStrength", "anisotropyRotation", "anisotropyTexture"], anisotropy),
+];
+
+pub(super) fn read(importer: &mut Importer<'_>, listed: &Listed<'_>) -> Graph {
+    let (reader, material) = (&mut importer.reader, listed.object);
+    reader.check_keys(material, &CORE_KEYS);
+    let names = EXTENSIONS.map(|extension| format!("KHR_materials_{}", extension.0));
+    let known: Vec<&str> = names.iter().map(String::as_str).chain([UNLIT, GLOSSINESS]).collect();
+    let extensions = reader.extensions(material, &known);
+    let state = RenderState {
+        preset: material
+            .get("alphaMode")
+            .and_then(|mode| reader.word(mode, "alpha mode", ALPHA_MODES))
+            .unwrap_or_default(),
+        double_sided: material
+            .get("doubleSided")
+            .and_then(|sides| reader.boolean(sides))
+            .unwrap_or_default(),
+    };
+    let glossiness = extensions.get(GLOSSINESS);
+    let (base, stem) = match glossiness {
+        Some(_) => (reader.object_of(glossiness, &GLOSSINESS_KEYS), "diffuse"),
+        None => {
+            (reader.object_of(material.get("pbrMetallicRoughness"), &METALLIC_KEYS), "baseColor")
+        }
+    };
+
+    let mut wiring = Wiring { importer, graph: Graph::new(&listed.name), group: "Base" };
+    wiring.graph.set_state(state);
+    let (color, alpha) = base_color(&mut wiring, base, stem, listed.has_vertex_colors);
+    let cutoff =
+        (state.preset == Preset::Masked).then(|| wiring.factor(material, "alphaCutoff", 0.5));
+    let is_unlit = extensions.get(UNLIT).is_some();
+    let mut ports = vec![(if is_unlit { "emission_color" } else { "base_color" }, color)];
+    match (state.preset, is_unlit, cutoff) {
+        (Preset::Opaque, ..) => {}
+        (_, true, cutoff) => {
+            ports.push(("opacity", alpha));
+            cutoff
+                .into_iter()
+                .for_each(|cutoff| wiring.graph.set_terminal(Terminal::AlphaCutoff, cutoff));
+        }
+        (preset, false, cutoff) => {
+            ports.extend([("alpha", alpha), ("alpha_mode", (preset as i32).into())]);
+            ports.extend(cutoff.map(|cutoff| ("alpha_cutoff", cutoff)));
+        }
+    }
+    if !is_unlit {
+        match glossiness {
+            Some(_) => specular_glossiness(&mut wiring, base, &mut ports),
+            None => metallic_roughness(&mut wiring, base, &mut ports),
+        }
+        maps(&mut wiring, material, &mut ports);
+        for ((group, keys, read), name) in EXTENSIONS.into_iter().zip(&names) {
+            // The older model has its own `specularFactor`, and the two exclude each other.
+            if let Some(tree) =
+                extensions.get(name).filter(|_| glossiness.is_none() || group != "specular")
+            {
+                wiring.group = group;
+                let extension = wiring.importer.reader.object_of(Some(tree), keys);
+                read(&mut wiring, extension, &mut ports);
+            }
+        }
+    }
+    let model = Node::standard(if is_unlit { "surface_unlit" } else { "gltf_pbr" });
+    let model =
+        wiring.add(ports.into_iter().fold(model, |node, (port, input)| node.wired(port, input)));
+    wiring.graph.set_terminal(Terminal::Surface, model);
+    wiring.graph
+}
+
+fn binary(w: &mut Wiring<'_, '_>, op: &str, a: impl Into<Input>, b: impl Into<Input>) -> Input {
+    w.add(Node::standard(op).wired("in1", a).wired("in2", b))
+}
+
+fn mix(w: &mut Wiring<'_, '_>, from: impl Into<Input>, to: Input, amount: Input) -> Input {
+    w.add(Node::standard("mix").wired("bg", from).wired("fg", to).wired("mix", amount))
+}
+
+fn rgb(w: &mut Wiring<'_, '_>, color: &Input) -> Input {
+    w.add(Node::standard("convert").typed(Type::Color3).wired("in", color.clone()))
+}
+
+fn base_color(
+    w: &mut Wiring<'_, '_>,
+    owner: Object<'_>,
+    stem: &str,
+    has_vertex_colors: bool,
+) -> (Input, Input) {
+    let plain = w.color(owner, stem, Value::Color4([1.0; 4]));
+    let painted = w.add(Node::geometry(Geometry::VertexColor));
+    let painted = w.times(plain.clone(), Some(painted));
+    let switch = w.declare(Parameter::switch("vertexColors", has_vertex_colors));
+    let color = w.add(
+        Node::standard("select").wired("if", switch).wired("then", painted).wired("else", plain),
+    );
+    (rgb(w, &color), w.channel(&color, 3))
+}
+
+fn metallic_roughness(w: &mut Wiring<'_, '_>, owner: Object<'_>, ports: &mut Ports) {
+    let texel = w.sample(owner, "metallicRoughnessTexture", ONES);
+    for (port, key, channel) in
+        [("metallic", "metallicFactor", 2), ("roughness", "roughnessFactor", 1)]
+    {
+        let (factor, texel) =
+            (w.factor(owner, key, 1.0), texel.as_ref().map(|texel| w.channel(texel, channel)));
+        ports.push((port, w.times(factor, texel)));
+    }
+}
+
+/// At an index of 0, glTF's dielectric reflects just its specular colour.
+fn specular_glossiness(w: &mut Wiring<'_, '_>, owner: Object<'_>, ports: &mut Ports) {
+    let texel = w.sample(owner, "specularGlossinessTexture", Value::Color4([1.0; 4]));
+    let (color, gloss) = texel.map(|texel| (rgb(w, &texel), w.channel(&texel, 3))).unzip();
+    let specular = w.factor(owner, "specularFactor", WHITE);
+    let glossiness = w.factor(owner, "glossinessFactor", 1.0);
+    let glossiness = w.times(glossiness, gloss);
+    ports.extend([
+        ("metallic", 0.0.into()),
+        ("ior", 0.0.into()),
+        ("specular_color", w.times(specular, color)),
+    ]);
+    ports.push(("roughness", binary(w, "subtract", 1.0, glossiness)));
+}
+
+fn maps(w: &mut Wiring<'_, '_>, material: Object<'_>, ports: &mut Ports) {
+    ports.extend(w.normal(material, "normal").map(|normal| ("normal", normal)));
+    if let Some(texel) = w.sample(material, "occlusionTexture", ONES) {
+        let open = w.channel(&texel, 0);
+        let strength =
+            w.texture_factor(material, "occlusionTexture", "strength", "occlusionStrength");
+        ports.push(("occlusion", mix(w, 1.0, open, strength)));
+    }
+    ports.push(("emissive", w.color(material, "emissive", BLACK)));
+}
+
+/// `gltf_pbr` does not draw its volume, so what a path of the thickness absorbs tints the base.
+fn volume(w: &mut Wiring<'_, '_>, extension: Object<'_>, ports: &mut Ports) {
+    let thickness = w.scalar(extension, "thickness", 0.0, 1);
+    let distance = w.factor(extension, "attenuationDistance", 1e30);
+    let color = w.factor(extension, "attenuationColor", WHITE);
+    let fed =
+        |port: &str| ports.iter().rev().find(|entry| entry.0 == port).map(|entry| entry.1.clone());
+    let (Some(base), Some(metallic), Some(transmission)) =
+        (fed("base_color"), fed("metallic"), fed("transmission"))
+    else {
+        return;
+    };
+    let depth = binary(w, "divide", thickness, distance);
+    let (kept, dielectric) =
+        (binary(w, "power", color, depth), binary(w, "subtract", 1.0, metallic));
+    let share = w.times(transmission, Some(dielectric));
+    let tint = mix(w, 1.0, kept, share);
+    ports.push(("base_color", w.times(base, Some(tint))));
+}
+
+fn iridescence(w: &mut Wiring<'_, '_>, extension: Object<'_>, ports: &mut Ports) {
+    ports.push(("iridescence", w.scalar(extension, "iridescence", 0.0, 0)));
+    ports.push(("iridescence_ior", w.factor(extension, "iridescenceIor", 1.3)));
+    let mut thickness = w.factor(extension, "iridescenceThicknessMaximum", 400.0);
+    if let Some(texel) = w.sample(extension, "iridescenceThicknessTexture", ONES) {
+        let (least, amount) =
+            (w.factor(extension, "iridescenceThicknessMinimum", 100.0), w.channel(&texel, 1));
+        thickness = mix(w, least, thickness, amount);
+    }
+    ports.push(("iridescence_thickness", thickness));
+}
+
+fn anisotropy(w: &mut Wiring<'_, '_>, extension: Object<'_>, ports: &mut Ports) {
+    let mut strength = w.factor(extension, "anisotropyStrength", 0.0);
+    let mut rotation = w.factor(extension, "anisotropyRotation", 0.0);
+    if let Some(texel) = w.sample(extension, "anisotropyTexture", Value::Vector3([1.0, 0.5, 1.0])) {
+        let direction = binary(w, "subtract", texel.clone(), 0.5);
+        let (x, y, scale) =
+            (w.channel(&direction, 0), w.channel(&direction, 1), w.channel(&texel, 2));
+        let angle = w.add(Node::standard("atan2").wired("iny", y).wired("inx", x));
+        (strength, rotation) = (w.times(strength, Some(scale)), binary(w, "add", rotation, angle));
+    }
+    ports.extend([("anisotropy_strength", strength), ("anisotropy_rotation", rotation)]);
+}

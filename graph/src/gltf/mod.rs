@@ -1,0 +1,130 @@
+//! Imports the materials of glTF 2.0 files. Their meshes are the host's business.
+
+mod container;
+mod fields;
+mod images;
+mod material;
+mod textures;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use self::fields::Object;
+use crate::tree::{Reader, json};
+use crate::{Code, Diagnostic, Diagnostics, Document, Material, Request, Severity, Texture};
+
+struct Importer<'a> {
+    reader: Reader<'a>,
+    root: Object<'a>,
+    /// The buffer that a GLB file holds.
+    binary: Option<&'a [u8]>,
+    /// By index, once read. `None` for one whose fault is reported.
+    buffers: FxHashMap<usize, Option<Vec<u8>>>,
+    images: FxHashMap<usize, Texture>,
+}
+
+/// A primitive without a material has glTF's default one, under this name.
+const DEFAULT_NAME: &str = "default";
+
+pub(crate) fn load(request: &Request<'_>) -> Document {
+    let parsed = container::split(request)
+        .and_then(|(source, binary)| Ok((json::parse(&source)?, source, binary)));
+    let (tree, source, binary) = match parsed {
+        Ok(parsed) => parsed,
+        Err(error) => return error.into(),
+    };
+    let mut reader = Reader { request, source, faults: Diagnostics::default() };
+    let root = reader.object(Some(&tree));
+    let (buffers, images) = Default::default();
+    let mut importer = Importer { reader, root, binary, buffers, images };
+    importer.check_version();
+    let listed = importer.listed();
+    if importer.reader.faults.has_errors() {
+        return Err(importer.reader.faults).into();
+    }
+
+    let mut document = Document::default();
+    let is_wanted = |entry: &Listed<'_>| request.element().is_none_or(|name| name == entry.name);
+    for (index, entry) in listed.iter().enumerate().filter(|entry| is_wanted(entry.1)) {
+        let earlier = importer.reader.faults.len();
+        let graph = material::read(&mut importer, entry);
+        match importer.reader.faults[earlier..].iter().any(|f| f.severity() == Severity::Error) {
+            true => document.failed += 1,
+            false => document.push(graph.check().map(|_| {
+                let mut material = Material::from(graph);
+                material.gltf_index = Some(index);
+                material
+            })),
+        }
+    }
+    if let (Some(name), 0) = (request.element(), document.materials.len() + document.failed) {
+        let fault = Diagnostic::error(Code::UnknownName, format!("there is no material `{name}`"));
+        document
+            .push(Err(fault.suggest(name, listed.iter().map(|entry| entry.name.as_str())).into()));
+    }
+    document.diagnostics.extend(importer.reader.faults);
+    document
+}
+
+/// A material of the file.
+struct Listed<'a> {
+    /// Unique in the file.
+    name: String,
+    object: Object<'a>,
+    /// Whether a primitive with vertex colours uses it.
+    has_vertex_colors: bool,
+}
+
+impl<'a> Importer<'a> {
+    fn check_version(&mut self) {
+        let version = self.reader.object(self.root.get("asset")).get("version");
+        if !version
+            .and_then(|version| self.reader.text(version))
+            .is_some_and(|text| text.starts_with("2."))
+        {
+            let place =
+                version.map_or(self.reader.source.place(0..0), |tree| self.reader.place(tree));
+            let fault = Diagnostic::error(Code::UnknownFormat, "this is not a glTF 2.0 file");
+            self.reader.faults.push(fault.with_help("export it as glTF 2.0").at(place));
+        }
+    }
+
+    /// The materials in the file's order, then the default one if a primitive needs it.
+    fn listed(&mut self) -> Vec<Listed<'a>> {
+        let reader = &mut self.reader;
+        let materials = reader.list(self.root.get("materials"));
+        let mut colored = FxHashMap::<usize, bool>::default();
+        for mesh in reader.list(self.root.get("meshes")) {
+            let primitives = reader.object(Some(mesh)).get("primitives");
+            for primitive in reader.list(primitives) {
+                let primitive = reader.object(Some(primitive));
+                let has_colors =
+                    reader.object(primitive.get("attributes")).get("COLOR_0").is_some();
+                let variants =
+                    reader.object(primitive.get("extensions")).get("KHR_materials_variants");
+                let mappings = reader.object(variants).get("mappings");
+                let mappings: Vec<_> =
+                    reader.list(mappings).iter().map(|m| reader.object(Some(m))).collect();
+                for user in mappings.into_iter().chain([primitive]) {
+                    let index = reader.index(user.get("material")).unwrap_or(materials.len());
+                    *colored.entry(index).or_default() |= has_colors;
+                }
+            }
+        }
+
+        let mut taken = FxHashSet::default();
+        let count = materials.len() + usize::from(colored.contains_key(&materials.len()));
+        let list = |index: usize| {
+            let object = reader.object(materials.get(index));
+            let mut name = match object.get("name").and_then(|name| reader.text(name)) {
+                _ if index == materials.len() => DEFAULT_NAME.to_owned(),
+                None | Some("") => format!("material_{index}"),
+                Some(name) => name.to_owned(),
+            };
+            while !taken.insert(name.clone()) {
+                name = format!("{name}_{index}");
+            }
+            Listed { name, object, has_vertex_colors: colored.get(&index) == Some(&true) }
+        };
+        (0..count).map(list).collect()
+    }
+}

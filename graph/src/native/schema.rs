@@ -1,0 +1,134 @@
+//! The JSON Schema of native files, for editors' completion. The reader is stricter about types.
+
+use serde_json::{Map, Value, json};
+
+use super::FORMAT;
+use super::read::DEFAULT_MODEL;
+use crate::{ColorSpace, Geometry, NodeDef, Preset, Semantic, Type};
+
+fn reference(name: &str) -> Value {
+    json!({ "$ref": format!("#/definitions/{name}") })
+}
+
+fn record(properties: Value) -> Value {
+    json!({ "type": "object", "properties": properties, "additionalProperties": false })
+}
+
+fn table_of(name: &str) -> Value {
+    json!({ "type": "object", "additionalProperties": reference(name) })
+}
+
+/// The JSON Schema of `*.mat.json` and `*.mat.toml`, made from the node table.
+pub fn json_schema() -> String {
+    let defs: Vec<_> = NodeDef::builtin_names().filter_map(NodeDef::builtin).collect();
+    let by_key = |key: &str, is_wanted: fn(&NodeDef) -> bool| {
+        let case = |name: &str| json!({ "if": { "properties": { key: { "const": name } }, "required": [key] }, "then": reference(&format!("node.{name}")) });
+        let names: Vec<&str> =
+            defs.iter().filter(|def| is_wanted(def)).map(|def| def.name()).collect();
+        // A subgraph may have any name.
+        let kind = json!({ "anyOf": [{ "enum": names }, { "type": "string" }] });
+        json!({ "type": "object", "properties": { key: kind }, "allOf": names.into_iter().map(case).collect::<Value>() })
+    };
+    let mut surface =
+        by_key("model", |def| def.signatures().iter().any(|s| s.outputs() == [Type::Surface]));
+    surface["if"] = json!({ "anyOf": [{ "required": ["model"] }, { "required": ["op"] }] });
+    surface["else"] = reference(&format!("node.{DEFAULT_MODEL}"));
+
+    let mut definitions = values();
+    definitions["node"] = by_key("op", |_| true);
+    definitions["node"]["required"] = json!(["op"]);
+    definitions["surface"] = surface;
+    let mut lines: Vec<(String, Value)> =
+        definitions.as_object().cloned().into_iter().flatten().collect();
+    lines.extend(defs.iter().map(|def| (format!("node.{}", def.name()), node(def))));
+    // One definition a line keeps the file short, and its changes easy to read.
+    let lines: Vec<String> =
+        lines.iter().map(|(name, schema)| format!("    \"{name}\": {schema}")).collect();
+    let head = format!("{:#}", root());
+    format!(
+        "{},\n  \"definitions\": {{\n{}\n  }}\n}}",
+        head.trim_end_matches(['}', '\n']),
+        lines.join(",\n")
+    )
+}
+
+fn root() -> Value {
+    let mut root = json!({ "$schema": "http://json-schema.org/draft-07/schema#", "title": "A matgraph material" });
+    root["properties"] = json!({
+        "$schema": { "type": "string" },
+        "format": { "const": FORMAT },
+        "name": { "type": "string" },
+        "parent": { "type": "string", "description": "The file, or `file#name`, that this is an instance of." },
+        "values": table_of("literal"),
+        "parameters": table_of("parameter"),
+        "switches": table_of("parameter"),
+        "subgraphs": table_of("subgraph"),
+        "nodes": table_of("input"),
+        "surface": { "anyOf": [{ "type": "string" }, reference("surface")] },
+        "vertex": record(json!({ "offset": reference("input") })),
+        "state": reference("state"),
+        "outputs": table_of("input"),
+    });
+    root["required"] = json!(["format"]);
+    root["additionalProperties"] = json!(false);
+    root
+}
+
+fn values() -> Value {
+    let (text, flag) = (json!({ "type": "string" }), json!({ "type": "boolean" }));
+    let pair =
+        json!({ "type": "array", "items": { "type": "number" }, "minItems": 2, "maxItems": 2 });
+    let plain = json!({ "type": ["boolean", "number", "string", "array"] });
+    json!({
+        "type": { "enum": Type::NAMES.map(|entry| entry.1) },
+        "texture": record(json!({
+            "path": text,
+            "color_space": { "anyOf": [{ "enum": ColorSpace::names().collect::<Value>() }, text] },
+            "decode": { "enum": super::literal::DECODES.map(|entry| entry.1) },
+            "data": text,
+        })),
+        "uvtransform": record(json!({ "scale": { "anyOf": [{ "type": "number" }, pair] }, "rotation": { "type": "number" }, "offset": pair })),
+        "literal": { "anyOf": [plain, reference("texture"), reference("uvtransform")] },
+        "input": { "anyOf": [reference("literal"), reference("node")] },
+        "parameter": { "anyOf": [plain, record(json!({
+            "type": reference("type"),
+            "default": reference("literal"),
+            "label": text,
+            "group": text,
+            "range": pair,
+            "hidden": flag,
+            "semantic": { "enum": Semantic::NAMES.map(|entry| entry.1) },
+            "fixed": flag,
+            "choices": { "type": "array", "items": text },
+            "geometry": { "enum": Geometry::ALL.iter().map(|input| input.name()).collect::<Value>() },
+        }))] },
+        "state": record(json!({
+            "preset": { "enum": Preset::NAMES.map(|entry| entry.1) },
+            "double_sided": flag,
+            "cutoff": reference("input"),
+        })),
+        "subgraph": record(json!({
+            "inputs": table_of("parameter"),
+            "switches": table_of("parameter"),
+            "nodes": table_of("input"),
+            "outputs": table_of("input"),
+        })),
+    })
+}
+
+fn node(def: &NodeDef) -> Value {
+    let mut keys = Map::from_iter(["op", "model"].map(|key| (key.to_owned(), json!(true))));
+    keys.insert("type".into(), reference("type"));
+    for port in def.ports() {
+        let schema = match port.choices() {
+            [] => reference("input"),
+            choices => {
+                json!({ "anyOf": [{ "enum": choices.iter().map(|choice| choice.as_str()).collect::<Value>() }, reference("input")] })
+            }
+        };
+        keys.insert(port.name().into(), schema);
+    }
+    let mut schema = record(keys.into());
+    schema["description"] = def.description().into();
+    schema
+}

@@ -1,0 +1,127 @@
+//! `matgraph convert`
+
+use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
+
+use anyhow::{bail, ensure};
+use matgraph::{Loader, Material, Texture, to_materialx};
+
+use crate::output::{Report, counted, note, write_file};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A material file of any format
+    #[arg(value_name = "IN")]
+    input: PathBuf,
+    /// Convert only this material or output
+    #[arg(long, value_name = "E")]
+    element: Option<String>,
+    /// A .mat.toml, .mat.json or .mtlx file. Of several materials, each gets a native file of its
+    /// own, as OUT.NAME.mat.toml
+    #[arg(short, long, value_name = "OUT", value_parser = Target::parse)]
+    output: Target,
+}
+
+const ENDINGS: [&str; 3] = [".mat.toml", ".mat.json", ".mtlx"];
+
+#[derive(Clone)]
+struct Target {
+    path: PathBuf,
+    /// The path without its ending.
+    stem: String,
+    ending: &'static str,
+}
+
+impl Target {
+    fn parse(text: &str) -> anyhow::Result<Target> {
+        let Some(ending) =
+            ENDINGS.into_iter().find(|ending| text.to_ascii_lowercase().ends_with(ending))
+        else {
+            bail!("`{text}` must end in one of: {}", ENDINGS.join(", "));
+        };
+        Ok(Target { path: text.into(), stem: text[..text.len() - ending.len()].into(), ending })
+    }
+
+    /// A file beside the target. `part` comes from a material, so it cannot leave the folder.
+    fn sibling(&self, part: &str, ending: &str, taken: &mut HashSet<String>) -> PathBuf {
+        const LONGEST: usize = 60;
+        let safe =
+            |letter: char| if letter.is_alphanumeric() || letter == '-' { letter } else { '_' };
+        let part: String = part.chars().take(LONGEST).map(safe).collect();
+        let mut names = (1..).map(|n| if n == 1 { part.clone() } else { format!("{part}_{n}") });
+        // Some file systems ignore letter case.
+        let free = names.find(|name| taken.insert(format!("{name}{ending}").to_lowercase()));
+        format!("{}.{}{ending}", self.stem, free.unwrap_or_default()).into()
+    }
+}
+
+pub fn run(
+    Arguments { input, element, output }: &Arguments,
+    report: &Report,
+) -> anyhow::Result<()> {
+    let loader = Loader::default();
+    let document = element
+        .as_ref()
+        .map_or_else(|| loader.load(input), |name| loader.load_element(input, name));
+    report.diagnostics(&document.diagnostics);
+    ensure!(!document.materials.is_empty(), "`{}` has no material to convert", input.display());
+    let is_in_place = input
+        .canonicalize()
+        .is_ok_and(|input| output.path.canonicalize().is_ok_and(|output| input == output));
+    ensure!(
+        !is_in_place,
+        "converting `{}` onto itself would lose its comments; name another file",
+        input.display()
+    );
+
+    let (mut taken, mut images) = (HashSet::new(), BTreeMap::new());
+    let unpack = |material: &Material| with_image_files(material, output, &mut taken, &mut images);
+    let materials: Vec<Material> = document.materials.iter().map(unpack).collect();
+    let native = |material: &Material, path: PathBuf| match output.ending {
+        ".mat.toml" => (material.to_toml(&path), path),
+        _ => (material.to_json(&path), path),
+    };
+    let files = match (output.ending, &materials[..]) {
+        (".mtlx", all) => vec![(to_materialx(all, &output.path)?, output.path.clone())],
+        (_, [only]) => vec![native(only, output.path.clone())],
+        (ending, all) => all
+            .iter()
+            .map(|one| native(one, output.sibling(one.name(), ending, &mut taken)))
+            .collect(),
+    };
+
+    images.iter().try_for_each(|(contents, path)| write_file(path, contents))?;
+    files.iter().try_for_each(|(text, path)| write_file(path, text.as_bytes()))?;
+    let paths = files.iter().map(|file| &file.1).chain(images.values());
+    let paths: Vec<String> = paths.map(|path| path.display().to_string()).collect();
+    note(format_args!("{}: {}", counted(materials.len(), "material"), paths.join(", ")));
+    Ok(())
+}
+
+/// Gives each embedded image a file beside the target. `images` has the files by their contents.
+fn with_image_files(
+    material: &Material,
+    target: &Target,
+    taken: &mut HashSet<String>,
+    images: &mut BTreeMap<Vec<u8>, PathBuf>,
+) -> Material {
+    let mut has_embedded = false;
+    let unpacked = material.with_textures(|texture| {
+        let Some(contents) = texture.contents() else { return texture.clone() };
+        has_embedded = true;
+        let name = texture.path();
+        let ending = name
+            .extension()
+            .and_then(|ending| ending.to_str())
+            .filter(|ending| ending.chars().all(char::is_alphanumeric));
+        let path = images.entry(contents.to_vec()).or_insert_with(|| {
+            let part = name.file_stem().unwrap_or_default().to_string_lossy();
+            target.sibling(&part, &format!(".{}", ending.unwrap_or("png")), taken)
+        });
+        Texture::new(path.clone())
+            .with_color_space(texture.color_space())
+            .with_decode(texture.decode())
+    });
+    // An instance file stays one where it can.
+    if has_embedded { unpacked } else { material.clone() }
+}
