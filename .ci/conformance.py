@@ -16,6 +16,8 @@ from pathlib import Path
 
 import jsonschema
 import MaterialX  # type: ignore[import-untyped]
+import numpy as np
+from numpy.typing import NDArray
 
 TARGET, SHARED = (Path(argument).resolve() for argument in sys.argv[1:])
 MATGRAPH = TARGET / "debug" / "matgraph"
@@ -96,9 +98,35 @@ def wild_files(scratch: Path) -> Iterator[str]:
         yield f"Tint: {(tint.stdout + tint.stderr)[-2000:]}"
 
 
+def fox(scratch: Path) -> Iterator[str]:
+    def draw(*flags: str) -> NDArray[np.float32]:
+        model, out = SHARED / "wild/gltf/Fox.glb", scratch / "fox.npy"
+        done = run(MATGRAPH, "render", model, "--animation=Run", "--size=128", *flags, "-o", out)
+        done.check_returncode()
+        picture: NDArray[np.float32] = np.load(out)[..., :3]
+        return picture
+
+    def orange(picture: NDArray[np.float32]) -> NDArray[np.bool_]:
+        return picture[..., 0] > 1.5 * picture[..., 2]
+
+    shadows = []
+    for time in ["--time=0.1", "--time=0.6"]:
+        forward, deferred = draw(time, "--floor"), draw(time, "--floor", "--deferred")
+        if (np.abs(forward - deferred).max(axis=2) > 0.01).mean() > 0.002:
+            yield f"forward and deferred differ at {time}"
+        # The floor is grey, and the sun gives it a quarter of its light.
+        floor = (np.abs(forward[..., 0] / forward[..., 2] - 1) < 0.1) & (forward[..., 0] > 0.1)
+        shadows.append(floor & (forward[..., 0] < 0.85 * np.median(forward[floor][:, 0])))
+        if min(orange(forward).mean(), shadows[-1].mean()) < 0.02:
+            yield f"the fox or its shadow is missing at {time}"
+    if (shadows[0] ^ shadows[1]).mean() < 0.005:
+        yield "the shadow does not move"
+
+
 def exports(scratch: Path) -> Iterator[str]:
     sources = [*(KIT / "corpus/resources/Materials/Examples").rglob("*.mtlx")]
-    sources += [*SHARED.glob("wild/gltf/**/*.gl*"), *own_materials()]
+    sources += [*SHARED.glob("wild/gltf/**/*.gl*"), *SHARED.glob("samples/*")]
+    sources += PROJECT.glob("examples/materials/*")
     for number, source in enumerate(sources):
         if run(MATGRAPH, "convert", source, "-o", scratch / f"{number}.mtlx").returncode:
             yield f"{source} does not convert"
@@ -132,7 +160,7 @@ def schema(_: Path) -> Iterator[str]:
 
 def main() -> int:
     faults: list[str] = []
-    for check in [schema, exports, wild_files, pictures]:
+    for check in [schema, fox, exports, wild_files, pictures]:
         with tempfile.TemporaryDirectory() as scratch:
             faults += [f"{check.__name__}: {fault}" for fault in check(Path(scratch))]
     print("\n".join(faults) or "all conform")

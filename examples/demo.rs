@@ -46,9 +46,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         instances.push(instance);
     }
     let wall = Scene::wall(Mesh::sphere(6), &instances, COLUMNS, 1.0);
-    let picture = renderer.draw(&wall, [COLUMNS, ROWS].map(|count| 14 * count as u32))?;
+    let picture = renderer.photograph(&wall, [COLUMNS, ROWS].map(|count| 12 * count as u32))?;
     let path = folder.join("instances.png");
-    std::fs::write(&path, picture.tone_mapped().encode(FileFormat::Png)?)?;
+    std::fs::write(&path, picture.encode(FileFormat::Png)?)?;
     println!(
         "{} instances with their own colours, {} new pipelines, {} draw calls: {}",
         instances.len(),

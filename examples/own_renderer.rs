@@ -1,6 +1,6 @@
 //! A whole wgpu renderer that draws 256 instances of a material in one call, and saves the picture.
 
-use matgraph::{Color, GraphBuilder, Library, Options, PassDescriptor, PassSource, wgpu};
+use matgraph::{Color, GraphBuilder, Library, Options, PassDescriptor, Script, wgpu};
 use wgpu::util::DeviceExt;
 
 const SIZE: u32 = 512;
@@ -50,7 +50,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         step_mode: wgpu::VertexStepMode::Instance,
         attributes: &wgpu::vertex_attr_array![0 => Uint32],
     };
-    let pass = PassDescriptor::new(PassSource::new("tiles.wgsl", PASS)?);
+    let pass = PassDescriptor::new("tiles", Script::new("tiles.wgsl", PASS));
     let pass = library.add_pass(pass.vertex_buffer(ids).color_target(FORMAT))?;
 
     // An instance is a row of a table. Its id goes into your own per-instance data.
@@ -71,7 +71,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     // Each frame: upload what changed, bind a batch, draw.
     library.upload()?;
-    let batch = library.batch(plastic, pass)?;
+    let batch = library.batch(plastic, pass)?.ok_or("the material skips the pass")?;
     let target = device.create_texture(&wgpu::TextureDescriptor {
         label: None,
         size: wgpu::Extent3d { width: SIZE, height: SIZE, depth_or_array_layers: 1 },

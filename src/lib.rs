@@ -20,23 +20,25 @@
 //! ```
 
 pub use matgraph_codegen::{
-    Compiled, Descriptor, PassSource, Point, Program, ProgramKey, ShaderOptions, SurfaceValues,
-    UvOrigin, compile,
+    Compiled, Descriptor, Feature, Inputs, PassSource, Point, Program, ProgramKey, ShaderOptions,
+    SurfaceValues, Tier, UvOrigin, compile, compile_for,
 };
 #[cfg(feature = "native")]
 pub use matgraph_graph::json_schema;
 #[cfg(feature = "materialx")]
 pub use matgraph_graph::to_materialx;
 pub use matgraph_graph::{
-    Code, Color, ColorSpace, Decode, Diagnostic, Diagnostics, DirectoryResolver, Document, Format,
-    Geometry, Graph, GraphBuilder, Input, Loader, Material, MemoryResolver, Node, NodeDef, NodeId,
-    Parameter, ParameterId, ParameterKind, Place, Port, PortDefault, Preset, RenderState, Request,
-    Resolver, Rgba, Semantic, Severity, Signature, Source, Terminal, Texture, Type, UvTransform,
-    Value, ValueType, Wire,
+    Animation, Blend, BlendFactor, BlendOperation, Code, Color, ColorSpace, Compare, Cull, Decode,
+    DepthBias, Diagnostic, Diagnostics, DirectoryResolver, Document, Format, Geometry, Graph,
+    GraphBuilder, Input, Interpolation, Loader, Material, MemoryResolver, Node, NodeDef, NodeId,
+    Parameter, ParameterId, ParameterKind, Place, Port, PortDefault, Preset, RenderState, Repeat,
+    Request, Resolver, Rgba, Script, Semantic, Severity, Signature, Source, Stencil,
+    StencilOperation, Terminal, Texture, Type, UvTransform, Value, ValueType, Wave, Wire,
 };
 pub use matgraph_runtime::{
-    Batch, Error, Evaluator, Instance, Library, Options, Param, Pass, PassDescriptor, Stats,
-    Template,
+    Batch, Draw, DrawId, DrawList, Error, Evaluator, Executor, Instance, Library, Options, Param,
+    Pass, PassDescriptor, Placement, Setting, SortField, SortOrder, Stats, Template,
+    extend_device_descriptor,
 };
 pub use wgpu;
 
@@ -44,3 +46,7 @@ pub use wgpu;
 pub mod builder {
     pub use matgraph_graph::{Combine, NodeBuilder, Numeric, Operand, SurfaceBuilder, Vector};
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/integration.md")]
+struct IntegrationGuide;

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use matgraph_graph::{
-    Code, Diagnostic, Diagnostics, Graph, Material, Parameter, RenderState, Terminal, Value,
-};
+use matgraph_graph::{Code, Diagnostic, Diagnostics, Graph, Material, Parameter, Terminal, Value};
 
+use crate::ShaderOptions;
 use crate::lower::{LoweredGraph, lower};
 use crate::preshader::Preshader;
 use crate::program::Program;
@@ -38,13 +37,23 @@ pub struct Descriptor<'a> {
 ///
 /// A graph that has outputs but no surface shows its first output.
 pub fn compile(material: &Material) -> Result<Compiled, Diagnostics> {
-    compile_variant(material.graph(), &material.values())
+    compile_for(material, &ShaderOptions::default())
+}
+
+/// [`compile`], for a host that declares features, paths, attributes or object values.
+pub fn compile_for(material: &Material, options: &ShaderOptions) -> Result<Compiled, Diagnostics> {
+    compile_variant(material.graph(), &material.values(), options)
 }
 
 /// Compiles a graph, given the value of each of its parameters.
-pub fn compile_variant(graph: &Arc<Graph>, values: &[&Value]) -> Result<Compiled, Diagnostics> {
+pub fn compile_variant(
+    graph: &Arc<Graph>,
+    values: &[&Value],
+    options: &ShaderOptions,
+) -> Result<Compiled, Diagnostics> {
     let shown = match (graph.terminal(Terminal::Surface), graph.outputs().next()) {
         (Some(_), _) => None,
+        _ if graph.shader().is_some() => None,
         (None, Some((output, _))) => Some(graph.showing(output)?),
         (None, None) => {
             let error = Diagnostic::error(
@@ -55,11 +64,14 @@ pub fn compile_variant(graph: &Arc<Graph>, values: &[&Value]) -> Result<Compiled
         }
     };
     let drawn = shown.as_ref().unwrap_or(graph);
-    let LoweredGraph { ir, outputs, textures, is_structural, warnings } =
-        lower(drawn, &drawn.check()?, values)?;
+    let LoweredGraph { ir, outputs, literals, functions, is_structural, warnings } =
+        lower(drawn, &drawn.check()?, values, options)?;
     debug_assert_eq!(crate::ir::verify(ir.insts()), Ok(()));
-    let (program, writes) = split(&ir, &outputs);
-    let preshader = Preshader::new(&ir, writes, values.len(), textures);
+    let (program, writes) = split(&ir, &outputs, functions);
+    if !program.functions.is_empty() {
+        program.validate(None, options)?;
+    }
+    let preshader = Preshader::new(&ir, writes, values.len(), literals);
     let is_read = preshader.reads().into_iter().zip(&is_structural).map(|(a, b)| a || *b).collect();
     Ok(Compiled {
         graph: graph.clone(),
@@ -75,11 +87,6 @@ impl Compiled {
     /// The code, which many materials may share.
     pub fn program(&self) -> &Arc<Program> {
         &self.program
-    }
-
-    /// The render state.
-    pub fn state(&self) -> RenderState {
-        self.graph.state()
     }
 
     /// The parameters and switches, in the graph's order.

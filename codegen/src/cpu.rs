@@ -1,14 +1,15 @@
 //! Runs a program on the CPU, four pixels at a time, so that derivatives match a GPU's.
 
-use std::sync::Arc;
+use std::borrow::Cow;
 
-use matgraph_graph::Value;
+use matgraph_graph::{Code, Diagnostic, Value};
 
 use crate::ir::math::{cross, dot, finite, scalar};
 use crate::ir::{Inst, Lanes, Location, Op, ValueId, Varying};
+use crate::layout::SEGMENTS;
 use crate::sampling::{self, Sampling};
-use crate::surface::{Field, SEGMENTS};
-use crate::{Compiled, Program, Registers};
+use crate::surface::Field;
+use crate::{Compiled, Plan, Program, Registers};
 
 /// A point to shade: the CPU's form of `MgPoint`, with v pointing up.
 #[derive(Clone, Debug)]
@@ -30,6 +31,10 @@ pub struct Point {
     pub front_facing: bool,
     /// In world space.
     pub camera_position: [f32; 3],
+    /// From 0 at the bottom left of the screen to 1 at the top right.
+    pub screen_uv: [f32; 2],
+    /// The distance in front of the camera.
+    pub view_depth: f32,
     /// In seconds.
     pub time: f32,
     /// The frame number.
@@ -47,6 +52,8 @@ impl Default for Point {
             color: Default::default(),
             front_facing: true,
             camera_position: [0.0, 0.0, 1.0],
+            screen_uv: [0.0; 2],
+            view_depth: 0.0,
             time: 0.0,
             frame: 0.0,
         }
@@ -81,45 +88,94 @@ pub struct Image {
     pub sample: Box<dyn Fn([f32; 2]) -> Lanes + Send + Sync>,
 }
 
-/// A program with the row and the images of one instance.
+/// The segments of one instance, then that of the frame.
+#[derive(Clone)]
+pub(crate) struct Data([Vec<f32>; SEGMENTS + 1]);
+
+impl Data {
+    /// `values` has the value of each parameter. The sources and the frame's slots are left at zero.
+    pub(crate) fn of(compiled: &Compiled, values: &[&Value]) -> Data {
+        let mut data =
+            Data(compiled.program().chunks().map(|chunks| vec![0.0; chunks as usize * 4]));
+        data.run(compiled, &compiled.preshader().whole(), values);
+        data
+    }
+
+    fn run(&mut self, compiled: &Compiled, plan: &Plan, values: &[&Value]) -> Registers {
+        let (preshader, mut registers) = (compiled.preshader(), Registers::default());
+        preshader.run(plan, &mut registers, |index| values[index]);
+        preshader.write_numbers(
+            plan,
+            &registers,
+            |index| values[index],
+            |at, floats| self.write(at, floats),
+        );
+        registers
+    }
+
+    fn write(&mut self, at: Location, floats: &[f32]) {
+        self.0[usize::from(at.segment)][at.word as usize..][..floats.len()].copy_from_slice(floats);
+    }
+
+    pub(crate) fn read(&self, at: Location, width: usize) -> &[f32] {
+        &self.0[usize::from(at.segment)][at.word as usize..][..width]
+    }
+}
+
+/// A program with the row and the images of one instance. Globals keep their defaults.
 pub struct Machine {
-    program: Arc<Program>,
-    segments: [Vec<f32>; SEGMENTS],
+    compiled: Compiled,
+    program: Program,
+    values: Vec<Value>,
+    data: Data,
+    frame: Plan,
     images: Vec<Option<Image>>,
 }
 
 impl Machine {
     /// `values` has the value of each parameter. `open` gives `None` for an absent image.
     pub fn new(
-        compiled: &Compiled,
+        compiled: Compiled,
         values: &[&Value],
         mut open: impl FnMut(&Sampling) -> Option<Image>,
-    ) -> Machine {
-        let (program, preshader) = (compiled.program().clone(), compiled.preshader());
-        let mut segments = program.chunks().map(|chunks| vec![0.0; chunks as usize * 4]);
-        let mut write = |at: Location, floats: &[f32]| {
-            segments[usize::from(at.segment)][at.word as usize..][..floats.len()]
-                .copy_from_slice(floats);
+    ) -> Result<Machine, Diagnostic> {
+        let (program, preshader) =
+            (compiled.program().specialized(&[], 0, |_| true), compiled.preshader());
+        if !program.functions.is_empty() {
+            return Err(Diagnostic::error(
+                Code::Unsupported,
+                "the CPU cannot run hand-written WGSL",
+            )
+            .with_help("draw the material on a GPU"));
+        }
+        let mut data = Data::of(&compiled, values);
+        let registers = data.run(&compiled, &preshader.whole(), values);
+        let place = |(at, sampling): (Location, Sampling)| {
+            let image = open(&sampling);
+            data.write(at, &[sampling.word(image.as_ref().map(|image| image.tiles))]);
+            image
         };
-        let (plan, mut registers) = (preshader.whole(), Registers::default());
-        preshader.run(&plan, &mut registers, |index| values[index]);
-        preshader.write_numbers(&plan, &registers, &mut write);
-        let images = preshader.samplings(&registers, |index| values[index]).into_iter().map(
-            |(at, sampling)| {
-                let image = open(&sampling);
-                write(at, &[sampling.word(image.as_ref().map(|image| (0, image.tiles)))]);
-                image
-            },
-        );
-        let images = images.collect();
-        Machine { program, segments, images }
+        let images =
+            preshader.samplings(&registers, |index| values[index]).into_iter().map(place).collect();
+        let values = values.iter().copied().cloned().collect();
+        Ok(Machine { frame: preshader.frame(), compiled, program, values, data, images })
     }
 
-    /// Shades two pixels of a row, then the two below them.
+    /// Shades two pixels of a row, then the two below them, at the time of the first.
     pub fn shade_quad(&self, points: &[Point; 4]) -> [SurfaceValues; 4] {
+        let mut data = Cow::Borrowed(&self.data);
+        if self.frame.segments() != 0 {
+            let clock = [points[0].time, points[0].frame].map(Value::Float);
+            data.to_mut().run(
+                &self.compiled,
+                &self.frame,
+                &self.values.iter().chain(&clock).collect::<Vec<_>>(),
+            );
+        }
         let mut values: Vec<[Lanes; 4]> = Vec::with_capacity(self.program.insts.len());
         for inst in &self.program.insts {
-            let quad = std::array::from_fn(|pixel| self.step(inst, &values, pixel, &points[pixel]));
+            let quad =
+                std::array::from_fn(|pixel| self.step(inst, &data, &values, pixel, &points[pixel]));
             values.push(quad);
         }
         let field = |field: usize, pixel: usize| {
@@ -128,13 +184,18 @@ impl Machine {
         std::array::from_fn(|pixel| SurfaceValues(std::array::from_fn(|index| field(index, pixel))))
     }
 
-    fn step(&self, inst: &Inst, values: &[[Lanes; 4]], pixel: usize, point: &Point) -> Lanes {
+    fn step(
+        &self,
+        inst: &Inst,
+        data: &Data,
+        values: &[[Lanes; 4]],
+        pixel: usize,
+        point: &Point,
+    ) -> Lanes {
         let read = |id: ValueId| values[id.index()][pixel];
         let operand = |index: usize| read(inst.operands()[index]);
         let uv = || [operand(1)[0], operand(1)[1]];
-        let slot = |at: Location, width: usize| {
-            padded(&self.segments[usize::from(at.segment)][at.word as usize..][..width])
-        };
+        let slot = |at: Location, width: usize| padded(data.read(at, width));
         let difference = |bit: usize| {
             let quad = values[inst.operands()[0].index()];
             std::array::from_fn(|lane| quad[pixel | bit][lane] - quad[pixel & !bit][lane])
@@ -160,7 +221,23 @@ impl Machine {
             Op::Constant(_) | Op::Math(_) | Op::Swizzle(_) | Op::Concat => {
                 inst.evaluate(&self.program.insts, read).expect("the operation is pure")
             }
-            Op::Literal | Op::Parameter { .. } | Op::Sampler { .. } => {
+            Op::Table(..) => [0.0; 4],
+            Op::Element => {
+                let Op::Table(at, length) = self.program.insts[inst.operands()[0].index()].op
+                else {
+                    unreachable!("the first operand is a table");
+                };
+                let index = (operand(1)[0] as u32).min(u32::from(length) - 1);
+                slot(Location { word: at.word + 4 * index, ..at }, inst.width())
+            }
+            Op::Argument | Op::Call(_) | Op::Member(_) => {
+                unreachable!("hand-written code is refused")
+            }
+            Op::Literal
+            | Op::Parameter { .. }
+            | Op::Global { .. }
+            | Op::Sampler { .. }
+            | Op::Array { .. } => {
                 unreachable!("programs hold slots instead")
             }
         }
@@ -183,8 +260,11 @@ impl Point {
             Varying::Color(set) => self.color[usize::from(set)],
             Varying::ToWorld(row) => padded(&self.transform[usize::from(row)]),
             Varying::ToObject(row) => self.inverse_row(row.into()),
-            Varying::Time => scalar(self.time),
-            Varying::Frame => scalar(self.frame),
+            Varying::ScreenUv => padded(&self.screen_uv),
+            Varying::ViewDepth => scalar(self.view_depth),
+            Varying::Attribute(_) | Varying::Object(_) | Varying::Feature(_) | Varying::Path => {
+                unreachable!("the CPU runs programs for a host that declares none")
+            }
         }
     }
 

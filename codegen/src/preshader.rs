@@ -7,7 +7,11 @@ use matgraph_graph::{Texture, Value};
 
 use crate::ir::math::finite;
 use crate::ir::{self, Inst, Ir, Lanes, Location, Op, Rate, ValueId};
+use crate::layout::FRAME;
 use crate::sampling::Sampling;
+
+/// The globals that every library has. Their indices follow those of a graph's parameters.
+pub const CLOCK: [&str; 2] = ["time", "frame"];
 
 /// A value that goes into a slot.
 #[derive(Clone, Copy, Debug)]
@@ -20,7 +24,7 @@ pub(crate) struct Write {
 #[derive(Clone, Debug)]
 pub struct Preshader {
     insts: Vec<Inst>,
-    /// By value: whether it depends on a parameter. The others are computed once.
+    /// By value: whether it depends on a parameter or a global. The others are computed once.
     is_dynamic: Vec<bool>,
     /// By value, for those that depend on no parameter.
     settled: Vec<Lanes>,
@@ -28,7 +32,8 @@ pub struct Preshader {
     /// In the order of the program's sources.
     samplers: Vec<Write>,
     parameter_count: usize,
-    textures: Vec<Texture>,
+    /// The textures and arrays written in the graph. Their numbers follow those of the clock.
+    literals: Vec<Value>,
 }
 
 /// Room to run in. It can be used again and again, for any preshader and any plan.
@@ -46,7 +51,7 @@ pub struct Plan {
 
 impl Plan {
     /// The bit of the segment that holds every source.
-    pub const SOURCE_SEGMENT: u8 = 1 << crate::surface::PATTERN;
+    pub const SOURCE_SEGMENT: u8 = 1 << crate::layout::PATTERN;
 
     /// Whether the instance's images can change.
     pub fn has_samplers(&self) -> bool {
@@ -65,35 +70,27 @@ impl Preshader {
         ir: &Ir,
         writes: Vec<Write>,
         parameter_count: usize,
-        textures: Vec<Texture>,
+        literals: Vec<Value>,
     ) -> Preshader {
         let is_live = ir::live(ir.insts(), writes.iter().map(|write| write.value));
-        let mut renumbered = vec![ValueId::default(); is_live.len()];
-        let (mut insts, mut is_dynamic, mut settled) = (Vec::new(), Vec::new(), Vec::new());
-        for id in (0..is_live.len() as u32).map(ValueId).filter(|id| is_live[id.index()]) {
-            let mut inst = *ir.inst(id);
-            inst.operands_mut()
-                .iter_mut()
-                .for_each(|operand| *operand = renumbered[operand.index()]);
-            renumbered[id.index()] = ValueId(insts.len() as u32);
-            insts.push(inst);
-            is_dynamic.push(ir.rate(id) == Rate::Instance);
-            settled.push(ir.peek(id).unwrap_or_default());
-        }
+        let (insts, renumbered) = ir::compact(ir.insts(), &is_live);
+        let kept = (0..is_live.len() as u32).map(ValueId).filter(|id| is_live[id.index()]);
+        let (is_dynamic, settled) =
+            kept.map(|id| (ir.rate(id) >= Rate::Instance, ir.peek(id).unwrap_or_default())).unzip();
         debug_assert_eq!(ir::verify(&insts), Ok(()));
         let writes = writes
             .into_iter()
             .map(|write| Write { value: renumbered[write.value.index()], ..write });
         let (samplers, numbers) =
             writes.partition(|write| matches!(insts[write.value.index()].op, Op::Sampler { .. }));
-        Preshader { insts, is_dynamic, settled, numbers, samplers, parameter_count, textures }
+        Preshader { insts, is_dynamic, settled, numbers, samplers, parameter_count, literals }
     }
 
-    /// By parameter: whether any slot depends on it.
-    pub(crate) fn reads(&self) -> Vec<bool> {
-        let mut is_read = vec![false; self.parameter_count];
+    /// By parameter, then for the clock: whether any slot depends on it.
+    pub fn reads(&self) -> Vec<bool> {
+        let mut is_read = vec![false; self.parameter_count + CLOCK.len()];
         for inst in &self.insts {
-            if let Op::Parameter { index, .. } = inst.op {
+            if let Op::Parameter { index, .. } | Op::Global { index, .. } = inst.op {
                 is_read[index as usize] = true;
             }
         }
@@ -104,16 +101,45 @@ impl Preshader {
         if self.is_dynamic[id.index()] { registers.0[id.index()] } else { self.settled[id.index()] }
     }
 
-    /// The plan that writes every slot.
+    /// The plan that writes every slot of an instance.
     pub fn whole(&self) -> Plan {
-        self.plan(|_| true)
+        self.plan(|write| write.location.segment != FRAME)
+    }
+
+    /// The plan that writes the slots that depend on globals.
+    pub fn frame(&self) -> Plan {
+        self.plan(|write| write.location.segment == FRAME)
+    }
+
+    /// Where each slot that a plan writes is, and its floats.
+    pub fn slots(&self, plan: &Plan) -> Vec<(Location, usize)> {
+        let floats = |inst: &Inst| match inst.op {
+            Op::Array { length } => 4 * usize::from(length),
+            Op::Sampler { .. } => 2,
+            _ => inst.width(),
+        };
+        let writes = plan.numbers.iter().chain(self.samplers.iter().filter(|_| plan.has_samplers));
+        writes.map(|write| (write.location, floats(&self.insts[write.value.index()]))).collect()
+    }
+
+    /// Where the slot of each source is.
+    pub fn sources(&self) -> impl Iterator<Item = Location> {
+        self.samplers.iter().map(|write| write.location)
+    }
+
+    /// The texture or the array that has this number.
+    fn numbered<'v>(&'v self, number: f32, parameter: impl Fn(usize) -> &'v Value) -> &'v Value {
+        match (number as usize).checked_sub(self.parameter_count + CLOCK.len()) {
+            Some(written) => &self.literals[written],
+            None => parameter(number as usize),
+        }
     }
 
     /// The plan that writes the slots that depend on one parameter.
     pub fn depending_on(&self, parameter: usize) -> Plan {
         let mut depends = vec![false; self.insts.len()];
         for (at, inst) in self.insts.iter().enumerate() {
-            depends[at] = matches!(inst.op, Op::Parameter { index, .. } if index as usize == parameter)
+            depends[at] = matches!(inst.op, Op::Parameter { index, .. } | Op::Global { index, .. } if index as usize == parameter)
                 || inst.operands().iter().any(|operand| depends[operand.index()]);
         }
         self.plan(|write| depends[write.value.index()])
@@ -131,7 +157,7 @@ impl Preshader {
         Plan { steps, numbers, has_samplers, segments }
     }
 
-    /// Runs a plan. `parameter` gives the value of a parameter by its index.
+    /// Runs a plan. `parameter` gives the value of a parameter or a global by its index.
     pub fn run<'v>(
         &self,
         plan: &Plan,
@@ -142,27 +168,36 @@ impl Preshader {
         for step in &plan.steps {
             let inst = &self.insts[step.index()];
             registers.0[step.index()] = match inst.op {
-                Op::Parameter { index, row } => match parameter(index as usize) {
-                    Value::Texture(_) => ir::math::scalar(index as f32),
-                    value => value.row(row.into()),
-                },
+                Op::Parameter { index, row } | Op::Global { index, row } => {
+                    match parameter(index as usize) {
+                        Value::Texture(_) | Value::Array(..) => ir::math::scalar(index as f32),
+                        value => value.row(row.into()),
+                    }
+                }
                 _ => inst.evaluate(&self.insts, |id| self.read(registers, id)).unwrap_or_default(),
             };
         }
     }
 
     /// After [`run`](Self::run), gives each float that the plan writes, and where.
-    pub fn write_numbers(
+    pub fn write_numbers<'v>(
         &self,
         plan: &Plan,
         registers: &Registers,
+        parameter: impl Fn(usize) -> &'v Value,
         mut write: impl FnMut(Location, &[f32]),
     ) {
         for Write { value, location } in &plan.numbers {
-            write(
-                *location,
-                &self.read(registers, *value).map(finite)[..self.insts[value.index()].width()],
-            );
+            let (inst, lanes) = (&self.insts[value.index()], self.read(registers, *value));
+            if !matches!(inst.op, Op::Array { .. }) {
+                write(*location, &lanes.map(finite)[..inst.width()]);
+                continue;
+            }
+            for (index, element) in
+                (0..).zip(self.numbered(lanes[0], |index| parameter(index)).elements())
+            {
+                write(Location { word: location.word + 4 * index, ..*location }, element);
+            }
         }
     }
 
@@ -175,12 +210,9 @@ impl Preshader {
     ) -> Vec<(Location, Sampling)> {
         let sampling = |write: &Write| {
             let [number, u, v, filter] = self.read(registers, write.value);
-            let texture = match (number as usize).checked_sub(self.parameter_count) {
-                Some(written) => self.textures[written].clone(),
-                None => match parameter(number as usize) {
-                    Value::Texture(texture) => texture.clone(),
-                    _ => Texture::none(),
-                },
+            let texture = match self.numbered(number, |index| parameter(index)) {
+                Value::Texture(texture) => texture.clone(),
+                _ => Texture::none(),
             };
             let is_color = self.insts[write.value.index()].op == Op::Sampler { is_color: true };
             (write.location, Sampling::new(texture, [u, v, filter], is_color))

@@ -4,9 +4,12 @@
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
-use crate::ir::{self, Inst, ValueId};
-use crate::surface::{Field, SEGMENTS};
+use crate::ir::{self, Inst, Op, ValueId};
+use crate::layout::SEGMENTS;
+use crate::surface::Field;
+use crate::wgsl::Function;
 
 /// The code that is left when every value of a material has moved into its row.
 ///
@@ -16,9 +19,14 @@ pub struct Program {
     // First, so that comparing unequal programs is quick. Equal keys alone prove nothing.
     key: ProgramKey,
     pub(crate) insts: Vec<Inst>,
-    outputs: Vec<ValueId>,
-    chunks: [u32; SEGMENTS],
+    /// By field. A hand-written shader's parameters follow.
+    pub(crate) outputs: Vec<ValueId>,
+    chunks: [u32; SEGMENTS + 1],
     sources: u32,
+    /// Whether hand-written code takes a source.
+    pub(crate) passes_sources: bool,
+    /// By their keys, but a whole shader is first.
+    pub(crate) functions: Vec<Arc<Function>>,
 }
 
 /// A hash of a program that is the same in every run and on every machine, for one release.
@@ -29,9 +37,15 @@ impl Program {
     pub(crate) fn new(
         insts: Vec<Inst>,
         outputs: Vec<ValueId>,
-        chunks: [u32; SEGMENTS],
+        chunks: [u32; SEGMENTS + 1],
         sources: u32,
+        mut functions: Vec<Arc<Function>>,
     ) -> Program {
+        functions.retain(|function| insts.iter().any(|inst| inst.op == Op::Call(function.key)));
+        functions.sort_by_key(|function| (!function.is_shader, function.key));
+        let passes_sources = functions
+            .iter()
+            .any(|function| function.inputs.contains(&matgraph_graph::Type::Texture));
         debug_assert_eq!(ir::verify(&insts), Ok(()));
         let mut bytes = Vec::with_capacity(insts.len() * 32);
         let mut push = |word: u32| bytes.extend_from_slice(&word.to_le_bytes());
@@ -45,7 +59,40 @@ impl Program {
             let hash = blake3::hash(&bytes);
             move |index| hash.as_bytes()[index]
         }));
-        Program { key, insts, outputs, chunks, sources }
+        Program { key, insts, outputs, chunks, sources, passes_sources, functions }
+    }
+
+    /// A program that reads this one's rows and bindings with other code. It lays out no rows itself.
+    pub(crate) fn with_code(&self, insts: &[Inst], outputs: &[ValueId]) -> Program {
+        let (insts, numbers) = ir::compact(insts, &ir::live(insts, outputs.iter().copied()));
+        let has_sources = insts.iter().any(|inst| matches!(inst.op, Op::Source(..)));
+        let outputs = outputs.iter().map(|id| numbers[id.index()]).collect();
+        let program = Program::new(
+            insts,
+            outputs,
+            Default::default(),
+            if has_sources { self.sources } else { 0 },
+            self.functions.clone(),
+        );
+        Program { passes_sources: has_sources && self.passes_sources, ..program }
+    }
+
+    /// The program of no material, whose fields are all zero.
+    #[doc(hidden)]
+    pub fn blank() -> Program {
+        let insts = (1..=4).map(|width| Inst::new(Op::Constant([0; 4]), width, &[])).collect();
+        let outputs =
+            Field::ALL.iter().map(|field| ValueId(field.info().width as u32 - 1)).collect();
+        Program::new(insts, outputs, Default::default(), 0, Vec::new())
+    }
+
+    #[doc(hidden)]
+    pub fn is_blank(&self) -> bool {
+        self.insts.iter().all(|inst| inst.op == Op::Constant([0; 4]))
+    }
+
+    pub(crate) fn shader(&self) -> Option<&Function> {
+        self.functions.first().map(AsRef::as_ref).filter(|function| function.is_shader)
     }
 
     /// The program's hash.
@@ -57,9 +104,9 @@ impl Program {
         self.outputs[field as usize]
     }
 
-    /// The length of each segment of an instance's data, in chunks of four floats.
+    /// The length of each segment of an instance's data, then of the frame's, in chunks of four floats.
     #[doc(hidden)]
-    pub fn chunks(&self) -> [u32; SEGMENTS] {
+    pub fn chunks(&self) -> [u32; SEGMENTS + 1] {
         self.chunks
     }
 

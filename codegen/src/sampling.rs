@@ -38,7 +38,6 @@ const BORDERS: [u32; 2] = [2, 4];
 const TRANSFER_SHIFT: u32 = 3;
 const PRIMARIES_SHIFT: u32 = 6;
 const TILES_SHIFTS: [u32; 2] = [8, 12];
-const BINDING_SHIFT: u32 = 16;
 
 impl Sampling {
     /// `modes` are the two address modes and the filter, as the `image` node numbers them.
@@ -66,20 +65,24 @@ impl Sampling {
         self.texture.decode() == Decode::BeforeFiltering && self.transfer() != Transfer::Linear
     }
 
-    /// The value of the source's slot, given the image's binding and its columns and rows of
-    /// tiles, or `None` if there is no image.
-    pub fn word(&self, image: Option<(u32, [u32; 2])>) -> f32 {
+    /// The first float of the source's slot, given the image's columns and rows of tiles, or
+    /// `None` if there is no image. The second is its binding.
+    pub fn word(&self, tiles: Option<[u32; 2]>) -> f32 {
         let transfer = if self.is_decoded_first() { Transfer::Linear } else { self.transfer() };
         let borders =
             BORDERS.into_iter().zip(self.state.address).filter(|b| b.1 == Address::Constant);
-        let word = image.map_or(ABSENT, |(binding, [columns, rows])| {
-            binding << BINDING_SHIFT
-                | (columns - 1) << TILES_SHIFTS[0]
-                | (rows - 1) << TILES_SHIFTS[1]
-        }) | borders.map(|border| border.0).sum::<u32>()
+        let word = borders.map(|border| border.0).sum::<u32>()
             | (transfer as u32) << TRANSFER_SHIFT
             | (self.color_space().parts().1 as u32) << PRIMARIES_SHIFT;
-        word as f32
+        Sampling::with_tiles(word as f32, tiles)
+    }
+
+    /// A [`word`](Self::word) for other tiles.
+    pub fn with_tiles(word: f32, tiles: Option<[u32; 2]>) -> f32 {
+        let bits = tiles.map_or(ABSENT, |[columns, rows]| {
+            (columns - 1) << TILES_SHIFTS[0] | (rows - 1) << TILES_SHIFTS[1]
+        });
+        (word as u32 & !(ABSENT | 0xff << TILES_SHIFTS[0]) | bits) as f32
     }
 }
 

@@ -1,53 +1,56 @@
 //! Splits a material by rate, into the program and the preshader that fills its slots.
 
+use std::sync::Arc;
+
 use crate::canonical;
 use crate::ir::{Inst, Ir, Location, Op, Rate, ValueId};
+use crate::layout::{FIELDS, FRAME, PATTERN};
 use crate::preshader::Write;
 use crate::program::Program;
-use crate::surface::{Field, PATTERN, SEGMENTS};
+use crate::surface::{Field, Stage};
+use crate::wgsl::Function;
 
-/// Packs slots into chunks of four floats.
-#[derive(Clone, Default)]
-struct Packer {
-    chunks: u32,
-    /// For each count of free floats from 1 to 3, the chunks that have so many.
-    open: [Vec<u32>; 3],
-}
-
-impl Packer {
-    fn place(&mut self, width: usize) -> u32 {
-        let tightest = (width..4).find_map(|free| Some((self.open[free - 1].pop()?, free)));
-        let (chunk, free) = tightest.unwrap_or_else(|| {
-            self.chunks += 1;
-            (self.chunks - 1, 4)
-        });
-        if free > width {
-            self.open[free - width - 1].push(chunk);
-        }
-        chunk * 4 + 4 - free as u32
-    }
-}
-
-/// The program of a surface with these `outputs`, and where each value of `ir` that it needs goes.
-pub(crate) fn split(ir: &Ir, outputs: &[ValueId]) -> (Program, Vec<Write>) {
-    let mut packers: [Packer; SEGMENTS] = Default::default();
-    let mut writes = Vec::with_capacity(outputs.len());
-    let mut place = |value: ValueId, segment: u8, width: usize| {
-        let location = Location { segment, word: packers[usize::from(segment)].place(width) };
-        writes.push(Write { value, location });
-        location
+/// The program with these `outputs`, and where each value of `ir` that it needs goes.
+pub(crate) fn split(
+    ir: &Ir,
+    outputs: &[ValueId],
+    functions: Vec<Arc<Function>>,
+) -> (Program, Vec<Write>) {
+    let fixed = |index: usize| {
+        FIELDS
+            .locations
+            .get(index)
+            .copied()
+            .flatten()
+            .filter(|_| ir.rate(outputs[index]) <= Rate::Instance)
     };
+    // What depth passes need goes first, so that the rest does not move its slots.
+    let mut varying: Vec<usize> =
+        (0..outputs.len()).filter(|&index| fixed(index).is_none()).collect();
+    varying.sort_by_key(|&index| match Field::ALL.get(index) {
+        Some(Field::Opacity) => 1,
+        Some(field) if field.info().stage != Stage::Surface => 0,
+        _ => 2,
+    });
+    let varying: Vec<ValueId> = varying.into_iter().map(|index| outputs[index]).collect();
 
-    let varying: Vec<ValueId> =
-        outputs.iter().copied().filter(|&id| ir.rate(id) == Rate::Pixel).collect();
+    let (mut packers, mut writes) = (FIELDS.packers.clone(), Vec::with_capacity(outputs.len()));
     let mut renumbered = vec![ValueId::default(); ir.insts().len()];
     let (mut insts, mut sources) = (Vec::with_capacity(2 * outputs.len()), 0);
     for (id, mut inst) in canonical::order(ir, &varying) {
+        let segment = if ir.rate(id) == Rate::Frame { FRAME } else { PATTERN };
+        let packer = &mut packers[usize::from(segment)];
+        let mut write = |word: u32| {
+            let location = Location { segment, word };
+            writes.push(Write { value: id, location });
+            location
+        };
         inst.op = match inst.op {
-            Op::Literal => Op::Slot(place(id, PATTERN, inst.width())),
+            Op::Literal | Op::Global { .. } => Op::Slot(write(packer.place(inst.width()))),
+            Op::Array { length } => Op::Table(write(packer.place_chunks(length.into())), length),
             Op::Sampler { .. } => {
                 sources += 1;
-                Op::Source(place(id, PATTERN, 1), sources - 1)
+                Op::Source(write(packer.place(2)), sources - 1)
             }
             op => op,
         };
@@ -58,14 +61,12 @@ pub(crate) fn split(ir: &Ir, outputs: &[ValueId]) -> (Program, Vec<Write>) {
 
     // Each field that does not vary gets a slot of its own, even for a constant or a value that
     // another field has, so that shading models leave no trace in the program.
-    let field = |(field, &id): (&Field, &ValueId)| {
-        if ir.rate(id) == Rate::Pixel {
-            return renumbered[id.index()];
-        }
-        let width = ir.width(id);
-        insts.push(Inst::new(Op::Slot(place(id, field.info().segment, width)), width, &[]));
+    let output = |(index, &id): (usize, &ValueId)| {
+        let Some(location) = fixed(index) else { return renumbered[id.index()] };
+        writes.push(Write { value: id, location });
+        insts.push(Inst::new(Op::Slot(location), ir.width(id), &[]));
         ValueId(insts.len() as u32 - 1)
     };
-    let outputs = Field::ALL.iter().zip(outputs).map(field).collect();
-    (Program::new(insts, outputs, packers.map(|packer| packer.chunks), sources), writes)
+    let outputs = outputs.iter().enumerate().map(output).collect();
+    (Program::new(insts, outputs, packers.map(|packer| packer.chunks), sources, functions), writes)
 }

@@ -3,6 +3,7 @@
 //! This table makes the WGSL struct, its defaults, the names in formulas and the row's layout.
 
 use crate::ir::Lanes;
+use crate::layout::{BASE, LAYERS};
 
 /// Which generated function gives a field.
 #[derive(Clone, Copy, PartialEq)]
@@ -12,14 +13,6 @@ pub(crate) enum Stage {
     Coverage,
     Vertex,
 }
-
-/// An instance's data is in segments, and it copies only those that its overrides reach.
-pub const SEGMENTS: usize = 3;
-/// What the per-pixel code reads.
-pub(crate) const PATTERN: u8 = 0;
-/// The fields that instances most often override.
-const BASE: u8 = 1;
-const LAYERS: u8 = 2;
 
 pub(crate) struct FieldInfo {
     pub(crate) name: &'static str,
@@ -34,7 +27,7 @@ pub(crate) struct FieldInfo {
 
 macro_rules! fields {
     ($($segment:ident $stage:ident { $(#[doc = $doc:literal] $field:ident $name:ident: $kind:ident = $default:literal;)* })*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub(crate) enum Field {
             $($($field,)*)*
         }
@@ -211,6 +204,10 @@ impl Field {
 
     pub(crate) fn info(self) -> &'static FieldInfo {
         &FIELDS[self as usize]
+    }
+
+    pub(crate) fn is_direction(self) -> bool {
+        matches!(self, Field::Normal | Field::CoatNormal | Field::Tangent | Field::CoatTangent)
     }
 
     pub(crate) fn from_name(name: &str) -> Option<Field> {

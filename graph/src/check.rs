@@ -114,6 +114,29 @@ impl<'g> Checker<'g> {
                     Err(Diagnostic::error(Code::TypeMismatch, message)
                         .with_help("give it true or false, or a list of choices"))
                 }
+                (ParameterKind::Feature, _)
+                    if !matches!(ty, Type::Boolean | Type::Integer) && !is_enum =>
+                {
+                    Err(Diagnostic::error(
+                        Code::TypeMismatch,
+                        format!("the feature `{name}` has type {ty}"),
+                    )
+                    .with_help("give it true or false, a whole number, or a list of choices"))
+                }
+                (ParameterKind::Global, _) if ty == Type::String || ty.is_closure() => {
+                    Err(Diagnostic::error(
+                        Code::TypeMismatch,
+                        format!("the global `{name}` has type {ty}"),
+                    )
+                    .with_help("a global is numeric, an array or a texture"))
+                }
+                (ParameterKind::Object, _) if ty.shape().is_none_or(|shape| shape.rows > 1) => {
+                    Err(Diagnostic::error(
+                        Code::TypeMismatch,
+                        format!("the object value `{name}` has type {ty}"),
+                    )
+                    .with_help("an object value has one to four channels"))
+                }
                 (_, Some(geometry)) if !geometry.ty().converts_to(ty) => {
                     Err(mismatch(&format!("`{name}`"), ty, geometry.ty()))
                 }
@@ -192,9 +215,13 @@ impl<'g> Checker<'g> {
                 self.faults.keep(result.map_err(|fault| fault.at(link.place.clone())));
             }
         }
-        for terminal in Terminal::ALL {
-            if let Some(link) = self.graph.terminal_link(terminal)
-                && let Some(ty) = self.checked.type_of(self.graph, &link.input)
+        let own = Terminal::ALL
+            .into_iter()
+            .filter_map(|terminal| Some((terminal, self.graph.terminal_link(terminal)?)));
+        for (terminal, link) in
+            own.chain(self.graph.path_links().map(|entry| (Terminal::Surface, entry.1)))
+        {
+            if let Some(ty) = self.checked.type_of(self.graph, &link.input)
                 && !ty.converts_to(terminal.ty())
             {
                 let fault = mismatch(terminal.describe(), terminal.ty(), ty);

@@ -33,6 +33,7 @@ struct Summary {
     nodes: Vec<Option<usize>>,
     terminals: [Option<InputKey>; Terminal::ALL.len()],
     outputs: Vec<(String, InputKey)>,
+    paths: Vec<(String, InputKey)>,
 }
 
 impl Numbering {
@@ -58,9 +59,13 @@ impl Numbering {
         let terminals = Terminal::ALL.map(|t| graph.terminal(t).map(|input| key(&numbers, input)));
         let outputs = graph.outputs().map(|(name, input)| (name.to_owned(), key(&numbers, input)));
         let outputs = outputs.collect();
+        let paths = graph
+            .path_surfaces()
+            .map(|(name, input)| (name.to_owned(), key(&numbers, input)))
+            .collect();
         numbers.retain(Option::is_some);
         numbers.sort_unstable();
-        Summary { nodes: numbers, terminals, outputs }
+        Summary { nodes: numbers, terminals, outputs, paths }
     }
 
     fn number_def(&mut self, def: &Arc<NodeDef>) -> usize {
@@ -70,7 +75,11 @@ impl Numbering {
         let known = self.defs.clone();
         let same = known.iter().position(|other| match (def.subgraph(), other.subgraph()) {
             (Some(ours), Some(theirs)) => self.same_contents(ours, theirs),
-            _ => false,
+            _ => {
+                def.name() == other.name()
+                    && def.custom().is_some()
+                    && def.custom() == other.custom()
+            }
         });
         let number = same.unwrap_or_else(|| {
             self.defs.push(def.clone());
@@ -85,7 +94,8 @@ impl Numbering {
             Some(Input::Parameter(id)) => *ours == b.parameters()[id.index()],
             _ => false,
         };
-        a.state() == b.state()
+        (a.state(), a.shader()) == (b.state(), b.shader())
+            && a.skipped_passes().eq(b.skipped_passes())
             && a.parameters().len() == b.parameters().len()
             && a.parameters().iter().all(same_parameter)
             && self.summarize(a) == self.summarize(b)

@@ -62,6 +62,12 @@ geometry! {
     ViewDirection "view_direction" Vector3 = "viewdirection" None;
     /// The first vertex colour.
     VertexColor "vertex_color" Color4 = "geomcolor" None;
+    /// The camera's position in world space.
+    CameraPosition "camera_position" Vector3 = "cameraposition" None;
+    /// The pixel's place on the screen, from 0 at the bottom left to 1 at the top right.
+    ScreenUv "screen_uv" Vector2 = "screenuv" None;
+    /// How far the point is in front of the camera.
+    ViewDepth "view_depth" Float = "viewdepth" None;
     /// The host's time, in seconds.
     Time "time" Float = "time" None;
     /// The host's frame number.

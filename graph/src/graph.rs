@@ -10,7 +10,7 @@ use smol_str::SmolStr;
 
 use crate::node::Link;
 use crate::{
-    Code, Diagnostic, Input, Node, NodeId, Parameter, ParameterId, RenderState, Type, Value,
+    Code, Diagnostic, Input, Node, NodeId, Parameter, ParameterId, RenderState, Script, Type, Value,
 };
 
 /// A DAG of nodes with parameters, switches and outputs.
@@ -24,7 +24,11 @@ pub struct Graph {
     names: IndexMap<SmolStr, Named, FxBuildHasher>,
     terminals: [Option<Link>; Terminal::ALL.len()],
     outputs: IndexMap<SmolStr, Link, FxBuildHasher>,
+    /// The surfaces that stand in on some of the host's shading paths.
+    paths: IndexMap<SmolStr, Link, FxBuildHasher>,
     state: RenderState,
+    skipped_passes: Vec<SmolStr>,
+    shader: Option<Script>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -85,6 +89,45 @@ impl Graph {
     /// Sets the render state.
     pub fn set_state(&mut self, state: impl Into<RenderState>) {
         self.state = state.into();
+    }
+
+    /// Leaves the material out of the host's passes of this name.
+    pub fn skip_pass(&mut self, pass: &str) {
+        self.skipped_passes.push(pass.into());
+    }
+
+    /// The names of the passes that leave the material out.
+    pub fn skipped_passes(&self) -> impl Iterator<Item = &str> {
+        self.skipped_passes.iter().map(SmolStr::as_str)
+    }
+
+    /// Gives the surface for the passes of one shading path, in place of the usual one.
+    pub fn set_path_surface(&mut self, path: &str, input: impl Into<Input>) {
+        self.link_path(path, Link { input: input.into(), place: None });
+    }
+
+    pub(crate) fn link_path(&mut self, path: &str, link: Link) {
+        self.paths.insert(path.into(), link);
+    }
+
+    /// The shading paths that have a surface of their own.
+    pub fn path_surfaces(&self) -> impl Iterator<Item = (&str, &Input)> {
+        self.path_links().map(|(path, link)| (path, &link.input))
+    }
+
+    pub(crate) fn path_links(&self) -> impl Iterator<Item = (&str, &Link)> {
+        self.paths.iter().map(|(path, link)| (path.as_str(), link))
+    }
+
+    /// Makes the material a whole hand-written shader, which takes the place of a pass's code and
+    /// reads the parameters with `mg_parameters`.
+    pub fn set_shader(&mut self, script: Script) {
+        self.shader = Some(script);
+    }
+
+    /// The hand-written shader, if the material is one.
+    pub fn shader(&self) -> Option<&Script> {
+        self.shader.as_ref()
     }
 
     /// Adds a parameter or a switch. Its name must be free.
@@ -172,6 +215,7 @@ impl Graph {
             terminal.take_if(|link| !stays(link));
         }
         self.outputs.retain(|_, link| stays(link));
+        self.paths.retain(|_, link| stays(link));
         Some(node)
     }
 
@@ -274,7 +318,7 @@ impl Graph {
 
     /// The terminals and the named outputs.
     pub(crate) fn roots(&self) -> impl Iterator<Item = &Link> {
-        self.terminals.iter().flatten().chain(self.outputs.values())
+        self.terminals.iter().flatten().chain(self.outputs.values()).chain(self.paths.values())
     }
 
     /// A copy whose surface shows a named output, unlit: its colour as emission, and its fourth
@@ -286,7 +330,12 @@ impl Graph {
                 .with_help("add it to the graph's outputs")
                 .suggest(output, self.outputs.keys().map(SmolStr::as_str)));
         };
-        let mut graph = Graph { terminals: Default::default(), ..self.clone() };
+        let mut graph = Graph {
+            terminals: Default::default(),
+            paths: Default::default(),
+            shader: None,
+            ..self.clone()
+        };
         graph.show(link.clone());
         Ok(graph)
     }

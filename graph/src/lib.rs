@@ -2,12 +2,15 @@
 //!
 //! This crate knows no WGSL and no GPU. Depend on `matgraph`, which re-exports its stable part.
 
+// For the literals of the JSON schema.
+#![recursion_limit = "256"]
 // The readers share helpers that nothing else uses.
 #![cfg_attr(
     not(all(feature = "native", feature = "materialx", feature = "gltf")),
     allow(dead_code)
 )]
 
+mod animation;
 mod builder;
 mod check;
 mod color;
@@ -29,6 +32,8 @@ mod node;
 pub mod nodes;
 mod order;
 mod parameter;
+#[doc(hidden)]
+pub mod script;
 mod source;
 mod state;
 mod suggest;
@@ -38,6 +43,7 @@ mod tree;
 mod types;
 mod value;
 
+pub use animation::{Animation, Interpolation, Repeat, Wave};
 pub use builder::{
     Combine, GraphBuilder, NodeBuilder, Numeric, Operand, SurfaceBuilder, Vector, Wire,
 };
@@ -55,8 +61,12 @@ pub use native::json_schema;
 pub use node::{Input, Link, Node, NodeId, ParameterId};
 pub use nodes::{NodeDef, Port, PortDefault, Signature};
 pub use parameter::{Parameter, ParameterKind, Semantic};
+pub use script::Script;
 pub use source::{Place, Source};
-pub use state::{Preset, RenderState};
+pub use state::{
+    Blend, BlendFactor, BlendOperation, Compare, Cull, DepthBias, Preset, RenderState, Stencil,
+    StencilOperation,
+};
 pub use texture::{Decode, Texture, tiles};
 pub use types::{Shape, Type};
 pub use value::{UvTransform, Value, ValueType};

@@ -9,5 +9,8 @@ pub const NODES: usize = 1_000_000;
 /// Levels of parentheses, inline nodes, XML elements, subgraphs, includes or parents.
 pub const NESTING: usize = 64;
 
+/// Elements of an array.
+pub const ARRAY_LENGTH: usize = 4096;
+
 /// The most bytes that an image may decode to: 16,384 texels a side, at four bytes each.
 pub const IMAGE_BYTES: u64 = 1 << 30;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use smol_str::SmolStr;
 
-use crate::{Diagnostic, Diagnostics, Graph, ParameterId, Texture, Value};
+use crate::{Animation, Diagnostic, Diagnostics, Graph, ParameterId, RenderState, Texture, Value};
 
 /// A named graph with overrides. Materials that share a graph share its templates.
 #[derive(Clone, Debug)]
@@ -14,6 +14,8 @@ pub struct Material {
     graph: Arc<Graph>,
     parent: Option<Parent>,
     overrides: Vec<(ParameterId, Value)>,
+    animations: Vec<(ParameterId, Animation)>,
+    state: RenderState,
     pub(crate) gltf_index: Option<usize>,
 }
 
@@ -51,13 +53,7 @@ impl Material {
 
     pub(crate) fn child(name: &str, parent: Parent) -> Material {
         let graph = parent.material.graph.clone();
-        Material {
-            name: name.into(),
-            graph,
-            parent: Some(parent),
-            overrides: Vec::new(),
-            gltf_index: None,
-        }
+        Material { name: name.into(), parent: Some(parent), ..graph.into() }
     }
 
     pub(crate) fn parent(&self) -> Option<&Parent> {
@@ -67,12 +63,61 @@ impl Material {
     /// Overrides a parameter or a switch.
     pub fn set(&mut self, name: &str, value: impl Into<Value>) -> Result<(), Diagnostic> {
         let id = self.graph.find_parameter(name)?;
-        let value = self.graph.parameters()[id.index()].accept(&value.into())?;
+        let parameter = &self.graph.parameters()[id.index()];
+        let value = parameter.check_overridable().and(parameter.accept(&value.into()))?;
+        self.animations.retain(|entry| entry.0 != id);
         match self.overrides.binary_search_by_key(&id, |entry| entry.0) {
             Ok(at) => self.overrides[at].1 = value,
             Err(at) => self.overrides.insert(at, (id, value)),
         }
         Ok(())
+    }
+
+    /// Lets a numeric parameter follow the time. Its value here becomes that at time 0.
+    pub fn animate(&mut self, name: &str, animation: Animation) -> Result<(), Diagnostic> {
+        let id = self.graph.find_parameter(name)?;
+        let animation = animation.fitted(&self.graph.parameters()[id.index()])?;
+        self.set(name, animation.at(0.0))?;
+        self.animations.push((id, animation));
+        Ok(())
+    }
+
+    /// The animations, inherited ones included, unless an override hides them.
+    pub fn animations(&self) -> impl Iterator<Item = (ParameterId, &Animation)> {
+        self.lineage().enumerate().flat_map(move |(depth, material)| {
+            let is_hidden = move |id| {
+                self.lineage()
+                    .take(depth)
+                    .any(|nearer| nearer.overrides.iter().any(|entry| entry.0 == id))
+            };
+            material.own_animations().filter(move |entry| !is_hidden(entry.0))
+        })
+    }
+
+    pub(crate) fn own_animations(&self) -> impl Iterator<Item = (ParameterId, &Animation)> {
+        self.animations.iter().map(|(id, animation)| (*id, animation))
+    }
+
+    /// The render state: this material's own fields over its parents' and its graph's.
+    pub fn state(&self) -> RenderState {
+        self.lineage()
+            .fold(RenderState::default(), |state, material| state.over(material.state))
+            .over(self.graph.state())
+    }
+
+    /// Sets this material's own fields of the render state.
+    pub fn set_state(&mut self, state: impl Into<RenderState>) {
+        self.state = state.into();
+    }
+
+    /// Overrides the fields in which `state` differs from this material's.
+    #[doc(hidden)]
+    pub fn override_state(&mut self, state: RenderState) {
+        self.state = state.apart_from(self.state()).over(self.state);
+    }
+
+    pub(crate) fn own_state(&self) -> RenderState {
+        self.state
     }
 
     /// The value of a parameter or a switch: an override, an inherited one, or the default.
@@ -113,12 +158,13 @@ impl Material {
         let graph = self.graph.showing(output)?;
         graph.check()?;
         let overrides = self.overrides().into_iter().map(|(id, value)| (id, value.clone()));
-        Ok(Material { name: output.into(), overrides: overrides.collect(), ..graph.into() })
+        Ok(Material { name: output.into(), overrides: overrides.collect(), ..self.remade(graph) })
     }
 
     /// A copy of the graph whose defaults are this material's values.
     pub(crate) fn flattened(&self) -> Graph {
         let mut graph = Graph::clone(&self.graph);
+        graph.set_state(self.state());
         graph.values_mut().zip(self.values()).for_each(|(default, value)| *default = value.clone());
         graph
     }
@@ -131,7 +177,19 @@ impl Material {
                 *texture = replace(texture);
             }
         }
-        Material { name: self.name.clone(), gltf_index: self.gltf_index, ..graph.into() }
+        self.remade(graph)
+    }
+
+    /// A material of another graph that has the same parameters, with this one's animations.
+    fn remade(&self, graph: Graph) -> Material {
+        let animations = self.animations().map(|(id, animation)| (id, animation.clone())).collect();
+        Material {
+            name: self.name.clone(),
+            animations,
+            state: self.state(),
+            gltf_index: self.gltf_index,
+            ..graph.into()
+        }
     }
 
     /// This material, then its parents.
@@ -142,13 +200,21 @@ impl Material {
 
 impl From<Graph> for Material {
     fn from(graph: Graph) -> Material {
-        let name = graph.name().into();
+        Arc::new(graph).into()
+    }
+}
+
+impl From<Arc<Graph>> for Material {
+    fn from(graph: Arc<Graph>) -> Material {
+        let (parent, overrides, animations, state, gltf_index) = Default::default();
         Material {
-            name,
-            graph: Arc::new(graph),
-            parent: None,
-            overrides: Vec::new(),
-            gltf_index: None,
+            name: graph.name().into(),
+            graph,
+            parent,
+            overrides,
+            animations,
+            state,
+            gltf_index,
         }
     }
 }
@@ -159,6 +225,8 @@ impl PartialEq for Material {
         let mut names = self.graph.parameters().iter().map(|parameter| &parameter.name);
         self.name == other.name
             && self.graph == other.graph
+            && self.state() == other.state()
+            && self.animations().map(|entry| entry.1).eq(other.animations().map(|entry| entry.1))
             && names.all(|name| self.get(name).ok() == other.get(name).ok())
     }
 }

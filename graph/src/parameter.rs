@@ -2,7 +2,7 @@
 
 use smol_str::SmolStr;
 
-use crate::{Code, Diagnostic, Geometry, Place, Type, Value};
+use crate::{Code, Diagnostic, Geometry, Place, Type, Value, limits};
 
 /// A named value that instances may override, or an input of a subgraph.
 #[derive(Clone, Debug)]
@@ -42,6 +42,19 @@ pub enum ParameterKind {
     Fixed,
     /// A bool or an enum that picks code, so each value in use is a variant.
     Switch,
+    /// The host sets it for all materials at once, by its name.
+    Global,
+    /// The host gives it with each object, so that objects can differ without instances.
+    Object,
+    /// A switch that the host's pass sets: one of its features.
+    Feature,
+}
+
+impl ParameterKind {
+    /// Whether the host gives the value. The default then applies where the host has none.
+    pub fn is_hosts(self) -> bool {
+        matches!(self, ParameterKind::Global | ParameterKind::Object | ParameterKind::Feature)
+    }
 }
 
 /// What a value stands for, so that a user interface can pick a widget.
@@ -118,7 +131,24 @@ impl Parameter {
             return Err(Diagnostic::error(Code::TypeMismatch, message).with_help(help));
         };
         check_literal(name, &value, &self.choices)?;
+        let (length, found) = (self.default.elements().len(), value.elements().len());
+        if length != found {
+            let message = format!("`{name}` has {length} elements, but this value has {found}");
+            return Err(Diagnostic::error(Code::TypeMismatch, message)
+                .with_help("an array keeps the length of its default"));
+        }
         Ok(value)
+    }
+
+    /// Refuses a parameter whose value is not an instance's to give.
+    #[doc(hidden)]
+    pub fn check_overridable(&self) -> Result<(), Diagnostic> {
+        if !self.kind.is_hosts() {
+            return Ok(());
+        }
+        let message = format!("the host gives `{}`, so an instance cannot override it", self.name);
+        Err(Diagnostic::error(Code::InvalidValue, message)
+            .with_help("declare it under `parameters` instead"))
     }
 }
 
@@ -133,6 +163,11 @@ pub(crate) fn check_literal(
             let message = format!("`{owner}` has no choice `{text}`");
             let choices = choices.iter().map(SmolStr::as_str);
             Err(Diagnostic::error(Code::InvalidValue, message).suggest(text, choices))
+        }
+        Value::Array(_, elements) if !(1..=limits::ARRAY_LENGTH).contains(&elements.len()) => {
+            let message = format!("`{owner}` has {} elements", elements.len());
+            Err(Diagnostic::error(Code::Limit, message)
+                .with_help(format!("an array has 1 to {}", limits::ARRAY_LENGTH)))
         }
         _ if !value.is_finite() => {
             let message = format!("the value of `{owner}` is not a finite number");

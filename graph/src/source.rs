@@ -47,6 +47,15 @@ impl Source {
         Place { source: self.clone(), start: start as u32, end: end as u32 }
     }
 
+    /// Each line's bytes and text, without its line break.
+    #[doc(hidden)]
+    pub fn lines(&self) -> impl Iterator<Item = (Range<usize>, &str)> {
+        self.line_starts()
+            .iter()
+            .zip(self.text().lines())
+            .map(|(&start, line)| (start..start + line.len(), line))
+    }
+
     fn line_starts(&self) -> &[usize] {
         self.0.line_starts.get_or_init(|| {
             let after_breaks = self.text().match_indices('\n').map(|(at, _)| at + 1);

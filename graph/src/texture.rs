@@ -14,6 +14,7 @@ use crate::ColorSpace;
 pub struct Texture {
     path: Arc<Path>,
     contents: Option<Contents>,
+    is_host: bool,
     color_space: ColorSpace,
     decode: Decode,
 }
@@ -52,12 +53,29 @@ impl Texture {
         let extension = path.extension().unwrap_or_default();
         let linear = ["hdr", "exr"].iter().any(|float| extension.eq_ignore_ascii_case(float));
         let color_space = if linear { ColorSpace::Linear } else { ColorSpace::Srgb };
-        Texture { path: path.into(), contents: None, color_space, decode: Decode::BeforeFiltering }
+        Texture {
+            path: path.into(),
+            contents: None,
+            is_host: false,
+            color_space,
+            decode: Decode::BeforeFiltering,
+        }
     }
 
     /// An image file that is held in memory. `name` appears in messages.
     pub fn embedded(name: impl Into<PathBuf>, contents: Vec<u8>) -> Texture {
         Texture { contents: Some(Contents(contents.into())), ..Texture::new(name) }
+    }
+
+    /// The view that the host gives under this name, and may swap at any time. Its values are
+    /// taken as linear.
+    pub fn host(name: &str) -> Texture {
+        Texture { is_host: true, color_space: ColorSpace::Linear, ..Texture::new(name) }
+    }
+
+    /// The name of a [host](Texture::host) texture.
+    pub fn host_name(&self) -> Option<&str> {
+        self.path.to_str().filter(|_| self.is_host)
     }
 
     /// No image, so that a node gives its default.

@@ -42,6 +42,18 @@ pub enum Type {
     Edf,
     /// How the inside of a surface absorbs light.
     Vdf,
+    /// A list of floats, of a fixed length.
+    FloatArray,
+    /// A list of colours.
+    Color3Array,
+    /// A list of colours with alphas.
+    Color4Array,
+    /// A list of 2D vectors.
+    Vector2Array,
+    /// A list of 3D vectors.
+    Vector3Array,
+    /// A list of 4D vectors.
+    Vector4Array,
 }
 
 /// How a numeric type is laid out: `rows` vectors of `width` floats.
@@ -54,7 +66,7 @@ pub struct Shape {
 }
 
 impl Type {
-    pub(crate) const NAMES: [(Type, &'static str); 18] = [
+    pub(crate) const NAMES: [(Type, &'static str); 24] = [
         (Type::Boolean, "boolean"),
         (Type::Integer, "integer"),
         (Type::Float, "float"),
@@ -73,6 +85,12 @@ impl Type {
         (Type::Bsdf, "BSDF"),
         (Type::Edf, "EDF"),
         (Type::Vdf, "VDF"),
+        (Type::FloatArray, "floatarray"),
+        (Type::Color3Array, "color3array"),
+        (Type::Color4Array, "color4array"),
+        (Type::Vector2Array, "vector2array"),
+        (Type::Vector3Array, "vector3array"),
+        (Type::Vector4Array, "vector4array"),
     ];
 
     /// The name that files use.
@@ -96,11 +114,14 @@ impl Type {
             Type::Matrix33 => (3, 3),
             Type::Matrix44 => (4, 4),
             Type::UvTransform => (3, 2),
-            Type::Texture | Type::String | Type::Surface | Type::Bsdf | Type::Edf | Type::Vdf => {
-                return None;
-            }
+            _ => return None,
         };
         Some(Shape { rows, width })
+    }
+
+    /// The type of an array's elements.
+    pub fn element(self) -> Option<Type> {
+        self.name().strip_suffix("array").and_then(Type::from_name)
     }
 
     /// Whether a wire of this type may feed a port of type `port`.

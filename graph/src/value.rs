@@ -1,5 +1,7 @@
 //! Literal values, and the Rust types that stand for them.
 
+use std::sync::Arc;
+
 use smol_str::SmolStr;
 
 use crate::{Color, ColorSpace, Rgba, Texture, Type};
@@ -22,6 +24,8 @@ pub enum Value {
     UvTransform(UvTransform),
     Texture(Texture),
     String(SmolStr),
+    /// The array's type, and the channels of each element, padded with zeros.
+    Array(Type, Arc<[[f32; 4]]>),
     /// What an unconnected shader or BSDF port holds.
     Nothing(Type),
 }
@@ -72,7 +76,7 @@ impl Value {
             Value::UvTransform(_) => Type::UvTransform,
             Value::Texture(_) => Type::Texture,
             Value::String(_) => Type::String,
-            Value::Nothing(ty) => *ty,
+            Value::Array(ty, _) | Value::Nothing(ty) => *ty,
         }
     }
 
@@ -88,11 +92,12 @@ impl Value {
             Type::UvTransform => Value::UvTransform(UvTransform::IDENTITY),
             Type::Texture => Value::Texture(Texture::none()),
             Type::String => Value::String(SmolStr::default()),
+            _ if ty.element().is_some() => Value::Array(ty, [[0.0; 4]].into()),
             _ => Value::Integer(0).convert(ty).unwrap_or(Value::Nothing(ty)),
         }
     }
 
-    /// A float, colour, vector or matrix from its components, matrices by rows.
+    /// A float, colour, vector, matrix or array from its components, matrices by rows.
     pub fn from_floats(ty: Type, floats: &[f32]) -> Option<Value> {
         fn rows<const N: usize>(floats: &[f32]) -> Option<[[f32; N]; N]> {
             let (rows, rest) = floats.as_chunks::<N>();
@@ -107,7 +112,14 @@ impl Value {
             (Type::Vector4, _) => floats.try_into().ok().map(Value::Vector4),
             (Type::Matrix33, _) => rows(floats).map(Value::Matrix33),
             (Type::Matrix44, _) => rows(floats).map(Value::Matrix44),
-            _ => None,
+            _ => {
+                let element = ty.element()?;
+                let row = |floats| Some(Value::from_floats(element, floats)?.row(0));
+                Some(Value::Array(
+                    ty,
+                    floats.chunks(element.shape()?.width).map(row).collect::<Option<_>>()?,
+                ))
+            }
         }
     }
 
@@ -143,8 +155,16 @@ impl Value {
 
     /// Whether no component is infinite or NaN.
     pub fn is_finite(&self) -> bool {
-        let rows = self.ty().shape().map_or(0, |shape| shape.rows);
+        let rows = self.ty().shape().map_or(self.elements().len(), |shape| shape.rows);
         (0..rows).all(|row| self.row(row).iter().all(|x| x.is_finite()))
+    }
+
+    /// The elements of an array, padded with zeros. Other values have none.
+    pub fn elements(&self) -> &[[f32; 4]] {
+        match self {
+            Value::Array(_, elements) => elements,
+            _ => &[],
+        }
     }
 
     /// One row of the value's [`Type::shape`], padded with zeros.
@@ -156,6 +176,7 @@ impl Value {
             Value::Integer(n) => padded(&[*n as f32]),
             Value::Matrix33(rows) => padded(&rows[row]),
             Value::Matrix44(rows) => rows[row],
+            Value::Array(_, elements) => elements[row],
             Value::UvTransform(transform) => padded(&transform.rows()[row]),
             _ => padded(self.floats()),
         }
@@ -212,6 +233,29 @@ value_types! {
     [[f32; 4]; 4] => Matrix44;
     UvTransform => UvTransform;
     Texture => Texture;
+}
+
+macro_rules! array_types {
+    ($($element:ty => $name:ident;)*) => {$(
+        impl From<&[$element]> for Value {
+            fn from(elements: &[$element]) -> Value {
+                Value::Array(Type::$name, elements.iter().map(|&element| Value::from(element).row(0)).collect())
+            }
+        }
+
+        impl ValueType for &[$element] {
+            const TYPE: Type = Type::$name;
+        }
+    )*};
+}
+
+array_types! {
+    f32 => FloatArray;
+    Color => Color3Array;
+    Rgba => Color4Array;
+    [f32; 2] => Vector2Array;
+    [f32; 3] => Vector3Array;
+    [f32; 4] => Vector4Array;
 }
 
 impl From<&str> for Value {

@@ -6,8 +6,8 @@ use matgraph_graph::{Code, Diagnostic, Diagnostics};
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The instance was removed, or the handle is from another library.
-    #[error("the instance was removed, or the handle is from another library")]
+    /// What the handle named is gone, or is another library's.
+    #[error("what this handle named is gone, or is another library's")]
     StaleHandle,
     /// The material has no parameter or switch of that name, or the handle is another graph's.
     #[error(transparent)]
@@ -23,11 +23,11 @@ pub enum Error {
     Compile(#[from] Diagnostics),
     /// The pass's WGSL is not valid, or does not fit its descriptor or the device.
     #[error(transparent)]
-    Pipeline(Diagnostic),
+    Pipeline(Diagnostics),
     /// An instance reads more images than the bind group holds.
     #[error(
         "the material reads {count} images, and the limit is {limit}; \
-         pack some into one image, or raise `ShaderOptions::textures`"
+         pack some into one image, use the bindless tier, or ask the device for more textures and samplers"
     )]
     TooManyImages {
         /// The distinct pairs of an image and a sampler.
@@ -35,10 +35,18 @@ pub enum Error {
         /// How many fit.
         limit: u32,
     },
-    /// The instances' values outgrew the device's largest storage binding.
+    /// The bindless tier's array has no room for an instance's images.
+    #[error(
+        "the library holds its limit of {limit} images; remove materials, or raise `Options::bindless_images`"
+    )]
+    ImageArrayFull {
+        /// How many fit.
+        limit: u32,
+    },
+    /// The instances' values outgrew the device's largest binding.
     #[error(
         "the material table needs {bytes} bytes, and the limit is {limit}; \
-         remove instances, or ask for a larger `max_storage_buffer_binding_size`"
+         remove instances, or ask the device for larger limits"
     )]
     TableFull {
         /// The size of the table.

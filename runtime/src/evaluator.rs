@@ -3,9 +3,11 @@
 use matgraph_codegen::{Image, Machine, Point, SurfaceValues, compile};
 use matgraph_graph::{Diagnostics, Material, Resolver};
 
-use crate::textures::read;
+use crate::textures::{ImageFile, read};
 
 /// A material on the CPU. It gives what `mg_surface` gives, with images at their largest level.
+///
+/// Whatever a host would give keeps its default.
 pub struct Evaluator {
     machine: Machine,
     warnings: Diagnostics,
@@ -16,15 +18,15 @@ impl Evaluator {
     pub fn new(material: &Material, resolver: &dyn Resolver) -> Result<Evaluator, Diagnostics> {
         let compiled = compile(material)?;
         let mut warnings = compiled.warnings().clone();
-        let machine = Machine::new(&compiled, &material.values(), |sampling| {
-            let picture =
-                (!sampling.texture.is_none()).then(|| read::picture(sampling, resolver))?;
+        let machine = Machine::new(compiled, &material.values(), |sampling| {
+            let picture = (!sampling.texture.is_none() && sampling.texture.host_name().is_none())
+                .then(|| read::picture(&ImageFile::of(sampling), resolver))?;
             let (picture, state) = (warnings.keep(picture)?, sampling.state);
             Some(Image {
                 tiles: picture.tiles,
                 sample: Box::new(move |uv| picture.sample(state, uv)),
             })
-        });
+        })?;
         warnings.tidy();
         Ok(Evaluator { machine, warnings })
     }

@@ -1,66 +1,95 @@
-//! A graph, and those of its variants that are in use.
+//! Graphs, and those of their variants that are in use.
 
 use std::sync::{Arc, OnceLock};
 
-use matgraph_codegen::{Compiled, Plan, compile_variant};
-use matgraph_graph::{Diagnostics, Graph, Value};
+use matgraph_codegen::{Compiled, Plan};
+use matgraph_graph::{Graph, Value};
 
-use crate::pipelines::Pipelines;
+use crate::pipelines::ProgramKey;
 
+slotmap::new_key_type! {
+    pub(crate) struct FamilyKey;
+    pub(crate) struct VariantKey;
+}
+
+/// It lives as long as any of its variants.
 pub(crate) struct Family {
     pub(crate) graph: Arc<Graph>,
-    pub(crate) variants: Vec<Variant>,
+    pub(crate) variants: Vec<VariantKey>,
     /// By parameter: whether it picks code in any variant.
     pub(crate) picks_variant: Vec<bool>,
+    /// What the host has set its globals to, by parameter.
+    pub(crate) globals: Vec<(usize, Value)>,
 }
 
 pub(crate) struct Variant {
+    pub(crate) family: FamilyKey,
     pub(crate) compiled: Compiled,
-    /// The program's index, which equal programs share.
-    pub(crate) program: u32,
+    /// Equal programs have one key.
+    pub(crate) program: ProgramKey,
+    /// Where the values that depend on globals start in the table.
+    pub(crate) frame_start: u32,
+    pub(crate) users: u32,
     /// The values that picked this variant, by parameter.
-    picked_by: Vec<(usize, Value)>,
+    pub(crate) picked_by: Vec<(usize, Value)>,
     pub(crate) whole: Plan,
+    pub(crate) frame: Plan,
     /// By parameter. Each is made when the parameter is first overridden.
     plans: Vec<OnceLock<Box<Plan>>>,
+    fits_gbuffer: OnceLock<bool>,
 }
 
 impl Family {
-    pub(crate) fn new(graph: Arc<Graph>) -> Family {
-        Family { picks_variant: vec![false; graph.parameters().len()], variants: Vec::new(), graph }
-    }
-
-    /// The index of the variant for these values of the parameters, compiled if it is new.
-    pub(crate) fn variant_for(
-        &mut self,
-        values: &[&Value],
-        pipelines: &mut Pipelines,
-    ) -> Result<u32, Diagnostics> {
-        let fits = |variant: &Variant| {
-            variant.picked_by.iter().all(|(index, value)| values[*index] == value)
-        };
-        if let Some(known) = self.variants.iter().position(fits) {
-            return Ok(known as u32);
+    pub(crate) fn new(graph: Arc<Graph>, globals: Vec<(usize, Value)>) -> Family {
+        Family {
+            picks_variant: vec![false; graph.parameters().len()],
+            variants: Vec::new(),
+            graph,
+            globals,
         }
-        let compiled = compile_variant(&self.graph, values)?;
-        let picking = (0..values.len()).filter(|&index| compiled.picks_variant(index));
-        let picked_by: Vec<_> = picking.map(|index| (index, values[index].clone())).collect();
-        picked_by.iter().for_each(|entry| self.picks_variant[entry.0] = true);
-        self.variants.push(Variant {
-            program: pipelines.intern(compiled.program()),
-            picked_by,
-            whole: compiled.preshader().whole(),
-            plans: vec![Default::default(); values.len()],
-            compiled,
-        });
-        Ok(self.variants.len() as u32 - 1)
     }
 }
 
 impl Variant {
+    /// `values` are those that it was compiled with.
+    pub(crate) fn new(
+        family: FamilyKey,
+        compiled: Compiled,
+        values: &[&Value],
+        program: ProgramKey,
+        frame_start: u32,
+    ) -> Variant {
+        let picking = (0..values.len()).filter(|&index| compiled.picks_variant(index));
+        Variant {
+            family,
+            program,
+            frame_start,
+            users: 0,
+            picked_by: picking.map(|index| (index, values[index].clone())).collect(),
+            whole: compiled.preshader().whole(),
+            frame: compiled.preshader().frame(),
+            plans: vec![Default::default(); values.len()],
+            fits_gbuffer: OnceLock::new(),
+            compiled,
+        }
+    }
+
+    pub(crate) fn is_picked_by(&self, values: &[&Value]) -> bool {
+        self.picked_by.iter().all(|(index, value)| values[*index] == value)
+    }
+
     /// What a new value of one parameter needs.
     pub(crate) fn plan(&self, parameter: usize) -> &Plan {
         self.plans[parameter]
             .get_or_init(|| self.compiled.preshader().depending_on(parameter).into())
+    }
+
+    /// With the graph's defaults.
+    pub(crate) fn fits_gbuffer(&self) -> bool {
+        *self.fits_gbuffer.get_or_init(|| {
+            let defaults =
+                self.compiled.parameters().map(|descriptor| &descriptor.parameter.default);
+            self.compiled.fits_gbuffer(&defaults.collect::<Vec<_>>())
+        })
     }
 }

@@ -2,22 +2,30 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::sync::atomic::{AtomicU32, Ordering};
 
-use slotmap::Key;
+use crate::bindings::GroupKey;
+use crate::family::FamilyKey;
+use crate::pipelines::PipelineKey;
+use crate::pool::slot;
 
 slotmap::new_key_type! {
     pub(crate) struct InstanceKey;
 }
 
-impl InstanceKey {
-    pub(crate) fn slot(self) -> u32 {
-        self.data().as_ffi() as u32
+/// Tells libraries and devices apart, so that a handle from one is an error in another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Owner(u32);
+
+impl Owner {
+    pub(crate) fn new() -> Owner {
+        static MADE: AtomicU32 = AtomicU32::new(0);
+        Owner(MADE.fetch_add(1, Ordering::Relaxed))
     }
 }
 
-/// Tells libraries apart, so that a handle from one is an error in another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct LibraryId(pub(crate) u32);
+/// While it stays the same, so does every instance's batch.
+pub(crate) type Revision = (Owner, u64);
 
 /// A compiled material with the values of its file.
 ///
@@ -28,15 +36,15 @@ pub struct Template(pub(crate) Instance);
 /// A template or a parent instance, plus overrides.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Instance {
-    pub(crate) library: LibraryId,
+    pub(crate) library: Owner,
     pub(crate) key: InstanceKey,
 }
 
 impl Instance {
     /// The `material` that shaders pass to `mg_surface`. It is the same for the instance's whole
-    /// life, and may be used again after that.
+    /// life, and may be used again after the grace period.
     pub fn id(self) -> u32 {
-        self.key.slot()
+        slot(self.key)
     }
 }
 
@@ -48,8 +56,8 @@ impl From<Template> for Instance {
 
 /// A parameter whose name and type are already checked. It fits every instance of its template.
 pub struct Param<T> {
-    pub(crate) library: LibraryId,
-    pub(crate) family: u32,
+    pub(crate) library: Owner,
+    pub(crate) family: FamilyKey,
     pub(crate) index: u32,
     pub(crate) takes: PhantomData<fn(T)>,
 }
@@ -68,10 +76,10 @@ impl<T> fmt::Debug for Param<T> {
     }
 }
 
-/// One of the host's passes.
+/// One variant of one of the host's passes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Pass {
-    pub(crate) library: LibraryId,
+    pub(crate) device: Owner,
     pub(crate) index: u32,
 }
 
@@ -79,7 +87,10 @@ pub struct Pass {
 /// sorting by batch keeps state changes few.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Batch {
-    pub(crate) library: LibraryId,
-    pub(crate) pipeline: u32,
-    pub(crate) textures: u32,
+    pub(crate) priority: i8,
+    pub(crate) is_transparent: bool,
+    pub(crate) pipeline: PipelineKey,
+    pub(crate) group: GroupKey,
+    pub(crate) stencil: Option<u8>,
+    pub(crate) device: Owner,
 }

@@ -2,9 +2,12 @@
 //!
 //! Children and overrides are linked lists in shared pools, so an instance owns no allocation.
 
-use matgraph_graph::{Graph, Value};
+use indexmap::IndexMap;
+use matgraph_graph::{Animation, Graph, RenderState, Value};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use slotmap::{Key, SlotMap};
 
+use crate::class::ClassKey;
 use crate::handles::InstanceKey;
 
 slotmap::new_key_type! {
@@ -13,10 +16,8 @@ slotmap::new_key_type! {
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Record {
-    pub(crate) family: u32,
-    pub(crate) variant: u32,
-    /// The set of textures that it binds.
-    pub(crate) textures: u32,
+    /// Null once it is retired.
+    pub(crate) class: ClassKey,
     /// A bit for each segment that is its own rather than its parent's.
     pub(crate) owned: u8,
     parent: InstanceKey,
@@ -36,6 +37,10 @@ struct Override {
 pub(crate) struct Instances {
     pub(crate) records: SlotMap<InstanceKey, Record>,
     overrides: SlotMap<OverrideKey, Override>,
+    /// By the parameter, which the instance also overrides.
+    pub(crate) animations: IndexMap<(InstanceKey, usize), Animation, FxBuildHasher>,
+    states: FxHashMap<InstanceKey, RenderState>,
+    retired: usize,
 }
 
 fn some<K: Key>(key: K) -> Option<K> {
@@ -43,15 +48,19 @@ fn some<K: Key>(key: K) -> Option<K> {
 }
 
 impl Instances {
-    pub(crate) fn add_root(&mut self, family: u32) -> InstanceKey {
-        self.records.insert(Record { family, ..Record::default() })
+    /// It has no class yet.
+    pub(crate) fn add(&mut self, parent: Option<InstanceKey>) -> InstanceKey {
+        let key = self.records.insert(Record::default());
+        self.attach(key, parent);
+        key
     }
 
-    pub(crate) fn add_child(&mut self, parent: InstanceKey) -> InstanceKey {
-        let Record { family, variant, textures, .. } = self.records[parent];
-        let child = self.records.insert(Record { family, variant, textures, ..Record::default() });
-        self.attach(child, Some(parent));
-        child
+    pub(crate) fn is_live(&self, key: InstanceKey) -> bool {
+        self.records.get(key).is_some_and(|record| !record.class.is_null())
+    }
+
+    pub(crate) fn live_count(&self) -> usize {
+        self.records.len() - self.retired
     }
 
     fn attach(&mut self, child: InstanceKey, parent: Option<InstanceKey>) {
@@ -65,8 +74,8 @@ impl Instances {
             (parent.unwrap_or_default(), next.unwrap_or_default(), InstanceKey::null());
     }
 
-    /// Removes an instance. Its children take its place, and the overrides that they inherited.
-    pub(crate) fn remove(&mut self, key: InstanceKey) {
+    /// Leaves nothing of an instance but its id. Its children take its place, and what they inherited.
+    pub(crate) fn retire(&mut self, key: InstanceKey) {
         let Record { parent, next, previous, first_child, first_override, .. } = self.records[key];
         match (some(previous), some(parent)) {
             (Some(previous), _) => self.records[previous].next = next,
@@ -76,23 +85,68 @@ impl Instances {
         if let Some(next) = some(next) {
             self.records[next].previous = previous;
         }
-        let mut inherited = Vec::new();
-        let mut entry = self.overrides.remove(first_override);
-        while let Some(Override { parameter, value, next }) = entry {
-            inherited.push((parameter as usize, value));
-            entry = self.overrides.remove(next);
-        }
         let mut child = first_child;
         while let Some(next) = self.records.get(child).map(|record| record.next) {
-            for (parameter, value) in &inherited {
-                if self.own_value(child, *parameter).is_none() {
-                    self.replace(child, *parameter, Some(value.clone()));
-                }
-            }
+            self.hand_down(key, child);
             self.attach(child, some(parent));
             child = next;
         }
+        let mut entry = self.overrides.remove(first_override);
+        while let Some(Override { parameter, next, .. }) = entry {
+            self.set_animation(key, parameter as usize, None);
+            entry = self.overrides.remove(next);
+        }
+        self.states.remove(&key);
+        self.records[key] = Record::default();
+        self.retired += 1;
+    }
+
+    /// Lets a retired instance's id be used again.
+    pub(crate) fn free(&mut self, key: InstanceKey) {
         self.records.remove(key);
+        self.retired -= 1;
+    }
+
+    /// Copies overrides, animations and state to an instance, where it has none of its own.
+    pub(crate) fn hand_down(&mut self, from: InstanceKey, to: InstanceKey) {
+        let lacking = self.own(from).filter(|entry| self.own_value(to, entry.0).is_none());
+        for (parameter, value) in
+            lacking.map(|entry| (entry.0, entry.1.clone())).collect::<Vec<_>>()
+        {
+            self.replace(to, parameter, Some(value));
+            self.set_animation(to, parameter, self.animations.get(&(from, parameter)).cloned());
+        }
+        let [inherited, own] = [from, to].map(|key| self.own_state(key).unwrap_or_default());
+        self.set_state(to, own.over(inherited));
+    }
+
+    pub(crate) fn own_state(&self, key: InstanceKey) -> Option<RenderState> {
+        self.states.get(&key).copied()
+    }
+
+    pub(crate) fn set_state(&mut self, key: InstanceKey, state: RenderState) {
+        match state == RenderState::default() {
+            true => self.states.remove(&key),
+            false => self.states.insert(key, state),
+        };
+    }
+
+    /// The animation of the override that counts for an instance.
+    pub(crate) fn animation(&self, key: InstanceKey, parameter: usize) -> Option<&Animation> {
+        let owner = self.lineage(key).find(|&key| self.own_value(key, parameter).is_some())?;
+        self.animations.get(&(owner, parameter))
+    }
+
+    pub(crate) fn set_animation(
+        &mut self,
+        key: InstanceKey,
+        parameter: usize,
+        animation: Option<Animation>,
+    ) {
+        match animation {
+            Some(animation) => self.animations.insert((key, parameter), animation),
+            None => self.animations.swap_remove(&(key, parameter)),
+        };
     }
 
     pub(crate) fn parent(&self, key: InstanceKey) -> Option<InstanceKey> {

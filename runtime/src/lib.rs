@@ -3,6 +3,9 @@
 //! This crate knows no window, mesh or light. Depend on `matgraph`, which re-exports it.
 
 mod bindings;
+mod checked;
+mod class;
+mod draw_list;
 mod error;
 mod evaluator;
 mod family;
@@ -12,12 +15,21 @@ mod library;
 mod options;
 mod pass;
 mod pipelines;
+mod pool;
+mod sort;
+mod state;
 mod table;
 mod textures;
+mod tier;
+mod workers;
 
+pub use draw_list::{Draw, DrawId, DrawList};
 pub use error::Error;
 pub use evaluator::Evaluator;
 pub use handles::{Batch, Instance, Param, Pass, Template};
-pub use library::{Library, Stats};
+pub use library::{Library, Setting, Stats};
 pub use options::Options;
 pub use pass::PassDescriptor;
+pub use sort::{Placement, SortField, SortOrder};
+pub use tier::extend_device_descriptor;
+pub use workers::Executor;

@@ -2,27 +2,47 @@
 
 use std::sync::Arc;
 
-use matgraph_codegen::ShaderOptions;
+use matgraph_codegen::{ShaderOptions, Tier};
 use matgraph_graph::{DirectoryResolver, Resolver};
+
+use crate::Executor;
 
 /// The settings of a [`Library`](crate::Library). Start from the default, and set fields.
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Options {
-    /// The bind group, its textures, and the origin of texture coordinates.
+    /// The bind group, the origin of texture coordinates, and the host's features and names.
     pub shader: ShaderOptions,
+    /// The highest tier to use. A device that lacks it gets the best that it has.
+    pub tier: Tier,
+    /// How many textures the host's passes bind in one stage. The default is 4.
+    pub host_textures: u32,
+    /// How many samplers they do. The default is 4.
+    pub host_samplers: u32,
+    /// How many images the bindless tier holds, if the device allows. The default is 4,096.
+    pub bindless_images: u32,
     /// Where images are read. By default, the file system.
     pub resolver: Arc<dyn Resolver>,
     /// The smallest mip level that is made and sampled; 0 is the whole image. By default, all are.
     pub max_mip_level: u32,
+    /// For how many calls of `upload` a thing outlives its last user. The default is 60.
+    pub grace_frames: u32,
+    /// What runs slow work. By default, rayon's global pool.
+    pub executor: Executor,
 }
 
 impl Default for Options {
     fn default() -> Options {
         Options {
             shader: ShaderOptions::default(),
+            tier: Tier::Bindless,
+            host_textures: 4,
+            host_samplers: 4,
+            bindless_images: 4096,
             resolver: Arc::new(DirectoryResolver::default()),
             max_mip_level: u32::MAX,
+            grace_frames: 60,
+            executor: Arc::new(rayon::spawn),
         }
     }
 }

@@ -1,37 +1,76 @@
 //! How a host describes one of its passes.
 
-use matgraph_codegen::PassSource;
-use matgraph_graph::{Preset, RenderState};
-use wgpu::{BlendComponent, BlendFactor, BlendOperation, BlendState};
+use matgraph_codegen::Inputs;
+use matgraph_graph::{DepthBias, Script, Value};
 
-/// A pass's WGSL, and all that its pipelines need besides a material.
+use crate::state::PipelineState;
+
+/// One variant of a pass: its WGSL, and all that its pipelines need besides a material.
 ///
-/// The entry points are the one `@vertex` and the one `@fragment` function of the source.
-#[derive(Clone, Debug)]
+/// The entry points are the source's one `@vertex` function and its `@fragment` one, if any.
+#[derive(Clone, Debug, PartialEq)]
 pub struct PassDescriptor {
-    pub(crate) source: PassSource,
+    pub(crate) name: String,
+    pub(crate) script: Script,
+    pub(crate) features: Vec<(String, Value)>,
+    pub(crate) path: Option<String>,
     pub(crate) bind_groups: Vec<(u32, wgpu::BindGroupLayout)>,
-    vertex_buffers: Vec<(u64, wgpu::VertexStepMode, Vec<wgpu::VertexAttribute>)>,
-    color_targets: Vec<wgpu::TextureFormat>,
-    depth: Option<(wgpu::TextureFormat, wgpu::CompareFunction)>,
-    samples: u32,
+    pub(crate) vertex_buffers: Vec<VertexBuffer>,
+    pub(crate) color_targets: Vec<wgpu::TextureFormat>,
+    pub(crate) depth: Option<(wgpu::TextureFormat, wgpu::CompareFunction)>,
+    pub(crate) is_depth_reversed: bool,
+    pub(crate) writes_depth: bool,
+    pub(crate) depth_bias: DepthBias,
+    pub(crate) samples: u32,
     front_face: wgpu::FrontFace,
-    has_render_state: bool,
+    topology: wgpu::PrimitiveTopology,
+    pub(crate) has_render_state: bool,
+    pub(crate) has_materials: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct VertexBuffer {
+    /// The field of `MgPoint` without which it is not needed.
+    pub(crate) field: Option<String>,
+    array_stride: u64,
+    step_mode: wgpu::VertexStepMode,
+    attributes: Vec<wgpu::VertexAttribute>,
 }
 
 impl PassDescriptor {
-    /// A pass that draws triangle lists, with no buffers or targets yet.
-    pub fn new(source: PassSource) -> PassDescriptor {
+    /// A pass that draws triangle lists, with no buffers or targets yet. Materials skip it by `name`.
+    pub fn new(name: &str, script: Script) -> PassDescriptor {
         PassDescriptor {
-            source,
+            name: name.to_owned(),
+            script,
+            features: Vec::new(),
+            path: None,
             bind_groups: Vec::new(),
             vertex_buffers: Vec::new(),
             color_targets: Vec::new(),
             depth: None,
+            is_depth_reversed: false,
+            writes_depth: true,
+            depth_bias: DepthBias::default(),
             samples: 1,
             front_face: wgpu::FrontFace::Ccw,
+            topology: wgpu::PrimitiveTopology::TriangleList,
             has_render_state: true,
+            has_materials: true,
         }
+    }
+
+    /// Sets one of the host's features: a bool, a choice's name, or an `i32`.
+    pub fn feature(mut self, name: &str, value: impl Into<Value>) -> Self {
+        self.features.retain(|feature| feature.0 != name);
+        self.features.push((name.to_owned(), value.into()));
+        self.features.sort_by(|a, b| a.0.cmp(&b.0));
+        self
+    }
+
+    /// Puts the pass on one of the host's shading paths.
+    pub fn path(self, path: &str) -> Self {
+        PassDescriptor { path: Some(path.to_owned()), ..self }
     }
 
     /// Adds one of the host's own bind groups.
@@ -41,12 +80,24 @@ impl PassDescriptor {
     }
 
     /// Adds the next vertex buffer.
-    pub fn vertex_buffer(mut self, layout: wgpu::VertexBufferLayout<'_>) -> Self {
-        self.vertex_buffers.push((
-            layout.array_stride,
-            layout.step_mode,
-            layout.attributes.to_vec(),
-        ));
+    pub fn vertex_buffer(self, layout: wgpu::VertexBufferLayout<'_>) -> Self {
+        self.with_buffer(None, layout)
+    }
+
+    /// Adds the next vertex buffer, for the materials that read a field of `MgPoint`, such as
+    /// `"uv1"`. The others leave its slot empty. The WGSL declares it under `#if MG_READS_UV1`.
+    pub fn vertex_buffer_for(self, field: &str, layout: wgpu::VertexBufferLayout<'_>) -> Self {
+        self.with_buffer(Some(field.to_owned()), layout)
+    }
+
+    fn with_buffer(mut self, field: Option<String>, layout: wgpu::VertexBufferLayout<'_>) -> Self {
+        let wgpu::VertexBufferLayout { array_stride, step_mode, attributes } = layout;
+        self.vertex_buffers.push(VertexBuffer {
+            field,
+            array_stride,
+            step_mode,
+            attributes: attributes.to_vec(),
+        });
         self
     }
 
@@ -56,9 +107,26 @@ impl PassDescriptor {
         self
     }
 
-    /// Sets the depth target, and its test.
-    pub fn depth(self, format: wgpu::TextureFormat, compare: wgpu::CompareFunction) -> Self {
+    /// Sets the depth target, and its test. `Greater` and `GreaterEqual` mean that depth is reversed.
+    pub fn depth(mut self, format: wgpu::TextureFormat, compare: wgpu::CompareFunction) -> Self {
+        self.is_depth_reversed |=
+            matches!(compare, wgpu::CompareFunction::Greater | wgpu::CompareFunction::GreaterEqual);
         PassDescriptor { depth: Some((format, compare)), ..self }
+    }
+
+    /// States that greater depths are nearer, where the test does not show it.
+    pub fn reversed_depth(self) -> Self {
+        PassDescriptor { is_depth_reversed: true, ..self }
+    }
+
+    /// Lets no material write depth.
+    pub fn without_depth_write(self) -> Self {
+        PassDescriptor { writes_depth: false, ..self }
+    }
+
+    /// Moves depth away from the camera, on top of each material's bias.
+    pub fn depth_bias(self, depth_bias: DepthBias) -> Self {
+        PassDescriptor { depth_bias, ..self }
     }
 
     /// Sets the targets' sample count. The default is 1.
@@ -71,39 +139,49 @@ impl PassDescriptor {
         PassDescriptor { front_face, ..self }
     }
 
+    /// Sets what vertices form.
+    pub fn topology(self, topology: wgpu::PrimitiveTopology) -> Self {
+        PassDescriptor { topology, ..self }
+    }
+
     /// Draws every material as opaque and double-sided, as a pass that bakes to a texture does.
     pub fn without_render_state(self) -> Self {
         PassDescriptor { has_render_state: false, ..self }
     }
 
-    /// The state in which this pass draws a material that asks for `state`.
-    pub(crate) fn effective(&self, mut state: RenderState) -> RenderState {
-        if !self.has_render_state {
-            (state.preset, state.double_sided) = (Preset::Opaque, true);
-        }
-        state
+    /// Leaves out the material bind group, for a pass that only
+    /// [`plain_batch`](crate::Library::plain_batch) draws.
+    pub fn without_materials(self) -> Self {
+        PassDescriptor { has_materials: false, ..self }
     }
 
     pub(crate) fn create_pipeline(
         &self,
         device: &wgpu::Device,
         layout: &wgpu::PipelineLayout,
-        module: &wgpu::ShaderModule,
-        state: RenderState,
+        shader: &Module,
+        state: &PipelineState,
     ) -> wgpu::RenderPipeline {
         let constants =
-            matgraph_codegen::pipeline_constants(state.preset, &device.adapter_info().name);
+            matgraph_codegen::pipeline_constants(state.coverage, &device.adapter_info().name);
         let compilation_options =
             wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
-        let buffers =
-            self.vertex_buffers.iter().map(|&(array_stride, step_mode, ref attributes)| {
-                Some(wgpu::VertexBufferLayout { array_stride, step_mode, attributes })
-            });
+        let buffers = self.vertex_buffers.iter().map(
+            |&VertexBuffer { ref field, array_stride, step_mode, ref attributes }| {
+                let is_read = field.as_ref().is_none_or(|field| shader.inputs.contains(field));
+                is_read.then_some(wgpu::VertexBufferLayout { array_stride, step_mode, attributes })
+            },
+        );
         let targets = self.color_targets.iter().map(|&format| {
-            Some(wgpu::ColorTargetState { blend: blend(state.preset), ..format.into() })
+            Some(wgpu::ColorTargetState {
+                format,
+                blend: state.blend,
+                write_mask: state.write_mask,
+            })
         });
+        let (module, targets) = (&shader.module, &targets.collect::<Vec<_>>());
         device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-            label: Some(self.source.name()),
+            label: Some(&self.name),
             layout: Some(layout),
             vertex: wgpu::VertexState {
                 module,
@@ -112,23 +190,22 @@ impl PassDescriptor {
                 buffers: &buffers.collect::<Vec<_>>(),
             },
             primitive: wgpu::PrimitiveState {
+                topology: self.topology,
                 front_face: self.front_face,
-                cull_mode: (!state.double_sided).then_some(wgpu::Face::Back),
+                cull_mode: state.cull,
                 ..Default::default()
             },
-            depth_stencil: self.depth.map(|(format, compare)| wgpu::DepthStencilState {
-                format,
-                depth_write_enabled: Some(!state.preset.is_transparent()),
-                depth_compare: Some(compare),
-                stencil: Default::default(),
-                bias: Default::default(),
-            }),
-            multisample: wgpu::MultisampleState { count: self.samples, ..Default::default() },
-            fragment: Some(wgpu::FragmentState {
+            depth_stencil: state.depth.clone(),
+            multisample: wgpu::MultisampleState {
+                count: self.samples,
+                alpha_to_coverage_enabled: state.has_alpha_to_coverage,
+                ..Default::default()
+            },
+            fragment: shader.has_fragment.then_some(wgpu::FragmentState {
                 module,
                 entry_point: None,
                 compilation_options,
-                targets: &targets.collect::<Vec<_>>(),
+                targets,
             }),
             multiview_mask: None,
             cache: None,
@@ -136,19 +213,9 @@ impl PassDescriptor {
     }
 }
 
-fn blend(preset: Preset) -> Option<BlendState> {
-    let added = |src_factor| BlendComponent {
-        src_factor,
-        dst_factor: BlendFactor::One,
-        operation: BlendOperation::Add,
-    };
-    match preset {
-        Preset::Blended => Some(BlendState::ALPHA_BLENDING),
-        Preset::Premultiplied => Some(BlendState::PREMULTIPLIED_ALPHA_BLENDING),
-        Preset::Additive => Some(BlendState {
-            color: added(BlendFactor::SrcAlpha),
-            alpha: added(BlendFactor::Zero),
-        }),
-        _ => None,
-    }
+/// A program in a pass, on the device.
+pub(crate) struct Module {
+    pub(crate) module: wgpu::ShaderModule,
+    pub(crate) inputs: Inputs,
+    pub(crate) has_fragment: bool,
 }

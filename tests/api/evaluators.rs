@@ -24,9 +24,8 @@ fn every_signature_of_every_node_gives_valid_wgsl() {
     for def in NodeDef::builtin_names().filter_map(NodeDef::builtin) {
         assert!(!def.description().is_empty(), "`{}` has no description", def.name());
         for material in signatures::materials(&def) {
-            let valid = compile(&material).and_then(|compiled| {
-                Ok(compiled.program().validate(None, &ShaderOptions::default())?)
-            });
+            let valid = compile(&material)
+                .and_then(|compiled| compiled.program().validate(None, &ShaderOptions::default()));
             valid.unwrap_or_else(|faults| panic!("{}: {faults}", material.name()));
         }
     }

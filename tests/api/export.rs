@@ -48,8 +48,17 @@ fn every_signature_of_every_node_exports_or_says_why_not() {
         assert_exports(&files(), &format!("node_{}", def.name()), &good);
         refused.extend(bad.first().map(|_| (def.name().to_owned(), bad.len())));
     }
-    // All derivatives, and a choice between images.
-    let expected = [("dpdx", 6), ("dpdy", 6), ("fwidth", 6), ("select", 1)];
+    // Derivatives, arrays, a choice between images, the camera and the screen.
+    let expected = [
+        ("dpdx", 6),
+        ("dpdy", 6),
+        ("fwidth", 6),
+        ("element", 6),
+        ("select", 1),
+        ("cameraposition", 1),
+        ("screenuv", 1),
+        ("viewdepth", 1),
+    ];
     assert_eq!(refused, expected.map(|(name, count)| (name.to_owned(), count)));
 }
 

@@ -72,7 +72,7 @@ const TEXEL: [u8; 4] = [51, 102, 153, 204];
 fn each_texture_is_read_from_its_channel_and_only_colours_are_decoded() {
     let material = material(everything(), pixel_png(TEXEL));
     let state = material.graph().state();
-    assert_eq!((state.preset, state.double_sided), (Preset::Blended, true));
+    assert_eq!((state.preset(), state.is_double_sided()), (Preset::Blended, true));
     let surface = files().surface(&material, [0.5; 2]);
     for (field, expected) in [
         ("base_color", &[0.0331, 0.0664, 0.3185][..]),
@@ -223,7 +223,7 @@ fn a_model_is_drawn_with_its_vertex_colours_and_mikktspace_tangents_even_when_mi
         std::fs::write(&path, &bytes).unwrap();
         let own = files().loader().load_bytes("square.glb", bytes).into_material().unwrap();
         let [own, normal] = [renderer.library.add(&own).unwrap(), showing_normal].map(|template| {
-            let scene = Model::load(&path).unwrap().into_scene(|_| Some(template.into()));
+            let scene = Model::load(&path).unwrap().scene(|_| Some(template.into()));
             renderer.draw(&scene, [4; 2]).unwrap().pixel(1, 1)
         });
         assert_close(

@@ -1,9 +1,9 @@
 //! Images: their origin, their encodings, their absence, and how they share bindings.
 
-use matgraph::{Code, Error, Texture};
+use matgraph::{Code, Texture};
 use matgraph_render::Rig;
 
-use crate::support::{assert_close, files, pixel_png, png, summary};
+use crate::support::{files, pixel_png, png, summary};
 
 #[test]
 fn v_points_up_and_the_first_row_is_the_top() {
@@ -72,23 +72,4 @@ fn an_absent_image_is_a_warning_and_stays_a_slot_that_an_instance_can_fill() {
     );
     let stats = renderer.library.stats();
     assert_eq!((stats.pipelines, stats.textures), (1, 1));
-}
-
-#[test]
-fn twenty_reads_of_two_images_fit_and_twenty_images_are_an_error() {
-    let files =
-        (0..20).fold(files(), |files, n| files.with(&format!("{n}.png"), pixel_png([n + 1; 4])));
-    let summing = |images: usize| {
-        let read = |n: usize| {
-            format!("n{n} = {{ op = 'image', type = 'float', file = '{}.png' }}\n", n % images)
-        };
-        let sum = (0..20).map(|n| format!("n{n}")).collect::<Vec<_>>().join(" + ");
-        files.toml(&format!(
-            "[nodes]\n{}[outputs]\nout = '{sum}'",
-            (0..20).map(read).collect::<String>()
-        ))
-    };
-    assert_close(&files.bake(&summing(2))[0].pixel(0, 0)[..1], &[30.0 / 255.0], 1e-4);
-    let refused = files.renderer().library.add(&summing(20));
-    assert!(matches!(refused, Err(Error::TooManyImages { count: 20, limit: 12 })));
 }

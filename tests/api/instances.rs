@@ -1,9 +1,10 @@
 //! Instances, their overrides, and the rows that hold them.
 
 use fastrand::Rng;
-use matgraph::{Color, Error, GraphBuilder, Instance, Material};
+use matgraph::{Animation, Color, Error, GraphBuilder, Instance, Material, Preset, Wave};
 use matgraph_render::{Frame, Mesh, Renderer, Rig, Scene};
 
+use crate::stage::{add, assert_color};
 use crate::support::{assert_close, files, is_close, toml};
 
 fn glowing() -> Material {
@@ -88,6 +89,7 @@ fn setting_tells_its_failures_apart_and_a_failure_changes_nothing() {
     assert_eq!(library.get(instance, "color").unwrap(), &red.into());
 
     library.remove(instance).unwrap();
+    library.collect();
     let successor = library.instantiate(template).unwrap();
     assert_eq!(successor.id(), instance.id());
     assert!(matches!(library.set_by_name(instance, "color", red), Err(Error::StaleHandle)));
@@ -195,5 +197,60 @@ fn random_edits_of_a_tree_of_instances_draw_what_each_inherits() {
     }
     models[1..].iter().for_each(|model| renderer.library.remove(model.instance).unwrap());
     NAMES.iter().for_each(|name| renderer.library.clear(root, name).unwrap());
+    renderer.library.collect();
     assert_eq!(renderer.library.stats().value_bytes, empty);
+}
+
+const LAYERED: &str = "format = 1\n[parameters]\na = 1\nb = 2\nunused = 0\n[switches]\nswap = false\n\
+    [surface]\nmodel = 'surface_unlit'\nemission_color = 'select(vec3(a, b, uv.x), vec3(b, a, 0), swap)'";
+
+#[test]
+fn a_duplicate_keeps_the_parent_and_leaves_the_original() {
+    let mut renderer = files().renderer();
+    let template = add(
+        &mut renderer,
+        &files().loader().load_bytes("base.mat.toml", LAYERED).into_material().unwrap(),
+    );
+    let library = &mut renderer.library;
+    let deepest = (0..2000).fold(template, |parent, _| library.instantiate(parent).unwrap());
+    library.set_by_name(deepest, "a", 5.0).unwrap();
+    let copy = library.duplicate(deepest).unwrap();
+    library.set_by_name(deepest, "a", 6.0).unwrap();
+    library.set_by_name(template, "b", 7.0).unwrap();
+    assert_color(&mut renderer, copy, [5.0, 7.0, 0.5]);
+    assert_color(&mut renderer, deepest, [6.0, 7.0, 0.5]);
+}
+
+#[test]
+fn an_instance_lists_its_parameters_and_saves_as_an_instance_file() {
+    let (files, mut renderer) = (files().with("base.mat.toml", LAYERED), files().renderer());
+    let base = files.loader().load("base.mat.toml").into_material().unwrap();
+    let template = add(&mut renderer, &base);
+    let library = &mut renderer.library;
+    let instance = library.instantiate(template).unwrap();
+    library.set_by_name(instance, "a", 3.0).unwrap();
+    let [own, inherited] =
+        [instance, template].map(|instance| library.parameters(instance).unwrap());
+    let listed: Vec<_> = own
+        .iter()
+        .map(|setting| (setting.is_overridden, setting.descriptor.is_read, setting.offsets.len()))
+        .collect();
+    assert_eq!(listed, [(true, true, 1), (false, true, 1), (false, false, 0), (false, true, 0)]);
+    assert_eq!(own[0].value, &3.0.into());
+    assert_ne!(own[0].offsets, inherited[0].offsets);
+
+    library.set_by_name(instance, "swap", true).unwrap();
+    library.set_state(instance, Preset::Masked).unwrap();
+    library.animate(instance, "b", Animation::wave(Wave::Sawtooth, [0.0, 8.0], 2.0, 0.0)).unwrap();
+    let mut saved = Material::instance_of("mine", base, "base.mat.toml".as_ref());
+    library.save_into(instance, &mut saved).unwrap();
+    let text = saved.to_toml("mine.mat.toml");
+    assert!(text.contains("base.mat.toml") && !text.contains("unused"), "{text}");
+    let loaded = add(
+        &mut renderer,
+        &files.loader().load_bytes("mine.mat.toml", text).into_material().unwrap(),
+    );
+    renderer.library.set_time(1.0, 0);
+    assert_color(&mut renderer, loaded, [4.0, 3.0, 0.0]);
+    assert_eq!(renderer.library.state(loaded).unwrap().preset(), Preset::Masked);
 }

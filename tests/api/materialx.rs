@@ -143,7 +143,7 @@ fn interfaces_and_shader_inputs_become_parameters() {
         (Some("Gain"), Some("Main"), Some([0.0, 4.0]))
     );
     assert_eq!(
-        (material.get("sheen").unwrap(), material.graph().state().preset),
+        (material.get("sheen").unwrap(), material.graph().state().preset()),
         (&0.0.into(), Preset::Blended)
     );
     assert_field(&material, "coat_weight", &[0.4]);

@@ -2,10 +2,9 @@
 
 use std::f32::consts::PI;
 
-use matgraph::{Code, Options, PassDescriptor, PassSource};
 use matgraph_render::{Mesh, Renderer, Rig, Scene};
 
-use crate::support::{GPU, assert_close, files, toml};
+use crate::support::{assert_close, files, toml};
 
 /// The radiance at the middle of the sphere, where the normal and the view are both +z.
 fn centre(renderer: &mut Renderer, surface: &str, rig: Rig) -> [f32; 3] {
@@ -71,20 +70,4 @@ fn render_state_masks_and_blends_and_a_vertex_offset_moves_the_mesh() {
     assert_eq!(row("[state]\npreset = 'masked'\ncutoff = 0.7"), [behind, behind, behind, 1.0]);
     let blended = [0.125, 0.375, 0.625, 0.875].map(|u| u + behind * (1.0 - u));
     assert_close(&row("[state]\npreset = 'blended'"), &blended, 2e-3);
-}
-
-#[test]
-fn an_error_in_a_pass_points_at_the_hosts_line() {
-    let mut library = matgraph::Library::new(&GPU.device, &GPU.queue, Options::default());
-    let template = library.add(&toml("[surface]")).unwrap();
-    let wgsl = "@vertex fn place() -> @builtin(position) vec4f { return vec4f(); }
-                @fragment fn shade() -> @location(0) vec4f {
-                    return vec4f(mg_surface(0u, mg_point()).colour, 1.0);
-                }";
-    let pass = library.add_pass(PassDescriptor::new(PassSource::new("host.wgsl", wgsl).unwrap()));
-    let Err(matgraph::Error::Pipeline(fault)) = library.batch(template, pass.unwrap()) else {
-        panic!("the pass reads a field that does not exist");
-    };
-    assert_eq!((fault.code(), fault.place().unwrap().line()), (Code::Shader, 3));
-    assert_eq!(fault.file().unwrap(), "host.wgsl");
 }

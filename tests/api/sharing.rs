@@ -39,7 +39,9 @@ fn the_builder_toml_and_materialx_give_one_program() {
 #[test]
 fn names_order_and_numbers_do_not_reach_the_program() {
     let wgsl = |seed, disguise| {
-        program(&Recipe { seed, disguise }.graph().into()).wgsl(None, &ShaderOptions::default())
+        program(&Recipe { seed, disguise }.graph().into())
+            .wgsl(None, &ShaderOptions::default())
+            .unwrap()
     };
     for seed in 0..200 {
         assert!(wgsl(seed, 1) == wgsl(seed, 2), "seed {seed}");
@@ -70,7 +72,7 @@ fn work_on_parameters_alone_and_repeated_work_leave_the_shader() {
     let material = toml(
         "[parameters]\nk = 2\n[outputs]\nout = 'tan(k * 0.1) * cos(uv.x) + cos(uv.x) * exp(k)'",
     );
-    let wgsl = program(&material).wgsl(None, &ShaderOptions::default());
+    let wgsl = program(&material).wgsl(None, &ShaderOptions::default()).unwrap();
     assert_eq!(["tan(", "exp(", "cos("].map(|call| wgsl.matches(call).count()), [0, 0, 1]);
     files().assert_bakes(&material, |u, _| [(0.2f32.tan() + 2f32.exp()) * u.cos()]);
 }

@@ -19,6 +19,7 @@ fn varying(graph: &mut Graph, ty: Type, port: usize) -> Option<Input> {
         Type::Vdf => add("absorption_vdf", ty, "absorption", noise),
         Type::Displacement => add("displacement", ty, "displacement", noise),
         Type::Texture | Type::String | Type::UvTransform => None,
+        _ if ty.element().is_some() => None,
         _ => add("convert", ty, "in", noise),
     }
 }

@@ -28,10 +28,14 @@ impl Files {
         Loader::new(Arc::new(self.0.clone()))
     }
 
-    pub fn renderer(&self) -> Renderer {
+    pub fn options(&self) -> Options {
         let mut options = Options::default();
         (options.resolver, options.max_mip_level) = (Arc::new(self.0.clone()), 0);
-        Renderer::new(&GPU, options).unwrap()
+        options
+    }
+
+    pub fn renderer(&self) -> Renderer {
+        self.renderer_with(|_| {})
     }
 
     pub fn toml_document(&self, body: &str) -> Document {

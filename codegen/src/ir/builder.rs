@@ -41,9 +41,9 @@ impl Ir {
         self.rates[id.index()]
     }
 
-    /// The present value, unless it varies over the surface. Code must not depend on it.
+    /// The present value, unless it varies over the surface or with the time. Code must not depend on it.
     pub(crate) fn peek(&self, id: ValueId) -> Option<Lanes> {
-        (self.rate(id) < Rate::Pixel).then(|| self.values[id.index()])
+        (self.rate(id) <= Rate::Instance).then(|| self.values[id.index()])
     }
 
     /// The number in every lane of a constant.
@@ -104,14 +104,14 @@ impl Ir {
         if inst.commutes() {
             inst.operands_mut()[..2].sort_unstable();
         }
-        let rate = operands.iter().map(|&id| self.rate(id)).fold(op.least_rate(), Rate::max);
+        let rate = operands.iter().map(|&id| self.rate(id)).fold(op.least_rate(), Rate::join);
         if rate > Rate::Constant
             && let Some(simpler) = self.simplify(&inst)
         {
             return simpler;
         }
         let value = match rate {
-            Rate::Pixel => None,
+            Rate::Frame | Rate::Pixel => None,
             _ => inst.evaluate(&self.insts, |id| self.values[id.index()]),
         };
         match (rate, value) {

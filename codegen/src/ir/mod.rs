@@ -16,6 +16,7 @@ use std::fmt;
 pub(crate) use self::builder::Ir;
 pub(crate) use self::math::{Lanes, Math};
 pub(crate) use self::verify::verify;
+use crate::surface::Field;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct ValueId(pub(crate) u32);
@@ -29,11 +30,24 @@ pub(crate) enum Rate {
     Template,
     /// Depends on a parameter.
     Instance,
-    /// Needs the shaded point or a texture.
+    /// Depends on a global, and on no parameter.
+    Frame,
+    /// The program computes it. What needs no pixel there moves to the vertex stage.
     Pixel,
 }
 
-/// What the host's `MgPoint` and the frame's globals give.
+impl Rate {
+    /// The rate of what is made from both. A global and a parameter meet on the GPU, or else a
+    /// new value of the global would rewrite every row.
+    fn join(self, other: Rate) -> Rate {
+        match (self.min(other), self.max(other)) {
+            (Rate::Instance, Rate::Frame) => Rate::Pixel,
+            (_, higher) => higher,
+        }
+    }
+}
+
+/// What the host's `MgPoint` and its pass give.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Varying {
     Position,
@@ -47,8 +61,13 @@ pub(crate) enum Varying {
     /// An axis of the object, or its origin.
     ToWorld(u8),
     ToObject(u8),
-    Time,
-    Frame,
+    ScreenUv,
+    ViewDepth,
+    Attribute(u8),
+    Object(u8),
+    /// Known once the pass is, as is the path.
+    Feature(u8),
+    Path,
 }
 
 /// Where a slot is in an instance's data.
@@ -68,6 +87,11 @@ pub(crate) enum Op {
     Literal,
     /// One row of a parameter.
     Parameter {
+        index: u32,
+        row: u8,
+    },
+    /// One row of a global, by the index of its parameter or one after those.
+    Global {
         index: u32,
         row: u8,
     },
@@ -95,6 +119,20 @@ pub(crate) enum Op {
     Decode,
     DerivativeX,
     DerivativeY,
+    /// The array that its operand numbers, as textures are numbered.
+    Array {
+        length: u16,
+    },
+    /// In a program, an array that the preshader copied, and its length.
+    Table(Location, u16),
+    /// An array and an index.
+    Element,
+    /// The earlier arguments of a call, if there are any, and one more.
+    Argument,
+    /// The hand-written function with this key, given its last argument.
+    Call([u32; 4]),
+    /// A field of the surface that a call gave.
+    Member(Field),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -114,17 +152,19 @@ impl ValueId {
 impl Varying {
     pub(crate) const UV_SETS: u8 = 4;
     pub(crate) const COLOR_SETS: u8 = 2;
+    /// Of attributes, and of object values.
+    pub(crate) const NAMED: u8 = 4;
 
     pub(crate) fn width(self) -> usize {
         match self {
-            Self::Facing | Self::Time | Self::Frame => 1,
-            Self::Uv(_) => 2,
+            Self::Facing | Self::ViewDepth | Self::Feature(_) | Self::Path => 1,
+            Self::Uv(_) | Self::ScreenUv => 2,
             Self::Position
             | Self::Normal
             | Self::CameraPosition
             | Self::ToWorld(_)
             | Self::ToObject(_) => 3,
-            Self::Tangent | Self::Color(_) => 4,
+            Self::Tangent | Self::Color(_) | Self::Attribute(_) | Self::Object(_) => 4,
         }
     }
 
@@ -139,8 +179,12 @@ impl Varying {
             Self::Color(set) => (6, set),
             Self::ToWorld(row) => (7, row),
             Self::ToObject(row) => (8, row),
-            Self::Time => (9, 0),
-            Self::Frame => (10, 0),
+            Self::ScreenUv => (9, 0),
+            Self::ViewDepth => (10, 0),
+            Self::Attribute(index) => (11, index),
+            Self::Object(index) => (12, index),
+            Self::Feature(index) => (13, index),
+            Self::Path => (14, 0),
         };
         [kind, index.into()]
     }
@@ -166,6 +210,13 @@ impl Op {
             Op::Decode => [13, 0, 0, 0, 0],
             Op::DerivativeX => [14, 0, 0, 0, 0],
             Op::DerivativeY => [15, 0, 0, 0, 0],
+            Op::Global { index, row } => [16, index, row.into(), 0, 0],
+            Op::Array { length } => [17, length.into(), 0, 0, 0],
+            Op::Table(at, length) => [18, at.segment.into(), at.word, length.into(), 0],
+            Op::Element => [19, 0, 0, 0, 0],
+            Op::Argument => [20, 0, 0, 0, 0],
+            Op::Call([a, b, c, d]) => [21, a, b, c, d],
+            Op::Member(field) => [22, field as u32, 0, 0, 0],
         }
     }
 
@@ -173,8 +224,10 @@ impl Op {
     fn least_rate(self) -> Rate {
         match self {
             Op::Constant(_) | Op::Math(_) | Op::Swizzle(_) | Op::Concat => Rate::Constant,
-            Op::Literal | Op::Sampler { .. } => Rate::Template,
-            Op::Parameter { .. } | Op::Slot(_) | Op::Source(..) => Rate::Instance,
+            Op::Literal | Op::Sampler { .. } | Op::Array { .. } => Rate::Template,
+            Op::Global { .. } => Rate::Frame,
+            Op::Element | Op::Argument | Op::Call(_) | Op::Member(_) => Rate::Pixel,
+            Op::Parameter { .. } | Op::Slot(_) | Op::Source(..) | Op::Table(..) => Rate::Instance,
             Op::Varying(_) | Op::DerivativeX | Op::DerivativeY => Rate::Pixel,
             Op::Sample | Op::SampleGradient | Op::OrDefault | Op::Decode => Rate::Pixel,
         }
@@ -228,7 +281,7 @@ impl Inst {
                 let source = operand(0);
                 (0..self.width()).for_each(|lane| result[lane] = source[usize::from(lanes[lane])]);
             }
-            Op::Concat | Op::Sampler { .. } => {
+            Op::Concat | Op::Sampler { .. } | Op::Array { .. } => {
                 let lanes = self
                     .operands()
                     .iter()
@@ -239,7 +292,8 @@ impl Inst {
                 return None;
             }
             Op::Sample | Op::SampleGradient | Op::OrDefault | Op::Decode => return None,
-            Op::DerivativeX | Op::DerivativeY => return None,
+            Op::DerivativeX | Op::DerivativeY | Op::Global { .. } | Op::Table(..) => return None,
+            Op::Element | Op::Argument | Op::Call(_) | Op::Member(_) => return None,
         }
         Some(result)
     }
@@ -255,6 +309,17 @@ pub(crate) fn live(insts: &[Inst], roots: impl IntoIterator<Item = ValueId>) -> 
         }
     }
     live
+}
+
+/// The live values alone, and the new number of each.
+pub(crate) fn compact(insts: &[Inst], is_live: &[bool]) -> (Vec<Inst>, Vec<ValueId>) {
+    let (mut kept, mut numbers) = (Vec::new(), vec![ValueId::default(); insts.len()]);
+    for (index, mut inst) in insts.iter().copied().enumerate().filter(|entry| is_live[entry.0]) {
+        inst.operands_mut().iter_mut().for_each(|operand| *operand = numbers[operand.index()]);
+        numbers[index] = ValueId(kept.len() as u32);
+        kept.push(inst);
+    }
+    (kept, numbers)
 }
 
 /// One value a line, as in `v7: vec3 = mix v2, v5, v6`.

@@ -23,6 +23,11 @@ pub(crate) fn verify(insts: &[Inst]) -> Result<(), String> {
 fn is_well_typed(op: Op, width: usize, operands: &[usize]) -> bool {
     match op {
         Op::Constant(_) | Op::Literal | Op::Parameter { .. } | Op::Slot(_) => operands.is_empty(),
+        Op::Global { .. } | Op::Table(..) => operands.is_empty(),
+        Op::Array { .. } | Op::Member(_) => operands == [1],
+        Op::Element => operands == [1, 1],
+        Op::Argument => matches!(operands, [_] | [1, _]),
+        Op::Call(_) => matches!(operands, [] | [1]),
         Op::Source(..) => operands.is_empty() && width == 4,
         Op::Varying(varying) => operands.is_empty() && width == varying.width(),
         Op::Math(math) => {

@@ -19,6 +19,10 @@ pub(super) enum Lowered {
     /// A matrix or a UV transform.
     Rows(Rows),
     Text(SmolStr),
+    /// An enum of the host's: the index of its choice, and its choices.
+    Choice(ValueId, Rc<[SmolStr]>),
+    /// An array, and the width of its elements.
+    Array(ValueId, usize),
     Surface(Rc<Fields>),
     Bsdf(Rc<Bsdf>),
     /// A colour, its scales face on and at the rim, and the exponent between them.
@@ -86,6 +90,16 @@ impl Lowering<'_> {
         match (operator, left, right) {
             (Operator::Equal, Lowered::Text(a), Lowered::Text(b)) => {
                 self.ir.number(f32::from(a == b)).into()
+            }
+            (Operator::Equal, Lowered::Choice(index, choices), Lowered::Text(text))
+            | (Operator::Equal, Lowered::Text(text), Lowered::Choice(index, choices)) => {
+                let wanted = self.ir.number(
+                    choices.iter().position(|choice| choice == text).map_or(-1.0, |at| at as f32),
+                );
+                self.ir.compare(Math::IfEqual, *index, wanted).into()
+            }
+            (Operator::Equal, Lowered::Choice(a, _), Lowered::Choice(b, _)) => {
+                self.ir.compare(Math::IfEqual, *a, *b).into()
             }
             (Operator::Add, Lowered::Bsdf(a), Lowered::Bsdf(b)) => self.add_bsdfs(a, b).into(),
             (Operator::Multiply, Lowered::Bsdf(bsdf), tint) => {

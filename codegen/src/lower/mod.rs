@@ -4,24 +4,30 @@
 //! constants inside formulas, switches, structural ports and `fixed` parameters reach code.
 
 mod bsdf;
+mod custom;
 mod emitter;
 mod fields;
 mod flatten;
 mod formula;
+mod host;
 mod lowered;
 mod ports;
 mod primitives;
 
+use std::sync::Arc;
+
 use matgraph_graph::{
-    Checked, Code, Diagnostic, Diagnostics, Geometry, Graph, Input, Node, NodeId, ParameterKind,
-    Terminal, Texture, Type, Value,
+    Checked, Code, Diagnostic, Diagnostics, Geometry, Graph, Input, Node, NodeId, Parameter,
+    ParameterKind, Terminal, Type, Value,
 };
 
 use self::formula::Values;
 use self::lowered::Lowered;
 use self::ports::Visibility;
-use crate::ir::{Ir, ValueId};
+use crate::ShaderOptions;
+use crate::ir::{Ir, Op, ValueId};
 use crate::surface::Field;
+use crate::wgsl::Function;
 
 /// Bounds the IR, since one node can make hundreds of values.
 const MOST_VALUES: usize = 4_000_000;
@@ -31,8 +37,9 @@ pub(crate) struct LoweredGraph {
     pub(crate) ir: Ir,
     /// By field of the surface.
     pub(crate) outputs: Vec<ValueId>,
-    /// The textures written in the graph. Their numbers follow those of the parameters.
-    pub(crate) textures: Vec<Texture>,
+    /// The textures and arrays written in the graph.
+    pub(crate) literals: Vec<Value>,
+    pub(crate) functions: Vec<Arc<Function>>,
     /// By parameter: whether its value reached code.
     pub(crate) is_structural: Vec<bool>,
     pub(crate) warnings: Diagnostics,
@@ -50,7 +57,9 @@ struct Site<'g> {
 struct Lowering<'g> {
     ir: Ir,
     site: Site<'g>,
-    textures: Vec<Texture>,
+    options: &'g ShaderOptions,
+    literals: Vec<Value>,
+    functions: Vec<Arc<Function>>,
     is_structural: Vec<bool>,
     /// By value: whether the parameters above it are already marked as structural.
     is_frozen: Vec<bool>,
@@ -70,11 +79,14 @@ pub(crate) fn lower(
     graph: &Graph,
     checked: &Checked,
     values: &[&Value],
+    options: &ShaderOptions,
 ) -> Result<LoweredGraph, Diagnostics> {
     let mut lowering = Lowering {
         ir: Ir::with_capacity(256),
         site: Site::default(),
-        textures: Vec::new(),
+        options,
+        literals: Vec::new(),
+        functions: Vec::new(),
         is_structural: vec![false; values.len()],
         is_frozen: Vec::new(),
         geometry: Vec::new(),
@@ -82,9 +94,16 @@ pub(crate) fn lower(
     };
     let terminals = [Terminal::Surface, Terminal::VertexOffset, Terminal::AlphaCutoff];
     let roots = terminals.map(|terminal| graph.terminal(terminal));
-    let (nodes, read) = reachable(graph, checked, roots.iter().flatten().copied());
+    let paths =
+        || graph.path_surfaces().filter(|entry| options.paths.iter().any(|path| path == entry.0));
+    let (nodes, read) = reachable(
+        graph,
+        checked,
+        roots.iter().flatten().copied().chain(paths().map(|entry| entry.1)),
+    );
     let parameters = values.iter().enumerate().map(|(index, value)| {
-        read[index].then(|| lowering.parameter(index, graph.parameters()[index].kind, value))
+        (read[index] || graph.shader().is_some())
+            .then(|| lowering.parameter(index, &graph.parameters()[index], value))
     });
     let parameters = parameters.collect();
     let frame = lowering.graph(graph, checked, &nodes, parameters)?;
@@ -92,18 +111,25 @@ pub(crate) fn lower(
     let [surface, offset, cutoff] =
         roots.map(|root| root.map(|input| lowering.input(&frame, input)));
     let mut surface = surface.unwrap_or(Lowered::Nothing);
+    for (path, input) in paths() {
+        let own = lowering.input(&frame, input);
+        surface = lowering.on_path(path, &own, surface);
+    }
     if let Some(offset) = offset {
         surface = primitives::displaced(&mut lowering, &[surface, offset]);
     }
     let mut fields = lowering.fields(&surface);
     fields.set(Field::AlphaCutoff, cutoff.as_ref().map(Lowered::number));
-    let outputs = lowering.finish(&fields);
+    let mut outputs = lowering.finish(&fields);
+    outputs.extend(graph.shader().map(|script| lowering.shader(graph, script, &frame.parameters)));
 
-    let Lowering { ir, textures, is_structural, mut faults, .. } = lowering;
+    let Lowering { ir, literals, functions, is_structural, mut faults, .. } = lowering;
     faults.tidy();
     match faults.has_errors() {
         true => Err(faults),
-        false => Ok(LoweredGraph { ir, outputs, textures, is_structural, warnings: faults }),
+        false => {
+            Ok(LoweredGraph { ir, outputs, literals, functions, is_structural, warnings: faults })
+        }
     }
 }
 
@@ -133,8 +159,11 @@ fn reachable<'g>(
 }
 
 impl<'g> Lowering<'g> {
-    fn parameter(&mut self, index: usize, kind: ParameterKind, value: &Value) -> Lowered {
-        let is_structural = kind != ParameterKind::Value || value.ty() == Type::String;
+    fn parameter(&mut self, index: usize, parameter: &Parameter, value: &Value) -> Lowered {
+        if parameter.kind.is_hosts() {
+            return self.hosts_value(index, parameter);
+        }
+        let is_structural = parameter.kind != ParameterKind::Value || value.ty() == Type::String;
         self.is_structural[index] = is_structural;
         self.value(
             value,
@@ -164,7 +193,11 @@ impl<'g> Lowering<'g> {
             let results = match (signature.formula(), node.def().checked_subgraph()) {
                 (Some(formula), _) => self.run(formula, arguments),
                 (None, Some((subgraph, checked))) => self.subgraph(subgraph, checked, arguments)?,
-                (None, None) => unreachable!("a node has a formula or a subgraph"),
+                (None, None) => {
+                    let custom =
+                        node.def().custom().expect("a node has a formula, a subgraph or code");
+                    [self.custom(node.def(), custom, &arguments)].into_iter().collect()
+                }
             };
             let typed = results.into_iter().zip(signature.outputs());
             frame.outputs[id.index()] = typed.map(|(result, &ty)| self.fit(result, ty)).collect();
@@ -217,6 +250,11 @@ impl<'g> Lowering<'g> {
             self.run(signature.formula().expect("the node is built in"), arguments)[0].number();
         self.geometry.push((geometry, result));
         result
+    }
+
+    /// The time or the frame, by its position in [`CLOCK`](crate::CLOCK).
+    fn clock(&mut self, which: usize) -> ValueId {
+        self.ir.add(Op::Global { index: (self.is_structural.len() + which) as u32, row: 0 }, 1, &[])
     }
 
     fn located(&self, diagnostic: Diagnostic) -> Diagnostic {

@@ -14,6 +14,7 @@ pub(super) enum Visibility {
     Constant,
     Opaque,
     Parameter(usize),
+    Global(usize),
 }
 
 impl Lowering<'_> {
@@ -27,14 +28,11 @@ impl Lowering<'_> {
                 return self.ir.constant([0.0; 4], 3).into();
             }
             (Value::Nothing(ty), _) => return self.value(&Value::neutral(*ty), visibility),
-            // In the IR a texture is a number: that of its parameter, or one after those.
-            (Value::Texture(_), Visibility::Parameter(index)) => {
-                return self.ir.parameter(index, 0, scalar(index as f32), 1).into();
-            }
-            (Value::Texture(texture), _) => {
-                let number = self.is_structural.len() + self.textures.len();
-                self.textures.push(texture.clone());
-                return self.ir.literal(scalar(number as f32), 1).into();
+            (Value::Texture(_), _) => return self.numbered(value, visibility).into(),
+            (Value::Array(ty, elements), _) => {
+                let (number, length) = (self.numbered(value, visibility), elements.len() as u16);
+                let width = ty.element().and_then(Type::shape).map_or(1, |shape| shape.width);
+                return Lowered::Array(self.ir.add(Op::Array { length }, 1, &[number]), width);
             }
             _ => {}
         }
@@ -45,11 +43,29 @@ impl Lowering<'_> {
             Visibility::Parameter(index) => {
                 self.ir.parameter(index, row, value.row(row), shape.width)
             }
+            Visibility::Global(index) => {
+                self.ir.add(Op::Global { index: index as u32, row: row as u8 }, shape.width, &[])
+            }
         };
         if shape.rows == 1 {
             row(0).into()
         } else {
             Lowered::Rows((0..shape.rows).map(row).collect())
+        }
+    }
+
+    /// In the IR a texture or an array is a number: that of its parameter, or one after those.
+    fn numbered(&mut self, value: &Value, visibility: Visibility) -> ValueId {
+        match visibility {
+            Visibility::Parameter(index) => self.ir.parameter(index, 0, scalar(index as f32), 1),
+            Visibility::Global(index) => {
+                self.ir.add(Op::Global { index: index as u32, row: 0 }, 1, &[])
+            }
+            Visibility::Constant | Visibility::Opaque => {
+                let number = self.is_structural.len() + crate::CLOCK.len() + self.literals.len();
+                self.literals.push(value.clone());
+                self.ir.literal(scalar(number as f32), 1)
+            }
         }
     }
 
@@ -86,6 +102,20 @@ impl Lowering<'_> {
                 Lowered::Text(text) if !port.choices().is_empty() && !is_subgraph => {
                     self.choice(port, &text).into()
                 }
+                Lowered::Choice(..)
+                    if !is_subgraph && !matches!(node.def().name(), "ifequal" | "dot") =>
+                {
+                    self.fail(
+                        Code::Unsupported,
+                        format!("`{}` cannot take the renderer's feature", port.name()),
+                        "compare the feature with a choice, and `select`",
+                    );
+                    if port.choices().is_empty() {
+                        Lowered::Text(Default::default())
+                    } else {
+                        self.ir.number(0.0).into()
+                    }
+                }
                 value @ (Lowered::Number(_) | Lowered::Rows(_))
                     if port.is_structural() && ty != Type::Texture =>
                 {
@@ -114,7 +144,10 @@ impl Lowering<'_> {
     /// The present value as a constant. The parameters that it came from then pick a variant.
     fn freeze(&mut self, port: &Port, id: ValueId) -> ValueId {
         let value = self.ir.peek(id).unwrap_or_else(|| {
-            let cause = format!("`{}` picks code, so it cannot vary over the surface", port.name());
+            let cause = format!(
+                "`{}` picks code, so it cannot vary over the surface or come from the host",
+                port.name()
+            );
             self.fail(Code::InvalidValue, cause, "give it a number, a parameter or a switch");
             [0.0; 4]
         });

@@ -26,7 +26,9 @@ const PRIMITIVES: &[(&str, Primitive)] = &[
     ("input", input),
     ("ddx", |this, a| this.unary(Op::DerivativeX, &a[0])),
     ("ddy", |this, a| this.unary(Op::DerivativeY, &a[0])),
-    ("sampler", sampler),
+    ("attribute", |this, a| this.attribute(a[0].text(), a[1].number()).into()),
+    ("element", element),
+    ("sampler", |this, a| this.sampler(&numbers(a), this.site.gives_color).into()),
     ("sample", |this, a| this.ir.add(Op::Sample, 4, &numbers(a)).into()),
     ("sample_gradient", |this, a| this.ir.add(Op::SampleGradient, 4, &numbers(a)).into()),
     ("or_default", |this, a| {
@@ -53,6 +55,20 @@ fn numbers(arguments: &[Lowered]) -> SmallVec<[ValueId; 4]> {
 impl Lowering<'_> {
     fn unary(&mut self, op: Op, operand: &Lowered) -> Lowered {
         self.ir.add(op, self.ir.width(operand.number()), &[operand.number()]).into()
+    }
+
+    /// `operands` are a texture, two address modes and a filter.
+    pub(super) fn sampler(&mut self, operands: &[ValueId], is_color: bool) -> ValueId {
+        let sampler = self.ir.add(Op::Sampler { is_color }, 4, operands);
+        if self.ir.rate(sampler) >= Rate::Frame {
+            let help = "sample each image, and select between the results";
+            self.fail(
+                Code::Unsupported,
+                "the choice of image varies over the surface or comes from the host".into(),
+                help,
+            );
+        }
+        sampler
     }
 
     /// A structural index, or 0 with an error if it is not below `count`.
@@ -140,21 +156,20 @@ fn input(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
         "normal" => Varying::Normal,
         "tangent" => Varying::Tangent,
         "camera_position" => Varying::CameraPosition,
-        "time" => Varying::Time,
-        "frame" => Varying::Frame,
+        "screen_uv" => Varying::ScreenUv,
+        "view_depth" => Varying::ViewDepth,
+        "time" => return this.clock(0).into(),
+        "frame" => return this.clock(1).into(),
         other => panic!("a formula reads the unknown input `{other}`"),
     };
     this.ir.varying(varying).into()
 }
 
-fn sampler(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
-    let sampler =
-        this.ir.add(Op::Sampler { is_color: this.site.gives_color }, 4, &numbers(arguments));
-    if this.ir.rate(sampler) == Rate::Pixel {
-        let help = "sample each image, and select between the results";
-        this.fail(Code::Unsupported, "the choice of image varies over the surface".into(), help);
-    }
-    sampler.into()
+fn element(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
+    let Lowered::Array(array, width) = arguments[0] else {
+        panic!("a formula indexes {arguments:?}")
+    };
+    this.ir.add(Op::Element, width, &[array, arguments[1].number()]).into()
 }
 
 fn decode(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {

@@ -3,18 +3,25 @@
 use std::fmt::{self, Display, Formatter};
 
 use super::snippets::Snippet;
-use super::{ShaderOptions, UvOrigin};
-use crate::Program;
+use super::stages::Stages;
 use crate::ir::math::{GREATEST_EXPONENT, TINY, TINY_DIVISOR};
 use crate::ir::{Inst, Location, Math, Op, ValueId, Varying};
+use crate::{Program, ShaderOptions, Tier, UvOrigin};
+use matgraph_graph::Type;
 
 /// The names of the segments' chunks.
-pub(super) const SEGMENT_NAMES: [&str; crate::SEGMENTS] = ["pattern", "base", "layers"];
+pub(super) const SEGMENT_NAMES: [&str; crate::SEGMENTS + 1] =
+    ["pattern", "base", "layers", "frame"];
+
+pub(super) fn segment_start(segment: u8) -> &'static str {
+    ["row.x", "row.y", "row.z", "row.w"][usize::from(segment)]
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Speller<'p> {
     pub(super) program: &'p Program,
     pub(super) options: &'p ShaderOptions,
+    pub(super) stages: &'p Stages,
     /// A vertex has no neighbours, so derivatives are zero and images are read at level 0.
     pub(super) is_vertex: bool,
 }
@@ -52,7 +59,7 @@ fn list<T: Display>(
 
 /// Whether a value is spelt out where it is used, rather than named by a `let`.
 pub(super) fn is_inline(inst: &Inst) -> bool {
-    matches!(inst.op, Op::Constant(_) | Op::Slot(_))
+    matches!(inst.op, Op::Constant(_) | Op::Slot(_) | Op::Table(..) | Op::Argument)
 }
 
 /// The library code that an operation calls.
@@ -73,6 +80,14 @@ impl Speller<'_> {
     pub(super) fn value(self, id: ValueId) -> impl Display {
         fmt::from_fn(move |f| match &self.program.insts[id.index()] {
             inst if is_inline(inst) => self.operation(inst, f),
+            inst if let Some(word) = self.stages.word(id).filter(|_| !self.is_vertex) => {
+                write!(
+                    f,
+                    "p.varyings[{}].{}",
+                    word / 4,
+                    &"xyzw"[word as usize % 4..][..inst.width()]
+                )
+            }
             _ => write!(f, "v{}", id.0),
         })
     }
@@ -90,7 +105,21 @@ impl Speller<'_> {
             }
             Op::Varying(varying) => self.varying(varying, f),
             Op::Slot(at) => slot(at, width).fmt(f),
-            Op::Source(at, _) => write!(f, "u32({})", slot(at, 1)),
+            Op::Source(at, _) => write!(f, "vec2u({})", slot(at, 2)),
+            Op::Table(at, _) => write!(f, "{} + {}u", segment_start(at.segment), at.word / 4),
+            Op::Element => {
+                let Op::Table(_, length) = self.program.insts[inst.operands()[0].index()].op else {
+                    unreachable!("the first operand is a table");
+                };
+                write!(
+                    f,
+                    "mg_chunk({a} + u32(clamp({b}, 0.0, {}.0))).{}",
+                    length - 1,
+                    &"xyzw"[..width]
+                )
+            }
+            Op::Call(key) => self.call(key, inst, f),
+            Op::Member(field) => write!(f, "{}({a}.{})", type_name(width), field.info().name),
             Op::Math(math) => self.math(math, inst, f),
             Op::Swizzle(_) if self.width_of(inst, 0) == 1 => write!(f, "{}({a})", type_name(width)),
             Op::Swizzle(lanes) => {
@@ -108,9 +137,40 @@ impl Speller<'_> {
             Op::DerivativeX | Op::DerivativeY if self.is_vertex => splat(0.0, width).fmt(f),
             Op::DerivativeX => write!(f, "dpdxFine({a})"),
             Op::DerivativeY => write!(f, "dpdyFine({a})"),
-            Op::Literal | Op::Parameter { .. } | Op::Sampler { .. } => {
+            Op::Argument => unreachable!("a call spells its arguments"),
+            Op::Literal
+            | Op::Parameter { .. }
+            | Op::Global { .. }
+            | Op::Sampler { .. }
+            | Op::Array { .. } => {
                 unreachable!("programs hold slots instead")
             }
+        }
+    }
+
+    fn call(self, key: [u32; 4], inst: &Inst, f: &mut Formatter<'_>) -> fmt::Result {
+        let function = self.program.functions.iter().find(|function| function.key == key);
+        let function = function.expect("a program has the functions that it calls");
+        let (mut values, mut rest) = (Vec::new(), inst.operands());
+        while let [link] = rest {
+            let (last, earlier) = self.program.insts[link.index()]
+                .operands()
+                .split_last()
+                .expect("an argument has a value");
+            values.push(self.value(*last).to_string());
+            rest = earlier;
+        }
+        let mut values = values.into_iter().rev();
+        let arguments = function.inputs.iter().map(|&ty| {
+            let rows: Vec<String> =
+                values.by_ref().take(ty.shape().map_or(1, |shape| shape.rows)).collect();
+            format!("{}({})", super::custom::type_name(ty), rows.join(", "))
+        });
+        let call = format!("{}({})", function.name, arguments.collect::<Vec<_>>().join(", "));
+        if matches!(function.output, Type::Boolean | Type::Integer) {
+            write!(f, "f32({call})")
+        } else {
+            f.write_str(&call)
         }
     }
 
@@ -132,8 +192,13 @@ impl Speller<'_> {
             Varying::Color(set) => write!(f, "p.color{set}"),
             Varying::ToWorld(row) => write!(f, "p.transform[{row}].xyz"),
             Varying::ToObject(row) => write!(f, "to_object[{row}]"),
-            Varying::Time => f.write_str("mg_table[0].x"),
-            Varying::Frame => f.write_str("mg_table[0].y"),
+            Varying::ScreenUv => f.write_str("vec2f(p.screen_uv.x, 1.0 - p.screen_uv.y)"),
+            Varying::ViewDepth => f.write_str("p.view_depth"),
+            Varying::Attribute(index) => write!(f, "p.attribute{index}"),
+            Varying::Object(index) => write!(f, "p.object{index}"),
+            Varying::Feature(_) | Varying::Path => {
+                unreachable!("a program is specialised before it is printed")
+            }
         }
     }
 
@@ -151,11 +216,20 @@ impl Speller<'_> {
             }
             _ => write!(f, "dpdx({uv}) / mg_tiles({source}), dpdy({uv}) / mg_tiles({source})"),
         });
-        let pair =
-            format_args!("mg_texture_{ordinal}, mg_sampler_{ordinal}, mg_in_image({source}, {uv})");
+        let is_bindless = self.options.tier == Tier::Bindless;
+        let pair = fmt::from_fn(|f| match is_bindless {
+            true => write!(
+                f,
+                "{}, mg_in_image({source}, {uv})",
+                super::bindings::bindless_pair(&source)
+            ),
+            false => {
+                write!(f, "mg_texture_{ordinal}, mg_sampler_{ordinal}, mg_in_image({source}, {uv})")
+            }
+        });
         match inst.op {
-            _ if self.options.shares_bindings(self.program) => {
-                write!(f, "mg_sample({source}, mg_in_image({source}, {uv}), {gradients})")
+            _ if self.options.shares_bindings(self.program) && !is_bindless => {
+                write!(f, "mg_fetch({source}, mg_in_image({source}, {uv}), {gradients})")
             }
             _ if self.is_vertex => write!(f, "textureSampleLevel({pair}, 0.0)"),
             Op::Sample => write!(f, "textureSample({pair})"),

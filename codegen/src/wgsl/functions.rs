@@ -3,12 +3,12 @@
 use std::fmt::{self, Display, Formatter};
 use std::sync::LazyLock;
 
-use super::ShaderOptions;
-use super::expression::{SEGMENT_NAMES, Speller, is_inline, splat, type_name};
-use crate::Program;
+use super::expression::{SEGMENT_NAMES, Speller, is_inline, segment_start, splat, type_name};
+use super::pass::Calls;
 use crate::ir::math::HUGE;
 use crate::ir::{Op, ValueId, Varying, live};
-use crate::surface::{Field, PATTERN, Stage};
+use crate::layout::{FRAME, PATTERN};
+use crate::surface::{Field, Stage};
 
 /// The structs and the constants that every shader has.
 pub(super) static PRELUDE: LazyLock<String> = LazyLock::new(|| {
@@ -21,100 +21,110 @@ pub(super) static PRELUDE: LazyLock<String> = LazyLock::new(|| {
     format!("{}\nstruct MgSurface {{\n{members}}}\n", include_str!("library/point.wgsl"))
 });
 
-/// Materials are constant over a triangle, which WGSL's analysis cannot know.
-const ALLOW_DERIVATIVES: &str = "@diagnostic(off, derivative_uniformity)";
+/// What hand-written surfaces and the G-buffer start from. Its directions are zero.
+pub(super) static DEFAULT_SURFACE: LazyLock<String> = LazyLock::new(|| {
+    let set = surface_fields().map(Field::info).filter(|info| info.default[0] != 0.0);
+    let lines: String = set
+        .map(|info| format!("    s.{} = {};\n", info.name, splat(info.default[0], info.width)))
+        .collect();
+    format!(
+        "\nfn mg_default_surface() -> MgSurface {{\n    var s: MgSurface;\n{lines}    return s;\n}}\n"
+    )
+});
 
 fn surface_fields() -> impl Iterator<Item = Field> {
     Field::ALL.iter().copied().filter(|field| field.info().stage == Stage::Surface)
 }
 
-pub(super) fn write(
-    program: &Program,
-    options: &ShaderOptions,
-    f: &mut Formatter<'_>,
-) -> fmt::Result {
-    write_bindings(program, options, f)?;
-    let pixel = Speller { program, options, is_vertex: false };
-    let vertex = Speller { is_vertex: true, ..pixel };
-
-    writeln!(f, "\nfn mg_vertex(material: u32, p: MgPoint) -> MgVertex {{")?;
-    let fields = [Field::VertexOffset, Field::Displacement];
-    write_values(vertex, fields.into_iter(), f)?;
-    let [offset, along_normal] = fields.map(|field| output(vertex, field));
-    writeln!(f, "    return MgVertex({offset} + p.normal * {along_normal}, p.normal);\n}}")?;
-
-    writeln!(f, "\n{ALLOW_DERIVATIVES}\nfn mg_coverage(material: u32, p: MgPoint) -> f32 {{")?;
-    writeln!(f, "    if mg_alpha_mode == MG_OPAQUE {{\n        return 1.0;\n    }}")?;
-    let fields = [Field::Opacity, Field::AlphaCutoff];
-    write_values(pixel, fields.into_iter(), f)?;
-    let [opacity, cutoff] = fields.map(|field| output(pixel, field));
-    writeln!(f, "    return mg_apply_cutoff({opacity}, {cutoff});\n}}")?;
-
-    writeln!(f, "\n{ALLOW_DERIVATIVES}\nfn mg_surface(material: u32, p: MgPoint) -> MgSurface {{")?;
-    write_values(pixel, surface_fields(), f)?;
-    writeln!(f, "    var s: MgSurface;")?;
-    for field in surface_fields() {
-        writeln!(f, "    s.{} = {};", field.info().name, output(pixel, field))?;
-    }
-    writeln!(f, "    return s;\n}}")
-}
-
-fn write_bindings(
-    program: &Program,
-    options: &ShaderOptions,
-    f: &mut Formatter<'_>,
-) -> fmt::Result {
-    let group = options.group;
-    writeln!(f, "\n// For each material: its program, then where its three segments start.")?;
-    writeln!(f, "@group({group}) @binding(0) var<storage> mg_rows: array<vec4u>;")?;
-    writeln!(f, "@group({group}) @binding(1) var<storage> mg_table: array<vec4f>;")?;
-    let pairs = program.sources().min(options.textures);
-    for pair in 0..pairs {
+pub(super) fn write(pixel: Speller<'_>, calls: Calls, f: &mut Formatter<'_>) -> fmt::Result {
+    let (program, vertex) = (pixel.program, Speller { is_vertex: true, ..pixel });
+    if let Some(root) = program.outputs.get(Field::COUNT) {
         writeln!(
             f,
-            "@group({group}) @binding({}) var mg_texture_{pair}: texture_2d<f32>;",
-            2 + 2 * pair
+            "\nfn mg_parameters(material: u32) -> MgParameters {{\n    let p = mg_point();"
         )?;
-        writeln!(f, "@group({group}) @binding({}) var mg_sampler_{pair}: sampler;", 3 + 2 * pair)?;
+        write_values(vertex, std::iter::once(*root), f)?;
+        return writeln!(f, "    return {};\n}}", vertex.value(*root));
     }
-    if !options.shares_bindings(program) {
-        return Ok(());
+    if calls.vertex {
+        writeln!(f, "\nfn mg_vertex(material: u32, p: MgPoint) -> MgVertex {{")?;
+        write_values(
+            vertex,
+            program.roots(true).chain(pixel.stages.passed.iter().map(|entry| entry.0)),
+            f,
+        )?;
+        let [offset, along_normal] =
+            [Field::VertexOffset, Field::Displacement].map(|field| output(vertex, field));
+        writeln!(
+            f,
+            "    var out = MgVertex({offset} + p.normal * {along_normal}, p.normal, mat4x4f());"
+        )?;
+        for &(id, word) in &pixel.stages.passed {
+            let width = program.insts[id.index()].width();
+            for lane in 0..width {
+                let source = if width == 1 { "" } else { [".x", ".y", ".z", ".w"][lane] };
+                writeln!(
+                    f,
+                    "    out.varyings[{}][{}] = {}{source};",
+                    word / 4,
+                    word as usize % 4 + lane,
+                    vertex.value(id)
+                )?;
+            }
+        }
+        writeln!(f, "    return out;\n}}")?;
     }
-    writeln!(f, "\nfn mg_sample(source: u32, uv: vec2f, right: vec2f, down: vec2f) -> vec4f {{")?;
-    writeln!(f, "    switch mg_binding(source) {{")?;
-    for pair in 0..pairs {
-        let call = format_args!(
-            "textureSampleGrad(mg_texture_{pair}, mg_sampler_{pair}, uv, right, down)"
-        );
-        writeln!(f, "        case {pair}u: {{ return {call}; }}")?;
+    if calls.coverage {
+        writeln!(f, "\nfn mg_coverage(material: u32, p: MgPoint) -> f32 {{")?;
+        writeln!(f, "    if mg_alpha_mode == MG_OPAQUE {{\n        return 1.0;\n    }}")?;
+        let fields = [Field::Opacity, Field::AlphaCutoff];
+        write_values(pixel, fields.into_iter().map(|field| program.output(field)), f)?;
+        let [opacity, cutoff] = fields.map(|field| output(pixel, field));
+        writeln!(f, "    return mg_apply_cutoff({opacity}, {cutoff});\n}}")?;
     }
-    writeln!(f, "        default: {{ return vec4f(); }}\n    }}\n}}")
+    if calls.surface {
+        writeln!(f, "\nfn mg_surface(material: u32, p: MgPoint) -> MgSurface {{")?;
+        write_values(pixel, surface_fields().map(|field| program.output(field)), f)?;
+        writeln!(f, "    var s: MgSurface;")?;
+        for field in surface_fields() {
+            writeln!(f, "    s.{} = {};", field.info().name, output(pixel, field))?;
+        }
+        writeln!(f, "    return s;\n}}")?;
+    }
+    Ok(())
 }
 
-/// Loads the chunks, and names the values, that `fields` need.
+/// Loads the chunks, and names the values, that `roots` need.
 fn write_values(
     speller: Speller<'_>,
-    fields: impl Iterator<Item = Field>,
+    roots: impl Iterator<Item = ValueId>,
     f: &mut Formatter<'_>,
 ) -> fmt::Result {
     let program = speller.program;
-    let is_live = live(&program.insts, fields.map(|field| program.output(field)));
+    let is_live = if speller.is_vertex {
+        live(&program.insts, roots)
+    } else {
+        speller.stages.needed(program, roots)
+    };
     let insts = || (0..).map(ValueId).zip(&program.insts).filter(|(id, _)| is_live[id.index()]);
     let chunk = |op: Op| match op {
-        Op::Slot(at) | Op::Source(at, _) => Some((usize::from(at.segment), at.word / 4)),
+        Op::Slot(at) | Op::Source(at, _) => Some((at.segment, at.word / 4)),
         _ => None,
     };
-    let mut chunks: Vec<(usize, u32)> = insts().filter_map(|(_, inst)| chunk(inst.op)).collect();
+    let mut chunks: Vec<(u8, u32)> = insts().filter_map(|(_, inst)| chunk(inst.op)).collect();
     chunks.sort_unstable();
     chunks.dedup();
 
-    let takes_derivative = |op| matches!(op, Op::Sample | Op::DerivativeX | Op::DerivativeY);
+    let takes_derivative =
+        |op| matches!(op, Op::Sample | Op::DerivativeX | Op::DerivativeY | Op::Call(_));
     let has_derivatives = !speller.is_vertex && insts().any(|(_, inst)| takes_derivative(inst.op));
-    writeln!(f, "    let row = mg_rows[material];")?;
+    writeln!(f, "    let row = mg_row(material);")?;
     for (segment, chunk) in chunks {
-        let (name, start) = (SEGMENT_NAMES[segment], ["y", "z", "w"][segment]);
-        let load = format_args!("mg_table[row.{start} + {chunk}u]");
-        match has_derivatives && segment == usize::from(PATTERN) {
+        let (name, load) = (
+            SEGMENT_NAMES[usize::from(segment)],
+            format_args!("mg_chunk({} + {chunk}u)", segment_start(segment)),
+        );
+        match has_derivatives && matches!(segment, PATTERN | FRAME) {
             true => writeln!(f, "    let {name}{chunk} = mg_in_whole_quad({load});")?,
             false => writeln!(f, "    let {name}{chunk} = {load};")?,
         }
@@ -132,9 +142,7 @@ fn write_values(
 fn output(speller: Speller<'_>, field: Field) -> impl Display {
     let (id, info) = (speller.program.output(field), field.info());
     let value = speller.value(id);
-    let is_direction =
-        matches!(field, Field::Normal | Field::CoatNormal | Field::Tangent | Field::CoatTangent);
-    let is_finite = is_direction || is_inline(&speller.program.insts[id.index()]);
+    let is_finite = field.is_direction() || is_inline(&speller.program.insts[id.index()]);
     fmt::from_fn(move |f| match (info.is_mode, is_finite) {
         (true, _) => write!(f, "i32({value})"),
         (_, true) => value.fmt(f),

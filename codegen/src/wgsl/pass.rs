@@ -1,64 +1,111 @@
-//! A host's WGSL for one pass.
+//! One variant of a host's pass.
 
-use matgraph_graph::{Code, Diagnostic, Diagnostics, Source};
+use matgraph_graph::script::tokens;
+use matgraph_graph::{Code, Diagnostic, Diagnostics, Script, Value};
 
-use super::snippets::{Snippet, Snippets};
+use super::condition::Definition;
+use super::preprocess::{Members, Preprocessed, preprocess};
+use crate::{Inputs, ShaderOptions};
 
-/// What `#include` can name. The material's functions are there whether they are named or not.
-const INCLUDES: [(&str, Option<Snippet>); 3] = [
-    ("matgraph/material", None),
-    ("matgraph/shading", Some(Snippet::Shading)),
-    ("matgraph/environment", Some(Snippet::Environment)),
-];
-
-/// The WGSL of a host's pass, which calls `mg_surface` and the other generated functions.
-///
-/// The lines `#include "matgraph/shading"` and `#include "matgraph/environment"` bring in the
-/// shading library.
-#[derive(Clone, Debug)]
+/// The WGSL of a host's pass, with a value for each of the host's features.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PassSource {
-    pub(super) source: Source,
-    /// The source with each directive turned into a comment of the same length.
-    pub(super) text: String,
-    pub(super) snippets: Snippets,
+    script: Script,
+    /// By the host's feature.
+    pub(crate) features: Vec<u8>,
+    /// The host's shading path, counted from 1.
+    pub(crate) path: u8,
+    pub(crate) calls: Calls,
+    pub(super) has_fragment: bool,
+}
+
+/// Which of the generated functions a pass calls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Calls {
+    pub(crate) vertex: bool,
+    pub(crate) coverage: bool,
+    pub(crate) surface: bool,
+    /// Whether it has `#varyings`, so that values can move to the vertex stage.
+    pub(crate) varyings: bool,
+}
+
+impl Calls {
+    pub(super) const WITHOUT_PASS: Calls =
+        Calls { vertex: true, coverage: true, surface: true, varyings: false };
 }
 
 impl PassSource {
-    /// Reads a pass. `name` is the file that messages point into.
-    pub fn new(name: &str, wgsl: &str) -> Result<PassSource, Diagnostics> {
-        let source = Source::new(name, wgsl.trim_start_matches('\u{feff}'));
-        let (mut text, mut snippets, mut faults) =
-            (String::new(), Snippets::default(), Diagnostics::default());
-        for line in source.text().split_inclusive('\n') {
-            let Some(directive) = line.trim_start().strip_prefix('#') else {
-                text.push_str(line);
-                continue;
-            };
-            let place = source.place(text.len()..text.len() + line.trim_end().len());
-            if let Some(Some(snippet)) =
-                faults.keep(include(directive).map_err(|fault| fault.at(place)))
-            {
-                snippets.add(snippet);
-            }
-            text.push_str(&line.replacen("#i", "//", 1));
+    /// Checks a pass's directives. A feature that is not among `features` has its first value.
+    pub fn new(
+        script: &Script,
+        options: &ShaderOptions,
+        features: &[(String, Value)],
+        path: Option<&str>,
+    ) -> Result<PassSource, Diagnostics> {
+        let unknown = |what: &str, name: &str| {
+            Diagnostic::error(Code::UnknownName, format!("the host has no {what} `{name}`"))
+                .with_help(format!("declare it in `ShaderOptions::{what}s`"))
+                .in_file(script.source().path())
+        };
+        let mut numbers = vec![0; options.features.len()];
+        for (name, value) in features {
+            let at = options
+                .features
+                .iter()
+                .position(|feature| feature.name == name)
+                .ok_or_else(|| unknown("feature", name))?;
+            numbers[at] = options.features[at].number(value)?;
         }
-        if faults.is_empty() { Ok(PassSource { source, text, snippets }) } else { Err(faults) }
+        let number = |name: &str| {
+            options
+                .paths
+                .iter()
+                .position(|known| known == name)
+                .ok_or_else(|| unknown("path", name))
+        };
+        let path = path.map(number).transpose()?.map_or(0, |index| index as u8 + 1);
+        let mut pass = PassSource {
+            script: script.clone(),
+            features: numbers,
+            path,
+            calls: Calls::WITHOUT_PASS,
+            has_fragment: true,
+        };
+
+        let whole = pass.preprocess(options, Inputs::ALL, &mut |words| {
+            super::varyings::request(words).map(|_| String::new())
+        })?;
+        let calls = |name: &str| {
+            whole
+                .listing
+                .lines()
+                .any(|line| line.0.contains(name) && tokens(line.0).any(|token| token.1 == name))
+        };
+        let [vertex, coverage, surface] = ["mg_vertex", "mg_coverage", "mg_surface"].map(calls);
+        pass.has_fragment = whole.listing.has_fragment_stage();
+        pass.calls = Calls { vertex, coverage, surface, varyings: whole.varyings.is_some() };
+        Ok(pass)
     }
 
-    /// The file that messages point into.
-    pub fn name(&self) -> &str {
-        self.source.path().to_str().unwrap_or_default()
+    pub(super) fn preprocess(
+        &self,
+        options: &ShaderOptions,
+        reads: Inputs,
+        members: Members<'_>,
+    ) -> Result<Preprocessed, Diagnostics> {
+        let features =
+            options.features.iter().zip(&self.features).map(|(feature, &number)| Definition {
+                name: feature.name.clone(),
+                number: number.into(),
+                choices: feature.choices().to_vec(),
+            });
+        let flags = Inputs::ALL.names().map(|name| Definition {
+            name: smol_str::format_smolstr!("MG_READS_{}", name.to_uppercase()),
+            number: reads.contains(name).into(),
+            choices: Vec::new(),
+        });
+        preprocess(&self.script, &features.chain(flags).collect::<Vec<_>>(), &mut |words| {
+            members(words)
+        })
     }
-}
-
-fn include(directive: &str) -> Result<Option<Snippet>, Diagnostic> {
-    let Some(name) = directive.strip_prefix("include").and_then(|rest| rest.split('"').nth(1))
-    else {
-        return Err(Diagnostic::error(Code::Syntax, "this is no directive")
-            .with_help("the one directive is `#include \"name\"`"));
-    };
-    INCLUDES.iter().find(|entry| entry.0 == name).map(|entry| entry.1).ok_or_else(|| {
-        Diagnostic::error(Code::UnknownName, format!("there is no include `{name}`"))
-            .suggest(name, INCLUDES.map(|entry| entry.0))
-    })
 }

@@ -12,10 +12,22 @@ pub(super) enum Snippet {
     Lobes,
     Shading,
     Environment,
+    Sampling,
+    Gbuffer,
+    Fullscreen,
 }
 
+/// What `#include` can name.
+pub(super) const INCLUDES: [(&str, &[Snippet]); 5] = [
+    ("matgraph/shading", &[Snippet::Shading]),
+    ("matgraph/environment", &[Snippet::Environment]),
+    ("matgraph/gbuffer", &[Snippet::Gbuffer]),
+    ("matgraph/fullscreen", &[Snippet::Fullscreen]),
+    ("matgraph/noise", &[Snippet::Perlin, Snippet::Worley]),
+];
+
 /// Each snippet comes after those that it needs.
-const SNIPPETS: [(Snippet, &str, &[Snippet]); 10] = [
+const SNIPPETS: [(Snippet, &str, &[Snippet]); 13] = [
     (Snippet::Inverse, include_str!("library/inverse.wgsl"), &[]),
     (Snippet::Texture, include_str!("library/texture.wgsl"), &[]),
     (Snippet::Hash, include_str!("library/hash.wgsl"), &[]),
@@ -26,6 +38,9 @@ const SNIPPETS: [(Snippet, &str, &[Snippet]); 10] = [
     (Snippet::Lobes, include_str!("library/lobes.wgsl"), &[Snippet::Fresnel]),
     (Snippet::Shading, include_str!("library/shading.wgsl"), &[Snippet::Lobes]),
     (Snippet::Environment, include_str!("library/environment.wgsl"), &[Snippet::Shading]),
+    (Snippet::Sampling, include_str!("library/sampling.wgsl"), &[Snippet::Texture]),
+    (Snippet::Gbuffer, include_str!("library/gbuffer.wgsl"), &[]),
+    (Snippet::Fullscreen, include_str!("library/fullscreen.wgsl"), &[]),
 ];
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -38,7 +53,15 @@ impl Snippets {
         SNIPPETS[snippet as usize].2.iter().for_each(|&needed| self.add(needed));
     }
 
+    pub(super) fn join(&mut self, other: Snippets) {
+        self.0 |= other.0;
+    }
+
+    pub(super) fn has(self, snippet: Snippet) -> bool {
+        self.0 >> snippet as u32 & 1 != 0
+    }
+
     pub(super) fn sources(self) -> impl Iterator<Item = &'static str> {
-        SNIPPETS.iter().filter(move |row| self.0 >> row.0 as u32 & 1 != 0).map(|row| row.1)
+        SNIPPETS.iter().filter(move |row| self.has(row.0)).map(|row| row.1)
     }
 }

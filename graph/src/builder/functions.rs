@@ -201,6 +201,13 @@ impl<'g> Wire<'g, String> {
     }
 }
 
+impl<'g, T: Numeric> Wire<'g, &[T]> {
+    /// The element that `index` counts to, from 0. Past either end it is the nearest.
+    pub fn element(self, index: impl Operand<Type = f32>) -> Wire<'g, T> {
+        self.feed("element", "in").with("index", index).out()
+    }
+}
+
 impl<'g> Wire<'g, Texture> {
     /// Samples the image. Only [`Color`] and [`Rgba`] are decoded from its colour space.
     pub fn sample<T: Numeric>(self, uv: impl Operand<Type = [f32; 2]>) -> Wire<'g, T> {

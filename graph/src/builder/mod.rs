@@ -12,7 +12,7 @@ pub use self::operators::{Combine, Numeric, Vector};
 pub use self::surface::SurfaceBuilder;
 use crate::{
     Color, Diagnostic, Diagnostics, Geometry, Graph, Input, Node, NodeDef, NodeId, Parameter,
-    RenderState, Rgba, Terminal, Texture, UvTransform, Value, ValueType,
+    ParameterKind, RenderState, Rgba, Terminal, Texture, UvTransform, Value, ValueType,
 };
 
 /// Builds a [`Graph`] from typed [`Wire`]s.
@@ -147,6 +147,21 @@ impl GraphBuilder {
         self.declare(Parameter::choice(name, default, choices))
     }
 
+    /// Reads a value that the host sets for all materials. `default` applies until it does.
+    pub fn global<T: ValueType>(&self, name: &str, default: T) -> Wire<'_, T> {
+        self.param_with(name, default, |global| global.kind = ParameterKind::Global)
+    }
+
+    /// Reads a value that the host gives with each object, or `default` where it gives none.
+    pub fn object_value<T: ValueType>(&self, name: &str, default: T) -> Wire<'_, T> {
+        self.param_with(name, default, |value| value.kind = ParameterKind::Object)
+    }
+
+    /// Reads a flag or an integer of the host's pass, or `default` if the host has no such feature.
+    pub fn feature<T: ValueType>(&self, name: &str, default: T) -> Wire<'_, T> {
+        self.param_with(name, default, |feature| feature.kind = ParameterKind::Feature)
+    }
+
     /// A literal, as a wire.
     pub fn value<T: ValueType>(&self, value: T) -> Wire<'_, T> {
         self.wire(Input::Value(value.into()))
@@ -188,7 +203,7 @@ impl GraphBuilder {
         NodeBuilder { builder: self, node }
     }
 
-    /// Starts a use of a subgraph; see [`NodeDef::from_subgraph`].
+    /// Starts a use of a subgraph or a custom node; see [`NodeDef::from_subgraph`].
     pub fn call(&self, subgraph: &Arc<NodeDef>) -> NodeBuilder<'_> {
         NodeBuilder { builder: self, node: Node::new(subgraph.clone()) }
     }

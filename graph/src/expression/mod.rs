@@ -10,6 +10,7 @@ use std::ops::Range;
 
 use smol_str::SmolStr;
 
+pub use self::parser::parse;
 use crate::{Code, Value};
 
 /// A parsed expression. It has at least one term.
@@ -96,10 +97,11 @@ impl Operator {
 
 /// Why and where text is no expression.
 #[derive(Clone, Debug)]
-pub(crate) struct SyntaxError {
-    pub(crate) code: Code,
-    pub(crate) message: String,
-    pub(crate) range: Range<usize>,
+#[allow(missing_docs)]
+pub struct SyntaxError {
+    pub code: Code,
+    pub message: String,
+    pub range: Range<usize>,
 }
 
 impl SyntaxError {

@@ -20,7 +20,7 @@ pub(crate) struct Parser<'t> {
 }
 
 /// Parses text that is one whole expression.
-pub(crate) fn parse(text: &str) -> Parsed<Expression> {
+pub fn parse(text: &str) -> Result<Expression, SyntaxError> {
     let mut parser = Parser::new(text)?;
     let expression = parser.expression()?;
     match parser.token {

@@ -113,16 +113,10 @@ pub(super) fn read(importer: &mut Importer<'_>, listed: &Listed<'_>) -> Graph {
     let names = EXTENSIONS.map(|extension| format!("KHR_materials_{}", extension.0));
     let known: Vec<&str> = names.iter().map(String::as_str).chain([UNLIT, GLOSSINESS]).collect();
     let extensions = reader.extensions(material, &known);
-    let state = RenderState {
-        preset: material
-            .get("alphaMode")
-            .and_then(|mode| reader.word(mode, "alpha mode", ALPHA_MODES))
-            .unwrap_or_default(),
-        double_sided: material
-            .get("doubleSided")
-            .and_then(|sides| reader.boolean(sides))
-            .unwrap_or_default(),
-    };
+    let preset =
+        material.get("alphaMode").and_then(|mode| reader.word(mode, "alpha mode", ALPHA_MODES));
+    let sides = material.get("doubleSided").and_then(|sides| reader.boolean(sides));
+    let state = RenderState::plain(preset.unwrap_or(Preset::Opaque), sides == Some(true));
     let glossiness = extensions.get(GLOSSINESS);
     let (base, stem) = match glossiness {
         Some(_) => (reader.object_of(glossiness, &GLOSSINESS_KEYS), "diffuse"),
@@ -135,10 +129,10 @@ pub(super) fn read(importer: &mut Importer<'_>, listed: &Listed<'_>) -> Graph {
     wiring.graph.set_state(state);
     let (color, alpha) = base_color(&mut wiring, base, stem, listed.has_vertex_colors);
     let cutoff =
-        (state.preset == Preset::Masked).then(|| wiring.factor(material, "alphaCutoff", 0.5));
+        (state.preset() == Preset::Masked).then(|| wiring.factor(material, "alphaCutoff", 0.5));
     let is_unlit = extensions.get(UNLIT).is_some();
     let mut ports = vec![(if is_unlit { "emission_color" } else { "base_color" }, color)];
-    match (state.preset, is_unlit, cutoff) {
+    match (state.preset(), is_unlit, cutoff) {
         (Preset::Opaque, ..) => {}
         (_, true, cutoff) => {
             ports.push(("opacity", alpha));

@@ -165,8 +165,7 @@ impl Loader {
     }
 
     fn read(&self, path: &Path) -> Result<Vec<u8>, Diagnostic> {
-        let bytes = self.resolver.read(path).map_err(|error| unreadable(path, &error))?;
-        check_size(path, &bytes).map(|()| bytes)
+        read(self.resolver.as_ref(), path)
     }
 
     fn format_of(&self, path: &Path) -> Result<&dyn Format, Diagnostic> {
@@ -179,6 +178,11 @@ impl Loader {
             Diagnostic::error(Code::UnknownFormat, message).with_help(help).in_file(path)
         })
     }
+}
+
+pub(crate) fn read(resolver: &dyn Resolver, path: &Path) -> Result<Vec<u8>, Diagnostic> {
+    let bytes = resolver.read(path).map_err(|error| unreadable(path, &error))?;
+    check_size(path, &bytes).map(|()| bytes)
 }
 
 fn check_size(path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {

@@ -18,7 +18,7 @@ pub struct Request<'a> {
 }
 
 impl<'a> Request<'a> {
-    pub(super) fn new(
+    pub(crate) fn new(
         loader: &'a Loader,
         path: &'a Path,
         bytes: &'a [u8],
@@ -26,6 +26,14 @@ impl<'a> Request<'a> {
         from: Option<&'a Request<'a>>,
     ) -> Request<'a> {
         Request { loader, path, bytes, element, from }
+    }
+
+    pub(crate) fn loader(&self) -> &Loader {
+        self.loader
+    }
+
+    pub(crate) fn resolver(&self) -> &dyn super::Resolver {
+        self.loader.resolver.as_ref()
     }
 
     /// The file's path.

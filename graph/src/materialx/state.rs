@@ -9,10 +9,8 @@ pub(super) const SIDES: &str = "matgraph_double_sided";
 
 pub(super) fn stated(material: &Element, implied: RenderState) -> RenderState {
     let preset = Preset::NAMES.iter().find(|entry| Some(entry.1) == material.get(PRESET));
-    RenderState {
-        preset: preset.map_or(implied.preset, |entry| entry.0),
-        double_sided: implied.double_sided || material.get(SIDES) == Some("true"),
-    }
+    let is_double_sided = implied.is_double_sided() || material.get(SIDES) == Some("true");
+    RenderState::plain(preset.map_or(implied.preset(), |entry| entry.0), is_double_sided)
 }
 
 pub(super) fn infer(graph: &Graph) -> RenderState {
@@ -54,11 +52,9 @@ fn visit(graph: &Graph, arguments: &[Option<Value>], state: &mut RenderState) {
             }
             _ => Preset::Opaque,
         };
-        if preset as u8 > state.preset as u8 {
-            state.preset = preset;
-        }
-        state.double_sided |=
-            ["thin_walled", "geometry_thin_walled"].iter().any(|port| always(port, 1.0));
+        let is_thin = ["thin_walled", "geometry_thin_walled"].iter().any(|port| always(port, 1.0));
+        let clearest = std::cmp::max_by_key(preset, state.preset(), |&preset| preset as u8);
+        *state = RenderState::plain(clearest, is_thin || state.is_double_sided());
     }
 }
 

@@ -58,7 +58,7 @@ pub(super) fn type_of(element: &Element) -> Result<Option<Type>, Diagnostic> {
         Some("matrix") => Ok(Some(Type::Matrix44)),
         Some(name) => Type::from_name(name).map(Some).ok_or_else(|| {
             Diagnostic::error(Code::Unsupported, format!("the type `{name}` is not supported"))
-                .with_help("volumes, lights, arrays and structs cannot be part of a material")
+                .with_help("volumes, lights and structs cannot be part of a material")
                 .suggest(name, Type::NAMES.map(|entry| entry.1))
                 .at(element.place_of("type"))
         }),

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::load::paths;
 use crate::tree::{Kind, Reader, Tree, find};
-use crate::{ColorSpace, Decode, Texture, Type, UvTransform, Value};
+use crate::{ColorSpace, Decode, Place, Texture, Type, UvTransform, Value};
 use base64::prelude::{BASE64_STANDARD, Engine};
 
 pub(super) const DECODES: [(Decode, &str); 2] =
@@ -18,7 +18,9 @@ impl Reader<'_> {
             (Kind::Integer(n), _) => Some(Value::Integer(*n)),
             (Kind::Float(x), _) => Some(Value::Float(*x)),
             (Kind::Text(text), Some(Type::String)) => Some(text.as_str().into()),
-            (Kind::Text(path), Some(Type::Texture)) => Some(self.texture(path, tree).into()),
+            (Kind::Text(path), Some(Type::Texture)) => {
+                Some(self.texture(path, self.place(tree)).into())
+            }
             (Kind::Text(text), _) => match (Value::from_hex(text.trim()), wanted) {
                 (Some(Value::Color3([r, g, b])), Some(Type::Color4)) => {
                     Some(Value::Color4([r, g, b, 1.0]))
@@ -26,10 +28,17 @@ impl Reader<'_> {
                 (Some(color), _) => Some(color),
                 (None, _) => self.expected(tree, "a number, a list of numbers or a #rrggbb colour"),
             },
+            (Kind::List(items), Some(array)) if array.element().is_some() => {
+                self.array(items, array)
+            }
             (Kind::List(items), _) => numbers(items)
                 .or_else(|| self.expected(tree, "2, 3 or 4 numbers, or a 3×3 or 4×4 matrix")),
             (Kind::Table(entries), _) if find(entries, "path").is_some() => {
                 self.texture_table(tree)
+            }
+            (Kind::Table(entries), _) if find(entries, "host").is_some() => {
+                let [name] = self.fields(tree, "a host's texture", ["host"]);
+                Some(Texture::host(self.text(name?)?).into())
             }
             (Kind::Table(_), Some(Type::Texture)) => self.texture_table(tree),
             (Kind::Table(_), None | Some(Type::UvTransform)) => self.uv_transform(tree),
@@ -44,13 +53,22 @@ impl Reader<'_> {
         }
     }
 
-    fn texture(&mut self, reference: &str, tree: &Tree) -> Texture {
+    fn array(&mut self, items: &[Tree], array: Type) -> Option<Value> {
+        let ty = array.element()?;
+        let element = |item: &Tree| {
+            let value = self.literal(item, Some(ty))?.convert(ty);
+            Some(value.or_else(|| self.expected(item, &format!("a {ty}")))?.row(0))
+        };
+        Some(Value::Array(array, items.iter().map(element).collect::<Option<_>>()?))
+    }
+
+    pub(super) fn texture(&mut self, reference: &str, place: Place) -> Texture {
         if reference.is_empty() {
             return Texture::none();
         }
         let path = self.request.locate(reference);
         if !self.request.has_image(&path) {
-            self.faults.push(self.request.missing_image(&path).at(self.place(tree)));
+            self.faults.push(self.request.missing_image(&path).at(place));
         }
         Texture::new(path)
     }
@@ -68,7 +86,7 @@ impl Reader<'_> {
                     bytes.or_else(|| self.expected(data, "an image file in Base64"))?,
                 )
             }
-            None => self.texture(reference, path),
+            None => self.texture(reference, self.place(path)),
         };
         if let Some(space) = space {
             let known = ColorSpace::names().map(|name| (ColorSpace::Linear, name));
@@ -133,6 +151,16 @@ pub(super) fn write(value: &Value, file: &Path) -> Kind {
             ("rotation", Kind::Float(transform.rotation)),
             ("offset", Kind::floats(&transform.offset)),
         ]),
+        Value::Array(ty, elements) => {
+            let width = ty.element().and_then(Type::shape).map_or(1, |shape| shape.width);
+            let element = |row: &[f32; 4]| {
+                if width == 1 { Kind::Float(row[0]) } else { Kind::floats(&row[..width]) }.into()
+            };
+            Kind::List(elements.iter().map(element).collect())
+        }
+        Value::Texture(texture) if let Some(name) = texture.host_name() => {
+            Kind::table([("host", Kind::text(name))])
+        }
         Value::Texture(texture) => write_texture(texture, file),
         Value::String(text) => Kind::text(text.as_str()),
         Value::Nothing(_) => Kind::Other,

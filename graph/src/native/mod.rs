@@ -1,11 +1,14 @@
 //! Native files: `*.mat.toml` and `*.mat.json`, one schema. `docs/formats.md` describes it.
 
+mod animations;
+mod custom;
 mod literal;
 mod parameters;
 mod print;
 mod read;
 mod schema;
 mod shorthand;
+mod state;
 mod subgraphs;
 mod terms;
 mod toml;

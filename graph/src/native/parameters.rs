@@ -65,18 +65,22 @@ impl Reader<'_> {
             // Without a type, `1` is a float: few parameters are counts.
             (None, Some(default)) => {
                 let value = self.literal(default, None)?;
-                value.convert(Type::Float).unwrap_or(value)
+                value
+                    .convert(Type::Float)
+                    .filter(|_| kind != ParameterKind::Feature)
+                    .unwrap_or(value)
             }
             (Some(ty), Some(default)) => {
-                parameter.default = Value::neutral(ty);
                 let value = self.literal(default, Some(ty))?;
+                parameter.default =
+                    if value.ty() == ty { value.clone() } else { Value::neutral(ty) };
                 self.keep_at(parameter.accept(&value), self.place(default))?
             }
         };
         Some(parameter)
     }
 
-    fn choices(&mut self, tree: &Tree) -> Option<Vec<SmolStr>> {
+    pub(super) fn choices(&mut self, tree: &Tree) -> Option<Vec<SmolStr>> {
         match &tree.kind {
             Kind::List(items) => {
                 items.iter().map(|item| self.text(item).map(SmolStr::new)).collect()

@@ -76,7 +76,7 @@ impl NodePrinter<'_> {
 
     /// As a built-in input, an operator, a swizzle or a function, if it is one.
     pub(super) fn shorthand(&self) -> Option<Printed> {
-        if self.node.def().subgraph().is_some() {
+        if self.node.def().subgraph().is_some() || self.node.def().custom().is_some() {
             return None;
         }
         let candidates =

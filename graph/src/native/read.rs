@@ -5,11 +5,24 @@ use super::wiring::Wiring;
 use crate::check::Absent;
 use crate::material::Parent;
 use crate::tree::{Kind, Reader, Tree, find};
-use crate::{
-    Code, Diagnostic, Graph, Link, Material, ParameterKind, Preset, RenderState, Terminal, Type,
-};
+use crate::{Code, Diagnostic, Graph, Link, Material, ParameterKind, Terminal, Type};
 
 pub(super) const DEFAULT_MODEL: &str = "open_pbr_surface";
+
+/// The table that declares each kind of parameter. The `fixed` ones are in the first.
+pub(super) const SECTIONS: [(ParameterKind, &str); 5] = [
+    (ParameterKind::Value, "parameters"),
+    (ParameterKind::Switch, "switches"),
+    (ParameterKind::Global, "globals"),
+    (ParameterKind::Object, "object"),
+    (ParameterKind::Feature, "features"),
+];
+
+#[rustfmt::skip]
+const GRAPH_KEYS: [&str; 19] = [
+    "parameters", "switches", "globals", "object", "features", "subgraphs", "custom", "shader", "nodes",
+    "surface", "paths", "vertex", "state", "outputs", "animations", "format", "name", "parent", "$schema",
+];
 
 impl Reader<'_> {
     /// `None`, or a material that is not to be used, if there are errors.
@@ -20,7 +33,7 @@ impl Reader<'_> {
         let name = name.map_or_else(|| self.file_stem(), str::to_owned);
         match find(entries, "parent") {
             Some(parent) => self.instance(&name, root, parent),
-            None => Some(self.graph(&name, root).into()),
+            None => Some(self.graph(&name, root)),
         }
     }
 
@@ -47,66 +60,89 @@ impl Reader<'_> {
         name.rsplitn(3, '.').last().unwrap_or_default().to_owned()
     }
 
-    fn graph(&mut self, name: &str, root: &Tree) -> Graph {
-        let keys = [
-            "parameters",
-            "switches",
-            "subgraphs",
-            "nodes",
-            "surface",
-            "vertex",
-            "state",
-            "outputs",
-            "format",
-            "name",
-            "parent",
-            "$schema",
-        ];
-        let [parameters, switches, subgraphs, nodes, surface, vertex, state, outputs, ..] =
-            self.fields(root, "a material", keys);
-        if surface.is_none() && self.table(outputs).is_empty() {
+    fn graph(&mut self, name: &str, root: &Tree) -> Material {
+        let [
+            parameters,
+            switches,
+            globals,
+            object,
+            features,
+            subgraphs,
+            custom,
+            shader,
+            nodes,
+            surface,
+            paths,
+            vertex,
+            state,
+            outputs,
+            animations,
+            ..,
+        ] = self.fields(root, "a material", GRAPH_KEYS);
+        if surface.or(shader).is_none() && self.table(outputs).is_empty() {
             let fault = Diagnostic::error(Code::Incomplete, "the material has nothing to draw");
-            let help = "give it a `surface`, an entry in `outputs`, or a `parent`";
+            let help = "give it a `surface`, an entry in `outputs`, a `shader` or a `parent`";
             self.faults.push(fault.with_help(help).at(self.source.place(0..0)));
         }
-        let subgraphs = self.subgraphs(subgraphs);
+        let subgraphs = self.subgraphs(subgraphs, custom);
         let mut graph = Graph::new(name);
-        self.declare(&mut graph, parameters, ParameterKind::Value);
-        self.declare(&mut graph, switches, ParameterKind::Switch);
+        for (table, (kind, _)) in
+            [parameters, switches, globals, object, features].into_iter().zip(SECTIONS)
+        {
+            self.declare(&mut graph, table, kind);
+        }
+        shader.into_iter().for_each(|shader| self.shader(&mut graph, shader));
 
         let [offset] = self.fields(vertex, "`vertex`", ["offset"]);
-        let [preset, sides, cutoff] =
-            self.fields(state, "`state`", ["preset", "double_sided", "cutoff"]);
-        graph.set_state(RenderState {
-            preset: preset
-                .and_then(|word| self.word(word, "preset", Preset::NAMES))
-                .unwrap_or_default(),
-            double_sided: sides.and_then(|sides| self.boolean(sides)).unwrap_or_default(),
-        });
+        let (state, [cutoff, skip]) = self.state(state);
+        graph.set_state(state);
+        skip.and_then(|skip| self.choices(skip))
+            .iter()
+            .flatten()
+            .for_each(|pass| graph.skip_pass(pass));
 
         let mut wiring = Wiring::new(self, graph, &subgraphs);
         wiring.read_nodes(nodes);
         wiring.read_outputs(outputs);
         for (terminal, tree) in Terminal::ALL.into_iter().zip([surface, offset, cutoff]) {
-            if let Some(tree) = tree {
-                wiring.read_terminal(terminal, tree);
+            if let Some(link) = tree.map(|tree| wiring.read_terminal(terminal, tree)) {
+                wiring.graph.link_terminal(terminal, link);
             }
+        }
+        for entry in wiring.reader.table(paths) {
+            let link = wiring.read_terminal(Terminal::Surface, &entry.value);
+            wiring.graph.link_path(&entry.key, link);
         }
         let graph = wiring.graph;
         self.faults.extend(graph.check_with(Absent::AlreadyReported).err().unwrap_or_default());
-        graph
+        let mut material = graph.into();
+        self.animate(&mut material, animations);
+        material
     }
 
     fn instance(&mut self, name: &str, root: &Tree, parent: &Tree) -> Option<Material> {
-        let keys = ["switches", "values", "format", "name", "parent", "$schema"];
-        let [switches, values, ..] = self.fields(root, "an instance", keys);
+        let keys =
+            ["switches", "values", "state", "animations", "format", "name", "parent", "$schema"];
+        let [switches, values, state, animations, ..] = self.fields(root, "an instance", keys);
         let mut material = Material::child(name, self.parent(parent)?);
+        let (state, graphs_own) = self.state(state);
+        material.set_state(state);
+        for tree in graphs_own.into_iter().flatten() {
+            let fault =
+                Diagnostic::error(Code::UnknownKey, "an instance cannot change `cutoff` or `skip`");
+            self.faults.push(
+                fault
+                    .with_help("set them in the parent; a parameter can feed its `cutoff`")
+                    .at(self.place(tree)),
+            );
+        }
         for entry in self.table(switches).iter().chain(self.table(values)) {
             let wanted = material.get(&entry.key).map(|value| value.ty());
             let Some(wanted) = self.keep_at(wanted, self.key_place(entry)) else { continue };
             let Some(value) = self.literal(&entry.value, Some(wanted)) else { continue };
             self.keep_at(material.set(&entry.key, value), self.place(&entry.value));
         }
+        self.animate(&mut material, animations);
         Some(material)
     }
 
@@ -142,8 +178,8 @@ impl Wiring<'_, '_> {
         }
     }
 
-    fn read_terminal(&mut self, terminal: Terminal, tree: &Tree) {
-        let link = match &tree.kind {
+    fn read_terminal(&mut self, terminal: Terminal, tree: &Tree) -> Link {
+        match &tree.kind {
             Kind::Table(entries)
                 if terminal.ty() == Type::Surface && find(entries, "op").is_none() =>
             {
@@ -151,7 +187,6 @@ impl Wiring<'_, '_> {
                 Link { input: self.input(model), place: Some(self.reader.place(tree)) }
             }
             _ => self.link(tree, Some(terminal.ty())),
-        };
-        self.graph.link_terminal(terminal, link);
+        }
     }
 }

@@ -4,7 +4,10 @@ use serde_json::{Map, Value, json};
 
 use super::FORMAT;
 use super::read::DEFAULT_MODEL;
-use crate::{ColorSpace, Geometry, NodeDef, Preset, Semantic, Type};
+use crate::{
+    BlendFactor, BlendOperation, ColorSpace, Compare, Cull, Geometry, Interpolation, NodeDef,
+    Preset, Repeat, Semantic, StencilOperation, Type, Wave,
+};
 
 fn reference(name: &str) -> Value {
     json!({ "$ref": format!("#/definitions/{name}") })
@@ -62,6 +65,13 @@ fn root() -> Value {
         "values": table_of("literal"),
         "parameters": table_of("parameter"),
         "switches": table_of("parameter"),
+        "globals": table_of("parameter"),
+        "object": table_of("parameter"),
+        "features": table_of("parameter"),
+        "custom": { "type": "object", "additionalProperties": { "type": "string" } },
+        "shader": { "type": "string" },
+        "paths": { "type": "object", "additionalProperties": { "anyOf": [{ "type": "string" }, reference("surface")] } },
+        "animations": table_of("animation"),
         "subgraphs": table_of("subgraph"),
         "nodes": table_of("input"),
         "surface": { "anyOf": [{ "type": "string" }, reference("surface")] },
@@ -78,6 +88,13 @@ fn values() -> Value {
     let (text, flag) = (json!({ "type": "string" }), json!({ "type": "boolean" }));
     let pair =
         json!({ "type": "array", "items": { "type": "number" }, "minItems": 2, "maxItems": 2 });
+    let (number, factor) =
+        (json!({ "type": "number" }), json!({ "enum": BlendFactor::NAMES.map(|entry| entry.1) }));
+    let blend = record(
+        json!({ "source": factor, "destination": factor, "operation": { "enum": BlendOperation::NAMES.map(|entry| entry.1) } }),
+    );
+    let compare = json!({ "enum": Compare::NAMES.map(|entry| entry.1) });
+    let operation = json!({ "enum": StencilOperation::NAMES.map(|entry| entry.1) });
     let plain = json!({ "type": ["boolean", "number", "string", "array"] });
     json!({
         "type": { "enum": Type::NAMES.map(|entry| entry.1) },
@@ -86,6 +103,7 @@ fn values() -> Value {
             "color_space": { "anyOf": [{ "enum": ColorSpace::names().collect::<Value>() }, text] },
             "decode": { "enum": super::literal::DECODES.map(|entry| entry.1) },
             "data": text,
+            "host": text,
         })),
         "uvtransform": record(json!({ "scale": { "anyOf": [{ "type": "number" }, pair] }, "rotation": { "type": "number" }, "offset": pair })),
         "literal": { "anyOf": [plain, reference("texture"), reference("uvtransform")] },
@@ -105,8 +123,34 @@ fn values() -> Value {
         "state": record(json!({
             "preset": { "enum": Preset::NAMES.map(|entry| entry.1) },
             "double_sided": flag,
+            "cull": { "enum": Cull::NAMES.map(|entry| entry.1) },
+            "blend": blend,
+            "alpha_blend": blend,
+            "write_mask": { "type": "string", "pattern": "^[rgba]*$" },
+            "depth_test": compare,
+            "depth_write": flag,
+            "depth_bias": record(json!({ "constant": number, "slope": number })),
+            "stencil": record(json!({
+                "compare": compare, "reference": number, "read_mask": number, "write_mask": number,
+                "pass": operation, "fail": operation, "depth_fail": operation,
+            })),
+            "alpha_to_coverage": flag,
+            "priority": number,
+            "deferred": flag,
             "cutoff": reference("input"),
+            "skip": { "type": "array", "items": text },
         })),
+        "animation": { "anyOf": [
+            record(json!({
+                "keys": { "type": "array", "items": { "type": "array", "minItems": 2, "maxItems": 2 } },
+                "interpolation": { "enum": Interpolation::NAMES.map(|entry| entry.1) },
+                "repeat": { "enum": Repeat::NAMES.map(|entry| entry.1) },
+            })),
+            record(json!({
+                "wave": { "enum": Wave::NAMES.map(|entry| entry.1) },
+                "from": reference("literal"), "to": reference("literal"), "period": number, "phase": number,
+            })),
+        ] },
         "subgraph": record(json!({
             "inputs": table_of("parameter"),
             "switches": table_of("parameter"),

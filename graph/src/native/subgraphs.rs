@@ -7,7 +7,7 @@ use super::wiring::{Subgraphs, Wiring};
 use crate::check::{Absent, cycle_error, nesting_error};
 use crate::expression::{TermKind, parser};
 use crate::tree::{Entry, Kind, Reader, Tree};
-use crate::{Graph, NodeDef, ParameterKind, Severity, limits};
+use crate::{Code, Diagnostic, Graph, NodeDef, ParameterKind, Severity, limits};
 
 struct Pending<'t> {
     entries: FxHashMap<&'t str, &'t Entry>,
@@ -16,11 +16,22 @@ struct Pending<'t> {
 }
 
 impl Reader<'_> {
-    pub(super) fn subgraphs(&mut self, table: Option<&Tree>) -> Subgraphs {
+    pub(super) fn subgraphs(&mut self, table: Option<&Tree>, custom: Option<&Tree>) -> Subgraphs {
+        let done = self
+            .table(custom)
+            .iter()
+            .map(|entry| (entry.key.clone(), self.custom(&entry.key, &entry.value)));
+        let done: Subgraphs = done.collect();
         let entries = self.table(table);
         let by_name = entries.iter().map(|entry| (entry.key.as_str(), entry)).collect();
-        let mut pending =
-            Pending { entries: by_name, path: Vec::new(), done: Subgraphs::default() };
+        let mut pending = Pending { entries: by_name, path: Vec::new(), done };
+        for entry in entries.iter().filter(|entry| pending.done.contains_key(&entry.key)) {
+            let fault = Diagnostic::error(
+                Code::DuplicateName,
+                format!("`{}` is also a custom node", entry.key),
+            );
+            self.faults.push(fault.with_help("rename one of them").at(self.key_place(entry)));
+        }
         entries.iter().for_each(|entry| self.visit(entry, &mut pending));
         pending.done
     }

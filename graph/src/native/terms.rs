@@ -183,7 +183,7 @@ impl Wiring<'_, '_> {
         let mut node = Node::new(def).at(place.clone());
         for argument in arguments {
             let Some((port, range)) = &argument.port else { continue };
-            let link = self.take(argument.term, operands);
+            let mut link = self.take(argument.term, operands);
             let has_port = node.def().port_index(port).is_some();
             if let ("type", Input::Value(Value::String(name))) = (port.as_str(), &link.input)
                 && (!has_port || Type::from_name(name).is_some())
@@ -202,10 +202,21 @@ impl Wiring<'_, '_> {
                 None => node.def().find_port(port),
             };
             if let Some(port) = self.reader.keep_at(found, operands.locator.place(range)) {
+                let takes_texture = node
+                    .def()
+                    .signatures()
+                    .iter()
+                    .all(|signature| signature.input(port) == Some(Type::Texture));
+                if let (Input::Value(Value::String(path)), true) = (&link.input, takes_texture) {
+                    link.input =
+                        Value::from(self.reader.texture(path, operands.locator.place(range)))
+                            .into();
+                }
                 node.link(port, link);
             }
         }
         self.warn_if_grey(&node);
+        self.expose(&mut node);
         Ok(Wired::Fresh(node))
     }
 

@@ -6,7 +6,12 @@ use crate::tree::{Entry, Kind, Tree, widen};
 use crate::{Code, Diagnostic, Source};
 
 pub(super) fn parse(source: &Source) -> Result<Tree, Diagnostic> {
-    let document = toml_edit::Document::parse(source.text()).map_err(|error| {
+    parse_part(source.text(), source)
+}
+
+/// `text` has each of its characters where `source` has it.
+pub(super) fn parse_part(text: &str, source: &Source) -> Result<Tree, Diagnostic> {
+    let document = toml_edit::Document::parse(text).map_err(|error| {
         Diagnostic::error(Code::Syntax, format!("this is not valid TOML: {}", error.message()))
             .at(source.place(error.span().unwrap_or_default()))
     })?;
@@ -59,7 +64,13 @@ fn write_sections(entries: &[Entry], levels: usize) -> toml_edit::Table {
     for Entry { key, value, .. } in entries {
         table[key.as_str()] = match &value.kind {
             Kind::Table(entries) if levels > 0 => {
-                let below = if levels == 1 && key == "subgraphs" { 2 } else { levels - 1 };
+                let below = if levels == 1 && key == "subgraphs" {
+                    2
+                } else if levels == 1 && key == "paths" {
+                    1
+                } else {
+                    levels - 1
+                };
                 let mut section = write_sections(entries, below);
                 section.set_implicit(!entries.is_empty());
                 Item::Table(section)

@@ -9,7 +9,7 @@ use crate::node::unknown_node;
 use crate::tree::{Entry, Kind, Reader, Tree, find};
 use crate::{Code, Diagnostic, Graph, Input, Link, Node, NodeDef, NodeId, Place, Type};
 
-/// The file's subgraphs. `None` for one whose faults are already reported.
+/// The file's subgraphs and custom nodes. `None` for one whose faults are already reported.
 pub(super) type Subgraphs = FxHashMap<SmolStr, Option<Arc<NodeDef>>>;
 
 pub(super) struct Wiring<'w, 'a> {
@@ -135,6 +135,7 @@ impl<'w, 'a> Wiring<'w, 'a> {
             }
         }
         self.warn_if_grey(&node);
+        self.expose(&mut node);
         Wired::Fresh(node)
     }
 
@@ -175,7 +176,7 @@ fn states_type(node: &Node, entry: &Entry) -> bool {
 
 fn is_literal_table(tree: &Tree) -> bool {
     let Kind::Table(entries) = &tree.kind else { return false };
-    ["path", "scale", "rotation", "offset"].iter().any(|key| find(entries, key).is_some())
+    ["path", "host", "scale", "rotation", "offset"].iter().any(|key| find(entries, key).is_some())
 }
 
 /// The kind of node that a table or an expression of one call names.

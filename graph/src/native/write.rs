@@ -10,7 +10,8 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::print::{self, NodePrinter, Printed};
-use super::{FORMAT, literal, parameters};
+use super::read::SECTIONS;
+use super::{FORMAT, animations, literal, parameters, state};
 use crate::load::paths;
 use crate::order::order;
 use crate::tree::Kind;
@@ -27,24 +28,46 @@ pub(super) fn material(material: &Material, file: &Path) -> Kind {
         ("name".into(), Kind::text(material.name())),
     ];
     let graph = material.graph();
+    let name_of = |id: crate::ParameterId| graph.parameters()[id.index()].name.to_string();
+    let animations = material
+        .own_animations()
+        .map(|(id, animation)| (name_of(id), animations::write(animation, file)));
     if let Some(parent) = material.parent() {
         let mut reference = paths::reference(file, &parent.path);
         if let Some(element) = &parent.element {
             reference = format!("{reference}#{element}");
         }
         root.push(("parent".into(), Kind::Text(reference)));
-        let overrides = material.own_overrides().iter().map(|(id, value)| {
-            let parameter = &graph.parameters()[id.index()];
-            (parameter.kind, (parameter.name.to_string(), literal::write(value, file)))
-        });
+        let overrides =
+            material.own_overrides().iter().filter(|entry| !is_animated(material, entry.0)).map(
+                |(id, value)| {
+                    let parameter = &graph.parameters()[id.index()];
+                    (parameter.kind, (parameter.name.to_string(), literal::write(value, file)))
+                },
+            );
         push_by_kind(&mut root, "values", overrides);
+        push_section(&mut root, "state", state::write(material.own_state(), [None, None]));
+        push_section(&mut root, "animations", animations.collect());
         return Kind::table(root);
     }
-    let mut writer = FileWriter { file, subgraphs: IndexMap::new(), ops: FxHashMap::default() };
-    let body = writer.graph(graph, "parameters", |name| material.get(name).ok());
-    root.extend(body);
+    root.extend(graph.shader().map(|script| {
+        ("shader".into(), Kind::Text(paths::reference(file, script.source().path())))
+    }));
+    let mut writer = FileWriter {
+        file,
+        subgraphs: IndexMap::new(),
+        custom: IndexMap::new(),
+        ops: FxHashMap::default(),
+    };
+    root.extend(writer.graph(graph, Some(material)));
+    push_section(&mut root, "animations", animations.collect());
+    push_section(&mut root, "custom", writer.custom.into_iter().collect());
     push_section(&mut root, "subgraphs", writer.subgraphs.into_iter().collect());
     Kind::table(root)
+}
+
+fn is_animated(material: &Material, id: crate::ParameterId) -> bool {
+    material.own_animations().any(|entry| entry.0 == id)
 }
 
 fn push_section(parent: &mut Entries, key: &str, entries: Entries) {
@@ -58,9 +81,13 @@ fn push_by_kind(
     key: &str,
     entries: impl Iterator<Item = (ParameterKind, (String, Kind))>,
 ) {
-    let (switches, values): (Vec<_>, Vec<_>) = entries.partition(|e| e.0 == ParameterKind::Switch);
-    push_section(parent, key, values.into_iter().map(|entry| entry.1).collect());
-    push_section(parent, "switches", switches.into_iter().map(|entry| entry.1).collect());
+    let mut sections = SECTIONS.map(|_| Entries::new());
+    for (kind, entry) in entries {
+        sections[SECTIONS.iter().position(|section| section.0 == kind).unwrap_or(0)].push(entry);
+    }
+    for ((kind, usual), entries) in SECTIONS.into_iter().zip(sections) {
+        push_section(parent, if kind == ParameterKind::Value { key } else { usual }, entries);
+    }
 }
 
 /// `base`, or `base` with the first number that makes it free.
@@ -73,47 +100,65 @@ fn free_name(base: &str, first: usize, is_taken: impl Fn(&str) -> bool) -> Strin
 struct FileWriter<'f> {
     file: &'f Path,
     subgraphs: IndexMap<String, Kind>,
+    custom: IndexMap<String, Kind>,
     ops: FxHashMap<*const NodeDef, String>,
 }
 
 impl FileWriter<'_> {
     /// The name of a kind of node in this file. A subgraph is written when it is first met.
     fn op(&mut self, def: &Arc<NodeDef>) -> String {
-        let Some(graph) = def.subgraph() else { return def.name().to_owned() };
+        if def.subgraph().is_none() && def.custom().is_none() {
+            return def.name().to_owned();
+        }
         if let Some(op) = self.ops.get(&Arc::as_ptr(def)) {
             return op.clone();
         }
-        let body = self.graph(graph, "inputs", |_| None);
-        let is_taken =
-            |name: &str| self.subgraphs.contains_key(name) || NodeDef::builtin(name).is_some();
+        let body = def.subgraph().map(|graph| self.graph(graph, None));
+        let is_taken = |name: &str| {
+            self.subgraphs.contains_key(name)
+                || self.custom.contains_key(name)
+                || NodeDef::builtin(name).is_some()
+        };
         let op = free_name(def.name(), 0, is_taken);
-        self.subgraphs.insert(op.clone(), Kind::table(body));
+        self.subgraphs.extend(body.map(|body| (op.clone(), Kind::table(body))));
+        self.custom.extend(def.custom().map(|custom| {
+            let path = paths::reference(self.file, custom.script.source().path());
+            (
+                op.clone(),
+                Kind::Text(if op == def.name() { path } else { format!("{path}#{}", def.name()) }),
+            )
+        }));
         self.ops.insert(Arc::as_ptr(def), op.clone());
         op
     }
 
-    fn graph<'v>(
-        &mut self,
-        graph: &Graph,
-        parameters_key: &str,
-        value_of: impl Fn(&str) -> Option<&'v Value>,
-    ) -> Entries {
+    /// The graph of a material, or else a subgraph.
+    fn graph(&mut self, graph: &Graph, material: Option<&Material>) -> Entries {
         let mut body = Entries::new();
         let declarations = graph.parameters().iter().map(|parameter| {
-            let default = value_of(&parameter.name).unwrap_or(&parameter.default);
+            let id = graph.find_parameter(&parameter.name).ok();
+            let value = material.zip(id).filter(|(material, id)| !is_animated(material, *id));
+            let default = value.map_or(&parameter.default, |(material, id)| material.value(id));
             (
                 parameter.kind,
                 (parameter.name.to_string(), parameters::write(parameter, default, self.file)),
             )
         });
-        push_by_kind(&mut body, parameters_key, declarations);
+        push_by_kind(
+            &mut body,
+            if material.is_some() { "parameters" } else { "inputs" },
+            declarations,
+        );
 
         let mut writer = GraphWriter::new(self, graph);
         let mut listed = writer.write_nodes();
-        let surface = graph.terminal(Terminal::Surface).map(|input| match input.node() {
-            Some(model) if writer.model == Some(model) => writer.table(model, "model"),
+        let mut surface = |input: &Input| match input.node() {
+            Some(model) if writer.models.contains(&model) => writer.table(model, "model"),
             _ => writer.value(input, None),
-        });
+        };
+        let paths =
+            graph.path_surfaces().map(|(path, input)| (path.to_owned(), surface(input))).collect();
+        let surface = graph.terminal(Terminal::Surface).map(surface);
         let [offset, cutoff] = [Terminal::VertexOffset, Terminal::AlphaCutoff].map(|terminal| {
             graph.terminal(terminal).map(|input| writer.value(input, Some(terminal.ty())))
         });
@@ -129,14 +174,14 @@ impl FileWriter<'_> {
             "vertex",
             offset.map(|x| ("offset".into(), x)).into_iter().collect(),
         );
-        let state = graph.state();
-        let state = [
-            (state != Default::default())
-                .then(|| ("preset".into(), Kind::text(state.preset.name()))),
-            state.double_sided.then(|| ("double_sided".into(), Kind::Boolean(true))),
-            cutoff.map(|cutoff| ("cutoff".into(), cutoff)),
-        ];
-        push_section(&mut body, "state", state.into_iter().flatten().collect());
+        let skipped: Vec<_> = graph.skipped_passes().map(|pass| Kind::text(pass).into()).collect();
+        let skipped = (!skipped.is_empty()).then_some(Kind::List(skipped));
+        push_section(&mut body, "paths", paths);
+        push_section(
+            &mut body,
+            "state",
+            state::write(material.map_or(graph.state(), Material::state), [cutoff, skipped]),
+        );
         push_section(&mut body, "outputs", outputs);
         body
     }
@@ -148,8 +193,8 @@ struct GraphWriter<'w, 'f> {
     readers: Vec<usize>,
     /// How expressions refer to each node: its name, or its whole text.
     references: Vec<Option<Printed>>,
-    /// The node that is written as the `surface` table.
-    model: Option<NodeId>,
+    /// The nodes that are written as the `surface` table, or as one of `paths`.
+    models: Vec<NodeId>,
 }
 
 impl<'w, 'f> GraphWriter<'w, 'f> {
@@ -161,23 +206,29 @@ impl<'w, 'f> GraphWriter<'w, 'f> {
                 *count += 1;
             }
         }
-        let model = match graph.terminal(Terminal::Surface) {
-            Some(&Input::Output(id, 0)) if graph.node(id).is_some() => Some(id),
+        let surfaces = graph
+            .terminal(Terminal::Surface)
+            .into_iter()
+            .chain(graph.path_surfaces().map(|entry| entry.1));
+        let model = |input: &Input| match *input {
+            Input::Output(id, 0) if graph.node(id).is_some() && readers[id.index()] == 1 => {
+                Some(id)
+            }
             _ => None,
         };
-        let model = model.filter(|id| readers[id.index()] == 1);
+        let models = surfaces.filter_map(model).collect();
         let mut references = vec![None; graph.node_capacity()];
         for (id, node) in graph.nodes() {
             references[id.index()] = node.name().map(print::name);
         }
-        GraphWriter { file, graph, readers, references, model }
+        GraphWriter { file, graph, readers, references, models }
     }
 
     fn write_nodes(&mut self) -> Vec<(NodeId, (String, Kind))> {
         let mut listed = Vec::new();
         let mut made_up = rustc_hash::FxHashSet::default();
         for id in order(self.graph).nodes {
-            let Some(node) = self.graph.node(id).filter(|_| self.model != Some(id)) else {
+            let Some(node) = self.graph.node(id).filter(|_| !self.models.contains(&id)) else {
                 continue;
             };
             let op = self.file.op(node.def());

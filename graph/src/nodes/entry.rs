@@ -56,7 +56,16 @@ pub(super) fn node(name: &str, entries: &[Entry]) -> NodeDef {
     let comment = entries[0].comment.lines().map(|line| line.trim_start_matches('/').trim());
     let description = comment.collect::<Vec<_>>().join(" ");
     let group = entries[0].group;
-    NodeDef { name: name.into(), group, description, ports, outputs, signatures, subgraph: None }
+    NodeDef {
+        name: name.into(),
+        group,
+        description,
+        ports,
+        outputs,
+        signatures,
+        subgraph: None,
+        custom: None,
+    }
 }
 
 pub(super) fn function(name: &str, entry: &Entry) -> Formula {

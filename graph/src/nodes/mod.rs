@@ -12,7 +12,10 @@ use smol_str::SmolStr;
 pub use self::table::{formula_count, function};
 use crate::check::{Checked, nesting_error};
 use crate::expression::Expression;
-use crate::{Code, Diagnostic, Diagnostics, Geometry, Graph, Semantic, Type, Value, limits};
+use crate::{
+    Code, Diagnostic, Diagnostics, Geometry, Graph, Parameter, Script, Semantic, Type, Value,
+    limits,
+};
 
 /// A kind of node: its ports, the types that they take together, and what it computes.
 #[derive(Debug)]
@@ -24,6 +27,18 @@ pub struct NodeDef {
     outputs: Vec<SmolStr>,
     signatures: Vec<Signature>,
     subgraph: Option<Box<Subgraph>>,
+    custom: Option<Box<Custom>>,
+}
+
+/// The hand-written function that a kind of node calls. The node has the function's name.
+#[derive(Debug, PartialEq)]
+pub struct Custom {
+    /// The file that has the function.
+    pub script: Script,
+    /// How many of the ports, from the first, are its arguments. The others are switches.
+    pub arguments: usize,
+    /// The ports that a material shows as its own parameters while they are unconnected.
+    pub(crate) exposed: Vec<Parameter>,
 }
 
 #[derive(Debug)]
@@ -99,12 +114,48 @@ impl NodeDef {
         if depth > limits::NESTING {
             return Err(nesting_error("subgraphs").at(place()).into());
         }
+        if let Some(hosts) = graph.parameters().iter().find(|parameter| parameter.kind.is_hosts()) {
+            let message =
+                format!("the subgraph `{}` reads `{}` from the host", graph.name(), hosts.name);
+            return Err(Diagnostic::error(Code::Unsupported, message)
+                .with_help("make it an input, and feed that")
+                .into());
+        }
         if graph.outputs().next().is_none() {
             let message = format!("the subgraph `{}` has no outputs", graph.name());
             let error = Diagnostic::error(Code::Incomplete, message).with_help("give it one");
             return Err(error.at(place()).into());
         }
-        let ports = graph.parameters().iter().map(|parameter| Port {
+        let outputs = graph
+            .outputs()
+            .filter_map(|(name, input)| Some((name, checked.type_of(&graph, input)?)));
+        let def =
+            NodeDef::with_ports(graph.name(), "subgraph", graph.parameters(), outputs.collect());
+        Ok(Arc::new(NodeDef {
+            subgraph: Some(Box::new(Subgraph { graph, checked, depth })),
+            ..def
+        }))
+    }
+
+    pub(crate) fn from_custom(
+        name: &str,
+        custom: Custom,
+        ports: &[Parameter],
+        output: Type,
+    ) -> Arc<NodeDef> {
+        Arc::new(NodeDef {
+            custom: Some(Box::new(custom)),
+            ..NodeDef::with_ports(name, "custom", ports, vec![("out", output)])
+        })
+    }
+
+    fn with_ports(
+        name: &str,
+        group: &'static str,
+        parameters: &[Parameter],
+        outputs: Vec<(&str, Type)>,
+    ) -> NodeDef {
+        let ports = parameters.iter().map(|parameter| Port {
             name: parameter.name.clone(),
             choices: parameter.choices.clone(),
             semantic: parameter.semantic,
@@ -112,22 +163,23 @@ impl NodeDef {
             is_structural: parameter.kind != crate::ParameterKind::Value,
             ..Port::default()
         });
-        let inputs = graph.parameters().iter().map(|parameter| {
+        let inputs = parameters.iter().map(|parameter| {
             let value = || PortDefault::Value(parameter.default.clone());
             Some((parameter.ty(), parameter.geometry.map_or_else(value, PortDefault::Geometry)))
         });
-        let types = graph.outputs().filter_map(|(_, input)| checked.type_of(&graph, input));
+        let types = outputs.iter().map(|output| output.1);
         let signature =
             Signature { inputs: inputs.collect(), outputs: types.collect(), formula: None };
-        Ok(Arc::new(NodeDef {
-            name: graph.name().into(),
-            group: "subgraph",
+        NodeDef {
+            name: name.into(),
+            group,
             description: String::new(),
             ports: ports.collect(),
-            outputs: graph.outputs().map(|(name, _)| name.into()).collect(),
+            outputs: outputs.iter().map(|output| output.0.into()).collect(),
             signatures: vec![signature],
-            subgraph: Some(Box::new(Subgraph { graph, checked, depth })),
-        }))
+            subgraph: None,
+            custom: None,
+        }
     }
 
     /// The name that files use.
@@ -163,6 +215,11 @@ impl NodeDef {
     /// The graph that implements it, unless it is built in.
     pub fn subgraph(&self) -> Option<&Graph> {
         self.checked_subgraph().map(|(graph, _)| graph)
+    }
+
+    #[doc(hidden)]
+    pub fn custom(&self) -> Option<&Custom> {
+        self.custom.as_deref()
     }
 
     #[doc(hidden)]

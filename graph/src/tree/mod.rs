@@ -126,6 +126,13 @@ impl Reader<'_> {
         }
     }
 
+    pub(crate) fn number(&mut self, tree: &Tree) -> Option<f32> {
+        tree.kind
+            .as_float()
+            .filter(|number| number.is_finite())
+            .or_else(|| self.expected(tree, "a finite number"))
+    }
+
     /// One of a list of words.
     pub(crate) fn word<T>(
         &mut self,

@@ -1,179 +1,194 @@
 //! The library: what a host calls.
 
+mod classes;
+mod drawing;
+mod frame;
+mod lifetimes;
+mod listing;
 mod parameters;
 mod rows;
+mod stats;
+mod variants;
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::collections::VecDeque;
 
-use matgraph_codegen::{Compiled, Registers};
-use matgraph_graph::{Diagnostics, Material};
+use matgraph_codegen::{Compiled, Registers, ShaderOptions};
+use matgraph_graph::{Diagnostics, Material, RenderState};
 use rustc_hash::FxHashMap;
+use slotmap::SlotMap;
 
+use self::frame::Globals;
+use self::lifetimes::Retired;
+pub use self::listing::Setting;
+pub use self::stats::Stats;
 use crate::bindings::Bindings;
-use crate::family::{Family, Variant};
-use crate::handles::{InstanceKey, LibraryId};
+use crate::class::{Class, ClassKey, Traits};
+use crate::family::{Family, FamilyKey, Variant, VariantKey};
+use crate::handles::{InstanceKey, Owner, Revision};
 use crate::instances::Instances;
-use crate::pipelines::{Pipelines, ShaderKey};
+use crate::pipelines::Pipelines;
+use crate::pool::{Pool, slot};
 use crate::table::Table;
-use crate::{Batch, Error, Instance, Options, Pass, PassDescriptor, Template};
+use crate::textures::Textures;
+use crate::{Error, Instance, Options, Template, tier};
 
 /// The materials of one device: templates, instances, and the GPU objects that draw them.
 ///
 /// In each frame, set values, call [`upload`](Library::upload), and [`bind`](Library::bind) the
 /// [`batch`](Library::batch) of what is drawn.
 pub struct Library {
-    id: LibraryId,
+    id: Owner,
+    /// Of passes and batches, which a new device ends.
+    device_id: Owner,
     device: wgpu::Device,
     queue: wgpu::Queue,
-    group: u32,
-    families: Vec<Family>,
+    /// As the host gave them.
+    wanted: Options,
+    /// As the device allows them.
+    options: Options,
+    families: SlotMap<FamilyKey, Family>,
     /// By the address of the graph, which its family keeps alive.
-    family_of_graph: FxHashMap<usize, u32>,
+    family_of_graph: FxHashMap<usize, FamilyKey>,
+    variants: SlotMap<VariantKey, Variant>,
+    classes: Pool<ClassKey, Traits, Class>,
     instances: Instances,
+    globals: Globals,
     registers: Registers,
     table: Table,
+    textures: Textures,
     bindings: Bindings,
     pipelines: Pipelines,
+    /// What waits out its grace period, with the frame in which that began.
+    retired: VecDeque<(u64, Retired)>,
+    frame: u64,
+    /// Counts the changes after which an instance may have another batch.
+    changes: u64,
     warnings: Diagnostics,
     uploaded_bytes: u64,
 }
 
-/// What a library holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Stats {
-    /// Compiled variants of graphs.
-    pub templates: usize,
-    /// Instances, each template's own included.
-    pub instances: usize,
-    /// Distinct programs.
-    pub programs: usize,
-    /// Shader modules, over all passes.
-    pub shaders: usize,
-    /// Render pipelines, over all passes.
-    pub pipelines: usize,
-    /// Images on the GPU.
-    pub textures: usize,
-    /// Material bind groups.
-    pub bind_groups: usize,
-    /// The bytes of the table that hold values.
-    pub value_bytes: u64,
-    /// The bytes that the last [`Library::upload`] wrote.
-    pub uploaded_bytes: u64,
-}
-
 impl Library {
-    /// An empty library. It binds no more textures than the device allows a stage.
-    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, mut options: Options) -> Library {
-        static MADE: AtomicU32 = AtomicU32::new(0);
-        let limits = device.limits();
-        let most =
-            limits.max_sampled_textures_per_shader_stage.min(limits.max_samplers_per_shader_stage);
-        options.shader.textures = options.shader.textures.min(most);
+    /// An empty library, on the best tier that the device and the options allow.
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, options: Options) -> Library {
+        let fitted = tier::fitted(&options, device);
         Library {
-            id: LibraryId(MADE.fetch_add(1, Ordering::Relaxed)),
+            id: Owner::new(),
+            device_id: Owner::new(),
             device: device.clone(),
             queue: queue.clone(),
-            group: options.shader.group,
-            families: Vec::new(),
+            families: SlotMap::default(),
             family_of_graph: FxHashMap::default(),
+            variants: SlotMap::default(),
+            classes: Pool::default(),
             instances: Instances::default(),
+            globals: Globals::default(),
             registers: Registers::default(),
-            table: Table::new(device),
-            bindings: Bindings::new(device, queue, &options),
-            pipelines: Pipelines::new(device, &options.shader),
+            table: Table::new(device, fitted.shader.tier),
+            textures: Textures::new(device, queue, &fitted),
+            bindings: Bindings::new(device, &fitted),
+            pipelines: Pipelines::new(device, &fitted.shader, Pool::default()),
+            retired: VecDeque::new(),
+            frame: 0,
+            changes: 0,
             warnings: Diagnostics::default(),
             uploaded_bytes: 0,
+            wanted: options,
+            options: fitted,
         }
     }
 
-    /// Compiles a material and reads its images. It builds no pipeline.
+    /// The options of its shaders, with the tier and the count of textures that it picked.
+    pub fn shader_options(&self) -> &ShaderOptions {
+        &self.options.shader
+    }
+
+    /// Compiles a material, and starts to read its images. It builds no pipeline.
     pub fn add(&mut self, material: &Material) -> Result<Template, Error> {
-        let graph = material.graph();
-        let family = *self.family_of_graph.entry(Arc::as_ptr(graph).addr()).or_insert_with(|| {
-            self.families.push(Family::new(graph.clone()));
-            self.families.len() as u32 - 1
-        });
-        let variant =
-            self.families[family as usize].variant_for(&material.values(), &mut self.pipelines)?;
-        let key = self.instances.add_root(family);
-        for (id, value) in material.overrides() {
+        let values = material.values();
+        let variant = self.acquire_variant(material.graph(), &values)?;
+        let (key, overrides) = (self.instances.add(None), material.overrides());
+        let (compiled, mut state) = (&self.variants[variant].compiled, material.state());
+        if state.deferred.is_none() && !overrides.is_empty() {
+            state.deferred = (!compiled.fits_gbuffer(&values)
+                && self.variants[variant].fits_gbuffer())
+            .then_some(false);
+        }
+        self.warnings.extend(compiled.warnings().iter().cloned());
+        self.instances.set_state(key, state);
+        for (id, value) in overrides {
             self.instances.replace(key, id.index(), Some(value.clone()));
         }
-        self.rewrite(key, variant);
-        if let Err(error) = self.bindings.check_fits(self.instances.records[key].textures) {
-            self.remove_key(key);
-            return Err(error);
+        for (id, animation) in material.animations() {
+            self.instances.replace(key, id.index(), Some(animation.at(self.globals.seconds)));
+            self.instances.set_animation(key, id.index(), Some(animation.clone()));
         }
-        let compiled = &self.families[family as usize].variants[variant as usize].compiled;
-        self.warnings.extend(compiled.warnings().iter().cloned());
+        self.rewrite(key, variant);
+        self.release_variant(variant);
+        let fits =
+            self.bindings.check_fits(&self.classes[self.instances.records[key].class].arrangement);
+        fits.inspect_err(|_| self.remove_key(key))?;
         Ok(Template(Instance { library: self.id, key }))
     }
 
-    /// A new instance of a template or of another instance. It follows its parent's values until
-    /// it overrides them.
+    /// A new instance of a template or of another instance. It follows its parent's values and
+    /// render state until it overrides them.
     pub fn instantiate(&mut self, parent: impl Into<Instance>) -> Result<Instance, Error> {
         let parent = self.key(parent.into())?;
-        let key = self.instances.add_child(parent);
-        self.table.set_row(key.slot(), self.table.row(parent.slot()));
+        let key = self.instances.add(Some(parent));
+        self.instances.records[key].class =
+            self.classes.retain(self.instances.records[parent].class);
+        self.table.set_row(slot(key), self.table.row(slot(parent)));
         Ok(Instance { library: self.id, key })
     }
 
-    /// Removes an instance and frees its row. Its children keep the values that they inherited.
+    /// A copy of an instance, with the same parent. It does not follow the original.
+    pub fn duplicate(&mut self, original: impl Into<Instance>) -> Result<Instance, Error> {
+        let original = self.key(original.into())?;
+        let key = self.instances.add(self.instances.parent(original));
+        self.instances.hand_down(original, key);
+        self.rewrite(key, self.traits(original).variant);
+        Ok(Instance { library: self.id, key })
+    }
+
+    /// Removes an instance or a template. Its children keep what they inherited. Its id still draws
+    /// it for the grace period.
     pub fn remove(&mut self, instance: impl Into<Instance>) -> Result<(), Error> {
         self.key(instance.into()).map(|key| self.remove_key(key))
     }
 
-    /// The variant that draws an instance: its program, render state and parameter descriptors.
+    /// The variant that draws an instance: its program and parameter descriptors.
     pub fn compiled(&self, instance: impl Into<Instance>) -> Result<&Compiled, Error> {
         self.key(instance.into()).map(|key| &self.variant(key).compiled)
     }
 
-    /// Sets what the `time` and `frame` nodes give. Both start at 0.
-    pub fn set_time(&mut self, seconds: f32, frame: u32) {
-        self.table.set_clock(seconds, frame as f32);
+    /// An instance's render state, inherited fields included.
+    pub fn state(&self, instance: impl Into<Instance>) -> Result<RenderState, Error> {
+        self.key(instance.into()).map(|key| self.traits(key).state)
     }
 
-    /// Queues the rows that changed. Call it after the frame's changes, before any
-    /// [`bind`](Library::bind).
-    pub fn upload(&mut self) -> Result<(), Error> {
-        let upload = self.table.upload(&self.device, &self.queue)?;
-        self.uploaded_bytes = upload.bytes;
-        if upload.has_grown {
-            self.bindings.invalidate();
+    /// Replaces an instance's own fields of the render state. The others follow its parent, or for
+    /// a template its graph.
+    pub fn set_state(
+        &mut self,
+        instance: impl Into<Instance>,
+        state: impl Into<RenderState>,
+    ) -> Result<(), Error> {
+        let root = self.key(instance.into())?;
+        self.instances.set_state(root, state.into());
+        for key in self.instances.subtree(root).collect::<Vec<_>>() {
+            self.classify(key, self.traits(key).variant, None);
         }
         Ok(())
     }
 
-    /// Registers one of the host's passes.
-    pub fn add_pass(&mut self, descriptor: PassDescriptor) -> Result<Pass, Error> {
-        let index =
-            self.pipelines.add_pass(descriptor, &self.bindings.layout).map_err(Error::Pipeline)?;
-        Ok(Pass { library: self.id, index })
-    }
-
-    /// What draws an instance in a pass. The first call for a program and a render state builds
-    /// their pipeline.
-    ///
-    /// An instance keeps its batch until a texture, or a parameter that picks a variant, changes.
-    pub fn batch(&mut self, instance: impl Into<Instance>, pass: Pass) -> Result<Batch, Error> {
+    /// Whether a deferred renderer should draw an instance into the G-buffer, and not forward.
+    /// No change of a number changes the answer: see [`RenderState::deferred`].
+    pub fn is_deferred(&self, instance: impl Into<Instance>) -> Result<bool, Error> {
         let key = self.key(instance.into())?;
-        self.check_owner(pass.library)?;
-        let (variant, textures) = (self.variant(key), self.instances.records[key].textures);
-        self.bindings.check_fits(textures)?;
-        let shader = ShaderKey { program: variant.program, pass: pass.index };
-        let pipeline =
-            self.pipelines.find(shader, variant.compiled.state()).map_err(Error::Pipeline)?;
-        Ok(Batch { library: self.id, pipeline, textures })
-    }
-
-    /// Sets a batch's pipeline and the material bind group. The host then draws.
-    pub fn bind(&self, batch: Batch, pass: &mut wgpu::RenderPass<'_>) -> Result<(), Error> {
-        self.check_owner(batch.library)?;
-        pass.set_pipeline(self.pipelines.get(batch.pipeline));
-        pass.set_bind_group(self.group, self.bindings.group(batch.textures, &self.table), &[]);
-        Ok(())
+        let state = &self.traits(key).state;
+        let is_blended =
+            state.preset().is_transparent() || state.blend.is_some() || state.write_mask.is_some();
+        Ok(!is_blended && state.deferred.unwrap_or_else(|| self.variant(key).fits_gbuffer()))
     }
 
     /// The warnings since the last call: what is approximated, and images that cannot be read.
@@ -182,35 +197,24 @@ impl Library {
         std::mem::take(&mut self.warnings)
     }
 
-    /// Counts what the library holds.
-    pub fn stats(&self) -> Stats {
-        Stats {
-            templates: self.families.iter().map(|family| family.variants.len()).sum(),
-            instances: self.instances.records.len(),
-            programs: self.pipelines.program_count(),
-            shaders: self.pipelines.shader_count(),
-            pipelines: self.pipelines.pipeline_count(),
-            textures: self.bindings.textures.count(),
-            bind_groups: self.bindings.group_count(),
-            value_bytes: self.table.value_bytes(),
-            uploaded_bytes: self.uploaded_bytes,
-        }
-    }
-
-    fn check_owner(&self, library: LibraryId) -> Result<(), Error> {
-        if library == self.id { Ok(()) } else { Err(Error::StaleHandle) }
+    pub(crate) fn revision(&self) -> Revision {
+        (self.device_id, self.changes)
     }
 
     fn key(&self, instance: Instance) -> Result<InstanceKey, Error> {
-        self.check_owner(instance.library)?;
-        self.instances.records.get(instance.key).map(|_| instance.key).ok_or(Error::StaleHandle)
+        let is_live = instance.library == self.id && self.instances.is_live(instance.key);
+        if is_live { Ok(instance.key) } else { Err(Error::StaleHandle) }
     }
 
-    fn family(&self, key: InstanceKey) -> &Family {
-        &self.families[self.instances.records[key].family as usize]
+    fn traits(&self, key: InstanceKey) -> &Traits {
+        self.classes.key(self.instances.records[key].class)
     }
 
     fn variant(&self, key: InstanceKey) -> &Variant {
-        &self.family(key).variants[self.instances.records[key].variant as usize]
+        &self.variants[self.traits(key).variant]
+    }
+
+    fn family(&self, key: InstanceKey) -> &Family {
+        &self.families[self.variant(key).family]
     }
 }

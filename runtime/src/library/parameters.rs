@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use matgraph_graph::{Code, Diagnostic, Value, ValueType};
+use matgraph_graph::{Animation, Code, Diagnostic, Value, ValueType};
 
 use super::Library;
 use crate::handles::InstanceKey;
@@ -26,7 +26,7 @@ impl Library {
                 error.with_help(format!("ask for the Rust type that stands for {ty}")),
             ));
         }
-        let family = self.instances.records[key].family;
+        let family = self.variant(key).family;
         Ok(Param { library: self.id, family, index: index as u32, takes: PhantomData })
     }
 
@@ -39,7 +39,7 @@ impl Library {
         value: T,
     ) -> Result<(), Error> {
         let key = self.key(instance.into())?;
-        if (param.library, param.family) != (self.id, self.instances.records[key].family) {
+        if (param.library, param.family) != (self.id, self.variant(key).family) {
             let message =
                 format!("this parameter is not one of `{}`", self.family(key).graph.name());
             let error = Diagnostic::error(Code::UnknownParameter, message);
@@ -61,10 +61,28 @@ impl Library {
         self.set_checked(key, index, &value.into())
     }
 
+    /// Lets a numeric parameter follow [`set_time`](Library::set_time), until it is set or cleared.
+    pub fn animate(
+        &mut self,
+        instance: impl Into<Instance>,
+        name: &str,
+        animation: Animation,
+    ) -> Result<(), Error> {
+        let (key, index) = self.find(instance.into(), name)?;
+        let animation = animation
+            .fitted(&self.family(key).graph.parameters()[index])
+            .map_err(Error::refused)?;
+        self.assign(key, index, animation.at(self.globals.seconds))?;
+        self.instances.set_animation(key, index, Some(animation));
+        Ok(())
+    }
+
     /// Drops an override, so that the instance follows its parent again.
     pub fn clear(&mut self, instance: impl Into<Instance>, name: &str) -> Result<(), Error> {
         let (key, index) = self.find(instance.into(), name)?;
-        self.change_structure(key, index, None)
+        self.change_structure(key, index, None)?;
+        self.instances.set_animation(key, index, None);
+        Ok(())
     }
 
     /// The value of a parameter or a switch: an override, an inherited one, or the default.
@@ -82,12 +100,13 @@ impl Library {
     }
 
     fn set_checked(&mut self, key: InstanceKey, index: usize, value: &Value) -> Result<(), Error> {
-        let family = self.family(key);
-        let value = family.graph.parameters()[index].accept(value).map_err(Error::refused)?;
-        if family.picks_variant[index] {
-            return self.change_structure(key, index, Some(value));
-        }
-        self.change_value(key, index, value);
+        let parameter = &self.family(key).graph.parameters()[index];
+        let value = parameter
+            .check_overridable()
+            .and_then(|()| parameter.accept(value))
+            .map_err(Error::refused)?;
+        self.assign(key, index, value)?;
+        self.instances.set_animation(key, index, None);
         Ok(())
     }
 }

@@ -1,148 +1,198 @@
 //! The texture cache. An image is read once for each encoding in which it is used.
+//!
+//! An image has its id from the first moment. It is absent until a worker, or the host, gives it.
 
 mod atlas;
 pub(crate) mod picture;
 pub(crate) mod read;
+mod upload;
 
 use std::sync::Arc;
 
-use indexmap::IndexMap;
 use matgraph_codegen::Sampling;
-use matgraph_graph::{
-    Code, ColorSpace, Decode, Diagnostic, Diagnostics, Resolver, Texture, Transfer,
-};
-use rustc_hash::FxBuildHasher;
-use wgpu::util::DeviceExt;
+use matgraph_graph::{ColorSpace, Decode, Diagnostics, Texture, Transfer};
+use rustc_hash::FxHashMap;
 
-use self::picture::Picture;
+use self::upload::{Uploaded, Uploader};
 use crate::Options;
+use crate::pool::Pool;
+use crate::workers::Workers;
 
-#[derive(PartialEq, Eq, Hash)]
-struct Key {
-    /// Without the encoding that the texture states, which a use as data ignores.
-    file: Texture,
+slotmap::new_key_type! {
+    pub(crate) struct ImageKey;
+}
+
+/// What makes two uses of an image the same texture.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct ImageFile {
+    /// Without the encoding that it states, which a use as data ignores.
+    texture: Texture,
     transfer: Transfer,
     is_decoded_first: bool,
 }
 
-pub(crate) struct Textures {
-    device: wgpu::Device,
-    queue: wgpu::Queue,
-    resolver: Arc<dyn Resolver>,
-    max_mip_level: u32,
-    /// `None` for an image that could not be read.
-    views: IndexMap<Key, Option<Uploaded>, FxBuildHasher>,
-    stand_in: Uploaded,
-}
-
-struct Uploaded {
-    view: wgpu::TextureView,
-    tiles: [u32; 2],
-}
-
-impl Textures {
-    pub(crate) fn new(device: &wgpu::Device, queue: &wgpu::Queue, options: &Options) -> Textures {
-        let black = Picture::new(image::RgbaImage::new(1, 1).into(), Transfer::Linear, false);
-        Textures {
-            device: device.clone(),
-            queue: queue.clone(),
-            resolver: options.resolver.clone(),
-            max_mip_level: options.max_mip_level,
-            views: IndexMap::default(),
-            stand_in: create(device, queue, "matgraph stand-in", black, 0),
+impl ImageFile {
+    pub(crate) fn of(sampling: &Sampling) -> ImageFile {
+        if let Some(name) = sampling.texture.host_name() {
+            return ImageFile::host(name);
         }
-    }
-
-    /// The index of an image, or `None` if it is absent. A fault is reported once.
-    pub(crate) fn find(&mut self, sampling: &Sampling, warnings: &mut Diagnostics) -> Option<u32> {
-        if sampling.texture.is_none() {
-            return None;
-        }
-        let file = sampling
+        let texture = sampling
             .texture
             .clone()
             .with_color_space(ColorSpace::Linear)
             .with_decode(Decode::AfterFiltering);
-        let key = Key {
-            file,
+        ImageFile {
+            texture,
             transfer: sampling.transfer(),
             is_decoded_first: sampling.is_decoded_first(),
-        };
-        let index = self.views.get_index_of(&key).unwrap_or_else(|| {
-            let view = self.load(sampling, warnings);
-            self.views.insert_full(key, view).0
-        });
-        self.views[index].as_ref().map(|_| index as u32)
-    }
-
-    fn load(&self, sampling: &Sampling, warnings: &mut Diagnostics) -> Option<Uploaded> {
-        let mut picture = warnings.keep(read::picture(sampling, self.resolver.as_ref()))?;
-        let (path, limit) =
-            (sampling.texture.path(), self.device.limits().max_texture_dimension_2d);
-        if picture.longest_side() > limit {
-            let message = format!(
-                "`{}` is wider than the device's {limit} texels, so it is reduced",
-                path.display()
-            );
-            warnings.push(
-                Diagnostic::warning(Code::Limit, message)
-                    .with_help("save it smaller")
-                    .in_file(path),
-            );
         }
-        while picture.longest_side() > limit {
-            picture = picture.halved();
+    }
+
+    fn host(name: &str) -> ImageFile {
+        ImageFile {
+            texture: Texture::host(name),
+            transfer: Transfer::Linear,
+            is_decoded_first: false,
         }
-        Some(create(
-            &self.device,
-            &self.queue,
-            &path.to_string_lossy(),
-            picture,
-            self.max_mip_level,
-        ))
-    }
-
-    pub(crate) fn view(&self, image: Option<u32>) -> &wgpu::TextureView {
-        &self.get(image).view
-    }
-
-    pub(crate) fn tiles(&self, image: u32) -> [u32; 2] {
-        self.get(Some(image)).tiles
-    }
-
-    fn get(&self, image: Option<u32>) -> &Uploaded {
-        image.and_then(|image| self.views[image as usize].as_ref()).unwrap_or(&self.stand_in)
-    }
-
-    pub(crate) fn count(&self) -> usize {
-        self.views.values().flatten().count()
     }
 }
 
-fn create(
-    device: &wgpu::Device,
-    queue: &wgpu::Queue,
-    label: &str,
-    mut level: Picture,
-    max_mip_level: u32,
-) -> Uploaded {
-    let [width, height] = level.size;
-    let descriptor = wgpu::TextureDescriptor {
-        label: Some(label),
-        size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
-        mip_level_count: level.longest_side().ilog2().min(max_mip_level) + 1,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
-        format: level.format(),
-        usage: wgpu::TextureUsages::TEXTURE_BINDING,
-        view_formats: &[],
-    };
-    let mut bytes = level.bytes().to_vec();
-    for _ in 1..descriptor.mip_level_count {
-        level = level.halved();
-        bytes.extend_from_slice(level.bytes());
+pub(crate) struct Textures {
+    uploader: Arc<Uploader>,
+    workers: Workers<(ImageKey, Option<Uploaded>, Diagnostics)>,
+    images: Pool<ImageKey, ImageFile, Option<Uploaded>>,
+    hosts: FxHashMap<String, wgpu::TextureView>,
+    stand_in: Uploaded,
+}
+
+fn from_host(view: &wgpu::TextureView) -> Uploaded {
+    Uploaded { view: view.clone(), tiles: [1; 2], bytes: 0 }
+}
+
+impl Textures {
+    pub(crate) fn new(device: &wgpu::Device, queue: &wgpu::Queue, options: &Options) -> Textures {
+        let uploader = Arc::new(Uploader {
+            device: device.clone(),
+            queue: queue.clone(),
+            options: options.clone(),
+        });
+        let (images, hosts) = Default::default();
+        Textures {
+            stand_in: uploader.stand_in(),
+            uploader,
+            workers: Workers::new(&options.executor),
+            images,
+            hosts,
+        }
     }
-    let order = wgpu::util::TextureDataOrder::default();
-    let texture = device.create_texture_with_data(queue, &descriptor, order, &bytes);
-    Uploaded { view: texture.create_view(&Default::default()), tiles: level.tiles }
+
+    /// Keeps every id, forgets the host's views, and reads the files again.
+    pub(crate) fn move_to(
+        &mut self,
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        options: &Options,
+    ) {
+        *self = Textures {
+            images: std::mem::take(&mut self.images),
+            ..Textures::new(device, queue, options)
+        };
+        for (id, file, image) in self.images.iter_mut() {
+            *image = None;
+            start(&mut self.workers, &self.uploader, id, file);
+        }
+    }
+
+    pub(crate) fn acquire(&mut self, sampling: &Sampling) -> Option<ImageKey> {
+        let make = |id, file: &ImageFile| {
+            start(&mut self.workers, &self.uploader, id, file);
+            self.hosts.get(file.texture.host_name()?).map(from_host)
+        };
+        (!sampling.texture.is_none()).then(|| self.images.acquire(ImageFile::of(sampling), make))
+    }
+
+    pub(crate) fn retain(&mut self, image: ImageKey) {
+        self.images.retain(image);
+    }
+
+    /// Whether it is gone.
+    pub(crate) fn release(&mut self, image: ImageKey) -> bool {
+        self.images.release(image).is_some()
+    }
+
+    pub(crate) fn is_given(&self, name: &str) -> bool {
+        self.hosts.contains_key(name)
+    }
+
+    /// Gives the image that changed, if any material reads it.
+    pub(crate) fn set_host(
+        &mut self,
+        name: &str,
+        view: Option<&wgpu::TextureView>,
+    ) -> Option<ImageKey> {
+        let old = match view {
+            Some(view) => self.hosts.insert(name.to_owned(), view.clone()),
+            None => self.hosts.remove(name),
+        };
+        let id = self.images.find(&ImageFile::host(name)).filter(|_| old.as_ref() != view)?;
+        self.images[id] = view.map(from_host);
+        Some(id)
+    }
+
+    /// Takes in what the workers have read, and gives the images that changed.
+    pub(crate) fn receive(&mut self, warnings: &mut Diagnostics) -> Vec<ImageKey> {
+        let take = |(id, uploaded, faults): (ImageKey, Option<Uploaded>, Diagnostics)| {
+            let image = self.images.get_mut(id)?;
+            warnings.extend(faults.iter().cloned());
+            *image = Some(uploaded?);
+            Some(id)
+        };
+        self.workers.take().into_iter().filter_map(take).collect()
+    }
+
+    pub(crate) fn finish(&self) {
+        self.workers.finish();
+    }
+
+    pub(crate) fn pending(&self) -> usize {
+        self.workers.pending()
+    }
+
+    pub(crate) fn is_hosts(&self, image: ImageKey) -> bool {
+        self.images.key(image).texture.host_name().is_some()
+    }
+
+    pub(crate) fn view(&self, image: Option<ImageKey>) -> &wgpu::TextureView {
+        &image.and_then(|image| self.images.get(image)?.as_ref()).unwrap_or(&self.stand_in).view
+    }
+
+    /// `None` while the image is absent.
+    pub(crate) fn tiles(&self, image: ImageKey) -> Option<[u32; 2]> {
+        self.images[image].as_ref().map(|image| image.tiles)
+    }
+
+    pub(crate) fn ids(&self) -> impl Iterator<Item = ImageKey> {
+        self.images.iter().map(|entry| entry.0)
+    }
+
+    /// The bytes of each image that was read from a file.
+    pub(crate) fn sizes(&self) -> impl Iterator<Item = u64> {
+        self.images
+            .iter()
+            .filter_map(|entry| Some(entry.2.as_ref()?.bytes))
+            .filter(|&bytes| bytes > 0)
+    }
+}
+
+fn start(
+    workers: &mut Workers<(ImageKey, Option<Uploaded>, Diagnostics)>,
+    uploader: &Arc<Uploader>,
+    id: ImageKey,
+    file: &ImageFile,
+) {
+    if file.texture.host_name().is_none() {
+        let (uploader, file, mut warnings) =
+            (uploader.clone(), file.clone(), Diagnostics::default());
+        workers.start(move || (id, uploader.load(&file, &mut warnings), warnings));
+    }
 }

@@ -4,18 +4,18 @@ use std::io::Cursor;
 use std::path::Path;
 
 use image::{DynamicImage, ImageError, ImageFormat, ImageReader};
-use matgraph_codegen::Sampling;
 use matgraph_graph::{Code, Diagnostic, Resolver, limits};
 
+use super::ImageFile;
 use super::picture::Picture;
 
-/// The image that a sampling names, or the warning for its absence.
-pub(crate) fn picture(sampling: &Sampling, resolver: &dyn Resolver) -> Result<Picture, Diagnostic> {
-    let path = sampling.texture.path();
+/// The image in a file, or the warning for its absence.
+pub(crate) fn picture(file: &ImageFile, resolver: &dyn Resolver) -> Result<Picture, Diagnostic> {
+    let path = file.texture.path();
     let open = |path: &Path| decode(path, &resolver.read(path)?);
     let tiles: Vec<_> =
         matgraph_graph::tiles(path).filter(|tile| resolver.exists(&tile.1)).collect();
-    let image = match sampling.texture.contents() {
+    let image = match file.texture.contents() {
         Some(contents) => decode(path, contents).map(|image| (image, [1; 2])),
         None if tiles.is_empty() => open(path).map(|image| (image, [1; 2])),
         None => super::atlas::join(&tiles, open),
@@ -35,7 +35,7 @@ pub(crate) fn picture(sampling: &Sampling, resolver: &dyn Resolver) -> Result<Pi
         );
         Diagnostic::warning(Code::MissingImage, message).with_help(help).in_file(path)
     })?;
-    let mut picture = Picture::new(image, sampling.transfer(), sampling.is_decoded_first());
+    let mut picture = Picture::new(image, file.transfer, file.is_decoded_first);
     picture.tiles = tiles;
     Ok(picture)
 }

@@ -7,6 +7,7 @@ use matgraph::{DirectoryResolver, Evaluator, Input, Material, Options, Terminal,
 use matgraph_render::{FileFormat, Frame, Gpu, Renderer, Rig, Scene, bake_on_cpu};
 
 use crate::output::{Report, write_file};
+use crate::staging::Stage;
 
 /// The longest side of a picture.
 pub const LARGEST_SIZE: u32 = 8192;
@@ -97,6 +98,7 @@ pub fn add(
     report: &Report,
 ) -> anyhow::Result<matgraph::Template> {
     let template = renderer.library.add(material);
+    renderer.library.wait();
     report.diagnostics(&renderer.library.take_warnings());
     template.with_context(|| format!("cannot draw `{}`", material.name()))
 }
@@ -119,6 +121,7 @@ pub fn sphere(
     renderer: &mut Renderer,
     material: &Material,
     (lighting, size): (Option<Lighting>, u32),
+    stage: &Stage,
     path: &Path,
     report: &Report,
 ) -> anyhow::Result<Frame> {
@@ -126,6 +129,6 @@ pub fn sphere(
     match lighting {
         Some(Lighting::Sun) => Ok(renderer.draw_rig(template, Rig::Sun, size)?),
         Some(Lighting::Furnace) => Ok(renderer.draw_rig(template, Rig::Furnace, size)?),
-        None => studio(renderer, &Scene::sphere(template), [size; 2], path),
+        None => studio(renderer, &stage.dress(Scene::sphere(template)), [size; 2], path),
     }
 }

@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use matgraph::{Code, Compiled, Diagnostic, Document, Loader, Material, compile};
+use matgraph::{
+    Code, Compiled, Diagnostic, Document, Loader, Material, ShaderOptions, compile_for,
+};
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
@@ -36,10 +38,11 @@ impl File {
     }
 
     fn compile(mut self) -> CompiledFile {
-        let mut compiled = Vec::new();
+        let (mut compiled, options) =
+            (Vec::new(), matgraph_render::shader_options(ShaderOptions::default()));
         let document = &mut self.document;
         for material in std::mem::take(&mut document.materials) {
-            document.push(compile(&material).map(|variant| {
+            document.push(compile_for(&material, &options).map(|variant| {
                 compiled.push(variant);
                 material
             }));

@@ -5,6 +5,7 @@ mod drawing;
 mod inputs;
 mod output;
 mod sharing;
+mod staging;
 
 use std::process::ExitCode;
 

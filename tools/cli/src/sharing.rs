@@ -20,10 +20,10 @@ impl<'f> Sharing<'f> {
     pub fn of(files: &'f [CompiledFile]) -> Sharing<'f> {
         let mut states: HashMap<&Program, HashSet<_>> = HashMap::new();
         let mut programs = Vec::new();
-        for compiled in files.iter().flat_map(|file| &file.compiled) {
+        for (material, compiled) in files.iter().flat_map(CompiledFile::materials) {
             let states = states.entry(compiled.program()).or_default();
             programs.extend(states.is_empty().then_some(&**compiled.program()));
-            states.insert(compiled.state());
+            states.insert(material.state());
         }
         Sharing {
             programs,

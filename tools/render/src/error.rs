@@ -8,7 +8,7 @@ pub enum Error {
     #[error(
         "there is no graphics adapter ({0}); install your GPU's driver, or software Vulkan: \
          `mesa-vulkan-drivers libvulkan1` on Debian and Ubuntu, `mesa-vulkan-drivers` on Fedora, \
-         `vulkan-swrast` on Arch"
+         `vulkan-swrast` on Arch; for OpenGL, Mesa's EGL"
     )]
     NoAdapter(String),
     /// The device stopped answering.
@@ -30,6 +30,17 @@ pub enum Error {
         /// What is wrong with it.
         cause: String,
     },
+    /// An environment's image cannot be read.
+    #[error("cannot read `{}` as an environment: {cause}; give a latitude-longitude .hdr or .exr file", path.display())]
+    Sky {
+        /// The image's file.
+        path: std::path::PathBuf,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// A scene is not one that can be drawn.
+    #[error("cannot draw the scene: {0}")]
+    Scene(String),
     /// The library refused.
     #[error(transparent)]
     Library(#[from] matgraph::Error),

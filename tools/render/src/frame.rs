@@ -71,22 +71,6 @@ impl Frame {
         self.pixels[y as usize * self.size[0] as usize + x as usize] = pixel;
     }
 
-    /// Rolls off highlights towards white, and leaves darker colours as they are.
-    pub fn tone_mapped(mut self) -> Frame {
-        const KNEE: f32 = 0.7;
-        for [r, g, b, _] in &mut self.pixels {
-            let peak = r.max(*g).max(*b).min(1e4);
-            if peak > KNEE {
-                let rolled = 1.0 - (1.0 - KNEE).powi(2) / (peak + 1.0 - 2.0 * KNEE);
-                let kept = 1.0 / (1.0 + 0.2 * (peak - rolled));
-                for channel in [r, g, b] {
-                    *channel = rolled * (1.0 + kept * (channel.min(peak) / peak - 1.0));
-                }
-            }
-        }
-        self
-    }
-
     pub(crate) fn halved(&self) -> Frame {
         Frame::from_fn(self.size.map(|side| side / 2), |x, y| {
             let quad =

@@ -1,59 +1,102 @@
 //! A small renderer, written against the public API of `matgraph` alone.
 //!
-//! It draws scenes in a studio, and single materials on the rigs that conformance tests use.
+//! It draws scenes forward or deferred, and single materials on the rigs that conformance tests use.
 
 mod error;
-mod forward;
 mod frame;
+mod geometry;
 mod gpu;
+mod lighting;
 mod mesh;
 mod model;
+mod passes;
+mod readback;
+mod recording;
+mod resources;
 mod rig;
 mod scene;
 mod sheet;
+mod sky;
 
+pub use glam;
 use matgraph::{Instance, Library, Options};
 
 pub use self::error::Error;
-use self::forward::Forward;
-pub use self::forward::forward_source;
 pub use self::frame::{FileFormat, Frame};
 pub use self::gpu::Gpu;
+pub use self::lighting::{Environment, Fog, Lighting, PointLight, Sun};
 pub use self::mesh::{Mesh, Vertex};
 pub use self::model::Model;
+pub use self::passes::{forward_source, shader_options};
+use self::recording::Recording;
+use self::resources::Resources;
 use self::rig::Rigs;
 pub use self::rig::{Rig, bake_on_cpu};
-pub use self::scene::{Camera, Object, Scene};
+pub use self::scene::{Camera, Object, Scene, ShadingPath};
 pub use self::sheet::contact_sheet;
+pub use self::sky::Sky;
 
 /// A library of materials, and the passes that draw them.
 pub struct Renderer {
     gpu: Gpu,
     /// The materials.
     pub library: Library,
-    forward: Forward,
+    resources: Resources,
     rigs: Rigs,
     draw_calls: usize,
 }
 
 impl Renderer {
-    /// A renderer with no materials yet.
-    pub fn new(gpu: &Gpu, options: Options) -> Result<Renderer, Error> {
+    /// A renderer with no materials yet. The first of the options' attributes is
+    /// [`Vertex::attribute`], and the first of their object values is [`Object::value`].
+    pub fn new(gpu: &Gpu, mut options: Options) -> Result<Renderer, Error> {
+        options.shader = shader_options(options.shader);
         let mut library = Library::new(&gpu.device, &gpu.queue, options);
-        let (forward, rigs) = (Forward::new(gpu, &mut library)?, Rigs::new(gpu, &mut library)?);
-        Ok(Renderer { gpu: gpu.clone(), library, forward, rigs, draw_calls: 0 })
+        let rigs = Rigs::new(gpu, &mut library)?;
+        Ok(Renderer {
+            gpu: gpu.clone(),
+            library,
+            resources: Resources::new(gpu),
+            rigs,
+            draw_calls: 0,
+        })
     }
 
-    /// Draws a scene in the studio. The result is linear radiance.
+    /// Moves to another device, with every material.
+    pub fn rebuild(&mut self, gpu: &Gpu) -> Result<(), Error> {
+        self.library.rebuild(&gpu.device, &gpu.queue);
+        (self.gpu, self.resources, self.rigs) =
+            (gpu.clone(), Resources::new(gpu), Rigs::new(gpu, &mut self.library)?);
+        Ok(())
+    }
+
+    /// Draws a scene, once its images are read. The result is linear radiance.
     pub fn draw(&mut self, scene: &Scene, size: [u32; 2]) -> Result<Frame, Error> {
-        let frame;
-        (frame, self.draw_calls) = self.forward.draw(&self.gpu, &mut self.library, scene, size)?;
-        Ok(frame)
+        self.library.wait();
+        let mut recording =
+            Recording::new(&self.gpu, &mut self.library, &mut self.resources, scene, size);
+        let radiance = recording.scene()?;
+        self.draw_calls = recording.submit();
+        self.gpu.read(radiance.texture())
+    }
+
+    /// Draws a scene, tone mapped, into a target such as a window's. It waits for nothing.
+    pub fn present(&mut self, scene: &Scene, target: &wgpu::TextureView) -> Result<(), Error> {
+        let size = [target.texture().width(), target.texture().height()];
+        let mut recording =
+            Recording::new(&self.gpu, &mut self.library, &mut self.resources, scene, size);
+        let radiance = recording.scene()?;
+        recording.tone_map(&radiance, target)?;
+        self.draw_calls = recording.submit();
+        Ok(())
     }
 
     /// Draws a scene for a screen: tone mapped, with four samples in each pixel.
     pub fn photograph(&mut self, scene: &Scene, size: [u32; 2]) -> Result<Frame, Error> {
-        Ok(self.draw(scene, size.map(|side| side.saturating_mul(2)))?.tone_mapped().halved())
+        self.library.wait();
+        let target = self.gpu.target(passes::COLOR, size.map(|side| side.saturating_mul(2)), 1)?;
+        self.present(scene, &target)?;
+        Ok(self.gpu.read(target.texture())?.halved())
     }
 
     /// Draws one material on a rig, with one sample at the centre of each pixel.
@@ -63,10 +106,11 @@ impl Renderer {
         rig: Rig,
         size: u32,
     ) -> Result<Frame, Error> {
+        self.library.wait();
         self.rigs.draw(&self.gpu, &mut self.library, material.into(), rig, size)
     }
 
-    /// How many draw calls the last scene took.
+    /// How many draw calls the meshes of the last scene took, over all passes.
     pub fn draw_calls(&self) -> usize {
         self.draw_calls
     }

@@ -16,6 +16,12 @@ pub struct Vertex {
     pub uv: [[f32; 2]; 4],
     /// A linear colour and its alpha.
     pub color: [f32; 4],
+    /// The first of the attributes that graphs read by name.
+    pub attribute: [f32; 4],
+    /// Counted from the object's first.
+    pub joints: [u16; 4],
+    /// The share of each joint.
+    pub weights: [f32; 4],
 }
 
 /// Triangles whose fronts wind counter-clockwise.
@@ -25,6 +31,10 @@ pub struct Mesh {
     pub vertices: Vec<Vertex>,
     /// Three for each triangle.
     pub indices: Vec<u32>,
+    /// How many of each vertex's joints count, from 0 to 4.
+    pub bones: u8,
+    /// Whether [`Vertex::attribute`] is given.
+    pub has_attribute: bool,
 }
 
 impl Vertex {
@@ -33,6 +43,7 @@ impl Vertex {
         step_mode: wgpu::VertexStepMode::Vertex,
         attributes: &wgpu::vertex_attr_array![
             0 => Float32x3, 1 => Float32x3, 2 => Float32x4, 3 => Float32x4, 4 => Float32x4, 5 => Float32x4,
+            6 => Float32x4, 7 => Uint16x4, 8 => Float32x4,
         ],
     };
 }
@@ -51,6 +62,7 @@ impl Mesh {
                 tangent: [north, 0.0, -east, 1.0],
                 uv,
                 color: [1.0; 4],
+                ..Vertex::default()
             }
         })
     }
@@ -63,6 +75,7 @@ impl Mesh {
             tangent: [1.0, 0.0, 0.0, 1.0],
             uv: [[s, 1.0 - t]; 4],
             color: [1.0; 4],
+            ..Vertex::default()
         })
     }
 
@@ -76,6 +89,6 @@ impl Mesh {
             let (below, above) = (y * (columns + 1) + x, (y + 1) * (columns + 1) + x);
             [below, below + 1, above + 1, below, above + 1, above]
         });
-        Mesh { vertices: vertices.collect(), indices: indices.collect() }
+        Mesh { vertices: vertices.collect(), indices: indices.collect(), ..Mesh::default() }
     }
 }

@@ -1,12 +1,12 @@
 //! Surfaces that are given by formulas, so that each pixel has a known answer.
 
-use matgraph::{Evaluator, Instance, Library, Pass, PassDescriptor, PassSource, Point};
+use matgraph::{Evaluator, Instance, Library, Pass, PassDescriptor, Point};
 
+use crate::gpu::{Start, UNIFORM, begin};
+use crate::passes::script;
 use crate::{Error, Frame, Gpu};
 
 const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Float;
-const SQUARE: &str = concat!(include_str!("wgsl/square.wgsl"), include_str!("wgsl/rig.wgsl"));
-const SPHERE: &str = concat!(include_str!("wgsl/sphere.wgsl"), include_str!("wgsl/rig.wgsl"));
 
 /// A surface and its lights. The time is 0 and the frame is 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,16 +27,12 @@ pub(crate) struct Rigs {
 
 impl Rigs {
     pub(crate) fn new(gpu: &Gpu, library: &mut Library) -> Result<Rigs, Error> {
-        let layout = gpu.layout(&[wgpu::BufferBindingType::Uniform]);
-        let mut add = |name, wgsl| {
-            let pass = PassDescriptor::new(PassSource::new(name, wgsl)?).bind_group(0, &layout);
+        let layout = gpu.layout(&[UNIFORM]);
+        let mut add = |name| {
+            let pass = PassDescriptor::new(name, script(name)).bind_group(0, &layout);
             library.add_pass(pass.color_target(FORMAT).without_render_state())
         };
-        Ok(Rigs {
-            square: add("square.wgsl", SQUARE)?,
-            sphere: add("sphere.wgsl", SPHERE)?,
-            layout,
-        })
+        Ok(Rigs { square: add("square")?, sphere: add("sphere")?, layout })
     }
 
     pub(crate) fn draw(
@@ -52,19 +48,20 @@ impl Rigs {
             Rig::Sun => (self.sphere, 2.0, 0.0),
             Rig::Furnace => (self.sphere, 0.0, 1.0),
         };
-        let batch = library.batch(material, pass)?;
+        let (batch, target) = (library.batch(material, pass)?, gpu.target(FORMAT, [size; 2], 1)?);
         library.set_time(0.0, 1);
         library.upload()?;
-        let group = gpu.group(
-            &self.layout,
-            &[gpu.buffer(&[size as f32, sun, sky, 0.0], wgpu::BufferUsages::UNIFORM)],
-        );
-        gpu.render((&gpu.target(FORMAT, [size; 2])?, wgpu::Color::TRANSPARENT), None, |pass| {
-            library.bind(batch, pass)?;
-            pass.set_bind_group(0, &group, &[]);
+        let settings = gpu.buffer(&[size as f32, sun, sky, 0.0], wgpu::BufferUsages::UNIFORM);
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        let mut pass = begin(&mut encoder, &[(&target, Start::ZERO)], None);
+        if let Some(batch) = batch {
+            library.bind(batch, &mut pass)?;
+            pass.set_bind_group(0, &gpu.group(&self.layout, [settings.as_entire_binding()]), &[]);
             pass.draw(0..3, material.id()..material.id() + 1);
-            Ok(())
-        })
+        }
+        drop(pass);
+        gpu.queue.submit([encoder.finish()]);
+        gpu.read(target.texture())
     }
 }
 

@@ -8,7 +8,7 @@ use embedded_graphics::prelude::*;
 use embedded_graphics::text::{Alignment, Baseline, Text, TextStyleBuilder};
 
 use crate::Frame;
-use crate::forward::BACKDROP;
+use crate::recording::BACKDROP;
 
 const FONT: &MonoFont<'_> = &iso_8859_1::FONT_7X13;
 const LABEL_LINES: u32 = 2;

@@ -1,30 +1,50 @@
-//! Finds a graphics adapter, or installs software Vulkan.
+//! Finds a graphics adapter, or installs a software one.
 
 use std::path::Path;
 use std::process::Command;
 
 use crate::{Outcome, run};
 
-const PACKAGES: [&str; 2] = ["mesa-vulkan-drivers", "libvulkan1"];
+pub struct Backend {
+    name: &'static str,
+    /// The value of `WGPU_BACKEND` that asks for it.
+    variable: Option<&'static str>,
+    packages: &'static [&'static str],
+}
+
+pub const ANY: Backend =
+    Backend { name: "Vulkan", variable: None, packages: &["mesa-vulkan-drivers", "libvulkan1"] };
+/// For the tests of the downlevel tier.
+pub const GL: Backend = Backend {
+    name: "OpenGL",
+    variable: Some("gl"),
+    packages: &["libegl1", "libegl-mesa0", "libgl1-mesa-dri", "libgles2"],
+};
 
 /// `matgraph` is the built command. Away from Debian, its message names what to install.
-pub fn ensure(matgraph: &Path) -> Outcome {
-    match probe(matgraph) {
+pub fn ensure(matgraph: &Path, backend: &Backend) -> Outcome {
+    match probe(matgraph, backend) {
         Err(_) if Path::new("/etc/debian_version").exists() => {
             eprintln!(
-                "There is no graphics adapter. Installing software Vulkan with apt-get: {}",
-                PACKAGES.join(" ")
+                "There is no graphics adapter for {0}. Installing software {0} with apt-get: {1}",
+                backend.name,
+                backend.packages.join(" ")
             );
             run(apt_get().arg("update"))?;
-            run(apt_get().args(["install", "--yes", "--no-install-recommends"]).args(PACKAGES))?;
-            probe(matgraph)
+            run(apt_get()
+                .args(["install", "--yes", "--no-install-recommends"])
+                .args(backend.packages))?;
+            probe(matgraph, backend)
         }
         found => found,
     }
 }
 
-fn probe(matgraph: &Path) -> Outcome {
-    let output = Command::new(matgraph).arg("adapter").output();
+fn probe(matgraph: &Path, backend: &Backend) -> Outcome {
+    let output = Command::new(matgraph)
+        .arg("adapter")
+        .envs(backend.variable.map(|value| ("WGPU_BACKEND", value)))
+        .output();
     let output = output.map_err(|error| format!("cannot run `{}`: {error}", matgraph.display()))?;
     let said = String::from_utf8_lossy(&output.stderr);
     match output.status.success() {

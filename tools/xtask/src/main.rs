@@ -31,15 +31,28 @@ fn main() -> ExitCode {
 }
 
 fn demo() -> Outcome {
-    run(cargo().args(["build", "--release", "--workspace", "--bins", "--example", "demo"]))?;
+    run(cargo().args([
+        "build",
+        "--release",
+        "--package",
+        "matgraph-cli",
+        "--package",
+        "matgraph",
+        "--bins",
+        "--example",
+        "demo",
+    ]))?;
     let target = target_directory()?;
-    adapter::ensure(&target.join("release/matgraph"))?;
+    adapter::ensure(&target.join("release/matgraph"), &adapter::ANY)?;
     run(Command::new(target.join("release/examples/demo")).arg(target.join("demo")))
 }
 
 fn test(arguments: &[String]) -> Outcome {
     run(cargo().args(["test", "--workspace", "--no-run"]))?;
-    adapter::ensure(&target_directory()?.join("debug/matgraph"))?;
+    let matgraph = target_directory()?.join("debug/matgraph");
+    [adapter::ANY, adapter::GL]
+        .iter()
+        .try_for_each(|backend| adapter::ensure(&matgraph, backend))?;
     run(cargo().args(["test", "--workspace"]).args(arguments))
 }
 

@@ -10,15 +10,36 @@ struct MgPoint {
     uv3: vec2f,
     color0: vec4f,
     color1: vec4f,
+    attribute0: vec4f, // The host's named vertex attributes. Left as they are, graphs read their defaults.
+    attribute1: vec4f,
+    attribute2: vec4f,
+    attribute3: vec4f,
+    object0: vec4f, // The host's named values of the object, likewise.
+    object1: vec4f,
+    object2: vec4f,
+    object3: vec4f,
     front_facing: bool,
     camera_position: vec3f,
+    screen_uv: vec2f, // From 0 at the top left to 1 at the bottom right.
+    view_depth: f32, // The distance in front of the camera.
+    varyings: mat4x4f, // `mg_receive` sets them.
 }
+
+alias MgTexture = vec2u;
 
 fn mg_point() -> MgPoint {
     var p: MgPoint;
     p.normal = vec3f(0.0, 0.0, 1.0);
     p.tangent = vec4f(1.0, 0.0, 0.0, 1.0);
     p.transform = mat4x4f(1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0);
+    p.attribute0 = vec4f(-2e38);
+    p.attribute1 = vec4f(-2e38);
+    p.attribute2 = vec4f(-2e38);
+    p.attribute3 = vec4f(-2e38);
+    p.object0 = vec4f(-2e38);
+    p.object1 = vec4f(-2e38);
+    p.object2 = vec4f(-2e38);
+    p.object3 = vec4f(-2e38);
     p.front_facing = true;
     p.camera_position = vec3f(0.0, 0.0, 1.0);
     return p;
@@ -27,16 +48,20 @@ fn mg_point() -> MgPoint {
 struct MgVertex {
     offset: vec3f, // Add it to the position in world space.
     normal: vec3f,
+    varyings: mat4x4f, // `mg_send` passes them on.
 }
 
 const MG_OPAQUE = 0u;
 const MG_MASKED = 1u;
 const MG_TRANSPARENT = 2u;
+const MG_PREMULTIPLIED = 3u;
 // Each pipeline sets this from its render state, so an opaque one has no code for coverage.
 override mg_alpha_mode: u32 = MG_OPAQUE;
 
 fn mg_apply_cutoff(opacity: f32, cutoff: f32) -> f32 {
-    return select(saturate(opacity), f32(opacity >= cutoff), mg_alpha_mode == MG_MASKED);
+    // A premultiplied pixel adds its light at any opacity, so the host must not discard it.
+    let least = select(0.0, 1e-30, mg_alpha_mode == MG_PREMULTIPLIED);
+    return select(clamp(opacity, least, 1.0), f32(opacity >= cutoff), mg_alpha_mode == MG_MASKED);
 }
 
 // Older versions of Mesa's software driver read zero from storage in the pixels that only help to
@@ -44,7 +69,6 @@ fn mg_apply_cutoff(opacity: f32, cutoff: f32) -> f32 {
 // from the other pixels of the quad. It is exact, and changes nothing on a sound driver.
 override mg_fills_helpers: bool = false;
 
-@diagnostic(off, derivative_uniformity)
 fn mg_in_whole_quad(chunk: vec4f) -> vec4f {
     if !mg_fills_helpers {
         return chunk;
@@ -53,7 +77,6 @@ fn mg_in_whole_quad(chunk: vec4f) -> vec4f {
 }
 
 // Each pixel must hold zero or one common positive value.
-@diagnostic(off, derivative_uniformity)
 fn mg_quad_max(x: vec4f) -> vec4f {
     let in_row = max(x, abs(dpdxFine(x)));
     return max(in_row, abs(dpdyFine(in_row)));

@@ -1,27 +1,23 @@
-// The bits of a source: 0 no image, 1 and 2 a border in u and v, 3 to 5 the transfer curve,
-// 6 and 7 the primaries, 8 to 15 the last column and row of tiles, and from 16 the binding.
+// The bits of a source's first word: 0 no image, 1 and 2 a border in u and v, 3 to 5 the transfer curve,
+// 6 and 7 the primaries, and 8 to 15 the last column and row of tiles. The second is the binding.
 
-fn mg_tiles(source: u32) -> vec2f {
-    return vec2f((vec2u(source) >> vec2u(8u, 12u)) & vec2u(15u)) + 1.0;
+fn mg_tiles(source: MgTexture) -> vec2f {
+    return vec2f((source.xx >> vec2u(8u, 12u)) & vec2u(15u)) + 1.0;
 }
 
 // Graphs see v pointing up, and an image's first row is its top.
-fn mg_in_image(source: u32, uv: vec2f) -> vec2f {
+fn mg_in_image(source: MgTexture, uv: vec2f) -> vec2f {
     return vec2f(uv.x, -uv.y) / mg_tiles(source) + vec2f(0.0, 1.0);
 }
 
-fn mg_binding(source: u32) -> u32 {
-    return source >> 16u;
-}
-
-fn mg_gives_default(source: u32, uv: vec2f) -> bool {
+fn mg_gives_default(source: MgTexture, uv: vec2f) -> bool {
     let outside = vec2u(abs(uv / mg_tiles(source) - 0.5) > vec2f(0.5));
-    return (source & (1u | (outside.x << 1u) | (outside.y << 2u))) != 0u;
+    return (source.x & (1u | (outside.x << 1u) | (outside.y << 2u))) != 0u;
 }
 
-fn mg_decode(source: u32, stored: vec3f) -> vec3f {
+fn mg_decode(source: MgTexture, stored: vec3f) -> vec3f {
     var color = stored;
-    let transfer = (source >> 3u) & 7u;
+    let transfer = (source.x >> 3u) & 7u;
     if transfer == 1u {
         let curved = pow(max(stored + 0.055, vec3f(1e-9)) / 1.055, vec3f(2.4));
         color = select(stored / 12.92, curved, stored > vec3f(0.04045));
@@ -29,7 +25,7 @@ fn mg_decode(source: u32, stored: vec3f) -> vec3f {
         let gamma = vec4f(1.8, 2.2, 2.4, 563.0 / 256.0)[transfer - 2u];
         color = pow(max(stored, vec3f(1e-9)), vec3f(gamma));
     }
-    switch (source >> 6u) & 3u {
+    switch (source.x >> 6u) & 3u {
         case 1u: { // AP1
             return mat3x3f(
                 1.705051, -0.1302564, -0.02400336,

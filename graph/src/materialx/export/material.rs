@@ -5,10 +5,14 @@ use super::network::{Network, Written};
 use super::tag::Tag;
 use super::wire::{Wire, inexpressible};
 use crate::materialx::state::{self, PRESET, SIDES};
-use crate::{Diagnostics, Geometry, Graph, Input, Material, Node, Preset, Terminal, Type, Value};
+use crate::{
+    Cull, Diagnostics, Geometry, Graph, Input, Material, Node, Preset, RenderState, Terminal, Type,
+    Value,
+};
 
 impl Exporter<'_> {
     pub(super) fn material(&mut self, material: &Material) -> Result<(), Diagnostics> {
+        check_expressible(material)?;
         let mut graph = material.flattened();
         // The surface of an imported pattern only shows its output.
         let surface = graph.terminal(Terminal::Surface).and_then(Input::node);
@@ -51,10 +55,35 @@ impl Exporter<'_> {
     }
 }
 
+/// Refuses what is no part of a node, and has no place in MaterialX.
+fn check_expressible(material: &Material) -> Written<()> {
+    let (graph, state) = (material.graph(), material.state());
+    let plain = RenderState {
+        preset: state.preset,
+        cull: state.cull.filter(|&cull| cull != Cull::Front),
+        ..RenderState::default()
+    };
+    let animated = material.animations().next().map(|entry| &graph.parameters()[entry.0.index()]);
+    let hosts = graph.parameters().iter().find(|parameter| parameter.kind.is_hosts());
+    let what = match (animated, hosts) {
+        (Some(parameter), _) => format!("the animation of `{}`", parameter.name),
+        (_, Some(parameter)) => format!("`{}`, which the host gives,", parameter.name),
+        _ if graph.shader().is_some() => "the hand-written shader".into(),
+        _ if graph.path_surfaces().next().is_some() => "the surfaces for other paths".into(),
+        _ if state != plain || graph.skipped_passes().next().is_some() => "the render state".into(),
+        _ => return Ok(()),
+    };
+    let fault = inexpressible(
+        &format!("{what} of `{}`", material.name()),
+        "remove it, or save the material as a native file",
+    );
+    Err(fault.at(animated.or(hosts).and_then(|parameter| parameter.place.clone())))
+}
+
 /// MaterialX always blends by opacity, so the other presets change what feeds it.
 fn spell_out_state(graph: &mut Graph) -> Result<(), Diagnostics> {
-    let (preset, cutoff) = (graph.state().preset, graph.terminal(Terminal::AlphaCutoff).cloned());
-    let implied = state::infer(graph).preset;
+    let (preset, cutoff) = (graph.state().preset(), graph.terminal(Terminal::AlphaCutoff).cloned());
+    let implied = state::infer(graph).preset();
     let Some(id) = graph.terminal(Terminal::Surface).and_then(Input::node) else { return Ok(()) };
     let Some(shader) = graph.node(id) else { return Ok(()) };
     let port = ["opacity", "geometry_opacity", "presence", "alpha"]
@@ -130,9 +159,12 @@ impl Layout<'_, '_> {
             }
         }
         let state = graph.state();
-        let preset = (state.preset != state::infer(graph).preset).then(|| state.preset.name());
+        let preset =
+            (state.preset() != state::infer(graph).preset()).then(|| state.preset().name());
         self.top.push(
-            material.with_some(PRESET, preset).with_some(SIDES, state.double_sided.then_some(true)),
+            material
+                .with_some(PRESET, preset)
+                .with_some(SIDES, state.is_double_sided().then_some(true)),
         );
         Ok(())
     }

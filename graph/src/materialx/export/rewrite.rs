@@ -39,6 +39,12 @@ impl Network<'_, '_> {
         let (op, ty) = (call.node.def().name(), call.signature.outputs()[0]);
         let first = call.signature.input(0).unwrap_or(ty);
         let wire = match op {
+            _ if call.node.def().custom().is_some() => {
+                return Err(inexpressible("custom WGSL", "build it from nodes"));
+            }
+            "element" | "cameraposition" | "screenuv" | "viewdepth" => {
+                return Err(inexpressible("this node", "remove it"));
+            }
             "dpdx" | "dpdy" | "fwidth" => {
                 return Err(inexpressible(
                     "a derivative",

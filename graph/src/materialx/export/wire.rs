@@ -74,6 +74,22 @@ impl Wire {
             Wire::Node { name, output, .. } => {
                 return Ok(tag.with("nodename", name).with_some("output", output.as_ref()));
             }
+            Wire::Value(Value::Texture(texture)) if let Some(name) = texture.host_name() => {
+                return Err(inexpressible(
+                    &format!("the host's texture `{name}`"),
+                    "name an image file",
+                ));
+            }
+            Wire::Value(Value::Array(ty, elements)) => {
+                let width = ty.element().and_then(Type::shape).map_or(1, |shape| shape.width);
+                list(
+                    &elements
+                        .iter()
+                        .flat_map(|element| &element[..width])
+                        .copied()
+                        .collect::<Vec<_>>(),
+                )
+            }
             Wire::Value(Value::Texture(texture)) if texture.contents().is_some() => {
                 let what = format!("the embedded image `{}`", texture.path().display());
                 return Err(inexpressible(&what, "save it as a file, and refer to that"));

@@ -11,6 +11,7 @@ use crate::drawing::{self, Content, LARGEST_SIZE, Lighting};
 use crate::inputs;
 use crate::output::{Report, counted, note};
 use crate::sharing::check_budget;
+use crate::staging::Stage;
 
 const MOST_DEVICES: usize = 4;
 
@@ -150,7 +151,14 @@ impl Job {
                 bail!("the CPU evaluator only bakes; use `--evaluator compiled`")
             }
         };
-        let frame = drawing::sphere(renderer, material, (self.rig, self.size), &self.out, report)?;
+        let frame = drawing::sphere(
+            renderer,
+            material,
+            (self.rig, self.size),
+            &Stage::default(),
+            &self.out,
+            report,
+        )?;
         drawing::save(&frame, Content::Color, &self.out)
     }
 }

@@ -47,14 +47,14 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
     check_budget(sharing.programs.len(), arguments.budget)?;
 
     let pass = arguments.pass.map(|PassName::Forward| matgraph_render::forward_source());
-    let options = ShaderOptions::default();
+    let options = matgraph_render::shader_options(ShaderOptions::default());
     sharing.programs.par_iter().try_for_each(|program| {
         if !arguments.no_validate {
             program.validate(pass.as_ref(), &options)?;
         }
         write_file(
             &arguments.output.join(file_name(program)),
-            program.wgsl(pass.as_ref(), &options).as_bytes(),
+            program.wgsl(pass.as_ref(), &options)?.as_bytes(),
         )
     })?;
 
@@ -64,8 +64,8 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
                 "name": file.file.full_name(material.name()),
                 "file": file.file.path.to_string_lossy(),
                 "shader": file_name(compiled.program()),
-                "state": compiled.state().preset.name(),
-                "double_sided": compiled.state().double_sided,
+                "state": material.state().preset().name(),
+                "double_sided": material.state().is_double_sided(),
                 "parameters": compiled.parameters().map(|descriptor| parameter(material, descriptor)).collect::<Value>(),
             })
         })
@@ -114,6 +114,15 @@ fn value(value: &matgraph::Value) -> Value {
         UvTransform(t) => {
             json!({ "scale": floats(&t.scale), "rotation": float(t.rotation), "offset": floats(&t.offset) })
         }
+        Array(ty, elements) => elements
+            .iter()
+            .map(|element| {
+                floats(
+                    &element
+                        [..ty.element().and_then(|ty| ty.shape()).map_or(4, |shape| shape.width)],
+                )
+            })
+            .collect(),
         other => floats(other.floats()),
     }
 }

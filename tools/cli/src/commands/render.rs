@@ -3,13 +3,14 @@
 use std::collections::HashMap;
 use std::path::PathBuf;
 
-use anyhow::{bail, ensure};
+use anyhow::{Context, bail, ensure};
 use matgraph::{Loader, Material, Options};
 use matgraph_render::{Gpu, Model, Renderer, contact_sheet};
 
 use crate::drawing::{self, Content, Lighting};
 use crate::inputs;
 use crate::output::{Report, counted, note};
+use crate::staging::Staging;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -23,8 +24,13 @@ pub struct Arguments {
     #[arg(long, value_name = "N", value_parser = drawing::size_parser())]
     size: Option<u32>,
     /// Measured lighting in place of the studio, with no tone mapping
-    #[arg(long)]
+    #[arg(long, conflicts_with = "Staging")]
     rig: Option<Lighting>,
+    /// Which of a model's animations to show at --time: its name or its index
+    #[arg(long, value_name = "A")]
+    animation: Option<String>,
+    #[command(flatten)]
+    staging: Staging,
     /// A .png, .exr or .npy file
     #[arg(short, long, value_name = "OUT", value_parser = drawing::picture_path)]
     output: PathBuf,
@@ -46,6 +52,7 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
             return draw_model(arguments, model, &document.materials, report);
         }
     }
+    ensure!(arguments.animation.is_none(), "--animation needs one glTF model that has meshes");
     let materials = match &arguments.element {
         Some(element) => vec![(element.clone(), named(&arguments.paths, element, report)?)],
         None => labelled(&arguments.paths, report),
@@ -63,11 +70,13 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
         Some(_) => drawing::rig_renderer(&gpu)?,
         None => Renderer::new(&gpu, Options::default())?,
     };
+    let stage = arguments.staging.build(&mut renderer, report)?;
     let draw = |(label, material): &(String, Material)| {
         let frame = drawing::sphere(
             &mut renderer,
             material,
             (arguments.rig, size),
+            &stage,
             &arguments.output,
             report,
         );
@@ -86,7 +95,7 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
 /// The parts whose materials have errors are left out.
 fn draw_model(
     arguments: &Arguments,
-    model: Model,
+    mut model: Model,
     materials: &[Material],
     report: &Report,
 ) -> anyhow::Result<()> {
@@ -95,12 +104,28 @@ fn draw_model(
         Some((material.gltf_index()?, report.keep(drawing::add(&mut renderer, material, report))?))
     };
     let templates: HashMap<_, _> = materials.iter().filter_map(add).collect();
-    let scene = model.into_scene(|index| templates.get(&index).map(|&template| template.into()));
+    let stage = arguments.staging.build(&mut renderer, report)?;
+    let mut scene =
+        stage.dress(model.scene(|index| templates.get(&index).map(|&template| template.into())));
+    let animation =
+        arguments.animation.as_ref().map(|wanted| animation(&model, wanted)).transpose()?;
+    model.pose(&mut scene, animation, arguments.staging.seconds());
     let size = [arguments.size.unwrap_or(512); 2];
     let frame = drawing::studio(&mut renderer, &scene, size, &arguments.output)?;
     drawing::save(&frame, Content::Color, &arguments.output)?;
     summarize(arguments, &renderer, templates.len());
     Ok(())
+}
+
+fn animation(model: &Model, wanted: &str) -> anyhow::Result<usize> {
+    let names: Vec<&str> = model.animations().collect();
+    let found = names
+        .iter()
+        .position(|name| *name == wanted)
+        .or(wanted.parse().ok().filter(|&index| index < names.len()));
+    found.with_context(|| {
+        format!("the model has no animation `{wanted}`; its {} are {names:?}", names.len())
+    })
 }
 
 fn summarize(arguments: &Arguments, renderer: &Renderer, materials: usize) {

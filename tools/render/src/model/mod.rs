@@ -1,26 +1,34 @@
 //! The geometry of a glTF file. `matgraph` reads its materials.
 
 mod accessor;
+mod motion;
 mod primitive;
 
 use std::path::Path;
+use std::sync::Arc;
 
-use glam::{Mat4, Quat, Vec3};
-use gltf::json::{self, Root};
+use glam::{Mat4, Vec3};
+use gltf::json;
 use matgraph::{DirectoryResolver, Instance, Resolver};
 
 use self::accessor::{Buffers, Outcome, item};
+use self::motion::{Clip, Tree};
 use crate::{Camera, Error, Mesh, Object, Scene};
 
 /// The meshes of a glTF file's scene, where its nodes put them.
 pub struct Model {
-    meshes: Vec<Mesh>,
+    meshes: Vec<Arc<Mesh>>,
     parts: Vec<Part>,
+    tree: Tree,
+    /// Each joint's node, and the inverse of its transform when the mesh was bound.
+    skins: Vec<Vec<(usize, Mat4)>>,
+    clips: Vec<Clip>,
 }
 
 struct Part {
     mesh: usize,
-    transform: Mat4,
+    node: usize,
+    skin: Option<usize>,
     /// As `Material::gltf_index` counts.
     material: usize,
 }
@@ -44,10 +52,22 @@ impl Model {
             return Err(format!("it needs `{name}`"));
         }
         let buffers = Buffers::read(&root, blob, path)?;
-        let mut model = Model { meshes: Vec::new(), parts: Vec::new() };
+        let skins =
+            root.skins.iter().map(|skin| read_skin(&buffers, skin)).collect::<Outcome<_>>()?;
+        let clips = root
+            .animations
+            .iter()
+            .map(|clip| Clip::read(&buffers, clip))
+            .collect::<Outcome<_>>()?;
+        let mut model =
+            Model { meshes: Vec::new(), parts: Vec::new(), tree: Tree::read(&root)?, skins, clips };
         let mut first_meshes = vec![None; root.meshes.len()];
-        for (node, transform) in placed_nodes(&root)? {
-            let Some(index) = node.mesh else { continue };
+        for &(node, _) in &model.tree.order {
+            let Some(index) = root.nodes[node].mesh else { continue };
+            let skin = root.nodes[node]
+                .skin
+                .map(|skin| item(&root.skins, skin).map(|_| skin.value()))
+                .transpose()?;
             let primitives = &item(&root.meshes, index)?.primitives;
             let first = *first_meshes[index.value()].get_or_insert(model.meshes.len());
             for (mesh, primitive) in (first..).zip(primitives) {
@@ -58,13 +78,16 @@ impl Model {
                         .materials
                         .get(material)
                         .and_then(|material| material.normal_texture.as_ref());
-                    model.meshes.push(primitive::read(
-                        &buffers,
-                        primitive,
-                        normal_map.map_or(0, |map| map.tex_coord as usize),
-                    )?);
+                    model.meshes.push(
+                        primitive::read(
+                            &buffers,
+                            primitive,
+                            normal_map.map_or(0, |map| map.tex_coord as usize),
+                        )?
+                        .into(),
+                    );
                 }
-                model.parts.push(Part { mesh, transform, material });
+                model.parts.push(Part { mesh, node, skin, material });
             }
         }
         Ok(model)
@@ -75,75 +98,75 @@ impl Model {
         self.meshes.iter().all(|mesh| mesh.indices.is_empty())
     }
 
-    /// A scene that a square picture shows whole. `material` is given a glTF index, and a part
-    /// for which it gives `None` is left out.
-    pub fn into_scene(self, material: impl Fn(usize) -> Option<Instance>) -> Scene {
-        let camera = self.camera();
-        let object = |part: &Part| {
-            Some(Object {
-                mesh: part.mesh,
-                transform: part.transform,
-                material: material(part.material)?,
-            })
-        };
-        Scene {
-            objects: self.parts.iter().filter_map(object).collect(),
-            meshes: self.meshes,
-            camera,
-        }
+    /// The names of its animations.
+    pub fn animations(&self) -> impl Iterator<Item = &str> {
+        self.clips.iter().map(|clip| clip.name.as_str())
     }
 
-    /// From the front, and from the side or above as well where the model is deep.
-    fn camera(&self) -> Camera {
-        let points = || {
-            let placed = self.parts.iter().flat_map(|part| {
-                self.meshes[part.mesh]
-                    .vertices
-                    .iter()
-                    .map(|vertex| part.transform.transform_point3(vertex.position.into()))
-            });
-            placed.filter(|point| point.is_finite())
+    /// The model at rest, in a scene that a square picture shows whole. `material` is given a glTF
+    /// index, and a part for which it gives `None` is left out, from then on.
+    pub fn scene(&mut self, material: impl Fn(usize) -> Option<Instance>) -> Scene {
+        self.parts.retain(|part| material(part.material).is_some());
+        let object =
+            |part: &Part| Some(Object::new(part.mesh, Mat4::IDENTITY, material(part.material)?));
+        let mut scene = Scene::new(
+            Vec::new(),
+            self.parts.iter().filter_map(object).collect(),
+            Camera::facing(1.0, 5.0),
+        );
+        scene.meshes = self.meshes.clone();
+        self.pose(&mut scene, None, 0.0);
+        scene.camera = camera(&scene);
+        scene
+    }
+
+    /// Moves the objects of its [`scene`](Model::scene) to a time of one of its animations.
+    pub fn pose(&self, scene: &mut Scene, animation: Option<usize>, seconds: f32) {
+        let world = self.tree.pose(animation.and_then(|index| self.clips.get(index)), seconds);
+        scene.joints.clear();
+        let mut add = |skin: &Vec<(usize, Mat4)>| {
+            scene.joints.extend(skin.iter().map(|&(node, from_rest)| world[node] * from_rest));
+            (scene.joints.len() - skin.len()) as u32
         };
-        let (low, high) = points()
-            .fold((Vec3::MAX, Vec3::MIN), |(low, high), point| (low.min(point), high.max(point)));
-        let (target, size) = ((low + high) / 2.0, (high - low).max(Vec3::splat(1e-6)));
-        let lean = |side: f32| (size.z / side - 0.5).clamp(0.0, 1.2);
-        let back = Vec3::new(lean(size.x), 0.6 * lean(size.y), 1.0).normalize();
-        let right = Vec3::Y.cross(back).normalize();
-        let distance = 2.5 * size.length();
-        let reach = |point: Vec3| {
-            point.dot(right).abs().max(point.dot(back.cross(right)).abs())
-                / (1.0 - point.dot(back) / distance)
-        };
-        let half_height = 1.05 * points().map(|point| reach(point - target)).fold(1e-6, f32::max);
-        Camera { position: target + distance * back, target, half_height }
+        let firsts: Vec<u32> = self.skins.iter().map(&mut add).collect();
+        for (object, part) in scene.objects.iter_mut().zip(&self.parts) {
+            // glTF places a skinned mesh by its joints alone.
+            object.first_joint =
+                part.skin.filter(|_| self.meshes[part.mesh].bones > 0).map(|skin| firsts[skin]);
+            object.transform = object.first_joint.map_or(world[part.node], |_| Mat4::IDENTITY);
+        }
     }
 }
 
-/// The nodes of the file's scene, each with its transform to world space.
-fn placed_nodes(root: &Root) -> Outcome<Vec<(&json::Node, Mat4)>> {
-    let Some(scene) = root.scenes.get(root.scene.map_or(0, |index| index.value())) else {
-        return Ok(Vec::new());
+fn read_skin(buffers: &Buffers<'_>, skin: &json::Skin) -> Outcome<Vec<(usize, Mat4)>> {
+    let matrices = skin
+        .inverse_bind_matrices
+        .map(|accessor| buffers.elements(accessor, [0.0; 16]))
+        .transpose()?
+        .unwrap_or_default();
+    let matrices = matrices
+        .into_iter()
+        .map(|matrix| Mat4::from_cols_array(&matrix.map(|x| x as f32)))
+        .chain(std::iter::repeat(Mat4::IDENTITY));
+    skin.joints
+        .iter()
+        .zip(matrices)
+        .map(|(&node, matrix)| item(&buffers.root.nodes, node).map(|_| (node.value(), matrix)))
+        .collect()
+}
+
+/// From the front, and from the side or above as well where the model is deep.
+fn camera(scene: &Scene) -> Camera {
+    let (low, high) = scene.bounds();
+    let (target, size) = ((low + high) / 2.0, (high - low).max(Vec3::splat(1e-6)));
+    let lean = |side: f32| (size.z / side - 0.5).clamp(0.0, 1.2);
+    let back = Vec3::new(lean(size.x), 0.6 * lean(size.y), 1.0).normalize();
+    let right = Vec3::Y.cross(back).normalize();
+    let distance = 2.5 * size.length();
+    let reach = |point: Vec3| {
+        point.dot(right).abs().max(point.dot(back.cross(right)).abs())
+            / (1.0 - point.dot(back) / distance)
     };
-    let mut pending: Vec<_> = scene.nodes.iter().map(|&index| (index, Mat4::IDENTITY)).collect();
-    let mut placed = Vec::new();
-    while let Some((index, parent)) = pending.pop() {
-        if placed.len() == root.nodes.len() {
-            return Err("its nodes are not a tree".into());
-        }
-        let node = item(&root.nodes, index)?;
-        let parts = || {
-            let rotation =
-                node.rotation.map_or(Quat::IDENTITY, |rotation| Quat::from_array(rotation.0));
-            Mat4::from_scale_rotation_translation(
-                node.scale.unwrap_or([1.0; 3]).into(),
-                rotation,
-                node.translation.unwrap_or_default().into(),
-            )
-        };
-        let transform = parent * node.matrix.as_ref().map_or_else(parts, Mat4::from_cols_array);
-        pending.extend(node.children.iter().flatten().map(|&child| (child, transform)));
-        placed.push((node, transform));
-    }
-    Ok(placed)
+    let half_height = 1.05 * scene.points().map(|point| reach(point - target)).fold(1e-6, f32::max);
+    Camera { position: target + distance * back, target, half_height }
 }

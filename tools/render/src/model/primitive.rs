@@ -42,6 +42,17 @@ pub(super) fn read(
             .for_each(|(vertex, [u, v, ..])| vertex.uv[set] = [u, v]);
     }
 
+    let (joints, weights) =
+        (attribute(Semantic::Joints(0), [0.0; 4])?, attribute(Semantic::Weights(0), [0.0; 4])?);
+    let mut bones = 0;
+    for ((vertex, joints), weights) in vertices.iter_mut().zip(joints).zip(weights) {
+        let total = weights.iter().sum::<f32>().max(f32::MIN_POSITIVE);
+        (vertex.joints, vertex.weights) =
+            (joints.map(|joint| joint as u16), weights.map(|weight| weight / total));
+        bones = bones
+            .max(weights.iter().rposition(|&weight| weight > 0.0).map_or(0, |last| last as u8 + 1));
+    }
+
     let corners: Vec<u32> = match primitive.indices {
         Some(accessor) => {
             buffers.elements(accessor, [0.0])?.into_iter().map(|[index]| index as u32).collect()
@@ -51,7 +62,12 @@ pub(super) fn read(
     if corners.iter().any(|&corner| corner as usize >= vertices.len()) {
         return Err("a triangle refers to a vertex that is not there".into());
     }
-    let mut mesh = Mesh { indices: triangles(&corners, valid(primitive.mode)?), vertices };
+    let mut mesh = Mesh {
+        indices: triangles(&corners, valid(primitive.mode)?),
+        vertices,
+        bones,
+        has_attribute: false,
+    };
     if !(has_normals && has_tangents) {
         complete(&mut mesh, has_normals, normal_map_set.min(blank.uv.len() - 1));
     }
@@ -90,7 +106,7 @@ fn complete(mesh: &mut Mesh, has_normals: bool, set: usize) {
         }
     }
     bevy_mikktspace::generate_tangents(&mut Corners { corners: &mut corners, set }).ok();
-    *mesh = Mesh { indices: (0..corners.len() as u32).collect(), vertices: corners };
+    *mesh = Mesh { indices: (0..corners.len() as u32).collect(), vertices: corners, ..*mesh };
 }
 
 struct Corners<'c> {

@@ -1,4 +1,5 @@
 // A unit sphere, seen straight on, under one light and a uniform sky.
+#include "rig.wgsl"
 #include "matgraph/environment"
 
 fn host_radiance(direction: vec3f, roughness: f32) -> vec3f {

@@ -1,4 +1,6 @@
 // An unlit material over the unit square. It slopes, so that 3D patterns vary in every axis.
+#include "rig.wgsl"
+
 @fragment
 fn bake(pixel: Pixel) -> @location(0) vec4f {
     let uv = across(pixel);

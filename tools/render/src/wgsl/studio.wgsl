@@ -1,7 +1,4 @@
-// A photographer's studio, as formulas: a dim room, three soft boxes and one hard light.
-
-const STUDIO_SUN = vec3f(-0.45, 0.7, 0.55);
-const STUDIO_SUN_IRRADIANCE = vec3f(0.75, 0.7, 0.62);
+// A photographer's studio, as formulas: a dim room and three soft boxes.
 
 struct SoftBox {
     direction: vec3f,

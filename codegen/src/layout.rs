@@ -1,0 +1,60 @@
+//! Where slots go in an instance's data.
+//!
+//! Each field of the surface has the same place in every program, so that shaders which read only
+//! fields, as those of depth passes do, come out equal.
+
+use std::sync::LazyLock;
+
+use crate::ir::Location;
+use crate::surface::Field;
+
+/// An instance's data is in segments, and it copies only those that its overrides reach.
+pub const SEGMENTS: usize = 3;
+/// What the per-pixel code reads.
+pub(crate) const PATTERN: u8 = 0;
+/// The fields that instances most often override.
+pub(crate) const BASE: u8 = 1;
+pub(crate) const LAYERS: u8 = 2;
+/// What depends on globals alone. All instances of a template share it.
+pub const FRAME: u8 = SEGMENTS as u8;
+
+/// Packs slots into chunks of four floats.
+#[derive(Clone, Default)]
+pub(crate) struct Packer {
+    pub(crate) chunks: u32,
+    /// For each count of free floats from 1 to 3, the chunks that have so many.
+    open: [Vec<u32>; 3],
+}
+
+impl Packer {
+    pub(crate) fn place(&mut self, width: usize) -> u32 {
+        let tightest = (width..4).find_map(|free| Some((self.open[free - 1].pop()?, free)));
+        let (chunk, free) = tightest.unwrap_or_else(|| (self.place_chunks(1) / 4, 4));
+        if free > width {
+            self.open[free - width - 1].push(chunk);
+        }
+        chunk * 4 + 4 - free as u32
+    }
+
+    pub(crate) fn place_chunks(&mut self, count: u32) -> u32 {
+        self.chunks += count;
+        (self.chunks - count) * 4
+    }
+}
+
+pub(crate) struct FieldLayout {
+    /// By field. Directions nearly always vary, and have no place.
+    pub(crate) locations: Vec<Option<Location>>,
+    /// By segment, with the fields placed.
+    pub(crate) packers: [Packer; SEGMENTS + 1],
+}
+
+pub(crate) static FIELDS: LazyLock<FieldLayout> = LazyLock::new(|| {
+    let mut packers: [Packer; SEGMENTS + 1] = Default::default();
+    let place = |field: &Field| {
+        let (segment, width) = (field.info().segment, field.info().width);
+        (!field.is_direction())
+            .then(|| Location { segment, word: packers[usize::from(segment)].place(width) })
+    };
+    FieldLayout { locations: Field::ALL.iter().map(place).collect(), packers }
+});

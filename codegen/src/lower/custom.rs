@@ -1,0 +1,155 @@
+//! Lowers calls of hand-written code: custom nodes, surfaces and whole shaders.
+
+use std::sync::Arc;
+
+use matgraph_graph::nodes::Custom;
+use matgraph_graph::{Code, Diagnostic, Graph, NodeDef, Parameter, ParameterKind, Script, Type};
+
+use super::Lowering;
+use super::fields::Fields;
+use super::lowered::Lowered;
+use crate::ir::{Math, Op, ValueId};
+use crate::surface::{Field, Stage};
+use crate::wgsl::{Definition, Function};
+
+impl Lowering<'_> {
+    pub(super) fn custom(
+        &mut self,
+        def: &NodeDef,
+        custom: &Custom,
+        arguments: &[Lowered],
+    ) -> Lowered {
+        let (signature, ports) = (&def.signatures()[0], def.ports());
+        let switches = ports.iter().zip(arguments).filter(|entry| entry.0.is_structural());
+        let definitions: Vec<_> = switches
+            .filter_map(|(port, value)| self.definition(port.name(), port.choices(), value))
+            .collect();
+        let inputs: Vec<Type> =
+            (0..custom.arguments).filter_map(|port| signature.input(port)).collect();
+        let output = signature.outputs()[0];
+        let function = Function::node(&custom.script, &definitions, def.name(), inputs, output);
+        let call = self.call_function(
+            function,
+            &arguments[..custom.arguments],
+            output.shape().map_or(1, |shape| shape.width),
+        );
+        if output != Type::Surface {
+            return call.into();
+        }
+        let (mut fields, blank) = (Fields::default(), Fields::default());
+        for &field in Field::ALL.iter().filter(|field| field.info().stage == Stage::Surface) {
+            let mut value = self.ir.add(Op::Member(field), field.info().width, &[call]);
+            if field.is_direction() {
+                // The default surface has zeros here, which stand for the mesh's own.
+                let (size, zero, own) = (
+                    self.ir.math(Math::Dot, &[value, value]),
+                    self.ir.number(0.0),
+                    self.field(&blank, field),
+                );
+                value = self.ir.math(Math::IfGreater, &[size, zero, value, own]);
+            }
+            fields.set(field, value);
+        }
+        fields.into()
+    }
+
+    /// The call that gathers a whole shader's parameters, then the time and the frame.
+    pub(super) fn shader(
+        &mut self,
+        graph: &Graph,
+        script: &Script,
+        values: &[Option<Lowered>],
+    ) -> ValueId {
+        let (mut definitions, mut members, mut arguments) = (Vec::new(), Vec::new(), Vec::new());
+        for (parameter, value) in graph.parameters().iter().zip(values.iter().flatten()) {
+            if parameter.kind == ParameterKind::Switch {
+                definitions.extend(self.definition(&parameter.name, &parameter.choices, value));
+            } else if self.faults.keep(check_member(parameter)).is_some() {
+                members.push((parameter.name.to_string(), parameter.ty()));
+                arguments.push(value.clone());
+            }
+        }
+        for (index, name) in crate::preshader::CLOCK
+            .into_iter()
+            .enumerate()
+            .filter(|entry| graph.lookup(entry.1).is_none())
+        {
+            members.push((name.to_owned(), Type::Float));
+            arguments.push(self.clock(index).into());
+        }
+        self.call_function(Function::shader(script, &definitions, &members), &arguments, 1)
+    }
+
+    fn definition(
+        &mut self,
+        name: &str,
+        choices: &[smol_str::SmolStr],
+        value: &Lowered,
+    ) -> Option<Definition> {
+        let number = match value {
+            Lowered::Text(text) => {
+                choices.iter().position(|choice| choice == text).map(|index| index as f32)
+            }
+            Lowered::Number(id) => self.ir.uniform_constant(*id),
+            _ => None,
+        };
+        if number.is_none() && !choices.is_empty() {
+            self.fail(
+                Code::InvalidValue,
+                format!("`{name}` needs one of its choices"),
+                "give it one, or a switch with the same ones",
+            );
+        }
+        Some(Definition { name: name.into(), number: number?, choices: choices.to_vec() })
+    }
+
+    fn call_function(
+        &mut self,
+        function: Result<Function, matgraph_graph::Diagnostics>,
+        arguments: &[Lowered],
+        width: usize,
+    ) -> ValueId {
+        let Ok(function) = function.map_err(|faults| self.faults.extend(faults)) else {
+            return self.ir.add(Op::Call([0; 4]), width, &[]);
+        };
+        let mut list = None;
+        for (argument, &ty) in arguments.iter().zip(&function.inputs) {
+            let values = match argument {
+                Lowered::Rows(rows) => rows.to_vec(),
+                _ if ty == Type::Texture => vec![self.plain_sampler(argument.number())],
+                _ => vec![argument.number()],
+            };
+            for value in values {
+                list = Some(self.ir.add(
+                    Op::Argument,
+                    1,
+                    &list.into_iter().chain([value]).collect::<Vec<_>>(),
+                ));
+            }
+        }
+        let call = self.ir.add(Op::Call(function.key), width, list.as_slice());
+        if self.functions.iter().all(|known| known.key != function.key) {
+            self.functions.push(Arc::new(function));
+        }
+        call
+    }
+
+    /// One that repeats, filters, and decodes as the texture says.
+    fn plain_sampler(&mut self, texture: ValueId) -> ValueId {
+        let (periodic, linear) = (self.ir.number(2.0), self.ir.number(1.0));
+        self.sampler(&[texture, periodic, periodic, linear], true)
+    }
+}
+
+/// A parameter becomes a member of a struct, so its name must be no more than an identifier.
+fn check_member(parameter: &Parameter) -> Result<(), Diagnostic> {
+    let (name, ty) = (&parameter.name, parameter.ty());
+    let is_identifier = name.starts_with(|first: char| first.is_ascii_alphabetic())
+        && name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
+    if is_identifier && (ty.shape().is_some() || ty == Type::Texture) {
+        return Ok(());
+    }
+    Err(Diagnostic::error(Code::Unsupported, format!("a hand-written shader cannot read the {ty} `{name}`"))
+        .with_help("it takes numbers, vectors, matrices and textures, named with ASCII letters, digits and `_`")
+        .at(parameter.place.clone()))
+}

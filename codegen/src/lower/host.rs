@@ -1,0 +1,104 @@
+//! Lowers what the host gives: globals, object values, attributes, features and shading paths.
+
+use matgraph_graph::{Code, Diagnostic, Parameter, ParameterKind, Type, Value};
+
+use super::Lowering;
+use super::lowered::Lowered;
+use super::ports::Visibility;
+use crate::ir::{Math, ValueId, Varying};
+use crate::options::Values;
+
+/// `mg_point` fills what a host may leave out with numbers below this.
+const ABSENT_BELOW: f32 = -1e38;
+
+impl Lowering<'_> {
+    pub(super) fn hosts_value(&mut self, index: usize, parameter: &Parameter) -> Lowered {
+        let (name, default) = (parameter.name.as_str(), &parameter.default);
+        match parameter.kind {
+            ParameterKind::Global if default.ty() == Type::Texture => {
+                self.value(&matgraph_graph::Texture::host(name).into(), Visibility::Opaque)
+            }
+            ParameterKind::Global => self.value(default, Visibility::Global(index)),
+            ParameterKind::Object => {
+                let default = self.value(default, Visibility::Opaque).number();
+                let declared = self
+                    .options
+                    .object_values
+                    .iter()
+                    .take(Varying::NAMED.into())
+                    .position(|known| known == name);
+                declared
+                    .map_or(default, |at| self.or_default(Varying::Object(at as u8), default))
+                    .into()
+            }
+            _ => self.feature(parameter),
+        }
+    }
+
+    /// The host's attribute of this name. Where it declares none, no mesh can have it.
+    pub(super) fn attribute(&mut self, name: &str, default: ValueId) -> ValueId {
+        match self
+            .options
+            .attributes
+            .iter()
+            .take(Varying::NAMED.into())
+            .position(|known| known == name)
+        {
+            Some(at) => self.or_default(Varying::Attribute(at as u8), default),
+            None => {
+                self.approximate(&format!(
+                    "`{name}` gives its default, unless the renderer declares such an attribute"
+                ));
+                default
+            }
+        }
+    }
+
+    fn or_default(&mut self, varying: Varying, default: ValueId) -> ValueId {
+        let given = self.ir.varying(varying);
+        let (given, floor) =
+            (self.ir.fit(given, self.ir.width(default)), self.ir.number(ABSENT_BELOW));
+        self.ir.math(Math::IfGreater, &[given, floor, given, default])
+    }
+
+    fn feature(&mut self, parameter: &Parameter) -> Lowered {
+        let features = &self.options.features;
+        let Some(at) =
+            features.iter().take(u8::MAX.into()).position(|feature| feature.name == parameter.name)
+        else {
+            return self.value(&parameter.default, Visibility::Constant);
+        };
+        let number = self.ir.varying(Varying::Feature(at as u8));
+        match (&features[at].values, &parameter.default) {
+            (Values::Choices(choices), Value::String(_)) => {
+                Lowered::Choice(number, choices.as_slice().into())
+            }
+            (Values::Flag, Value::Boolean(_)) | (Values::UpTo(_), Value::Integer(_)) => {
+                number.into()
+            }
+            _ => {
+                let message = format!(
+                    "the renderer's feature `{}` has another type than {}",
+                    parameter.name,
+                    parameter.ty()
+                );
+                self.faults.push(
+                    Diagnostic::error(Code::TypeMismatch, message)
+                        .with_help("declare it as the renderer does")
+                        .at(parameter.place.clone()),
+                );
+                self.value(&parameter.default, Visibility::Constant)
+            }
+        }
+    }
+
+    /// `own` on the host's path of this name, and `usual` on the others.
+    pub(super) fn on_path(&mut self, path: &str, own: &Lowered, usual: Lowered) -> Lowered {
+        let Some(at) = self.options.paths.iter().position(|known| known == path) else {
+            return usual;
+        };
+        let (taken, wanted) = (self.ir.varying(Varying::Path), self.ir.number(at as f32 + 1.0));
+        let is_taken = self.ir.compare(Math::IfEqual, taken, wanted);
+        self.select(is_taken, own, &usual)
+    }
+}

@@ -1,0 +1,141 @@
+//! What a host tells the compiler about itself.
+
+use matgraph_graph::{Code, Diagnostic, Value};
+use smol_str::SmolStr;
+
+/// What a host fixes for all of its shaders. Start from the default, and set fields.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ShaderOptions {
+    /// The index of the one bind group that materials use. The default is 1.
+    pub group: u32,
+    /// How values and textures are bound. A library replaces it by the one that it picks.
+    pub tier: Tier,
+    /// How many pairs of a texture and a sampler that group has, unless it is bindless. The
+    /// default is 12. A library replaces it by what the device and the host leave.
+    pub textures: u32,
+    /// Where the host's meshes have the origin of their texture coordinates.
+    pub uv_origin: UvOrigin,
+    /// What passes test with `#if`, and graphs can read.
+    pub features: Vec<Feature>,
+    /// The names of the shading paths for which a material can give a surface of its own.
+    pub paths: Vec<String>,
+    /// The names by which graphs read `attribute0` to `attribute3` of `MgPoint`.
+    pub attributes: Vec<String>,
+    /// The names by which graphs read `object0` to `object3` of `MgPoint`.
+    pub object_values: Vec<String>,
+}
+
+/// A way to bind values and textures. All draw the same picture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Tier {
+    /// Storage buffers, and one array of all textures.
+    Bindless,
+    /// Storage buffers, and a bind group for each set of textures, as WebGPU allows.
+    Portable,
+    /// As portable, with the values in two textures, as WebGL2 allows.
+    Downlevel,
+}
+
+/// The corner of an image at which texture coordinates are zero.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum UvOrigin {
+    /// As in glTF.
+    #[default]
+    TopLeft,
+    /// As in MaterialX, and as graphs see it.
+    BottomLeft,
+}
+
+/// Something in which the variants of a host's passes differ. It starts at its first value.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Feature {
+    pub(crate) name: SmolStr,
+    pub(crate) values: Values,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Values {
+    Flag,
+    Choices(Vec<SmolStr>),
+    UpTo(u8),
+}
+
+impl Default for ShaderOptions {
+    fn default() -> ShaderOptions {
+        let (uv_origin, features, paths, attributes, object_values) = Default::default();
+        ShaderOptions {
+            group: 1,
+            tier: Tier::Portable,
+            textures: 12,
+            uv_origin,
+            features,
+            paths,
+            attributes,
+            object_values,
+        }
+    }
+}
+
+impl ShaderOptions {
+    /// Whether each row says which binding a source reads. While there are enough bindings, each
+    /// source has its own, which needs no branch.
+    #[doc(hidden)]
+    pub fn shares_bindings(&self, program: &crate::Program) -> bool {
+        self.tier == Tier::Bindless || program.passes_sources || program.sources() > self.textures
+    }
+}
+
+impl Feature {
+    /// Off or on.
+    pub fn flag(name: &str) -> Feature {
+        Feature { name: name.into(), values: Values::Flag }
+    }
+
+    /// One of some words.
+    pub fn choice(name: &str, choices: &[&str]) -> Feature {
+        Feature {
+            name: name.into(),
+            values: Values::Choices(choices.iter().map(SmolStr::new).collect()),
+        }
+    }
+
+    /// A whole number from 0 to `most`. WGSL sees it as the constant `FEATURE_{name}`.
+    pub fn integer(name: &str, most: u8) -> Feature {
+        Feature { name: name.into(), values: Values::UpTo(most) }
+    }
+
+    pub(crate) fn choices(&self) -> &[SmolStr] {
+        match &self.values {
+            Values::Choices(choices) => choices,
+            Values::Flag | Values::UpTo(_) => &[],
+        }
+    }
+
+    /// A value as a number: 0 or 1, the index of a choice, or itself.
+    pub(crate) fn number(&self, value: &Value) -> Result<u8, Diagnostic> {
+        let (number, allowed) = match &self.values {
+            Values::Flag => (
+                matches!(value, Value::Boolean(_)).then(|| value.row(0)[0] as usize),
+                "true or false".to_owned(),
+            ),
+            Values::Choices(choices) => (
+                choices.iter().position(|choice| *value == Value::String(choice.clone())),
+                format!("one of: {}", choices.join(", ")),
+            ),
+            Values::UpTo(most) => (
+                (0..=*most).position(|n| *value == Value::Integer(n.into())),
+                format!("a whole number from 0 to {most}"),
+            ),
+        };
+        number.and_then(|number| u8::try_from(number).ok()).ok_or_else(|| {
+            Diagnostic::error(
+                Code::InvalidValue,
+                format!("the feature `{}` cannot be {value:?}", self.name),
+            )
+            .with_help(format!("use {allowed}"))
+        })
+    }
+}

@@ -1,0 +1,119 @@
+//! Evaluates the condition of an `#if`.
+
+use matgraph_graph::expression::{self, Operator, TermKind};
+use matgraph_graph::{Code, Diagnostic, Place, Value};
+use smol_str::SmolStr;
+
+/// A name that conditions can test.
+#[derive(Clone, Debug)]
+pub(crate) struct Definition {
+    pub(crate) name: SmolStr,
+    /// For an enum, the index of its choice.
+    pub(crate) number: f32,
+    pub(crate) choices: Vec<SmolStr>,
+}
+
+enum Operand<'d> {
+    Number(f32),
+    Enum(&'d Definition),
+    /// A choice, or else a mistake.
+    Word(SmolStr, Place),
+}
+
+/// `place` is that of the condition's text.
+pub(super) fn holds(place: &Place, definitions: &[Definition]) -> Result<bool, Diagnostic> {
+    let (source, start) = (place.source(), place.range().start);
+    let within =
+        |range: std::ops::Range<usize>| source.place(start + range.start..start + range.end);
+    let parsed = expression::parse(&source.text()[place.range()]);
+    let terms = parsed
+        .map_err(|error| Diagnostic::error(error.code, error.message).at(within(error.range)))?
+        .terms;
+    let mut operands: Vec<Operand<'_>> = Vec::new();
+    for term in terms {
+        let number = |index: usize| number(&operands[index], definitions, place);
+        let operand = match term.kind {
+            TermKind::Literal(Value::String(word)) => Operand::Word(word, within(term.range)),
+            TermKind::Literal(value) => Operand::Number(value.row(0)[0]),
+            TermKind::Name(name) => {
+                match definitions.iter().find(|definition| definition.name == name) {
+                    Some(definition) if definition.choices.is_empty() => {
+                        Operand::Number(definition.number)
+                    }
+                    Some(definition) => Operand::Enum(definition),
+                    None => Operand::Word(name, within(term.range)),
+                }
+            }
+            TermKind::Not(term) => Operand::Number(f32::from(number(term)? == 0.0)),
+            TermKind::Negate(term) => Operand::Number(-number(term)?),
+            TermKind::Binary(operator, left, right) => {
+                Operand::Number(match (&operands[left], &operands[right]) {
+                    (Operand::Enum(definition), Operand::Word(word, place)) => {
+                        apply(operator, definition.number, choice(definition, word, place)?)
+                    }
+                    _ => apply(operator, number(left)?, number(right)?),
+                })
+            }
+            TermKind::Member(..) | TermKind::Call(..) => {
+                return Err(Diagnostic::error(
+                    Code::Syntax,
+                    "a condition has only names, numbers and operators",
+                )
+                .at(within(term.range)));
+            }
+        };
+        operands.push(operand);
+    }
+    Ok(number(&operands[operands.len() - 1], definitions, place)? != 0.0)
+}
+
+fn number(
+    operand: &Operand<'_>,
+    definitions: &[Definition],
+    condition: &Place,
+) -> Result<f32, Diagnostic> {
+    match operand {
+        Operand::Number(number) => Ok(*number),
+        Operand::Enum(Definition { name, choices, .. }) => Err(Diagnostic::error(Code::TypeMismatch, format!("`{name}` is an enum"))
+            .with_help(format!("compare it with a choice, as in `{name} == {}`", choices[0]))
+            .at(condition.clone())),
+        Operand::Word(name, place) => Err(Diagnostic::error(Code::UnknownName, format!("there is no feature or switch `{name}`"))
+            .with_help("a pass's features are declared in `ShaderOptions::features`, and a node's with `#switch`")
+            .suggest(name, definitions.iter().map(|definition| definition.name.as_str()))
+            .at(place.clone())),
+    }
+}
+
+fn choice(definition: &Definition, word: &str, place: &Place) -> Result<f32, Diagnostic> {
+    definition
+        .choices
+        .iter()
+        .position(|choice| choice == word)
+        .map(|index| index as f32)
+        .ok_or_else(|| {
+            Diagnostic::error(
+                Code::InvalidValue,
+                format!("`{}` has no choice `{word}`", definition.name),
+            )
+            .suggest(word, definition.choices.iter().map(SmolStr::as_str))
+            .at(place.clone())
+        })
+}
+
+fn apply(operator: Operator, a: f32, b: f32) -> f32 {
+    match operator {
+        Operator::Or => f32::from(a != 0.0 || b != 0.0),
+        Operator::And => f32::from(a != 0.0 && b != 0.0),
+        Operator::Equal => f32::from(a == b),
+        Operator::NotEqual => f32::from(a != b),
+        Operator::Less => f32::from(a < b),
+        Operator::LessOrEqual => f32::from(a <= b),
+        Operator::Greater => f32::from(a > b),
+        Operator::GreaterOrEqual => f32::from(a >= b),
+        Operator::Add => a + b,
+        Operator::Subtract => a - b,
+        Operator::Multiply => a * b,
+        Operator::Divide => (a / b).floor(),
+        Operator::Modulo => a.rem_euclid(b),
+    }
+}

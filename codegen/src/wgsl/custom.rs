@@ -1,0 +1,159 @@
+//! Hand-written code as a part of a program.
+
+use matgraph_graph::script::tokens;
+use matgraph_graph::{Code, Diagnostic, Diagnostics, Script, Type};
+use rustc_hash::FxHashSet;
+
+use super::condition::Definition;
+use super::listing::Listing;
+use super::preprocess::{Preprocessed, preprocess};
+use super::snippets::Snippets;
+
+/// A function that a program calls, with all else that its file declares.
+#[derive(Debug)]
+pub(crate) struct Function {
+    pub(crate) key: [u32; 4],
+    pub(super) name: String,
+    pub(crate) inputs: Vec<Type>,
+    pub(super) output: Type,
+    /// Whether the file is a whole shader, for which the function gathers the parameters.
+    pub(crate) is_shader: bool,
+    pub(super) listing: Listing,
+    pub(super) snippets: Snippets,
+}
+
+impl PartialEq for Function {
+    fn eq(&self, other: &Function) -> bool {
+        (&self.name, &self.listing.text) == (&other.name, &other.listing.text)
+    }
+}
+
+impl Eq for Function {}
+
+fn expand(script: &Script, definitions: &[Definition]) -> Result<Preprocessed, Diagnostics> {
+    preprocess(script, definitions, &mut |_| {
+        Err(Diagnostic::error(Code::Syntax, "only a host's pass has `#varyings`"))
+    })
+}
+
+fn key(name: &str, text: &str) -> [u32; 4] {
+    let hash = blake3::Hasher::new()
+        .update(name.as_bytes())
+        .update(b" ")
+        .update(text.as_bytes())
+        .finalize();
+    std::array::from_fn(|index| u32::from_le_bytes(hash.as_bytes().as_chunks().0[index]))
+}
+
+pub(super) fn type_name(ty: Type) -> &'static str {
+    match ty {
+        Type::Boolean => "bool",
+        Type::Integer => "i32",
+        Type::Matrix33 => "mat3x3f",
+        Type::Matrix44 => "mat4x4f",
+        Type::UvTransform => "mat3x2f",
+        Type::Texture => "MgTexture",
+        _ => super::expression::type_name(ty.shape().map_or(1, |shape| shape.width)),
+    }
+}
+
+impl Function {
+    pub(crate) fn node(
+        script: &Script,
+        definitions: &[Definition],
+        name: &str,
+        inputs: Vec<Type>,
+        output: Type,
+    ) -> Result<Function, Diagnostics> {
+        let Preprocessed { listing, snippets, .. } = expand(script, definitions)?;
+        let key = key(name, &listing.text);
+        let suffix = format!("_{:08x}", key[0]);
+        Ok(Function {
+            key,
+            name: format!("{name}{suffix}"),
+            inputs,
+            output,
+            is_shader: false,
+            listing: renamed(&listing, &suffix),
+            snippets,
+        })
+    }
+
+    pub(crate) fn shader(
+        script: &Script,
+        definitions: &[Definition],
+        members: &[(String, Type)],
+    ) -> Result<Function, Diagnostics> {
+        let Preprocessed { mut listing, snippets, .. } = expand(script, definitions)?;
+        if !listing.has_fragment_stage() {
+            let fault =
+                Diagnostic::error(Code::Incomplete, "this shader has no `@fragment` function");
+            return Err(fault
+                .with_help("add one, or name the file under `custom` to use it as a node")
+                .at(script.source().place(0..0))
+                .into());
+        }
+        let list = |item: &dyn Fn(usize, &str, &str) -> String| {
+            members
+                .iter()
+                .enumerate()
+                .map(|(index, (name, ty))| item(index, name, type_name(*ty)))
+                .collect::<Vec<_>>()
+                .join(", ")
+        };
+        let fields = list(&|_, name, ty| format!("{name}: {ty}"));
+        let (arguments, values) = (
+            list(&|index, _, ty| format!("a{index}: {ty}")),
+            list(&|index, _, _| format!("a{index}")),
+        );
+        listing
+            .push_line(&format!("struct MgParameters {{ {fields} }}"), script.source().place(0..0));
+        listing.text += &format!(
+            "fn mg_gather({arguments}) -> MgParameters {{ return MgParameters({values}); }}\n"
+        );
+        let inputs = members.iter().map(|member| member.1).collect();
+        Ok(Function {
+            key: key("", &listing.text),
+            name: "mg_gather".into(),
+            inputs,
+            output: Type::Surface,
+            is_shader: true,
+            listing,
+            snippets,
+        })
+    }
+}
+
+/// Adds a suffix to all that the code declares, so that two files, or two variants of one, can
+/// share a shader with each other and with any pass.
+fn renamed(listing: &Listing, suffix: &str) -> Listing {
+    let (mut declared, mut depth, mut awaits_name) = (FxHashSet::default(), 0, false);
+    for (_, token) in listing.lines().flat_map(|line| tokens(line.0)) {
+        match token {
+            "{" => depth += 1,
+            "}" => depth -= 1,
+            "fn" | "struct" | "const" | "alias" | "var" => awaits_name = depth == 0,
+            "<" | "private" | ">" => {}
+            _ if std::mem::take(&mut awaits_name) => drop(declared.insert(token)),
+            _ => {}
+        }
+    }
+    let (mut result, mut previous, mut is_in_struct) = (Listing::default(), "", false);
+    for (line, place) in listing.lines() {
+        let (mut text, mut copied) = (String::new(), 0);
+        for (at, token) in tokens(line) {
+            is_in_struct = token == "struct" || is_in_struct && token != "}";
+            let is_member = previous == "."
+                || is_in_struct
+                    && matches!(previous, "{" | ",")
+                    && line[at + token.len()..].trim_start().starts_with(':');
+            if declared.contains(token) && !is_member {
+                text.extend([&line[copied..at + token.len()], suffix]);
+                copied = at + token.len();
+            }
+            previous = token;
+        }
+        result.push_line(&(text + &line[copied..]), place.clone());
+    }
+    result
+}

@@ -1,0 +1,158 @@
+//! Applies the directives of hand-written WGSL. A file is included once, where it is first named.
+
+use matgraph_graph::script::{BUILT_IN_FOLDER, included_name, tokens};
+use matgraph_graph::{Code, Diagnostic, Diagnostics, Place, Script, Source, limits};
+
+use super::condition::{Definition, holds};
+use super::listing::Listing;
+use super::snippets::{INCLUDES, Snippets};
+
+#[derive(Default)]
+pub(super) struct Preprocessed {
+    pub(super) listing: Listing,
+    pub(super) snippets: Snippets,
+    /// The name of the struct that has `#varyings`.
+    pub(super) varyings: Option<String>,
+}
+
+/// Gives the members for the words after `#varyings`.
+pub(super) type Members<'m> = &'m mut dyn FnMut(&str) -> Result<String, Diagnostic>;
+
+struct Preprocessor<'p> {
+    script: &'p Script,
+    definitions: &'p [Definition],
+    members: Members<'p>,
+    included: Vec<&'p Source>,
+    last_struct: &'p str,
+    result: Preprocessed,
+    faults: Diagnostics,
+}
+
+/// An open `#if`.
+struct Branch {
+    place: Place,
+    is_active: bool,
+    /// Whether no later side can be active.
+    is_settled: bool,
+    has_else: bool,
+}
+
+pub(super) fn preprocess<'p>(
+    script: &'p Script,
+    definitions: &'p [Definition],
+    members: Members<'p>,
+) -> Result<Preprocessed, Diagnostics> {
+    let (included, last_struct, result, faults) = Default::default();
+    let mut preprocessor =
+        Preprocessor { script, definitions, members, included, last_struct, result, faults };
+    preprocessor.file(script.source(), 0);
+    if preprocessor.faults.is_empty() { Ok(preprocessor.result) } else { Err(preprocessor.faults) }
+}
+
+impl<'p> Preprocessor<'p> {
+    /// Recurses once for each level of includes, which is limited.
+    fn file(&mut self, source: &'p Source, depth: usize) {
+        self.included.push(source);
+        let mut branches: Vec<Branch> = Vec::new();
+        for (range, line) in source.lines() {
+            let is_active = branches.last().is_none_or(|branch| branch.is_active);
+            let Some(directive) = line.trim_start().strip_prefix('#') else {
+                if is_active {
+                    self.last_struct = line
+                        .trim_start()
+                        .strip_prefix("struct ")
+                        .and_then(|rest| tokens(rest).next())
+                        .map_or(self.last_struct, |token| token.1);
+                    self.result.listing.push_line(line, source.place(range));
+                }
+                continue;
+            };
+            let word = tokens(directive).next().map_or("", |token| token.1);
+            let rest = directive.trim_start()[word.len()..].split("//").next().unwrap_or_default();
+            let rest_start = range.end - directive.trim_start().len() + word.len();
+            let (place, rest_place) =
+                (source.place(range), source.place(rest_start..rest_start + rest.len()));
+            let outcome = match word {
+                "if" | "elif" | "else" | "endif" => self.branch(word, &mut branches, &place, &rest_place),
+                "include" if is_active => self.include(source, line, depth),
+                "varyings" if is_active => (self.members)(rest).map(|members| {
+                    self.result.varyings = Some(self.last_struct.to_owned());
+                    members.lines().for_each(|member| self.result.listing.push_line(member, place.clone()));
+                }),
+                "include" | "varyings" | "parameter" | "switch" | "hook" => Ok(()),
+                _ => Err(Diagnostic::error(Code::Syntax, format!("there is no directive `#{word}`"))
+                    .with_help("use #if, #elif, #else, #endif, #include, #varyings, #parameter, #switch or #hook")),
+            };
+            self.faults.keep(outcome.map_err(|fault| fault.at(place)));
+        }
+        let unclosed = |branch: Branch| {
+            Diagnostic::error(Code::Syntax, "this `#if` is never closed")
+                .with_help("add `#endif`")
+                .at(branch.place)
+        };
+        self.faults.extend(branches.into_iter().map(unclosed));
+    }
+
+    fn branch(
+        &mut self,
+        word: &str,
+        branches: &mut Vec<Branch>,
+        place: &Place,
+        condition: &Place,
+    ) -> Result<(), Diagnostic> {
+        if word == "if" {
+            let is_settled = branches.last().is_some_and(|outer| !outer.is_active);
+            branches.push(Branch {
+                place: place.clone(),
+                is_active: false,
+                is_settled,
+                has_else: false,
+            });
+        }
+        let misplaced = || {
+            Diagnostic::error(Code::Syntax, format!("this `#{word}` belongs to no `#if`"))
+                .with_help("remove it")
+        };
+        if word == "endif" {
+            return branches.pop().map(drop).ok_or_else(misplaced);
+        }
+        let branch = branches.last_mut().filter(|branch| !branch.has_else).ok_or_else(misplaced)?;
+        branch.has_else = word == "else";
+        if branch.has_else && !condition.source().text()[condition.range()].trim().is_empty() {
+            return Err(Diagnostic::error(Code::Syntax, "`#else` takes no condition")
+                .with_help("use `#elif`"));
+        }
+        // A condition is read even where it cannot count, so that every variant shows its mistakes.
+        branch.is_active =
+            (branch.has_else || holds(condition, self.definitions)?) && !branch.is_settled;
+        branch.is_settled |= branch.is_active;
+        Ok(())
+    }
+
+    fn include(&mut self, from: &Source, line: &str, depth: usize) -> Result<(), Diagnostic> {
+        let name = included_name(line).ok_or_else(|| {
+            Diagnostic::error(Code::Syntax, "this include names no file")
+                .with_help("write `#include \"name.wgsl\"`")
+        })?;
+        if name.starts_with(BUILT_IN_FOLDER) {
+            let (_, snippets) = INCLUDES.iter().find(|entry| entry.0 == name).ok_or_else(|| {
+                Diagnostic::error(Code::UnknownName, format!("there is no include `{name}`"))
+                    .suggest(name, INCLUDES.map(|entry| entry.0))
+            })?;
+            snippets.iter().for_each(|&snippet| self.result.snippets.add(snippet));
+            return Ok(());
+        }
+        let file = self.script.include(from, name)?;
+        if depth == limits::NESTING {
+            return Err(Diagnostic::error(
+                Code::Limit,
+                format!("includes are nested more than {depth} deep"),
+            )
+            .with_help("flatten some of the levels"));
+        }
+        if self.included.iter().all(|known| known.path() != file.path()) {
+            self.file(file, depth + 1);
+        }
+        Ok(())
+    }
+}

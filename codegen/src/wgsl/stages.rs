@@ -1,0 +1,239 @@
+//! What each stage of a program reads, and what the vertex stage computes for the pixel stage.
+
+use std::fmt;
+
+use matgraph_graph::{Code, Diagnostic};
+
+use crate::Program;
+use crate::ir::{Op, ValueId, Varying, live};
+use crate::layout::Packer;
+use crate::surface::{Field, Stage};
+
+/// The fields of `MgPoint` that a host may have to fill. Those up to `color1` and the attributes
+/// vary over a triangle.
+const NAMES: [&str; 22] = [
+    "position",
+    "normal",
+    "tangent",
+    "uv0",
+    "uv1",
+    "uv2",
+    "uv3",
+    "color0",
+    "color1",
+    "attribute0",
+    "attribute1",
+    "attribute2",
+    "attribute3",
+    "transform",
+    "object0",
+    "object1",
+    "object2",
+    "object3",
+    "front_facing",
+    "camera_position",
+    "screen_uv",
+    "view_depth",
+];
+
+/// The chunks of `MgPoint::varyings`.
+const MOST_CHUNKS: u32 = 4;
+
+/// A set of fields of `MgPoint`, such as those that a program reads.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub struct Inputs(u32);
+
+impl Inputs {
+    pub(crate) const ALL: Inputs = Inputs((1 << NAMES.len()) - 1);
+
+    /// Whether it has the field of this name, such as `"uv1"`.
+    pub fn contains(self, field: &str) -> bool {
+        self.0 & Inputs::named(field).0 != 0
+    }
+
+    /// The names of its fields.
+    pub fn names(self) -> impl Iterator<Item = &'static str> {
+        NAMES
+            .into_iter()
+            .enumerate()
+            .filter(move |entry| self.0 >> entry.0 & 1 != 0)
+            .map(|entry| entry.1)
+    }
+
+    #[doc(hidden)]
+    pub fn of_field(field: &str) -> Result<Inputs, Diagnostic> {
+        let unknown = || {
+            Diagnostic::error(Code::UnknownName, format!("`MgPoint` has no `{field}`"))
+                .suggest(field, NAMES)
+        };
+        Some(Inputs::named(field)).filter(|inputs| inputs.0 != 0).ok_or_else(unknown)
+    }
+
+    fn named(field: &str) -> Inputs {
+        Inputs(NAMES.iter().position(|name| *name == field).map_or(0, |bit| 1 << bit))
+    }
+
+    pub(super) fn with(self, other: Inputs) -> Inputs {
+        Inputs(self.0 | other.0)
+    }
+
+    fn of(varying: Varying) -> Inputs {
+        let (first, index) = match varying {
+            Varying::Position => ("position", 0),
+            Varying::Normal => ("normal", 0),
+            Varying::Tangent => ("tangent", 0),
+            Varying::Facing => ("front_facing", 0),
+            Varying::CameraPosition => ("camera_position", 0),
+            Varying::ScreenUv => ("screen_uv", 0),
+            Varying::ViewDepth => ("view_depth", 0),
+            Varying::Uv(set) => ("uv0", set),
+            Varying::Color(set) => ("color0", set),
+            Varying::Attribute(index) => ("attribute0", index),
+            Varying::Object(index) => ("object0", index),
+            Varying::ToWorld(_) | Varying::ToObject(_) => ("transform", 0),
+            Varying::Feature(_) | Varying::Path => return Inputs(0),
+        };
+        Inputs(Inputs::named(first).0 << index)
+    }
+}
+
+impl fmt::Debug for Inputs {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_set().entries(self.names()).finish()
+    }
+}
+
+pub(super) struct Stages {
+    /// The values that are the same over an object, with their words in `MgPoint::varyings`.
+    pub(super) passed: Vec<(ValueId, u32)>,
+    pub(super) chunks: u32,
+    pub(super) pixel: Inputs,
+    pub(super) all: Inputs,
+}
+
+impl Program {
+    /// The fields of `MgPoint` that the program reads, in either stage.
+    pub fn inputs(&self) -> Inputs {
+        Stages::of(self, false).all
+    }
+
+    pub(super) fn roots(&self, is_vertex: bool) -> impl Iterator<Item = ValueId> {
+        let is_wanted = move |index: usize| {
+            Field::ALL.get(index).is_some_and(|field| field.info().stage == Stage::Vertex)
+                == is_vertex
+        };
+        self.outputs
+            .iter()
+            .enumerate()
+            .filter(move |entry| is_wanted(entry.0))
+            .map(|entry| *entry.1)
+    }
+}
+
+impl Stages {
+    /// Without `has_varyings`, the pixel stage computes all that it needs.
+    pub(super) fn of(program: &Program, has_varyings: bool) -> Stages {
+        let mut stages = Stages { passed: Vec::new(), chunks: 0, pixel: Inputs(0), all: Inputs(0) };
+        if has_varyings {
+            stages.pass(program, per_object(program));
+        }
+        if stages.chunks > MOST_CHUNKS {
+            let is_live = live(&program.insts, program.roots(false));
+            let own = (0..).map(ValueId).zip(&program.insts).filter(|(id, inst)| {
+                is_live[id.index()] && matches!(inst.op, Op::Varying(Varying::Object(_)))
+            });
+            stages.pass(program, own.map(|entry| entry.0).collect());
+        }
+        let read = |is_live: Vec<bool>| {
+            let insts = program.insts.iter().zip(is_live).filter(|entry| entry.1);
+            insts.fold(Inputs(0), |inputs, (inst, _)| {
+                if let Op::Varying(varying) = inst.op {
+                    inputs.with(Inputs::of(varying))
+                } else {
+                    inputs
+                }
+            })
+        };
+        stages.pixel = read(stages.needed(program, program.roots(false)));
+        stages.all = read(vec![true; program.insts.len()]);
+        if !matches!(program.insts[program.output(Field::Displacement).index()].op, Op::Constant(_))
+        {
+            stages.all = stages.all.with(Inputs::of(Varying::Normal));
+        }
+        stages
+    }
+
+    fn pass(&mut self, program: &Program, values: Vec<ValueId>) {
+        let mut packer = Packer::default();
+        self.passed = values
+            .into_iter()
+            .map(|id| (id, packer.place(program.insts[id.index()].width())))
+            .collect();
+        self.chunks = packer.chunks;
+    }
+
+    pub(super) fn word(&self, id: ValueId) -> Option<u32> {
+        self.passed.iter().find(|entry| entry.0 == id).map(|entry| entry.1)
+    }
+
+    /// Which values the pixel stage computes for `roots`.
+    pub(super) fn needed(
+        &self,
+        program: &Program,
+        roots: impl Iterator<Item = ValueId>,
+    ) -> Vec<bool> {
+        let mut is_needed = vec![false; program.insts.len()];
+        roots.for_each(|root| is_needed[root.index()] = true);
+        for (index, inst) in program.insts.iter().enumerate().rev() {
+            is_needed[index] &= self.word(ValueId(index as u32)).is_none();
+            if is_needed[index] {
+                inst.operands().iter().for_each(|operand| is_needed[operand.index()] = true);
+            }
+        }
+        is_needed
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Work {
+    /// A pixel just loads it.
+    None,
+    PerObject,
+    PerPixel,
+}
+
+/// The values of the pixel stage that need work, but no pixel.
+fn per_object(program: &Program) -> Vec<ValueId> {
+    let mut work: Vec<Work> = Vec::with_capacity(program.insts.len());
+    for inst in &program.insts {
+        let own = match inst.op {
+            Op::Constant(_)
+            | Op::Slot(_)
+            | Op::Source(..)
+            | Op::Table(..)
+            | Op::Swizzle(_)
+            | Op::Concat => Work::None,
+            Op::Math(_) | Op::Element | Op::Varying(Varying::Object(_)) => Work::PerObject,
+            _ => Work::PerPixel,
+        };
+        work.push(inst.operands().iter().map(|operand| work[operand.index()]).fold(own, Work::max));
+    }
+    let is_live = live(&program.insts, program.roots(false));
+    let users = program
+        .insts
+        .iter()
+        .enumerate()
+        .filter(|(index, _)| is_live[*index] && work[*index] == Work::PerPixel);
+    let read = users.flat_map(|(_, inst)| inst.operands()).copied().chain(program.roots(false));
+    // A pixel spreads a scalar for nothing, so the scalar is what is passed.
+    let narrowest =
+        |id: ValueId| match (program.insts[id.index()].op, program.insts[id.index()].operands()) {
+            (Op::Swizzle(_), &[source]) if program.insts[source.index()].width() == 1 => source,
+            _ => id,
+        };
+    let mut values: Vec<ValueId> =
+        read.filter(|id| work[id.index()] == Work::PerObject).map(narrowest).collect();
+    values.sort_unstable();
+    values.dedup();
+    values
+}

@@ -1,0 +1,120 @@
+//! Hand-written code, held as text with the files that it includes. `codegen` reads the code.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::check::nesting_error;
+use crate::load::{self, paths};
+use crate::{Diagnostic, Diagnostics, Resolver, Source, limits};
+
+/// A WGSL file, and every file that its `#include` lines name.
+#[derive(Clone, Debug)]
+pub struct Script {
+    /// The file itself comes first.
+    files: Arc<[Source]>,
+}
+
+/// Includes under this folder are matgraph's own, and no files.
+pub const BUILT_IN_FOLDER: &str = "matgraph/";
+
+impl Script {
+    /// Code that includes no files of the host's. `name` is what messages call it.
+    pub fn new(name: &str, text: &str) -> Script {
+        Script { files: [code(name.as_ref(), text.trim_start_matches('\u{feff}'))].into() }
+    }
+
+    /// Reads a file and its includes, whose paths are relative to the file that names them.
+    pub fn load(path: impl AsRef<Path>, resolver: &dyn Resolver) -> Result<Script, Diagnostics> {
+        let read = |path: &Path| {
+            load::request::text(path, &load::read(resolver, path)?)
+                .map(|file| code(path, file.text()))
+        };
+        let (mut files, mut depths) = (vec![read(&paths::normalize(path.as_ref()))?], vec![0]);
+        let mut faults = Diagnostics::default();
+        let mut next = 0;
+        while let Some(file) = files.get(next).cloned() {
+            for (range, line) in file.lines() {
+                let Some(name) =
+                    included_name(line).filter(|name| !name.starts_with(BUILT_IN_FOLDER))
+                else {
+                    continue;
+                };
+                let path = paths::beside(file.path(), name);
+                if files.iter().all(|known| known.path() != path) {
+                    let found = if depths[next] < limits::NESTING {
+                        read(&path)
+                    } else {
+                        Err(nesting_error("includes"))
+                    };
+                    files.extend(faults.keep(found.map_err(|fault| fault.at(file.place(range)))));
+                    depths.resize(files.len(), depths[next] + 1);
+                }
+            }
+            next += 1;
+        }
+        if faults.is_empty() { Ok(Script { files: files.into() }) } else { Err(faults) }
+    }
+
+    /// The file itself.
+    pub fn source(&self) -> &Source {
+        &self.files[0]
+    }
+
+    /// The paths of the file and its includes.
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().map(Source::path)
+    }
+
+    /// The file that `from` includes as `name`.
+    #[doc(hidden)]
+    pub fn include(&self, from: &Source, name: &str) -> Result<&Source, Diagnostic> {
+        let path: PathBuf = paths::beside(from.path(), name);
+        self.files.iter().find(|file| file.path() == path).ok_or_else(|| {
+            Diagnostic::error(crate::Code::UnknownName, format!("there is no include `{name}`"))
+                .with_help("code that includes files must come from `Script::load`")
+        })
+    }
+}
+
+/// WGSL lets a carriage return end a line.
+fn code(path: &Path, text: &str) -> Source {
+    Source::new(path, text.replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// Scripts are equal when their texts are.
+impl PartialEq for Script {
+    fn eq(&self, other: &Script) -> bool {
+        Arc::ptr_eq(&self.files, &other.files)
+            || self.files.iter().map(Source::text).eq(other.files.iter().map(Source::text))
+    }
+}
+
+impl Eq for Script {}
+
+/// The name in a line `#include "name"`.
+pub fn included_name(line: &str) -> Option<&str> {
+    line.trim_start()
+        .strip_prefix("#include")?
+        .trim_start()
+        .strip_prefix('"')?
+        .split_once('"')
+        .map(|parts| parts.0)
+}
+
+/// The names, numbers and single symbols of a line of code, with their offsets.
+pub fn tokens(line: &str) -> impl Iterator<Item = (usize, &str)> {
+    let code = line.split("//").next().unwrap_or_default();
+    let is_word = crate::expression::lexer::is_word_character;
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        let rest = code[at..].trim_start();
+        let first = rest.chars().next()?;
+        let length = if is_word(first) {
+            rest.find(|c| !is_word(c)).unwrap_or(rest.len())
+        } else {
+            first.len_utf8()
+        };
+        at = code.len() - rest.len() + length;
+        Some((at - length, &rest[..length]))
+    })
+}

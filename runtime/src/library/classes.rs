@@ -1,0 +1,97 @@
+//! Keeps each instance in the class of its variant, images and state.
+
+use matgraph_codegen::{Plan, Sampling};
+use rustc_hash::FxHashSet;
+use slotmap::Key;
+
+use super::Library;
+use crate::bindings::Pair;
+use crate::class::{Class, ClassKey, Traits};
+use crate::family::VariantKey;
+use crate::handles::InstanceKey;
+use crate::pool::slot;
+use crate::textures::ImageKey;
+
+impl Library {
+    /// Moves an instance to its class. Its parent must be in the right one. Without `sources` it
+    /// keeps its images, or follows its parent's.
+    pub(super) fn classify(
+        &mut self,
+        key: InstanceKey,
+        variant: VariantKey,
+        sources: Option<&[Pair]>,
+    ) {
+        let (record, own_state) = (self.instances.records[key], self.instances.own_state(key));
+        let parent = self.instances.parent(key).map(|parent| self.instances.records[parent].class);
+        let lender = parent.filter(|_| record.owned & Plan::SOURCE_SEGMENT == 0);
+        let class = match (lender, own_state) {
+            (Some(lender), None) => self.classes.retain(lender),
+            _ => {
+                let graph = &self.families[self.variants[variant].family].graph;
+                let inherited =
+                    parent.map_or(graph.state(), |parent| self.classes.key(parent).state);
+                let sources = sources
+                    .unwrap_or_else(|| &self.classes.key(lender.unwrap_or(record.class)).sources)
+                    .to_vec();
+                self.acquire_class(Traits {
+                    variant,
+                    sources,
+                    state: own_state.unwrap_or_default().over(inherited),
+                })
+            }
+        };
+        self.instances.records[key].class = class;
+        if !record.class.is_null() {
+            self.changes += u64::from(class != record.class);
+            self.leave_class(record.class);
+        }
+    }
+
+    fn acquire_class(&mut self, traits: Traits) -> ClassKey {
+        self.classes.acquire(traits, |_, traits| {
+            let variant = &mut self.variants[traits.variant];
+            variant.users += 1;
+            traits.sources.iter().flatten().for_each(|pair| self.textures.retain(pair.0));
+            Class::new(self.bindings.arrange(
+                variant.compiled.program(),
+                &traits.sources,
+                &self.textures,
+            ))
+        })
+    }
+
+    /// Tells the sources of an instance that owns them where their images are, and if they are there.
+    pub(super) fn write_sources(&mut self, key: InstanceKey) {
+        let (class, row) = (self.instances.records[key].class, self.table.row(slot(key)));
+        let traits = self.classes.key(class);
+        let places = self.variants[traits.variant]
+            .compiled
+            .preshader()
+            .sources()
+            .zip(&self.classes[class].arrangement.bindings);
+        for ((at, &binding), pair) in places.zip(&traits.sources) {
+            let tiles = pair.and_then(|pair| self.textures.tiles(pair.0));
+            self.table.write(
+                &row,
+                at,
+                &[Sampling::with_tiles(self.table.read(&row, at), tiles), binding as f32],
+            );
+        }
+    }
+
+    /// Writes the sources of every instance that reads an image for which `has_changed` holds.
+    pub(super) fn refresh_sources(&mut self, has_changed: impl Fn(ImageKey) -> bool) {
+        let classes = self.classes.iter().filter(|(_, traits, _)| {
+            traits.sources.iter().flatten().any(|pair| has_changed(pair.0))
+        });
+        let classes: FxHashSet<ClassKey> = classes.map(|entry| entry.0).collect();
+        let owners = self.instances.records.iter().filter(|(_, record)| {
+            record.owned & Plan::SOURCE_SEGMENT != 0 && classes.contains(&record.class)
+        });
+        owners
+            .map(|entry| entry.0)
+            .collect::<Vec<_>>()
+            .into_iter()
+            .for_each(|key| self.write_sources(key));
+    }
+}

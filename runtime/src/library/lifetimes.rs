@@ -1,0 +1,92 @@
+//! Frees what has lost its last user, and moves everything to a new device.
+
+use super::Library;
+use super::rows::Owned;
+use crate::bindings::Bindings;
+use crate::class::{Class, ClassKey};
+use crate::handles::{InstanceKey, Owner};
+use crate::pipelines::Pipelines;
+use crate::tier;
+
+pub(super) enum Retired {
+    Instance(InstanceKey, Owned),
+    /// It counts as a user of the class.
+    Class(ClassKey),
+}
+
+impl Library {
+    /// Frees at once whatever has no user, as after a level is unloaded.
+    pub fn collect(&mut self) {
+        self.expire(u64::MAX);
+    }
+
+    /// Moves to a new device, as after the old one is lost. Every template, instance, parameter,
+    /// global and id stays, and images are read again.
+    ///
+    /// Passes, batches and host textures belonged to the old device: add and set them again.
+    pub fn rebuild(&mut self, device: &wgpu::Device, queue: &wgpu::Queue) {
+        self.collect();
+        (self.device, self.queue, self.device_id) = (device.clone(), queue.clone(), Owner::new());
+        self.options = tier::fitted(&self.wanted, device);
+        self.table.move_to(device, self.options.shader.tier);
+        self.textures.move_to(device, queue, &self.options);
+        self.bindings = Bindings::new(device, &self.options);
+        self.pipelines = Pipelines::new(
+            device,
+            &self.options.shader,
+            std::mem::take(&mut self.pipelines.programs),
+        );
+        for (_, traits, class) in self.classes.iter_mut() {
+            let program = self.variants[traits.variant].compiled.program();
+            *class = Class::new(self.bindings.arrange(program, &traits.sources, &self.textures));
+        }
+        self.refresh_sources(|_| true);
+    }
+
+    pub(super) fn remove_key(&mut self, removed: InstanceKey) {
+        let descendants: Vec<InstanceKey> = self.instances.subtree(removed).skip(1).collect();
+        let (owned, class) = (self.disown(removed), self.instances.records[removed].class);
+        self.instances.retire(removed);
+        self.retired.push_back((self.frame, Retired::Instance(removed, owned)));
+        self.leave_class(class);
+        self.changes += 1;
+        descendants.into_iter().for_each(|key| self.rewrite(key, self.traits(key).variant));
+    }
+
+    pub(super) fn leave_class(&mut self, class: ClassKey) {
+        self.classes[class].left_in = self.frame;
+        match self.classes.users(class) {
+            1 => self.retired.push_back((self.frame, Retired::Class(class))),
+            _ => drop(self.classes.release(class)),
+        }
+    }
+
+    /// Frees what lost its last user before a frame.
+    pub(super) fn expire(&mut self, before: u64) {
+        while let Some((_, retired)) = self.retired.pop_front_if(|entry| entry.0 < before) {
+            match retired {
+                Retired::Instance(key, owned) => {
+                    owned.into_iter().for_each(|(start, chunks)| self.table.release(start, chunks));
+                    self.instances.free(key);
+                }
+                // It was used again in the meantime.
+                Retired::Class(class) if self.classes[class].left_in >= before => {
+                    self.leave_class(class)
+                }
+                Retired::Class(class) => self.release_class(class),
+            }
+        }
+    }
+
+    fn release_class(&mut self, key: ClassKey) {
+        let Some((traits, class)) = self.classes.release(key) else { return };
+        class.pipelines.into_iter().for_each(|pipeline| self.pipelines.release(pipeline));
+        class.groups.into_iter().for_each(|group| drop(self.bindings.groups.release(group)));
+        for (image, _) in traits.sources.into_iter().flatten() {
+            if self.textures.release(image) {
+                self.bindings.invalidate_arrays();
+            }
+        }
+        self.release_variant(traits.variant);
+    }
+}

@@ -1,0 +1,266 @@
+//! The renderer's passes: lights, shadows, skinning, fog, and both shading paths.
+
+use std::f32::consts::PI;
+
+use matgraph::{Instance, Loader};
+use matgraph_render::glam::{Mat4, Quat, Vec3};
+use matgraph_render::{
+    Environment, Fog, Mesh, Object, PointLight, Renderer, Scene, ShadingPath, Sky,
+};
+
+use crate::stage::{DISTANCE, add, assert_picture, assert_shows, difference, draw, layers};
+use crate::support::{Files, assert_close, files, png, toml};
+
+const PATHS: [ShadingPath; 3] =
+    [ShadingPath::Forward, ShadingPath::DepthFirst, ShadingPath::Deferred];
+const CHALK: &str = "[surface]\nbase_color = 1\nspecular_weight = 0";
+
+pub fn gallery_files() -> Files {
+    let texels: Vec<[u8; 4]> = (0..64).map(|n| [n * 4, 255 - n * 3, n % 8 * 30, 255]).collect();
+    files().with("a.png", png(8, &texels)).with("b.png", png(16, &texels)).with(
+        "tinted.wgsl",
+        "fn tinted(map: MgTexture, uv: vec2f) -> vec3f { return mg_sample(map, uv).rgb * 0.8; }",
+    )
+}
+
+/// Spheres of many kinds of material over a floor, with every kind of light.
+pub fn gallery(files: &Files, renderer: &mut Renderer) -> Scene {
+    let bodies = [
+        "[surface]\nbase_color = [0.8, 0.2, 0.1]\nspecular_roughness = 0.45",
+        "[surface]\nbase_metalness = 1\nbase_color = [0.9, 0.7, 0.3]\nspecular_roughness = 'uv.y * 0.4 + 0.35'",
+        "[surface]\nmodel = 'gltf_pbr'\nmetallic = 0\nemissive = [0.1, 0, 0.2]\nbase_color = \"image(file = 'a.png', type = 'color3')\"",
+        "[surface]\nmodel = 'standard_surface'\nspecular_roughness = 0.5\nbase_color = \"image(file = 'b.png', type = 'color3', uaddressmode = 'mirror')\"",
+        "[surface]\ngeometry_opacity = 'fract(uv.x * 3)'\n[state]\npreset = 'masked'\ndouble_sided = true",
+        "[parameters]\nmap = { type = 'texture', default = 'a.png' }\n[custom]\ntinted = 'tinted.wgsl'\n[surface]\nbase_color = 'tinted(map = map, uv = uv)'",
+        "[parameters]\nramp = { type = 'color3array', default = [[1, 0, 0], [0, 1, 0], [0, 0, 1]] }\n[surface]\nbase_color = 'element(in = ramp, index = uv.y * 3)'",
+        "[surface]\ncoat_weight = 1\nbase_color = [0.1, 0.3, 0.8]",
+        "[surface]\ngeometry_opacity = 0.4\n[state]\npreset = 'blended'",
+    ];
+    let materials: Vec<Instance> =
+        bodies.iter().map(|body| add(renderer, &files.toml(body))).collect();
+    let deferred: Vec<bool> =
+        materials.iter().map(|&material| renderer.library.is_deferred(material).unwrap()).collect();
+    assert_eq!(deferred, [true, true, true, true, true, true, true, false, false]);
+
+    let mut scene = Scene::wall(Mesh::sphere(12), &materials, 3, 0.9);
+    scene.add_floor(materials[0]);
+    scene.lighting.environment = Environment::Uniform(Vec3::new(0.3, 0.25, 0.2));
+    scene.lighting.points = vec![PointLight {
+        position: Vec3::new(2.0, 1.0, 3.0),
+        intensity: Vec3::new(4.0, 6.0, 9.0),
+    }];
+    scene.lighting.fog = Fog::Exponential { color: Vec3::splat(0.2), density: 0.01 };
+    scene
+}
+
+#[test]
+fn forward_and_deferred_agree() {
+    let (files, mut renderer) = (gallery_files(), gallery_files().renderer());
+    let scene = gallery(&files, &mut renderer);
+    let [forward, depth_first, deferred] =
+        PATHS.map(|path| draw(&mut renderer, &Scene { path, ..scene.clone() }, 96));
+    assert_eq!(difference(&forward, &depth_first, 0.0), 0.0);
+    // What is left are highlights, which the G-buffer's halves move a little.
+    assert!(
+        difference(&forward, &deferred, 0.01) < 0.002,
+        "{}",
+        difference(&forward, &deferred, 0.01)
+    );
+    let empty = draw(&mut renderer, &Scene { objects: Vec::new(), ..scene }, 96);
+    assert!(difference(&forward, &empty, 0.01) > 0.4);
+}
+
+#[test]
+fn lights_and_fog_follow_their_formulas_on_every_path() {
+    let mut renderer = files().renderer();
+    let mut scene = layers(&[(add(&mut renderer, &toml(CHALK)), 0.0)]);
+    let (lamp, haze) = (Vec3::new(0.5, 0.25, 1.0), Vec3::new(0.0, 0.0, 0.5));
+    (scene.lighting.sun.direction, scene.lighting.sun.irradiance) =
+        (Vec3::new(0.6, 0.0, 0.8), Vec3::X);
+    scene.lighting.points = vec![PointLight { position: lamp, intensity: 2.0 * Vec3::Y }];
+    type Amount = fn(f32) -> f32;
+    let fogs: [(Fog, Amount); 3] = [
+        (Fog::None, |_| 0.0),
+        (Fog::Linear { color: haze, start: 8.0, end: 12.0 }, |away| (away - 8.0) / 4.0),
+        (Fog::Exponential { color: haze, density: 0.1 }, |away| 1.0 - (-0.1 * away).exp()),
+    ];
+    for ((fog, amount), path) in
+        fogs.into_iter().flat_map(|fog| [(fog, ShadingPath::Forward), (fog, ShadingPath::Deferred)])
+    {
+        (scene.lighting.fog, scene.path) = (fog, path);
+        assert_picture(&draw(&mut renderer, &scene, 8), 4e-3, |x, y| {
+            let point = Vec3::new(x, y, 0.0);
+            let lit = Vec3::new(0.8, 2.0 / lamp.distance(point).powi(3), 0.0) / PI;
+            lit.lerp(haze, amount(point.distance(DISTANCE * Vec3::Z))).into()
+        });
+    }
+}
+
+#[test]
+fn a_masked_offset_skinned_object_casts_the_shadow_of_what_is_drawn() {
+    let mut renderer = files().renderer();
+    let leaf = "opacity = 'uv.x'\n[parameters]\nlift = 0\n[vertex]\noffset = 'vec3(0, lift, 0)'\n[state]\npreset = 'masked'\ncutoff = 0.5";
+    let template = add(&mut renderer, &files().unlit("color3(0, 0, 1)", leaf));
+    let leaf = renderer.library.instantiate(template).unwrap();
+    renderer.library.set_by_name(leaf, "lift", 0.5).unwrap();
+
+    let mut scene = layers(&[(add(&mut renderer, &toml(CHALK)), 0.0)]);
+    let mut skinned = Mesh { bones: 2, ..Mesh::square() };
+    skinned.vertices.iter_mut().for_each(|vertex| {
+        (vertex.joints, vertex.weights) = ([0, 1, 0, 0], [0.75, 0.25, 0.0, 0.0])
+    });
+    scene.meshes.push(skinned.into());
+    // The joints' mean moves the leaf by 0.25 in x, to the height of 2.
+    let shrunk = Mat4::from_scale(Vec3::splat(0.4));
+    scene.joints = vec![
+        Mat4::ZERO,
+        Mat4::from_translation(2.0 * Vec3::Z) * shrunk,
+        Mat4::from_translation(Vec3::new(1.0, 0.0, 2.0)) * shrunk,
+    ];
+    scene.objects.push(Object { first_joint: Some(1), ..Object::new(1, Mat4::IDENTITY, leaf) });
+    let sun = &mut scene.lighting.sun;
+    (sun.direction, sun.irradiance, sun.shadows) =
+        (Vec3::new(0.5, 0.25, 1.0), Vec3::X * PI * 1.3125f32.sqrt(), Some((Vec3::Z, 2.5)));
+    scene.camera.half_height = 1.0;
+
+    let is_leaf = |x: f32, y: f32| (0.25..0.65).contains(&x) && (0.1..0.9).contains(&y);
+    for path in PATHS {
+        scene.path = path;
+        assert_picture(&draw(&mut renderer, &scene, 16), 0.01, |x, y| {
+            match (is_leaf(0.8 * x, 0.8 * y), is_leaf(x + 1.0, y + 0.5)) {
+                (true, _) => [0.0, 0.0, 1.0],
+                (_, is_shadow) => [f32::from(!is_shadow), 0.0, 0.0],
+            }
+        });
+    }
+}
+
+#[test]
+fn plain_opaque_materials_share_one_shadow_shader_and_one_draw() {
+    let (files, mut renderer) = (gallery_files(), gallery_files().renderer());
+    let colors = [
+        "0.5",
+        "vec3(uv, 0)",
+        "image(file = 'a.png', type = 'color3')",
+        "noise3d(type = 'color3')",
+    ];
+    let materials = colors.map(|color| add(&mut renderer, &files.unlit(color, "opacity = 'uv.x'")));
+    let mut scene = Scene::wall(Mesh::square(), &materials, 2, 1.0);
+    let mut counts = |scene: &Scene| {
+        draw(&mut renderer, scene, 4);
+        [
+            renderer.library.stats().shaders,
+            renderer.library.stats().pipelines,
+            renderer.draw_calls(),
+        ]
+    };
+    let before = counts(&scene);
+    scene.lighting.sun.shadows = Some((Vec3::ZERO, 3.0));
+    assert_eq!(counts(&scene), before.map(|count| count + 1));
+}
+
+#[test]
+fn a_rotated_unevenly_scaled_object_tells_object_space_from_world_space() {
+    let mut renderer = files().renderer();
+    let transform = Mat4::from_scale_rotation_translation(
+        Vec3::new(4.0, 2.0, 0.5),
+        Quat::from_rotation_z(0.5),
+        Vec3::new(0.25, 0.0, 0.0),
+    );
+    let mut mesh = Mesh::square();
+    let normal = Vec3::new(0.48, 0.6, 0.64);
+    mesh.vertices.iter_mut().for_each(|vertex| vertex.normal = normal.into());
+    let in_world = transform.inverse().transpose().transform_vector3(normal).normalize();
+    let cases: [(&str, &dyn Fn(Vec3) -> Vec3); 4] = [
+        ("world_position", &|point| point),
+        ("position", &|point| transform.inverse().transform_point3(point)),
+        ("world_normal", &|_| in_world),
+        ("normal", &|_| normal),
+    ];
+    for (input, expected) in cases {
+        let mut scene =
+            layers(&[(add(&mut renderer, &files().unlit(&format!("{input} + 1"), "")), 0.0)]);
+        (scene.meshes[0], scene.objects[0].transform) = (mesh.clone().into(), transform);
+        assert_picture(&draw(&mut renderer, &scene, 4), 3e-3, |x, y| {
+            (expected(Vec3::new(x, y, 0.0)) + 1.0).into()
+        });
+    }
+}
+
+#[test]
+fn transparent_objects_blend_from_far_to_near_in_any_order() {
+    let mut renderer = files().renderer();
+    let [red, green, blue] = ["1, 0, 0", "0, 1, 0", "0, 0, 1"].map(|color| {
+        add(
+            &mut renderer,
+            &files()
+                .unlit(&format!("color3({color})"), "opacity = 0.5\n[state]\npreset = 'blended'"),
+        )
+    });
+    let black = add(&mut renderer, &files().unlit("0", ""));
+    let mut squares = [(red, 3.0), (green, 2.0), (blue, 1.0), (black, 0.0)];
+    for path in PATHS {
+        fastrand::Rng::with_seed(path as u64).shuffle(&mut squares);
+        assert_shows(&mut renderer, &Scene { path, ..layers(&squares) }, [0.5, 0.25, 0.125]);
+    }
+}
+
+#[test]
+fn an_environment_file_lights_the_scene_and_is_its_background() {
+    let (folder, mut renderer) = (tempfile::tempdir().unwrap(), files().renderer());
+    // Red fills the half towards +z, and green rises with y.
+    let image = image::Rgb32FImage::from_fn(64, 32, |x, y| {
+        [4.0 * f32::from(!(16..48).contains(&x)), 1.0 + ((y as f32 + 0.5) / 32.0 * PI).cos(), 0.5]
+            .into()
+    });
+    let mut scene = layers(&[(add(&mut renderer, &toml(CHALK)), 0.0)]);
+    for name in ["sky.hdr", "sky.exr"] {
+        image.save(folder.path().join(name)).unwrap();
+        scene.lighting.environment =
+            Environment::Image(Sky::load(&folder.path().join(name)).unwrap().into());
+        assert_close(&draw(&mut renderer, &scene, 3).pixel(1, 1)[..3], &[4.0, 1.0, 0.5], 0.05);
+    }
+    // Tilted up by 30°: the cosine lobe has (1 + cos 30°) / 2 of itself in the red half, and a mean y of sin 30° × 2 / 3.
+    scene.objects[0].transform = Mat4::from_rotation_x(-PI / 6.0);
+    assert_close(&draw(&mut renderer, &scene, 3).pixel(1, 1)[..3], &[3.732, 1.333, 0.5], 0.05);
+    scene.objects.clear();
+    assert_close(&draw(&mut renderer, &scene, 3).pixel(1, 1)[..3], &[0.0, 1.0, 0.5], 0.01);
+}
+
+#[test]
+fn tone_mapping_keeps_dark_colours_and_rolls_off_bright_ones() {
+    let mut renderer = files().renderer();
+    for (radiance, expected) in [(0.5, 0.5), (1.4, 0.91)] {
+        let scene = layers(&[(add(&mut renderer, &files().unlit(&radiance.to_string(), "")), 0.0)]);
+        assert_close(
+            &renderer.photograph(&scene, [1; 2]).unwrap().pixel(0, 0)[..3],
+            &[expected; 3],
+            2e-3,
+        );
+    }
+}
+
+#[test]
+fn both_shipped_post_effects_run_in_order_and_take_instances() {
+    let mut renderer = files().renderer();
+    let [outline, lens] = ["ink_outline", "lens"].map(|name| {
+        let path = format!("{}/examples/post/{name}.mat.toml", env!("CARGO_MANIFEST_DIR"));
+        add(&mut renderer, &Loader::default().load(path).into_material().unwrap())
+    });
+    let (library, grey) = (&mut renderer.library, files().unlit("0.5", ""));
+    let (grey, lens) = (library.add(&grey).unwrap().into(), library.instantiate(lens).unwrap());
+    library.set_by_name(outline, "width", 0.125).unwrap();
+    library.set_by_name(outline, "ink", matgraph::Color::linear(1.0, 0.0, 0.0)).unwrap();
+    library.set_by_name(lens, "vignette", 1.0).unwrap();
+    library.set_by_name(lens, "fringed", false).unwrap();
+
+    let mut scene = Scene { post: vec![outline, lens], ..layers(&[(grey, 0.0), (grey, 2.0)]) };
+    scene.objects[1].transform *= Mat4::from_scale(Vec3::splat(0.5));
+    for path in [ShadingPath::Deferred, ShadingPath::Multisampled] {
+        scene.path = path;
+        assert_picture(&draw(&mut renderer, &scene, 8), 3e-3, |x, y| {
+            let color = if x.abs().max(y.abs()) == 0.375 { [1.0, 0.0, 0.0] } else { [0.5; 3] };
+            color.map(|channel| channel * (1.0 - (x * x + y * y) / 2.0))
+        });
+    }
+}

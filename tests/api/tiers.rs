@@ -1,0 +1,214 @@
+//! The three binding tiers. The bindless one needs a driver with binding arrays, so its tests are
+//! ignored unless they are asked for: `.ci/run` does.
+
+use std::sync::LazyLock;
+
+use matgraph::{Color, Error, Instance, Options, Texture, Tier, wgpu};
+use matgraph_render::{Gpu, Mesh, Renderer, Scene, ShadingPath};
+
+use crate::scenes::{gallery, gallery_files};
+use crate::stage::{add, assert_color, difference, draw, layers};
+use crate::support::{Files, GPU, assert_close, files, pixel_png, png};
+
+static WEBGL2: LazyLock<Gpu> = LazyLock::new(|| {
+    Gpu::on(wgpu::Backends::GL).unwrap_or_else(|error| panic!("{error}; run `cargo xtask test`"))
+});
+
+/// The downlevel tier is the one that the library picks on OpenGL, under WebGL2's limits.
+fn renderer_on(tier: Tier, files: &Files, change: impl FnOnce(&mut Options)) -> Renderer {
+    let mut options = files.options();
+    change(&mut options);
+    options.tier = if tier == Tier::Portable { tier } else { options.tier };
+    let renderer =
+        Renderer::new(if tier == Tier::Downlevel { &WEBGL2 } else { &GPU }, options).unwrap();
+    assert_eq!(renderer.library.shader_options().tier, tier);
+    renderer
+}
+
+/// Runs each of these functions as a test on every tier.
+macro_rules! on_every_tier {
+    ($($test:ident)*) => {$(
+        mod $test {
+            use matgraph::Tier;
+
+            #[test]
+            #[ignore = "needs binding arrays"]
+            fn bindless() {
+                super::$test(Tier::Bindless);
+            }
+
+            #[test]
+            fn portable() {
+                super::$test(Tier::Portable);
+            }
+
+            #[test]
+            fn downlevel() {
+                super::$test(Tier::Downlevel);
+            }
+        }
+    )*};
+}
+
+on_every_tier! {
+    the_picture_is_the_same
+    a_minified_image_is_read_at_its_mip_level
+    values_of_every_type_come_back_exactly
+    a_hundred_thousand_objects_take_sixteen_draws
+    a_host_texture_can_be_swapped
+    too_many_images_are_an_error
+}
+
+fn the_picture_is_the_same(tier: Tier) {
+    let files = gallery_files();
+    let mut other = files.renderer_with(|options| {
+        options.tier = if tier == Tier::Portable { Tier::Downlevel } else { Tier::Portable }
+    });
+    let mut renderer = renderer_on(tier, &files, |_| {});
+    assert_ne!(other.library.shader_options().tier, tier);
+    for path in [ShadingPath::Forward, ShadingPath::Deferred] {
+        let [own, other] = [&mut renderer, &mut other].map(|renderer| {
+            let scene = Scene { path, ..gallery(&files, renderer) };
+            draw(renderer, &scene, 64)
+        });
+        // Another backend may place an edge in another pixel.
+        let allowed = if tier == Tier::Downlevel { 0.004 } else { 0.0 };
+        assert!(
+            difference(&own, &other, 4e-3) <= allowed,
+            "{path:?}: {}",
+            difference(&own, &other, 4e-3)
+        );
+    }
+}
+
+fn a_minified_image_is_read_at_its_mip_level(tier: Tier) {
+    // The stripes of red, green and blue are 1, 2 and 4 texels wide, so each level greys one more.
+    let texels: Vec<[u8; 4]> = (0..32 * 32)
+        .map(|n| [n & 1, n >> 1 & 1, n >> 2 & 1, 1].map(|bit: u32| 255 * bit as u8))
+        .collect();
+    let files = files().with("stripes.png", png(32, &texels));
+    let mut renderer = renderer_on(tier, &files, |options| options.max_mip_level = u32::MAX);
+    let scene = layers(&[(
+        add(&mut renderer, &files.unlit("image(file = 'stripes.png', type = 'color3')", "")),
+        0.0,
+    )]);
+    for level in 0..4 {
+        let frame = draw(&mut renderer, &scene, 32 >> level);
+        for (index, pixel) in (0..).zip(frame.pixels()) {
+            let expected = [0, 1, 2]
+                .map(|bit: u32| if bit < level { 0.5 } else { (index << level >> bit & 1) as f32 });
+            assert_close(&pixel[..3], &expected, 0.02);
+        }
+    }
+}
+
+fn values_of_every_type_come_back_exactly(tier: Tier) {
+    let declared = "[parameters]\nv = [1, 2, 3]\nf = 4\nb = true\nm = { type = 'matrix33', default = [[1, 2, 3], [4, 5, 6], [7, 8, 9]] }\n\
+        a = { type = 'floatarray', default = [5, 6, 7] }";
+    let color = "vec3(dot(v, vec3(1, 2, 4) * uv.x), transformmatrix(in = vec3(uv, 1), mat = m).z * uv.x + f, select(0, element(in = a, index = uv.x * 3), b))";
+    let mut renderer = renderer_on(tier, &files(), |_| {});
+    let first = add(&mut renderer, &files().unlit(color, declared));
+    let second = renderer.library.instantiate(first).unwrap();
+    renderer.library.set_by_name(second, "a", &[1.0f32, 2.0, 3.0][..]).unwrap();
+    assert_color(&mut renderer, first, [8.5, 10.75, 6.0]);
+    assert_color(&mut renderer, second, [8.5, 10.75, 2.0]);
+}
+
+fn a_hundred_thousand_objects_take_sixteen_draws(tier: Tier) {
+    let files =
+        files().with("0.png", pixel_png([255, 255, 0, 255])).with("1.png", pixel_png([255; 4]));
+    let mut renderer = renderer_on(tier, &files, |_| {});
+    let mut template = |n: usize| {
+        // Each has another count of `abs`, and so its own program.
+        let color = format!(
+            "tint * {}image(file = '{}.png', type = 'color3'){}",
+            "abs(0 - ".repeat(n),
+            n % 2,
+            ")".repeat(n)
+        );
+        let template = add(&mut renderer, &files.unlit(&color, "[parameters]\ntint = '#fff'"));
+        (template, renderer.library.param::<Color>(template, "tint").unwrap())
+    };
+    let templates: Vec<_> = (0..16).map(&mut template).collect();
+    let tint = |n: usize| [(n % 400) as f32, (n / 400) as f32, 1.0];
+    let make = |n: usize| {
+        let (instance, [r, g, b]) =
+            (renderer.library.instantiate(templates[n % 16].0).unwrap(), tint(n));
+        renderer.library.set(instance, templates[n % 16].1, Color::linear(r, g, b)).unwrap();
+        instance
+    };
+    let instances: Vec<Instance> = (0..100_000).map(make).collect();
+    let frame =
+        renderer.draw(&Scene::wall(Mesh::square(), &instances, 400, 1.0), [400, 250]).unwrap();
+    for (n, pixel) in frame.pixels().iter().enumerate() {
+        assert_eq!(pixel[..3], [tint(n)[0], tint(n)[1], (n % 2) as f32]);
+    }
+    let stats = renderer.library.stats();
+    assert_eq!((stats.programs, stats.textures), (16, 2));
+    assert!(renderer.draw_calls() <= 16, "{}", renderer.draw_calls());
+    assert_eq!(stats.bind_groups, if tier == Tier::Bindless { 1 } else { 2 });
+}
+
+fn a_host_texture_can_be_swapped(tier: Tier) {
+    let (mut renderer, gpu) =
+        (renderer_on(tier, &files(), |_| {}), if tier == Tier::Downlevel { &WEBGL2 } else { &GPU });
+    let color = "image(file = map, type = 'color3', default = color3(0.5))";
+    let global = add(&mut renderer, &files().unlit(color, "[globals]\nmap = { type = 'texture' }"));
+    let own = add(&mut renderer, &files().unlit(color, "[parameters]\nmap = { type = 'texture' }"));
+    renderer.library.set_by_name(own, "map", Texture::host("map")).unwrap();
+    for texel in [None, Some([255u8, 0, 0, 255]), Some([0, 0, 255, 255]), None] {
+        let view = texel.map(|texel| gpu.image(wgpu::TextureFormat::Rgba8Unorm, [1; 2], 1, &texel));
+        renderer.library.set_texture("map", view.as_ref()).unwrap();
+        for material in [global, own] {
+            assert_color(
+                &mut renderer,
+                material,
+                texel.map_or([0.5; 3], |[r, g, b, _]| [r, g, b].map(|byte| f32::from(byte / 255))),
+            );
+        }
+    }
+    let integers = gpu.image(wgpu::TextureFormat::R32Uint, [1; 2], 1, &[0u32]);
+    assert!(matches!(
+        renderer.library.set_texture("map", Some(&integers)),
+        Err(Error::InvalidValue(_))
+    ));
+}
+
+fn too_many_images_are_an_error(tier: Tier) {
+    let files = (0..17)
+        .fold(files(), |files, n| files.with(&format!("{n}.png"), pixel_png([n, 0, 0, 255])));
+    let sum = |images: &mut dyn Iterator<Item = u32>| {
+        let terms: Vec<String> =
+            images.map(|n| format!("image(file = '{n}.png', type = 'float')")).collect();
+        files.unlit(&format!("255 * ({})", terms.join(" + ")), "")
+    };
+    let mut renderer = renderer_on(tier, &files, |options| options.bindless_images = 16);
+    let twenty_reads = add(&mut renderer, &sum(&mut (0..20).map(|n| n % 4)));
+    assert_color(&mut renderer, twenty_reads, [30.0; 3]);
+    let refused = renderer.library.add(&sum(&mut (0..17)));
+    assert!(
+        matches!(
+            refused,
+            Err(Error::TooManyImages { count: 17, .. } | Error::ImageArrayFull { limit: 16 })
+        ),
+        "{refused:?}"
+    );
+    assert_color(&mut renderer, twenty_reads, [30.0; 3]);
+}
+
+#[test]
+fn more_rows_than_a_binding_holds_are_an_error() {
+    let adapter =
+        pollster::block_on(wgpu::Instance::default().request_adapter(&Default::default())).unwrap();
+    let required_limits =
+        wgpu::Limits { max_storage_buffer_binding_size: 4096, ..Default::default() };
+    let (device, queue) = pollster::block_on(
+        adapter.request_device(&wgpu::DeviceDescriptor { required_limits, ..Default::default() }),
+    )
+    .unwrap();
+    let mut library = matgraph::Library::new(&device, &queue, Options::default());
+    let template = library.add(&files().unlit("1", "")).unwrap();
+    library.upload().unwrap();
+    (0..300).for_each(|_| _ = library.instantiate(template).unwrap());
+    assert!(matches!(library.upload(), Err(Error::TableFull { limit: 4096, .. })));
+}

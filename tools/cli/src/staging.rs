@@ -1,0 +1,74 @@
+//! What `render` puts around a material or a model.
+
+use std::path::PathBuf;
+
+use matgraph::{Color, GraphBuilder, Instance};
+use matgraph_render::{Environment, Renderer, Scene, ShadingPath, Sky};
+
+use crate::output::Report;
+use crate::{drawing, inputs};
+
+#[derive(clap::Args)]
+pub struct Staging {
+    /// Shade through a G-buffer
+    #[arg(long)]
+    deferred: bool,
+    /// Add a floor, and shadows
+    #[arg(long)]
+    floor: bool,
+    /// A latitude-longitude .hdr or .exr file, in place of the studio
+    #[arg(long, value_name = "FILE")]
+    environment: Option<PathBuf>,
+    /// A material to apply as a post effect; repeat it for more
+    #[arg(long, value_name = "FILE")]
+    post: Vec<PathBuf>,
+    /// The time, for animations [default: 0]
+    #[arg(long, value_name = "SECONDS")]
+    time: Option<f32>,
+}
+
+/// The default is the bare studio.
+#[derive(Default)]
+pub struct Stage {
+    is_deferred: bool,
+    floor: Option<Instance>,
+    environment: Option<Environment>,
+    post: Vec<Instance>,
+}
+
+impl Staging {
+    pub fn seconds(&self) -> f32 {
+        self.time.unwrap_or(0.0)
+    }
+
+    pub fn build(&self, renderer: &mut Renderer, report: &Report) -> anyhow::Result<Stage> {
+        renderer.library.set_time(self.seconds().into(), 0);
+        let mut stage = Stage { is_deferred: self.deferred, ..Stage::default() };
+        if self.floor {
+            let g = GraphBuilder::new("floor");
+            g.surface().base_color(Color::linear(0.35, 0.35, 0.35)).roughness(0.8);
+            stage.floor = Some(renderer.library.add(&g.finish()?.into())?.into());
+        }
+        stage.environment = self
+            .environment
+            .as_deref()
+            .map(Sky::load)
+            .transpose()?
+            .map(|sky| Environment::Image(sky.into()));
+        for path in &self.post {
+            stage.post.push(
+                drawing::add(renderer, &inputs::load_one(path, None, report)?, report)?.into(),
+            );
+        }
+        Ok(stage)
+    }
+}
+
+impl Stage {
+    pub fn dress(&self, mut scene: Scene) -> Scene {
+        self.floor.into_iter().for_each(|floor| scene.add_floor(floor));
+        scene.lighting.environment = self.environment.clone().unwrap_or(Environment::Studio);
+        scene.path = if self.is_deferred { ShadingPath::Deferred } else { ShadingPath::Forward };
+        Scene { post: self.post.clone(), ..scene }
+    }
+}

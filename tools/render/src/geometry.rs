@@ -1,0 +1,144 @@
+//! A scene's meshes and objects on the GPU, in the order in which one pass draws them.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use glam::{Mat4, Vec4};
+use matgraph::{DrawList, Instance, Library, Placement};
+use wgpu::BufferUsages;
+
+use crate::passes::{Passes, Variant};
+use crate::{Error, Gpu, Mesh, Object, Scene};
+
+const JOINTS_PER_LINE: usize = 512;
+
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub(crate) struct ObjectData {
+    rows: [Vec4; 3],
+    value: Vec4,
+    ids: [u32; 4],
+}
+
+fn rows(transform: Mat4) -> [Vec4; 3] {
+    [0, 1, 2].map(|row| transform.row(row))
+}
+
+impl ObjectData {
+    pub(crate) const LAYOUT: wgpu::VertexBufferLayout<'static> = wgpu::VertexBufferLayout {
+        array_stride: size_of::<ObjectData>() as u64,
+        step_mode: wgpu::VertexStepMode::Instance,
+        attributes: &wgpu::vertex_attr_array![9 => Float32x4, 10 => Float32x4, 11 => Float32x4, 12 => Float32x4, 13 => Uint32x3],
+    };
+
+    fn of((material, object): (Instance, &&Object)) -> ObjectData {
+        let ids =
+            [material.id(), object.first_joint.unwrap_or(0), object.value.is_some().into(), 0];
+        ObjectData { rows: rows(object.transform), value: object.value.unwrap_or_default(), ids }
+    }
+}
+
+/// The meshes of the last scene, by their addresses.
+#[derive(Default)]
+pub(crate) struct Meshes(HashMap<usize, (Arc<Mesh>, [wgpu::Buffer; 2])>);
+
+impl Meshes {
+    pub(crate) fn update(&mut self, gpu: &Gpu, scene: &Scene) {
+        let upload = |mesh: &Arc<Mesh>| {
+            (
+                mesh.clone(),
+                [
+                    gpu.buffer(&mesh.vertices, BufferUsages::VERTEX),
+                    gpu.buffer(&mesh.indices, BufferUsages::INDEX),
+                ],
+            )
+        };
+        let kept = scene.meshes.iter().map(|mesh| {
+            let address = Arc::as_ptr(mesh).addr();
+            (address, self.0.get(&address).cloned().unwrap_or_else(|| upload(mesh)))
+        });
+        self.0 = kept.collect();
+    }
+}
+
+pub(crate) fn joint_texture(gpu: &Gpu, joints: &[Mat4]) -> wgpu::TextureView {
+    let (mut texels, per_line) = (
+        joints.iter().copied().map(rows).collect::<Vec<_>>(),
+        joints.len().clamp(1, JOINTS_PER_LINE),
+    );
+    texels.resize(joints.len().max(1).next_multiple_of(per_line), Default::default());
+    gpu.image(
+        wgpu::TextureFormat::Rgba32Float,
+        [3 * per_line as u32, (texels.len() / per_line) as u32],
+        1,
+        &texels,
+    )
+}
+
+/// What one pass draws.
+pub(crate) struct Queue<'s> {
+    scene: &'s Scene,
+    list: DrawList<&'s Object>,
+}
+
+impl<'s> Queue<'s> {
+    /// The objects whose materials `is_wanted` picks, each in its variant of the pass.
+    pub(crate) fn new(
+        scene: &'s Scene,
+        (library, passes): (&mut Library, &mut Passes),
+        variant: Variant,
+        is_wanted: impl Fn(&Library, Instance) -> Result<bool, matgraph::Error>,
+    ) -> Result<Queue<'s>, Error> {
+        let mut list = DrawList::default();
+        for object in &scene.objects {
+            let mesh = scene
+                .meshes
+                .get(object.mesh)
+                .ok_or_else(|| Error::Scene(format!("it has no mesh {}", object.mesh)))?;
+            if mesh.indices.is_empty() || !is_wanted(library, object.material)? {
+                continue;
+            }
+            let (bones, is_mirrored) = (
+                object.first_joint.map_or(0, |_| mesh.bones),
+                object.transform.determinant() < 0.0,
+            );
+            let pass = passes.get(
+                library,
+                Variant { bones, has_attribute: mesh.has_attribute, is_mirrored, ..variant },
+            )?;
+            let distance = scene.camera.position.distance(object.transform.w_axis.truncate());
+            list.insert(
+                object.material,
+                pass,
+                Placement::new(object.mesh as u32, distance),
+                object,
+            );
+        }
+        list.update(library)?;
+        Ok(Queue { scene, list })
+    }
+
+    /// Gives the count of draw calls.
+    pub(crate) fn draw(
+        &self,
+        gpu: &Gpu,
+        library: &Library,
+        meshes: &Meshes,
+        pass: &mut wgpu::RenderPass<'_>,
+    ) -> Result<usize, Error> {
+        if self.list.draws().is_empty() {
+            return Ok(0);
+        }
+        let objects: Vec<ObjectData> = self.list.objects().map(ObjectData::of).collect();
+        pass.set_vertex_buffer(1, gpu.buffer(&objects, BufferUsages::VERTEX).slice(..));
+        for draw in self.list.draws() {
+            let (mesh, [vertices, indices]) =
+                &meshes.0[&Arc::as_ptr(&self.scene.meshes[draw.mesh as usize]).addr()];
+            library.bind(draw.batch, pass)?;
+            pass.set_vertex_buffer(0, vertices.slice(..));
+            pass.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
+            pass.draw_indexed(0..mesh.indices.len() as u32, 0, draw.instances.clone());
+        }
+        Ok(self.list.draws().len())
+    }
+}

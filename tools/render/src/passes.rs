@@ -1,0 +1,159 @@
+//! The renderer's passes, as the library knows them. Each variant is added when it is first needed.
+
+use std::collections::HashMap;
+
+use matgraph::{
+    DepthBias, Feature, Library, MemoryResolver, Pass, PassDescriptor, PassSource, Script,
+    ShaderOptions,
+};
+use wgpu::{BindingType, SamplerBindingType, TextureFormat, TextureSampleType};
+
+use crate::geometry::ObjectData;
+use crate::gpu::{UNIFORM, texture_binding};
+use crate::{Error, Fog, Gpu, Vertex};
+
+pub(crate) const COLOR: TextureFormat = TextureFormat::Rgba16Float;
+pub(crate) const DEPTH: TextureFormat = TextureFormat::Depth24PlusStencil8;
+pub(crate) const SHADOW: TextureFormat = TextureFormat::Depth32Float;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Kind {
+    Depth,
+    Shadow,
+    /// Depth, into the texture that post effects read.
+    Distance,
+    Gbuffer,
+    Forward,
+    Sky,
+    Deferred,
+    Post,
+    Tone(TextureFormat),
+}
+
+/// What the variants of a pass differ in.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Variant {
+    pub(crate) kind: Kind,
+    pub(crate) path: &'static str,
+    pub(crate) fog: &'static str,
+    pub(crate) is_studio: bool,
+    pub(crate) samples: u32,
+    pub(crate) bones: u8,
+    pub(crate) has_attribute: bool,
+    /// A transform that mirrors turns the winding around.
+    pub(crate) is_mirrored: bool,
+}
+
+pub(crate) struct Passes {
+    pub(crate) view: wgpu::BindGroupLayout,
+    pub(crate) lights: wgpu::BindGroupLayout,
+    pub(crate) gbuffer: wgpu::BindGroupLayout,
+    pub(crate) picture: wgpu::BindGroupLayout,
+    added: HashMap<Variant, Pass>,
+}
+
+/// These options, with the renderer's features and shading paths.
+pub fn shader_options(mut options: ShaderOptions) -> ShaderOptions {
+    options.features = vec![
+        Feature::choice("fog", &Fog::NAMES),
+        Feature::integer("bones", 4),
+        Feature::flag("has_attribute"),
+        Feature::flag("studio"),
+    ];
+    options.paths = vec!["forward".into(), "deferred".into()];
+    options
+}
+
+/// The forward pass of the studio, for [`shader_options`].
+pub fn forward_source() -> PassSource {
+    let (options, features) =
+        (shader_options(ShaderOptions::default()), [("studio".into(), true.into())]);
+    PassSource::new(&script("forward"), &options, &features, Some("forward"))
+        .expect("its directives are sound")
+}
+
+pub(crate) fn script(name: &str) -> Script {
+    macro_rules! files {
+        ($($name:literal)*) => {
+            MemoryResolver::default()$(.with(concat!($name, ".wgsl"), include_str!(concat!("wgsl/", $name, ".wgsl"))))*
+        };
+    }
+    let files = files!("deferred" "depth" "forward" "gbuffer" "lights" "mesh" "post" "rig" "sky" "sphere" "square" "studio" "tone" "view");
+    Script::load(format!("{name}.wgsl"), &files).expect("its includes exist")
+}
+
+impl Passes {
+    pub(crate) fn new(gpu: &Gpu) -> Passes {
+        let [loaded, filtered] = [false, true]
+            .map(|filterable| texture_binding(TextureSampleType::Float { filterable }));
+        let [comparing, filtering] =
+            [SamplerBindingType::Comparison, SamplerBindingType::Filtering]
+                .map(BindingType::Sampler);
+        Passes {
+            view: gpu.layout(&[UNIFORM, loaded]),
+            lights: gpu.layout(&[
+                UNIFORM,
+                texture_binding(TextureSampleType::Depth),
+                comparing,
+                filtered,
+                filtering,
+            ]),
+            gbuffer: gpu.layout(&[loaded; 5]),
+            picture: gpu.layout(&[loaded]),
+            added: HashMap::new(),
+        }
+    }
+
+    pub(crate) fn get(&mut self, library: &mut Library, variant: Variant) -> Result<Pass, Error> {
+        if let Some(&known) = self.added.get(&variant) {
+            return Ok(known);
+        }
+        let pass = library.add_pass(self.describe(variant))?;
+        self.added.insert(variant, pass);
+        Ok(pass)
+    }
+
+    fn describe(&self, variant: Variant) -> PassDescriptor {
+        let viewed = |name, file| {
+            PassDescriptor::new(name, script(file)).path(variant.path).bind_group(0, &self.view)
+        };
+        let lit = |pass: PassDescriptor| {
+            pass.bind_group(2, &self.lights)
+                .feature("fog", variant.fog)
+                .feature("studio", variant.is_studio)
+                .color_target(COLOR)
+                .samples(variant.samples)
+        };
+        let meshes = |name, file, depth| {
+            viewed(name, file)
+                .vertex_buffer(Vertex::LAYOUT)
+                .vertex_buffer(ObjectData::LAYOUT)
+                .feature("bones", i32::from(variant.bones))
+                .feature("has_attribute", variant.has_attribute)
+                .front_face(if variant.is_mirrored {
+                    wgpu::FrontFace::Cw
+                } else {
+                    wgpu::FrontFace::Ccw
+                })
+                .depth(depth, wgpu::CompareFunction::GreaterEqual)
+        };
+        match variant.kind {
+            Kind::Depth => meshes("depth", "depth", DEPTH).samples(variant.samples),
+            Kind::Shadow => meshes("shadow", "depth", SHADOW).depth_bias(DepthBias::new(0, 2.5)),
+            Kind::Distance => meshes("depth", "depth", DEPTH).color_target(COLOR),
+            Kind::Gbuffer => [COLOR; 4]
+                .into_iter()
+                .fold(meshes("gbuffer", "gbuffer", DEPTH), PassDescriptor::color_target),
+            Kind::Forward => lit(meshes("forward", "forward", DEPTH)),
+            Kind::Sky => lit(viewed("sky", "sky")).without_materials(),
+            Kind::Deferred => {
+                lit(viewed("deferred", "deferred")).bind_group(3, &self.gbuffer).without_materials()
+            }
+            Kind::Post => viewed("post", "post").color_target(COLOR),
+            Kind::Tone(format) => PassDescriptor::new("tone", script("tone"))
+                .bind_group(0, &self.picture)
+                .color_target(format)
+                .without_materials(),
+        }
+    }
+}

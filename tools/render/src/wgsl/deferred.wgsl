@@ -1,0 +1,21 @@
+// Shades the G-buffer.
+#include "lights.wgsl"
+#include "matgraph/fullscreen"
+#include "matgraph/gbuffer"
+
+@group(3) @binding(0) var depths: texture_2d<f32>;
+@group(3) @binding(1) var a: texture_2d<f32>;
+@group(3) @binding(2) var b: texture_2d<f32>;
+@group(3) @binding(3) var c: texture_2d<f32>;
+@group(3) @binding(4) var d: texture_2d<f32>;
+
+@fragment
+fn shade(screen: MgScreen) -> @location(0) vec4f {
+    let at = vec2u(screen.position.xy);
+    let depth = textureLoad(depths, at, 0).x;
+    if depth == 0.0 {
+        discard;
+    }
+    let stored = MgGbuffer(textureLoad(a, at, 0), textureLoad(b, at, 0), textureLoad(c, at, 0), textureLoad(d, at, 0));
+    return vec4f(radiance_of(mg_unpack_gbuffer(stored), unproject(screen.position.xy, depth)), 1.0);
+}
