@@ -114,9 +114,9 @@ def fox(scratch: Path) -> Iterator[str]:
         forward, deferred = draw(time, "--floor"), draw(time, "--floor", "--deferred")
         if (np.abs(forward - deferred).max(axis=2) > 0.01).mean() > 0.002:
             yield f"forward and deferred differ at {time}"
-        # The floor is grey, and the sun gives it a quarter of its light.
+        # The floor is grey, and the sun gives it a seventh of its light.
         floor = (np.abs(forward[..., 0] / forward[..., 2] - 1) < 0.1) & (forward[..., 0] > 0.1)
-        shadows.append(floor & (forward[..., 0] < 0.85 * np.median(forward[floor][:, 0])))
+        shadows.append(floor & (forward[..., 0] < 0.93 * np.median(forward[floor][:, 0])))
         if min(orange(forward).mean(), shadows[-1].mean()) < 0.02:
             yield f"the fox or its shadow is missing at {time}"
     if (shadows[0] ^ shadows[1]).mean() < 0.005:
