@@ -69,6 +69,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         usage: wgpu::BufferUsages::VERTEX,
     });
 
+    // Workers build pipelines. A loading screen asks for them, and waits.
+    library.prepare(pass)?;
+    library.wait();
+
     // Each frame: upload what changed, bind a batch, draw.
     library.upload()?;
     let batch = library.batch(plastic, pass)?.ok_or("the material skips the pass")?;

@@ -20,8 +20,8 @@
 //! ```
 
 pub use matgraph_codegen::{
-    Compiled, Descriptor, Feature, Inputs, PassSource, Point, Program, ProgramKey, ShaderOptions,
-    SurfaceValues, Tier, UvOrigin, compile, compile_for,
+    Assignment, Compiled, Descriptor, Feature, Inputs, PassSource, Planner, Point, Program,
+    ProgramKey, Shader, ShaderOptions, SurfaceValues, Tier, UvOrigin, compile, compile_for,
 };
 #[cfg(feature = "native")]
 pub use matgraph_graph::json_schema;
@@ -36,9 +36,9 @@ pub use matgraph_graph::{
     StencilOperation, Terminal, Texture, Type, UvTransform, Value, ValueType, Wave, Wire,
 };
 pub use matgraph_runtime::{
-    Batch, Draw, DrawId, DrawList, Error, Evaluator, Executor, Instance, Library, Options, Param,
-    Pass, PassDescriptor, Placement, Setting, SortField, SortOrder, Stats, Template,
-    extend_device_descriptor,
+    Batch, Changes, Draw, DrawId, DrawList, Error, Evaluator, Executor, Instance, Library, Options,
+    Param, Pass, PassDescriptor, Placement, Progress, Setting, SortField, SortOrder, Stats,
+    Template, Watcher, extend_device_descriptor,
 };
 pub use wgpu;
 

@@ -15,7 +15,7 @@ use crate::split::split;
 pub struct Compiled {
     graph: Arc<Graph>,
     program: Arc<Program>,
-    preshader: Preshader,
+    preshader: Arc<Preshader>,
     is_read: Vec<bool>,
     is_structural: Vec<bool>,
     warnings: Diagnostics,
@@ -68,15 +68,16 @@ pub fn compile_variant(
         lower(drawn, &drawn.check()?, values, options)?;
     debug_assert_eq!(crate::ir::verify(ir.insts()), Ok(()));
     let (program, writes) = split(&ir, &outputs, functions);
+    let program = Arc::new(program);
     if !program.functions.is_empty() {
-        program.validate(None, options)?;
+        crate::Shader::from(program.clone()).validate(None, options)?;
     }
     let preshader = Preshader::new(&ir, writes, values.len(), literals);
     let is_read = preshader.reads().into_iter().zip(&is_structural).map(|(a, b)| a || *b).collect();
     Ok(Compiled {
         graph: graph.clone(),
-        program: Arc::new(program),
-        preshader,
+        program,
+        preshader: preshader.into(),
         is_read,
         is_structural,
         warnings,
@@ -103,7 +104,7 @@ impl Compiled {
     }
 
     #[doc(hidden)]
-    pub fn preshader(&self) -> &Preshader {
+    pub fn preshader(&self) -> &Arc<Preshader> {
         &self.preshader
     }
 

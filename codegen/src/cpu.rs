@@ -233,6 +233,7 @@ impl Machine {
             Op::Argument | Op::Call(_) | Op::Member(_) => {
                 unreachable!("hand-written code is refused")
             }
+            Op::When => unreachable!("the CPU runs no superset"),
             Op::Literal
             | Op::Parameter { .. }
             | Op::Global { .. }

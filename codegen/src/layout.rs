@@ -5,7 +5,7 @@
 
 use std::sync::LazyLock;
 
-use crate::ir::Location;
+use crate::ir::{Location, Op};
 use crate::surface::Field;
 
 /// An instance's data is in segments, and it copies only those that its overrides reach.
@@ -15,7 +15,8 @@ pub(crate) const PATTERN: u8 = 0;
 /// The fields that instances most often override.
 pub(crate) const BASE: u8 = 1;
 pub(crate) const LAYERS: u8 = 2;
-/// What depends on globals alone. All instances of a template share it.
+/// What depends on globals alone. All instances of a template share it. Its first chunk has the
+/// template's case in its shader, and where its bytecode starts.
 pub const FRAME: u8 = SEGMENTS as u8;
 
 /// Packs slots into chunks of four floats.
@@ -42,15 +43,61 @@ impl Packer {
     }
 }
 
+/// The slots of one program. It starts with those of the fields.
+pub(crate) struct Layout {
+    packers: [Packer; SEGMENTS + 1],
+    pub(crate) sources: u32,
+}
+
+impl Default for Layout {
+    fn default() -> Layout {
+        Layout { packers: FIELDS.packers.clone(), sources: 0 }
+    }
+}
+
+impl Layout {
+    pub(crate) fn place(&mut self, segment: u8, width: usize) -> Location {
+        Location { segment, word: self.packers[usize::from(segment)].place(width) }
+    }
+
+    /// What a program reads in place of a leaf that the preshader computes, and where.
+    pub(crate) fn place_leaf(&mut self, leaf: Op, width: usize) -> Option<(Op, Location)> {
+        let segment = if matches!(leaf, Op::Global { .. }) { FRAME } else { PATTERN };
+        match leaf {
+            Op::Literal | Op::Global { .. } => {
+                Some(self.place(segment, width)).map(|at| (Op::Slot(at), at))
+            }
+            Op::Sampler { .. } => {
+                self.sources += 1;
+                Some(self.place(segment, 2)).map(|at| (Op::Source(at, self.sources - 1), at))
+            }
+            Op::Array { length, is_global } => {
+                let segment = if is_global { FRAME } else { PATTERN };
+                let at = Location {
+                    segment,
+                    word: self.packers[usize::from(segment)].place_chunks(length.into()),
+                };
+                Some((Op::Table(at, length), at))
+            }
+            _ => None,
+        }
+    }
+
+    pub(crate) fn chunks(&self) -> [u32; SEGMENTS + 1] {
+        self.packers.each_ref().map(|packer| packer.chunks)
+    }
+}
+
 pub(crate) struct FieldLayout {
     /// By field. Directions nearly always vary, and have no place.
     pub(crate) locations: Vec<Option<Location>>,
     /// By segment, with the fields placed.
-    pub(crate) packers: [Packer; SEGMENTS + 1],
+    packers: [Packer; SEGMENTS + 1],
 }
 
 pub(crate) static FIELDS: LazyLock<FieldLayout> = LazyLock::new(|| {
     let mut packers: [Packer; SEGMENTS + 1] = Default::default();
+    packers[usize::from(FRAME)].place_chunks(1);
     let place = |field: &Field| {
         let (segment, width) = (field.info().segment, field.info().width);
         (!field.is_direction())

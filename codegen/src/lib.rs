@@ -3,6 +3,7 @@
 //!
 //! This crate needs no GPU. Depend on `matgraph`, which re-exports its stable part.
 
+mod bytecode;
 mod canonical;
 mod compile;
 mod cpu;
@@ -10,21 +11,27 @@ mod gbuffer;
 mod ir;
 mod layout;
 mod lower;
+mod merge;
 mod options;
+mod patterns;
 mod preshader;
 mod program;
 mod sampling;
+mod shader;
 mod specialize;
 mod split;
 mod surface;
 mod wgsl;
 
+pub use bytecode::{Bytecode, Refusal};
 pub use compile::{Compiled, Descriptor, compile, compile_for, compile_variant};
 pub use cpu::{Image, Machine, Point, SurfaceValues};
 pub use ir::Location;
 pub use layout::{FRAME, SEGMENTS};
+pub use merge::{Assignment, Planner};
 pub use options::{Feature, ShaderOptions, Tier, UvOrigin};
 pub use preshader::{CLOCK, Plan, Preshader, Registers};
 pub use program::{Program, ProgramKey};
 pub use sampling::{Address, SamplerState, Sampling};
+pub use shader::Shader;
 pub use wgsl::{Inputs, PassSource, TABLE_WIDTH, pipeline_constants};

@@ -4,6 +4,7 @@
 use std::fmt;
 
 use matgraph_graph::{Texture, Value};
+use rustc_hash::FxHashMap;
 
 use crate::ir::math::finite;
 use crate::ir::{self, Inst, Ir, Lanes, Location, Op, Rate, ValueId};
@@ -86,6 +87,30 @@ impl Preshader {
         Preshader { insts, is_dynamic, settled, numbers, samplers, parameter_count, literals }
     }
 
+    /// Adds the preshader to a list, and gives the value there of each slot.
+    pub(crate) fn replay(&self, ir: &mut Ir) -> FxHashMap<Location, ValueId> {
+        let mut ids: Vec<ValueId> = Vec::with_capacity(self.insts.len());
+        for (inst, &lanes) in self.insts.iter().zip(&self.settled) {
+            ids.push(match inst.op {
+                Op::Literal => ir.literal(lanes, inst.width()),
+                Op::Parameter { index, row } => {
+                    ir.parameter(index as usize, row.into(), lanes, inst.width())
+                }
+                _ => ir.copy(inst, &ids),
+            });
+        }
+        self.numbers
+            .iter()
+            .chain(&self.samplers)
+            .map(|write| (write.location, ids[write.value.index()]))
+            .collect()
+    }
+
+    /// A preshader of the same graph that fills other slots, from a list that has its [`replay`](Self::replay).
+    pub(crate) fn with_writes(&self, ir: &Ir, writes: Vec<Write>) -> Preshader {
+        Preshader::new(ir, writes, self.parameter_count, self.literals.clone())
+    }
+
     /// By parameter, then for the clock: whether any slot depends on it.
     pub fn reads(&self) -> Vec<bool> {
         let mut is_read = vec![false; self.parameter_count + CLOCK.len()];
@@ -114,7 +139,7 @@ impl Preshader {
     /// Where each slot that a plan writes is, and its floats.
     pub fn slots(&self, plan: &Plan) -> Vec<(Location, usize)> {
         let floats = |inst: &Inst| match inst.op {
-            Op::Array { length } => 4 * usize::from(length),
+            Op::Array { length, .. } => 4 * usize::from(length),
             Op::Sampler { .. } => 2,
             _ => inst.width(),
         };
@@ -210,10 +235,11 @@ impl Preshader {
     ) -> Vec<(Location, Sampling)> {
         let sampling = |write: &Write| {
             let [number, u, v, filter] = self.read(registers, write.value);
-            let texture = match self.numbered(number, |index| parameter(index)) {
-                Value::Texture(texture) => texture.clone(),
-                _ => Texture::none(),
-            };
+            let texture =
+                match (number >= 0.0).then(|| self.numbered(number, |index| parameter(index))) {
+                    Some(Value::Texture(texture)) => texture.clone(),
+                    _ => Texture::none(),
+                };
             let is_color = self.insts[write.value.index()].op == Op::Sampler { is_color: true };
             (write.location, Sampling::new(texture, [u, v, filter], is_color))
         };

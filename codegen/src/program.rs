@@ -7,7 +7,8 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use crate::ir::{self, Inst, Op, ValueId};
-use crate::layout::SEGMENTS;
+use crate::layout::{FRAME, SEGMENTS};
+use crate::patterns::Matcher;
 use crate::surface::Field;
 use crate::wgsl::Function;
 
@@ -29,9 +30,15 @@ pub struct Program {
     pub(crate) functions: Vec<Arc<Function>>,
 }
 
-/// A hash of a program that is the same in every run and on every machine, for one release.
+/// A hash of a program, or of a shader's programs, that is the same in every run and on every machine, for one release.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct ProgramKey([u8; 16]);
+pub struct ProgramKey(pub(crate) [u8; 16]);
+
+impl ProgramKey {
+    pub(crate) fn of(bytes: &[u8]) -> ProgramKey {
+        ProgramKey(blake3::hash(bytes).as_bytes().as_chunks().0[0])
+    }
+}
 
 impl Program {
     pub(crate) fn new(
@@ -55,10 +62,7 @@ impl Program {
             inst.operands().iter().for_each(|id| push(id.0));
         }
         outputs.iter().for_each(|id| push(id.0));
-        let key = ProgramKey(std::array::from_fn({
-            let hash = blake3::hash(&bytes);
-            move |index| hash.as_bytes()[index]
-        }));
+        let key = ProgramKey::of(&bytes);
         Program { key, insts, outputs, chunks, sources, passes_sources, functions }
     }
 
@@ -86,8 +90,18 @@ impl Program {
         Program::new(insts, outputs, Default::default(), 0, Vec::new())
     }
 
-    #[doc(hidden)]
-    pub fn is_blank(&self) -> bool {
+    /// Whether it needs no more of a pixel than the mesh's own directions.
+    pub fn is_constant(&self) -> bool {
+        let (matcher, op) = (Matcher(&self.insts), |id: ValueId| self.insts[id.index()].op);
+        let is_slot = |id| matches!(op(id), Op::Slot(at) if at.segment != FRAME);
+        let is_own = |id| {
+            matcher.is_unit_tangent(id)
+                || matcher.tilt(id).is_some_and(|parts| parts.into_iter().all(is_slot))
+        };
+        self.outputs.iter().all(|&id| is_slot(id) || is_own(id))
+    }
+
+    pub(crate) fn is_blank(&self) -> bool {
         self.insts.iter().all(|inst| inst.op == Op::Constant([0; 4]))
     }
 

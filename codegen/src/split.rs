@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::canonical;
-use crate::ir::{Inst, Ir, Location, Op, Rate, ValueId};
-use crate::layout::{FIELDS, FRAME, PATTERN};
+use crate::ir::{Inst, Ir, Op, Rate, ValueId};
+use crate::layout::{FIELDS, Layout};
 use crate::preshader::Write;
 use crate::program::Program;
 use crate::surface::{Field, Stage};
@@ -34,26 +34,14 @@ pub(crate) fn split(
     });
     let varying: Vec<ValueId> = varying.into_iter().map(|index| outputs[index]).collect();
 
-    let (mut packers, mut writes) = (FIELDS.packers.clone(), Vec::with_capacity(outputs.len()));
+    let (mut layout, mut writes) = (Layout::default(), Vec::with_capacity(outputs.len()));
     let mut renumbered = vec![ValueId::default(); ir.insts().len()];
-    let (mut insts, mut sources) = (Vec::with_capacity(2 * outputs.len()), 0);
+    let mut insts = Vec::with_capacity(2 * outputs.len());
     for (id, mut inst) in canonical::order(ir, &varying) {
-        let segment = if ir.rate(id) == Rate::Frame { FRAME } else { PATTERN };
-        let packer = &mut packers[usize::from(segment)];
-        let mut write = |word: u32| {
-            let location = Location { segment, word };
+        if let Some((op, location)) = layout.place_leaf(inst.op, inst.width()) {
+            inst.op = op;
             writes.push(Write { value: id, location });
-            location
-        };
-        inst.op = match inst.op {
-            Op::Literal | Op::Global { .. } => Op::Slot(write(packer.place(inst.width()))),
-            Op::Array { length } => Op::Table(write(packer.place_chunks(length.into())), length),
-            Op::Sampler { .. } => {
-                sources += 1;
-                Op::Source(write(packer.place(2)), sources - 1)
-            }
-            op => op,
-        };
+        }
         inst.operands_mut().iter_mut().for_each(|operand| *operand = renumbered[operand.index()]);
         renumbered[id.index()] = ValueId(insts.len() as u32);
         insts.push(inst);
@@ -68,5 +56,5 @@ pub(crate) fn split(
         ValueId(insts.len() as u32 - 1)
     };
     let outputs = outputs.iter().enumerate().map(output).collect();
-    (Program::new(insts, outputs, packers.map(|packer| packer.chunks), sources, functions), writes)
+    (Program::new(insts, outputs, layout.chunks(), layout.sources, functions), writes)
 }

@@ -14,6 +14,26 @@ pub(crate) enum Stage {
     Vertex,
 }
 
+/// One of the functions that a host calls.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Entry {
+    Vertex,
+    Coverage,
+    Surface,
+}
+
+impl Entry {
+    pub(crate) const ALL: [Entry; 3] = [Entry::Vertex, Entry::Coverage, Entry::Surface];
+
+    /// The fields that it needs.
+    pub(crate) fn fields(self) -> impl Iterator<Item = Field> {
+        let stage = [Stage::Vertex, Stage::Coverage, Stage::Surface][self as usize];
+        Field::ALL.iter().copied().filter(move |&field| {
+            field.info().stage == stage || (self, field) == (Entry::Coverage, Field::Opacity)
+        })
+    }
+}
+
 pub(crate) struct FieldInfo {
     pub(crate) name: &'static str,
     pub(crate) width: usize,
@@ -27,7 +47,7 @@ pub(crate) struct FieldInfo {
 
 macro_rules! fields {
     ($($segment:ident $stage:ident { $(#[doc = $doc:literal] $field:ident $name:ident: $kind:ident = $default:literal;)* })*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub(crate) enum Field {
             $($($field,)*)*
         }

@@ -5,10 +5,10 @@
 
 use matgraph_graph::RenderState;
 
+use crate::Batch;
 use crate::bindings::{Arrangement, GroupKey, Pair};
 use crate::family::VariantKey;
-use crate::pipelines::PipelineKey;
-use crate::{Batch, Error};
+use crate::pipelines::{PipelineKey, Pipelines};
 
 slotmap::new_key_type! {
     pub(crate) struct ClassKey;
@@ -25,22 +25,36 @@ pub(crate) struct Traits {
 
 pub(crate) struct Class {
     pub(crate) arrangement: Arrangement,
-    /// By pass, once it has been asked for.
-    pub(crate) batches: Vec<Option<Result<Option<Batch>, Box<Error>>>>,
-    pub(crate) pipelines: Vec<PipelineKey>,
-    pub(crate) groups: Vec<GroupKey>,
+    /// By pass.
+    pub(crate) drawings: Vec<Drawing>,
+    /// For shaders that read no images, and for those that do.
+    pub(crate) groups: [Option<GroupKey>; 2],
     /// The last frame in which an instance left it.
     pub(crate) left_in: u64,
 }
 
+/// How something is drawn in one pass. It is a user of these pipelines.
+#[derive(Default)]
+pub(crate) struct Drawing {
+    pub(crate) own: Option<(PipelineKey, GroupKey)>,
+    /// What drew it before the pass was reloaded.
+    pub(crate) earlier: Option<(PipelineKey, GroupKey)>,
+    /// The last answer, with the count of arrivals for which it holds.
+    pub(crate) known: Option<(u64, Option<Batch>)>,
+}
+
 impl Class {
     pub(crate) fn new(arrangement: Arrangement) -> Class {
-        Class {
-            arrangement,
-            batches: Vec::new(),
-            pipelines: Vec::new(),
-            groups: Vec::new(),
-            left_in: 0,
+        Class { arrangement, drawings: Vec::new(), groups: [None; 2], left_in: 0 }
+    }
+}
+
+impl Drawing {
+    /// Keeps the last pipeline that was ready, until there is one for new code.
+    pub(crate) fn outdate(&mut self, pipelines: &mut Pipelines) {
+        if self.own.is_some_and(|own| matches!(pipelines.get(own.0), Some(Ok(_)))) {
+            std::mem::swap(&mut self.own, &mut self.earlier);
         }
+        self.own.take().into_iter().for_each(|unused| pipelines.release(unused.0));
     }
 }

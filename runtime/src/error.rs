@@ -57,6 +57,16 @@ pub enum Error {
 }
 
 impl Error {
+    pub(crate) fn into_diagnostics(self) -> Diagnostics {
+        match self {
+            Error::Compile(faults) | Error::Pipeline(faults) => faults,
+            Error::NoSuchParameter(fault)
+            | Error::WrongType(fault)
+            | Error::InvalidValue(fault) => fault.into(),
+            other => Diagnostic::error(Code::Limit, other.to_string()).into(),
+        }
+    }
+
     /// Classifies the reason for which a parameter refused a value.
     pub(crate) fn refused(reason: Diagnostic) -> Error {
         match reason.code() {

@@ -2,14 +2,16 @@
 
 use std::sync::{Arc, OnceLock};
 
-use matgraph_codegen::{Compiled, Plan};
+use matgraph_codegen::{Assignment, Compiled, Plan, Preshader, Program};
 use matgraph_graph::{Graph, Value};
 
-use crate::pipelines::ProgramKey;
+use crate::pipelines::{PipelineKey, ShaderKey};
 
 slotmap::new_key_type! {
     pub(crate) struct FamilyKey;
     pub(crate) struct VariantKey;
+    pub(crate) struct ProgramKey;
+    pub(crate) struct CodeKey;
 }
 
 /// It lives as long as any of its variants.
@@ -20,18 +22,29 @@ pub(crate) struct Family {
     pub(crate) picks_variant: Vec<bool>,
     /// What the host has set its globals to, by parameter.
     pub(crate) globals: Vec<(usize, Value)>,
+    /// By parameter, if a template was reloaded as this graph, so that earlier handles still fit.
+    pub(crate) name_hashes: Vec<u64>,
 }
 
 pub(crate) struct Variant {
     pub(crate) family: FamilyKey,
-    pub(crate) compiled: Compiled,
+    pub(crate) compiled: Arc<Compiled>,
     /// Equal programs have one key.
     pub(crate) program: ProgramKey,
+    /// The program that lays out its rows: its own, or a superset.
+    pub(crate) rows: Arc<Program>,
+    /// What fills those.
+    pub(crate) preshader: Arc<Preshader>,
     /// Where the values that depend on globals start in the table.
     pub(crate) frame_start: u32,
     pub(crate) users: u32,
     /// The values that picked this variant, by parameter.
     pub(crate) picked_by: Vec<(usize, Value)>,
+    pub(crate) placed: Option<Placed>,
+    /// What was placed instead of it. It counts as a user of that.
+    pub(crate) successor: Option<VariantKey>,
+    /// The pipelines that a replayed list asked for.
+    pub(crate) replayed: Vec<PipelineKey>,
     pub(crate) whole: Plan,
     pub(crate) frame: Plan,
     /// By parameter. Each is made when the parameter is first overridden.
@@ -39,11 +52,19 @@ pub(crate) struct Variant {
     fits_gbuffer: OnceLock<bool>,
 }
 
+/// What draws a variant.
+pub(crate) struct Placed {
+    pub(crate) assignment: Assignment,
+    pub(crate) shader: ShaderKey,
+    pub(crate) code: CodeKey,
+}
+
 impl Family {
     pub(crate) fn new(graph: Arc<Graph>, globals: Vec<(usize, Value)>) -> Family {
         Family {
             picks_variant: vec![false; graph.parameters().len()],
             variants: Vec::new(),
+            name_hashes: Vec::new(),
             graph,
             globals,
         }
@@ -51,26 +72,35 @@ impl Family {
 }
 
 impl Variant {
-    /// `values` are those that it was compiled with.
     pub(crate) fn new(
         family: FamilyKey,
-        compiled: Compiled,
-        values: &[&Value],
-        program: ProgramKey,
+        (compiled, program): (Arc<Compiled>, ProgramKey),
+        picked_by: Vec<(usize, Value)>,
+        (rows, preshader): (Arc<Program>, Arc<Preshader>),
         frame_start: u32,
     ) -> Variant {
-        let picking = (0..values.len()).filter(|&index| compiled.picks_variant(index));
+        let (users, placed, successor, replayed, fits_gbuffer) = Default::default();
+        let (whole, frame, plans) = (
+            preshader.whole(),
+            preshader.frame(),
+            vec![Default::default(); compiled.parameters().count()],
+        );
         Variant {
             family,
-            program,
-            frame_start,
-            users: 0,
-            picked_by: picking.map(|index| (index, values[index].clone())).collect(),
-            whole: compiled.preshader().whole(),
-            frame: compiled.preshader().frame(),
-            plans: vec![Default::default(); values.len()],
-            fits_gbuffer: OnceLock::new(),
             compiled,
+            program,
+            rows,
+            preshader,
+            frame_start,
+            users,
+            picked_by,
+            placed,
+            successor,
+            replayed,
+            whole,
+            frame,
+            plans,
+            fits_gbuffer,
         }
     }
 
@@ -80,8 +110,7 @@ impl Variant {
 
     /// What a new value of one parameter needs.
     pub(crate) fn plan(&self, parameter: usize) -> &Plan {
-        self.plans[parameter]
-            .get_or_init(|| self.compiled.preshader().depending_on(parameter).into())
+        self.plans[parameter].get_or_init(|| self.preshader.depending_on(parameter).into())
     }
 
     /// With the graph's defaults.

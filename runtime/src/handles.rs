@@ -1,6 +1,7 @@
 //! The small `Copy` values by which a host names what a library holds.
 
 use std::fmt;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicU32, Ordering};
 
@@ -59,7 +60,13 @@ pub struct Param<T> {
     pub(crate) library: Owner,
     pub(crate) family: FamilyKey,
     pub(crate) index: u32,
+    /// Of its name, for after a reload.
+    pub(crate) name_hash: u64,
     pub(crate) takes: PhantomData<fn(T)>,
+}
+
+pub(crate) fn name_hash(name: &str) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::new().hash_one(name)
 }
 
 impl<T> Clone for Param<T> {

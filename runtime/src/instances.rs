@@ -33,6 +33,14 @@ struct Override {
     next: OverrideKey,
 }
 
+/// An override by the name of its parameter.
+#[derive(Clone)]
+pub(crate) struct Named {
+    pub(crate) name: String,
+    pub(crate) value: Value,
+    pub(crate) animation: Option<Animation>,
+}
+
 #[derive(Default)]
 pub(crate) struct Instances {
     pub(crate) records: SlotMap<InstanceKey, Record>,
@@ -40,6 +48,8 @@ pub(crate) struct Instances {
     /// By the parameter, which the instance also overrides.
     pub(crate) animations: IndexMap<(InstanceKey, usize), Animation, FxBuildHasher>,
     states: FxHashMap<InstanceKey, RenderState>,
+    /// The overrides that a reload left without their parameters.
+    aside: FxHashMap<InstanceKey, Vec<Named>>,
     retired: usize,
 }
 
@@ -76,7 +86,7 @@ impl Instances {
 
     /// Leaves nothing of an instance but its id. Its children take its place, and what they inherited.
     pub(crate) fn retire(&mut self, key: InstanceKey) {
-        let Record { parent, next, previous, first_child, first_override, .. } = self.records[key];
+        let Record { parent, next, previous, first_child, .. } = self.records[key];
         match (some(previous), some(parent)) {
             (Some(previous), _) => self.records[previous].next = next,
             (None, Some(parent)) => self.records[parent].first_child = next,
@@ -91,14 +101,33 @@ impl Instances {
             self.attach(child, some(parent));
             child = next;
         }
-        let mut entry = self.overrides.remove(first_override);
+        self.reset(key, Vec::new());
+        self.states.remove(&key);
+        self.records[key] = Record::default();
+        self.retired += 1;
+    }
+
+    /// Drops an instance's overrides and animations, and replaces what is kept aside for it.
+    pub(crate) fn reset(&mut self, key: InstanceKey, aside: Vec<Named>) {
+        let mut entry =
+            self.overrides.remove(std::mem::take(&mut self.records[key].first_override));
         while let Some(Override { parameter, next, .. }) = entry {
             self.set_animation(key, parameter as usize, None);
             entry = self.overrides.remove(next);
         }
-        self.states.remove(&key);
-        self.records[key] = Record::default();
-        self.retired += 1;
+        if aside.is_empty() {
+            self.aside.remove(&key)
+        } else {
+            self.aside.insert(key, aside)
+        };
+    }
+
+    pub(crate) fn aside(&self, key: InstanceKey) -> &[Named] {
+        self.aside.get(&key).map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn is_aside(&self, key: InstanceKey, name: &str) -> bool {
+        self.aside(key).iter().any(|named| named.name == name)
     }
 
     /// Lets a retired instance's id be used again.
@@ -115,6 +144,15 @@ impl Instances {
         {
             self.replace(to, parameter, Some(value));
             self.set_animation(to, parameter, self.animations.get(&(from, parameter)).cloned());
+        }
+        for named in self
+            .aside(from)
+            .iter()
+            .filter(|named| !self.is_aside(to, &named.name))
+            .cloned()
+            .collect::<Vec<_>>()
+        {
+            self.aside.entry(to).or_default().push(named);
         }
         let [inherited, own] = [from, to].map(|key| self.own_state(key).unwrap_or_default());
         self.set_state(to, own.over(inherited));

@@ -27,6 +27,12 @@ pub struct Options {
     pub max_mip_level: u32,
     /// For how many calls of `upload` a thing outlives its last user. The default is 60.
     pub grace_frames: u32,
+    /// The most shaders for each pass, besides the interpreter. By default there is no limit, and
+    /// with 0 everything that can be is interpreted.
+    pub shader_budget: Option<usize>,
+    /// A cache of this device that the host made from an earlier run's data. By default the
+    /// library makes an empty one, where the device has the feature.
+    pub pipeline_cache: Option<wgpu::PipelineCache>,
     /// What runs slow work. By default, rayon's global pool.
     pub executor: Executor,
 }
@@ -42,6 +48,8 @@ impl Default for Options {
             resolver: Arc::new(DirectoryResolver::default()),
             max_mip_level: u32::MAX,
             grace_frames: 60,
+            shader_budget: None,
+            pipeline_cache: None,
             executor: Arc::new(rayon::spawn),
         }
     }

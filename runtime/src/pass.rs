@@ -1,9 +1,9 @@
 //! How a host describes one of its passes.
 
-use matgraph_codegen::Inputs;
-use matgraph_graph::{DepthBias, Script, Value};
+use std::hash::BuildHasher;
 
-use crate::state::PipelineState;
+use matgraph_graph::{DepthBias, Script, Value};
+use rustc_hash::FxBuildHasher;
 
 /// One variant of a pass: its WGSL, and all that its pipelines need besides a material.
 ///
@@ -15,26 +15,16 @@ pub struct PassDescriptor {
     pub(crate) features: Vec<(String, Value)>,
     pub(crate) path: Option<String>,
     pub(crate) bind_groups: Vec<(u32, wgpu::BindGroupLayout)>,
-    pub(crate) vertex_buffers: Vec<VertexBuffer>,
+    pub(crate) vertex_buffers: Vec<(u64, wgpu::VertexStepMode, Vec<wgpu::VertexAttribute>)>,
     pub(crate) color_targets: Vec<wgpu::TextureFormat>,
     pub(crate) depth: Option<(wgpu::TextureFormat, wgpu::CompareFunction)>,
     pub(crate) is_depth_reversed: bool,
     pub(crate) writes_depth: bool,
     pub(crate) depth_bias: DepthBias,
     pub(crate) samples: u32,
-    front_face: wgpu::FrontFace,
-    topology: wgpu::PrimitiveTopology,
+    pub(crate) primitive: wgpu::PrimitiveState,
     pub(crate) has_render_state: bool,
     pub(crate) has_materials: bool,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct VertexBuffer {
-    /// The field of `MgPoint` without which it is not needed.
-    pub(crate) field: Option<String>,
-    array_stride: u64,
-    step_mode: wgpu::VertexStepMode,
-    attributes: Vec<wgpu::VertexAttribute>,
 }
 
 impl PassDescriptor {
@@ -53,8 +43,7 @@ impl PassDescriptor {
             writes_depth: true,
             depth_bias: DepthBias::default(),
             samples: 1,
-            front_face: wgpu::FrontFace::Ccw,
-            topology: wgpu::PrimitiveTopology::TriangleList,
+            primitive: wgpu::PrimitiveState::default(),
             has_render_state: true,
             has_materials: true,
         }
@@ -80,24 +69,12 @@ impl PassDescriptor {
     }
 
     /// Adds the next vertex buffer.
-    pub fn vertex_buffer(self, layout: wgpu::VertexBufferLayout<'_>) -> Self {
-        self.with_buffer(None, layout)
-    }
-
-    /// Adds the next vertex buffer, for the materials that read a field of `MgPoint`, such as
-    /// `"uv1"`. The others leave its slot empty. The WGSL declares it under `#if MG_READS_UV1`.
-    pub fn vertex_buffer_for(self, field: &str, layout: wgpu::VertexBufferLayout<'_>) -> Self {
-        self.with_buffer(Some(field.to_owned()), layout)
-    }
-
-    fn with_buffer(mut self, field: Option<String>, layout: wgpu::VertexBufferLayout<'_>) -> Self {
-        let wgpu::VertexBufferLayout { array_stride, step_mode, attributes } = layout;
-        self.vertex_buffers.push(VertexBuffer {
-            field,
-            array_stride,
-            step_mode,
-            attributes: attributes.to_vec(),
-        });
+    pub fn vertex_buffer(mut self, layout: wgpu::VertexBufferLayout<'_>) -> Self {
+        self.vertex_buffers.push((
+            layout.array_stride,
+            layout.step_mode,
+            layout.attributes.to_vec(),
+        ));
         self
     }
 
@@ -136,12 +113,12 @@ impl PassDescriptor {
 
     /// Sets the winding of front faces. The default is counter-clockwise.
     pub fn front_face(self, front_face: wgpu::FrontFace) -> Self {
-        PassDescriptor { front_face, ..self }
+        PassDescriptor { primitive: wgpu::PrimitiveState { front_face, ..self.primitive }, ..self }
     }
 
     /// Sets what vertices form.
     pub fn topology(self, topology: wgpu::PrimitiveTopology) -> Self {
-        PassDescriptor { topology, ..self }
+        PassDescriptor { primitive: wgpu::PrimitiveState { topology, ..self.primitive }, ..self }
     }
 
     /// Draws every material as opaque and double-sided, as a pass that bakes to a texture does.
@@ -155,67 +132,28 @@ impl PassDescriptor {
         PassDescriptor { has_materials: false, ..self }
     }
 
-    pub(crate) fn create_pipeline(
-        &self,
-        device: &wgpu::Device,
-        layout: &wgpu::PipelineLayout,
-        shader: &Module,
-        state: &PipelineState,
-    ) -> wgpu::RenderPipeline {
-        let constants =
-            matgraph_codegen::pipeline_constants(state.coverage, &device.adapter_info().name);
-        let compilation_options =
-            wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
-        let buffers = self.vertex_buffers.iter().map(
-            |&VertexBuffer { ref field, array_stride, step_mode, ref attributes }| {
-                let is_read = field.as_ref().is_none_or(|field| shader.inputs.contains(field));
-                is_read.then_some(wgpu::VertexBufferLayout { array_stride, step_mode, attributes })
-            },
-        );
-        let targets = self.color_targets.iter().map(|&format| {
-            Some(wgpu::ColorTargetState {
-                format,
-                blend: state.blend,
-                write_mask: state.write_mask,
-            })
-        });
-        let (module, targets) = (&shader.module, &targets.collect::<Vec<_>>());
-        device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-            label: Some(&self.name),
-            layout: Some(layout),
-            vertex: wgpu::VertexState {
-                module,
-                entry_point: None,
-                compilation_options: compilation_options.clone(),
-                buffers: &buffers.collect::<Vec<_>>(),
-            },
-            primitive: wgpu::PrimitiveState {
-                topology: self.topology,
-                front_face: self.front_face,
-                cull_mode: state.cull,
-                ..Default::default()
-            },
-            depth_stencil: state.depth.clone(),
-            multisample: wgpu::MultisampleState {
-                count: self.samples,
-                alpha_to_coverage_enabled: state.has_alpha_to_coverage,
-                ..Default::default()
-            },
-            fragment: shader.has_fragment.then_some(wgpu::FragmentState {
-                module,
-                entry_point: None,
-                compilation_options,
-                targets,
-            }),
-            multiview_mask: None,
-            cache: None,
-        })
+    /// Tells it from other passes, in later runs too. Its code and its bind groups do not count.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        let PassDescriptor {
+            name,
+            features,
+            path,
+            vertex_buffers,
+            color_targets,
+            depth,
+            samples,
+            primitive,
+            ..
+        } = self;
+        FxBuildHasher.hash_one((
+            name,
+            format!("{features:?}"),
+            path,
+            vertex_buffers,
+            color_targets,
+            depth,
+            samples,
+            primitive,
+        ))
     }
-}
-
-/// A program in a pass, on the device.
-pub(crate) struct Module {
-    pub(crate) module: wgpu::ShaderModule,
-    pub(crate) inputs: Inputs,
-    pub(crate) has_fragment: bool,
 }

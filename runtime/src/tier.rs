@@ -13,12 +13,13 @@ const MOST_PAIRS: u32 = 32;
 /// A float holds an image's index beside its sampler's.
 const MOST_IMAGES: u32 = 1 << 19;
 
-/// Adds to a request for a device whatever else the adapter has that a library can use, such as
-/// the features and limits of the bindless tier.
+/// Adds to a request for a device whatever else the adapter has that a library can use: the
+/// features and limits of the bindless tier, and the pipeline cache.
 pub fn extend_device_descriptor(
     descriptor: &mut wgpu::DeviceDescriptor<'_>,
     adapter: &wgpu::Adapter,
 ) {
+    descriptor.required_features |= adapter.features() & Features::PIPELINE_CACHE;
     if adapter.features().contains(BINDLESS) {
         descriptor.required_features |=
             adapter.features() & (BINDLESS | Features::PARTIALLY_BOUND_BINDING_ARRAY);

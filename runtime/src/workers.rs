@@ -13,8 +13,8 @@ pub type Executor = Arc<dyn Fn(Box<dyn FnOnce() + Send>) + Send + Sync>;
 pub(crate) struct Workers<T> {
     executor: Executor,
     shared: Arc<Shared<T>>,
-    /// The jobs whose results are not yet taken.
-    pending: usize,
+    started: usize,
+    unannounced: usize,
 }
 
 struct Shared<T> {
@@ -63,19 +63,36 @@ impl<T: Send + 'static> Workers<T> {
         Workers {
             executor: executor.clone(),
             shared: Arc::new(Shared { state, has_finished: Condvar::new() }),
-            pending: 0,
+            started: 0,
+            unannounced: 0,
         }
     }
 
     pub(crate) fn start(&mut self, job: impl FnOnce() -> T + Send + 'static) {
-        self.pending += 1;
-        self.shared.lock().queued.push_back(Box::new(job));
-        let shared = Arc::downgrade(&self.shared);
-        (self.executor)(Box::new(move || _ = shared.upgrade().map(|shared| shared.run_one())));
+        self.queue(job);
+        self.hand_over();
     }
 
-    pub(crate) fn pending(&self) -> usize {
-        self.pending
+    /// Adds a job that no executor is told of, for a caller that will [`finish`](Self::finish).
+    pub(crate) fn queue(&mut self, job: impl FnOnce() -> T + Send + 'static) {
+        (self.started, self.unannounced) = (self.started + 1, self.unannounced + 1);
+        self.shared.lock().queued.push_back(Box::new(job));
+    }
+
+    /// Tells the executor of every job that is still queued.
+    pub(crate) fn hand_over(&mut self) {
+        let queued = self.shared.lock().queued.len();
+        for _ in 0..std::mem::take(&mut self.unannounced).min(queued) {
+            let shared = Arc::downgrade(&self.shared);
+            (self.executor)(Box::new(move || _ = shared.upgrade().map(|shared| shared.run_one())));
+        }
+    }
+
+    /// How many jobs are not done, and how many are.
+    pub(crate) fn progress(&self) -> [usize; 2] {
+        let state = self.shared.lock();
+        let pending = state.queued.len() + state.running;
+        [pending, self.started - pending]
     }
 
     /// Helps until every job is done.
@@ -86,7 +103,6 @@ impl<T: Send + 'static> Workers<T> {
     /// The results so far. A job's panic goes on here.
     pub(crate) fn take(&mut self) -> Vec<T> {
         let done = std::mem::take(&mut self.shared.lock().done);
-        self.pending -= done.len();
         done.into_iter()
             .map(|result| result.unwrap_or_else(|cause| panic::resume_unwind(cause)))
             .collect()

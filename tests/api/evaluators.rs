@@ -1,21 +1,33 @@
-//! The WGSL printer and the CPU evaluator agree, and cover the whole node table.
+//! The CPU evaluator, compiled shaders, merged ones and the interpreter agree, and cover the whole
+//! node table.
 
-use matgraph::{Material, NodeDef, ShaderOptions, compile};
+use matgraph::{Material, NodeDef, Shader, ShaderOptions, compile};
+use matgraph_render::{Rig, bake_on_cpu};
 
 use crate::random::Recipe;
 use crate::signatures;
-use crate::support::{files, is_close};
+use crate::stage::add;
+use crate::support::{SIZE, files, is_close};
 
 #[test]
-fn random_graphs_bake_alike_on_the_gpu_and_the_cpu() {
-    for seed in 0..24 {
-        let material = Material::from(Recipe { seed, disguise: seed }.graph());
-        let [gpu, cpu] = files().bake(&material);
-        assert!(
-            is_close(gpu.pixels().as_flattened(), cpu.pixels().as_flattened(), 2e-3),
-            "seed {seed}\n{}",
-            material.to_toml("random.mat.toml")
-        );
+fn random_graphs_bake_alike_on_every_evaluator() {
+    let materials: Vec<Material> =
+        (0..24).map(|seed| Recipe { seed, disguise: seed }.graph().into()).collect();
+    for (budget, shaders) in [(None, 24), (Some(3), 3), (Some(0), 1)] {
+        let mut renderer = files().renderer_with(|options| options.shader_budget = budget);
+        let added: Vec<_> = materials.iter().map(|material| add(&mut renderer, material)).collect();
+        for (seed, (material, instance)) in materials.iter().zip(added).enumerate() {
+            let gpu = renderer.draw_rig(instance, Rig::Square, SIZE).unwrap();
+            let cpu = bake_on_cpu(&files().evaluator(material), SIZE);
+            assert!(
+                is_close(gpu.pixels().as_flattened(), cpu.pixels().as_flattened(), 2e-3),
+                "seed {seed}, budget {budget:?}\n{}",
+                material.to_toml("random.mat.toml")
+            );
+            let shader = renderer.library.assignment(instance).unwrap().shader();
+            assert_eq!(shader.is_interpreter(), budget == Some(0));
+        }
+        assert_eq!(renderer.library.stats().shaders, shaders);
     }
 }
 
@@ -24,8 +36,9 @@ fn every_signature_of_every_node_gives_valid_wgsl() {
     for def in NodeDef::builtin_names().filter_map(NodeDef::builtin) {
         assert!(!def.description().is_empty(), "`{}` has no description", def.name());
         for material in signatures::materials(&def) {
-            let valid = compile(&material)
-                .and_then(|compiled| compiled.program().validate(None, &ShaderOptions::default()));
+            let valid = compile(&material).and_then(|compiled| {
+                Shader::from(compiled.program().clone()).validate(None, &ShaderOptions::default())
+            });
             valid.unwrap_or_else(|faults| panic!("{}: {faults}", material.name()));
         }
     }

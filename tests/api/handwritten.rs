@@ -103,8 +103,10 @@ fn host(files: &Files) -> (Library, PassDescriptor) {
     };
     let pass = PassDescriptor::new("main", script)
         .vertex_buffer(buffer(&wgpu::vertex_attr_array![0 => Float32x3]))
-        .vertex_buffer_for("uv1", buffer(&wgpu::vertex_attr_array![1 => Float32x2]));
-    (Library::new(&GPU.device, &GPU.queue, options), pass)
+        .vertex_buffer(buffer(&wgpu::vertex_attr_array![1 => Float32x2]));
+    let mut library = Library::new(&GPU.device, &GPU.queue, options);
+    library.set_blocking(true);
+    (library, pass)
 }
 
 #[test]
@@ -139,45 +141,12 @@ fn variants_of_a_pass_are_cached_and_their_errors_point_at_the_hosts_line() {
 fn a_pass_asks_only_for_what_the_material_reads() {
     let (mut library, pass) = host(&files());
     let pass = library.add_pass(pass.color_target(wgpu::TextureFormat::Rgba8Unorm)).unwrap();
-    let target = GPU.target(wgpu::TextureFormat::Rgba8Unorm, [1; 2], 1).unwrap();
-    let positions = GPU.device.create_buffer(&wgpu::BufferDescriptor {
-        label: None,
-        size: 36,
-        usage: wgpu::BufferUsages::VERTEX,
-        mapped_at_creation: false,
-    });
     for (color, reads_uv1) in [("vec3(uv, 0)", false), ("vec3(texcoord(index = 1), 0)", true)] {
         let template = library.add(&files().unlit(color, "")).unwrap();
         let inputs = library.inputs(template, pass).unwrap();
         assert_eq!(
             ["uv0", "uv1", "color0"].map(|field| inputs.contains(field)),
             [!reads_uv1, reads_uv1, false]
-        );
-
-        let (batch, scope) = (
-            library.batch(template, pass).unwrap().unwrap(),
-            GPU.device.push_error_scope(wgpu::ErrorFilter::Validation),
-        );
-        let mut encoder = GPU.device.create_command_encoder(&Default::default());
-        let color = wgpu::RenderPassColorAttachment {
-            view: &target,
-            depth_slice: None,
-            resolve_target: None,
-            ops: Default::default(),
-        };
-        let mut drawing = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            color_attachments: &[Some(color)],
-            ..Default::default()
-        });
-        library.bind(batch, &mut drawing).unwrap();
-        drawing.set_vertex_buffer(0, positions.slice(..));
-        drawing.draw(0..3, 0..1);
-        drop(drawing);
-        encoder.finish();
-        assert_eq!(
-            pollster::block_on(scope.pop()).is_some(),
-            reads_uv1,
-            "wgpu misses the second buffer only if it is read"
         );
     }
 }

@@ -178,6 +178,8 @@ fn random_edits_of_a_tree_of_instances_draw_what_each_inherits() {
     );
     let mut renderer = files().renderer();
     let root: Instance = renderer.library.add(&material).unwrap().into();
+    renderer.library.wait();
+    renderer.library.collect();
     let empty = renderer.library.stats().value_bytes;
     let (mut models, mut rng) =
         (vec![Model { instance: root, parent: None, own: [None; 4] }], Rng::with_seed(7));

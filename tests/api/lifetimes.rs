@@ -32,6 +32,7 @@ fn after_ten_thousand_rounds_counts_and_bytes_are_back() {
     let mut renderer = images().renderer_with(|options| options.grace_frames = 3);
     let kept = add(&mut renderer, &textured());
     assert_color(&mut renderer, kept, [1.0, 0.0, 0.0]);
+    renderer.library.collect();
     let (start, mut rng) = (held(&renderer.library), fastrand::Rng::with_seed(4));
     let (mut live, mut capacities) = (Vec::<Instance>::new(), Vec::new());
     for round in 0..10_000 {
@@ -115,8 +116,9 @@ fn an_image_is_read_once_by_a_worker_and_its_default_stands_in() {
     renderer.library.set_by_name(child, "gain", 0.5).unwrap();
     let target = GPU.target(wgpu::TextureFormat::Rgba16Float, [1; 2], 1).unwrap();
     let shown = |renderer: &mut Renderer| {
+        renderer.library.set_blocking(true);
         renderer.present(&layers(&[(child, 0.0)]), &target).unwrap();
-        (GPU.read(target.texture()).unwrap().pixel(0, 0), renderer.library.stats().pending_textures)
+        (GPU.read(target.texture()).unwrap().pixel(0, 0), renderer.library.progress().pending)
     };
     assert_eq!(shown(&mut renderer), ([0.125, 0.125, 0.125, 1.0], 1));
     jobs.lock().unwrap().drain(..).for_each(|job| job());

@@ -1,6 +1,6 @@
 //! What the host gives: globals, the time, object values, attributes, features and paths.
 
-use matgraph::{Animation, Error, Interpolation, Repeat, Wave, compile};
+use matgraph::{Animation, Error, Interpolation, Repeat, Wave};
 use matgraph_render::glam::{Vec3, Vec4};
 use matgraph_render::{Fog, Mesh, Scene, ShadingPath, forward_source, shader_options};
 
@@ -37,9 +37,7 @@ fn work_on_globals_and_parameters_stays_out_of_the_pixels() {
         "uv.x * tan(gust * sway) + asin(gust / 2) + acos(sway / 4)",
         "[globals]\ngust = 0.5\n[parameters]\nsway = 2",
     );
-    let wgsl = compile(&material)
-        .unwrap()
-        .program()
+    let wgsl = crate::support::shader(&material)
         .wgsl(Some(&forward_source()), &shader_options(Default::default()))
         .unwrap();
     let calls = |function: &str| {

@@ -4,7 +4,7 @@ use matgraph::{Color, GraphBuilder, Material, ShaderOptions};
 use matgraph_render::Rig;
 
 use crate::random::Recipe;
-use crate::support::{files, program, toml};
+use crate::support::{files, program, shader, toml};
 
 #[test]
 fn the_builder_toml_and_materialx_give_one_program() {
@@ -39,7 +39,7 @@ fn the_builder_toml_and_materialx_give_one_program() {
 #[test]
 fn names_order_and_numbers_do_not_reach_the_program() {
     let wgsl = |seed, disguise| {
-        program(&Recipe { seed, disguise }.graph().into())
+        shader(&Recipe { seed, disguise }.graph().into())
             .wgsl(None, &ShaderOptions::default())
             .unwrap()
     };
@@ -72,7 +72,7 @@ fn work_on_parameters_alone_and_repeated_work_leave_the_shader() {
     let material = toml(
         "[parameters]\nk = 2\n[outputs]\nout = 'tan(k * 0.1) * cos(uv.x) + cos(uv.x) * exp(k)'",
     );
-    let wgsl = program(&material).wgsl(None, &ShaderOptions::default()).unwrap();
+    let wgsl = shader(&material).wgsl(None, &ShaderOptions::default()).unwrap();
     assert_eq!(["tan(", "exp(", "cos("].map(|call| wgsl.matches(call).count()), [0, 0, 1]);
     files().assert_bakes(&material, |u, _| [(0.2f32.tan() + 2f32.exp()) * u.cos()]);
 }

@@ -102,6 +102,7 @@ fn an_instance_overrides_some_fields_of_its_state_and_inherits_the_rest() {
 
 fn flat_pass(library: &mut Library) -> Pass {
     let wgsl = "#include \"matgraph/fullscreen\"\n@fragment fn f(s: MgScreen) -> @location(0) vec4f { return vec4f(mg_surface(s.material, mg_point()).emission, 1.0); }";
+    library.set_blocking(true);
     library
         .add_pass(
             PassDescriptor::new("flat", Script::new("flat.wgsl", wgsl))

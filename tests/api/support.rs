@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 
 use matgraph::{
     Code, Diagnostics, Document, Evaluator, Loader, Material, MemoryResolver, Options, Point,
-    Program, SurfaceValues, compile,
+    Program, Shader, SurfaceValues, compile,
 };
 use matgraph_render::{Frame, Gpu, Renderer, Rig, bake_on_cpu};
 
@@ -101,6 +101,10 @@ pub fn files() -> Files {
 
 pub fn toml(body: &str) -> Material {
     files().toml(body)
+}
+
+pub fn shader(material: &Material) -> Shader {
+    program(material).into()
 }
 
 pub fn program(material: &Material) -> Arc<Program> {

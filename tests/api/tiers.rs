@@ -1,7 +1,7 @@
 //! The three binding tiers. The bindless one needs a driver with binding arrays, so its tests are
 //! ignored unless they are asked for: `.ci/run` does.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 
 use matgraph::{Color, Error, Instance, Options, Texture, Tier, wgpu};
 use matgraph_render::{Gpu, Mesh, Renderer, Scene, ShadingPath};
@@ -13,6 +13,9 @@ use crate::support::{Files, GPU, assert_close, files, pixel_png, png};
 static WEBGL2: LazyLock<Gpu> = LazyLock::new(|| {
     Gpu::on(wgpu::Backends::GL).unwrap_or_else(|error| panic!("{error}; run `cargo xtask test`"))
 });
+
+/// OpenGL has one lock, and wgpu panics in a thread that waits long for it.
+static OPENGL_TURN: Mutex<()> = Mutex::new(());
 
 /// The downlevel tier is the one that the library picks on OpenGL, under WebGL2's limits.
 fn renderer_on(tier: Tier, files: &Files, change: impl FnOnce(&mut Options)) -> Renderer {
@@ -44,6 +47,7 @@ macro_rules! on_every_tier {
 
             #[test]
             fn downlevel() {
+                let _turn = super::OPENGL_TURN.lock();
                 super::$test(Tier::Downlevel);
             }
         }
@@ -52,6 +56,7 @@ macro_rules! on_every_tier {
 
 on_every_tier! {
     the_picture_is_the_same
+    merged_and_interpreted_pictures_are_the_same
     a_minified_image_is_read_at_its_mip_level
     values_of_every_type_come_back_exactly
     a_hundred_thousand_objects_take_sixteen_draws
@@ -79,6 +84,17 @@ fn the_picture_is_the_same(tier: Tier) {
             difference(&own, &other, 4e-3)
         );
     }
+}
+
+fn merged_and_interpreted_pictures_are_the_same(tier: Tier) {
+    let files = gallery_files();
+    let [default, switched, interpreted] = [None, Some(1), Some(0)].map(|budget| {
+        let mut renderer = renderer_on(tier, &files, |options| options.shader_budget = budget);
+        let scene = gallery(&files, &mut renderer);
+        draw(&mut renderer, &scene, 48)
+    });
+    assert_eq!(difference(&default, &switched, 4e-3), 0.0);
+    assert_eq!(difference(&default, &interpreted, 4e-3), 0.0);
 }
 
 fn a_minified_image_is_read_at_its_mip_level(tier: Tier) {
@@ -146,7 +162,8 @@ fn a_hundred_thousand_objects_take_sixteen_draws(tier: Tier) {
     let stats = renderer.library.stats();
     assert_eq!((stats.programs, stats.textures), (16, 2));
     assert!(renderer.draw_calls() <= 16, "{}", renderer.draw_calls());
-    assert_eq!(stats.bind_groups, if tier == Tier::Bindless { 1 } else { 2 });
+    // In a superset, one image can have several places.
+    assert!(stats.bind_groups <= if tier == Tier::Bindless { 1 } else { 16 });
 }
 
 fn a_host_texture_can_be_swapped(tier: Tier) {

@@ -120,6 +120,19 @@ impl Ir {
         }
     }
 
+    /// Adds an operation of another list, whose earlier values are `ids` here.
+    pub(crate) fn copy(&mut self, inst: &Inst, ids: &[ValueId]) -> ValueId {
+        let mut inst = *inst;
+        inst.operands_mut().iter_mut().for_each(|operand| *operand = ids[operand.index()]);
+        self.add(inst.op, inst.width(), inst.operands())
+    }
+
+    /// A sampler whose texture has a number that none has.
+    pub(crate) fn no_image(&mut self) -> ValueId {
+        let operands = [-1.0, 2.0, 2.0, 1.0].map(|x| self.number(x));
+        self.add(Op::Sampler { is_color: false }, 4, &operands)
+    }
+
     /// Adds an operation, spreading scalar operands where the others are vectors.
     pub(crate) fn math(&mut self, math: Math, operands: &[ValueId]) -> ValueId {
         let mut operands = SmallVec::<[ValueId; 4]>::from_slice(operands);

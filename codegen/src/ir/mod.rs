@@ -122,6 +122,7 @@ pub(crate) enum Op {
     /// The array that its operand numbers, as textures are numbered.
     Array {
         length: u16,
+        is_global: bool,
     },
     /// In a program, an array that the preshader copied, and its length.
     Table(Location, u16),
@@ -133,6 +134,9 @@ pub(crate) enum Op {
     Call([u32; 4]),
     /// A field of the surface that a call gave.
     Member(Field),
+    /// In a superset: a flag, the value if it is not 0, and the value if it is. What only the first
+    /// needs is skipped with it.
+    When,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -211,11 +215,12 @@ impl Op {
             Op::DerivativeX => [14, 0, 0, 0, 0],
             Op::DerivativeY => [15, 0, 0, 0, 0],
             Op::Global { index, row } => [16, index, row.into(), 0, 0],
-            Op::Array { length } => [17, length.into(), 0, 0, 0],
+            Op::Array { length, is_global } => [17, length.into(), is_global.into(), 0, 0],
             Op::Table(at, length) => [18, at.segment.into(), at.word, length.into(), 0],
             Op::Element => [19, 0, 0, 0, 0],
             Op::Argument => [20, 0, 0, 0, 0],
             Op::Call([a, b, c, d]) => [21, a, b, c, d],
+            Op::When => [23, 0, 0, 0, 0],
             Op::Member(field) => [22, field as u32, 0, 0, 0],
         }
     }
@@ -226,7 +231,7 @@ impl Op {
             Op::Constant(_) | Op::Math(_) | Op::Swizzle(_) | Op::Concat => Rate::Constant,
             Op::Literal | Op::Sampler { .. } | Op::Array { .. } => Rate::Template,
             Op::Global { .. } => Rate::Frame,
-            Op::Element | Op::Argument | Op::Call(_) | Op::Member(_) => Rate::Pixel,
+            Op::Element | Op::Argument | Op::Call(_) | Op::Member(_) | Op::When => Rate::Pixel,
             Op::Parameter { .. } | Op::Slot(_) | Op::Source(..) | Op::Table(..) => Rate::Instance,
             Op::Varying(_) | Op::DerivativeX | Op::DerivativeY => Rate::Pixel,
             Op::Sample | Op::SampleGradient | Op::OrDefault | Op::Decode => Rate::Pixel,
@@ -293,7 +298,7 @@ impl Inst {
             }
             Op::Sample | Op::SampleGradient | Op::OrDefault | Op::Decode => return None,
             Op::DerivativeX | Op::DerivativeY | Op::Global { .. } | Op::Table(..) => return None,
-            Op::Element | Op::Argument | Op::Call(_) | Op::Member(_) => return None,
+            Op::Element | Op::Argument | Op::Call(_) | Op::Member(_) | Op::When => return None,
         }
         Some(result)
     }

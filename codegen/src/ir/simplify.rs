@@ -10,6 +10,9 @@ impl Ir {
             (Op::Swizzle(lanes), &[source]) => {
                 self.simplify_swizzle(source, &lanes[..inst.width()])
             }
+            (Op::When, &[flag, then, otherwise]) => {
+                self.uniform_constant(flag).map(|flag| if flag == 0.0 { otherwise } else { then })
+            }
             (Op::Concat, &[only]) => Some(only),
             (Op::DerivativeX | Op::DerivativeY, &[source]) if self.rate(source) < Rate::Pixel => {
                 Some(self.constant([0.0; 4], inst.width()))

@@ -25,6 +25,7 @@ fn is_well_typed(op: Op, width: usize, operands: &[usize]) -> bool {
         Op::Constant(_) | Op::Literal | Op::Parameter { .. } | Op::Slot(_) => operands.is_empty(),
         Op::Global { .. } | Op::Table(..) => operands.is_empty(),
         Op::Array { .. } | Op::Member(_) => operands == [1],
+        Op::When => operands == [1, width, width],
         Op::Element => operands == [1, 1],
         Op::Argument => matches!(operands, [_] | [1, _]),
         Op::Call(_) => matches!(operands, [] | [1]),

@@ -32,7 +32,17 @@ impl Lowering<'_> {
             (Value::Array(ty, elements), _) => {
                 let (number, length) = (self.numbered(value, visibility), elements.len() as u16);
                 let width = ty.element().and_then(Type::shape).map_or(1, |shape| shape.width);
-                return Lowered::Array(self.ir.add(Op::Array { length }, 1, &[number]), width);
+                return Lowered::Array(
+                    self.ir.add(
+                        Op::Array {
+                            length,
+                            is_global: matches!(visibility, Visibility::Global(_)),
+                        },
+                        1,
+                        &[number],
+                    ),
+                    width,
+                );
             }
             _ => {}
         }

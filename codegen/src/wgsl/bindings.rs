@@ -1,6 +1,7 @@
 //! Prints the material bind group of each tier, and the functions that read it.
 
 use std::fmt::{self, Formatter};
+use std::sync::Arc;
 
 use crate::{Program, ShaderOptions, Tier};
 
@@ -16,7 +17,8 @@ pub(super) fn bindless_pair(source: impl fmt::Display) -> impl fmt::Display {
 }
 
 pub(super) fn write(
-    program: &Program,
+    programs: &[Arc<Program>],
+    is_interpreter: bool,
     options: &ShaderOptions,
     f: &mut Formatter<'_>,
 ) -> fmt::Result {
@@ -53,7 +55,14 @@ pub(super) fn write(
         writeln!(f, "fn mg_row(index: u32) -> vec4u {{ return mg_rows[index]; }}")?;
         writeln!(f, "fn mg_chunk(index: u32) -> vec4f {{ return mg_table[index]; }}")?;
     }
-    if program.sources() == 0 && program.functions.is_empty() {
+    let sources = if is_interpreter {
+        options.textures
+    } else {
+        programs.iter().map(|program| program.sources()).max().unwrap_or(0)
+    };
+    let has_any_source =
+        is_interpreter || programs.iter().any(|program| !program.functions.is_empty());
+    if sources == 0 && !has_any_source {
         return Ok(());
     }
     if options.tier == Tier::Bindless {
@@ -69,7 +78,7 @@ pub(super) fn write(
             bindless_pair("source")
         );
     }
-    let pairs = program.sources().min(options.textures);
+    let pairs = sources.min(options.textures);
     for pair in 0..pairs {
         writeln!(
             f,
@@ -78,7 +87,7 @@ pub(super) fn write(
             bind(3 + 2 * pair)
         )?;
     }
-    if !options.shares_bindings(program) && program.functions.is_empty() {
+    if !has_any_source && !programs.iter().any(|program| options.shares_bindings(program)) {
         return Ok(());
     }
     writeln!(f, "\n{FETCH}\n    switch source.y {{")?;

@@ -103,7 +103,8 @@ impl Speller<'_> {
             Op::Constant(bits) => {
                 list(f, type_name(width), bits[..width].iter().map(|&x| float(f32::from_bits(x))))
             }
-            Op::Varying(varying) => self.varying(varying, f),
+            Op::Varying(input) => varying(input, self.options, f),
+            Op::When => unreachable!("it is printed as a branch"),
             Op::Slot(at) => slot(at, width).fmt(f),
             Op::Source(at, _) => write!(f, "vec2u({})", slot(at, 2)),
             Op::Table(at, _) => write!(f, "{} + {}u", segment_start(at.segment), at.word / 4),
@@ -178,30 +179,6 @@ impl Speller<'_> {
         self.program.insts[inst.operands()[operand].index()].width()
     }
 
-    fn varying(self, varying: Varying, f: &mut Formatter<'_>) -> fmt::Result {
-        match varying {
-            Varying::Position => f.write_str("p.position"),
-            Varying::Normal => f.write_str("p.normal"),
-            Varying::Tangent => f.write_str("p.tangent"),
-            Varying::Facing => f.write_str("select(-1.0, 1.0, p.front_facing)"),
-            Varying::CameraPosition => f.write_str("p.camera_position"),
-            Varying::Uv(set) => match self.options.uv_origin {
-                UvOrigin::TopLeft => write!(f, "vec2f(p.uv{set}.x, 1.0 - p.uv{set}.y)"),
-                UvOrigin::BottomLeft => write!(f, "p.uv{set}"),
-            },
-            Varying::Color(set) => write!(f, "p.color{set}"),
-            Varying::ToWorld(row) => write!(f, "p.transform[{row}].xyz"),
-            Varying::ToObject(row) => write!(f, "to_object[{row}]"),
-            Varying::ScreenUv => f.write_str("vec2f(p.screen_uv.x, 1.0 - p.screen_uv.y)"),
-            Varying::ViewDepth => f.write_str("p.view_depth"),
-            Varying::Attribute(index) => write!(f, "p.attribute{index}"),
-            Varying::Object(index) => write!(f, "p.object{index}"),
-            Varying::Feature(_) | Varying::Path => {
-                unreachable!("a program is specialised before it is printed")
-            }
-        }
-    }
-
     fn sample(self, inst: &Inst, f: &mut Formatter<'_>) -> fmt::Result {
         let operands = inst.operands();
         let (source, uv) = (self.value(operands[0]), self.value(operands[1]));
@@ -237,66 +214,108 @@ impl Speller<'_> {
         }
     }
 
-    fn math(self, math: Math, inst: &Inst, f: &mut Formatter<'_>) -> fmt::Result {
-        let operands = inst.operands();
-        let [a, b, c, d] =
-            [0, 1, 2, 3].map(|at| self.value(operands.get(at).copied().unwrap_or_default()));
-        let width = self.width_of(inst, 0);
-        let (ty, all) = (type_name(width), |x: f32| splat(x, width));
-        let zero = all(0.0);
+    fn math(self, operation: Math, inst: &Inst, f: &mut Formatter<'_>) -> fmt::Result {
+        let (operands, width) = (inst.operands(), self.width_of(inst, 0));
         let is_never_zero = |at: usize| match self.program.insts[operands[at].index()].op {
             Op::Constant(bits) => bits[..width].iter().all(|&lane| f32::from_bits(lane) != 0.0),
             _ => false,
         };
-        match math {
-            Math::Add => write!(f, "{a} + {b}"),
-            Math::Subtract => write!(f, "{a} - {b}"),
-            Math::Multiply => write!(f, "{a} * {b}"),
-            Math::Divide if is_never_zero(1) => write!(f, "{a} / {b}"),
-            Math::Divide => write!(f, "{a} / select({b}, {}, {b} == {zero})", all(TINY_DIVISOR)),
-            // WGSL's `clamp` refuses constant bounds in the wrong order.
-            Math::Clamp => write!(f, "min(max({a}, {b}), {c})"),
-            Math::Pow if is_never_zero(0) => write!(f, "pow(abs({a}), {b})"),
-            Math::Pow => {
-                write!(f, "select(pow(abs({a}), {b}), {ty}({b} == {zero}), {a} == {zero})")
-            }
-            Math::Sqrt => write!(f, "sqrt(max({a}, {zero}))"),
-            Math::Ln => write!(f, "log(max({a}, {}))", all(TINY)),
-            Math::Exp => write!(f, "exp(min({a}, {}))", all(GREATEST_EXPONENT)),
-            Math::Asin | Math::Acos => {
-                write!(f, "{}(clamp({a}, {}, {}))", math.name(), all(-1.0), all(1.0))
-            }
-            Math::Atan2 => {
-                write!(f, "select(atan2({a}, {b}), {zero}, ({a} == {zero}) & ({b} == {zero}))")
-            }
-            Math::IfGreater => write!(f, "select({d}, {c}, {a} > {b})"),
-            Math::IfAtLeast => write!(f, "select({d}, {c}, {a} >= {b})"),
-            Math::IfEqual => write!(f, "select({d}, {c}, {a} == {b})"),
-            Math::Normalize => write!(f, "{a} * inverseSqrt(max(dot({a}, {a}), {}))", float(TINY)),
-            Math::Min
-            | Math::Max
-            | Math::Mix
-            | Math::Abs
-            | Math::Sign
-            | Math::Floor
-            | Math::Ceil
-            | Math::Round
-            | Math::Fract
-            | Math::Sin
-            | Math::Cos
-            | Math::Tan
-            | Math::Dot
-            | Math::Length
-            | Math::Cross => list(f, math.name(), operands.iter().map(|&id| self.value(id))),
-            Math::Perlin => write!(f, "mg_perlin{width}({a})"),
-            Math::Fractal => write!(f, "mg_fractal{width}({a}, {b}, {c}, {d})"),
-            Math::Cell => write!(f, "mg_cell{width}({a})"),
-            Math::Worley => write!(f, "mg_worley{width}({a}, {b}).distances"),
-            Math::WorleyPoint => {
-                write!(f, "mg_worley{width}({a}, {b}).nearest.{}", &"xyz"[..width])
-            }
-            Math::Flake => write!(f, "mg_flake({a}, {b})"),
+        math(
+            operation,
+            [0, 1, 2, 3].map(|at| self.value(operands.get(at).copied().unwrap_or_default())),
+            width,
+            is_never_zero,
+            f,
+        )
+    }
+}
+
+pub(super) fn varying(
+    varying: Varying,
+    options: &ShaderOptions,
+    f: &mut Formatter<'_>,
+) -> fmt::Result {
+    match varying {
+        Varying::Position => f.write_str("p.position"),
+        Varying::Normal => f.write_str("p.normal"),
+        Varying::Tangent => f.write_str("p.tangent"),
+        Varying::Facing => f.write_str("select(-1.0, 1.0, p.front_facing)"),
+        Varying::CameraPosition => f.write_str("p.camera_position"),
+        Varying::Uv(set) => match options.uv_origin {
+            UvOrigin::TopLeft => write!(f, "vec2f(p.uv{set}.x, 1.0 - p.uv{set}.y)"),
+            UvOrigin::BottomLeft => write!(f, "p.uv{set}"),
+        },
+        Varying::Color(set) => write!(f, "p.color{set}"),
+        Varying::ToWorld(row) => write!(f, "p.transform[{row}].xyz"),
+        Varying::ToObject(row) => write!(f, "to_object[{row}]"),
+        Varying::ScreenUv => f.write_str("vec2f(p.screen_uv.x, 1.0 - p.screen_uv.y)"),
+        Varying::ViewDepth => f.write_str("p.view_depth"),
+        Varying::Attribute(index) => write!(f, "p.attribute{index}"),
+        Varying::Object(index) => write!(f, "p.object{index}"),
+        Varying::Feature(_) | Varying::Path => {
+            unreachable!("a program is specialised before it is printed")
         }
+    }
+}
+
+/// `width` is that of the first operand, and `is_never_zero` is given an operand's position.
+pub(super) fn math(
+    math: Math,
+    [a, b, c, d]: [impl Display; 4],
+    width: usize,
+    is_never_zero: impl Fn(usize) -> bool,
+    f: &mut Formatter<'_>,
+) -> fmt::Result {
+    let (ty, all) = (type_name(width), |x: f32| splat(x, width));
+    let zero = all(0.0);
+    match math {
+        Math::Add => write!(f, "{a} + {b}"),
+        Math::Subtract => write!(f, "{a} - {b}"),
+        Math::Multiply => write!(f, "{a} * {b}"),
+        Math::Divide if is_never_zero(1) => write!(f, "{a} / {b}"),
+        Math::Divide => write!(f, "{a} / select({b}, {}, {b} == {zero})", all(TINY_DIVISOR)),
+        // WGSL's `clamp` refuses constant bounds in the wrong order.
+        Math::Clamp => write!(f, "min(max({a}, {b}), {c})"),
+        Math::Pow if is_never_zero(0) => write!(f, "pow(abs({a}), {b})"),
+        Math::Pow => {
+            write!(f, "select(pow(abs({a}), {b}), {ty}({b} == {zero}), {a} == {zero})")
+        }
+        Math::Sqrt => write!(f, "sqrt(max({a}, {zero}))"),
+        Math::Ln => write!(f, "log(max({a}, {}))", all(TINY)),
+        Math::Exp => write!(f, "exp(min({a}, {}))", all(GREATEST_EXPONENT)),
+        Math::Asin | Math::Acos => {
+            write!(f, "{}(clamp({a}, {}, {}))", math.name(), all(-1.0), all(1.0))
+        }
+        Math::Atan2 => {
+            write!(f, "select(atan2({a}, {b}), {zero}, ({a} == {zero}) & ({b} == {zero}))")
+        }
+        Math::IfGreater => write!(f, "select({d}, {c}, {a} > {b})"),
+        Math::IfAtLeast => write!(f, "select({d}, {c}, {a} >= {b})"),
+        Math::IfEqual => write!(f, "select({d}, {c}, {a} == {b})"),
+        Math::Normalize => write!(f, "{a} * inverseSqrt(max(dot({a}, {a}), {}))", float(TINY)),
+        Math::Min
+        | Math::Max
+        | Math::Mix
+        | Math::Abs
+        | Math::Sign
+        | Math::Floor
+        | Math::Ceil
+        | Math::Round
+        | Math::Fract
+        | Math::Sin
+        | Math::Cos
+        | Math::Tan
+        | Math::Dot
+        | Math::Length
+        | Math::Cross => list(f, math.name(), [a, b, c, d].into_iter().take(math.arity())),
+        Math::Perlin => write!(f, "mg_perlin{width}({a})"),
+        Math::Fractal => write!(f, "mg_fractal{width}({a}, {b}, {c}, {d})"),
+        Math::Cell => write!(f, "mg_cell{width}({a})"),
+        Math::Worley => write!(f, "mg_worley{width}({a}, {b}).distances"),
+        Math::WorleyPoint => {
+            write!(f, "mg_worley{width}({a}, {b}).nearest.{}", &"xyz"[..width])
+        }
+        Math::Flake => write!(f, "mg_flake({a}, {b})"),
     }
 }
 

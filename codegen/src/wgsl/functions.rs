@@ -1,14 +1,14 @@
-//! Prints a program as the functions that a host calls, one `let` for each value.
+//! Prints the functions that a host calls.
 
 use std::fmt::{self, Display, Formatter};
 use std::sync::LazyLock;
 
-use super::expression::{SEGMENT_NAMES, Speller, is_inline, segment_start, splat, type_name};
+use super::expression::{Speller, is_inline, splat, type_name};
 use super::pass::Calls;
+use super::{interpreter, values};
 use crate::ir::math::HUGE;
-use crate::ir::{Op, ValueId, Varying, live};
-use crate::layout::{FRAME, PATTERN};
-use crate::surface::{Field, Stage};
+use crate::ir::{Op, ValueId};
+use crate::surface::{Entry, Field};
 
 /// The structs and the constants that every shader has.
 pub(super) static PRELUDE: LazyLock<String> = LazyLock::new(|| {
@@ -17,13 +17,13 @@ pub(super) static PRELUDE: LazyLock<String> = LazyLock::new(|| {
         let ty = if info.is_mode { "i32" } else { type_name(info.width) };
         format!("    {}: {ty}, //{}\n", info.name, info.doc)
     };
-    let members: String = surface_fields().map(member).collect();
+    let members: String = Entry::Surface.fields().map(member).collect();
     format!("{}\nstruct MgSurface {{\n{members}}}\n", include_str!("library/point.wgsl"))
 });
 
 /// What hand-written surfaces and the G-buffer start from. Its directions are zero.
 pub(super) static DEFAULT_SURFACE: LazyLock<String> = LazyLock::new(|| {
-    let set = surface_fields().map(Field::info).filter(|info| info.default[0] != 0.0);
+    let set = Entry::Surface.fields().map(Field::info).filter(|info| info.default[0] != 0.0);
     let lines: String = set
         .map(|info| format!("    s.{} = {};\n", info.name, splat(info.default[0], info.width)))
         .collect();
@@ -32,125 +32,155 @@ pub(super) static DEFAULT_SURFACE: LazyLock<String> = LazyLock::new(|| {
     )
 });
 
-fn surface_fields() -> impl Iterator<Item = Field> {
-    Field::ALL.iter().copied().filter(|field| field.info().stage == Stage::Surface)
+/// The programs of a shader. The interpreter has one, which reads every field from its slot.
+#[derive(Clone, Copy)]
+pub(super) struct Cases<'c> {
+    pub(super) spellers: &'c [Speller<'c>],
+    pub(super) is_interpreter: bool,
 }
 
-pub(super) fn write(pixel: Speller<'_>, calls: Calls, f: &mut Formatter<'_>) -> fmt::Result {
-    let (program, vertex) = (pixel.program, Speller { is_vertex: true, ..pixel });
-    if let Some(root) = program.outputs.get(Field::COUNT) {
+pub(super) fn write(cases: Cases<'_>, calls: Calls, f: &mut Formatter<'_>) -> fmt::Result {
+    let vertex = Speller { is_vertex: true, ..cases.spellers[0] };
+    if let Some(&root) = vertex.program.outputs.get(Field::COUNT) {
         writeln!(
             f,
-            "\nfn mg_parameters(material: u32) -> MgParameters {{\n    let p = mg_point();"
+            "\nfn mg_parameters(material: u32) -> MgParameters {{\n    let p = mg_point();\n    let row = mg_row(material);"
         )?;
-        write_values(vertex, std::iter::once(*root), f)?;
-        return writeln!(f, "    return {};\n}}", vertex.value(*root));
+        values::write(vertex, &[root], f)?;
+        return writeln!(f, "    return {};\n}}", vertex.value(root));
     }
     if calls.vertex {
-        writeln!(f, "\nfn mg_vertex(material: u32, p: MgPoint) -> MgVertex {{")?;
-        write_values(
-            vertex,
-            program.roots(true).chain(pixel.stages.passed.iter().map(|entry| entry.0)),
-            f,
-        )?;
-        let [offset, along_normal] =
-            [Field::VertexOffset, Field::Displacement].map(|field| output(vertex, field));
         writeln!(
             f,
-            "    var out = MgVertex({offset} + p.normal * {along_normal}, p.normal, mat4x4f());"
+            "\nfn mg_vertex(material: u32, p: MgPoint) -> MgVertex {{\n    var varyings = mat4x4f();"
         )?;
-        for &(id, word) in &pixel.stages.passed {
-            let width = program.insts[id.index()].width();
-            for lane in 0..width {
-                let source = if width == 1 { "" } else { [".x", ".y", ".z", ".w"][lane] };
-                writeln!(
-                    f,
-                    "    out.varyings[{}][{}] = {}{source};",
-                    word / 4,
-                    word as usize % 4 + lane,
-                    vertex.value(id)
-                )?;
-            }
-        }
-        writeln!(f, "    return out;\n}}")?;
+        write_entry(cases, Entry::Vertex, f)?;
+        writeln!(
+            f,
+            "    return MgVertex(vertex_offset + p.normal * displacement, p.normal, varyings);\n}}"
+        )?;
     }
     if calls.coverage {
         writeln!(f, "\nfn mg_coverage(material: u32, p: MgPoint) -> f32 {{")?;
         writeln!(f, "    if mg_alpha_mode == MG_OPAQUE {{\n        return 1.0;\n    }}")?;
-        let fields = [Field::Opacity, Field::AlphaCutoff];
-        write_values(pixel, fields.into_iter().map(|field| program.output(field)), f)?;
-        let [opacity, cutoff] = fields.map(|field| output(pixel, field));
-        writeln!(f, "    return mg_apply_cutoff({opacity}, {cutoff});\n}}")?;
+        write_entry(cases, Entry::Coverage, f)?;
+        writeln!(f, "    return mg_apply_cutoff(opacity, alpha_cutoff);\n}}")?;
     }
     if calls.surface {
-        writeln!(f, "\nfn mg_surface(material: u32, p: MgPoint) -> MgSurface {{")?;
-        write_values(pixel, surface_fields().map(|field| program.output(field)), f)?;
-        writeln!(f, "    var s: MgSurface;")?;
-        for field in surface_fields() {
-            writeln!(f, "    s.{} = {};", field.info().name, output(pixel, field))?;
-        }
+        writeln!(
+            f,
+            "\nfn mg_surface(material: u32, p: MgPoint) -> MgSurface {{\n    var s: MgSurface;"
+        )?;
+        write_entry(cases, Entry::Surface, f)?;
         writeln!(f, "    return s;\n}}")?;
     }
     Ok(())
 }
 
-/// Loads the chunks, and names the values, that `roots` need.
-fn write_values(
-    speller: Speller<'_>,
-    roots: impl Iterator<Item = ValueId>,
+/// Sets the entry's fields: in `s` for the surface, and else in variables of their names.
+fn write_entry(cases: Cases<'_>, entry: Entry, f: &mut Formatter<'_>) -> fmt::Result {
+    for info in entry.fields().filter(|_| entry != Entry::Surface).map(Field::info) {
+        writeln!(f, "    var {}: {};", info.name, type_name(info.width))?;
+    }
+    writeln!(f, "    let row = mg_row(material);")?;
+    let (first, all): (_, Vec<Field>) = (cases.spellers[0], entry.fields().collect());
+    if cases.is_interpreter {
+        return interpreter::write_call(
+            entry,
+            f,
+            |f| write_fields(first, entry, &all, f),
+            |field, value, f| assign(entry, field, value, field.is_direction(), f),
+        );
+    }
+    let op = |speller: &Speller<'_>, field: Field| {
+        speller.program.insts[speller.program.output(field).index()].op
+    };
+    let is_common = |field: &Field| {
+        cases.spellers.len() == 1
+            || cases.spellers.iter().all(|speller| {
+                matches!(op(speller, *field), Op::Slot(_) | Op::Constant(_))
+                    && op(speller, *field) == op(&first, *field)
+            })
+    };
+    let (common, own): (Vec<Field>, Vec<Field>) = all.into_iter().partition(is_common);
+    if !own.is_empty() {
+        let header = if entry == Entry::Vertex {
+            "mg_chunk(row.w)"
+        } else {
+            "mg_in_whole_quad(mg_chunk(row.w))"
+        };
+        writeln!(f, "    switch u32({header}.x) {{")?;
+        for (case, &speller) in cases.spellers.iter().enumerate() {
+            writeln!(f, "    case {case}u{}: {{", if case == 0 { ", default" } else { "" })?;
+            write_fields(speller, entry, &own, f)?;
+            writeln!(f, "    }}")?;
+        }
+        writeln!(f, "    }}")?;
+    }
+    write_fields(first, entry, &common, f)
+}
+
+fn write_fields(
+    pixel: Speller<'_>,
+    entry: Entry,
+    fields: &[Field],
     f: &mut Formatter<'_>,
 ) -> fmt::Result {
-    let program = speller.program;
-    let is_live = if speller.is_vertex {
-        live(&program.insts, roots)
-    } else {
-        speller.stages.needed(program, roots)
-    };
-    let insts = || (0..).map(ValueId).zip(&program.insts).filter(|(id, _)| is_live[id.index()]);
-    let chunk = |op: Op| match op {
-        Op::Slot(at) | Op::Source(at, _) => Some((at.segment, at.word / 4)),
-        _ => None,
-    };
-    let mut chunks: Vec<(u8, u32)> = insts().filter_map(|(_, inst)| chunk(inst.op)).collect();
-    chunks.sort_unstable();
-    chunks.dedup();
-
-    let takes_derivative =
-        |op| matches!(op, Op::Sample | Op::DerivativeX | Op::DerivativeY | Op::Call(_));
-    let has_derivatives = !speller.is_vertex && insts().any(|(_, inst)| takes_derivative(inst.op));
-    writeln!(f, "    let row = mg_row(material);")?;
-    for (segment, chunk) in chunks {
-        let (name, load) = (
-            SEGMENT_NAMES[usize::from(segment)],
-            format_args!("mg_chunk({} + {chunk}u)", segment_start(segment)),
-        );
-        match has_derivatives && matches!(segment, PATTERN | FRAME) {
-            true => writeln!(f, "    let {name}{chunk} = mg_in_whole_quad({load});")?,
-            false => writeln!(f, "    let {name}{chunk} = {load};")?,
+    let (speller, program) =
+        (Speller { is_vertex: entry == Entry::Vertex, ..pixel }, pixel.program);
+    let passed = if speller.is_vertex { &pixel.stages.passed[..] } else { &[] };
+    let roots: Vec<ValueId> = fields
+        .iter()
+        .map(|&field| program.output(field))
+        .chain(passed.iter().map(|entry| entry.0))
+        .collect();
+    values::write(speller, &roots, f)?;
+    for (&field, &id) in fields.iter().zip(&roots) {
+        let inst = &program.insts[id.index()];
+        f.write_str("    ")?;
+        assign(
+            entry,
+            field,
+            &speller.value(id),
+            field.is_direction() || is_inline(inst) || inst.op == Op::When,
+            f,
+        )?;
+        f.write_str("\n")?;
+    }
+    for &(id, word) in passed {
+        let width = program.insts[id.index()].width();
+        for lane in 0..width {
+            let source = if width == 1 { "" } else { [".x", ".y", ".z", ".w"][lane] };
+            writeln!(
+                f,
+                "    varyings[{}][{}] = {}{source};",
+                word / 4,
+                word as usize % 4 + lane,
+                speller.value(id)
+            )?;
         }
-    }
-    if insts().any(|(_, inst)| matches!(inst.op, Op::Varying(Varying::ToObject(_)))) {
-        writeln!(f, "    let to_object = mg_inverse(p.transform);")?;
-    }
-    for (id, inst) in insts().filter(|(_, inst)| !is_inline(inst)) {
-        writeln!(f, "    let v{} = {};", id.0, fmt::from_fn(|f| speller.operation(inst, f)))?;
     }
     Ok(())
 }
 
-/// A field's value. One that was computed here may have overflowed, and is made finite.
-fn output(speller: Speller<'_>, field: Field) -> impl Display {
-    let (id, info) = (speller.program.output(field), field.info());
-    let value = speller.value(id);
-    let is_finite = field.is_direction() || is_inline(&speller.program.insts[id.index()]);
-    fmt::from_fn(move |f| match (info.is_mode, is_finite) {
-        (true, _) => write!(f, "i32({value})"),
-        (_, true) => value.fmt(f),
+/// A value that may have overflowed is made finite.
+fn assign(
+    entry: Entry,
+    field: Field,
+    value: &dyn Display,
+    is_finite: bool,
+    f: &mut Formatter<'_>,
+) -> fmt::Result {
+    let info = field.info();
+    write!(f, "{}{} = ", if entry == Entry::Surface { "s." } else { "" }, info.name)?;
+    match (info.is_mode, is_finite) {
+        (true, _) => write!(f, "i32({value});"),
+        (_, true) => write!(f, "{value};"),
         _ => write!(
             f,
-            "min(max({value}, {}), {})",
+            "min(max({value}, {}), {});",
             splat(-HUGE, info.width),
             splat(HUGE, info.width)
         ),
-    })
+    }
 }

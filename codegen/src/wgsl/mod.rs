@@ -5,21 +5,26 @@ mod condition;
 mod custom;
 mod expression;
 mod functions;
+mod interpreter;
 mod listing;
 mod pass;
 mod preprocess;
 mod snippets;
 mod stages;
+mod values;
 mod varyings;
 
 use std::fmt::{self, Write};
 
+use indexmap::IndexMap;
 use matgraph_graph::{Code, Diagnostic, Diagnostics, Preset};
 
 pub use self::bindings::TABLE_WIDTH;
 pub(crate) use self::condition::Definition;
 pub(crate) use self::custom::Function;
 use self::expression::Speller;
+use self::functions::Cases;
+pub(crate) use self::interpreter::{input_number, interpreted_inputs};
 use self::listing::Listing;
 use self::pass::Calls;
 pub use self::pass::PassSource;
@@ -28,7 +33,7 @@ use self::snippets::Snippet;
 pub use self::stages::Inputs;
 use self::stages::Stages;
 use crate::options::Values;
-use crate::{Program, ShaderOptions, Tier};
+use crate::{Program, Shader, ShaderOptions, Tier};
 
 /// The names and values of a pipeline's constants, given its render state and its adapter's name.
 pub fn pipeline_constants(preset: Preset, adapter: &str) -> [(&'static str, f64); 2] {
@@ -41,7 +46,7 @@ pub fn pipeline_constants(preset: Preset, adapter: &str) -> [(&'static str, f64)
     [("mg_alpha_mode", mode.into()), ("mg_fills_helpers", adapter.starts_with("llvmpipe").into())]
 }
 
-impl Program {
+impl Shader {
     /// A WGSL module with `mg_point`, `mg_vertex`, `mg_coverage` and `mg_surface`. With a pass, or
     /// for a hand-written shader, it is complete.
     pub fn wgsl(
@@ -54,7 +59,7 @@ impl Program {
 
     #[doc(hidden)]
     pub fn has_fragment(&self, pass: &PassSource) -> bool {
-        pass.has_fragment || self.shader().is_some()
+        pass.has_fragment || self.is_whole()
     }
 
     fn listing(
@@ -62,19 +67,32 @@ impl Program {
         pass: Option<&PassSource>,
         options: &ShaderOptions,
     ) -> Result<Listing, Diagnostics> {
-        let pass = pass.filter(|_| self.shader().is_none());
-        let program = &pass
-            .map_or_else(|| self.specialized(&[], 0, |_| true), |pass| self.for_pass(pass, false));
+        let (pass, is_interpreter) = (pass.filter(|_| !self.is_whole()), self.is_interpreter());
+        let cut = self.map(|case| {
+            pass.map_or_else(
+                || case.specialized(&[], 0, |_| true),
+                |pass| case.for_pass(pass, false),
+            )
+        });
+        let programs = if is_interpreter { vec![Program::of_slots().into()] } else { cut.cases };
         let calls = pass.map_or(Calls::WITHOUT_PASS, |pass| pass.calls);
-        let stages = &Stages::of(program, calls.varyings && calls.vertex);
+        let stages: Vec<Stages> = programs
+            .iter()
+            .map(|program| {
+                Stages::of(program, calls.varyings && calls.vertex && programs.len() == 1)
+            })
+            .collect();
+        let given = if is_interpreter { interpreted_inputs(options) } else { Inputs::default() };
+        let [pixel, all] = [|stages: &Stages| stages.pixel, |stages: &Stages| stages.all]
+            .map(|read| stages.iter().map(read).fold(given, Inputs::with));
+
         let mut members = Vec::new();
         let mut declare = |words: &str| {
             let (first, wanted) = varyings::request(words)?;
-            members = varyings::members(stages, wanted);
+            members = varyings::members(wanted.with(pixel), stages[0].chunks);
             Ok(varyings::declarations(&members, first))
         };
-        let own =
-            pass.map(|pass| pass.preprocess(options, stages.all, &mut declare)).transpose()?;
+        let own = pass.map(|pass| pass.preprocess(options, all, &mut declare)).transpose()?;
         let Preprocessed { listing: own, mut snippets, varyings: owner } = own.unwrap_or_default();
 
         let mut listing = Listing::default();
@@ -83,21 +101,30 @@ impl Program {
             if options.tier == Tier::Bindless { "enable wgpu_binding_array;\n" } else { "" };
         // A material is constant over a triangle, which WGSL's analysis cannot know.
         listing.text += "diagnostic(off, derivative_uniformity);\n";
-        let mut functions = program.functions.iter();
-        listing.append(
-            program.shader().and_then(|_| functions.next()).map_or(&own, |shader| &shader.listing),
-        );
-        functions.for_each(|function| listing.append(&function.listing));
-        for function in &program.functions {
+        listing.append(&own);
+        let functions: IndexMap<_, _> = programs
+            .iter()
+            .flat_map(|program| &program.functions)
+            .map(|function| (function.key, function))
+            .collect();
+        for function in functions.values() {
+            listing.append(&function.listing);
             snippets.join(function.snippets);
             snippets.add(Snippet::Sampling);
         }
-        program
-            .insts
+        let called = programs
             .iter()
-            .filter_map(|inst| expression::snippet(inst.op))
+            .flat_map(|program| &program.insts)
+            .filter_map(|inst| expression::snippet(inst.op));
+        called
+            .chain(interpreter::SNIPPETS.into_iter().filter(|_| is_interpreter))
             .for_each(|snippet| snippets.add(snippet));
 
+        let spellers: Vec<Speller<'_>> = programs
+            .iter()
+            .zip(&stages)
+            .map(|(program, stages)| Speller { program, options, stages, is_vertex: false })
+            .collect();
         let generated = fmt::from_fn(|f| {
             for (feature, number) in
                 options.features.iter().zip(pass.iter().flat_map(|pass| &pass.features))
@@ -107,19 +134,22 @@ impl Program {
                 }
             }
             f.write_str(&functions::PRELUDE)?;
-            if snippets.has(Snippet::Gbuffer) || !program.functions.is_empty() {
+            if snippets.has(Snippet::Gbuffer) || !functions.is_empty() {
                 f.write_str(&functions::DEFAULT_SURFACE)?;
             }
-            bindings::write(program, options, f)?;
+            bindings::write(&programs, is_interpreter, options, f)?;
             owner.iter().try_for_each(|owner| varyings::write(&members, owner, f))?;
-            functions::write(Speller { program, options, stages, is_vertex: false }, calls, f)
+            if is_interpreter {
+                interpreter::write(options, pass, f)?;
+            }
+            functions::write(Cases { spellers: &spellers, is_interpreter }, calls, f)
         });
         write!(listing.text, "{generated}").expect("a string takes any text");
         snippets.sources().for_each(|source| listing.text.extend(["\n", source]));
         Ok(listing)
     }
 
-    /// Checks what [`Program::wgsl`] gives. An error in hand-written code points at its line.
+    /// Checks what [`Shader::wgsl`] gives. An error in hand-written code points at its line.
     pub fn validate(
         &self,
         pass: Option<&PassSource>,

@@ -60,8 +60,7 @@ impl Inputs {
             .map(|entry| entry.1)
     }
 
-    #[doc(hidden)]
-    pub fn of_field(field: &str) -> Result<Inputs, Diagnostic> {
+    pub(super) fn of_field(field: &str) -> Result<Inputs, Diagnostic> {
         let unknown = || {
             Diagnostic::error(Code::UnknownName, format!("`MgPoint` has no `{field}`"))
                 .suggest(field, NAMES)
@@ -77,7 +76,11 @@ impl Inputs {
         Inputs(self.0 | other.0)
     }
 
-    fn of(varying: Varying) -> Inputs {
+    pub(crate) fn covers(self, other: Inputs) -> bool {
+        self.0 & other.0 == other.0
+    }
+
+    pub(super) fn of(varying: Varying) -> Inputs {
         let (first, index) = match varying {
             Varying::Position => ("position", 0),
             Varying::Normal => ("normal", 0),

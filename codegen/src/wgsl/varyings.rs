@@ -5,7 +5,7 @@ use std::fmt::{self, Formatter};
 
 use matgraph_graph::{Code, Diagnostic};
 
-use super::stages::{Inputs, Stages};
+use super::stages::Inputs;
 
 /// One member of the host's struct.
 pub(super) struct Member {
@@ -28,8 +28,7 @@ pub(super) fn request(words: &str) -> Result<(u32, Inputs), Diagnostic> {
     Ok((first.into(), words.try_fold(Inputs::default(), add)?))
 }
 
-pub(super) fn members(stages: &Stages, wanted: Inputs) -> Vec<Member> {
-    let wanted = wanted.with(stages.pixel);
+pub(super) fn members(wanted: Inputs, chunks: u32) -> Vec<Member> {
     let copied = |ty, is_flat, sent: &str, field: &str| Member {
         ty,
         is_flat,
@@ -70,7 +69,7 @@ pub(super) fn members(stages: &Stages, wanted: Inputs) -> Vec<Member> {
         },
         _ => copied("vec2f", false, &format!("p.{}", sets[0]), sets[0]),
     }));
-    members.extend((0..stages.chunks).map(|chunk| {
+    members.extend((0..chunks).map(|chunk| {
         copied("vec4f", true, &format!("moved.varyings[{chunk}]"), &format!("varyings[{chunk}]"))
     }));
     members

@@ -4,12 +4,13 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::ensure;
-use matgraph::{Color, GraphBuilder, Instance, Loader, Options};
+use matgraph::{Color, GraphBuilder, Instance, Loader, Options, Preset, Watcher};
 use matgraph_render::{Environment, Gpu, Mesh, Model, Renderer, Scene, ShadingPath, Sky};
 
 pub struct Exhibit {
     pub renderer: Renderer,
     pub scene: Scene,
+    watcher: Watcher,
     model: Option<Model>,
     animation: usize,
 }
@@ -17,19 +18,20 @@ pub struct Exhibit {
 impl Exhibit {
     /// A file of several materials gives a sphere for each.
     pub fn load(gpu: &Gpu, file: &Path, environment: Option<&Path>) -> anyhow::Result<Exhibit> {
-        let (mut renderer, document) =
-            (Renderer::new(gpu, Options::default())?, Loader::default().load(file));
-        eprint!("{}", document.diagnostics);
-        ensure!(!document.materials.is_empty(), "`{}` has no material that loads", file.display());
-        let add = |material| renderer.library.add(material).map(Instance::from);
-        let materials: Vec<Instance> =
-            document.materials.iter().map(add).collect::<Result<_, _>>()?;
-        let by_index: HashMap<_, _> = document
-            .materials
+        let (mut renderer, mut watcher) =
+            (Renderer::new(gpu, Options::default())?, Watcher::new(Loader::default()));
+        let loaded = watcher.add(&mut renderer.library, file);
+        eprint!("{}", loaded.diagnostics);
+        ensure!(!loaded.added.is_empty(), "`{}` has no material that loads", file.display());
+        let materials: Vec<Instance> = loaded.added.iter().map(|entry| entry.1.into()).collect();
+        let by_index: HashMap<_, Instance> = loaded
+            .added
             .iter()
-            .zip(&materials)
-            .filter_map(|(material, &instance)| Some((material.gltf_index()?, instance)))
+            .filter_map(|(material, template)| Some((material.gltf_index()?, (*template).into())))
             .collect();
+        renderer.warm(
+            loaded.added.iter().map(|entry| entry.0.state()).chain([Preset::Opaque.into()]),
+        )?;
 
         let mut model = (!by_index.is_empty())
             .then(|| Model::load(file))
@@ -46,10 +48,11 @@ impl Exhibit {
         if let Some(path) = environment {
             scene.lighting.environment = Environment::Image(Sky::load(path)?.into());
         }
-        Ok(Exhibit { renderer, scene, model, animation: 0 })
+        Ok(Exhibit { renderer, scene, watcher, model, animation: 0 })
     }
 
     pub fn advance(&mut self, seconds: f64, frame: u32) {
+        eprint!("{}", self.watcher.update(&mut self.renderer.library).diagnostics);
         self.renderer.library.set_time(seconds, frame);
         if let Some(model) = &self.model {
             model.pose(

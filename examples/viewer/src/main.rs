@@ -18,7 +18,7 @@ use self::exhibit::Exhibit;
 use self::orbit::Orbit;
 use self::screen::Screen;
 
-/// Shows a material on a sphere, or a glTF model.
+/// Shows a material on a sphere, or a glTF model, and follows each save of its files.
 ///
 /// Drag to orbit, and scroll to zoom. D switches between forward and deferred shading, Space goes to
 /// the next animation, and Escape closes the window.

@@ -117,6 +117,16 @@ impl Loader {
         self.formats.push((ending, Arc::new(format)));
     }
 
+    /// Where it reads files.
+    pub fn resolver(&self) -> &Arc<dyn Resolver> {
+        &self.resolver
+    }
+
+    /// The same formats and nodes, with another resolver.
+    pub fn with_resolver(&self, resolver: Arc<dyn Resolver>) -> Loader {
+        Loader { resolver, ..self.clone() }
+    }
+
     /// Lets every file use a subgraph as a node; see [`NodeDef::from_subgraph`].
     pub fn add_node(&mut self, node: Arc<NodeDef>) {
         self.nodes.push(node);

@@ -1,9 +1,10 @@
 //! Where files come from. Nothing else in the compiler touches a file system.
 
+use std::hash::BuildHasher;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::paths::normalize;
 use crate::limits;
@@ -16,6 +17,12 @@ pub trait Resolver: Send + Sync {
     /// Whether there is such a file.
     fn exists(&self, path: &Path) -> bool {
         self.read(path).is_ok()
+    }
+
+    /// A number that changes whenever the file does, for hot reload. `None` if there is no such
+    /// file, or if files never change, which is the default.
+    fn version(&self, _path: &Path) -> Option<u64> {
+        None
     }
 }
 
@@ -50,6 +57,16 @@ impl Resolver for DirectoryResolver {
 
     fn exists(&self, path: &Path) -> bool {
         self.directory.join(path).is_file()
+    }
+
+    fn version(&self, path: &Path) -> Option<u64> {
+        let metadata = std::fs::metadata(self.directory.join(path)).ok()?;
+        // A file that is renamed into place may keep an old time of change, but is another file.
+        Some(FxBuildHasher.hash_one((
+            metadata.modified().ok(),
+            metadata.created().ok(),
+            metadata.len(),
+        )))
     }
 }
 

@@ -52,11 +52,7 @@ impl Library {
             let variant = &mut self.variants[traits.variant];
             variant.users += 1;
             traits.sources.iter().flatten().for_each(|pair| self.textures.retain(pair.0));
-            Class::new(self.bindings.arrange(
-                variant.compiled.program(),
-                &traits.sources,
-                &self.textures,
-            ))
+            Class::new(self.bindings.arrange(&variant.rows, &traits.sources, &self.textures))
         })
     }
 
@@ -65,8 +61,7 @@ impl Library {
         let (class, row) = (self.instances.records[key].class, self.table.row(slot(key)));
         let traits = self.classes.key(class);
         let places = self.variants[traits.variant]
-            .compiled
-            .preshader()
+            .preshader
             .sources()
             .zip(&self.classes[class].arrangement.bindings);
         for ((at, &binding), pair) in places.zip(&traits.sources) {

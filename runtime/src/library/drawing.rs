@@ -1,69 +1,80 @@
-//! Passes, and what draws an instance in one.
+//! What draws an instance in a pass: its own pipeline, or a stand-in until that is ready.
 
 use std::sync::Arc;
 
-use matgraph_codegen::{Inputs, Program};
-use matgraph_graph::{Cull, RenderState};
+use matgraph_codegen::{Inputs, Program, Shader};
+use matgraph_graph::{Code, Cull, Diagnostic, RenderState};
 use slotmap::Key;
 
 use super::Library;
 use crate::bindings::GroupKey;
-use crate::class::ClassKey;
+use crate::class::{ClassKey, Drawing};
+use crate::family::VariantKey;
 use crate::pipelines::PipelineKey;
 use crate::state::PipelineState;
-use crate::{Batch, Error, Instance, Pass, PassDescriptor};
+use crate::{Batch, Error, Instance, Pass};
 
 impl Library {
-    /// Registers a variant of one of the host's passes. An equal descriptor gives the same pass, so
-    /// variants can be added as they are needed. It builds no pipeline.
-    pub fn add_pass(&mut self, descriptor: PassDescriptor) -> Result<Pass, Error> {
-        let index =
-            self.pipelines.add_pass(descriptor, &self.bindings.layout).map_err(Error::Pipeline)?;
-        Ok(Pass { device: self.device_id, index })
-    }
-
-    /// What draws an instance in a pass, or `None` if it skips the pass or would write nothing in
-    /// it. The first call for a shader and a render state builds their pipeline.
+    /// What draws an instance in a pass now. The first call asks a worker for its pipeline, and
+    /// until that is ready this gives the interpreter, if it is [warm](Library::warm).
     ///
-    /// An instance keeps its batch until a texture, its state, or what picks a variant changes.
+    /// `None` if neither is ready, or if the instance skips the pass or would write nothing in it.
+    /// The answer holds until an upload, or a change of a texture, the state or a switch.
     pub fn batch(
         &mut self,
         instance: impl Into<Instance>,
         pass: Pass,
     ) -> Result<Option<Batch>, Error> {
-        let (class, index) =
-            (self.instances.records[self.key(instance.into())?].class, self.index(pass)?);
-        if let Some(Some(known)) = self.classes[class].batches.get(index) {
-            return known.clone().map_err(|error| *error);
+        let (key, pass) = (self.key(instance.into())?, self.index(pass)?);
+        self.settle();
+        let class = self.instances.records[key].class;
+        match self.classes[class].drawings.get(pass) {
+            Some(Drawing { known: Some((arrivals, batch)), .. }) if *arrivals == self.arrivals => {
+                Ok(*batch)
+            }
+            _ => self.resolve(class, pass),
         }
-        let batch = self.first_batch(class, pass.index);
-        let batches = &mut self.classes[class].batches;
-        batches.resize(batches.len().max(index + 1), None);
-        batches[index] = Some(batch.clone().map_err(Box::new));
-        batch
     }
 
-    /// What draws a pass [without materials](PassDescriptor::without_materials), such as one that lights
-    /// a G-buffer. It still has the includes, the features and the cache. It draws both faces.
+    /// What draws a pass [without materials](crate::PassDescriptor::without_materials), such as one
+    /// that lights a G-buffer, once it is ready. It still has the includes, the features and the
+    /// cache. It draws both faces.
     pub fn plain_batch(&mut self, pass: Pass) -> Result<Option<Batch>, Error> {
-        let (index, mut state) = (self.index(pass)?, RenderState::default());
+        let (pass, mut state) = (self.index(pass)?, RenderState::default());
         state.cull = Some(Cull::None);
-        let Some(in_pass) = PipelineState::of(state, &self.pipelines.passes[index].descriptor)
-        else {
+        let Some(in_pass) = PipelineState::of(state, self.pipelines.descriptor(pass)) else {
             return Ok(None);
         };
-        let pipeline = self.pipelines.passes[index].plain.unwrap_or_else(|| {
-            self.pipelines.acquire(Program::blank().into(), pass.index, in_pass)
+        let mut drawing = std::mem::take(&mut self.uses[pass].plain);
+        drawing.own.get_or_insert_with(|| {
+            (
+                self.pipelines.acquire(
+                    Shader::from(Arc::new(Program::blank())).into(),
+                    pass,
+                    in_pass,
+                ),
+                GroupKey::null(),
+            )
         });
-        self.pipelines.passes[index].plain = Some(pipeline);
-        self.batch_of(pipeline, GroupKey::null(), &state).map(Some)
+        let ready = self.ready(&mut drawing);
+        self.uses[pass].plain = drawing;
+        Ok(ready?.map(|ready| self.batch_of(ready, &state)))
     }
 
-    /// The fields of `MgPoint` that an instance reads in a pass. A mesh needs no others.
-    pub fn inputs(&mut self, instance: impl Into<Instance>, pass: Pass) -> Result<Inputs, Error> {
-        let class = self.instances.records[self.key(instance.into())?].class;
-        self.index(pass)?;
-        Ok(self.cut(class, pass.index).map(|(cut, _)| cut.inputs()).unwrap_or_default())
+    /// The fields of `MgPoint` that an instance reads in a pass. A mesh needs no others: a shader
+    /// that it shares may fetch them, but they do not reach its picture.
+    pub fn inputs(&self, instance: impl Into<Instance>, pass: Pass) -> Result<Inputs, Error> {
+        let (traits, pass) = (self.traits(self.key(instance.into())?), self.index(pass)?);
+        let state = self.state_in(traits.variant, traits.state, pass);
+        Ok(state
+            .map(|state| {
+                self.pipelines.inputs(
+                    self.variants[traits.variant].compiled.program(),
+                    pass,
+                    &state,
+                )
+            })
+            .unwrap_or_default())
     }
 
     /// Sets a batch's pipeline, material bind group and stencil reference. The host then draws.
@@ -72,11 +83,8 @@ impl Library {
             self.pipelines.get(batch.pipeline).filter(|_| batch.device == self.device_id);
         let Some(Ok(pipeline)) = pipeline else { return Err(Error::StaleHandle) };
         if !batch.group.is_null() {
-            let group = self
-                .bindings
-                .group(batch.group, &self.table, &self.textures)
-                .ok_or(Error::StaleHandle)?;
-            pass.set_bind_group(self.options.shader.group, group, &[]);
+            let group = self.bindings.group(batch.group, &self.table, &self.textures);
+            pass.set_bind_group(self.options.shader.group, group.ok_or(Error::StaleHandle)?, &[]);
         }
         pass.set_pipeline(pipeline);
         batch
@@ -86,55 +94,122 @@ impl Library {
         Ok(())
     }
 
-    fn index(&self, pass: Pass) -> Result<usize, Error> {
-        if pass.device == self.device_id {
-            Ok(pass.index as usize)
-        } else {
-            Err(Error::StaleHandle)
-        }
-    }
-
-    /// The code and the state of a class in a pass, unless it is not drawn there.
-    fn cut(&mut self, class: ClassKey, pass: u32) -> Option<(Arc<Program>, PipelineState)> {
-        let (traits, descriptor) =
-            (self.classes.key(class), &self.pipelines.passes[pass as usize].descriptor);
-        let variant = &self.variants[traits.variant];
-        let is_skipped = self.families[variant.family]
-            .graph
-            .skipped_passes()
-            .any(|name| name == descriptor.name);
-        let state = PipelineState::of(traits.state, descriptor).filter(|_| !is_skipped)?;
-        Some((self.pipelines.cut(variant.program, pass, &state), state))
-    }
-
-    fn first_batch(&mut self, class: ClassKey, pass: u32) -> Result<Option<Batch>, Error> {
-        let Some((cut, state)) = self.cut(class, pass) else { return Ok(None) };
-        let arrangement = &self.classes[class].arrangement;
-        self.bindings.check_fits(arrangement)?;
-        let pairs = if cut.sources() > 0 { arrangement.pairs.clone() } else { Vec::new() };
-        let group = self.bindings.groups.acquire(pairs, |_, _| Default::default());
-        let pipeline = self.pipelines.acquire(cut, pass, state);
-        self.classes[class].groups.push(group);
-        self.classes[class].pipelines.push(pipeline);
-        self.batch_of(pipeline, group, &self.classes.key(class).state).map(Some)
-    }
-
-    fn batch_of(
+    /// `None` if a variant in this state is not drawn in a pass.
+    pub(super) fn state_in(
         &self,
-        pipeline: PipelineKey,
-        group: GroupKey,
-        state: &RenderState,
-    ) -> Result<Batch, Error> {
-        if let Some(Err(faults)) = self.pipelines.get(pipeline) {
-            return Err(Error::Pipeline(faults.clone()));
+        variant: VariantKey,
+        state: RenderState,
+        pass: usize,
+    ) -> Option<PipelineState> {
+        let (graph, descriptor) =
+            (&self.families[self.variants[variant].family].graph, self.pipelines.descriptor(pass));
+        PipelineState::of(state, descriptor)
+            .filter(|_| graph.skipped_passes().all(|name| name != descriptor.name))
+    }
+
+    /// Asks for a class's pipeline in a pass, and gives its state there, unless it is not drawn.
+    pub(super) fn request(
+        &mut self,
+        class: ClassKey,
+        pass: usize,
+    ) -> Result<Option<PipelineState>, Error> {
+        let drawings = &mut self.classes[class].drawings;
+        drawings.resize_with(drawings.len().max(pass + 1), Drawing::default);
+        let (variant, state) = (self.classes.key(class).variant, self.classes.key(class).state);
+        let (Some(in_pass), Some(placed)) =
+            (self.state_in(variant, state, pass), &self.variants[variant].placed)
+        else {
+            return Ok(None);
+        };
+        if self.classes[class].drawings[pass].own.is_none() {
+            self.bindings.check_fits(&self.classes[class].arrangement)?;
+            let cut = self.pipelines.cut(placed.shader, pass, &in_pass);
+            let group = self.group_of(class, cut.reads_images());
+            self.classes[class].drawings[pass].own =
+                Some((self.pipelines.acquire(cut, pass, in_pass.clone()), group));
+            self.record(variant, state, pass);
         }
-        Ok(Batch {
+        Ok(Some(in_pass))
+    }
+
+    fn resolve(&mut self, class: ClassKey, pass: usize) -> Result<Option<Batch>, Error> {
+        let mut ready = None;
+        if let Some(state) = self.request(class, pass)? {
+            let mut drawing = std::mem::take(&mut self.classes[class].drawings[pass]);
+            let own = self.ready(&mut drawing);
+            self.classes[class].drawings[pass] = drawing;
+            ready = own?.or_else(|| self.stand_in(class, pass, state));
+        }
+        let batch = ready.map(|ready| self.batch_of(ready, &self.classes.key(class).state));
+        self.classes[class].drawings[pass].known = Some((self.arrivals, batch));
+        Ok(batch)
+    }
+
+    /// A drawing's own pipeline, or while that is not there, the one from before its pass was reloaded.
+    fn ready(&mut self, drawing: &mut Drawing) -> Result<Option<(PipelineKey, GroupKey)>, Error> {
+        let Some(own) = drawing.own else { return Ok(None) };
+        if self.pipelines.is_blocking && self.pipelines.get(own.0).is_none() {
+            self.pipelines.finish();
+            self.receive_pipelines();
+        }
+        match (self.pipelines.get(own.0), drawing.earlier) {
+            (Some(Ok(_)), earlier) => {
+                earlier.into_iter().for_each(|earlier| self.pipelines.release(earlier.0));
+                drawing.earlier = None;
+                Ok(Some(own))
+            }
+            (Some(Err(faults)), None) => Err(Error::Pipeline(faults.clone())),
+            (Some(Err(faults)), earlier) => {
+                self.warnings.extend(faults.iter().cloned());
+                // It stays until the next reload.
+                self.pipelines.release(own.0);
+                drawing.own = drawing.earlier.take();
+                Ok(earlier)
+            }
+            (None, earlier) => Ok(earlier),
+        }
+    }
+
+    fn stand_in(
+        &mut self,
+        class: ClassKey,
+        pass: usize,
+        state: PipelineState,
+    ) -> Option<(PipelineKey, GroupKey)> {
+        let variant = &self.variants[self.classes.key(class).variant];
+        let placed =
+            variant.placed.as_ref().filter(|placed| !placed.assignment.shader().is_whole())?;
+        let interpreter = self.pipelines.interpreter(pass, state)?;
+        if let Some(cause) = self.codes[placed.code].refusal.filter(|_| {
+            self.classes[class].drawings[pass].known.is_none_or(|known| known.1.is_none())
+        }) {
+            let name = self.families[variant.family].graph.name();
+            let message = format!(
+                "`{name}` is drawn with its constants until its pipeline is ready: the interpreter cannot run it, as {cause}"
+            );
+            self.warnings.push(
+                Diagnostic::warning(Code::Approximated, message)
+                    .with_help("call `prepare` and `wait` before it is seen"),
+            );
+        }
+        Some((interpreter, self.group_of(class, true)))
+    }
+
+    fn group_of(&mut self, class: ClassKey, reads_images: bool) -> GroupKey {
+        let class = &mut self.classes[class];
+        let pairs = || if reads_images { class.arrangement.pairs.clone() } else { Vec::new() };
+        *class.groups[usize::from(reads_images)]
+            .get_or_insert_with(|| self.bindings.groups.acquire(pairs(), |_, _| Default::default()))
+    }
+
+    fn batch_of(&self, (pipeline, group): (PipelineKey, GroupKey), state: &RenderState) -> Batch {
+        Batch {
             priority: state.priority.unwrap_or(0),
             is_transparent: state.preset().is_transparent() || state.blend.is_some(),
             pipeline,
             group,
             stencil: state.stencil.map(|stencil| stencil.reference),
             device: self.device_id,
-        })
+        }
     }
 }

@@ -112,11 +112,13 @@ impl Library {
         Ok(())
     }
 
-    /// Ends a frame's changes: takes in the images that are ready, frees what has expired, and
+    /// Ends a frame's changes: takes in the images and pipelines that are ready, frees what has expired, and
     /// queues the rows that changed. Call it once a frame, before any [`bind`](Library::bind).
     pub fn upload(&mut self) -> Result<(), Error> {
         self.frame += 1;
         self.expire(self.frame.saturating_sub(self.options.grace_frames.into()));
+        self.settle();
+        self.receive_pipelines();
         self.receive_images();
         if std::mem::take(&mut self.globals.has_changed) {
             (0..self.globals.readers.len())
@@ -130,13 +132,7 @@ impl Library {
         Ok(())
     }
 
-    /// Blocks until every image is read, as a loading screen would. The next upload shows them.
-    pub fn wait(&mut self) {
-        self.textures.finish();
-        self.receive_images();
-    }
-
-    fn receive_images(&mut self) {
+    pub(super) fn receive_images(&mut self) {
         let arrived: FxHashSet<_> = self.textures.receive(&mut self.warnings).into_iter().collect();
         if !arrived.is_empty() {
             self.bindings.invalidate(|image| arrived.contains(&image));
@@ -156,7 +152,7 @@ impl Library {
 
     fn run_frame(&mut self, key: VariantKey) {
         let variant = &self.variants[key];
-        let (family, preshader) = (&self.families[variant.family], variant.compiled.preshader());
+        let (family, preshader) = (&self.families[variant.family], &variant.preshader);
         let clock = [self.globals.seconds as f32, self.globals.frame as f32].map(Value::Float);
         let value = |index: usize| match family.globals.iter().find(|global| global.0 == index) {
             Some(global) => &global.1,

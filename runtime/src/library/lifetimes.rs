@@ -23,21 +23,22 @@ impl Library {
     /// Moves to a new device, as after the old one is lost. Every template, instance, parameter,
     /// global and id stays, and images are read again.
     ///
-    /// Passes, batches and host textures belonged to the old device: add and set them again.
+    /// Passes, batches and host textures belonged to the old device: add, warm and set them again.
     pub fn rebuild(&mut self, device: &wgpu::Device, queue: &wgpu::Queue) {
         self.collect();
         (self.device, self.queue, self.device_id) = (device.clone(), queue.clone(), Owner::new());
+        self.wanted.pipeline_cache = None;
         self.options = tier::fitted(&self.wanted, device);
         self.table.move_to(device, self.options.shader.tier);
         self.textures.move_to(device, queue, &self.options);
         self.bindings = Bindings::new(device, &self.options);
-        self.pipelines = Pipelines::new(
-            device,
-            &self.options.shader,
-            std::mem::take(&mut self.pipelines.programs),
-        );
+        self.pipelines =
+            Pipelines::new(device, &self.options, std::mem::take(&mut self.pipelines.shaders));
+        self.set_blocking(false);
+        self.uses.clear();
+        self.variants.values_mut().for_each(|variant| variant.replayed.clear());
         for (_, traits, class) in self.classes.iter_mut() {
-            let program = self.variants[traits.variant].compiled.program();
+            let program = &self.variants[traits.variant].rows;
             *class = Class::new(self.bindings.arrange(program, &traits.sources, &self.textures));
         }
         self.refresh_sources(|_| true);
@@ -47,6 +48,7 @@ impl Library {
         let descendants: Vec<InstanceKey> = self.instances.subtree(removed).skip(1).collect();
         let (owned, class) = (self.disown(removed), self.instances.records[removed].class);
         self.instances.retire(removed);
+        self.sources.remove(&removed);
         self.retired.push_back((self.frame, Retired::Instance(removed, owned)));
         self.leave_class(class);
         self.changes += 1;
@@ -80,8 +82,17 @@ impl Library {
 
     fn release_class(&mut self, key: ClassKey) {
         let Some((traits, class)) = self.classes.release(key) else { return };
-        class.pipelines.into_iter().for_each(|pipeline| self.pipelines.release(pipeline));
-        class.groups.into_iter().for_each(|group| drop(self.bindings.groups.release(group)));
+        class
+            .drawings
+            .into_iter()
+            .flat_map(|drawing| [drawing.own, drawing.earlier])
+            .flatten()
+            .for_each(|kept| self.pipelines.release(kept.0));
+        class
+            .groups
+            .into_iter()
+            .flatten()
+            .for_each(|group| drop(self.bindings.groups.release(group)));
         for (image, _) in traits.sources.into_iter().flatten() {
             if self.textures.release(image) {
                 self.bindings.invalidate_arrays();

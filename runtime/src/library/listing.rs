@@ -44,8 +44,7 @@ impl Library {
                 is_overridden: self.instances.own_value(key, index).is_some(),
                 animation: self.instances.animation(key, index),
                 offsets: variant
-                    .compiled
-                    .preshader()
+                    .preshader
                     .slots(variant.plan(index))
                     .into_iter()
                     .map(bytes)

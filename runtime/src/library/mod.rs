@@ -6,31 +6,41 @@ mod frame;
 mod lifetimes;
 mod listing;
 mod parameters;
+mod passes;
+mod placing;
+mod reload;
+mod replay;
 mod rows;
 mod stats;
 mod variants;
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
-use matgraph_codegen::{Compiled, Registers, ShaderOptions};
-use matgraph_graph::{Diagnostics, Material, RenderState};
+use matgraph_codegen::{Compiled, Planner, Program, Registers, ShaderOptions};
+use matgraph_graph::{Diagnostics, Material, RenderState, Resolver};
 use rustc_hash::FxHashMap;
 use slotmap::SlotMap;
 
 use self::frame::Globals;
 use self::lifetimes::Retired;
 pub use self::listing::Setting;
+pub use self::passes::Progress;
+use self::passes::Uses;
+use self::placing::{Code, Unplaced};
+use self::replay::History;
 pub use self::stats::Stats;
 use crate::bindings::Bindings;
 use crate::class::{Class, ClassKey, Traits};
-use crate::family::{Family, FamilyKey, Variant, VariantKey};
+use crate::family::{CodeKey, Family, FamilyKey, ProgramKey, Variant, VariantKey};
 use crate::handles::{InstanceKey, Owner, Revision};
 use crate::instances::Instances;
 use crate::pipelines::Pipelines;
 use crate::pool::{Pool, slot};
+use crate::stamps::Stamps;
 use crate::table::Table;
 use crate::textures::Textures;
-use crate::{Error, Instance, Options, Template, tier};
+use crate::{Error, Executor, Instance, Options, Template, tier};
 
 /// The materials of one device: templates, instances, and the GPU objects that draw them.
 ///
@@ -50,6 +60,12 @@ pub struct Library {
     /// By the address of the graph, which its family keeps alive.
     family_of_graph: FxHashMap<usize, FamilyKey>,
     variants: SlotMap<VariantKey, Variant>,
+    programs: Pool<ProgramKey, Arc<Program>, ()>,
+    planner: Planner,
+    unplaced: Unplaced,
+    codes: Pool<CodeKey, Arc<Program>, Code>,
+    /// By template.
+    sources: FxHashMap<InstanceKey, Source>,
     classes: Pool<ClassKey, Traits, Class>,
     instances: Instances,
     globals: Globals,
@@ -58,20 +74,39 @@ pub struct Library {
     textures: Textures,
     bindings: Bindings,
     pipelines: Pipelines,
+    /// By pass.
+    uses: Vec<Uses>,
+    history: History,
     /// What waits out its grace period, with the frame in which that began.
     retired: VecDeque<(u64, Retired)>,
     frame: u64,
     /// Counts the changes after which an instance may have another batch.
     changes: u64,
+    /// Counts those after which a class may.
+    arrivals: u64,
     warnings: Diagnostics,
     uploaded_bytes: u64,
+}
+
+/// What a template was given by its file, so that a reload can tell that from what the host set.
+struct Source {
+    material: Material,
+    state: RenderState,
 }
 
 impl Library {
     /// An empty library, on the best tier that the device and the options allow.
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, options: Options) -> Library {
         let fitted = tier::fitted(&options, device);
-        Library {
+        let mut library = Library {
+            programs: Pool::default(),
+            planner: Planner::new(&fitted.shader, fitted.shader_budget),
+            unplaced: Unplaced::default(),
+            codes: Pool::default(),
+            sources: FxHashMap::default(),
+            uses: Vec::new(),
+            history: History::default(),
+            arrivals: 0,
             id: Owner::new(),
             device_id: Owner::new(),
             device: device.clone(),
@@ -86,7 +121,7 @@ impl Library {
             table: Table::new(device, fitted.shader.tier),
             textures: Textures::new(device, queue, &fitted),
             bindings: Bindings::new(device, &fitted),
-            pipelines: Pipelines::new(device, &fitted.shader, Pool::default()),
+            pipelines: Pipelines::new(device, &fitted, Pool::default()),
             retired: VecDeque::new(),
             frame: 0,
             changes: 0,
@@ -94,7 +129,9 @@ impl Library {
             uploaded_bytes: 0,
             wanted: options,
             options: fitted,
-        }
+        };
+        library.set_blocking(false);
+        library
     }
 
     /// The options of its shaders, with the tier and the count of textures that it picked.
@@ -104,24 +141,9 @@ impl Library {
 
     /// Compiles a material, and starts to read its images. It builds no pipeline.
     pub fn add(&mut self, material: &Material) -> Result<Template, Error> {
-        let values = material.values();
-        let variant = self.acquire_variant(material.graph(), &values)?;
-        let (key, overrides) = (self.instances.add(None), material.overrides());
-        let (compiled, mut state) = (&self.variants[variant].compiled, material.state());
-        if state.deferred.is_none() && !overrides.is_empty() {
-            state.deferred = (!compiled.fits_gbuffer(&values)
-                && self.variants[variant].fits_gbuffer())
-            .then_some(false);
-        }
-        self.warnings.extend(compiled.warnings().iter().cloned());
-        self.instances.set_state(key, state);
-        for (id, value) in overrides {
-            self.instances.replace(key, id.index(), Some(value.clone()));
-        }
-        for (id, animation) in material.animations() {
-            self.instances.replace(key, id.index(), Some(animation.at(self.globals.seconds)));
-            self.instances.set_animation(key, id.index(), Some(animation.clone()));
-        }
+        let variant = self.acquire_variant(material.graph(), &material.values())?;
+        let key = self.instances.add(None);
+        self.adopt(key, material, variant);
         self.rewrite(key, variant);
         self.release_variant(variant);
         let fits =
@@ -158,7 +180,7 @@ impl Library {
 
     /// The variant that draws an instance: its program and parameter descriptors.
     pub fn compiled(&self, instance: impl Into<Instance>) -> Result<&Compiled, Error> {
-        self.key(instance.into()).map(|key| &self.variant(key).compiled)
+        self.key(instance.into()).map(|key| &*self.variant(key).compiled)
     }
 
     /// An instance's render state, inherited fields included.
@@ -195,6 +217,36 @@ impl Library {
     pub fn take_warnings(&mut self) -> Diagnostics {
         self.warnings.tidy();
         std::mem::take(&mut self.warnings)
+    }
+
+    /// Gives a template the overrides, the animations and the state of a material.
+    fn adopt(&mut self, key: InstanceKey, material: &Material, variant: VariantKey) {
+        let (variant, overrides, mut state) =
+            (&self.variants[variant], material.overrides(), material.state());
+        if state.deferred.is_none() && !overrides.is_empty() {
+            state.deferred = (!variant.compiled.fits_gbuffer(&material.values())
+                && variant.fits_gbuffer())
+            .then_some(false);
+        }
+        self.warnings.extend(variant.compiled.warnings().iter().cloned());
+        self.instances.set_state(key, state);
+        for (id, value) in overrides {
+            self.instances.replace(key, id.index(), Some(value.clone()));
+        }
+        for (id, animation) in material.animations() {
+            self.instances.replace(key, id.index(), Some(animation.at(self.globals.seconds)));
+            self.instances.set_animation(key, id.index(), Some(animation.clone()));
+        }
+        self.sources.insert(key, Source { material: material.clone(), state });
+    }
+
+    pub(crate) fn executor(&self) -> &Executor {
+        &self.options.executor
+    }
+
+    /// The files that images were read from, and what read them.
+    pub(crate) fn image_stamps(&self) -> (Arc<dyn Resolver>, Stamps) {
+        (self.options.resolver.clone(), self.textures.stamps())
     }
 
     pub(crate) fn revision(&self) -> Revision {

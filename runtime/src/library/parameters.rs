@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use matgraph_graph::{Animation, Code, Diagnostic, Value, ValueType};
 
 use super::Library;
-use crate::handles::InstanceKey;
+use crate::handles::{InstanceKey, name_hash};
 use crate::{Error, Instance, Param};
 
 impl Library {
@@ -27,7 +27,13 @@ impl Library {
             ));
         }
         let family = self.variant(key).family;
-        Ok(Param { library: self.id, family, index: index as u32, takes: PhantomData })
+        Ok(Param {
+            library: self.id,
+            family,
+            index: index as u32,
+            name_hash: name_hash(name),
+            takes: PhantomData,
+        })
     }
 
     /// Overrides a parameter, for an instance and its descendants. It looks up no name, and runs
@@ -39,15 +45,19 @@ impl Library {
         value: T,
     ) -> Result<(), Error> {
         let key = self.key(instance.into())?;
-        if (param.library, param.family) != (self.id, self.variant(key).family) {
+        let index = match param.family == self.variant(key).family {
+            true => Some(param.index as usize),
+            false => self.family(key).name_hashes.iter().position(|&hash| hash == param.name_hash),
+        };
+        let Some(index) = index.filter(|_| param.library == self.id) else {
             let message =
                 format!("this parameter is not one of `{}`", self.family(key).graph.name());
             let error = Diagnostic::error(Code::UnknownParameter, message);
             return Err(Error::NoSuchParameter(
                 error.with_help("look it up on this instance's template"),
             ));
-        }
-        self.set_checked(key, param.index as usize, &value.into())
+        };
+        self.set_checked(key, index, &value.into())
     }
 
     /// Overrides a parameter or a switch by its name.

@@ -43,8 +43,7 @@ impl Library {
     fn change_value(&mut self, root: InstanceKey, parameter: usize, value: Value) {
         self.instances.replace(root, parameter, Some(value));
         let variant = self.variant(root);
-        let (reached, chunks) =
-            (variant.plan(parameter).segments(), variant.compiled.program().chunks());
+        let (reached, chunks) = (variant.plan(parameter).segments(), variant.rows.chunks());
         let (record, mut row) = (&mut self.instances.records[root], self.table.row(slot(root)));
         for segment in segments(reached & !record.owned) {
             row[segment] = self.table.duplicate(row[segment], chunks[segment]);
@@ -106,7 +105,10 @@ impl Library {
                 .fold(0, |bits, entry| bits | variant.plan(entry.0).segments()),
             None => EVERY_SEGMENT,
         };
-        let (mut row, chunks) = (Row::default(), variant.compiled.program().chunks());
+        if parent.is_none() && variant.placed.is_none() {
+            self.unplaced.instances.push(key);
+        }
+        let (mut row, chunks) = (Row::default(), variant.rows.chunks());
         row[usize::from(FRAME)] = variant.frame_start;
         segments(owned).for_each(|segment| row[segment] = self.table.allocate(chunks[segment]));
         self.instances.records[key].owned = owned;
@@ -117,10 +119,8 @@ impl Library {
     pub(super) fn disown(&mut self, key: InstanceKey) -> Owned {
         let mut owned = Owned::default();
         for segment in segments(std::mem::take(&mut self.instances.records[key].owned)) {
-            owned[segment] = (
-                self.table.row(slot(key))[segment],
-                self.variant(key).compiled.program().chunks()[segment],
-            );
+            owned[segment] =
+                (self.table.row(slot(key))[segment], self.variant(key).rows.chunks()[segment]);
         }
         owned
     }
@@ -139,7 +139,7 @@ impl Library {
     fn run(&mut self, key: InstanceKey, picked: VariantKey, parameter: Option<usize>) {
         let (owned, variant) = (self.instances.records[key].owned, &self.variants[picked]);
         let plan = parameter.map_or(&variant.whole, |parameter| variant.plan(parameter));
-        let (preshader, row) = (variant.compiled.preshader(), self.table.row(slot(key)));
+        let (preshader, row) = (&variant.preshader, self.table.row(slot(key)));
         let value = |index| self.instances.value(key, index, &self.families[variant.family].graph);
         if plan.segments() & owned != 0 {
             preshader.run(plan, &mut self.registers, value);

@@ -11,16 +11,14 @@ pub struct Stats {
     pub templates: usize,
     /// Instances, each template's own included.
     pub instances: usize,
-    /// Distinct programs.
+    /// Distinct programs, before any are merged.
     pub programs: usize,
-    /// Shader modules of materials, over all passes.
+    /// Shader modules of materials, over all passes. The interpreter's count too.
     pub shaders: usize,
-    /// Render pipelines of materials, over all passes.
+    /// Render pipelines of those that are ready.
     pub pipelines: usize,
     /// Images on the GPU, without the host's.
     pub textures: usize,
-    /// Images that are still being read.
-    pub pending_textures: usize,
     /// Material bind groups.
     pub bind_groups: usize,
     /// The bytes of the table that hold rows.
@@ -40,13 +38,12 @@ impl Library {
     pub fn stats(&self) -> Stats {
         let [shaders, pipelines] = self.pipelines.counts();
         Stats {
-            templates: self.variants.len(),
+            templates: self.families.values().map(|family| family.variants.len()).sum(),
             instances: self.instances.live_count(),
-            programs: self.pipelines.programs.len(),
+            programs: self.programs.len(),
             shaders,
             pipelines,
             textures: self.textures.sizes().count(),
-            pending_textures: self.textures.pending(),
             bind_groups: self.bindings.group_count(),
             row_bytes: self.instances.records.len() as u64 * CHUNK_BYTES,
             value_bytes: self.table.value_bytes(),

@@ -57,6 +57,13 @@ impl Table {
         start
     }
 
+    /// A new segment with these values.
+    pub(crate) fn insert(&mut self, chunks: &[[f32; 4]]) -> u32 {
+        let start = self.allocate(chunks.len() as u32);
+        self.values.chunks[start as usize..][..chunks.len()].copy_from_slice(chunks);
+        start
+    }
+
     /// A new segment with the values of the one at `original`.
     pub(crate) fn duplicate(&mut self, original: u32, chunks: u32) -> u32 {
         let start = self.allocate(chunks);

@@ -7,6 +7,7 @@ pub(crate) mod picture;
 pub(crate) mod read;
 mod upload;
 
+use std::path::Path;
 use std::sync::Arc;
 
 use matgraph_codegen::Sampling;
@@ -16,6 +17,7 @@ use rustc_hash::FxHashMap;
 use self::upload::{Uploaded, Uploader};
 use crate::Options;
 use crate::pool::Pool;
+use crate::stamps::{Stamps, recording};
 use crate::workers::Workers;
 
 slotmap::new_key_type! {
@@ -59,10 +61,27 @@ impl ImageFile {
 
 pub(crate) struct Textures {
     uploader: Arc<Uploader>,
-    workers: Workers<(ImageKey, Option<Uploaded>, Diagnostics)>,
-    images: Pool<ImageKey, ImageFile, Option<Uploaded>>,
+    workers: Workers<Reading>,
+    images: Pool<ImageKey, ImageFile, Image>,
     hosts: FxHashMap<String, wgpu::TextureView>,
     stand_in: Uploaded,
+}
+
+#[derive(Default)]
+struct Image {
+    uploaded: Option<Uploaded>,
+    /// Its files, unless they are being read.
+    stamps: Stamps,
+    /// How often they have been. Only the last reading counts.
+    readings: u32,
+}
+
+struct Reading {
+    id: ImageKey,
+    number: u32,
+    uploaded: Option<Uploaded>,
+    stamps: Stamps,
+    warnings: Diagnostics,
 }
 
 fn from_host(view: &wgpu::TextureView) -> Uploaded {
@@ -98,15 +117,35 @@ impl Textures {
             ..Textures::new(device, queue, options)
         };
         for (id, file, image) in self.images.iter_mut() {
-            *image = None;
-            start(&mut self.workers, &self.uploader, id, file);
+            image.uploaded = None;
+            start(&mut self.workers, &self.uploader, (id, file), image);
         }
+    }
+
+    pub(crate) fn reload(&mut self, path: &Path) {
+        for (id, file, image) in self.images.iter_mut() {
+            if file.texture.path() == path || image.stamps.iter().any(|stamp| stamp.0 == path) {
+                start(&mut self.workers, &self.uploader, (id, file), image);
+            }
+        }
+    }
+
+    pub(crate) fn stamps(&self) -> Stamps {
+        self.images.iter().flat_map(|entry| entry.2.stamps.clone()).collect()
     }
 
     pub(crate) fn acquire(&mut self, sampling: &Sampling) -> Option<ImageKey> {
         let make = |id, file: &ImageFile| {
-            start(&mut self.workers, &self.uploader, id, file);
-            self.hosts.get(file.texture.host_name()?).map(from_host)
+            let mut image = Image {
+                uploaded: file
+                    .texture
+                    .host_name()
+                    .and_then(|name| self.hosts.get(name))
+                    .map(from_host),
+                ..Image::default()
+            };
+            start(&mut self.workers, &self.uploader, (id, file), &mut image);
+            image
         };
         (!sampling.texture.is_none()).then(|| self.images.acquire(ImageFile::of(sampling), make))
     }
@@ -135,17 +174,19 @@ impl Textures {
             None => self.hosts.remove(name),
         };
         let id = self.images.find(&ImageFile::host(name)).filter(|_| old.as_ref() != view)?;
-        self.images[id] = view.map(from_host);
+        self.images[id].uploaded = view.map(from_host);
         Some(id)
     }
 
     /// Takes in what the workers have read, and gives the images that changed.
     pub(crate) fn receive(&mut self, warnings: &mut Diagnostics) -> Vec<ImageKey> {
-        let take = |(id, uploaded, faults): (ImageKey, Option<Uploaded>, Diagnostics)| {
-            let image = self.images.get_mut(id)?;
-            warnings.extend(faults.iter().cloned());
-            *image = Some(uploaded?);
-            Some(id)
+        let take = |reading: Reading| {
+            let image =
+                self.images.get_mut(reading.id).filter(|image| image.readings == reading.number)?;
+            warnings.extend(reading.warnings);
+            image.stamps = reading.stamps;
+            image.uploaded = Some(reading.uploaded?);
+            Some(reading.id)
         };
         self.workers.take().into_iter().filter_map(take).collect()
     }
@@ -154,8 +195,8 @@ impl Textures {
         self.workers.finish();
     }
 
-    pub(crate) fn pending(&self) -> usize {
-        self.workers.pending()
+    pub(crate) fn progress(&self) -> [usize; 2] {
+        self.workers.progress()
     }
 
     pub(crate) fn is_hosts(&self, image: ImageKey) -> bool {
@@ -163,12 +204,15 @@ impl Textures {
     }
 
     pub(crate) fn view(&self, image: Option<ImageKey>) -> &wgpu::TextureView {
-        &image.and_then(|image| self.images.get(image)?.as_ref()).unwrap_or(&self.stand_in).view
+        &image
+            .and_then(|image| self.images.get(image)?.uploaded.as_ref())
+            .unwrap_or(&self.stand_in)
+            .view
     }
 
     /// `None` while the image is absent.
     pub(crate) fn tiles(&self, image: ImageKey) -> Option<[u32; 2]> {
-        self.images[image].as_ref().map(|image| image.tiles)
+        self.images[image].uploaded.as_ref().map(|image| image.tiles)
     }
 
     pub(crate) fn ids(&self) -> impl Iterator<Item = ImageKey> {
@@ -179,20 +223,26 @@ impl Textures {
     pub(crate) fn sizes(&self) -> impl Iterator<Item = u64> {
         self.images
             .iter()
-            .filter_map(|entry| Some(entry.2.as_ref()?.bytes))
+            .filter_map(|entry| Some(entry.2.uploaded.as_ref()?.bytes))
             .filter(|&bytes| bytes > 0)
     }
 }
 
 fn start(
-    workers: &mut Workers<(ImageKey, Option<Uploaded>, Diagnostics)>,
+    workers: &mut Workers<Reading>,
     uploader: &Arc<Uploader>,
-    id: ImageKey,
-    file: &ImageFile,
+    (id, file): (ImageKey, &ImageFile),
+    image: &mut Image,
 ) {
     if file.texture.host_name().is_none() {
-        let (uploader, file, mut warnings) =
-            (uploader.clone(), file.clone(), Diagnostics::default());
-        workers.start(move || (id, uploader.load(&file, &mut warnings), warnings));
+        (image.readings, image.stamps) = (image.readings + 1, Vec::new());
+        let (uploader, file, number, mut warnings) =
+            (uploader.clone(), file.clone(), image.readings, Diagnostics::default());
+        workers.start(move || {
+            let (uploaded, stamps) = recording(&uploader.options.resolver, |resolver| {
+                uploader.load(&file, resolver.as_ref(), &mut warnings)
+            });
+            Reading { id, number, uploaded, stamps, warnings }
+        });
     }
 }

@@ -1,6 +1,6 @@
 //! From a picture to a texture with its mip levels.
 
-use matgraph_graph::{Code, Diagnostic, Diagnostics, Transfer};
+use matgraph_graph::{Code, Diagnostic, Diagnostics, Resolver, Transfer};
 use wgpu::util::DeviceExt;
 
 use super::picture::Picture;
@@ -22,8 +22,13 @@ pub(super) struct Uploader {
 }
 
 impl Uploader {
-    pub(super) fn load(&self, file: &ImageFile, warnings: &mut Diagnostics) -> Option<Uploaded> {
-        let mut picture = warnings.keep(read::picture(file, self.options.resolver.as_ref()))?;
+    pub(super) fn load(
+        &self,
+        file: &ImageFile,
+        resolver: &dyn Resolver,
+        warnings: &mut Diagnostics,
+    ) -> Option<Uploaded> {
+        let mut picture = warnings.keep(read::picture(file, resolver))?;
         let (path, limit) = (file.texture.path(), self.device.limits().max_texture_dimension_2d);
         let too_large = |message: String| {
             Diagnostic::warning(Code::Limit, message).with_help("save it smaller").in_file(path)

@@ -2,15 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
-use matgraph::{DirectoryResolver, Evaluator, Input, Material, Options, Terminal, Type};
-use matgraph_render::{FileFormat, Frame, Gpu, Renderer, Rig, Scene, bake_on_cpu};
+use anyhow::{Context, bail, ensure};
+use matgraph::{DirectoryResolver, Evaluator, Input, Material, Options, Template, Terminal, Type};
+use matgraph_render::{FileFormat, Frame, Renderer, Rig, Scene, bake_on_cpu, contact_sheet};
 
 use crate::output::{Report, write_file};
 use crate::staging::Stage;
 
 /// The longest side of a picture.
 pub const LARGEST_SIZE: u32 = 8192;
+/// A sheet of this many takes 4 GiB while it is put together.
+const MOST_PIXELS: u64 = 1 << 27;
 
 #[derive(Clone, Copy, clap::ValueEnum, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -50,16 +52,15 @@ pub fn save(frame: &Frame, content: Content, path: &Path) -> anyhow::Result<()> 
     write_file(path, &frame.encode(format)?)
 }
 
-/// A renderer for rigs, which sample images at their largest level.
-pub fn rig_renderer(gpu: &Gpu) -> anyhow::Result<Renderer> {
-    let mut options = Options::default();
+/// These options for rigs, which sample images at their largest level.
+pub fn for_rigs(mut options: Options) -> Options {
     options.max_mip_level = 0;
-    Ok(Renderer::new(gpu, options)?)
+    options
 }
 
 /// Bakes an output to a file: on the CPU, without a renderer.
 pub fn bake(
-    renderer: Option<&mut Renderer>,
+    drawn: Option<(&mut Renderer, Template)>,
     output: &Material,
     size: u32,
     path: &Path,
@@ -76,11 +77,8 @@ pub fn bake(
         "`{}` is a surface, which `render` draws; name an output to bake",
         output.name()
     );
-    let frame = match renderer {
-        Some(renderer) => {
-            let template = add(renderer, output, report)?;
-            renderer.draw_rig(template, Rig::Square, size)?
-        }
+    let frame = match drawn {
+        Some((renderer, template)) => renderer.draw_rig(template, Rig::Square, size)?,
         None => {
             let evaluator = Evaluator::new(output, &DirectoryResolver::default())?;
             report.diagnostics(evaluator.warnings());
@@ -91,16 +89,27 @@ pub fn bake(
     save(&frame, if is_color { Content::Color } else { Content::Data }, path)
 }
 
-/// Adds a material, and prints what is wrong with its images.
+/// Adds materials, whose shaders are planned together, and prints what is wrong with their images.
+pub fn add_all<'m>(
+    renderer: &mut Renderer,
+    materials: impl IntoIterator<Item = &'m Material>,
+    report: &Report,
+) -> Vec<anyhow::Result<Template>> {
+    let add = |material: &Material| {
+        renderer.library.add(material).with_context(|| format!("cannot draw `{}`", material.name()))
+    };
+    let templates = materials.into_iter().map(add).collect();
+    renderer.library.wait();
+    report.diagnostics(&renderer.library.take_warnings());
+    templates
+}
+
 pub fn add(
     renderer: &mut Renderer,
     material: &Material,
     report: &Report,
-) -> anyhow::Result<matgraph::Template> {
-    let template = renderer.library.add(material);
-    renderer.library.wait();
-    report.diagnostics(&renderer.library.take_warnings());
-    template.with_context(|| format!("cannot draw `{}`", material.name()))
+) -> anyhow::Result<Template> {
+    add_all(renderer, [material], report).remove(0)
 }
 
 /// A scene in the studio: tone mapped for a PNG, and linear for the other formats.
@@ -119,16 +128,34 @@ pub fn studio(
 /// A material on a sphere, for the file at `path`.
 pub fn sphere(
     renderer: &mut Renderer,
-    material: &Material,
+    template: Template,
     (lighting, size): (Option<Lighting>, u32),
     stage: &Stage,
     path: &Path,
-    report: &Report,
 ) -> anyhow::Result<Frame> {
-    let template = add(renderer, material, report)?;
     match lighting {
         Some(Lighting::Sun) => Ok(renderer.draw_rig(template, Rig::Sun, size)?),
         Some(Lighting::Furnace) => Ok(renderer.draw_rig(template, Rig::Furnace, size)?),
         None => studio(renderer, &stage.dress(Scene::sphere(template)), [size; 2], path),
+    }
+}
+
+/// The side of each of so many pictures, if their sheet is not too large.
+pub fn tile_size(count: usize, wanted: Option<u32>) -> anyhow::Result<u32> {
+    let size = wanted.unwrap_or(if count == 1 { 512 } else { 192 });
+    let pixels = count as u64 * u64::from(size).pow(2);
+    ensure!(
+        pixels <= MOST_PIXELS,
+        "a sheet holds {MOST_PIXELS} pixels, and this one has {pixels}; lower --size"
+    );
+    Ok(size)
+}
+
+/// Saves the picture of the only material that was asked for, or else a labelled sheet.
+pub fn save_tiles(tiles: &[(String, Frame)], asked: usize, path: &Path) -> anyhow::Result<()> {
+    match (tiles, asked) {
+        ([], _) => bail!("nothing was drawn"),
+        ([(_, only)], 1) => save(only, Content::Color, path),
+        _ => save(&contact_sheet(tiles), Content::Color, path),
     }
 }

@@ -11,7 +11,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{adapter, bake, batch, check, compile, convert, nodes, render, stats};
+use crate::commands::{adapter, bake, batch, check, compile, convert, nodes, render, stats, watch};
 use crate::output::Report;
 
 /// Checks, compiles and draws materials.
@@ -36,7 +36,7 @@ Examples:
 enum Command {
     /// Lists every error and warning
     Check(check::Arguments),
-    /// Counts materials, and the programs and pipelines that they need
+    /// Shows which materials share a shader, and why
     Stats(stats::Arguments),
     /// Writes WGSL and a manifest, without a GPU
     Compile(compile::Arguments),
@@ -46,6 +46,8 @@ enum Command {
     Render(render::Arguments),
     /// Runs a list of bakes and renders in one process
     Batch(batch::Arguments),
+    /// Checks files whenever they are saved, and draws them again
+    Watch(watch::Arguments),
     /// Writes a file of any format as TOML, JSON or MaterialX
     Convert(convert::Arguments),
     /// Lists the nodes, or describes one
@@ -63,6 +65,7 @@ fn main() -> ExitCode {
         Command::Bake(arguments) => bake::run(&arguments, &report),
         Command::Render(arguments) => render::run(&arguments, &report),
         Command::Batch(arguments) => batch::run(&arguments, &report),
+        Command::Watch(arguments) => watch::run(&arguments),
         Command::Convert(arguments) => convert::run(&arguments, &report),
         Command::Nodes(arguments) => nodes::run(&arguments),
         Command::Adapter => adapter::run(),

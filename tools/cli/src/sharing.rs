@@ -1,45 +1,96 @@
 //! Which materials share a shader.
 
+use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use anyhow::ensure;
-use matgraph::Program;
+use matgraph::{
+    Assignment, Compiled, Cull, Material, Options, Planner, RenderState, Shader, ShaderOptions,
+};
 
-use crate::inputs::CompiledFile;
+use crate::inputs::{CompiledFile, File};
 
-pub struct Sharing<'f> {
-    /// In the order in which they are first used.
-    pub programs: Vec<&'f Program>,
-    pub materials: usize,
-    pub failed: usize,
-    /// For one pass: a shader needs one for each render state that it is drawn in.
-    pub pipelines: usize,
+#[derive(Clone, Copy, clap::Args)]
+pub struct Budget {
+    /// Make at most this many shaders, and leave what does not fit to the interpreter
+    #[arg(long, value_name = "N")]
+    budget: Option<usize>,
 }
 
-impl<'f> Sharing<'f> {
-    pub fn of(files: &'f [CompiledFile]) -> Sharing<'f> {
-        let mut states: HashMap<&Program, HashSet<_>> = HashMap::new();
-        let mut programs = Vec::new();
-        for (material, compiled) in files.iter().flat_map(CompiledFile::materials) {
-            let states = states.entry(compiled.program()).or_default();
-            programs.extend(states.is_empty().then_some(&**compiled.program()));
-            states.insert(material.state());
-        }
-        Sharing {
-            programs,
-            materials: files.iter().map(|file| file.compiled.len()).sum(),
-            failed: files.iter().map(|file| file.file.document.failed).sum(),
-            pipelines: states.values().map(HashSet::len).sum(),
-        }
+pub struct Member<'f> {
+    pub file: &'f File,
+    pub material: &'f Material,
+    pub compiled: &'f Compiled,
+    pub assignment: Assignment,
+}
+
+pub struct Sharing<'f> {
+    /// In the order of the files.
+    pub members: Vec<Member<'f>>,
+}
+
+impl Budget {
+    pub fn options(self) -> Options {
+        let mut options = Options::default();
+        options.shader_budget = self.budget;
+        options
     }
 }
 
-/// Each program is a shader of its own, so a budget can only be checked.
-pub fn check_budget(shaders: usize, budget: Option<usize>) -> anyhow::Result<()> {
-    let budget = budget.unwrap_or(usize::MAX);
-    ensure!(
-        shaders <= budget,
-        "these materials need {shaders} shaders, over the budget of {budget}; programs are not merged"
-    );
-    Ok(())
+impl Member<'_> {
+    pub fn full_name(&self) -> String {
+        self.file.full_name(self.material.name())
+    }
+}
+
+impl<'f> Sharing<'f> {
+    pub fn of(files: &'f [CompiledFile], Budget { budget }: Budget) -> Sharing<'f> {
+        let all =
+            || files.iter().flat_map(|file| file.materials().map(|entry| (&file.file, entry)));
+        let mut planner =
+            Planner::new(&matgraph_render::shader_options(ShaderOptions::default()), budget);
+        let assignments =
+            planner.assign(&all().map(|(_, (_, compiled))| compiled).collect::<Vec<_>>());
+        let member = |((file, (material, compiled)), assignment)| Member {
+            file,
+            material,
+            compiled,
+            assignment,
+        };
+        Sharing { members: all().zip(assignments).map(member).collect() }
+    }
+
+    /// Each shader with its materials, from the one that has most.
+    pub fn groups(&self) -> Vec<(&Shader, Vec<&Member<'f>>)> {
+        let mut groups: HashMap<&Shader, Vec<_>> = HashMap::new();
+        self.members
+            .iter()
+            .for_each(|member| groups.entry(member.assignment.shader()).or_default().push(member));
+        let mut groups: Vec<_> = groups.into_iter().collect();
+        groups.sort_by_key(|(shader, members)| (Reverse(members.len()), shader.key()));
+        groups
+    }
+
+    pub fn programs(&self) -> usize {
+        self.members.iter().map(|member| member.compiled.program()).collect::<HashSet<_>>().len()
+    }
+
+    /// For one pass: a shader needs one for each render state that it is drawn in.
+    pub fn pipelines(&self) -> usize {
+        let pipeline = |member: &'_ Member<'_>| {
+            (member.assignment.shader().key(), in_pipeline(member.material.state()))
+        };
+        self.members.iter().map(pipeline).collect::<HashSet<_>>().len()
+    }
+}
+
+pub fn name(shader: &Shader) -> String {
+    if shader.is_interpreter() { "interpreter".into() } else { shader.key().to_string() }
+}
+
+/// Defaults are filled in, and what only a draw needs is left out.
+fn in_pipeline(mut state: RenderState) -> RenderState {
+    (state.preset, state.cull) = (Some(state.preset()), state.cull.or(Some(Cull::Back)));
+    (state.priority, state.deferred) = (None, None);
+    state.stencil.iter_mut().for_each(|stencil| stencil.reference = 0);
+    state
 }

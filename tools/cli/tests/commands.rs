@@ -1,7 +1,8 @@
 //! The command-line contract, tried on the built program.
 
+use std::io::{BufRead, BufReader};
 use std::path::Path;
-use std::process::Output;
+use std::process::{Command, Output, Stdio};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
@@ -43,10 +44,15 @@ impl Project {
         std::fs::read(self.0.path().join(name)).unwrap()
     }
 
+    fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_matgraph"));
+        command.args(line.split(' ')).current_dir(self.0.path());
+        command
+    }
+
     #[track_caller]
     fn run(&self, line: &str, status: i32) -> Output {
-        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_matgraph"));
-        let output = command.args(line.split(' ')).current_dir(self.0.path()).output().unwrap();
+        let output = self.command(line).output().unwrap();
         assert_eq!(output.status.code(), Some(status), "{line}: {}", messages(&output));
         output
     }
@@ -93,6 +99,35 @@ fn stats_counts_programs_and_render_states() {
     let stats = Project::new().json("stats in --json", 0);
     let keys = ["materials", "failed", "programs", "shaders", "interpreted", "pipelines"];
     assert_eq!(keys.map(|key| stats[key].as_u64().unwrap()), [3, 0, 2, 2, 0, 3]);
+}
+
+#[test]
+fn stats_keeps_to_a_budget_and_says_why() {
+    let stats = Project::new().json("stats in --json --budget 1", 0);
+    assert_eq!((&stats["shaders"], &stats["interpreted"]), (&json!(1), &json!(0)));
+    let noisy = stats["assignments"][1]["explanation"].as_str().unwrap();
+    assert!(noisy.contains("switch of 2 programs") && noisy.contains("`perlin`"), "{noisy}");
+}
+
+#[test]
+fn watch_draws_again_after_a_save_and_reports_a_broken_one() {
+    let project = Project::new();
+    let mut command = project.command("watch in/ramp.mat.toml --size 4 -o out.npy");
+    let mut child = command.stderr(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(child.stderr.take().unwrap()).lines().map(Result::unwrap);
+    let mut next = || {
+        let said: Vec<String> =
+            lines.by_ref().take_while(|line| !line.starts_with("watching")).collect();
+        (said.concat().contains("error["), project.floats("out.npy")[21])
+    };
+    let mut seen = vec![next()];
+    for green in ["0.25", "oops"] {
+        project.write("in/ramp.mat.toml", &RAMP.replace("0.5", green));
+        seen.push(next());
+    }
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert_eq!(seen, [(false, 0.5), (false, 0.25), (true, 0.25)]);
 }
 
 #[test]
@@ -149,10 +184,15 @@ fn batch_runs_the_other_jobs_when_one_fails() {
         { "command": "bake", "file": "in/ramp.mat.toml", "element": "ramp", "size": 2, "out": "1.npy" },
     ]);
     project.write("jobs.json", &jobs.to_string());
-    for evaluator in ["compiled", "cpu"] {
+    for (evaluator, interpreted) in
+        [("compiled", 0), ("compiled --budget 1", 0), ("interpreted", 1), ("cpu", 0)]
+    {
         project.write("1.npy", "");
         let output = project.run(&format!("batch jobs.json --evaluator {evaluator}"), 1);
-        assert!(messages(&output).contains("2 jobs, 1 failed"));
+        let counts = format!(
+            "2 jobs, 1 failed; 1 had per-pixel code, and the interpreter ran {interpreted}"
+        );
+        assert!(messages(&output).contains(&counts));
         assert_eq!(project.floats("1.npy"), BAKED.as_flattened());
     }
 }

@@ -19,7 +19,7 @@ mod sheet;
 mod sky;
 
 pub use glam;
-use matgraph::{Instance, Library, Options};
+use matgraph::{Instance, Library, Options, RenderState};
 
 pub use self::error::Error;
 pub use self::frame::{FileFormat, Frame};
@@ -70,9 +70,22 @@ impl Renderer {
         Ok(())
     }
 
-    /// Draws a scene, once its images are read. The result is linear radiance.
+    /// Warms the interpreter for these states, in every pass of scenes: those that have been drawn,
+    /// and each other one when it first is.
+    pub fn warm(
+        &mut self,
+        states: impl IntoIterator<Item = impl Into<RenderState>>,
+    ) -> Result<(), Error> {
+        self.resources.passes.warm(&mut self.library, states.into_iter().map(Into::into).collect())
+    }
+
+    /// Draws a scene, once its images and pipelines are ready. The result is linear radiance.
     pub fn draw(&mut self, scene: &Scene, size: [u32; 2]) -> Result<Frame, Error> {
-        self.library.wait();
+        self.blocking(|renderer| renderer.glimpse(scene, size))
+    }
+
+    /// As [`draw`](Renderer::draw), with whatever is ready now.
+    pub fn glimpse(&mut self, scene: &Scene, size: [u32; 2]) -> Result<Frame, Error> {
         let mut recording =
             Recording::new(&self.gpu, &mut self.library, &mut self.resources, scene, size);
         let radiance = recording.scene()?;
@@ -93,9 +106,8 @@ impl Renderer {
 
     /// Draws a scene for a screen: tone mapped, with four samples in each pixel.
     pub fn photograph(&mut self, scene: &Scene, size: [u32; 2]) -> Result<Frame, Error> {
-        self.library.wait();
         let target = self.gpu.target(passes::COLOR, size.map(|side| side.saturating_mul(2)), 1)?;
-        self.present(scene, &target)?;
+        self.blocking(|renderer| renderer.present(scene, &target))?;
         Ok(self.gpu.read(target.texture())?.halved())
     }
 
@@ -106,12 +118,21 @@ impl Renderer {
         rig: Rig,
         size: u32,
     ) -> Result<Frame, Error> {
-        self.library.wait();
-        self.rigs.draw(&self.gpu, &mut self.library, material.into(), rig, size)
+        self.blocking(|Renderer { rigs, gpu, library, .. }| {
+            rigs.draw(gpu, library, material.into(), rig, size)
+        })
     }
 
     /// How many draw calls the meshes of the last scene took, over all passes.
     pub fn draw_calls(&self) -> usize {
         self.draw_calls
+    }
+
+    fn blocking<T>(&mut self, work: impl FnOnce(&mut Renderer) -> T) -> T {
+        self.library.wait();
+        self.library.set_blocking(true);
+        let result = work(self);
+        self.library.set_blocking(false);
+        result
     }
 }

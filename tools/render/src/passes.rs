@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use matgraph::{
-    DepthBias, Feature, Library, MemoryResolver, Pass, PassDescriptor, PassSource, Script,
-    ShaderOptions,
+    DepthBias, Feature, Library, MemoryResolver, Pass, PassDescriptor, PassSource, RenderState,
+    Script, ShaderOptions,
 };
 use wgpu::{BindingType, SamplerBindingType, TextureFormat, TextureSampleType};
 
@@ -50,6 +50,7 @@ pub(crate) struct Passes {
     pub(crate) gbuffer: wgpu::BindGroupLayout,
     pub(crate) picture: wgpu::BindGroupLayout,
     added: HashMap<Variant, Pass>,
+    warm_states: Vec<RenderState>,
 }
 
 /// These options, with the renderer's features and shading paths.
@@ -101,6 +102,7 @@ impl Passes {
             gbuffer: gpu.layout(&[loaded; 5]),
             picture: gpu.layout(&[loaded]),
             added: HashMap::new(),
+            warm_states: Vec::new(),
         }
     }
 
@@ -110,7 +112,20 @@ impl Passes {
         }
         let pass = library.add_pass(self.describe(variant))?;
         self.added.insert(variant, pass);
+        library.warm(pass, self.warm_states.iter().copied())?;
         Ok(pass)
+    }
+
+    pub(crate) fn warm(
+        &mut self,
+        library: &mut Library,
+        states: Vec<RenderState>,
+    ) -> Result<(), Error> {
+        self.warm_states = states;
+        Ok(self
+            .added
+            .values()
+            .try_for_each(|&pass| library.warm(pass, self.warm_states.iter().copied()))?)
     }
 
     fn describe(&self, variant: Variant) -> PassDescriptor {

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use matgraph_render::Gpu;
+use matgraph::Options;
+use matgraph_render::{Gpu, Renderer};
 
 use crate::output::Report;
 use crate::{drawing, inputs};
@@ -24,6 +25,13 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
     let output = inputs::load_one(&arguments.file, Some(&arguments.element), report)?;
-    let mut renderer = drawing::rig_renderer(&Gpu::new()?)?;
-    drawing::bake(Some(&mut renderer), &output, arguments.size, &arguments.output, report)
+    let mut renderer = Renderer::new(&Gpu::new()?, drawing::for_rigs(Options::default()))?;
+    let template = drawing::add(&mut renderer, &output, report)?;
+    drawing::bake(
+        Some((&mut renderer, template)),
+        &output,
+        arguments.size,
+        &arguments.output,
+        report,
+    )
 }

@@ -1,16 +1,16 @@
 //! `matgraph batch`
 
 use std::path::PathBuf;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, bail, ensure};
-use matgraph::Options;
+use matgraph::{Material, Program, ShaderOptions, Template, compile_for};
 use matgraph_render::{Gpu, Renderer};
 
 use crate::drawing::{self, Content, LARGEST_SIZE, Lighting};
 use crate::inputs;
 use crate::output::{Report, counted, note};
-use crate::sharing::check_budget;
+use crate::sharing::Budget;
 use crate::staging::Stage;
 
 const MOST_DEVICES: usize = 4;
@@ -23,16 +23,15 @@ pub struct Arguments {
     /// What runs the graphs
     #[arg(long, default_value = "compiled")]
     evaluator: EvaluatorName,
-    /// Fail if the materials need more shaders than this
-    #[arg(long, value_name = "N")]
-    budget: Option<usize>,
+    #[command(flatten)]
+    budget: Budget,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum EvaluatorName {
     /// Generated WGSL
     Compiled,
-    /// Reserved: this version has no GPU interpreter
+    /// Bytecode on the GPU, for all that the interpreter can run
     Interpreted,
     /// No GPU, for bakes only
     Cpu,
@@ -56,10 +55,17 @@ enum JobKind {
     Render,
 }
 
-/// One thread's renderers. Each thread has a device, since a driver may compile one shader at a time.
-struct Renderers {
-    rigs: Renderer,
-    studio: Renderer,
+struct Loaded {
+    index: usize,
+    job: Job,
+    material: Material,
+    program: Arc<Program>,
+}
+
+/// What became of a job that was done.
+struct Done {
+    has_pixel_code: bool,
+    is_interpreted: bool,
 }
 
 pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
@@ -70,30 +76,19 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
     };
     let listed = read()
         .with_context(|| format!("cannot read `{}` as a list of jobs", arguments.jobs.display()))?;
-    let needs_gpu = match arguments.evaluator {
-        EvaluatorName::Compiled => true,
-        EvaluatorName::Cpu => false,
-        EvaluatorName::Interpreted => {
-            bail!("this version has no GPU interpreter; use `compiled` or `cpu`")
-        }
+    let (total, mut options) = (listed.len(), arguments.budget.options());
+    let load = |(index, listed)| {
+        report.keep(load(index, listed, report).with_context(|| format!("job {index} failed")))
     };
+    let mut jobs: Vec<Loaded> = listed.into_iter().enumerate().filter_map(load).collect();
 
-    let total = listed.len();
-    let load = |(index, listed): (usize, serde_json::Value)| {
-        let job = serde_json::from_value::<Job>(listed).map_err(anyhow::Error::from);
-        let loaded = job.and_then(|job| {
-            Ok((inputs::load_one(&job.file, job.element.as_deref(), report)?, job))
-        });
-        let compiled = loaded.and_then(|(material, job)| {
-            Ok((matgraph::compile(&material)?.program().key(), index, material, job))
-        });
-        report.keep(compiled.with_context(|| format!("job {index} failed")))
-    };
-    let mut jobs: Vec<_> = listed.into_iter().enumerate().filter_map(load).collect();
-    // Jobs that share a program go to one thread, which builds its pipeline once.
-    jobs.sort_by_key(|job| job.0);
-    let mut groups: Vec<_> = jobs.chunk_by(|a, b| a.0 == b.0).collect();
-    check_budget(groups.len(), arguments.budget)?;
+    // Jobs that share a program go to one thread, which builds its pipeline once. A budget is for all.
+    jobs.sort_by_key(|job| job.program.key());
+    if arguments.evaluator == EvaluatorName::Interpreted {
+        options.shader_budget = Some(0);
+    }
+    let is_one_plan = options.shader_budget.is_some_and(|budget| budget > 0);
+    let mut groups: Vec<_> = jobs.chunk_by(|a, b| is_one_plan || a.program == b.program).collect();
     groups.sort_by_key(|group| group.len());
 
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
@@ -102,63 +97,98 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
         .build()?;
     let groups = Mutex::new(groups);
     let next = || groups.lock().expect("no thread panics while it takes jobs").pop();
-    let work = |_: rayon::BroadcastContext<'_>| -> anyhow::Result<usize> {
-        let mut renderers = needs_gpu.then(Renderers::new).transpose()?;
-        let run = |(_, index, material, job): &(_, usize, _, Job)| {
-            report.keep(
-                job.run(material, renderers.as_mut(), report)
-                    .with_context(|| format!("job {index} failed")),
-            )
-        };
-        Ok(std::iter::from_fn(next).flatten().filter_map(run).count())
+    // Each thread has a device, since a driver may compile one shader at a time.
+    let work = |_: rayon::BroadcastContext<'_>| -> anyhow::Result<Vec<Done>> {
+        let gpu = (arguments.evaluator != EvaluatorName::Cpu).then(Gpu::new).transpose()?;
+        let renderer = |options| gpu.as_ref().map(|gpu| Renderer::new(gpu, options)).transpose();
+        let (mut rigs, mut studio) =
+            (renderer(drawing::for_rigs(options.clone()))?, renderer(options.clone())?);
+        let mut done = Vec::new();
+        while let Some(group) = next() {
+            let (on_rigs, in_studio): (Vec<_>, Vec<_>) = group.iter().partition(|loaded| {
+                matches!(loaded.job.command, JobKind::Bake) || loaded.job.rig.is_some()
+            });
+            done.extend(run_all(&on_rigs, rigs.as_mut(), report).into_iter().chain(run_all(
+                &in_studio,
+                studio.as_mut(),
+                report,
+            )));
+        }
+        Ok(done)
     };
-    let done: usize = threads.broadcast(work).into_iter().sum::<anyhow::Result<_>>()?;
-    note(format_args!("{}, {} failed", counted(total, "job"), total - done));
+    let done: Vec<Done> = threads
+        .broadcast(work)
+        .into_iter()
+        .collect::<anyhow::Result<Vec<_>>>()?
+        .into_iter()
+        .flatten()
+        .collect();
+    let with_code = || done.iter().filter(|done| done.has_pixel_code);
+    note(format_args!(
+        "{}, {} failed; {} had per-pixel code, and the interpreter ran {} of those",
+        counted(total, "job"),
+        total - done.len(),
+        with_code().count(),
+        with_code().filter(|done| done.is_interpreted).count(),
+    ));
     Ok(())
 }
 
-impl Renderers {
-    fn new() -> anyhow::Result<Renderers> {
-        let gpu = &Gpu::new()?;
-        Ok(Renderers {
-            rigs: drawing::rig_renderer(gpu)?,
-            studio: Renderer::new(gpu, Options::default())?,
-        })
-    }
+fn load(index: usize, listed: serde_json::Value, report: &Report) -> anyhow::Result<Loaded> {
+    let job: Job = serde_json::from_value(listed)?;
+    ensure!((1..=LARGEST_SIZE).contains(&job.size), "`size` must be from 1 to {LARGEST_SIZE}");
+    let material = inputs::load_one(&job.file, job.element.as_deref(), report)?;
+    let options = matgraph_render::shader_options(ShaderOptions::default());
+    Ok(Loaded {
+        index,
+        program: compile_for(&material, &options)?.program().clone(),
+        job,
+        material,
+    })
 }
 
-impl Job {
+/// Adds all of the materials before it draws any.
+fn run_all(jobs: &[&Loaded], mut renderer: Option<&mut Renderer>, report: &Report) -> Vec<Done> {
+    let materials = jobs.iter().map(|loaded| &loaded.material);
+    let mut templates = renderer
+        .as_mut()
+        .map(|renderer| drawing::add_all(renderer, materials, report))
+        .into_iter()
+        .flatten();
+    let run = |loaded: &&Loaded| {
+        let done = templates
+            .next()
+            .transpose()
+            .and_then(|template| loaded.run(renderer.as_deref_mut().zip(template), report));
+        report.keep(done.with_context(|| format!("job {} failed", loaded.index)))
+    };
+    jobs.iter().filter_map(run).collect()
+}
+
+impl Loaded {
     fn run(
         &self,
-        material: &matgraph::Material,
-        renderers: Option<&mut Renderers>,
+        mut drawn: Option<(&mut Renderer, Template)>,
         report: &Report,
-    ) -> anyhow::Result<()> {
-        ensure!((1..=LARGEST_SIZE).contains(&self.size), "`size` must be from 1 to {LARGEST_SIZE}");
-        let renderer = match (self.command, renderers) {
-            (JobKind::Bake, renderers) => {
-                return drawing::bake(
-                    renderers.map(|all| &mut all.rigs),
-                    material,
-                    self.size,
-                    &self.out,
-                    report,
-                );
+    ) -> anyhow::Result<Done> {
+        let Job { command, size, rig, ref out, .. } = self.job;
+        let assignment = drawn
+            .as_mut()
+            .map(|(renderer, template)| renderer.library.assignment(*template))
+            .transpose()?;
+        let is_interpreted =
+            assignment.is_some_and(|assignment| assignment.shader().is_interpreter());
+        match (command, drawn) {
+            (JobKind::Bake, drawn) => drawing::bake(drawn, &self.material, size, out, report)?,
+            (JobKind::Render, Some((renderer, template))) => {
+                let frame =
+                    drawing::sphere(renderer, template, (rig, size), &Stage::default(), out)?;
+                drawing::save(&frame, Content::Color, out)?;
             }
-            (JobKind::Render, Some(all)) if self.rig.is_some() => &mut all.rigs,
-            (JobKind::Render, Some(all)) => &mut all.studio,
             (JobKind::Render, None) => {
                 bail!("the CPU evaluator only bakes; use `--evaluator compiled`")
             }
-        };
-        let frame = drawing::sphere(
-            renderer,
-            material,
-            (self.rig, self.size),
-            &Stage::default(),
-            &self.out,
-            report,
-        )?;
-        drawing::save(&frame, Content::Color, &self.out)
+        }
+        Ok(Done { has_pixel_code: !self.program.is_constant(), is_interpreted })
     }
 }

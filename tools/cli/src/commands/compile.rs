@@ -3,13 +3,13 @@
 use std::num::NonZero;
 use std::path::PathBuf;
 
-use matgraph::{Descriptor, Material, Program, ShaderOptions};
+use matgraph::{Descriptor, Material, Shader, ShaderOptions};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
 use crate::inputs;
 use crate::output::{Report, counted, note, write_file};
-use crate::sharing::{Sharing, check_budget};
+use crate::sharing::{self, Budget, Member, Sharing};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -22,9 +22,8 @@ pub struct Arguments {
     /// Make each file a complete shader for this pass
     #[arg(long)]
     pass: Option<PassName>,
-    /// Fail if the materials need more shaders than this
-    #[arg(long, value_name = "N")]
-    budget: Option<usize>,
+    #[command(flatten)]
+    budget: Budget,
     /// How many threads to use [default: one for each core]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZero<u8>>,
@@ -43,43 +42,38 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
     let threads = arguments.jobs.map_or(0, |jobs| jobs.get().into());
     rayon::ThreadPoolBuilder::new().num_threads(threads).build_global()?;
     let files = inputs::load_reporting(&arguments.paths, report);
-    let sharing = Sharing::of(&files);
-    check_budget(sharing.programs.len(), arguments.budget)?;
+    let sharing = Sharing::of(&files, arguments.budget);
 
     let pass = arguments.pass.map(|PassName::Forward| matgraph_render::forward_source());
     let options = matgraph_render::shader_options(ShaderOptions::default());
-    sharing.programs.par_iter().try_for_each(|program| {
+    sharing.groups().par_iter().try_for_each(|(shader, _)| {
         if !arguments.no_validate {
-            program.validate(pass.as_ref(), &options)?;
+            shader.validate(pass.as_ref(), &options)?;
         }
         write_file(
-            &arguments.output.join(file_name(program)),
-            program.wgsl(pass.as_ref(), &options)?.as_bytes(),
+            &arguments.output.join(file_name(shader)),
+            shader.wgsl(pass.as_ref(), &options)?.as_bytes(),
         )
     })?;
 
-    let entries = files.iter().flat_map(|file| {
-        file.materials().map(|(material, compiled)| {
+    let entries = sharing.members.iter().map(|member| { let Member { material, compiled, .. } = member;
             json!({
-                "name": file.file.full_name(material.name()),
-                "file": file.file.path.to_string_lossy(),
-                "shader": file_name(compiled.program()),
+                "name": member.full_name(),
+                "file": member.file.path.to_string_lossy(),
+                "shader": file_name(member.assignment.shader()),
                 "state": material.state().preset().name(),
                 "double_sided": material.state().is_double_sided(),
-                "parameters": compiled.parameters().map(|descriptor| parameter(material, descriptor)).collect::<Value>(),
-            })
-        })
-    });
+                "parameters": compiled.parameters().map(|descriptor| parameter(material, descriptor)).collect::<Value>(), }) });
     let manifest = json!({ "materials": entries.collect::<Value>() });
     write_file(&arguments.output.join("manifest.json"), format!("{manifest:#}\n").as_bytes())?;
     let (materials, shaders) =
-        (counted(sharing.materials, "material"), counted(sharing.programs.len(), "shader"));
+        (counted(sharing.members.len(), "material"), counted(sharing.groups().len(), "shader"));
     note(format_args!("{materials}, {shaders} in {}", arguments.output.display()));
     Ok(())
 }
 
-fn file_name(program: &Program) -> String {
-    format!("{}.wgsl", program.key())
+fn file_name(shader: &Shader) -> String {
+    format!("{}.wgsl", sharing::name(shader))
 }
 
 fn parameter(material: &Material, descriptor: Descriptor<'_>) -> Value {

@@ -9,3 +9,4 @@ pub mod convert;
 pub mod nodes;
 pub mod render;
 pub mod stats;
+pub mod watch;

@@ -4,12 +4,13 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use anyhow::{Context, bail, ensure};
-use matgraph::{Loader, Material, Options};
-use matgraph_render::{Gpu, Model, Renderer, contact_sheet};
+use matgraph::{Loader, Material};
+use matgraph_render::{Gpu, Model, Renderer};
 
 use crate::drawing::{self, Content, Lighting};
 use crate::inputs;
 use crate::output::{Report, counted, note};
+use crate::sharing::Budget;
 use crate::staging::Staging;
 
 #[derive(clap::Args)]
@@ -31,13 +32,12 @@ pub struct Arguments {
     animation: Option<String>,
     #[command(flatten)]
     staging: Staging,
+    #[command(flatten)]
+    budget: Budget,
     /// A .png, .exr or .npy file
     #[arg(short, long, value_name = "OUT", value_parser = drawing::picture_path)]
     output: PathBuf,
 }
-
-/// A sheet of this many takes 4 GiB while it is put together.
-const MOST_PIXELS: u64 = 1 << 27;
 
 pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
     if let ([path], None, None) = (&arguments.paths[..], &arguments.element, arguments.rig)
@@ -58,36 +58,27 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
         None => labelled(&arguments.paths, report),
     };
     ensure!(!materials.is_empty(), "there is no material to draw");
-    let size = arguments.size.unwrap_or(if materials.len() == 1 { 512 } else { 192 });
-    let pixels = materials.len() as u64 * u64::from(size).pow(2);
-    ensure!(
-        pixels <= MOST_PIXELS,
-        "a sheet holds {MOST_PIXELS} pixels, and this one has {pixels}; lower --size"
-    );
+    let size = drawing::tile_size(materials.len(), arguments.size)?;
 
-    let gpu = Gpu::new()?;
-    let mut renderer = match arguments.rig {
-        Some(_) => drawing::rig_renderer(&gpu)?,
-        None => Renderer::new(&gpu, Options::default())?,
-    };
+    let options = arguments.budget.options();
+    let options = if arguments.rig.is_some() { drawing::for_rigs(options) } else { options };
+    let mut renderer = Renderer::new(&Gpu::new()?, options)?;
+    let templates = drawing::add_all(&mut renderer, materials.iter().map(|entry| &entry.1), report);
     let stage = arguments.staging.build(&mut renderer, report)?;
-    let draw = |(label, material): &(String, Material)| {
-        let frame = drawing::sphere(
-            &mut renderer,
-            material,
-            (arguments.rig, size),
-            &stage,
-            &arguments.output,
-            report,
-        );
+    let draw = |((label, _), template): (&(String, Material), anyhow::Result<_>)| {
+        let frame = template.and_then(|template| {
+            drawing::sphere(
+                &mut renderer,
+                template,
+                (arguments.rig, size),
+                &stage,
+                &arguments.output,
+            )
+        });
         Some((label.clone(), report.keep(frame)?))
     };
-    let tiles: Vec<_> = materials.iter().filter_map(draw).collect();
-    match (&tiles[..], materials.len()) {
-        ([], _) => bail!("nothing was drawn"),
-        ([(_, only)], 1) => drawing::save(only, Content::Color, &arguments.output)?,
-        _ => drawing::save(&contact_sheet(&tiles), Content::Color, &arguments.output)?,
-    }
+    let tiles: Vec<_> = materials.iter().zip(templates).filter_map(draw).collect();
+    drawing::save_tiles(&tiles, materials.len(), &arguments.output)?;
     summarize(arguments, &renderer, tiles.len());
     Ok(())
 }
@@ -99,11 +90,11 @@ fn draw_model(
     materials: &[Material],
     report: &Report,
 ) -> anyhow::Result<()> {
-    let mut renderer = Renderer::new(&Gpu::new()?, Options::default())?;
-    let add = |material: &Material| {
-        Some((material.gltf_index()?, report.keep(drawing::add(&mut renderer, material, report))?))
-    };
-    let templates: HashMap<_, _> = materials.iter().filter_map(add).collect();
+    let mut renderer = Renderer::new(&Gpu::new()?, arguments.budget.options())?;
+    let added = materials.iter().zip(drawing::add_all(&mut renderer, materials, report));
+    let templates: HashMap<_, _> = added
+        .filter_map(|(material, template)| Some((material.gltf_index()?, report.keep(template)?)))
+        .collect();
     let stage = arguments.staging.build(&mut renderer, report)?;
     let mut scene =
         stage.dress(model.scene(|index| templates.get(&index).map(|&template| template.into())));

@@ -1,74 +1,81 @@
 //! `matgraph stats`
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use matgraph::Shader;
 use serde_json::{Value, json};
 
 use crate::inputs;
 use crate::output::{Report, counted, note, print};
-use crate::sharing::{Sharing, check_budget};
+use crate::sharing::{self, Budget, Member, Sharing};
 
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Files or directories
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Print the counts as JSON
+    /// Print JSON
     #[arg(long)]
     json: bool,
-    /// Fail if the materials need more shaders than this
-    #[arg(long, value_name = "N")]
-    budget: Option<usize>,
+    #[command(flatten)]
+    budget: Budget,
 }
-
-const NAMES_SHOWN: usize = 3;
 
 pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
     let files = inputs::load_reporting(&arguments.paths, report);
-    let Sharing { mut programs, materials, failed, pipelines } = Sharing::of(&files);
-    let mut users: HashMap<_, Vec<_>> = HashMap::new();
-    for file in &files {
-        for (material, compiled) in file.materials() {
-            users
-                .entry(&**compiled.program())
-                .or_default()
-                .push((material.name(), file.file.full_name(material.name())));
-        }
-    }
-    programs.sort_by_key(|program| std::cmp::Reverse(users[program].len()));
-
+    let sharing = Sharing::of(&files, arguments.budget);
+    let (groups, materials) = (sharing.groups(), sharing.members.len());
+    let failed: usize = files.iter().map(|file| file.file.document.failed).sum();
+    let shaders = groups.iter().filter(|group| !group.0.is_interpreter()).count();
+    let interpreted =
+        groups.iter().find(|group| group.0.is_interpreter()).map_or(0, |group| group.1.len());
     if arguments.json {
-        let groups = programs.iter().map(|program| {
-            let names: Value = users[program].iter().map(|user| user.1.as_str()).collect();
-            json!({ "program": program.key().to_string(), "materials": names })
-        });
         let counts = json!({
             "materials": materials,
             "failed": failed,
-            "programs": programs.len(),
-            "shaders": programs.len(),
-            "interpreted": 0,
-            "pipelines": pipelines,
-            "groups": groups.collect::<Value>(),
+            "programs": sharing.programs(),
+            "shaders": shaders,
+            "interpreted": interpreted,
+            "pipelines": sharing.pipelines(),
+            "assignments": sharing.members.iter().map(assignment).collect::<Value>(),
         });
-        print(format_args!("{counts:#}"))?;
-    } else {
-        for program in &programs {
-            let users = &users[program];
-            let names: Vec<&str> = users.iter().map(|user| user.0).take(NAMES_SHOWN).collect();
-            let more = if users.len() > NAMES_SHOWN { ", …" } else { "" };
-            note(format_args!(
-                "{:.8} {:>5}  {}{more}",
-                program.key().to_string(),
-                users.len(),
-                names.join(", ")
-            ));
-        }
-        let [materials, programs, pipelines] =
-            [(materials, "material"), (programs.len(), "program"), (pipelines, "pipeline")]
-                .map(|(count, noun)| counted(count, noun));
-        note(format_args!("{materials}, {failed} failed, {programs}, {pipelines}"));
+        return print(format_args!("{counts:#}"));
     }
-    check_budget(programs.len(), arguments.budget)
+    groups.iter().for_each(|(shader, members)| explain(shader, members));
+    let [materials, programs, shaders, pipelines] = [
+        (materials, "material"),
+        (sharing.programs(), "program"),
+        (shaders, "shader"),
+        (sharing.pipelines(), "pipeline"),
+    ]
+    .map(|(count, noun)| counted(count, noun));
+    note(format_args!(
+        "{materials}, {failed} failed, {programs}, {shaders}, {interpreted} interpreted, {pipelines}"
+    ));
+    Ok(())
+}
+
+fn assignment(member: &Member<'_>) -> Value {
+    json!({
+        "material": member.full_name(),
+        "program": member.compiled.program().key().to_string(),
+        "shader": sharing::name(member.assignment.shader()),
+        "explanation": member.assignment.explanation(),
+    })
+}
+
+fn explain(shader: &Shader, members: &[&Member<'_>]) {
+    note(format_args!(
+        "shader {:.11}: {}",
+        sharing::name(shader),
+        counted(members.len(), "material")
+    ));
+    let mut by_reason: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    members.iter().for_each(|member| {
+        by_reason.entry(member.assignment.explanation()).or_default().push(member.full_name())
+    });
+    for (reason, names) in by_reason {
+        note(format_args!("  {reason}\n    {}", names.join("\n    ")));
+    }
 }

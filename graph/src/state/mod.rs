@@ -1,5 +1,7 @@
 //! Render state. It is set at import or explicitly, never by a change of value.
 
+mod numbers;
+
 /// An enum whose variants files name by these words.
 macro_rules! named {
     ($($(#[$doc:meta])* $ty:ident { $($(#[$variant_doc:meta])* $variant:ident $name:literal,)* })*) => {$(
@@ -192,7 +194,8 @@ impl RenderState {
     }
 
     /// The fields in which this state differs from `other`.
-    pub(crate) fn apart_from(self, other: RenderState) -> RenderState {
+    #[doc(hidden)]
+    pub fn apart_from(self, other: RenderState) -> RenderState {
         each_field!(|own, other| own.filter(|_| own != other), self, other)
     }
 

@@ -1,0 +1,282 @@
+//! Turns a program into steps of at most three operands. Swizzles cost no step, and the commonest
+//! runs of operations are one.
+
+use crate::ir::{Inst, Lanes, Location, Math, Op, ValueId};
+use crate::patterns::Matcher;
+use crate::{Program, wgsl};
+
+/// What a step does, besides the lane-wise operations of [`Math`]. `wgsl/interpreter.rs` spells each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Special {
+    Move,
+    MultiplyAdd,
+    /// The lanes of `b` that `detail` has bits for, and else those of `a`.
+    Blend,
+    /// `b` where `a` is not zero, and else `c`.
+    Pick,
+    /// `detail` says which, as [`wgsl::input_number`] does.
+    Input,
+    /// For these, `detail` is the width.
+    Dot,
+    Length,
+    Normalize,
+    Cross,
+    Fractal,
+    Cell,
+    Worley,
+    WorleyPoint,
+    Flake,
+    Tilt,
+    UnitTangent,
+    Unpack,
+    /// A source, coordinates, and a default or gradients. `detail` has the `READ_` bits.
+    Read,
+    GivesDefault,
+    Decode,
+    DerivativeX,
+    DerivativeY,
+    /// `a` has the segment, the first chunk and the last index of a table.
+    Element,
+}
+
+pub(crate) const READ_DEFAULT: u8 = 1;
+pub(crate) const READ_GRADIENTS: u8 = 2;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Opcode {
+    /// A selection compares `a` and `b`, and gives 1 or 0.
+    Lanes(Math),
+    Special(Special),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Place {
+    Step(usize),
+    /// The chunk that has this location.
+    Table(Location),
+    Constant(Lanes),
+}
+
+/// A value. A scalar has its one lane in all four.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Operand {
+    pub(super) place: Place,
+    pub(super) lanes: [u8; 4],
+    pub(super) width: usize,
+}
+
+pub(super) struct Step {
+    pub(super) opcode: Opcode,
+    pub(super) detail: u8,
+    pub(super) operands: Vec<Operand>,
+    /// The lanes that count. A result of one lane has it in all four.
+    pub(super) width: usize,
+}
+
+impl Step {
+    /// How many lanes of an operand it reads.
+    pub(super) fn reads(&self, operand: Operand) -> usize {
+        use Special::*;
+        match self.opcode {
+            Opcode::Lanes(_)
+            | Opcode::Special(Move | MultiplyAdd | Blend | Pick | DerivativeX | DerivativeY) => {
+                if self.width == 1 {
+                    4
+                } else {
+                    self.width
+                }
+            }
+            Opcode::Special(_) => operand.width,
+        }
+    }
+}
+
+pub(super) const STRAIGHT: [u8; 4] = [0, 1, 2, 3];
+
+struct Selector<'p> {
+    insts: &'p [Inst],
+    uses: Vec<u32>,
+    values: Vec<Option<Operand>>,
+    steps: Vec<Step>,
+}
+
+/// The steps that compute `roots`, and the operand that each root then is. `None` for hand-written code.
+pub(super) fn select(program: &Program, roots: &[ValueId]) -> Option<(Vec<Step>, Vec<Operand>)> {
+    let insts = &program.insts[..];
+    let mut selector = Selector {
+        insts,
+        uses: vec![0; insts.len()],
+        values: vec![None; insts.len()],
+        steps: Vec::new(),
+    };
+    insts
+        .iter()
+        .flat_map(Inst::operands)
+        .chain(roots)
+        .for_each(|id| selector.uses[id.index()] += 1);
+    // Depth first, which keeps few values waiting in registers.
+    let mut pending: Vec<ValueId> = roots.iter().rev().copied().collect();
+    while let Some(&id) = pending.last() {
+        let (special, operands) = selector.fused(id);
+        match operands.iter().filter(|operand| selector.values[operand.index()].is_none()).max() {
+            Some(&operand) if selector.values[id.index()].is_none() => pending.push(operand),
+            _ if selector.values[id.index()].is_some() => drop(pending.pop()),
+            _ => selector.values[id.index()] = Some(selector.value(id, special, &operands)?),
+        }
+    }
+    let roots = roots.iter().filter_map(|root| selector.values[root.index()]).collect();
+    Some((selector.steps, roots))
+}
+
+impl Operand {
+    fn constant(lanes: Lanes) -> Operand {
+        Operand { place: Place::Constant(lanes), lanes: STRAIGHT, width: 4 }
+    }
+
+    /// The last of its lanes is repeated.
+    fn swizzled(self, lanes: [u8; 4], width: usize) -> Operand {
+        Operand {
+            lanes: std::array::from_fn(|at| self.lanes[usize::from(lanes[at.min(width - 1)])]),
+            width,
+            ..self
+        }
+    }
+}
+
+impl Selector<'_> {
+    /// The one step that a run of operations is, and what it reads. Else the value's own operands.
+    fn fused(&self, id: ValueId) -> (Option<Special>, Vec<ValueId>) {
+        let (matcher, inst) = (Matcher(self.insts), &self.insts[id.index()]);
+        let is_own_product = |id: &ValueId| {
+            self.insts[id.index()].op == Op::Math(Math::Multiply) && self.uses[id.index()] == 1
+        };
+        match (inst.op, inst.operands()) {
+            _ if let Some(parts) = matcher.tilt(id) => (Some(Special::Tilt), parts.into()),
+            _ if let Some(texel) = matcher.unpacked(id) => (Some(Special::Unpack), vec![texel]),
+            _ if let Some(read) = matcher.read(id) => {
+                (Some(Special::Read), vec![read.source, read.uv, read.default])
+            }
+            _ if matcher.is_unit_tangent(id) => (Some(Special::UnitTangent), Vec::new()),
+            (Op::Math(Math::Add), &[a, b])
+                if let Some((product, rest)) =
+                    [(a, b), (b, a)].into_iter().find(|pair| is_own_product(&pair.0)) =>
+            {
+                (
+                    Some(Special::MultiplyAdd),
+                    [self.insts[product.index()].operands(), &[rest]].concat(),
+                )
+            }
+            (_, operands) => (None, operands.into()),
+        }
+    }
+
+    fn push(&mut self, opcode: Opcode, detail: u8, width: usize, operands: &[Operand]) -> Operand {
+        self.steps.push(Step { opcode, detail, operands: operands.into(), width });
+        Operand {
+            place: Place::Step(self.steps.len() - 1),
+            lanes: if width == 1 { [0; 4] } else { STRAIGHT },
+            width,
+        }
+    }
+
+    fn concat(&mut self, parts: &[Operand]) -> Operand {
+        parts[1..].iter().fold(parts[0], |whole, part| {
+            let filled = whole.width;
+            let moved = part.swizzled(
+                STRAIGHT.map(|lane| lane.saturating_sub(filled as u8)),
+                filled + part.width,
+            );
+            self.push(
+                Opcode::Special(Special::Blend),
+                15 << filled & 15,
+                moved.width,
+                &[whole, moved],
+            )
+        })
+    }
+
+    fn value(&mut self, id: ValueId, fused: Option<Special>, ids: &[ValueId]) -> Option<Operand> {
+        let inst = self.insts[id.index()];
+        let operands: Vec<Operand> = ids.iter().filter_map(|id| self.values[id.index()]).collect();
+        let (width, first_width) =
+            (inst.width(), operands.first().map_or(0, |first| first.width as u8));
+        let slot = |at: Location, width| {
+            Operand { place: Place::Table(at), lanes: STRAIGHT, width: 4 }
+                .swizzled(STRAIGHT.map(|lane| lane + at.word as u8 % 4), width)
+        };
+        let (special, detail, operands) = match inst.op {
+            _ if let Some(special) = fused => (special, READ_DEFAULT, operands),
+            Op::Constant(bits) => {
+                return Some(Operand::constant(bits.map(f32::from_bits)).swizzled(STRAIGHT, width));
+            }
+            Op::Slot(at) => return Some(slot(at, width)),
+            Op::Source(at, _) => return Some(slot(at, 2)),
+            Op::Table(at, length) => {
+                return Some(Operand::constant([
+                    at.segment.into(),
+                    (at.word / 4) as f32,
+                    f32::from(length - 1),
+                    0.0,
+                ]));
+            }
+            Op::Swizzle(lanes) => return Some(operands[0].swizzled(lanes, width)),
+            Op::Concat => return Some(self.concat(&operands)),
+            Op::Math(math) if math.is_selection() => {
+                let holds = self.push(Opcode::Lanes(math), 0, width, &operands[..2]);
+                (Special::Pick, 0, vec![holds, operands[2], operands[3]])
+            }
+            Op::Math(math) if math.is_lane_wise() => {
+                return Some(self.push(Opcode::Lanes(math), 0, width, &operands));
+            }
+            Op::Math(Math::Perlin) => {
+                (Special::Fractal, first_width, vec![operands[0], Operand::constant([1.0; 4])])
+            }
+            Op::Math(Math::Fractal) => {
+                (Special::Fractal, first_width, vec![operands[0], self.concat(&operands[1..])])
+            }
+            Op::Math(math) => (vector_operation(math), first_width, operands),
+            Op::Varying(varying) => (Special::Input, wgsl::input_number(varying), operands),
+            Op::Sample => (Special::Read, 0, operands),
+            Op::SampleGradient => (
+                Special::Read,
+                READ_GRADIENTS,
+                vec![operands[0], operands[1], self.concat(&operands[2..])],
+            ),
+            Op::OrDefault => {
+                let is_absent =
+                    self.push(Opcode::Special(Special::GivesDefault), 0, 1, &operands[..2]);
+                (Special::Pick, 0, vec![is_absent, operands[3], operands[2]])
+            }
+            Op::When => (Special::Pick, 0, operands),
+            Op::Decode => (Special::Decode, 0, operands),
+            Op::DerivativeX => (Special::DerivativeX, 0, operands),
+            Op::DerivativeY => (Special::DerivativeY, 0, operands),
+            Op::Element => (Special::Element, 0, operands),
+            Op::Argument | Op::Call(_) | Op::Member(_) => return None,
+            Op::Literal
+            | Op::Parameter { .. }
+            | Op::Global { .. }
+            | Op::Sampler { .. }
+            | Op::Array { .. } => unreachable!("programs hold slots instead"),
+        };
+        // These give four lanes even where one is wanted.
+        let is_wide = matches!(special, Special::Read | Special::Element);
+        let result =
+            self.push(Opcode::Special(special), detail, if is_wide { 4 } else { width }, &operands);
+        Some(result.swizzled(STRAIGHT, width))
+    }
+}
+
+fn vector_operation(math: Math) -> Special {
+    match math {
+        Math::Dot => Special::Dot,
+        Math::Length => Special::Length,
+        Math::Normalize => Special::Normalize,
+        Math::Cross => Special::Cross,
+        Math::Cell => Special::Cell,
+        Math::Worley => Special::Worley,
+        Math::WorleyPoint => Special::WorleyPoint,
+        Math::Flake => Special::Flake,
+        other => unreachable!("{other:?} has a step of its own"),
+    }
+}

@@ -1,0 +1,267 @@
+//! Finds the [`Shape`] of a compiled material, and the values that fill it.
+
+use indexmap::IndexMap;
+
+use super::affine::{Sum, Sums};
+use super::shape::{Core, Part, Shape, Tap, Term, UNPACKED};
+use crate::ir::{Ir, Op, ValueId, Varying, live};
+use crate::patterns::Matcher;
+use crate::surface::Field;
+use crate::{Compiled, canonical};
+
+/// Past this, no other program is likely to have the same core.
+const MOST_INSTS: usize = 4096;
+
+pub(super) struct Form {
+    /// The preshader and the program in one list, which the values below are in.
+    pub(super) ir: Ir,
+    pub(super) shape: Shape,
+    pub(super) taps: Vec<TapValues>,
+    /// By the core's operation: the value that it stands for.
+    pub(super) core_values: Vec<ValueId>,
+    /// As [`Part::terms`].
+    pub(super) core_factors: Vec<Vec<ValueId>>,
+    /// By field: what terms are added to.
+    pub(super) offsets: Vec<ValueId>,
+}
+
+pub(super) struct TapValues {
+    pub(super) sampler: ValueId,
+    /// What u and v are multiplied by, and the origin.
+    pub(super) placement: [ValueId; 3],
+    pub(super) default: ValueId,
+    /// As [`Tap::terms`].
+    pub(super) factors: Vec<ValueId>,
+}
+
+/// For each value that terms read, and each of those terms, the factor of each of the field's lanes.
+type Gathered = IndexMap<ValueId, IndexMap<Term, [Option<ValueId>; 3]>>;
+
+impl Form {
+    /// `None` for a program that has hand-written code, or is very long.
+    pub(super) fn of(compiled: &Compiled) -> Option<Form> {
+        if !compiled.program().functions.is_empty() || compiled.program().insts.len() > MOST_INSTS {
+            return None;
+        }
+        let (mut ir, outputs) = fuse(compiled);
+        let insts = ir.insts().to_vec();
+        let matcher = Matcher(&insts);
+        let reads = (0..insts.len() as u32).filter_map(|id| matcher.read(ValueId(id)));
+        let tilts = [Field::Normal, Field::CoatNormal]
+            .into_iter()
+            .filter_map(|field| matcher.tilt(outputs[field as usize]));
+        let mut sums = Sums::new(
+            &mut ir,
+            outputs.iter().copied().chain(tilts.flatten()).chain(reads.map(|read| read.uv)),
+        );
+
+        let (mut directions, mut fields) = (Vec::new(), Vec::new());
+        for (&field, &output) in Field::ALL.iter().zip(&outputs) {
+            match field_sums(&mut sums, matcher, field, output) {
+                Some(lanes) => fields.push((field, lanes)),
+                None => directions.push((field, output)),
+            }
+        }
+        let atoms =
+            || fields.iter().flat_map(|entry| entry.1.iter().flatten()).filter_map(|term| term.0);
+        let mut tap_of = |atom: (ValueId, u8)| {
+            texel(matcher, atom).filter(|texel| placement(&mut sums, matcher, texel.0).is_some())
+        };
+        let is_tap: Vec<bool> = atoms().map(|atom| tap_of(atom).is_some()).collect();
+        let results = atoms().zip(&is_tap).filter(|entry| !entry.1).map(|entry| entry.0.0);
+        // An image that the core reads too is read once, there.
+        let is_core = live(&insts, results.chain(directions.iter().map(|entry| entry.1)));
+
+        let (mut is_tap, mut gathered) = (is_tap.into_iter(), [Gathered::new(), Gathered::new()]);
+        for (field, lanes) in &fields {
+            for (at, sum) in lanes.iter().enumerate() {
+                for (atom, factor) in sum.iter().filter_map(|term| Some((term.0?, term.1))) {
+                    let tap = texel(matcher, atom)
+                        .filter(|_| is_tap.as_slice()[0])
+                        .filter(|texel| !is_core[texel.0.index()]);
+                    is_tap.next();
+                    let (value, lane) = tap.unwrap_or(atom);
+                    let terms = gathered[usize::from(tap.is_none())].entry(value).or_default();
+                    let slot = &mut terms.entry(Term::spread(*field, lane)).or_default()[at];
+                    *slot = Some(slot.map_or(factor, |earlier| {
+                        sums.ir.math(crate::ir::Math::Add, &[earlier, factor])
+                    }));
+                }
+            }
+        }
+
+        let mut offsets = outputs;
+        for (field, lanes) in fields.iter().filter(|entry| !entry.1.is_empty()) {
+            let parts: Vec<ValueId> = lanes.iter().map(|sum| sums.factor(sum, None)).collect();
+            offsets[*field as usize] = sums.ir.concat(&parts);
+        }
+        let [by_tap, by_result] = gathered;
+        let (taps, tap_values) = by_tap
+            .into_iter()
+            .filter_map(|(read, terms)| tap(&mut sums, matcher, read, terms))
+            .unzip();
+        let (core, core_values) = core(&ir, by_result.keys().copied().collect(), directions);
+        let (terms, core_factors) =
+            by_result.into_values().map(|terms| finish(&mut ir, terms)).unzip();
+        let parts = Vec::from_iter((!core.insts.is_empty()).then_some(Part { core, terms }));
+        Some(Form {
+            ir,
+            shape: Shape { taps, parts },
+            taps: tap_values,
+            core_values,
+            core_factors,
+            offsets,
+        })
+    }
+}
+
+/// The preshader, then the program, with its outputs.
+fn fuse(compiled: &Compiled) -> (Ir, Vec<ValueId>) {
+    let program = compiled.program();
+    let mut ir = Ir::with_capacity(4 * program.insts.len());
+    let written = compiled.preshader().replay(&mut ir);
+    let mut ids: Vec<ValueId> = Vec::with_capacity(program.insts.len());
+    for inst in &program.insts {
+        ids.push(match inst.op {
+            Op::Slot(at) | Op::Source(at, _) | Op::Table(at, _) => written[&at],
+            _ => ir.copy(inst, &ids),
+        });
+    }
+    (ir, program.outputs.iter().map(|id| ids[id.index()]).collect())
+}
+
+/// The sum of each lane: none for a field that needs none, and `None` for a direction that has none.
+fn field_sums(
+    sums: &mut Sums<'_>,
+    matcher: Matcher<'_>,
+    field: Field,
+    output: ValueId,
+) -> Option<Vec<Sum>> {
+    match field {
+        Field::Tangent | Field::CoatTangent => matcher.is_unit_tangent(output).then(Vec::new),
+        Field::Normal | Field::CoatNormal => {
+            let scalar = |part: ValueId| {
+                let [x, y, z] = [0, 1, 2].map(|lane| sums.lane(part, lane));
+                (x == y && y == z).then_some(x)
+            };
+            matcher.tilt(output)?.into_iter().map(scalar).collect()
+        }
+        _ if sums.is_uniform(output) => Some(Vec::new()),
+        _ => Some((0..field.info().width as u8).map(|lane| sums.lane(output, lane)).collect()),
+    }
+}
+
+/// The read, and the lane of its texel, that an atom is.
+fn texel(matcher: Matcher<'_>, (id, lane): (ValueId, u8)) -> Option<(ValueId, u8)> {
+    let is_data = |id| matcher.read(id).is_some_and(|read| !is_color(matcher, read.source));
+    let channels =
+        |id| matcher.decoded(id).or(Some(matcher.whole(id)).filter(|&read| is_data(read)));
+    match matcher.unpacked(id) {
+        Some(stored) => Some((channels(stored)?, UNPACKED + lane)),
+        None if lane == 3 => matcher.read(id).map(|_| (id, lane)),
+        None => Some((channels(id)?, lane)),
+    }
+}
+
+fn is_color(matcher: Matcher<'_>, source: ValueId) -> bool {
+    matcher.0[source.index()].op == Op::Sampler { is_color: true }
+}
+
+/// The set of coordinates that a read has, and their transform, if that is all that it takes.
+fn placement(
+    sums: &mut Sums<'_>,
+    matcher: Matcher<'_>,
+    read: ValueId,
+) -> Option<(u8, [ValueId; 3])> {
+    let read = matcher.read(read).filter(|read| sums.is_uniform(read.default))?;
+    let lanes = [0, 1].map(|lane| sums.lane(read.uv, lane));
+    let mut values = lanes.iter().flatten().filter_map(|term| term.0).map(|atom| atom.0);
+    let uv = values.next().filter(|&first| values.all(|other| other == first))?;
+    let Op::Varying(Varying::Uv(set)) = sums.ir.inst(uv).op else { return None };
+    Some((
+        set,
+        [Some((uv, 0)), Some((uv, 1)), None].map(|atom| {
+            let parts = [0, 1].map(|lane| sums.factor(&lanes[lane], atom));
+            sums.ir.concat(&parts)
+        }),
+    ))
+}
+
+fn tap(
+    sums: &mut Sums<'_>,
+    matcher: Matcher<'_>,
+    id: ValueId,
+    terms: IndexMap<Term, [Option<ValueId>; 3]>,
+) -> Option<(Tap, TapValues)> {
+    let (read, (set, placement), (terms, factors)) =
+        (matcher.read(id)?, placement(sums, matcher, id)?, finish(sums.ir, terms));
+    let is_placed = placement
+        != [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0; 4]]
+            .map(|lanes| sums.ir.constant(lanes, 2));
+    let tap = Tap { terms, sets: 1 << set, is_placed, is_decoded: is_color(matcher, read.source) };
+    Some((
+        tap,
+        TapValues {
+            sampler: read.source,
+            placement,
+            default: sums.ir.fit(read.default, 4),
+            factors,
+        },
+    ))
+}
+
+/// The terms in order, with their factors. Three that each feed their own lane become one.
+fn finish(
+    ir: &mut Ir,
+    mut terms: IndexMap<Term, [Option<ValueId>; 3]>,
+) -> (Vec<Term>, Vec<ValueId>) {
+    for Term { field, lanes: [first, ..] } in terms.keys().copied().collect::<Vec<_>>() {
+        let parts = [0, 1, 2].map(|lane| terms.get(&Term::spread(field, first + lane)).copied());
+        if let [
+            Some([x @ Some(_), None, None]),
+            Some([None, y @ Some(_), None]),
+            Some([None, None, z @ Some(_)]),
+        ] = parts
+            && first % UNPACKED == 0
+        {
+            (0..3).for_each(|lane| _ = terms.swap_remove(&Term::spread(field, first + lane)));
+            terms.insert(Term::straight(field, first), [x, y, z]);
+        }
+    }
+    terms.sort_unstable_keys();
+    let zero = ir.number(0.0);
+    terms
+        .into_iter()
+        .map(|(term, lanes)| {
+            (term, ir.concat(&lanes.map(|lane| lane.unwrap_or(zero))[..term.field.info().width]))
+        })
+        .unzip()
+}
+
+fn core(ir: &Ir, results: Vec<ValueId>, directions: Vec<(Field, ValueId)>) -> (Core, Vec<ValueId>) {
+    let roots: Vec<ValueId> =
+        results.iter().copied().chain(directions.iter().map(|entry| entry.1)).collect();
+    if roots.is_empty() {
+        return Default::default();
+    }
+    let (values, mut insts): (Vec<ValueId>, Vec<_>) =
+        canonical::order(ir, &roots).into_iter().unzip();
+    let mut numbers = vec![ValueId::default(); ir.insts().len()];
+    (0..).zip(&values).for_each(|(number, id)| numbers[id.index()] = ValueId(number));
+    insts
+        .iter_mut()
+        .flat_map(|inst| inst.operands_mut())
+        .for_each(|operand| *operand = numbers[operand.index()]);
+    let results = results.into_iter().map(|id| numbers[id.index()]).collect();
+    (
+        Core {
+            insts,
+            results,
+            directions: directions
+                .into_iter()
+                .map(|(field, id)| (field, numbers[id.index()]))
+                .collect(),
+        },
+        values,
+    )
+}

@@ -1,0 +1,245 @@
+//! Merging: lets materials of different programs share a shader.
+//!
+//! - Programs join a superset where the cost model calls that cheap.
+//! - Under a budget, what is left goes under switches, or stays on the interpreter.
+//! - Materials that are placed together get the same result in any order.
+//! - What is placed never moves, so a later material rebuilds nothing.
+
+mod affine;
+mod budget;
+mod cost;
+mod form;
+mod grouping;
+mod reasons;
+mod shape;
+mod superset;
+
+use std::sync::{Arc, Weak};
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+
+use self::budget::Unit;
+use self::form::Form;
+use self::reasons::Reason;
+use self::shape::{Kind, Shape};
+use self::superset::Superset;
+use crate::wgsl::interpreted_inputs;
+use crate::{Bytecode, Compiled, Preshader, Program, Shader, ShaderOptions};
+
+/// Decides which shader draws each material. It remembers a shader while any [`Assignment`] has it.
+#[derive(Debug)]
+pub struct Planner {
+    options: ShaderOptions,
+    budget: usize,
+    /// By what their members have in common, from the oldest.
+    supersets: FxHashMap<Kind, Vec<Weak<Superset>>>,
+    /// The shader of each program, and its case there.
+    cases: FxHashMap<Arc<Program>, (Weak<Shader>, u32)>,
+    shaders: Vec<Weak<Shader>>,
+    interpreter: Arc<Shader>,
+}
+
+/// How one material is drawn.
+#[derive(Clone, Debug)]
+pub struct Assignment {
+    shader: Arc<Shader>,
+    case: u32,
+    /// The program whose rows it has.
+    program: Arc<Program>,
+    superset: Option<Membership>,
+    reason: Reason,
+}
+
+#[derive(Clone, Debug)]
+struct Membership {
+    _superset: Arc<Superset>,
+    preshader: Arc<Preshader>,
+    /// The superset's program, without what this material leaves neutral.
+    code: Arc<Program>,
+}
+
+impl Planner {
+    /// `budget` is the most shaders to make, besides the interpreter. Only what that cannot run
+    /// may pass it.
+    pub fn new(options: &ShaderOptions, budget: Option<usize>) -> Planner {
+        let (supersets, cases, shaders) = Default::default();
+        Planner {
+            options: options.clone(),
+            budget: budget.unwrap_or(usize::MAX),
+            supersets,
+            cases,
+            shaders,
+            interpreter: Shader::interpreter().into(),
+        }
+    }
+
+    /// Gives each material a shader: an earlier one where it fits, and else one planned for these.
+    pub fn assign(&mut self, materials: &[&Compiled]) -> Vec<Assignment> {
+        self.forget_unused();
+        let mut assignments = self.join_supersets(materials);
+        let mut units: IndexMap<Arc<Program>, Unit> = IndexMap::new();
+        let is_tight = self.budget != usize::MAX;
+        for assignment in
+            assignments.iter().filter(|assignment| !self.cases.contains_key(&assignment.program))
+        {
+            let program = &assignment.program;
+            let unit = units.entry(program.clone()).or_insert_with(|| {
+                let can_be_switched = program.shader().is_none()
+                    && interpreted_inputs(&self.options).covers(program.inputs());
+                Unit {
+                    program: program.clone(),
+                    materials: 0,
+                    can_be_interpreted: true,
+                    can_be_switched,
+                }
+            });
+            unit.materials += 1;
+            unit.can_be_interpreted &=
+                is_tight && Bytecode::new(assignment.code(), &self.options).is_ok();
+        }
+        let shaders: Vec<Arc<Shader>> = budget::shaders(
+            units.into_values().collect(),
+            self.budget.saturating_sub(self.shaders.len()),
+        )
+        .into_iter()
+        .map(Arc::new)
+        .collect();
+        for shader in &shaders {
+            self.shaders.push(Arc::downgrade(shader));
+            self.cases.extend(
+                shader
+                    .cases
+                    .iter()
+                    .zip(0..)
+                    .map(|(program, case)| (program.clone(), (Arc::downgrade(shader), case))),
+            );
+        }
+        for assignment in &mut assignments {
+            if let Some((shader, case)) = self
+                .cases
+                .get(&assignment.program)
+                .and_then(|(shader, case)| Some((shader.upgrade()?, *case)))
+            {
+                (assignment.shader, assignment.case) = (shader, case);
+            }
+        }
+        assignments
+    }
+
+    /// Materials that have no superset yet, or need none, keep their own programs.
+    fn join_supersets(&mut self, materials: &[&Compiled]) -> Vec<Assignment> {
+        let most_images = self.options.textures as usize;
+        let is_known = |compiled: &Compiled| self.cases.contains_key(compiled.program());
+        let is_constant = |compiled: &Compiled| compiled.program().is_constant();
+        let forms: Vec<Option<Form>> = materials
+            .iter()
+            .map(|&compiled| {
+                (!is_known(compiled) && !is_constant(compiled))
+                    .then(|| Form::of(compiled))
+                    .flatten()
+            })
+            .collect();
+        let shapes = || {
+            materials.iter().zip(&forms).map(|(compiled, form)| {
+                form.as_ref().map(|form| (&form.shape, compiled.program().key()))
+            })
+        };
+        let earlier: Vec<_> = shapes().map(|entry| self.find_superset(entry?.0)).collect();
+        let homeless = shapes()
+            .zip(&earlier)
+            .filter_map(|(entry, earlier)| entry.filter(|_| earlier.is_none()));
+        let planned: Vec<Arc<Superset>> =
+            grouping::supersets(homeless, most_images).into_iter().map(Arc::new).collect();
+        let homes: FxHashMap<&Shape, _> = planned
+            .iter()
+            .flat_map(|superset| {
+                superset.members.iter().map(move |(shape, places)| (shape, (superset, places)))
+            })
+            .collect();
+
+        let assign = |((compiled, form), earlier): ((&&Compiled, Option<Form>), Option<_>)| {
+            let shape = form.as_ref().map(|form| &form.shape);
+            let home = earlier.or_else(|| {
+                homes.get(shape?).map(|&(superset, places)| (superset.clone(), places.clone()))
+            });
+            let reason = match shape {
+                None if is_constant(compiled) => Reason::Constant,
+                None if is_known(compiled) => Reason::Earlier,
+                _ => Reason::of(compiled.program(), shape, home.is_some(), most_images),
+            };
+            let program = home.as_ref().map_or(compiled.program(), |home| &home.0.program).clone();
+            let superset = home.zip(form).map(|((superset, places), form)| {
+                let (preshader, code) = superset.adapt(compiled, form, &places);
+                Membership { _superset: superset, preshader: preshader.into(), code: code.into() }
+            });
+            Assignment { shader: self.interpreter.clone(), case: 0, program, superset, reason }
+        };
+        let assignments = materials.iter().zip(forms).zip(earlier).map(assign).collect();
+        for superset in &planned {
+            self.supersets.entry(superset.shape.kind()).or_default().push(Arc::downgrade(superset));
+        }
+        assignments
+    }
+
+    /// An existing superset that takes a shape as it is, and the places of the shape's taps there.
+    fn find_superset(&self, shape: &Shape) -> Option<(Arc<Superset>, Vec<usize>)> {
+        let known: Vec<Arc<Superset>> =
+            self.supersets.get(&shape.kind())?.iter().filter_map(Weak::upgrade).collect();
+        let as_member = known
+            .iter()
+            .find_map(|superset| Some((superset.clone(), superset.members.get(shape)?.clone())));
+        as_member.or_else(|| {
+            known.into_iter().find_map(|superset| {
+                let (joined, places) = superset.shape.joined(shape, superset.shape.images())?;
+                (joined == superset.shape && cost::is_cheap(shape, &places, &joined))
+                    .then_some((superset, places))
+            })
+        })
+    }
+
+    fn forget_unused(&mut self) {
+        self.shaders.retain(|shader| shader.strong_count() > 0);
+        self.cases.retain(|_, case| case.0.strong_count() > 0);
+        self.supersets.retain(|_, supersets| {
+            supersets.retain(|superset| superset.strong_count() > 0);
+            !supersets.is_empty()
+        });
+    }
+}
+
+impl Assignment {
+    /// The shader, which is the interpreter if the budget has no room for another.
+    pub fn shader(&self) -> &Arc<Shader> {
+        &self.shader
+    }
+
+    /// Why the material has this shader, and what would let it share more.
+    pub fn explanation(&self) -> String {
+        match self.shader.cases.len() {
+            0 => format!("the budget is spent, so it stays on the interpreter: {}", self.reason),
+            1 => self.reason.to_string(),
+            count => {
+                format!("the budget puts it under a switch of {count} programs: {}", self.reason)
+            }
+        }
+    }
+
+    /// What picks it in the shader's switch.
+    #[doc(hidden)]
+    pub fn case(&self) -> u32 {
+        self.case
+    }
+
+    /// The program that lays out its rows, and their preshader, where those are not its own.
+    #[doc(hidden)]
+    pub fn superset(&self) -> Option<(&Arc<Program>, &Arc<Preshader>)> {
+        self.superset.as_ref().map(|membership| (&self.program, &membership.preshader))
+    }
+
+    /// The least code that draws it from those rows.
+    #[doc(hidden)]
+    pub fn code(&self) -> &Arc<Program> {
+        self.superset.as_ref().map_or(&self.program, |membership| &membership.code)
+    }
+}

@@ -1,0 +1,298 @@
+//! The program of a [`Shape`], and the preshaders that let materials of narrower shapes use it.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::form::Form;
+use super::shape::{Part, Shape, Tap, Term, UNPACKED};
+use crate::ir::math::HUGE;
+use crate::ir::{Ir, Location, Math, Op, Rate, ValueId, Varying};
+use crate::layout::{FIELDS, Layout, PATTERN};
+use crate::preshader::Write;
+use crate::surface::Field;
+use crate::{Compiled, Preshader, Program};
+
+/// Bounds on an image's factors and its default. Within them no term overflows, so no pixel checks.
+const GREATEST_FACTOR: f32 = 1e20;
+const GREATEST_DEFAULT: f32 = 1e7;
+
+/// What a slot holds. A first number is that of a tap or a core, and a core's second is that of
+/// its operation or result.
+#[derive(Clone, Copy, Debug)]
+enum Leaf {
+    Offset(Field),
+    IsUsed(usize),
+    Sampler(usize),
+    Set(usize),
+    Placement(usize, usize),
+    Default(usize),
+    Factor(usize, Term),
+    HasCore(usize),
+    Core(usize, usize),
+    CoreFactor(usize, usize, Term),
+}
+
+#[derive(Debug)]
+pub(crate) struct Superset {
+    pub(super) shape: Shape,
+    pub(super) program: Arc<Program>,
+    leaves: Vec<(Leaf, Location, usize)>,
+    /// The shapes that it was made for, with the places of their taps.
+    pub(super) members: FxHashMap<Shape, Vec<usize>>,
+}
+
+struct Writer {
+    ir: Ir,
+    layout: Layout,
+    leaves: Vec<(Leaf, Location, usize)>,
+    /// By field: the sum so far.
+    fields: Vec<ValueId>,
+}
+
+impl Superset {
+    pub(super) fn new(shape: Shape, members: FxHashMap<Shape, Vec<usize>>) -> Superset {
+        let mut writer = Writer {
+            ir: Ir::default(),
+            layout: Layout::default(),
+            leaves: Vec::new(),
+            fields: Vec::new(),
+        };
+        let is_whole = |field| shape.directions().iter().any(|entry| entry.0 == field);
+        for &field in Field::ALL {
+            let value = match field {
+                Field::Tangent | Field::CoatTangent => writer.axes()[0],
+                _ if is_whole(field) => ValueId::default(),
+                _ => writer.slot(Leaf::Offset(field), PATTERN, field.info().width),
+            };
+            writer.fields.push(value);
+        }
+        shape.taps.iter().enumerate().for_each(|(index, tap)| writer.tap(index, tap));
+        shape.parts.iter().enumerate().for_each(|(index, part)| writer.core(index, part));
+        for field in
+            [Field::Normal, Field::CoatNormal].into_iter().filter(|&field| !is_whole(field))
+        {
+            writer.fields[field as usize] = writer.normal(writer.fields[field as usize]);
+        }
+
+        let Writer { ir, layout, leaves, fields } = writer;
+        let program =
+            Program::new(ir.insts().to_vec(), fields, layout.chunks(), layout.sources, Vec::new());
+        Superset { shape, program: program.into(), leaves, members }
+    }
+
+    /// A material's preshader for this program, and what is left of the program for that material.
+    /// `places` has the tap here of each of the form's.
+    pub(super) fn adapt(
+        &self,
+        compiled: &Compiled,
+        mut form: Form,
+        places: &[usize],
+    ) -> (Preshader, Program) {
+        let own = form
+            .shape
+            .parts
+            .first()
+            .and_then(|own| self.shape.parts.iter().position(|part| part.core == own.core));
+        let write = |&(leaf, location, width): &(Leaf, Location, usize)| Write {
+            value: value(&mut form, (leaf, width), places, own, &self.shape),
+            location,
+        };
+        let writes: Vec<Write> = self.leaves.iter().map(write).collect();
+        // Fields' own slots stay, since depth passes share them.
+        let constants = writes.iter().zip(&self.leaves).filter(|(write, leaf)| {
+            form.ir.rate(write.value) == Rate::Constant && !matches!(leaf.0, Leaf::Offset(_))
+        });
+        let constants = constants
+            .filter_map(|(write, _)| Some((write.location, form.ir.peek(write.value)?)))
+            .collect();
+        (
+            compiled.preshader().with_writes(&form.ir, writes),
+            self.program.with_constants(&constants),
+        )
+    }
+}
+
+/// `own_core` is the place of the form's core in the shape `wider`.
+fn value(
+    form: &mut Form,
+    (leaf, width): (Leaf, usize),
+    places: &[usize],
+    own_core: Option<usize>,
+    wider: &Shape,
+) -> ValueId {
+    let Form { ir, shape, taps, core_values, core_factors, offsets } = form;
+    let own = |tap: usize| places.iter().position(|&place| place == tap);
+    let factor = |terms: &[Term], factors: &[ValueId], term| {
+        terms.binary_search(&term).ok().map(|at| factors[at])
+    };
+    let bounded = |ir: &mut Ir, id, bound: f32| {
+        let [low, high] = [-bound, bound].map(|x| ir.number(x));
+        ir.math(Math::Clamp, &[id, low, high])
+    };
+    let found = match leaf {
+        Leaf::Offset(field) => Some(offsets[field as usize]),
+        Leaf::IsUsed(tap) => own(tap).map(|_| ir.number(1.0)),
+        Leaf::Sampler(tap) => Some(own(tap).map_or_else(|| ir.no_image(), |own| taps[own].sampler)),
+        Leaf::Set(tap) => own(tap).map(|own| ir.number(shape.taps[own].sets.ilog2() as f32)),
+        Leaf::Placement(tap, part) => own(tap).map(|own| taps[own].placement[part]),
+        Leaf::Default(tap) => own(tap).map(|own| bounded(ir, taps[own].default, GREATEST_DEFAULT)),
+        Leaf::Factor(tap, term) => own(tap)
+            .and_then(|own| factor(&shape.taps[own].terms, &taps[own].factors, term))
+            .map(|id| bounded(ir, id, GREATEST_FACTOR)),
+        Leaf::HasCore(core) => (own_core == Some(core)).then(|| ir.number(1.0)),
+        Leaf::Core(core, index) if own_core == Some(core) => Some(core_values[index]),
+        Leaf::Core(core, index) => {
+            matches!(wider.parts[core].core.insts[index].op, Op::Sampler { .. })
+                .then(|| ir.no_image())
+        }
+        Leaf::CoreFactor(core, result, term) => (own_core == Some(core))
+            .then(|| factor(&shape.parts[0].terms[result], &core_factors[result], term))
+            .flatten(),
+    };
+    found.unwrap_or_else(|| ir.constant([0.0; 4], width))
+}
+
+impl Writer {
+    fn slot(&mut self, leaf: Leaf, segment: u8, width: usize) -> ValueId {
+        let fixed =
+            if let Leaf::Offset(field) = leaf { FIELDS.locations[field as usize] } else { None };
+        let at = fixed.unwrap_or_else(|| self.layout.place(segment, width));
+        self.leaves.push((leaf, at, width));
+        self.ir.add(Op::Slot(at), width, &[])
+    }
+
+    /// Gives a leaf of the core's kind its place.
+    fn placed(&mut self, leaf: Leaf, op: Op, width: usize) -> Option<ValueId> {
+        let (op, at) = self.layout.place_leaf(op, width)?;
+        self.leaves.push((leaf, at, width));
+        Some(self.ir.add(op, width, &[]))
+    }
+
+    /// The mesh's unit tangent, bitangent and normal.
+    fn axes(&mut self) -> [ValueId; 3] {
+        let ir = &mut self.ir;
+        let (normal, tangent) = (ir.varying(Varying::Normal), ir.varying(Varying::Tangent));
+        let (along, sign) = (ir.fit(tangent, 3), ir.swizzle(tangent, &[3]));
+        let [tangent, normal] = [along, normal].map(|id| ir.math(Math::Normalize, &[id]));
+        let across = ir.math(Math::Cross, &[normal, tangent]);
+        [tangent, ir.math(Math::Multiply, &[across, sign]), normal]
+    }
+
+    fn normal(&mut self, tilt: ValueId) -> ValueId {
+        let (axes, facing) = (self.axes(), self.ir.varying(Varying::Facing));
+        let sum = self.combination(tilt, &axes);
+        let unit = self.ir.math(Math::Normalize, &[sum]);
+        self.ir.math(Math::Multiply, &[unit, facing])
+    }
+
+    /// The sum of each lane of `weights` times its axis.
+    fn combination(&mut self, weights: ValueId, axes: &[ValueId]) -> ValueId {
+        let zero = self.ir.number(0.0);
+        (0..).zip(axes).fold(zero, |sum, (lane, &axis)| {
+            let weight = self.ir.swizzle(weights, &[lane]);
+            let product = self.ir.math(Math::Multiply, &[weight, axis]);
+            self.ir.math(Math::Add, &[sum, product])
+        })
+    }
+
+    fn coordinates(&mut self, index: usize, tap: &Tap) -> ValueId {
+        let mut uv = self.ir.varying(Varying::Uv(tap.sets.trailing_zeros() as u8));
+        if tap.sets.count_ones() > 1 {
+            let wanted = self.slot(Leaf::Set(index), PATTERN, 1);
+            for set in (0..Varying::UV_SETS).filter(|set| tap.sets >> set & 1 != 0).skip(1) {
+                let (number, other) =
+                    (self.ir.number(set.into()), self.ir.varying(Varying::Uv(set)));
+                uv = self.ir.math(Math::IfEqual, &[wanted, number, other, uv]);
+            }
+        }
+        if !tap.is_placed {
+            return uv;
+        }
+        let [u, v, origin] =
+            [0, 1, 2].map(|part| self.slot(Leaf::Placement(index, part), PATTERN, 2));
+        let turned = self.combination(uv, &[u, v]);
+        self.ir.math(Math::Add, &[turned, origin])
+    }
+
+    fn tap(&mut self, index: usize, tap: &Tap) {
+        let is_used = self.slot(Leaf::IsUsed(index), PATTERN, 1);
+        let source = self
+            .placed(Leaf::Sampler(index), Op::Sampler { is_color: false }, 4)
+            .expect("a sampler is a leaf");
+        let (uv, default) =
+            (self.coordinates(index, tap), self.slot(Leaf::Default(index), PATTERN, 4));
+        let sampled = self.ir.add(Op::Sample, 4, &[source, uv]);
+        let texel = self.ir.add(Op::OrDefault, 4, &[source, uv, sampled, default]);
+        let stored = self.ir.fit(texel, 3);
+        let color =
+            if tap.is_decoded { self.ir.add(Op::Decode, 3, &[source, stored]) } else { stored };
+
+        let before = self.fields.clone();
+        for &term in &tap.terms {
+            let read = match term.lanes[0] {
+                UNPACKED.. => (self.unpack(color), term.lanes.map(|lane| lane - UNPACKED)),
+                3 => (texel, term.lanes),
+                _ => (color, term.lanes),
+            };
+            self.add_term(Leaf::Factor(index, term), term.field, read);
+        }
+        self.branch(is_used, before);
+    }
+
+    /// Keeps the fields as they were `before`, unless a flag is set.
+    fn branch(&mut self, is_used: ValueId, before: Vec<ValueId>) {
+        // These come together, and so make one branch.
+        for (sum, before) in self.fields.iter_mut().zip(before).filter(|entry| *entry.0 != entry.1)
+        {
+            *sum = self.ir.add(Op::When, self.ir.width(before), &[is_used, *sum, before]);
+        }
+    }
+
+    fn unpack(&mut self, texel: ValueId) -> ValueId {
+        let ir = &mut self.ir;
+        let ([zero, one, two], upright) =
+            ([0.0, 1.0, 2.0].map(|x| ir.number(x)), ir.constant([0.0, 0.0, 1.0, 0.0], 3));
+        let (size, doubled) =
+            (ir.math(Math::Dot, &[texel, texel]), ir.math(Math::Multiply, &[texel, two]));
+        let stretched = ir.math(Math::Subtract, &[doubled, one]);
+        ir.math(Math::IfEqual, &[size, zero, upright, stretched])
+    }
+
+    /// A factor is in its field's segment, so that overriding it copies no more than that.
+    fn add_term(&mut self, leaf: Leaf, field: Field, (value, lanes): (ValueId, [u8; 3])) {
+        let info = field.info();
+        let (factor, read) = (
+            self.slot(leaf, info.segment, info.width),
+            self.ir.swizzle(value, &lanes[..info.width]),
+        );
+        let product = self.ir.math(Math::Multiply, &[factor, read]);
+        self.fields[field as usize] =
+            self.ir.math(Math::Add, &[self.fields[field as usize], product]);
+    }
+
+    fn core(&mut self, at: usize, Part { core, terms }: &Part) {
+        let (before, mut ids) = (self.fields.clone(), Vec::with_capacity(core.insts.len()));
+        let is_used = core.is_small().then(|| self.slot(Leaf::HasCore(at), PATTERN, 1));
+        for (index, inst) in core.insts.iter().enumerate() {
+            ids.push(
+                self.placed(Leaf::Core(at, index), inst.op, inst.width())
+                    .unwrap_or_else(|| self.ir.copy(inst, &ids)),
+            );
+        }
+        let [low, high] = [-HUGE, HUGE].map(|x| self.ir.number(x));
+        for (index, (result, terms)) in core.results.iter().zip(terms).enumerate() {
+            // Zero is neutral only beside a finite number.
+            let finite = self.ir.math(Math::Clamp, &[ids[result.index()], low, high]);
+            terms.iter().for_each(|&term| {
+                self.add_term(Leaf::CoreFactor(at, index, term), term.field, (finite, term.lanes))
+            });
+        }
+        core.directions
+            .iter()
+            .for_each(|&(field, id)| self.fields[field as usize] = ids[id.index()]);
+        if let Some(is_used) = is_used {
+            self.branch(is_used, before);
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! What one WGSL module draws.
+
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use crate::{PassSource, Program, ProgramKey};
+
+/// A program, several under a `switch` on the material, or the interpreter.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Shader {
+    key: ProgramKey,
+    /// The first float of a template's frame values picks one. The interpreter has none.
+    pub(crate) cases: Vec<Arc<Program>>,
+}
+
+impl Shader {
+    pub(crate) fn new(cases: Vec<Arc<Program>>) -> Shader {
+        let key = match &cases[..] {
+            [only] => only.key(),
+            _ => ProgramKey::of(&cases.iter().flat_map(|case| case.key().0).collect::<Vec<u8>>()),
+        };
+        Shader { key, cases }
+    }
+
+    /// The shader that runs any program from bytecode, but for hand-written code.
+    pub fn interpreter() -> Shader {
+        Shader::new(Vec::new())
+    }
+
+    /// Whether this is the [interpreter](Shader::interpreter).
+    pub fn is_interpreter(&self) -> bool {
+        self.cases.is_empty()
+    }
+
+    /// A hash of its programs.
+    pub fn key(&self) -> ProgramKey {
+        self.key
+    }
+
+    /// What a pass needs of it. Where that is the same for all cases, there is no switch.
+    #[doc(hidden)]
+    pub fn for_pass(&self, pass: &PassSource, is_opaque: bool) -> Shader {
+        self.map(|case| case.for_pass(pass, is_opaque))
+    }
+
+    pub(crate) fn map(&self, change: impl Fn(&Program) -> Program) -> Shader {
+        let mut cases: Vec<Arc<Program>> =
+            self.cases.iter().map(|case| change(case).into()).collect();
+        if cases.iter().all(|case| *case == cases[0]) {
+            cases.truncate(1);
+        }
+        Shader::new(cases)
+    }
+
+    #[doc(hidden)]
+    pub fn reads_images(&self) -> bool {
+        self.is_interpreter() || self.cases.iter().any(|case| case.sources() > 0)
+    }
+
+    #[doc(hidden)]
+    pub fn is_blank(&self) -> bool {
+        matches!(&self.cases[..], [only] if only.is_blank())
+    }
+
+    /// Whether it is hand-written as a whole, with its own entry points.
+    #[doc(hidden)]
+    pub fn is_whole(&self) -> bool {
+        self.cases.iter().any(|case| case.shader().is_some())
+    }
+}
+
+impl From<Arc<Program>> for Shader {
+    fn from(program: Arc<Program>) -> Shader {
+        Shader::new(vec![program])
+    }
+}
+
+impl Hash for Shader {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.key.hash(state);
+    }
+}

@@ -1,0 +1,217 @@
+//! Prints the interpreter. Its arithmetic is spelt as compiled programs spell it.
+
+use std::fmt::{self, Formatter};
+
+use super::expression::{math, varying};
+use super::pass::PassSource;
+use super::snippets::Snippet;
+use super::stages::Inputs;
+use crate::ShaderOptions;
+use crate::bytecode::{
+    FIELD_BITS, FIELDS_PER_WORD, Opcode, READ_DEFAULT, READ_GRADIENTS, REGISTERS, Special,
+};
+use crate::ir::{Math, Varying};
+use crate::surface::{Entry, Field};
+
+pub(super) const SNIPPETS: [Snippet; 5] =
+    [Snippet::Texture, Snippet::Perlin, Snippet::Worley, Snippet::Flake, Snippet::Inverse];
+
+/// With the other inputs, more would pass WebGL2's limit of varyings.
+const MOST_NAMED: usize = 3;
+const FIRST_FEATURE: u8 = 32;
+
+const SHARED: &str = "
+var<private> mg_registers: array<vec4f, MG_REGISTERS>;
+
+fn mg_segment(row: vec4u, code: u32, segment: u32) -> u32 {
+    let pair = select(row.xy, row.zw, (segment & 2u) != 0u);
+    return select(select(pair.x, pair.y, (segment & 1u) != 0u), code, (segment & 4u) != 0u);
+}
+
+fn mg_first(v: vec4f, count: u32) -> vec4f {
+    return select(vec4f(), v, vec4u(0u, 1u, 2u, 3u) < vec4u(count));
+}
+";
+
+/// Every input but the features, by its number.
+fn inputs() -> impl Iterator<Item = Varying> {
+    use Varying::*;
+    let sets = |make: fn(u8) -> Varying, count: u8| (0..count).map(make);
+    let plain =
+        [Position, Normal, Tangent, Facing, CameraPosition, ScreenUv, ViewDepth, Path].into_iter();
+    let placed = sets(Uv, Varying::UV_SETS)
+        .chain(sets(Color, Varying::COLOR_SETS))
+        .chain(sets(ToWorld, 4))
+        .chain(sets(ToObject, 4));
+    plain.chain(placed).chain(sets(Attribute, Varying::NAMED)).chain(sets(Object, Varying::NAMED))
+}
+
+pub(crate) fn input_number(input: Varying) -> u8 {
+    match input {
+        Varying::Feature(index) => FIRST_FEATURE.saturating_add(index),
+        _ => inputs().position(|known| known == input).expect("every input is listed") as u8,
+    }
+}
+
+/// The fields of `MgPoint` that the interpreter is passed.
+pub(crate) fn interpreted_inputs(options: &ShaderOptions) -> Inputs {
+    let declared = |names: &[String], make: fn(u8) -> Varying| {
+        (0..Varying::NAMED.min(names.len() as u8)).map(make)
+    };
+    let named = declared(&options.attributes, Varying::Attribute)
+        .chain(declared(&options.object_values, Varying::Object))
+        .take(MOST_NAMED);
+    let plain =
+        inputs().filter(|input| !matches!(input, Varying::Attribute(_) | Varying::Object(_)));
+    plain.chain(named).map(Inputs::of).fold(Inputs::default(), Inputs::with)
+}
+
+pub(super) fn write(
+    options: &ShaderOptions,
+    pass: Option<&PassSource>,
+    f: &mut Formatter<'_>,
+) -> fmt::Result {
+    writeln!(
+        f,
+        "\nconst MG_REGISTERS = {REGISTERS}u;{SHARED}\nfn mg_input(which: u32, p: MgPoint) -> vec4f {{\n    switch which {{"
+    )?;
+    let features = (0..options.features.len() as u8).map(Varying::Feature);
+    for input in inputs()
+        .filter(|&input| interpreted_inputs(options).covers(Inputs::of(input)))
+        .chain(features)
+    {
+        let value = fmt::from_fn(|f| match input {
+            Varying::Feature(index) => {
+                write!(f, "{}.0", pass.map_or(0, |pass| pass.features[usize::from(index)]))
+            }
+            Varying::Path => write!(f, "{}.0", pass.map_or(0, |pass| pass.path)),
+            Varying::ToObject(row) => write!(f, "mg_inverse(p.transform)[{row}]"),
+            _ => varying(input, options, f),
+        });
+        let padding = ["", ", 0.0, 0.0", ", 0.0", ""][input.width() - 1];
+        writeln!(
+            f,
+            "        case {}u: {{ return vec4f({value}{padding}); }}",
+            input_number(input)
+        )?;
+    }
+    writeln!(f, "        default: {{ return vec4f(); }}\n    }}\n}}")?;
+    [false, true].into_iter().try_for_each(|is_vertex| write_stage(is_vertex, f))
+}
+
+fn write_stage(is_vertex: bool, f: &mut Formatter<'_>) -> fmt::Result {
+    let (stage, load) = if is_vertex {
+        ("vertex", "mg_chunk(index)")
+    } else {
+        ("pixel", "mg_in_whole_quad(mg_chunk(index))")
+    };
+    writeln!(f, "\nfn mg_load_{stage}(index: u32) -> vec4f {{ return {load}; }}\n")?;
+    f.write_str(&include_str!("library/interpreter.wgsl").replace("STAGE", stage))?;
+    writeln!(
+        f,
+        "\nfn mg_step_{stage}(operation: u32, detail: u32, a: vec4f, b: vec4f, c: vec4f, row: vec4u, p: MgPoint) -> vec4f {{\n    switch operation {{"
+    )?;
+    for &operation in Math::ALL.iter().filter(|operation| operation.is_lane_wise()) {
+        let operands = if operation.is_selection() {
+            ["a", "b", "vec4f(1.0)", "vec4f()"]
+        } else {
+            ["a", "b", "c", ""]
+        };
+        let value = fmt::from_fn(|f| math(operation, operands, 4, |_| false, f));
+        writeln!(f, "        case {}u: {{ return {value}; }}", Opcode::Lanes(operation).number())?;
+    }
+    for (specials, body) in special_steps(is_vertex) {
+        let numbers: Vec<String> = specials
+            .iter()
+            .map(|&special| format!("{}u", Opcode::Special(special).number()))
+            .collect();
+        writeln!(f, "        case {}: {{ {body} }}", numbers.join(", "))?;
+    }
+    writeln!(f, "        default: {{ return a; }}\n    }}\n}}")
+}
+
+/// The cases of the steps that are not lane-wise. [`Special::Move`] is the default.
+fn special_steps(is_vertex: bool) -> Vec<(&'static [Special], String)> {
+    use Special::*;
+    let unit =
+        |x: &str| fmt::from_fn(|f| math(Math::Normalize, [x; 4], 4, |_| false, f)).to_string();
+    let derivative = |call: &str| {
+        if is_vertex { "return vec4f();".to_owned() } else { format!("return {call}(a);") }
+    };
+    let gradients = if is_vertex {
+        "vec4f()".to_owned()
+    } else {
+        format!("select(vec4f(dpdx(b.xy), dpdy(b.xy)), c, detail == {READ_GRADIENTS}u)")
+    };
+    let read = format!(
+        "let source = vec2u(a.xy); let slopes = {gradients} / mg_tiles(source).xyxy; \
+         let texel = mg_fetch(source, mg_in_image(source, b.xy), slopes.xy, slopes.zw); \
+         return select(texel, c, detail == {READ_DEFAULT}u && mg_gives_default(source, b.xy));"
+    );
+    let tilt = format!(
+        "let n = {}; let t = {}; let sum = t * a.xyz + cross(n, t) * p.tangent.w * b.xyz + n * c.xyz; \
+         return vec4f({} * select(-1.0, 1.0, p.front_facing), 0.0);",
+        unit("p.normal"),
+        unit("p.tangent.xyz"),
+        unit("sum"),
+    );
+    let worley = format!(
+        "var found: MgWorley; if detail == 2u {{ found = mg_worley2(a.xy, b.x); }} else {{ found = mg_worley3(a.xyz, b.x); }} \
+         return vec4f(select(found.nearest, found.distances, operation == {}u), 0.0);",
+        Opcode::Special(Worley).number()
+    );
+    vec![
+        (&[MultiplyAdd], "return a * b + c;".into()),
+        (&[Blend], "return select(a, b, (vec4u(detail) & vec4u(1u, 2u, 4u, 8u)) != vec4u());".into()),
+        (&[Pick], "return select(c, b, a != vec4f());".into()),
+        (&[Input], "return mg_input(detail, p);".into()),
+        (&[Dot], "return vec4f(dot(mg_first(a, detail), mg_first(b, detail)));".into()),
+        (&[Length], "return vec4f(length(mg_first(a, detail)));".into()),
+        (&[Normalize], format!("let v = mg_first(a, detail); return {};", unit("v"))),
+        (&[Cross], "return vec4f(cross(a.xyz, b.xyz), 0.0);".into()),
+        (&[Fractal], "if detail == 2u { return vec4f(mg_fractal2(a.xy, b.x, b.y, b.z), 0.0); } return vec4f(mg_fractal3(a.xyz, b.x, b.y, b.z), 0.0);".into()),
+        (&[Cell], "if detail == 2u { return vec4f(mg_cell2(a.xy)); } if detail == 3u { return vec4f(mg_cell3(a.xyz)); } return vec4f(mg_cell4(a));".into()),
+        (&[Worley, WorleyPoint], worley),
+        (&[Flake], "return mg_flake(a.xyz, b.x);".into()),
+        (&[Tilt], tilt),
+        (&[UnitTangent], format!("return vec4f({}, 0.0);", unit("p.tangent.xyz"))),
+        (&[Unpack], "return select(a * 2.0 - 1.0, vec4f(0.0, 0.0, 1.0, 0.0), dot(a.xyz, a.xyz) == 0.0);".into()),
+        (&[Read], read),
+        (&[GivesDefault], "return vec4f(f32(mg_gives_default(vec2u(a.xy), b.xy)));".into()),
+        (&[Decode], "return vec4f(mg_decode(vec2u(a.xy), b.xyz), 0.0);".into()),
+        (&[DerivativeX], derivative("dpdxFine")),
+        (&[DerivativeY], derivative("dpdyFine")),
+        (&[Element], "return mg_chunk(mg_segment(row, 0u, u32(a.x)) + u32(a.y + clamp(b.x, 0.0, a.z)));".into()),
+    ]
+}
+
+/// Runs an entry's code. `fixed` then reads every field's slot, and `assign` replaces one by a value.
+pub(super) fn write_call(
+    entry: Entry,
+    f: &mut Formatter<'_>,
+    fixed: impl FnOnce(&mut Formatter<'_>) -> fmt::Result,
+    assign: impl Fn(Field, &dyn fmt::Display, &mut Formatter<'_>) -> fmt::Result,
+) -> fmt::Result {
+    let stage = if entry == Entry::Vertex { "vertex" } else { "pixel" };
+    writeln!(f, "    let listed = mg_run_{stage}(row, {}u, p);", entry as u32)?;
+    fixed(f)?;
+    for (index, fields) in entry.fields().collect::<Vec<_>>().chunks(FIELDS_PER_WORD).enumerate() {
+        if index % 4 == 0 {
+            writeln!(f, "    let words{} = mg_words_{stage}(listed + {0}u);", index / 4)?;
+        }
+        let word = format!("words{}[{}]", index / 4, index % 4);
+        writeln!(f, "    if {word} != 0u {{")?;
+        for (at, &field) in fields.iter().enumerate() {
+            let register = format!("({word} >> {}u) % MG_REGISTERS", at * FIELD_BITS);
+            write!(f, "        if {register} != 0u {{ ")?;
+            assign(
+                field,
+                &format_args!("mg_registers[{register}].{}", &"xyz"[..field.info().width]),
+                f,
+            )?;
+            writeln!(f, " }}")?;
+        }
+        writeln!(f, "    }}")?;
+    }
+    Ok(())
+}

@@ -1,0 +1,48 @@
+// The interpreter's loop. `bytecode/mod.rs` has the layout. It is printed once for each stage, whose
+// name replaces STAGE, since only pixels have derivatives.
+
+// An operand's word: bits 0 and 1 say if it is in a register or the table, 2 to 4 the segment, 5 to
+// 12 how its lanes move, and the rest its index. With none set, it is the last step's result.
+fn mg_operand_STAGE(word: u32, last: vec4f, row: vec4u, code: u32) -> vec4f {
+    if word == 0u {
+        return last;
+    }
+    var value = last;
+    if (word & 1u) != 0u {
+        value = mg_registers[(word >> 13u) % MG_REGISTERS];
+    } else if (word & 2u) != 0u {
+        value = mg_load_STAGE(mg_segment(row, code, word >> 2u) + (word >> 13u));
+    }
+    if (word & 0x1fe0u) != 0u {
+        let low = (vec4u(word) & vec4u(0x20u, 0x80u, 0x200u, 0x800u)) != vec4u(0u, 0x80u, 0u, 0x800u);
+        let high = (vec4u(word) & vec4u(0x40u, 0x100u, 0x400u, 0x1000u)) != vec4u(0u, 0u, 0x400u, 0x1000u);
+        value = select(select(value.xxxx, value.yyyy, low), select(value.zzzz, value.wwww, low), high);
+    }
+    return value;
+}
+
+fn mg_words_STAGE(index: u32) -> vec4u {
+    return bitcast<vec4u>(mg_load_STAGE(index)) & vec4u(0x1fffffffu);
+}
+
+// Runs one entry of a material's code, and gives where the registers of its fields are listed.
+fn mg_run_STAGE(row: vec4u, entry: u32, p: MgPoint) -> u32 {
+    let code = u32(mg_load_STAGE(row.w).y);
+    var at = code + mg_words_STAGE(code)[entry];
+    var last = vec4f();
+    var words = mg_words_STAGE(at);
+    // An operation's word: bits 0 to 7 say what it does, 8 to 15 a detail, and the rest its register.
+    while words.x != 0u {
+        at++;
+        let next = mg_words_STAGE(at);
+        let a = mg_operand_STAGE(words.y, last, row, code);
+        let b = mg_operand_STAGE(words.z, last, row, code);
+        let c = mg_operand_STAGE(words.w, last, row, code);
+        last = mg_step_STAGE(words.x & 255u, (words.x >> 8u) & 255u, a, b, c, row, p);
+        if words.x >= 0x10000u {
+            mg_registers[(words.x >> 16u) % MG_REGISTERS] = last;
+        }
+        words = next;
+    }
+    return at + 1u;
+}

@@ -1,0 +1,149 @@
+//! Prints the values that some fields need, one `let` for each, with a branch for each run of
+//! [`Op::When`].
+
+use std::fmt::{self, Formatter};
+
+use super::expression::{SEGMENT_NAMES, Speller, is_inline, segment_start};
+use crate::ir::{Op, ValueId, Varying, live};
+use crate::layout::{FRAME, PATTERN};
+
+/// The first `When` of a branch, or `None` outside all of them.
+type Branch = Option<ValueId>;
+
+struct Printer<'p> {
+    speller: Speller<'p>,
+    /// By value: where it is computed, if it is needed.
+    homes: Vec<Option<Branch>>,
+    has_derivatives: bool,
+}
+
+pub(super) fn takes_derivative(op: Op) -> bool {
+    matches!(op, Op::Sample | Op::DerivativeX | Op::DerivativeY | Op::Call(_))
+}
+
+/// Loads the chunks, and names the values, that `roots` need.
+pub(super) fn write(speller: Speller<'_>, roots: &[ValueId], f: &mut Formatter<'_>) -> fmt::Result {
+    let insts = &speller.program.insts;
+    let is_live = if speller.is_vertex {
+        live(insts, roots.iter().copied())
+    } else {
+        speller.stages.needed(speller.program, roots.iter().copied())
+    };
+    let ids: Vec<ValueId> =
+        (0..insts.len() as u32).map(ValueId).filter(|id| is_live[id.index()]).collect();
+    let flag = |id: &ValueId| {
+        Some(&insts[id.index()]).filter(|inst| inst.op == Op::When).map(|inst| inst.operands()[0])
+    };
+    let runs: Vec<&[ValueId]> =
+        ids.chunk_by(|a, b| flag(a).is_some() && flag(a) == flag(b)).collect();
+
+    // A value goes into a branch if only that branch needs it.
+    let mut homes: Vec<Option<Branch>> = vec![None; insts.len()];
+    roots.iter().for_each(|root| homes[root.index()] = Some(None));
+    for (run, id) in runs.iter().rev().flat_map(|run| run.iter().map(move |id| (run, id))) {
+        let is_when = flag(id).is_some();
+        homes[id.index()] = homes[id.index()].map(|home| home.filter(|_| !is_when));
+        for (at, operand) in insts[id.index()].operands().iter().enumerate() {
+            let wanted =
+                if is_when && at == 1 { Some(run[0]) } else { homes[id.index()].flatten() };
+            homes[operand.index()] =
+                Some(wanted.filter(|_| homes[operand.index()].is_none_or(|home| home == wanted)));
+        }
+    }
+    homes.iter_mut().zip(is_live).for_each(|(home, is_live)| *home = home.filter(|_| is_live));
+
+    let has_derivatives =
+        !speller.is_vertex && ids.iter().any(|id| takes_derivative(insts[id.index()].op));
+    let printer = Printer { speller, homes, has_derivatives };
+    let loaded = printer.load(None, &[], f)?;
+    if ids.iter().any(|id| matches!(insts[id.index()].op, Op::Varying(Varying::ToObject(_)))) {
+        writeln!(f, "    let to_object = mg_inverse(p.transform);")?;
+    }
+    for run in runs {
+        match flag(&run[0]) {
+            Some(flag) => printer.branch(run, flag, &loaded, f)?,
+            None => printer.name(run[0], None, f)?,
+        }
+    }
+    Ok(())
+}
+
+fn indent(branch: Branch) -> &'static str {
+    if branch.is_some() { "        " } else { "    " }
+}
+
+impl Printer<'_> {
+    /// Loads the chunks that a branch reads, but for those that are `loaded`, and gives them.
+    fn load(
+        &self,
+        branch: Branch,
+        loaded: &[(u8, u32)],
+        f: &mut Formatter<'_>,
+    ) -> Result<Vec<(u8, u32)>, fmt::Error> {
+        let own = self
+            .speller
+            .program
+            .insts
+            .iter()
+            .zip(&self.homes)
+            .filter(|entry| *entry.1 == Some(branch));
+        let chunk = |op: Op| {
+            if let Op::Slot(at) | Op::Source(at, _) = op {
+                Some((at.segment, at.word / 4))
+            } else {
+                None
+            }
+        };
+        let mut chunks: Vec<(u8, u32)> = own
+            .filter_map(|entry| chunk(entry.0.op))
+            .filter(|chunk| !loaded.contains(chunk))
+            .collect();
+        chunks.sort_unstable();
+        chunks.dedup();
+        for &(segment, chunk) in &chunks {
+            let (name, load) = (
+                SEGMENT_NAMES[usize::from(segment)],
+                format_args!("mg_chunk({} + {chunk}u)", segment_start(segment)),
+            );
+            match self.has_derivatives && matches!(segment, PATTERN | FRAME) {
+                true => {
+                    writeln!(f, "{}let {name}{chunk} = mg_in_whole_quad({load});", indent(branch))?
+                }
+                false => writeln!(f, "{}let {name}{chunk} = {load};", indent(branch))?,
+            }
+        }
+        Ok(chunks)
+    }
+
+    fn name(&self, id: ValueId, branch: Branch, f: &mut Formatter<'_>) -> fmt::Result {
+        let inst = &self.speller.program.insts[id.index()];
+        if self.homes[id.index()] != Some(branch) || is_inline(inst) {
+            return Ok(());
+        }
+        writeln!(
+            f,
+            "{}let v{} = {};",
+            indent(branch),
+            id.0,
+            fmt::from_fn(|f| self.speller.operation(inst, f))
+        )
+    }
+
+    fn branch(
+        &self,
+        run: &[ValueId],
+        flag: ValueId,
+        loaded: &[(u8, u32)],
+        f: &mut Formatter<'_>,
+    ) -> fmt::Result {
+        let operand = |id: &ValueId, at: usize| {
+            self.speller.value(self.speller.program.insts[id.index()].operands()[at])
+        };
+        run.iter().try_for_each(|id| writeln!(f, "    var v{} = {};", id.0, operand(id, 2)))?;
+        writeln!(f, "    if {} != 0.0 {{", self.speller.value(flag))?;
+        self.load(Some(run[0]), loaded, f)?;
+        (0..run[0].0).try_for_each(|id| self.name(ValueId(id), Some(run[0]), f))?;
+        run.iter().try_for_each(|id| writeln!(f, "        v{} = {};", id.0, operand(id, 1)))?;
+        writeln!(f, "    }}")
+    }
+}

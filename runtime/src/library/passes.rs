@@ -1,0 +1,164 @@
+//! The host's passes, and the building of their pipelines ahead of need.
+
+use matgraph_codegen::Shader;
+use matgraph_graph::{RenderState, Script};
+
+use super::Library;
+use crate::class::{ClassKey, Drawing};
+use crate::pipelines::PipelineKey;
+use crate::state::PipelineState;
+use crate::{Error, Pass, PassDescriptor};
+
+/// The pipelines that a pass itself keeps.
+#[derive(Default)]
+pub(super) struct Uses {
+    pub(super) plain: Drawing,
+    warm: Vec<(PipelineState, PipelineKey)>,
+}
+
+/// How far the workers are with images and pipelines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The jobs that are not done.
+    pub pending: usize,
+    /// Those that are, since the device was given.
+    pub done: usize,
+}
+
+impl Library {
+    /// Registers a variant of one of the host's passes. An equal descriptor gives the same pass, so
+    /// variants can be added as they are needed. It builds no pipeline, unless a
+    /// [replayed](Library::replay_pipelines) list asks for some.
+    pub fn add_pass(&mut self, descriptor: PassDescriptor) -> Result<Pass, Error> {
+        let known =
+            (0..self.uses.len()).find(|&pass| *self.pipelines.descriptor(pass) == descriptor);
+        if known.is_none() {
+            let registered = self
+                .pipelines
+                .register(descriptor, &self.bindings.layout)
+                .map_err(Error::Pipeline)?;
+            self.pipelines.passes.push(registered);
+            self.uses.push(Uses::default());
+            self.replay_all();
+        }
+        Ok(Pass { device: self.device_id, index: known.unwrap_or(self.uses.len() - 1) as u32 })
+    }
+
+    /// Starts to build the interpreter for a pass and some render states. Once it is ready, any
+    /// material in one of those states is drawn from its first frame.
+    pub fn warm(
+        &mut self,
+        pass: Pass,
+        states: impl IntoIterator<Item = impl Into<RenderState>>,
+    ) -> Result<(), Error> {
+        let pass = self.index(pass)?;
+        if !self.has_workers() || !self.pipelines.descriptor(pass).has_materials {
+            return Ok(());
+        }
+        for state in states {
+            let state = PipelineState::of(state.into(), self.pipelines.descriptor(pass));
+            state
+                .filter(|state| self.uses[pass].warm.iter().all(|known| known.0 != *state))
+                .into_iter()
+                .for_each(|state| self.warm_state(pass, state));
+        }
+        Ok(())
+    }
+
+    /// Starts to build the pipeline of every instance in a pass, as a loading screen would.
+    pub fn prepare(&mut self, pass: Pass) -> Result<(), Error> {
+        let pass = self.index(pass)?;
+        self.settle();
+        let classes: Vec<ClassKey> = self.classes.iter().map(|entry| entry.0).collect();
+        classes.into_iter().try_for_each(|class| self.request(class, pass).map(drop))
+    }
+
+    /// Makes [`batch`](Library::batch) build a missing pipeline before it returns, as a tool that
+    /// saves pictures wants. On OpenGL, which builds under one lock, it always does.
+    pub fn set_blocking(&mut self, is_blocking: bool) {
+        self.pipelines.is_blocking = is_blocking || !self.has_workers();
+        // Batches may change, and what only a waiting caller would have built must not be left.
+        self.arrivals += u64::from(is_blocking && self.pipelines.progress()[0] > 0);
+        self.changes += u64::from(is_blocking && self.pipelines.progress()[0] > 0);
+        self.pipelines.hand_over();
+    }
+
+    /// How many images and pipelines the workers have left.
+    pub fn progress(&self) -> Progress {
+        let (images, pipelines) = (self.textures.progress(), self.pipelines.progress());
+        Progress { pending: images[0] + pipelines[0], done: images[1] + pipelines[1] }
+    }
+
+    /// Blocks until every image is read, and every pipeline that was asked for is built. The next
+    /// upload shows them.
+    pub fn wait(&mut self) {
+        self.settle();
+        self.pipelines.finish();
+        self.textures.finish();
+        self.receive_pipelines();
+        self.receive_images();
+    }
+
+    /// The driver's cache, where the backend has one. Save its data for [`Options::pipeline_cache`](crate::Options).
+    pub fn pipeline_cache(&self) -> Option<&wgpu::PipelineCache> {
+        self.pipelines.cache()
+    }
+
+    /// Gives new code to every pass whose script has the same path. Each material keeps its old
+    /// pipeline until the new one is ready. After an error, all keep theirs.
+    pub fn reload_script(&mut self, script: &Script) -> Result<(), Error> {
+        let mut reloaded = Vec::new();
+        for pass in 0..self.uses.len() {
+            let old = self.pipelines.descriptor(pass);
+            if old.script.source().path() == script.source().path() && old.script != *script {
+                let registered = self
+                    .pipelines
+                    .register(
+                        PassDescriptor { script: script.clone(), ..old.clone() },
+                        &self.bindings.layout,
+                    )
+                    .map_err(Error::Pipeline)?;
+                self.pipelines.validate(&registered).map_err(Error::Pipeline)?;
+                reloaded.push((pass, registered));
+            }
+        }
+        for (pass, registered) in reloaded {
+            self.pipelines.passes[pass] = registered;
+            let drawings =
+                self.classes.iter_mut().filter_map(|entry| entry.2.drawings.get_mut(pass));
+            drawings
+                .chain([&mut self.uses[pass].plain])
+                .for_each(|drawing| drawing.outdate(&mut self.pipelines));
+            for (state, old) in std::mem::take(&mut self.uses[pass].warm) {
+                self.pipelines.release(old);
+                self.warm_state(pass, state);
+            }
+            (self.arrivals, self.changes) = (self.arrivals + 1, self.changes + 1);
+        }
+        Ok(())
+    }
+
+    pub(super) fn index(&self, pass: Pass) -> Result<usize, Error> {
+        if pass.device == self.device_id {
+            Ok(pass.index as usize)
+        } else {
+            Err(Error::StaleHandle)
+        }
+    }
+
+    pub(super) fn receive_pipelines(&mut self) {
+        if self.pipelines.receive(&mut self.warnings) {
+            (self.arrivals, self.changes) = (self.arrivals + 1, self.changes + 1);
+        }
+    }
+
+    fn has_workers(&self) -> bool {
+        self.device.adapter_info().backend != wgpu::Backend::Gl
+    }
+
+    fn warm_state(&mut self, pass: usize, state: PipelineState) {
+        let pipeline = self.pipelines.acquire(Shader::interpreter().into(), pass, state.clone());
+        self.uses[pass].warm.push((state, pipeline));
+    }
+}

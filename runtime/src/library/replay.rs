@@ -1,0 +1,118 @@
+//! The list of pipelines that were used, which a later run can build ahead.
+//!
+//! A line has the key of a material's program, the fingerprint of a pass, and the numbers of a state.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+
+use matgraph_graph::{Code, Diagnostic, RenderState};
+
+use super::Library;
+use crate::Error;
+use crate::family::VariantKey;
+
+const HEADING: &str = "matgraph pipelines 1";
+
+/// By the key of a program: the fingerprint of each pass, and the state there.
+type Records = BTreeMap<String, BTreeSet<(u64, Vec<i64>)>>;
+
+#[derive(Default)]
+pub(super) struct History {
+    used: Records,
+    replayed: Records,
+}
+
+impl Library {
+    /// Text that lists each pipeline that has been asked for, and those that were replayed.
+    pub fn used_pipelines(&self) -> String {
+        let mut text = format!("{HEADING}\n");
+        for (program, uses) in &self.history.used {
+            for (pass, state) in uses {
+                let numbers: Vec<String> = state.iter().map(i64::to_string).collect();
+                writeln!(text, "{program} {pass} {}", numbers.join(" "))
+                    .expect("a string takes any text");
+            }
+        }
+        text
+    }
+
+    /// Starts to build each pipeline of such a list as soon as its material and its pass are there,
+    /// now or later. Lines that fit nothing, as after an upgrade, do nothing.
+    pub fn replay_pipelines(&mut self, list: &str) -> Result<(), Error> {
+        let fault = |line: usize| {
+            let error = Diagnostic::error(
+                Code::Syntax,
+                format!("line {line} is not from a list of pipelines"),
+            );
+            Error::InvalidValue(error.with_help("give what `used_pipelines` gave"))
+        };
+        let mut lines = (1..)
+            .zip(list.trim_start_matches('\u{feff}').lines())
+            .filter(|line| !line.1.trim().is_empty());
+        lines.next().filter(|line| line.1.trim() == HEADING).ok_or_else(|| fault(1))?;
+        let parse = |line: &str| {
+            let mut words = line.split_whitespace();
+            Some((
+                words.next()?.to_owned(),
+                (
+                    words.next()?.parse().ok()?,
+                    words.map(|word| word.parse().ok()).collect::<Option<Vec<i64>>>()?,
+                ),
+            ))
+        };
+        for (program, entry) in lines
+            .map(|(number, line)| parse(line).ok_or_else(|| fault(number)))
+            .collect::<Result<Vec<_>, _>>()?
+        {
+            self.history.used.entry(program.clone()).or_default().insert(entry.clone());
+            self.history.replayed.entry(program).or_default().insert(entry);
+        }
+        self.replay_all();
+        Ok(())
+    }
+
+    pub(super) fn record(&mut self, variant: VariantKey, state: RenderState, pass: usize) {
+        let program = self.variants[variant].compiled.program().key().to_string();
+        self.history
+            .used
+            .entry(program)
+            .or_default()
+            .insert((self.pipelines.descriptor(pass).fingerprint(), state.to_numbers()));
+    }
+
+    pub(super) fn replay_all(&mut self) {
+        if !self.history.replayed.is_empty() {
+            self.variants
+                .keys()
+                .collect::<Vec<_>>()
+                .into_iter()
+                .for_each(|variant| self.replay(variant));
+        }
+    }
+
+    /// The variant keeps these pipelines.
+    pub(super) fn replay(&mut self, key: VariantKey) {
+        let variant = &self.variants[key];
+        let (Some(placed), Some(uses)) = (
+            &variant.placed,
+            self.history.replayed.get(&variant.compiled.program().key().to_string()),
+        ) else {
+            return;
+        };
+        let (shader, mut kept) = (placed.shader, Vec::new());
+        for pass in 0..self.uses.len() {
+            let fingerprint = self.pipelines.descriptor(pass).fingerprint();
+            for (_, numbers) in uses.iter().filter(|entry| entry.0 == fingerprint) {
+                let Some(state) = self.state_in(key, RenderState::from_numbers(numbers), pass)
+                else {
+                    continue;
+                };
+                let cut = self.pipelines.cut(shader, pass, &state);
+                kept.push(self.pipelines.acquire(cut, pass, state));
+            }
+        }
+        std::mem::replace(&mut self.variants[key].replayed, kept)
+            .into_iter()
+            .for_each(|pipeline| self.pipelines.release(pipeline));
+    }
+}
