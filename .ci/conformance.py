@@ -28,6 +28,16 @@ PATTERNS = ["nodes", "random", "examples-pattern", "testsuite-pattern"]
 SHADED = ["lobes", "examples-shaded", "testsuite-shaded"]
 MOST_APPROXIMATED = 7
 LEAST_WILD_SHARE = 0.98
+LEAST_INTERPRETED_SHARE = 0.98
+EXAMPLES = KIT / "corpus/resources/Materials/Examples"
+# A folder, a budget, and the most shaders that it may take.
+MOST_SHADERS = [
+    (EXAMPLES, [], 6),
+    (EXAMPLES, ["--budget=2"], 2),
+    (SHARED / "wild/mtlx", [], 55),
+    (SHARED / "wild/mtlx", ["--budget=8"], 8),
+    (SHARED / "wild/gltf", [], 3),
+]
 
 # docs/conformance.md shows what is wrong with each of these references.
 WRONG_REFERENCES = {
@@ -45,12 +55,16 @@ def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, capture_output=True, text=True, check=False, env=environment)
 
 
-def failed_cases(evaluator: str, groups: list[str]) -> list[str]:
-    flags = [f"--bin={MATGRAPH}", f"--evaluator={evaluator}", "--worst=10000"]
+def failed_cases(flag: str, groups: list[str]) -> list[str]:
+    flags = [f"--bin={MATGRAPH}", flag, "--worst=10000"]
     done = run(sys.executable, KIT / "check.py", *flags, *(f"--group={name}" for name in groups))
-    print(f"{evaluator}:\n{done.stdout}")
+    print(f"{flag}:\n{done.stdout}")
     if " passed, " not in done.stdout:
         sys.exit(done.stderr)
+    if flag == "--evaluator=interpreted":
+        counts = re.findall(r"(\d+) had per-pixel code, and the interpreter ran (\d+)", done.stderr)
+        if int(counts[0][1]) < LEAST_INTERPRETED_SHARE * int(counts[0][0]):
+            sys.exit(f"the interpreter ran too few: {counts}")
     return [
         case
         for case in re.findall(r"^FAIL (\S+): ", done.stdout, re.MULTILINE)
@@ -59,9 +73,11 @@ def failed_cases(evaluator: str, groups: list[str]) -> list[str]:
 
 
 def pictures(scratch: Path) -> Iterator[str]:
-    yield from (name for name in failed_cases("cpu", PATTERNS) if name not in ILL_CONDITIONED)
+    yield from set(failed_cases("--evaluator=cpu", PATTERNS)) - ILL_CONDITIONED
+    for flag in ["--budget=4", "--evaluator=interpreted"]:
+        yield from failed_cases(flag, ["random", "examples-pattern", "examples-shaded"])
     cases = {case["id"]: case for case in json.loads((KIT / "references/cases.json").read_text())}
-    failed = [cases[name] for name in failed_cases("compiled", PATTERNS + SHADED)]
+    failed = [cases[name] for name in failed_cases("--evaluator=compiled", PATTERNS + SHADED)]
     if len(failed) > MOST_APPROXIMATED:
         yield f"{len(failed)} cases fail, and {MOST_APPROXIMATED} did before"
     for case in failed:
@@ -91,7 +107,24 @@ def wild_files(scratch: Path) -> Iterator[str]:
     compiled = run(MATGRAPH, "compile", wild, "--pass=forward", "-o", scratch / "shaders")
     if not (scratch / "shaders/manifest.json").exists():
         yield compiled.stderr[-2000:]
-    shaders = sorted(scratch.glob("shaders/*.wgsl"))
+    yield from browser_faults(scratch / "shaders")
+
+
+def sharing(scratch: Path) -> Iterator[str]:
+    for folder, budget, most in MOST_SHADERS:
+        stats = json.loads(run(MATGRAPH, "stats", folder, "--json", *budget).stdout)
+        del stats["assignments"]
+        print(folder.name, *budget, stats)
+        shaders = stats["shaders"]
+        if shaders > most or stats["interpreted"] or stats["pipelines"] > 3 * shaders:
+            yield f"{folder} {budget}: {stats}"
+    for flag in ["--budget=2", "--budget=0"]:
+        run(MATGRAPH, "compile", EXAMPLES, "--pass=forward", flag, "-o", scratch).check_returncode()
+    yield from browser_faults(scratch)
+
+
+def browser_faults(folder: Path) -> Iterator[str]:
+    shaders = sorted(folder.glob("*.wgsl"))
     tint = run("node", SHARED / "tools/tint_check.mjs", *shaders)
     print(f"naga and Tint were given {len(shaders)} shaders")
     if tint.returncode:
@@ -124,7 +157,7 @@ def fox(scratch: Path) -> Iterator[str]:
 
 
 def exports(scratch: Path) -> Iterator[str]:
-    sources = [*(KIT / "corpus/resources/Materials/Examples").rglob("*.mtlx")]
+    sources = [*EXAMPLES.rglob("*.mtlx")]
     sources += [*SHARED.glob("wild/gltf/**/*.gl*"), *SHARED.glob("samples/*")]
     sources += PROJECT.glob("examples/materials/*")
     for number, source in enumerate(sources):
@@ -160,7 +193,7 @@ def schema(_: Path) -> Iterator[str]:
 
 def main() -> int:
     faults: list[str] = []
-    for check in [schema, fox, exports, wild_files, pictures]:
+    for check in [schema, fox, exports, sharing, wild_files, pictures]:
         with tempfile.TemporaryDirectory() as scratch:
             faults += [f"{check.__name__}: {fault}" for fault in check(Path(scratch))]
     print("\n".join(faults) or "all conform")

@@ -13,7 +13,9 @@ use crate::split::split;
 /// One variant of a graph, compiled. It needs no GPU.
 #[derive(Clone, Debug)]
 pub struct Compiled {
-    graph: Arc<Graph>,
+    pub(crate) graph: Arc<Graph>,
+    /// With the values that it was compiled with.
+    pub(crate) facts: crate::Facts,
     program: Arc<Program>,
     preshader: Arc<Preshader>,
     is_read: Vec<bool>,
@@ -72,10 +74,12 @@ pub fn compile_variant(
     if !program.functions.is_empty() {
         crate::Shader::from(program.clone()).validate(None, options)?;
     }
+    let facts = crate::Facts::ALL.holding(&program, |field| ir.peek(outputs[field as usize]));
     let preshader = Preshader::new(&ir, writes, values.len(), literals);
     let is_read = preshader.reads().into_iter().zip(&is_structural).map(|(a, b)| a || *b).collect();
     Ok(Compiled {
         graph: graph.clone(),
+        facts,
         program,
         preshader: preshader.into(),
         is_read,

@@ -6,6 +6,7 @@ use std::fmt;
 use matgraph_graph::{Texture, Value};
 use rustc_hash::FxHashMap;
 
+use crate::Facts;
 use crate::ir::math::finite;
 use crate::ir::{self, Inst, Ir, Lanes, Location, Op, Rate, ValueId};
 use crate::layout::FRAME;
@@ -48,6 +49,7 @@ pub struct Plan {
     numbers: Vec<Write>,
     has_samplers: bool,
     segments: u8,
+    facts: Facts,
 }
 
 impl Plan {
@@ -57,6 +59,11 @@ impl Plan {
     /// Whether the instance's images can change.
     pub fn has_samplers(&self) -> bool {
         self.has_samplers
+    }
+
+    /// Those that it can make or break.
+    pub fn facts(&self) -> Facts {
+        self.facts
     }
 
     /// A bit for each segment that the plan writes to.
@@ -167,7 +174,14 @@ impl Preshader {
             depends[at] = matches!(inst.op, Op::Parameter { index, .. } | Op::Global { index, .. } if index as usize == parameter)
                 || inst.operands().iter().any(|operand| depends[operand.index()]);
         }
-        self.plan(|write| depends[write.value.index()])
+        let plan = self.plan(|write| depends[write.value.index()]);
+        Plan {
+            facts: plan
+                .numbers
+                .iter()
+                .fold(Facts::default(), |facts, write| facts | Facts::about(write.location)),
+            ..plan
+        }
     }
 
     fn plan(&self, is_wanted: impl Fn(&Write) -> bool) -> Plan {
@@ -179,7 +193,7 @@ impl Preshader {
         let all = (0..self.insts.len() as u32).map(ValueId);
         let steps = all.filter(|id| is_needed[id.index()] && self.is_dynamic[id.index()]).collect();
         let segments = writes().fold(0, |bits, write| bits | 1 << write.location.segment);
-        Plan { steps, numbers, has_samplers, segments }
+        Plan { steps, numbers, has_samplers, segments, facts: Facts::ALL }
     }
 
     /// Runs a plan. `parameter` gives the value of a parameter or a global by its index.

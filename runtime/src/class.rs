@@ -1,4 +1,4 @@
-//! Instances that differ only in numbers are of one class, and draw alike in every pass.
+//! Instances that differ only in numbers, and have the same lobes, are of one class, and draw alike in every pass.
 //!
 //! A class is the user of its variant, images, groups and pipelines. It outlives its last instance
 //! by the grace period, and they go with it.
@@ -21,6 +21,7 @@ pub(crate) struct Traits {
     /// By the program's source.
     pub(crate) sources: Vec<Pair>,
     pub(crate) state: RenderState,
+    pub(crate) facts: matgraph_codegen::Facts,
 }
 
 pub(crate) struct Class {
@@ -37,6 +38,8 @@ pub(crate) struct Class {
 #[derive(Default)]
 pub(crate) struct Drawing {
     pub(crate) own: Option<(PipelineKey, GroupKey)>,
+    /// Quicker than its own, while the class has its variant's facts.
+    pub(crate) specialized: Option<PipelineKey>,
     /// What drew it before the pass was reloaded.
     pub(crate) earlier: Option<(PipelineKey, GroupKey)>,
     /// The last answer, with the count of arrivals for which it holds.
@@ -55,6 +58,11 @@ impl Drawing {
         if self.own.is_some_and(|own| matches!(pipelines.get(own.0), Some(Ok(_)))) {
             std::mem::swap(&mut self.own, &mut self.earlier);
         }
-        self.own.take().into_iter().for_each(|unused| pipelines.release(unused.0));
+        self.own
+            .take()
+            .map(|own| own.0)
+            .into_iter()
+            .chain(self.specialized.take())
+            .for_each(|unused| pipelines.release(unused));
     }
 }

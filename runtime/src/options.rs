@@ -30,6 +30,10 @@ pub struct Options {
     /// The most shaders for each pass, besides the interpreter. By default there is no limit, and
     /// with 0 everything that can be is interpreted.
     pub shader_budget: Option<usize>,
+    /// Whether programs merge into supersets where that is cheap, as they do by default.
+    pub has_supersets: bool,
+    /// Whether materials with few lobes also get a quicker pipeline, as they do by default.
+    pub has_specializations: bool,
     /// A cache of this device that the host made from an earlier run's data. By default the
     /// library makes an empty one, where the device has the feature.
     pub pipeline_cache: Option<wgpu::PipelineCache>,
@@ -49,6 +53,8 @@ impl Default for Options {
             max_mip_level: u32::MAX,
             grace_frames: 60,
             shader_budget: None,
+            has_supersets: true,
+            has_specializations: true,
             pipeline_cache: None,
             executor: Arc::new(rayon::spawn),
         }

@@ -18,6 +18,8 @@ pub(crate) struct PipelineState {
     pub(crate) write_mask: ColorWrites,
     pub(crate) depth: Option<wgpu::DepthStencilState>,
     pub(crate) has_alpha_to_coverage: bool,
+    /// None, in a general pipeline.
+    pub(crate) facts: matgraph_codegen::Facts,
 }
 
 impl PipelineState {
@@ -60,6 +62,7 @@ impl PipelineState {
                 .collect(),
             depth,
             has_alpha_to_coverage,
+            facts: Default::default(),
         })
     }
 }

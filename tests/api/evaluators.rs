@@ -13,7 +13,7 @@ use crate::support::{SIZE, files, is_close};
 fn random_graphs_bake_alike_on_every_evaluator() {
     let materials: Vec<Material> =
         (0..24).map(|seed| Recipe { seed, disguise: seed }.graph().into()).collect();
-    for (budget, shaders) in [(None, 24), (Some(3), 3), (Some(0), 1)] {
+    for (budget, shaders) in [(None, 24), (Some(6), 6), (Some(0), 1)] {
         let mut renderer = files().renderer_with(|options| options.shader_budget = budget);
         let added: Vec<_> = materials.iter().map(|material| add(&mut renderer, material)).collect();
         for (seed, (material, instance)) in materials.iter().zip(added).enumerate() {

@@ -21,6 +21,7 @@ mod scenes;
 mod shading;
 mod sharing;
 mod signatures;
+mod specializing;
 mod stage;
 mod states;
 mod streaming;

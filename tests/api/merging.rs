@@ -85,8 +85,15 @@ fn the_order_of_loading_does_not_change_a_plan() {
 
 #[test]
 fn a_switch_holds_sixteen_and_the_rest_is_interpreted() {
-    let materials: Vec<Material> =
-        (0..20).map(|seed| Recipe { seed, disguise: 0 }.graph().into()).collect();
+    let materials: Vec<Material> = (1..=20)
+        .map(|depth| {
+            toml(&format!(
+                "[surface]\nbase_color = '{}noise2d(texcoord = uv){}'",
+                "sin(".repeat(depth),
+                ")".repeat(depth)
+            ))
+        })
+        .collect();
     let plan = plan(&materials, Some(1));
     let (interpreted, switched): (Vec<_>, Vec<_>) =
         plan.iter().partition(|assignment| assignment.shader().is_interpreter());

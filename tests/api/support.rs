@@ -31,6 +31,8 @@ impl Files {
     pub fn options(&self) -> Options {
         let mut options = Options::default();
         (options.resolver, options.max_mip_level) = (Arc::new(self.0.clone()), 0);
+        // Tests count the pipelines that materials need. `specializing.rs` has the others.
+        options.has_specializations = false;
         options
     }
 

@@ -69,7 +69,7 @@ fn the_picture_is_the_same(tier: Tier) {
     let mut other = files.renderer_with(|options| {
         options.tier = if tier == Tier::Portable { Tier::Downlevel } else { Tier::Portable }
     });
-    let mut renderer = renderer_on(tier, &files, |_| {});
+    let mut renderer = renderer_on(tier, &files, |options| options.has_specializations = true);
     assert_ne!(other.library.shader_options().tier, tier);
     for path in [ShadingPath::Forward, ShadingPath::Deferred] {
         let [own, other] = [&mut renderer, &mut other].map(|renderer| {

@@ -12,6 +12,7 @@ mod form;
 mod grouping;
 mod reasons;
 mod shape;
+mod specializations;
 mod superset;
 
 use std::sync::{Arc, Weak};
@@ -23,15 +24,19 @@ use self::budget::Unit;
 use self::form::Form;
 use self::reasons::Reason;
 use self::shape::{Kind, Shape};
+use self::specializations::Specializations;
 use self::superset::Superset;
 use crate::wgsl::interpreted_inputs;
-use crate::{Bytecode, Compiled, Preshader, Program, Shader, ShaderOptions};
+use crate::{Bytecode, Compiled, Facts, Preshader, Program, Shader, ShaderOptions};
 
 /// Decides which shader draws each material. It remembers a shader while any [`Assignment`] has it.
 #[derive(Debug)]
 pub struct Planner {
     options: ShaderOptions,
     budget: usize,
+    has_supersets: bool,
+    has_specializations: bool,
+    specializations: Specializations,
     /// By what their members have in common, from the oldest.
     supersets: FxHashMap<Kind, Vec<Weak<Superset>>>,
     /// The shader of each program, and its case there.
@@ -49,6 +54,7 @@ pub struct Assignment {
     program: Arc<Program>,
     superset: Option<Membership>,
     reason: Reason,
+    facts: Option<Facts>,
 }
 
 #[derive(Clone, Debug)]
@@ -67,6 +73,9 @@ impl Planner {
         Planner {
             options: options.clone(),
             budget: budget.unwrap_or(usize::MAX),
+            has_supersets: true,
+            has_specializations: true,
+            specializations: Specializations::default(),
             supersets,
             cases,
             shaders,
@@ -74,8 +83,33 @@ impl Planner {
         }
     }
 
+    /// Whether programs merge into supersets, as they do by default.
+    pub fn supersets(self, has_supersets: bool) -> Planner {
+        Planner { has_supersets, ..self }
+    }
+
+    /// Whether materials with few lobes get specialised pipelines, as they do by default.
+    pub fn specializations(self, has_specializations: bool) -> Planner {
+        Planner { has_specializations, ..self }
+    }
+
     /// Gives each material a shader: an earlier one where it fits, and else one planned for these.
     pub fn assign(&mut self, materials: &[&Compiled]) -> Vec<Assignment> {
+        self.plan(materials, |_, _| true)
+    }
+
+    /// As [`assign`](Self::assign), but the shaders that exist get no more pipelines.
+    #[doc(hidden)]
+    pub fn assign_edited(&mut self, materials: &[&Compiled]) -> Vec<Assignment> {
+        self.plan(materials, |shader, new| new.iter().any(|new| Arc::ptr_eq(new, shader)))
+    }
+
+    /// `may_specialize` is given a shader, and those that are new.
+    fn plan(
+        &mut self,
+        materials: &[&Compiled],
+        may_specialize: impl Fn(&Arc<Shader>, &[Arc<Shader>]) -> bool,
+    ) -> Vec<Assignment> {
         self.forget_unused();
         let mut assignments = self.join_supersets(materials);
         let mut units: IndexMap<Arc<Program>, Unit> = IndexMap::new();
@@ -124,6 +158,10 @@ impl Planner {
                 (assignment.shader, assignment.case) = (shader, case);
             }
         }
+
+        self.specializations.assign(materials, &mut assignments, self.shaders.len(), |shader| {
+            self.has_specializations && may_specialize(shader, &shaders)
+        });
         assignments
     }
 
@@ -135,7 +173,7 @@ impl Planner {
         let forms: Vec<Option<Form>> = materials
             .iter()
             .map(|&compiled| {
-                (!is_known(compiled) && !is_constant(compiled))
+                (self.has_supersets && !is_known(compiled) && !is_constant(compiled))
                     .then(|| Form::of(compiled))
                     .flatten()
             })
@@ -166,6 +204,7 @@ impl Planner {
             let reason = match shape {
                 None if is_constant(compiled) => Reason::Constant,
                 None if is_known(compiled) => Reason::Earlier,
+                None if !self.has_supersets => Reason::Unmerged,
                 _ => Reason::of(compiled.program(), shape, home.is_some(), most_images),
             };
             let program = home.as_ref().map_or(compiled.program(), |home| &home.0.program).clone();
@@ -173,7 +212,14 @@ impl Planner {
                 let (preshader, code) = superset.adapt(compiled, form, &places);
                 Membership { _superset: superset, preshader: preshader.into(), code: code.into() }
             });
-            Assignment { shader: self.interpreter.clone(), case: 0, program, superset, reason }
+            Assignment {
+                shader: self.interpreter.clone(),
+                case: 0,
+                program,
+                superset,
+                reason,
+                facts: None,
+            }
         };
         let assignments = materials.iter().zip(forms).zip(earlier).map(assign).collect();
         for superset in &planned {
@@ -199,6 +245,7 @@ impl Planner {
     }
 
     fn forget_unused(&mut self) {
+        self.specializations.forget_unused();
         self.shaders.retain(|shader| shader.strong_count() > 0);
         self.cases.retain(|_, case| case.0.strong_count() > 0);
         self.supersets.retain(|_, supersets| {
@@ -223,6 +270,16 @@ impl Assignment {
                 format!("the budget puts it under a switch of {count} programs: {}", self.reason)
             }
         }
+    }
+
+    /// If a specialised pipeline draws it, the value of the constant `mg_facts` there.
+    pub fn specialization(&self) -> Option<u32> {
+        self.facts.map(|facts| facts.0)
+    }
+
+    #[doc(hidden)]
+    pub fn facts(&self) -> Option<Facts> {
+        self.facts
     }
 
     /// What picks it in the shader's switch.

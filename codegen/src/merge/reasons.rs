@@ -21,6 +21,7 @@ pub(super) enum Reason {
     TooCostly,
     /// Its program had a shader before.
     Earlier,
+    Unmerged,
 }
 
 impl Reason {
@@ -85,7 +86,8 @@ impl fmt::Display for Reason {
             Reason::TooLong => f.write_str("its graph is too long to compare with others; bake parts of it to images"),
             Reason::TooManyImages(count) => write!(f, "it reads images {count} times, more than a slot program binds; pack channels into fewer images"),
             Reason::TooCostly => f.write_str("it moves vertices, or maps inputs that others do not, so a shared slot program would slow them; make the rarer inputs constant"),
-            Reason::Earlier => f.write_str("it has the program of an earlier material"),
+            Reason::Unmerged => f.write_str("the host has turned supersets off"),
+Reason::Earlier => f.write_str("it has the program of an earlier material"),
         }
     }
 }

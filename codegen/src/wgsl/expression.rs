@@ -24,6 +24,8 @@ pub(super) struct Speller<'p> {
     pub(super) stages: &'p Stages,
     /// A vertex has no neighbours, so derivatives are zero and images are read at level 0.
     pub(super) is_vertex: bool,
+    /// Whether the code is a case of a switch, which [`values::write_early`](super::values::write_early) comes before.
+    pub(super) is_case: bool,
 }
 
 pub(super) fn type_name(width: usize) -> &'static str {
@@ -106,7 +108,7 @@ impl Speller<'_> {
             Op::Varying(input) => varying(input, self.options, f),
             Op::When => unreachable!("it is printed as a branch"),
             Op::Slot(at) => slot(at, width).fmt(f),
-            Op::Source(at, _) => write!(f, "vec2u({})", slot(at, 2)),
+            Op::Source(at, _) => write!(f, "mg_source({})", slot(at, 2)),
             Op::Table(at, _) => write!(f, "{} + {}u", segment_start(at.segment), at.word / 4),
             Op::Element => {
                 let Op::Table(_, length) = self.program.insts[inst.operands()[0].index()].op else {

@@ -49,6 +49,9 @@ pub(super) fn write(cases: Cases<'_>, calls: Calls, f: &mut Formatter<'_>) -> fm
         values::write(vertex, &[root], f)?;
         return writeln!(f, "    return {};\n}}", vertex.value(root));
     }
+    if cases.spellers.len() > 1 {
+        write!(f, "\n{}", include_str!("library/switch.wgsl"))?;
+    }
     if calls.vertex {
         writeln!(
             f,
@@ -72,7 +75,10 @@ pub(super) fn write(cases: Cases<'_>, calls: Calls, f: &mut Formatter<'_>) -> fm
             "\nfn mg_surface(material: u32, p: MgPoint) -> MgSurface {{\n    var s: MgSurface;"
         )?;
         write_entry(cases, Entry::Surface, f)?;
-        writeln!(f, "    return s;\n}}")?;
+        match calls.shading {
+            true => write!(f, "    return mg_with_facts(s);\n}}\n{}", *crate::facts::WGSL)?,
+            false => writeln!(f, "    return s;\n}}")?,
+        }
     }
     Ok(())
 }
@@ -109,10 +115,14 @@ fn write_entry(cases: Cases<'_>, entry: Entry, f: &mut Formatter<'_>) -> fmt::Re
         } else {
             "mg_in_whole_quad(mg_chunk(row.w))"
         };
+        let is_case = entry != Entry::Vertex;
+        if is_case {
+            values::write_early(cases.spellers, &own, f)?;
+        }
         writeln!(f, "    switch u32({header}.x) {{")?;
         for (case, &speller) in cases.spellers.iter().enumerate() {
             writeln!(f, "    case {case}u{}: {{", if case == 0 { ", default" } else { "" })?;
-            write_fields(speller, entry, &own, f)?;
+            write_fields(Speller { is_case, ..speller }, entry, &own, f)?;
             writeln!(f, "    }}")?;
         }
         writeln!(f, "    }}")?;

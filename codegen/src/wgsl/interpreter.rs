@@ -28,6 +28,15 @@ fn mg_segment(row: vec4u, code: u32, segment: u32) -> u32 {
     return select(select(pair.x, pair.y, (segment & 1u) != 0u), code, (segment & 4u) != 0u);
 }
 
+fn mg_swizzled(v: vec4f, word: u32) -> vec4f {
+    if (word & 0x1fe0u) == 0u {
+        return v;
+    }
+    let low = (vec4u(word) & vec4u(0x20u, 0x80u, 0x200u, 0x800u)) != vec4u(0u, 0x80u, 0u, 0x800u);
+    let high = (vec4u(word) & vec4u(0x40u, 0x100u, 0x400u, 0x1000u)) != vec4u(0u, 0u, 0x400u, 0x1000u);
+    return select(select(v.xxxx, v.yyyy, low), select(v.zzzz, v.wwww, low), high);
+}
+
 fn mg_first(v: vec4f, count: u32) -> vec4f {
     return select(vec4f(), v, vec4u(0u, 1u, 2u, 3u) < vec4u(count));
 }
@@ -144,7 +153,7 @@ fn special_steps(is_vertex: bool) -> Vec<(&'static [Special], String)> {
         format!("select(vec4f(dpdx(b.xy), dpdy(b.xy)), c, detail == {READ_GRADIENTS}u)")
     };
     let read = format!(
-        "let source = vec2u(a.xy); let slopes = {gradients} / mg_tiles(source).xyxy; \
+        "let source = mg_source(a.xy); let slopes = {gradients} / mg_tiles(source).xyxy; \
          let texel = mg_fetch(source, mg_in_image(source, b.xy), slopes.xy, slopes.zw); \
          return select(texel, c, detail == {READ_DEFAULT}u && mg_gives_default(source, b.xy));"
     );
@@ -177,8 +186,8 @@ fn special_steps(is_vertex: bool) -> Vec<(&'static [Special], String)> {
         (&[UnitTangent], format!("return vec4f({}, 0.0);", unit("p.tangent.xyz"))),
         (&[Unpack], "return select(a * 2.0 - 1.0, vec4f(0.0, 0.0, 1.0, 0.0), dot(a.xyz, a.xyz) == 0.0);".into()),
         (&[Read], read),
-        (&[GivesDefault], "return vec4f(f32(mg_gives_default(vec2u(a.xy), b.xy)));".into()),
-        (&[Decode], "return vec4f(mg_decode(vec2u(a.xy), b.xyz), 0.0);".into()),
+        (&[GivesDefault], "return vec4f(f32(mg_gives_default(mg_source(a.xy), b.xy)));".into()),
+        (&[Decode], "return vec4f(mg_decode(mg_source(a.xy), b.xyz), 0.0);".into()),
         (&[DerivativeX], derivative("dpdxFine")),
         (&[DerivativeY], derivative("dpdyFine")),
         (&[Element], "return mg_chunk(mg_segment(row, 0u, u32(a.x)) + u32(a.y + clamp(b.x, 0.0, a.z)));".into()),
@@ -202,7 +211,7 @@ pub(super) fn write_call(
         let word = format!("words{}[{}]", index / 4, index % 4);
         writeln!(f, "    if {word} != 0u {{")?;
         for (at, &field) in fields.iter().enumerate() {
-            let register = format!("({word} >> {}u) % MG_REGISTERS", at * FIELD_BITS);
+            let register = format!("(({word} >> {}u) & 127u)", at * FIELD_BITS);
             write!(f, "        if {register} != 0u {{ ")?;
             assign(
                 field,

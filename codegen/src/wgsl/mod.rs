@@ -35,15 +35,23 @@ use self::stages::Stages;
 use crate::options::Values;
 use crate::{Program, Shader, ShaderOptions, Tier};
 
-/// The names and values of a pipeline's constants, given its render state and its adapter's name.
-pub fn pipeline_constants(preset: Preset, adapter: &str) -> [(&'static str, f64); 2] {
+/// The names and values of a pipeline's constants, given its render state, its facts and its adapter's name.
+pub fn pipeline_constants(
+    preset: Preset,
+    facts: crate::Facts,
+    adapter: &str,
+) -> [(&'static str, f64); 3] {
     let mode: u8 = match preset {
         Preset::Opaque => 0,
         Preset::Masked => 1,
         Preset::Premultiplied => 3,
         _ => 2,
     };
-    [("mg_alpha_mode", mode.into()), ("mg_fills_helpers", adapter.starts_with("llvmpipe").into())]
+    [
+        ("mg_alpha_mode", mode.into()),
+        ("mg_facts", facts.0.into()),
+        ("mg_is_software", adapter.starts_with("llvmpipe").into()),
+    ]
 }
 
 impl Shader {
@@ -123,7 +131,13 @@ impl Shader {
         let spellers: Vec<Speller<'_>> = programs
             .iter()
             .zip(&stages)
-            .map(|(program, stages)| Speller { program, options, stages, is_vertex: false })
+            .map(|(program, stages)| Speller {
+                program,
+                options,
+                stages,
+                is_vertex: false,
+                is_case: false,
+            })
             .collect();
         let generated = fmt::from_fn(|f| {
             for (feature, number) in

@@ -27,11 +27,13 @@ pub(crate) struct Calls {
     pub(crate) surface: bool,
     /// Whether it has `#varyings`, so that values can move to the vertex stage.
     pub(crate) varyings: bool,
+    /// Whether it shades the surface with our library, so that pipelines can be specialised.
+    pub(crate) shading: bool,
 }
 
 impl Calls {
     pub(super) const WITHOUT_PASS: Calls =
-        Calls { vertex: true, coverage: true, surface: true, varyings: false };
+        Calls { vertex: true, coverage: true, surface: true, varyings: false, shading: false };
 }
 
 impl PassSource {
@@ -83,8 +85,19 @@ impl PassSource {
         };
         let [vertex, coverage, surface] = ["mg_vertex", "mg_coverage", "mg_surface"].map(calls);
         pass.has_fragment = whole.listing.has_fragment_stage();
-        pass.calls = Calls { vertex, coverage, surface, varyings: whole.varyings.is_some() };
+        pass.calls = Calls {
+            vertex,
+            coverage,
+            surface,
+            varyings: whole.varyings.is_some(),
+            shading: surface && whole.snippets.has(super::snippets::Snippet::Shading),
+        };
         Ok(pass)
+    }
+
+    #[doc(hidden)]
+    pub fn can_be_specialized(&self) -> bool {
+        self.calls.shading
     }
 
     pub(super) fn preprocess(

@@ -68,6 +68,38 @@ pub(super) fn write(speller: Speller<'_>, roots: &[ValueId], f: &mut Formatter<'
     Ok(())
 }
 
+/// The segment and the chunk that an operation reads.
+fn chunk(op: Op) -> Option<(u8, u32)> {
+    if let Op::Slot(at) | Op::Source(at, _) = op { Some((at.segment, at.word / 4)) } else { None }
+}
+
+/// Names each chunk that any case needs for some fields, for `mg_late`.
+pub(super) fn write_early(
+    cases: &[Speller<'_>],
+    fields: &[crate::surface::Field],
+    f: &mut Formatter<'_>,
+) -> fmt::Result {
+    let mut chunks = std::collections::BTreeSet::new();
+    for Speller { program, .. } in cases {
+        let is_live = live(&program.insts, fields.iter().map(|&field| program.output(field)));
+        chunks.extend(
+            program
+                .insts
+                .iter()
+                .zip(is_live)
+                .filter_map(|(inst, is_live)| chunk(inst.op).filter(|_| is_live)),
+        );
+    }
+    chunks.into_iter().try_for_each(|(segment, chunk)| {
+        writeln!(
+            f,
+            "    let early_{}{chunk} = mg_early({} + {chunk}u);",
+            SEGMENT_NAMES[usize::from(segment)],
+            segment_start(segment)
+        )
+    })
+}
+
 fn indent(branch: Branch) -> &'static str {
     if branch.is_some() { "        " } else { "    " }
 }
@@ -87,13 +119,7 @@ impl Printer<'_> {
             .iter()
             .zip(&self.homes)
             .filter(|entry| *entry.1 == Some(branch));
-        let chunk = |op: Op| {
-            if let Op::Slot(at) | Op::Source(at, _) = op {
-                Some((at.segment, at.word / 4))
-            } else {
-                None
-            }
-        };
+
         let mut chunks: Vec<(u8, u32)> = own
             .filter_map(|entry| chunk(entry.0.op))
             .filter(|chunk| !loaded.contains(chunk))
@@ -106,6 +132,12 @@ impl Printer<'_> {
                 format_args!("mg_chunk({} + {chunk}u)", segment_start(segment)),
             );
             match self.has_derivatives && matches!(segment, PATTERN | FRAME) {
+                _ if self.speller.is_case => writeln!(
+                    f,
+                    "{}let {name}{chunk} = mg_late(early_{name}{chunk}, {} + {chunk}u);",
+                    indent(branch),
+                    segment_start(segment)
+                )?,
                 true => {
                     writeln!(f, "{}let {name}{chunk} = mg_in_whole_quad({load});", indent(branch))?
                 }

@@ -1,6 +1,6 @@
 //! Keeps each instance in the class of its variant, images and state.
 
-use matgraph_codegen::{Plan, Sampling};
+use matgraph_codegen::{Facts, Plan, Sampling};
 use rustc_hash::FxHashSet;
 use slotmap::Key;
 
@@ -24,8 +24,11 @@ impl Library {
         let (record, own_state) = (self.instances.records[key], self.instances.own_state(key));
         let parent = self.instances.parent(key).map(|parent| self.instances.records[parent].class);
         let lender = parent.filter(|_| record.owned & Plan::SOURCE_SEGMENT == 0);
+        let facts = self.facts(key, variant, Facts::ALL);
         let class = match (lender, own_state) {
-            (Some(lender), None) => self.classes.retain(lender),
+            (Some(lender), None) if self.classes.key(lender).facts == facts => {
+                self.classes.retain(lender)
+            }
             _ => {
                 let graph = &self.families[self.variants[variant].family].graph;
                 let inherited =
@@ -36,6 +39,7 @@ impl Library {
                 self.acquire_class(Traits {
                     variant,
                     sources,
+                    facts,
                     state: own_state.unwrap_or_default().over(inherited),
                 })
             }
@@ -45,6 +49,14 @@ impl Library {
             self.changes += u64::from(class != record.class);
             self.leave_class(record.class);
         }
+    }
+
+    /// Those of `wanted` that hold in an instance's row.
+    pub(super) fn facts(&self, key: InstanceKey, variant: VariantKey, wanted: Facts) -> Facts {
+        let row = self.table.row(slot(key));
+        wanted.in_row(self.variants[variant].compiled.program(), |at| {
+            self.table.floats_from(&row, at)
+        })
     }
 
     fn acquire_class(&mut self, traits: Traits) -> ClassKey {
@@ -69,7 +81,7 @@ impl Library {
             self.table.write(
                 &row,
                 at,
-                &[Sampling::with_tiles(self.table.read(&row, at), tiles), binding as f32],
+                &[Sampling::with_tiles(self.table.floats_from(&row, at)[0], tiles), binding as f32],
             );
         }
     }

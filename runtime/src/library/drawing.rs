@@ -19,7 +19,7 @@ impl Library {
     /// until that is ready this gives the interpreter, if it is [warm](Library::warm).
     ///
     /// `None` if neither is ready, or if the instance skips the pass or would write nothing in it.
-    /// The answer holds until an upload, or a change of a texture, the state or a switch.
+    /// The answer holds until an upload, or a change to the instance.
     pub fn batch(
         &mut self,
         instance: impl Into<Instance>,
@@ -125,11 +125,44 @@ impl Library {
             self.bindings.check_fits(&self.classes[class].arrangement)?;
             let cut = self.pipelines.cut(placed.shader, pass, &in_pass);
             let group = self.group_of(class, cut.reads_images());
+            // It is asked for first, since it is the quicker to build.
+            self.classes[class].drawings[pass].specialized =
+                self.acquire_specialized(variant, state, pass);
             self.classes[class].drawings[pass].own =
                 Some((self.pipelines.acquire(cut, pass, in_pass.clone()), group));
             self.record(variant, state, pass);
         }
         Ok(Some(in_pass))
+    }
+
+    /// Counts a user of a variant's specialised pipeline, if it has one for this state and pass.
+    pub(super) fn acquire_specialized(
+        &mut self,
+        key: VariantKey,
+        state: RenderState,
+        pass: usize,
+    ) -> Option<PipelineKey> {
+        let variant = &self.variants[key];
+        let (placed, planned) =
+            (variant.placed.as_ref()?, self.families[variant.family].graph.state());
+        let (facts, in_pass) = (placed.assignment.facts()?, self.state_in(key, state, pass)?);
+        (self.pipelines.can_be_specialized(pass) && self.state_in(key, planned, pass)? == in_pass)
+            .then(|| {
+                let cut = self.pipelines.cut(placed.shader, pass, &in_pass);
+                self.pipelines.acquire(cut, pass, PipelineState { facts, ..in_pass })
+            })
+    }
+
+    /// A class's specialised pipeline, if that is ready and its values still fit it.
+    fn specialized(&self, class: ClassKey, pass: usize) -> Option<(PipelineKey, GroupKey)> {
+        let (traits, drawing) = (self.classes.key(class), &self.classes[class].drawings[pass]);
+        let pipeline = drawing
+            .specialized
+            .filter(|&pipeline| matches!(self.pipelines.get(pipeline), Some(Ok(_))))?;
+        traits
+            .facts
+            .include(self.variants[traits.variant].placed.as_ref()?.assignment.facts()?)
+            .then_some((pipeline, drawing.own?.1))
     }
 
     fn resolve(&mut self, class: ClassKey, pass: usize) -> Result<Option<Batch>, Error> {
@@ -138,7 +171,10 @@ impl Library {
             let mut drawing = std::mem::take(&mut self.classes[class].drawings[pass]);
             let own = self.ready(&mut drawing);
             self.classes[class].drawings[pass] = drawing;
-            ready = own?.or_else(|| self.stand_in(class, pass, state));
+            ready = self
+                .specialized(class, pass)
+                .or(own?)
+                .or_else(|| self.stand_in(class, pass, state));
         }
         let batch = ready.map(|ready| self.batch_of(ready, &self.classes.key(class).state));
         self.classes[class].drawings[pass].known = Some((self.arrivals, batch));

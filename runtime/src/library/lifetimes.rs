@@ -85,9 +85,14 @@ impl Library {
         class
             .drawings
             .into_iter()
-            .flat_map(|drawing| [drawing.own, drawing.earlier])
-            .flatten()
-            .for_each(|kept| self.pipelines.release(kept.0));
+            .flat_map(|drawing| {
+                [drawing.own, drawing.earlier]
+                    .into_iter()
+                    .flatten()
+                    .map(|kept| kept.0)
+                    .chain(drawing.specialized)
+            })
+            .for_each(|kept| self.pipelines.release(kept));
         class
             .groups
             .into_iter()

@@ -98,9 +98,12 @@ impl Library {
     /// An empty library, on the best tier that the device and the options allow.
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, options: Options) -> Library {
         let fitted = tier::fitted(&options, device);
+
         let mut library = Library {
             programs: Pool::default(),
-            planner: Planner::new(&fitted.shader, fitted.shader_budget),
+            planner: Planner::new(&fitted.shader, fitted.shader_budget)
+                .supersets(fitted.has_supersets)
+                .specializations(fitted.has_specializations),
             unplaced: Unplaced::default(),
             codes: Pool::default(),
             sources: FxHashMap::default(),

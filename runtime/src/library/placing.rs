@@ -23,6 +23,8 @@ pub(super) struct Unplaced {
     pub(super) variants: Vec<VariantKey>,
     /// The highest instances that have those.
     pub(super) instances: Vec<InstanceKey>,
+    /// Whether a reload made some, whose new values must build nothing.
+    pub(super) is_edit: bool,
 }
 
 impl Library {
@@ -42,10 +44,15 @@ impl Library {
     }
 
     fn place_all(&mut self) {
-        let Unplaced { mut variants, instances } = std::mem::take(&mut self.unplaced);
+        let Unplaced { mut variants, instances, is_edit } = std::mem::take(&mut self.unplaced);
         variants.retain(|&key| self.variants.contains_key(key));
         let compiled: Vec<_> = variants.iter().map(|&key| &*self.variants[key].compiled).collect();
-        for (key, assignment) in variants.into_iter().zip(self.planner.assign(&compiled)) {
+        let assignments = if is_edit {
+            self.planner.assign_edited(&compiled)
+        } else {
+            self.planner.assign(&compiled)
+        };
+        for (key, assignment) in variants.into_iter().zip(assignments) {
             let key = assignment
                 .superset()
                 .map_or(key, |(program, preshader)| self.succeed(key, program, preshader));

@@ -26,6 +26,7 @@ impl Library {
             keys.iter().map(|&key| sort(self.named_overrides(key), graph)).collect();
         let picked = self.pick_variants(material, &keys, &sorted)?;
 
+        self.unplaced.is_edit = !self.unplaced.variants.is_empty();
         let (old, own_state) =
             (self.sources[&root].state, self.instances.own_state(root).unwrap_or_default());
         for (&key, (fitting, aside)) in keys.iter().zip(sorted) {

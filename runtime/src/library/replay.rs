@@ -99,14 +99,15 @@ impl Library {
         ) else {
             return;
         };
-        let (shader, mut kept) = (placed.shader, Vec::new());
+        let (shader, uses, mut kept) = (placed.shader, uses.clone(), Vec::new());
         for pass in 0..self.uses.len() {
             let fingerprint = self.pipelines.descriptor(pass).fingerprint();
             for (_, numbers) in uses.iter().filter(|entry| entry.0 == fingerprint) {
-                let Some(state) = self.state_in(key, RenderState::from_numbers(numbers), pass)
-                else {
+                let own_state = RenderState::from_numbers(numbers);
+                let Some(state) = self.state_in(key, own_state, pass) else {
                     continue;
                 };
+                kept.extend(self.acquire_specialized(key, own_state, pass));
                 let cut = self.pipelines.cut(shader, pass, &state);
                 kept.push(self.pipelines.acquire(cut, pass, state));
             }

@@ -150,6 +150,11 @@ impl Library {
             });
         }
         if parameter.is_some() && !plan.has_samplers() {
+            if plan.facts() != Default::default()
+                && self.facts(key, picked, plan.facts()) != self.traits(key).facts & plan.facts()
+            {
+                self.classify(key, picked, None);
+            }
             return;
         }
         if owned & Plan::SOURCE_SEGMENT == 0 {

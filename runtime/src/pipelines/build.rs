@@ -110,8 +110,11 @@ impl Builder {
         });
         let module = module.as_ref().map_err(Diagnostics::clone)?;
 
-        let constants =
-            matgraph_codegen::pipeline_constants(state.coverage, &device.adapter_info().name);
+        let constants = matgraph_codegen::pipeline_constants(
+            state.coverage,
+            state.facts,
+            &device.adapter_info().name,
+        );
         let compilation_options =
             wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
         let buffers: Vec<_> = descriptor

@@ -149,6 +149,10 @@ impl Pipelines {
         pipeline
     }
 
+    pub(crate) fn can_be_specialized(&self, pass: usize) -> bool {
+        self.passes[pass].pass.source.can_be_specialized()
+    }
+
     /// The interpreter's pipeline, if it is ready.
     pub(crate) fn interpreter(&self, pass: usize, state: PipelineState) -> Option<PipelineKey> {
         let pass = &self.passes[pass];

@@ -80,9 +80,9 @@ impl Table {
         }
     }
 
-    /// The first float of a slot.
-    pub(crate) fn read(&self, row: &Row, at: Location) -> f32 {
-        self.values.chunks.as_flattened()[word(row, at)]
+    /// The floats of a slot, and those after it.
+    pub(crate) fn floats_from(&self, row: &Row, at: Location) -> &[f32] {
+        &self.values.chunks.as_flattened()[word(row, at)..]
     }
 
     /// Writes one slot, which never crosses a chunk.

@@ -74,12 +74,14 @@ impl<'f> Sharing<'f> {
         self.members.iter().map(|member| member.compiled.program()).collect::<HashSet<_>>().len()
     }
 
-    /// For one pass: a shader needs one for each render state that it is drawn in.
+    /// For one pass: a shader needs one for each render state that it is drawn in, and each specialisation.
     pub fn pipelines(&self) -> usize {
-        let pipeline = |member: &'_ Member<'_>| {
-            (member.assignment.shader().key(), in_pipeline(member.material.state()))
+        let pipelines = |Member { assignment, material, .. }: &'_ Member<'_>| {
+            let [state, planned] = [material.state(), material.graph().state()].map(in_pipeline);
+            [None, assignment.specialization().filter(|_| state == planned)]
+                .map(|facts| (assignment.shader().key(), state, facts))
         };
-        self.members.iter().map(pipeline).collect::<HashSet<_>>().len()
+        self.members.iter().flat_map(pipelines).collect::<HashSet<_>>().len()
     }
 }
 

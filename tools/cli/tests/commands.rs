@@ -98,7 +98,7 @@ fn wrong_usage_has_status_two() {
 fn stats_counts_programs_and_render_states() {
     let stats = Project::new().json("stats in --json", 0);
     let keys = ["materials", "failed", "programs", "shaders", "interpreted", "pipelines"];
-    assert_eq!(keys.map(|key| stats[key].as_u64().unwrap()), [3, 0, 2, 2, 0, 3]);
+    assert_eq!(keys.map(|key| stats[key].as_u64().unwrap()), [3, 0, 2, 2, 0, 6]);
 }
 
 #[test]
@@ -170,7 +170,7 @@ fn render_draws_a_sheet_and_counts_what_it_took() {
     let project = Project::new();
     let output =
         project.run("render in/ramp.mat.toml in/blended.mat.toml --size 32 -o sheet.png", 0);
-    assert!(messages(&output).contains("2 materials, 1 program, 2 pipelines"));
+    assert!(messages(&output).contains("2 materials, 1 program, 3 pipelines"));
     let sheet = image::load_from_memory(&project.read("sheet.png")).unwrap().into_rgb8();
     let [red, green, blue] = sheet.get_pixel(22, 22).0;
     assert!(red > 220 && (160..190).contains(&green) && blue < 60, "the first sphere is orange");

@@ -5,12 +5,6 @@ use wgpu::{BindingType, TextureUsages, TextureView};
 
 use crate::Error;
 
-pub(crate) const UNIFORM: BindingType = BindingType::Buffer {
-    ty: wgpu::BufferBindingType::Uniform,
-    has_dynamic_offset: false,
-    min_binding_size: None,
-};
-
 /// A device and its queue.
 #[derive(Clone)]
 pub struct Gpu {
@@ -23,6 +17,22 @@ pub struct Gpu {
 }
 
 impl Gpu {
+    /// The binding of a uniform buffer.
+    pub const UNIFORM: BindingType = BindingType::Buffer {
+        ty: wgpu::BufferBindingType::Uniform,
+        has_dynamic_offset: false,
+        min_binding_size: None,
+    };
+
+    /// The binding of a 2D texture.
+    pub fn texture_binding(sample_type: wgpu::TextureSampleType) -> BindingType {
+        BindingType::Texture {
+            sample_type,
+            view_dimension: wgpu::TextureViewDimension::D2,
+            multisampled: false,
+        }
+    }
+
     /// Opens the fastest adapter, with WebGPU's limits. The variable `WGPU_BACKEND` narrows the
     /// choice, and `gl` there asks for OpenGL.
     pub fn new() -> Result<Gpu, Error> {
@@ -57,7 +67,8 @@ impl Gpu {
         Ok(Gpu { device, queue, name: info.name })
     }
 
-    pub(crate) fn buffer<T: bytemuck::Pod>(
+    /// A buffer with these contents.
+    pub fn buffer<T: bytemuck::Pod>(
         &self,
         contents: &[T],
         usage: wgpu::BufferUsages,
@@ -70,7 +81,7 @@ impl Gpu {
     }
 
     /// A layout of bindings that both stages see.
-    pub(crate) fn layout(&self, bindings: &[BindingType]) -> wgpu::BindGroupLayout {
+    pub fn layout(&self, bindings: &[BindingType]) -> wgpu::BindGroupLayout {
         let visibility = wgpu::ShaderStages::VERTEX_FRAGMENT;
         let entries = (0..).zip(bindings).map(|(binding, &ty)| wgpu::BindGroupLayoutEntry {
             binding,
@@ -84,7 +95,8 @@ impl Gpu {
         })
     }
 
-    pub(crate) fn group<'r>(
+    /// A bind group, with its bindings numbered from 0.
+    pub fn group<'r>(
         &self,
         layout: &wgpu::BindGroupLayout,
         resources: impl IntoIterator<Item = wgpu::BindingResource<'r>>,
@@ -162,14 +174,6 @@ fn describe(
         format,
         usage: TextureUsages::TEXTURE_BINDING,
         view_formats: &[],
-    }
-}
-
-pub(crate) fn texture_binding(sample_type: wgpu::TextureSampleType) -> BindingType {
-    BindingType::Texture {
-        sample_type,
-        view_dimension: wgpu::TextureViewDimension::D2,
-        multisampled: false,
     }
 }
 

@@ -9,7 +9,7 @@ use matgraph::{
 use wgpu::{BindingType, SamplerBindingType, TextureFormat, TextureSampleType};
 
 use crate::geometry::ObjectData;
-use crate::gpu::{UNIFORM, texture_binding};
+
 use crate::{Error, Fog, Gpu, Vertex};
 
 pub(crate) const COLOR: TextureFormat = TextureFormat::Rgba16Float;
@@ -86,15 +86,15 @@ pub(crate) fn script(name: &str) -> Script {
 impl Passes {
     pub(crate) fn new(gpu: &Gpu) -> Passes {
         let [loaded, filtered] = [false, true]
-            .map(|filterable| texture_binding(TextureSampleType::Float { filterable }));
+            .map(|filterable| Gpu::texture_binding(TextureSampleType::Float { filterable }));
         let [comparing, filtering] =
             [SamplerBindingType::Comparison, SamplerBindingType::Filtering]
                 .map(BindingType::Sampler);
         Passes {
-            view: gpu.layout(&[UNIFORM, loaded]),
+            view: gpu.layout(&[Gpu::UNIFORM, loaded]),
             lights: gpu.layout(&[
-                UNIFORM,
-                texture_binding(TextureSampleType::Depth),
+                Gpu::UNIFORM,
+                Gpu::texture_binding(TextureSampleType::Depth),
                 comparing,
                 filtered,
                 filtering,

@@ -2,7 +2,7 @@
 
 use matgraph::{Evaluator, Instance, Library, Pass, PassDescriptor, Point};
 
-use crate::gpu::{Start, UNIFORM, begin};
+use crate::gpu::{Start, begin};
 use crate::passes::script;
 use crate::{Error, Frame, Gpu};
 
@@ -27,7 +27,7 @@ pub(crate) struct Rigs {
 
 impl Rigs {
     pub(crate) fn new(gpu: &Gpu, library: &mut Library) -> Result<Rigs, Error> {
-        let layout = gpu.layout(&[UNIFORM]);
+        let layout = gpu.layout(&[Gpu::UNIFORM]);
         let mut add = |name| {
             let pass = PassDescriptor::new(name, script(name)).bind_group(0, &layout);
             library.add_pass(pass.color_target(FORMAT).without_render_state())

@@ -4,14 +4,18 @@
 //     fn host_irradiance(normal: vec3f) -> vec3f                   // divided by pi
 
 fn mg_gloss_environment(g: MgGloss, view: vec3f) -> vec3f {
-    if all(g.scale == vec3f()) {
+    if !g.is_on {
         return vec3f();
     }
+    let m = g.facets;
+    let alpha = mg_mean(m.alpha);
+    var normal = m.frame[2];
     // An anisotropic lobe reflects about a normal that is bent along its wider axis (McAuley 2015).
-    let alpha = mg_mean(g.alpha);
-    let stretch = min(2.0 * abs(sqrt(g.alpha.x) - sqrt(g.alpha.y)), 0.9);
-    let grain = select(g.frame[0], g.frame[1], g.alpha.x > g.alpha.y);
-    let normal = normalize(mix(g.frame[2], cross(cross(grain, view), grain), stretch));
+    if m.is_stretched {
+        let stretch = min(2.0 * abs(sqrt(m.alpha.x) - sqrt(m.alpha.y)), 0.9);
+        let grain = select(m.frame[0], m.frame[1], m.alpha.x > m.alpha.y);
+        normal = normalize(mix(normal, cross(cross(grain, view), grain), stretch));
+    }
     // A rough lobe leans from the mirror direction towards the normal.
     let direction = normalize(mix(reflect(-view, normal), normal, alpha * alpha));
     return g.scale * mg_gloss_albedo(g) * mg_gloss_gain(g, g.reflected) * host_radiance(direction, sqrt(alpha));
@@ -38,8 +42,8 @@ fn mg_shade_environment(s: MgShading) -> vec3f {
         sum += s.translucent * host_irradiance(-s.normal);
     }
     if any(s.refracted > vec3f()) {
-        let alpha = mg_alpha(s.refracted_roughness, 0.0, 0);
-        let boundary = mg_gloss(mat3x3f(vec3f(), vec3f(), s.normal), s.view, alpha, mg_dielectric(s.refracted_ior));
+        let facets = mg_facets(mat3x3f(vec3f(), vec3f(), s.normal), s.view, s.refracted_roughness, 0.0, 0);
+        let boundary = mg_dielectric_gloss(vec3f(), facets, mg_dielectric(s.refracted_ior));
         sum += s.refracted * (1.0 - mg_gloss_albedo(boundary)) * mg_refracted_radiance(s);
     }
     return sum + mg_gloss_environment(s.coat, s.view) + mg_gloss_environment(s.metal, s.view)

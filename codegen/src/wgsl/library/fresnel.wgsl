@@ -19,10 +19,16 @@ struct MgFilm {
     weight: f32,
     thickness: f32,
     ior: f32,
+    first: u32, // Of the metal's three channels and the dielectric's, those that are on.
+    end: u32,
 }
 
 fn mg_schlick_weight(cosine: f32, exponent: f32) -> f32 {
-    return pow(max(1.0 - cosine, 1e-7), exponent);
+    let rim = 1.0 - cosine;
+    if exponent == 5.0 {
+        return (rim * rim) * (rim * rim) * rim;
+    }
+    return pow(max(rim, 1e-7), exponent);
 }
 
 fn mg_schlick(f0: vec3f, f82: vec3f, f90: vec3f, exponent: f32) -> MgFresnel {
@@ -83,82 +89,96 @@ fn mg_polarized(cosine: f32, eta: vec3f, kappa: vec3f) -> mat2x3f {
     return mat2x3f(s, s * ratio);
 }
 
-fn mg_fresnel(f: MgFresnel, cosine: f32) -> vec3f {
+fn mg_schlick_fresnel(f: MgFresnel, cosine: f32) -> vec3f {
+    let rim = (1.0 - cosine) * (1.0 - cosine);
+    return mix(f.f0, f.f90, mg_schlick_weight(cosine, f.exponent)) - f.dip * (cosine * rim * rim * rim);
+}
+
+fn mg_metal_fresnel(f: MgFresnel, cosine: f32) -> vec3f {
     if f.is_schlick {
-        let rim = (1.0 - cosine) * (1.0 - cosine);
-        return mix(f.f0, f.f90, mg_schlick_weight(cosine, f.exponent)) - f.dip * (cosine * rim * rim * rim);
+        return mg_schlick_fresnel(f, cosine);
     }
     return mg_polarized(cosine, f.eta, f.kappa) * vec2f(0.5);
 }
 
-// The eye's XYZ response to a path difference in nanometres, from Gaussian fits of its spectrum.
-fn mg_film_response(path: f32, shift: vec3f) -> vec3f {
+fn mg_dielectric_fresnel(f: MgFresnel, cosine: f32) -> vec3f {
+    if f.is_schlick {
+        return mg_schlick_fresnel(f, cosine);
+    }
+    let g = sqrt(max(f.eta.x * f.eta.x - 1.0 + cosine * cosine, 0.0));
+    let s = (g - cosine) / (g + cosine);
+    let p = (cosine * (g + cosine) - 1.0) / max(cosine * (g - cosine) + 1.0, 1e-9);
+    return vec3f(0.5 * s * s * (1.0 + p * p));
+}
+
+// The eye's X, Y or Z response to a path difference in nanometres, from Gaussian fits of its spectrum.
+fn mg_film_response(channel: u32, path: f32, shift: f32) -> f32 {
     let phase = 2.0 * MG_PI * path;
-    let height = vec4f(0.84659, 1.00022, 1.00112, 0.15387);
-    let centre = vec4f(1.6810e-3, 1.7953e-3, 2.2084e-3, 2.2399e-3);
-    let spread = vec4f(4.3278e-9, 9.3046e-9, 6.6121e-9, 4.5282e-9);
-    let peaks = height * cos(centre * phase + shift.xyzx) * exp(-spread * phase * phase);
-    return vec3f(peaks.x + peaks.w, peaks.yz);
+    let height = vec2f(mg_lane(vec3f(0.84659, 1.00022, 1.00112), channel), select(0.0, 0.15387, channel == 0u));
+    let centre = vec2f(mg_lane(vec3f(1.6810e-3, 1.7953e-3, 2.2084e-3), channel), 2.2399e-3);
+    let spread = vec2f(mg_lane(vec3f(4.3278e-9, 9.3046e-9, 6.6121e-9), channel), 4.5282e-9);
+    return dot(height, cos(centre * phase + shift) * exp(-spread * phase * phase));
+}
+
+fn mg_lane(v: vec3f, channel: u32) -> f32 {
+    return select(select(v.x, v.y, channel == 1u), v.z, channel == 2u);
 }
 
 // Airy's sum for one polarisation, to its second order.
-fn mg_film_sum(outer: f32, inner: vec3f, path: f32, shift: vec3f) -> vec3f {
-    let escaped = (1.0 - outer) * (1.0 - outer) * inner / max(1.0 - outer * inner, vec3f(1e-6));
-    let bounce = sqrt(max(outer * inner, vec3f()));
-    let orders = mg_film_response(path, shift) + bounce * mg_film_response(2.0 * path, 2.0 * shift);
+fn mg_film_sum(channel: u32, outer: f32, inner: f32, path: f32, shift: f32) -> f32 {
+    let escaped = (1.0 - outer) * (1.0 - outer) * inner / max(1.0 - outer * inner, 1e-6);
+    let bounce = sqrt(max(outer * inner, 0.0));
+    let orders = mg_film_response(channel, path, shift) + bounce * mg_film_response(channel, 2.0 * path, 2.0 * shift);
     return outer + escaped + 2.0 * (escaped - (1.0 - outer)) * bounce * orders;
 }
 
-// Interference in a thin film (Belcour and Barla 2017), with MaterialX's choices.
-fn mg_film_fresnel(film: MgFilm, f: MgFresnel, cosine: f32) -> vec3f {
+// Interference in a thin film (Belcour and Barla 2017), with MaterialX's choices. Each channel of `f` is the same.
+fn mg_film_fresnel(film: MgFilm, f: MgFresnel, cosine: f32, channel: u32) -> f32 {
     let ior = max(film.ior, 1.0);
     let inside = sqrt(1.0 - (1.0 - cosine * cosine) / (ior * ior));
-    let outer = mg_polarized(cosine, vec3f(ior), vec3f());
-    var inner: mat2x3f;
-    var shift: mat2x3f;
+    var inner: vec2f;
+    var shift: vec2f;
     if f.is_schlick {
-        let half = 0.5 * mg_fresnel(f, inside);
-        let turn = MG_PI * vec3f(mg_index_of(clamp(f.f0, vec3f(0.01), vec3f(0.99))) < vec3f(ior));
-        inner = mat2x3f(half, half);
-        shift = mat2x3f(turn, turn);
+        inner = vec2f(0.5 * mg_schlick_fresnel(f, inside).x);
+        shift = vec2f(MG_PI * f32(mg_index_of(clamp(f.f0, vec3f(0.01), vec3f(0.99))).x < ior));
     } else {
         let eta = f.eta / ior;
         let kappa = f.kappa / ior;
-        inner = mg_polarized(inside, eta, kappa);
-        let w = mg_refracted(inside, eta, kappa);
-        let modulus = w[0] * w[0] + w[1] * w[1];
-        let scaled = (eta * eta + kappa * kappa) * inside;
-        let twist = 2.0 * eta * kappa * w[0] - (eta * eta - kappa * kappa) * w[1];
-        shift = mat2x3f(
-            atan2(2.0 * inside * w[1] + 1e-12, modulus - inside * inside),
-            atan2(2.0 * inside * twist + 1e-12, scaled * scaled - modulus),
-        );
+        inner = transpose(mg_polarized(inside, eta, kappa))[0];
+        let w = transpose(mg_refracted(inside, eta, kappa))[0];
+        let scaled = (eta * eta + kappa * kappa).x * inside;
+        let twist = (2.0 * eta * kappa * w.x - (eta * eta - kappa * kappa) * w.y).x;
+        shift = atan2(2.0 * inside * vec2f(w.y, twist) + 1e-12, vec2f(dot(w, w) - inside * inside, scaled * scaled - dot(w, w)));
     }
+    let outer = transpose(mg_polarized(cosine, vec3f(ior), vec3f()))[0];
     let is_past_brewster = cosine * cosine * (1.0 + ior * ior) < 1.0;
     let path = 2.0 * ior * inside * film.thickness;
-    let xyz = mg_film_sum(outer[0].x, inner[0], path, shift[0] + MG_PI)
-        + mg_film_sum(outer[1].x, inner[1], path, shift[1] + select(MG_PI, 0.0, is_past_brewster));
+    return 0.5 * (mg_film_sum(channel, outer.x, inner.x, path, shift.x + MG_PI)
+        + mg_film_sum(channel, outer.y, inner.y, path, shift.y + select(MG_PI, 0.0, is_past_brewster)));
+}
+
+// The reflectances of the metal and of the dielectric under a film. One channel at a time needs few
+// registers, and every material of a general pipeline pays for those.
+fn mg_filmed(film: MgFilm, metal: MgFresnel, dielectric: MgFresnel, cosine: f32) -> mat2x3f {
+    var xyz: mat2x3f;
+    for (var index = film.first; index < film.end; index++) {
+        var f = metal;
+        if index > 2u {
+            f = dielectric;
+        }
+        let channel = index % 3u;
+        f.f0 = vec3f(mg_lane(f.f0, channel));
+        f.f90 = vec3f(mg_lane(f.f90, channel));
+        f.dip = vec3f(mg_lane(f.dip, channel));
+        f.eta = vec3f(mg_lane(f.eta, channel));
+        f.kappa = vec3f(mg_lane(f.kappa, channel));
+        let value = vec3f(mg_film_fresnel(film, f, cosine, channel));
+        xyz = mat2x3f(select(xyz[0], value, vec3u(index) == vec3u(0u, 1u, 2u)), select(xyz[1], value, vec3u(index) == vec3u(3u, 4u, 5u)));
+    }
     let to_rgb = mat3x3f(
         2.3706743, -0.513885, 0.0052982,
         -0.9000405, 1.4253036, -0.0146949,
         -0.4706338, 0.0885814, 1.0093968,
     );
-    return saturate(to_rgb * (0.5 * xyz));
-}
-
-// The reflectances of the metal and of the dielectric under a film, at the first cosine and then, if
-// `count` is 4, at the second. A loop keeps one copy of this long code, which drivers are slow to build.
-fn mg_filmed(film: MgFilm, metal: MgFresnel, dielectric: MgFresnel, cosines: vec2f, count: u32) -> mat4x3f {
-    var results: mat4x3f;
-    for (var index = 0u; index < count; index++) {
-        var f = metal;
-        if (index & 1u) == 1u {
-            f = dielectric;
-        }
-        results = mat4x3f(results[1], results[2], results[3], mg_film_fresnel(film, f, select(cosines.x, cosines.y, index > 1u)));
-    }
-    if count == 2u {
-        return mat4x3f(results[2], results[3], vec3f(), vec3f());
-    }
-    return results;
+    return mat2x3f(saturate(to_rgb * xyz[0]), saturate(to_rgb * xyz[1]));
 }

@@ -4,19 +4,13 @@
 // An operand's word: bits 0 and 1 say if it is in a register or the table, 2 to 4 the segment, 5 to
 // 12 how its lanes move, and the rest its index. With none set, it is the last step's result.
 fn mg_operand_STAGE(word: u32, last: vec4f, row: vec4u, code: u32) -> vec4f {
-    if word == 0u {
-        return last;
-    }
     var value = last;
+    let index = word >> 13u;
     if (word & 1u) != 0u {
-        value = mg_registers[(word >> 13u) % MG_REGISTERS];
-    } else if (word & 2u) != 0u {
-        value = mg_load_STAGE(mg_segment(row, code, word >> 2u) + (word >> 13u));
+        value = mg_registers[index];
     }
-    if (word & 0x1fe0u) != 0u {
-        let low = (vec4u(word) & vec4u(0x20u, 0x80u, 0x200u, 0x800u)) != vec4u(0u, 0x80u, 0u, 0x800u);
-        let high = (vec4u(word) & vec4u(0x40u, 0x100u, 0x400u, 0x1000u)) != vec4u(0u, 0u, 0x400u, 0x1000u);
-        value = select(select(value.xxxx, value.yyyy, low), select(value.zzzz, value.wwww, low), high);
+    if (word & 2u) != 0u {
+        value = mg_load_STAGE(mg_segment(row, code, word >> 2u) + index);
     }
     return value;
 }
@@ -35,12 +29,17 @@ fn mg_run_STAGE(row: vec4u, entry: u32, p: MgPoint) -> u32 {
     while words.x != 0u {
         at++;
         let next = mg_words_STAGE(at);
-        let a = mg_operand_STAGE(words.y, last, row, code);
-        let b = mg_operand_STAGE(words.z, last, row, code);
-        let c = mg_operand_STAGE(words.w, last, row, code);
+        var a = mg_operand_STAGE(words.y, last, row, code);
+        var b = mg_operand_STAGE(words.z, last, row, code);
+        var c = mg_operand_STAGE(words.w, last, row, code);
+        if ((words.y | words.z | words.w) & 0x1fe0u) != 0u {
+            a = mg_swizzled(a, words.y);
+            b = mg_swizzled(b, words.z);
+            c = mg_swizzled(c, words.w);
+        }
         last = mg_step_STAGE(words.x & 255u, (words.x >> 8u) & 255u, a, b, c, row, p);
         if words.x >= 0x10000u {
-            mg_registers[(words.x >> 16u) % MG_REGISTERS] = last;
+            mg_registers[words.x >> 16u] = last;
         }
         words = next;
     }

@@ -4,20 +4,32 @@
 // Keeps a mirror's highlight within a float's range.
 const MG_LEAST_ALPHA = 1e-6;
 
+// A compiler can fold this for one value, which it cannot do for `==`.
+fn mg_is_same(a: f32, b: f32) -> bool {
+    return bitcast<u32>(a) == bitcast<u32>(b);
+}
+
 fn mg_cosine(a: vec3f, b: vec3f) -> f32 {
     return clamp(dot(a, b), 1e-6, 1.0);
 }
 
-// GGX reflection (Walter et al. 2007), as seen from one direction.
-struct MgGloss {
-    scale: vec3f, // Zero if the lobe is off.
-    frame: mat3x3f, // The tangent, the bitangent and the normal.
+// GGX microfacets (Walter et al. 2007), as seen from one direction.
+struct MgFacets {
+    frame: mat3x3f, // The tangent and the bitangent if they are stretched, and the normal.
+    is_stretched: bool,
     alpha: vec2f,
-    fresnel: MgFresnel,
     facing: f32,
+    seen: f32, // The viewer's part of the masking term.
+    split: vec2f, // The albedo is `f0 * split.x + f90 * split.y`.
+}
+
+struct MgGloss {
+    is_on: bool,
+    scale: vec3f,
+    facets: MgFacets,
+    fresnel: MgFresnel,
     reflected: vec3f, // The Fresnel term at `facing`.
     face_on: vec3f, // And at a cosine of 1.
-    split: vec2f, // The albedo is `f0 * split.x + f90 * split.y`.
 }
 
 fn mg_alpha(roughness: f32, anisotropy: f32, model: i32) -> vec2f {
@@ -34,7 +46,7 @@ fn mg_alpha(roughness: f32, anisotropy: f32, model: i32) -> vec2f {
 }
 
 fn mg_mean(alpha: vec2f) -> f32 {
-    return sqrt(alpha.x * alpha.y);
+    return select(sqrt(alpha.x * alpha.y), alpha.x, mg_is_same(alpha.x, alpha.y));
 }
 
 // A frame about `normal` whose first axis is `tangent`, turned by `angle`.
@@ -59,48 +71,70 @@ fn mg_ggx_split(facing: f32, alpha: f32) -> vec2f {
     return saturate(fit.xy / fit.zw);
 }
 
-fn mg_gloss(frame: mat3x3f, view: vec3f, alpha: vec2f, fresnel: MgFresnel) -> MgGloss {
+fn mg_facets(frame: mat3x3f, view: vec3f, roughness: f32, anisotropy: f32, model: i32) -> MgFacets {
+    let alpha = mg_alpha(roughness, anisotropy, model);
     let facing = mg_cosine(frame[2], view);
-    return MgGloss(vec3f(), frame, alpha, fresnel, facing, mg_fresnel(fresnel, facing), fresnel.f0, mg_ggx_split(facing, mg_mean(alpha)));
+    let seen = sqrt(mix(facing * facing, 1.0, alpha.x * alpha.y));
+    return MgFacets(frame, anisotropy != 0.0, alpha, facing, seen, mg_ggx_split(facing, mg_mean(alpha)));
+}
+
+// The frame of facets, which need only their normal unless they are stretched.
+fn mg_facet_frame(normal: vec3f, tangent: vec3f, angle: f32, anisotropy: f32) -> mat3x3f {
+    var axes: mat2x3f;
+    if anisotropy != 0.0 {
+        let frame = mg_frame(normal, tangent, angle);
+        axes = mat2x3f(frame[0], frame[1]);
+    }
+    return mat3x3f(axes[0], axes[1], normal);
+}
+
+fn mg_dielectric_gloss(scale: vec3f, facets: MgFacets, fresnel: MgFresnel) -> MgGloss {
+    return MgGloss(true, scale, facets, fresnel, mg_dielectric_fresnel(fresnel, facets.facing), fresnel.f0);
 }
 
 // Puts back the light that bounces between microfacets (Turquin 2019).
 fn mg_gloss_gain(g: MgGloss, reflected: vec3f) -> vec3f {
-    return 1.0 + reflected * (1.0 / (g.split.x + g.split.y) - 1.0);
+    return 1.0 + reflected * (1.0 / (g.facets.split.x + g.facets.split.y) - 1.0);
 }
 
 // The share of the light that the lobe keeps from the layers below.
 fn mg_gloss_blocked(g: MgGloss) -> f32 {
-    let albedo = mat2x3f(g.fresnel.f0, g.fresnel.f90) * g.split;
+    let albedo = mat2x3f(g.fresnel.f0, g.fresnel.f90) * g.facets.split;
     return dot(albedo * mg_gloss_gain(g, g.reflected), vec3f(1.0 / 3.0));
 }
 
 // The albedo of one bounce. The split assumes Schlick's curve, and a smooth surface corrects it.
 fn mg_gloss_albedo(g: MgGloss) -> vec3f {
     let ends = mat2x3f(g.face_on, g.fresnel.f90);
-    let assumed = mix(ends[0], ends[1], mg_schlick_weight(g.facing, 5.0));
-    let smoothness = 1.0 - sqrt(mg_mean(g.alpha));
-    let kept = g.split.x + g.split.y;
+    let assumed = mix(ends[0], ends[1], mg_schlick_weight(g.facets.facing, 5.0));
+    let smoothness = 1.0 - sqrt(mg_mean(g.facets.alpha));
+    let kept = g.facets.split.x + g.facets.split.y;
     // A mirror needs no fit.
-    let fitted = mix(ends * g.split, assumed * kept, saturate(4.0 * smoothness - 3.0));
+    let fitted = mix(ends * g.facets.split, assumed * kept, saturate(4.0 * smoothness - 3.0));
     return saturate(fitted + (g.reflected - assumed) * (smoothness * kept));
 }
 
-// `filmed` is a film's Fresnel term, then its weight.
-fn mg_gloss_light(g: MgGloss, view: vec3f, light: vec3f, filmed: vec4f) -> vec3f {
-    let lit = dot(g.frame[2], light);
-    if lit <= 0.0 || all(g.scale == vec3f()) {
-        return vec3f();
+// What perfect mirrors would reflect of a light at the cosine `lit`, which is above zero.
+fn mg_facet_light(m: MgFacets, half: vec3f, lit: f32) -> f32 {
+    let aligned = dot(m.frame[2], half);
+    let alpha2 = m.alpha.x * m.alpha.y;
+    var spread: f32;
+    if m.is_stretched {
+        let aside = (half * m.frame).xy / m.alpha;
+        spread = dot(aside, aside) + aligned * aligned;
+    } else {
+        // Taking `aligned` from 1 instead would lose a sharp highlight to rounding.
+        let aside = half - m.frame[2] * aligned;
+        spread = dot(aside, aside) * (1.0 / alpha2) + aligned * aligned;
     }
-    let half = normalize(view + light);
-    let stretched = (half * g.frame) / vec3f(g.alpha, 1.0);
-    let spread = dot(stretched, stretched);
-    let alpha2 = g.alpha.x * g.alpha.y;
     // Height-correlated Smith masking (Heitz 2014), with the cosines that cancel left out.
-    let cosines = vec2f(lit, g.facing);
-    let masking = lit / (2.0 * dot(sqrt(mix(cosines * cosines, vec2f(1.0), alpha2)), cosines.yx));
-    let reflected = mix(mg_fresnel(g.fresnel, mg_cosine(view, half)), filmed.rgb, filmed.a);
-    return g.scale * reflected * mg_gloss_gain(g, reflected) * (masking / (MG_PI * alpha2 * spread * spread));
+    let masking = sqrt(mix(lit * lit, 1.0, alpha2)) * m.facing + m.seen * lit;
+    return lit / ((2.0 * MG_PI * alpha2) * spread * spread * masking);
+}
+
+// The colour of a lobe whose Fresnel term is `reflected`.
+fn mg_gloss_color(g: MgGloss, reflected: vec3f) -> vec3f {
+    return g.scale * reflected * mg_gloss_gain(g, reflected);
 }
 
 // Diffuse reflection. Model 0 is Oren and Nayar's (1994), 1 is the energy-preserving one of

@@ -58,6 +58,9 @@ const MG_PREMULTIPLIED = 3u;
 // Each pipeline sets this from its render state, so an opaque one has no code for coverage.
 override mg_alpha_mode: u32 = MG_OPAQUE;
 
+// A specialised pipeline sets bits here for what holds of all its materials.
+override mg_facts: u32 = 0u;
+
 fn mg_apply_cutoff(opacity: f32, cutoff: f32) -> f32 {
     // A premultiplied pixel adds its light at any opacity, so the host must not discard it.
     let least = select(0.0, 1e-30, mg_alpha_mode == MG_PREMULTIPLIED);
@@ -67,10 +70,10 @@ fn mg_apply_cutoff(opacity: f32, cutoff: f32) -> f32 {
 // Older versions of Mesa's software driver read zero from storage in the pixels that only help to
 // take derivatives, which spoils mip levels along each triangle's edges. There, this copies a chunk
 // from the other pixels of the quad. It is exact, and changes nothing on a sound driver.
-override mg_fills_helpers: bool = false;
+override mg_is_software: bool = false;
 
 fn mg_in_whole_quad(chunk: vec4f) -> vec4f {
-    if !mg_fills_helpers {
+    if !mg_is_software {
         return chunk;
     }
     return mg_quad_max(max(chunk, vec4f())) - mg_quad_max(max(-chunk, vec4f()));

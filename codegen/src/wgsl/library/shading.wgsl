@@ -11,6 +11,7 @@ struct MgShading {
     coat: MgGloss,
     metal: MgGloss,
     specular: MgGloss,
+    has_two_roughnesses: bool,
     film: MgFilm,
     fuzz: vec3f,
     fuzz_albedo: f32,
@@ -20,6 +21,7 @@ struct MgShading {
     refracted_roughness: f32,
     refracted_ior: f32,
     dispersion: f32,
+    has_subsurface: bool,
     scattered: vec3f,
     wrap: vec3f,
     translucent: vec3f,
@@ -35,12 +37,13 @@ fn mg_towards(normal: vec3f, view: vec3f) -> vec3f {
 }
 
 fn mg_apply_film(s: MgSurface, out: ptr<function, MgShading>) {
-    out.film = MgFilm(s.thin_film_weight, s.thin_film_thickness, s.thin_film_ior);
-    let filmed = mg_filmed(out.film, out.metal.fresnel, out.specular.fresnel, vec2f(out.facing, 1.0), 4u);
+    out.film = MgFilm(s.thin_film_weight, s.thin_film_thickness, s.thin_film_ior, select(3u, 0u, out.metal.is_on), select(3u, 6u, out.specular.is_on));
+    let filmed = mg_filmed(out.film, out.metal.fresnel, out.specular.fresnel, out.facing);
+    let face_on = mg_filmed(out.film, out.metal.fresnel, out.specular.fresnel, 1.0);
     out.metal.reflected = mix(out.metal.reflected, filmed[0], out.film.weight);
     out.specular.reflected = mix(out.specular.reflected, filmed[1], out.film.weight);
-    out.metal.face_on = mix(out.metal.face_on, filmed[2], out.film.weight);
-    out.specular.face_on = mix(out.specular.face_on, filmed[3], out.film.weight);
+    out.metal.face_on = mix(out.metal.face_on, face_on[0], out.film.weight);
+    out.specular.face_on = mix(out.specular.face_on, face_on[1], out.film.weight);
 }
 
 // A rough coat blurs what is under it, as OpenPBR defines.
@@ -61,6 +64,9 @@ fn mg_saturated(color: vec3f, s: MgSurface) -> vec3f {
 
 // What is left of the base's light after it bounces inside the coat, as OpenPBR defines.
 fn mg_darkening(s: MgSurface) -> vec3f {
+    if s.coat_darkening == 0.0 {
+        return vec3f(1.0);
+    }
     let trapped = 1.0 - (1.0 - mg_reflectance(s.coat_ior)) / (s.coat_ior * s.coat_ior);
     let albedo = mix(mix(s.base_color, s.subsurface_color, s.subsurface_weight), s.metal_color * s.metal_tint, s.metalness);
     return saturate(mix(vec3f(1.0), (1.0 - trapped) / (1.0 - albedo * trapped), s.coat_darkening));
@@ -72,7 +78,10 @@ fn mg_shading(s: MgSurface, view: vec3f) -> MgShading {
     out.view = view;
     out.normal = mg_towards(s.normal, view);
     out.facing = mg_cosine(out.normal, view);
-    out.emission = s.emission * mix(s.emission_facing, s.emission_grazing, mg_schlick_weight(out.facing, s.emission_exponent));
+    out.emission = s.emission * s.emission_facing;
+    if any(bitcast<vec3u>(s.emission_facing) != bitcast<vec3u>(s.emission_grazing)) {
+        out.emission = s.emission * mix(s.emission_facing, s.emission_grazing, mg_schlick_weight(out.facing, s.emission_exponent));
+    }
 
     // What the fuzz lets through at each of its three possible depths.
     var past_fuzz = vec3f(1.0);
@@ -90,42 +99,42 @@ fn mg_shading(s: MgSurface, view: vec3f) -> MgShading {
         if s.coat_fresnel == 1 {
             fresnel = mg_schlick(s.coat_f0, vec3f(1.0), vec3f(1.0), 5.0);
         }
-        let frame = mg_frame(mg_towards(s.coat_normal, view), s.coat_tangent, s.coat_rotation);
-        let model = select(s.anisotropy_model, 0, s.anisotropy_model == 2);
-        out.coat = mg_gloss(frame, view, mg_alpha(s.coat_roughness, s.coat_anisotropy, model), fresnel);
-        out.coat.scale = reach * s.coat_weight * s.coat_color;
+        let frame = mg_facet_frame(mg_towards(s.coat_normal, view), s.coat_tangent, s.coat_rotation, s.coat_anisotropy);
+        let facets = mg_facets(frame, view, s.coat_roughness, s.coat_anisotropy, select(s.anisotropy_model, 0, s.anisotropy_model == 2));
+        out.coat = mg_dielectric_gloss(reach * s.coat_weight * s.coat_color, facets, fresnel);
         reach *= (1.0 - s.coat_cover * mg_gloss_blocked(out.coat)) * saturate(s.coat_tint) * mg_darkening(s);
     }
     var fuzz_reach = select(vec3f(1.0), reach, s.fuzz_layer == 1);
     reach *= past_fuzz.y;
 
-    let frame = mg_frame(out.normal, s.tangent, s.specular_rotation);
-    if s.metalness > 0.0 {
-        var fresnel: MgFresnel;
-        if s.metal_fresnel == 1 {
-            fresnel = mg_conductor(s.metal_color, s.metal_edge_color);
-        } else {
-            fresnel = mg_schlick(s.metal_color, s.metal_edge_color, s.metal_f90, s.metal_exponent);
-        }
-        let alpha = mg_alpha(mg_roughened(s.metal_roughness, s), s.specular_anisotropy, s.anisotropy_model);
-        out.metal = mg_gloss(frame, view, alpha, fresnel);
-        out.metal.scale = reach * s.metalness * s.metal_tint;
-        reach *= 1.0 - s.metalness;
+    let frame = mg_facet_frame(out.normal, s.tangent, s.specular_rotation, s.specular_anisotropy);
+    let facets = mg_facets(frame, view, mg_roughened(s.specular_roughness, s), s.specular_anisotropy, s.anisotropy_model);
+    out.metal.is_on = s.metalness > 0.0;
+    out.metal.facets = facets;
+    out.has_two_roughnesses = !mg_is_same(s.metal_roughness, s.specular_roughness);
+    if out.has_two_roughnesses {
+        out.metal.facets = mg_facets(frame, view, mg_roughened(s.metal_roughness, s), s.specular_anisotropy, s.anisotropy_model);
     }
-    let has_specular = s.metalness < 1.0 && s.specular_weight > 0.0;
-    if has_specular {
-        var fresnel = mg_dielectric(s.specular_ior);
-        if s.specular_fresnel == 1 {
-            fresnel = mg_schlick(s.specular_f0, s.specular_f82, s.specular_f90, s.specular_exponent);
-        }
-        let alpha = mg_alpha(mg_roughened(s.specular_roughness, s), s.specular_anisotropy, s.anisotropy_model);
-        out.specular = mg_gloss(frame, view, alpha, fresnel);
-        out.specular.scale = reach * s.specular_weight * max(s.specular_color, vec3f());
+    if s.metal_fresnel == 1 && out.metal.is_on {
+        out.metal.fresnel = mg_conductor(s.metal_color, s.metal_edge_color);
+    } else {
+        out.metal.fresnel = mg_schlick(s.metal_color, s.metal_edge_color, s.metal_f90, s.metal_exponent);
     }
+    out.metal.reflected = mg_metal_fresnel(out.metal.fresnel, out.facing);
+    out.metal.face_on = out.metal.fresnel.f0;
+    out.metal.scale = reach * s.metalness * s.metal_tint;
+    reach *= 1.0 - max(s.metalness, 0.0);
+
+    var fresnel = mg_dielectric(s.specular_ior);
+    if s.specular_fresnel == 1 {
+        fresnel = mg_schlick(s.specular_f0, s.specular_f82, s.specular_f90, s.specular_exponent);
+    }
+    out.specular = mg_dielectric_gloss(reach * s.specular_weight * max(s.specular_color, vec3f()), facets, fresnel);
+    out.specular.is_on = s.metalness < 1.0 && s.specular_weight > 0.0;
     if s.thin_film_weight > 0.0 && s.thin_film_thickness > 0.0 {
         mg_apply_film(s, &out);
     }
-    if has_specular {
+    if out.specular.is_on {
         reach *= 1.0 - s.specular_cover * mg_gloss_blocked(out.specular);
     }
 
@@ -138,7 +147,8 @@ fn mg_shading(s: MgSurface, view: vec3f) -> MgShading {
     out.fuzz = fuzz_reach * s.fuzz_weight * s.fuzz_color;
     reach *= past_fuzz.z;
 
-    if s.subsurface_weight > 0.0 {
+    out.has_subsurface = s.subsurface_weight > 0.0;
+    if out.has_subsurface {
         out.scattered = reach * s.subsurface_weight * mg_saturated(s.subsurface_color, s);
         out.translucent = reach * s.subsurface_weight * mg_saturated(s.translucent_color, s);
         out.wrap = 0.5 - 0.5 / (1.0 + max(s.subsurface_radius, vec3f()));
@@ -158,20 +168,41 @@ fn mg_shade_emission(s: MgShading) -> vec3f {
 // The radiance from a light of irradiance 1. `light` is the unit direction towards it.
 fn mg_shade_light(s: MgShading, light: vec3f) -> vec3f {
     let lit = dot(s.normal, light);
-    let wrapped = max(lit + s.wrap, vec3f()) / ((1.0 + s.wrap) * (1.0 + s.wrap));
-    var sum = (s.scattered * wrapped + s.translucent * max(-lit, 0.0)) / MG_PI;
+    let half = normalize(s.view + light);
+    let cosine = mg_cosine(s.view, half);
+    var sum = vec3f();
     if lit > 0.0 {
-        let diffuse = mg_diffuse(s.diffuse_model, s.diffuse_color, s.diffuse_roughness, s.facing, min(lit, 1.0), dot(light, s.view));
-        sum += s.diffuse * diffuse * (lit / MG_PI);
+        var metal = vec3f();
+        var specular = vec3f();
+        if s.metal.is_on {
+            metal = mg_metal_fresnel(s.metal.fresnel, cosine);
+        }
+        if s.specular.is_on {
+            specular = mg_dielectric_fresnel(s.specular.fresnel, cosine);
+        }
+        if s.film.weight > 0.0 {
+            let filmed = mg_filmed(s.film, s.metal.fresnel, s.specular.fresnel, cosine);
+            metal = mix(metal, filmed[0], s.film.weight);
+            specular = mix(specular, filmed[1], s.film.weight);
+        }
+        let mirrored = mg_facet_light(s.specular.facets, half, lit);
+        if s.has_two_roughnesses {
+            sum = mg_gloss_color(s.metal, metal) * mg_facet_light(s.metal.facets, half, lit) + mg_gloss_color(s.specular, specular) * mirrored;
+        } else {
+            sum = (mg_gloss_color(s.metal, metal) + mg_gloss_color(s.specular, specular)) * mirrored;
+        }
+        sum += s.diffuse / MG_PI * mg_diffuse(s.diffuse_model, s.diffuse_color, s.diffuse_roughness, s.facing, min(lit, 1.0), dot(light, s.view)) * lit;
         if s.fuzz_albedo > 0.0 {
             sum += s.fuzz * mg_fuzz(s.fuzz_model, s.fuzz_roughness, s.fuzz_albedo, s.normal, s.view, light);
         }
     }
-    var filmed: mat4x3f;
-    if s.film.weight > 0.0 {
-        filmed = mg_filmed(s.film, s.metal.fresnel, s.specular.fresnel, vec2f(mg_cosine(s.view, normalize(s.view + light))), 2u);
+    if s.has_subsurface {
+        let wrapped = max(lit + s.wrap, vec3f()) / ((1.0 + s.wrap) * (1.0 + s.wrap));
+        sum += (s.scattered * wrapped + s.translucent * max(-lit, 0.0)) / MG_PI;
     }
-    return sum + mg_gloss_light(s.coat, s.view, light, vec4f())
-        + mg_gloss_light(s.metal, s.view, light, vec4f(filmed[0], s.film.weight))
-        + mg_gloss_light(s.specular, s.view, light, vec4f(filmed[1], s.film.weight));
+    let coat_lit = dot(s.coat.facets.frame[2], light);
+    if s.coat.is_on && coat_lit > 0.0 {
+        sum += mg_gloss_color(s.coat, mg_dielectric_fresnel(s.coat.fresnel, cosine)) * mg_facet_light(s.coat.facets, half, coat_lit);
+    }
+    return sum;
 }

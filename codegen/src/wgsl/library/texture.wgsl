@@ -1,21 +1,36 @@
 // The bits of a source's first word: 0 no image, 1 and 2 a border in u and v, 3 to 5 the transfer curve,
 // 6 and 7 the primaries, and 8 to 15 the last column and row of tiles. The second is the binding.
 
+// Adding 2^23 leaves a whole number in the low bits, and is quicker than a conversion.
+fn mg_source(slot: vec2f) -> MgTexture {
+    return bitcast<vec2u>(slot + 8388608.0) & vec2u(0x7fffffu);
+}
+
 fn mg_tiles(source: MgTexture) -> vec2f {
     return vec2f((source.xx >> vec2u(8u, 12u)) & vec2u(15u)) + 1.0;
 }
 
 // Graphs see v pointing up, and an image's first row is its top.
 fn mg_in_image(source: MgTexture, uv: vec2f) -> vec2f {
-    return vec2f(uv.x, -uv.y) / mg_tiles(source) + vec2f(0.0, 1.0);
+    var within = uv;
+    if source.x > 255u {
+        within /= mg_tiles(source);
+    }
+    return vec2f(within.x, 1.0 - within.y);
 }
 
 fn mg_gives_default(source: MgTexture, uv: vec2f) -> bool {
+    if (source.x & 7u) == 0u {
+        return false;
+    }
     let outside = vec2u(abs(uv / mg_tiles(source) - 0.5) > vec2f(0.5));
     return (source.x & (1u | (outside.x << 1u) | (outside.y << 2u))) != 0u;
 }
 
 fn mg_decode(source: MgTexture, stored: vec3f) -> vec3f {
+    if (source.x & 0xf8u) == 0u {
+        return stored;
+    }
     var color = stored;
     let transfer = (source.x >> 3u) & 7u;
     if transfer == 1u {

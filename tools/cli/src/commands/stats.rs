@@ -61,7 +61,8 @@ fn assignment(member: &Member<'_>) -> Value {
         "material": member.full_name(),
         "program": member.compiled.program().key().to_string(),
         "shader": sharing::name(member.assignment.shader()),
-        "explanation": member.assignment.explanation(),
+        "specialized": member.assignment.specialization().is_some(),
+    "explanation": member.assignment.explanation(),
     })
 }
 

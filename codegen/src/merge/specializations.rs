@@ -1,0 +1,70 @@
+//! Picks the specialised pipelines that shaders get, beside their general ones.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Weak};
+
+use super::Assignment;
+use crate::{Compiled, Facts, ProgramKey, Shader};
+
+/// Specialisations stop at this many pipelines for each shader, with render states counted.
+const PIPELINES_PER_SHADER: usize = 3;
+
+/// By a shader and the numbers of a render state, which make one general pipeline.
+#[derive(Debug, Default)]
+pub(super) struct Specializations(BTreeMap<(ProgramKey, Vec<i64>), (Weak<Shader>, Vec<Facts>)>);
+
+impl Specializations {
+    /// Gives each material the narrowest that fits. Only the shaders that `may_grow` picks get new ones.
+    pub(super) fn assign(
+        &mut self,
+        materials: &[&Compiled],
+        assignments: &mut [Assignment],
+        shaders: usize,
+        may_grow: impl Fn(&Arc<Shader>) -> bool,
+    ) {
+        let key = |compiled: &Compiled, shader: &Shader| {
+            (shader.key(), compiled.graph.state().to_numbers())
+        };
+        let mut wanted = BTreeMap::new();
+        for (compiled, Assignment { shader, .. }) in
+            materials.iter().zip(&*assignments).filter(|entry| !entry.1.shader.is_interpreter())
+        {
+            let known = &self
+                .0
+                .entry(key(compiled, shader))
+                .or_insert_with(|| (Arc::downgrade(shader), Vec::new()))
+                .1;
+            if let Some(kind) = Facts::KINDS.into_iter().find(|&kind| compiled.facts.include(kind))
+                && may_grow(shader)
+                && !known.iter().any(|&facts| facts.include(kind) && compiled.facts.include(facts))
+            {
+                let (count, facts) =
+                    wanted.entry((key(compiled, shader), kind)).or_insert((0, Facts::ALL));
+                (*count, *facts) = (*count + 1, *facts & compiled.facts);
+            }
+        }
+        let specialized: usize = self.0.values().map(|entry| entry.1.len()).sum();
+        let room = (PIPELINES_PER_SHADER * shaders).saturating_sub(self.0.len() + specialized);
+        let mut wanted = Vec::from_iter(wanted);
+        wanted.sort_by_key(|(_, (count, _))| Reverse(*count));
+        for ((key, _), (_, facts)) in wanted.into_iter().take(room) {
+            self.0.entry(key).and_modify(|entry| entry.1.push(facts));
+        }
+        for (compiled, assignment) in materials.iter().zip(assignments) {
+            let known = self
+                .0
+                .get(&key(compiled, &assignment.shader))
+                .into_iter()
+                .flat_map(|entry| &entry.1);
+            assignment.facts = known
+                .copied()
+                .filter(|&facts| compiled.facts.include(facts))
+                .max_by_key(|facts| facts.0.count_ones());
+        }
+    }
+
+    pub(super) fn forget_unused(&mut self) {
+        self.0.retain(|_, entry| entry.0.strong_count() > 0);
+    }
+}
