@@ -28,6 +28,7 @@ PATTERNS = ["nodes", "random", "examples-pattern", "testsuite-pattern"]
 SHADED = ["lobes", "examples-shaded", "testsuite-shaded"]
 MOST_APPROXIMATED = 7
 LEAST_WILD_SHARE = 0.98
+LEAST_DECIBELS = 38
 LEAST_INTERPRETED_SHARE = 0.98
 EXAMPLES = KIT / "corpus/resources/Materials/Examples"
 # A folder, a budget, and the most shaders that it may take.
@@ -131,6 +132,42 @@ def browser_faults(folder: Path) -> Iterator[str]:
         yield f"Tint: {(tint.stdout + tint.stderr)[-2000:]}"
 
 
+def targets(scratch: Path) -> Iterator[str]:
+    tools = Path(os.environ["SHADER_TOOLS"])
+    checks: list[tuple[str, str, list[Path | str]]] = [
+        ("spirv", "*.spv", [tools / "spirv-val", "--target-env", "vulkan1.1"]),
+        ("glsl", "*.[fv][re][ar][gt]", [tools / "glslangValidator"]),
+    ]
+    for target, pattern, validator in checks:
+        run(MATGRAPH, "compile", EXAMPLES, f"--target={target}", "-o", scratch).check_returncode()
+        files = sorted(scratch.glob(pattern))
+        print(f"{validator[0]} was given {len(files)} files")
+        for done in (run(*validator, file) for file in files):
+            if done.returncode:
+                yield done.stdout + done.stderr
+        if not files:
+            yield f"there is no {target}"
+
+
+def packs(scratch: Path) -> Iterator[str]:
+    def draw(path: Path) -> NDArray[np.float32]:
+        out = scratch / "sheet.npy"
+        run(MATGRAPH, "render", path, "--size=48", "-o", out).check_returncode()
+        sheet: NDArray[np.float32] = np.load(out)[..., :3].clip(0, 1)
+        return sheet
+
+    sources, pack = draw(EXAMPLES), scratch / "examples.mglib"
+    run(MATGRAPH, "pack", EXAMPLES, "--no-compression", "-o", pack).check_returncode()
+    if not np.array_equal(draw(pack), sources):
+        yield "a pack without compression differs from its sources"
+    run(MATGRAPH, "pack", EXAMPLES, "-o", pack).check_returncode()
+    errors = (draw(pack) - sources) ** 2
+    decibels = -10 * np.log10(errors[errors > 0].mean())
+    print(f"a compressed pack has {decibels:.1f} dB, over the values that differ")
+    if decibels < LEAST_DECIBELS:
+        yield f"a compressed pack has {decibels} dB"
+
+
 def fox(scratch: Path) -> Iterator[str]:
     def draw(*flags: str) -> NDArray[np.float32]:
         model, out = SHARED / "wild/gltf/Fox.glb", scratch / "fox.npy"
@@ -193,7 +230,7 @@ def schema(_: Path) -> Iterator[str]:
 
 def main() -> int:
     faults: list[str] = []
-    for check in [schema, fox, exports, sharing, wild_files, pictures]:
+    for check in [schema, fox, exports, sharing, targets, packs, wild_files, pictures]:
         with tempfile.TemporaryDirectory() as scratch:
             faults += [f"{check.__name__}: {fault}" for fault in check(Path(scratch))]
     print("\n".join(faults) or "all conform")

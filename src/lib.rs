@@ -20,8 +20,9 @@
 //! ```
 
 pub use matgraph_codegen::{
-    Assignment, Compiled, Descriptor, Feature, Inputs, PassSource, Planner, Point, Program,
-    ProgramKey, Shader, ShaderOptions, SurfaceValues, Tier, UvOrigin, compile, compile_for,
+    Assignment, BoundImage, Compiled, Descriptor, Feature, Inputs, PassSource, Planner, Point,
+    Program, ProgramKey, Shader, ShaderOptions, SurfaceValues, TableEntry, Tables, Tier, UvOrigin,
+    VariantChecker, compile, compile_for, general_constants,
 };
 #[cfg(feature = "native")]
 pub use matgraph_graph::json_schema;
@@ -29,17 +30,20 @@ pub use matgraph_graph::json_schema;
 pub use matgraph_graph::to_materialx;
 pub use matgraph_graph::{
     Animation, Blend, BlendFactor, BlendOperation, Code, Color, ColorSpace, Compare, Cull, Decode,
-    DepthBias, Diagnostic, Diagnostics, DirectoryResolver, Document, Format, Geometry, Graph,
-    GraphBuilder, Input, Interpolation, Loader, Material, MemoryResolver, Node, NodeDef, NodeId,
-    Parameter, ParameterId, ParameterKind, Place, Port, PortDefault, Preset, RenderState, Repeat,
-    Request, Resolver, Rgba, Script, Semantic, Severity, Signature, Source, Stencil,
-    StencilOperation, Terminal, Texture, Type, UvTransform, Value, ValueType, Wave, Wire,
+    DepthBias, Diagnostic, Diagnostics, DirectoryResolver, Document, Format, Found, Geometry,
+    Graph, GraphBuilder, Input, Interpolation, Loader, Material, MemoryResolver, Node, NodeDef,
+    NodeId, Pack, Parameter, ParameterId, ParameterKind, Place, Port, PortDefault, Preset,
+    RenderState, Repeat, Request, Resolver, Rgba, Script, Semantic, Severity, Signature, Source,
+    Stencil, StencilOperation, Terminal, Texture, Type, UvTransform, Value, ValueType, Wave, Wire,
+    rust_bindings,
 };
 pub use matgraph_runtime::{
     Batch, Changes, Draw, DrawId, DrawList, Error, Evaluator, Executor, Instance, Library, Options,
     Param, Pass, PassDescriptor, Placement, Progress, Setting, SortField, SortOrder, Stats,
     Template, Watcher, extend_device_descriptor,
 };
+#[cfg(feature = "packer")]
+pub use matgraph_runtime::{PackReport, Packer, Project, ProjectLibrary, write_atomically};
 pub use wgpu;
 
 /// The types and traits in the signatures of [`GraphBuilder`] and [`Wire`].
@@ -50,3 +54,7 @@ pub mod builder {
 #[cfg(doctest)]
 #[doc = include_str!("../docs/integration.md")]
 struct IntegrationGuide;
+
+#[cfg(all(doctest, feature = "packer"))]
+#[doc = include_str!("../docs/shipping.md")]
+struct ShippingGuide;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use matgraph_graph::{Code, Diagnostic, Diagnostics, Graph, Material, Parameter, Terminal, Value};
 
 use crate::ShaderOptions;
-use crate::lower::{LoweredGraph, lower};
+use crate::lower::{LoweredGraph, Switches, lower};
 use crate::preshader::Preshader;
 use crate::program::Program;
 use crate::split::split;
@@ -16,11 +16,11 @@ pub struct Compiled {
     pub(crate) graph: Arc<Graph>,
     /// With the values that it was compiled with.
     pub(crate) facts: crate::Facts,
-    program: Arc<Program>,
-    preshader: Arc<Preshader>,
-    is_read: Vec<bool>,
-    is_structural: Vec<bool>,
-    warnings: Diagnostics,
+    pub(crate) program: Arc<Program>,
+    pub(crate) preshader: Arc<Preshader>,
+    pub(crate) is_read: Vec<bool>,
+    pub(crate) is_structural: Vec<bool>,
+    pub(crate) warnings: Diagnostics,
 }
 
 /// A parameter or a switch, as one variant sees it.
@@ -53,21 +53,8 @@ pub fn compile_variant(
     values: &[&Value],
     options: &ShaderOptions,
 ) -> Result<Compiled, Diagnostics> {
-    let shown = match (graph.terminal(Terminal::Surface), graph.outputs().next()) {
-        (Some(_), _) => None,
-        _ if graph.shader().is_some() => None,
-        (None, Some((output, _))) => Some(graph.showing(output)?),
-        (None, None) => {
-            let error = Diagnostic::error(
-                Code::Incomplete,
-                format!("`{}` has nothing to draw", graph.name()),
-            );
-            return Err(error.with_help("give it a surface or an output").into());
-        }
-    };
-    let drawn = shown.as_ref().unwrap_or(graph);
-    let LoweredGraph { ir, outputs, literals, functions, is_structural, warnings } =
-        lower(drawn, &drawn.check()?, values, options)?;
+    let LoweredGraph { ir, outputs, literals, functions, is_structural, warnings, .. } =
+        lower_drawn(graph, values, options, Switches::Settled)?;
     debug_assert_eq!(crate::ir::verify(ir.insts()), Ok(()));
     let (program, writes) = split(&ir, &outputs, functions);
     let program = Arc::new(program);
@@ -88,6 +75,28 @@ pub fn compile_variant(
     })
 }
 
+pub(crate) fn lower_drawn(
+    graph: &Graph,
+    values: &[&Value],
+    options: &ShaderOptions,
+    switches: Switches,
+) -> Result<LoweredGraph, Diagnostics> {
+    let shown = match (graph.terminal(Terminal::Surface), graph.outputs().next()) {
+        (Some(_), _) => None,
+        _ if graph.shader().is_some() => None,
+        (None, Some((output, _))) => Some(graph.showing(output)?),
+        (None, None) => {
+            let error = Diagnostic::error(
+                Code::Incomplete,
+                format!("`{}` has nothing to draw", graph.name()),
+            );
+            return Err(error.with_help("give it a surface or an output").into());
+        }
+    };
+    let drawn = shown.as_ref().unwrap_or(graph);
+    lower(drawn, &drawn.check()?, values, options, switches)
+}
+
 impl Compiled {
     /// The code, which many materials may share.
     pub fn program(&self) -> &Arc<Program> {
@@ -100,6 +109,11 @@ impl Compiled {
         self.graph.parameters().iter().zip(flags).map(|(parameter, (&is_read, &picks_variant))| {
             Descriptor { parameter, is_read, picks_variant }
         })
+    }
+
+    /// The preshader's operations and the slots that they fill, for people to read.
+    pub fn preshader_listing(&self) -> String {
+        self.preshader.to_string()
     }
 
     /// What is drawn only approximately.

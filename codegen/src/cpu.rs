@@ -237,6 +237,7 @@ impl Machine {
             Op::Literal
             | Op::Parameter { .. }
             | Op::Global { .. }
+            | Op::Composite { .. }
             | Op::Sampler { .. }
             | Op::Array { .. } => {
                 unreachable!("programs hold slots instead")

@@ -12,7 +12,19 @@ use crate::layout::{FIELDS, FRAME};
 use crate::surface::Field::{self, *};
 
 /// A set of statements about a surface.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+)]
 pub struct Facts(pub(crate) u32);
 
 #[derive(Clone, Copy)]

@@ -4,6 +4,7 @@
 //! This crate needs no GPU. Depend on `matgraph`, which re-exports its stable part.
 
 mod bytecode;
+mod cache;
 mod canonical;
 mod compile;
 mod cpu;
@@ -22,9 +23,12 @@ mod shader;
 mod specialize;
 mod split;
 mod surface;
+mod tables;
+mod variants;
 mod wgsl;
 
 pub use bytecode::{Bytecode, Refusal};
+pub use cache::{Cache, CachePlan};
 pub use compile::{Compiled, Descriptor, compile, compile_for, compile_variant};
 pub use cpu::{Image, Machine, Point, SurfaceValues};
 pub use facts::Facts;
@@ -36,4 +40,6 @@ pub use preshader::{CLOCK, Plan, Preshader, Registers};
 pub use program::{Program, ProgramKey};
 pub use sampling::{Address, SamplerState, Sampling};
 pub use shader::Shader;
-pub use wgsl::{Inputs, PassSource, TABLE_WIDTH, pipeline_constants};
+pub use tables::{BoundImage, TableEntry, Tables};
+pub use variants::{VariantChecker, switch_values};
+pub use wgsl::{Inputs, PassSource, TABLE_WIDTH, general_constants, pipeline_constants};

@@ -114,6 +114,15 @@ impl Feature {
         }
     }
 
+    /// In the order of their numbers.
+    pub(crate) fn values(&self) -> Vec<Value> {
+        match &self.values {
+            Values::Flag => vec![false.into(), true.into()],
+            Values::Choices(choices) => choices.iter().cloned().map(Value::String).collect(),
+            Values::UpTo(most) => (0..=i32::from(*most)).map(Value::Integer).collect(),
+        }
+    }
+
     /// A value as a number: 0 or 1, the index of a choice, or itself.
     pub(crate) fn number(&self, value: &Value) -> Result<u8, Diagnostic> {
         let (number, allowed) = match &self.values {

@@ -3,7 +3,7 @@
 
 use std::fmt;
 
-use matgraph_graph::{Texture, Value};
+use matgraph_graph::{Composite, Compression, Texture, Value};
 use rustc_hash::FxHashMap;
 
 use crate::Facts;
@@ -16,14 +16,14 @@ use crate::sampling::Sampling;
 pub const CLOCK: [&str; 2] = ["time", "frame"];
 
 /// A value that goes into a slot.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Write {
     pub(crate) value: ValueId,
     pub(crate) location: Location,
 }
 
 /// Computes an instance's slots from its parameters.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Preshader {
     insts: Vec<Inst>,
     /// By value: whether it depends on a parameter or a global. The others are computed once.
@@ -35,7 +35,8 @@ pub struct Preshader {
     samplers: Vec<Write>,
     parameter_count: usize,
     /// The textures and arrays written in the graph. Their numbers follow those of the clock.
-    literals: Vec<Value>,
+    #[serde(skip)]
+    pub(crate) literals: Vec<Value>,
 }
 
 /// Room to run in. It can be used again and again, for any preshader and any plan.
@@ -83,8 +84,14 @@ impl Preshader {
         let is_live = ir::live(ir.insts(), writes.iter().map(|write| write.value));
         let (insts, renumbered) = ir::compact(ir.insts(), &is_live);
         let kept = (0..is_live.len() as u32).map(ValueId).filter(|id| is_live[id.index()]);
-        let (is_dynamic, settled) =
-            kept.map(|id| (ir.rate(id) >= Rate::Instance, ir.peek(id).unwrap_or_default())).unzip();
+        let (is_dynamic, settled) = kept
+            .map(|id| {
+                (
+                    ir.rate(id) >= Rate::Instance,
+                    ir.peek(id).filter(|_| ir.rate(id) < Rate::Instance).unwrap_or_default(),
+                )
+            })
+            .unzip();
         debug_assert_eq!(ir::verify(&insts), Ok(()));
         let writes = writes
             .into_iter()
@@ -154,6 +161,16 @@ impl Preshader {
         writes.map(|write| (write.location, floats(&self.insts[write.value.index()]))).collect()
     }
 
+    /// Whether any value can give a source another parameter's image.
+    pub fn selects_textures(&self) -> bool {
+        let takers = self.insts.iter().filter_map(|inst| match inst.op {
+            Op::Sampler { .. } => Some(&inst.operands()[..1]),
+            Op::Composite { .. } => Some(inst.operands()),
+            _ => None,
+        });
+        takers.flatten().any(|id| matches!(self.insts[id.index()].op, Op::Math(_)))
+    }
+
     /// Where the slot of each source is.
     pub fn sources(&self) -> impl Iterator<Item = Location> {
         self.samplers.iter().map(|write| write.location)
@@ -165,6 +182,44 @@ impl Preshader {
             Some(written) => &self.literals[written],
             None => parameter(number as usize),
         }
+    }
+
+    /// Lowering refuses a composite of composites, so this recurses once at most.
+    fn texture<'v>(
+        &self,
+        number: f32,
+        registers: &Registers,
+        parameter: &impl Fn(usize) -> &'v Value,
+    ) -> Texture {
+        if number >= 0.0
+            && let Value::Texture(texture) = self.numbered(number, |index| parameter(index))
+        {
+            return texture.clone();
+        }
+        let composite = |inst: &Inst| match inst.op {
+            Op::Composite { ordinal, channels, fill, compression }
+                if -2.0 - ordinal as f32 == number =>
+            {
+                let source = |at: usize| {
+                    self.texture(self.read(registers, inst.operands()[at])[0], registers, parameter)
+                };
+                let channels = std::array::from_fn(|at| Some((source(at), channels[at])));
+                Some(
+                    Composite {
+                        channels,
+                        fill,
+                        compression: Compression::ALL[usize::from(compression)],
+                        packed_channels: 0,
+                    }
+                    .into_texture(),
+                )
+            }
+            _ => None,
+        };
+        (number < -1.0)
+            .then(|| self.insts.iter().find_map(composite))
+            .flatten()
+            .unwrap_or_else(Texture::none)
     }
 
     /// The plan that writes the slots that depend on one parameter.
@@ -249,11 +304,7 @@ impl Preshader {
     ) -> Vec<(Location, Sampling)> {
         let sampling = |write: &Write| {
             let [number, u, v, filter] = self.read(registers, write.value);
-            let texture =
-                match (number >= 0.0).then(|| self.numbered(number, |index| parameter(index))) {
-                    Some(Value::Texture(texture)) => texture.clone(),
-                    _ => Texture::none(),
-                };
+            let texture = self.texture(number, registers, &parameter);
             let is_color = self.insts[write.value.index()].op == Op::Sampler { is_color: true };
             (write.location, Sampling::new(texture, [u, v, filter], is_color))
         };

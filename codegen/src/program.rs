@@ -109,6 +109,44 @@ impl Program {
         self.functions.first().map(AsRef::as_ref).filter(|function| function.is_shader)
     }
 
+    /// An estimate of the scalar instructions that it costs a pixel. Shading under a few lights adds about 1,000.
+    pub fn cost(&self) -> u32 {
+        crate::merge::cost::of_insts(&self.insts)
+    }
+
+    /// How many times it samples an image.
+    pub fn samples(&self) -> usize {
+        self.insts.iter().filter(|inst| matches!(inst.op, Op::Sample | Op::SampleGradient)).count()
+    }
+
+    /// By source: a bit for each channel of its image that the program may read.
+    #[doc(hidden)]
+    pub fn channels_read(&self) -> Vec<u8> {
+        let (mut lanes, mut channels) = (
+            vec![0u8; self.insts.len()],
+            vec![if self.passes_sources { 15 } else { 0 }; self.sources as usize],
+        );
+        self.outputs.iter().for_each(|id| lanes[id.index()] = 15);
+        for (index, inst) in self.insts.iter().enumerate().rev() {
+            let wanted = match inst.op {
+                Op::Swizzle(from) => (0..inst.width())
+                    .filter(|lane| lanes[index] >> lane & 1 != 0)
+                    .fold(0, |bits, lane| bits | 1 << from[lane]),
+                _ => 15,
+            };
+            for (at, operand) in inst.operands().iter().enumerate() {
+                lanes[operand.index()] |=
+                    if (inst.op, at) == (Op::OrDefault, 2) { lanes[index] } else { wanted };
+            }
+            if let (Op::Sample | Op::SampleGradient, Some(Op::Source(_, ordinal))) =
+                (inst.op, inst.operands().first().map(|id| self.insts[id.index()].op))
+            {
+                channels[ordinal as usize] |= lanes[index];
+            }
+        }
+        channels
+    }
+
     /// The program's hash.
     pub fn key(&self) -> ProgramKey {
         self.key

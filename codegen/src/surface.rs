@@ -47,7 +47,7 @@ pub(crate) struct FieldInfo {
 
 macro_rules! fields {
     ($($segment:ident $stage:ident { $(#[doc = $doc:literal] $field:ident $name:ident: $kind:ident = $default:literal;)* })*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
         pub(crate) enum Field {
             $($($field,)*)*
         }

@@ -11,7 +11,7 @@ use crate::order::order;
 use crate::{Graph, Input, NodeDef, Terminal, Type};
 
 #[derive(PartialEq, Eq, Hash, PartialOrd, Ord)]
-enum InputKey {
+pub(crate) enum InputKey {
     /// The `Debug` text, which tells all floats apart.
     Value(String),
     Parameter(String),
@@ -36,26 +36,44 @@ struct Summary {
     paths: Vec<(String, InputKey)>,
 }
 
+fn input_key(graph: &Graph, numbers: &[Option<usize>], input: &Input) -> InputKey {
+    match input {
+        Input::Value(value) => InputKey::Value(format!("{value:?}")),
+        Input::Parameter(id) => {
+            let parameter = graph.parameters().get(id.index());
+            InputKey::Parameter(parameter.map(|p| p.name.to_string()).unwrap_or_default())
+        }
+        Input::Output(node, output) => {
+            InputKey::Output(numbers.get(node.index()).copied().flatten(), *output)
+        }
+    }
+}
+
+/// Gives inputs of one graph the same key if they carry the same.
+pub(crate) fn input_keys(graph: &Graph) -> impl Fn(&Input) -> InputKey {
+    let numbers = Numbering::default().number_nodes(graph);
+    move |input| input_key(graph, &numbers, input)
+}
+
 impl Numbering {
-    fn summarize(&mut self, graph: &Graph) -> Summary {
+    fn number_nodes(&mut self, graph: &Graph) -> Vec<Option<usize>> {
         let mut numbers = vec![None; graph.node_capacity()];
-        let key = |numbers: &[Option<usize>], input: &Input| match input {
-            Input::Value(value) => InputKey::Value(format!("{value:?}")),
-            Input::Parameter(id) => {
-                let parameter = graph.parameters().get(id.index());
-                InputKey::Parameter(parameter.map(|p| p.name.to_string()).unwrap_or_default())
-            }
-            Input::Output(node, output) => {
-                InputKey::Output(numbers.get(node.index()).copied().flatten(), *output)
-            }
-        };
         for id in order(graph).nodes {
             let Some(node) = graph.node(id) else { continue };
-            let inputs = node.links.iter().map(|(port, link)| (*port, key(&numbers, &link.input)));
+            let inputs = node
+                .links
+                .iter()
+                .map(|(port, link)| (*port, input_key(graph, &numbers, &link.input)));
             let node_key = (self.number_def(node.def()), node.declared_type(), inputs.collect());
             let next = self.nodes.len();
             numbers[id.index()] = Some(*self.nodes.entry(node_key).or_insert(next));
         }
+        numbers
+    }
+
+    fn summarize(&mut self, graph: &Graph) -> Summary {
+        let mut numbers = self.number_nodes(graph);
+        let key = |numbers: &[Option<usize>], input: &Input| input_key(graph, numbers, input);
         let terminals = Terminal::ALL.map(|t| graph.terminal(t).map(|input| key(&numbers, input)));
         let outputs = graph.outputs().map(|(name, input)| (name.to_owned(), key(&numbers, input)));
         let outputs = outputs.collect();

@@ -154,6 +154,48 @@ impl Graph {
         self.parameters.iter_mut().map(|parameter| &mut parameter.default).chain(literals)
     }
 
+    /// Every texture that it has as a literal, and those of its subgraphs and custom nodes.
+    #[doc(hidden)]
+    pub fn textures(&self) -> Vec<&crate::Texture> {
+        let (mut pending, mut seen, mut values) =
+            (vec![self], rustc_hash::FxHashSet::default(), Vec::new());
+        while let Some(graph) = pending.pop() {
+            let links = graph
+                .nodes()
+                .flat_map(|entry| &entry.1.links)
+                .map(|entry| &entry.1)
+                .chain(graph.roots());
+            values.extend(links.filter_map(|link| {
+                if let Input::Value(value) = &link.input { Some(value) } else { None }
+            }));
+            values.extend(
+                graph
+                    .parameters
+                    .iter()
+                    .filter(|_| !std::ptr::eq(graph, self))
+                    .map(|parameter| &parameter.default),
+            );
+            for def in graph
+                .nodes()
+                .map(|entry| entry.1.def())
+                .filter(|def| seen.insert(std::sync::Arc::as_ptr(def)))
+            {
+                pending.extend(def.subgraph());
+                let defaults = (0..def.ports().len())
+                    .filter_map(|port| def.custom().and(def.signatures()[0].default(port)));
+                values.extend(defaults.filter_map(|default| {
+                    if let crate::PortDefault::Value(value) = default { Some(value) } else { None }
+                }));
+            }
+        }
+        values
+            .into_iter()
+            .filter_map(
+                |value| if let Value::Texture(texture) = value { Some(texture) } else { None },
+            )
+            .collect()
+    }
+
     /// The parameter or switch called `name`.
     pub fn find_parameter(&self, name: &str) -> Result<ParameterId, Diagnostic> {
         if let Some(Named::Parameter(id)) = self.names.get(name) {

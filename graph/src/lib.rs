@@ -11,9 +11,11 @@
 )]
 
 mod animation;
+mod bindings;
 mod builder;
 mod check;
 mod color;
+mod composite;
 mod diagnostic;
 mod equality;
 pub mod expression;
@@ -31,6 +33,8 @@ mod native;
 mod node;
 pub mod nodes;
 mod order;
+#[doc(hidden)]
+pub mod packed;
 mod parameter;
 #[doc(hidden)]
 pub mod script;
@@ -44,15 +48,19 @@ mod types;
 mod value;
 
 pub use animation::{Animation, Interpolation, Repeat, Wave};
+pub use bindings::rust_bindings;
 pub use builder::{
     Combine, GraphBuilder, NodeBuilder, Numeric, Operand, SurfaceBuilder, Vector, Wire,
 };
 pub use check::{Checked, channel_index};
 pub use color::{Color, ColorSpace, Primaries, Rgba, Transfer};
+pub use composite::{Composite, Compression};
 pub use diagnostic::{Code, Diagnostic, Diagnostics, Severity};
 pub use geometry::Geometry;
 pub use graph::{Graph, Terminal};
-pub use load::{DirectoryResolver, Document, Format, Loader, MemoryResolver, Request, Resolver};
+pub use load::{
+    DirectoryResolver, Document, Format, Found, Loader, MemoryResolver, Request, Resolver,
+};
 pub use material::Material;
 #[cfg(feature = "materialx")]
 pub use materialx::to_materialx;
@@ -60,6 +68,7 @@ pub use materialx::to_materialx;
 pub use native::json_schema;
 pub use node::{Input, Link, Node, NodeId, ParameterId};
 pub use nodes::{NodeDef, Port, PortDefault, Signature};
+pub use packed::Pack;
 pub use parameter::{Parameter, ParameterKind, Semantic};
 pub use script::Script;
 pub use source::{Place, Source};

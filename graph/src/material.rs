@@ -180,8 +180,19 @@ impl Material {
         self.remade(graph)
     }
 
+    /// The same overrides, without a parent, on a graph that has the same parameters.
+    #[doc(hidden)]
+    pub fn on_graph(&self, graph: Arc<Graph>) -> Material {
+        let overrides = self.overrides().into_iter().map(|(id, value)| (id, value.clone()));
+        Material { overrides: overrides.collect(), ..self.remade(graph) }
+    }
+
+    pub(crate) fn named(self, name: &str) -> Material {
+        Material { name: name.into(), ..self }
+    }
+
     /// A material of another graph that has the same parameters, with this one's animations.
-    fn remade(&self, graph: Graph) -> Material {
+    fn remade(&self, graph: impl Into<Material>) -> Material {
         let animations = self.animations().map(|(id, animation)| (id, animation.clone())).collect();
         Material {
             name: self.name.clone(),

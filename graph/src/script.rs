@@ -60,6 +60,18 @@ impl Script {
         &self.files[0]
     }
 
+    /// The file itself, then its includes.
+    #[doc(hidden)]
+    pub fn sources(&self) -> &[Source] {
+        &self.files
+    }
+
+    /// `None` without any.
+    #[doc(hidden)]
+    pub fn from_sources(files: Vec<Source>) -> Option<Script> {
+        (!files.is_empty()).then(|| Script { files: files.into() })
+    }
+
     /// The paths of the file and its includes.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.files.iter().map(Source::path)

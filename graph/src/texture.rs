@@ -14,6 +14,7 @@ use crate::ColorSpace;
 pub struct Texture {
     path: Arc<Path>,
     contents: Option<Contents>,
+    pub(crate) composite: Option<Arc<crate::Composite>>,
     is_host: bool,
     color_space: ColorSpace,
     decode: Decode,
@@ -56,6 +57,7 @@ impl Texture {
         Texture {
             path: path.into(),
             contents: None,
+            composite: None,
             is_host: false,
             color_space,
             decode: Decode::BeforeFiltering,
@@ -101,6 +103,24 @@ impl Texture {
     /// The bytes of an [embedded](Texture::embedded) image.
     pub fn contents(&self) -> Option<&[u8]> {
         self.contents.as_ref().map(|contents| contents.0.as_slice())
+    }
+
+    /// The channels of other images that it is made from.
+    #[doc(hidden)]
+    pub fn composite(&self) -> Option<&crate::Composite> {
+        self.composite.as_deref()
+    }
+
+    /// The same image, with no encoding stated.
+    #[doc(hidden)]
+    pub fn raw(&self) -> Texture {
+        self.clone().with_color_space(ColorSpace::Linear).with_decode(Decode::AfterFiltering)
+    }
+
+    /// This image, with the encoding of another.
+    #[doc(hidden)]
+    pub fn encoded_as(self, other: &Texture) -> Texture {
+        self.with_color_space(other.color_space).with_decode(other.decode)
     }
 
     /// Whether this names no image.

@@ -19,9 +19,12 @@ impl Evaluator {
         let compiled = compile(material)?;
         let mut warnings = compiled.warnings().clone();
         let machine = Machine::new(compiled, &material.values(), |sampling| {
-            let picture = (!sampling.texture.is_none() && sampling.texture.host_name().is_none())
-                .then(|| read::picture(&ImageFile::of(sampling), resolver))?;
-            let (picture, state) = (warnings.keep(picture)?, sampling.state);
+            let file = (!sampling.texture.is_none() && sampling.texture.host_name().is_none())
+                .then(|| ImageFile::of(sampling))?;
+            let (picture, state) = (
+                read::open(&file.texture, resolver, &mut warnings)?.into_picture(&file),
+                sampling.state,
+            );
             Some(Image {
                 tiles: picture.tiles,
                 sample: Box::new(move |uv| picture.sample(state, uv)),

@@ -41,6 +41,8 @@ pub(crate) struct Variant {
     /// The values that picked this variant, by parameter.
     pub(crate) picked_by: Vec<(usize, Value)>,
     pub(crate) placed: Option<Placed>,
+    /// What a pack has planned for it, until it is placed.
+    pub(crate) planned: Option<Assignment>,
     /// What was placed instead of it. It counts as a user of that.
     pub(crate) successor: Option<VariantKey>,
     /// The pipelines that a replayed list asked for.
@@ -95,6 +97,7 @@ impl Variant {
             users,
             picked_by,
             placed,
+            planned: None,
             successor,
             replayed,
             whole,

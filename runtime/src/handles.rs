@@ -69,6 +69,19 @@ pub(crate) fn name_hash(name: &str) -> u64 {
     BuildHasherDefault::<DefaultHasher>::new().hash_one(name)
 }
 
+impl<T> Param<&'static [T]> {
+    /// The same parameter, for a slice that lives less long.
+    pub fn shortened<'a>(self) -> Param<&'a [T]> {
+        Param {
+            library: self.library,
+            family: self.family,
+            index: self.index,
+            name_hash: self.name_hash,
+            takes: PhantomData,
+        }
+    }
+}
+
 impl<T> Clone for Param<T> {
     fn clone(&self) -> Self {
         *self

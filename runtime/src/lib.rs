@@ -13,6 +13,8 @@ mod handles;
 mod instances;
 mod library;
 mod options;
+#[cfg(feature = "packer")]
+mod packer;
 mod pass;
 mod pipelines;
 mod pool;
@@ -31,6 +33,8 @@ pub use evaluator::Evaluator;
 pub use handles::{Batch, Instance, Param, Pass, Template};
 pub use library::{Library, Progress, Setting, Stats};
 pub use options::Options;
+#[cfg(feature = "packer")]
+pub use packer::{PackReport, Packer, Project, ProjectLibrary, write_atomically};
 pub use pass::PassDescriptor;
 pub use sort::{Placement, SortField, SortOrder};
 pub use tier::extend_device_descriptor;

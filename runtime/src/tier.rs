@@ -14,12 +14,13 @@ const MOST_PAIRS: u32 = 32;
 const MOST_IMAGES: u32 = 1 << 19;
 
 /// Adds to a request for a device whatever else the adapter has that a library can use: the
-/// features and limits of the bindless tier, and the pipeline cache.
+/// features and limits of the bindless tier, BC compression, and the pipeline cache.
 pub fn extend_device_descriptor(
     descriptor: &mut wgpu::DeviceDescriptor<'_>,
     adapter: &wgpu::Adapter,
 ) {
-    descriptor.required_features |= adapter.features() & Features::PIPELINE_CACHE;
+    descriptor.required_features |=
+        adapter.features() & (Features::PIPELINE_CACHE | Features::TEXTURE_COMPRESSION_BC);
     if adapter.features().contains(BINDLESS) {
         descriptor.required_features |=
             adapter.features() & (BINDLESS | Features::PARTIALLY_BOUND_BINDING_ARRAY);

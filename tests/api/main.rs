@@ -1,6 +1,7 @@
 //! Tests of the public API. They are one program, since each links wgpu.
 
 mod arithmetic;
+mod bindings;
 mod diagnostics;
 mod editing;
 mod evaluators;
@@ -14,6 +15,7 @@ mod lifetimes;
 mod materialx;
 mod merging;
 mod native;
+mod packs;
 mod random;
 mod rates;
 mod reload;
@@ -26,4 +28,6 @@ mod stage;
 mod states;
 mod streaming;
 mod support;
+mod tables;
 mod tiers;
+mod variants;

@@ -6,7 +6,7 @@ use matgraph_render::{Rig, bake_on_cpu};
 
 use crate::random::Recipe;
 use crate::stage::{add, assert_color};
-use crate::support::{Files, SIZE, files, is_close, png};
+use crate::support::{Files, SIZE, files, is_close, png, toml};
 
 fn images() -> Files {
     let mut rng = Rng::with_seed(1);

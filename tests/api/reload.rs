@@ -193,3 +193,31 @@ fn a_thousand_reloads_leave_nothing_behind() {
     renderer.library.collect();
     assert_eq!(held(&mut renderer), start);
 }
+
+#[test]
+fn a_pack_and_a_composites_source_are_reloaded() {
+    let mut desk = Desk::new();
+    let (source, pack) = (desk.path("a.mat.toml"), desk.path("a.mglib"));
+    let color = "image(file = composite(red = 'a.png', blue = 'a.png', channels = 'rrg'), type = 'vector3')";
+    std::fs::write(
+        &source,
+        format!("format = 1\n[surface]\nmodel = 'surface_unlit'\nemission_color = \"{color}\""),
+    )
+    .unwrap();
+    let image = desk.path("a.png");
+    let save = |texel| {
+        matgraph::write_atomically(&image, &pixel_png(texel)).unwrap();
+        matgraph::Packer::default().build(std::slice::from_ref(&source), &pack).unwrap();
+    };
+    save([51, 102, 0, 255]);
+    let instances = [&source, &pack]
+        .map(|path| Instance::from(desk.watcher.add(&mut desk.renderer.library, path).added[0].1));
+    instances
+        .into_iter()
+        .for_each(|instance| assert_color(&mut desk.renderer, instance, [0.2, 0.0, 0.4]));
+    save([255, 51, 0, 255]);
+    assert_eq!(desk.watcher.check(&mut desk.renderer.library).reloaded.len(), 2);
+    instances
+        .into_iter()
+        .for_each(|instance| assert_color(&mut desk.renderer, instance, [1.0, 0.0, 0.2]));
+}

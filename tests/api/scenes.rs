@@ -23,8 +23,7 @@ pub fn gallery_files() -> Files {
     )
 }
 
-/// Spheres of many kinds of material over a floor, with every kind of light.
-pub fn gallery(files: &Files, renderer: &mut Renderer) -> Scene {
+pub fn gallery_materials(files: &Files) -> Vec<matgraph::Material> {
     let bodies = [
         "[surface]\nbase_color = [0.8, 0.2, 0.1]\nspecular_roughness = 0.45",
         "[surface]\nbase_metalness = 1\nbase_color = [0.9, 0.7, 0.3]\nspecular_roughness = 'uv.y * 0.4 + 0.35'",
@@ -36,8 +35,13 @@ pub fn gallery(files: &Files, renderer: &mut Renderer) -> Scene {
         "[surface]\ncoat_weight = 1\nbase_color = [0.1, 0.3, 0.8]",
         "[surface]\ngeometry_opacity = 0.4\n[state]\npreset = 'blended'",
     ];
+    bodies.map(|body| files.toml(body)).into()
+}
+
+/// Spheres of many kinds of material over a floor, with every kind of light.
+pub fn gallery(files: &Files, renderer: &mut Renderer) -> Scene {
     let materials: Vec<Instance> =
-        bodies.iter().map(|body| add(renderer, &files.toml(body))).collect();
+        gallery_materials(files).iter().map(|material| add(renderer, material)).collect();
     let deferred: Vec<bool> =
         materials.iter().map(|&material| renderer.library.is_deferred(material).unwrap()).collect();
     assert_eq!(deferred, [true, true, true, true, true, true, true, false, false]);

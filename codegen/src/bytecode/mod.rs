@@ -37,7 +37,7 @@ const MOST_CHUNKS: u32 = 1 << 16;
 
 /// A program for the interpreter.
 #[derive(Clone, Debug)]
-pub struct Bytecode(Vec<Lanes>);
+pub struct Bytecode(pub(crate) Vec<Lanes>);
 
 /// Why the interpreter cannot run a program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -102,9 +102,17 @@ impl Bytecode {
         Ok(bytecode)
     }
 
+    /// The code of a program, or else its stand-in with the reason.
+    pub fn or_stand_in(program: &Program, options: &ShaderOptions) -> (Bytecode, Option<Refusal>) {
+        Bytecode::new(program, options).map_or_else(
+            |refusal| (Bytecode::stand_in(program, options), Some(refusal)),
+            |bytecode| (bytecode, None),
+        )
+    }
+
     /// What stands in for a program that the interpreter cannot run: the fields that its preshader
     /// gives, and defaults for the others.
-    pub fn stand_in(program: &Program, options: &ShaderOptions) -> Bytecode {
+    fn stand_in(program: &Program, options: &ShaderOptions) -> Bytecode {
         Bytecode::new(&program.without_pixel_work(), options)
             .expect("it has only slots, defaults and the mesh's frame")
     }

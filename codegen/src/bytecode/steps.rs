@@ -256,6 +256,7 @@ impl Selector<'_> {
             Op::Literal
             | Op::Parameter { .. }
             | Op::Global { .. }
+            | Op::Composite { .. }
             | Op::Sampler { .. }
             | Op::Array { .. } => unreachable!("programs hold slots instead"),
         };

@@ -23,7 +23,7 @@ macro_rules! operations {
         vectors { $($(#[$doc:meta])* $op:ident $name:literal ($($v:ident),*) $count:ident -> $width:literal = $vector:expr;)* }
     ) => {
         /// An operation that depends on its operands alone.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
         pub(crate) enum Math {
             $($(#[$lane_doc])* $lane,)*
             $($(#[$doc])* $op,)*

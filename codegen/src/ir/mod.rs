@@ -18,7 +18,19 @@ pub(crate) use self::math::{Lanes, Math};
 pub(crate) use self::verify::verify;
 use crate::surface::Field;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Hash,
+    PartialOrd,
+    Ord,
+    serde::Serialize,
+    serde::Deserialize,
+)]
 pub(crate) struct ValueId(pub(crate) u32);
 
 /// How often a value changes.
@@ -48,7 +60,7 @@ impl Rate {
 }
 
 /// What the host's `MgPoint` and its pass give.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Varying {
     Position,
     Normal,
@@ -71,7 +83,7 @@ pub(crate) enum Varying {
 }
 
 /// Where a slot is in an instance's data.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Location {
     /// Which of the instance's segments holds it.
     pub segment: u8,
@@ -79,7 +91,7 @@ pub struct Location {
     pub word: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Op {
     /// The bits of each lane.
     Constant([u32; 4]),
@@ -108,6 +120,13 @@ pub(crate) enum Op {
     /// A texture, two address modes and a filter, whose image is read as a colour or as data.
     Sampler {
         is_color: bool,
+    },
+    /// The number of an image that is made from four others. It is -2 less its `ordinal`.
+    Composite {
+        ordinal: u32,
+        channels: [u8; 4],
+        fill: [u8; 4],
+        compression: u8,
     },
     /// A sampler and coordinates.
     Sample,
@@ -139,7 +158,7 @@ pub(crate) enum Op {
     When,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Inst {
     pub(crate) op: Op,
     width: u8,
@@ -221,6 +240,7 @@ impl Op {
             Op::Argument => [20, 0, 0, 0, 0],
             Op::Call([a, b, c, d]) => [21, a, b, c, d],
             Op::When => [23, 0, 0, 0, 0],
+            Op::Composite { ordinal, .. } => [24, ordinal, 0, 0, 0],
             Op::Member(field) => [22, field as u32, 0, 0, 0],
         }
     }
@@ -229,7 +249,9 @@ impl Op {
     fn least_rate(self) -> Rate {
         match self {
             Op::Constant(_) | Op::Math(_) | Op::Swizzle(_) | Op::Concat => Rate::Constant,
-            Op::Literal | Op::Sampler { .. } | Op::Array { .. } => Rate::Template,
+            Op::Literal | Op::Sampler { .. } | Op::Array { .. } | Op::Composite { .. } => {
+                Rate::Template
+            }
             Op::Global { .. } => Rate::Frame,
             Op::Element | Op::Argument | Op::Call(_) | Op::Member(_) | Op::When => Rate::Pixel,
             Op::Parameter { .. } | Op::Slot(_) | Op::Source(..) | Op::Table(..) => Rate::Instance,
@@ -279,6 +301,7 @@ impl Inst {
         let mut result = [0.0; 4];
         match self.op {
             Op::Constant(bits) => result = bits.map(f32::from_bits),
+            Op::Composite { ordinal, .. } => result[0] = -2.0 - ordinal as f32,
             Op::Math(math) => {
                 result = math.evaluate(&[0, 1, 2, 3].map(operand), width_of(&self.operands[0]))
             }

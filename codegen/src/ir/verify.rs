@@ -41,6 +41,7 @@ fn is_well_typed(op: Op, width: usize, operands: &[usize]) -> bool {
         }
         Op::Concat => operands.len() > 1 && operands.iter().sum::<usize>() == width,
         Op::Sampler { .. } => (width, operands) == (4, &[1, 1, 1, 1]),
+        Op::Composite { .. } => (width, operands) == (1, &[1, 1, 1, 1]),
         Op::Sample => (width, operands) == (4, &[4, 2]),
         Op::SampleGradient => (width, operands) == (4, &[4, 2, 2, 2]),
         Op::OrDefault => operands == [4, 2, width, width],

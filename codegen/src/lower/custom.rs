@@ -8,6 +8,7 @@ use matgraph_graph::{Code, Diagnostic, Graph, NodeDef, Parameter, ParameterKind,
 use super::Lowering;
 use super::fields::Fields;
 use super::lowered::Lowered;
+use super::open::{Decision, Switches, Tested};
 use crate::ir::{Math, Op, ValueId};
 use crate::surface::{Field, Stage};
 use crate::wgsl::{Definition, Function};
@@ -27,12 +28,14 @@ impl Lowering<'_> {
         let inputs: Vec<Type> =
             (0..custom.arguments).filter_map(|port| signature.input(port)).collect();
         let output = signature.outputs()[0];
-        let function = Function::node(&custom.script, &definitions, def.name(), inputs, output);
+        let (script, known) = self.script_for(&custom.script, &definitions);
+        let function = Function::node(&script, &known, def.name(), inputs, output);
         let call = self.call_function(
             function,
             &arguments[..custom.arguments],
             output.shape().map_or(1, |shape| shape.width),
         );
+        self.note_call(&custom.script, call, definitions);
         if output != Type::Surface {
             return call.into();
         }
@@ -77,7 +80,26 @@ impl Lowering<'_> {
             members.push((name.to_owned(), Type::Float));
             arguments.push(self.clock(index).into());
         }
-        self.call_function(Function::shader(script, &definitions, &members), &arguments, 1)
+        let (code, known) = self.script_for(script, &definitions);
+        let call = self.call_function(Function::shader(&code, &known, &members), &arguments, 1);
+        self.note_call(script, call, definitions);
+        call
+    }
+
+    fn script_for(&self, script: &Script, definitions: &[Tested]) -> (Script, Vec<Definition>) {
+        let branched = (self.switches == Switches::Open)
+            .then(|| crate::variants::with_branches(script))
+            .flatten();
+        (
+            branched.unwrap_or_else(|| script.clone()),
+            definitions.iter().map(|entry| entry.0.clone()).collect(),
+        )
+    }
+
+    fn note_call(&mut self, script: &Script, call: ValueId, definitions: Vec<Tested>) {
+        if self.switches == Switches::Open {
+            self.decisions.push(Decision::Script { script: script.clone(), call, definitions });
+        }
     }
 
     fn definition(
@@ -85,12 +107,13 @@ impl Lowering<'_> {
         name: &str,
         choices: &[smol_str::SmolStr],
         value: &Lowered,
-    ) -> Option<Definition> {
-        let number = match value {
+    ) -> Option<Tested> {
+        let mut decided = Vec::new();
+        let number = match &self.settle_choice(value.clone(), &mut decided) {
             Lowered::Text(text) => {
                 choices.iter().position(|choice| choice == text).map(|index| index as f32)
             }
-            Lowered::Number(id) => self.ir.uniform_constant(*id),
+            Lowered::Number(id) => self.ir.peek(*id).map(|lanes| lanes[0]),
             _ => None,
         };
         if number.is_none() && !choices.is_empty() {
@@ -100,7 +123,17 @@ impl Lowering<'_> {
                 "give it one, or a switch with the same ones",
             );
         }
-        Some(Definition { name: name.into(), number: number?, choices: choices.to_vec() })
+        let (id, counted) = match value {
+            Lowered::Choice(id, own) => (*id, own.to_vec()),
+            Lowered::Number(id) => (*id, Vec::new()),
+            _ => (self.ir.number(number?), Vec::new()),
+        };
+        self.decide(decided);
+        Some((
+            Definition { name: name.into(), number: number?, choices: choices.to_vec() },
+            id,
+            counted,
+        ))
     }
 
     fn call_function(

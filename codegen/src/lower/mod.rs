@@ -4,6 +4,7 @@
 //! constants inside formulas, switches, structural ports and `fixed` parameters reach code.
 
 mod bsdf;
+mod composite;
 mod custom;
 mod emitter;
 mod fields;
@@ -11,6 +12,7 @@ mod flatten;
 mod formula;
 mod host;
 mod lowered;
+mod open;
 mod ports;
 mod primitives;
 
@@ -29,6 +31,8 @@ use crate::ir::{Ir, Op, ValueId};
 use crate::surface::Field;
 use crate::wgsl::Function;
 
+pub(crate) use self::open::{Decision, Switches};
+
 /// Bounds the IR, since one node can make hundreds of values.
 const MOST_VALUES: usize = 4_000_000;
 
@@ -43,6 +47,8 @@ pub(crate) struct LoweredGraph {
     /// By parameter: whether its value reached code.
     pub(crate) is_structural: Vec<bool>,
     pub(crate) warnings: Diagnostics,
+    /// Where open switches pick code.
+    pub(crate) decisions: Vec<Decision>,
 }
 
 /// The node that is being lowered.
@@ -63,6 +69,8 @@ struct Lowering<'g> {
     is_structural: Vec<bool>,
     /// By value: whether the parameters above it are already marked as structural.
     is_frozen: Vec<bool>,
+    switches: Switches,
+    decisions: Vec<Decision>,
     geometry: Vec<(Geometry, ValueId)>,
     faults: Diagnostics,
 }
@@ -80,6 +88,7 @@ pub(crate) fn lower(
     checked: &Checked,
     values: &[&Value],
     options: &ShaderOptions,
+    switches: Switches,
 ) -> Result<LoweredGraph, Diagnostics> {
     let mut lowering = Lowering {
         ir: Ir::with_capacity(256),
@@ -89,6 +98,8 @@ pub(crate) fn lower(
         functions: Vec::new(),
         is_structural: vec![false; values.len()],
         is_frozen: Vec::new(),
+        switches,
+        decisions: Vec::new(),
         geometry: Vec::new(),
         faults: Diagnostics::default(),
     };
@@ -123,13 +134,19 @@ pub(crate) fn lower(
     let mut outputs = lowering.finish(&fields);
     outputs.extend(graph.shader().map(|script| lowering.shader(graph, script, &frame.parameters)));
 
-    let Lowering { ir, literals, functions, is_structural, mut faults, .. } = lowering;
+    let Lowering { ir, literals, functions, is_structural, decisions, mut faults, .. } = lowering;
     faults.tidy();
-    match faults.has_errors() {
+    match faults.has_errors() && switches == Switches::Settled {
         true => Err(faults),
-        false => {
-            Ok(LoweredGraph { ir, outputs, literals, functions, is_structural, warnings: faults })
-        }
+        false => Ok(LoweredGraph {
+            ir,
+            outputs,
+            literals,
+            functions,
+            is_structural,
+            warnings: faults,
+            decisions,
+        }),
     }
 }
 
@@ -162,6 +179,9 @@ impl<'g> Lowering<'g> {
     fn parameter(&mut self, index: usize, parameter: &Parameter, value: &Value) -> Lowered {
         if parameter.kind.is_hosts() {
             return self.hosts_value(index, parameter);
+        }
+        if self.switches == Switches::Open && parameter.kind == ParameterKind::Switch {
+            return self.open_switch(index, parameter, value);
         }
         let is_structural = parameter.kind != ParameterKind::Value || value.ty() == Type::String;
         self.is_structural[index] = is_structural;

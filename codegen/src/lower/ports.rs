@@ -99,6 +99,7 @@ impl Lowering<'_> {
     ) -> Vec<Lowered> {
         let mut links = node.links().iter().peekable();
         let is_subgraph = signature.formula().is_none();
+        let (is_open, mut decided) = (self.switches == super::Switches::Open, Vec::new());
         let argument = |(index, port): (usize, &Port)| {
             let link = links.next_if(|(linked, _)| *linked == index);
             let Some(ty) = signature.input(index) else { return Lowered::Nothing };
@@ -108,13 +109,14 @@ impl Lowering<'_> {
                 (None, Some(PortDefault::Value(value))) => self.value(value, Visibility::Opaque),
                 (None, _) => Lowered::Nothing,
             };
+            let passes_choices = is_subgraph || matches!(node.def().name(), "ifequal" | "dot");
+            let value =
+                if passes_choices { value } else { self.settle_choice(value, &mut decided) };
             match self.fit(value, ty) {
                 Lowered::Text(text) if !port.choices().is_empty() && !is_subgraph => {
                     self.choice(port, &text).into()
                 }
-                Lowered::Choice(..)
-                    if !is_subgraph && !matches!(node.def().name(), "ifequal" | "dot") =>
-                {
+                Lowered::Choice(..) if !passes_choices => {
                     self.fail(
                         Code::Unsupported,
                         format!("`{}` cannot take the renderer's feature", port.name()),
@@ -129,12 +131,20 @@ impl Lowering<'_> {
                 value @ (Lowered::Number(_) | Lowered::Rows(_))
                     if port.is_structural() && ty != Type::Texture =>
                 {
-                    self.each_row([&value], |this, [row]| this.freeze(port, row))
+                    self.each_row([&value], |this, [row]| {
+                        decided.extend(is_open.then_some(row));
+                        if is_open && is_subgraph { row } else { this.freeze(port, row) }
+                    })
                 }
                 value => value,
             }
         };
-        node.def().ports().iter().enumerate().map(argument).collect()
+        let arguments = node.def().ports().iter().enumerate().map(argument).collect();
+        // What a subgraph or a script makes of its switches together is noted inside it.
+        decided
+            .chunks(if is_subgraph { 1 } else { usize::MAX })
+            .for_each(|ports| self.decide(ports.into()));
+        arguments
     }
 
     fn choice(&mut self, port: &Port, text: &str) -> ValueId {

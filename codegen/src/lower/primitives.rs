@@ -35,6 +35,7 @@ const PRIMITIVES: &[(&str, Primitive)] = &[
         this.ir.add(Op::OrDefault, this.ir.width(a[2].number()), &numbers(a)).into()
     }),
     ("decode", decode),
+    ("joined_channels", super::composite::joined_channels),
     ("lobes", |_, a| a[0].clone()),
     ("lobe", lobe),
     ("layered", layered),
@@ -61,6 +62,9 @@ impl Lowering<'_> {
     pub(super) fn sampler(&mut self, operands: &[ValueId], is_color: bool) -> ValueId {
         let sampler = self.ir.add(Op::Sampler { is_color }, 4, operands);
         if self.ir.rate(sampler) >= Rate::Frame {
+            if self.switches == super::Switches::Open {
+                self.decide(operands.into());
+            }
             let help = "sample each image, and select between the results";
             self.fail(
                 Code::Unsupported,

@@ -32,7 +32,7 @@ pub(super) fn of_inst(inst: &Inst) -> u32 {
     }
 }
 
-pub(super) fn of_insts(insts: &[Inst]) -> u32 {
+pub(crate) fn of_insts(insts: &[Inst]) -> u32 {
     insts.iter().map(of_inst).fold(0, u32::saturating_add)
 }
 

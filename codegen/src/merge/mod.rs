@@ -7,7 +7,7 @@
 
 mod affine;
 mod budget;
-mod cost;
+pub(crate) mod cost;
 mod form;
 mod grouping;
 mod reasons;
@@ -22,10 +22,11 @@ use rustc_hash::FxHashMap;
 
 use self::budget::Unit;
 use self::form::Form;
-use self::reasons::Reason;
-use self::shape::{Kind, Shape};
+pub(crate) use self::reasons::Reason;
+use self::shape::Kind;
+pub(crate) use self::shape::Shape;
 use self::specializations::Specializations;
-use self::superset::Superset;
+pub(crate) use self::superset::{Leaf, Superset};
 use crate::wgsl::interpreted_inputs;
 use crate::{Bytecode, Compiled, Facts, Preshader, Program, Shader, ShaderOptions};
 
@@ -48,21 +49,21 @@ pub struct Planner {
 /// How one material is drawn.
 #[derive(Clone, Debug)]
 pub struct Assignment {
-    shader: Arc<Shader>,
-    case: u32,
+    pub(crate) shader: Arc<Shader>,
+    pub(crate) case: u32,
     /// The program whose rows it has.
-    program: Arc<Program>,
-    superset: Option<Membership>,
-    reason: Reason,
-    facts: Option<Facts>,
+    pub(crate) program: Arc<Program>,
+    pub(crate) superset: Option<Membership>,
+    pub(crate) reason: Reason,
+    pub(crate) facts: Option<Facts>,
 }
 
 #[derive(Clone, Debug)]
-struct Membership {
-    _superset: Arc<Superset>,
-    preshader: Arc<Preshader>,
+pub(crate) struct Membership {
+    pub(crate) superset: Arc<Superset>,
+    pub(crate) preshader: Arc<Preshader>,
     /// The superset's program, without what this material leaves neutral.
-    code: Arc<Program>,
+    pub(crate) code: Arc<Program>,
 }
 
 impl Planner {
@@ -139,16 +140,7 @@ impl Planner {
         .into_iter()
         .map(Arc::new)
         .collect();
-        for shader in &shaders {
-            self.shaders.push(Arc::downgrade(shader));
-            self.cases.extend(
-                shader
-                    .cases
-                    .iter()
-                    .zip(0..)
-                    .map(|(program, case)| (program.clone(), (Arc::downgrade(shader), case))),
-            );
-        }
+        shaders.iter().for_each(|shader| self.remember(shader));
         for assignment in &mut assignments {
             if let Some((shader, case)) = self
                 .cases
@@ -163,6 +155,47 @@ impl Planner {
             self.has_specializations && may_specialize(shader, &shaders)
         });
         assignments
+    }
+
+    /// Takes over a pack's plan for one material, so that later ones can join it.
+    #[doc(hidden)]
+    pub fn adopt(&mut self, compiled: &Compiled, assignment: &mut Assignment) {
+        let is_known = |shader: &Arc<Shader>| {
+            self.shaders.iter().any(|known| known.as_ptr() == Arc::as_ptr(shader))
+        };
+        // Another pack may have brought an equal shader.
+        match self
+            .cases
+            .get(&assignment.program)
+            .and_then(|case| case.0.upgrade())
+            .filter(|known| *known == assignment.shader)
+        {
+            Some(known) => assignment.shader = known,
+            None if assignment.shader.is_interpreter() || is_known(&assignment.shader) => {}
+            None => self.remember(&assignment.shader),
+        }
+        if let Some(Membership { superset, .. }) = &assignment.superset
+            && !self
+                .supersets
+                .values()
+                .flatten()
+                .any(|known| known.as_ptr() == Arc::as_ptr(superset))
+        {
+            self.supersets.entry(superset.shape.kind()).or_default().push(Arc::downgrade(superset));
+        }
+        assignment.facts = assignment.facts.filter(|_| self.has_specializations);
+        self.specializations.adopt(compiled, assignment);
+    }
+
+    fn remember(&mut self, shader: &Arc<Shader>) {
+        self.shaders.push(Arc::downgrade(shader));
+        self.cases.extend(
+            shader
+                .cases
+                .iter()
+                .zip(0..)
+                .map(|(program, case)| (program.clone(), (Arc::downgrade(shader), case))),
+        );
     }
 
     /// Materials that have no superset yet, or need none, keep their own programs.
@@ -210,7 +243,7 @@ impl Planner {
             let program = home.as_ref().map_or(compiled.program(), |home| &home.0.program).clone();
             let superset = home.zip(form).map(|((superset, places), form)| {
                 let (preshader, code) = superset.adapt(compiled, form, &places);
-                Membership { _superset: superset, preshader: preshader.into(), code: code.into() }
+                Membership { superset, preshader: preshader.into(), code: code.into() }
             });
             Assignment {
                 shader: self.interpreter.clone(),

@@ -10,7 +10,7 @@ use crate::ir::Op;
 const FIELDS_SHOWN: usize = 4;
 
 #[derive(Clone, Debug)]
-pub(super) enum Reason {
+pub(crate) enum Reason {
     Constant,
     Slots,
     /// The fields that need code, the costliest of its operations, and whether others have that code.
@@ -22,6 +22,8 @@ pub(super) enum Reason {
     /// Its program had a shader before.
     Earlier,
     Unmerged,
+    /// One of the others, in words.
+    Packed(Box<str>),
 }
 
 impl Reason {
@@ -86,7 +88,8 @@ impl fmt::Display for Reason {
             Reason::TooLong => f.write_str("its graph is too long to compare with others; bake parts of it to images"),
             Reason::TooManyImages(count) => write!(f, "it reads images {count} times, more than a slot program binds; pack channels into fewer images"),
             Reason::TooCostly => f.write_str("it moves vertices, or maps inputs that others do not, so a shared slot program would slow them; make the rarer inputs constant"),
-            Reason::Unmerged => f.write_str("the host has turned supersets off"),
+            Reason::Packed(words) => f.write_str(words),
+Reason::Unmerged => f.write_str("the host has turned supersets off"),
 Reason::Earlier => f.write_str("it has the program of an earlier material"),
         }
     }

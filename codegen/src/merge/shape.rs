@@ -12,14 +12,16 @@ use crate::surface::{Field, Stage};
 pub(super) const UNPACKED: u8 = 4;
 
 /// A factor, of the field's width, times these lanes of a value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(super) struct Term {
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
+)]
+pub(crate) struct Term {
     pub(super) field: Field,
     pub(super) lanes: [u8; 3],
 }
 
 /// One read of an image.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub(super) struct Tap {
     /// In order.
     pub(super) terms: Vec<Term>,
@@ -30,7 +32,7 @@ pub(super) struct Tap {
     pub(super) is_decoded: bool,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub(super) struct Core {
     /// In canonical order, with leaves where the preshader gives values.
     pub(super) insts: Vec<Inst>,
@@ -40,14 +42,14 @@ pub(super) struct Core {
     pub(super) directions: Vec<(Field, ValueId)>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct Shape {
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+pub(crate) struct Shape {
     pub(super) taps: Vec<Tap>,
     /// A material has one at most. A superset has several only if all are small.
     pub(super) parts: Vec<Part>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub(super) struct Part {
     pub(super) core: Core,
     /// By the core's result, each in order.

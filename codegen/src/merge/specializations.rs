@@ -14,7 +14,26 @@ const PIPELINES_PER_SHADER: usize = 3;
 #[derive(Debug, Default)]
 pub(super) struct Specializations(BTreeMap<(ProgramKey, Vec<i64>), (Weak<Shader>, Vec<Facts>)>);
 
+fn key(compiled: &Compiled, shader: &Shader) -> (ProgramKey, Vec<i64>) {
+    (shader.key(), compiled.graph.state().to_numbers())
+}
+
 impl Specializations {
+    pub(super) fn adopt(
+        &mut self,
+        compiled: &Compiled,
+        Assignment { shader, facts, .. }: &Assignment,
+    ) {
+        if !shader.is_interpreter() {
+            let known = &mut self
+                .0
+                .entry(key(compiled, shader))
+                .or_insert_with(|| (Arc::downgrade(shader), Vec::new()))
+                .1;
+            known.extend(facts.filter(|facts| !known.contains(facts)));
+        }
+    }
+
     /// Gives each material the narrowest that fits. Only the shaders that `may_grow` picks get new ones.
     pub(super) fn assign(
         &mut self,
@@ -23,9 +42,6 @@ impl Specializations {
         shaders: usize,
         may_grow: impl Fn(&Arc<Shader>) -> bool,
     ) {
-        let key = |compiled: &Compiled, shader: &Shader| {
-            (shader.key(), compiled.graph.state().to_numbers())
-        };
         let mut wanted = BTreeMap::new();
         for (compiled, Assignment { shader, .. }) in
             materials.iter().zip(&*assignments).filter(|entry| !entry.1.shader.is_interpreter())

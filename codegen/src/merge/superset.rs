@@ -19,8 +19,8 @@ const GREATEST_DEFAULT: f32 = 1e7;
 
 /// What a slot holds. A first number is that of a tap or a core, and a core's second is that of
 /// its operation or result.
-#[derive(Clone, Copy, Debug)]
-enum Leaf {
+#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
+pub(crate) enum Leaf {
     Offset(Field),
     IsUsed(usize),
     Sampler(usize),
@@ -35,11 +35,11 @@ enum Leaf {
 
 #[derive(Debug)]
 pub(crate) struct Superset {
-    pub(super) shape: Shape,
-    pub(super) program: Arc<Program>,
-    leaves: Vec<(Leaf, Location, usize)>,
+    pub(crate) shape: Shape,
+    pub(crate) program: Arc<Program>,
+    pub(crate) leaves: Vec<(Leaf, Location, usize)>,
     /// The shapes that it was made for, with the places of their taps.
-    pub(super) members: FxHashMap<Shape, Vec<usize>>,
+    pub(crate) members: FxHashMap<Shape, Vec<usize>>,
 }
 
 struct Writer {

@@ -13,15 +13,49 @@ pub(crate) struct Definition {
     pub(crate) choices: Vec<SmolStr>,
 }
 
-enum Operand<'d> {
-    Number(f32),
-    Enum(&'d Definition),
+/// What a condition is worked out in: numbers, or functions of all the switches.
+pub(crate) trait Arithmetic {
+    type Number: Copy;
+    fn constant(&mut self, x: f32) -> Self::Number;
+    /// The value of a definition, by its position.
+    fn defined(&mut self, index: usize) -> Self::Number;
+    fn binary(&mut self, operator: Operator, a: Self::Number, b: Self::Number) -> Self::Number;
+}
+
+impl Arithmetic for &[Definition] {
+    type Number = f32;
+
+    fn constant(&mut self, x: f32) -> f32 {
+        x
+    }
+
+    fn defined(&mut self, index: usize) -> f32 {
+        self[index].number
+    }
+
+    fn binary(&mut self, operator: Operator, a: f32, b: f32) -> f32 {
+        apply(operator, a, b)
+    }
+}
+
+enum Operand<'d, N> {
+    Number(N),
+    Enum(&'d Definition, N),
     /// A choice, or else a mistake.
     Word(SmolStr, Place),
 }
 
 /// `place` is that of the condition's text.
-pub(super) fn holds(place: &Place, definitions: &[Definition]) -> Result<bool, Diagnostic> {
+pub(super) fn holds(place: &Place, mut definitions: &[Definition]) -> Result<bool, Diagnostic> {
+    evaluate(place, definitions, &mut definitions).map(|truth| truth != 0.0)
+}
+
+/// 1 where the condition holds, and 0 elsewhere.
+pub(crate) fn evaluate<A: Arithmetic>(
+    place: &Place,
+    definitions: &[Definition],
+    arithmetic: &mut A,
+) -> Result<A::Number, Diagnostic> {
     let (source, start) = (place.source(), place.range().start);
     let within =
         |range: std::ops::Range<usize>| source.place(start + range.start..start + range.end);
@@ -29,30 +63,35 @@ pub(super) fn holds(place: &Place, definitions: &[Definition]) -> Result<bool, D
     let terms = parsed
         .map_err(|error| Diagnostic::error(error.code, error.message).at(within(error.range)))?
         .terms;
-    let mut operands: Vec<Operand<'_>> = Vec::new();
+    let (mut operands, zero) = (Vec::<Operand<'_, A::Number>>::new(), arithmetic.constant(0.0));
     for term in terms {
         let number = |index: usize| number(&operands[index], definitions, place);
         let operand = match term.kind {
             TermKind::Literal(Value::String(word)) => Operand::Word(word, within(term.range)),
-            TermKind::Literal(value) => Operand::Number(value.row(0)[0]),
+            TermKind::Literal(value) => Operand::Number(arithmetic.constant(value.row(0)[0])),
             TermKind::Name(name) => {
-                match definitions.iter().find(|definition| definition.name == name) {
-                    Some(definition) if definition.choices.is_empty() => {
-                        Operand::Number(definition.number)
+                match definitions.iter().position(|definition| definition.name == name) {
+                    Some(at) if definitions[at].choices.is_empty() => {
+                        Operand::Number(arithmetic.defined(at))
                     }
-                    Some(definition) => Operand::Enum(definition),
+                    Some(at) => Operand::Enum(&definitions[at], arithmetic.defined(at)),
                     None => Operand::Word(name, within(term.range)),
                 }
             }
-            TermKind::Not(term) => Operand::Number(f32::from(number(term)? == 0.0)),
-            TermKind::Negate(term) => Operand::Number(-number(term)?),
+            TermKind::Not(term) => {
+                Operand::Number(arithmetic.binary(Operator::Equal, number(term)?, zero))
+            }
+            TermKind::Negate(term) => {
+                Operand::Number(arithmetic.binary(Operator::Subtract, zero, number(term)?))
+            }
             TermKind::Binary(operator, left, right) => {
-                Operand::Number(match (&operands[left], &operands[right]) {
-                    (Operand::Enum(definition), Operand::Word(word, place)) => {
-                        apply(operator, definition.number, choice(definition, word, place)?)
+                let (a, b) = match (&operands[left], &operands[right]) {
+                    (Operand::Enum(definition, chosen), Operand::Word(word, place)) => {
+                        (*chosen, arithmetic.constant(choice(definition, word, place)?))
                     }
-                    _ => apply(operator, number(left)?, number(right)?),
-                })
+                    _ => (number(left)?, number(right)?),
+                };
+                Operand::Number(arithmetic.binary(operator, a, b))
             }
             TermKind::Member(..) | TermKind::Call(..) => {
                 return Err(Diagnostic::error(
@@ -64,23 +103,25 @@ pub(super) fn holds(place: &Place, definitions: &[Definition]) -> Result<bool, D
         };
         operands.push(operand);
     }
-    Ok(number(&operands[operands.len() - 1], definitions, place)? != 0.0)
+    Ok(arithmetic.binary(
+        Operator::NotEqual,
+        number(&operands[operands.len() - 1], definitions, place)?,
+        zero,
+    ))
 }
 
-fn number(
-    operand: &Operand<'_>,
+fn number<N: Copy>(
+    operand: &Operand<'_, N>,
     definitions: &[Definition],
     condition: &Place,
-) -> Result<f32, Diagnostic> {
+) -> Result<N, Diagnostic> {
     match operand {
         Operand::Number(number) => Ok(*number),
-        Operand::Enum(Definition { name, choices, .. }) => Err(Diagnostic::error(Code::TypeMismatch, format!("`{name}` is an enum"))
-            .with_help(format!("compare it with a choice, as in `{name} == {}`", choices[0]))
-            .at(condition.clone())),
+        Operand::Enum(Definition { name, choices, .. }, _) => Err(Diagnostic::error(Code::TypeMismatch, format!("`{name}` is an enum"))
+            .with_help(format!("compare it with a choice, as in `{name} == {}`", choices[0])).at(condition.clone())),
         Operand::Word(name, place) => Err(Diagnostic::error(Code::UnknownName, format!("there is no feature or switch `{name}`"))
             .with_help("a pass's features are declared in `ShaderOptions::features`, and a node's with `#switch`")
-            .suggest(name, definitions.iter().map(|definition| definition.name.as_str()))
-            .at(place.clone())),
+            .suggest(name, definitions.iter().map(|definition| definition.name.as_str())).at(place.clone())),
     }
 }
 
@@ -100,7 +141,7 @@ fn choice(definition: &Definition, word: &str, place: &Place) -> Result<f32, Dia
         })
 }
 
-fn apply(operator: Operator, a: f32, b: f32) -> f32 {
+pub(crate) fn apply(operator: Operator, a: f32, b: f32) -> f32 {
     match operator {
         Operator::Or => f32::from(a != 0.0 || b != 0.0),
         Operator::And => f32::from(a != 0.0 && b != 0.0),

@@ -144,6 +144,7 @@ impl Speller<'_> {
             Op::Literal
             | Op::Parameter { .. }
             | Op::Global { .. }
+            | Op::Composite { .. }
             | Op::Sampler { .. }
             | Op::Array { .. } => {
                 unreachable!("programs hold slots instead")

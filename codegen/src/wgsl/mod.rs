@@ -1,7 +1,7 @@
 //! Prints programs as WGSL. No name or text from a graph reaches a shader, but hand-written code.
 
 mod bindings;
-mod condition;
+pub(crate) mod condition;
 mod custom;
 mod expression;
 mod functions;
@@ -29,6 +29,7 @@ use self::listing::Listing;
 use self::pass::Calls;
 pub use self::pass::PassSource;
 use self::preprocess::Preprocessed;
+pub(crate) use self::preprocess::directive;
 use self::snippets::Snippet;
 pub use self::stages::Inputs;
 use self::stages::Stages;
@@ -52,6 +53,11 @@ pub fn pipeline_constants(
         ("mg_facts", facts.0.into()),
         ("mg_is_software", adapter.starts_with("llvmpipe").into()),
     ]
+}
+
+/// The values of the WGSL constants that a general pipeline in this render state needs, for a host that builds its own.
+pub fn general_constants(preset: Preset) -> [(&'static str, f64); 1] {
+    [pipeline_constants(preset, Default::default(), "")[0]]
 }
 
 impl Shader {

@@ -95,6 +95,62 @@ impl PassSource {
         Ok(pass)
     }
 
+    /// Every variant of a pass: one for each combination of the host's features.
+    pub fn all(
+        script: &Script,
+        options: &ShaderOptions,
+        path: Option<&str>,
+    ) -> Result<Vec<PassSource>, Diagnostics> {
+        const MOST: usize = 4096;
+        let mut combinations = vec![Vec::new()];
+        for feature in &options.features {
+            let extend = |known: Vec<(String, Value)>| {
+                feature.values().into_iter().map(move |value| {
+                    [known.clone(), vec![(feature.name.to_string(), value)]].concat()
+                })
+            };
+            combinations = combinations.into_iter().flat_map(extend).collect();
+            if combinations.len() > MOST {
+                let error = Diagnostic::error(
+                    Code::Limit,
+                    format!("the host's features have more than {MOST} combinations"),
+                );
+                return Err(error
+                    .with_help("declare only those that these passes test")
+                    .in_file(script.source().path())
+                    .into());
+            }
+        }
+        combinations
+            .iter()
+            .map(|features| PassSource::new(script, options, features, path))
+            .collect()
+    }
+
+    /// Its file and its features, for a message.
+    pub(crate) fn describe(&self, options: &ShaderOptions) -> String {
+        let features = options.features.iter().zip(&self.features).map(|(feature, &number)| {
+            format!(
+                ", {}",
+                crate::variants::setting(&feature.name, &feature.values()[usize::from(number)])
+            )
+        });
+        format!(
+            "the pass is `{}`{}",
+            self.script.source().path().display(),
+            features.collect::<String>()
+        )
+    }
+
+    /// Tells it from any other, on every machine.
+    pub(crate) fn hash_into(&self, hasher: &mut blake3::Hasher) {
+        self.script
+            .sources()
+            .iter()
+            .for_each(|file| _ = hasher.update(file.text().as_bytes()).update(&[0]));
+        hasher.update(&self.features).update(&[self.path]);
+    }
+
     #[doc(hidden)]
     pub fn can_be_specialized(&self) -> bool {
         self.calls.shading

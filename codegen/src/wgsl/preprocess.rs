@@ -49,6 +49,21 @@ pub(super) fn preprocess<'p>(
     if preprocessor.faults.is_empty() { Ok(preprocessor.result) } else { Err(preprocessor.faults) }
 }
 
+/// The word after `#` in a line that ends at `end`, what follows it, and where that is.
+pub(crate) fn directive<'l>(
+    source: &Source,
+    end: usize,
+    line: &'l str,
+) -> Option<(&'l str, &'l str, Place)> {
+    let directive = line.trim_start().strip_prefix('#')?.trim_start();
+    let word = tokens(directive).next().map_or("", |token| token.1);
+    let (rest, start) = (
+        directive[word.len()..].split("//").next().unwrap_or_default(),
+        end - directive.len() + word.len(),
+    );
+    Some((word, rest, source.place(start..start + rest.len())))
+}
+
 impl<'p> Preprocessor<'p> {
     /// Recurses once for each level of includes, which is limited.
     fn file(&mut self, source: &'p Source, depth: usize) {
@@ -56,7 +71,7 @@ impl<'p> Preprocessor<'p> {
         let mut branches: Vec<Branch> = Vec::new();
         for (range, line) in source.lines() {
             let is_active = branches.last().is_none_or(|branch| branch.is_active);
-            let Some(directive) = line.trim_start().strip_prefix('#') else {
+            let Some((word, rest, rest_place)) = directive(source, range.end, line) else {
                 if is_active {
                     self.last_struct = line
                         .trim_start()
@@ -67,11 +82,7 @@ impl<'p> Preprocessor<'p> {
                 }
                 continue;
             };
-            let word = tokens(directive).next().map_or("", |token| token.1);
-            let rest = directive.trim_start()[word.len()..].split("//").next().unwrap_or_default();
-            let rest_start = range.end - directive.trim_start().len() + word.len();
-            let (place, rest_place) =
-                (source.place(range), source.place(rest_start..rest_start + rest.len()));
+            let place = source.place(range);
             let outcome = match word {
                 "if" | "elif" | "else" | "endif" => self.branch(word, &mut branches, &place, &rest_place),
                 "include" if is_active => self.include(source, line, depth),

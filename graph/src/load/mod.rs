@@ -3,6 +3,7 @@
 pub(crate) mod paths;
 pub(crate) mod request;
 mod resolver;
+mod search;
 
 use std::io;
 use std::path::Path;
@@ -10,6 +11,7 @@ use std::sync::Arc;
 
 pub use self::request::Request;
 pub use self::resolver::{DirectoryResolver, MemoryResolver, Resolver};
+pub use self::search::Found;
 use crate::{Code, Diagnostic, Diagnostics, Material, NodeDef, limits};
 
 /// Reads material files, through a [`Resolver`] or from memory.
@@ -96,6 +98,7 @@ impl Loader {
     /// A loader of the built-in formats.
     pub fn new(resolver: Arc<dyn Resolver>) -> Loader {
         let formats: Vec<(String, Arc<dyn Format>)> = vec![
+            (".mglib".into(), Arc::new(crate::packed::load)),
             #[cfg(feature = "native")]
             (".mat.toml".into(), Arc::new(crate::native::load_toml)),
             #[cfg(feature = "native")]

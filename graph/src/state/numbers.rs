@@ -1,4 +1,4 @@
-//! A render state as a list of numbers, for caches. A release may change the list.
+//! A render state as a list of numbers, which packs hold. A new field goes at the end.
 
 use super::{
     Blend, BlendFactor, BlendOperation, Compare, Cull, DepthBias, Preset, RenderState, Stencil,

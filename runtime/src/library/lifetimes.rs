@@ -18,6 +18,7 @@ impl Library {
     /// Frees at once whatever has no user, as after a level is unloaded.
     pub fn collect(&mut self) {
         self.expire(u64::MAX);
+        self.pipelines.caches.retain(|cache| cache.is_wanted());
     }
 
     /// Moves to a new device, as after the old one is lost. Every template, instance, parameter,
@@ -32,8 +33,10 @@ impl Library {
         self.table.move_to(device, self.options.shader.tier);
         self.textures.move_to(device, queue, &self.options);
         self.bindings = Bindings::new(device, &self.options);
+        let caches = std::mem::take(&mut self.pipelines.caches);
         self.pipelines =
             Pipelines::new(device, &self.options, std::mem::take(&mut self.pipelines.shaders));
+        self.pipelines.caches = caches;
         self.set_blocking(false);
         self.uses.clear();
         self.variants.values_mut().for_each(|variant| variant.replayed.clear());

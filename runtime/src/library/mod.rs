@@ -5,6 +5,7 @@ mod drawing;
 mod frame;
 mod lifetimes;
 mod listing;
+mod packs;
 mod parameters;
 mod passes;
 mod placing;

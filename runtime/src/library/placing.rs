@@ -46,13 +46,21 @@ impl Library {
     fn place_all(&mut self) {
         let Unplaced { mut variants, instances, is_edit } = std::mem::take(&mut self.unplaced);
         variants.retain(|&key| self.variants.contains_key(key));
+        let mut adopted = Vec::new();
+        variants.retain(|&key| {
+            let variant = &mut self.variants[key];
+            let Some(mut assignment) = variant.planned.take() else { return true };
+            self.planner.adopt(&variant.compiled, &mut assignment);
+            adopted.push((key, assignment));
+            false
+        });
         let compiled: Vec<_> = variants.iter().map(|&key| &*self.variants[key].compiled).collect();
         let assignments = if is_edit {
             self.planner.assign_edited(&compiled)
         } else {
             self.planner.assign(&compiled)
         };
-        for (key, assignment) in variants.into_iter().zip(assignments) {
+        for (key, assignment) in adopted.into_iter().chain(variants.into_iter().zip(assignments)) {
             let key = assignment
                 .superset()
                 .map_or(key, |(program, preshader)| self.succeed(key, program, preshader));
@@ -72,10 +80,13 @@ impl Library {
 
     fn place(&mut self, key: VariantKey, assignment: Assignment) {
         let code = self.codes.acquire(assignment.code().clone(), |_, program| {
-            let bytecode = Bytecode::new(program, &self.options.shader);
-            let refusal = bytecode.as_ref().err().copied();
-            let bytecode =
-                bytecode.unwrap_or_else(|_| Bytecode::stand_in(program, &self.options.shader));
+            let cached = self
+                .pipelines
+                .caches
+                .iter()
+                .find_map(|cache| Some((cache.bytecode(program)?.clone(), None)));
+            let (bytecode, refusal) =
+                cached.unwrap_or_else(|| Bytecode::or_stand_in(program, &self.options.shader));
             Code {
                 start: self.table.insert(bytecode.chunks()),
                 chunks: bytecode.chunks().len() as u32,

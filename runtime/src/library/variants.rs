@@ -31,10 +31,11 @@ impl Library {
     }
 
     fn compile(&mut self, graph: &Arc<Graph>, values: &[&Value]) -> Result<VariantKey, Error> {
-        let (compiled, globals) = (
-            compile_variant(graph, values, &self.options.shader)?,
-            self.globals.values_for(graph)?,
-        );
+        let (compiled, planned) = match self.cached(graph, values) {
+            Some(cached) => cached,
+            None => (compile_variant(graph, values, &self.options.shader)?, None),
+        };
+        let globals = self.globals.values_for(graph)?;
         let family = *self
             .family_of_graph
             .entry(address(graph))
@@ -44,6 +45,7 @@ impl Library {
         picked_by.iter().for_each(|entry| self.families[family].picks_variant[entry.0] = true);
         let (program, preshader) = (compiled.program().clone(), compiled.preshader().clone());
         let key = self.insert_variant(family, compiled.into(), picked_by, &program, &preshader);
+        self.variants[key].planned = planned;
         self.unplaced.variants.push(key);
         Ok(key)
     }

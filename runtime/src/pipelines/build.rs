@@ -87,6 +87,7 @@ impl Builder {
         &self,
         shader: &Shader,
         module: &Module,
+        caches: &[std::sync::Arc<matgraph_codegen::Cache>],
         pass: &HostPass,
         state: &PipelineState,
     ) -> Result<wgpu::RenderPipeline, Diagnostics> {
@@ -99,7 +100,10 @@ impl Builder {
                 .unwrap_or_else(|| refused(descriptor, cause).into())
         };
         let module = module.get_or_init(|| {
-            let source = wgpu::ShaderSource::Wgsl(shader.wgsl(Some(source), &self.options)?.into());
+            let cached = caches.iter().find_map(|cache| cache.wgsl(shader, source, &self.options));
+            let source = wgpu::ShaderSource::Wgsl(
+                cached.map_or_else(|| shader.wgsl(Some(source), &self.options), Ok)?.into(),
+            );
             checked(device, || {
                 device.create_shader_module(wgpu::ShaderModuleDescriptor {
                     label: Some(&descriptor.name),

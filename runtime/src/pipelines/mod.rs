@@ -39,6 +39,8 @@ pub(crate) struct Pipelines {
     workers: Workers<(PipelineKey, Built)>,
     pub(crate) shaders: Shaders,
     pub(crate) passes: Vec<Registered>,
+    /// Those of the packs in use.
+    pub(crate) caches: Vec<Arc<matgraph_codegen::Cache>>,
     registered: u32,
     modules: Pool<ModuleKey, (Arc<Shader>, u32), Arc<Module>>,
     /// `None` while a worker has it. Failures are kept too, so that none is built in every frame.
@@ -57,6 +59,7 @@ impl Pipelines {
             workers: Workers::new(&options.executor),
             shaders,
             passes,
+            caches: Vec::new(),
             registered: 0,
             modules,
             built,
@@ -134,7 +137,8 @@ impl Pipelines {
         let pipeline = self.built.acquire((module, *number, state), |id, (_, _, state)| {
             let (builder, module, pass, state) =
                 (self.builder.clone(), self.modules[module].clone(), pass.clone(), state.clone());
-            let job = move || (id, builder.pipeline(&cut, &module, &pass, &state));
+            let caches = self.caches.clone();
+            let job = move || (id, builder.pipeline(&cut, &module, &caches, &pass, &state));
             if self.is_blocking {
                 self.workers.queue(job)
             } else {

@@ -33,7 +33,7 @@ pub(super) fn join(
 }
 
 fn blank(first: &DynamicImage, [columns, rows]: [u32; 2]) -> DynamicImage {
-    let has_bytes = first.color().bytes_per_pixel() == first.color().channel_count();
+    let has_bytes = super::read::has_bytes(first.color());
     let texel_bytes = u64::from(columns * rows) * if has_bytes { 4 } else { 16 };
     let (mut width, mut height) = (first.width(), first.height());
     while u64::from(width) * u64::from(height) * texel_bytes > limits::IMAGE_BYTES {

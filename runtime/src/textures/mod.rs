@@ -3,6 +3,10 @@
 //! An image has its id from the first moment. It is absent until a worker, or the host, gives it.
 
 mod atlas;
+mod composite;
+mod dds;
+pub(crate) mod ktx;
+pub(crate) mod levels;
 pub(crate) mod picture;
 pub(crate) mod read;
 mod upload;
@@ -11,7 +15,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use matgraph_codegen::Sampling;
-use matgraph_graph::{ColorSpace, Decode, Diagnostics, Texture, Transfer};
+use matgraph_graph::{Diagnostics, Texture, Transfer};
 use rustc_hash::FxHashMap;
 
 use self::upload::{Uploaded, Uploader};
@@ -28,7 +32,7 @@ slotmap::new_key_type! {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct ImageFile {
     /// Without the encoding that it states, which a use as data ignores.
-    texture: Texture,
+    pub(crate) texture: Texture,
     transfer: Transfer,
     is_decoded_first: bool,
 }
@@ -38,11 +42,7 @@ impl ImageFile {
         if let Some(name) = sampling.texture.host_name() {
             return ImageFile::host(name);
         }
-        let texture = sampling
-            .texture
-            .clone()
-            .with_color_space(ColorSpace::Linear)
-            .with_decode(Decode::AfterFiltering);
+        let texture = sampling.texture.raw();
         ImageFile {
             texture,
             transfer: sampling.transfer(),

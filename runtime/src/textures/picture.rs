@@ -5,6 +5,8 @@ use image::DynamicImage;
 use matgraph_codegen::{Address, SamplerState};
 use matgraph_graph::Transfer;
 
+use super::levels::{Encoding, Levels};
+
 pub(crate) struct Picture {
     pub(crate) size: [u32; 2],
     /// Its columns and rows of UDIM tiles.
@@ -36,7 +38,7 @@ fn unit(byte: u8) -> f32 {
 impl Picture {
     pub(crate) fn new(image: DynamicImage, transfer: Transfer, is_decoded_first: bool) -> Picture {
         let size = [image.width(), image.height()];
-        let has_bytes = image.color().bytes_per_pixel() == image.color().channel_count();
+        let has_bytes = super::read::has_bytes(image.color());
         if has_bytes && (!is_decoded_first || transfer == Transfer::Srgb) {
             let texels = Texels::Bytes(bytemuck::cast_vec(exact(image.into_rgba8().into_raw())));
             return Picture {
@@ -81,6 +83,19 @@ impl Picture {
             Texels::Bytes(texels) => texels.as_flattened(),
             Texels::Halves(texels) => bytemuck::cast_slice(texels),
         }
+    }
+
+    /// This level and those below it, `count` in all.
+    pub(crate) fn into_levels(self, count: u32) -> Levels {
+        let encoding =
+            if matches!(self.texels, Texels::Bytes(_)) { Encoding::RGBA } else { Encoding::Halves };
+        let (size, tiles, mut level) = (self.size, self.tiles, self);
+        let mut levels = vec![level.bytes().to_vec()];
+        for _ in 1..count {
+            level = level.halved();
+            levels.push(level.bytes().to_vec());
+        }
+        Levels { encoding, size, tiles, levels }
     }
 
     /// The next mip level, averaged in linear light.

@@ -1,46 +1,97 @@
 //! From an image file to its texels.
 
+use std::borrow::Cow;
 use std::io::Cursor;
 use std::path::Path;
 
 use image::{DynamicImage, ImageError, ImageFormat, ImageReader};
-use matgraph_graph::{Code, Diagnostic, Resolver, limits};
+use matgraph_graph::{Code, Diagnostic, Diagnostics, Resolver, Texture, limits};
 
-use super::ImageFile;
+use super::levels::Levels;
 use super::picture::Picture;
+use super::{ImageFile, atlas, composite, dds, ktx};
 
-/// The image in a file, or the warning for its absence.
-pub(crate) fn picture(file: &ImageFile, resolver: &dyn Resolver) -> Result<Picture, Diagnostic> {
-    let path = file.texture.path();
-    let open = |path: &Path| decode(path, &resolver.read(path)?);
-    let tiles: Vec<_> =
-        matgraph_graph::tiles(path).filter(|tile| resolver.exists(&tile.1)).collect();
-    let image = match file.texture.contents() {
-        Some(contents) => decode(path, contents).map(|image| (image, [1; 2])),
-        None if tiles.is_empty() => open(path).map(|image| (image, [1; 2])),
-        None => super::atlas::join(&tiles, open),
-    };
-    let (image, tiles) = image.map_err(|error| {
-        let help = match error {
-            ImageError::IoError(_) => "check the path, and that the file is whole".to_owned(),
-            ImageError::Limits(_) => {
-                format!("an image may decode to at most {} MiB", limits::IMAGE_BYTES >> 20)
-            }
-            _ => "save it as PNG, JPEG, BMP, GIF, TGA, TIFF, WebP, Radiance HDR or OpenEXR"
-                .to_owned(),
-        };
-        let message = format!(
-            "cannot read the image `{}`, so its node gives its default: {error}",
-            path.display()
-        );
-        Diagnostic::warning(Code::MissingImage, message).with_help(help).in_file(path)
-    })?;
-    let mut picture = Picture::new(image, file.transfer, file.is_decoded_first);
-    picture.tiles = tiles;
-    Ok(picture)
+pub(crate) enum Opened {
+    /// With its columns and rows of tiles.
+    Image(DynamicImage, [u32; 2]),
+    Levels(Levels),
 }
 
-fn decode(path: &Path, bytes: &[u8]) -> Result<DynamicImage, ImageError> {
+impl Opened {
+    pub(crate) fn into_image(self) -> (DynamicImage, [u32; 2]) {
+        match self {
+            Opened::Image(image, tiles) => (image, tiles),
+            Opened::Levels(levels) => (levels.to_image(), levels.tiles),
+        }
+    }
+
+    pub(crate) fn into_picture(self, file: &ImageFile) -> Picture {
+        let (image, tiles) = self.into_image();
+        let mut picture = Picture::new(image, file.transfer, file.is_decoded_first);
+        picture.tiles = tiles;
+        picture
+    }
+}
+
+pub(crate) fn has_bytes(color: image::ColorType) -> bool {
+    color.bytes_per_pixel() == color.channel_count()
+}
+
+/// The image of a texture, or else a warning.
+pub(crate) fn open(
+    texture: &Texture,
+    resolver: &dyn Resolver,
+    warnings: &mut Diagnostics,
+) -> Option<Opened> {
+    if let Some(composite) = texture.composite() {
+        return composite::join(composite, resolver, warnings)
+            .map(|(image, tiles)| Opened::Image(image, tiles));
+    }
+    let path = texture.path();
+    let tiles: Vec<_> =
+        matgraph_graph::tiles(path).filter(|tile| resolver.exists(&tile.1)).collect();
+    let opened = match texture.contents().is_some() || tiles.is_empty() {
+        true => {
+            contents(texture, resolver).map_err(Into::into).and_then(|bytes| decode(path, &bytes))
+        }
+        false => {
+            atlas::join(&tiles, |path| Ok(decode(path, &resolver.read(path)?)?.into_image().0))
+                .map(|(image, tiles)| Opened::Image(image, tiles))
+        }
+    };
+    warnings.keep(opened.map_err(|error| {
+        let help = match error {
+            ImageError::IoError(_) => "check the path, and that the file is whole".to_owned(),
+            ImageError::Limits(_) => format!("an image may decode to at most {} MiB", limits::IMAGE_BYTES >> 20),
+            _ => "save it as PNG, JPEG, BMP, GIF, TGA, TIFF, WebP, Radiance HDR, OpenEXR, or a 2D KTX2 or DDS file".to_owned(),
+        };
+        let message = format!("cannot read the image `{}`, so its node gives its default: {error}", path.display());
+        Diagnostic::warning(Code::MissingImage, message).with_help(help).in_file(path)
+    }))
+}
+
+pub(crate) fn contents<'t>(
+    texture: &'t Texture,
+    resolver: &dyn Resolver,
+) -> std::io::Result<Cow<'t, [u8]>> {
+    texture
+        .contents()
+        .map_or_else(|| resolver.read(texture.path()).map(Into::into), |bytes| Ok(bytes.into()))
+}
+
+/// `None` unless the bytes are those of a KTX2 or a DDS file.
+pub(crate) fn levels(bytes: &[u8]) -> Option<Result<Levels, String>> {
+    match bytes {
+        [0xab, b'K', b'T', b'X', ..] => Some(ktx::read(bytes)),
+        [b'D', b'D', b'S', b' ', ..] => Some(dds::read(bytes)),
+        _ => None,
+    }
+}
+
+pub(crate) fn reader<'b>(
+    path: &Path,
+    bytes: &'b [u8],
+) -> std::io::Result<ImageReader<Cursor<&'b [u8]>>> {
     let mut reader = ImageReader::new(Cursor::new(bytes));
     // TGA has no signature.
     if let Ok(format) = ImageFormat::from_path(path) {
@@ -49,9 +100,19 @@ fn decode(path: &Path, bytes: &[u8]) -> Result<DynamicImage, ImageError> {
     let mut bounds = image::Limits::default();
     bounds.max_alloc = Some(limits::IMAGE_BYTES);
     reader.limits(bounds);
-    let image = reader.with_guessed_format()?.decode()?;
+    reader.with_guessed_format()
+}
+
+fn decode(path: &Path, bytes: &[u8]) -> Result<Opened, ImageError> {
+    if let Some(levels) = levels(bytes) {
+        let hint = image::error::ImageFormatHint::Name("KTX2 or DDS".into());
+        return levels
+            .map(Opened::Levels)
+            .map_err(|cause| ImageError::Decoding(image::error::DecodingError::new(hint, cause)));
+    }
+    let image = reader(path, bytes)?.decode()?;
     match image.width().min(image.height()) {
         0 => Err(std::io::Error::other("it has no texels").into()),
-        _ => Ok(image),
+        _ => Ok(Opened::Image(image, [1; 2])),
     }
 }

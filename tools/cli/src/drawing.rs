@@ -58,6 +58,19 @@ pub fn for_rigs(mut options: Options) -> Options {
     options
 }
 
+/// The type of the output that a material shows, if it shows one.
+fn shown_type(material: &Material) -> Option<Type> {
+    let graph = material.graph();
+    let shown = graph.node(graph.terminal(Terminal::Surface).and_then(Input::node)?)?;
+    graph.type_of(shown.input("in").filter(|_| shown.def().name() == "convert")?)
+}
+
+/// A material that was named whole stands for its first output.
+pub fn baked_part(material: Material) -> anyhow::Result<Material> {
+    let first = material.graph().outputs().next().filter(|_| shown_type(&material).is_none());
+    Ok(first.map(|(name, _)| material.showing(name)).transpose()?.unwrap_or(material))
+}
+
 /// Bakes an output to a file: on the CPU, without a renderer.
 pub fn bake(
     drawn: Option<(&mut Renderer, Template)>,
@@ -66,12 +79,7 @@ pub fn bake(
     path: &Path,
     report: &Report,
 ) -> anyhow::Result<()> {
-    let graph = output.graph();
-    let shown =
-        graph.terminal(Terminal::Surface).and_then(Input::node).and_then(|node| graph.node(node));
-    let shown =
-        shown.filter(|node| node.def().name() == "convert").and_then(|node| node.input("in"));
-    let ty = shown.and_then(|input| graph.type_of(input));
+    let ty = shown_type(output);
     ensure!(
         ty.is_some(),
         "`{}` is a surface, which `render` draws; name an output to bake",

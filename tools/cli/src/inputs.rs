@@ -1,13 +1,9 @@
 //! Finds the files that paths name, and loads them.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use matgraph::{
-    Code, Compiled, Diagnostic, Document, Loader, Material, ShaderOptions, compile_for,
-};
+use matgraph::{Compiled, Document, Loader, Material, ShaderOptions, compile_for};
 use rayon::prelude::*;
-use walkdir::WalkDir;
 
 use crate::output::Report;
 
@@ -15,7 +11,7 @@ use crate::output::Report;
 pub struct File {
     pub path: PathBuf,
     /// The path from that directory, with `/` between its parts.
-    relative: String,
+    pub relative: String,
     pub document: Document,
 }
 
@@ -37,12 +33,11 @@ impl File {
         full_name.strip_prefix(&self.relative)?.strip_prefix('#')
     }
 
-    fn compile(mut self) -> CompiledFile {
-        let (mut compiled, options) =
-            (Vec::new(), matgraph_render::shader_options(ShaderOptions::default()));
+    fn compile(mut self, options: &ShaderOptions) -> CompiledFile {
+        let mut compiled = Vec::new();
         let document = &mut self.document;
         for material in std::mem::take(&mut document.materials) {
-            document.push(compile_for(&material, &options).map(|variant| {
+            document.push(compile_for(&material, options).map(|variant| {
                 compiled.push(variant);
                 material
             }));
@@ -63,88 +58,29 @@ impl CompiledFile {
 
 /// The files under `paths`, each once, in a stable order. One that cannot be reached has an error.
 pub fn find(paths: &[PathBuf], loader: &Loader) -> Vec<File> {
-    let mut files = Vec::new();
-    for root in paths {
-        let mut add = |path: &Path, fault: Option<Diagnostic>| {
-            // With several roots, the paths from them could be the same.
-            let relative = match (paths.len(), path.strip_prefix(root)) {
-                (1, Ok(relative)) if path != root => relative,
-                (1, _) => path.file_name().map_or(path, Path::new),
-                _ => path,
-            };
-            let relative = relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-            let document = fault.map(|fault| fault.in_file(path).into()).unwrap_or_default();
-            files.push(File { path: path.to_owned(), relative, document });
-        };
-        if !root.is_dir() {
-            add(root, None);
-            continue;
-        }
-        // Hidden entries are such things as `.git`, and the `._` files that macOS leaves.
-        let is_shown = |entry: &walkdir::DirEntry| {
-            entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
-        };
-        let mut is_empty = true;
-        for entry in WalkDir::new(root)
-            .follow_links(true)
-            .sort_by_file_name()
-            .into_iter()
-            .filter_entry(is_shown)
-        {
-            match entry {
-                Ok(entry) if entry.file_type().is_dir() || !loader.recognizes(entry.path()) => {
-                    continue;
-                }
-                Ok(entry) => add(entry.path(), None),
-                Err(error)
-                    if error
-                        .path()
-                        .is_some_and(|path| path.is_symlink() && !loader.recognizes(path)) =>
-                {
-                    continue;
-                }
-                Err(error) => add(
-                    error.path().unwrap_or(root),
-                    Some(Diagnostic::error(Code::Unreadable, error.to_string())),
-                ),
-            }
-            is_empty = false;
-        }
-        if is_empty {
-            let error = Diagnostic::error(
-                Code::Incomplete,
-                format!("`{}` holds no material files", root.display()),
-            );
-            add(
-                root,
-                Some(
-                    error
-                        .with_help("their names end in .mat.toml, .mat.json, .mtlx, .gltf or .glb"),
-                ),
-            );
-        }
-    }
-    let mut seen = HashSet::new();
-    files
-        .retain(|file| seen.insert(file.path.canonicalize().unwrap_or_else(|_| file.path.clone())));
-    files
+    let file = |found: matgraph::Found| File {
+        path: found.path,
+        relative: found.relative,
+        document: found.fault.map(Into::into).unwrap_or_default(),
+    };
+    loader.find(paths).into_iter().map(file).collect()
 }
 
 /// Loads and compiles every material under `paths`.
-pub fn load(paths: &[PathBuf]) -> Vec<CompiledFile> {
+pub fn load(paths: &[PathBuf], options: &ShaderOptions) -> Vec<CompiledFile> {
     let loader = Loader::default();
     let load = |mut file: File| {
         if !file.document.diagnostics.has_errors() {
             file.document = loader.load(&file.path);
         }
-        file.compile()
+        file.compile(options)
     };
     find(paths, &loader).into_par_iter().map(load).collect()
 }
 
 /// [`load`], with the faults printed.
 pub fn load_reporting(paths: &[PathBuf], report: &Report) -> Vec<CompiledFile> {
-    let files = load(paths);
+    let files = load(paths, &matgraph_render::shader_options(ShaderOptions::default()));
     files.iter().for_each(|file| report.diagnostics(&file.file.document.diagnostics));
     files
 }

@@ -1,17 +1,23 @@
 //! The `matgraph` command. JSON goes to stdout, and all else to stderr.
 
 mod commands;
+mod diagram;
 mod drawing;
 mod inputs;
+mod manifest;
 mod output;
 mod sharing;
 mod staging;
+mod targets;
 
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::commands::{adapter, bake, batch, check, compile, convert, nodes, render, stats, watch};
+use crate::commands::{
+    adapter, bake, batch, bindings, check, compile, convert, inspect, nodes, pack, render, stats,
+    watch,
+};
 use crate::output::Report;
 
 /// Checks, compiles and draws materials.
@@ -50,6 +56,14 @@ enum Command {
     Watch(watch::Arguments),
     /// Writes a file of any format as TOML, JSON or MaterialX
     Convert(convert::Arguments),
+    /// Builds one library file of materials and their images
+    Pack(pack::Arguments),
+    /// Builds every library of a project file
+    Build(pack::BuildArguments),
+    /// Writes typed Rust for some materials
+    Bindings(bindings::Arguments),
+    /// Shows what a material compiles to, or draws its graph
+    Inspect(inspect::Arguments),
     /// Lists the nodes, or describes one
     Nodes(nodes::Arguments),
     /// Names the graphics adapter that draws
@@ -67,6 +81,10 @@ fn main() -> ExitCode {
         Command::Batch(arguments) => batch::run(&arguments, &report),
         Command::Watch(arguments) => watch::run(&arguments),
         Command::Convert(arguments) => convert::run(&arguments, &report),
+        Command::Pack(arguments) => pack::run(&arguments, &report),
+        Command::Build(arguments) => pack::build(&arguments, &report),
+        Command::Bindings(arguments) => bindings::run(&arguments, &report),
+        Command::Inspect(arguments) => inspect::run(&arguments, &report),
         Command::Nodes(arguments) => nodes::run(&arguments),
         Command::Adapter => adapter::run(),
     };

@@ -238,3 +238,95 @@ fn the_generated_documents_are_up_to_date() {
         assert!(is_fresh, "run `cargo run -p matgraph-cli -- nodes {flag} > docs/{name}`");
     }
 }
+
+#[test]
+fn a_pack_stands_for_its_sources_and_outlives_a_failed_build() {
+    let project = Project::new();
+    project.run("pack in -o in/all.mglib", 0);
+    assert!(messages(&project.run("pack in -o in/all.mglib", 0)).contains("unchanged"));
+    assert_eq!(project.json("stats in/all.mglib --json", 0)["materials"], 3);
+    for (source, line) in [
+        ("in/ramp.mat.toml", "bake {} --element ramp --size 4"),
+        ("in/blended.mat.toml", "render {} --element blended --size 8"),
+    ] {
+        let pictures = [source, "in/all.mglib"].map(|path| {
+            project.run(&format!("{} -o out.npy", line.replace("{}", path)), 0);
+            project.read("out.npy")
+        });
+        assert!(pictures[0] == pictures[1], "{line}");
+    }
+
+    let whole = project.read("in/all.mglib");
+    project.write("in/ramp.mat.toml", "format = 1\n[surface]\nbase_color = 'missing'");
+    assert!(messages(&project.run("pack in -o in/all.mglib", 1)).contains("left as it was"));
+    assert!(project.read("in/all.mglib") == whole);
+    project.run("pack in -o all.bin", 2);
+}
+
+#[test]
+fn a_project_builds_its_libraries_and_checks_its_passes() {
+    let project = Project::new();
+    let pass = "#include \"matgraph/fullscreen\"\n@fragment fn shade() -> @location(0) vec4f {\n#if fog == thick\nreturn vec4f();\n#else\nreturn vec4f(mg_surface(0u, mg_point()).emission, 1.0);\n#endif\n}";
+    project.write("game/pass.wgsl", pass);
+    let text = "\u{feff}[host]\r\nfeatures = { fog = ['none', 'thick'], skinned = false }\npass = [{ script = 'pass.wgsl' }]\n\
+        [[library]]\ninputs = ['../in']\noutput = 'out/a.mglib'\n[[library]]\ninputs = ['..\\in\\ramp.mat.toml']\noutput = 'out/b.mglib'";
+    project.write("game/matgraph.toml", text);
+    let built = messages(&project.run("build game/matgraph.toml", 0));
+    assert!(built.contains("b.mglib: 1 material, 1 program, 1 shader, 2 pass variants"), "{built}");
+    project.run("check game/out --all-variants --project game/matgraph.toml", 0);
+
+    project.write("game/pass.wgsl", &pass.replace("vec4f();", "1;"));
+    assert!(
+        messages(&project.run("check in --all-variants --project game/matgraph.toml", 1))
+            .contains("fog = 'thick'")
+    );
+    project.write("game/matgraph.toml", &text.replace("output", "outptu"));
+    assert!(messages(&project.run("build game/matgraph.toml", 1)).contains("matgraph.toml:6"));
+}
+
+#[test]
+fn every_target_has_its_files_and_its_tables() {
+    let project = Project::new();
+    for target in ["wgsl", "spirv", "glsl", "hlsl", "msl"] {
+        project.run(&format!("compile in/ramp.mat.toml --target {target} -o out"), 0);
+        let manifest: Value = serde_json::from_slice(&project.read("out/manifest.json")).unwrap();
+        let (material, table) = (&manifest["materials"][0], project.read("out/table.bin"));
+        let shader = &manifest["shaders"][material["shader"].as_str().unwrap()];
+        assert!(
+            shader["files"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .all(|file| project.read(format!("out/{}", file.as_str().unwrap())).len() > 1000)
+        );
+        assert!(
+            shader["bindings"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .any(|binding| binding["name"] == "mg_table")
+        );
+        let color = material["bytes"].as_str().unwrap().find("0000803f0000003f00000000").unwrap()
+            / 2
+            + material["offset"].as_u64().unwrap() as usize;
+        assert_eq!(table[color..][..4], 1f32.to_le_bytes());
+    }
+}
+
+#[test]
+fn inspect_shows_each_stage_and_keeps_names_as_text() {
+    let project = Project::new();
+    let text = String::from_utf8(project.run("inspect in/ramp.mat.toml --element ramp", 0).stdout)
+        .unwrap();
+    assert!(
+        ["gain: float = 2.0", "== preshader", "multiply", "samples: 0", "fn mg_surface"]
+            .iter()
+            .all(|part| text.contains(part)),
+        "{text:.600}"
+    );
+    project.write("odd.mat.toml", "format = 1\nname = '<a> \"b\"'\n[surface]");
+    for (file, escaped) in [("g.svg", "&lt;a&gt;"), ("g.dot", "\\\"b\\\"")] {
+        project.run(&format!("inspect odd.mat.toml -o {file}"), 0);
+        assert!(String::from_utf8(project.read(file)).unwrap().contains(escaped));
+    }
+}

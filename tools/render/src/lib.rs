@@ -27,7 +27,7 @@ pub use self::gpu::Gpu;
 pub use self::lighting::{Environment, Fog, Lighting, PointLight, Sun};
 pub use self::mesh::{Mesh, Vertex};
 pub use self::model::Model;
-pub use self::passes::{forward_source, shader_options};
+pub use self::passes::{forward_source, mesh_sources, shader_options};
 use self::recording::Recording;
 use self::resources::Resources;
 use self::rig::Rigs;

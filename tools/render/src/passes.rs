@@ -73,6 +73,18 @@ pub fn forward_source() -> PassSource {
         .expect("its directives are sound")
 }
 
+/// Every variant of the passes that draw meshes, for [`shader_options`].
+pub fn mesh_sources() -> Vec<PassSource> {
+    let options = shader_options(ShaderOptions::default());
+    let all = |(file, path)| {
+        PassSource::all(&script(file), &options, Some(path)).expect("its directives are sound")
+    };
+    [("depth", "forward"), ("gbuffer", "deferred"), ("forward", "forward")]
+        .into_iter()
+        .flat_map(all)
+        .collect()
+}
+
 pub(crate) fn script(name: &str) -> Script {
     macro_rules! files {
         ($($name:literal)*) => {

@@ -24,7 +24,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
-    let output = inputs::load_one(&arguments.file, Some(&arguments.element), report)?;
+    let output =
+        drawing::baked_part(inputs::load_one(&arguments.file, Some(&arguments.element), report)?)?;
     let mut renderer = Renderer::new(&Gpu::new()?, drawing::for_rigs(Options::default()))?;
     let template = drawing::add(&mut renderer, &output, report)?;
     drawing::bake(

@@ -138,6 +138,11 @@ fn load(index: usize, listed: serde_json::Value, report: &Report) -> anyhow::Res
     let job: Job = serde_json::from_value(listed)?;
     ensure!((1..=LARGEST_SIZE).contains(&job.size), "`size` must be from 1 to {LARGEST_SIZE}");
     let material = inputs::load_one(&job.file, job.element.as_deref(), report)?;
+    let material = if matches!(job.command, JobKind::Bake) {
+        drawing::baked_part(material)?
+    } else {
+        material
+    };
     let options = matgraph_render::shader_options(ShaderOptions::default());
     Ok(Loaded {
         index,

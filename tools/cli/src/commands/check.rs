@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use matgraph::{Diagnostic, Severity};
+use matgraph::{Diagnostic, Project, Severity, VariantChecker};
 use serde_json::{Value, json};
 
 use crate::inputs::{self, CompiledFile};
@@ -16,10 +16,33 @@ pub struct Arguments {
     /// Print a JSON report in place of the messages
     #[arg(long)]
     json: bool,
+    /// Prove every combination of switches, passes and host features
+    #[arg(long)]
+    all_variants: bool,
+    /// Take the host from this project file, in place of the built-in renderer
+    #[arg(long, value_name = "FILE")]
+    project: Option<PathBuf>,
 }
 
 pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
-    let files = inputs::load(&arguments.paths);
+    let project = arguments.project.as_ref().map(Project::load).transpose()?;
+    let options = project.as_ref().map_or_else(
+        || matgraph_render::shader_options(Default::default()),
+        |project| project.shader.clone(),
+    );
+    let mut files = inputs::load(&arguments.paths, &options);
+    if arguments.all_variants {
+        let checker = VariantChecker::new(
+            &options,
+            project.map_or_else(matgraph_render::mesh_sources, |project| project.passes),
+        );
+        for document in files.iter_mut().map(|file| &mut file.file.document) {
+            document
+                .diagnostics
+                .extend(document.materials.iter().flat_map(|material| checker.check(material)));
+            document.diagnostics.tidy();
+        }
+    }
     let diagnostics = || files.iter().flat_map(|file| file.file.document.diagnostics.iter());
     let errors = diagnostics().filter(|fault| fault.severity() == Severity::Error).count();
     if errors > 0 {

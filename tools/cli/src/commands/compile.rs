@@ -1,15 +1,17 @@
 //! `matgraph compile`
 
+use std::collections::{BTreeMap, HashMap};
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use matgraph::{Descriptor, Material, Shader, ShaderOptions};
+use matgraph::{PassSource, Preset, Shader, ShaderOptions, Tables, Texture};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use crate::inputs;
 use crate::output::{Report, counted, note, write_file};
 use crate::sharing::{self, Budget, Member, Sharing};
+use crate::targets::Target;
+use crate::{inputs, manifest};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -22,6 +24,9 @@ pub struct Arguments {
     /// Make each file a complete shader for this pass
     #[arg(long)]
     pass: Option<PassName>,
+    /// Write complete shaders in this language, with the tables and bindings that an engine needs
+    #[arg(long)]
+    target: Option<Target>,
     #[command(flatten)]
     budget: Budget,
     /// How many threads to use [default: one for each core]
@@ -38,94 +43,186 @@ enum PassName {
     Forward,
 }
 
+#[derive(serde::Serialize)]
+struct Manifest<'m> {
+    materials: Vec<manifest::Material<'m>>,
+    #[serde(flatten)]
+    engine: Option<Value>,
+}
+
+struct Writer<'w> {
+    arguments: &'w Arguments,
+    options: ShaderOptions,
+    pass: Option<PassSource>,
+}
+
 pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
     let threads = arguments.jobs.map_or(0, |jobs| jobs.get().into());
-    rayon::ThreadPoolBuilder::new().num_threads(threads).build_global()?;
+    rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global()?;
     let files = inputs::load_reporting(&arguments.paths, report);
     let sharing = Sharing::of(&files, arguments.budget);
-
-    let pass = arguments.pass.map(|PassName::Forward| matgraph_render::forward_source());
-    let options = matgraph_render::shader_options(ShaderOptions::default());
-    sharing.groups().par_iter().try_for_each(|(shader, _)| {
-        if !arguments.no_validate {
-            shader.validate(pass.as_ref(), &options)?;
-        }
-        write_file(
-            &arguments.output.join(file_name(shader)),
-            shader.wgsl(pass.as_ref(), &options)?.as_bytes(),
-        )
-    })?;
-
-    let entries = sharing.members.iter().map(|member| { let Member { material, compiled, .. } = member;
-            json!({
-                "name": member.full_name(),
-                "file": member.file.path.to_string_lossy(),
-                "shader": file_name(member.assignment.shader()),
-                "state": material.state().preset().name(),
-                "double_sided": material.state().is_double_sided(),
-                "parameters": compiled.parameters().map(|descriptor| parameter(material, descriptor)).collect::<Value>(), }) });
-    let manifest = json!({ "materials": entries.collect::<Value>() });
-    write_file(&arguments.output.join("manifest.json"), format!("{manifest:#}\n").as_bytes())?;
+    let pass = (arguments.pass.is_some() || arguments.target.is_some())
+        .then(matgraph_render::forward_source);
+    let writer = Writer {
+        arguments,
+        options: matgraph_render::shader_options(ShaderOptions::default()),
+        pass,
+    };
+    let manifest = match arguments.target {
+        None => writer.wgsl(&sharing)?,
+        Some(target) => writer.for_engine(&sharing, target)?,
+    };
+    write_file(&arguments.output.join("manifest.json"), &serde_json::to_vec(&manifest)?)?;
     let (materials, shaders) =
         (counted(sharing.members.len(), "material"), counted(sharing.groups().len(), "shader"));
     note(format_args!("{materials}, {shaders} in {}", arguments.output.display()));
+    // Freeing every graph would take a tenth of the run.
+    std::mem::forget((manifest, sharing));
+    std::mem::forget(files);
     Ok(())
 }
 
-fn file_name(shader: &Shader) -> String {
-    format!("{}.wgsl", sharing::name(shader))
-}
-
-fn parameter(material: &Material, descriptor: Descriptor<'_>) -> Value {
-    let parameter = descriptor.parameter;
-    let mut entry = json!({
-        "name": parameter.name.as_str(),
-        "type": parameter.ty().name(),
-        "value": material.get(&parameter.name).ok().map(value),
-        "label": parameter.label.as_deref(),
-        "group": parameter.group.as_deref(),
-        "range": parameter.range.map(|range| floats(&range)),
-        "semantic": parameter.semantic.map(|semantic| semantic.name()),
-        "choices": (!parameter.choices.is_empty()).then(|| parameter.choices.iter().map(|c| c.as_str()).collect::<Value>()),
-        "hidden": parameter.hidden,
-        "read": descriptor.is_read,
-        "picks_variant": descriptor.picks_variant,
-    });
-    entry.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, field| !field.is_null()));
-    entry
-}
-
-fn value(value: &matgraph::Value) -> Value {
-    use matgraph::Value::*;
-    match value {
-        Boolean(flag) => json!(flag),
-        Integer(number) => json!(number),
-        Float(number) => float(*number),
-        String(text) => json!(text.as_str()),
-        Texture(texture) => {
-            json!({ "path": texture.path().to_string_lossy(), "color_space": texture.color_space().name() })
+impl Writer<'_> {
+    fn text(&self, shader: &Shader) -> anyhow::Result<String> {
+        if !self.arguments.no_validate {
+            shader.validate(self.pass.as_ref(), &self.options)?;
         }
-        UvTransform(t) => {
-            json!({ "scale": floats(&t.scale), "rotation": float(t.rotation), "offset": floats(&t.offset) })
-        }
-        Array(ty, elements) => elements
-            .iter()
-            .map(|element| {
-                floats(
-                    &element
-                        [..ty.element().and_then(|ty| ty.shape()).map_or(4, |shape| shape.width)],
-                )
-            })
-            .collect(),
-        other => floats(other.floats()),
+        Ok(shader.wgsl(self.pass.as_ref(), &self.options)?)
     }
-}
 
-/// By way of its shortest text, so that 0.1 does not become 0.10000000149.
-fn float(number: f32) -> Value {
-    json!(number.to_string().parse::<f64>().ok())
-}
+    fn write(&self, name: &str, bytes: &[u8]) -> anyhow::Result<()> {
+        write_file(&self.arguments.output.join(name), bytes)
+    }
 
-fn floats(numbers: &[f32]) -> Value {
-    numbers.iter().copied().map(float).collect()
+    fn wgsl<'m>(&self, sharing: &Sharing<'m>) -> anyhow::Result<Manifest<'m>> {
+        let name = |shader: &Shader| format!("{}.wgsl", sharing::name(shader));
+        sharing
+            .groups()
+            .par_iter()
+            .try_for_each(|(shader, _)| self.write(&name(shader), self.text(shader)?.as_bytes()))?;
+        Ok(Manifest {
+            materials: sharing
+                .members
+                .iter()
+                .map(|member| manifest::Material::new(member, name(member.assignment.shader())))
+                .collect(),
+            engine: None,
+        })
+    }
+
+    /// Each shader is written once for each preset that it is drawn in.
+    fn for_engine<'m>(
+        &self,
+        sharing: &Sharing<'m>,
+        target: Target,
+    ) -> anyhow::Result<Manifest<'m>> {
+        let stem = |member: &Member<'_>| {
+            format!(
+                "{}.{}",
+                sharing::name(member.assignment.shader()),
+                member.material.state().preset().name()
+            )
+        };
+        let wanted: BTreeMap<String, (&Shader, Preset)> = sharing
+            .members
+            .iter()
+            .map(|member| {
+                (stem(member), (&**member.assignment.shader(), member.material.state().preset()))
+            })
+            .collect();
+        let translate = |(stem, &(shader, preset)): (&String, &(&Shader, Preset))| {
+            let mut translation = target.translate(&self.text(shader)?, preset)?;
+            translation
+                .files
+                .iter()
+                .try_for_each(|(ending, bytes)| self.write(&format!("{stem}.{ending}"), bytes))?;
+            translation.interface["files"] =
+                translation.files.iter().map(|file| format!("{stem}.{}", file.0)).collect();
+            Ok((format!("{stem}.{}", target.ending()), translation.interface))
+        };
+        let shaders: Vec<_> = wanted.par_iter().map(translate).collect::<anyhow::Result<_>>()?;
+
+        let (mut tables, mut images, mut materials) =
+            (Tables::new(&self.options), HashMap::new(), Vec::new());
+        for member in &sharing.members {
+            let exists = |texture: &Texture| {
+                texture.host_name().is_some()
+                    || texture.contents().is_some()
+                    || texture.composite().is_some()
+                    || texture.path().is_file()
+            };
+            let entry = tables.add(member.material, member.compiled, &member.assignment, exists);
+            let material =
+                manifest::Material::new(member, format!("{}.{}", stem(member), target.ending()));
+            materials.push(
+                material.with_row(entry, &tables, |texture| self.image(texture, &mut images))?,
+            );
+        }
+        self.write(
+            "rows.bin",
+            &tables
+                .rows()
+                .as_flattened()
+                .iter()
+                .flat_map(|word| word.to_le_bytes())
+                .collect::<Vec<_>>(),
+        )?;
+        self.write(
+            "table.bin",
+            &tables
+                .values()
+                .as_flattened()
+                .iter()
+                .flat_map(|float| float.to_le_bytes())
+                .collect::<Vec<_>>(),
+        )?;
+        let layout = json!({
+            "mg_rows": { "file": "rows.bin", "element": "uint4", "segments": ["pattern", "base", "layers", "frame"] },
+            "mg_table": { "file": "table.bin", "element": "float4" },
+        });
+        Ok(Manifest {
+            materials,
+            engine: Some(
+                json!({ "target": format!("{target:?}").to_lowercase(), "tables": layout, "shaders": Value::from_iter(shaders) }),
+            ),
+        })
+    }
+
+    /// Where an engine finds an image. An embedded one gets a file, by a number and not by its name.
+    fn image(
+        &self,
+        texture: &Texture,
+        written: &mut HashMap<Texture, String>,
+    ) -> anyhow::Result<Value> {
+        if let Some(composite) = texture.composite() {
+            let channel = |(entry, fill): (&Option<(Texture, u8)>, u8)| match entry {
+                Some((source, channel)) => {
+                    Ok(json!({ "image": self.image(source, written)?, "channel": channel }))
+                }
+                None => Ok(json!({ "fill": fill })),
+            };
+            return Ok(
+                json!({ "composite": composite.channels.iter().zip(composite.fill).map(channel).collect::<anyhow::Result<Vec<_>>>()? }),
+            );
+        }
+        let Some(bytes) = texture.contents() else {
+            return Ok(texture.host_name().map_or_else(
+                || json!({ "path": texture.path().to_string_lossy() }),
+                |name| json!({ "host": name }),
+            ));
+        };
+        if !written.contains_key(texture) {
+            let ending = texture
+                .path()
+                .extension()
+                .and_then(|ending| ending.to_str())
+                .filter(|ending| ending.chars().all(char::is_alphanumeric));
+            let name = format!("image{}.{}", written.len(), ending.unwrap_or("png"));
+            self.write(&name, bytes)?;
+            written.insert(texture.clone(), name);
+        }
+        Ok(
+            json!({ "path": Path::new(&self.arguments.output).join(&written[texture]).to_string_lossy() }),
+        )
+    }
 }

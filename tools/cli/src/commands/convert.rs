@@ -65,6 +65,19 @@ pub fn run(
         .map_or_else(|| loader.load(input), |name| loader.load_element(input, name));
     report.diagnostics(&document.diagnostics);
     ensure!(!document.materials.is_empty(), "`{}` has no material to convert", input.display());
+    let has_composite = |material: &Material| {
+        let mut found = false;
+        material.with_textures(|texture| {
+            found |= texture.composite().is_some();
+            texture.clone()
+        });
+        found
+    };
+    ensure!(
+        !document.materials.iter().any(has_composite),
+        "`{}` has only composites of some images; convert its sources, or pack it with --no-composites",
+        input.display()
+    );
     let is_in_place = input
         .canonicalize()
         .is_ok_and(|input| output.path.canonicalize().is_ok_and(|output| input == output));

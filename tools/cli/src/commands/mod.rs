@@ -3,10 +3,13 @@
 pub mod adapter;
 pub mod bake;
 pub mod batch;
+pub mod bindings;
 pub mod check;
 pub mod compile;
 pub mod convert;
+pub mod inspect;
 pub mod nodes;
+pub mod pack;
 pub mod render;
 pub mod stats;
 pub mod watch;

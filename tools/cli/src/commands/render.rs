@@ -136,11 +136,17 @@ fn labelled(paths: &[PathBuf], report: &Report) -> Vec<(String, Material)> {
     let all = || files.iter().flat_map(|file| file.materials().map(|entry| (&file.file, entry.0)));
     let mut uses: HashMap<&str, usize> = HashMap::new();
     all().for_each(|(_, material)| *uses.entry(material.name()).or_default() += 1);
+    let short = |file: &std::path::Path, name: &str| {
+        format!("{}#{name}", file.file_prefix().unwrap_or_default().display())
+    };
     let label = |file: &inputs::File, material: &Material| match uses[material.name()] {
-        1 => material.name().to_owned(),
-        _ => {
-            format!("{}#{}", file.path.file_prefix().unwrap_or_default().display(), material.name())
-        }
+        // A pack has already put the file before a name that repeats.
+        1 => material
+            .name()
+            .split_once('#')
+            .filter(|_| file.path.extension().is_some_and(|ending| ending == "mglib"))
+            .map_or(material.name().to_owned(), |(file, name)| short(file.as_ref(), name)),
+        _ => short(&file.path, material.name()),
     };
     all().map(|(file, material)| (label(file, material), material.clone())).collect()
 }

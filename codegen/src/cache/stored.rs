@@ -1,0 +1,88 @@
+//! The cache in a pack. Only the compiler that wrote it reads it, so it is free to change.
+
+use matgraph_graph::packed::stored::Value;
+use serde::{Deserialize, Serialize};
+
+use crate::ir::{Inst, Location, ValueId};
+use crate::merge::{Leaf, Shape};
+use crate::{Facts, Preshader, ShaderOptions};
+
+/// What a cache starts with, in every release.
+pub(super) fn heading(options: &ShaderOptions) -> [u8; 32] {
+    let ShaderOptions { features, paths, attributes, object_values, .. } = options;
+    blake3::hash(
+        format!(
+            "{} {features:?} {paths:?} {attributes:?} {object_values:?}",
+            env!("MATGRAPH_COMPILER")
+        )
+        .as_bytes(),
+    )
+    .into()
+}
+
+/// A `u32` is an index into one of these lists, each of which has no repeats.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Cache {
+    /// A hash of all that it was made from.
+    pub(super) inputs: [u8; 32],
+    pub(super) budget: Option<usize>,
+    pub(super) textures: u32,
+    pub(super) programs: Vec<Program>,
+    pub(super) preshaders: Vec<(Preshader, Vec<Value>)>,
+    pub(super) supersets: Vec<Superset>,
+    /// The programs of each.
+    pub(super) shaders: Vec<Vec<u32>>,
+    pub(super) variants: Vec<Variant>,
+    /// By program.
+    pub(super) bytecode: Vec<(u32, Vec<[f32; 4]>)>,
+    pub(super) paragraphs: Vec<String>,
+    /// The paragraphs of each shader's WGSL.
+    pub(super) texts: Vec<Vec<u32>>,
+    /// By a hash of a shader, a pass and the options.
+    pub(super) pass_variants: Vec<([u8; 32], u32)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Program {
+    pub(super) insts: Vec<Inst>,
+    pub(super) outputs: Vec<ValueId>,
+    pub(super) chunks: [u32; crate::SEGMENTS + 1],
+    pub(super) sources: u32,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Superset {
+    pub(super) shape: Shape,
+    pub(super) program: u32,
+    pub(super) leaves: Vec<(Leaf, Location, usize)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Variant {
+    /// Among the pack's.
+    pub(super) graph: u32,
+    /// By parameter.
+    pub(super) picked_by: Vec<(usize, Value)>,
+    pub(super) program: u32,
+    pub(super) preshader: u32,
+    /// A bit for each parameter.
+    pub(super) is_read: Vec<u8>,
+    pub(super) facts: Facts,
+    pub(super) shader: u32,
+    pub(super) case: u32,
+    /// The superset, the preshader for it, and what is left of its program.
+    pub(super) superset: Option<[u32; 3]>,
+    pub(super) specialization: Option<Facts>,
+    /// A paragraph.
+    pub(super) reason: u32,
+}
+
+pub(super) fn text_key(
+    shader: &crate::Shader,
+    pass: &crate::PassSource,
+    options: &ShaderOptions,
+) -> [u8; 32] {
+    let mut hasher = blake3::Hasher::new();
+    pass.hash_into(hasher.update(&shader.key().0).update(format!("{options:?}").as_bytes()));
+    hasher.finalize().into()
+}

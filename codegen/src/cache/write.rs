@@ -1,0 +1,248 @@
+//! Makes the cache of a pack.
+
+use std::sync::Arc;
+
+use indexmap::{IndexMap, IndexSet};
+use matgraph_graph::packed::store;
+use matgraph_graph::{Diagnostics, Material, Pack, Preset};
+use rayon::prelude::*;
+
+use super::stored;
+use crate::{
+    Assignment, Bytecode, Compiled, PassSource, Planner, Preshader, Program, Shader, ShaderOptions,
+    compile_for,
+};
+
+/// What a cache is made for.
+#[allow(missing_docs)]
+pub struct CachePlan<'p> {
+    pub options: &'p ShaderOptions,
+    pub budget: Option<usize>,
+    pub passes: &'p [PassSource],
+    /// Materials of the pack, with the switches of each variant that is wanted.
+    pub variants: &'p [Material],
+}
+
+/// How many programs, shaders and distinct pass variants a cache has.
+pub type CacheCounts = [usize; 3];
+
+#[derive(Default)]
+struct Writer {
+    cache: stored::Cache,
+    programs: IndexSet<(Arc<Program>, [u32; crate::SEGMENTS + 1], u32)>,
+    preshaders: IndexSet<Vec<u8>>,
+    supersets: IndexSet<usize>,
+    shaders: IndexSet<Arc<Shader>>,
+    paragraphs: IndexSet<String>,
+}
+
+fn bytes(value: &impl serde::Serialize) -> Vec<u8> {
+    postcard::to_stdvec(value).expect("every list has a length")
+}
+
+impl CachePlan<'_> {
+    /// The cache for `pack`. That of `previous` is taken if it was made from the same.
+    pub fn write(
+        &self,
+        pack: &Pack,
+        previous: Option<&Pack>,
+    ) -> Result<(Vec<u8>, CacheCounts), Diagnostics> {
+        let (heading, inputs) = (stored::heading(self.options), self.inputs(pack));
+        let earlier = previous.and_then(|previous| {
+            postcard::from_bytes::<stored::Cache>(previous.cache().strip_prefix(&heading)?).ok()
+        });
+        let cache = match earlier.filter(|earlier| earlier.inputs == inputs) {
+            Some(earlier) => earlier,
+            None => stored::Cache {
+                inputs,
+                budget: self.budget,
+                textures: self.options.textures,
+                ..self.compile(pack)?
+            },
+        };
+        let programs: IndexSet<u32> =
+            cache.variants.iter().map(|variant| variant.program).collect();
+        Ok((
+            [&heading[..], &bytes(&cache)].concat(),
+            [
+                programs.len(),
+                cache.shaders.iter().filter(|cases| !cases.is_empty()).count(),
+                cache.texts.len(),
+            ],
+        ))
+    }
+
+    fn inputs(&self, pack: &Pack) -> [u8; 32] {
+        let mut hasher = blake3::Hasher::new();
+        hasher
+            .update(pack.contents())
+            .update(format!("{:?} {:?}", self.options, self.budget).as_bytes());
+        self.passes.iter().for_each(|pass| pass.hash_into(&mut hasher));
+        for variant in self.variants {
+            let overrides: Vec<_> = variant
+                .overrides()
+                .into_iter()
+                .map(|(id, value)| (id.index(), store(value)))
+                .collect();
+            hasher.update(&bytes(&(variant.name(), overrides)));
+        }
+        hasher.finalize().into()
+    }
+
+    fn compile(&self, pack: &Pack) -> Result<stored::Cache, Diagnostics> {
+        let compiled: Vec<_> =
+            self.variants.par_iter().map(|material| compile_for(material, self.options)).collect();
+        // By the graph and the values that pick each, with whether it is drawn opaque, and otherwise.
+        let (mut distinct, mut handwritten) = (IndexMap::new(), Vec::new());
+        for (material, compiled) in self.variants.iter().zip(compiled) {
+            let (compiled, graph) = (
+                compiled?,
+                pack.index_of(material.graph()).expect("the material is from the pack"),
+            );
+            let picked_by: Vec<_> = material
+                .values()
+                .into_iter()
+                .enumerate()
+                .filter(|entry| compiled.picks_variant(entry.0))
+                .map(|(index, value)| (index, store(value)))
+                .collect();
+            if compiled.program.functions.is_empty() {
+                distinct
+                    .entry((graph, bytes(&picked_by)))
+                    .or_insert((compiled, picked_by, [false; 2]))
+                    .2[usize::from(material.state().preset() != Preset::Opaque)] = true;
+            } else {
+                handwritten.push(Shader::from(compiled.program));
+            }
+        }
+        let assignments = Planner::new(self.options, self.budget)
+            .assign(&distinct.values().map(|entry| &entry.0).collect::<Vec<_>>());
+        let (mut writer, mut drawn) = (Writer::default(), IndexSet::new());
+        for (((graph, _), (compiled, picked_by, states)), assignment) in
+            distinct.into_iter().zip(&assignments)
+        {
+            drawn.extend(
+                [true, false]
+                    .into_iter()
+                    .zip(states)
+                    .filter(|entry| entry.1)
+                    .map(|entry| (&**assignment.shader(), entry.0)),
+            );
+            writer.variant(graph, picked_by, &compiled, assignment);
+        }
+        let codes: IndexSet<&Arc<Program>> = assignments.iter().map(Assignment::code).collect();
+        for (code, bytecode) in codes
+            .into_iter()
+            .filter_map(|code| Some((code, Bytecode::new(code, self.options).ok()?)))
+        {
+            let program = writer.program(code);
+            writer.cache.bytecode.push((program, bytecode.chunks().to_vec()));
+        }
+        drawn.extend(handwritten.iter().map(|shader| (shader, false)));
+        self.add_pass_variants(&mut writer, drawn)?;
+        Ok(stored::Cache { paragraphs: writer.paragraphs.into_iter().collect(), ..writer.cache })
+    }
+
+    /// `drawn` has each shader, and whether it is opaque.
+    fn add_pass_variants(
+        &self,
+        writer: &mut Writer,
+        drawn: IndexSet<(&Shader, bool)>,
+    ) -> Result<(), Diagnostics> {
+        let all: Vec<_> = drawn
+            .iter()
+            .flat_map(|entry| self.passes.iter().map(move |pass| (entry, pass)))
+            .collect();
+        let cuts: Vec<_> = all
+            .into_par_iter()
+            .map(|((shader, is_opaque), pass)| (shader.for_pass(pass, *is_opaque), pass))
+            .map(|cut| (stored::text_key(&cut.0, cut.1, self.options), cut))
+            .collect();
+        let cuts: IndexMap<_, _> = cuts.into_iter().collect();
+        let (texts, indices) = crate::variants::distinct_texts(
+            &cuts.values().map(|(shader, pass)| (shader, *pass)).collect::<Vec<_>>(),
+            self.options,
+        )?;
+        writer.cache.texts = texts
+            .iter()
+            .map(|text| {
+                text.split_inclusive("\n\n").map(|paragraph| writer.paragraph(paragraph)).collect()
+            })
+            .collect();
+        writer.cache.pass_variants =
+            cuts.into_keys().zip(indices).map(|(key, index)| (key, index as u32)).collect();
+        Ok(())
+    }
+}
+
+impl Writer {
+    fn paragraph(&mut self, text: &str) -> u32 {
+        self.paragraphs
+            .get_index_of(text)
+            .unwrap_or_else(|| self.paragraphs.insert_full(text.to_owned()).0) as u32
+    }
+
+    fn program(&mut self, program: &Arc<Program>) -> u32 {
+        let (index, is_new) =
+            self.programs.insert_full((program.clone(), program.chunks(), program.sources()));
+        self.cache.programs.extend(is_new.then(|| stored::Program {
+            insts: program.insts.clone(),
+            outputs: program.outputs.clone(),
+            chunks: program.chunks(),
+            sources: program.sources(),
+        }));
+        index as u32
+    }
+
+    fn preshader(&mut self, preshader: &Preshader) -> u32 {
+        let literals: Vec<_> = preshader.literals.iter().map(store).collect();
+        let (index, is_new) = self.preshaders.insert_full(bytes(&(preshader, &literals)));
+        self.cache.preshaders.extend(is_new.then(|| (preshader.clone(), literals)));
+        index as u32
+    }
+
+    fn variant(
+        &mut self,
+        graph: u32,
+        picked_by: Vec<(usize, matgraph_graph::packed::stored::Value)>,
+        compiled: &Compiled,
+        assignment: &Assignment,
+    ) {
+        let (shader, is_new) = self.shaders.insert_full(assignment.shader.clone());
+        if is_new {
+            let cases = assignment.shader.cases.iter().map(|case| self.program(case)).collect();
+            self.cache.shaders.push(cases);
+        }
+        let superset = assignment.superset.as_ref().map(|membership| {
+            let superset = &membership.superset;
+            let ((index, is_new), program) = (
+                self.supersets.insert_full(Arc::as_ptr(superset).addr()),
+                self.program(&superset.program),
+            );
+            self.cache.supersets.extend(is_new.then(|| stored::Superset {
+                shape: superset.shape.clone(),
+                program,
+                leaves: superset.leaves.clone(),
+            }));
+            [index as u32, self.preshader(&membership.preshader), self.program(&membership.code)]
+        });
+        let variant = stored::Variant {
+            program: self.program(&compiled.program),
+            preshader: self.preshader(&compiled.preshader),
+            is_read: compiled
+                .is_read
+                .chunks(8)
+                .map(|bits| bits.iter().rev().fold(0, |byte, &bit| byte << 1 | u8::from(bit)))
+                .collect(),
+            facts: compiled.facts,
+            shader: shader as u32,
+            case: assignment.case,
+            specialization: assignment.facts,
+            reason: self.paragraph(&assignment.reason.to_string()),
+            graph,
+            picked_by,
+            superset,
+        };
+        self.cache.variants.push(variant);
+    }
+}

@@ -1,0 +1,62 @@
+//! Lowers switches as values, and notes each place where they would pick code.
+
+use matgraph_graph::{Parameter, Script, Value};
+
+use super::Lowering;
+use super::lowered::Lowered;
+use crate::ir::math::scalar;
+use crate::ir::{Rate, ValueId};
+use crate::wgsl::Definition;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Switches {
+    /// Each is a constant, as in a variant.
+    Settled,
+    /// Each is a parameter, and the `#if`s of hand-written code are branches.
+    Open,
+}
+
+pub(crate) enum Decision {
+    /// What reaches the ports of one node that pick code.
+    Ports(Vec<ValueId>),
+    /// A call of hand-written code, and what its `#if`s can test.
+    Script { script: Script, call: ValueId, definitions: Vec<Tested> },
+}
+
+/// A name, its value, and the choices which that counts.
+pub(crate) type Tested = (Definition, ValueId, Vec<smol_str::SmolStr>);
+
+impl Lowering<'_> {
+    pub(super) fn open_switch(
+        &mut self,
+        index: usize,
+        parameter: &Parameter,
+        value: &Value,
+    ) -> Lowered {
+        let chosen =
+            parameter.choices.iter().position(|choice| *value == Value::String(choice.clone()));
+        let number =
+            self.ir.parameter(index, 0, chosen.map_or(value.row(0), |at| scalar(at as f32)), 1);
+        if chosen.is_some() {
+            Lowered::Choice(number, parameter.choices.as_slice().into())
+        } else {
+            number.into()
+        }
+    }
+
+    /// The text of an open enum switch at its present value. Anything else stays.
+    pub(super) fn settle_choice(&self, value: Lowered, decided: &mut Vec<ValueId>) -> Lowered {
+        match value {
+            Lowered::Choice(number, choices) if let Some(at) = self.ir.peek(number) => {
+                decided.push(number);
+                Lowered::Text(choices[at[0] as usize].clone())
+            }
+            other => other,
+        }
+    }
+
+    pub(super) fn decide(&mut self, mut ports: Vec<ValueId>) {
+        ports.retain(|&id| self.ir.rate(id) >= Rate::Instance);
+        self.decisions.extend((!ports.is_empty()).then_some(Decision::Ports(ports)));
+    }
+}

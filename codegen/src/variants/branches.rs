@@ -1,0 +1,109 @@
+//! What the `#if`s of hand-written code make of the switches.
+
+use matgraph_graph::expression::Operator;
+use matgraph_graph::script::tokens;
+use matgraph_graph::{Script, Source};
+use rustc_hash::FxHashMap;
+
+use super::diagram::{Diagram, Function};
+use crate::wgsl::condition::{self, Arithmetic};
+use crate::wgsl::{Definition, directive};
+
+/// The code with an `if` for each `#if`. If that is valid, so is every variant. `None` where it would
+/// not show that: a block's braces are not paired, it includes a file, or a name in it is declared twice.
+pub(crate) fn with_branches(script: &Script) -> Option<Script> {
+    Script::from_sources(script.sources().iter().map(branched).collect::<Option<_>>()?)
+}
+
+fn branched(file: &Source) -> Option<Source> {
+    let (mut text, mut blocks, mut depth) = (String::new(), Vec::new(), 0);
+    // By name: how often it is declared, and whether any of those is in a block.
+    let (mut declared, mut previous) = (FxHashMap::<&str, (usize, bool)>::default(), "");
+    for (range, line) in file.lines() {
+        let word = directive(file, range.end, line).map(|parts| parts.0);
+        if matches!(word, Some("elif" | "else" | "endif")) {
+            blocks.pop().filter(|&outer| outer == depth && matches!(previous, ";" | "{" | "}"))?;
+        }
+        if matches!(word, Some("if" | "elif" | "else")) {
+            blocks.push(Some(depth).filter(|_| depth > 0 && matches!(previous, ";" | "{" | "}"))?);
+        }
+        text += match word {
+            Some("if") => "if mg_is_software {",
+            Some("elif") => "} else if mg_is_software {",
+            Some("else") => "} else {",
+            Some("endif") => "}",
+            Some("include") if !blocks.is_empty() => return None,
+            _ => line,
+        };
+        text.push('\n');
+        for (_, token) in tokens(line).filter(|_| word.is_none()) {
+            depth += i32::from(token == "{") - i32::from(token == "}");
+            blocks.last().is_none_or(|&outer| depth >= outer).then_some(())?;
+            if matches!(previous, "let" | "var" | "const" | "fn") || token == ":" {
+                let name = if token == ":" { previous } else { token };
+                let entry = declared.entry(name).or_default();
+                *entry = (entry.0 + 1, entry.1 || !blocks.is_empty());
+            }
+            previous = token;
+        }
+    }
+    declared
+        .values()
+        .all(|&(count, is_in_block)| count == 1 || !is_in_block)
+        .then(|| Source::new(file.path(), text))
+}
+
+struct Symbolic<'s> {
+    diagram: &'s mut Diagram,
+    values: &'s [Function],
+}
+
+impl Arithmetic for Symbolic<'_> {
+    type Number = Function;
+
+    fn constant(&mut self, x: f32) -> Function {
+        self.diagram.number(x)
+    }
+
+    fn defined(&mut self, index: usize) -> Function {
+        self.values[index]
+    }
+
+    fn binary(&mut self, operator: Operator, a: Function, b: Function) -> Function {
+        self.diagram
+            .map(&[a, b], |x| Some([condition::apply(operator, x[0]?[0], x[1]?[0]), 0.0, 0.0, 0.0]))
+    }
+}
+
+/// For each block of a script: 1 where it is kept and `is_called` holds. `values` are by definition.
+pub(super) fn blocks(
+    script: &Script,
+    (definitions, values): (&[Definition], &[Function]),
+    is_called: Function,
+    diagram: &mut Diagram,
+) -> Vec<Function> {
+    let (mut symbolic, mut kept) = (Symbolic { diagram, values }, Vec::new());
+    for file in script.sources() {
+        // For each open `#if`: where its present side is kept, and where a later one can be.
+        let mut open: Vec<[Function; 2]> = Vec::new();
+        for (word, _, place) in
+            file.lines().filter_map(|(range, line)| directive(file, range.end, line))
+        {
+            let left = match word {
+                "if" => open.last().map_or(is_called, |outer| outer[0]),
+                "elif" | "else" | "endif" => open.pop().map_or(is_called, |sides| sides[1]),
+                _ => continue,
+            };
+            if word != "endif" {
+                let holds = condition::evaluate(&place, definitions, &mut symbolic)
+                    .unwrap_or_else(|_| symbolic.constant(1.0));
+                open.push(
+                    [Operator::And, Operator::Greater]
+                        .map(|operator| symbolic.binary(operator, left, holds)),
+                );
+                kept.push(open[open.len() - 1][0]);
+            }
+        }
+    }
+    kept
+}

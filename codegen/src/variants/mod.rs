@@ -1,0 +1,176 @@
+//! Proves every variant of a material valid, without listing the combinations of its switches.
+//!
+//! With its switches as values, a graph is one program that has every branch. What is left are the
+//! places where a switch picks code. For each, a decision diagram gives one combination for each
+//! thing that can be picked, and those are compiled.
+
+mod branches;
+mod diagram;
+mod witnesses;
+
+use std::sync::{Arc, Mutex};
+
+use matgraph_graph::{Code, Diagnostic, Diagnostics, Material, Parameter, ParameterKind, Value};
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+pub(crate) use self::branches::with_branches;
+use self::witnesses::Witnesses;
+use crate::compile::lower_drawn;
+use crate::lower::Switches;
+use crate::{Inputs, PassSource, Program, Shader, ShaderOptions, compile_variant};
+
+/// The diagram recurses once for each.
+const MOST_SWITCHES: usize = 512;
+
+/// Checks materials in every combination of their switches, in each of a host's passes.
+pub struct VariantChecker {
+    options: ShaderOptions,
+    passes: Vec<PassSource>,
+    /// A pass sees no more of a program than its inputs.
+    checked_inputs: Mutex<FxHashSet<Inputs>>,
+}
+
+/// Each value that a switch can have.
+pub fn switch_values(switch: &Parameter) -> Vec<Value> {
+    if switch.choices.is_empty() {
+        vec![false.into(), true.into()]
+    } else {
+        switch.choices.iter().cloned().map(Value::String).collect()
+    }
+}
+
+pub(crate) fn setting(name: &str, value: &Value) -> String {
+    match value {
+        Value::Boolean(flag) => format!("{name} = {flag}"),
+        Value::String(choice) => format!("{name} = '{choice}'"),
+        number => format!("{name} = {}", number.row(0)[0]),
+    }
+}
+
+/// The errors among some faults, with the circumstances in which they show.
+pub(crate) fn qualified(faults: Diagnostics, circumstances: &str) -> Diagnostics {
+    let qualify = |fault: Diagnostic| {
+        let error =
+            Diagnostic::error(fault.code(), format!("{}, where {circumstances}", fault.message()))
+                .at(fault.place().cloned());
+        fault.help().into_iter().fold(error, Diagnostic::with_help)
+    };
+    let mut errors = Diagnostics::default();
+    errors.extend(
+        faults
+            .into_iter()
+            .filter(|fault| fault.severity() == matgraph_graph::Severity::Error)
+            .map(qualify),
+    );
+    errors
+}
+
+impl VariantChecker {
+    /// [`PassSource::all`] gives the variants of each pass.
+    pub fn new(options: &ShaderOptions, passes: Vec<PassSource>) -> VariantChecker {
+        VariantChecker { options: options.clone(), passes, checked_inputs: Mutex::default() }
+    }
+
+    /// The errors of one combination that has any, which they name. A warning says if the switches
+    /// pick too much to be sure. A pass's fault is reported for the first material that shows it.
+    pub fn check(&self, material: &Material) -> Diagnostics {
+        self.prove(material).unwrap_or_else(|errors| errors)
+    }
+
+    fn prove(&self, material: &Material) -> Result<Diagnostics, Diagnostics> {
+        let (graph, values) = (material.graph(), material.values());
+        let switches: Vec<usize> = (0..values.len())
+            .filter(|&index| graph.parameters()[index].kind == ParameterKind::Switch)
+            .collect();
+        let compile = |combination: &Vec<(usize, usize)>| {
+            let chosen: Vec<_> = combination
+                .iter()
+                .map(|&(index, choice)| {
+                    (index, switch_values(&graph.parameters()[index]).swap_remove(choice))
+                })
+                .collect();
+            let mut values = values.clone();
+            chosen.iter().for_each(|(index, value)| values[*index] = value);
+            let settings: Vec<String> = switches
+                .iter()
+                .map(|&index| setting(&graph.parameters()[index].name, values[index]))
+                .collect();
+            let compiled = compile_variant(graph, &values, &self.options)
+                .and_then(|compiled| self.check_passes(compiled.program()));
+            compiled.map_err(|faults| {
+                if settings.is_empty() { faults } else { qualified(faults, &settings.join(", ")) }
+            })
+        };
+        compile(&Vec::new())?;
+        let mut is_partial = switches.len() > MOST_SWITCHES;
+        if !is_partial {
+            let lowered = lower_drawn(graph, &values, &self.options, Switches::Open)?;
+            let program = (!lowered.warnings.has_errors()).then(|| {
+                Arc::new(
+                    crate::split::split(&lowered.ir, &lowered.outputs, lowered.functions.clone()).0,
+                )
+            });
+            let program = program.filter(|program| {
+                Shader::from(program.clone()).validate(None, &self.options).is_ok()
+            });
+            let witnesses = Witnesses::of(graph, &lowered, program.is_some());
+            witnesses
+                .combinations
+                .par_iter()
+                .find_map_first(|combination| compile(combination).err())
+                .map_or(Ok(()), Err)?;
+            program.iter().try_for_each(|program| self.check_passes(program))?;
+            is_partial = witnesses.is_partial;
+        }
+        let message = format!(
+            "the switches of `{}` pick too much different code to prove it all, though what was tried is valid",
+            material.name()
+        );
+        let warning = Diagnostic::warning(Code::Limit, message).with_help(
+            "keep each `#if` around whole statements, with names of its own; or use `select`",
+        );
+        Ok(if is_partial { warning.into() } else { Diagnostics::default() })
+    }
+
+    fn check_passes(&self, program: &Arc<Program>) -> Result<(), Diagnostics> {
+        let shader = Shader::from(program.clone());
+        if shader.is_whole()
+            || !self
+                .checked_inputs
+                .lock()
+                .expect("nothing panics under the lock")
+                .insert(program.inputs())
+        {
+            return Ok(());
+        }
+        distinct_texts(
+            &self.passes.iter().map(|pass| (&shader, pass)).collect::<Vec<_>>(),
+            &self.options,
+        )
+        .map(drop)
+    }
+}
+
+/// The validated WGSL that these shaders have in these passes: each text once, and which each pair has.
+pub(crate) fn distinct_texts(
+    pairs: &[(&Shader, &PassSource)],
+    options: &ShaderOptions,
+) -> Result<(Vec<String>, Vec<usize>), Diagnostics> {
+    let in_pass = |pass: &PassSource, faults| qualified(faults, &pass.describe(options));
+    let texts: Vec<_> = pairs
+        .par_iter()
+        .map(|(shader, pass)| {
+            shader.wgsl(Some(pass), options).map_err(|faults| in_pass(pass, faults))
+        })
+        .collect();
+    let mut distinct = indexmap::IndexMap::<_, _, rustc_hash::FxBuildHasher>::default();
+    let index =
+        |(text, pair): (Result<String, Diagnostics>, _)| Ok(distinct.insert_full(text?, pair).0);
+    let indices = texts.into_iter().zip(pairs).map(index).collect::<Result<_, Diagnostics>>()?;
+    let firsts: Vec<_> = distinct.values().collect();
+    let fault = firsts.par_iter().find_map_first(|(shader, pass)| {
+        shader.validate(Some(pass), options).err().map(|faults| in_pass(pass, faults))
+    });
+    fault.map_or(Ok((distinct.into_keys().collect(), indices)), Err)
+}

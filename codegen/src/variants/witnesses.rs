@@ -1,0 +1,201 @@
+//! Finds combinations of switches that between them reach all that the switches can pick.
+
+use std::collections::BTreeSet;
+
+use matgraph_graph::{Graph, ParameterKind};
+
+use super::branches;
+use super::diagram::{Combination, Diagram, Function};
+use crate::ir::{Inst, Lanes, Op, Rate, ValueId, live};
+use crate::lower::{Decision, LoweredGraph};
+
+/// The most that are compiled for one node.
+const MOST_OUTCOMES: usize = 1024;
+/// With more blocks, pairs of them are not tried.
+const MOST_PAIRED: usize = 32;
+
+#[derive(Default)]
+pub(super) struct Witnesses {
+    pub(super) combinations: BTreeSet<Combination>,
+    /// Whether some outcomes are not among them.
+    pub(super) is_partial: bool,
+    diagram: Diagram,
+}
+
+impl Witnesses {
+    /// `are_branches_valid` says that the program, with its switches open, is valid WGSL.
+    pub(super) fn of(graph: &Graph, lowered: &LoweredGraph, are_branches_valid: bool) -> Witnesses {
+        let mut this = Witnesses::default();
+        let is_open = |decision: &&Decision| !matches!(decision, Decision::Script { script, .. } if are_branches_valid && branches::with_branches(script).is_some());
+        let decisions: Vec<&Decision> = lowered.decisions.iter().filter(is_open).collect();
+        let values = this.values(graph, lowered, &decisions);
+        let is_needed =
+            if decisions.iter().any(|decision| matches!(decision, Decision::Script { .. })) {
+                this.needs(lowered, &values)
+            } else {
+                Vec::new()
+            };
+        for decision in decisions {
+            match decision {
+                Decision::Ports(ports) => {
+                    this.is_partial |=
+                        !this.add(&ports.iter().map(|id| values[id.index()]).collect::<Vec<_>>())
+                }
+                Decision::Script { script, call, definitions } => {
+                    let in_script =
+                        |(definition, id, choices): &(crate::wgsl::Definition, ValueId, Vec<_>)| {
+                            let position = |x: Lanes| {
+                                choices.get(x[0] as usize).map_or(x[0], |choice| {
+                                    definition
+                                        .choices
+                                        .iter()
+                                        .position(|own| own == choice)
+                                        .unwrap_or(0) as f32
+                                })
+                            };
+                            this.diagram.map(&[values[id.index()]], |x| {
+                                Some([position(x[0]?), 0.0, 0.0, 0.0])
+                            })
+                        };
+                    let (own, names): (Vec<_>, Vec<_>) = (
+                        definitions.iter().map(in_script).collect(),
+                        definitions.iter().map(|entry| entry.0.clone()).collect(),
+                    );
+                    let mut blocks = branches::blocks(
+                        script,
+                        (&names, &own),
+                        is_needed[call.index()],
+                        &mut this.diagram,
+                    );
+                    blocks.push(is_needed[call.index()]);
+                    this.add_blocks(&blocks);
+                }
+            }
+        }
+        this.is_partial |= this.diagram.has_given_up();
+        this
+    }
+
+    /// Whether there were few enough.
+    fn add(&mut self, functions: &[Function]) -> bool {
+        self.diagram
+            .outcomes(functions, MOST_OUTCOMES)
+            .map(|found| self.combinations.extend(found))
+            .is_some()
+    }
+
+    fn add_blocks(&mut self, blocks: &[Function]) {
+        if !self.add(blocks) {
+            self.is_partial = true;
+            for (at, &block) in blocks.iter().enumerate() {
+                let others =
+                    if blocks.len() <= MOST_PAIRED { &blocks[at..] } else { &blocks[at..=at] };
+                others.iter().for_each(|&other| _ = self.add(&[block, other]));
+            }
+        }
+    }
+
+    /// By value of the IR, for those that decisions need.
+    fn values(
+        &mut self,
+        graph: &Graph,
+        LoweredGraph { ir, .. }: &LoweredGraph,
+        decisions: &[&Decision],
+    ) -> Vec<Function> {
+        let mut roots = Vec::new();
+        for decision in decisions {
+            match decision {
+                Decision::Ports(ports) => roots.extend(ports),
+                Decision::Script { definitions, .. } => {
+                    roots.extend(definitions.iter().map(|entry| entry.1));
+                    roots.extend(
+                        ir.insts()
+                            .iter()
+                            .filter(|inst| is_selection(inst))
+                            .flat_map(|inst| &inst.operands()[..2]),
+                    );
+                }
+            }
+        }
+        let mut values: Vec<Function> = Vec::new();
+        for ((id, inst), is_needed) in
+            (0..).map(ValueId).zip(ir.insts()).zip(live(ir.insts(), roots))
+        {
+            let operands: Vec<Function> =
+                inst.operands().iter().map(|id| values[id.index()]).collect();
+            values.push(match inst.op {
+                _ if !is_needed => self.diagram.leaf(None),
+                Op::Parameter { index, .. }
+                    if let parameter = &graph.parameters()[index as usize]
+                        && parameter.kind == ParameterKind::Switch =>
+                {
+                    self.diagram.switch(
+                        index as usize,
+                        if parameter.choices.is_empty() { 2 } else { parameter.choices.len() },
+                    )
+                }
+                _ if operands.is_empty() || ir.rate(id) < Rate::Instance => {
+                    self.diagram.leaf(ir.peek(id))
+                }
+                _ => self.diagram.map(&operands, |x| match picked(inst, x) {
+                    Some(side) => x[side],
+                    None if x.contains(&None) => None,
+                    None => inst.evaluate(ir.insts(), |id| {
+                        inst.operands()
+                            .iter()
+                            .zip(x)
+                            .find(|entry| *entry.0 == id)
+                            .and_then(|entry| *entry.1)
+                            .unwrap_or_default()
+                    }),
+                }),
+            });
+        }
+        values
+    }
+
+    /// By value of the IR: 1 where a variant keeps it.
+    fn needs(
+        &mut self,
+        LoweredGraph { ir, outputs, .. }: &LoweredGraph,
+        values: &[Function],
+    ) -> Vec<Function> {
+        let mut needs = vec![self.diagram.number(0.0); values.len()];
+        outputs.iter().for_each(|id| needs[id.index()] = self.diagram.number(1.0));
+        for (index, inst) in ir.insts().iter().enumerate().rev() {
+            for (at, operand) in
+                inst.operands().iter().enumerate().filter(|entry| ir.rate(*entry.1) == Rate::Pixel)
+            {
+                let tested = inst
+                    .operands()
+                    .iter()
+                    .take(2)
+                    .filter(|_| is_selection(inst))
+                    .map(|id| values[id.index()]);
+                let operands: Vec<Function> =
+                    [needs[operand.index()], needs[index]].into_iter().chain(tested).collect();
+                needs[operand.index()] = self.diagram.map(&operands, |x| {
+                    if x[0]?[0] == 0.0 && picked(inst, &x[2..]).is_none_or(|side| side == at) {
+                        x[1]
+                    } else {
+                        x[0]
+                    }
+                });
+            }
+        }
+        needs
+    }
+}
+
+fn is_selection(inst: &Inst) -> bool {
+    matches!(inst.op, Op::Math(math) if math.is_selection())
+}
+
+/// The operand that a selection gives, if its first two settle that for every lane.
+fn picked(inst: &Inst, operands: &[Option<Lanes>]) -> Option<usize> {
+    let Op::Math(math) = inst.op else { return None };
+    let sides = is_selection(inst).then(|| {
+        Some(math.evaluate(&[operands[0]?, operands[1]?, [2.0; 4], [3.0; 4]], inst.width()))
+    })??;
+    sides[..inst.width()].iter().all(|&side| side == sides[0]).then_some(sides[0] as usize)
+}

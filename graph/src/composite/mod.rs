@@ -1,0 +1,93 @@
+//! Composite textures: images whose channels come from other images.
+
+mod rewrite;
+
+use crate::Texture;
+
+/// How to put an image together.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Composite {
+    /// By channel: an image that is no composite, and its channel.
+    pub channels: [Option<(Texture, u8)>; 4],
+    /// What a channel holds while its image is absent.
+    pub fill: [u8; 4],
+    /// How a pack stores it.
+    pub compression: Compression,
+    /// For a source that stands for some channels of a packed composite: a bit for each channel
+    /// that had an image there.
+    pub packed_channels: u8,
+}
+
+/// In the order of the `composite` node's choices.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[allow(missing_docs)]
+pub enum Compression {
+    #[default]
+    Auto,
+    None,
+    Bc1,
+    Bc3,
+    Bc4,
+    Bc5,
+    Bc7,
+}
+
+impl Compression {
+    /// Every choice.
+    pub const ALL: [Compression; 7] =
+        [Self::Auto, Self::None, Self::Bc1, Self::Bc3, Self::Bc4, Self::Bc5, Self::Bc7];
+}
+
+impl Composite {
+    /// A bit for each channel that has an image.
+    pub fn filled_channels(&self) -> u8 {
+        (0..4).filter(|&at| self.channels[at].is_some()).map(|at| 1 << at).sum()
+    }
+
+    /// The texture. Sources may be composites here. Where they are just the channels of one packed
+    /// composite, it is that one. It has the encoding of its first source.
+    pub fn into_texture(mut self) -> Texture {
+        let Some(first) = self
+            .channels
+            .iter()
+            .flatten()
+            .map(|entry| entry.0.clone())
+            .find(|source| !source.is_none())
+        else {
+            return Texture::none();
+        };
+        for entry in &mut self.channels {
+            *entry = entry.take().and_then(|(source, channel)| match source.composite() {
+                Some(inner) => inner.channels[usize::from(channel)].clone(),
+                None => (!source.is_none()).then(|| (source.raw(), channel)),
+            });
+        }
+        let mut sources = (0..)
+            .zip(&self.channels)
+            .filter_map(|(at, entry)| Some((at, entry.as_ref()?)))
+            .peekable();
+        let whole = sources.peek().map(|entry| entry.1.0.clone()).filter(|image| {
+            first.composite().is_some_and(|view| view.packed_channels == self.filled_channels())
+                && sources.all(|(at, entry)| (&entry.0, entry.1) == (image, at))
+        });
+        whole.unwrap_or_else(|| self.wrapped()).encoded_as(&first)
+    }
+
+    /// What stands for `source` once this composite is the image `packed`.
+    pub fn view(&self, source: &Texture, packed: &Texture) -> Texture {
+        let mut view =
+            Composite { packed_channels: self.filled_channels(), ..Composite::default() };
+        for (at, entry) in (0..).zip(&self.channels) {
+            if let Some((_, channel)) = entry.as_ref().filter(|entry| entry.0 == source.raw()) {
+                view.channels[usize::from(*channel)] = Some((packed.raw(), at));
+            }
+        }
+        view.wrapped().encoded_as(source)
+    }
+
+    pub(crate) fn wrapped(self) -> Texture {
+        let mut texture = Texture::new("composite");
+        texture.composite = Some(self.into());
+        texture
+    }
+}

@@ -1,0 +1,229 @@
+//! Packed libraries. The graphs are the truth; the cache is the compiler's, and opaque here.
+
+mod container;
+mod read;
+pub mod stored;
+mod write;
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+pub(crate) use self::write::unique_names;
+pub use self::write::{PackWriter, store};
+use crate::{
+    Code, Diagnostic, Diagnostics, Document, Graph, Material, NodeDef, Request, Resolver, Texture,
+};
+
+/// An open `.mglib` file. A material is decoded when it is asked for. Clones share the bytes.
+#[derive(Clone)]
+pub struct Pack(Arc<Opened>);
+
+struct Opened {
+    path: PathBuf,
+    bytes: Vec<u8>,
+    contents: Range<usize>,
+    graphs: Vec<Part<Decoded>>,
+    materials: Vec<Entry>,
+    images: FxHashMap<SmolStr, Part<Texture>>,
+    by_name: OnceLock<FxHashMap<SmolStr, usize>>,
+    /// By the address of each graph that is decoded.
+    graph_indices: Mutex<FxHashMap<usize, u32>>,
+}
+
+struct Part<T> {
+    range: Range<usize>,
+    decoded: OnceLock<T>,
+}
+
+struct Decoded {
+    graph: Arc<Graph>,
+    as_node: OnceLock<Arc<NodeDef>>,
+}
+
+struct Entry {
+    source: SmolStr,
+    name: SmolStr,
+    range: Range<usize>,
+}
+
+const UNPOISONED: &str = "nothing panics under the lock";
+
+fn malformed(cause: impl std::fmt::Display) -> Diagnostic {
+    Diagnostic::error(Code::Syntax, format!("this library is malformed: {cause}"))
+        .with_help("use a newer matgraph, or pack it again with this one")
+}
+
+impl Pack {
+    /// Reads a library, and checks that it is whole.
+    pub fn load(path: impl AsRef<Path>, resolver: &dyn Resolver) -> Result<Pack, Diagnostic> {
+        Pack::from_bytes(&path, crate::load::read(resolver, path.as_ref())?)
+    }
+
+    /// As [`load`](Pack::load), from memory. `path` appears in messages.
+    pub fn from_bytes(path: impl AsRef<Path>, bytes: Vec<u8>) -> Result<Pack, Diagnostic> {
+        let path = path.as_ref().to_owned();
+        let contents = container::unwrap(&bytes).map_err(|fault| fault.in_file(&path))?.0;
+        let stored::Contents { graphs, materials, images } =
+            postcard::from_bytes(contents).map_err(|error| malformed(error).in_file(&path))?;
+        let range = |part: &[u8]| {
+            part.as_ptr().addr() - bytes.as_ptr().addr()
+                ..part.as_ptr_range().end.addr() - bytes.as_ptr().addr()
+        };
+        Ok(Pack(Arc::new(Opened {
+            contents: range(contents),
+            graphs: graphs
+                .into_iter()
+                .map(|graph| Part { range: range(graph), decoded: OnceLock::new() })
+                .collect(),
+            materials: materials
+                .into_iter()
+                .map(|(source, name, body)| Entry {
+                    source: source.into(),
+                    name: name.into(),
+                    range: range(body),
+                })
+                .collect(),
+            images: images
+                .into_iter()
+                .map(|(name, file)| {
+                    (name.into(), Part { range: range(file), decoded: OnceLock::new() })
+                })
+                .collect(),
+            by_name: OnceLock::new(),
+            graph_indices: Mutex::default(),
+            path,
+            bytes,
+        })))
+    }
+
+    /// The name of each material. Where several had one name, theirs are `relative/path#name`.
+    pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.0.materials.iter().map(|entry| entry.name.as_str())
+    }
+
+    /// A material, by its name here or by `relative/path#name`.
+    pub fn material(&self, name: &str) -> Result<Material, Diagnostics> {
+        let found = self.position(name).ok_or_else(|| {
+            let alike: Vec<&str> = self
+                .names()
+                .filter(|full| full.strip_suffix(name).is_some_and(|file| file.ends_with('#')))
+                .take(20)
+                .collect();
+            match alike[..] {
+                [] => Diagnostic::error(
+                    Code::UnknownName,
+                    format!("the library has no material `{name}`"),
+                )
+                .suggest(name, self.names()),
+                _ => Diagnostic::error(
+                    Code::UnknownName,
+                    format!("several materials are called `{name}`"),
+                )
+                .with_help(format!("name one of: {}", alike.join(", "))),
+            }
+        });
+        self.decode(found.map_err(|fault| fault.in_file(&self.0.path))?)
+    }
+
+    /// Every material, in the order of the names.
+    pub fn materials(&self) -> impl Iterator<Item = Result<Material, Diagnostics>> {
+        (0..self.0.materials.len()).map(|index| self.decode(index))
+    }
+
+    fn position(&self, name: &str) -> Option<usize> {
+        let by_name = self.0.by_name.get_or_init(|| {
+            self.0
+                .materials
+                .iter()
+                .zip(0..)
+                .map(|(entry, index)| (entry.name.clone(), index))
+                .collect()
+        });
+        let by_full_name = |(at, _): (usize, &str)| {
+            by_name
+                .get(&name[at + 1..])
+                .copied()
+                .filter(|&index| self.0.materials[index].source == name[..at])
+        };
+        by_name.get(name).copied().or_else(|| name.match_indices('#').find_map(by_full_name))
+    }
+
+    fn decode(&self, index: usize) -> Result<Material, Diagnostics> {
+        self.read_material(&self.0.materials[index])
+            .map_err(|fault| fault.in_file(&self.0.path).into())
+    }
+
+    #[doc(hidden)]
+    pub fn bytes(&self) -> &[u8] {
+        &self.0.bytes
+    }
+
+    #[doc(hidden)]
+    pub fn contents(&self) -> &[u8] {
+        &self.0.bytes[self.0.contents.clone()]
+    }
+
+    #[doc(hidden)]
+    pub fn cache(&self) -> &[u8] {
+        &self.0.bytes[self.0.contents.end..]
+    }
+
+    /// The bytes of a file with the same contents.
+    #[doc(hidden)]
+    pub fn with_cache(&self, cache: &[u8]) -> Result<Vec<u8>, Diagnostic> {
+        container::wrap(self.contents(), cache)
+    }
+
+    /// The KTX2 file of this name.
+    #[doc(hidden)]
+    pub fn image(&self, name: &str) -> Option<Texture> {
+        let image = self.0.images.get(name)?;
+        Some(
+            image
+                .decoded
+                .get_or_init(|| Texture::embedded(name, self.0.bytes[image.range.clone()].to_vec()))
+                .clone(),
+        )
+    }
+
+    /// Which of the pack's graphs this is.
+    #[doc(hidden)]
+    pub fn index_of(&self, graph: &Arc<Graph>) -> Option<u32> {
+        self.0.graph_indices.lock().expect(UNPOISONED).get(&Arc::as_ptr(graph).addr()).copied()
+    }
+
+    #[doc(hidden)]
+    pub fn has_clones(&self) -> bool {
+        Arc::strong_count(&self.0) > 1
+    }
+}
+
+/// An element is a material, `material/output`, or an output that only one material has.
+pub(crate) fn load(request: &Request<'_>) -> Document {
+    let pack = match Pack::from_bytes(request.path(), request.bytes().to_vec()) {
+        Ok(pack) => pack,
+        Err(error) => return error.into(),
+    };
+    let mut document = Document::default();
+    let Some(element) = request.element() else {
+        pack.materials().for_each(|material| document.push(material));
+        return document;
+    };
+    let as_output = |material: &Material| {
+        let output = element
+            .strip_prefix(material.name())
+            .and_then(|rest| rest.strip_prefix('/'))
+            .unwrap_or(element);
+        material.graph().outputs().any(|entry| entry.0 == output).then(|| material.showing(output))
+    };
+    let found = pack.material(element).or_else(|absence| {
+        let outputs: Vec<_> =
+            pack.materials().flatten().filter_map(|material| as_output(&material)).collect();
+        <[_; 1]>::try_from(outputs).map_or(Err(absence), |[only]| only)
+    });
+    found.into()
+}

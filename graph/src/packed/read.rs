@@ -1,0 +1,273 @@
+//! From what a pack stores to graphs and materials. Any bytes give these or an error.
+
+use std::sync::{Arc, OnceLock};
+
+use super::{Decoded, Entry, Pack, UNPOISONED, malformed, stored};
+use crate::check::nesting_error;
+use crate::nodes::Custom;
+use crate::{
+    Animation, ColorSpace, Composite, Decode, Diagnostic, Diagnostics, Geometry, Graph, Input,
+    Interpolation, Link, Material, Node, NodeDef, NodeId, Parameter, ParameterId, RenderState,
+    Repeat, Script, Semantic, Source, Terminal, Texture, Type, UvTransform, Value, Wave, limits,
+};
+
+type Read<T> = Result<T, Diagnostic>;
+
+fn known<T>(found: Option<T>, name: impl std::fmt::Display) -> Read<T> {
+    found.ok_or_else(|| malformed(format_args!("`{name}` means nothing here")))
+}
+
+fn word<T: Copy, const N: usize>(names: [(T, &str); N], name: &str) -> Read<T> {
+    known(names.iter().find(|entry| entry.1 == name).map(|entry| entry.0), name)
+}
+
+fn first(faults: Diagnostics) -> Diagnostic {
+    faults[0].clone()
+}
+
+fn state(stored: stored::State) -> RenderState {
+    let mut state = RenderState::from_numbers(&stored.numbers);
+    state.stencil.iter_mut().for_each(|stencil| stencil.reference = stored.stencil_reference);
+    RenderState { priority: stored.priority, deferred: stored.deferred, ..state }
+}
+
+fn script(files: stored::Script) -> Read<Script> {
+    known(
+        Script::from_sources(
+            files.into_iter().map(|(path, text)| Source::new(path, text)).collect(),
+        ),
+        "a script of no files",
+    )
+}
+
+impl Pack {
+    pub(super) fn read_material(&self, entry: &Entry) -> Read<Material> {
+        let stored: stored::Material =
+            postcard::from_bytes(&self.0.bytes[entry.range.clone()]).map_err(malformed)?;
+        let graph = &self.graph(stored.graph, 0)?.graph;
+        let name = |index: u32| {
+            known(graph.parameters().get(index as usize), index).map(|parameter| &parameter.name)
+        };
+        let mut material = Material::from(graph.clone()).named(&entry.name);
+        for (index, value) in stored.overrides {
+            material.set(name(index)?, self.value(value)?)?;
+        }
+        for (index, animation) in stored.animations {
+            material.animate(name(index)?, self.animation(animation)?)?;
+        }
+        material.set_state(state(stored.state));
+        material.gltf_index = stored.gltf_index.map(|index| index as usize);
+        Ok(material)
+    }
+
+    /// Recurses once for each level of subgraphs, which is limited.
+    fn graph(&self, index: u32, depth: usize) -> Read<&Decoded> {
+        let part = known(self.0.graphs.get(index as usize), index)?;
+        if let Some(decoded) = part.decoded.get() {
+            return Ok(decoded);
+        }
+        if depth > limits::NESTING {
+            return Err(nesting_error("subgraphs"));
+        }
+        let graph = self.read_graph(
+            postcard::from_bytes(&self.0.bytes[part.range.clone()]).map_err(malformed)?,
+            depth,
+        )?;
+        graph.check().map_err(first)?;
+        let decoded =
+            part.decoded.get_or_init(|| Decoded { graph: graph.into(), as_node: OnceLock::new() });
+        self.0
+            .graph_indices
+            .lock()
+            .expect(UNPOISONED)
+            .insert(Arc::as_ptr(&decoded.graph).addr(), index);
+        Ok(decoded)
+    }
+
+    fn subgraph(&self, index: u32, depth: usize) -> Read<Arc<NodeDef>> {
+        let Decoded { graph, as_node } = self.graph(index, depth + 1)?;
+        let def = as_node
+            .get()
+            .cloned()
+            .map_or_else(|| NodeDef::from_subgraph(Graph::clone(graph)), Ok)
+            .map_err(first)?;
+        Ok(as_node.get_or_init(|| def).clone())
+    }
+
+    fn read_graph(&self, stored: stored::Graph, depth: usize) -> Read<Graph> {
+        let mut graph = Graph::new(&stored.name);
+        for parameter in stored.parameters {
+            graph.add_parameter(self.parameter(parameter)?)?;
+        }
+        let custom = stored
+            .custom
+            .into_iter()
+            .map(|custom| self.custom(custom))
+            .collect::<Read<Vec<_>>>()?;
+        let def = |node: &stored::Node| match &node.op {
+            stored::Op::Builtin(name) => known(NodeDef::builtin(name), name),
+            stored::Op::Subgraph(index) => self.subgraph(*index, depth),
+            stored::Op::Custom(index) => known(custom.get(*index as usize).cloned(), index),
+        };
+        let defs = stored.nodes.iter().map(def).collect::<Read<Vec<_>>>()?;
+        let link = |input: stored::Input| {
+            let input = match input {
+                stored::Input::Value(value) => Input::Value(self.value(value)?),
+                stored::Input::Parameter(index) => ParameterId(index).into(),
+                stored::Input::Output(node, output) => Input::Output(
+                    NodeId(node),
+                    known(defs.get(node as usize), node)?.find_output(&output)?,
+                ),
+            };
+            Read::Ok(Link { input, place: None })
+        };
+        for (stored, def) in stored.nodes.into_iter().zip(&defs) {
+            let mut node = Node::new(def.clone());
+            if let Some(ty) = stored.ty {
+                node = node.typed(word(Type::NAMES, &ty)?);
+            }
+            node.name = stored.name;
+            for (port, input) in stored.inputs {
+                node.link(def.find_port(&port)?, link(input)?);
+            }
+            graph.add(node)?;
+        }
+        for (terminal, input) in Terminal::ALL.into_iter().zip(stored.terminals) {
+            input
+                .map(link)
+                .transpose()?
+                .into_iter()
+                .for_each(|link| graph.link_terminal(terminal, link));
+        }
+        stored
+            .outputs
+            .into_iter()
+            .try_for_each(|(name, input)| link(input).map(|link| graph.link_output(&name, link)))?;
+        stored
+            .paths
+            .into_iter()
+            .try_for_each(|(name, input)| link(input).map(|link| graph.link_path(&name, link)))?;
+        stored.skipped_passes.iter().for_each(|pass| graph.skip_pass(pass));
+        stored
+            .shader
+            .map(script)
+            .transpose()?
+            .into_iter()
+            .for_each(|shader| graph.set_shader(shader));
+        graph.set_state(state(stored.state));
+        Ok(graph)
+    }
+
+    fn custom(&self, stored: stored::Custom) -> Read<Arc<NodeDef>> {
+        let all = |parameters: Vec<stored::Parameter>| {
+            parameters
+                .into_iter()
+                .map(|parameter| self.parameter(parameter))
+                .collect::<Read<Vec<_>>>()
+        };
+        let (ports, output, arguments) =
+            (all(stored.ports)?, word(Type::NAMES, &stored.output)?, stored.arguments as usize);
+        let is_plain = |ty: Type| ty.shape().is_some_and(|shape| shape.rows == 1);
+        let takes_all = ports.get(..arguments).is_some_and(|ports| {
+            ports.iter().all(|port| is_plain(port.ty()) || port.ty() == Type::Texture)
+        });
+        let is_name = stored.name.chars().all(crate::expression::lexer::is_word_character);
+        known(
+            (takes_all && is_name && (is_plain(output) || output == Type::Surface)).then_some(()),
+            &stored.name,
+        )?;
+        let custom =
+            Custom { script: script(stored.script)?, arguments, exposed: all(stored.exposed)? };
+        Ok(NodeDef::from_custom(&stored.name, custom, &ports, output))
+    }
+
+    fn parameter(&self, stored: stored::Parameter) -> Read<Parameter> {
+        let stored::Parameter {
+            name,
+            default,
+            kind,
+            label,
+            group,
+            range,
+            hidden,
+            semantic,
+            choices,
+            geometry,
+        } = stored;
+        Ok(Parameter {
+            default: self.value(default)?,
+            kind: *known(stored::KINDS.get(usize::from(kind)), kind)?,
+            semantic: semantic.map(|name| word(Semantic::NAMES, &name)).transpose()?,
+            geometry: geometry.map(|name| known(Geometry::from_name(&name), &name)).transpose()?,
+            place: None,
+            name,
+            label,
+            group,
+            range,
+            hidden,
+            choices,
+        })
+    }
+
+    fn animation(&self, stored: stored::Animation) -> Read<Animation> {
+        Ok(match stored {
+            stored::Animation::Keys(keys, interpolation, repeat) => {
+                let keys = keys
+                    .into_iter()
+                    .map(|(time, value)| Ok((time, self.value(value)?)))
+                    .collect::<Read<Vec<_>>>()?;
+                Animation::keys(
+                    keys,
+                    word(Interpolation::NAMES, &interpolation)?,
+                    word(Repeat::NAMES, &repeat)?,
+                )
+            }
+            stored::Animation::Wave(shape, [from, to], period, phase) => Animation::wave(
+                word(Wave::NAMES, &shape)?,
+                [self.value(from)?, self.value(to)?],
+                period,
+                phase,
+            ),
+        })
+    }
+
+    #[doc(hidden)]
+    pub fn value(&self, stored: stored::Value) -> Read<Value> {
+        Ok(match stored {
+            stored::Value::Boolean(flag) => flag.into(),
+            stored::Value::Integer(number) => number.into(),
+            stored::Value::Float(number) => number.into(),
+            stored::Value::Color3(color) => Value::Color3(color),
+            stored::Value::Floats(ty, floats) => {
+                known(Value::from_floats(word(Type::NAMES, &ty)?, &floats), ty)?
+            }
+            stored::Value::UvTransform(scale, rotation, offset) => {
+                UvTransform::new(scale, rotation, offset).into()
+            }
+            stored::Value::String(text) => Value::String(text),
+            stored::Value::Nothing(ty) => Value::neutral(word(Type::NAMES, &ty)?),
+            stored::Value::Texture(image, space, is_decoded_first) => {
+                let decode =
+                    if is_decoded_first { Decode::BeforeFiltering } else { Decode::AfterFiltering };
+                self.texture(image)?
+                    .with_color_space(known(ColorSpace::from_name(&space), &space)?)
+                    .with_decode(decode)
+                    .into()
+            }
+        })
+    }
+
+    fn texture(&self, image: stored::Image) -> Read<Texture> {
+        match image {
+            stored::Image::None => Ok(Texture::none()),
+            stored::Image::Host(name) => Ok(Texture::host(&name)),
+            stored::Image::Packed(name) => known(self.image(&name), name),
+            stored::Image::View(name, channels, packed_channels) => {
+                let image = known(self.image(&name), name)?.raw();
+                let channels =
+                    channels.map(|channel| channel.map(|channel| (image.clone(), channel % 4)));
+                Ok(Composite { channels, packed_channels, ..Composite::default() }.wrapped())
+            }
+        }
+    }
+}

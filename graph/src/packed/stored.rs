@@ -1,0 +1,142 @@
+//! Format 1 of a pack, as postcard lays out these types. Libraries that users keep have it, so a
+//! field is never added, dropped or moved here; an enum may get variants at its end.
+//!
+//! Nodes, ports, types and choices go by their names.
+
+#![allow(missing_docs)]
+
+use serde::{Deserialize, Serialize};
+use smol_str::SmolStr;
+
+/// Its parts are decoded as they are asked for.
+#[derive(Default, Serialize, Deserialize)]
+pub(super) struct Contents<'b> {
+    #[serde(borrow)]
+    pub(super) graphs: Vec<&'b [u8]>,
+    /// The file that each is from, its name in the pack, and the material.
+    pub(super) materials: Vec<(&'b str, &'b str, &'b [u8])>,
+    /// The name of each, and a KTX2 file.
+    pub(super) images: Vec<(&'b str, &'b [u8])>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Material {
+    pub(super) graph: u32,
+    /// By the index of the parameter.
+    pub(super) overrides: Vec<(u32, Value)>,
+    pub(super) animations: Vec<(u32, Animation)>,
+    pub(super) state: State,
+    pub(super) gltf_index: Option<u32>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Graph {
+    pub(super) name: SmolStr,
+    pub(super) parameters: Vec<Parameter>,
+    pub(super) nodes: Vec<Node>,
+    pub(super) custom: Vec<Custom>,
+    /// The surface, the vertex offset and the alpha cutoff.
+    pub(super) terminals: Vec<Option<Input>>,
+    pub(super) outputs: Vec<(SmolStr, Input)>,
+    pub(super) paths: Vec<(SmolStr, Input)>,
+    pub(super) state: State,
+    pub(super) skipped_passes: Vec<SmolStr>,
+    pub(super) shader: Option<Script>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Parameter {
+    pub(super) name: SmolStr,
+    pub(super) default: Value,
+    /// An index into [`KINDS`].
+    pub(super) kind: u8,
+    pub(super) label: Option<SmolStr>,
+    pub(super) group: Option<SmolStr>,
+    pub(super) range: Option<[f32; 2]>,
+    pub(super) hidden: bool,
+    pub(super) semantic: Option<SmolStr>,
+    pub(super) choices: Vec<SmolStr>,
+    pub(super) geometry: Option<SmolStr>,
+}
+
+pub(super) const KINDS: [crate::ParameterKind; 6] = {
+    use crate::ParameterKind::*;
+    [Value, Fixed, Switch, Global, Object, Feature]
+};
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Node {
+    pub(super) op: Op,
+    pub(super) name: Option<SmolStr>,
+    pub(super) ty: Option<SmolStr>,
+    pub(super) inputs: Vec<(SmolStr, Input)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Op {
+    Builtin(SmolStr),
+    /// One of the pack's graphs.
+    Subgraph(u32),
+    /// One of this graph's `custom`.
+    Custom(u32),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Custom {
+    pub(super) name: SmolStr,
+    pub(super) script: Script,
+    pub(super) ports: Vec<Parameter>,
+    pub(super) arguments: u32,
+    pub(super) exposed: Vec<Parameter>,
+    pub(super) output: SmolStr,
+}
+
+/// The path of each file from the first one's folder, and its text.
+pub(super) type Script = Vec<(String, String)>;
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Input {
+    Value(Value),
+    Parameter(u32),
+    Output(u32, SmolStr),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Value {
+    Boolean(bool),
+    Integer(i32),
+    Float(f32),
+    Color3([f32; 3]),
+    /// Any other type that is made of floats.
+    Floats(SmolStr, Vec<f32>),
+    UvTransform([f32; 2], f32, [f32; 2]),
+    String(SmolStr),
+    Nothing(SmolStr),
+    /// An image, its colour space, and whether it is decoded before it is filtered.
+    Texture(Image, SmolStr, bool),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Image {
+    None,
+    Host(SmolStr),
+    Packed(SmolStr),
+    /// Some channels of a packed composite, and a bit for each that it had a source for.
+    View(SmolStr, [Option<u8>; 4], u8),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Animation {
+    /// Then the interpolation, and how they repeat.
+    Keys(Vec<(f32, Value)>, SmolStr, SmolStr),
+    /// A shape, its ends, a period and a phase.
+    Wave(SmolStr, [Value; 2], f32, f32),
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct State {
+    pub(super) numbers: Vec<i64>,
+    pub(super) stencil_reference: u8,
+    pub(super) priority: Option<i8>,
+    pub(super) deferred: Option<bool>,
+}

@@ -1,0 +1,323 @@
+//! From materials to what a pack stores. Equal graphs are stored once.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
+
+use super::{container, stored};
+use crate::load::paths;
+use crate::{
+    Animation, Decode, Diagnostic, Graph, Input, Material, NodeDef, Parameter, ParameterKind,
+    PortDefault, RenderState, Script, Terminal, Texture, Value,
+};
+
+/// Gives what takes a texture's place: none, the host's, an embedded KTX2 file, or a view of one.
+pub type Packing<'p> = &'p dyn Fn(&Texture) -> Texture;
+
+/// Gathers the contents of a pack. Its graphs must have no errors.
+#[derive(Default)]
+pub struct PackWriter {
+    graphs: IndexSet<Vec<u8>>,
+    materials: Vec<(String, SmolStr, Vec<u8>)>,
+    images: BTreeMap<SmolStr, Texture>,
+}
+
+/// Writes one graph of a material, with its subgraphs.
+struct GraphWriter<'w> {
+    pack: &'w mut PackWriter,
+    packing: Packing<'w>,
+    subgraphs: FxHashMap<*const NodeDef, u32>,
+}
+
+fn bytes(value: &impl serde::Serialize) -> Vec<u8> {
+    postcard::to_stdvec(value).expect("every list has a length")
+}
+
+/// A value whose texture, if it is one, is already packed.
+pub fn store(value: &Value) -> stored::Value {
+    let ty = || value.ty().name().into();
+    match value {
+        Value::Boolean(flag) => stored::Value::Boolean(*flag),
+        Value::Integer(number) => stored::Value::Integer(*number),
+        Value::Float(number) => stored::Value::Float(*number),
+        Value::Color3(color) => stored::Value::Color3(*color),
+        Value::Color4(_)
+        | Value::Vector2(_)
+        | Value::Vector3(_)
+        | Value::Vector4(_)
+        | Value::Matrix33(_)
+        | Value::Matrix44(_) => stored::Value::Floats(ty(), value.floats().into()),
+        Value::Array(array, elements) => {
+            let width =
+                array.element().and_then(|element| element.shape()).map_or(4, |shape| shape.width);
+            stored::Value::Floats(
+                ty(),
+                elements.iter().flat_map(|element| &element[..width]).copied().collect(),
+            )
+        }
+        Value::UvTransform(transform) => {
+            stored::Value::UvTransform(transform.scale, transform.rotation, transform.offset)
+        }
+        Value::String(text) => stored::Value::String(text.clone()),
+        Value::Nothing(_) => stored::Value::Nothing(ty()),
+        Value::Texture(texture) => {
+            let image = match (texture.host_name(), packed_image(texture), texture.composite()) {
+                (Some(name), ..) => stored::Image::Host(name.into()),
+                (_, None, _) => stored::Image::None,
+                (_, Some((name, _)), None) => stored::Image::Packed(name),
+                (_, Some((name, _)), Some(view)) => stored::Image::View(
+                    name,
+                    view.channels.each_ref().map(|entry| entry.as_ref().map(|entry| entry.1)),
+                    view.packed_channels,
+                ),
+            };
+            stored::Value::Texture(
+                image,
+                texture.color_space().name().into(),
+                texture.decode() == Decode::BeforeFiltering,
+            )
+        }
+    }
+}
+
+fn packed_image(texture: &Texture) -> Option<(SmolStr, &Texture)> {
+    let image = texture
+        .composite()
+        .and_then(|view| view.channels.iter().flatten().next())
+        .map_or(texture, |entry| &entry.0);
+    image.contents().map(|_| (image.path().to_string_lossy().into(), image))
+}
+
+fn state(state: RenderState) -> stored::State {
+    let (mut numbers, stencil_reference) =
+        (state.to_numbers(), state.stencil.map_or(0, |stencil| stencil.reference));
+    while numbers.pop_if(|number| *number == 0).is_some() {}
+    stored::State { numbers, stencil_reference, priority: state.priority, deferred: state.deferred }
+}
+
+fn script(script: &Script) -> stored::Script {
+    script
+        .sources()
+        .iter()
+        .map(|file| (paths::reference(script.source().path(), file.path()), file.text().to_owned()))
+        .collect()
+}
+
+fn animation(animation: &Animation) -> stored::Animation {
+    match animation {
+        Animation::Keys { keys, interpolation, repeat } => stored::Animation::Keys(
+            keys.iter().map(|(time, value)| (*time, store(value))).collect(),
+            interpolation.name().into(),
+            repeat.name().into(),
+        ),
+        Animation::Wave { shape, from, to, period, phase } => {
+            stored::Animation::Wave(shape.name().into(), [store(from), store(to)], *period, *phase)
+        }
+    }
+}
+
+/// The name of each material in a pack, given its file and its own name.
+pub(crate) fn unique_names<'n>(
+    all: impl Iterator<Item = (&'n str, &'n str)> + Clone,
+) -> Vec<String> {
+    let (mut uses, mut taken) =
+        (FxHashMap::<&str, usize>::default(), FxHashMap::<String, usize>::default());
+    all.clone().for_each(|(_, name)| *uses.entry(name).or_default() += 1);
+    let unique = |(source, name): (&str, &str)| {
+        let name = if uses[name] == 1 { name.to_owned() } else { format!("{source}#{name}") };
+        let count = *taken.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
+        if count == 1 { name } else { format!("{name}#{count}") }
+    };
+    all.map(unique).collect()
+}
+
+impl PackWriter {
+    /// Gives the graph's index.
+    pub fn add_graph(&mut self, graph: &Graph, packing: Packing<'_>) -> u32 {
+        GraphWriter { pack: self, packing, subgraphs: FxHashMap::default() }.graph(graph)
+    }
+
+    /// `packings` are that of its graph, and its own.
+    pub fn add(
+        &mut self,
+        source: &str,
+        material: &Material,
+        graph: u32,
+        packings: [Packing<'_>; 2],
+    ) {
+        let (overridden, mut overrides) = (material.overrides(), Vec::new());
+        for ((index, parameter), value) in
+            (0..).zip(material.graph().parameters()).zip(material.values())
+        {
+            let has_own_image = matches!((&parameter.default, value), (Value::Texture(default), Value::Texture(own)) if packings[0](default) != packings[1](own));
+            if has_own_image && !parameter.kind.is_hosts()
+                || overridden.binary_search_by_key(&index, |entry| entry.0.0).is_ok()
+            {
+                overrides.push((index, self.value(value, packings[1])));
+            }
+        }
+        let stored = stored::Material {
+            graph,
+            overrides,
+            animations: material.animations().map(|(id, own)| (id.0, animation(own))).collect(),
+            state: state(material.state().apart_from(material.graph().state())),
+            gltf_index: material.gltf_index().map(|index| index as u32),
+        };
+        self.materials.push((source.to_owned(), material.name().into(), bytes(&stored)));
+    }
+
+    /// A file with no cache.
+    pub fn finish(self) -> Result<Vec<u8>, Diagnostic> {
+        let names =
+            unique_names(self.materials.iter().map(|entry| (entry.0.as_str(), entry.1.as_str())));
+        let contents = stored::Contents {
+            graphs: self.graphs.iter().map(Vec::as_slice).collect(),
+            materials: self
+                .materials
+                .iter()
+                .zip(&names)
+                .map(|((source, _, body), name)| (source.as_str(), name.as_str(), body.as_slice()))
+                .collect(),
+            images: self
+                .images
+                .iter()
+                .filter_map(|(name, image)| Some((name.as_str(), image.contents()?)))
+                .collect(),
+        };
+        container::wrap(&bytes(&contents), &[])
+    }
+
+    fn value(&mut self, value: &Value, packing: Packing<'_>) -> stored::Value {
+        let Value::Texture(texture) = value else { return store(value) };
+        let packed = packing(texture);
+        self.images.extend(packed_image(&packed).map(|(name, image)| (name, image.clone())));
+        store(&packed.into())
+    }
+}
+
+impl GraphWriter<'_> {
+    /// Recurses once for each level of subgraphs, which is limited.
+    fn graph(&mut self, graph: &Graph) -> u32 {
+        let mut numbers = vec![0; graph.node_capacity()];
+        graph.nodes().zip(0..).for_each(|((id, _), number)| numbers[id.index()] = number);
+        let input = |this: &mut Self, input: &Input| match *input {
+            Input::Value(ref value) => stored::Input::Value(this.pack.value(value, this.packing)),
+            Input::Parameter(id) => stored::Input::Parameter(id.0),
+            Input::Output(node, output) => stored::Input::Output(
+                numbers[node.index()],
+                graph.node(node).expect("the graph is checked").def().outputs()[output].clone(),
+            ),
+        };
+        let mut custom: Vec<&Arc<NodeDef>> = Vec::new();
+        let nodes = graph.nodes().map(|(_, node)| stored::Node {
+            op: self.op(node.def(), &mut custom),
+            name: node.name.clone(),
+            ty: node.declared_type().map(|ty| ty.name().into()),
+            inputs: node.inputs().map(|(port, own)| (port.into(), input(self, own))).collect(),
+        });
+        let stored = stored::Graph {
+            nodes: nodes.collect(),
+            name: graph.name().into(),
+            parameters: graph
+                .parameters()
+                .iter()
+                .map(|parameter| self.parameter(parameter))
+                .collect(),
+            custom: custom.into_iter().filter_map(|def| self.custom(def)).collect(),
+            terminals: Terminal::ALL
+                .into_iter()
+                .map(|terminal| graph.terminal(terminal).map(|own| input(self, own)))
+                .collect(),
+            outputs: graph.outputs().map(|(name, own)| (name.into(), input(self, own))).collect(),
+            paths: graph
+                .path_surfaces()
+                .map(|(name, own)| (name.into(), input(self, own)))
+                .collect(),
+            state: state(graph.state()),
+            skipped_passes: graph.skipped_passes().map(Into::into).collect(),
+            shader: graph.shader().map(script),
+        };
+        self.pack.graphs.insert_full(bytes(&stored)).0 as u32
+    }
+
+    fn op<'g>(&mut self, def: &'g Arc<NodeDef>, custom: &mut Vec<&'g Arc<NodeDef>>) -> stored::Op {
+        if let Some(subgraph) = def.subgraph() {
+            let index = self
+                .subgraphs
+                .get(&Arc::as_ptr(def))
+                .copied()
+                .unwrap_or_else(|| self.graph(subgraph));
+            self.subgraphs.insert(Arc::as_ptr(def), index);
+            return stored::Op::Subgraph(index);
+        }
+        if def.custom().is_none() {
+            return stored::Op::Builtin(def.name().into());
+        }
+        let index = custom.iter().position(|known| Arc::ptr_eq(known, def)).unwrap_or(custom.len());
+        custom.extend((index == custom.len()).then_some(def));
+        stored::Op::Custom(index as u32)
+    }
+
+    fn custom(&mut self, def: &NodeDef) -> Option<stored::Custom> {
+        let (custom, signature) = (def.custom()?, &def.signatures()[0]);
+        let ports = def.ports().iter().enumerate().map(|(index, port)| {
+            let mut parameter =
+                Parameter::new(port.name(), Value::neutral(signature.input(index)?));
+            match signature.default(index)? {
+                PortDefault::Value(value) => parameter.default = value.clone(),
+                PortDefault::Geometry(geometry) => parameter.geometry = Some(*geometry),
+            }
+            let kind =
+                if port.is_structural() { ParameterKind::Switch } else { ParameterKind::Value };
+            Some(self.parameter(&Parameter {
+                kind,
+                choices: port.choices().into(),
+                semantic: port.semantic(),
+                range: port.range(),
+                ..parameter
+            }))
+        });
+        Some(stored::Custom {
+            ports: ports.collect::<Option<_>>()?,
+            name: def.name().into(),
+            script: script(&custom.script),
+            arguments: custom.arguments as u32,
+            exposed: custom.exposed.iter().map(|parameter| self.parameter(parameter)).collect(),
+            output: signature.outputs()[0].name().into(),
+        })
+    }
+
+    fn parameter(&mut self, parameter: &Parameter) -> stored::Parameter {
+        let Parameter {
+            name,
+            default,
+            kind,
+            label,
+            group,
+            range,
+            hidden,
+            semantic,
+            choices,
+            geometry,
+            place: _,
+        } = parameter.clone();
+        stored::Parameter {
+            default: self.pack.value(&default, self.packing),
+            kind: stored::KINDS
+                .iter()
+                .position(|&known| known == kind)
+                .expect("every kind is listed") as u8,
+            semantic: semantic.map(|semantic| semantic.name().into()),
+            geometry: geometry.map(|geometry| geometry.name().into()),
+            name,
+            label,
+            group,
+            range,
+            hidden,
+            choices,
+        }
+    }
+}

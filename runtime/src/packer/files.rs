@@ -1,0 +1,85 @@
+//! Builds a library from files, into a file.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use matgraph_codegen::compile_for;
+use matgraph_graph::{Code, Diagnostic, Diagnostics, DirectoryResolver, Document, Found, Pack};
+use rayon::prelude::*;
+
+use super::{PackReport, Packer};
+
+/// Replaces a file in one step, so that a failure or a kill leaves the old one whole.
+pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
+    let write = || {
+        let folder =
+            path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        std::fs::create_dir_all(folder)?;
+        let mut file =
+            tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+        file.write_all(bytes)?;
+        file.persist(path).map(drop).map_err(|failure| failure.error)
+    };
+    write().map_err(|error| {
+        Diagnostic::error(Code::Unreadable, format!("cannot write `{}`: {error}", path.display()))
+            .with_help("check the path, its permissions and the free space")
+    })
+}
+
+impl Packer {
+    /// Packs the files under `inputs` into `output`, and redoes only what has changed since that was built.
+    ///
+    /// If any material has an error, an `output` that exists stays as it was. Otherwise it gets the others.
+    pub fn build(&self, inputs: &[PathBuf], output: &Path) -> Result<PackReport, Diagnostics> {
+        // A library in a searched directory is most likely the result of an earlier build.
+        let is_source = |file: &Found| {
+            inputs.contains(&file.path)
+                || !file.path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("mglib"))
+        };
+        let files: Vec<Found> = self.loader.find(inputs).into_iter().filter(is_source).collect();
+        let documents: Vec<Document> = files.par_iter().map(|file| self.load(file)).collect();
+        let (mut materials, mut faults) = (Vec::new(), Diagnostics::default());
+        for (file, document) in files.iter().zip(documents) {
+            // A path from the root of the file system would differ between machines.
+            let root = inputs
+                .iter()
+                .filter(|root| file.path.starts_with(root) && file.path != **root)
+                .min_by_key(|root| root.components().count());
+            let relative = root
+                .and_then(|root| file.path.strip_prefix(root).ok())
+                .or(file.path.file_name().map(Path::new))
+                .unwrap_or(&file.path);
+            let source = relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+            materials
+                .extend(document.materials.into_iter().map(|material| (source.clone(), material)));
+            faults.extend(document.diagnostics);
+        }
+        if materials.is_empty() && !faults.has_errors() {
+            faults.push(
+                Diagnostic::error(Code::Incomplete, "there is no material to pack")
+                    .with_help("name files or directories that have some"),
+            );
+        }
+        if faults.has_errors() && (output.exists() || materials.is_empty()) {
+            return Err(faults);
+        }
+        let previous = Pack::load(output, &DirectoryResolver::default()).ok();
+        let (bytes, mut report) = self.pack(&materials, previous.as_ref())?;
+        if !report.is_unchanged {
+            write_atomically(output, &bytes)?;
+        }
+        report.warnings.extend(faults);
+        report.warnings.tidy();
+        if report.warnings.has_errors() { Err(report.warnings) } else { Ok(report) }
+    }
+
+    /// With only the materials that compile.
+    fn load(&self, file: &Found) -> Document {
+        let mut document =
+            file.fault.clone().map_or_else(|| self.loader.load(&file.path), Document::from);
+        for material in std::mem::take(&mut document.materials) {
+            document.push(compile_for(&material, &self.shader).map(|_| material));
+        }
+        document
+    }
+}

@@ -1,0 +1,240 @@
+//! Builds packed libraries: the graphs, then their images, then the compiler's cache.
+
+mod baking;
+mod compress;
+mod files;
+mod images;
+mod project;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use indexmap::IndexMap;
+use matgraph_codegen::{CachePlan, PassSource, ShaderOptions, compile_for, switch_values};
+use matgraph_graph::packed::PackWriter;
+use matgraph_graph::{Code, Diagnostic, Diagnostics, Loader, Material, Pack, ParameterKind};
+use rayon::prelude::*;
+
+use self::baking::Baker;
+pub use self::files::write_atomically;
+use self::images::{Packed, Uses};
+pub use self::project::{Project, ProjectLibrary};
+
+const MOST_DECLARED_VARIANTS: usize = 1 << 16;
+
+/// The settings of a build. Start from the default, and set fields.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Packer {
+    /// What reads the materials and their images.
+    pub loader: Loader,
+    /// The game's features and names. With others, its library rebuilds the cache as it goes.
+    pub shader: ShaderOptions,
+    /// As the game's [`Options`](crate::Options) have it.
+    pub shader_budget: Option<usize>,
+    /// The variants of the game's passes, whose WGSL is then validated and kept. By default, none.
+    pub passes: Vec<PassSource>,
+    /// The name of a material, and switches whose every combination is built besides those in use.
+    pub variants: Vec<(String, Vec<String>)>,
+    /// Whether images that are read together become composites, as they do by default.
+    pub makes_composites: bool,
+    /// Whether images get block compression, as they do by default.
+    pub compresses: bool,
+    /// Is told how many images are done, and how many there are.
+    pub progress: Arc<dyn Fn(usize, usize) + Send + Sync>,
+}
+
+/// What a build made.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct PackReport {
+    /// Materials, instances included.
+    pub materials: usize,
+    /// Distinct programs in the cache.
+    pub programs: usize,
+    /// The shaders of the merge plan.
+    pub shaders: usize,
+    /// The distinct WGSL modules of those in all passes.
+    pub pass_variants: usize,
+    /// Images, composites included.
+    pub images: usize,
+    /// Those of them that the previous build did not have.
+    pub new_images: usize,
+    /// The size of the library.
+    pub bytes: usize,
+    /// Whether it equals the previous one, whose file is then left alone.
+    pub is_unchanged: bool,
+    /// What is approximated, and the images that could not be read.
+    pub warnings: Diagnostics,
+}
+
+impl Default for Packer {
+    fn default() -> Packer {
+        let (loader, shader, shader_budget, passes, variants) = Default::default();
+        Packer {
+            loader,
+            shader,
+            shader_budget,
+            passes,
+            variants,
+            makes_composites: true,
+            compresses: true,
+            progress: Arc::new(|_, _| {}),
+        }
+    }
+}
+
+impl Packer {
+    /// The bytes of a library. Each material comes with the path of its file from the library's root.
+    /// What has not changed is taken from `previous`, and the bytes are the same without it.
+    pub fn pack(
+        &self,
+        materials: &[(String, Material)],
+        previous: Option<&Pack>,
+    ) -> Result<(Vec<u8>, PackReport), Diagnostics> {
+        let mut report = PackReport { materials: materials.len(), ..PackReport::default() };
+        let baker = Baker {
+            resolver: self.loader.resolver().as_ref(),
+            previous,
+            compresses: self.compresses,
+        };
+        let pack =
+            Pack::from_bytes("the new library", self.contents(materials, &baker, &mut report)?)?;
+
+        let mut variants = pack.materials().collect::<Result<Vec<_>, _>>()?;
+        for (name, switches) in &self.variants {
+            variants.extend(combinations(pack.material(name)?, switches)?);
+        }
+        let plan = CachePlan {
+            options: &self.shader,
+            budget: self.shader_budget,
+            passes: &self.passes,
+            variants: &variants,
+        };
+        let (cache, counts) = plan.write(&pack, previous)?;
+        let bytes = pack.with_cache(&cache)?;
+        [report.programs, report.shaders, report.pass_variants] = counts;
+        (report.bytes, report.is_unchanged) =
+            (bytes.len(), previous.is_some_and(|previous| previous.bytes() == bytes));
+        report.warnings.tidy();
+        Ok((bytes, report))
+    }
+
+    /// A library without a cache.
+    fn contents(
+        &self,
+        materials: &[(String, Material)],
+        baker: &Baker<'_>,
+        report: &mut PackReport,
+    ) -> Result<Vec<u8>, Diagnostics> {
+        let graphs: IndexMap<usize, _> = materials
+            .iter()
+            .map(|entry| (Arc::as_ptr(entry.1.graph()).addr(), entry.1.graph()))
+            .collect();
+        let rewritten = Vec::from_iter(graphs.values()).into_par_iter().map(|&graph| {
+            graph.check()?;
+            Ok(self
+                .makes_composites
+                .then(|| graph.with_composites(|texture| baker.kind_of(texture)))
+                .flatten()
+                .map_or_else(|| graph.clone().into(), Material::from))
+        });
+        // The graphs with their defaults, then the materials.
+        let mut all: Vec<Material> = rewritten.collect::<Result<_, Diagnostics>>()?;
+        let graph_of = |material: &Material| {
+            graphs
+                .get_index_of(&Arc::as_ptr(material.graph()).addr())
+                .expect("each graph is listed")
+        };
+        materials.iter().for_each(|(_, material)| {
+            all.push(material.on_graph(all[graph_of(material)].graph().clone()))
+        });
+
+        let (compiled, mut uses) = (
+            all.par_iter().map(|material| compile_for(material, &self.shader)).collect::<Vec<_>>(),
+            Uses::default(),
+        );
+        let mut views = Vec::new();
+        for (material, compiled) in all.iter().zip(compiled) {
+            let compiled = compiled?;
+            report.warnings.extend(compiled.warnings().iter().cloned());
+            views.push(uses.add_material(material, &compiled));
+        }
+        let packed = self.bake_all(&uses, baker, report);
+
+        let mut writer = PackWriter::default();
+        let packing = |at: usize| {
+            let (views, packed) = (&views[at], &packed);
+            move |texture: &_| views.packed(texture, packed)
+        };
+        let indices: Vec<u32> =
+            (0..graphs.len()).map(|at| writer.add_graph(all[at].graph(), &packing(at))).collect();
+        for ((source, original), at) in materials.iter().zip(graphs.len()..) {
+            writer.add(
+                source,
+                &all[at],
+                indices[graph_of(original)],
+                [&packing(graph_of(original)), &packing(at)],
+            );
+        }
+        Ok(writer.finish()?)
+    }
+
+    fn bake_all<'u>(
+        &self,
+        uses: &'u Uses,
+        baker: &Baker<'_>,
+        report: &mut PackReport,
+    ) -> Packed<'u> {
+        let done = AtomicUsize::new(0);
+        let baked = Vec::from_iter(&uses.0).into_par_iter().map(|(texture, &how)| {
+            let baked = baker.bake(texture, how);
+            (self.progress)(done.fetch_add(1, Ordering::Relaxed) + 1, uses.0.len());
+            (texture, baked)
+        });
+        let packed: Packed<'u> = baked.collect::<Vec<_>>().into_iter().collect();
+        for baked in packed.values() {
+            (report.images, report.new_images) = (
+                report.images + usize::from(baked.image.is_some()),
+                report.new_images + usize::from(baked.is_new),
+            );
+            report.warnings.extend(baked.warnings.iter().cloned());
+        }
+        packed
+    }
+}
+
+/// A material in every combination of some of its switches.
+fn combinations(material: Material, switches: &[String]) -> Result<Vec<Material>, Diagnostic> {
+    let (graph, mut all) = (material.graph().clone(), vec![material]);
+    for name in switches {
+        let switch = &graph.parameters()[graph.find_parameter(name)?.index()];
+        if switch.kind != ParameterKind::Switch {
+            return Err(Diagnostic::error(
+                Code::TypeMismatch,
+                format!("`{name}` of `{}` is no switch", graph.name()),
+            )
+            .with_help("declare variants of switches only"));
+        }
+        let values = switch_values(switch);
+        if all.len() * values.len() > MOST_DECLARED_VARIANTS {
+            let error = Diagnostic::error(
+                Code::Limit,
+                format!(
+                    "over {MOST_DECLARED_VARIANTS} variants of `{}` are declared",
+                    graph.name()
+                ),
+            );
+            return Err(
+                error.with_help("name fewer switches; a variant that is not packed still draws")
+            );
+        }
+        let pairs = all
+            .iter()
+            .flat_map(|material| values.iter().map(|value| (material.clone(), value.clone())));
+        all = pairs
+            .map(|(mut material, value)| material.set(name, value).map(|()| material))
+            .collect::<Result<_, _>>()?;
+    }
+    Ok(all)
+}

@@ -1,0 +1,62 @@
+//! Reads DDS files of one 2D image.
+
+use ddsfile::{Caps2, D3DFormat, Dds, DxgiFormat, FourCC};
+
+use super::levels::{Encoding, Levels};
+
+pub(super) fn read(bytes: &[u8]) -> Result<Levels, String> {
+    let file = Dds::read(bytes).map_err(|error| error.to_string())?;
+    if file.header.caps2.intersects(Caps2::CUBEMAP | Caps2::VOLUME)
+        || file.get_num_array_layers() > 1
+    {
+        return Err("it is an array, a cube or a volume".into());
+    }
+    let (encoding, size) = (
+        encoding(&file).ok_or("it has a format other than BC1 to BC7, 8-bit colour, and floats")?,
+        [file.get_width(), file.get_height()],
+    );
+    let mut rest = file.data.as_slice();
+    let levels = encoding
+        .lengths(size, file.get_num_mipmap_levels())?
+        .into_iter()
+        .map(|length| rest.split_off(..length).map(Vec::from));
+    Ok(Levels {
+        encoding,
+        size,
+        tiles: [1; 2],
+        levels: levels.collect::<Option<_>>().ok_or("it is cut short")?,
+    })
+}
+
+fn encoding(file: &Dds) -> Option<Encoding> {
+    use DxgiFormat::*;
+    Some(match (file.get_dxgi_format(), file.get_d3d_format()) {
+        (Some(BC1_UNorm | BC1_UNorm_sRGB | BC1_Typeless), _) => Encoding::Bc1,
+        (Some(BC2_UNorm | BC2_UNorm_sRGB | BC2_Typeless), _) => Encoding::Bc2,
+        (Some(BC3_UNorm | BC3_UNorm_sRGB | BC3_Typeless), _) => Encoding::Bc3,
+        (Some(BC4_UNorm | BC4_Typeless), _) => Encoding::Bc4,
+        (Some(BC5_UNorm | BC5_Typeless), _) => Encoding::Bc5,
+        (Some(BC6H_UF16 | BC6H_Typeless), _) => Encoding::Bc6,
+        (Some(BC7_UNorm | BC7_UNorm_sRGB | BC7_Typeless), _) => Encoding::Bc7,
+        (Some(R8G8B8A8_UNorm | R8G8B8A8_UNorm_sRGB), _) | (_, Some(D3DFormat::A8B8G8R8)) => {
+            Encoding::RGBA
+        }
+        (Some(B8G8R8A8_UNorm | B8G8R8A8_UNorm_sRGB), _) | (_, Some(D3DFormat::A8R8G8B8)) => {
+            Encoding::BGRA
+        }
+        (Some(B8G8R8X8_UNorm | B8G8R8X8_UNorm_sRGB), _) | (_, Some(D3DFormat::X8R8G8B8)) => {
+            Encoding::Bytes(4, [2, 1, 0, 4])
+        }
+        (Some(R8G8_UNorm), _) => Encoding::Bytes(2, [0, 1, 2, 3]),
+        (Some(R8_UNorm), _) => Encoding::Bytes(1, [0, 1, 2, 3]),
+        (Some(R16G16B16A16_Float), _) | (_, Some(D3DFormat::A16B16G16R16F)) => Encoding::Halves,
+        (Some(R32G32B32A32_Float), _) | (_, Some(D3DFormat::A32B32G32R32F)) => Encoding::Floats,
+        (_, Some(D3DFormat::R8G8B8)) => Encoding::Bytes(3, [2, 1, 0, 3]),
+        (_, Some(D3DFormat::L8)) => Encoding::Bytes(1, [0, 0, 0, 1]),
+        _ => match file.header.spf.fourcc.as_ref()?.0 {
+            FourCC::BC4_UNORM => Encoding::Bc4,
+            code if code == u32::from_le_bytes(*b"BC5U") => Encoding::Bc5,
+            _ => return None,
+        },
+    })
+}

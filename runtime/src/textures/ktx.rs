@@ -1,0 +1,138 @@
+//! Reads and writes KTX2 files of one 2D image.
+
+use std::io::Read;
+
+use ktx2::{Format, SupercompressionScheme};
+
+use super::levels::{Encoding, Levels};
+
+/// The key under which a pack notes the columns and rows of an atlas of UDIM tiles.
+const TILES: &str = "matgraphTiles";
+
+/// Each encoding's format for data, and for sRGB.
+const FORMATS: [(Encoding, [Format; 2]); 15] = [
+    (Encoding::RGBA, [Format::R8G8B8A8_UNORM, Format::R8G8B8A8_SRGB]),
+    (Encoding::BGRA, [Format::B8G8R8A8_UNORM, Format::B8G8R8A8_SRGB]),
+    (Encoding::Bytes(3, [0, 1, 2, 3]), [Format::R8G8B8_UNORM, Format::R8G8B8_SRGB]),
+    (Encoding::Bytes(2, [0, 1, 2, 3]), [Format::R8G8_UNORM, Format::R8G8_SRGB]),
+    (Encoding::Bytes(1, [0, 1, 2, 3]), [Format::R8_UNORM, Format::R8_SRGB]),
+    (Encoding::Halves, [Format::R16G16B16A16_SFLOAT; 2]),
+    (Encoding::Floats, [Format::R32G32B32A32_SFLOAT; 2]),
+    (Encoding::Bc1, [Format::BC1_RGBA_UNORM_BLOCK, Format::BC1_RGBA_SRGB_BLOCK]),
+    (Encoding::Bc1, [Format::BC1_RGB_UNORM_BLOCK, Format::BC1_RGB_SRGB_BLOCK]),
+    (Encoding::Bc2, [Format::BC2_UNORM_BLOCK, Format::BC2_SRGB_BLOCK]),
+    (Encoding::Bc3, [Format::BC3_UNORM_BLOCK, Format::BC3_SRGB_BLOCK]),
+    (Encoding::Bc4, [Format::BC4_UNORM_BLOCK; 2]),
+    (Encoding::Bc5, [Format::BC5_UNORM_BLOCK; 2]),
+    (Encoding::Bc6, [Format::BC6H_UFLOAT_BLOCK; 2]),
+    (Encoding::Bc7, [Format::BC7_UNORM_BLOCK, Format::BC7_SRGB_BLOCK]),
+];
+
+pub(super) fn read(bytes: &[u8]) -> Result<Levels, String> {
+    let reader = ktx2::Reader::new(bytes).map_err(|error| error.to_string())?;
+    let header = reader.header();
+    if header.pixel_depth.max(header.layer_count).max(header.face_count) > 1 {
+        return Err("it is an array, a cube or a volume".into());
+    }
+    let format = header.format.ok_or("it has Basis compression; transcode it to BC7")?;
+    let encoding = FORMATS
+        .iter()
+        .find(|entry| entry.1.contains(&format))
+        .ok_or_else(|| format!("it has the format {format:?}"))?
+        .0;
+    let size = [header.pixel_width, header.pixel_height.max(1)];
+    let level = |(level, length): (ktx2::Level<'_>, usize)| {
+        let mut bytes = Vec::new();
+        match header.supercompression_scheme {
+            None => bytes.extend(level.data),
+            Some(SupercompressionScheme::Zstandard) => {
+                let decoder = ruzstd::decoding::StreamingDecoder::new(level.data)
+                    .map_err(|error| error.to_string())?;
+                decoder
+                    .take(length as u64 + 1)
+                    .read_to_end(&mut bytes)
+                    .map_err(|error| error.to_string())?;
+            }
+            Some(other) => {
+                return Err(format!("it has {other:?} compression; use Zstandard or none"));
+            }
+        }
+        if bytes.len() == length { Ok(bytes) } else { Err("a level has the wrong length".into()) }
+    };
+    let levels: Vec<_> = reader
+        .levels()
+        .zip(encoding.lengths(size, header.level_count)?)
+        .map(level)
+        .collect::<Result<_, String>>()?;
+    let tiles = reader
+        .key_value_data()
+        .find(|entry| entry.0 == TILES)
+        .and_then(|entry| entry.1.first_chunk().copied());
+    Ok(Levels {
+        encoding,
+        size,
+        tiles: tiles.unwrap_or([1u8; 2]).map(|count| count.clamp(1, 10).into()),
+        levels,
+    })
+}
+
+/// The encoding must be one that a GPU takes.
+#[cfg(feature = "packer")]
+pub(crate) fn write(image: &Levels, transfer: matgraph_graph::Transfer) -> Vec<u8> {
+    use ktx2::{Header, Index, LevelIndex, dfd};
+    let formats = FORMATS
+        .iter()
+        .find(|entry| entry.0 == image.encoding)
+        .expect("the encoding has a format")
+        .1;
+    let format = formats[usize::from(transfer == matgraph_graph::Transfer::Srgb)];
+    let (basic, type_size) = dfd::Basic::from_format(format).expect("the format has a description");
+    let (description, entry) = (
+        dfd::Block::Basic(basic).to_vec(),
+        [TILES.as_bytes(), &[0], &image.tiles.map(|count| count as u8)].concat(),
+    );
+
+    let mut file = vec![0; Header::LENGTH + image.levels.len() * LevelIndex::LENGTH];
+    let dfd_byte_offset = file.len() as u32;
+    file.extend((4 + description.len() as u32).to_le_bytes().into_iter().chain(description));
+    let kvd_byte_offset = file.len() as u32;
+    file.extend((entry.len() as u32).to_le_bytes().into_iter().chain(entry));
+    let (dfd_byte_length, kvd_byte_length) =
+        (kvd_byte_offset - dfd_byte_offset, file.len() as u32 - kvd_byte_offset);
+    // The smallest level comes first, and each starts at a multiple of its block's length.
+    let alignment =
+        image.encoding.format().and_then(|format| format.block_copy_size(None)).unwrap_or(16)
+            as usize;
+    for (at, level) in image.levels.iter().enumerate().rev() {
+        file.resize(file.len().next_multiple_of(alignment), 0);
+        let index = LevelIndex {
+            byte_offset: file.len() as u64,
+            byte_length: level.len() as u64,
+            uncompressed_byte_length: level.len() as u64,
+        };
+        file[Header::LENGTH + at * LevelIndex::LENGTH..][..LevelIndex::LENGTH]
+            .copy_from_slice(&index.as_bytes());
+        file.extend(level);
+    }
+    let header = Header {
+        format: Some(format),
+        type_size,
+        pixel_width: image.size[0],
+        pixel_height: image.size[1],
+        pixel_depth: 0,
+        layer_count: 0,
+        face_count: 1,
+        level_count: image.levels.len() as u32,
+        supercompression_scheme: None,
+        index: Index {
+            dfd_byte_offset,
+            dfd_byte_length,
+            kvd_byte_offset,
+            kvd_byte_length,
+            sgd_byte_offset: 0,
+            sgd_byte_length: 0,
+        },
+    };
+    file[..Header::LENGTH].copy_from_slice(&header.as_bytes());
+    file
+}

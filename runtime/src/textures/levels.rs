@@ -1,0 +1,158 @@
+//! An image as a KTX2 or DDS file has it: mip levels, in an encoding that a GPU may take as it is.
+
+use block_compression::{BC6HSettings, BC7Settings, CompressionVariant, decode};
+use half::f16;
+use image::{DynamicImage, Rgba32FImage, RgbaImage};
+use matgraph_graph::limits;
+use wgpu::TextureFormat;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Encoding {
+    /// The bytes of a texel, and which of them each channel is. One past them is 0, or 1 for alpha.
+    Bytes(u8, [u8; 4]),
+    Halves,
+    Floats,
+    Bc1,
+    Bc2,
+    Bc3,
+    Bc4,
+    Bc5,
+    Bc6,
+    Bc7,
+}
+
+pub(crate) struct Levels {
+    pub(crate) encoding: Encoding,
+    pub(crate) size: [u32; 2],
+    /// Its columns and rows of UDIM tiles.
+    pub(crate) tiles: [u32; 2],
+    /// From the largest. There is at least one, and each has the length that its size asks for.
+    pub(crate) levels: Vec<Vec<u8>>,
+}
+
+impl Encoding {
+    pub(crate) const RGBA: Encoding = Encoding::Bytes(4, [0, 1, 2, 3]);
+    pub(crate) const BGRA: Encoding = Encoding::Bytes(4, [2, 1, 0, 3]);
+
+    pub(crate) fn blocks(self) -> Option<CompressionVariant> {
+        Some(match self {
+            Encoding::Bytes(..) | Encoding::Halves | Encoding::Floats => return None,
+            Encoding::Bc1 => CompressionVariant::BC1,
+            Encoding::Bc2 => CompressionVariant::BC2,
+            Encoding::Bc3 => CompressionVariant::BC3,
+            Encoding::Bc4 => CompressionVariant::BC4,
+            Encoding::Bc5 => CompressionVariant::BC5,
+            Encoding::Bc6 => CompressionVariant::BC6H(BC6HSettings::basic()),
+            Encoding::Bc7 => CompressionVariant::BC7(BC7Settings::alpha_basic()),
+        })
+    }
+
+    pub(crate) fn format(self) -> Option<TextureFormat> {
+        Some(match self {
+            Encoding::RGBA => TextureFormat::Rgba8Unorm,
+            Encoding::Bytes(..) | Encoding::Floats => return None,
+            Encoding::Halves => TextureFormat::Rgba16Float,
+            Encoding::Bc1 => TextureFormat::Bc1RgbaUnorm,
+            Encoding::Bc2 => TextureFormat::Bc2RgbaUnorm,
+            Encoding::Bc3 => TextureFormat::Bc3RgbaUnorm,
+            Encoding::Bc4 => TextureFormat::Bc4RUnorm,
+            Encoding::Bc5 => TextureFormat::Bc5RgUnorm,
+            Encoding::Bc6 => TextureFormat::Bc6hRgbUfloat,
+            Encoding::Bc7 => TextureFormat::Bc7RgbaUnorm,
+        })
+    }
+
+    /// The bytes of each level of an image that a file claims to hold.
+    pub(super) fn lengths(self, size: [u32; 2], count: u32) -> Result<Vec<usize>, String> {
+        let decoded = if matches!(self, Encoding::Halves | Encoding::Floats | Encoding::Bc6) {
+            16
+        } else {
+            4
+        };
+        if size.contains(&0)
+            || u64::from(size[0]) * u64::from(size[1]) > limits::IMAGE_BYTES / decoded
+        {
+            return Err(format!(
+                "it has {} by {} texels, which is none or over {} MiB",
+                size[0],
+                size[1],
+                limits::IMAGE_BYTES >> 20
+            ));
+        }
+        let length = |level: u32| {
+            let [width, height] = size.map(|side| (side >> level).max(1));
+            let texel = if let Encoding::Bytes(bytes, _) = self {
+                bytes.into()
+            } else if self == Encoding::Halves {
+                8
+            } else {
+                16
+            };
+            self.blocks().map_or(width as usize * height as usize * texel, |blocks| {
+                blocks.blocks_byte_size(width, height)
+            })
+        };
+        Ok((0..count.clamp(1, size[0].max(size[1]).ilog2() + 1)).map(length).collect())
+    }
+}
+
+impl Levels {
+    /// Whether a GPU that has the format can take it: blocks must fill the largest level.
+    pub(crate) fn is_aligned(&self) -> bool {
+        self.encoding.blocks().is_none() || self.size.iter().all(|side| side % 4 == 0)
+    }
+
+    /// The largest level, as a sampler would read it.
+    pub(crate) fn to_image(&self) -> DynamicImage {
+        let ([width, height], bytes) = (self.size, &self.levels[0]);
+        let [wide, high] = self.size.map(|side| side.next_multiple_of(4));
+        let floats = |width, height, floats: Vec<f32>| {
+            Rgba32FImage::from_raw(width, height, floats).map(DynamicImage::from)
+        };
+        let image = match (self.encoding, self.encoding.blocks()) {
+            (Encoding::Bytes(length, picks), _) => {
+                let texel = |bytes: &[u8]| {
+                    [0, 1, 2, 3].map(|at| {
+                        bytes.get(usize::from(picks[at])).copied().unwrap_or(if at == 3 {
+                            255
+                        } else {
+                            0
+                        })
+                    })
+                };
+                RgbaImage::from_raw(
+                    width,
+                    height,
+                    bytes.chunks(length.into()).flat_map(texel).collect(),
+                )
+                .map(Into::into)
+            }
+            (Encoding::Halves, _) => floats(
+                width,
+                height,
+                bytes.as_chunks().0.iter().map(|&half| f16::from_le_bytes(half).into()).collect(),
+            ),
+            (_, None) => floats(
+                width,
+                height,
+                bytes.as_chunks().0.iter().map(|&float| f32::from_le_bytes(float)).collect(),
+            ),
+            (Encoding::Bc6, Some(blocks)) => {
+                let mut texels = vec![0.0; 4 * wide as usize * high as usize];
+                decode::decompress_blocks_as_rgba32f(blocks, wide, high, bytes, &mut texels);
+                texels.iter_mut().skip(3).step_by(4).for_each(|alpha| *alpha = 1.0);
+                floats(wide, high, texels)
+            }
+            (_, Some(blocks)) => {
+                let mut texels = RgbaImage::new(wide, high);
+                decode::decompress_blocks_as_rgba8(blocks, wide, high, bytes, &mut texels);
+                texels
+                    .pixels_mut()
+                    .filter(|_| matches!(self.encoding, Encoding::Bc4 | Encoding::Bc5))
+                    .for_each(|texel| texel[3] = 255);
+                Some(texels.into())
+            }
+        };
+        image.expect("a level has all of its texels").crop_imm(0, 0, width, height)
+    }
+}

@@ -1,0 +1,105 @@
+//! An engine that binds the tables itself needs nothing of the library.
+
+use matgraph::{PassSource, Planner, Script, ShaderOptions, Tables, compile, wgpu};
+
+use crate::support::{GPU, assert_close, files};
+
+const PASS: &str = r#"
+#include "matgraph/fullscreen"
+@fragment
+fn shade(screen: MgScreen) -> @location(0) vec4f {
+    var p = mg_point();
+    p.uv0 = vec2f(0.25);
+    return vec4f(mg_surface(screen.material, p).emission, 1.0);
+}"#;
+
+#[test]
+fn the_tables_and_a_shader_are_enough_to_draw() {
+    let files = files().with("a.png", crate::support::pixel_png([0; 4]));
+    let materials = [
+        files.unlit("0.5 * image(file = 'a.png', type = 'vector3')", ""),
+        files.unlit("vec3(uv, wind)", "[globals]\nwind = 2.0"),
+    ];
+    let (compiled, mut options) =
+        (materials.each_ref().map(|material| compile(material).unwrap()), ShaderOptions::default());
+    options.group = 0;
+    let pass = PassSource::new(&Script::new("pass.wgsl", PASS), &options, &[], None).unwrap();
+    let (assignments, mut tables) =
+        (Planner::new(&options, Some(1)).assign(&compiled.each_ref()), Tables::new(&options));
+    let entries =
+        [0, 1].map(|at| tables.add(&materials[at], &compiled[at], &assignments[at], |_| true));
+    assert_eq!(entries[0].images[0].texture.path(), std::path::Path::new("a.png"));
+
+    let (device, format) = (&GPU.device, wgpu::TextureFormat::Rgba16Float);
+    let source = wgpu::ShaderSource::Wgsl(
+        assignments[0].shader().wgsl(Some(&pass), &options).unwrap().into(),
+    );
+    let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
+    let pipeline = device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+        label: None,
+        layout: None,
+        vertex: wgpu::VertexState {
+            module,
+            entry_point: None,
+            compilation_options: Default::default(),
+            buffers: &[],
+        },
+        fragment: Some(wgpu::FragmentState {
+            module,
+            entry_point: None,
+            compilation_options: Default::default(),
+            targets: &[Some(format.into())],
+        }),
+        primitive: Default::default(),
+        depth_stencil: None,
+        multisample: Default::default(),
+        multiview_mask: None,
+        cache: None,
+    });
+    let buffers = [
+        GPU.buffer(tables.rows(), wgpu::BufferUsages::STORAGE),
+        GPU.buffer(tables.values(), wgpu::BufferUsages::STORAGE),
+    ];
+    let [image, other] = [[255u8, 102, 0, 255], [9; 4]]
+        .map(|texel| GPU.image(wgpu::TextureFormat::Rgba8Unorm, [1; 2], 1, &texel));
+    let sampler = device.create_sampler(&Default::default());
+    let count =
+        assignments[0].shader().wgsl(None, &options).unwrap().matches("var mg_texture_").count()
+            as u32;
+    let pairs = (0..count).flat_map(|pair| {
+        [
+            wgpu::BindingResource::TextureView(if pair == entries[0].images[0].pair {
+                &image
+            } else {
+                &other
+            }),
+            wgpu::BindingResource::Sampler(&sampler),
+        ]
+    });
+    let group = GPU.group(
+        &pipeline.get_bind_group_layout(0),
+        buffers.iter().map(|buffer| buffer.as_entire_binding()).chain(pairs),
+    );
+    for (entry, expected) in entries.iter().zip([[0.5, 0.2, 0.0], [0.25, 0.75, 2.0]]) {
+        let (view, mut encoder) = (
+            &GPU.target(format, [2; 2], 1).unwrap(),
+            device.create_command_encoder(&Default::default()),
+        );
+        let color = wgpu::RenderPassColorAttachment {
+            view,
+            depth_slice: None,
+            resolve_target: None,
+            ops: Default::default(),
+        };
+        let mut drawing = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+            color_attachments: &[Some(color)],
+            ..Default::default()
+        });
+        drawing.set_pipeline(&pipeline);
+        drawing.set_bind_group(0, &group, &[]);
+        drawing.draw(0..3, entry.id..entry.id + 1);
+        drop(drawing);
+        GPU.queue.submit([encoder.finish()]);
+        assert_close(&GPU.read(view.texture()).unwrap().pixel(0, 0)[..3], &expected, 1e-3);
+    }
+}

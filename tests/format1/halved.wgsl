@@ -1,0 +1,3 @@
+fn halved(x: f32) -> f32 {
+    return 0.5 * x;
+}

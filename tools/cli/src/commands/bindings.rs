@@ -1,0 +1,34 @@
+//! `matgraph bindings`
+
+use std::path::PathBuf;
+
+use anyhow::ensure;
+
+use crate::inputs;
+use crate::output::{Report, counted, note, print, write_file};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Files, directories or a packed library
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// A Rust file [default: stdout]
+    #[arg(short, long, value_name = "FILE.rs")]
+    output: Option<PathBuf>,
+}
+
+pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
+    let files = inputs::load_reporting(&arguments.paths, report);
+    ensure!(!report.has_errors(), "no bindings are written while a material has errors");
+    let materials: Vec<_> = files
+        .iter()
+        .flat_map(|file| {
+            file.materials().map(|entry| (file.file.relative.clone(), entry.0.clone()))
+        })
+        .collect();
+    let code = matgraph::rust_bindings(&materials);
+    let Some(path) = &arguments.output else { return print(code.trim_end()) };
+    write_file(path, code.as_bytes())?;
+    note(format_args!("{}: {}", counted(materials.len(), "template"), path.display()));
+    Ok(())
+}

@@ -1,0 +1,140 @@
+//! The entries of `manifest.json`.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use matgraph::{Descriptor, TableEntry, Tables, Texture, Value};
+use serde::{Serialize, Serializer};
+use serde_json::json;
+
+use crate::sharing::Member;
+
+#[derive(Serialize)]
+pub struct Material<'m> {
+    name: String,
+    file: Cow<'m, str>,
+    shader: String,
+    state: &'static str,
+    double_sided: bool,
+    parameters: Vec<Parameter<'m>>,
+    /// What an engine needs besides, with `--target`.
+    #[serde(flatten)]
+    row: Option<serde_json::Value>,
+}
+
+#[derive(Serialize)]
+struct Parameter<'m> {
+    name: &'m str,
+    #[serde(rename = "type")]
+    ty: &'static str,
+    value: Literal<'m>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    label: Option<&'m str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    group: Option<&'m str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    range: Option<[f32; 2]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    semantic: Option<&'static str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    choices: Vec<&'m str>,
+    hidden: bool,
+    read: bool,
+    picks_variant: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    bytes: Vec<Range<usize>>,
+}
+
+pub struct Literal<'v>(pub &'v Value);
+
+impl<'m> Material<'m> {
+    pub fn new(member: &Member<'m>, shader: String) -> Material<'m> {
+        let Member { material, compiled, file, .. } = member;
+        let parameter = |(Descriptor { parameter, is_read, picks_variant, .. }, value): (
+            Descriptor<'m>,
+            &'m Value,
+        )| Parameter {
+            name: &parameter.name,
+            ty: parameter.ty().name(),
+            value: Literal(value),
+            label: parameter.label.as_deref(),
+            group: parameter.group.as_deref(),
+            range: parameter.range,
+            semantic: parameter.semantic.map(|semantic| semantic.name()),
+            choices: parameter.choices.iter().map(|choice| choice.as_str()).collect(),
+            hidden: parameter.hidden,
+            read: is_read,
+            picks_variant,
+            bytes: Vec::new(),
+        };
+        Material {
+            name: member.full_name(),
+            file: file.path.to_string_lossy(),
+            state: material.state().preset().name(),
+            double_sided: material.state().is_double_sided(),
+            parameters: compiled.parameters().zip(material.values()).map(parameter).collect(),
+            row: None,
+            shader,
+        }
+    }
+
+    /// `path_of` gives where the engine finds an image.
+    pub fn with_row(
+        mut self,
+        entry: TableEntry,
+        tables: &Tables,
+        mut path_of: impl FnMut(&Texture) -> anyhow::Result<serde_json::Value>,
+    ) -> anyhow::Result<Material<'m>> {
+        self.parameters
+            .iter_mut()
+            .zip(entry.offsets)
+            .for_each(|(parameter, bytes)| parameter.bytes = bytes);
+        let bytes = tables.values()[entry.chunks.clone()]
+            .as_flattened()
+            .iter()
+            .flat_map(|float| float.to_le_bytes());
+        let images = entry.images.iter().map(|image| {
+            let filter = if image.is_nearest { "nearest" } else { "linear" };
+            Ok(json!({
+                "texture": format!("mg_texture_{}", image.pair), "sampler": format!("mg_sampler_{}", image.pair), "image": path_of(&image.texture)?,
+                "decode": image.is_decoded.then(|| image.texture.color_space().name()), "address": image.address, "filter": filter,
+            }))
+        });
+        self.row = Some(json!({
+            "id": entry.id,
+            "row": tables.rows()[entry.id as usize],
+            "offset": 16 * entry.chunks.start,
+            "bytes": bytes.map(|byte| format!("{byte:02x}")).collect::<String>(),
+            "images": images.collect::<anyhow::Result<Vec<_>>>()?,
+        }));
+        Ok(self)
+    }
+}
+
+impl Serialize for Literal<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self.0 {
+            Value::Boolean(flag) => flag.serialize(serializer),
+            Value::Integer(number) => number.serialize(serializer),
+            Value::Float(number) => number.serialize(serializer),
+            Value::String(text) => text.as_str().serialize(serializer),
+            Value::Texture(texture) => serializer.collect_map([
+                ("path", texture.path().to_string_lossy()),
+                ("color_space", texture.color_space().name().into()),
+            ]),
+            Value::UvTransform(own) => {
+                let parts = [
+                    ("scale", own.scale.into()),
+                    ("rotation", own.rotation.into()),
+                    ("offset", own.offset.into()),
+                ];
+                serializer.collect_map(parts.iter().map(|(key, value)| (key, Literal(value))))
+            }
+            Value::Array(ty, elements) => {
+                let width = ty.element().and_then(|ty| ty.shape()).map_or(4, |shape| shape.width);
+                serializer.collect_seq(elements.iter().map(|element| &element[..width]))
+            }
+            other => other.floats().serialize(serializer),
+        }
+    }
+}
