@@ -93,7 +93,7 @@ impl Facts {
     /// Every statement, which no surface has.
     pub const ALL: Facts = Facts((1 << FACTS.len()) - 1);
     /// What makes a pipeline worth having: a bare surface, or else one with simple layers.
-    pub(crate) const KINDS: [Facts; 2] = [Facts(0b11_1111), Facts(0b111)];
+    pub(crate) const KINDS: [Facts; 2] = [Facts(0b1_1111), Facts(0b111)];
 
     /// Whether all of `other` are among these.
     pub fn include(self, other: Facts) -> bool {

@@ -2,10 +2,12 @@
 
 use std::ops::Range;
 
-use slotmap::SlotMap;
+use slotmap::{SecondaryMap, SlotMap};
 
 use crate::handles::Revision;
 use crate::{Batch, Error, Instance, Library, Pass, Placement, SortOrder};
+
+use crate::grouping::Groups;
 
 slotmap::new_key_type! {
     /// An object in a [`DrawList`].
@@ -17,21 +19,22 @@ slotmap::new_key_type! {
 /// A frame in which only numbers of materials change costs it nothing.
 pub struct DrawList<T> {
     order: SortOrder,
-    entries: SlotMap<DrawId, Entry<T>>,
-    sorted: Vec<(u64, DrawId)>,
+    entries: SlotMap<DrawId, Entry>,
+    /// Apart, since they are read in no order.
+    objects: SecondaryMap<DrawId, T>,
+    sorted: Vec<(Instance, DrawId)>,
+    groups: Groups,
     draws: Vec<Draw>,
     /// The library's, when the batches were last looked up.
     revision: Option<Revision>,
     is_sorted: bool,
 }
 
-struct Entry<T> {
+struct Entry {
     material: Instance,
     pass: Pass,
     placement: Placement,
-    batch: Option<Batch>,
-    key: u64,
-    object: T,
+    group: u32,
 }
 
 /// One instanced draw call.
@@ -58,7 +61,9 @@ impl<T> DrawList<T> {
         DrawList {
             order,
             entries: SlotMap::default(),
+            objects: SecondaryMap::new(),
             sorted: Vec::new(),
+            groups: Groups::default(),
             draws: Vec::new(),
             revision: None,
             is_sorted: true,
@@ -73,93 +78,76 @@ impl<T> DrawList<T> {
         placement: Placement,
         object: T,
     ) -> DrawId {
-        self.revision = None;
-        self.entries.insert(Entry {
-            material: material.into(),
-            pass,
-            placement,
-            batch: None,
-            key: 0,
-            object,
-        })
+        self.is_sorted = false;
+        let id =
+            self.entries.insert(Entry { material: material.into(), pass, placement, group: 0 });
+        self.objects.insert(id, object);
+        id
     }
 
     /// Takes an object out, if it is there.
     pub fn remove(&mut self, id: DrawId) -> Option<T> {
-        let entry = self.entries.remove(id)?;
+        self.entries.remove(id)?;
         self.is_sorted = false;
-        Some(entry.object)
+        self.objects.remove(id)
     }
 
     /// Takes all objects out.
     pub fn clear(&mut self) {
         self.entries.clear();
+        self.objects.clear();
         self.is_sorted = false;
     }
 
     /// Gives an object another mesh, distance or layer.
     pub fn set_placement(&mut self, id: DrawId, placement: Placement) -> Result<(), Error> {
         let entry = self.entries.get_mut(id).ok_or(Error::StaleHandle)?;
-        let key = entry.batch.map_or(0, |batch| self.order.key(batch, placement));
-        self.is_sorted &= (key, placement.mesh) == (entry.key, entry.placement.mesh);
-        (entry.key, entry.placement) = (key, placement);
+        self.is_sorted = self.is_sorted && self.groups.fits(entry.group, placement, &self.order);
+        entry.placement = placement;
         Ok(())
     }
 
     /// Catches up with changes to the list and to its materials. It gives whether the
     /// [`objects`](DrawList::objects) changed, so that the host must write their data again.
     pub fn update(&mut self, library: &mut Library) -> Result<bool, Error> {
-        if self.revision != Some(library.revision()) {
-            for entry in self.entries.values_mut() {
-                let batch = library.batch(entry.material, entry.pass)?;
-                if batch != entry.batch {
-                    (entry.batch, self.is_sorted) = (batch, false);
-                    entry.key = batch.map_or(0, |batch| self.order.key(batch, entry.placement));
-                }
-            }
-            self.revision = Some(library.revision());
+        if self.is_sorted && self.revision == Some(library.revision()) {
+            return Ok(false);
         }
-        let has_changed = !std::mem::replace(&mut self.is_sorted, true);
-        if has_changed {
-            self.sort();
+        let was_sorted = std::mem::take(&mut self.is_sorted);
+        self.groups.clear();
+        let mut has_moved = false;
+        for entry in self.entries.values_mut() {
+            let group = self.groups.join(
+                library,
+                (entry.material, entry.pass),
+                entry.placement,
+                &self.order,
+            )?;
+            has_moved |= std::mem::replace(&mut entry.group, group) != group;
         }
+        let draws = self.groups.arrange();
+        let has_changed = self.groups.have_moved() || has_moved || !was_sorted;
+        let count = draws.last().map_or(0, |draw| draw.instances.end as usize);
+        self.sorted.truncate(count);
+        self.entries
+            .iter()
+            .take(1)
+            .for_each(|(id, entry)| self.sorted.resize(count, (entry.material, id)));
+        for (id, entry) in &self.entries {
+            self.groups
+                .next_place(entry.group)
+                .into_iter()
+                .for_each(|place| self.sorted[place] = (entry.material, id));
+        }
+        let has_changed = std::mem::replace(&mut self.draws, draws) != self.draws || has_changed;
+        (self.revision, self.is_sorted) = (Some(library.revision()), true);
         Ok(has_changed)
-    }
-
-    fn sort(&mut self) {
-        self.sorted.clear();
-        self.sorted.extend(
-            self.entries
-                .iter()
-                .filter(|entry| entry.1.batch.is_some())
-                .map(|(id, entry)| (entry.key, id)),
-        );
-        self.sorted.sort_by_key(|entry| entry.0);
-        let state = |id: DrawId| (self.entries[id].batch, self.entries[id].placement.mesh);
-        // A key may have too few bits to tell all batches and meshes apart.
-        self.sorted
-            .chunk_by_mut(|a, b| a.0 == b.0)
-            .for_each(|tied| tied.sort_by_key(|entry| state(entry.1)));
-
-        self.draws.clear();
-        for run in self.sorted.chunk_by(|a, b| state(a.1) == state(b.1)) {
-            let ((batch, mesh), first) =
-                (state(run[0].1), self.draws.last().map_or(0, |draw| draw.instances.end));
-            self.draws.extend(batch.map(|batch| Draw {
-                batch,
-                mesh,
-                instances: first..first + run.len() as u32,
-            }));
-        }
     }
 
     /// After an [`update`](DrawList::update), the objects in the order in which they are drawn.
     /// Those whose materials skip their passes are left out.
     pub fn objects(&self) -> impl Iterator<Item = (Instance, &T)> {
-        self.sorted
-            .iter()
-            .filter_map(|entry| self.entries.get(entry.1))
-            .map(|entry| (entry.material, &entry.object))
+        self.sorted.iter().filter_map(|&(material, id)| Some((material, self.objects.get(id)?)))
     }
 
     /// After an [`update`](DrawList::update), the draw calls.

@@ -44,6 +44,7 @@ pub struct Instance {
 impl Instance {
     /// The `material` that shaders pass to `mg_surface`. It is the same for the instance's whole
     /// life, and may be used again after the grace period.
+    #[inline]
     pub fn id(self) -> u32 {
         slot(self.key)
     }

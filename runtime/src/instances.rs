@@ -65,6 +65,7 @@ impl Instances {
         key
     }
 
+    #[inline]
     pub(crate) fn is_live(&self, key: InstanceKey) -> bool {
         self.records.get(key).is_some_and(|record| !record.class.is_null())
     }

@@ -9,6 +9,7 @@ mod draw_list;
 mod error;
 mod evaluator;
 mod family;
+mod grouping;
 mod handles;
 mod instances;
 mod library;

@@ -72,6 +72,11 @@ impl SortOrder {
         fits.then(|| SortOrder(fields.to_vec()))
     }
 
+    pub(crate) fn ignores_distance(&self, batch: Batch) -> bool {
+        let counted = if batch.is_transparent { SortField::FarFirst } else { SortField::NearFirst };
+        self.0.iter().all(|field| field.0 != counted)
+    }
+
     /// The key of one object. A layer or a priority past its bits takes the nearest that fits.
     pub fn key(&self, batch: Batch, placement: Placement) -> u64 {
         // The bits of a float that is not negative rise with it.

@@ -17,6 +17,13 @@ pub(crate) struct Workers<T> {
     unannounced: usize,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Urgency {
+    Needed,
+    /// Nothing waits for it yet.
+    Spare,
+}
+
 struct Shared<T> {
     state: Mutex<State<T>>,
     has_finished: Condvar,
@@ -24,6 +31,8 @@ struct Shared<T> {
 
 struct State<T> {
     queued: VecDeque<Box<dyn FnOnce() -> T + Send>>,
+    /// How many at the end of the queue can wait for all others.
+    spare: usize,
     running: usize,
     done: Vec<std::thread::Result<T>>,
 }
@@ -39,7 +48,7 @@ impl<T> Shared<T> {
     fn run_one(&self) -> bool {
         let mut state = self.lock();
         let Some(job) = state.queued.pop_front() else { return false };
-        state.running += 1;
+        (state.running, state.spare) = (state.running + 1, state.spare.min(state.queued.len()));
         drop(state);
         let result = panic::catch_unwind(AssertUnwindSafe(job));
         let mut state = self.lock();
@@ -59,7 +68,8 @@ impl<T> Shared<T> {
 
 impl<T: Send + 'static> Workers<T> {
     pub(crate) fn new(executor: &Executor) -> Workers<T> {
-        let state = Mutex::new(State { queued: VecDeque::new(), running: 0, done: Vec::new() });
+        let state =
+            Mutex::new(State { queued: VecDeque::new(), spare: 0, running: 0, done: Vec::new() });
         Workers {
             executor: executor.clone(),
             shared: Arc::new(Shared { state, has_finished: Condvar::new() }),
@@ -69,14 +79,17 @@ impl<T: Send + 'static> Workers<T> {
     }
 
     pub(crate) fn start(&mut self, job: impl FnOnce() -> T + Send + 'static) {
-        self.queue(job);
+        self.queue(job, Urgency::Needed);
         self.hand_over();
     }
 
     /// Adds a job that no executor is told of, for a caller that will [`finish`](Self::finish).
-    pub(crate) fn queue(&mut self, job: impl FnOnce() -> T + Send + 'static) {
+    pub(crate) fn queue(&mut self, job: impl FnOnce() -> T + Send + 'static, urgency: Urgency) {
         (self.started, self.unannounced) = (self.started + 1, self.unannounced + 1);
-        self.shared.lock().queued.push_back(Box::new(job));
+        let state = &mut *self.shared.lock();
+        let ahead = if urgency == Urgency::Needed { state.spare } else { 0 };
+        state.queued.insert(state.queued.len() - ahead, Box::new(job));
+        state.spare += usize::from(urgency == Urgency::Spare);
     }
 
     /// Tells the executor of every job that is still queued.

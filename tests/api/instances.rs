@@ -256,3 +256,21 @@ fn an_instance_lists_its_parameters_and_saves_as_an_instance_file() {
     assert_color(&mut renderer, loaded, [4.0, 3.0, 0.0]);
     assert_eq!(renderer.library.state(loaded).unwrap().preset(), Preset::Masked);
 }
+
+#[test]
+fn scattered_changes_all_reach_the_table() {
+    let mut renderer = files().renderer();
+    let template = add(&mut renderer, &files().unlit("grey", "[parameters]\ngrey = 0.0"));
+    let instances: Vec<Instance> =
+        (0..4000).map(|_| renderer.library.instantiate(template).unwrap()).collect();
+    instances
+        .iter()
+        .for_each(|&instance| renderer.library.set_by_name(instance, "grey", 0.125).unwrap());
+    renderer.library.upload().unwrap();
+    for (step, &instance) in instances.iter().step_by(100).enumerate() {
+        renderer.library.set_by_name(instance, "grey", step as f32).unwrap();
+    }
+    for (index, grey) in [(100, 1.0), (101, 0.125), (3900, 39.0)] {
+        assert_color(&mut renderer, instances[index], [grey; 3]);
+    }
+}

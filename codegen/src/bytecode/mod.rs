@@ -48,6 +48,10 @@ pub enum Refusal {
     Size,
 }
 
+fn as_floats(words: [u32; 4]) -> Lanes {
+    words.map(|word| f32::from_bits(word | NORMAL))
+}
+
 impl Opcode {
     /// 0 ends the code.
     pub(crate) fn number(self) -> u32 {
@@ -96,7 +100,6 @@ impl Bytecode {
                     .map(|some| std::array::from_fn(|at| some.get(at).copied().unwrap_or(0))),
             );
         }
-        let as_floats = |words: [u32; 4]| words.map(|word| f32::from_bits(word | NORMAL));
         bytecode.0[0] = as_floats(starts.map(|start| start + bytecode.0.len() as u32));
         bytecode.0.extend(code.into_iter().map(as_floats));
         Ok(bytecode)

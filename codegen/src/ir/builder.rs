@@ -25,6 +25,12 @@ impl Ir {
         }
     }
 
+    /// Frees the room for more, in a list that is kept. What is added later shares nothing earlier.
+    pub(crate) fn shrink(&mut self) {
+        (self.insts, self.values, self.known) =
+            (self.insts.clone(), self.values.clone(), FxHashMap::default());
+    }
+
     pub(crate) fn insts(&self) -> &[Inst] {
         &self.insts
     }

@@ -158,12 +158,27 @@ pub(crate) enum Op {
     When,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Inst {
     pub(crate) op: Op,
     width: u8,
     count: u8,
     operands: [ValueId; 4],
+}
+
+/// In four words, since every value is hashed as it is added.
+impl std::hash::Hash for Inst {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        let ([kind, a, b, c, d], operands) = (self.op.code(), self.operands.map(|id| id.0));
+        for [high, low] in [
+            [a, kind << 8 | u32::from(self.width)],
+            [b ^ d.rotate_left(11), c],
+            [operands[0], operands[1]],
+            [operands[2], operands[3]],
+        ] {
+            state.write_u64(u64::from(high) << 32 | u64::from(low));
+        }
+    }
 }
 
 impl ValueId {

@@ -104,6 +104,7 @@ impl Form {
         let (terms, core_factors) =
             by_result.into_values().map(|terms| finish(&mut ir, terms)).unzip();
         let parts = Vec::from_iter((!core.insts.is_empty()).then_some(Part { core, terms }));
+        ir.shrink();
         Some(Form {
             ir,
             shape: Shape { taps, parts },

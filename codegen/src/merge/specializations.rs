@@ -10,11 +10,13 @@ use crate::{Compiled, Facts, ProgramKey, Shader};
 /// Specialisations stop at this many pipelines for each shader, with render states counted.
 const PIPELINES_PER_SHADER: usize = 3;
 
-/// By a shader and the numbers of a render state, which make one general pipeline.
-#[derive(Debug, Default)]
-pub(super) struct Specializations(BTreeMap<(ProgramKey, Vec<i64>), (Weak<Shader>, Vec<Facts>)>);
+/// A shader and the numbers of a render state, which make one general pipeline.
+type General = (ProgramKey, Vec<i64>);
 
-fn key(compiled: &Compiled, shader: &Shader) -> (ProgramKey, Vec<i64>) {
+#[derive(Debug, Default)]
+pub(super) struct Specializations(BTreeMap<General, (Weak<Shader>, Vec<Facts>)>);
+
+fn key(compiled: &Compiled, shader: &Shader) -> General {
     (shader.key(), compiled.graph.state().to_numbers())
 }
 

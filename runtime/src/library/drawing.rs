@@ -12,6 +12,7 @@ use crate::class::{ClassKey, Drawing};
 use crate::family::VariantKey;
 use crate::pipelines::PipelineKey;
 use crate::state::PipelineState;
+use crate::workers::Urgency;
 use crate::{Batch, Error, Instance, Pass};
 
 impl Library {
@@ -52,6 +53,7 @@ impl Library {
                     Shader::from(Arc::new(Program::blank())).into(),
                     pass,
                     in_pass,
+                    Urgency::Needed,
                 ),
                 GroupKey::null(),
             )
@@ -125,11 +127,15 @@ impl Library {
             self.bindings.check_fits(&self.classes[class].arrangement)?;
             let cut = self.pipelines.cut(placed.shader, pass, &in_pass);
             let group = self.group_of(class, cut.reads_images());
-            // It is asked for first, since it is the quicker to build.
-            self.classes[class].drawings[pass].specialized =
-                self.acquire_specialized(variant, state, pass);
+            let specialized = self.acquire_specialized(variant, state, pass);
+            self.classes[class].drawings[pass].specialized = specialized;
+            let urgency = if specialized.is_some() && self.has_planned_facts(class) {
+                Urgency::Spare
+            } else {
+                Urgency::Needed
+            };
             self.classes[class].drawings[pass].own =
-                Some((self.pipelines.acquire(cut, pass, in_pass.clone()), group));
+                Some((self.pipelines.acquire(cut, pass, in_pass.clone(), urgency), group));
             self.record(variant, state, pass);
         }
         Ok(Some(in_pass))
@@ -149,20 +155,31 @@ impl Library {
         (self.pipelines.can_be_specialized(pass) && self.state_in(key, planned, pass)? == in_pass)
             .then(|| {
                 let cut = self.pipelines.cut(placed.shader, pass, &in_pass);
-                self.pipelines.acquire(cut, pass, PipelineState { facts, ..in_pass })
+                self.pipelines.acquire(
+                    cut,
+                    pass,
+                    PipelineState { facts, ..in_pass },
+                    Urgency::Needed,
+                )
             })
     }
 
     /// A class's specialised pipeline, if that is ready and its values still fit it.
     fn specialized(&self, class: ClassKey, pass: usize) -> Option<(PipelineKey, GroupKey)> {
-        let (traits, drawing) = (self.classes.key(class), &self.classes[class].drawings[pass]);
+        let drawing = &self.classes[class].drawings[pass];
         let pipeline = drawing
             .specialized
             .filter(|&pipeline| matches!(self.pipelines.get(pipeline), Some(Ok(_))))?;
-        traits
-            .facts
-            .include(self.variants[traits.variant].placed.as_ref()?.assignment.facts()?)
-            .then_some((pipeline, drawing.own?.1))
+        self.has_planned_facts(class).then_some((pipeline, drawing.own?.1))
+    }
+
+    fn has_planned_facts(&self, class: ClassKey) -> bool {
+        let traits = self.classes.key(class);
+        self.variants[traits.variant]
+            .placed
+            .as_ref()
+            .and_then(|placed| placed.assignment.facts())
+            .is_some_and(|planned| traits.facts.include(planned))
     }
 
     fn resolve(&mut self, class: ClassKey, pass: usize) -> Result<Option<Batch>, Error> {

@@ -257,6 +257,14 @@ impl Library {
         (self.device_id, self.changes)
     }
 
+    /// Instances of one class have the same batch.
+    #[inline]
+    pub(crate) fn class_of(&mut self, instance: Instance) -> Result<ClassKey, Error> {
+        self.settle();
+        Ok(self.instances.records[self.key(instance)?].class)
+    }
+
+    #[inline]
     fn key(&self, instance: Instance) -> Result<InstanceKey, Error> {
         let is_live = instance.library == self.id && self.instances.is_live(instance.key);
         if is_live { Ok(instance.key) } else { Err(Error::StaleHandle) }

@@ -22,7 +22,9 @@ pub(super) struct Uses {
 pub struct Progress {
     /// The jobs that are not done.
     pub pending: usize,
-    /// Those that are, since the device was given.
+    /// Those of them that read an image.
+    pub pending_images: usize,
+    /// Those that are done, since the device was given.
     pub done: usize,
 }
 
@@ -87,7 +89,11 @@ impl Library {
     /// How many images and pipelines the workers have left.
     pub fn progress(&self) -> Progress {
         let (images, pipelines) = (self.textures.progress(), self.pipelines.progress());
-        Progress { pending: images[0] + pipelines[0], done: images[1] + pipelines[1] }
+        Progress {
+            pending_images: images[0],
+            pending: images[0] + pipelines[0],
+            done: images[1] + pipelines[1],
+        }
     }
 
     /// Blocks until every image is read, and every pipeline that was asked for is built. The next
@@ -158,7 +164,12 @@ impl Library {
     }
 
     fn warm_state(&mut self, pass: usize, state: PipelineState) {
-        let pipeline = self.pipelines.acquire(Shader::interpreter().into(), pass, state.clone());
+        let pipeline = self.pipelines.acquire(
+            Shader::interpreter().into(),
+            pass,
+            state.clone(),
+            crate::workers::Urgency::Needed,
+        );
         self.uses[pass].warm.push((state, pipeline));
     }
 }

@@ -109,7 +109,7 @@ impl Library {
                 };
                 kept.extend(self.acquire_specialized(key, own_state, pass));
                 let cut = self.pipelines.cut(shader, pass, &state);
-                kept.push(self.pipelines.acquire(cut, pass, state));
+                kept.push(self.pipelines.acquire(cut, pass, state, crate::workers::Urgency::Spare));
             }
         }
         std::mem::replace(&mut self.variants[key].replayed, kept)

@@ -13,7 +13,7 @@ use matgraph_graph::{Diagnostics, Preset};
 use self::build::{Builder, HostPass, Module};
 use crate::pool::Pool;
 use crate::state::PipelineState;
-use crate::workers::Workers;
+use crate::workers::{Urgency, Workers};
 use crate::{Options, PassDescriptor};
 
 slotmap::new_key_type! {
@@ -131,6 +131,7 @@ impl Pipelines {
         cut: Arc<Shader>,
         pass: usize,
         state: PipelineState,
+        urgency: Urgency,
     ) -> PipelineKey {
         let Registered { pass, number, source_number } = &self.passes[pass];
         let module = self.modules.acquire((cut.clone(), *source_number), |_, _| Arc::default());
@@ -139,13 +140,10 @@ impl Pipelines {
                 (self.builder.clone(), self.modules[module].clone(), pass.clone(), state.clone());
             let caches = self.caches.clone();
             let job = move || (id, builder.pipeline(&cut, &module, &caches, &pass, &state));
-            if self.is_blocking {
-                self.workers.queue(job)
-            } else {
-                self.workers.start(job)
-            }
+            self.workers.queue(job, urgency);
             None
         });
+        self.hand_over();
         // A pipeline counts as one user of its module.
         if self.built.users(pipeline) > 1 {
             self.modules.release(module);

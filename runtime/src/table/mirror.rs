@@ -9,6 +9,10 @@ const WIDTH: usize = TABLE_WIDTH as usize;
 /// Changed chunks this close go in one write, which costs far more than the bytes between them.
 const JOINED_GAP: usize = 16;
 
+/// With more writes than this, those that are not long are scattered.
+const MOST_WRITES: usize = 16;
+const LONG_RUN: usize = 1024;
+
 pub(super) struct Mirror<T> {
     label: &'static str,
     format: wgpu::TextureFormat,
@@ -88,6 +92,7 @@ impl<T: bytemuck::Pod> Mirror<T> {
         &mut self,
         device: &wgpu::Device,
         queue: &wgpu::Queue,
+        scatter: Option<&super::scatter::Scatter>,
         upload: &mut Upload,
     ) {
         let mut runs = take_runs(&mut self.changed);
@@ -100,8 +105,18 @@ impl<T: bytemuck::Pod> Mirror<T> {
             upload.has_grown = true;
             runs = std::iter::once(0..self.chunks.len()).collect();
         }
+        upload.bytes += runs.iter().map(|run| run.len() as u64 * CHUNK_BYTES).sum::<u64>();
+        if let (Store::Buffer(buffer), Some(scatter)) =
+            (&self.store, scatter.filter(|_| runs.len() > MOST_WRITES))
+        {
+            let short = runs.extract_if(.., |run| run.len() < LONG_RUN).flatten();
+            let change = |index: usize| {
+                let [x, y, z, w] = bytemuck::cast(self.chunks[index]);
+                [index as u32, x, y, z, w]
+            };
+            scatter.write(device, queue, buffer, &short.map(change).collect::<Vec<_>>());
+        }
         for run in runs {
-            upload.bytes += run.len() as u64 * CHUNK_BYTES;
             match &self.store {
                 Store::Buffer(buffer) => queue.write_buffer(
                     buffer,

@@ -4,12 +4,14 @@
 //! - The values are in chunks of four floats.
 
 mod mirror;
+mod scatter;
 
 use matgraph_codegen::{Location, SEGMENTS, Tier};
 use rustc_hash::FxHashMap;
 
 use self::mirror::Mirror;
 pub(crate) use self::mirror::{CHUNK_BYTES, Upload};
+use self::scatter::Scatter;
 use crate::Error;
 
 pub(crate) type Row = [u32; SEGMENTS + 1];
@@ -20,6 +22,11 @@ pub(crate) struct Table {
     /// The starts of freed segments, by length.
     free: FxHashMap<u32, Vec<u32>>,
     used_chunks: u32,
+    scatter: Option<Scatter>,
+}
+
+fn scatter_for(device: &wgpu::Device, tier: Tier) -> Option<Scatter> {
+    (tier != Tier::Downlevel).then(|| Scatter::new(device)).flatten()
 }
 
 impl Table {
@@ -29,11 +36,13 @@ impl Table {
             values: Mirror::new(device, tier, "matgraph values", wgpu::TextureFormat::Rgba32Float),
             free: FxHashMap::default(),
             used_chunks: 0,
+            scatter: scatter_for(device, tier),
         }
     }
 
     /// The next upload writes everything to this device.
     pub(crate) fn move_to(&mut self, device: &wgpu::Device, tier: Tier) {
+        self.scatter = scatter_for(device, tier);
         self.rows.move_to(device, tier);
         self.values.move_to(device, tier);
     }
@@ -115,8 +124,8 @@ impl Table {
             return Err(Error::TableFull { bytes, limit });
         }
         let mut upload = Upload::default();
-        self.rows.upload(device, queue, &mut upload);
-        self.values.upload(device, queue, &mut upload);
+        self.rows.upload(device, queue, self.scatter.as_ref(), &mut upload);
+        self.values.upload(device, queue, self.scatter.as_ref(), &mut upload);
         Ok(upload)
     }
 }

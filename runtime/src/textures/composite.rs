@@ -6,13 +6,16 @@ use matgraph_graph::{Composite, Diagnostics, Resolver, Texture};
 
 use super::read::{self, has_bytes};
 
+/// With its image and its tiles, if it can be read.
+type Source<'t> = (&'t Texture, Option<(DynamicImage, [u32; 2])>);
+
 /// The image, and its tiles. It has the size and the depth of the largest source, or is `None` without any.
 pub(super) fn join(
     composite: &Composite,
     resolver: &dyn Resolver,
     warnings: &mut Diagnostics,
 ) -> Option<(DynamicImage, [u32; 2])> {
-    let mut sources: Vec<(&Texture, Option<(DynamicImage, [u32; 2])>)> = Vec::new();
+    let mut sources: Vec<Source<'_>> = Vec::new();
     for (texture, _) in composite.channels.iter().flatten() {
         if sources.iter().all(|known| known.0 != texture) {
             sources.push((
@@ -43,7 +46,7 @@ type Texels<T> = ImageBuffer<Rgba<T>, Vec<T>>;
 
 fn gather<T: image::Primitive>(
     composite: &Composite,
-    sources: &[(&Texture, Option<(DynamicImage, [u32; 2])>)],
+    sources: &[Source<'_>],
     (width, height): (u32, u32),
     fill: [T; 4],
     convert: fn(DynamicImage) -> Texels<T>,

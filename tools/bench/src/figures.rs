@@ -23,14 +23,20 @@ impl Figures {
         self.add(Figure { name: name.into(), unit: unit.into(), ours, baseline: None });
     }
 
-    fn add(&mut self, figure: Figure) {
+    pub fn add(&mut self, figure: Figure) {
         let Figure { name, unit, ours, baseline } = &figure;
         let beside = baseline.map(|baseline| match baseline / ours {
             ratio if ratio >= 1.0 => format!(" beside {baseline:10.3}: {ratio:.2} times less"),
             ratio => format!(" beside {baseline:10.3}: {:.2} times as much", 1.0 / ratio),
         });
-        println!("{name:72} {ours:10.3} {unit:5}{}", beside.unwrap_or_default());
-        self.0.push(figure);
+        eprintln!("{name:72} {ours:10.3} {unit:5}{}", beside.unwrap_or_default());
+        let rounded = |x: f64| format!("{x:.3e}").parse().unwrap_or(x);
+        let figure =
+            Figure { ours: rounded(figure.ours), baseline: figure.baseline.map(rounded), ..figure };
+        match self.0.iter_mut().find(|known| known.name == figure.name) {
+            Some(known) => *known = figure,
+            None => self.0.push(figure),
+        }
     }
 }
 
@@ -39,6 +45,14 @@ pub fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
     let start = Instant::now();
     let result = work();
     (result, start.elapsed().as_secs_f64() * 1e3)
+}
+
+/// The least milliseconds of so many runs.
+pub fn best_of<T>(runs: usize, mut work: impl FnMut() -> anyhow::Result<T>) -> anyhow::Result<f64> {
+    (0..runs).try_fold(f64::INFINITY, |best, _| {
+        let (result, time) = timed(&mut work);
+        result.map(|_| best.min(time))
+    })
 }
 
 pub fn median(mut values: Vec<f64>) -> f64 {

@@ -47,11 +47,53 @@ pub fn open_gpu() -> anyhow::Result<Gpu> {
 }
 
 pub fn script(name: &str) -> anyhow::Result<Script> {
+    script_with(name, "0.05")
+}
+
+fn script_with(name: &str, ambient: &str) -> anyhow::Result<Script> {
     let files = MemoryResolver::default()
-        .with("fill.wgsl", include_str!("wgsl/fill.wgsl"))
+        .with(
+            "fill.wgsl",
+            format!("const AMBIENT = {ambient};\n{}", include_str!("wgsl/fill.wgsl")),
+        )
         .with("handwritten.wgsl", include_str!("wgsl/handwritten.wgsl"))
         .with("material.wgsl", include_str!("wgsl/material.wgsl"));
     Ok(Script::load(name, &files)?)
+}
+
+/// A baseline's pipeline, which takes no vertex buffer.
+pub fn pipeline(
+    gpu: &Gpu,
+    wgsl: &str,
+    layout: Option<&wgpu::PipelineLayout>,
+    constants: &[(&str, f64)],
+) -> wgpu::RenderPipeline {
+    let module = &gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor {
+        label: None,
+        source: wgpu::ShaderSource::Wgsl(wgsl.into()),
+    });
+    let compilation_options = wgpu::PipelineCompilationOptions { constants, ..Default::default() };
+    gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+        label: None,
+        layout,
+        vertex: wgpu::VertexState {
+            module,
+            entry_point: None,
+            compilation_options: compilation_options.clone(),
+            buffers: &[],
+        },
+        fragment: Some(wgpu::FragmentState {
+            module,
+            entry_point: None,
+            compilation_options,
+            targets: &[Some(FORMAT.into())],
+        }),
+        primitive: Default::default(),
+        depth_stencil: None,
+        multisample: Default::default(),
+        multiview_mask: None,
+        cache: None,
+    })
 }
 
 /// What draws a material, once it is ready.
@@ -71,13 +113,29 @@ pub fn draw(library: &Library, batch: Batch, id: u32, pass: &mut wgpu::RenderPas
     pass.draw(0..3, id..id + 1);
 }
 
-/// Fails unless both sides of a comparison drew the same, but for rounding at a few edges.
+/// Fails unless both sides of a comparison drew the same. It compares the means of small squares,
+/// since a GPU fuses operations as it likes, and a hash then moves an image by a part of a texel.
 pub fn check_same(name: &str, ours: &Frame, theirs: &Frame) -> anyhow::Result<()> {
+    let side = ours.size()[0].div_ceil(480);
+    let means = |frame: &Frame| {
+        let ([width, height], mut means) = (frame.size(), Vec::new());
+        for (x, y) in
+            (0..width / side).flat_map(|x| (0..height / side).map(move |y| (x * side, y * side)))
+        {
+            let pixels = || (0..side * side).map(|at| frame.pixel(x + at % side, y + at / side));
+            means.extend(
+                [0, 1, 2].map(|lane| {
+                    pixels().map(|pixel| pixel[lane]).sum::<f32>() / (side * side) as f32
+                }),
+            );
+        }
+        means
+    };
+    let (own, other) = (means(ours), means(theirs));
     let is_close = |(a, b): (&f32, &f32)| a == b || (a - b).abs() <= 0.004 + 0.02 * b.abs();
-    let pairs = ours.pixels().iter().zip(theirs.pixels());
-    let share = pairs.filter(|(a, b)| !a.iter().zip(*b).all(is_close)).count() as f64
-        / ours.pixels().len() as f64;
-    ensure!(share < 0.01, "{name}: {:.1}% of the pixels differ", 100.0 * share);
+    let share =
+        own.iter().zip(&other).filter(|&pair| !is_close(pair)).count() as f64 / own.len() as f64;
+    ensure!(share < 0.01, "{name}: {:.1}% of the picture differs", 100.0 * share);
     ensure!(ours.pixels().iter().any(|pixel| pixel[3] > 0.0), "{name}: nothing was drawn");
     Ok(())
 }
@@ -85,7 +143,7 @@ pub fn check_same(name: &str, ours: &Frame, theirs: &Frame) -> anyhow::Result<()
 impl Fill {
     pub fn new(settings: &Settings) -> anyhow::Result<Fill> {
         let gpu = open_gpu()?;
-        println!("on {}:", gpu.name);
+        eprintln!("on {}:", gpu.name);
         let layout = gpu.layout(&[Gpu::UNIFORM]);
         let places = [
             [-1.0, 1.0, 2.0, 0.0],
@@ -99,7 +157,7 @@ impl Fill {
                 [&places[..], &strengths, &[[0.0, 0.0, 4.0, f32::from_bits(count)]]].concat();
             gpu.group(&layout, [gpu.buffer(&data, wgpu::BufferUsages::UNIFORM).as_entire_binding()])
         };
-        let (size, rounds, warm_up) = settings.scaled(([1920, 1080], 5, 150), ([48, 27], 1, 0));
+        let (size, rounds, warm_up) = settings.scaled(([1920, 1080], 3, 100), ([48, 27], 1, 0));
         Ok(Fill {
             lights: 4,
             target: gpu.target(FORMAT, size, 1)?,
@@ -111,17 +169,22 @@ impl Fill {
         })
     }
 
-    pub fn describe(&self, file: &str) -> anyhow::Result<PassDescriptor> {
-        Ok(PassDescriptor::new("fill", script(file)?)
+    /// The material pass, with a constant that no driver has seen, so that none has it in a cache.
+    pub fn cold_script() -> anyhow::Result<Script> {
+        script_with("material.wgsl", &format!("{}", 0.05 + 1e-5 * fastrand::f32()))
+    }
+
+    pub fn describe(&self, script: Script) -> PassDescriptor {
+        PassDescriptor::new("fill", script)
             .bind_group(0, &self.layout)
             .color_target(FORMAT)
-            .without_render_state())
+            .without_render_state()
     }
 
     /// An empty library, and the pass that shades its materials.
     pub fn library(&self, options: Options) -> anyhow::Result<(Library, Pass)> {
         let mut library = Library::new(&self.gpu.device, &self.gpu.queue, options);
-        let pass = library.add_pass(self.describe("material.wgsl")?)?;
+        let pass = library.add_pass(self.describe(script("material.wgsl")?))?;
         Ok((library, pass))
     }
 
@@ -166,9 +229,9 @@ impl Fill {
     pub fn compare(&self, name: &str, drawings: &[Drawing<'_>]) -> anyhow::Result<Vec<f64>> {
         self.submit(drawings[0]);
         let first = self.picture()?;
-        for drawing in &drawings[1..] {
+        for (index, drawing) in drawings.iter().enumerate().skip(1) {
             self.submit(drawing);
-            check_same(name, &self.picture()?, &first)?;
+            check_same(&format!("{name}, drawing {index}"), &self.picture()?, &first)?;
         }
         // An idle GPU lowers its clock.
         let start = std::time::Instant::now();

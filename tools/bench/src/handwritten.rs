@@ -58,8 +58,11 @@ pub fn run(settings: &Settings, figures: &mut Figures) -> anyhow::Result<()> {
         ("normal_map", noise_image(gpu, side, [108, 108, 215], 40)),
     ];
     let (layout, group) = bindings(gpu, maps.each_ref().map(|map| &map.1));
-    for (kind, surface) in KINDS {
+    for (has_specializations, (kind, surface)) in
+        [true, false].into_iter().flat_map(|flag| KINDS.map(|kind| (flag, kind)))
+    {
         let mut options = Options::default();
+        options.has_specializations = has_specializations;
         options.shader.features = vec![Feature::choice("kind", &KINDS.map(|entry| entry.0))];
         let (mut library, pass) = fill.library(options)?;
         maps.iter().try_for_each(|(name, view)| library.set_texture(name, Some(view)))?;
@@ -69,7 +72,7 @@ pub fn run(settings: &Settings, figures: &mut Figures) -> anyhow::Result<()> {
         let ours = fill::ready_batch(&mut library, material, pass)?;
 
         let pass = fill
-            .describe("handwritten.wgsl")?
+            .describe(fill::script("handwritten.wgsl")?)
             .feature("kind", kind)
             .bind_group(2, &layout)
             .without_materials();
@@ -82,7 +85,15 @@ pub fn run(settings: &Settings, figures: &mut Figures) -> anyhow::Result<()> {
                 fill::draw(&library, theirs, 0, pass);
             }],
         )?;
-        figures.compare(format!("GPU time, {kind}, beside hand-written"), "ms", times[0], times[1]);
+        figures.compare(
+            format!(
+                "GPU, {kind}{}, beside hand-written",
+                if has_specializations { "" } else { " on the general pipeline" }
+            ),
+            "ms",
+            times[0],
+            times[1],
+        );
     }
     Ok(())
 }

@@ -4,19 +4,20 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use matgraph::{Loader, Material};
+use rayon::prelude::*;
 
-pub fn files(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {
-    let (entries, loader) = (walkdir::WalkDir::new(folder).sort_by_file_name(), Loader::default());
-    let paths = entries
-        .into_iter()
-        .map(|entry| Ok(entry?.into_path()))
-        .collect::<anyhow::Result<Vec<_>>>()?;
-    Ok(paths.into_iter().filter(|path| loader.recognizes(path)).collect())
+pub fn files(folder: &Path) -> Vec<PathBuf> {
+    Loader::default().find(&[folder.to_owned()]).into_iter().map(|file| file.path).collect()
 }
 
 /// Those that load.
 pub fn materials(folder: &Path) -> anyhow::Result<Vec<Material>> {
-    Ok(files(folder)?.iter().flat_map(|path| Loader::default().load(path).materials).collect())
+    let all: Vec<Material> = files(folder)
+        .par_iter()
+        .flat_map_iter(|path| Loader::default().load(path).materials)
+        .collect();
+    anyhow::ensure!(!all.is_empty(), "`{}` has no material", folder.display());
+    Ok(all)
 }
 
 pub fn toml(name: &str, body: &str) -> anyhow::Result<Material> {
@@ -44,4 +45,15 @@ pub fn arithmetic(operations: usize, seed: u64) -> anyhow::Result<Material> {
         writeln!(body, "n{node} = '{expression}'")?;
     }
     toml("arithmetic", &format!("{body}[surface]\nbase_color = 'abs(n{})'", operations - 1))
+}
+
+/// One of some structures, each with a parameter `color`.
+pub fn tinted(structure: usize) -> anyhow::Result<Material> {
+    let pattern = format!("{}uv.x{}", "cos(".repeat(structure + 1), ")".repeat(structure + 1));
+    toml(
+        "tinted",
+        &format!(
+            "[parameters]\ncolor = '#ffffff'\n[surface]\nmodel = 'surface_unlit'\nemission_color = 'color * {pattern}'"
+        ),
+    )
 }

@@ -1,63 +1,76 @@
-//! The benchmarks. `docs/performance.md` has their method and their figures.
-
-mod figures;
-mod fill;
-mod handwritten;
-mod inputs;
-mod merging;
-mod streaming;
+//! Runs the benchmarks, and draws their chart.
 
 use std::path::PathBuf;
 
 use clap::{Parser, ValueEnum};
-
-use crate::figures::Figures;
+use matgraph_bench::figures::Figures;
+use matgraph_bench::*;
 
 /// Measures matgraph beside baselines that do the same work.
 #[derive(Parser)]
-pub struct Settings {
+struct Arguments {
     /// What to measure [default: everything]
     parts: Vec<Part>,
-    /// Materials to compile, merge and interpret, such as MaterialX's examples
-    #[arg(long, value_name = "DIR", default_value = "examples/materials")]
-    examples: PathBuf,
-    /// Run each benchmark once, at a size that only shows that it works
-    #[arg(long)]
-    tiny: bool,
-    /// Also write the figures to this JSON file
+    #[command(flatten)]
+    settings: Settings,
+    /// Put the figures into this JSON file, in place of those of the same names, and their chart beside it
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Part {
+    /// From MaterialX text to a shader
+    Compiling,
+    /// From files to the first frame
+    Startup,
+    /// CPU time with many objects
+    Frames,
     /// GPU time beside hand-written shaders
     Handwritten,
     /// GPU time of merged and interpreted materials
     Merging,
     /// Frames in which new graphs arrive
     Streaming,
+    /// Variants and packs
+    Shipping,
+    /// Time at ten times the size
+    Growth,
+    /// Memory of instances, and at ten times the size
+    Memory,
 }
 
-impl Settings {
-    /// A size or a count, in a full run or a tiny one.
-    fn scaled<T>(&self, full: T, tiny: T) -> T {
-        if self.tiny { tiny } else { full }
-    }
+/// Counting allocations slows them, so another program does it.
+fn memory(settings: &Settings, figures: &mut Figures) -> anyhow::Result<()> {
+    let found: Figures = serde_json::from_slice(&output_of(
+        sibling("memory")?.args(settings.tiny.then_some("--tiny")),
+    )?)?;
+    found.0.into_iter().for_each(|figure| figures.add(figure));
+    Ok(())
 }
 
 fn main() -> anyhow::Result<()> {
-    let (settings, mut figures) = (Settings::parse(), Figures::default());
-    for part in if settings.parts.is_empty() { Part::value_variants() } else { &settings.parts } {
+    let Arguments { parts, settings, json } = Arguments::parse();
+    let earlier = json.as_ref().filter(|path| path.exists()).map(std::fs::read).transpose()?;
+    let mut figures: Figures =
+        earlier.map(|bytes| serde_json::from_slice(&bytes)).transpose()?.unwrap_or_default();
+    for part in if parts.is_empty() { Part::value_variants() } else { &parts } {
         let run = match part {
+            Part::Compiling => compiling::run,
+            Part::Startup => startup::run,
+            Part::Frames => frames::run,
             Part::Handwritten => handwritten::run,
             Part::Merging => merging::run,
             Part::Streaming => streaming::run,
+            Part::Shipping => shipping::run,
+            Part::Growth => growth::run,
+            Part::Memory => memory,
         };
         run(&settings, &mut figures)?;
-    }
-    if let Some(path) = &settings.json {
-        std::fs::write(path, serde_json::to_string_pretty(&figures)?)?;
+        if let Some(path) = &json {
+            std::fs::write(path, serde_json::to_string_pretty(&figures)? + "\n")?;
+            std::fs::write(path.with_extension("svg"), chart::svg(&figures))?;
+        }
     }
     Ok(())
 }

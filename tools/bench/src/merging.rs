@@ -6,8 +6,16 @@ use crate::figures::Figures;
 use crate::fill::{self, Drawing, Fill};
 use crate::{Settings, inputs};
 
-const PLANS: [(&str, Option<usize>); 3] =
-    [("default plan", None), ("budget of 2", Some(2)), ("interpreted", Some(0))];
+/// A name, a budget, and whether pipelines are specialised.
+const PLANS: [(&str, Option<usize>, bool); 4] = [
+    ("default plan", None, true),
+    ("budget of 2", Some(2), true),
+    ("merged", None, false),
+    ("interpreted", Some(0), false),
+];
+/// Each plan, and what it is set beside: the material alone by default, or alone on a general pipeline.
+const COMPARED: [(usize, usize); 5] = [(0, 0), (1, 0), (2, 1), (3, 0), (3, 1)];
+const ALONE: [&str; 2] = ["alone", "alone, unspecialised"];
 
 /// The interpreter's figures for materials with these words in their names stand on their own.
 const SINGLED_OUT: [&str; 4] = ["marble", "brick", "chessboard", "arithmetic"];
@@ -22,10 +30,12 @@ impl Planned {
     fn new(
         fill: &Fill,
         materials: &[Material],
-        mut options: Options,
         budget: Option<usize>,
+        has_specializations: bool,
     ) -> anyhow::Result<Planned> {
-        options.shader_budget = budget;
+        let mut options = Options::default();
+        (options.shader_budget, options.has_specializations, options.has_supersets) =
+            (budget, has_specializations, materials.len() > 1);
         let (mut library, pass) = fill.library(options)?;
         let instances = materials
             .iter()
@@ -47,7 +57,7 @@ pub fn run(settings: &Settings, figures: &mut Figures) -> anyhow::Result<()> {
     let examples = materials.len();
     let mut plans = PLANS
         .iter()
-        .map(|plan| Planned::new(&fill, &materials, Options::default(), plan.1))
+        .map(|plan| Planned::new(&fill, &materials, plan.1, plan.2))
         .collect::<anyhow::Result<Vec<_>>>()?;
     // It comes later, so that it changes no plan for the examples.
     materials.push(inputs::arithmetic(40, 1)?);
@@ -55,14 +65,16 @@ pub fn run(settings: &Settings, figures: &mut Figures) -> anyhow::Result<()> {
         plan.instances.push(plan.library.add(&materials[examples])?.into());
     }
 
-    // By the count of lights, then by material: the time alone, then under each plan.
+    // By the count of lights, then by material: the times alone, then under each plan.
     let mut times = [(4, Vec::new()), (0, Vec::new())];
     for (index, material) in materials.iter().enumerate() {
-        let mut unmerged = Options::default();
-        unmerged.has_supersets = false;
-        let mut alone = Planned::new(&fill, &materials[index..=index], unmerged, None)?;
-        let batches = [alone.batch(0)]
+        let mut alone = [true, false]
             .into_iter()
+            .map(|flag| Planned::new(&fill, &materials[index..=index], None, flag))
+            .collect::<anyhow::Result<Vec<_>>>()?;
+        let batches = alone
+            .iter_mut()
+            .map(|own| own.batch(0))
             .chain(plans.iter_mut().map(|plan| plan.batch(index)))
             .collect::<anyhow::Result<Vec<_>>>()?;
         let drawings: Vec<_> = batches
@@ -83,25 +95,28 @@ pub fn run(settings: &Settings, figures: &mut Figures) -> anyhow::Result<()> {
         eprintln!("{:32} {:.2?}", material.name(), times.each_ref().map(|entry| &entry.1[index]));
     }
     for (lights, times) in &times {
-        let mut report = |index: usize, plan: usize, which: &str| {
-            let name = format!(
-                "GPU time, {}, {lights} lights, {which}{}",
-                PLANS[plan].0,
-                materials[index].name()
-            );
-            figures.compare(name, "ms", times[index][plan + 1], times[index][0]);
-        };
-        for plan in 0..PLANS.len() {
-            let ratio = |&index: &usize| times[index][plan + 1] / times[index][0];
-            (0..examples)
+        for (plan, alone) in COMPARED {
+            let ratio = |&index: &usize| times[index][ALONE.len() + plan] / times[index][alone];
+            let worst = (0..examples)
                 .max_by(|a, b| ratio(a).total_cmp(&ratio(b)))
-                .into_iter()
-                .for_each(|worst| report(worst, plan, "the worst: "));
-        }
-        for word in SINGLED_OUT {
-            let named =
-                materials.iter().position(|material| material.name().to_lowercase().contains(word));
-            named.into_iter().for_each(|index| report(index, PLANS.len() - 1, ""));
+                .map(|index| ("the worst", index));
+            let named = |word| {
+                Some((
+                    word,
+                    materials
+                        .iter()
+                        .position(|material| material.name().to_lowercase().contains(word))?,
+                ))
+            };
+            let singled_out =
+                SINGLED_OUT.into_iter().filter(|_| PLANS[plan].1 == Some(0)).filter_map(named);
+            for (which, index) in worst.into_iter().chain(singled_out) {
+                let name = format!(
+                    "GPU, {}, {lights} lights, {which}, beside {}",
+                    PLANS[plan].0, ALONE[alone]
+                );
+                figures.compare(name, "ms", times[index][ALONE.len() + plan], times[index][alone]);
+            }
         }
     }
     Ok(())

@@ -12,26 +12,26 @@ use crate::{Settings, inputs};
 const FRAME: Duration = Duration::from_millis(16);
 
 pub fn run(settings: &Settings, figures: &mut Figures) -> anyhow::Result<()> {
-    let (fill, count) = (Fill::new(settings)?, settings.scaled(200, 2));
-    // The driver has seen none of these, in this run or in an earlier one.
-    let graphs = || {
+    let (fill, count) = (Fill::new(settings)?, settings.scaled(200usize, 2));
+    // The driver has seen none of these. Every frame of the baseline stalls alike, so it has fewer.
+    let graphs = |count: usize| {
         (0..count)
             .map(|_| inputs::arithmetic(40, fastrand::u64(..)))
             .collect::<anyhow::Result<Vec<_>>>()
     };
     let [ours, baseline] = [
-        frames(&fill, &graphs()?, Building::OnWorkers)?,
-        frames(&fill, &graphs()?, Building::InTheFrame)?,
+        frames(&fill, &graphs(count)?, Building::OnWorkers)?,
+        frames(&fill, &graphs(count.div_ceil(10))?, Building::InTheFrame)?,
     ];
     let worst = |times: &[f64]| times.iter().copied().fold(0.0, f64::max);
     figures.compare(
-        "A new graph in each frame, the worst frame",
+        "A new graph each frame, the worst, beside building in it",
         "ms",
         worst(&ours),
         worst(&baseline),
     );
     figures.compare(
-        "A new graph in each frame, the median frame",
+        "A new graph each frame, the median, beside building in it",
         "ms",
         median(ours),
         median(baseline),

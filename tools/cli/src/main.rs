@@ -20,6 +20,10 @@ use crate::commands::{
 };
 use crate::output::Report;
 
+/// A short run spends a third of its time in the system's allocator and its page faults.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Checks, compiles and draws materials.
 #[derive(Parser)]
 #[command(name = "matgraph", version, after_help = AFTER_HELP)]

@@ -1,4 +1,4 @@
-//! `cargo xtask demo` and `cargo xtask test`. Each builds what it needs, and sees to an adapter.
+//! `cargo xtask demo`, `test` and `bench`. Each builds what it needs, and sees to an adapter.
 
 mod adapter;
 
@@ -9,13 +9,15 @@ type Outcome<T = ()> = Result<T, String>;
 
 const USAGE: &str = "\
 usage: cargo xtask demo          draw the example materials, then 10,000 instances of them
-       cargo xtask test [ARGS]   run every test; ARGS go to `cargo test`";
+       cargo xtask test [ARGS]   run every test; ARGS go to `cargo test`
+       cargo xtask bench [ARGS]  measure beside baselines; `--help` lists the ARGS";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let outcome = match arguments.split_first() {
         Some((task, [])) if task == "demo" => demo(),
         Some((task, rest)) if task == "test" => test(rest),
+        Some((task, rest)) if task == "bench" => bench(rest),
         _ => {
             eprintln!("{USAGE}");
             return ExitCode::from(2);
@@ -54,6 +56,20 @@ fn test(arguments: &[String]) -> Outcome {
         .iter()
         .try_for_each(|backend| adapter::ensure(&matgraph, backend))?;
     run(cargo().args(["test", "--workspace"]).args(arguments))
+}
+
+fn bench(arguments: &[String]) -> Outcome {
+    run(cargo().args([
+        "build",
+        "--release",
+        "--package",
+        "matgraph-cli",
+        "--package",
+        "matgraph-bench",
+    ]))?;
+    let programs = target_directory()?.join("release");
+    adapter::ensure(&programs.join("matgraph"), &adapter::ANY)?;
+    run(Command::new(programs.join("matgraph-bench")).args(arguments))
 }
 
 fn cargo() -> Command {

@@ -1,4 +1,4 @@
-// A curved surface that fills the target, and the lights on it.
+// A curved surface that fills the target, and the lights on it. The benchmark defines `AMBIENT`.
 
 struct Lights {
     places: array<vec4f, 4>,
@@ -8,8 +8,6 @@ struct Lights {
 }
 
 @group(0) @binding(0) var<uniform> lights: Lights;
-
-const AMBIENT = 0.05;
 
 struct Varyings {
     @builtin(position) clip: vec4f,

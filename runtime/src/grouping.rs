@@ -1,0 +1,128 @@
+//! Sorts a draw list by counting. Objects that share a batch, a mesh and a key are one group, so
+//! only the groups need comparing.
+
+use rustc_hash::FxHashMap;
+
+use crate::class::ClassKey;
+use crate::pool::slot;
+use crate::{Batch, Draw, Error, Instance, Library, Pass, Placement, SortOrder};
+
+#[derive(Default)]
+pub(crate) struct Groups {
+    groups: Vec<Group>,
+    known: FxHashMap<Identity, u32>,
+    /// By the slot of a class: what its last object had, which the next one most likely has too.
+    last: Vec<Option<Last>>,
+    /// Where each group started after the last arrangement.
+    starts: Vec<u32>,
+}
+
+/// A key, a batch and a mesh. A key may have too few bits to tell the other two apart.
+type Identity = (u64, Option<Batch>, u32);
+
+struct Group {
+    identity: Identity,
+    /// Its count of objects, and once it is arranged, the place of the next.
+    cursor: u32,
+}
+
+#[derive(Clone, Copy)]
+struct Last {
+    class: ClassKey,
+    pass: Pass,
+    placement: Placement,
+    ignores_distance: bool,
+    group: u32,
+}
+
+fn identity(batch: Option<Batch>, placement: Placement, order: &SortOrder) -> Identity {
+    (batch.map_or(0, |batch| order.key(batch, placement)), batch, placement.mesh)
+}
+
+impl Groups {
+    pub(crate) fn clear(&mut self) {
+        self.groups.clear();
+        self.known.clear();
+        self.last.clear();
+    }
+
+    /// Whether an object stays in its group at another placement.
+    pub(crate) fn fits(&self, group: u32, placement: Placement, order: &SortOrder) -> bool {
+        let own = self.groups[group as usize].identity;
+        identity(own.1, placement, order) == own
+    }
+
+    /// Counts an object, and gives its group.
+    #[inline]
+    pub(crate) fn join(
+        &mut self,
+        library: &mut Library,
+        (material, pass): (Instance, Pass),
+        placement: Placement,
+        order: &SortOrder,
+    ) -> Result<u32, Error> {
+        let class = library.class_of(material)?;
+        let is_alike = |last: &Last| {
+            (last.class, last.pass, last.placement.mesh, last.placement.layer)
+                == (class, pass, placement.mesh, placement.layer)
+                && (last.ignores_distance || last.placement.distance == placement.distance)
+        };
+        let group = match self.last.get(slot(class) as usize) {
+            Some(Some(last)) if is_alike(last) => last.group,
+            _ => self.find(
+                library.batch(material, pass)?,
+                Last { class, pass, placement, ignores_distance: false, group: 0 },
+                order,
+            ),
+        };
+        self.groups[group as usize].cursor += 1;
+        Ok(group)
+    }
+
+    fn find(&mut self, batch: Option<Batch>, object: Last, order: &SortOrder) -> u32 {
+        let (identity, at) =
+            (identity(batch, object.placement, order), slot(object.class) as usize);
+        let group = *self.known.entry(identity).or_insert_with(|| {
+            self.groups.push(Group { identity, cursor: 0 });
+            self.groups.len() as u32 - 1
+        });
+        self.last.resize(self.last.len().max(at + 1), None);
+        self.last[at] = Some(Last {
+            group,
+            ignores_distance: batch.is_none_or(|batch| order.ignores_distance(batch)),
+            ..object
+        });
+        group
+    }
+
+    /// Puts the groups in order, and gives their draws.
+    pub(crate) fn arrange(&mut self) -> Vec<Draw> {
+        let (mut groups, mut draws) =
+            (self.groups.iter_mut().collect::<Vec<_>>(), Vec::<Draw>::new());
+        groups.sort_unstable_by_key(|group| group.identity);
+        for group in groups {
+            let (_, Some(batch), mesh) = group.identity else { continue };
+            let start = draws.last().map_or(0, |draw| draw.instances.end);
+            let end = start + std::mem::replace(&mut group.cursor, start);
+            match draws.last_mut() {
+                Some(draw) if (draw.batch, draw.mesh) == (batch, mesh) => draw.instances.end = end,
+                _ => draws.push(Draw { batch, mesh, instances: start..end }),
+            }
+        }
+        draws
+    }
+
+    /// Just after an arrangement: whether any group starts elsewhere than after the one before.
+    pub(crate) fn have_moved(&mut self) -> bool {
+        let starts = self.groups.iter().map(|group| group.cursor).collect();
+        std::mem::replace(&mut self.starts, starts) != self.starts
+    }
+
+    /// Where the next object of a group goes, unless it is not drawn.
+    #[inline]
+    pub(crate) fn next_place(&mut self, group: u32) -> Option<usize> {
+        let group = &mut self.groups[group as usize];
+        group.cursor += 1;
+        group.identity.1.map(|_| group.cursor as usize - 1)
+    }
+}

@@ -1,0 +1,69 @@
+//! From MaterialX text to a complete forward shader, beside the peers.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use anyhow::Context;
+use matgraph::{Loader, MemoryResolver, Shader, compile_for};
+
+use crate::figures::{Figures, best_of, median};
+use crate::{Settings, inputs, output_of, sibling};
+
+#[derive(serde::Deserialize)]
+struct Peer {
+    median_ms: f64,
+    total_ms: f64,
+    failed: usize,
+}
+
+pub fn run(settings: &Settings, figures: &mut Figures) -> anyhow::Result<()> {
+    let (files, runs) = (inputs::files(&settings.examples), settings.scaled(20, 1));
+    let in_memory = files.iter().try_fold(MemoryResolver::default(), |all, path| {
+        std::fs::read(path).map(|bytes| all.with(path, bytes))
+    })?;
+    let (loader, pass, options) = (
+        Loader::new(Arc::new(in_memory)),
+        matgraph_render::forward_source(),
+        matgraph_render::shader_options(Default::default()),
+    );
+    let mut times = Vec::new();
+    for path in &files {
+        for name in loader.load(path).materials.iter().map(|material| material.name()) {
+            times.push(best_of(runs, || {
+                let compiled =
+                    compile_for(&loader.load_element(path, name).into_material()?, &options)?;
+                Ok(Shader::from(compiled.program().clone()).wgsl(Some(&pass), &options)?)
+            })?);
+        }
+    }
+    let (scratch, mut command) = (tempfile::tempdir()?, sibling("matgraph")?);
+    command
+        .args(["compile", "--pass=forward", "--jobs=1", "--no-validate", "-o"])
+        .arg(scratch.path())
+        .arg(&settings.examples);
+    let ours = [
+        ("Text to a shader, the median", median(times)),
+        ("The whole folder as a process", best_of(runs, || output_of(&mut command))?),
+    ];
+
+    let Some(peers) = &settings.peers else {
+        ours.into_iter().for_each(|(name, time)| figures.state(name, "ms", time));
+        return Ok(());
+    };
+    let mut words = peers.split_whitespace();
+    let mut command = std::process::Command::new(words.next().context("--peers is empty")?);
+    let peers: HashMap<String, Peer> =
+        serde_json::from_slice(&output_of(command.args(words).arg(&settings.examples))?)?;
+    peers.iter().for_each(|(name, peer)| {
+        eprintln!(
+            "{name}: median {} ms, total {} ms, {} failed",
+            peer.median_ms, peer.total_ms, peer.failed
+        )
+    });
+    let fastest = [|peer: &Peer| peer.median_ms, |peer: &Peer| peer.total_ms]
+        .map(|time| peers.values().map(time).fold(f64::INFINITY, f64::min));
+    ours.into_iter().zip(fastest).for_each(|((name, time), peer)| {
+        figures.compare(format!("{name}, beside the faster peer"), "ms", time, peer)
+    });
+    Ok(())
+}
