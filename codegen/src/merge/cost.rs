@@ -1,4 +1,4 @@
-//! What code costs a pixel, in scalar instructions. `docs/sharing.md` has the check on a GPU.
+//! What code costs a pixel, in scalar instructions. `docs/performance.md` has the check on a GPU.
 
 use super::shape::{Part, Shape, Term};
 

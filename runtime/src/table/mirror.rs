@@ -13,6 +13,9 @@ const JOINED_GAP: usize = 16;
 const MOST_WRITES: usize = 16;
 const LONG_RUN: usize = 1024;
 
+/// Half a megabyte, since a frame in which a buffer grows takes a millisecond longer.
+const FIRST_CAPACITY: usize = 1 << 15;
+
 pub(super) struct Mirror<T> {
     label: &'static str,
     format: wgpu::TextureFormat,
@@ -53,7 +56,7 @@ impl<T: bytemuck::Pod> Mirror<T> {
             _ => {
                 let limit = (limits.max_storage_buffer_binding_size.min(limits.max_buffer_size)
                     / CHUNK_BYTES) as usize;
-                (limit, buffer(device, label, WIDTH.min(limit)))
+                (limit, buffer(device, label, FIRST_CAPACITY.min(limit)))
             }
         };
         Mirror { label, format, chunks: Vec::new(), limit, changed: Vec::new(), store }

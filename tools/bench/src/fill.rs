@@ -224,15 +224,20 @@ impl Fill {
         Ok(self.gpu.read(self.target.texture())?)
     }
 
-    /// The median milliseconds of each drawing, which must all give one picture. They take turns, so
-    /// that a change of the GPU's clock reaches all alike.
-    pub fn compare(&self, name: &str, drawings: &[Drawing<'_>]) -> anyhow::Result<Vec<f64>> {
-        self.submit(drawings[0]);
-        let first = self.picture()?;
-        for (index, drawing) in drawings.iter().enumerate().skip(1) {
+    /// Fails unless all of the drawings give one picture.
+    pub fn check(&self, name: &str, drawings: &[Drawing<'_>]) -> anyhow::Result<()> {
+        let picture = |drawing: &Drawing<'_>| {
             self.submit(drawing);
-            check_same(&format!("{name}, drawing {index}"), &self.picture()?, &first)?;
-        }
+            self.picture()
+        };
+        let first = picture(&drawings[0])?;
+        (1..drawings.len()).try_for_each(|index| {
+            check_same(&format!("{name}, drawing {index}"), &picture(&drawings[index])?, &first)
+        })
+    }
+
+    /// The median milliseconds of each drawing. They take turns, so that a change of the GPU's clock reaches all alike.
+    pub fn time(&self, drawings: &[Drawing<'_>]) -> anyhow::Result<Vec<f64>> {
         // An idle GPU lowers its clock.
         let start = std::time::Instant::now();
         while start.elapsed() < self.warm_up {

@@ -78,13 +78,13 @@ pub fn run(settings: &Settings, figures: &mut Figures) -> anyhow::Result<()> {
             .without_materials();
         let pass = library.add_pass(pass)?;
         let theirs = library.plain_batch(pass)?.context("the baseline is not drawn")?;
-        let times = fill.compare(
-            kind,
-            &[&|pass| fill::draw(&library, ours, material.id(), pass), &|pass| {
+        let drawings: [fill::Drawing<'_>; 2] =
+            [&|pass| fill::draw(&library, ours, material.id(), pass), &|pass| {
                 pass.set_bind_group(2, &group, &[]);
                 fill::draw(&library, theirs, 0, pass);
-            }],
-        )?;
+            }];
+        fill.check(kind, &drawings)?;
+        let times = fill.time(&drawings)?;
         figures.compare(
             format!(
                 "GPU, {kind}{}, beside hand-written",

@@ -66,7 +66,7 @@ pub fn run(settings: &Settings, figures: &mut Figures) -> anyhow::Result<()> {
     }
 
     // By the count of lights, then by material: the times alone, then under each plan.
-    let mut times = [(4, Vec::new()), (0, Vec::new())];
+    let (mut times, mut differing) = ([(4, Vec::new()), (0, Vec::new())], Vec::new());
     for (index, material) in materials.iter().enumerate() {
         let mut alone = [true, false]
             .into_iter()
@@ -85,15 +85,17 @@ pub fn run(settings: &Settings, figures: &mut Figures) -> anyhow::Result<()> {
                 }
             })
             .collect();
+        let drawings: Vec<_> = drawings.iter().map(|drawing| drawing as Drawing<'_>).collect();
+        fill.lights = 4;
+        differing.extend(fill.check(material.name(), &drawings).err());
         for (lights, by_material) in &mut times {
             fill.lights = *lights;
-            by_material.push(fill.compare(
-                material.name(),
-                &drawings.iter().map(|drawing| drawing as Drawing<'_>).collect::<Vec<_>>(),
-            )?);
+            by_material.push(fill.time(&drawings)?);
         }
         eprintln!("{:32} {:.2?}", material.name(), times.each_ref().map(|entry| &entry.1[index]));
     }
+    differing.iter().for_each(|difference| eprintln!("{difference}"));
+    figures.state("Examples whose pictures differ between plans", "", differing.len() as f64);
     for (lights, times) in &times {
         for (plan, alone) in COMPARED {
             let ratio = |&index: &usize| times[index][ALONE.len() + plan] / times[index][alone];
