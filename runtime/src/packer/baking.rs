@@ -13,7 +13,7 @@ use crate::textures::picture::Picture;
 use crate::textures::read::{self, Opened};
 
 /// It rises whenever the same sources give other bytes.
-const REVISION: u8 = 1;
+const REVISION: u8 = 2;
 const LONGEST_STEM: usize = 40;
 
 /// How materials read an image.

@@ -1,6 +1,7 @@
 //! Picks a block compression for an image by trying each, from the smallest.
 
 use block_compression::encode::compress_rgba8;
+use block_compression::{BC7Settings, CompressionVariant};
 use matgraph_graph::Compression;
 use rayon::prelude::*;
 
@@ -47,10 +48,14 @@ pub(super) fn compressed(image: &Levels, wanted: Compression, channels: u8) -> O
 }
 
 fn level(image: &Levels, index: usize, encoding: Encoding, channels: u8) -> Vec<u8> {
-    let ([width, height], blocks) = (
-        image.size.map(|side| (side >> index).max(1) as usize),
-        encoding.blocks().expect("it is compressed"),
-    );
+    let [width, height] = image.size.map(|side| (side >> index).max(1) as usize);
+    let blocks = match encoding {
+        // The opaque modes may round alpha to 254, so they are for images whose alpha is not read.
+        Encoding::Bc7 if channels & 8 == 0 => {
+            CompressionVariant::BC7(BC7Settings::opaque_very_fast())
+        }
+        _ => encoding.blocks().expect("it is compressed"),
+    };
     let (texels, wide) = (image.levels[index].as_chunks::<4>().0, width.next_multiple_of(4));
     let strip = |row: usize| {
         // A level under four texels repeats its edge, and a channel that nobody reads takes no bits.

@@ -43,7 +43,7 @@ impl Encoding {
             Encoding::Bc4 => CompressionVariant::BC4,
             Encoding::Bc5 => CompressionVariant::BC5,
             Encoding::Bc6 => CompressionVariant::BC6H(BC6HSettings::basic()),
-            Encoding::Bc7 => CompressionVariant::BC7(BC7Settings::alpha_basic()),
+            Encoding::Bc7 => CompressionVariant::BC7(BC7Settings::alpha_fast()),
         })
     }
 
