@@ -33,20 +33,8 @@ fn main() -> ExitCode {
 }
 
 fn demo() -> Outcome {
-    run(cargo().args([
-        "build",
-        "--release",
-        "--package",
-        "matgraph-cli",
-        "--package",
-        "matgraph",
-        "--bins",
-        "--example",
-        "demo",
-    ]))?;
-    let target = target_directory()?;
-    adapter::ensure(&target.join("release/matgraph"), &adapter::ANY)?;
-    run(Command::new(target.join("release/examples/demo")).arg(target.join("demo")))
+    let programs = build_release(&["--package", "matgraph", "--bins", "--example", "demo"])?;
+    run(Command::new(programs.join("examples/demo")).arg(programs.with_file_name("demo")))
 }
 
 fn test(arguments: &[String]) -> Outcome {
@@ -59,17 +47,16 @@ fn test(arguments: &[String]) -> Outcome {
 }
 
 fn bench(arguments: &[String]) -> Outcome {
-    run(cargo().args([
-        "build",
-        "--release",
-        "--package",
-        "matgraph-cli",
-        "--package",
-        "matgraph-bench",
-    ]))?;
+    let programs = build_release(&["--package", "matgraph-bench"])?;
+    run(Command::new(programs.join("matgraph-bench")).args(arguments))
+}
+
+/// Builds `matgraph` too, which looks for an adapter, and returns the directory of the programs.
+fn build_release(selection: &[&str]) -> Outcome<PathBuf> {
+    run(cargo().args(["build", "--release", "--package", "matgraph-cli"]).args(selection))?;
     let programs = target_directory()?.join("release");
     adapter::ensure(&programs.join("matgraph"), &adapter::ANY)?;
-    run(Command::new(programs.join("matgraph-bench")).args(arguments))
+    Ok(programs)
 }
 
 fn cargo() -> Command {
