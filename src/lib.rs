@@ -24,8 +24,6 @@ pub use matgraph_codegen::{
     Program, ProgramKey, Shader, ShaderOptions, SurfaceValues, TableEntry, Tables, Tier, UvOrigin,
     VariantChecker, compile, compile_for, general_constants,
 };
-#[cfg(feature = "native")]
-pub use matgraph_graph::json_schema;
 #[cfg(feature = "materialx")]
 pub use matgraph_graph::to_materialx;
 pub use matgraph_graph::{
@@ -37,6 +35,8 @@ pub use matgraph_graph::{
     Stencil, StencilOperation, Terminal, Texture, Type, UvTransform, Value, ValueType, Wave, Wire,
     rust_bindings,
 };
+#[cfg(feature = "native")]
+pub use matgraph_graph::{Draft, json_schema};
 pub use matgraph_runtime::{
     Batch, Changes, Draw, DrawId, DrawList, Error, Evaluator, Executor, Instance, Library, Options,
     Param, Pass, PassDescriptor, Placement, Progress, Setting, SortField, SortOrder, Stats,

@@ -107,6 +107,11 @@ impl Feature {
         Feature { name: name.into(), values: Values::UpTo(most) }
     }
 
+    /// What passes and graphs call it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     pub(crate) fn choices(&self) -> &[SmolStr] {
         match &self.values {
             Values::Choices(choices) => choices,
@@ -114,8 +119,8 @@ impl Feature {
         }
     }
 
-    /// In the order of their numbers.
-    pub(crate) fn values(&self) -> Vec<Value> {
+    /// The values that it can have, from its first.
+    pub fn values(&self) -> Vec<Value> {
         match &self.values {
             Values::Flag => vec![false.into(), true.into()],
             Values::Choices(choices) => choices.iter().cloned().map(Value::String).collect(),

@@ -56,7 +56,18 @@ impl Graph {
         self.check().ok()?.type_of(self, input)
     }
 
+    /// The signature that each node takes. A node that has an error, or reads one that has, is left out.
+    pub fn signatures(&self) -> impl Iterator<Item = (NodeId, &Signature)> {
+        let checked = self.learn(Absent::AlreadyReported).0;
+        self.nodes().filter_map(move |(id, _)| Some((id, checked.signature(self, id)?)))
+    }
+
     pub(crate) fn check_with(&self, absent: Absent) -> Result<Checked, Diagnostics> {
+        let (checked, faults) = self.learn(absent);
+        if faults.is_empty() { Ok(checked) } else { Err(faults) }
+    }
+
+    fn learn(&self, absent: Absent) -> (Checked, Diagnostics) {
         let order = order(self);
         let signatures = vec![None; self.node_capacity()];
         let checked = Checked { order: Vec::new(), signatures, expanded_nodes: 0 };
@@ -66,11 +77,8 @@ impl Graph {
         order.nodes.iter().for_each(|&id| checker.check_node(id));
         checker.check_roots();
         checker.check_size();
-        if checker.faults.is_empty() {
-            return Ok(Checked { order: order.nodes, ..checker.checked });
-        }
         checker.faults.tidy();
-        Err(checker.faults)
+        (Checked { order: order.nodes, ..checker.checked }, checker.faults)
     }
 }
 

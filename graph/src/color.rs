@@ -188,7 +188,8 @@ impl ColorSpace {
         }
     }
 
-    pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+    /// Every name that [`from_name`](Self::from_name) knows.
+    pub fn names() -> impl Iterator<Item = &'static str> {
         NAMES.iter().map(|entry| entry.1[0])
     }
 }

@@ -363,6 +363,11 @@ impl Graph {
         self.terminals.iter().flatten().chain(self.outputs.values()).chain(self.paths.values())
     }
 
+    /// What feeds each terminal and named output, and where a file says so.
+    pub fn results(&self) -> impl Iterator<Item = (&Input, Option<&crate::Place>)> {
+        self.roots().map(|link| (&link.input, link.place.as_ref()))
+    }
+
     /// A copy whose surface shows a named output, unlit: its colour as emission, and its fourth
     /// channel, if it has one, as opacity.
     pub fn showing(&self, output: &str) -> Result<Graph, Diagnostic> {

@@ -65,7 +65,7 @@ pub use material::Material;
 #[cfg(feature = "materialx")]
 pub use materialx::to_materialx;
 #[cfg(feature = "native")]
-pub use native::json_schema;
+pub use native::{Draft, json_schema};
 pub use node::{Input, Link, Node, NodeId, ParameterId};
 pub use nodes::{NodeDef, Port, PortDefault, Signature};
 pub use packed::Pack;

@@ -200,6 +200,12 @@ impl Node {
         self.inputs().find(|entry| entry.0 == port).map(|entry| entry.1)
     }
 
+    /// Where a file says what feeds the port called `port`.
+    pub fn input_place(&self, port: &str) -> Option<&Place> {
+        let port = self.def.port_index(port)?;
+        self.links.iter().find(|entry| entry.0 == port)?.1.place.as_ref()
+    }
+
     /// The ports that do not have their default, by name.
     pub fn inputs(&self) -> impl Iterator<Item = (&str, &Input)> {
         self.links.iter().map(|(port, link)| (self.def.ports()[*port].name(), &link.input))

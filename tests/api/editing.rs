@@ -84,3 +84,19 @@ fn a_host_registers_a_format_by_its_extension() {
     });
     files().assert_bakes(&loader.load("wall.GREY").into_material().unwrap(), |_, _| [0.2]);
 }
+
+#[test]
+fn a_draft_keeps_what_is_sound_in_a_broken_file() {
+    let text = "format = 1\n[nodes]\ngood = 'uv * 2'\nbad = 'nonsense(uv)'\nafter = 'bad + 1'\n\
+                [outputs]\nout = 'after'\n[layout]\ngood = [0, 0]";
+    let draft = files().loader().draft("a.mat.toml", text);
+    assert_eq!(summary(&draft.document.diagnostics), [(Code::UnknownNode, 4)]);
+    let graph = draft.graph.unwrap();
+    let named = |name| graph.lookup(name).unwrap().node().unwrap();
+    let typed = |name| graph.signatures().find(|entry| entry.0 == named(name));
+    assert_eq!(typed("good").unwrap().1.outputs(), [matgraph::Type::Vector2]);
+    assert!(graph.node(named("bad")).is_none() && typed("after").is_none());
+    let factor = graph.node(named("good")).unwrap().input_place("in2").unwrap();
+    assert_eq!(&text[factor.range()], "2");
+    assert_eq!(&text[graph.results().next().unwrap().1.unwrap().range()], "'after'");
+}

@@ -95,6 +95,16 @@ impl PassSource {
         Ok(pass)
     }
 
+    /// Its code.
+    pub fn script(&self) -> &Script {
+        &self.script
+    }
+
+    /// Its shading path, among those of the options that it was made with.
+    pub fn path<'o>(&self, options: &'o ShaderOptions) -> Option<&'o str> {
+        options.paths.get(usize::from(self.path).checked_sub(1)?).map(String::as_str)
+    }
+
     /// Every variant of a pass: one for each combination of the host's features.
     pub fn all(
         script: &Script,

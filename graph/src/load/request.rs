@@ -15,6 +15,8 @@ pub struct Request<'a> {
     element: Option<&'a str>,
     /// The file that asked for this one.
     from: Option<&'a Request<'a>>,
+    #[cfg(feature = "native")]
+    pub(crate) draft: Option<std::sync::Mutex<crate::Draft>>,
 }
 
 impl<'a> Request<'a> {
@@ -25,7 +27,15 @@ impl<'a> Request<'a> {
         element: Option<&'a str>,
         from: Option<&'a Request<'a>>,
     ) -> Request<'a> {
-        Request { loader, path, bytes, element, from }
+        Request {
+            loader,
+            path,
+            bytes,
+            element,
+            from,
+            #[cfg(feature = "native")]
+            draft: None,
+        }
     }
 
     pub(crate) fn loader(&self) -> &Loader {

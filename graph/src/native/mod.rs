@@ -2,6 +2,7 @@
 
 mod animations;
 mod custom;
+mod draft;
 mod literal;
 mod parameters;
 mod print;
@@ -17,6 +18,7 @@ mod write;
 
 use std::path::Path;
 
+pub use self::draft::Draft;
 pub use self::schema::json_schema;
 use crate::tree::{Entry, Kind, Reader, Tree, json};
 use crate::{Diagnostic, Diagnostics, Document, Material, Request, Source};

@@ -19,9 +19,9 @@ pub(super) const SECTIONS: [(ParameterKind, &str); 5] = [
 ];
 
 #[rustfmt::skip]
-const GRAPH_KEYS: [&str; 19] = [
+const GRAPH_KEYS: [&str; 20] = [
     "parameters", "switches", "globals", "object", "features", "subgraphs", "custom", "shader", "nodes",
-    "surface", "paths", "vertex", "state", "outputs", "animations", "format", "name", "parent", "$schema",
+    "surface", "paths", "vertex", "state", "outputs", "animations", "format", "name", "parent", "$schema", "layout",
 ];
 
 impl Reader<'_> {
@@ -115,6 +115,7 @@ impl Reader<'_> {
         }
         let graph = wiring.graph;
         self.faults.extend(graph.check_with(Absent::AlreadyReported).err().unwrap_or_default());
+        self.request.add_to_draft(|draft| draft.graph = Some(graph.clone()));
         let mut material = graph.into();
         self.animate(&mut material, animations);
         material

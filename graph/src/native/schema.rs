@@ -70,6 +70,7 @@ fn root() -> Value {
         "features": table_of("parameter"),
         "custom": { "type": "object", "additionalProperties": { "type": "string" } },
         "shader": { "type": "string" },
+        "layout": { "type": "object", "description": "Where the editor draws each node." },
         "paths": { "type": "object", "additionalProperties": { "anyOf": [{ "type": "string" }, reference("surface")] } },
         "animations": table_of("animation"),
         "subgraphs": table_of("subgraph"),

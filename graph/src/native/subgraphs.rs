@@ -33,6 +33,12 @@ impl Reader<'_> {
             self.faults.push(fault.with_help("rename one of them").at(self.key_place(entry)));
         }
         entries.iter().for_each(|entry| self.visit(entry, &mut pending));
+        self.request.add_to_draft(|draft| {
+            let sound =
+                pending.done.iter().filter_map(|(op, def)| Some((op.to_string(), def.clone()?)));
+            draft.kinds = sound.collect();
+            draft.kinds.sort_by(|a, b| a.0.cmp(&b.0));
+        });
         pending.done
     }
 
@@ -73,6 +79,7 @@ impl Reader<'_> {
         wiring.read_nodes(nodes);
         wiring.read_outputs(outputs);
         let graph = wiring.graph;
+        self.request.add_to_draft(|draft| draft.subgraphs.push(graph.clone()));
 
         self.faults.extend(graph.check_with(Absent::AlreadyReported).err().unwrap_or_default());
         let has_errors = self.faults[earlier..].iter().any(|f| f.severity() == Severity::Error);

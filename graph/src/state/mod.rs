@@ -16,6 +16,9 @@ macro_rules! named {
         impl $ty {
             pub(crate) const NAMES: [($ty, &'static str); [$($name),*].len()] = [$(($ty::$variant, $name)),*];
 
+            /// Every variant, for a user interface to offer.
+            pub const ALL: &[$ty] = &[$($ty::$variant),*];
+
             /// The name that files use.
             pub fn name(self) -> &'static str {
                 Self::NAMES[self as usize].1
