@@ -21,16 +21,16 @@
 
 pub use matgraph_codegen::{
     Assignment, BoundImage, Compiled, Descriptor, Feature, Inputs, PassSource, Planner, Point,
-    Program, ProgramKey, Shader, ShaderOptions, SurfaceValues, TableEntry, Tables, Tier, UvOrigin,
-    VariantChecker, compile, compile_for, general_constants,
+    Program, ProgramKey, Shader, ShaderOptions, SurfaceValues, TableEntry, Tables, Target, Tier,
+    UvOrigin, VariantChecker, compile, compile_for, general_constants,
 };
 #[cfg(feature = "materialx")]
 pub use matgraph_graph::to_materialx;
 pub use matgraph_graph::{
     Animation, Blend, BlendFactor, BlendOperation, Code, Color, ColorSpace, Compare, Cull, Decode,
-    DepthBias, Diagnostic, Diagnostics, DirectoryResolver, Document, Format, Found, Geometry,
-    Graph, GraphBuilder, Input, Interpolation, Loader, Material, MemoryResolver, Node, NodeDef,
-    NodeId, Pack, Parameter, ParameterId, ParameterKind, Place, Port, PortDefault, Preset,
+    DepthBias, Diagnostic, Diagnostics, DirectoryResolver, Document, ExtraPass, Format, Found,
+    Geometry, Graph, GraphBuilder, Input, Interpolation, Loader, Material, MemoryResolver, Node,
+    NodeDef, NodeId, Pack, Parameter, ParameterId, ParameterKind, Place, Port, PortDefault, Preset,
     RenderState, Repeat, Request, Resolver, Rgba, Script, Semantic, Severity, Signature, Source,
     Stencil, StencilOperation, Terminal, Texture, Type, UvTransform, Value, ValueType, Wave, Wire,
     rust_bindings,
@@ -38,9 +38,9 @@ pub use matgraph_graph::{
 #[cfg(feature = "native")]
 pub use matgraph_graph::{Draft, json_schema};
 pub use matgraph_runtime::{
-    Batch, Changes, Draw, DrawId, DrawList, Error, Evaluator, Executor, Instance, Library, Options,
-    Param, Pass, PassDescriptor, Placement, Progress, Setting, SortField, SortOrder, Stats,
-    Template, Watcher, extend_device_descriptor,
+    Batch, Bins, Changes, Draw, DrawId, DrawList, Error, Evaluator, Executor, Instance, Library,
+    Options, Param, Pass, PassDescriptor, Placement, Progress, Setting, SortField, SortOrder,
+    Stats, Template, Watcher, extend_device_descriptor,
 };
 #[cfg(feature = "packer")]
 pub use matgraph_runtime::{PackReport, Packer, Project, ProjectLibrary, write_atomically};

@@ -83,7 +83,11 @@ pub(crate) fn lower_drawn(
 ) -> Result<LoweredGraph, Diagnostics> {
     let shown = match (graph.terminal(Terminal::Surface), graph.outputs().next()) {
         (Some(_), _) => None,
-        _ if graph.shader().is_some() => None,
+        _ if graph.shader().is_some()
+            || options.targets.iter().any(|own| graph.target() == Some(&own.name)) =>
+        {
+            None
+        }
         (None, Some((output, _))) => Some(graph.showing(output)?),
         (None, None) => {
             let error = Diagnostic::error(
@@ -94,7 +98,18 @@ pub(crate) fn lower_drawn(
         }
     };
     let drawn = shown.as_ref().unwrap_or(graph);
-    lower(drawn, &drawn.check()?, values, options, switches)
+    let mut lowered = lower(drawn, &drawn.check()?, values, options, switches)?;
+    if let Some(target) = graph.target().filter(|_| shown.is_some()) {
+        let message = format!(
+            "the host has no target `{target}`, so `{}` shows its first output",
+            graph.name()
+        );
+        let warning = Diagnostic::warning(Code::Approximated, message)
+            .with_help("declare it in `ShaderOptions::targets`");
+        let warning = warning.suggest(target, options.targets.iter().map(|own| own.name.as_str()));
+        lowered.warnings.push(warning.at(graph.place_of(Terminal::Target)));
+    }
+    Ok(lowered)
 }
 
 impl Compiled {

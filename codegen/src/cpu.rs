@@ -35,6 +35,14 @@ pub struct Point {
     pub screen_uv: [f32; 2],
     /// The distance in front of the camera.
     pub view_depth: f32,
+    /// From clip space to world space, by columns.
+    pub from_clip: [[f32; 4]; 4],
+    /// The place in the target, in pixels from the top left.
+    pub pixel: [f32; 2],
+    /// Towards the light for which the graph runs.
+    pub light_direction: [f32; 3],
+    /// That light's irradiance.
+    pub light_color: [f32; 3],
     /// In seconds.
     pub time: f32,
     /// The frame number.
@@ -54,6 +62,12 @@ impl Default for Point {
             camera_position: [0.0, 0.0, 1.0],
             screen_uv: [0.0; 2],
             view_depth: 0.0,
+            from_clip: std::array::from_fn(|column| {
+                std::array::from_fn(|row| f32::from(row == column))
+            }),
+            pixel: [0.0; 2],
+            light_direction: [0.0, 0.0, 1.0],
+            light_color: [0.0; 3],
             time: 0.0,
             frame: 0.0,
         }
@@ -84,8 +98,10 @@ impl SurfaceValues {
 pub struct Image {
     /// Its columns and rows of tiles.
     pub tiles: [u32; 2],
-    /// Samples all of it as the unit square, with v pointing up.
-    pub sample: Box<dyn Fn([f32; 2]) -> Lanes + Send + Sync>,
+    /// The texels of one tile.
+    pub size: [u32; 2],
+    /// Samples all of it as the unit square, with v pointing up, or as its dimension has it.
+    pub sample: Box<dyn Fn([f32; 3]) -> Lanes + Send + Sync>,
 }
 
 /// The segments of one instance, then that of the frame.
@@ -139,8 +155,7 @@ impl Machine {
         values: &[&Value],
         mut open: impl FnMut(&Sampling) -> Option<Image>,
     ) -> Result<Machine, Diagnostic> {
-        let (program, preshader) =
-            (compiled.program().specialized(&[], 0, |_| true), compiled.preshader());
+        let (program, preshader) = (compiled.program().without_pass(), compiled.preshader());
         if !program.functions.is_empty() {
             return Err(Diagnostic::error(
                 Code::Unsupported,
@@ -195,6 +210,7 @@ impl Machine {
         let read = |id: ValueId| values[id.index()][pixel];
         let operand = |index: usize| read(inst.operands()[index]);
         let uv = || [operand(1)[0], operand(1)[1]];
+        let image = || self.images[operand(0)[1] as usize].as_ref();
         let slot = |at: Location, width: usize| padded(data.read(at, width));
         let difference = |bit: usize| {
             let quad = values[inst.operands()[0].index()];
@@ -205,9 +221,15 @@ impl Machine {
             Op::Slot(at) => slot(at, inst.width()),
             Op::Source(at, ordinal) => [slot(at, 1)[0], ordinal as f32, 0.0, 0.0],
             Op::Sample | Op::SampleGradient => {
-                let ([word, ordinal, ..], uv) = (operand(0), uv());
-                let image = self.images[ordinal as usize].as_ref();
-                image.map_or([0.0; 4], |image| (image.sample)(sampling::within_tiles(word, uv)))
+                let [u, v] = sampling::within_tiles(operand(0)[0], uv());
+                image().map_or([0.0; 4], |image| (image.sample)([u, v, 0.0]))
+            }
+            Op::Fetch(_) => {
+                let [x, y, z, _] = operand(1);
+                image().map_or([0.0; 4], |image| (image.sample)([x, y, z]))
+            }
+            Op::Size => {
+                padded(&image().map_or([1.0; 2], |image| image.size.map(|side| side as f32)))
             }
             Op::OrDefault => {
                 operand(if sampling::gives_default(operand(0)[0], uv()) { 3 } else { 2 })
@@ -233,7 +255,8 @@ impl Machine {
             Op::Argument | Op::Call(_) | Op::Member(_) => {
                 unreachable!("hand-written code is refused")
             }
-            Op::When => unreachable!("the CPU runs no superset"),
+            Op::When => operand(if operand(0)[0] == 0.0 { 2 } else { 1 }),
+            Op::Neighbour { .. } => unreachable!("only a pass gives neighbours"),
             Op::Literal
             | Op::Parameter { .. }
             | Op::Global { .. }
@@ -264,7 +287,15 @@ impl Point {
             Varying::ToObject(row) => self.inverse_row(row.into()),
             Varying::ScreenUv => padded(&self.screen_uv),
             Varying::ViewDepth => scalar(self.view_depth),
-            Varying::Attribute(_) | Varying::Object(_) | Varying::Feature(_) | Varying::Path => {
+            Varying::FromClip(column) => self.from_clip[usize::from(column)],
+            Varying::Pixel => padded(&self.pixel),
+            Varying::LightDirection => padded(&self.light_direction),
+            Varying::LightColor => padded(&self.light_color),
+            Varying::Attribute(_)
+            | Varying::Object(_)
+            | Varying::Feature(_)
+            | Varying::Path
+            | Varying::ExtraPass => {
                 unreachable!("the CPU runs programs for a host that declares none")
             }
         }

@@ -37,8 +37,7 @@ impl Compiled {
     /// `values` has the value of each parameter.
     #[doc(hidden)]
     pub fn fits_gbuffer(&self, values: &[&Value]) -> bool {
-        let (program, data) =
-            (self.program().specialized(&[], 0, |_| true), Data::of(self, values));
+        let (program, data) = (self.program().without_pass(), Data::of(self, values));
         let constant = |field: Field| match program.insts[program.output(field).index()].op {
             Op::Slot(at) if at.segment != crate::layout::FRAME => {
                 Some(data.read(at, field.info().width))
@@ -49,6 +48,8 @@ impl Compiled {
             |field: Field| constant(field) == Some(&field.info().default[..field.info().width]);
         let is_grey = |color: &[f32]| color.iter().all(|&channel| channel == color[0]);
         program.shader().is_none()
+            && !program.moves_depth()
+            && self.graph.target().is_none()
             && DROPPED.into_iter().all(is_default)
             && constant(Field::DiffuseModel).is_some_and(|model| model != [BURLEY])
             && constant(Field::SpecularF0).is_some_and(is_grey)

@@ -89,7 +89,7 @@ impl Layout {
 }
 
 pub(crate) struct FieldLayout {
-    /// By field. Directions nearly always vary, and have no place.
+    /// By field. Directions nearly always vary, and have no place; nor do optional fields.
     pub(crate) locations: Vec<Option<Location>>,
     /// By segment, with the fields placed.
     packers: [Packer; SEGMENTS + 1],
@@ -100,7 +100,7 @@ pub(crate) static FIELDS: LazyLock<FieldLayout> = LazyLock::new(|| {
     packers[usize::from(FRAME)].place_chunks(1);
     let place = |field: &Field| {
         let (segment, width) = (field.info().segment, field.info().width);
-        (!field.is_direction())
+        (!field.is_direction() && !field.is_optional())
             .then(|| Location { segment, word: packers[usize::from(segment)].place(width) })
     };
     FieldLayout { locations: Field::ALL.iter().map(place).collect(), packers }

@@ -24,6 +24,10 @@ pub struct ShaderOptions {
     pub attributes: Vec<String>,
     /// The names by which graphs read `object0` to `object3` of `MgPoint`.
     pub object_values: Vec<String>,
+    /// What materials can fill in place of a surface.
+    pub targets: Vec<crate::Target>,
+    /// Whether the last frame's values are kept too, for `mg_previous_vertex`. That doubles the table.
+    pub has_history: bool,
 }
 
 /// A way to bind values and textures. All draw the same picture.
@@ -75,6 +79,8 @@ impl Default for ShaderOptions {
             paths,
             attributes,
             object_values,
+            targets: Vec::new(),
+            has_history: false,
         }
     }
 }
@@ -84,7 +90,10 @@ impl ShaderOptions {
     /// source has its own, which needs no branch.
     #[doc(hidden)]
     pub fn shares_bindings(&self, program: &crate::Program) -> bool {
-        self.tier == Tier::Bindless || program.passes_sources || program.sources() > self.textures
+        self.tier == Tier::Bindless
+            || program.passes_sources
+            || program.needs().layout() != 0
+            || program.sources() > self.textures
     }
 }
 

@@ -6,6 +6,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use crate::Needs;
 use crate::ir::{self, Inst, Op, ValueId};
 use crate::layout::{FRAME, SEGMENTS};
 use crate::patterns::Matcher;
@@ -26,6 +27,7 @@ pub struct Program {
     sources: u32,
     /// Whether hand-written code takes a source.
     pub(crate) passes_sources: bool,
+    needs: Needs,
     /// By their keys, but a whole shader is first.
     pub(crate) functions: Vec<Arc<Function>>,
 }
@@ -46,8 +48,23 @@ impl Program {
         outputs: Vec<ValueId>,
         chunks: [u32; SEGMENTS + 1],
         sources: u32,
+        functions: Vec<Arc<Function>>,
+    ) -> Program {
+        let needs = Needs::of_samples(&insts);
+        Program::bound_as(needs, insts, outputs, chunks, sources, functions)
+    }
+
+    fn bound_as(
+        mut needs: Needs,
+        insts: Vec<Inst>,
+        outputs: Vec<ValueId>,
+        chunks: [u32; SEGMENTS + 1],
+        sources: u32,
         mut functions: Vec<Arc<Function>>,
     ) -> Program {
+        if insts[outputs[Field::DepthOffset as usize].index()].op != Op::Constant([0; 4]) {
+            needs = needs.with(Needs::MOVES_DEPTH);
+        }
         functions.retain(|function| insts.iter().any(|inst| inst.op == Op::Call(function.key)));
         functions.sort_by_key(|function| (!function.is_shader, function.key));
         let passes_sources = functions
@@ -62,8 +79,9 @@ impl Program {
             inst.operands().iter().for_each(|id| push(id.0));
         }
         outputs.iter().for_each(|id| push(id.0));
+        bytes.push(needs.0);
         let key = ProgramKey::of(&bytes);
-        Program { key, insts, outputs, chunks, sources, passes_sources, functions }
+        Program { key, insts, outputs, chunks, sources, passes_sources, needs, functions }
     }
 
     /// A program that reads this one's rows and bindings with other code. It lays out no rows itself.
@@ -71,7 +89,8 @@ impl Program {
         let (insts, numbers) = ir::compact(insts, &ir::live(insts, outputs.iter().copied()));
         let has_sources = insts.iter().any(|inst| matches!(inst.op, Op::Source(..)));
         let outputs = outputs.iter().map(|id| numbers[id.index()]).collect();
-        let program = Program::new(
+        let program = Program::bound_as(
+            if has_sources { self.needs.of_bindings() } else { Needs::default() },
             insts,
             outputs,
             Default::default(),
@@ -98,7 +117,41 @@ impl Program {
             matcher.is_unit_tangent(id)
                 || matcher.tilt(id).is_some_and(|parts| parts.into_iter().all(is_slot))
         };
-        self.outputs.iter().all(|&id| is_slot(id) || is_own(id))
+        self.outputs.iter().all(|&id| is_slot(id) || is_own(id) || op(id) == Op::Constant([0; 4]))
+            && !self.is_special()
+    }
+
+    pub(crate) fn sets(&self, field: Field) -> bool {
+        self.insts[self.output(field).index()].op != Op::Constant([0; 4])
+    }
+
+    /// Whether it has something that no superset has.
+    pub(crate) fn is_special(&self) -> bool {
+        self.needs != Needs::default()
+            || self.sets(Field::VertexNormal)
+            || self.insts.iter().any(|inst| inst.op == Op::When)
+    }
+
+    /// Whether it has a depth offset, so that a pass which draws depth ahead must apply that too.
+    pub fn moves_depth(&self) -> bool {
+        self.needs.moves_depth()
+    }
+
+    #[doc(hidden)]
+    pub fn needs(&self) -> Needs {
+        self.needs
+    }
+
+    /// How far any vertex moves, given the floats of a row, unless that is worked out for each.
+    #[doc(hidden)]
+    pub fn fixed_reach<'r>(&self, row: impl Fn(crate::Location) -> &'r [f32]) -> Option<f32> {
+        let length = |field: Field| match self.insts[self.output(field).index()].op {
+            Op::Slot(at) if Some(at) == crate::layout::FIELDS.locations[field as usize] => {
+                Some(row(at)[..field.info().width].iter().map(|x| x * x).sum::<f32>().sqrt())
+            }
+            _ => None,
+        };
+        Some(length(Field::VertexOffset)? + length(Field::Displacement)?)
     }
 
     pub(crate) fn is_blank(&self) -> bool {
@@ -116,7 +169,10 @@ impl Program {
 
     /// How many times it samples an image.
     pub fn samples(&self) -> usize {
-        self.insts.iter().filter(|inst| matches!(inst.op, Op::Sample | Op::SampleGradient)).count()
+        self.insts
+            .iter()
+            .filter(|inst| matches!(inst.op, Op::Sample | Op::SampleGradient | Op::Fetch(_)))
+            .count()
     }
 
     /// By source: a bit for each channel of its image that the program may read.
@@ -138,8 +194,10 @@ impl Program {
                 lanes[operand.index()] |=
                     if (inst.op, at) == (Op::OrDefault, 2) { lanes[index] } else { wanted };
             }
-            if let (Op::Sample | Op::SampleGradient, Some(Op::Source(_, ordinal))) =
-                (inst.op, inst.operands().first().map(|id| self.insts[id.index()].op))
+            if let (
+                Op::Sample | Op::SampleGradient | Op::Fetch(_) | Op::Size,
+                Some(Op::Source(_, ordinal)),
+            ) = (inst.op, inst.operands().first().map(|id| self.insts[id.index()].op))
             {
                 channels[ordinal as usize] |= lanes[index];
             }

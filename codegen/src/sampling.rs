@@ -2,6 +2,8 @@
 
 use matgraph_graph::{ColorSpace, Decode, Primaries, Texture, Transfer};
 
+use crate::Dimension;
+
 /// What happens outside the unit square, in the order of the `image` node's choices.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs)]
@@ -20,6 +22,8 @@ pub struct SamplerState {
     pub address: [Address; 2],
     /// Whether the nearest texel is taken, without filtering.
     pub is_nearest: bool,
+    /// Whether it filters along the slant of a surface.
+    pub is_anisotropic: bool,
 }
 
 /// One use of an image by an instance.
@@ -29,6 +33,8 @@ pub struct Sampling {
     pub texture: Texture,
     /// How it is sampled.
     pub state: SamplerState,
+    /// What it is bound as.
+    pub dimension: Dimension,
     pub(crate) is_color: bool,
 }
 
@@ -40,15 +46,18 @@ const PRIMARIES_SHIFT: u32 = 6;
 const TILES_SHIFTS: [u32; 2] = [8, 12];
 
 impl Sampling {
-    /// `modes` are the two address modes and the filter, as the `image` node numbers them.
+    /// `modes` are the two address modes and the filter, as `texture.nodes` numbers them.
     pub(crate) fn new(texture: Texture, modes: [f32; 3], is_color: bool) -> Sampling {
         use Address::*;
         let address = |mode: f32| [Constant, Clamp, Repeat, Mirror][mode as usize % 4];
+        let (filter, dimension) =
+            (modes[2] as usize % 4, modes[2] as usize / 4 % Dimension::ALL.len());
         let state = SamplerState {
             address: [address(modes[0]), address(modes[1])],
-            is_nearest: modes[2] == 0.0,
+            is_nearest: filter == 0,
+            is_anisotropic: filter == 3,
         };
-        Sampling { texture, state, is_color }
+        Sampling { texture, state, dimension: Dimension::ALL[dimension], is_color }
     }
 
     fn color_space(&self) -> ColorSpace {

@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use crate::{PassSource, Program, ProgramKey};
+use crate::{Needs, PassSource, Program, ProgramKey};
 
 /// A program, several under a `switch` on the material, or the interpreter.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -11,20 +11,39 @@ pub struct Shader {
     key: ProgramKey,
     /// The first float of a template's frame values picks one. The interpreter has none.
     pub(crate) cases: Vec<Arc<Program>>,
+    needs: Needs,
 }
 
 impl Shader {
     pub(crate) fn new(cases: Vec<Arc<Program>>) -> Shader {
+        Shader::with_needs(cases, Needs::default())
+    }
+
+    /// `needs` count only for an interpreter. Any other shader has those of its cases.
+    pub(crate) fn with_needs(cases: Vec<Arc<Program>>, needs: Needs) -> Shader {
         let key = match &cases[..] {
+            [] => ProgramKey::of(&[needs.0]),
             [only] => only.key(),
             _ => ProgramKey::of(&cases.iter().flat_map(|case| case.key().0).collect::<Vec<u8>>()),
         };
-        Shader { key, cases }
+        let needs = cases.iter().map(|case| case.needs()).reduce(Needs::with).unwrap_or(needs);
+        Shader { key, cases, needs }
     }
 
-    /// The shader that runs any program from bytecode, but for hand-written code.
+    /// The shader that runs programs from bytecode, but for hand-written code. Those that read more
+    /// than 2D images, or move depth, have an interpreter that is like it.
     pub fn interpreter() -> Shader {
-        Shader::new(Vec::new())
+        Shader::interpreter_for(Needs::default())
+    }
+
+    #[doc(hidden)]
+    pub fn interpreter_for(needs: Needs) -> Shader {
+        Shader::with_needs(Vec::new(), needs)
+    }
+
+    #[doc(hidden)]
+    pub fn needs(&self) -> Needs {
+        self.needs
     }
 
     /// Whether this is the [interpreter](Shader::interpreter).
@@ -49,7 +68,7 @@ impl Shader {
         if cases.iter().all(|case| *case == cases[0]) {
             cases.truncate(1);
         }
-        Shader::new(cases)
+        Shader::with_needs(cases, self.needs)
     }
 
     #[doc(hidden)]

@@ -15,31 +15,35 @@ impl Program {
     pub fn for_pass(&self, pass: &PassSource, is_opaque: bool) -> Program {
         let calls = pass.calls;
         let has_coverage = calls.coverage && (calls.surface || !is_opaque);
-        self.specialized(&pass.features, pass.path, |field| match field.info().stage {
+        let cut = self.specialized(Some(pass), |field| match field.info().stage {
             Stage::Surface => calls.surface || has_coverage && field == Field::Opacity,
             Stage::Coverage => has_coverage,
             Stage::Vertex => calls.vertex,
-        })
+            Stage::Depth => calls.depth,
+        });
+        if calls.gradients { cut.with_neighbours() } else { cut }
     }
 
-    /// `features` has a number for each of the host's, and `path` counts from 1.
-    pub(crate) fn specialized(
-        &self,
-        features: &[u8],
-        path: u8,
-        is_kept: impl Fn(Field) -> bool,
-    ) -> Program {
-        let is_wanted = |index: usize| Field::ALL.get(index).is_none_or(|&field| is_kept(field));
+    /// The whole program, with every feature at its first value.
+    pub(crate) fn without_pass(&self) -> Program {
+        self.specialized(None, |_| true)
+    }
+
+    fn specialized(&self, pass: Option<&PassSource>, is_kept: impl Fn(Field) -> bool) -> Program {
+        // A zero that is copied would keep its place in the list, which differs between programs.
+        let is_set = |field: Field| !field.is_optional() || self.sets(field);
+        let is_wanted = |index: usize| {
+            Field::ALL.get(index).is_none_or(|&field| is_kept(field) && is_set(field))
+        };
         let wanted = self.outputs.iter().enumerate().filter(|entry| is_wanted(entry.0));
         let is_live = live(&self.insts, wanted.map(|entry| *entry.1));
         let mut ir = Ir::with_capacity(self.insts.len());
         let mut ids = vec![ValueId::default(); self.insts.len()];
         for (index, inst) in self.insts.iter().enumerate().filter(|entry| is_live[entry.0]) {
             ids[index] = match inst.op {
-                Op::Varying(Varying::Feature(at)) => {
-                    ir.number(features.get(usize::from(at)).map_or(0.0, |&n| n.into()))
+                Op::Varying(input) if let Some(number) = PassSource::settles(pass, input) => {
+                    ir.number(number.into())
                 }
-                Op::Varying(Varying::Path) => ir.number(path.into()),
                 _ => ir.copy(inst, &ids),
             };
         }
@@ -49,6 +53,45 @@ impl Program {
         };
         let outputs: Vec<ValueId> = self.outputs.iter().enumerate().map(output).collect();
         self.with_code(ir.insts(), &outputs)
+    }
+
+    /// The program that takes no derivatives of its own. It works out what it would differentiate at
+    /// the two points beside its own too.
+    fn with_neighbours(&self) -> Program {
+        const POINTS: usize = 3;
+        let mut ir = Ir::with_capacity(self.insts.len());
+        // The values here, to the right and below. The last are the vertex stage's, which stay as they are.
+        let mut ids: [Vec<ValueId>; POINTS + 1] = Default::default();
+        for inst in &self.insts {
+            let change = |ir: &mut Ir, at: usize, point: usize| {
+                let operand = inst.operands()[at].index();
+                ir.math(Math::Subtract, &[ids[point][operand], ids[0][operand]])
+            };
+            let copies: [ValueId; POINTS + 1] = std::array::from_fn(|point| match inst.op {
+                _ if point == POINTS => ir.copy(inst, &ids[point]),
+                Op::Varying(input) if point > 0 && input.is_interpolated() => {
+                    ir.add(Op::Neighbour { input, is_below: point == 2 }, inst.width(), &[])
+                }
+                Op::DerivativeX => change(&mut ir, 0, 1),
+                Op::DerivativeY => change(&mut ir, 0, 2),
+                Op::Sample => {
+                    let [source, uv] = [0, 1].map(|at| ids[point][inst.operands()[at].index()]);
+                    let [right, down] = [1, 2].map(|point| change(&mut ir, 1, point));
+                    ir.add(Op::SampleGradient, 4, &[source, uv, right, down])
+                }
+                _ => ir.copy(inst, &ids[point]),
+            });
+            ids.iter_mut().zip(copies).for_each(|(ids, copy)| ids.push(copy));
+        }
+        let is_vertex = |index: usize| {
+            Field::ALL.get(index).is_some_and(|field| field.info().stage == Stage::Vertex)
+        };
+        let outputs = self
+            .outputs
+            .iter()
+            .enumerate()
+            .map(|(index, id)| ids[if is_vertex(index) { POINTS } else { 0 }][id.index()]);
+        self.with_code(ir.insts(), &outputs.collect::<Vec<_>>())
     }
 
     /// The program for rows that have these numbers in some slots.
@@ -88,6 +131,7 @@ impl Program {
             (Field::Tangent | Field::CoatTangent, _) => {
                 Some(ir.varying(Varying::Tangent)).map(|tangent| ir.fit(tangent, 3))
             }
+            (field, _) if field.is_optional() => None,
             (_, inst) => matches!(inst.op, Op::Slot(_)).then(|| ir.copy(&inst, &[])),
         })
     }

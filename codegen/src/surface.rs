@@ -12,6 +12,7 @@ pub(crate) enum Stage {
     /// `mg_coverage` reads it, and the opacity.
     Coverage,
     Vertex,
+    Depth,
 }
 
 /// One of the functions that a host calls.
@@ -20,14 +21,16 @@ pub(crate) enum Entry {
     Vertex,
     Coverage,
     Surface,
+    Depth,
 }
 
 impl Entry {
-    pub(crate) const ALL: [Entry; 3] = [Entry::Vertex, Entry::Coverage, Entry::Surface];
+    pub(crate) const ALL: [Entry; 4] =
+        [Entry::Vertex, Entry::Coverage, Entry::Surface, Entry::Depth];
 
     /// The fields that it needs.
     pub(crate) fn fields(self) -> impl Iterator<Item = Field> {
-        let stage = [Stage::Vertex, Stage::Coverage, Stage::Surface][self as usize];
+        let stage = [Stage::Vertex, Stage::Coverage, Stage::Surface, Stage::Depth][self as usize];
         Field::ALL.iter().copied().filter(move |&field| {
             field.info().stage == stage || (self, field) == (Entry::Coverage, Field::Opacity)
         })
@@ -216,6 +219,12 @@ fields! {
         VertexOffset vertex_offset: vec3 = 0;
         /// How far it moves along its normal, besides.
         Displacement displacement: float = 0;
+        /// What replaces the vertex's normal, unless it is zero.
+        VertexNormal vertex_normal: vec3 = 0;
+    }
+    LAYERS Depth {
+        /// How far the pixel is behind the mesh, along the view.
+        DepthOffset depth_offset: float = 0;
     }
 }
 
@@ -228,6 +237,11 @@ impl Field {
 
     pub(crate) fn is_direction(self) -> bool {
         matches!(self, Field::Normal | Field::CoatNormal | Field::Tangent | Field::CoatTangent)
+    }
+
+    /// It has no slot of its own, and is the constant zero in the programs that do not set it.
+    pub(crate) fn is_optional(self) -> bool {
+        matches!(self, Field::VertexNormal | Field::DepthOffset)
     }
 
     pub(crate) fn from_name(name: &str) -> Option<Field> {

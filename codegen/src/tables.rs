@@ -38,7 +38,9 @@ pub struct TableEntry {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct BoundImage {
-    /// The `N` of `mg_texture_N` and `mg_sampler_N`.
+    /// `texture` for a 2D one, or `array`, `cube`, `volume` or `depth`.
+    pub kind: &'static str,
+    /// The `N` of `mg_texture_N` and `mg_sampler_N`, or of `mg_cube_N` and `mg_cube_sampler_N` and the like.
     pub pair: u32,
     /// The image.
     pub texture: Texture,
@@ -48,6 +50,8 @@ pub struct BoundImage {
     pub address: [&'static str; 2],
     /// Whether it takes the nearest texel.
     pub is_nearest: bool,
+    /// Whether its sampler is anisotropic.
+    pub is_anisotropic: bool,
 }
 
 impl Tables {
@@ -103,6 +107,8 @@ impl Tables {
                 Address::Mirror => "mirror",
             });
             let mut image = BoundImage {
+                kind: sampling.dimension.name(),
+                is_anisotropic: sampling.state.is_anisotropic,
                 pair: ordinal,
                 texture: sampling.texture.clone(),
                 is_decoded: sampling.is_decoded_first(),
@@ -110,10 +116,11 @@ impl Tables {
                 is_nearest: sampling.state.is_nearest,
             };
             if self.options.shares_bindings(program) {
-                image.pair = images
-                    .iter()
+                let mut alike = images.iter().filter(|known| known.kind == image.kind);
+                let count = alike.clone().count();
+                image.pair = alike
                     .position(|known| *known == BoundImage { pair: known.pair, ..image.clone() })
-                    .unwrap_or(images.len()) as u32;
+                    .unwrap_or(count) as u32;
             }
             write(at, &[sampling.word(is_there.then_some([1; 2])), image.pair as f32]);
             images.extend((is_there && !images.contains(&image)).then_some(image));

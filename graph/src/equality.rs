@@ -31,7 +31,8 @@ struct Numbering {
 #[derive(PartialEq)]
 struct Summary {
     nodes: Vec<Option<usize>>,
-    terminals: [Option<InputKey>; Terminal::ALL.len()],
+    /// The graph's own, then those of each extra pass.
+    terminals: Vec<[Option<InputKey>; Terminal::ALL.len()]>,
     outputs: Vec<(String, InputKey)>,
     paths: Vec<(String, InputKey)>,
 }
@@ -74,7 +75,11 @@ impl Numbering {
     fn summarize(&mut self, graph: &Graph) -> Summary {
         let mut numbers = self.number_nodes(graph);
         let key = |numbers: &[Option<usize>], input: &Input| input_key(graph, numbers, input);
-        let terminals = Terminal::ALL.map(|t| graph.terminal(t).map(|input| key(&numbers, input)));
+        let extra = graph.extra_passes().iter().map(|pass| &pass.terminals);
+        let terminals = std::iter::once(&graph.terminals)
+            .chain(extra)
+            .map(|own| Terminal::ALL.map(|t| own.get(t).map(|input| key(&numbers, input))))
+            .collect();
         let outputs = graph.outputs().map(|(name, input)| (name.to_owned(), key(&numbers, input)));
         let outputs = outputs.collect();
         let paths = graph
@@ -113,6 +118,10 @@ impl Numbering {
             _ => false,
         };
         (a.state(), a.shader()) == (b.state(), b.shader())
+            && a.extra_passes()
+                .iter()
+                .map(|pass| (pass.name(), pass.state()))
+                .eq(b.extra_passes().iter().map(|pass| (pass.name(), pass.state())))
             && a.skipped_passes().eq(b.skipped_passes())
             && a.parameters().len() == b.parameters().len()
             && a.parameters().iter().all(same_parameter)

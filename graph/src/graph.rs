@@ -9,6 +9,7 @@ use rustc_hash::FxBuildHasher;
 use smol_str::SmolStr;
 
 use crate::node::Link;
+use crate::terminal::{ExtraPass, Terminal, Terminals};
 use crate::{
     Code, Diagnostic, Input, Node, NodeId, Parameter, ParameterId, RenderState, Script, Type, Value,
 };
@@ -22,7 +23,8 @@ pub struct Graph {
     parameters: Vec<Parameter>,
     nodes: Vec<Option<Node>>,
     names: IndexMap<SmolStr, Named, FxBuildHasher>,
-    terminals: [Option<Link>; Terminal::ALL.len()],
+    pub(crate) terminals: Terminals,
+    passes: Vec<ExtraPass>,
     outputs: IndexMap<SmolStr, Link, FxBuildHasher>,
     /// The surfaces that stand in on some of the host's shading paths.
     paths: IndexMap<SmolStr, Link, FxBuildHasher>,
@@ -35,39 +37,6 @@ pub struct Graph {
 enum Named {
     Node(NodeId),
     Parameter(ParameterId),
-}
-
-/// What a renderer reads from a graph.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Terminal {
-    /// The result of a shading model.
-    Surface,
-    /// How far each vertex moves, in world space.
-    VertexOffset,
-    /// The opacity below which a masked material is cut away. It is 0.5 by default.
-    AlphaCutoff,
-}
-
-impl Terminal {
-    pub(crate) const ALL: [Terminal; 3] = [Self::Surface, Self::VertexOffset, Self::AlphaCutoff];
-
-    /// The type that it takes.
-    pub fn ty(self) -> Type {
-        match self {
-            Terminal::Surface => Type::Surface,
-            Terminal::VertexOffset => Type::Vector3,
-            Terminal::AlphaCutoff => Type::Float,
-        }
-    }
-
-    pub(crate) fn describe(self) -> &'static str {
-        match self {
-            Terminal::Surface => "the surface",
-            Terminal::VertexOffset => "the vertex offset",
-            Terminal::AlphaCutoff => "the alpha cutoff",
-        }
-    }
 }
 
 impl Graph {
@@ -253,7 +222,8 @@ impl Graph {
         for other in self.nodes.iter_mut().flatten() {
             other.links.retain(|(_, link)| stays(link));
         }
-        for terminal in &mut self.terminals {
+        let extra = self.passes.iter_mut().flat_map(|pass| &mut pass.terminals.0);
+        for terminal in self.terminals.0.iter_mut().chain(extra) {
             terminal.take_if(|link| !stays(link));
         }
         self.outputs.retain(|_, link| stays(link));
@@ -326,22 +296,65 @@ impl Graph {
         self.link_terminal(terminal, Link { input: input.into(), place: None });
     }
 
-    pub(crate) fn link_terminal(&mut self, terminal: Terminal, mut link: Link) {
-        if let Input::Value(value) = &mut link.input
-            && let Some(settled) = value.convert(terminal.ty())
-        {
-            *value = settled;
-        }
-        self.terminals[terminal as usize] = Some(link);
+    pub(crate) fn link_terminal(&mut self, terminal: Terminal, link: Link) {
+        self.terminals.link(terminal, link);
     }
 
     /// What feeds a terminal.
     pub fn terminal(&self, terminal: Terminal) -> Option<&Input> {
-        self.terminal_link(terminal).map(|link| &link.input)
+        self.terminals.get(terminal)
     }
 
-    pub(crate) fn terminal_link(&self, terminal: Terminal) -> Option<&Link> {
-        self.terminals[terminal as usize].as_ref()
+    /// Where a file feeds a terminal.
+    #[doc(hidden)]
+    pub fn place_of(&self, terminal: Terminal) -> Option<crate::Place> {
+        self.terminals.0[terminal as usize].as_ref()?.place.clone()
+    }
+
+    /// The named outputs, with where a file has each.
+    #[doc(hidden)]
+    pub fn output_links(&self) -> impl Iterator<Item = (&str, &Link)> {
+        self.outputs.iter().map(|(name, link)| (name.as_str(), link))
+    }
+
+    /// Those of the graph, of its extra passes and of its paths.
+    pub(crate) fn terminal_links(&self) -> impl Iterator<Item = (Terminal, &Link)> {
+        let extra = self.passes.iter().flat_map(|pass| pass.terminals.links());
+        let paths = self.paths.values().map(|link| (Terminal::Surface, link));
+        self.terminals.links().chain(extra).chain(paths)
+    }
+
+    /// The name of the host's target that it fills, unless it gives a surface.
+    pub fn target(&self) -> Option<&str> {
+        match self.terminal(Terminal::Target)? {
+            Input::Value(Value::String(name)) => Some(name),
+            _ => None,
+        }
+    }
+
+    /// The extra pass of this name, which is added if it is new.
+    pub fn extra_pass_mut(&mut self, name: &str) -> &mut ExtraPass {
+        let at = self.passes.iter().position(|pass| pass.name == name).unwrap_or_else(|| {
+            let (terminals, state) = Default::default();
+            self.passes.push(ExtraPass { name: name.into(), terminals, state });
+            self.passes.len() - 1
+        });
+        &mut self.passes[at]
+    }
+
+    /// The further drawings that the material brings.
+    pub fn extra_passes(&self) -> &[ExtraPass] {
+        &self.passes
+    }
+
+    /// If it is a loop: each input that changes from round to round, and its next value.
+    #[doc(hidden)]
+    pub fn carried(&self) -> impl Iterator<Item = (ParameterId, &Link)> {
+        let outputs = self.outputs.iter().filter(|_| self.terminal(Terminal::Repeat).is_some());
+        outputs.filter_map(|(name, link)| match self.names.get(name)? {
+            Named::Parameter(id) => Some((*id, link)),
+            Named::Node(_) => None,
+        })
     }
 
     /// Adds or replaces a named output: something to bake, or a result of a subgraph.
@@ -360,7 +373,7 @@ impl Graph {
 
     /// The terminals and the named outputs.
     pub(crate) fn roots(&self) -> impl Iterator<Item = &Link> {
-        self.terminals.iter().flatten().chain(self.outputs.values()).chain(self.paths.values())
+        self.terminal_links().map(|entry| entry.1).chain(self.outputs.values())
     }
 
     /// What feeds each terminal and named output, and where a file says so.
@@ -379,6 +392,7 @@ impl Graph {
         };
         let mut graph = Graph {
             terminals: Default::default(),
+            passes: Vec::new(),
             paths: Default::default(),
             shader: None,
             ..self.clone()

@@ -41,6 +41,7 @@ pub mod script;
 mod source;
 mod state;
 mod suggest;
+mod terminal;
 mod texture;
 #[cfg(any(feature = "native", feature = "gltf"))]
 mod tree;
@@ -57,7 +58,7 @@ pub use color::{Color, ColorSpace, Primaries, Rgba, Transfer};
 pub use composite::{Composite, Compression};
 pub use diagnostic::{Code, Diagnostic, Diagnostics, Severity};
 pub use geometry::Geometry;
-pub use graph::{Graph, Terminal};
+pub use graph::Graph;
 pub use load::{
     DirectoryResolver, Document, Format, Found, Loader, MemoryResolver, Request, Resolver,
 };
@@ -76,6 +77,7 @@ pub use state::{
     Blend, BlendFactor, BlendOperation, Compare, Cull, DepthBias, Preset, RenderState, Stencil,
     StencilOperation,
 };
+pub use terminal::{ExtraPass, Terminal};
 pub use texture::{Decode, Texture, tiles};
 pub use types::{Shape, Type};
 pub use value::{UvTransform, Value, ValueType};

@@ -14,3 +14,9 @@ pub const ARRAY_LENGTH: usize = 4096;
 
 /// The most bytes that an image may decode to: 16,384 texels a side, at four bytes each.
 pub const IMAGE_BYTES: u64 = 1 << 30;
+
+/// Rounds of one loop.
+pub const ROUNDS: usize = 256;
+
+/// Extra passes of one material.
+pub const EXTRA_PASSES: usize = 16;

@@ -1,15 +1,16 @@
-//! The material bind group: one layout, and one group for each distinct set of textures.
+//! The material bind group: one group for each distinct set of textures.
 //!
 //! On the bindless tier a group has every image but the host's. Those may be render targets, so a
 //! group has only the ones that its materials read.
 
-use std::num::NonZero;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use matgraph_codegen::{Address, Program, SamplerState, Tier};
-use wgpu::{BindingResource, BindingType};
+use matgraph_codegen::{
+    Address, Dimension, FIRST_SPECIAL_BINDING, HISTORY_BINDING, Needs, Program, SamplerState, Tier,
+};
+use wgpu::BindingResource;
 
-use crate::checked::checked;
+use crate::layouts::Layouts;
 use crate::pool::{Pool, slot};
 use crate::table::Table;
 use crate::textures::{ImageKey, Textures};
@@ -25,54 +26,43 @@ pub(crate) type Pair = Option<(ImageKey, u8)>;
 const ADDRESS_MODES: [wgpu::AddressMode; 3] =
     [wgpu::AddressMode::Repeat, wgpu::AddressMode::ClampToEdge, wgpu::AddressMode::MirrorRepeat];
 /// One for each two address modes and a filter.
-pub(crate) const SAMPLERS: u32 = 18;
+pub(crate) const SAMPLERS: u32 = 27;
 /// A bindless binding has its sampler in so many low bits.
 const SAMPLER_BITS: u32 = 5;
 
-const FILTERED: BindingType = texture_type(wgpu::TextureSampleType::Float { filterable: true });
-
 /// Where the sources of one material are bound.
 pub(crate) struct Arrangement {
-    /// What tells its group from others.
-    pub(crate) pairs: Vec<Pair>,
+    pub(crate) contents: Contents,
     /// By source.
     pub(crate) bindings: Vec<u32>,
+    /// A dimension that has too few bindings, and the count of its images.
+    excess: Option<(Dimension, usize)>,
+}
+
+/// What tells a group from others.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Contents {
+    needs: Needs,
+    flat: Vec<Pair>,
+    /// As [`Needs::special_slots`].
+    special: Vec<Pair>,
 }
 
 pub(crate) struct Bindings {
     device: wgpu::Device,
     options: Options,
-    pub(crate) layout: wgpu::BindGroupLayout,
-    /// Of one texture, to try the host's views on.
-    probe: wgpu::BindGroupLayout,
+    pub(crate) layouts: Arc<Layouts>,
     samplers: Vec<wgpu::Sampler>,
     /// A group is made when it is first bound.
-    pub(crate) groups: Pool<GroupKey, Vec<Pair>, OnceLock<wgpu::BindGroup>>,
+    pub(crate) groups: Pool<GroupKey, Contents, OnceLock<wgpu::BindGroup>>,
 }
 
 impl Bindings {
     pub(crate) fn new(device: &wgpu::Device, options: &Options) -> Bindings {
-        let sampler_type = BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
-        let ty = wgpu::BufferBindingType::Storage { read_only: true };
-        let tables = match options.shader.tier {
-            Tier::Downlevel => [
-                wgpu::TextureSampleType::Uint,
-                wgpu::TextureSampleType::Float { filterable: false },
-            ]
-            .map(texture_type),
-            _ => [BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None }; 2],
-        };
-        let images = match options.shader.tier {
-            Tier::Bindless => {
-                vec![(FILTERED, options.bindless_images + 1), (sampler_type, SAMPLERS)]
-            }
-            _ => [(FILTERED, 0), (sampler_type, 0)].repeat(options.shader.textures as usize),
-        };
         Bindings {
             device: device.clone(),
             options: options.clone(),
-            layout: layout(device, tables.map(|ty| (ty, 0)).into_iter().chain(images)),
-            probe: layout(device, [(FILTERED, 0)]),
+            layouts: Layouts::new(device, options).into(),
             samplers: (0..SAMPLERS as usize).map(|index| sampler(device, index)).collect(),
             groups: Pool::default(),
         }
@@ -89,7 +79,15 @@ impl Bindings {
         textures: &Textures,
     ) -> Arrangement {
         let (mut pairs, is_shared) = (Vec::new(), self.options.shader.shares_bindings(program));
+        let mut special: [Vec<(ImageKey, u8)>; Dimension::ALL.len()] = Default::default();
         let place = |pair: &Pair| match *pair {
+            Some(pair) if textures.dimension(pair.0) != Dimension::Flat => {
+                let alike = &mut special[textures.dimension(pair.0) as usize];
+                alike.iter().position(|known| *known == pair).unwrap_or_else(|| {
+                    alike.push(pair);
+                    alike.len() - 1
+                }) as u32
+            }
             Some((image, sampler)) if self.is_bindless() => {
                 pairs.extend(
                     (textures.is_hosts(image) && !pairs.contains(&Some((image, 0))))
@@ -105,28 +103,45 @@ impl Bindings {
         };
         let bindings = sources.iter().map(place).collect();
         while pairs.pop_if(|pair| pair.is_none()).is_some() {}
-        Arrangement { pairs, bindings }
+        let needs = program.needs().of_bindings();
+        let slots = needs
+            .special_slots()
+            .map(|(dimension, at)| special[dimension as usize].get(at as usize).copied());
+        let counts = Dimension::ALL.into_iter().zip(special.iter().map(Vec::len));
+        let excess = counts.clone().find(|&(dimension, count)| count > dimension.room());
+        Arrangement {
+            contents: Contents { needs, flat: pairs, special: slots.collect() },
+            bindings,
+            excess,
+        }
     }
 
-    pub(crate) fn check_fits(&self, arrangement: &Arrangement) -> Result<(), Error> {
+    pub(crate) fn check_fits(
+        &self,
+        Arrangement { contents, bindings, excess }: &Arrangement,
+    ) -> Result<(), Error> {
+        if let Some((dimension, count)) = *excess {
+            return Err(Error::TooManyOfKind {
+                kind: dimension.name(),
+                count,
+                limit: dimension.room(),
+            });
+        }
         let (count, limit) = match self.is_bindless() {
             true => (
-                arrangement.bindings.iter().max().map_or(0, |last| last >> SAMPLER_BITS),
+                bindings.iter().max().map_or(0, |last| last >> SAMPLER_BITS),
                 self.options.bindless_images,
             ),
-            false => (arrangement.pairs.len() as u32, self.options.shader.textures),
+            false => (
+                contents.flat.len() as u32,
+                contents.needs.flat_slots(self.options.shader.textures),
+            ),
         };
         match self.is_bindless() {
             _ if count <= limit => Ok(()),
             true => Err(Error::ImageArrayFull { limit }),
             false => Err(Error::TooManyImages { count: count as usize, limit }),
         }
-    }
-
-    /// Why a view cannot stand for an image.
-    pub(crate) fn check_view(&self, view: &wgpu::TextureView) -> Result<(), String> {
-        checked(&self.device, || self.create(&self.probe, [BindingResource::TextureView(view)]))
-            .map(drop)
     }
 
     pub(crate) fn group(
@@ -136,25 +151,40 @@ impl Bindings {
         textures: &Textures,
     ) -> Option<&wgpu::BindGroup> {
         Some(self.groups.get(id)?.get_or_init(|| {
-            let (pairs, tables) = (self.groups.key(id), table.resources().into_iter());
-            if self.is_bindless() {
-                let (views, samplers) =
-                    (self.array(pairs, textures), self.samplers.iter().collect::<Vec<_>>());
-                let arrays = [
-                    BindingResource::TextureViewArray(&views),
-                    BindingResource::SamplerArray(&samplers),
-                ];
-                return self.create(&self.layout, tables.chain(arrays));
-            }
-            let pairs = (0..self.options.shader.textures as usize).flat_map(|index| {
-                let (image, sampler) = pairs.get(index).copied().flatten().unzip();
-                let sampler = &self.samplers[usize::from(sampler.unwrap_or(0))];
+            let Contents { needs, flat, special } = self.groups.key(id);
+            let bound = |pair: Pair, dimension: Dimension| {
+                let (image, sampler) = pair.unzip();
                 [
-                    BindingResource::TextureView(textures.view(image)),
-                    BindingResource::Sampler(sampler),
+                    BindingResource::TextureView(textures.view(image, dimension)),
+                    BindingResource::Sampler(&self.samplers[usize::from(sampler.unwrap_or(0))]),
                 ]
-            });
-            self.create(&self.layout, tables.chain(pairs))
+            };
+            let arrays = self
+                .is_bindless()
+                .then(|| (self.array(flat, textures), self.samplers.iter().collect::<Vec<_>>()));
+            let flat = match &arrays {
+                Some((views, samplers)) => vec![
+                    BindingResource::TextureViewArray(views),
+                    BindingResource::SamplerArray(samplers),
+                ],
+                None => (0..needs.flat_slots(self.options.shader.textures) as usize)
+                    .flat_map(|index| bound(flat.get(index).copied().flatten(), Dimension::Flat))
+                    .collect(),
+            };
+            let special = special
+                .iter()
+                .zip(needs.special_slots())
+                .flat_map(|(&pair, slot)| bound(pair, slot.0));
+            let entries = (0..)
+                .zip(table.resources().into_iter().chain(flat))
+                .chain(table.history_resource().map(|resource| (HISTORY_BINDING, resource)))
+                .chain((FIRST_SPECIAL_BINDING..).zip(special))
+                .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource });
+            self.device.create_bind_group(&wgpu::BindGroupDescriptor {
+                label: Some("matgraph materials"),
+                layout: self.layouts.get(*needs),
+                entries: &entries.collect::<Vec<_>>(),
+            })
         }))
     }
 
@@ -167,36 +197,23 @@ impl Bindings {
         } else {
             whole
         };
-        let mut views = vec![textures.view(None); length as usize];
-        for image in textures.ids().filter(|&image| slot(image) < length) {
+        let mut views = vec![textures.view(None, Dimension::Flat); length as usize];
+        for image in textures
+            .ids()
+            .filter(|&image| slot(image) < length && textures.dimension(image) == Dimension::Flat)
+        {
             if !textures.is_hosts(image) || hosts.contains(&Some((image, 0))) {
-                views[slot(image) as usize] = textures.view(Some(image));
+                views[slot(image) as usize] = textures.view(Some(image), Dimension::Flat);
             }
         }
         views
     }
 
-    fn create<'r>(
-        &self,
-        layout: &wgpu::BindGroupLayout,
-        resources: impl IntoIterator<Item = BindingResource<'r>>,
-    ) -> wgpu::BindGroup {
-        let entries = (0..)
-            .zip(resources)
-            .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource });
-        self.device.create_bind_group(&wgpu::BindGroupDescriptor {
-            label: Some("matgraph materials"),
-            layout,
-            entries: &entries.collect::<Vec<_>>(),
-        })
-    }
-
     /// Drops the groups that hold an image for which `is_stale` holds.
     pub(crate) fn invalidate(&mut self, is_stale: impl Fn(ImageKey) -> bool) {
-        let stale = self
-            .groups
-            .iter_mut()
-            .filter(|(_, pairs, _)| pairs.iter().flatten().any(|pair| is_stale(pair.0)));
+        let stale = self.groups.iter_mut().filter(|(_, contents, _)| {
+            contents.flat.iter().chain(&contents.special).flatten().any(|pair| is_stale(pair.0))
+        });
         stale.for_each(|(_, _, group)| drop(group.take()));
     }
 
@@ -216,32 +233,6 @@ impl Bindings {
     }
 }
 
-const fn texture_type(sample_type: wgpu::TextureSampleType) -> BindingType {
-    BindingType::Texture {
-        sample_type,
-        view_dimension: wgpu::TextureViewDimension::D2,
-        multisampled: false,
-    }
-}
-
-/// Each binding has its type, and a length if it is an array.
-fn layout(
-    device: &wgpu::Device,
-    bindings: impl IntoIterator<Item = (BindingType, u32)>,
-) -> wgpu::BindGroupLayout {
-    let visibility = wgpu::ShaderStages::VERTEX_FRAGMENT;
-    let entries = (0..).zip(bindings).map(|(binding, (ty, length))| wgpu::BindGroupLayoutEntry {
-        binding,
-        visibility,
-        ty,
-        count: NonZero::new(length),
-    });
-    device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
-        label: Some("matgraph materials"),
-        entries: &entries.collect::<Vec<_>>(),
-    })
-}
-
 pub(crate) fn sampler_index(state: SamplerState) -> u8 {
     let [u, v] = state.address.map(|address| match address {
         Address::Repeat => 0,
@@ -249,18 +240,20 @@ pub(crate) fn sampler_index(state: SamplerState) -> u8 {
         Address::Constant | Address::Clamp => 1,
         Address::Mirror => 2,
     });
-    u + 3 * v + 9 * u8::from(state.is_nearest)
+    u + 3 * v + 9 * u8::from(state.is_nearest) + 18 * u8::from(state.is_anisotropic)
 }
 
 fn sampler(device: &wgpu::Device, index: usize) -> wgpu::Sampler {
     let (filter, mipmap_filter) = match index / 9 {
-        0 => (wgpu::FilterMode::Linear, wgpu::MipmapFilterMode::Linear),
-        _ => (wgpu::FilterMode::Nearest, wgpu::MipmapFilterMode::Nearest),
+        1 => (wgpu::FilterMode::Nearest, wgpu::MipmapFilterMode::Nearest),
+        _ => (wgpu::FilterMode::Linear, wgpu::MipmapFilterMode::Linear),
     };
     device.create_sampler(&wgpu::SamplerDescriptor {
         label: Some("matgraph"),
         address_mode_u: ADDRESS_MODES[index % 3],
         address_mode_v: ADDRESS_MODES[index / 3 % 3],
+        address_mode_w: ADDRESS_MODES[index % 3],
+        anisotropy_clamp: if index / 9 == 2 { 16 } else { 1 },
         mag_filter: filter,
         min_filter: filter,
         mipmap_filter,

@@ -35,6 +35,18 @@ pub enum Error {
         /// How many fit.
         limit: u32,
     },
+    /// An instance reads more arrays, cubes, volumes or depth buffers than the bind group holds.
+    #[error(
+        "the material reads {count} {kind} textures, and the limit is {limit}; join some, or give their nodes one filter and address mode"
+    )]
+    TooManyOfKind {
+        /// `array`, `cube`, `volume` or `depth`.
+        kind: &'static str,
+        /// The distinct pairs of such an image and a sampler.
+        count: usize,
+        /// How many fit.
+        limit: usize,
+    },
     /// The bindless tier's array has no room for an instance's images.
     #[error(
         "the library holds its limit of {limit} images; remove materials, or raise `Options::bindless_images`"

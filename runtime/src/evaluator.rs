@@ -1,8 +1,9 @@
 //! Runs a material without a GPU.
 
-use matgraph_codegen::{Image, Machine, Point, SurfaceValues, compile};
+use matgraph_codegen::{Dimension, Image, Machine, Point, SurfaceValues, compile};
 use matgraph_graph::{Diagnostics, Material, Resolver};
 
+use crate::textures::layers::Layers;
 use crate::textures::{ImageFile, read};
 
 /// A material on the CPU. It gives what `mg_surface` gives, with images at their largest level.
@@ -21,13 +22,21 @@ impl Evaluator {
         let machine = Machine::new(compiled, &material.values(), |sampling| {
             let file = (!sampling.texture.is_none() && sampling.texture.host_name().is_none())
                 .then(|| ImageFile::of(sampling))?;
-            let (picture, state) = (
-                read::open(&file.texture, resolver, &mut warnings)?.into_picture(&file),
-                sampling.state,
-            );
+            let (opened, state) =
+                (read::open(&file.texture, resolver, &mut warnings)?, sampling.state);
+            if file.dimension != Dimension::Flat {
+                let layers = warnings.keep(Layers::cut(&opened.into_image().0, &file))?;
+                return Some(Image {
+                    tiles: [1; 2],
+                    size: [layers.side(); 2],
+                    sample: Box::new(move |at| layers.sample(state, at)),
+                });
+            }
+            let picture = opened.into_picture(&file);
             Some(Image {
                 tiles: picture.tiles,
-                sample: Box::new(move |uv| picture.sample(state, uv)),
+                size: [0, 1].map(|axis| picture.size[axis] / picture.tiles[axis]),
+                sample: Box::new(move |[u, v, _]| picture.sample(state, [u, v])),
             })
         })?;
         warnings.tidy();

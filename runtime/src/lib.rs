@@ -3,6 +3,7 @@
 //! This crate knows no window, mesh or light. Depend on `matgraph`, which re-exports it.
 
 mod bindings;
+mod bins;
 mod checked;
 mod class;
 mod draw_list;
@@ -12,6 +13,7 @@ mod family;
 mod grouping;
 mod handles;
 mod instances;
+mod layouts;
 mod library;
 mod options;
 #[cfg(feature = "packer")]
@@ -28,6 +30,7 @@ mod tier;
 mod watcher;
 mod workers;
 
+pub use bins::Bins;
 pub use draw_list::{Draw, DrawId, DrawList};
 pub use error::Error;
 pub use evaluator::Evaluator;

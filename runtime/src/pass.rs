@@ -7,13 +7,16 @@ use rustc_hash::FxBuildHasher;
 
 /// One variant of a pass: its WGSL, and all that its pipelines need besides a material.
 ///
-/// The entry points are the source's one `@vertex` function and its `@fragment` one, if any.
+/// The entry points are the source's one `@vertex` function and its `@fragment` one, if any, or
+/// else its one `@compute` function.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PassDescriptor {
     pub(crate) name: String,
     pub(crate) script: Script,
     pub(crate) features: Vec<(String, Value)>,
     pub(crate) path: Option<String>,
+    /// Which of a material's extra passes it draws.
+    pub(crate) extra: Option<u8>,
     pub(crate) bind_groups: Vec<(u32, wgpu::BindGroupLayout)>,
     pub(crate) vertex_buffers: Vec<(u64, wgpu::VertexStepMode, Vec<wgpu::VertexAttribute>)>,
     pub(crate) color_targets: Vec<wgpu::TextureFormat>,
@@ -35,6 +38,7 @@ impl PassDescriptor {
             script,
             features: Vec::new(),
             path: None,
+            extra: None,
             bind_groups: Vec::new(),
             vertex_buffers: Vec::new(),
             color_targets: Vec::new(),
@@ -138,6 +142,7 @@ impl PassDescriptor {
             name,
             features,
             path,
+            extra,
             vertex_buffers,
             color_targets,
             depth,
@@ -149,6 +154,7 @@ impl PassDescriptor {
             name,
             format!("{features:?}"),
             path,
+            extra,
             vertex_buffers,
             color_targets,
             depth,

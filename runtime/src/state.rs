@@ -23,6 +23,20 @@ pub(crate) struct PipelineState {
 }
 
 impl PipelineState {
+    /// A compute pass has no use for more than what `mg_coverage` does.
+    pub(crate) fn for_compute(state: RenderState) -> PipelineState {
+        let (cull, blend, write_mask, depth, has_alpha_to_coverage, facts) = Default::default();
+        PipelineState {
+            coverage: state.preset(),
+            cull,
+            blend,
+            write_mask,
+            depth,
+            has_alpha_to_coverage,
+            facts,
+        }
+    }
+
     /// `None` if the material would write nothing in the pass.
     pub(crate) fn of(mut state: RenderState, pass: &PassDescriptor) -> Option<PipelineState> {
         if !pass.has_render_state {

@@ -41,13 +41,18 @@ pub(crate) fn fitted(options: &Options, device: &wgpu::Device) -> Options {
     let has_arrays = device.features().contains(BINDLESS)
         && limits.max_binding_array_sampler_elements_per_shader_stage >= SAMPLERS
         && options.bindless_images > 0;
-    let has_storage = limits.max_storage_buffers_per_shader_stage >= 2;
+    let has_storage =
+        limits.max_storage_buffers_per_shader_stage >= 2 + u32::from(options.shader.has_history);
     options.shader.tier = match options.tier {
         Tier::Bindless if has_storage && has_arrays => Tier::Bindless,
         Tier::Bindless | Tier::Portable if has_storage => Tier::Portable,
         _ => Tier::Downlevel,
     };
-    let tables = if options.shader.tier == Tier::Downlevel { 2 } else { 0 };
+    let tables = if options.shader.tier == Tier::Downlevel {
+        2 + u32::from(options.shader.has_history)
+    } else {
+        0
+    };
     let textures = limits
         .max_sampled_textures_per_shader_stage
         .saturating_sub(options.host_textures.saturating_add(tables));

@@ -48,7 +48,7 @@ fn every_signature_of_every_node_exports_or_says_why_not() {
         assert_exports(&files(), &format!("node_{}", def.name()), &good);
         refused.extend(bad.first().map(|_| (def.name().to_owned(), bad.len())));
     }
-    // Derivatives, arrays, a choice between images, the camera and the screen.
+    // Derivatives, arrays, a choice between images, the camera, the screen, our own ways to sample, and the scene.
     let expected = [
         ("dpdx", 6),
         ("dpdy", 6),
@@ -58,6 +58,24 @@ fn every_signature_of_every_node_exports_or_says_why_not() {
         ("cameraposition", 1),
         ("screenuv", 1),
         ("viewdepth", 1),
+        ("imagegradient", 6),
+        ("imagelevel", 6),
+        ("imagesize", 1),
+        ("arrayimage", 6),
+        ("cubeimage", 6),
+        ("volumeimage", 6),
+        ("flipbook", 6),
+        ("objectorigin", 1),
+        ("objectscale", 1),
+        ("frontfacing", 1),
+        ("billboard", 1),
+        ("scenecolor", 1),
+        ("sceneposition", 1),
+        ("scenedepth", 1),
+        ("depthfade", 1),
+        ("dither", 1),
+        ("lightdirection", 1),
+        ("lightcolor", 1),
     ];
     assert_eq!(refused, expected.map(|(name, count)| (name.to_owned(), count)));
 }

@@ -2,7 +2,7 @@
 //!
 //! - The first chunk has where the code of each [`Entry`] starts. Constants come next.
 //! - Code is a chunk for each step, then a chunk of zeros, then the register of each field. A field
-//!   without one is read from its slot.
+//!   without one is read from its slot, or is zero if it has none.
 //! - A step is an operation's word and three operands' words. Each result is kept for the next step,
 //!   and goes to a register only if a later one needs it.
 //! - Words are stored as the bits of floats. Bit 30 is set and bit 29 is not, so that each is a
@@ -72,10 +72,9 @@ impl Bytecode {
             (Bytecode(vec![Lanes::default()]), [0; 4], Vec::new());
         for entry in Entry::ALL {
             starts[entry as usize] = code.len() as u32;
-            let varies = |field: &Field| {
-                FIELDS.locations[*field as usize].is_none_or(|at| {
-                    program.insts[program.output(*field).index()].op != Op::Slot(at)
-                })
+            let varies = |field: &Field| match FIELDS.locations[*field as usize] {
+                Some(at) => program.insts[program.output(*field).index()].op != Op::Slot(at),
+                None => program.sets(*field),
             };
             let roots: Vec<ValueId> =
                 entry.fields().filter(varies).map(|field| program.output(field)).collect();

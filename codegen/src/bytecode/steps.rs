@@ -31,6 +31,9 @@ pub(crate) enum Special {
     Unpack,
     /// A source, coordinates, and a default or gradients. `detail` has the `READ_` bits.
     Read,
+    /// `detail` is the dimension.
+    Fetch,
+    Size,
     GivesDefault,
     Decode,
     DerivativeX,
@@ -248,6 +251,9 @@ impl Selector<'_> {
                 (Special::Pick, 0, vec![is_absent, operands[3], operands[2]])
             }
             Op::When => (Special::Pick, 0, operands),
+            Op::Fetch(dimension) => (Special::Fetch, dimension as u8, operands),
+            Op::Size => (Special::Size, 0, operands),
+            Op::Neighbour { .. } => unreachable!("only a pass gives neighbours"),
             Op::Decode => (Special::Decode, 0, operands),
             Op::DerivativeX => (Special::DerivativeX, 0, operands),
             Op::DerivativeY => (Special::DerivativeY, 0, operands),
@@ -261,7 +267,7 @@ impl Selector<'_> {
             | Op::Array { .. } => unreachable!("programs hold slots instead"),
         };
         // These give four lanes even where one is wanted.
-        let is_wide = matches!(special, Special::Read | Special::Element);
+        let is_wide = matches!(special, Special::Read | Special::Fetch | Special::Element);
         let result =
             self.push(Opcode::Special(special), detail, if is_wide { 4 } else { width }, &operands);
         Some(result.swizzled(STRAIGHT, width))

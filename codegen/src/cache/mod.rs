@@ -66,7 +66,9 @@ impl Cache {
             supersets: take(&mut stored.supersets).into_iter().map(superset).collect(),
             shaders: take(&mut stored.shaders)
                 .into_iter()
-                .map(|cases| Shader::new(cases.into_iter().map(program).collect()).into())
+                .map(|(cases, needs)| {
+                    Shader::with_needs(cases.into_iter().map(program).collect(), needs).into()
+                })
                 .collect(),
             bytecode: take(&mut stored.bytecode)
                 .into_iter()

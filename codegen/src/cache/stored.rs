@@ -9,10 +9,10 @@ use crate::{Facts, Preshader, ShaderOptions};
 
 /// What a cache starts with, in every release.
 pub(super) fn heading(options: &ShaderOptions) -> [u8; 32] {
-    let ShaderOptions { features, paths, attributes, object_values, .. } = options;
+    let ShaderOptions { features, paths, attributes, object_values, targets, .. } = options;
     blake3::hash(
         format!(
-            "{} {features:?} {paths:?} {attributes:?} {object_values:?}",
+            "{} {features:?} {paths:?} {attributes:?} {object_values:?} {targets:?}",
             env!("MATGRAPH_COMPILER")
         )
         .as_bytes(),
@@ -30,8 +30,8 @@ pub(super) struct Cache {
     pub(super) programs: Vec<Program>,
     pub(super) preshaders: Vec<(Preshader, Vec<Value>)>,
     pub(super) supersets: Vec<Superset>,
-    /// The programs of each.
-    pub(super) shaders: Vec<Vec<u32>>,
+    /// The programs of each. An interpreter has none, and only needs.
+    pub(super) shaders: Vec<(Vec<u32>, crate::Needs)>,
     pub(super) variants: Vec<Variant>,
     /// By program.
     pub(super) bytecode: Vec<(u32, Vec<[f32; 4]>)>,

@@ -66,7 +66,7 @@ impl CachePlan<'_> {
             [&heading[..], &bytes(&cache)].concat(),
             [
                 programs.len(),
-                cache.shaders.iter().filter(|cases| !cases.is_empty()).count(),
+                cache.shaders.iter().filter(|shader| !shader.0.is_empty()).count(),
                 cache.texts.len(),
             ],
         ))
@@ -211,7 +211,7 @@ impl Writer {
         let (shader, is_new) = self.shaders.insert_full(assignment.shader.clone());
         if is_new {
             let cases = assignment.shader.cases.iter().map(|case| self.program(case)).collect();
-            self.cache.shaders.push(cases);
+            self.cache.shaders.push((cases, assignment.shader.needs()));
         }
         let superset = assignment.superset.as_ref().map(|membership| {
             let superset = &membership.superset;

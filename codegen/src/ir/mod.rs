@@ -16,6 +16,7 @@ use std::fmt;
 pub(crate) use self::builder::Ir;
 pub(crate) use self::math::{Lanes, Math};
 pub(crate) use self::verify::verify;
+use crate::Dimension;
 use crate::surface::Field;
 
 #[derive(
@@ -80,6 +81,13 @@ pub(crate) enum Varying {
     /// Known once the pass is, as is the path.
     Feature(u8),
     Path,
+    /// Which of a material's extra passes is drawn, from 1.
+    ExtraPass,
+    /// A column of the matrix from clip space to world space.
+    FromClip(u8),
+    Pixel,
+    LightDirection,
+    LightColor,
 }
 
 /// Where a slot is in an instance's data.
@@ -138,6 +146,15 @@ pub(crate) enum Op {
     Decode,
     DerivativeX,
     DerivativeY,
+    /// An input at the next pixel to the right, or below, where a host gives those itself.
+    Neighbour {
+        input: Varying,
+        is_below: bool,
+    },
+    /// A sampler that is not flat, three coordinates, and four numbers that pick a level.
+    Fetch(Dimension),
+    /// The texels across and up a sampler's image.
+    Size,
     /// The array that its operand numbers, as textures are numbered.
     Array {
         length: u16,
@@ -153,7 +170,7 @@ pub(crate) enum Op {
     Call([u32; 4]),
     /// A field of the surface that a call gave.
     Member(Field),
-    /// In a superset: a flag, the value if it is not 0, and the value if it is. What only the first
+    /// A flag, the value if it is not 0, and the value if it is. What only the first
     /// needs is skipped with it.
     When,
 }
@@ -195,8 +212,10 @@ impl Varying {
 
     pub(crate) fn width(self) -> usize {
         match self {
-            Self::Facing | Self::ViewDepth | Self::Feature(_) | Self::Path => 1,
-            Self::Uv(_) | Self::ScreenUv => 2,
+            Self::Facing | Self::ViewDepth | Self::Feature(_) | Self::Path | Self::ExtraPass => 1,
+            Self::Uv(_) | Self::ScreenUv | Self::Pixel => 2,
+            Self::LightDirection | Self::LightColor => 3,
+            Self::FromClip(_) => 4,
             Self::Position
             | Self::Normal
             | Self::CameraPosition
@@ -204,6 +223,23 @@ impl Varying {
             | Self::ToObject(_) => 3,
             Self::Tangent | Self::Color(_) | Self::Attribute(_) | Self::Object(_) => 4,
         }
+    }
+
+    /// Whether it can differ between the pixels of one triangle.
+    pub(crate) fn is_interpolated(self) -> bool {
+        use Varying::*;
+        matches!(
+            self,
+            Position
+                | Normal
+                | Tangent
+                | Uv(_)
+                | Color(_)
+                | Attribute(_)
+                | ScreenUv
+                | ViewDepth
+                | Pixel
+        )
     }
 
     fn code(self) -> [u32; 2] {
@@ -223,6 +259,11 @@ impl Varying {
             Self::Object(index) => (12, index),
             Self::Feature(index) => (13, index),
             Self::Path => (14, 0),
+            Self::ExtraPass => (15, 0),
+            Self::FromClip(column) => (16, column),
+            Self::Pixel => (17, 0),
+            Self::LightDirection => (18, 0),
+            Self::LightColor => (19, 0),
         };
         [kind, index.into()]
     }
@@ -255,6 +296,11 @@ impl Op {
             Op::Argument => [20, 0, 0, 0, 0],
             Op::Call([a, b, c, d]) => [21, a, b, c, d],
             Op::When => [23, 0, 0, 0, 0],
+            Op::Neighbour { input, is_below } => {
+                [25, input.code()[0], input.code()[1], is_below.into(), 0]
+            }
+            Op::Fetch(dimension) => [26, dimension as u32, 0, 0, 0],
+            Op::Size => [27, 0, 0, 0, 0],
             Op::Composite { ordinal, .. } => [24, ordinal, 0, 0, 0],
             Op::Member(field) => [22, field as u32, 0, 0, 0],
         }
@@ -268,6 +314,7 @@ impl Op {
                 Rate::Template
             }
             Op::Global { .. } => Rate::Frame,
+            Op::Neighbour { .. } | Op::Fetch(_) | Op::Size => Rate::Pixel,
             Op::Element | Op::Argument | Op::Call(_) | Op::Member(_) | Op::When => Rate::Pixel,
             Op::Parameter { .. } | Op::Slot(_) | Op::Source(..) | Op::Table(..) => Rate::Instance,
             Op::Varying(_) | Op::DerivativeX | Op::DerivativeY => Rate::Pixel,
@@ -335,6 +382,7 @@ impl Inst {
                 return None;
             }
             Op::Sample | Op::SampleGradient | Op::OrDefault | Op::Decode => return None,
+            Op::Neighbour { .. } | Op::Fetch(_) | Op::Size => return None,
             Op::DerivativeX | Op::DerivativeY | Op::Global { .. } | Op::Table(..) => return None,
             Op::Element | Op::Argument | Op::Call(_) | Op::Member(_) | Op::When => return None,
         }

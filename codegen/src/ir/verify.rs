@@ -30,7 +30,11 @@ fn is_well_typed(op: Op, width: usize, operands: &[usize]) -> bool {
         Op::Argument => matches!(operands, [_] | [1, _]),
         Op::Call(_) => matches!(operands, [] | [1]),
         Op::Source(..) => operands.is_empty() && width == 4,
-        Op::Varying(varying) => operands.is_empty() && width == varying.width(),
+        Op::Fetch(_) => (width, operands) == (4, &[4, 3, 4]),
+        Op::Size => (width, operands) == (2, &[4]),
+        Op::Varying(varying) | Op::Neighbour { input: varying, .. } => {
+            operands.is_empty() && width == varying.width()
+        }
         Op::Math(math) => {
             operands.len() == math.arity()
                 && width == math.result_width(operands[0])

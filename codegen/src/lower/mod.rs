@@ -6,6 +6,7 @@
 mod bsdf;
 mod composite;
 mod custom;
+mod drawing;
 mod emitter;
 mod fields;
 mod flatten;
@@ -15,6 +16,7 @@ mod lowered;
 mod open;
 mod ports;
 mod primitives;
+mod repeat;
 
 use std::sync::Arc;
 
@@ -28,7 +30,6 @@ use self::lowered::Lowered;
 use self::ports::Visibility;
 use crate::ShaderOptions;
 use crate::ir::{Ir, Op, ValueId};
-use crate::surface::Field;
 use crate::wgsl::Function;
 
 pub(crate) use self::open::{Decision, Switches};
@@ -72,6 +73,10 @@ struct Lowering<'g> {
     switches: Switches,
     decisions: Vec<Decision>,
     geometry: Vec<(Geometry, ValueId)>,
+    /// Inside a loop: the literal on each port of each node, which all rounds share.
+    shared: Option<rustc_hash::FxHashMap<(*const Node, usize), Lowered>>,
+    /// How many nodes were lowered. Loops can make many that add no value.
+    visits: usize,
     faults: Diagnostics,
 }
 
@@ -101,17 +106,11 @@ pub(crate) fn lower(
         switches,
         decisions: Vec::new(),
         geometry: Vec::new(),
+        shared: None,
+        visits: 0,
         faults: Diagnostics::default(),
     };
-    let terminals = [Terminal::Surface, Terminal::VertexOffset, Terminal::AlphaCutoff];
-    let roots = terminals.map(|terminal| graph.terminal(terminal));
-    let paths =
-        || graph.path_surfaces().filter(|entry| options.paths.iter().any(|path| path == entry.0));
-    let (nodes, read) = reachable(
-        graph,
-        checked,
-        roots.iter().flatten().copied().chain(paths().map(|entry| entry.1)),
-    );
+    let (nodes, read) = reachable(graph, checked, drawing::roots(graph, options));
     let parameters = values.iter().enumerate().map(|(index, value)| {
         (read[index] || graph.shader().is_some())
             .then(|| lowering.parameter(index, &graph.parameters()[index], value))
@@ -119,18 +118,7 @@ pub(crate) fn lower(
     let parameters = parameters.collect();
     let frame = lowering.graph(graph, checked, &nodes, parameters)?;
 
-    let [surface, offset, cutoff] =
-        roots.map(|root| root.map(|input| lowering.input(&frame, input)));
-    let mut surface = surface.unwrap_or(Lowered::Nothing);
-    for (path, input) in paths() {
-        let own = lowering.input(&frame, input);
-        surface = lowering.on_path(path, &own, surface);
-    }
-    if let Some(offset) = offset {
-        surface = primitives::displaced(&mut lowering, &[surface, offset]);
-    }
-    let mut fields = lowering.fields(&surface);
-    fields.set(Field::AlphaCutoff, cutoff.as_ref().map(Lowered::number));
+    let fields = lowering.material(&frame, checked);
     let mut outputs = lowering.finish(&fields);
     outputs.extend(graph.shader().map(|script| lowering.shader(graph, script, &frame.parameters)));
 
@@ -212,6 +200,11 @@ impl<'g> Lowering<'g> {
                 self.arguments(node, signature, |this, input| this.input(&frame, input));
             let results = match (signature.formula(), node.def().checked_subgraph()) {
                 (Some(formula), _) => self.run(formula, arguments),
+                (None, Some((subgraph, checked)))
+                    if subgraph.terminal(Terminal::Repeat).is_some() =>
+                {
+                    self.repeat(subgraph, checked, arguments)?
+                }
                 (None, Some((subgraph, checked))) => self.subgraph(subgraph, checked, arguments)?,
                 (None, None) => {
                     let custom =
@@ -221,7 +214,8 @@ impl<'g> Lowering<'g> {
             };
             let typed = results.into_iter().zip(signature.outputs());
             frame.outputs[id.index()] = typed.map(|(result, &ty)| self.fit(result, ty)).collect();
-            if self.ir.insts().len() > MOST_VALUES {
+            self.visits += 1;
+            if self.ir.insts().len().max(self.visits) > MOST_VALUES {
                 let message =
                     format!("`{}` needs more than {MOST_VALUES} operations", graph.name());
                 let help = "split the material, or bake a part of it to an image";

@@ -103,18 +103,38 @@ impl Lowering<'_> {
         let argument = |(index, port): (usize, &Port)| {
             let link = links.next_if(|(linked, _)| *linked == index);
             let Some(ty) = signature.input(index) else { return Lowered::Nothing };
+            let key = (std::ptr::from_ref(node), index);
+            // Built-in inputs are made from nodes that do not last, so their addresses mean nothing.
+            let is_shared = self.site.node.is_some_and(|own| std::ptr::eq(own, node))
+                && link.is_none_or(|(_, link)| matches!(link.input, Input::Value(_)));
             let value = match (link, signature.default(index)) {
+                _ if let Some(known) = self
+                    .shared
+                    .as_ref()
+                    .filter(|_| is_shared)
+                    .and_then(|shared| shared.get(&key)) =>
+                {
+                    known.clone()
+                }
                 (Some((_, link)), _) => read(self, &link.input),
                 (None, Some(PortDefault::Geometry(geometry))) => self.geometry(*geometry).into(),
                 (None, Some(PortDefault::Value(value))) => self.value(value, Visibility::Opaque),
                 (None, _) => Lowered::Nothing,
             };
+            if let Some(shared) = self.shared.as_mut().filter(|_| is_shared) {
+                shared.insert(key, value.clone());
+            }
             let passes_choices = is_subgraph || matches!(node.def().name(), "ifequal" | "dot");
             let value =
                 if passes_choices { value } else { self.settle_choice(value, &mut decided) };
             match self.fit(value, ty) {
                 Lowered::Text(text) if !port.choices().is_empty() && !is_subgraph => {
-                    self.choice(port, &text).into()
+                    let index = self.choice(port, &text).into();
+                    self.shared
+                        .iter_mut()
+                        .filter(|_| is_shared)
+                        .for_each(|shared| drop(shared.insert(key, Lowered::clone(&index))));
+                    index
                 }
                 Lowered::Choice(..) if !passes_choices => {
                     self.fail(
@@ -133,7 +153,7 @@ impl Lowering<'_> {
                 {
                     self.each_row([&value], |this, [row]| {
                         decided.extend(is_open.then_some(row));
-                        if is_open && is_subgraph { row } else { this.freeze(port, row) }
+                        if is_open && is_subgraph { row } else { this.freeze(port.name(), row) }
                     })
                 }
                 value => value,
@@ -162,11 +182,10 @@ impl Lowering<'_> {
     }
 
     /// The present value as a constant. The parameters that it came from then pick a variant.
-    fn freeze(&mut self, port: &Port, id: ValueId) -> ValueId {
+    pub(super) fn freeze(&mut self, port: &str, id: ValueId) -> ValueId {
         let value = self.ir.peek(id).unwrap_or_else(|| {
             let cause = format!(
-                "`{}` picks code, so it cannot vary over the surface or come from the host",
-                port.name()
+                "`{port}` picks code, so it cannot vary over the surface or come from the host"
             );
             self.fail(Code::InvalidValue, cause, "give it a number, a parameter or a switch");
             [0.0; 4]

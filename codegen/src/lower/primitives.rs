@@ -1,11 +1,13 @@
 //! What formulas can call, besides the IR's operations by name and the library's functions.
 
-use matgraph_graph::{Code, channel_index};
+use matgraph_graph::{Code, Texture, channel_index};
 use smallvec::SmallVec;
 
 use super::Lowering;
 use super::bsdf::Place;
 use super::lowered::{Lowered, Rows};
+use super::ports::Visibility;
+use crate::Dimension;
 use crate::ir::{Math, Op, Rate, ValueId, Varying};
 use crate::surface::Field;
 
@@ -35,6 +37,13 @@ const PRIMITIVES: &[(&str, Primitive)] = &[
         this.ir.add(Op::OrDefault, this.ir.width(a[2].number()), &numbers(a)).into()
     }),
     ("decode", decode),
+    ("sample_array", |this, a| this.fetch(Dimension::Array, a)),
+    ("sample_cube", |this, a| this.fetch(Dimension::Cube, a)),
+    ("sample_volume", |this, a| this.fetch(Dimension::Volume, a)),
+    ("sample_depth", |this, a| this.fetch(Dimension::Depth, a)),
+    ("size", |this, a| this.ir.add(Op::Size, 2, &numbers(a)).into()),
+    ("host_texture", |this, a| this.value(&Texture::host(a[0].text()).into(), Visibility::Opaque)),
+    ("when", |this, a| this.ir.add(Op::When, this.ir.width(a[1].number()), &numbers(a)).into()),
     ("joined_channels", super::composite::joined_channels),
     ("lobes", |_, a| a[0].clone()),
     ("lobe", lobe),
@@ -56,6 +65,10 @@ fn numbers(arguments: &[Lowered]) -> SmallVec<[ValueId; 4]> {
 impl Lowering<'_> {
     fn unary(&mut self, op: Op, operand: &Lowered) -> Lowered {
         self.ir.add(op, self.ir.width(operand.number()), &[operand.number()]).into()
+    }
+
+    fn fetch(&mut self, dimension: Dimension, arguments: &[Lowered]) -> Lowered {
+        self.ir.add(Op::Fetch(dimension), 4, &numbers(arguments)).into()
     }
 
     /// `operands` are a texture, two address modes and a filter.
@@ -156,6 +169,11 @@ fn input(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
             Varying::Uv(this.index(&arguments[1], Varying::UV_SETS, "set of texture coordinates"))
         }
         "color" => Varying::Color(this.index(&arguments[1], Varying::COLOR_SETS, "vertex colour")),
+        "from_clip" => return matrix(Varying::FromClip),
+        "facing" => Varying::Facing,
+        "pixel" => Varying::Pixel,
+        "light_direction" => Varying::LightDirection,
+        "light_color" => Varying::LightColor,
         "position" => Varying::Position,
         "normal" => Varying::Normal,
         "tangent" => Varying::Tangent,

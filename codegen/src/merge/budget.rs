@@ -39,7 +39,9 @@ pub(super) fn shaders(mut units: Vec<Unit>, budget: usize) -> Vec<Shader> {
     // With no budget at all, the interpreter is what was asked for.
     switched.retain(|unit| budget > 0 || !unit.can_be_interpreted);
     switched.truncate(count * MOST_CASES);
-    switched.sort_by_cached_key(|unit| (cost::of_insts(&unit.program.insts), unit.program.key()));
+    switched.sort_by_cached_key(|unit| {
+        (unit.program.needs(), cost::of_insts(&unit.program.insts), unit.program.key())
+    });
 
     // Noise is what makes a program long, and that is no slower on the interpreter.
     let costs: Vec<u32> = switched.iter().map(|unit| cost::of_insts(&unit.program.insts)).collect();
@@ -55,6 +57,7 @@ pub(super) fn shaders(mut units: Vec<Unit>, budget: usize) -> Vec<Shader> {
             match parts.last_mut() {
                 Some(part)
                     if part.len() < most_cases
+                        && part[0].needs() == unit.program.needs()
                         && (total <= MOST_COST || !unit.can_be_interpreted) =>
                 {
                     part.push(unit.program.clone())

@@ -38,9 +38,12 @@ pub(super) struct TapValues {
 type Gathered = IndexMap<ValueId, IndexMap<Term, [Option<ValueId>; 3]>>;
 
 impl Form {
-    /// `None` for a program that has hand-written code, or is very long.
+    /// `None` for a program that has hand-written code, is special, or is very long.
     pub(super) fn of(compiled: &Compiled) -> Option<Form> {
-        if !compiled.program().functions.is_empty() || compiled.program().insts.len() > MOST_INSTS {
+        if !compiled.program().functions.is_empty()
+            || compiled.program().is_special()
+            || compiled.program().insts.len() > MOST_INSTS
+        {
             return None;
         }
         let (mut ir, outputs) = fuse(compiled);

@@ -246,7 +246,11 @@ impl Planner {
                 Membership { superset, preshader: preshader.into(), code: code.into() }
             });
             Assignment {
-                shader: self.interpreter.clone(),
+                shader: if program.needs() == Default::default() {
+                    self.interpreter.clone()
+                } else {
+                    Shader::interpreter_for(program.needs()).into()
+                },
                 case: 0,
                 program,
                 superset,

@@ -16,6 +16,7 @@ pub(crate) enum Reason {
     /// The fields that need code, the costliest of its operations, and whether others have that code.
     Core(Vec<&'static str>, Option<&'static str>, bool),
     Handwritten,
+    Special,
     TooLong,
     TooManyImages(usize),
     TooCostly,
@@ -35,10 +36,10 @@ impl Reason {
         most_images: usize,
     ) -> Reason {
         let Some(shape) = shape else {
-            return if program.functions.is_empty() {
-                Reason::TooLong
-            } else {
-                Reason::Handwritten
+            return match () {
+                () if !program.functions.is_empty() => Reason::Handwritten,
+                () if program.is_special() => Reason::Special,
+                () => Reason::TooLong,
             };
         };
         let mut fields: Vec<_> = shape
@@ -85,6 +86,7 @@ impl fmt::Display for Reason {
                 f.write_str("; bake the pattern to an image to join a slot program")
             }
             Reason::Handwritten => f.write_str("it has hand-written WGSL, which joins no superset; build it from nodes to share more"),
+            Reason::Special => f.write_str("it reads more than 2D images, branches, or sets the vertex normal or the depth, which no superset does"),
             Reason::TooLong => f.write_str("its graph is too long to compare with others; bake parts of it to images"),
             Reason::TooManyImages(count) => write!(f, "it reads images {count} times, more than a slot program binds; pack channels into fewer images"),
             Reason::TooCostly => f.write_str("it moves vertices, or maps inputs that others do not, so a shared slot program would slow them; make the rarer inputs constant"),

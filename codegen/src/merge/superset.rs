@@ -63,6 +63,7 @@ impl Superset {
             let value = match field {
                 Field::Tangent | Field::CoatTangent => writer.axes()[0],
                 _ if is_whole(field) => ValueId::default(),
+                _ if field.is_optional() => writer.ir.constant([0.0; 4], field.info().width),
                 _ => writer.slot(Leaf::Offset(field), PATTERN, field.info().width),
             };
             writer.fields.push(value);

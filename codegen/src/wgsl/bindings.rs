@@ -1,9 +1,11 @@
 //! Prints the material bind group of each tier, and the functions that read it.
 
 use std::fmt::{self, Formatter};
-use std::sync::Arc;
 
-use crate::{Program, ShaderOptions, Tier};
+use crate::ir::Op;
+use crate::{
+    Dimension, FIRST_SPECIAL_BINDING, HISTORY_BINDING, Needs, Shader, ShaderOptions, Tier,
+};
 
 /// The texels in a row of the downlevel tier's tables. WebGL2 promises no more.
 pub const TABLE_WIDTH: u32 = 2048;
@@ -11,50 +13,76 @@ pub const TABLE_WIDTH: u32 = 2048;
 const FETCH: &str =
     "fn mg_fetch(source: MgTexture, uv: vec2f, right: vec2f, down: vec2f) -> vec4f {";
 
+const SIZE: &str = "fn mg_size(source: MgTexture) -> vec2u {";
+
 /// The texture and the sampler of a source, on the bindless tier.
 pub(super) fn bindless_pair(source: impl fmt::Display) -> impl fmt::Display {
     fmt::from_fn(move |f| write!(f, "mg_textures[{source}.y >> 5u], mg_samplers[{source}.y & 31u]"))
 }
 
+/// `history` says whether the pass asks for the last frame's values.
 pub(super) fn write(
-    programs: &[Arc<Program>],
-    is_interpreter: bool,
+    shader: &Shader,
+    history: bool,
     options: &ShaderOptions,
     f: &mut Formatter<'_>,
 ) -> fmt::Result {
-    let bind = |binding: u32| {
-        fmt::from_fn(move |f| write!(f, "@group({}) @binding({binding}) var", options.group))
+    write_tables(history, options, f)?;
+    write_flat(shader, options, f)?;
+    write_special(shader.needs(), options, f)
+}
+
+fn bind(binding: u32, options: &ShaderOptions) -> impl fmt::Display {
+    fmt::from_fn(move |f| write!(f, "@group({}) @binding({binding}) var", options.group))
+}
+
+fn write_tables(history: bool, options: &ShaderOptions, f: &mut Formatter<'_>) -> fmt::Result {
+    let is_downlevel = options.tier == Tier::Downlevel;
+    let load = |table: &'static str| {
+        fmt::from_fn(move |f| match is_downlevel {
+            true => write!(
+                f,
+                "textureLoad({table}, vec2u(index % {TABLE_WIDTH}u, index / {TABLE_WIDTH}u), 0)"
+            ),
+            false => write!(f, "{table}[index]"),
+        })
     };
     writeln!(
         f,
         "\n// For each material: where its three segments start, then its template's frame values."
     )?;
-    if options.tier == Tier::Downlevel {
-        let texel = format_args!("vec2u(index % {TABLE_WIDTH}u, index / {TABLE_WIDTH}u)");
-        writeln!(
-            f,
-            "{} mg_rows: texture_2d<u32>;\n{} mg_table: texture_2d<f32>;",
-            bind(0),
-            bind(1)
-        )?;
-        writeln!(
-            f,
-            "fn mg_row(index: u32) -> vec4u {{ return textureLoad(mg_rows, {texel}, 0); }}"
-        )?;
-        writeln!(
-            f,
-            "fn mg_chunk(index: u32) -> vec4f {{ return textureLoad(mg_table, {texel}, 0); }}"
-        )?;
-    } else {
-        writeln!(
-            f,
-            "{}<storage> mg_rows: array<vec4u>;\n{}<storage> mg_table: array<vec4f>;",
-            bind(0),
-            bind(1)
-        )?;
-        writeln!(f, "fn mg_row(index: u32) -> vec4u {{ return mg_rows[index]; }}")?;
-        writeln!(f, "fn mg_chunk(index: u32) -> vec4f {{ return mg_table[index]; }}")?;
+    let tables = [(0, "mg_rows", 'u'), (1, "mg_table", 'f'), (HISTORY_BINDING, "mg_history", 'f')];
+    for (binding, name, kind) in &tables[..2 + usize::from(history)] {
+        match is_downlevel {
+            true => writeln!(f, "{} {name}: texture_2d<{kind}32>;", bind(*binding, options))?,
+            false => {
+                writeln!(f, "{}<storage> {name}: array<vec4{kind}>;", bind(*binding, options))?
+            }
+        }
     }
+    writeln!(f, "fn mg_row(index: u32) -> vec4u {{ return {}; }}", load("mg_rows"))?;
+    f.write_str("fn mg_chunk(index: u32) -> vec4f { ")?;
+    if history {
+        write!(f, "if mg_is_previous {{ return {}; }} ", load("mg_history"))?;
+    }
+    writeln!(f, "return {}; }}", load("mg_table"))
+}
+
+/// A function that does the same with whichever of `count` bindings a source has.
+fn write_switch<T: fmt::Display>(
+    heading: &str,
+    count: u32,
+    fallback: &str,
+    case: impl Fn(u32) -> T,
+    f: &mut Formatter<'_>,
+) -> fmt::Result {
+    writeln!(f, "\n{heading}\n    switch source.y {{")?;
+    (0..count).try_for_each(|at| writeln!(f, "        case {at}u: {{ return {}; }}", case(at)))?;
+    writeln!(f, "        default: {{ return {fallback}; }}\n    }}\n}}")
+}
+
+fn write_flat(shader: &Shader, options: &ShaderOptions, f: &mut Formatter<'_>) -> fmt::Result {
+    let (programs, is_interpreter) = (&shader.cases, shader.is_interpreter());
     let sources = if is_interpreter {
         options.textures
     } else {
@@ -65,37 +93,67 @@ pub(super) fn write(
     if sources == 0 && !has_any_source {
         return Ok(());
     }
+    let has_size = is_interpreter
+        || programs.iter().flat_map(|program| &program.insts).any(|inst| inst.op == Op::Size);
     if options.tier == Tier::Bindless {
-        writeln!(
-            f,
-            "{} mg_textures: binding_array<texture_2d<f32>>;\n{} mg_samplers: binding_array<sampler>;",
-            bind(2),
-            bind(3)
-        )?;
+        writeln!(f, "{} mg_textures: binding_array<texture_2d<f32>>;", bind(2, options))?;
+        writeln!(f, "{} mg_samplers: binding_array<sampler>;", bind(3, options))?;
+        if has_size {
+            writeln!(
+                f,
+                "\n{SIZE}\n    return textureDimensions(mg_textures[source.y >> 5u]);\n}}"
+            )?;
+        }
         return writeln!(
             f,
             "\n{FETCH}\n    return textureSampleGrad({}, uv, right, down);\n}}",
             bindless_pair("source")
         );
     }
-    let pairs = sources.min(options.textures);
+
+    let pairs = sources.min(shader.needs().flat_slots(options.textures));
     for pair in 0..pairs {
-        writeln!(
-            f,
-            "{} mg_texture_{pair}: texture_2d<f32>;\n{} mg_sampler_{pair}: sampler;",
-            bind(2 + 2 * pair),
-            bind(3 + 2 * pair)
-        )?;
+        writeln!(f, "{} mg_texture_{pair}: texture_2d<f32>;", bind(2 + 2 * pair, options))?;
+        writeln!(f, "{} mg_sampler_{pair}: sampler;", bind(3 + 2 * pair, options))?;
     }
     if !has_any_source && !programs.iter().any(|program| options.shares_bindings(program)) {
         return Ok(());
     }
-    writeln!(f, "\n{FETCH}\n    switch source.y {{")?;
-    for pair in 0..pairs {
-        writeln!(
+    if has_size {
+        write_switch(
+            SIZE,
+            pairs,
+            "vec2u(1u)",
+            |pair| format!("textureDimensions(mg_texture_{pair})"),
             f,
-            "        case {pair}u: {{ return textureSampleGrad(mg_texture_{pair}, mg_sampler_{pair}, uv, right, down); }}"
         )?;
     }
-    writeln!(f, "        default: {{ return vec4f(); }}\n    }}\n}}")
+    let sample =
+        |pair| format!("textureSampleGrad(mg_texture_{pair}, mg_sampler_{pair}, uv, right, down)");
+    write_switch(FETCH, pairs, "vec4f()", sample, f)
+}
+
+fn write_special(needs: Needs, options: &ShaderOptions, f: &mut Formatter<'_>) -> fmt::Result {
+    for (binding, (dimension, at)) in
+        (FIRST_SPECIAL_BINDING..).step_by(2).zip(needs.special_slots())
+    {
+        let (name, ty) =
+            (dimension.name(), ["2d", "2d_array", "cube", "3d", "2d"][dimension as usize]);
+        writeln!(f, "{} mg_{name}_{at}: texture_{ty}<f32>;", bind(binding, options))?;
+        writeln!(f, "{} mg_{name}_sampler_{at}: sampler;", bind(binding + 1, options))?;
+    }
+    needs.dimensions().try_for_each(|dimension| {
+        let name = dimension.name();
+        let sample = |at| {
+            let (texture, pair) = (format!("mg_{name}_{at}"), format!("mg_{name}_{at}, mg_{name}_sampler_{at}"));
+            match dimension {
+                Dimension::Array => format!("textureSampleGrad({pair}, vec2f(at.x, 1.0 - at.y), u32(clamp(at.z + 0.5, 0.0, f32(textureNumLayers({texture}) - 1u))), detail.xy, detail.zw)"),
+                Dimension::Cube => format!("textureSampleLevel({pair}, at, max(detail.y, log2(max(detail.x * f32(textureDimensions({texture}).x), 1.0))))"),
+                Dimension::Volume => format!("textureSampleLevel({pair}, vec3f(at.x, 1.0 - at.y, at.z), 0.0)"),
+                Dimension::Flat | Dimension::Depth => format!("textureLoad({texture}, vec2u(clamp(vec2f(at.x, 1.0 - at.y), vec2f(), vec2f(0.99999)) * vec2f(textureDimensions({texture}))), 0)"),
+            }
+        };
+        let heading = format!("fn mg_fetch_{name}(source: MgTexture, at: vec3f, detail: vec4f) -> vec4f {{");
+        write_switch(&heading, dimension.room() as u32, "vec4f()", sample, f)
+    })
 }

@@ -85,7 +85,7 @@ impl Function {
         members: &[(String, Type)],
     ) -> Result<Function, Diagnostics> {
         let Preprocessed { mut listing, snippets, .. } = expand(script, definitions)?;
-        if !listing.has_fragment_stage() {
+        if !listing.has_stage("@fragment") {
             let fault =
                 Diagnostic::error(Code::Incomplete, "this shader has no `@fragment` function");
             return Err(fault

@@ -105,7 +105,19 @@ impl Speller<'_> {
             Op::Constant(bits) => {
                 list(f, type_name(width), bits[..width].iter().map(|&x| float(f32::from_bits(x))))
             }
-            Op::Varying(input) => varying(input, self.options, f),
+            Op::Varying(input) => varying(input, "p", self.options, f),
+            Op::Neighbour { input, is_below } => {
+                varying(input, if is_below { "mg_below" } else { "mg_right" }, self.options, f)
+            }
+            Op::Fetch(dimension) => write!(f, "mg_fetch_{}({a}, {b}, {c})", dimension.name()),
+            Op::Size if self.options.shares_bindings(self.program) => {
+                write!(f, "vec2f(mg_size({a})) / mg_tiles({a})")
+            }
+            Op::Size => write!(
+                f,
+                "vec2f(textureDimensions(mg_texture_{})) / mg_tiles({a})",
+                self.ordinal(inst)
+            ),
             Op::When => unreachable!("it is printed as a branch"),
             Op::Slot(at) => slot(at, width).fmt(f),
             Op::Source(at, _) => write!(f, "mg_source({})", slot(at, 2)),
@@ -182,14 +194,19 @@ impl Speller<'_> {
         self.program.insts[inst.operands()[operand].index()].width()
     }
 
+    fn ordinal(self, inst: &Inst) -> u32 {
+        let Op::Source(_, ordinal) = self.program.insts[inst.operands()[0].index()].op else {
+            unreachable!("the first operand is a source");
+        };
+        ordinal
+    }
+
     fn sample(self, inst: &Inst, f: &mut Formatter<'_>) -> fmt::Result {
         let operands = inst.operands();
         let (source, uv) = (self.value(operands[0]), self.value(operands[1]));
-        let Op::Source(_, ordinal) = self.program.insts[operands[0].index()].op else {
-            unreachable!("the first operand is a source");
-        };
+        let ordinal = self.ordinal(inst);
         let gradients = fmt::from_fn(|f| match operands {
-            _ if self.is_vertex => f.write_str("vec2f(), vec2f()"),
+            [_, _] if self.is_vertex => f.write_str("vec2f(), vec2f()"),
             &[_, _, right, down] => {
                 let [right, down] = [right, down].map(|id| self.value(id));
                 write!(f, "{right} / mg_tiles({source}), {down} / mg_tiles({source})")
@@ -211,7 +228,7 @@ impl Speller<'_> {
             _ if self.options.shares_bindings(self.program) && !is_bindless => {
                 write!(f, "mg_fetch({source}, mg_in_image({source}, {uv}), {gradients})")
             }
-            _ if self.is_vertex => write!(f, "textureSampleLevel({pair}, 0.0)"),
+            Op::Sample if self.is_vertex => write!(f, "textureSampleLevel({pair}, 0.0)"),
             Op::Sample => write!(f, "textureSample({pair})"),
             _ => write!(f, "textureSampleGrad({pair}, {gradients})"),
         }
@@ -233,29 +250,35 @@ impl Speller<'_> {
     }
 }
 
+/// `p` is the name of the point.
 pub(super) fn varying(
     varying: Varying,
+    p: &str,
     options: &ShaderOptions,
     f: &mut Formatter<'_>,
 ) -> fmt::Result {
     match varying {
-        Varying::Position => f.write_str("p.position"),
-        Varying::Normal => f.write_str("p.normal"),
-        Varying::Tangent => f.write_str("p.tangent"),
-        Varying::Facing => f.write_str("select(-1.0, 1.0, p.front_facing)"),
-        Varying::CameraPosition => f.write_str("p.camera_position"),
+        Varying::Position => write!(f, "{p}.position"),
+        Varying::Normal => write!(f, "{p}.normal"),
+        Varying::Tangent => write!(f, "{p}.tangent"),
+        Varying::Facing => write!(f, "select(-1.0, 1.0, {p}.front_facing)"),
+        Varying::CameraPosition => write!(f, "{p}.camera_position"),
         Varying::Uv(set) => match options.uv_origin {
-            UvOrigin::TopLeft => write!(f, "vec2f(p.uv{set}.x, 1.0 - p.uv{set}.y)"),
-            UvOrigin::BottomLeft => write!(f, "p.uv{set}"),
+            UvOrigin::TopLeft => write!(f, "vec2f({p}.uv{set}.x, 1.0 - {p}.uv{set}.y)"),
+            UvOrigin::BottomLeft => write!(f, "{p}.uv{set}"),
         },
-        Varying::Color(set) => write!(f, "p.color{set}"),
-        Varying::ToWorld(row) => write!(f, "p.transform[{row}].xyz"),
+        Varying::Color(set) => write!(f, "{p}.color{set}"),
+        Varying::ToWorld(row) => write!(f, "{p}.transform[{row}].xyz"),
         Varying::ToObject(row) => write!(f, "to_object[{row}]"),
-        Varying::ScreenUv => f.write_str("vec2f(p.screen_uv.x, 1.0 - p.screen_uv.y)"),
-        Varying::ViewDepth => f.write_str("p.view_depth"),
-        Varying::Attribute(index) => write!(f, "p.attribute{index}"),
-        Varying::Object(index) => write!(f, "p.object{index}"),
-        Varying::Feature(_) | Varying::Path => {
+        Varying::ScreenUv => write!(f, "vec2f({p}.screen_uv.x, 1.0 - {p}.screen_uv.y)"),
+        Varying::ViewDepth => write!(f, "{p}.view_depth"),
+        Varying::Attribute(index) => write!(f, "{p}.attribute{index}"),
+        Varying::Object(index) => write!(f, "{p}.object{index}"),
+        Varying::Pixel => write!(f, "{p}.pixel"),
+        Varying::FromClip(column) => write!(f, "{p}.from_clip[{column}]"),
+        Varying::LightDirection => write!(f, "{p}.light_direction"),
+        Varying::LightColor => write!(f, "{p}.light_color"),
+        Varying::Feature(_) | Varying::Path | Varying::ExtraPass => {
             unreachable!("a program is specialised before it is printed")
         }
     }

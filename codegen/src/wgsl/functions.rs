@@ -37,6 +37,9 @@ pub(super) static DEFAULT_SURFACE: LazyLock<String> = LazyLock::new(|| {
 pub(super) struct Cases<'c> {
     pub(super) spellers: &'c [Speller<'c>],
     pub(super) is_interpreter: bool,
+    /// Whether pixels can take derivatives.
+    pub(super) has_quads: bool,
+    pub(super) moves_depth: bool,
 }
 
 pub(super) fn write(cases: Cases<'_>, calls: Calls, f: &mut Formatter<'_>) -> fmt::Result {
@@ -49,7 +52,7 @@ pub(super) fn write(cases: Cases<'_>, calls: Calls, f: &mut Formatter<'_>) -> fm
         values::write(vertex, &[root], f)?;
         return writeln!(f, "    return {};\n}}", vertex.value(root));
     }
-    if cases.spellers.len() > 1 {
+    if cases.spellers.len() > 1 && cases.has_quads {
         write!(f, "\n{}", include_str!("library/switch.wgsl"))?;
     }
     if calls.vertex {
@@ -58,9 +61,16 @@ pub(super) fn write(cases: Cases<'_>, calls: Calls, f: &mut Formatter<'_>) -> fm
             "\nfn mg_vertex(material: u32, p: MgPoint) -> MgVertex {{\n    var varyings = mat4x4f();"
         )?;
         write_entry(cases, Entry::Vertex, f)?;
+        let turns = cases.is_interpreter
+            || cases.spellers.iter().any(|speller| speller.program.sets(Field::VertexNormal));
+        let normal = if turns {
+            "select(p.normal, normalize(vertex_normal), any(vertex_normal != vec3f()))"
+        } else {
+            "p.normal"
+        };
         writeln!(
             f,
-            "    return MgVertex(vertex_offset + p.normal * displacement, p.normal, varyings);\n}}"
+            "    return MgVertex(vertex_offset + p.normal * displacement, {normal}, varyings);\n}}"
         )?;
     }
     if calls.coverage {
@@ -68,6 +78,13 @@ pub(super) fn write(cases: Cases<'_>, calls: Calls, f: &mut Formatter<'_>) -> fm
         writeln!(f, "    if mg_alpha_mode == MG_OPAQUE {{\n        return 1.0;\n    }}")?;
         write_entry(cases, Entry::Coverage, f)?;
         writeln!(f, "    return mg_apply_cutoff(opacity, alpha_cutoff);\n}}")?;
+    }
+    if calls.depth {
+        writeln!(f, "\nfn mg_depth_offset(material: u32, p: MgPoint) -> f32 {{")?;
+        if cases.moves_depth {
+            write_entry(cases, Entry::Depth, f)?;
+        }
+        writeln!(f, "    return {};\n}}", if cases.moves_depth { "depth_offset" } else { "0.0" })?;
     }
     if calls.surface {
         writeln!(
@@ -81,6 +98,31 @@ pub(super) fn write(cases: Cases<'_>, calls: Calls, f: &mut Formatter<'_>) -> fm
         }
     }
     Ok(())
+}
+
+/// The struct of a target, and the function that fills it from the surface's fields.
+pub(super) fn write_target(target: &crate::Target, f: &mut Formatter<'_>) -> fmt::Result {
+    let (name, members) = (&target.name, target.members().unwrap_or_default());
+    if members.is_empty() {
+        return Ok(());
+    }
+    writeln!(f, "\nstruct MgTarget_{name} {{")?;
+    members
+        .iter()
+        .try_for_each(|member| writeln!(f, "    {}: {},", member.name, type_name(member.width)))?;
+    writeln!(f, "}}\n\nfn mg_target_{name}(material: u32, p: MgPoint) -> MgTarget_{name} {{")?;
+    writeln!(f, "    let s = mg_surface(material, p);\n    return MgTarget_{name}(")?;
+    for member in &members {
+        match (
+            member.width,
+            member.homes.iter().map(|home| home.info().name).collect::<Vec<_>>().join(", s."),
+        ) {
+            (2, home) => writeln!(f, "        s.{home}.xy,")?,
+            (4, homes) => writeln!(f, "        vec4f(s.{homes}),")?,
+            (_, home) => writeln!(f, "        s.{home},")?,
+        }
+    }
+    writeln!(f, "    );\n}}")
 }
 
 /// Sets the entry's fields: in `s` for the surface, and else in variables of their names.
@@ -110,12 +152,8 @@ fn write_entry(cases: Cases<'_>, entry: Entry, f: &mut Formatter<'_>) -> fmt::Re
     };
     let (common, own): (Vec<Field>, Vec<Field>) = all.into_iter().partition(is_common);
     if !own.is_empty() {
-        let header = if entry == Entry::Vertex {
-            "mg_chunk(row.w)"
-        } else {
-            "mg_in_whole_quad(mg_chunk(row.w))"
-        };
-        let is_case = entry != Entry::Vertex;
+        let is_case = entry != Entry::Vertex && cases.has_quads;
+        let header = if is_case { "mg_in_whole_quad(mg_chunk(row.w))" } else { "mg_chunk(row.w)" };
         if is_case {
             values::write_early(cases.spellers, &own, f)?;
         }

@@ -6,19 +6,19 @@ use super::expression::{math, varying};
 use super::pass::PassSource;
 use super::snippets::Snippet;
 use super::stages::Inputs;
-use crate::ShaderOptions;
 use crate::bytecode::{
     FIELD_BITS, FIELDS_PER_WORD, Opcode, READ_DEFAULT, READ_GRADIENTS, REGISTERS, Special,
 };
 use crate::ir::{Math, Varying};
 use crate::surface::{Entry, Field};
+use crate::{Needs, ShaderOptions};
 
 pub(super) const SNIPPETS: [Snippet; 5] =
     [Snippet::Texture, Snippet::Perlin, Snippet::Worley, Snippet::Flake, Snippet::Inverse];
 
 /// With the other inputs, more would pass WebGL2's limit of varyings.
 const MOST_NAMED: usize = 3;
-const FIRST_FEATURE: u8 = 32;
+const FIRST_FEATURE: u8 = 48;
 
 const SHARED: &str = "
 var<private> mg_registers: array<vec4f, MG_REGISTERS>;
@@ -46,12 +46,26 @@ fn mg_first(v: vec4f, count: u32) -> vec4f {
 fn inputs() -> impl Iterator<Item = Varying> {
     use Varying::*;
     let sets = |make: fn(u8) -> Varying, count: u8| (0..count).map(make);
-    let plain =
-        [Position, Normal, Tangent, Facing, CameraPosition, ScreenUv, ViewDepth, Path].into_iter();
+    let plain = [
+        Position,
+        Normal,
+        Tangent,
+        Facing,
+        CameraPosition,
+        ScreenUv,
+        ViewDepth,
+        Path,
+        ExtraPass,
+        Pixel,
+        LightDirection,
+        LightColor,
+    ]
+    .into_iter();
     let placed = sets(Uv, Varying::UV_SETS)
         .chain(sets(Color, Varying::COLOR_SETS))
         .chain(sets(ToWorld, 4))
-        .chain(sets(ToObject, 4));
+        .chain(sets(ToObject, 4))
+        .chain(sets(FromClip, 4));
     plain.chain(placed).chain(sets(Attribute, Varying::NAMED)).chain(sets(Object, Varying::NAMED))
 }
 
@@ -78,6 +92,7 @@ pub(crate) fn interpreted_inputs(options: &ShaderOptions) -> Inputs {
 pub(super) fn write(
     options: &ShaderOptions,
     pass: Option<&PassSource>,
+    needs: Needs,
     f: &mut Formatter<'_>,
 ) -> fmt::Result {
     writeln!(
@@ -90,12 +105,9 @@ pub(super) fn write(
         .chain(features)
     {
         let value = fmt::from_fn(|f| match input {
-            Varying::Feature(index) => {
-                write!(f, "{}.0", pass.map_or(0, |pass| pass.features[usize::from(index)]))
-            }
-            Varying::Path => write!(f, "{}.0", pass.map_or(0, |pass| pass.path)),
+            _ if let Some(number) = PassSource::settles(pass, input) => write!(f, "{number}.0"),
             Varying::ToObject(row) => write!(f, "mg_inverse(p.transform)[{row}]"),
-            _ => varying(input, options, f),
+            _ => varying(input, "p", options, f),
         });
         let padding = ["", ", 0.0, 0.0", ", 0.0", ""][input.width() - 1];
         writeln!(
@@ -105,10 +117,10 @@ pub(super) fn write(
         )?;
     }
     writeln!(f, "        default: {{ return vec4f(); }}\n    }}\n}}")?;
-    [false, true].into_iter().try_for_each(|is_vertex| write_stage(is_vertex, f))
+    [false, true].into_iter().try_for_each(|is_vertex| write_stage(is_vertex, needs, f))
 }
 
-fn write_stage(is_vertex: bool, f: &mut Formatter<'_>) -> fmt::Result {
+fn write_stage(is_vertex: bool, needs: Needs, f: &mut Formatter<'_>) -> fmt::Result {
     let (stage, load) = if is_vertex {
         ("vertex", "mg_chunk(index)")
     } else {
@@ -129,7 +141,7 @@ fn write_stage(is_vertex: bool, f: &mut Formatter<'_>) -> fmt::Result {
         let value = fmt::from_fn(|f| math(operation, operands, 4, |_| false, f));
         writeln!(f, "        case {}u: {{ return {value}; }}", Opcode::Lanes(operation).number())?;
     }
-    for (specials, body) in special_steps(is_vertex) {
+    for (specials, body) in special_steps(is_vertex, needs) {
         let numbers: Vec<String> = specials
             .iter()
             .map(|&special| format!("{}u", Opcode::Special(special).number()))
@@ -140,18 +152,22 @@ fn write_stage(is_vertex: bool, f: &mut Formatter<'_>) -> fmt::Result {
 }
 
 /// The cases of the steps that are not lane-wise. [`Special::Move`] is the default.
-fn special_steps(is_vertex: bool) -> Vec<(&'static [Special], String)> {
+fn special_steps(is_vertex: bool, needs: Needs) -> Vec<(&'static [Special], String)> {
     use Special::*;
     let unit =
         |x: &str| fmt::from_fn(|f| math(Math::Normalize, [x; 4], 4, |_| false, f)).to_string();
     let derivative = |call: &str| {
         if is_vertex { "return vec4f();".to_owned() } else { format!("return {call}(a);") }
     };
-    let gradients = if is_vertex {
-        "vec4f()".to_owned()
-    } else {
-        format!("select(vec4f(dpdx(b.xy), dpdy(b.xy)), c, detail == {READ_GRADIENTS}u)")
-    };
+    let own = if is_vertex { "vec4f()" } else { "vec4f(dpdx(b.xy), dpdy(b.xy))" };
+    let gradients = format!("select({own}, c, detail == {READ_GRADIENTS}u)");
+    let fetch = needs.dimensions().map(|dimension| {
+        format!(
+            "if detail == {}u {{ return mg_fetch_{}(mg_source(a.xy), b.xyz, c); }} ",
+            dimension as u8,
+            dimension.name()
+        )
+    });
     let read = format!(
         "let source = mg_source(a.xy); let slopes = {gradients} / mg_tiles(source).xyxy; \
          let texel = mg_fetch(source, mg_in_image(source, b.xy), slopes.xy, slopes.zw); \
@@ -186,6 +202,8 @@ fn special_steps(is_vertex: bool) -> Vec<(&'static [Special], String)> {
         (&[UnitTangent], format!("return vec4f({}, 0.0);", unit("p.tangent.xyz"))),
         (&[Unpack], "return select(a * 2.0 - 1.0, vec4f(0.0, 0.0, 1.0, 0.0), dot(a.xyz, a.xyz) == 0.0);".into()),
         (&[Read], read),
+        (&[Fetch], fetch.chain(["return vec4f();".into()]).collect()),
+        (&[Size], "let source = mg_source(a.xy); return (vec2f(mg_size(source)) / mg_tiles(source)).xyxy;".into()),
         (&[GivesDefault], "return vec4f(f32(mg_gives_default(mg_source(a.xy), b.xy)));".into()),
         (&[Decode], "return vec4f(mg_decode(mg_source(a.xy), b.xyz), 0.0);".into()),
         (&[DerivativeX], derivative("dpdxFine")),

@@ -12,10 +12,11 @@ pub(crate) struct Listing {
 }
 
 impl Listing {
-    pub(super) fn has_fragment_stage(&self) -> bool {
+    /// `attribute` is as in `@fragment`.
+    pub(super) fn has_stage(&self, attribute: &str) -> bool {
         self.text
             .lines()
-            .any(|line| line.split("//").next().is_some_and(|code| code.contains("@fragment")))
+            .any(|line| line.split("//").next().is_some_and(|code| code.contains(attribute)))
     }
 
     pub(super) fn push_line(&mut self, line: &str, origin: Place) {

@@ -83,12 +83,10 @@ impl Shader {
     ) -> Result<Listing, Diagnostics> {
         let (pass, is_interpreter) = (pass.filter(|_| !self.is_whole()), self.is_interpreter());
         let cut = self.map(|case| {
-            pass.map_or_else(
-                || case.specialized(&[], 0, |_| true),
-                |pass| case.for_pass(pass, false),
-            )
+            pass.map_or_else(|| case.without_pass(), |pass| case.for_pass(pass, false))
         });
-        let programs = if is_interpreter { vec![Program::of_slots().into()] } else { cut.cases };
+        let programs =
+            if is_interpreter { vec![Program::of_slots().into()] } else { cut.cases.clone() };
         let calls = pass.map_or(Calls::WITHOUT_PASS, |pass| pass.calls);
         let stages: Vec<Stages> = programs
             .iter()
@@ -106,7 +104,9 @@ impl Shader {
             members = varyings::members(wanted.with(pixel), stages[0].chunks);
             Ok(varyings::declarations(&members, first))
         };
-        let own = pass.map(|pass| pass.preprocess(options, all, &mut declare)).transpose()?;
+        let own = pass
+            .map(|pass| pass.preprocess(options, (all, cut.needs().moves_depth()), &mut declare))
+            .transpose()?;
         let Preprocessed { listing: own, mut snippets, varyings: owner } = own.unwrap_or_default();
 
         let mut listing = Listing::default();
@@ -134,6 +134,8 @@ impl Shader {
             .chain(interpreter::SNIPPETS.into_iter().filter(|_| is_interpreter))
             .for_each(|snippet| snippets.add(snippet));
 
+        let asked = [(calls.history, Snippet::History), (calls.gradients, Snippet::Neighbours)];
+        asked.into_iter().filter(|entry| entry.0).for_each(|entry| snippets.add(entry.1));
         let spellers: Vec<Speller<'_>> = programs
             .iter()
             .zip(&stages)
@@ -157,12 +159,25 @@ impl Shader {
             if snippets.has(Snippet::Gbuffer) || !functions.is_empty() {
                 f.write_str(&functions::DEFAULT_SURFACE)?;
             }
-            bindings::write(&programs, is_interpreter, options, f)?;
+            bindings::write(&cut, calls.history, options, f)?;
             owner.iter().try_for_each(|owner| varyings::write(&members, owner, f))?;
             if is_interpreter {
-                interpreter::write(options, pass, f)?;
+                interpreter::write(options, pass, cut.needs(), f)?;
             }
-            functions::write(Cases { spellers: &spellers, is_interpreter }, calls, f)
+            let (has_quads, moves_depth) = (!calls.gradients, cut.needs().moves_depth());
+            functions::write(
+                Cases { spellers: &spellers, is_interpreter, has_quads, moves_depth },
+                calls,
+                f,
+            )?;
+            let is_wanted =
+                |at: usize| pass.is_none() && !self.is_whole() || calls.target == Some(at);
+            options
+                .targets
+                .iter()
+                .enumerate()
+                .filter(|entry| is_wanted(entry.0))
+                .try_for_each(|entry| functions::write_target(entry.1, f))
         });
         write!(listing.text, "{generated}").expect("a string takes any text");
         snippets.sources().for_each(|source| listing.text.extend(["\n", source]));

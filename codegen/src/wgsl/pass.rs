@@ -5,6 +5,7 @@ use matgraph_graph::{Code, Diagnostic, Diagnostics, Script, Value};
 
 use super::condition::Definition;
 use super::preprocess::{Members, Preprocessed, preprocess};
+use crate::ir::Varying;
 use crate::{Inputs, ShaderOptions};
 
 /// The WGSL of a host's pass, with a value for each of the host's features.
@@ -15,7 +16,10 @@ pub struct PassSource {
     pub(crate) features: Vec<u8>,
     /// The host's shading path, counted from 1.
     pub(crate) path: u8,
+    /// Which of a material's extra passes it draws, counted from 1.
+    extra: u8,
     pub(crate) calls: Calls,
+    is_compute: bool,
     pub(super) has_fragment: bool,
 }
 
@@ -25,6 +29,13 @@ pub(crate) struct Calls {
     pub(crate) vertex: bool,
     pub(crate) coverage: bool,
     pub(crate) surface: bool,
+    pub(crate) depth: bool,
+    /// Whether it calls `mg_previous_vertex`.
+    pub(crate) history: bool,
+    /// Whether it gives the neighbours of each point itself.
+    pub(crate) gradients: bool,
+    /// Which of the host's targets it asks for in place of the surface.
+    pub(crate) target: Option<usize>,
     /// Whether it has `#varyings`, so that values can move to the vertex stage.
     pub(crate) varyings: bool,
     /// Whether it shades the surface with our library, so that pipelines can be specialised.
@@ -32,8 +43,17 @@ pub(crate) struct Calls {
 }
 
 impl Calls {
-    pub(super) const WITHOUT_PASS: Calls =
-        Calls { vertex: true, coverage: true, surface: true, varyings: false, shading: false };
+    pub(super) const WITHOUT_PASS: Calls = Calls {
+        vertex: true,
+        coverage: true,
+        surface: true,
+        depth: true,
+        history: false,
+        gradients: false,
+        target: None,
+        varyings: false,
+        shading: false,
+    };
 }
 
 impl PassSource {
@@ -70,11 +90,13 @@ impl PassSource {
             script: script.clone(),
             features: numbers,
             path,
+            extra: 0,
+            is_compute: false,
             calls: Calls::WITHOUT_PASS,
             has_fragment: true,
         };
 
-        let whole = pass.preprocess(options, Inputs::ALL, &mut |words| {
+        let whole = pass.preprocess(options, (Inputs::ALL, true), &mut |words| {
             super::varyings::request(words).map(|_| String::new())
         })?;
         let calls = |name: &str| {
@@ -83,14 +105,50 @@ impl PassSource {
                 .lines()
                 .any(|line| line.0.contains(name) && tokens(line.0).any(|token| token.1 == name))
         };
-        let [vertex, coverage, surface] = ["mg_vertex", "mg_coverage", "mg_surface"].map(calls);
-        pass.has_fragment = whole.listing.has_fragment_stage();
+        let [vertex, history, coverage, plain, gradients, depth] = [
+            "mg_vertex",
+            "mg_previous_vertex",
+            "mg_coverage",
+            "mg_surface",
+            "mg_surface_gradient",
+            "mg_depth_offset",
+        ]
+        .map(calls);
+        let is_called = |at: &usize| calls(&format!("mg_target_{}", options.targets[*at].name));
+        let targets: Vec<usize> = (0..options.targets.len()).filter(is_called).collect();
+        let refused = |message: &str, help: &str| {
+            Err(Diagnostic::error(Code::Unsupported, message)
+                .with_help(help)
+                .in_file(script.source().path())
+                .into())
+        };
+        if usize::from(plain) + usize::from(gradients) + targets.len() > 1 {
+            return refused(
+                "a pass calls only one of `mg_surface`, `mg_surface_gradient` and the targets' functions",
+                "make a pass for each",
+            );
+        }
+        if history && !options.has_history {
+            return refused(
+                "`mg_previous_vertex` needs the last frame's values",
+                "set `ShaderOptions::has_history`",
+            );
+        }
+        if let Some(&target) = targets.first() {
+            options.targets[target].members()?;
+        }
+        (pass.has_fragment, pass.is_compute) =
+            (whole.listing.has_stage("@fragment"), whole.listing.has_stage("@compute"));
         pass.calls = Calls {
-            vertex,
+            vertex: vertex || history,
             coverage,
-            surface,
+            surface: plain || gradients || !targets.is_empty(),
+            depth,
+            history,
+            gradients,
+            target: targets.first().copied(),
             varyings: whole.varyings.is_some(),
-            shading: surface && whole.snippets.has(super::snippets::Snippet::Shading),
+            shading: (plain || gradients) && whole.snippets.has(super::snippets::Snippet::Shading),
         };
         Ok(pass)
     }
@@ -158,7 +216,41 @@ impl PassSource {
             .sources()
             .iter()
             .for_each(|file| _ = hasher.update(file.text().as_bytes()).update(&[0]));
-        hasher.update(&self.features).update(&[self.path]);
+        hasher.update(&self.features).update(&[self.path, self.extra]);
+    }
+
+    /// The number that an input has in a pass, if the pass alone decides it.
+    pub(crate) fn settles(pass: Option<&PassSource>, input: Varying) -> Option<u8> {
+        match input {
+            Varying::Feature(at) => {
+                Some(pass.and_then(|pass| pass.features.get(usize::from(at)).copied()).unwrap_or(0))
+            }
+            Varying::Path => Some(pass.map_or(0, |pass| pass.path)),
+            Varying::ExtraPass => Some(pass.map_or(0, |pass| pass.extra)),
+            _ => None,
+        }
+    }
+
+    /// The same pass, for drawing the [extra pass](matgraph_graph::Graph::extra_passes) of a material that has this index.
+    pub fn for_extra_pass(self, index: u8) -> PassSource {
+        PassSource { extra: index.saturating_add(1), ..self }
+    }
+
+    /// Whether it can draw what fills this target, or for `None` a surface.
+    #[doc(hidden)]
+    pub fn draws(&self, target: Option<&str>, options: &ShaderOptions) -> bool {
+        let declared = options.targets.iter().position(|own| Some(own.name.as_str()) == target);
+        !self.calls.surface || self.calls.target == declared
+    }
+
+    #[doc(hidden)]
+    pub fn is_compute(&self) -> bool {
+        self.is_compute
+    }
+
+    #[doc(hidden)]
+    pub fn can_be_interpreted(&self) -> bool {
+        !self.calls.gradients
     }
 
     #[doc(hidden)]
@@ -169,7 +261,7 @@ impl PassSource {
     pub(super) fn preprocess(
         &self,
         options: &ShaderOptions,
-        reads: Inputs,
+        (reads, moves_depth): (Inputs, bool),
         members: Members<'_>,
     ) -> Result<Preprocessed, Diagnostics> {
         let features =
@@ -183,8 +275,15 @@ impl PassSource {
             number: reads.contains(name).into(),
             choices: Vec::new(),
         });
-        preprocess(&self.script, &features.chain(flags).collect::<Vec<_>>(), &mut |words| {
-            members(words)
-        })
+        let depth = Definition {
+            name: "MG_MOVES_DEPTH".into(),
+            number: moves_depth.into(),
+            choices: Vec::new(),
+        };
+        preprocess(
+            &self.script,
+            &features.chain(flags).chain([depth]).collect::<Vec<_>>(),
+            &mut |words| members(words),
+        )
     }
 }

@@ -15,6 +15,8 @@ pub(super) enum Snippet {
     Sampling,
     Gbuffer,
     Fullscreen,
+    History,
+    Neighbours,
 }
 
 /// What `#include` can name.
@@ -27,7 +29,7 @@ pub(super) const INCLUDES: [(&str, &[Snippet]); 5] = [
 ];
 
 /// Each snippet comes after those that it needs.
-const SNIPPETS: [(Snippet, &str, &[Snippet]); 13] = [
+const SNIPPETS: [(Snippet, &str, &[Snippet]); 15] = [
     (Snippet::Inverse, include_str!("library/inverse.wgsl"), &[]),
     (Snippet::Texture, include_str!("library/texture.wgsl"), &[]),
     (Snippet::Hash, include_str!("library/hash.wgsl"), &[]),
@@ -41,6 +43,8 @@ const SNIPPETS: [(Snippet, &str, &[Snippet]); 13] = [
     (Snippet::Sampling, include_str!("library/sampling.wgsl"), &[Snippet::Texture]),
     (Snippet::Gbuffer, include_str!("library/gbuffer.wgsl"), &[]),
     (Snippet::Fullscreen, include_str!("library/fullscreen.wgsl"), &[]),
+    (Snippet::History, include_str!("library/history.wgsl"), &[]),
+    (Snippet::Neighbours, include_str!("library/neighbours.wgsl"), &[]),
 ];
 
 #[derive(Clone, Copy, Debug, Default)]

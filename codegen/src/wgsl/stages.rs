@@ -11,7 +11,7 @@ use crate::surface::{Field, Stage};
 
 /// The fields of `MgPoint` that a host may have to fill. Those up to `color1` and the attributes
 /// vary over a triangle.
-const NAMES: [&str; 22] = [
+const NAMES: [&str; 26] = [
     "position",
     "normal",
     "tangent",
@@ -34,6 +34,10 @@ const NAMES: [&str; 22] = [
     "camera_position",
     "screen_uv",
     "view_depth",
+    "pixel",
+    "from_clip",
+    "light_direction",
+    "light_color",
 ];
 
 /// The chunks of `MgPoint::varyings`.
@@ -94,7 +98,11 @@ impl Inputs {
             Varying::Attribute(index) => ("attribute0", index),
             Varying::Object(index) => ("object0", index),
             Varying::ToWorld(_) | Varying::ToObject(_) => ("transform", 0),
-            Varying::Feature(_) | Varying::Path => return Inputs(0),
+            Varying::Pixel => ("pixel", 0),
+            Varying::FromClip(_) => ("from_clip", 0),
+            Varying::LightDirection => ("light_direction", 0),
+            Varying::LightColor => ("light_color", 0),
+            Varying::Feature(_) | Varying::Path | Varying::ExtraPass => return Inputs(0),
         };
         Inputs(Inputs::named(first).0 << index)
     }
@@ -150,7 +158,7 @@ impl Stages {
         let read = |is_live: Vec<bool>| {
             let insts = program.insts.iter().zip(is_live).filter(|entry| entry.1);
             insts.fold(Inputs(0), |inputs, (inst, _)| {
-                if let Op::Varying(varying) = inst.op {
+                if let Op::Varying(varying) | Op::Neighbour { input: varying, .. } = inst.op {
                     inputs.with(Inputs::of(varying))
                 } else {
                     inputs

@@ -42,7 +42,14 @@ pub(super) fn write(speller: Speller<'_>, roots: &[ValueId], f: &mut Formatter<'
     roots.iter().for_each(|root| homes[root.index()] = Some(None));
     for (run, id) in runs.iter().rev().flat_map(|run| run.iter().map(move |id| (run, id))) {
         let is_when = flag(id).is_some();
-        homes[id.index()] = homes[id.index()].map(|home| home.filter(|_| !is_when));
+        // A quad's pixels may part at a flag that is not a slot, so what needs them all stays outside.
+        let op = insts[id.index()].op;
+        let can_enter = |branch: &ValueId| {
+            let is_uniform =
+                flag(branch).is_some_and(|flag| matches!(insts[flag.index()].op, Op::Slot(_)));
+            !is_when && (is_uniform || !takes_derivative(op) && chunk(op).is_none())
+        };
+        homes[id.index()] = homes[id.index()].map(|home| home.filter(can_enter));
         for (at, operand) in insts[id.index()].operands().iter().enumerate() {
             let wanted =
                 if is_when && at == 1 { Some(run[0]) } else { homes[id.index()].flatten() };

@@ -213,6 +213,16 @@ impl GraphBuilder {
         self.terminal(Terminal::VertexOffset, offset);
     }
 
+    /// Replaces each vertex's normal, in world space.
+    pub fn vertex_normal(&self, normal: impl Operand<Type = [f32; 3]>) {
+        self.terminal(Terminal::VertexNormal, normal);
+    }
+
+    /// Moves each pixel's depth away from the camera, along the view.
+    pub fn depth_offset(&self, offset: impl Operand<Type = f32>) {
+        self.terminal(Terminal::DepthOffset, offset);
+    }
+
     /// Sets the opacity below which a masked material is cut away.
     pub fn alpha_cutoff(&self, cutoff: impl Operand<Type = f32>) {
         self.terminal(Terminal::AlphaCutoff, cutoff);

@@ -4,7 +4,8 @@ use super::FORMAT;
 use super::wiring::Wiring;
 use crate::check::Absent;
 use crate::material::Parent;
-use crate::tree::{Kind, Reader, Tree, find};
+use crate::terminal::Terminals;
+use crate::tree::{Entry, Kind, Reader, Tree, find};
 use crate::{Code, Diagnostic, Graph, Link, Material, ParameterKind, Terminal, Type};
 
 pub(super) const DEFAULT_MODEL: &str = "open_pbr_surface";
@@ -19,10 +20,13 @@ pub(super) const SECTIONS: [(ParameterKind, &str); 5] = [
 ];
 
 #[rustfmt::skip]
-const GRAPH_KEYS: [&str; 20] = [
+const GRAPH_KEYS: [&str; 22] = [
     "parameters", "switches", "globals", "object", "features", "subgraphs", "custom", "shader", "nodes",
-    "surface", "paths", "vertex", "state", "outputs", "animations", "format", "name", "parent", "$schema", "layout",
+    "surface", "paths", "vertex", "state", "outputs", "animations", "target", "passes",
+    "format", "name", "parent", "$schema", "layout",
 ];
+
+pub(super) const VERTEX_KEYS: [&str; 3] = ["offset", "normal", "bound"];
 
 impl Reader<'_> {
     /// `None`, or a material that is not to be used, if there are errors.
@@ -77,9 +81,11 @@ impl Reader<'_> {
             state,
             outputs,
             animations,
+            target,
+            passes,
             ..,
         ] = self.fields(root, "a material", GRAPH_KEYS);
-        if surface.or(shader).is_none() && self.table(outputs).is_empty() {
+        if surface.or(shader).or(target).is_none() && self.table(outputs).is_empty() {
             let fault = Diagnostic::error(Code::Incomplete, "the material has nothing to draw");
             let help = "give it a `surface`, an entry in `outputs`, a `shader` or a `parent`";
             self.faults.push(fault.with_help(help).at(self.source.place(0..0)));
@@ -93,8 +99,8 @@ impl Reader<'_> {
         }
         shader.into_iter().for_each(|shader| self.shader(&mut graph, shader));
 
-        let [offset] = self.fields(vertex, "`vertex`", ["offset"]);
-        let (state, [cutoff, skip]) = self.state(state);
+        let [offset, normal, bound] = self.fields(vertex, "`vertex`", VERTEX_KEYS);
+        let (state, [cutoff, depth, skip]) = self.state(state);
         graph.set_state(state);
         skip.and_then(|skip| self.choices(skip))
             .iter()
@@ -104,11 +110,11 @@ impl Reader<'_> {
         let mut wiring = Wiring::new(self, graph, &subgraphs);
         wiring.read_nodes(nodes);
         wiring.read_outputs(outputs);
-        for (terminal, tree) in Terminal::ALL.into_iter().zip([surface, offset, cutoff]) {
-            if let Some(link) = tree.map(|tree| wiring.read_terminal(terminal, tree)) {
-                wiring.graph.link_terminal(terminal, link);
-            }
-        }
+        wiring.graph.terminals = wiring.read_terminals(
+            &Terminal::ALL,
+            &[surface, offset, cutoff, normal, depth, bound, target],
+        );
+        wiring.reader.table(passes).iter().for_each(|entry| wiring.read_pass(entry));
         for entry in wiring.reader.table(paths) {
             let link = wiring.read_terminal(Terminal::Surface, &entry.value);
             wiring.graph.link_path(&entry.key, link);
@@ -129,11 +135,13 @@ impl Reader<'_> {
         let (state, graphs_own) = self.state(state);
         material.set_state(state);
         for tree in graphs_own.into_iter().flatten() {
-            let fault =
-                Diagnostic::error(Code::UnknownKey, "an instance cannot change `cutoff` or `skip`");
+            let fault = Diagnostic::error(
+                Code::UnknownKey,
+                "an instance cannot change `cutoff`, `depth_offset` or `skip`",
+            );
             self.faults.push(
                 fault
-                    .with_help("set them in the parent; a parameter can feed its `cutoff`")
+                    .with_help("set them in the parent, where parameters can feed the first two")
                     .at(self.place(tree)),
             );
         }
@@ -177,6 +185,46 @@ impl Wiring<'_, '_> {
             let link = self.link(&entry.value, None);
             self.graph.link_output(&entry.key, link);
         }
+    }
+
+    pub(super) fn read_terminals(
+        &mut self,
+        terminals: &[Terminal],
+        trees: &[Option<&Tree>],
+    ) -> Terminals {
+        let mut read = Terminals::default();
+        for (&terminal, tree) in terminals.iter().zip(trees) {
+            tree.iter().for_each(|tree| read.link(terminal, self.read_terminal(terminal, tree)));
+        }
+        read
+    }
+
+    fn read_pass(&mut self, entry: &Entry) {
+        let [surface, vertex, state] =
+            self.reader.fields(&entry.value, "a pass", ["surface", "vertex", "state"]);
+        let [offset, normal] =
+            self.reader.fields(vertex, "a pass's `vertex`", ["offset", "normal"]);
+        let (state, [cutoff, depth, skip]) = self.reader.state(state);
+        if let Some(skip) = skip {
+            let fault = Diagnostic::error(Code::UnknownKey, "a pass has no `skip` of its own");
+            self.reader
+                .faults
+                .push(fault.with_help("the material's applies to it").at(self.reader.place(skip)));
+        }
+        if surface.is_none() {
+            let fault = Diagnostic::error(
+                Code::Incomplete,
+                format!("the pass `{}` has nothing to draw", entry.key),
+            );
+            return self
+                .reader
+                .faults
+                .push(fault.with_help("give it a `surface`").at(self.reader.key_place(entry)));
+        }
+        let terminals =
+            self.read_terminals(&Terminal::DRAWN, &[surface, offset, cutoff, normal, depth]);
+        let pass = self.graph.extra_pass_mut(&entry.key);
+        (pass.terminals, pass.state) = (terminals, state);
     }
 
     fn read_terminal(&mut self, terminal: Terminal, tree: &Tree) -> Link {

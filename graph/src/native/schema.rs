@@ -57,6 +57,10 @@ pub fn json_schema() -> String {
 
 fn root() -> Value {
     let mut root = json!({ "$schema": "http://json-schema.org/draft-07/schema#", "title": "A matgraph material" });
+    let (input, surface) =
+        (reference("input"), json!({ "anyOf": [{ "type": "string" }, reference("surface")] }));
+    let vertex = record(json!({ "offset": input, "normal": input }));
+    let pass = record(json!({ "surface": surface, "vertex": vertex, "state": reference("state") }));
     root["properties"] = json!({
         "$schema": { "type": "string" },
         "format": { "const": FORMAT },
@@ -71,12 +75,14 @@ fn root() -> Value {
         "custom": { "type": "object", "additionalProperties": { "type": "string" } },
         "shader": { "type": "string" },
         "layout": { "type": "object", "description": "Where the editor draws each node." },
-        "paths": { "type": "object", "additionalProperties": { "anyOf": [{ "type": "string" }, reference("surface")] } },
+        "paths": { "type": "object", "additionalProperties": surface },
         "animations": table_of("animation"),
         "subgraphs": table_of("subgraph"),
         "nodes": table_of("input"),
-        "surface": { "anyOf": [{ "type": "string" }, reference("surface")] },
-        "vertex": record(json!({ "offset": reference("input") })),
+        "surface": surface,
+        "target": { "type": "string" },
+        "passes": { "type": "object", "additionalProperties": pass },
+        "vertex": record(json!({ "offset": input, "normal": input, "bound": input })),
         "state": reference("state"),
         "outputs": table_of("input"),
     });
@@ -138,7 +144,7 @@ fn values() -> Value {
             "alpha_to_coverage": flag,
             "priority": number,
             "deferred": flag,
-            "cutoff": reference("input"),
+            "cutoff": reference("input"), "depth_offset": reference("input"),
             "skip": { "type": "array", "items": text },
         })),
         "animation": { "anyOf": [
@@ -153,6 +159,7 @@ fn values() -> Value {
             })),
         ] },
         "subgraph": record(json!({
+            "repeat": reference("input"), "while": reference("input"),
             "inputs": table_of("parameter"),
             "switches": table_of("parameter"),
             "nodes": table_of("input"),

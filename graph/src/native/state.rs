@@ -6,8 +6,8 @@ use crate::{
     StencilOperation,
 };
 
-/// The last two are the graph's own, and no part of a [`RenderState`].
-pub(super) const KEYS: [&str; 15] = [
+/// The last three are the graph's own, and no part of a [`RenderState`].
+pub(super) const KEYS: [&str; 16] = [
     "preset",
     "double_sided",
     "cull",
@@ -22,6 +22,7 @@ pub(super) const KEYS: [&str; 15] = [
     "priority",
     "deferred",
     "cutoff",
+    "depth_offset",
     "skip",
 ];
 const BLEND_KEYS: [&str; 3] = ["source", "destination", "operation"];
@@ -31,11 +32,11 @@ const STENCIL_KEYS: [&str; 7] =
 const CHANNELS: [char; 4] = ['r', 'g', 'b', 'a'];
 
 impl Reader<'_> {
-    /// The state, then the values of `cutoff` and `skip`.
+    /// The state, then the values of `cutoff`, `depth_offset` and `skip`.
     pub(super) fn state<'t>(
         &mut self,
         tree: Option<&'t Tree>,
-    ) -> (RenderState, [Option<&'t Tree>; 2]) {
+    ) -> (RenderState, [Option<&'t Tree>; 3]) {
         let [
             preset,
             sides,
@@ -51,6 +52,7 @@ impl Reader<'_> {
             priority,
             deferred,
             cutoff,
+            depth_offset,
             skip,
         ] = self.fields(tree, "`state`", KEYS);
         let sides = sides
@@ -71,7 +73,7 @@ impl Reader<'_> {
                 .and_then(|number| self.whole(number, "a whole number from -128 to 127")),
             deferred: deferred.and_then(|flag| self.boolean(flag)),
         };
-        (state, [cutoff, skip])
+        (state, [cutoff, depth_offset, skip])
     }
 
     fn whole<T: TryFrom<i64>>(&mut self, tree: &Tree, what: &str) -> Option<T> {
@@ -131,8 +133,8 @@ impl Reader<'_> {
     }
 }
 
-/// `own` has the values of `cutoff` and `skip`.
-pub(super) fn write(state: RenderState, own: [Option<Kind>; 2]) -> Vec<(String, Kind)> {
+/// `own` has the values of `cutoff`, `depth_offset` and `skip`.
+pub(super) fn write(state: RenderState, own: [Option<Kind>; 3]) -> Vec<(String, Kind)> {
     let blend = |blend: Blend| {
         let words = [blend.source.name(), blend.destination.name(), blend.operation.name()];
         Kind::table(BLEND_KEYS.into_iter().zip(words.map(Kind::text)))
@@ -158,7 +160,7 @@ pub(super) fn write(state: RenderState, own: [Option<Kind>; 2]) -> Vec<(String, 
                 .collect(),
         )
     };
-    let [cutoff, skip] = own;
+    let [cutoff, depth_offset, skip] = own;
     let values = [
         state.preset.map(|preset| Kind::text(preset.name())),
         state.is_double_sided().then_some(Kind::Boolean(true)),
@@ -174,6 +176,7 @@ pub(super) fn write(state: RenderState, own: [Option<Kind>; 2]) -> Vec<(String, 
         state.priority.map(|priority| Kind::Integer(priority.into())),
         state.deferred.map(Kind::Boolean),
         cutoff,
+        depth_offset,
         skip,
     ];
     KEYS.into_iter().zip(values).filter_map(|(key, value)| Some((key.to_owned(), value?))).collect()

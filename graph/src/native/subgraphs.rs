@@ -7,7 +7,7 @@ use super::wiring::{Subgraphs, Wiring};
 use crate::check::{Absent, cycle_error, nesting_error};
 use crate::expression::{TermKind, parser};
 use crate::tree::{Entry, Kind, Reader, Tree};
-use crate::{Code, Diagnostic, Graph, NodeDef, ParameterKind, Severity, limits};
+use crate::{Code, Diagnostic, Graph, NodeDef, ParameterKind, Severity, Terminal, limits};
 
 struct Pending<'t> {
     entries: FxHashMap<&'t str, &'t Entry>,
@@ -70,14 +70,17 @@ impl Reader<'_> {
 
     fn subgraph(&mut self, entry: &Entry, others: &Subgraphs) -> Option<std::sync::Arc<NodeDef>> {
         let earlier = self.faults.len();
-        let keys = ["inputs", "switches", "nodes", "outputs"];
-        let [inputs, switches, nodes, outputs] = self.fields(&entry.value, "a subgraph", keys);
+        let keys = ["inputs", "switches", "nodes", "outputs", "repeat", "while"];
+        let [inputs, switches, nodes, outputs, repeat, condition] =
+            self.fields(&entry.value, "a subgraph", keys);
         let mut graph = Graph::new(&entry.key);
         self.declare(&mut graph, inputs, ParameterKind::Value);
         self.declare(&mut graph, switches, ParameterKind::Switch);
         let mut wiring = Wiring::new(self, graph, others);
         wiring.read_nodes(nodes);
         wiring.read_outputs(outputs);
+        wiring.graph.terminals =
+            wiring.read_terminals(&[Terminal::Repeat, Terminal::While], &[repeat, condition]);
         let graph = wiring.graph;
         self.request.add_to_draft(|draft| draft.subgraphs.push(graph.clone()));
 

@@ -10,12 +10,16 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::print::{self, NodePrinter, Printed};
-use super::read::SECTIONS;
+use super::read::{SECTIONS, VERTEX_KEYS};
 use super::{FORMAT, animations, literal, parameters, state};
 use crate::load::paths;
 use crate::order::order;
+use crate::terminal::Terminals;
 use crate::tree::Kind;
-use crate::{Graph, Input, Material, Node, NodeDef, NodeId, ParameterKind, Terminal, Type, Value};
+use crate::{
+    Graph, Input, Material, Node, NodeDef, NodeId, ParameterKind, RenderState, Terminal, Type,
+    Value,
+};
 
 /// An expression longer than this is split. That also keeps it within the nesting limit.
 const LONGEST_EXPRESSION: usize = 100;
@@ -46,7 +50,7 @@ pub(super) fn material(material: &Material, file: &Path) -> Kind {
                 },
             );
         push_by_kind(&mut root, "values", overrides);
-        push_section(&mut root, "state", state::write(material.own_state(), [None, None]));
+        push_section(&mut root, "state", state::write(material.own_state(), [None, None, None]));
         push_section(&mut root, "animations", animations.collect());
         return Kind::table(root);
     }
@@ -152,36 +156,41 @@ impl FileWriter<'_> {
 
         let mut writer = GraphWriter::new(self, graph);
         let mut listed = writer.write_nodes();
-        let mut surface = |input: &Input| match input.node() {
-            Some(model) if writer.models.contains(&model) => writer.table(model, "model"),
-            _ => writer.value(input, None),
-        };
-        let paths =
-            graph.path_surfaces().map(|(path, input)| (path.to_owned(), surface(input))).collect();
-        let surface = graph.terminal(Terminal::Surface).map(surface);
-        let [offset, cutoff] = [Terminal::VertexOffset, Terminal::AlphaCutoff].map(|terminal| {
-            graph.terminal(terminal).map(|input| writer.value(input, Some(terminal.ty())))
+        let paths = graph
+            .path_surfaces()
+            .map(|(path, input)| (path.to_owned(), writer.surface(input)))
+            .collect();
+        let skipped: Vec<_> = graph.skipped_passes().map(|pass| Kind::text(pass).into()).collect();
+        let skipped = (!skipped.is_empty()).then_some(Kind::List(skipped));
+        let drawing = writer.drawing(
+            &graph.terminals,
+            material.map_or(graph.state(), Material::state),
+            skipped,
+        );
+        let passes = graph.extra_passes().iter().map(|pass| {
+            (
+                pass.name().to_owned(),
+                Kind::table(writer.drawing(&pass.terminals, pass.state(), None)),
+            )
         });
+        let passes = passes.collect();
         let outputs =
             graph.outputs().map(|(name, input)| (name.to_owned(), writer.value(input, None)));
         let outputs = outputs.collect();
+        let keys = [
+            ("target", Terminal::Target),
+            ("repeat", Terminal::Repeat),
+            ("while", Terminal::While),
+        ];
+        body.extend(keys.into_iter().filter_map(|(key, terminal)| {
+            Some((key.into(), writer.value(graph.terminal(terminal)?, Some(terminal.ty()))))
+        }));
 
         listed.sort_by_key(|entry| entry.0);
         push_section(&mut body, "nodes", listed.into_iter().map(|entry| entry.1).collect());
-        body.extend(surface.map(|surface| ("surface".into(), surface)));
-        push_section(
-            &mut body,
-            "vertex",
-            offset.map(|x| ("offset".into(), x)).into_iter().collect(),
-        );
-        let skipped: Vec<_> = graph.skipped_passes().map(|pass| Kind::text(pass).into()).collect();
-        let skipped = (!skipped.is_empty()).then_some(Kind::List(skipped));
+        body.extend(drawing);
         push_section(&mut body, "paths", paths);
-        push_section(
-            &mut body,
-            "state",
-            state::write(material.map_or(graph.state(), Material::state), [cutoff, skipped]),
-        );
+        push_section(&mut body, "passes", passes);
         push_section(&mut body, "outputs", outputs);
         body
     }
@@ -193,7 +202,7 @@ struct GraphWriter<'w, 'f> {
     readers: Vec<usize>,
     /// How expressions refer to each node: its name, or its whole text.
     references: Vec<Option<Printed>>,
-    /// The nodes that are written as the `surface` table, or as one of `paths`.
+    /// The nodes that are written as the `surface` table, or as that of a path or a pass.
     models: Vec<NodeId>,
 }
 
@@ -207,9 +216,9 @@ impl<'w, 'f> GraphWriter<'w, 'f> {
             }
         }
         let surfaces = graph
-            .terminal(Terminal::Surface)
-            .into_iter()
-            .chain(graph.path_surfaces().map(|entry| entry.1));
+            .terminal_links()
+            .filter(|entry| entry.0 == Terminal::Surface)
+            .map(|entry| &entry.1.input);
         let model = |input: &Input| match *input {
             Input::Output(id, 0) if graph.node(id).is_some() && readers[id.index()] == 1 => {
                 Some(id)
@@ -251,6 +260,41 @@ impl<'w, 'f> GraphWriter<'w, 'f> {
             listed.push((id, (name, kind)));
         }
         listed
+    }
+
+    fn surface(&mut self, input: &Input) -> Kind {
+        match input.node() {
+            Some(model) if self.models.contains(&model) => self.table(model, "model"),
+            _ => self.value(input, None),
+        }
+    }
+
+    /// The tables `surface`, `vertex` and `state`, of a material or of an extra pass.
+    fn drawing(
+        &mut self,
+        terminals: &Terminals,
+        own: RenderState,
+        skipped: Option<Kind>,
+    ) -> Entries {
+        use Terminal::*;
+        let mut body = Entries::from_iter(
+            terminals.get(Surface).map(|input| ("surface".into(), self.surface(input))),
+        );
+        let value = |terminal: Terminal| {
+            terminals.get(terminal).map(|input| self.value(input, Some(terminal.ty())))
+        };
+        let vertex = VERTEX_KEYS.into_iter().zip([VertexOffset, VertexNormal, OffsetBound]);
+        push_section(
+            &mut body,
+            "vertex",
+            vertex.filter_map(|(key, terminal)| Some((key.into(), value(terminal)?))).collect(),
+        );
+        push_section(
+            &mut body,
+            "state",
+            state::write(own, [value(AlphaCutoff), value(DepthOffset), skipped]),
+        );
+        body
     }
 
     /// `None` if an input cannot be part of an expression.

@@ -126,9 +126,11 @@ impl NodeDef {
             let error = Diagnostic::error(Code::Incomplete, message).with_help("give it one");
             return Err(error.at(place()).into());
         }
-        let outputs = graph
-            .outputs()
-            .filter_map(|(name, input)| Some((name, checked.type_of(&graph, input)?)));
+        let outputs = graph.outputs().filter_map(|(name, input)| {
+            let mut carried = graph.carried().map(|entry| &graph.parameters()[entry.0.index()]);
+            let own = carried.find(|parameter| parameter.name == name).map(Parameter::ty);
+            Some((name, own.or_else(|| checked.type_of(&graph, input))?))
+        });
         let def =
             NodeDef::with_ports(graph.name(), "subgraph", graph.parameters(), outputs.collect());
         Ok(Arc::new(NodeDef {

@@ -8,7 +8,7 @@ use rustc_hash::FxBuildHasher;
 
 use super::{Formula, NodeDef, entry};
 
-const GROUPS: [(&str, &str); 17] = [
+const GROUPS: [(&str, &str); 18] = [
     ("math", include_str!("library/math.nodes")),
     ("channel", include_str!("library/channel.nodes")),
     ("conditional", include_str!("library/conditional.nodes")),
@@ -20,6 +20,7 @@ const GROUPS: [(&str, &str); 17] = [
     ("noise", include_str!("library/noise.nodes")),
     ("pattern", include_str!("library/pattern.nodes")),
     ("texture", include_str!("library/texture.nodes")),
+    ("scene", include_str!("library/scene.nodes")),
     ("interchange", include_str!("library/interchange.nodes")),
     ("closure", include_str!("library/closure.nodes")),
     ("surface", include_str!("library/surface.nodes")),

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use super::{Decoded, Entry, Pack, UNPOISONED, malformed, stored};
 use crate::check::nesting_error;
 use crate::nodes::Custom;
+use crate::terminal::Terminals;
 use crate::{
     Animation, ColorSpace, Composite, Decode, Diagnostic, Diagnostics, Geometry, Graph, Input,
     Interpolation, Link, Material, Node, NodeDef, NodeId, Parameter, ParameterId, RenderState,
@@ -69,10 +70,14 @@ impl Pack {
         if depth > limits::NESTING {
             return Err(nesting_error("subgraphs"));
         }
-        let graph = self.read_graph(
-            postcard::from_bytes(&self.0.bytes[part.range.clone()]).map_err(malformed)?,
-            depth,
-        )?;
+        let (stored, rest) =
+            postcard::take_from_bytes(&self.0.bytes[part.range.clone()]).map_err(malformed)?;
+        let passes = if rest.is_empty() {
+            Vec::new()
+        } else {
+            postcard::from_bytes(rest).map_err(malformed)?
+        };
+        let graph = self.read_graph(stored, passes, depth)?;
         graph.check().map_err(first)?;
         let decoded =
             part.decoded.get_or_init(|| Decoded { graph: graph.into(), as_node: OnceLock::new() });
@@ -94,7 +99,12 @@ impl Pack {
         Ok(as_node.get_or_init(|| def).clone())
     }
 
-    fn read_graph(&self, stored: stored::Graph, depth: usize) -> Read<Graph> {
+    fn read_graph(
+        &self,
+        stored: stored::Graph,
+        passes: Vec<stored::ExtraPass>,
+        depth: usize,
+    ) -> Read<Graph> {
         let mut graph = Graph::new(&stored.name);
         for parameter in stored.parameters {
             graph.add_parameter(self.parameter(parameter)?)?;
@@ -132,12 +142,20 @@ impl Pack {
             }
             graph.add(node)?;
         }
-        for (terminal, input) in Terminal::ALL.into_iter().zip(stored.terminals) {
-            input
-                .map(link)
-                .transpose()?
-                .into_iter()
-                .for_each(|link| graph.link_terminal(terminal, link));
+        let terminals = |inputs: Vec<Option<stored::Input>>| {
+            let mut read = Terminals::default();
+            for (at, input) in
+                inputs.into_iter().enumerate().filter_map(|(at, input)| Some((at, input?)))
+            {
+                read.link(*known(Terminal::ALL.get(at), at)?, link(input)?);
+            }
+            Read::Ok(read)
+        };
+        graph.terminals = terminals(stored.terminals)?;
+        known((passes.len() <= limits::EXTRA_PASSES).then_some(()), passes.len())?;
+        for stored in passes {
+            let pass = graph.extra_pass_mut(&stored.name);
+            (pass.terminals, pass.state) = (terminals(stored.terminals)?, state(stored.state));
         }
         stored
             .outputs

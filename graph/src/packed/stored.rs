@@ -35,13 +35,21 @@ pub(super) struct Graph {
     pub(super) parameters: Vec<Parameter>,
     pub(super) nodes: Vec<Node>,
     pub(super) custom: Vec<Custom>,
-    /// The surface, the vertex offset and the alpha cutoff.
+    /// In the order of `Terminal`. Those past the end are unconnected.
     pub(super) terminals: Vec<Option<Input>>,
     pub(super) outputs: Vec<(SmolStr, Input)>,
     pub(super) paths: Vec<(SmolStr, Input)>,
     pub(super) state: State,
     pub(super) skipped_passes: Vec<SmolStr>,
     pub(super) shader: Option<Script>,
+}
+
+/// A graph that has any is followed by a list of them.
+#[derive(Serialize, Deserialize)]
+pub(super) struct ExtraPass {
+    pub(super) name: SmolStr,
+    pub(super) terminals: Vec<Option<Input>>,
+    pub(super) state: State,
 }
 
 #[derive(Serialize, Deserialize)]

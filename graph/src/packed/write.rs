@@ -9,6 +9,7 @@ use smol_str::SmolStr;
 
 use super::{container, stored};
 use crate::load::paths;
+use crate::terminal::Terminals;
 use crate::{
     Animation, Decode, Diagnostic, Graph, Input, Material, NodeDef, Parameter, ParameterKind,
     PortDefault, RenderState, Script, Terminal, Texture, Value,
@@ -211,6 +212,14 @@ impl GraphWriter<'_> {
                 graph.node(node).expect("the graph is checked").def().outputs()[output].clone(),
             ),
         };
+        let terminals = |this: &mut Self, own: &Terminals| {
+            let mut all: Vec<_> = Terminal::ALL
+                .into_iter()
+                .map(|terminal| own.get(terminal).map(|own| input(this, own)))
+                .collect();
+            while all.pop_if(|last| last.is_none()).is_some() {}
+            all
+        };
         let mut custom: Vec<&Arc<NodeDef>> = Vec::new();
         let nodes = graph.nodes().map(|(_, node)| stored::Node {
             op: self.op(node.def(), &mut custom),
@@ -227,10 +236,7 @@ impl GraphWriter<'_> {
                 .map(|parameter| self.parameter(parameter))
                 .collect(),
             custom: custom.into_iter().filter_map(|def| self.custom(def)).collect(),
-            terminals: Terminal::ALL
-                .into_iter()
-                .map(|terminal| graph.terminal(terminal).map(|own| input(self, own)))
-                .collect(),
+            terminals: terminals(self, &graph.terminals),
             outputs: graph.outputs().map(|(name, own)| (name.into(), input(self, own))).collect(),
             paths: graph
                 .path_surfaces()
@@ -240,7 +246,14 @@ impl GraphWriter<'_> {
             skipped_passes: graph.skipped_passes().map(Into::into).collect(),
             shader: graph.shader().map(script),
         };
-        self.pack.graphs.insert_full(bytes(&stored)).0 as u32
+        let passes = graph.extra_passes().iter().map(|pass| stored::ExtraPass {
+            name: pass.name.clone(),
+            terminals: terminals(self, &pass.terminals),
+            state: state(pass.state),
+        });
+        let passes = Some(passes.collect::<Vec<_>>()).filter(|passes| !passes.is_empty());
+        let whole = [bytes(&stored), passes.as_ref().map(bytes).unwrap_or_default()].concat();
+        self.pack.graphs.insert_full(whole).0 as u32
     }
 
     fn op<'g>(&mut self, def: &'g Arc<NodeDef>, custom: &mut Vec<&'g Arc<NodeDef>>) -> stored::Op {

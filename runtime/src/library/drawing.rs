@@ -8,12 +8,19 @@ use slotmap::Key;
 
 use super::Library;
 use crate::bindings::GroupKey;
-use crate::class::{ClassKey, Drawing};
+use crate::class::{ClassKey, Drawing, Traits};
 use crate::family::VariantKey;
-use crate::pipelines::PipelineKey;
+use crate::pipelines::{Pipeline, PipelineKey};
 use crate::state::PipelineState;
 use crate::workers::Urgency;
 use crate::{Batch, Error, Instance, Pass};
+
+fn other_kind_of_pass() -> Error {
+    let fault = Diagnostic::error(Code::InvalidValue, "this batch is for the other kind of pass");
+    Error::InvalidValue(fault.with_help(
+        "`bind` takes those of render passes, and `bind_compute` those of compute passes",
+    ))
+}
 
 impl Library {
     /// What draws an instance in a pass now. The first call asks a worker for its pipeline, and
@@ -81,19 +88,62 @@ impl Library {
 
     /// Sets a batch's pipeline, material bind group and stencil reference. The host then draws.
     pub fn bind(&self, batch: Batch, pass: &mut wgpu::RenderPass<'_>) -> Result<(), Error> {
-        let pipeline =
-            self.pipelines.get(batch.pipeline).filter(|_| batch.device == self.device_id);
-        let Some(Ok(pipeline)) = pipeline else { return Err(Error::StaleHandle) };
-        if !batch.group.is_null() {
-            let group = self.bindings.group(batch.group, &self.table, &self.textures);
-            pass.set_bind_group(self.options.shader.group, group.ok_or(Error::StaleHandle)?, &[]);
-        }
+        let (Pipeline::Render(pipeline), group) = self.parts(batch)? else {
+            return Err(other_kind_of_pass());
+        };
+        group
+            .into_iter()
+            .for_each(|group| pass.set_bind_group(self.options.shader.group, group, &[]));
         pass.set_pipeline(pipeline);
         batch
             .stencil
             .into_iter()
             .for_each(|reference| pass.set_stencil_reference(reference.into()));
         Ok(())
+    }
+
+    /// As [`bind`](Library::bind), for a pass whose entry point is `@compute`.
+    pub fn bind_compute(
+        &self,
+        batch: Batch,
+        pass: &mut wgpu::ComputePass<'_>,
+    ) -> Result<(), Error> {
+        let (Pipeline::Compute(pipeline), group) = self.parts(batch)? else {
+            return Err(other_kind_of_pass());
+        };
+        group
+            .into_iter()
+            .for_each(|group| pass.set_bind_group(self.options.shader.group, group, &[]));
+        pass.set_pipeline(pipeline);
+        Ok(())
+    }
+
+    fn parts(&self, batch: Batch) -> Result<(&Pipeline, Option<&wgpu::BindGroup>), Error> {
+        let pipeline =
+            self.pipelines.get(batch.pipeline).filter(|_| batch.device == self.device_id);
+        let Some(Ok(pipeline)) = pipeline else { return Err(Error::StaleHandle) };
+        let group = || {
+            self.bindings.group(batch.group, &self.table, &self.textures).ok_or(Error::StaleHandle)
+        };
+        Ok((pipeline, (!batch.group.is_null()).then(group).transpose()?))
+    }
+
+    /// The state of what a pass draws of a variant: `own`, or that of an extra pass. `None` if it draws nothing.
+    fn drawn_state(
+        &self,
+        variant: VariantKey,
+        own: RenderState,
+        pass: usize,
+    ) -> Option<RenderState> {
+        let (graph, descriptor) =
+            (&self.families[self.variants[variant].family].graph, self.pipelines.descriptor(pass));
+        let (state, target) = match descriptor.extra {
+            Some(extra) => (graph.extra_passes().get(usize::from(extra))?.state(), None),
+            None => (own, graph.target()),
+        };
+        let is_drawn = self.pipelines.source(pass).draws(target, &self.options.shader)
+            && graph.skipped_passes().all(|name| name != descriptor.name);
+        is_drawn.then_some(state)
     }
 
     /// `None` if a variant in this state is not drawn in a pass.
@@ -103,10 +153,26 @@ impl Library {
         state: RenderState,
         pass: usize,
     ) -> Option<PipelineState> {
-        let (graph, descriptor) =
-            (&self.families[self.variants[variant].family].graph, self.pipelines.descriptor(pass));
-        PipelineState::of(state, descriptor)
-            .filter(|_| graph.skipped_passes().all(|name| name != descriptor.name))
+        let state = self.drawn_state(variant, state, pass)?;
+        match self.pipelines.source(pass).is_compute() {
+            true => Some(PipelineState::for_compute(state)),
+            false => PipelineState::of(state, self.pipelines.descriptor(pass)),
+        }
+    }
+
+    /// What a pass needs of a placed variant's shader.
+    pub(super) fn cut(
+        &mut self,
+        variant: VariantKey,
+        pass: usize,
+        state: &PipelineState,
+    ) -> Option<Arc<Shader>> {
+        let (placed, source) =
+            (self.variants[variant].placed.as_ref()?, self.pipelines.source(pass));
+        Some(match placed.assignment.shader().is_interpreter() && !source.can_be_interpreted() {
+            true => Shader::from(placed.assignment.code().clone()).for_pass(source, false).into(),
+            false => self.pipelines.cut(placed.shader, pass, state),
+        })
     }
 
     /// Asks for a class's pipeline in a pass, and gives its state there, unless it is not drawn.
@@ -118,14 +184,10 @@ impl Library {
         let drawings = &mut self.classes[class].drawings;
         drawings.resize_with(drawings.len().max(pass + 1), Drawing::default);
         let (variant, state) = (self.classes.key(class).variant, self.classes.key(class).state);
-        let (Some(in_pass), Some(placed)) =
-            (self.state_in(variant, state, pass), &self.variants[variant].placed)
-        else {
-            return Ok(None);
-        };
+        let Some(in_pass) = self.state_in(variant, state, pass) else { return Ok(None) };
         if self.classes[class].drawings[pass].own.is_none() {
             self.bindings.check_fits(&self.classes[class].arrangement)?;
-            let cut = self.pipelines.cut(placed.shader, pass, &in_pass);
+            let Some(cut) = self.cut(variant, pass, &in_pass) else { return Ok(None) };
             let group = self.group_of(class, cut.reads_images());
             let specialized = self.acquire_specialized(variant, state, pass);
             self.classes[class].drawings[pass].specialized = specialized;
@@ -152,7 +214,8 @@ impl Library {
         let (placed, planned) =
             (variant.placed.as_ref()?, self.families[variant.family].graph.state());
         let (facts, in_pass) = (placed.assignment.facts()?, self.state_in(key, state, pass)?);
-        (self.pipelines.can_be_specialized(pass) && self.state_in(key, planned, pass)? == in_pass)
+        (self.pipelines.source(pass).can_be_specialized()
+            && self.state_in(key, planned, pass)? == in_pass)
             .then(|| {
                 let cut = self.pipelines.cut(placed.shader, pass, &in_pass);
                 self.pipelines.acquire(
@@ -193,7 +256,10 @@ impl Library {
                 .or(own?)
                 .or_else(|| self.stand_in(class, pass, state));
         }
-        let batch = ready.map(|ready| self.batch_of(ready, &self.classes.key(class).state));
+        let Traits { variant, state, .. } = *self.classes.key(class);
+        let batch = ready
+            .zip(self.drawn_state(variant, state, pass))
+            .map(|(ready, state)| self.batch_of(ready, &state));
         self.classes[class].drawings[pass].known = Some((self.arrivals, batch));
         Ok(batch)
     }
@@ -229,10 +295,12 @@ impl Library {
         pass: usize,
         state: PipelineState,
     ) -> Option<(PipelineKey, GroupKey)> {
+        let needs = self.variants[self.classes.key(class).variant].rows.needs();
+        self.widen_warmth(pass, &state, needs);
         let variant = &self.variants[self.classes.key(class).variant];
         let placed =
             variant.placed.as_ref().filter(|placed| !placed.assignment.shader().is_whole())?;
-        let interpreter = self.pipelines.interpreter(pass, state)?;
+        let interpreter = self.pipelines.interpreter(pass, state, needs)?;
         if let Some(cause) = self.codes[placed.code].refusal.filter(|_| {
             self.classes[class].drawings[pass].known.is_none_or(|known| known.1.is_none())
         }) {
@@ -250,9 +318,11 @@ impl Library {
 
     fn group_of(&mut self, class: ClassKey, reads_images: bool) -> GroupKey {
         let class = &mut self.classes[class];
-        let pairs = || if reads_images { class.arrangement.pairs.clone() } else { Vec::new() };
-        *class.groups[usize::from(reads_images)]
-            .get_or_insert_with(|| self.bindings.groups.acquire(pairs(), |_, _| Default::default()))
+        let contents =
+            || if reads_images { class.arrangement.contents.clone() } else { Default::default() };
+        *class.groups[usize::from(reads_images)].get_or_insert_with(|| {
+            self.bindings.groups.acquire(contents(), |_, _| Default::default())
+        })
     }
 
     fn batch_of(&self, (pipeline, group): (PipelineKey, GroupKey), state: &RenderState) -> Batch {

@@ -1,7 +1,7 @@
 //! What changes from frame to frame: the time, globals and images.
 
 use indexmap::IndexSet;
-use matgraph_codegen::FRAME;
+use matgraph_codegen::{Dimension, FRAME};
 use matgraph_graph::{Code, Diagnostic, Graph, ParameterKind, Type, Value};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
@@ -9,6 +9,7 @@ use super::Library;
 use crate::Error;
 use crate::family::VariantKey;
 use crate::table::Row;
+use crate::textures::HostView;
 
 #[derive(Default)]
 pub(super) struct Globals {
@@ -88,28 +89,38 @@ impl Library {
     /// Gives the view that global textures and [`Texture::host`](matgraph_graph::Texture::host)
     /// mean by `name`. Without one, they are absent. One view can replace another at any time;
     /// the first, and `None`, need an [`upload`](Library::upload).
+    ///
+    /// It may be a 2D, array, cube or 3D view. One that cannot be filtered serves only as `scene_depth`.
     pub fn set_texture(
         &mut self,
         name: &str,
         view: Option<&wgpu::TextureView>,
     ) -> Result<(), Error> {
-        view.map_or(Ok(()), |view| self.bindings.check_view(view)).map_err(|cause| {
-            let error = Diagnostic::error(
-                Code::InvalidValue,
-                format!("this view cannot be the texture `{name}`: {cause}"),
-            );
-            Error::InvalidValue(error.with_help(
-                "give a 2D view of one sample, in a filterable format, with `TEXTURE_BINDING`",
-            ))
-        })?;
-        let was_given = self.textures.is_given(name);
-        if let Some(changed) = self.textures.set_host(name, view) {
+        let given = view
+            .map(|view| self.textures.known_host(view).map_or_else(|| self.examine(name, view), Ok))
+            .transpose()?;
+        for (changed, has_come_or_gone) in self.textures.set_host(name, given, &mut self.warnings) {
             self.bindings.invalidate(|image| image == changed);
-            if was_given != view.is_some() {
+            if has_come_or_gone {
                 self.refresh_sources(|image| image == changed);
             }
         }
         Ok(())
+    }
+
+    fn examine(&self, name: &str, view: &wgpu::TextureView) -> Result<HostView, Error> {
+        let faults =
+            Dimension::ALL.map(|dimension| self.bindings.layouts.check_view(view, dimension).err());
+        match &faults[0] {
+            Some(cause) if faults.iter().all(Option::is_some) => {
+                let error = Diagnostic::error(
+                    Code::InvalidValue,
+                    format!("this view cannot be the texture `{name}`: {cause}"),
+                );
+                Err(Error::InvalidValue(error.with_help("give a view of floats or of depth alone, with one sample and `TEXTURE_BINDING`")))
+            }
+            _ => Ok(HostView { view: view.clone(), fits: faults.map(|fault| fault.is_none()) }),
+        }
     }
 
     /// Ends a frame's changes: takes in the images and pipelines that are ready, frees what has expired, and

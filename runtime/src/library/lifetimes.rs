@@ -34,8 +34,12 @@ impl Library {
         self.textures.move_to(device, queue, &self.options);
         self.bindings = Bindings::new(device, &self.options);
         let caches = std::mem::take(&mut self.pipelines.caches);
-        self.pipelines =
-            Pipelines::new(device, &self.options, std::mem::take(&mut self.pipelines.shaders));
+        self.pipelines = Pipelines::new(
+            device,
+            &self.options,
+            &self.bindings.layouts,
+            std::mem::take(&mut self.pipelines.shaders),
+        );
         self.pipelines.caches = caches;
         self.set_blocking(false);
         self.uses.clear();

@@ -12,6 +12,7 @@ mod placing;
 mod reload;
 mod replay;
 mod rows;
+mod scene;
 mod stats;
 mod variants;
 
@@ -100,6 +101,7 @@ impl Library {
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, options: Options) -> Library {
         let fitted = tier::fitted(&options, device);
 
+        let bindings = Bindings::new(device, &fitted);
         let mut library = Library {
             programs: Pool::default(),
             planner: Planner::new(&fitted.shader, fitted.shader_budget)
@@ -122,10 +124,10 @@ impl Library {
             instances: Instances::default(),
             globals: Globals::default(),
             registers: Registers::default(),
-            table: Table::new(device, fitted.shader.tier),
+            table: Table::new(device, &fitted.shader),
             textures: Textures::new(device, queue, &fitted),
-            bindings: Bindings::new(device, &fitted),
-            pipelines: Pipelines::new(device, &fitted, Pool::default()),
+            pipelines: Pipelines::new(device, &fitted, &bindings.layouts, Pool::default()),
+            bindings,
             retired: VecDeque::new(),
             frame: 0,
             changes: 0,
@@ -255,6 +257,19 @@ impl Library {
 
     pub(crate) fn revision(&self) -> Revision {
         (self.device_id, self.changes)
+    }
+
+    pub(crate) fn device_and_queue(&self) -> (&wgpu::Device, &wgpu::Queue) {
+        (&self.device, &self.queue)
+    }
+
+    pub(crate) fn live_count(&self) -> usize {
+        self.instances.live_count()
+    }
+
+    pub(crate) fn live_instances(&self) -> Vec<Instance> {
+        let keys = self.instances.records.keys().filter(|&key| self.instances.is_live(key));
+        keys.map(|key| Instance { library: self.id, key }).collect()
     }
 
     /// Instances of one class have the same batch.

@@ -1,6 +1,8 @@
 //! The host's passes, and the building of their pipelines ahead of need.
 
-use matgraph_codegen::Shader;
+use std::collections::BTreeSet;
+
+use matgraph_codegen::{Needs, Shader};
 use matgraph_graph::{RenderState, Script};
 
 use super::Library;
@@ -13,7 +15,9 @@ use crate::{Error, Pass, PassDescriptor};
 #[derive(Default)]
 pub(super) struct Uses {
     pub(super) plain: Drawing,
-    warm: Vec<(PipelineState, PipelineKey)>,
+    warm: Vec<(PipelineState, Needs, PipelineKey)>,
+    /// Its variants for the extra passes of materials.
+    pub(super) extra: Vec<Pass>,
 }
 
 /// How far the workers are with images and pipelines.
@@ -36,10 +40,7 @@ impl Library {
         let known =
             (0..self.uses.len()).find(|&pass| *self.pipelines.descriptor(pass) == descriptor);
         if known.is_none() {
-            let registered = self
-                .pipelines
-                .register(descriptor, &self.bindings.layout)
-                .map_err(Error::Pipeline)?;
+            let registered = self.pipelines.register(descriptor).map_err(Error::Pipeline)?;
             self.pipelines.passes.push(registered);
             self.uses.push(Uses::default());
             self.replay_all();
@@ -49,21 +50,31 @@ impl Library {
 
     /// Starts to build the interpreter for a pass and some render states. Once it is ready, any
     /// material in one of those states is drawn from its first frame.
+    ///
+    /// Materials that read more than 2D images, or move depth, have interpreters of their own. Those
+    /// are built for the materials that are there now, and when another is first drawn.
     pub fn warm(
         &mut self,
         pass: Pass,
         states: impl IntoIterator<Item = impl Into<RenderState>>,
     ) -> Result<(), Error> {
         let pass = self.index(pass)?;
-        if !self.has_workers() || !self.pipelines.descriptor(pass).has_materials {
+        if !self.has_workers()
+            || !self.pipelines.descriptor(pass).has_materials
+            || !self.pipelines.source(pass).can_be_interpreted()
+        {
             return Ok(());
         }
+        let all: BTreeSet<Needs> = self
+            .variants
+            .values()
+            .map(|variant| variant.rows.needs())
+            .chain([Needs::default()])
+            .collect();
         for state in states {
-            let state = PipelineState::of(state.into(), self.pipelines.descriptor(pass));
-            state
-                .filter(|state| self.uses[pass].warm.iter().all(|known| known.0 != *state))
-                .into_iter()
-                .for_each(|state| self.warm_state(pass, state));
+            if let Some(state) = PipelineState::of(state.into(), self.pipelines.descriptor(pass)) {
+                all.iter().for_each(|&needs| self.warm_state(pass, state.clone(), needs));
+            }
         }
         Ok(())
     }
@@ -120,10 +131,7 @@ impl Library {
             if old.script.source().path() == script.source().path() && old.script != *script {
                 let registered = self
                     .pipelines
-                    .register(
-                        PassDescriptor { script: script.clone(), ..old.clone() },
-                        &self.bindings.layout,
-                    )
+                    .register(PassDescriptor { script: script.clone(), ..old.clone() })
                     .map_err(Error::Pipeline)?;
                 self.pipelines.validate(&registered).map_err(Error::Pipeline)?;
                 reloaded.push((pass, registered));
@@ -136,9 +144,9 @@ impl Library {
             drawings
                 .chain([&mut self.uses[pass].plain])
                 .for_each(|drawing| drawing.outdate(&mut self.pipelines));
-            for (state, old) in std::mem::take(&mut self.uses[pass].warm) {
+            for (state, needs, old) in std::mem::take(&mut self.uses[pass].warm) {
                 self.pipelines.release(old);
-                self.warm_state(pass, state);
+                self.warm_state(pass, state, needs);
             }
             (self.arrivals, self.changes) = (self.arrivals + 1, self.changes + 1);
         }
@@ -163,13 +171,23 @@ impl Library {
         self.device.adapter_info().backend != wgpu::Backend::Gl
     }
 
-    fn warm_state(&mut self, pass: usize, state: PipelineState) {
-        let pipeline = self.pipelines.acquire(
-            Shader::interpreter().into(),
-            pass,
-            state.clone(),
-            crate::workers::Urgency::Needed,
-        );
-        self.uses[pass].warm.push((state, pipeline));
+    /// Where a state is warm, warms it for these needs too.
+    pub(super) fn widen_warmth(&mut self, pass: usize, state: &PipelineState, needs: Needs) {
+        if self.uses[pass].warm.iter().any(|known| known.0 == *state) {
+            self.warm_state(pass, state.clone(), needs);
+        }
+    }
+
+    fn warm_state(&mut self, pass: usize, state: PipelineState, needs: Needs) {
+        if self.uses[pass].warm.iter().all(|known| (&known.0, known.1) != (&state, needs)) {
+            let shader = Shader::interpreter_for(needs).into();
+            let pipeline = self.pipelines.acquire(
+                shader,
+                pass,
+                state.clone(),
+                crate::workers::Urgency::Needed,
+            );
+            self.uses[pass].warm.push((state, needs, pipeline));
+        }
     }
 }

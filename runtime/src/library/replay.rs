@@ -93,13 +93,13 @@ impl Library {
     /// The variant keeps these pipelines.
     pub(super) fn replay(&mut self, key: VariantKey) {
         let variant = &self.variants[key];
-        let (Some(placed), Some(uses)) = (
+        let (Some(_), Some(uses)) = (
             &variant.placed,
             self.history.replayed.get(&variant.compiled.program().key().to_string()),
         ) else {
             return;
         };
-        let (shader, uses, mut kept) = (placed.shader, uses.clone(), Vec::new());
+        let (uses, mut kept) = (uses.clone(), Vec::new());
         for pass in 0..self.uses.len() {
             let fingerprint = self.pipelines.descriptor(pass).fingerprint();
             for (_, numbers) in uses.iter().filter(|entry| entry.0 == fingerprint) {
@@ -108,7 +108,7 @@ impl Library {
                     continue;
                 };
                 kept.extend(self.acquire_specialized(key, own_state, pass));
-                let cut = self.pipelines.cut(shader, pass, &state);
+                let Some(cut) = self.cut(key, pass, &state) else { continue };
                 kept.push(self.pipelines.acquire(cut, pass, state, crate::workers::Urgency::Spare));
             }
         }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
-use matgraph_codegen::{Feature, PassSource, ShaderOptions, Tier, UvOrigin};
+use matgraph_codegen::{Feature, PassSource, ShaderOptions, Target, Tier, UvOrigin};
 use matgraph_graph::{Code, Diagnostic, Diagnostics, DirectoryResolver, Resolver, Script, Source};
 use serde::Deserialize;
 
@@ -52,6 +52,8 @@ struct Host {
     paths: Vec<String>,
     attributes: Vec<String>,
     object_values: Vec<String>,
+    targets: IndexMap<String, IndexMap<String, Field>>,
+    history: bool,
     pass: Vec<Pass>,
 }
 
@@ -76,6 +78,18 @@ enum Values {
     Flag(#[expect(dead_code, reason = "only its type counts")] bool),
     UpTo(u8),
     Choices(Vec<String>),
+}
+
+#[derive(Deserialize)]
+#[serde(
+    untagged,
+    expecting = "a target's field is its default: one number, or a list of two to four"
+)]
+enum Field {
+    Float(f32),
+    Two([f32; 2]),
+    Three([f32; 3]),
+    Four([f32; 4]),
 }
 
 #[derive(Deserialize)]
@@ -160,6 +174,18 @@ impl Host {
             (self.group.unwrap_or(options.group), self.textures.unwrap_or(options.textures));
         (options.paths, options.attributes, options.object_values) =
             (self.paths.clone(), self.attributes.clone(), self.object_values.clone());
+        let field = |target: Target, (name, default): (&String, &Field)| match *default {
+            Field::Float(x) => target.field(name, x),
+            Field::Two(vector) => target.field(name, vector),
+            Field::Three(vector) => target.field(name, vector),
+            Field::Four(vector) => target.field(name, vector),
+        };
+        options.targets = self
+            .targets
+            .iter()
+            .map(|(name, fields)| fields.iter().fold(Target::new(name), field))
+            .collect();
+        options.has_history = self.history;
         options.tier = match self.tier {
             Some(TierName::Bindless) => Tier::Bindless,
             Some(TierName::Portable) | None => Tier::Portable,

@@ -1,11 +1,12 @@
 //! What a worker does: from a shader and a pass to a pipeline.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use matgraph_codegen::{PassSource, Shader, ShaderOptions};
+use matgraph_codegen::{Needs, PassSource, Shader, ShaderOptions};
 use matgraph_graph::{Code, Diagnostic, Diagnostics};
 
 use crate::checked::checked;
+use crate::layouts::Layouts;
 use crate::state::PipelineState;
 use crate::{Options, PassDescriptor};
 
@@ -16,38 +17,59 @@ pub(super) struct Builder {
     pub(super) device: wgpu::Device,
     pub(super) options: ShaderOptions,
     pub(super) cache: Option<wgpu::PipelineCache>,
+    layouts: Arc<Layouts>,
 }
 
 /// One version of one of the host's passes.
 pub(crate) struct HostPass {
     pub(crate) descriptor: PassDescriptor,
-    pub(super) source: PassSource,
-    layout: wgpu::PipelineLayout,
+    pub(crate) source: PassSource,
+    /// By the layout of the material bind group.
+    layouts: [OnceLock<Result<wgpu::PipelineLayout, Diagnostic>>; Needs::LAYOUTS],
+}
+
+#[derive(Clone)]
+pub(crate) enum Pipeline {
+    Render(wgpu::RenderPipeline),
+    Compute(wgpu::ComputePipeline),
 }
 
 impl Builder {
-    pub(super) fn new(device: &wgpu::Device, options: &Options) -> Builder {
+    pub(super) fn new(device: &wgpu::Device, options: &Options, layouts: &Arc<Layouts>) -> Builder {
         let has_cache = device.features().contains(wgpu::Features::PIPELINE_CACHE);
         let cache =
             options.pipeline_cache.clone().or_else(|| has_cache.then(|| empty_cache(device)));
-        Builder { device: device.clone(), options: options.shader.clone(), cache }
+        Builder {
+            device: device.clone(),
+            options: options.shader.clone(),
+            cache,
+            layouts: layouts.clone(),
+        }
     }
 
-    pub(super) fn pass(
-        &self,
-        descriptor: PassDescriptor,
-        materials: &wgpu::BindGroupLayout,
-    ) -> Result<HostPass, Diagnostics> {
+    pub(super) fn pass(&self, descriptor: PassDescriptor) -> Result<HostPass, Diagnostics> {
         let source = PassSource::new(
             &descriptor.script,
             &self.options,
             &descriptor.features,
             descriptor.path.as_deref(),
         )?;
-        Ok(HostPass { layout: self.layout(&descriptor, materials)?, descriptor, source })
+        let pass = HostPass {
+            source: descriptor.extra.into_iter().fold(source, PassSource::for_extra_pass),
+            descriptor,
+            layouts: Default::default(),
+        };
+        self.layout(&pass, Needs::default())?;
+        Ok(pass)
     }
 
-    fn layout(
+    fn layout(&self, pass: &HostPass, needs: Needs) -> Result<wgpu::PipelineLayout, Diagnostic> {
+        pass.layouts[needs.layout()]
+            .get_or_init(|| self.new_layout(&pass.descriptor, self.layouts.get(needs)))
+            .clone()
+    }
+
+    fn new_layout(
         &self,
         pass: &PassDescriptor,
         materials: &wgpu::BindGroupLayout,
@@ -87,11 +109,12 @@ impl Builder {
         &self,
         shader: &Shader,
         module: &Module,
-        caches: &[std::sync::Arc<matgraph_codegen::Cache>],
+        caches: &[Arc<matgraph_codegen::Cache>],
         pass: &HostPass,
         state: &PipelineState,
-    ) -> Result<wgpu::RenderPipeline, Diagnostics> {
-        let (device, HostPass { descriptor, source, layout }) = (&self.device, pass);
+    ) -> Result<Pipeline, Diagnostics> {
+        let (device, HostPass { descriptor, source, .. }) = (&self.device, pass);
+        let layout = &self.layout(pass, shader.needs())?;
         // Our own check points at the host's line, but costs a second parse, so it waits for a fault.
         let explain = |cause: String| {
             shader
@@ -121,6 +144,20 @@ impl Builder {
         );
         let compilation_options =
             wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
+        if source.is_compute() {
+            let pipeline = wgpu::ComputePipelineDescriptor {
+                label: Some(&descriptor.name),
+                layout: Some(layout),
+                module,
+                entry_point: None,
+                compilation_options,
+                cache: self.cache.as_ref(),
+            };
+            return checked(device, || {
+                Pipeline::Compute(device.create_compute_pipeline(&pipeline))
+            })
+            .map_err(explain);
+        }
         let buffers: Vec<_> = descriptor
             .vertex_buffers
             .iter()
@@ -164,7 +201,8 @@ impl Builder {
             multiview_mask: None,
             cache: self.cache.as_ref(),
         };
-        checked(device, || device.create_render_pipeline(&pipeline)).map_err(explain)
+        checked(device, || Pipeline::Render(device.create_render_pipeline(&pipeline)))
+            .map_err(explain)
     }
 }
 

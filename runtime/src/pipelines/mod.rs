@@ -7,10 +7,12 @@ mod build;
 
 use std::sync::Arc;
 
-use matgraph_codegen::{PassSource, Program, Shader};
+use matgraph_codegen::{Needs, PassSource, Program, Shader};
 use matgraph_graph::{Diagnostics, Preset};
 
+pub(crate) use self::build::Pipeline;
 use self::build::{Builder, HostPass, Module};
+use crate::layouts::Layouts;
 use crate::pool::Pool;
 use crate::state::PipelineState;
 use crate::workers::{Urgency, Workers};
@@ -24,7 +26,7 @@ slotmap::new_key_type! {
 
 /// Each shader in use, with its cuts: by the number of a pass's source, and whether it is opaque.
 pub(crate) type Shaders = Pool<ShaderKey, Arc<Shader>, Vec<((u32, bool), Arc<Shader>)>>;
-pub(crate) type Built = Result<wgpu::RenderPipeline, Diagnostics>;
+pub(crate) type Built = Result<Pipeline, Diagnostics>;
 
 pub(crate) struct Registered {
     pub(crate) pass: Arc<HostPass>,
@@ -50,10 +52,15 @@ pub(crate) struct Pipelines {
 }
 
 impl Pipelines {
-    pub(crate) fn new(device: &wgpu::Device, options: &Options, mut shaders: Shaders) -> Pipelines {
+    pub(crate) fn new(
+        device: &wgpu::Device,
+        options: &Options,
+        layouts: &Arc<Layouts>,
+        mut shaders: Shaders,
+    ) -> Pipelines {
         shaders.iter_mut().for_each(|(_, _, cuts)| cuts.clear());
         let (builder, (passes, modules, built)) =
-            (Builder::new(device, options).into(), Default::default());
+            (Builder::new(device, options, layouts).into(), Default::default());
         Pipelines {
             builder,
             workers: Workers::new(&options.executor),
@@ -79,9 +86,8 @@ impl Pipelines {
     pub(crate) fn register(
         &mut self,
         descriptor: PassDescriptor,
-        materials: &wgpu::BindGroupLayout,
     ) -> Result<Registered, Diagnostics> {
-        let pass = self.builder.pass(descriptor, materials)?;
+        let pass = self.builder.pass(descriptor)?;
         self.registered += 1;
         let alike = self.passes.iter().find(|known| known.pass.source == pass.source);
         Ok(Registered {
@@ -151,14 +157,20 @@ impl Pipelines {
         pipeline
     }
 
-    pub(crate) fn can_be_specialized(&self, pass: usize) -> bool {
-        self.passes[pass].pass.source.can_be_specialized()
+    pub(crate) fn source(&self, pass: usize) -> &PassSource {
+        &self.passes[pass].pass.source
     }
 
     /// The interpreter's pipeline, if it is ready.
-    pub(crate) fn interpreter(&self, pass: usize, state: PipelineState) -> Option<PipelineKey> {
+    pub(crate) fn interpreter(
+        &self,
+        pass: usize,
+        state: PipelineState,
+        needs: Needs,
+    ) -> Option<PipelineKey> {
         let pass = &self.passes[pass];
-        let module = self.modules.find(&(Shader::interpreter().into(), pass.source_number))?;
+        let module =
+            self.modules.find(&(Shader::interpreter_for(needs).into(), pass.source_number))?;
         self.built
             .find(&(module, pass.number, state))
             .filter(|&pipeline| matches!(self.get(pipeline), Some(Ok(_))))

@@ -3,12 +3,14 @@
 //! - A row says where each segment of one instance starts, and where its template's frame values do.
 //! - The values are in chunks of four floats.
 
+mod history;
 mod mirror;
 mod scatter;
 
-use matgraph_codegen::{Location, SEGMENTS, Tier};
+use matgraph_codegen::{Location, SEGMENTS, ShaderOptions, Tier};
 use rustc_hash::FxHashMap;
 
+use self::history::History;
 use self::mirror::Mirror;
 pub(crate) use self::mirror::{CHUNK_BYTES, Upload};
 use self::scatter::Scatter;
@@ -23,6 +25,7 @@ pub(crate) struct Table {
     free: FxHashMap<u32, Vec<u32>>,
     used_chunks: u32,
     scatter: Option<Scatter>,
+    history: Option<History>,
 }
 
 fn scatter_for(device: &wgpu::Device, tier: Tier) -> Option<Scatter> {
@@ -30,8 +33,12 @@ fn scatter_for(device: &wgpu::Device, tier: Tier) -> Option<Scatter> {
 }
 
 impl Table {
-    pub(crate) fn new(device: &wgpu::Device, tier: Tier) -> Table {
+    pub(crate) fn new(
+        device: &wgpu::Device,
+        &ShaderOptions { tier, has_history, .. }: &ShaderOptions,
+    ) -> Table {
         Table {
+            history: has_history.then(|| History::new(device, tier)),
             rows: Mirror::new(device, tier, "matgraph rows", wgpu::TextureFormat::Rgba32Uint),
             values: Mirror::new(device, tier, "matgraph values", wgpu::TextureFormat::Rgba32Float),
             free: FxHashMap::default(),
@@ -45,6 +52,7 @@ impl Table {
         self.scatter = scatter_for(device, tier);
         self.rows.move_to(device, tier);
         self.values.move_to(device, tier);
+        self.history.iter_mut().for_each(|history| history.values.move_to(device, tier));
     }
 
     pub(crate) fn row(&self, id: u32) -> Row {
@@ -63,6 +71,7 @@ impl Table {
         let reused = self.free.get_mut(&chunks).and_then(Vec::pop);
         let start = reused.unwrap_or(self.values.chunks.len() as u32);
         self.values.edit(start as usize..(start + chunks) as usize);
+        self.history.iter_mut().for_each(|history| history.note_segment(start, chunks, None));
         start
     }
 
@@ -79,6 +88,9 @@ impl Table {
         self.values
             .chunks
             .copy_within(original as usize..(original + chunks) as usize, start as usize);
+        self.history
+            .iter_mut()
+            .for_each(|history| history.note_segment(start, chunks, Some(original)));
         start
     }
 
@@ -98,6 +110,7 @@ impl Table {
     pub(crate) fn write(&mut self, row: &Row, at: Location, floats: &[f32]) {
         let (chunk, lane) = (word(row, at) / 4, at.word as usize % 4);
         self.values.edit(chunk..chunk + 1)[0][lane..][..floats.len()].copy_from_slice(floats);
+        self.history.iter_mut().for_each(|history| history.note_write(chunk));
     }
 
     pub(crate) fn value_bytes(&self) -> u64 {
@@ -110,6 +123,10 @@ impl Table {
 
     pub(crate) fn resources(&self) -> [wgpu::BindingResource<'_>; 2] {
         [self.rows.resource(), self.values.resource()]
+    }
+
+    pub(crate) fn history_resource(&self) -> Option<wgpu::BindingResource<'_>> {
+        self.history.as_ref().map(|history| history.values.resource())
     }
 
     pub(crate) fn upload(
@@ -126,6 +143,11 @@ impl Table {
         let mut upload = Upload::default();
         self.rows.upload(device, queue, self.scatter.as_ref(), &mut upload);
         self.values.upload(device, queue, self.scatter.as_ref(), &mut upload);
+        if let Some(history) = &mut self.history {
+            history.fill(&self.values.chunks);
+            history.values.upload(device, queue, self.scatter.as_ref(), &mut upload);
+            history.advance(&self.values.chunks);
+        }
         Ok(upload)
     }
 }

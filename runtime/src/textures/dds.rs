@@ -1,4 +1,4 @@
-//! Reads DDS files of one 2D image.
+//! Reads DDS files of one 2D image. An array, a cube or a volume is read as a column of its slices.
 
 use ddsfile::{Caps2, D3DFormat, Dds, DxgiFormat, FourCC};
 
@@ -6,15 +6,23 @@ use super::levels::{Encoding, Levels};
 
 pub(super) fn read(bytes: &[u8]) -> Result<Levels, String> {
     let file = Dds::read(bytes).map_err(|error| error.to_string())?;
-    if file.header.caps2.intersects(Caps2::CUBEMAP | Caps2::VOLUME)
-        || file.get_num_array_layers() > 1
-    {
-        return Err("it is an array, a cube or a volume".into());
-    }
     let (encoding, size) = (
         encoding(&file).ok_or("it has a format other than BC1 to BC7, 8-bit colour, and floats")?,
         [file.get_width(), file.get_height()],
     );
+    let is_cube = file.header.caps2.contains(Caps2::CUBEMAP);
+    let (layers, depth) =
+        (if is_cube { 6 } else { file.get_num_array_layers().max(1) }, file.get_depth().max(1));
+    if layers.max(depth) > 1 {
+        let column = encoding.column(size, layers.saturating_mul(depth))?;
+        let largest = encoding.lengths(column, 1)?[0] / layers as usize;
+        // Each layer has its smaller levels after it.
+        let stride: usize = encoding.lengths(size, file.get_num_mipmap_levels())?.into_iter().sum();
+        let parts =
+            (0..layers as usize).map(|layer| file.data.get(layer * stride..)?.get(..largest));
+        let level = parts.collect::<Option<Vec<_>>>().ok_or("it is cut short")?.concat();
+        return Ok(Levels { encoding, size: column, tiles: [1; 2], levels: vec![level] });
+    }
     let mut rest = file.data.as_slice();
     let levels = encoding
         .lengths(size, file.get_num_mipmap_levels())?

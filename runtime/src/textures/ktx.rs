@@ -1,4 +1,4 @@
-//! Reads and writes KTX2 files of one 2D image.
+//! Reads and writes KTX2 files of one 2D image. An array, a cube or a volume is read as a column of its slices.
 
 use std::io::Read;
 
@@ -31,16 +31,24 @@ const FORMATS: [(Encoding, [Format; 2]); 15] = [
 pub(super) fn read(bytes: &[u8]) -> Result<Levels, String> {
     let reader = ktx2::Reader::new(bytes).map_err(|error| error.to_string())?;
     let header = reader.header();
-    if header.pixel_depth.max(header.layer_count).max(header.face_count) > 1 {
-        return Err("it is an array, a cube or a volume".into());
-    }
     let format = header.format.ok_or("it has Basis compression; transcode it to BC7")?;
     let encoding = FORMATS
         .iter()
         .find(|entry| entry.1.contains(&format))
         .ok_or_else(|| format!("it has the format {format:?}"))?
         .0;
-    let size = [header.pixel_width, header.pixel_height.max(1)];
+    let slices = [header.pixel_depth, header.layer_count, header.face_count]
+        .into_iter()
+        .fold(1u32, |all, count| all.saturating_mul(count.max(1)));
+    let size = encoding.column([header.pixel_width, header.pixel_height.max(1)], slices)?;
+    // Only these levels of the slices are also levels of their column.
+    let level_count = match size[0] {
+        _ if slices == 1 => header.level_count,
+        side if header.pixel_depth <= 1 && side.is_power_of_two() => {
+            header.level_count.min(side.ilog2().saturating_sub(1))
+        }
+        _ => 1,
+    };
     let level = |(level, length): (ktx2::Level<'_>, usize)| {
         let mut bytes = Vec::new();
         match header.supercompression_scheme {
@@ -61,7 +69,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Levels, String> {
     };
     let levels: Vec<_> = reader
         .levels()
-        .zip(encoding.lengths(size, header.level_count)?)
+        .zip(encoding.lengths(size, level_count)?)
         .map(level)
         .collect::<Result<_, String>>()?;
     let tiles = reader

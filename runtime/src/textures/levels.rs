@@ -62,6 +62,16 @@ impl Encoding {
         })
     }
 
+    /// The size of a column of a file's slices.
+    pub(super) fn column(self, [width, height]: [u32; 2], slices: u32) -> Result<[u32; 2], String> {
+        if slices > 1 && (width != height || self.blocks().is_some() && width % 4 != 0) {
+            return Err(format!(
+                "its slices have {width} by {height} texels, and must be squares of whole blocks"
+            ));
+        }
+        Ok([width, height.saturating_mul(slices)])
+    }
+
     /// The bytes of each level of an image that a file claims to hold.
     pub(super) fn lengths(self, size: [u32; 2], count: u32) -> Result<Vec<usize>, String> {
         let decoded = if matches!(self, Encoding::Halves | Encoding::Floats | Encoding::Bc6) {

@@ -6,20 +6,22 @@ mod atlas;
 mod composite;
 mod dds;
 pub(crate) mod ktx;
+pub(crate) mod layers;
 pub(crate) mod levels;
 pub(crate) mod picture;
 pub(crate) mod read;
 mod upload;
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use matgraph_codegen::Sampling;
-use matgraph_graph::{Diagnostics, Texture, Transfer};
+use matgraph_codegen::{Dimension, Sampling};
+use matgraph_graph::{Code, Diagnostic, Diagnostics, Texture, Transfer};
 use rustc_hash::FxHashMap;
 
 use self::upload::{Uploaded, Uploader};
 use crate::Options;
+use crate::layouts::view_dimension;
 use crate::pool::Pool;
 use crate::stamps::{Stamps, recording};
 use crate::workers::Workers;
@@ -33,6 +35,7 @@ slotmap::new_key_type! {
 pub(crate) struct ImageFile {
     /// Without the encoding that it states, which a use as data ignores.
     pub(crate) texture: Texture,
+    pub(crate) dimension: Dimension,
     transfer: Transfer,
     is_decoded_first: bool,
 }
@@ -40,18 +43,20 @@ pub(crate) struct ImageFile {
 impl ImageFile {
     pub(crate) fn of(sampling: &Sampling) -> ImageFile {
         if let Some(name) = sampling.texture.host_name() {
-            return ImageFile::host(name);
+            return ImageFile::host(name, sampling.dimension);
         }
         let texture = sampling.texture.raw();
         ImageFile {
             texture,
+            dimension: sampling.dimension,
             transfer: sampling.transfer(),
             is_decoded_first: sampling.is_decoded_first(),
         }
     }
 
-    fn host(name: &str) -> ImageFile {
+    fn host(name: &str, dimension: Dimension) -> ImageFile {
         ImageFile {
+            dimension,
             texture: Texture::host(name),
             transfer: Transfer::Linear,
             is_decoded_first: false,
@@ -63,8 +68,18 @@ pub(crate) struct Textures {
     uploader: Arc<Uploader>,
     workers: Workers<Reading>,
     images: Pool<ImageKey, ImageFile, Image>,
-    hosts: FxHashMap<String, wgpu::TextureView>,
-    stand_in: Uploaded,
+    hosts: FxHashMap<String, HostView>,
+    /// By dimension.
+    stand_ins: [OnceLock<Uploaded>; Dimension::ALL.len()],
+    /// For the next [`receive`](Self::receive).
+    warnings: Diagnostics,
+}
+
+#[derive(Clone)]
+pub(crate) struct HostView {
+    pub(crate) view: wgpu::TextureView,
+    /// By dimension: whether it can be bound so.
+    pub(crate) fits: [bool; Dimension::ALL.len()],
 }
 
 #[derive(Default)]
@@ -84,8 +99,21 @@ struct Reading {
     warnings: Diagnostics,
 }
 
-fn from_host(view: &wgpu::TextureView) -> Uploaded {
-    Uploaded { view: view.clone(), tiles: [1; 2], bytes: 0 }
+impl HostView {
+    fn bound_for(&self, file: &ImageFile, warnings: &mut Diagnostics) -> Option<Uploaded> {
+        if !self.fits[file.dimension as usize] {
+            let (name, kind) = (file.texture.path().display(), view_dimension(file.dimension));
+            let message = format!(
+                "the host's `{name}` is no filterable {kind:?} view, so its node gives its default"
+            );
+            warnings.push(
+                Diagnostic::warning(Code::MissingImage, message)
+                    .with_help("give such a view, or read it with another node"),
+            );
+            return None;
+        }
+        Some(Uploaded { view: self.view.clone(), tiles: [1; 2], bytes: 0 })
+    }
 }
 
 impl Textures {
@@ -95,9 +123,10 @@ impl Textures {
             queue: queue.clone(),
             options: options.clone(),
         });
-        let (images, hosts) = Default::default();
+        let (images, hosts, stand_ins, warnings) = Default::default();
         Textures {
-            stand_in: uploader.stand_in(),
+            stand_ins,
+            warnings,
             uploader,
             workers: Workers::new(&options.executor),
             images,
@@ -141,7 +170,7 @@ impl Textures {
                     .texture
                     .host_name()
                     .and_then(|name| self.hosts.get(name))
-                    .map(from_host),
+                    .and_then(|host| host.bound_for(file, &mut self.warnings)),
                 ..Image::default()
             };
             start(&mut self.workers, &self.uploader, (id, file), &mut image);
@@ -159,27 +188,39 @@ impl Textures {
         self.images.release(image).is_some()
     }
 
-    pub(crate) fn is_given(&self, name: &str) -> bool {
-        self.hosts.contains_key(name)
+    /// What is known of a view that the host has given under any name.
+    pub(crate) fn known_host(&self, view: &wgpu::TextureView) -> Option<HostView> {
+        self.hosts.values().find(|known| known.view == *view).cloned()
     }
 
-    /// Gives the image that changed, if any material reads it.
+    /// Gives each image that changed, and whether it has come or gone.
     pub(crate) fn set_host(
         &mut self,
         name: &str,
-        view: Option<&wgpu::TextureView>,
-    ) -> Option<ImageKey> {
-        let old = match view {
-            Some(view) => self.hosts.insert(name.to_owned(), view.clone()),
+        given: Option<HostView>,
+        warnings: &mut Diagnostics,
+    ) -> Vec<(ImageKey, bool)> {
+        let old = match &given {
+            Some(given) => self.hosts.insert(name.to_owned(), given.clone()),
             None => self.hosts.remove(name),
         };
-        let id = self.images.find(&ImageFile::host(name)).filter(|_| old.as_ref() != view)?;
-        self.images[id].uploaded = view.map(from_host);
-        Some(id)
+        let is_new = old.map(|old| old.view) != given.as_ref().map(|given| given.view.clone());
+        let replace = |dimension| {
+            let file = ImageFile::host(name, dimension);
+            let id = self.images.find(&file).filter(|_| is_new)?;
+            let uploaded = given.as_ref().and_then(|given| given.bound_for(&file, warnings));
+            let is_there = uploaded.is_some();
+            Some((
+                id,
+                std::mem::replace(&mut self.images[id].uploaded, uploaded).is_some() != is_there,
+            ))
+        };
+        Dimension::ALL.into_iter().filter_map(replace).collect()
     }
 
     /// Takes in what the workers have read, and gives the images that changed.
     pub(crate) fn receive(&mut self, warnings: &mut Diagnostics) -> Vec<ImageKey> {
+        warnings.extend(std::mem::take(&mut self.warnings));
         let take = |reading: Reading| {
             let image =
                 self.images.get_mut(reading.id).filter(|image| image.readings == reading.number)?;
@@ -199,14 +240,24 @@ impl Textures {
         self.workers.progress()
     }
 
-    pub(crate) fn is_hosts(&self, image: ImageKey) -> bool {
-        self.images.key(image).texture.host_name().is_some()
+    pub(crate) fn host_name(&self, image: ImageKey) -> Option<&str> {
+        self.images.key(image).texture.host_name()
     }
 
-    pub(crate) fn view(&self, image: Option<ImageKey>) -> &wgpu::TextureView {
-        &image
-            .and_then(|image| self.images.get(image)?.uploaded.as_ref())
-            .unwrap_or(&self.stand_in)
+    pub(crate) fn is_hosts(&self, image: ImageKey) -> bool {
+        self.host_name(image).is_some()
+    }
+
+    pub(crate) fn dimension(&self, image: ImageKey) -> Dimension {
+        self.images.key(image).dimension
+    }
+
+    pub(crate) fn view(&self, image: Option<ImageKey>, dimension: Dimension) -> &wgpu::TextureView {
+        let uploaded = image.and_then(|image| self.images.get(image)?.uploaded.as_ref());
+        &uploaded
+            .unwrap_or_else(|| {
+                self.stand_ins[dimension as usize].get_or_init(|| self.uploader.stand_in(dimension))
+            })
             .view
     }
 

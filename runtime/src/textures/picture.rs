@@ -170,17 +170,8 @@ impl Picture {
     }
 
     fn texel(&self, state: SamplerState, at: [f32; 2]) -> [f32; 4] {
-        let [x, y] = [0, 1].map(|axis| {
-            let (at, side) = (at[axis].floor() as i64, i64::from(self.size[axis]));
-            match state.address[axis] {
-                Address::Constant | Address::Clamp => at.clamp(0, side - 1),
-                Address::Repeat => at.rem_euclid(side),
-                Address::Mirror => {
-                    at.rem_euclid(2 * side).min(2 * side - 1 - at.rem_euclid(2 * side))
-                }
-            }
-        });
-        let index = y as usize * self.size[0] as usize + x as usize;
+        let [x, y] = [0, 1].map(|axis| wrapped(at[axis], self.size[axis], state.address[axis]));
+        let index = y * self.size[0] as usize + x;
         match &self.texels {
             Texels::Bytes(texels) if self.is_srgb_format => {
                 on_color(texels[index].map(unit), |x| Transfer::Srgb.decode(x))
@@ -189,6 +180,16 @@ impl Picture {
             Texels::Halves(texels) => texels[index].map(f32::from),
         }
     }
+}
+
+/// Which of `side` texels is read at a place.
+pub(super) fn wrapped(at: f32, side: u32, address: Address) -> usize {
+    let (at, side) = (at.floor() as i64, i64::from(side));
+    (match address {
+        Address::Constant | Address::Clamp => at.clamp(0, side - 1),
+        Address::Repeat => at.rem_euclid(side),
+        Address::Mirror => at.rem_euclid(2 * side).min(2 * side - 1 - at.rem_euclid(2 * side)),
+    }) as usize
 }
 
 /// A cast needs a capacity that is a whole number of texels.

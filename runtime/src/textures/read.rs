@@ -63,7 +63,7 @@ pub(crate) fn open(
         let help = match error {
             ImageError::IoError(_) => "check the path, and that the file is whole".to_owned(),
             ImageError::Limits(_) => format!("an image may decode to at most {} MiB", limits::IMAGE_BYTES >> 20),
-            _ => "save it as PNG, JPEG, BMP, GIF, TGA, TIFF, WebP, Radiance HDR, OpenEXR, or a 2D KTX2 or DDS file".to_owned(),
+            _ => "save it as PNG, JPEG, BMP, GIF, TGA, TIFF, WebP, Radiance HDR, OpenEXR, KTX2 or DDS".to_owned(),
         };
         let message = format!("cannot read the image `{}`, so its node gives its default: {error}", path.display());
         Diagnostic::warning(Code::MissingImage, message).with_help(help).in_file(path)

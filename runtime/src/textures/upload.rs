@@ -1,14 +1,17 @@
 //! From a picture to a texture with its mip levels.
 
+use matgraph_codegen::Dimension;
 use matgraph_graph::{Code, Diagnostic, Diagnostics, Resolver, Transfer};
 use wgpu::util::DeviceExt;
 
+use super::layers::{self, Layers};
 use super::levels::Levels;
 use super::picture::Picture;
 use super::read::Opened;
 use super::{ImageFile, read};
 use crate::Options;
 use crate::checked::checked;
+use crate::layouts::view_dimension;
 
 pub(super) struct Uploaded {
     pub(super) view: wgpu::TextureView,
@@ -36,7 +39,18 @@ impl Uploader {
             Diagnostic::warning(Code::Limit, message).with_help("save it smaller").in_file(path)
         };
         let (levels, format) = match opened {
-            Opened::Levels(levels) if let Some(format) = self.format_as_stored(&levels, file) => {
+            opened if file.dimension != Dimension::Flat => {
+                warnings.keep(self.layered(opened, file))?
+            }
+            Opened::Levels(mut levels)
+                if let Some(format) = self.format_as_stored(
+                    &levels,
+                    file,
+                    levels.size,
+                    self.level_count(levels.size),
+                ) =>
+            {
+                levels.levels.truncate(self.level_count(levels.size) as usize);
                 (levels, format)
             }
             other => {
@@ -54,8 +68,9 @@ impl Uploader {
                 (picture.into_levels(count), format)
             }
         };
-        let created =
-            checked(&self.device, || self.create(&path.to_string_lossy(), &levels, format));
+        let created = checked(&self.device, || {
+            self.create(&path.to_string_lossy(), &levels, format, file.dimension)
+        });
         warnings.keep(created.map_err(|cause| {
             too_large(format!(
                 "the device refuses `{}`, so its node gives its default: {cause}",
@@ -64,9 +79,50 @@ impl Uploader {
         }))
     }
 
-    pub(super) fn stand_in(&self) -> Uploaded {
-        let picture = Picture::new(image::RgbaImage::new(1, 1).into(), Transfer::Linear, false);
-        self.create("matgraph stand-in", &picture.into_levels(1), wgpu::TextureFormat::Rgba8Unorm)
+    /// A column of slices. One that is stored so, with its levels, stays compressed.
+    fn layered(
+        &self,
+        opened: Opened,
+        file: &ImageFile,
+    ) -> Result<(Levels, wgpu::TextureFormat), Diagnostic> {
+        const BLOCK: u32 = 4;
+        match opened {
+            Opened::Levels(mut levels)
+                if let [side, height] = levels.size
+                && file.dimension != Dimension::Volume
+                && side.is_power_of_two()
+                && (BLOCK..=height).contains(&side)
+                // In smaller levels, one block would hold parts of several slices.
+                && let count = self.level_count([side / BLOCK; 2])
+                && let Some(format) = self.format_as_stored(&levels, file, [side; 2], count) =>
+            {
+                layers::count(file, levels.size)?;
+                levels.levels.truncate(count as usize);
+                Ok((levels, format))
+            }
+            other => {
+                let layers = Layers::cut(&other.into_image().0, file)?;
+                let count = if file.dimension == Dimension::Volume {
+                    1
+                } else {
+                    self.level_count([layers.side(); 2])
+                };
+                let format = layers.format();
+                Ok((layers.into_levels(count), format))
+            }
+        }
+    }
+
+    pub(super) fn stand_in(&self, dimension: Dimension) -> Uploaded {
+        let slices = if dimension == Dimension::Cube { 6 } else { 1 };
+        let picture =
+            Picture::new(image::RgbaImage::new(1, slices).into(), Transfer::Linear, false);
+        self.create(
+            "matgraph stand-in",
+            &picture.into_levels(1),
+            wgpu::TextureFormat::Rgba8Unorm,
+            dimension,
+        )
     }
 
     fn level_count(&self, [width, height]: [u32; 2]) -> u32 {
@@ -74,7 +130,13 @@ impl Uploader {
     }
 
     /// `None` if the levels must be decoded for this device and this use, or some are lacking.
-    fn format_as_stored(&self, image: &Levels, file: &ImageFile) -> Option<wgpu::TextureFormat> {
+    fn format_as_stored(
+        &self,
+        image: &Levels,
+        file: &ImageFile,
+        size: [u32; 2],
+        level_count: u32,
+    ) -> Option<wgpu::TextureFormat> {
         let stored = image.encoding.format()?;
         let format = if file.is_decoded_first {
             Some(stored.add_srgb_suffix())
@@ -83,35 +145,60 @@ impl Uploader {
             stored
         };
         let fits = image.is_aligned()
-            && image.size.iter().all(|&side| side <= self.device.limits().max_texture_dimension_2d);
+            && size.iter().all(|&side| side <= self.device.limits().max_texture_dimension_2d);
         (fits
-            && image.levels.len() as u32 >= self.level_count(image.size)
+            && image.levels.len() as u32 >= level_count
             && self.device.features().contains(format.required_features()))
         .then_some(format)
     }
 
-    fn create(&self, label: &str, image: &Levels, format: wgpu::TextureFormat) -> Uploaded {
-        let [width, height] = image.size;
+    fn create(
+        &self,
+        label: &str,
+        image: &Levels,
+        format: wgpu::TextureFormat,
+        dimension: Dimension,
+    ) -> Uploaded {
+        let is_flat = matches!(dimension, Dimension::Flat | Dimension::Depth);
+        let [width, height] = if is_flat { image.size } else { [image.size[0]; 2] };
+        let slices = image.size[1] / height;
+        // On OpenGL, wgpu takes one layer for a 2D image, and any multiple of six for cubes.
+        let is_gl = self.device.adapter_info().backend == wgpu::Backend::Gl;
+        let is_padded =
+            is_gl && dimension == Dimension::Array && (slices == 1 || slices.is_multiple_of(6));
         let descriptor = wgpu::TextureDescriptor {
             label: Some(label),
-            size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
-            mip_level_count: self.level_count(image.size),
+            size: wgpu::Extent3d {
+                width,
+                height,
+                depth_or_array_layers: slices + u32::from(is_padded),
+            },
+            mip_level_count: image.levels.len() as u32,
             sample_count: 1,
-            dimension: wgpu::TextureDimension::D2,
+            dimension: view_dimension(dimension).compatible_texture_dimension(),
             format,
             usage: wgpu::TextureUsages::TEXTURE_BINDING,
             view_formats: &[],
         };
-        let bytes = image.levels[..descriptor.mip_level_count as usize].concat();
+        let parts = image.levels.iter().flat_map(|level| {
+            [
+                &level[..],
+                &level[level.len() - usize::from(is_padded) * level.len() / slices as usize..],
+            ]
+        });
+        let bytes = parts.collect::<Vec<_>>().concat();
         let texture = self.device.create_texture_with_data(
             &self.queue,
             &descriptor,
-            Default::default(),
+            wgpu::util::TextureDataOrder::MipMajor,
             &bytes,
         );
         Uploaded {
-            view: texture.create_view(&Default::default()),
-            tiles: image.tiles,
+            view: texture.create_view(&wgpu::TextureViewDescriptor {
+                dimension: Some(view_dimension(dimension)),
+                ..Default::default()
+            }),
+            tiles: if is_flat { image.tiles } else { [1; 2] },
             bytes: bytes.len() as u64,
         }
     }

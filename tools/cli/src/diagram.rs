@@ -57,7 +57,17 @@ impl Diagram {
             ("surface", Terminal::Surface),
             ("vertex offset", Terminal::VertexOffset),
             ("alpha cutoff", Terminal::AlphaCutoff),
+            ("vertex normal", Terminal::VertexNormal),
+            ("depth offset", Terminal::DepthOffset),
+            ("offset bound", Terminal::OffsetBound),
+            ("target", Terminal::Target),
         ];
+        for pass in graph.extra_passes() {
+            let mut own = terminals
+                .into_iter()
+                .filter_map(|(name, terminal)| Some((name, pass.terminal(terminal)?)));
+            add(&nodes, format!("pass: {}", pass.name()), "#dcf2df", &mut own);
+        }
         let terminals = terminals
             .into_iter()
             .filter_map(|(name, terminal)| Some((name, graph.terminal(terminal)?)));

@@ -75,7 +75,7 @@ pub fn baked_part(material: Material) -> anyhow::Result<Material> {
 pub fn bake(
     drawn: Option<(&mut Renderer, Template)>,
     output: &Material,
-    size: u32,
+    (size, slices): (u32, Option<u32>),
     path: &Path,
     report: &Report,
 ) -> anyhow::Result<()> {
@@ -86,6 +86,14 @@ pub fn bake(
         output.name()
     );
     let frame = match drawn {
+        Some((renderer, template)) if let Some(count) = slices => {
+            let pixels = u64::from(size).pow(2) * u64::from(count);
+            ensure!(
+                pixels <= MOST_PIXELS,
+                "the slices have {pixels} pixels, and the limit is {MOST_PIXELS}; use a smaller --size"
+            );
+            renderer.bake_slices(template, size, count)?
+        }
         Some((renderer, template)) => renderer.draw_rig(template, Rig::Square, size)?,
         None => {
             let evaluator = Evaluator::new(output, &DirectoryResolver::default())?;

@@ -94,9 +94,10 @@ impl<'m> Material<'m> {
             .iter()
             .flat_map(|float| float.to_le_bytes());
         let images = entry.images.iter().map(|image| {
-            let filter = if image.is_nearest { "nearest" } else { "linear" };
+            let filter = if image.is_nearest { "nearest" } else if image.is_anisotropic { "anisotropic" } else { "linear" };
+let sampler = if image.kind == "texture" { "sampler".into() } else { format!("{}_sampler", image.kind) };
             Ok(json!({
-                "texture": format!("mg_texture_{}", image.pair), "sampler": format!("mg_sampler_{}", image.pair), "image": path_of(&image.texture)?,
+                "texture": format!("mg_{}_{}", image.kind, image.pair), "sampler": format!("mg_{sampler}_{}", image.pair), "image": path_of(&image.texture)?,
                 "decode": image.is_decoded.then(|| image.texture.color_space().name()), "address": image.address, "filter": filter,
             }))
         });

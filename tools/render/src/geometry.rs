@@ -7,7 +7,7 @@ use glam::{Mat4, Vec4};
 use matgraph::{DrawList, Instance, Library, Placement};
 use wgpu::BufferUsages;
 
-use crate::passes::{Passes, Variant};
+use crate::passes::{Kind, Passes, Variant};
 use crate::{Error, Gpu, Mesh, Object, Scene};
 
 const JOINTS_PER_LINE: usize = 512;
@@ -28,12 +28,12 @@ impl ObjectData {
     pub(crate) const LAYOUT: wgpu::VertexBufferLayout<'static> = wgpu::VertexBufferLayout {
         array_stride: size_of::<ObjectData>() as u64,
         step_mode: wgpu::VertexStepMode::Instance,
-        attributes: &wgpu::vertex_attr_array![9 => Float32x4, 10 => Float32x4, 11 => Float32x4, 12 => Float32x4, 13 => Uint32x3],
+        attributes: &wgpu::vertex_attr_array![9 => Float32x4, 10 => Float32x4, 11 => Float32x4, 12 => Float32x4, 13 => Uint32x4],
     };
 
-    fn of((material, object): (Instance, &&Object)) -> ObjectData {
+    fn of((material, &(index, object)): (Instance, &(u32, &Object))) -> ObjectData {
         let ids =
-            [material.id(), object.first_joint.unwrap_or(0), object.value.is_some().into(), 0];
+            [material.id(), object.first_joint.unwrap_or(0), object.value.is_some().into(), index];
         ObjectData { rows: rows(object.transform), value: object.value.unwrap_or_default(), ids }
     }
 }
@@ -75,44 +75,87 @@ pub(crate) fn joint_texture(gpu: &Gpu, joints: &[Mat4]) -> wgpu::TextureView {
     )
 }
 
+/// What `wgsl/velocity.wgsl` reads of the last frame.
+pub(crate) fn last_frame_texture(gpu: &Gpu, last: &Scene) -> wgpu::TextureView {
+    let objects = last.objects.iter().flat_map(|object| {
+        let first_joint = 2 * last.objects.len() as u32 + object.first_joint.unwrap_or(0);
+        let ids = Vec4::new(0.0, first_joint as f32, object.value.is_some().into(), 0.0);
+        [
+            object.transform,
+            Mat4::from_cols(object.value.unwrap_or_default(), ids, Vec4::ZERO, Vec4::ZERO)
+                .transpose(),
+        ]
+    });
+    joint_texture(gpu, &objects.chain(last.joints.iter().copied()).collect::<Vec<_>>())
+}
+
+/// Picks materials.
+pub(crate) trait Filter: Fn(&Library, Instance) -> Result<bool, matgraph::Error> {}
+
+impl<F: Fn(&Library, Instance) -> Result<bool, matgraph::Error>> Filter for F {}
+
+/// What a pass does with the extra passes that materials bring.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Extras {
+    Drawn,
+    Left,
+}
+
 /// What one pass draws.
 pub(crate) struct Queue<'s> {
     scene: &'s Scene,
-    list: DrawList<&'s Object>,
+    list: DrawList<(u32, &'s Object)>,
 }
 
 impl<'s> Queue<'s> {
-    /// The objects whose materials `is_wanted` picks, each in its variant of the pass.
+    /// The objects whose materials `is_wanted` picks, each in its variant of the pass, and with
+    /// [`Extras::Drawn`] the extra passes of all.
     pub(crate) fn new(
         scene: &'s Scene,
         (library, passes): (&mut Library, &mut Passes),
-        variant: Variant,
-        is_wanted: impl Fn(&Library, Instance) -> Result<bool, matgraph::Error>,
+        (variant, extras): (Variant, Extras),
+        is_wanted: impl Filter,
     ) -> Result<Queue<'s>, Error> {
         let mut list = DrawList::default();
-        for object in &scene.objects {
+        for (index, object) in (0..).zip(&scene.objects) {
             let mesh = scene
                 .meshes
                 .get(object.mesh)
                 .ok_or_else(|| Error::Scene(format!("it has no mesh {}", object.mesh)))?;
-            if mesh.indices.is_empty() || !is_wanted(library, object.material)? {
+            let is_drawn = is_wanted(library, object.material)?;
+            if mesh.indices.is_empty() || !is_drawn && extras == Extras::Left {
                 continue;
             }
             let (bones, is_mirrored) = (
                 object.first_joint.map_or(0, |_| mesh.bones),
                 object.transform.determinant() < 0.0,
             );
-            let pass = passes.get(
-                library,
-                Variant { bones, has_attribute: mesh.has_attribute, is_mirrored, ..variant },
-            )?;
+            let variant =
+                Variant { bones, has_attribute: mesh.has_attribute, is_mirrored, ..variant };
             let distance = scene.camera.position.distance(object.transform.w_axis.truncate());
-            list.insert(
-                object.material,
-                pass,
-                Placement::new(object.mesh as u32, distance),
-                object,
-            );
+            let mut insert = |pass| {
+                list.insert(
+                    object.material,
+                    pass,
+                    Placement::new(object.mesh as u32, distance),
+                    (index, object),
+                )
+            };
+            if is_drawn {
+                let kind = match (variant.kind, library.target(object.material)?) {
+                    (Kind::Forward, Some("toon")) => Kind::Toon,
+                    (Kind::Forward, Some("ui")) => Kind::Ui,
+                    (kind, _) => kind,
+                };
+                insert(passes.get(library, Variant { kind, ..variant })?);
+            }
+            if extras == Extras::Drawn {
+                let pass = passes.get(library, variant)?;
+                library
+                    .extra_passes(object.material, pass)?
+                    .iter()
+                    .for_each(|&extra| _ = insert(extra));
+            }
         }
         list.update(library)?;
         Ok(Queue { scene, list })

@@ -161,7 +161,7 @@ impl Gpu {
     }
 }
 
-fn describe(
+pub(crate) fn describe(
     format: wgpu::TextureFormat,
     [width, height]: [u32; 2],
 ) -> wgpu::TextureDescriptor<'static> {

@@ -111,6 +111,50 @@ impl Renderer {
         Ok(self.gpu.read(target.texture())?.halved())
     }
 
+    /// Ends a frame as [`draw`](Renderer::draw) does, and gives how many pixels each opaque point has
+    /// moved right and down since the frame before, which showed `last`. Its alpha is 1 where there is one.
+    ///
+    /// It needs [`ShaderOptions::has_history`](matgraph::ShaderOptions::has_history), and the same objects in both scenes.
+    pub fn velocity(
+        &mut self,
+        scene: &Scene,
+        last: &Scene,
+        size: [u32; 2],
+    ) -> Result<Frame, Error> {
+        if scene.objects.len() != last.objects.len() {
+            return Err(Error::Scene(format!(
+                "it has {} objects, and had {}",
+                scene.objects.len(),
+                last.objects.len()
+            )));
+        }
+        self.blocking(|Renderer { gpu, library, resources, .. }| {
+            let mut recording = Recording::new(gpu, library, resources, scene, size);
+            let velocity = recording.velocity(last)?;
+            recording.submit();
+            gpu.read(velocity.texture())
+        })
+    }
+
+    /// Bakes a material in each of the frames from 0 up, into a column: an array, a cube or a volume.
+    pub fn bake_slices(
+        &mut self,
+        material: impl Into<Instance>,
+        size: u32,
+        count: u32,
+    ) -> Result<Frame, Error> {
+        let material = material.into();
+        self.blocking(|Renderer { rigs, gpu, library, .. }| {
+            let slices = (0..count)
+                .map(|frame| rigs.draw(gpu, library, material, Rig::Square, (size, frame)));
+            let slices = slices.collect::<Result<Vec<_>, _>>()?;
+            Ok(Frame::new(
+                [size, size * count],
+                slices.iter().flat_map(Frame::pixels).copied().collect(),
+            ))
+        })
+    }
+
     /// Draws one material on a rig, with one sample at the centre of each pixel.
     pub fn draw_rig(
         &mut self,
@@ -119,7 +163,7 @@ impl Renderer {
         size: u32,
     ) -> Result<Frame, Error> {
         self.blocking(|Renderer { rigs, gpu, library, .. }| {
-            rigs.draw(gpu, library, material.into(), rig, size)
+            rigs.draw(gpu, library, material.into(), rig, (size, 1))
         })
     }
 

@@ -124,7 +124,7 @@ pub(crate) struct LightData {
 }
 
 impl Lighting {
-    pub(crate) fn data(&self) -> Result<LightData, Error> {
+    pub(crate) fn data(&self, has_decals: bool) -> Result<LightData, Error> {
         if self.points.len() >= MOST_LIGHTS {
             return Err(Error::Scene(format!(
                 "it has {} point lights, and {} fit",
@@ -150,7 +150,12 @@ impl Lighting {
             },
             fog_color: fog_color.extend(1.0),
             fog,
-            counts: UVec4::new(1 + self.points.len() as u32, to_shadow.is_some().into(), 0, 0),
+            counts: UVec4::new(
+                1 + self.points.len() as u32,
+                to_shadow.is_some().into(),
+                has_decals.into(),
+                0,
+            ),
             all,
         })
     }

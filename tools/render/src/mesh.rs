@@ -2,6 +2,8 @@
 
 use std::f32::consts::PI;
 
+use glam::{Quat, Vec3};
+
 /// A vertex in object space.
 #[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
@@ -79,7 +81,25 @@ impl Mesh {
         })
     }
 
-    fn grid(columns: u32, rows: u32, vertex: impl Fn(f32, f32) -> Vertex) -> Mesh {
+    /// The cube from -1 to 1.
+    pub fn cube() -> Mesh {
+        let turns = (0..4).map(|turn| Quat::from_rotation_y(turn as f32 * PI / 2.0));
+        let mut cube = Mesh::default();
+        for turn in turns.chain([-0.5, 0.5].map(|turn| Quat::from_rotation_x(turn * PI))) {
+            let Mesh { vertices, indices, .. } = Mesh::square();
+            cube.indices.extend(indices.iter().map(|index| index + cube.vertices.len() as u32));
+            cube.vertices.extend(vertices.into_iter().map(|vertex| Vertex {
+                position: (turn * Vec3::from(vertex.position).with_z(1.0)).round().into(),
+                normal: (turn * Vec3::Z).round().into(),
+                tangent: (turn * Vec3::X).round().extend(1.0).into(),
+                ..vertex
+            }));
+        }
+        cube
+    }
+
+    /// A sheet of cells. `vertex` is given how far across and how far up each corner is, from 0 to 1.
+    pub fn grid(columns: u32, rows: u32, vertex: impl Fn(f32, f32) -> Vertex) -> Mesh {
         let cells = |columns: u32, rows: u32| {
             (0..rows).flat_map(move |y| (0..columns).map(move |x| (x, y)))
         };

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use matgraph::{
     DepthBias, Feature, Library, MemoryResolver, Pass, PassDescriptor, PassSource, RenderState,
-    Script, ShaderOptions,
+    Script, ShaderOptions, Target,
 };
 use wgpu::{BindingType, SamplerBindingType, TextureFormat, TextureSampleType};
 
@@ -14,14 +14,19 @@ use crate::{Error, Fog, Gpu, Vertex};
 
 pub(crate) const COLOR: TextureFormat = TextureFormat::Rgba16Float;
 pub(crate) const DEPTH: TextureFormat = TextureFormat::Depth24PlusStencil8;
+pub(crate) const DECAL_LAYERS: u32 = 3;
 pub(crate) const SHADOW: TextureFormat = TextureFormat::Depth32Float;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Kind {
     Depth,
     Shadow,
-    /// Depth, into the texture that post effects read.
-    Distance,
+    /// Depth, into the texture that materials read.
+    SceneDepth,
+    Decal,
+    Toon,
+    Ui,
+    Velocity,
     Gbuffer,
     Forward,
     Sky,
@@ -53,7 +58,8 @@ pub(crate) struct Passes {
     warm_states: Vec<RenderState>,
 }
 
-/// These options, with the renderer's features and shading paths.
+/// These options, with the renderer's features, shading paths and targets. Unless they name
+/// others, its vertex attribute is `sway` and its object value is `particle`.
 pub fn shader_options(mut options: ShaderOptions) -> ShaderOptions {
     options.features = vec![
         Feature::choice("fog", &Fog::NAMES),
@@ -62,6 +68,22 @@ pub fn shader_options(mut options: ShaderOptions) -> ShaderOptions {
         Feature::flag("studio"),
     ];
     options.paths = vec!["forward".into(), "deferred".into()];
+    let black = [0.0; 3];
+    let decal = Target::new("decal")
+        .field("color", black)
+        .field("world_normal", black)
+        .field("roughness", 0.5);
+    let targets = [
+        Target::new("toon").field("light", black).field("ambient", black).field("emission", black),
+        decal.field("color_weight", 0.0).field("normal_weight", 0.0).field("roughness_weight", 0.0),
+        Target::new("ui").field("color", [1.0; 3]),
+    ];
+    options.targets = targets.map(|target| target.field("opacity", 1.0)).into();
+    for (names, own) in
+        [(&mut options.attributes, "sway"), (&mut options.object_values, "particle")]
+    {
+        names.extend(names.is_empty().then(|| own.to_owned()));
+    }
     options
 }
 
@@ -91,7 +113,7 @@ pub(crate) fn script(name: &str) -> Script {
             MemoryResolver::default()$(.with(concat!($name, ".wgsl"), include_str!(concat!("wgsl/", $name, ".wgsl"))))*
         };
     }
-    let files = files!("deferred" "depth" "forward" "gbuffer" "lights" "mesh" "post" "rig" "sky" "sphere" "square" "studio" "tone" "view");
+    let files = files!("decal" "toon" "ui" "velocity" "vertex" "deferred" "depth" "forward" "gbuffer" "lights" "mesh" "post" "rig" "sky" "sphere" "square" "studio" "tone" "view");
     Script::load(format!("{name}.wgsl"), &files).expect("its includes exist")
 }
 
@@ -110,6 +132,11 @@ impl Passes {
                 comparing,
                 filtered,
                 filtering,
+                BindingType::Texture {
+                    sample_type: TextureSampleType::Float { filterable: false },
+                    view_dimension: wgpu::TextureViewDimension::D2Array,
+                    multisampled: false,
+                },
             ]),
             gbuffer: gpu.layout(&[loaded; 5]),
             picture: gpu.layout(&[loaded]),
@@ -151,7 +178,7 @@ impl Passes {
                 .color_target(COLOR)
                 .samples(variant.samples)
         };
-        let meshes = |name, file, depth| {
+        let meshes = |name, file| {
             viewed(name, file)
                 .vertex_buffer(Vertex::LAYOUT)
                 .vertex_buffer(ObjectData::LAYOUT)
@@ -162,16 +189,26 @@ impl Passes {
                 } else {
                     wgpu::FrontFace::Ccw
                 })
-                .depth(depth, wgpu::CompareFunction::GreaterEqual)
+        };
+        let tested = |name, file, depth| {
+            meshes(name, file).depth(depth, wgpu::CompareFunction::GreaterEqual)
         };
         match variant.kind {
-            Kind::Depth => meshes("depth", "depth", DEPTH).samples(variant.samples),
-            Kind::Shadow => meshes("shadow", "depth", SHADOW).depth_bias(DepthBias::new(0, 2.5)),
-            Kind::Distance => meshes("depth", "depth", DEPTH).color_target(COLOR),
+            Kind::Depth => tested("depth", "depth", DEPTH).samples(variant.samples),
+            Kind::Shadow => tested("shadow", "depth", SHADOW).depth_bias(DepthBias::new(0, 2.5)),
+            Kind::SceneDepth => tested("depth", "depth", SHADOW),
+            Kind::Decal => [COLOR; DECAL_LAYERS as usize]
+                .into_iter()
+                .fold(meshes("decal", "decal"), PassDescriptor::color_target),
+            Kind::Toon => lit(tested("toon", "toon", DEPTH)),
+            Kind::Ui => tested("ui", "ui", DEPTH).color_target(COLOR).samples(variant.samples),
+            Kind::Velocity => {
+                tested("velocity", "velocity", DEPTH).bind_group(2, &self.view).color_target(COLOR)
+            }
             Kind::Gbuffer => [COLOR; 4]
                 .into_iter()
-                .fold(meshes("gbuffer", "gbuffer", DEPTH), PassDescriptor::color_target),
-            Kind::Forward => lit(meshes("forward", "forward", DEPTH)),
+                .fold(tested("gbuffer", "gbuffer", DEPTH), PassDescriptor::color_target),
+            Kind::Forward => lit(tested("forward", "forward", DEPTH)),
             Kind::Sky => lit(viewed("sky", "sky")).without_materials(),
             Kind::Deferred => {
                 lit(viewed("deferred", "deferred")).bind_group(3, &self.gbuffer).without_materials()

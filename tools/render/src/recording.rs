@@ -1,20 +1,20 @@
-//! The passes of one frame, in their order: shadows, the background, depth or the G-buffer and its
-//! lights, forward, post effects and tone mapping.
+//! The passes of one frame, in their order: shadows, the scene's depth, decals, the background, depth
+//! or the G-buffer and its lights, forward, what sees the picture so far, post effects and tone mapping.
 
 use glam::{Mat4, Vec4};
 use matgraph::{Batch, Instance, Library, RenderState};
 use wgpu::{BindingResource, TextureView};
 
-use crate::geometry::{Queue, joint_texture};
+use crate::geometry::{Extras, Filter, Queue, joint_texture, last_frame_texture};
 use crate::gpu::{Start, begin};
-use crate::passes::{COLOR, DEPTH, Kind, SHADOW, Variant};
+use crate::passes::{COLOR, DECAL_LAYERS, DEPTH, Kind, SHADOW, Variant};
 use crate::resources::Resources;
-use crate::{Environment, Error, Gpu, Scene, ShadingPath};
+use crate::{Camera, Environment, Error, Gpu, Scene, ShadingPath};
 
 pub(crate) const BACKDROP: [f32; 4] = [0.03125, 0.033_203_125, 0.0390625, 1.0];
 const SHADOW_SIZE: u32 = 2048;
-/// The scene's depth where nothing is drawn.
-const FAR_AWAY: f32 = 6e4;
+const SCENE_COLOR: &str = "scene_color";
+const SCENE_DEPTH: &str = "scene_depth";
 
 pub(crate) struct Recording<'r> {
     gpu: &'r Gpu,
@@ -37,6 +37,12 @@ fn is_plain(state: RenderState) -> bool {
     (plain.preset, plain.cull, plain.deferred) = (state.preset, state.cull, state.deferred);
     state == plain && !state.preset().is_transparent()
 }
+
+fn reads(library: &Library, material: Instance, texture: &str) -> Result<bool, matgraph::Error> {
+    Ok(library.host_textures(material)?.any(|name| name == texture))
+}
+
+type Attachment<'v> = (&'v TextureView, Start<'v>);
 
 impl<'r> Recording<'r> {
     pub(crate) fn new(
@@ -85,14 +91,62 @@ impl<'r> Recording<'r> {
     /// Draws the scene, and gives its radiance.
     pub(crate) fn scene(&mut self) -> Result<TextureView, Error> {
         let color = self.target("color", COLOR, 1)?;
-        let copies =
-            (!self.scene.post.is_empty()).then(|| self.offer_scene_textures()).transpose()?;
+        let (scene_color, scene_depth) =
+            (self.offer(SCENE_COLOR, COLOR)?, self.offer(SCENE_DEPTH, SHADOW)?);
         self.library.upload()?;
         let shadows = self.shadows()?;
-        self.groups[2] = Some(self.resources.lights(self.gpu, &self.scene.lighting, &shadows)?);
-        self.look(self.scene.camera.to_clip(self.size[0] as f32 / self.size[1] as f32), self.size);
-        self.surfaces(&color)?;
-        copies.map_or(Ok(()), |copies| self.post(&color, &copies))?;
+        self.look_through_camera();
+        if let Some(depth) = &scene_depth {
+            self.meshes(Kind::SceneDepth, &[], Some((depth, Start::ZERO)), |library, material| {
+                Ok(!reads(library, material, SCENE_DEPTH)?
+                    && !reads(library, material, SCENE_COLOR)?)
+            })?;
+        }
+        let decals = self.decals()?;
+        self.light(&shadows, decals.as_ref())?;
+
+        let samples = self.variant.samples;
+        let drawn =
+            if samples > 1 { self.target("samples", COLOR, samples)? } else { color.clone() };
+        let depth = self.target("depth", DEPTH, samples)?;
+        // What sees the picture so far waits for it, and what is blended waits for that.
+        let is_split = self.any(|library, material| reads(library, material, SCENE_COLOR))?;
+        let is_late = move |library: &Library, material| {
+            Ok(is_split
+                && (reads(library, material, SCENE_COLOR)?
+                    || library.state(material)?.preset().is_transparent()))
+        };
+        self.surfaces(&drawn, &depth, is_late)?;
+        self.resolve(&drawn, &color);
+        if let Some(copy) = scene_color.as_ref().filter(|_| is_split) {
+            self.copy(&color, copy);
+            self.light(&shadows, None)?;
+            self.meshes(
+                Kind::Forward,
+                &[(&drawn, Start::Keep)],
+                Some((&depth, Start::Keep)),
+                is_late,
+            )?;
+            self.resolve(&drawn, &color);
+        }
+        self.post(&color, scene_color.as_ref())?;
+        Ok(color)
+    }
+
+    /// Draws how far each pixel has moved since `last`.
+    pub(crate) fn velocity(&mut self, last: &Scene) -> Result<TextureView, Error> {
+        let (color, depth) = (self.target("color", COLOR, 1)?, self.target("depth", DEPTH, 1)?);
+        self.library.upload()?;
+        self.look_through_camera();
+        let (to_clip, past) =
+            (last.camera.to_clip(self.aspect()), last_frame_texture(self.gpu, last));
+        self.groups[2] = Some(self.view(last.camera, to_clip, self.size, &past));
+        self.meshes(
+            Kind::Velocity,
+            &[(&color, Start::ZERO)],
+            Some((&depth, Start::ZERO)),
+            |library, material| Ok(!library.state(material)?.preset().is_transparent()),
+        )?;
         Ok(color)
     }
 
@@ -124,8 +178,26 @@ impl<'r> Recording<'r> {
         self.resources.target(self.gpu, name, format, self.size, samples)
     }
 
+    fn aspect(&self) -> f32 {
+        self.size[0] as f32 / self.size[1] as f32
+    }
+
     fn look(&mut self, to_clip: Mat4, size: [u32; 2]) {
-        let camera = self.scene.camera;
+        self.groups[0] = Some(self.view(self.scene.camera, to_clip, size, &self.joints));
+    }
+
+    fn look_through_camera(&mut self) {
+        self.look(self.scene.camera.to_clip(self.aspect()), self.size);
+    }
+
+    /// The bind group of `wgsl/view.wgsl` and `wgsl/vertex.wgsl`.
+    fn view(
+        &self,
+        camera: Camera,
+        to_clip: Mat4,
+        size: [u32; 2],
+        joints: &TextureView,
+    ) -> wgpu::BindGroup {
         let (forward, size) = (
             (camera.target - camera.position).normalize(),
             Vec4::new(size[0] as f32, size[1] as f32, 0.0, 0.0),
@@ -136,10 +208,63 @@ impl<'r> Recording<'r> {
             Mat4::from_cols(camera.position.extend(1.0), forward.extend(0.0), size, Vec4::ZERO),
         ];
         let view = self.gpu.buffer(&view, wgpu::BufferUsages::UNIFORM);
-        self.groups[0] = Some(self.gpu.group(
+        self.gpu.group(
             &self.resources.passes.view,
-            [view.as_entire_binding(), BindingResource::TextureView(&self.joints)],
-        ));
+            [view.as_entire_binding(), BindingResource::TextureView(joints)],
+        )
+    }
+
+    fn light(&mut self, shadows: &TextureView, decals: Option<&TextureView>) -> Result<(), Error> {
+        self.groups[2] =
+            Some(self.resources.lights(self.gpu, &self.scene.lighting, shadows, decals)?);
+        Ok(())
+    }
+
+    /// Whether something holds of any object's material.
+    fn any(&self, holds: impl Filter) -> Result<bool, matgraph::Error> {
+        self.scene
+            .objects
+            .iter()
+            .try_fold(false, |found, object| Ok(found || holds(self.library, object.material)?))
+    }
+
+    /// Gives materials a target by its name, if any of them reads it.
+    fn offer(
+        &mut self,
+        name: &'static str,
+        format: wgpu::TextureFormat,
+    ) -> Result<Option<TextureView>, Error> {
+        let mut is_read = self.any(|library, material| reads(library, material, name))?;
+        for &effect in &self.scene.post {
+            is_read |= reads(self.library, effect, name)?;
+        }
+        let view = is_read.then(|| self.target(name, format, 1)).transpose()?;
+        view.iter().try_for_each(|view| self.library.set_texture(name, Some(view)))?;
+        Ok(view)
+    }
+
+    fn decals(&mut self) -> Result<Option<TextureView>, Error> {
+        let is_decal = |library: &Library, material| Ok(library.target(material)? == Some("decal"));
+        if !self.any(is_decal)? {
+            return Ok(None);
+        }
+        let all = self.resources.decals(self.gpu, self.size);
+        let layer = |base_array_layer| {
+            all.texture().create_view(&wgpu::TextureViewDescriptor {
+                dimension: Some(wgpu::TextureViewDimension::D2),
+                base_array_layer,
+                array_layer_count: Some(1),
+                ..Default::default()
+            })
+        };
+        let layers: Vec<TextureView> = (0..DECAL_LAYERS).map(layer).collect();
+        self.meshes(
+            Kind::Decal,
+            &layers.iter().map(|layer| (layer, Start::ZERO)).collect::<Vec<_>>(),
+            None,
+            is_decal,
+        )?;
+        Ok(Some(all))
     }
 
     fn shadows(&mut self) -> Result<TextureView, Error> {
@@ -148,63 +273,68 @@ impl<'r> Recording<'r> {
         let map = self.resources.target(self.gpu, "shadows", SHADOW, size, 1)?;
         if let Some(to_shadow) = to_shadow {
             self.look(to_shadow, size);
-            self.meshes(Kind::Shadow, &[], (&map, Start::ZERO), |_, _| Ok(true))?;
+            self.meshes(Kind::Shadow, &[], Some((&map, Start::ZERO)), |_, _| Ok(true))?;
         }
         Ok(map)
     }
 
-    fn surfaces(&mut self, resolved: &TextureView) -> Result<(), Error> {
-        let (path, samples) = (self.scene.path, self.variant.samples);
-        let color =
-            if samples > 1 { self.target("samples", COLOR, samples)? } else { resolved.clone() };
-        let depth = self.target("depth", DEPTH, samples)?;
+    /// Draws all but what `is_late` picks.
+    fn surfaces(
+        &mut self,
+        color: &TextureView,
+        depth: &TextureView,
+        is_late: impl Filter,
+    ) -> Result<(), Error> {
         drop(begin(
             &mut self.encoder,
-            &[(&color, Start::Clear(BACKDROP))],
-            Some((&depth, Start::ZERO)),
+            &[(color, Start::Clear(BACKDROP))],
+            Some((depth, Start::ZERO)),
         ));
         if matches!(self.scene.lighting.environment, Environment::Image(_)) {
-            self.plain(Kind::Sky, &color)?;
+            self.plain(Kind::Sky, color)?;
         }
-        // The G-buffer is drawn first, so it takes only what needs no order.
+
+        let (path, kept) = (self.scene.path, Some((depth, Start::Keep)));
+        // Depth and the G-buffer are drawn first, so they take only what needs no order.
+        let can_lead = |library: &Library, material| {
+            Ok(is_plain(library.state(material)?)
+                && !is_late(library, material)?
+                && !library.compiled(material)?.program().moves_depth())
+        };
         let is_deferred = |library: &Library, material| {
             Ok(path == ShadingPath::Deferred
-                && is_plain(library.state(material)?)
+                && can_lead(library, material)?
                 && library.is_deferred(material)?)
         };
         match path {
-            ShadingPath::DepthFirst => {
-                self.meshes(Kind::Depth, &[], (&depth, Start::Keep), |library, material| {
-                    library.state(material).map(is_plain)
-                })?
-            }
-            ShadingPath::Deferred => self.deferred(&color, &depth, is_deferred)?,
+            ShadingPath::DepthFirst => self.meshes(Kind::Depth, &[], kept, can_lead)?,
+            ShadingPath::Deferred => self.deferred(color, depth, is_deferred)?,
             ShadingPath::Forward | ShadingPath::Multisampled => {}
         }
-        self.meshes(
-            Kind::Forward,
-            &[(&color, Start::Keep)],
-            (&depth, Start::Keep),
-            |library, material| Ok(!is_deferred(library, material)?),
-        )?;
-        if samples > 1 {
-            drop(begin(&mut self.encoder, &[(&color, Start::Resolve(resolved))], None));
+        let is_left = |library: &Library, material| {
+            Ok(!is_deferred(library, material)? && !is_late(library, material)?)
+        };
+        self.queue((Kind::Forward, Extras::Drawn), &[(color, Start::Keep)], kept, is_left)
+    }
+
+    fn resolve(&mut self, drawn: &TextureView, resolved: &TextureView) {
+        if self.variant.samples > 1 {
+            drop(begin(&mut self.encoder, &[(drawn, Start::Resolve(resolved))], None));
         }
-        Ok(())
     }
 
     fn deferred(
         &mut self,
         color: &TextureView,
         depth: &TextureView,
-        is_wanted: impl Fn(&Library, Instance) -> Result<bool, matgraph::Error>,
+        is_wanted: impl Filter,
     ) -> Result<(), Error> {
         let layers = ["a", "b", "c", "d"]
             .into_iter()
             .map(|name| self.target(name, COLOR, 1))
             .collect::<Result<Vec<_>, _>>()?;
         let targets: Vec<_> = layers.iter().map(|layer| (layer, Start::ZERO)).collect();
-        self.meshes(Kind::Gbuffer, &targets, (depth, Start::Keep), is_wanted)?;
+        self.meshes(Kind::Gbuffer, &targets, Some((depth, Start::Keep)), is_wanted)?;
         let depths = depth.texture().create_view(&wgpu::TextureViewDescriptor {
             aspect: wgpu::TextureAspect::DepthOnly,
             ..Default::default()
@@ -218,36 +348,14 @@ impl<'r> Recording<'r> {
         Ok(())
     }
 
-    fn offer_scene_textures(&mut self) -> Result<[TextureView; 2], Error> {
-        let mut offer = |name| -> Result<TextureView, Error> {
-            let view = self.target(name, COLOR, 1)?;
-            self.library.set_texture(name, Some(&view))?;
-            Ok(view)
-        };
-        Ok([offer("scene_color")?, offer("scene_depth")?])
-    }
-
-    /// Effects read copies, so that no material can read what it is drawn into.
-    fn post(
-        &mut self,
-        color: &TextureView,
-        [scene_color, scene_depth]: &[TextureView; 2],
-    ) -> Result<(), Error> {
-        let (distances, depth) =
-            (self.target("distances", COLOR, 1)?, self.target("depth of distances", DEPTH, 1)?);
-        self.meshes(
-            Kind::Distance,
-            &[(&distances, Start::Clear([FAR_AWAY; 4]))],
-            (&depth, Start::ZERO),
-            |library, material| library.state(material).map(is_plain),
-        )?;
-        self.copy(&distances, scene_depth);
-        let pass = self
-            .resources
-            .passes
-            .get(self.library, Variant { kind: Kind::Post, ..self.variant })?;
+    /// Effects read a copy, so that no material can read what it is drawn into.
+    fn post(&mut self, color: &TextureView, copy: Option<&TextureView>) -> Result<(), Error> {
         for &effect in &self.scene.post {
-            self.copy(color, scene_color);
+            copy.iter().for_each(|copy| self.copy(color, copy));
+            let pass = self
+                .resources
+                .passes
+                .get(self.library, Variant { kind: Kind::Post, ..self.variant })?;
             let batch = self.library.batch(effect, pass)?;
             self.cover(batch, effect.id(), color)?;
         }
@@ -265,17 +373,27 @@ impl<'r> Recording<'r> {
     fn meshes(
         &mut self,
         kind: Kind,
-        colors: &[(&TextureView, Start<'_>)],
-        depth: (&TextureView, Start<'_>),
-        is_wanted: impl Fn(&Library, Instance) -> Result<bool, matgraph::Error>,
+        colors: &[Attachment<'_>],
+        depth: Option<Attachment<'_>>,
+        is_wanted: impl Filter,
+    ) -> Result<(), Error> {
+        self.queue((kind, Extras::Left), colors, depth, is_wanted)
+    }
+
+    fn queue(
+        &mut self,
+        (kind, extras): (Kind, Extras),
+        colors: &[Attachment<'_>],
+        depth: Option<Attachment<'_>>,
+        is_wanted: impl Filter,
     ) -> Result<(), Error> {
         let queue = Queue::new(
             self.scene,
             (self.library, &mut self.resources.passes),
-            Variant { kind, ..self.variant },
+            (Variant { kind, ..self.variant }, extras),
             is_wanted,
         )?;
-        let mut pass = begin(&mut self.encoder, colors, Some(depth));
+        let mut pass = begin(&mut self.encoder, colors, depth);
         (0..).zip(&self.groups).for_each(|(index, group)| pass.set_bind_group(index, group, &[]));
         self.draw_calls += queue.draw(self.gpu, self.library, &self.resources.meshes, &mut pass)?;
         Ok(())

@@ -41,7 +41,7 @@ impl Rigs {
         library: &mut Library,
         material: Instance,
         rig: Rig,
-        size: u32,
+        (size, frame): (u32, u32),
     ) -> Result<Frame, Error> {
         let (pass, sun, sky) = match rig {
             Rig::Square => (self.square, 0.0, 0.0),
@@ -49,7 +49,7 @@ impl Rigs {
             Rig::Furnace => (self.sphere, 0.0, 1.0),
         };
         let (batch, target) = (library.batch(material, pass)?, gpu.target(FORMAT, [size; 2], 1)?);
-        library.set_time(0.0, 1);
+        library.set_time(0.0, frame);
         library.upload()?;
         let settings = gpu.buffer(&[size as f32, sun, sky, 0.0], wgpu::BufferUsages::UNIFORM);
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
@@ -72,6 +72,7 @@ pub fn bake_on_cpu(evaluator: &Evaluator, size: u32) -> Frame {
         let mut point = Point::default();
         point.position = [2.0 * u - 1.0, 2.0 * v - 1.0, 0.25 * u + 0.5 * v];
         point.uv.fill([u, v]);
+        point.pixel = [x as f32 + 0.5, y as f32 + 0.5];
         point.color.fill([u, v, 1.0 - u, 1.0 - 0.5 * v]);
         (point.camera_position, point.frame) = ([0.0, 0.0, 5.0], 1.0);
         point

@@ -23,7 +23,7 @@ pub struct Scene {
     pub lighting: Lighting,
     /// How surfaces are shaded.
     pub path: ShadingPath,
-    /// Effects, in order. They read the global textures `scene_color` and `scene_depth`.
+    /// Effects, in order. As any material, they can read `scenecolor` and `scenedepth`.
     pub post: Vec<Instance>,
 }
 

@@ -22,6 +22,10 @@ struct MgPoint {
     camera_position: vec3f,
     screen_uv: vec2f, // From 0 at the top left to 1 at the bottom right.
     view_depth: f32, // The distance in front of the camera.
+    pixel: vec2f, // The place in the target, as `@builtin(position)` has it.
+    from_clip: mat4x4f, // From the camera's clip space to world space.
+    light_direction: vec3f, // Towards the light, where you call a function once for each.
+    light_color: vec3f, // That light's irradiance here, with its shadow.
     varyings: mat4x4f, // `mg_receive` sets them.
 }
 
@@ -32,6 +36,8 @@ fn mg_point() -> MgPoint {
     p.normal = vec3f(0.0, 0.0, 1.0);
     p.tangent = vec4f(1.0, 0.0, 0.0, 1.0);
     p.transform = mat4x4f(1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 0.0, 1.0);
+    p.from_clip = p.transform;
+    p.light_direction = p.normal;
     p.attribute0 = vec4f(-2e38);
     p.attribute1 = vec4f(-2e38);
     p.attribute2 = vec4f(-2e38);

@@ -65,10 +65,14 @@ fn check_expressible(material: &Material) -> Written<()> {
     };
     let animated = material.animations().next().map(|entry| &graph.parameters()[entry.0.index()]);
     let hosts = graph.parameters().iter().find(|parameter| parameter.kind.is_hosts());
+    let known = &Terminal::ALL[..3];
+    let unknown = graph.terminals.links().find(|entry| !known.contains(&entry.0));
     let what = match (animated, hosts) {
         (Some(parameter), _) => format!("the animation of `{}`", parameter.name),
         (_, Some(parameter)) => format!("`{}`, which the host gives,", parameter.name),
         _ if graph.shader().is_some() => "the hand-written shader".into(),
+        _ if let Some((terminal, _)) = unknown => terminal.describe().into(),
+        _ if !graph.extra_passes().is_empty() => "the extra passes".into(),
         _ if graph.path_surfaces().next().is_some() => "the surfaces for other paths".into(),
         _ if state != plain || graph.skipped_passes().next().is_some() => "the render state".into(),
         _ => return Ok(()),

@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 use self::network::Network;
 use self::tag::{Names, Tag};
 use self::wire::{Wire, inexpressible};
-use crate::{Diagnostic, Diagnostics, Geometry, Material, NodeDef, Type};
+use crate::{Diagnostic, Diagnostics, Geometry, Material, NodeDef, Terminal, Type};
 
 struct Exporter<'e> {
     file: &'e Path,
@@ -64,6 +64,13 @@ impl Exporter<'_> {
 
     fn define(&mut self, def: &NodeDef) -> Result<Definition, Diagnostics> {
         let graph = def.subgraph().expect("only subgraphs need a definition");
+        if graph.terminal(Terminal::Repeat).is_some() {
+            return Err(inexpressible(
+                &format!("the loop `{}`", def.name()),
+                "save the material as a native file",
+            )
+            .into());
+        }
         let mut network = Network::write(self, graph, None)?;
         let outputs = network.named_outputs(graph)?;
         let Network { mut interface, parameters: ports, mut nodes, .. } = network;

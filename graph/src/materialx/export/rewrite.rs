@@ -9,6 +9,13 @@ use crate::{Geometry, PortDefault, Type, Value, channel_index};
 /// The nodes that take no colours in MaterialX.
 const VECTORS_ONLY: [&str; 9] = ["sqrt", "ln", "exp", "sin", "cos", "tan", "asin", "acos", "atan2"];
 
+/// Besides those of the group `scene`.
+#[rustfmt::skip]
+const OURS_ALONE: [&str; 11] = [
+    "element", "cameraposition", "screenuv", "viewdepth", "imagegradient", "imagelevel", "imagesize",
+    "arrayimage", "cubeimage", "volumeimage", "flipbook",
+];
+
 fn as_vector(ty: Type) -> Type {
     match ty {
         Type::Color3 => Type::Vector3,
@@ -42,8 +49,11 @@ impl Network<'_, '_> {
             _ if call.node.def().custom().is_some() => {
                 return Err(inexpressible("custom WGSL", "build it from nodes"));
             }
-            "element" | "cameraposition" | "screenuv" | "viewdepth" => {
+            _ if call.node.def().group() == "scene" || OURS_ALONE.contains(&op) => {
                 return Err(inexpressible("this node", "remove it"));
+            }
+            _ if call.node.input("filtertype") == Some(&"anisotropic".into()) => {
+                return Err(inexpressible("anisotropic filtering", "use `linear`"));
             }
             "dpdx" | "dpdy" | "fwidth" => {
                 return Err(inexpressible(
@@ -61,7 +71,7 @@ impl Network<'_, '_> {
                 let source = self.port(&call, "in")?;
                 self.convert(&source, ty)?
             }
-            "select" => self.select(&call, ty)?,
+            "select" | "branch" => self.select(&call, ty)?,
             "ifequal" if first == Type::String => self.compare_text(&call, ty)?,
             "swizzle" => self.swizzle(&call, ty)?,
             "combine2" | "combine3"

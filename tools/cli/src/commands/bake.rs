@@ -18,6 +18,9 @@ pub struct Arguments {
     /// The side of the picture, in pixels
     #[arg(long, value_name = "N", default_value_t = 512, value_parser = drawing::size_parser())]
     size: u32,
+    /// Bake the frames from 0 up into a column of this many slices: an array, a cube or a 3D texture
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=256))]
+    slices: Option<u32>,
     /// A .png, .exr or .npy file. In a PNG, colours are sRGB and other types are stored as they are
     #[arg(short, long, value_name = "OUT", value_parser = drawing::picture_path)]
     output: PathBuf,
@@ -31,7 +34,7 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
     drawing::bake(
         Some((&mut renderer, template)),
         &output,
-        arguments.size,
+        (arguments.size, arguments.slices),
         &arguments.output,
         report,
     )

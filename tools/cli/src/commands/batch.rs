@@ -184,7 +184,9 @@ impl Loaded {
         let is_interpreted =
             assignment.is_some_and(|assignment| assignment.shader().is_interpreter());
         match (command, drawn) {
-            (JobKind::Bake, drawn) => drawing::bake(drawn, &self.material, size, out, report)?,
+            (JobKind::Bake, drawn) => {
+                drawing::bake(drawn, &self.material, (size, None), out, report)?
+            }
             (JobKind::Render, Some((renderer, template))) => {
                 let frame =
                     drawing::sphere(renderer, template, (rig, size), &Stage::default(), out)?;

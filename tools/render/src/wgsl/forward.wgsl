@@ -2,13 +2,30 @@
 #include "mesh.wgsl"
 #include "lights.wgsl"
 
+struct Shaded {
+    @location(0) color: vec4f,
+#if MG_MOVES_DEPTH
+    @builtin(frag_depth) depth: f32,
+#endif
+}
+
 @fragment
-fn shade(v: Varyings, @builtin(front_facing) front_facing: bool) -> @location(0) vec4f {
+fn shade(v: Varyings, @builtin(front_facing) front_facing: bool) -> Shaded {
     let p = point_of(v, front_facing);
     let coverage = mg_coverage(v.material, p);
-    let surface = mg_surface(v.material, p);
+    var surface = mg_surface(v.material, p);
+    var out: Shaded;
+#if MG_MOVES_DEPTH
+    let moved = p.position + normalize(p.position - p.camera_position) * mg_depth_offset(v.material, p);
+    let clip = view.to_clip * vec4f(moved, 1.0);
+    out.depth = clip.z / clip.w;
+#endif
     if coverage <= 0.0 {
         discard;
     }
-    return vec4f(radiance_of(surface, p.position), coverage);
+    if mg_alpha_mode <= MG_MASKED {
+        surface = with_decals(surface, p.pixel);
+    }
+    out.color = vec4f(radiance_of(surface, p.position), coverage);
+    return out;
 }

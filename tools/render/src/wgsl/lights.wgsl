@@ -12,7 +12,7 @@ struct Lights {
     sky: vec4f, // Scales the environment's image.
     fog_color: vec4f,
     fog: vec4f, // Its start and end, or its density.
-    counts: vec4u, // Of lights, and of shadow maps.
+    counts: vec4u, // Of lights, of shadow maps, and of sets of decals.
     all: array<Light, 64>,
 }
 
@@ -21,6 +21,8 @@ struct Lights {
 @group(2) @binding(2) var shadow_sampler: sampler_comparison;
 @group(2) @binding(3) var sky: texture_2d<f32>;
 @group(2) @binding(4) var sky_sampler: sampler;
+// What `decal.wgsl` drew: colour, normal and roughness, each times its weight, which is its alpha.
+@group(2) @binding(5) var decals: texture_2d_array<f32>;
 
 #if studio
 #include "studio.wgsl"
@@ -60,16 +62,46 @@ fn fogged(radiance: vec3f, away: f32) -> vec3f {
 #endif
 }
 
+fn with_decals(bare: MgSurface, pixel: vec2f) -> MgSurface {
+    var s = bare;
+    if lights.counts.z != 0u {
+        let color = textureLoad(decals, vec2u(pixel), 0, 0);
+        let normal = textureLoad(decals, vec2u(pixel), 1, 0);
+        let roughness = textureLoad(decals, vec2u(pixel), 2, 0);
+        s.base_color = s.base_color * (1.0 - color.a) + color.rgb;
+        s.metal_color = s.metal_color * (1.0 - color.a) + color.rgb;
+        s.normal = normalize(s.normal * (1.0 - normal.a) + normal.xyz);
+        s.specular_roughness = s.specular_roughness * (1.0 - roughness.a) + roughness.x;
+        s.metal_roughness = s.metal_roughness * (1.0 - roughness.a) + roughness.x;
+    }
+    return s;
+}
+
+struct Arrival {
+    towards: vec3f,
+    irradiance: vec3f,
+}
+
+// `sun` is the share of the sun's light that no shadow takes.
+fn arrival(index: u32, position: vec3f, sun: f32) -> Arrival {
+    let light = lights.all[index];
+    let towards = light.place.xyz - position * light.place.w;
+    let share = select(1.0 / max(dot(towards, towards), 1e-8), sun, light.place.w == 0.0);
+    return Arrival(normalize(towards), light.strength.rgb * share);
+}
+
+// The target holds halves.
+fn at_camera(radiance: vec3f, position: vec3f) -> vec3f {
+    return min(fogged(radiance, distance(view.position.xyz, position)), vec3f(6e4));
+}
+
 fn radiance_of(surface: MgSurface, position: vec3f) -> vec3f {
     let shading = mg_shading(surface, normalize(view.position.xyz - position));
     var radiance = mg_shade_emission(shading) + surface.occlusion * mg_shade_environment(shading);
     let sun = sunlit(position);
     for (var index = 0u; index < lights.counts.x; index++) {
-        let light = lights.all[index];
-        let towards = light.place.xyz - position * light.place.w;
-        let share = select(1.0 / max(dot(towards, towards), 1e-8), sun, light.place.w == 0.0);
-        radiance += light.strength.rgb * share * mg_shade_light(shading, normalize(towards));
+        let light = arrival(index, position, sun);
+        radiance += light.irradiance * mg_shade_light(shading, light.towards);
     }
-    // The target holds halves.
-    return min(fogged(radiance, distance(view.position.xyz, position)), vec3f(6e4));
+    return at_camera(radiance, position);
 }

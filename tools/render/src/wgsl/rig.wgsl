@@ -32,6 +32,7 @@ fn point_at(position: vec3f, uv: vec2f) -> MgPoint {
     p.uv3 = p.uv0;
     p.color0 = vec4f(uv, 1.0 - uv.x, 1.0 - 0.5 * uv.y);
     p.color1 = p.color0;
+    p.pixel = p.uv0 * rig.size;
     p.camera_position = vec3f(0.0, 0.0, 5.0);
     return p;
 }

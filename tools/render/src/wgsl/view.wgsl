@@ -17,9 +17,11 @@ fn unproject(pixel: vec2f, depth: f32) -> vec3f {
 }
 
 // Fills what a point's place on the screen gives.
-fn seen(point: MgPoint, pixel: vec2f) -> MgPoint {
+fn seen(view: View, point: MgPoint, pixel: vec2f) -> MgPoint {
     var p = point;
     p.camera_position = view.position.xyz;
+    p.from_clip = view.from_clip;
+    p.pixel = pixel;
     p.screen_uv = pixel / view.size.xy;
     p.view_depth = dot(p.position - view.position.xyz, view.forward.xyz);
     return p;

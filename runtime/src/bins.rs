@@ -1,0 +1,78 @@
+//! A table on the GPU of which batch draws each material, for renderers that cull in compute.
+
+use crate::handles::Revision;
+use crate::{Batch, Error, Library, Pass};
+
+/// Maps material ids to the bins of one pass. A bin is a pipeline with a set of textures.
+pub struct Bins {
+    pass: Pass,
+    batches: Vec<Batch>,
+    buffer: Option<wgpu::Buffer>,
+    /// The library's, and its count of instances, at the last update.
+    revision: Option<(Revision, usize)>,
+}
+
+impl Bins {
+    /// The bin of an id that the pass does not draw now, or that no instance has.
+    pub const NONE: u32 = u32::MAX;
+
+    /// Bins with nothing in them before their first update.
+    pub fn new(pass: Pass) -> Bins {
+        Bins { pass, batches: Vec::new(), buffer: None, revision: None }
+    }
+
+    /// Catches up with the library, after its upload, and asks for every instance's pipeline. It gives
+    /// whether the buffer was replaced, so that the host must bind it again. New numbers cost it nothing.
+    pub fn update(&mut self, library: &mut Library) -> Result<bool, Error> {
+        if self.revision == Some((library.revision(), library.live_count())) {
+            return Ok(false);
+        }
+        let mut batches = vec![None];
+        for instance in library.live_instances() {
+            let id = instance.id() as usize;
+            batches.resize(batches.len().max(id + 1), None);
+            batches[id] = library.batch(instance, self.pass)?;
+        }
+        self.batches = batches
+            .iter()
+            .flatten()
+            .copied()
+            .collect::<std::collections::BTreeSet<_>>()
+            .into_iter()
+            .collect();
+        let bin = |batch: &Option<Batch>| {
+            batch
+                .and_then(|batch| self.batches.binary_search(&batch).ok())
+                .map_or(Bins::NONE, |bin| bin as u32)
+        };
+        let mut bins: Vec<u32> = batches.iter().map(bin).collect();
+
+        let ((device, queue), size) =
+            (library.device_and_queue(), 4 * bins.len().next_power_of_two() as u64);
+        let kept = self.buffer.take().filter(|buffer| buffer.size() >= size);
+        let is_new = kept.is_none();
+        let buffer = self.buffer.insert(kept.unwrap_or_else(|| {
+            let usage = wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_DST;
+            device.create_buffer(&wgpu::BufferDescriptor {
+                label: Some("matgraph bins"),
+                size,
+                usage,
+                mapped_at_creation: false,
+            })
+        }));
+        bins.resize(buffer.size() as usize / 4, Bins::NONE);
+        queue.write_buffer(buffer, 0, bytemuck::cast_slice(&bins));
+        self.revision = Some((library.revision(), library.live_count()));
+        Ok(is_new)
+    }
+
+    /// By bin: what to bind. They are in the order in which to draw, with equal pipelines together.
+    pub fn batches(&self) -> &[Batch] {
+        &self.batches
+    }
+
+    /// After an update, an `array<u32>` in storage that has the bin of each material id.
+    pub fn buffer(&self) -> Option<&wgpu::Buffer> {
+        self.buffer.as_ref()
+    }
+}

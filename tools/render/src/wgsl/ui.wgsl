@@ -1,0 +1,13 @@
+// The target `ui`, which no light or fog reaches.
+#include "mesh.wgsl"
+
+@fragment
+fn paint(v: Varyings, @builtin(front_facing) front_facing: bool) -> @location(0) vec4f {
+    let p = point_of(v, front_facing);
+    let coverage = mg_coverage(v.material, p);
+    let color = mg_target_ui(v.material, p).color;
+    if coverage <= 0.0 {
+        discard;
+    }
+    return vec4f(color, coverage);
+}
