@@ -2,16 +2,18 @@
 
 use std::ops::Range;
 
-use slotmap::{SecondaryMap, SlotMap};
-
 use crate::handles::Revision;
 use crate::{Batch, Error, Instance, Library, Pass, Placement, SortOrder};
 
 use crate::grouping::Groups;
 
-slotmap::new_key_type! {
-    /// An object in a [`DrawList`].
-    pub struct DrawId;
+/// An object in a [`DrawList`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct DrawId {
+    index: u32,
+    /// How many objects the list had been given before it. Unlike a version in each slot, this
+    /// lets a list be cleared without a visit to any.
+    serial: u64,
 }
 
 /// The objects of one render pass. `T` is whatever the host needs to know of each.
@@ -19,10 +21,12 @@ slotmap::new_key_type! {
 /// A frame in which only numbers of materials change costs it nothing.
 pub struct DrawList<T> {
     order: SortOrder,
-    entries: SlotMap<DrawId, Entry>,
-    /// Apart, since they are read in no order.
-    objects: SecondaryMap<DrawId, T>,
-    sorted: Vec<(Instance, DrawId)>,
+    entries: Vec<Entry>,
+    /// By entry, or `None` for one that is free. They are apart, since they are read in no order.
+    objects: Vec<Option<(Instance, T)>>,
+    free: Vec<u32>,
+    inserted: u64,
+    sorted: Vec<u32>,
     groups: Groups,
     draws: Vec<Draw>,
     /// The library's, when the batches were last looked up.
@@ -31,7 +35,7 @@ pub struct DrawList<T> {
 }
 
 struct Entry {
-    material: Instance,
+    serial: u64,
     pass: Pass,
     placement: Placement,
     group: u32,
@@ -60,8 +64,10 @@ impl<T> DrawList<T> {
     pub fn new(order: SortOrder) -> DrawList<T> {
         DrawList {
             order,
-            entries: SlotMap::default(),
-            objects: SecondaryMap::new(),
+            entries: Vec::new(),
+            objects: Vec::new(),
+            free: Vec::new(),
+            inserted: 0,
             sorted: Vec::new(),
             groups: Groups::default(),
             draws: Vec::new(),
@@ -78,30 +84,44 @@ impl<T> DrawList<T> {
         placement: Placement,
         object: T,
     ) -> DrawId {
-        self.is_sorted = false;
-        let id =
-            self.entries.insert(Entry { material: material.into(), pass, placement, group: 0 });
-        self.objects.insert(id, object);
-        id
+        let (serial, object) = (self.inserted, Some((material.into(), object)));
+        (self.inserted, self.is_sorted) = (serial + 1, false);
+        let entry = Entry { serial, pass, placement, group: 0 };
+        if let Some(index) = self.free.pop() {
+            (self.entries[index as usize], self.objects[index as usize]) = (entry, object);
+            return DrawId { index, serial };
+        }
+        self.entries.push(entry);
+        self.objects.push(object);
+        DrawId { index: self.entries.len() as u32 - 1, serial }
+    }
+
+    fn find(&self, id: DrawId) -> Option<usize> {
+        let index = id.index as usize;
+        (self.entries.get(index)?.serial == id.serial && self.objects[index].is_some())
+            .then_some(index)
     }
 
     /// Takes an object out, if it is there.
     pub fn remove(&mut self, id: DrawId) -> Option<T> {
-        self.entries.remove(id)?;
+        let index = self.find(id)?;
         self.is_sorted = false;
-        self.objects.remove(id)
+        self.free.push(id.index);
+        self.objects[index].take().map(|entry| entry.1)
     }
 
     /// Takes all objects out.
     pub fn clear(&mut self) {
         self.entries.clear();
         self.objects.clear();
+        self.free.clear();
         self.is_sorted = false;
     }
 
     /// Gives an object another mesh, distance or layer.
     pub fn set_placement(&mut self, id: DrawId, placement: Placement) -> Result<(), Error> {
-        let entry = self.entries.get_mut(id).ok_or(Error::StaleHandle)?;
+        let index = self.find(id).ok_or(Error::StaleHandle)?;
+        let entry = &mut self.entries[index];
         self.is_sorted = self.is_sorted && self.groups.fits(entry.group, placement, &self.order);
         entry.placement = placement;
         Ok(())
@@ -116,28 +136,22 @@ impl<T> DrawList<T> {
         let was_sorted = std::mem::take(&mut self.is_sorted);
         self.groups.clear();
         let mut has_moved = false;
-        for entry in self.entries.values_mut() {
-            let group = self.groups.join(
-                library,
-                (entry.material, entry.pass),
-                entry.placement,
-                &self.order,
-            )?;
+        for (entry, object) in self.entries.iter_mut().zip(&self.objects) {
+            let Some((material, _)) = *object else { continue };
+            let group =
+                self.groups.join(library, (material, entry.pass), entry.placement, &self.order)?;
             has_moved |= std::mem::replace(&mut entry.group, group) != group;
         }
         let draws = self.groups.arrange();
         let has_changed = self.groups.have_moved() || has_moved || !was_sorted;
         let count = draws.last().map_or(0, |draw| draw.instances.end as usize);
-        self.sorted.truncate(count);
-        self.entries
-            .iter()
-            .take(1)
-            .for_each(|(id, entry)| self.sorted.resize(count, (entry.material, id)));
-        for (id, entry) in &self.entries {
-            self.groups
-                .next_place(entry.group)
-                .into_iter()
-                .for_each(|place| self.sorted[place] = (entry.material, id));
+        self.sorted.resize(count, 0);
+        for (index, (entry, object)) in (0..).zip(self.entries.iter().zip(&self.objects)) {
+            if object.is_some()
+                && let Some(place) = self.groups.next_place(entry.group)
+            {
+                self.sorted[place] = index;
+            }
         }
         let has_changed = std::mem::replace(&mut self.draws, draws) != self.draws || has_changed;
         (self.revision, self.is_sorted) = (Some(library.revision()), true);
@@ -147,7 +161,9 @@ impl<T> DrawList<T> {
     /// After an [`update`](DrawList::update), the objects in the order in which they are drawn.
     /// Those whose materials skip their passes are left out.
     pub fn objects(&self) -> impl Iterator<Item = (Instance, &T)> {
-        self.sorted.iter().filter_map(|&(material, id)| Some((material, self.objects.get(id)?)))
+        let present =
+            self.sorted.iter().filter_map(|&index| self.objects.get(index as usize)?.as_ref());
+        present.map(|(material, object)| (*material, object))
     }
 
     /// After an [`update`](DrawList::update), the draw calls.

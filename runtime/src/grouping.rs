@@ -79,6 +79,7 @@ impl Groups {
         Ok(group)
     }
 
+    #[cold]
     fn find(&mut self, batch: Option<Batch>, object: Last, order: &SortOrder) -> u32 {
         let (identity, at) =
             (identity(batch, object.placement, order), slot(object.class) as usize);

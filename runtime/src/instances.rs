@@ -53,6 +53,7 @@ pub(crate) struct Instances {
     retired: usize,
 }
 
+#[inline]
 fn some<K: Key>(key: K) -> Option<K> {
     (!key.is_null()).then_some(key)
 }
@@ -67,7 +68,13 @@ impl Instances {
 
     #[inline]
     pub(crate) fn is_live(&self, key: InstanceKey) -> bool {
-        self.records.get(key).is_some_and(|record| !record.class.is_null())
+        self.class(key).is_some()
+    }
+
+    /// `None` unless the instance is live.
+    #[inline]
+    pub(crate) fn class(&self, key: InstanceKey) -> Option<ClassKey> {
+        some(self.records.get(key)?.class)
     }
 
     pub(crate) fn live_count(&self) -> usize {

@@ -19,6 +19,7 @@ struct Entry<K, V> {
 }
 
 /// The index of an id's slot, from 1 up.
+#[inline]
 pub(crate) fn slot(id: impl Key) -> u32 {
     id.data().as_ffi() as u32
 }

@@ -184,3 +184,25 @@ fn a_retained_list_changes_only_when_its_draws_do() {
         (true, vec![(0, 2), (1, 2), (0, 1)])
     );
 }
+
+#[test]
+fn an_id_in_a_list_ends_with_its_object() {
+    let mut renderer = files().renderer();
+    let material = add(&mut renderer, &files().unlit("uv.x", ""));
+    let pass = renderer
+        .library
+        .add_pass(matgraph::PassDescriptor::new("empty", matgraph::Script::new("empty.wgsl", "")))
+        .unwrap();
+    let mut list = matgraph::DrawList::default();
+    let insert = |list: &mut matgraph::DrawList<_>, name| {
+        list.insert(material, pass, Default::default(), name)
+    };
+    let [first, second] = ["first", "second"].map(|name| insert(&mut list, name));
+    assert_eq!([list.remove(first), list.remove(first)], [Some("first"), None]);
+    let third = insert(&mut list, "third");
+    assert!(list.set_placement(first, Default::default()).is_err());
+    assert_eq!([list.remove(first), list.remove(third)], [None, Some("third")]);
+    list.clear();
+    let later = ["fourth", "fifth"].map(|name| insert(&mut list, name));
+    assert_eq!([list.remove(second), list.remove(later[1])], [None, Some("fifth")]);
+}

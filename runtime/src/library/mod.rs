@@ -276,7 +276,10 @@ impl Library {
     #[inline]
     pub(crate) fn class_of(&mut self, instance: Instance) -> Result<ClassKey, Error> {
         self.settle();
-        Ok(self.instances.records[self.key(instance)?].class)
+        match self.instances.class(instance.key) {
+            Some(class) if instance.library == self.id => Ok(class),
+            _ => Err(Error::StaleHandle),
+        }
     }
 
     #[inline]

@@ -57,7 +57,7 @@ impl Library {
                 error.with_help("look it up on this instance's template"),
             ));
         };
-        self.set_checked(key, index, &value.into())
+        self.set_checked(key, index, value.into())
     }
 
     /// Overrides a parameter or a switch by its name.
@@ -68,7 +68,7 @@ impl Library {
         value: impl Into<Value>,
     ) -> Result<(), Error> {
         let (key, index) = self.find(instance.into(), name)?;
-        self.set_checked(key, index, &value.into())
+        self.set_checked(key, index, value.into())
     }
 
     /// Lets a numeric parameter follow [`set_time`](Library::set_time), until it is set or cleared.
@@ -109,12 +109,14 @@ impl Library {
         ))
     }
 
-    fn set_checked(&mut self, key: InstanceKey, index: usize, value: &Value) -> Result<(), Error> {
+    fn set_checked(&mut self, key: InstanceKey, index: usize, value: Value) -> Result<(), Error> {
         let parameter = &self.family(key).graph.parameters()[index];
-        let value = parameter
-            .check_overridable()
-            .and_then(|()| parameter.accept(value))
-            .map_err(Error::refused)?;
+        parameter.check_overridable().map_err(Error::refused)?;
+        let fits = match value.floats() {
+            [] => false,
+            floats => value.ty() == parameter.ty() && floats.iter().all(|x| x.is_finite()),
+        };
+        let value = if fits { value } else { parameter.accept(&value).map_err(Error::refused)? };
         self.assign(key, index, value)?;
         self.instances.set_animation(key, index, None);
         Ok(())

@@ -42,7 +42,8 @@ impl Library {
 
     fn change_value(&mut self, root: InstanceKey, parameter: usize, value: Value) {
         self.instances.replace(root, parameter, Some(value));
-        let variant = self.variant(root);
+        let picked = self.traits(root).variant;
+        let variant = &self.variants[picked];
         let (reached, chunks) = (variant.plan(parameter).segments(), variant.rows.chunks());
         let (record, mut row) = (&mut self.instances.records[root], self.table.row(slot(root)));
         for segment in segments(reached & !record.owned) {
@@ -50,11 +51,12 @@ impl Library {
         }
         record.owned |= reached;
         self.table.set_row(slot(root), row);
+        self.run(root, picked, Some(parameter));
 
-        let mut next = Some(root);
+        let mut next = self.instances.first_child(root);
         while let Some(key) = next {
             // One with its own value owns all that the change reaches, and hides it from its children.
-            let is_reached = key == root || self.instances.own_value(key, parameter).is_none();
+            let is_reached = self.instances.own_value(key, parameter).is_none();
             if is_reached {
                 self.inherit(key, self.table.row(slot(key)));
                 self.run(key, self.traits(key).variant, Some(parameter));

@@ -152,11 +152,14 @@ fn take_runs(bits: &mut [u64]) -> Vec<Range<usize>> {
     let mut runs: Vec<Range<usize>> = Vec::new();
     for (index, word) in bits.iter_mut().enumerate() {
         while *word != 0 {
-            let chunk = index * 64 + word.trailing_zeros() as usize;
-            *word &= *word - 1;
+            let first = word.trailing_zeros();
+            let start = index * 64 + first as usize;
+            let end = start + (*word >> first).trailing_ones() as usize;
+            // The carry clears the lowest run of ones.
+            *word &= word.wrapping_add(1 << first);
             match runs.last_mut() {
-                Some(run) if chunk - run.end <= JOINED_GAP => run.end = chunk + 1,
-                _ => runs.push(chunk..chunk + 1),
+                Some(run) if start - run.end <= JOINED_GAP => run.end = end,
+                _ => runs.push(start..end),
             }
         }
     }
@@ -202,5 +205,6 @@ mod tests {
         let mut bits = [1 << 3 | 1 << 9 | 1 << 63, 1, 0, 1 << 8];
         assert_eq!(super::take_runs(&mut bits), [3..10, 63..65, 200..201]);
         assert_eq!(bits, [0; 4]);
+        assert_eq!(super::take_runs(&mut [0b1110, 0, u64::MAX, 0b11]), [1..4, 128..194]);
     }
 }
