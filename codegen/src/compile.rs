@@ -61,8 +61,8 @@ pub fn compile_variant(
     if !program.functions.is_empty() {
         crate::Shader::from(program.clone()).validate(None, options)?;
     }
-    let facts = crate::Facts::ALL.holding(&program, |field| ir.peek(outputs[field as usize]));
     let preshader = Preshader::new(&ir, writes, values.len(), literals);
+    let facts = crate::Facts::of(&program, (&ir, &outputs), preshader.source_words(values));
     let is_read = preshader.reads().into_iter().zip(&is_structural).map(|(a, b)| a || *b).collect();
     Ok(Compiled {
         graph: graph.clone(),

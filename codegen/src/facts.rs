@@ -6,10 +6,12 @@
 use std::ops::{BitAnd, BitOr};
 use std::sync::LazyLock;
 
-use crate::Program;
-use crate::ir::{Lanes, Location, Op};
+use crate::ir::{Ir, Lanes, Location, Op, Rate, ValueId};
 use crate::layout::{FIELDS, FRAME};
+use crate::patterns::Matcher;
+use crate::sampling::{BORDER_BITS, DECODING_BITS};
 use crate::surface::Field::{self, *};
+use crate::{Compiled, Preshader, Program};
 
 /// A set of statements about a surface.
 #[derive(
@@ -33,46 +35,54 @@ enum Is {
     One,
     Grey,
     Like(Field),
+    /// The mesh's own normal, whatever the parameters are.
+    Flat,
 }
 
 /// By bit. The first turn off the lobes that cost most.
-const FACTS: [(Field, Is); 31] = [
-    (ThinFilmWeight, Is::Default),
-    (FuzzWeight, Is::Default),
-    (SpecularAnisotropy, Is::Default),
-    (CoatWeight, Is::Default),
-    (SubsurfaceWeight, Is::Default),
-    (TransmissionWeight, Is::Default),
-    (CoatAnisotropy, Is::Default),
-    (CoatFresnel, Is::Default),
-    (CoatDarkening, Is::Default),
-    (CoatSaturation, Is::Default),
-    (CoatRoughening, Is::Default),
-    (CoatColor, Is::Default),
-    (CoatTint, Is::Default),
-    (DiffuseRoughness, Is::Default),
-    (DiffuseModel, Is::Default),
-    (SpecularWeight, Is::Default),
-    (SpecularCover, Is::Default),
-    (SpecularColor, Is::Default),
-    (SpecularFresnel, Is::Default),
-    (SpecularFresnel, Is::One),
-    (SpecularF0, Is::Grey),
-    (SpecularF82, Is::Default),
-    (SpecularF90, Is::Default),
-    (SpecularExponent, Is::Default),
-    (MetalFresnel, Is::Default),
-    (MetalEdgeColor, Is::Default),
-    (MetalTint, Is::Default),
-    (MetalF90, Is::Default),
-    (MetalExponent, Is::Default),
-    (MetalRoughness, Is::Like(SpecularRoughness)),
-    (EmissionGrazing, Is::Like(EmissionFacing)),
+const FACTS: [&[(Field, Is)]; 29] = [
+    &[(ThinFilmWeight, Is::Default)],
+    &[(FuzzWeight, Is::Default)],
+    &[(SpecularAnisotropy, Is::Default)],
+    &[(CoatWeight, Is::Default)],
+    &[(SubsurfaceWeight, Is::Default)],
+    &[(TransmissionWeight, Is::Default)],
+    &[(CoatAnisotropy, Is::Default), (CoatFresnel, Is::Default)],
+    &[(CoatDarkening, Is::Default)],
+    &[(CoatSaturation, Is::Default)],
+    &[(CoatRoughening, Is::Default)],
+    &[(CoatColor, Is::Default)],
+    &[(CoatTint, Is::Default)],
+    &[(DiffuseRoughness, Is::Default)],
+    &[(DiffuseModel, Is::Default)],
+    &[(SpecularWeight, Is::Default), (SpecularCover, Is::Default)],
+    &[(SpecularColor, Is::Default)],
+    &[(SpecularFresnel, Is::Default)],
+    &[(SpecularFresnel, Is::One)],
+    &[(SpecularF0, Is::Grey)],
+    &[(SpecularF82, Is::Default), (SpecularExponent, Is::Default)],
+    &[(SpecularF90, Is::Default)],
+    &[(MetalFresnel, Is::Default)],
+    &[(MetalEdgeColor, Is::Default)],
+    &[(MetalTint, Is::Default)],
+    &[(MetalF90, Is::Default), (MetalExponent, Is::Default)],
+    &[(MetalRoughness, Is::Like(SpecularRoughness))],
+    &[(EmissionFacing, Is::Default), (EmissionGrazing, Is::Default)],
+    &[(Normal, Is::Flat)],
+    &[(CoatNormal, Is::Flat)],
 ];
+
+/// The bits past those, which replace no field. `wgsl/library/point.wgsl` names them.
+const LIKELY_COAT: Facts = Facts(1 << 29);
+const NO_BORDERS: Facts = Facts(1 << 30);
+const NO_DECODING: Facts = Facts(1 << 31);
+
+/// What no instance can lose: flat normals, and a hint that changes no picture.
+const LASTING: Facts = Facts(0b11 << 27 | LIKELY_COAT.0);
 
 /// `mg_with_facts`, which applies the pipeline's facts to a surface.
 pub(crate) static WGSL: LazyLock<String> = LazyLock::new(|| {
-    let line = |(bit, (field, is)): (usize, (Field, Is))| {
+    let assignment = |&(field, is): &(Field, Is)| {
         let info = field.info();
         let value = match is {
             Is::Default if info.width == 3 => format!("vec3f({})", info.default[0]),
@@ -80,18 +90,23 @@ pub(crate) static WGSL: LazyLock<String> = LazyLock::new(|| {
             Is::One => "1".into(),
             Is::Grey => format!("s.{}.xxx", info.name),
             Is::Like(other) => format!("s.{}", other.info().name),
+            Is::Flat => "mg_seen_normal(p)".into(),
         };
-        format!("    if (mg_facts & {:#x}u) != 0u {{ s.{} = {value}; }}\n", 1u32 << bit, info.name)
+        format!("s.{} = {value}; ", info.name)
+    };
+    let line = |(bit, parts): (usize, &[(Field, Is)])| {
+        let assignments: String = parts.iter().map(assignment).collect();
+        format!("    if (mg_facts & {:#x}u) != 0u {{ {assignments}}}\n", 1u32 << bit)
     };
     let lines: String = FACTS.into_iter().enumerate().map(line).collect();
     format!(
-        "\nfn mg_with_facts(surface: MgSurface) -> MgSurface {{\n    var s = surface;\n{lines}    return s;\n}}\n"
+        "\nfn mg_with_facts(surface: MgSurface, p: MgPoint) -> MgSurface {{\n    var s = surface;\n{lines}    return s;\n}}\n"
     )
 });
 
 impl Facts {
     /// Every statement, which no surface has.
-    pub const ALL: Facts = Facts((1 << FACTS.len()) - 1);
+    pub const ALL: Facts = Facts(u32::MAX);
     /// What makes a pipeline worth having: a bare surface, or else one with simple layers.
     pub(crate) const KINDS: [Facts; 2] = [Facts(0b1_1111), Facts(0b111)];
 
@@ -100,30 +115,67 @@ impl Facts {
         self & other == other
     }
 
-    /// Those of these facts that hold for a row of `program`. `read` gives the floats from a slot on.
-    pub fn in_row<'r>(self, program: &Program, read: impl Fn(Location) -> &'r [f32]) -> Facts {
-        self.holding(program, |field| match program.insts[program.output(field).index()].op {
-            Op::Slot(at) if at.segment != FRAME => {
+    /// Those that hold for the values that a program is compiled with. `outputs` are its fields in
+    /// `ir`, and `sources` has the [word](crate::Sampling::word) of each image.
+    pub(crate) fn of(
+        program: &Program,
+        (ir, outputs): (&Ir, &[ValueId]),
+        sources: impl Iterator<Item = f32>,
+    ) -> Facts {
+        let constant = |field: Field| match field {
+            Normal | CoatNormal => {
+                let settled = |part| ir.peek(part).filter(|_| ir.rate(part) < Rate::Instance);
+                let [x, y, z] = Matcher(ir.insts()).tilt(outputs[field as usize])?.map(settled);
+                (x?[..3] == [0.0; 3] && y?[..3] == [0.0; 3]).then_some(z?)
+            }
+            _ => ir.peek(outputs[field as usize]),
+        };
+        let has_coat = constant(CoatWeight).is_none_or(|weight| weight[0] > 0.0);
+        Facts::ALL.holding(program, constant)
+            | Facts::of_sources(sources)
+            | LIKELY_COAT.when(has_coat)
+    }
+
+    /// Those of these facts that hold for a row. `preshader` fills it, and `read` gives the floats
+    /// from a slot on.
+    pub fn in_row<'r>(
+        self,
+        compiled: &Compiled,
+        preshader: &Preshader,
+        read: impl Fn(Location) -> &'r [f32],
+    ) -> Facts {
+        let program = compiled.program();
+        let constant = |field| match program.insts[program.output(field).index()].op {
+            Op::Slot(at) if at.segment != FRAME && !field.is_direction() => {
                 Some(std::array::from_fn(|lane| read(at)[lane.min(field.info().width - 1)]))
             }
             _ => None,
-        })
+        };
+        let sources = preshader.sources().map(|at| read(at)[0]);
+        self.holding(program, constant)
+            | self & (compiled.facts & LASTING | Facts::of_sources(sources))
     }
 
-    /// `constant` gives a field's value, unless that varies.
-    pub(crate) fn holding(
-        self,
-        program: &Program,
-        constant: impl Fn(Field) -> Option<Lanes>,
-    ) -> Facts {
-        let holds = |(field, is): (Field, Is)| {
+    fn of_sources(words: impl Iterator<Item = f32>) -> Facts {
+        let any = words.fold(0, |any, word| any | word as u32);
+        NO_BORDERS.when(any & BORDER_BITS == 0) | NO_DECODING.when(any & DECODING_BITS == 0)
+    }
+
+    fn when(self, holds: bool) -> Facts {
+        if holds { self } else { Facts(0) }
+    }
+
+    /// `constant` gives a field's value, unless that varies. For a normal, it gives what multiplies
+    /// the mesh's, if nothing is added to that.
+    fn holding(self, program: &Program, constant: impl Fn(Field) -> Option<Lanes>) -> Facts {
+        let holds = |&(field, is): &(Field, Is)| {
             let (info, value) = (field.info(), constant(field));
             let equals = |other: Lanes| {
                 value.is_some_and(|value| value[..info.width] == other[..info.width])
             };
             match is {
                 Is::Default => equals(info.default),
-                Is::One => equals([1.0; 4]),
+                Is::One | Is::Flat => equals([1.0; 4]),
                 Is::Grey => value.is_some_and(|value| equals([value[0]; 4])),
                 Is::Like(other) => {
                     program.output(field) == program.output(other)
@@ -131,21 +183,22 @@ impl Facts {
                 }
             }
         };
-        Facts(
-            (0..FACTS.len())
-                .filter(|bit| self.0 >> bit & 1 != 0 && holds(FACTS[*bit]))
-                .map(|bit| 1 << bit)
-                .sum(),
-        )
+        self.filter(|parts| parts.iter().all(holds))
     }
 
     /// Those that a new value in a slot can change.
     pub(crate) fn about(slot: Location) -> Facts {
         let is_there = |field: Field| FIELDS.locations[field as usize] == Some(slot);
-        let is_about = |(field, is): (Field, Is)| {
+        let is_about = |&(field, is): &(Field, Is)| {
             is_there(field) || matches!(is, Is::Like(other) if is_there(other))
         };
-        Facts((0..FACTS.len()).filter(|&bit| is_about(FACTS[bit])).map(|bit| 1 << bit).sum())
+        Facts::ALL.filter(|parts| parts.iter().any(is_about))
+    }
+
+    /// Those of these that are about fields, and pass a test.
+    fn filter(self, test: impl Fn(&[(Field, Is)]) -> bool) -> Facts {
+        let passed = (0..FACTS.len()).filter(|&bit| self.0 >> bit & 1 != 0 && test(FACTS[bit]));
+        Facts(passed.map(|bit| 1 << bit).sum())
     }
 }
 
@@ -162,5 +215,26 @@ impl BitOr for Facts {
 
     fn bitor(self, other: Facts) -> Facts {
         Facts(self.0 | other.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn shaders_name_the_same_bits() {
+        let about = |fields: &[Field]| Facts::ALL.filter(|parts| fields.contains(&parts[0].0));
+        for (name, facts) in [
+            ("KNOWN_FRESNEL", about(&[SpecularFresnel])),
+            ("PLAIN_METAL", about(&[MetalFresnel, MetalEdgeColor, MetalF90])),
+            ("LIKELY_COAT", LIKELY_COAT),
+            ("NO_BORDERS", NO_BORDERS),
+            ("NO_DECODING", NO_DECODING),
+        ] {
+            let line = format!("const MG_{name} = {:#x}u;", facts.0);
+            assert!(include_str!("wgsl/library/point.wgsl").contains(&line), "{line}");
+        }
+        assert_eq!(LASTING, about(&[Normal, CoatNormal]) | LIKELY_COAT);
     }
 }

@@ -176,6 +176,17 @@ impl Preshader {
         self.samplers.iter().map(|write| write.location)
     }
 
+    /// The [`Sampling::word`] of each source, given the value of each parameter.
+    pub(crate) fn source_words(&self, values: &[&Value]) -> impl Iterator<Item = f32> {
+        let (mut registers, value) = (Registers::default(), |index: usize| values[index]);
+        if !self.samplers.is_empty() {
+            let is_sampler =
+                |write: &Write| matches!(self.insts[write.value.index()].op, Op::Sampler { .. });
+            self.run(&self.plan(is_sampler), &mut registers, value);
+        }
+        self.samplings(&registers, value).into_iter().map(|entry| entry.1.word(None))
+    }
+
     /// The texture or the array that has this number.
     fn numbered<'v>(&'v self, number: f32, parameter: impl Fn(usize) -> &'v Value) -> &'v Value {
         match (number as usize).checked_sub(self.parameter_count + CLOCK.len()) {

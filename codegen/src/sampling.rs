@@ -44,6 +44,8 @@ const BORDERS: [u32; 2] = [2, 4];
 const TRANSFER_SHIFT: u32 = 3;
 const PRIMARIES_SHIFT: u32 = 6;
 const TILES_SHIFTS: [u32; 2] = [8, 12];
+pub(crate) const BORDER_BITS: u32 = BORDERS[0] | BORDERS[1];
+pub(crate) const DECODING_BITS: u32 = (1 << TILES_SHIFTS[0]) - (1 << TRANSFER_SHIFT);
 
 impl Sampling {
     /// `modes` are the two address modes and the filter, as `texture.nodes` numbers them.

@@ -1,10 +1,10 @@
 //! Specialised pipelines draw what general ones do.
 
-use matgraph::{Instance, Material};
+use matgraph::{ColorSpace, Instance, Material, Texture};
 use matgraph_render::{Frame, Renderer, Rig};
 
 use crate::stage::{add, difference};
-use crate::support::{files, toml};
+use crate::support::{files, pixel_png, toml};
 
 fn draw(renderer: &mut Renderer, instance: Instance) -> Frame {
     renderer.draw_rig(instance, Rig::Sun, 16).unwrap()
@@ -68,4 +68,62 @@ fn only_surfaces_without_costly_lobes_are_specialized() {
             "{lobe}"
         );
     }
+}
+
+#[test]
+fn an_instance_can_bring_borders_decoding_and_a_tilt() {
+    let files = files().with("map.png", pixel_png([200, 90, 160, 255]));
+    let material = files.mtlx(
+        "<nodegraph name='maps'>
+           <input name='map' type='filename' value='map.png'/>
+           <input name='edge' type='string' value='periodic'/>
+           <input name='tilt' type='vector3' value='0.5, 0.5, 1'/>
+           <texcoord name='uv' type='vector2'/>
+           <add name='far' type='vector2'><input name='in1' nodename='uv'/><input name='in2' type='float' value='2'/></add>
+           <image name='read' type='color3'>
+             <input name='file' interfacename='map'/><input name='uaddressmode' interfacename='edge'/><input name='texcoord' nodename='far'/>
+           </image>
+           <normalmap name='tilted' type='vector3'><input name='in' interfacename='tilt'/></normalmap>
+           <output name='color' type='color3' nodename='read'/><output name='normal' type='vector3' nodename='tilted'/>
+         </nodegraph>
+         <gltf_pbr name='s' type='surfaceshader'>
+           <input name='base_color' nodegraph='maps' output='color'/><input name='normal' nodegraph='maps' output='normal'/>
+         </gltf_pbr>
+         <surfacematerial name='m' type='material'><input name='surfaceshader' nodename='s'/></surfacematerial>",
+    );
+    let changes: [(&str, matgraph::Value); 3] = [
+        ("map", Texture::new("map.png").with_color_space(ColorSpace::AcesCg).into()),
+        ("edge", "constant".into()),
+        ("tilt", [0.9, 0.5, 0.6].into()),
+    ];
+    let [specialized, general] = [true, false].map(|has_specializations| {
+        let mut renderer =
+            files.renderer_with(|options| options.has_specializations = has_specializations);
+        let template = add(&mut renderer, &material);
+        let plain = draw(&mut renderer, template);
+        changes.each_ref().map(|(name, value)| {
+            let child = renderer.library.instantiate(template).unwrap();
+            let name = material.graph().names().find(|known| known.ends_with(name)).unwrap();
+            renderer.library.set_by_name(child, name, value.clone()).unwrap();
+            let changed = draw(&mut renderer, child);
+            assert!(difference(&changed, &plain, 1e-3) > 0.0, "{name}");
+            changed
+        })
+    });
+    specialized.iter().zip(&general).for_each(|(a, b)| assert_eq!(difference(a, b, 1e-3), 0.0));
+}
+
+#[test]
+fn what_stays_on_the_interpreter_is_specialized_too() {
+    let material = toml("[surface]\nbase_color = 'abs(sin(position * 5))'\ncoat_weight = 'uv.x'");
+    let [specialized, compiled] = [Some(0), None].map(|budget| {
+        let mut renderer = files().renderer_with(|options| {
+            (options.shader_budget, options.has_specializations) = (budget, budget.is_some())
+        });
+        let instance = add(&mut renderer, &material);
+        let assignment = renderer.library.assignment(instance).unwrap();
+        assert_eq!(assignment.specialization().is_some(), assignment.shader().is_interpreter());
+        draw(&mut renderer, instance)
+    });
+    assert_eq!(difference(&specialized, &compiled, 1e-3), 0.0);
 }

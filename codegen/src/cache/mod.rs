@@ -120,10 +120,9 @@ impl Cache {
             is_structural,
             warnings: Default::default(),
         };
-        let superset = variant.superset.map(|[superset, own, code]| Membership {
-            superset: self.supersets[superset as usize].clone(),
-            preshader: preshader(own),
-            code: program(code),
+        let superset = variant.superset.map(|[superset, own, code]| {
+            let code = program(code);
+            Membership::new(self.supersets[superset as usize].clone(), preshader(own), || code)
         });
         let assignment = Assignment {
             shader: self.shaders[variant.shader as usize].clone(),

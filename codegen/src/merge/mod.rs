@@ -15,7 +15,7 @@ mod shape;
 mod specializations;
 mod superset;
 
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, LazyLock, Weak};
 
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
@@ -63,7 +63,20 @@ pub(crate) struct Membership {
     pub(crate) superset: Arc<Superset>,
     pub(crate) preshader: Arc<Preshader>,
     /// The superset's program, without what this material leaves neutral.
-    pub(crate) code: Arc<Program>,
+    pub(crate) code: Arc<Later<Arc<Program>>>,
+}
+
+/// What is worked out only if it is asked for.
+type Later<T> = LazyLock<T, Box<dyn FnOnce() -> T + Send>>;
+
+impl Membership {
+    pub(crate) fn new(
+        superset: Arc<Superset>,
+        preshader: Arc<Preshader>,
+        code: impl FnOnce() -> Arc<Program> + Send + 'static,
+    ) -> Membership {
+        Membership { superset, preshader, code: Arc::new(LazyLock::new(Box::new(code))) }
+    }
 }
 
 impl Planner {
@@ -243,7 +256,7 @@ impl Planner {
             let program = home.as_ref().map_or(compiled.program(), |home| &home.0.program).clone();
             let superset = home.zip(form).map(|((superset, places), form)| {
                 let (preshader, code) = superset.adapt(compiled, form, &places);
-                Membership { superset, preshader: preshader.into(), code: code.into() }
+                Membership::new(superset, preshader.into(), code)
             });
             Assignment {
                 shader: if program.needs() == Default::default() {

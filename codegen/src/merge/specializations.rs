@@ -26,14 +26,13 @@ impl Specializations {
         compiled: &Compiled,
         Assignment { shader, facts, .. }: &Assignment,
     ) {
-        if !shader.is_interpreter() {
-            let known = &mut self
-                .0
-                .entry(key(compiled, shader))
-                .or_insert_with(|| (Arc::downgrade(shader), Vec::new()))
-                .1;
-            known.extend(facts.filter(|facts| !known.contains(facts)));
-        }
+        let known = self.known(compiled, shader);
+        known.extend(facts.filter(|facts| !known.contains(facts)));
+    }
+
+    fn known(&mut self, compiled: &Compiled, shader: &Arc<Shader>) -> &mut Vec<Facts> {
+        let entry = self.0.entry(key(compiled, shader));
+        &mut entry.or_insert_with(|| (Arc::downgrade(shader), Vec::new())).1
     }
 
     /// Gives each material the narrowest that fits. Only the shaders that `may_grow` picks get new ones.
@@ -45,14 +44,8 @@ impl Specializations {
         may_grow: impl Fn(&Arc<Shader>) -> bool,
     ) {
         let mut wanted = BTreeMap::new();
-        for (compiled, Assignment { shader, .. }) in
-            materials.iter().zip(&*assignments).filter(|entry| !entry.1.shader.is_interpreter())
-        {
-            let known = &self
-                .0
-                .entry(key(compiled, shader))
-                .or_insert_with(|| (Arc::downgrade(shader), Vec::new()))
-                .1;
+        for (compiled, Assignment { shader, .. }) in materials.iter().zip(&*assignments) {
+            let known = self.known(compiled, shader);
             if let Some(kind) = Facts::KINDS.into_iter().find(|&kind| compiled.facts.include(kind))
                 && may_grow(shader)
                 && !known.iter().any(|&facts| facts.include(kind) && compiled.facts.include(facts))
@@ -63,6 +56,9 @@ impl Specializations {
             }
         }
         let specialized: usize = self.0.values().map(|entry| entry.1.len()).sum();
+        let interpreter = Shader::interpreter().key();
+        // The interpreter gains most, so it has room in each of its states.
+        let shaders = shaders + self.0.keys().filter(|key| key.0 == interpreter).count();
         let room = (PIPELINES_PER_SHADER * shaders).saturating_sub(self.0.len() + specialized);
         let mut wanted = Vec::from_iter(wanted);
         wanted.sort_by_key(|(_, (count, _))| Reverse(*count));
@@ -78,7 +74,7 @@ impl Specializations {
             assignment.facts = known
                 .copied()
                 .filter(|&facts| compiled.facts.include(facts))
-                .max_by_key(|facts| facts.0.count_ones());
+                .max_by_key(|facts| (facts.include(Facts::KINDS[0]), facts.0.count_ones()));
         }
     }
 

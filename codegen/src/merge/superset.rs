@@ -82,14 +82,14 @@ impl Superset {
         Superset { shape, program: program.into(), leaves, members }
     }
 
-    /// A material's preshader for this program, and what is left of the program for that material.
+    /// A material's preshader for this program, and what works out the rest of the program for that material.
     /// `places` has the tap here of each of the form's.
     pub(super) fn adapt(
         &self,
         compiled: &Compiled,
         mut form: Form,
         places: &[usize],
-    ) -> (Preshader, Program) {
+    ) -> (Preshader, impl FnOnce() -> Arc<Program> + use<>) {
         let own = form
             .shape
             .parts
@@ -104,13 +104,13 @@ impl Superset {
         let constants = writes.iter().zip(&self.leaves).filter(|(write, leaf)| {
             form.ir.rate(write.value) == Rate::Constant && !matches!(leaf.0, Leaf::Offset(_))
         });
-        let constants = constants
+        let constants: Vec<_> = constants
             .filter_map(|(write, _)| Some((write.location, form.ir.peek(write.value)?)))
             .collect();
-        (
-            compiled.preshader().with_writes(&form.ir, writes),
-            self.program.with_constants(&constants),
-        )
+        let program = self.program.clone();
+        (compiled.preshader().with_writes(&form.ir, writes), move || {
+            program.with_constants(&constants.into_iter().collect()).into()
+        })
     }
 }
 

@@ -93,7 +93,7 @@ pub(super) fn write(cases: Cases<'_>, calls: Calls, f: &mut Formatter<'_>) -> fm
         )?;
         write_entry(cases, Entry::Surface, f)?;
         match calls.shading {
-            true => write!(f, "    return mg_with_facts(s);\n}}\n{}", *crate::facts::WGSL)?,
+            true => write!(f, "    return mg_with_facts(s, p);\n}}\n{}", *crate::facts::WGSL)?,
             false => writeln!(f, "    return s;\n}}")?,
         }
     }

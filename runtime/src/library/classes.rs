@@ -53,10 +53,8 @@ impl Library {
 
     /// Those of `wanted` that hold in an instance's row.
     pub(super) fn facts(&self, key: InstanceKey, variant: VariantKey, wanted: Facts) -> Facts {
-        let row = self.table.row(slot(key));
-        wanted.in_row(self.variants[variant].compiled.program(), |at| {
-            self.table.floats_from(&row, at)
-        })
+        let (row, variant) = (self.table.row(slot(key)), &self.variants[variant]);
+        wanted.in_row(&variant.compiled, &variant.preshader, |at| self.table.floats_from(&row, at))
     }
 
     fn acquire_class(&mut self, traits: Traits) -> ClassKey {

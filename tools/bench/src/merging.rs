@@ -7,14 +7,15 @@ use crate::fill::{self, Drawing, Fill};
 use crate::{Settings, inputs};
 
 /// A name, a budget, and whether pipelines are specialised.
-const PLANS: [(&str, Option<usize>, bool); 4] = [
+const PLANS: [(&str, Option<usize>, bool); 5] = [
     ("default plan", None, true),
     ("budget of 2", Some(2), true),
     ("merged", None, false),
-    ("interpreted", Some(0), false),
+    ("interpreted, unspecialised", Some(0), false),
+    ("interpreted", Some(0), true),
 ];
 /// Each plan, and what it is set beside: the material alone by default, or alone on a general pipeline.
-const COMPARED: [(usize, usize); 5] = [(0, 0), (1, 0), (2, 1), (3, 0), (3, 1)];
+const COMPARED: [(usize, usize); 6] = [(0, 0), (1, 0), (2, 1), (3, 0), (3, 1), (4, 0)];
 const ALONE: [&str; 2] = ["alone", "alone, unspecialised"];
 
 /// The interpreter's figures for materials with these words in their names stand on their own.

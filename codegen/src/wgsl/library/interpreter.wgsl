@@ -4,6 +4,9 @@
 // An operand's word: bits 0 and 1 say if it is in a register or the table, 2 to 4 the segment, 5 to
 // 12 how its lanes move, and the rest its index. With none set, it is the last step's result.
 fn mg_operand_STAGE(word: u32, last: vec4f, row: vec4u, code: u32) -> vec4f {
+    if (word & 3u) == 0u {
+        return last;
+    }
     var value = last;
     let index = word >> 13u;
     if (word & 1u) != 0u {

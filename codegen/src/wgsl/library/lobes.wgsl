@@ -92,9 +92,14 @@ fn mg_dielectric_gloss(scale: vec3f, facets: MgFacets, fresnel: MgFresnel) -> Mg
     return MgGloss(true, scale, facets, fresnel, mg_dielectric_fresnel(fresnel, facets.facing), fresnel.f0);
 }
 
-// Puts back the light that bounces between microfacets (Turquin 2019).
+// The light that bounces between microfacets, beside what leaves at once.
+fn mg_lost(m: MgFacets) -> f32 {
+    return 1.0 / (m.split.x + m.split.y) - 1.0;
+}
+
+// Puts that back (Turquin 2019).
 fn mg_gloss_gain(g: MgGloss, reflected: vec3f) -> vec3f {
-    return 1.0 + reflected * (1.0 / (g.facets.split.x + g.facets.split.y) - 1.0);
+    return 1.0 + reflected * mg_lost(g.facets);
 }
 
 // The share of the light that the lobe keeps from the layers below.
@@ -114,27 +119,28 @@ fn mg_gloss_albedo(g: MgGloss) -> vec3f {
     return saturate(fitted + (g.reflected - assumed) * (smoothness * kept));
 }
 
-// What perfect mirrors would reflect of a light at the cosine `lit`, which is above zero.
+// What perfect mirrors would reflect of a light at the cosine `lit`, which is not below zero.
 fn mg_facet_light(m: MgFacets, half: vec3f, lit: f32) -> f32 {
-    let aligned = dot(m.frame[2], half);
     let alpha2 = m.alpha.x * m.alpha.y;
     var spread: f32;
     if m.is_stretched {
-        let aside = (half * m.frame).xy / m.alpha;
-        spread = dot(aside, aside) + aligned * aligned;
+        let local = half * m.frame;
+        let aside = local.xy / m.alpha;
+        spread = (dot(aside, aside) + local.z * local.z) * alpha2;
     } else {
-        // Taking `aligned` from 1 instead would lose a sharp highlight to rounding.
-        let aside = half - m.frame[2] * aligned;
-        spread = dot(aside, aside) * (1.0 / alpha2) + aligned * aligned;
+        // The squared sine, from the chord. One less the squared cosine would lose a sharp highlight to rounding.
+        let chord = half - m.frame[2];
+        let square = dot(chord, chord);
+        spread = alpha2 + (square - 0.25 * square * square) * (1.0 - alpha2);
     }
     // Height-correlated Smith masking (Heitz 2014), with the cosines that cancel left out.
-    let masking = sqrt(mix(lit * lit, 1.0, alpha2)) * m.facing + m.seen * lit;
-    return lit / ((2.0 * MG_PI * alpha2) * spread * spread * masking);
+    let masking = sqrt(alpha2 + lit * lit * (1.0 - alpha2)) * m.facing + m.seen * lit;
+    return lit * (alpha2 * (0.5 / MG_PI)) / (spread * spread * masking);
 }
 
-// The colour of a lobe whose Fresnel term is `reflected`.
+// The colour of a lobe whose Fresnel term is `reflected`, with its gain.
 fn mg_gloss_color(g: MgGloss, reflected: vec3f) -> vec3f {
-    return g.scale * reflected * mg_gloss_gain(g, reflected);
+    return reflected * (g.scale + reflected * (g.scale * mg_lost(g.facets)));
 }
 
 // Diffuse reflection. Model 0 is Oren and Nayar's (1994), 1 is the energy-preserving one of

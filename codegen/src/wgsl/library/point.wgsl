@@ -64,8 +64,17 @@ const MG_PREMULTIPLIED = 3u;
 // Each pipeline sets this from its render state, so an opaque one has no code for coverage.
 override mg_alpha_mode: u32 = MG_OPAQUE;
 
-// A specialised pipeline sets bits here for what holds of all its materials.
+// A specialised pipeline sets bits here for what holds of all its materials. `facts.rs` lists them.
 override mg_facts: u32 = 0u;
+const MG_KNOWN_FRESNEL = 0x30000u;
+const MG_PLAIN_METAL = 0x1600000u;
+const MG_LIKELY_COAT = 0x20000000u;
+const MG_NO_BORDERS = 0x40000000u;
+const MG_NO_DECODING = 0x80000000u;
+
+fn mg_seen_normal(p: MgPoint) -> vec3f {
+    return p.normal * (select(-1.0, 1.0, p.front_facing) * inverseSqrt(max(dot(p.normal, p.normal), 1e-37)));
+}
 
 fn mg_apply_cutoff(opacity: f32, cutoff: f32) -> f32 {
     // A premultiplied pixel adds its light at any opacity, so the host must not discard it.

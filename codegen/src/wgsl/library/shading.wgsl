@@ -38,9 +38,9 @@ fn mg_towards(normal: vec3f, view: vec3f) -> vec3f {
 
 fn mg_apply_film(s: MgSurface, out: ptr<function, MgShading>) {
     out.film = MgFilm(s.thin_film_weight, s.thin_film_thickness, s.thin_film_ior, select(3u, 0u, out.metal.is_on), select(3u, 6u, out.specular.is_on));
-    let filmed = mg_filmed(out.film, out.metal.fresnel, out.specular.fresnel, out.facing);
+        let filmed = mg_filmed(out.film, out.metal.fresnel, out.specular.fresnel, out.facing);
     let face_on = mg_filmed(out.film, out.metal.fresnel, out.specular.fresnel, 1.0);
-    out.metal.reflected = mix(out.metal.reflected, filmed[0], out.film.weight);
+out.metal.reflected = mix(out.metal.reflected, filmed[0], out.film.weight);
     out.specular.reflected = mix(out.specular.reflected, filmed[1], out.film.weight);
     out.metal.face_on = mix(out.metal.face_on, face_on[0], out.film.weight);
     out.specular.face_on = mix(out.specular.face_on, face_on[1], out.film.weight);
@@ -94,15 +94,17 @@ fn mg_shading(s: MgSurface, view: vec3f) -> MgShading {
 
     // The share of the light that gets as far as each lobe, and back.
     var reach = vec3f(past_fuzz.x);
-    if s.coat_weight > 0.0 {
+    // Where a coat is likely, a branch round it costs more than it saves.
+    if (mg_facts & MG_LIKELY_COAT) != 0u || s.coat_weight > 0.0 {
         var fresnel = mg_dielectric(s.coat_ior);
         if s.coat_fresnel == 1 {
             fresnel = mg_schlick(s.coat_f0, vec3f(1.0), vec3f(1.0), 5.0);
         }
         let frame = mg_facet_frame(mg_towards(s.coat_normal, view), s.coat_tangent, s.coat_rotation, s.coat_anisotropy);
         let facets = mg_facets(frame, view, s.coat_roughness, s.coat_anisotropy, select(s.anisotropy_model, 0, s.anisotropy_model == 2));
-        out.coat = mg_dielectric_gloss(reach * s.coat_weight * s.coat_color, facets, fresnel);
-        reach *= (1.0 - s.coat_cover * mg_gloss_blocked(out.coat)) * saturate(s.coat_tint) * mg_darkening(s);
+        out.coat = mg_dielectric_gloss(reach * max(s.coat_weight, 0.0) * s.coat_color, facets, fresnel);
+        let passed = (1.0 - s.coat_cover * mg_gloss_blocked(out.coat)) * saturate(s.coat_tint) * mg_darkening(s);
+        reach *= select(vec3f(1.0), passed, s.coat_weight > 0.0);
     }
     var fuzz_reach = select(vec3f(1.0), reach, s.fuzz_layer == 1);
     reach *= past_fuzz.y;
@@ -122,21 +124,20 @@ fn mg_shading(s: MgSurface, view: vec3f) -> MgShading {
     }
     out.metal.reflected = mg_metal_fresnel(out.metal.fresnel, out.facing);
     out.metal.face_on = out.metal.fresnel.f0;
-    out.metal.scale = reach * s.metalness * s.metal_tint;
+    out.metal.scale = reach * max(s.metalness, 0.0) * s.metal_tint;
     reach *= 1.0 - max(s.metalness, 0.0);
 
     var fresnel = mg_dielectric(s.specular_ior);
     if s.specular_fresnel == 1 {
         fresnel = mg_schlick(s.specular_f0, s.specular_f82, s.specular_f90, s.specular_exponent);
     }
-    out.specular = mg_dielectric_gloss(reach * s.specular_weight * max(s.specular_color, vec3f()), facets, fresnel);
-    out.specular.is_on = s.metalness < 1.0 && s.specular_weight > 0.0;
+    let has_specular = s.metalness < 1.0 && s.specular_weight > 0.0;
+    out.specular = mg_dielectric_gloss(reach * select(0.0, s.specular_weight, has_specular) * max(s.specular_color, vec3f()), facets, fresnel);
+    out.specular.is_on = has_specular;
     if s.thin_film_weight > 0.0 && s.thin_film_thickness > 0.0 {
         mg_apply_film(s, &out);
     }
-    if out.specular.is_on {
-        reach *= 1.0 - s.specular_cover * mg_gloss_blocked(out.specular);
-    }
+    reach *= 1.0 - select(0.0, s.specular_cover * mg_gloss_blocked(out.specular), out.specular.is_on);
 
     out.refracted = reach * s.transmission_weight * max(s.transmission_color, vec3f());
     out.refracted_roughness = saturate(mg_roughened(s.transmission_roughness, s));
@@ -166,42 +167,45 @@ fn mg_shade_emission(s: MgShading) -> vec3f {
 }
 
 // The radiance from a light of irradiance 1. `light` is the unit direction towards it.
+//
+// A branch costs as much as a short term, so those that the pipeline knows to be short have none.
 fn mg_shade_light(s: MgShading, light: vec3f) -> vec3f {
-    let lit = dot(s.normal, light);
-    let half = normalize(s.view + light);
-    let cosine = mg_cosine(s.view, half);
-    var sum = vec3f();
-    if lit > 0.0 {
-        var metal = vec3f();
-        var specular = vec3f();
-        if s.metal.is_on {
-            metal = mg_metal_fresnel(s.metal.fresnel, cosine);
-        }
-        if s.specular.is_on {
-            specular = mg_dielectric_fresnel(s.specular.fresnel, cosine);
-        }
-        if s.film.weight > 0.0 {
-            let filmed = mg_filmed(s.film, s.metal.fresnel, s.specular.fresnel, cosine);
-            metal = mix(metal, filmed[0], s.film.weight);
-            specular = mix(specular, filmed[1], s.film.weight);
-        }
-        let mirrored = mg_facet_light(s.specular.facets, half, lit);
-        if s.has_two_roughnesses {
-            sum = mg_gloss_color(s.metal, metal) * mg_facet_light(s.metal.facets, half, lit) + mg_gloss_color(s.specular, specular) * mirrored;
-        } else {
-            sum = (mg_gloss_color(s.metal, metal) + mg_gloss_color(s.specular, specular)) * mirrored;
-        }
-        sum += s.diffuse / MG_PI * mg_diffuse(s.diffuse_model, s.diffuse_color, s.diffuse_roughness, s.facing, min(lit, 1.0), dot(light, s.view)) * lit;
-        if s.fuzz_albedo > 0.0 {
-            sum += s.fuzz * mg_fuzz(s.fuzz_model, s.fuzz_roughness, s.fuzz_albedo, s.normal, s.view, light);
-        }
+    let signed_lit = dot(s.normal, light);
+    let lit = saturate(signed_lit);
+    let between = s.view + light;
+    let square = max(dot(between, between), 1e-12);
+    let half = between * inverseSqrt(square);
+    let cosine = 0.5 * square * inverseSqrt(square);
+
+    var metal = vec3f();
+    if (mg_facts & MG_PLAIN_METAL) == MG_PLAIN_METAL || s.metal.is_on {
+        metal = mg_metal_fresnel(s.metal.fresnel, cosine);
+    }
+    var specular = vec3f();
+    if (mg_facts & MG_KNOWN_FRESNEL) != 0u || s.specular.is_on {
+        specular = mg_dielectric_fresnel(s.specular.fresnel, cosine);
+    }
+    if s.film.weight > 0.0 && lit > 0.0 {
+        let filmed = mg_filmed(s.film, s.metal.fresnel, s.specular.fresnel, cosine);
+        metal = mix(metal, filmed[0], s.film.weight);
+        specular = mix(specular, filmed[1], s.film.weight);
+    }
+    let mirrored = mg_facet_light(s.specular.facets, half, lit);
+    var sum = s.diffuse / MG_PI * mg_diffuse(s.diffuse_model, s.diffuse_color, s.diffuse_roughness, s.facing, max(lit, 1e-6), dot(light, s.view)) * lit;
+    if s.has_two_roughnesses {
+        sum += mg_gloss_color(s.metal, metal) * mg_facet_light(s.metal.facets, half, lit) + mg_gloss_color(s.specular, specular) * mirrored;
+    } else {
+        sum += (mg_gloss_color(s.metal, metal) + mg_gloss_color(s.specular, specular)) * mirrored;
+    }
+    if s.fuzz_albedo > 0.0 && lit > 0.0 {
+        sum += s.fuzz * mg_fuzz(s.fuzz_model, s.fuzz_roughness, s.fuzz_albedo, s.normal, s.view, light);
     }
     if s.has_subsurface {
-        let wrapped = max(lit + s.wrap, vec3f()) / ((1.0 + s.wrap) * (1.0 + s.wrap));
-        sum += (s.scattered * wrapped + s.translucent * max(-lit, 0.0)) / MG_PI;
+        let wrapped = max(signed_lit + s.wrap, vec3f()) / ((1.0 + s.wrap) * (1.0 + s.wrap));
+        sum += (s.scattered * wrapped + s.translucent * max(-signed_lit, 0.0)) / MG_PI;
     }
-    let coat_lit = dot(s.coat.facets.frame[2], light);
-    if s.coat.is_on && coat_lit > 0.0 {
+    if s.coat.is_on {
+        let coat_lit = saturate(dot(s.coat.facets.frame[2], light));
         sum += mg_gloss_color(s.coat, mg_dielectric_fresnel(s.coat.fresnel, cosine)) * mg_facet_light(s.coat.facets, half, coat_lit);
     }
     return sum;

@@ -20,15 +20,15 @@ fn mg_in_image(source: MgTexture, uv: vec2f) -> vec2f {
 }
 
 fn mg_gives_default(source: MgTexture, uv: vec2f) -> bool {
-    if (source.x & 7u) == 0u {
-        return false;
+    if (mg_facts & MG_NO_BORDERS) != 0u || (source.x & 6u) == 0u {
+        return (source.x & 1u) != 0u;
     }
     let outside = vec2u(abs(uv / mg_tiles(source) - 0.5) > vec2f(0.5));
     return (source.x & (1u | (outside.x << 1u) | (outside.y << 2u))) != 0u;
 }
 
 fn mg_decode(source: MgTexture, stored: vec3f) -> vec3f {
-    if (source.x & 0xf8u) == 0u {
+    if (mg_facts & MG_NO_DECODING) != 0u || (source.x & 0xf8u) == 0u {
         return stored;
     }
     var color = stored;

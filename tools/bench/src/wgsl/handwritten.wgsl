@@ -100,12 +100,13 @@ fn shade(v: Varyings) -> @location(0) vec4f {
         let nearness = inverseSqrt(dot(towards, towards));
         let light = towards * nearness;
         let lit = saturate(dot(normal, light));
-        let half = normalize(view + light);
-        let aligned = dot(normal, half);
-        let cosine = saturate(dot(view, half));
+        // The half vector itself is not needed.
+        let square = max(2.0 + 2.0 * dot(view, light), 1e-12);
+        let aligned = (facing + lit) * inverseSqrt(square);
+        let cosine = 0.5 * square * inverseSqrt(square);
         let tinted = mix(color, vec3f(1.0), rim(cosine));
         let white = mix(F0, 1.0, rim(cosine));
-        let reflected = metal * tinted * (1.0 + tinted * base.gain) + dielectric * white * (1.0 + white * base.gain);
+        let reflected = tinted * (metal + tinted * (metal * base.gain)) + white * (dielectric + white * (dielectric * base.gain));
         var sum = diffuse * lit + reflected * microfacets(base, facing, lit, aligned);
 #if kind == coated
         let glaze = varnish(cosine);
