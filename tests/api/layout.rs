@@ -26,6 +26,7 @@ fn imports_point_one_way_and_only_the_runtime_needs_a_gpu() {
         ("matgraph-graph", &["matgraph-codegen", "naga", "wgpu"][..]),
         ("matgraph-codegen", &["matgraph-runtime", "wgpu"]),
         ("matgraph-runtime", &["matgraph", "matgraph-render"]),
+        ("matgraph", &["matgraph-editor", "egui"]),
     ] {
         let used = dependencies(package);
         assert_eq!(used[0], package);

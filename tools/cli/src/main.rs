@@ -44,6 +44,9 @@ Examples:
 
 #[derive(Subcommand)]
 enum Command {
+    /// Opens the node editor
+    #[cfg(feature = "editor")]
+    Edit(commands::edit::Arguments),
     /// Lists every error and warning
     Check(check::Arguments),
     /// Shows which materials share a shader, and why
@@ -77,6 +80,8 @@ enum Command {
 fn main() -> ExitCode {
     let report = Report::default();
     let result = match Arguments::parse().command {
+        #[cfg(feature = "editor")]
+        Command::Edit(arguments) => commands::edit::run(&arguments),
         Command::Check(arguments) => check::run(&arguments, &report),
         Command::Stats(arguments) => stats::run(&arguments, &report),
         Command::Compile(arguments) => compile::run(&arguments, &report),

@@ -7,6 +7,8 @@ pub mod bindings;
 pub mod check;
 pub mod compile;
 pub mod convert;
+#[cfg(feature = "editor")]
+pub mod edit;
 pub mod inspect;
 pub mod nodes;
 pub mod pack;

@@ -1,0 +1,307 @@
+//! The editor as a whole: what is open, and the order of a frame.
+
+mod commands;
+mod dialogs;
+mod files;
+mod panes;
+mod problems;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use eframe::egui_wgpu::RenderState;
+use egui::{Context, Ui, ViewportCommand};
+use matgraph::{Diagnostic, Library};
+
+use self::dialogs::Dialog;
+use crate::browser::Browser;
+use crate::canvas::Canvas;
+use crate::code::{Host, Trial};
+use crate::file::{Buffer, Overlay, file_name, normal};
+use crate::session::Session;
+use crate::settings::Settings;
+use crate::sheet::Refusal;
+use crate::stage::{self, Look, Preview, Stage, Subject, Thumbnails};
+use crate::theme;
+
+/// How often, in seconds, files are compared with the disk and recovery files are written.
+const POLL: f64 = 0.5;
+/// A pause in typing that ends a step of the history.
+const PAUSE: f64 = 0.8;
+
+/// The whole editor, for a host that has egui on wgpu.
+pub struct Editor {
+    tabs: Vec<Tab>,
+    active: usize,
+    /// The scripts that have been shown. Materials may share them.
+    scripts: Vec<Buffer>,
+    overlay: Overlay,
+    host: Host,
+    browser: Browser,
+    stage: Stage,
+    preview: Preview,
+    /// The tab that the preview shows, its reading, and its count of tried switches.
+    previewed: Option<(u64, u64, u64)>,
+    thumbnails: Thumbnails,
+    dialog: Option<Dialog>,
+    notice: Option<Notice>,
+    title: String,
+    opened: u64,
+    last_poll: f64,
+    last_key: f64,
+    may_close: bool,
+}
+
+/// One open material, and how it is looked at.
+struct Tab {
+    id: u64,
+    session: Session,
+    settings: Settings,
+    canvas: Canvas,
+    trial: Trial,
+    page: Page,
+    /// A line for the page to go to.
+    jump: Option<usize>,
+}
+
+#[derive(Clone, PartialEq)]
+enum Page {
+    /// For an instance, its panel.
+    Graph,
+    Source,
+    Wgsl,
+    Script(PathBuf),
+}
+
+struct Notice {
+    text: String,
+    is_refusal: bool,
+    /// When it was first shown.
+    since: Option<f64>,
+}
+
+impl Editor {
+    /// Opens a material file, which need not exist yet, or browses a folder.
+    pub fn new(screen: &RenderState, path: &Path) -> Result<Editor, matgraph_render::Error> {
+        let (path, overlay) = (normal(path), Overlay::default());
+        let browser =
+            Browser::new(if path.is_dir() { &path } else { path.parent().unwrap_or(&path) });
+        let (tabs, scripts, preview, thumbnails, title) = Default::default();
+        let mut editor = Editor {
+            tabs,
+            active: 0,
+            scripts,
+            stage: Stage::new(screen, &overlay)?,
+            overlay,
+            host: Host::new(browser.project.as_deref()),
+            browser,
+            preview,
+            previewed: None,
+            thumbnails,
+            dialog: None,
+            notice: None,
+            title,
+            opened: 0,
+            last_poll: 0.0,
+            last_key: 0.0,
+            may_close: false,
+        };
+        if !path.is_dir() {
+            editor.open(&path, None);
+        }
+        Ok(editor)
+    }
+
+    /// The material that is being edited, as the text of a `.mat.toml` file.
+    pub fn text(&self) -> Option<&str> {
+        self.tabs.get(self.active).map(|tab| tab.session.buffer.text())
+    }
+
+    /// What the list of problems holds.
+    pub fn problems(&self) -> Vec<Diagnostic> {
+        let Some(tab) = self.tabs.get(self.active) else { return Vec::new() };
+        let drawn = self.preview.faults.iter().filter(|_| tab.session.is_sound());
+        let others = tab
+            .trial
+            .faults
+            .iter()
+            .chain(self.host.faults.iter())
+            .chain(self.browser.build_faults.iter());
+        let mut all = matgraph::Diagnostics::default();
+        all.extend(tab.session.faults().chain(drawn).chain(others).cloned());
+        all.tidy();
+        let mut all: Vec<_> = all.into_iter().collect();
+        all.sort_by_key(|fault| fault.severity() != matgraph::Severity::Error);
+        all
+    }
+
+    /// The library that draws the preview and the thumbnails.
+    pub fn library(&self) -> &Library {
+        &self.stage.renderer.library
+    }
+
+    /// Whether later frames will show more without any input.
+    pub fn is_busy(&self) -> bool {
+        self.preview.is_busy() || self.thumbnails.is_busy() || self.browser.is_busy()
+    }
+
+    /// Draws one frame. It fills `ui`.
+    pub fn show(&mut self, ui: &mut Ui) {
+        let context = ui.ctx().clone();
+        if self.title.is_empty() {
+            theme::install(&context);
+            ui.set_style(context.global_style());
+        }
+        self.follow_the_disk(&context);
+        self.take_shortcuts(&context);
+        self.show_panes(ui);
+        self.show_dialog(&context);
+        self.guard_closing(&context);
+
+        self.follow_edits(&context);
+        let is_playing = self.draw_pictures(&context);
+        self.name_the_window(&context);
+        context.request_repaint_after(match () {
+            _ if is_playing => Duration::ZERO,
+            _ if self.is_busy() => Duration::from_millis(30),
+            _ => Duration::from_secs_f64(POLL),
+        });
+    }
+
+    fn tell(&mut self, text: impl Into<String>) {
+        self.notice = Some(Notice { text: text.into(), is_refusal: false, since: None });
+    }
+
+    fn report(&mut self, result: Result<(), Refusal>) {
+        if let Err(text) = result {
+            self.notice = Some(Notice { text, is_refusal: true, since: None });
+        }
+    }
+
+    fn buffers(&mut self) -> impl Iterator<Item = &mut Buffer> {
+        self.tabs.iter_mut().map(|tab| &mut tab.session.buffer).chain(&mut self.scripts)
+    }
+
+    fn follow_the_disk(&mut self, context: &Context) {
+        let (now, is_pressed) = context.input(|input| (input.time, input.pointer.any_pressed()));
+        if is_pressed {
+            self.buffers().for_each(Buffer::seal);
+        }
+        if now - self.last_poll >= POLL {
+            self.last_poll = now;
+            let backups: Vec<_> = self
+                .buffers()
+                .map(|buffer| {
+                    buffer.poll();
+                    buffer.back_up()
+                })
+                .collect();
+            backups.into_iter().for_each(|backup| {
+                self.report(backup.map_err(|cause| format!("there is no recovery file: {cause}")))
+            });
+            self.stage.follow_images();
+            self.follow_files();
+        }
+        if let Some(summary) = self.browser.update(&self.host.options) {
+            self.tell(summary);
+        }
+        for file in context.input(|input| input.raw.dropped_files.clone()) {
+            self.open(file.path(), None);
+        }
+    }
+
+    fn follow_files(&mut self) {
+        if let Some(tab) = self.tabs.get_mut(self.active) {
+            tab.session.catch_up();
+            tab.session.follow_files();
+            tab.trial.follow_files();
+        }
+    }
+
+    fn follow_edits(&mut self, context: &Context) {
+        let (now, is_down, is_typed) = context
+            .input(|input| (input.time, input.pointer.any_down(), !input.keys_down.is_empty()));
+        self.last_key = if is_typed { now } else { self.last_key };
+        if !is_down && (!crate::code::has_focus(context) || now - self.last_key > PAUSE) {
+            self.buffers().for_each(Buffer::seal);
+        }
+        let native = self
+            .tabs
+            .iter()
+            .map(|tab| &tab.session.buffer)
+            .filter(|buffer| buffer.format == crate::file::Format::Toml);
+        let scripts = self
+            .scripts
+            .iter()
+            .filter(|script| !matgraph::Loader::default().recognizes(&script.path));
+        if self.overlay.follow(native.chain(scripts)) {
+            self.follow_files();
+        }
+        self.tabs.get_mut(self.active).into_iter().for_each(|tab| tab.session.catch_up());
+    }
+
+    /// This comes after all edits and before egui paints, so an edit shows in its own frame.
+    fn draw_pictures(&mut self, context: &Context) -> bool {
+        let tab = self.tabs.get(self.active);
+        let wanted = tab.map(|tab| (tab.id, tab.session.readings, tab.trial.changes));
+        let was = std::mem::replace(&mut self.previewed, wanted);
+        if was != wanted {
+            if was.map(|was| was.0) != wanted.map(|wanted| wanted.0) {
+                self.preview.clear(&mut self.stage);
+            }
+            if let Some(material) =
+                tab.and_then(|tab| Some(tab.trial.switched(tab.session.material.as_ref()?)))
+            {
+                self.preview.set(&mut self.stage, &material);
+            }
+            context.request_repaint();
+        }
+        let is_playing = self.preview.draw(&mut self.stage, context.input(|input| input.stable_dt));
+        self.thumbnails.draw(&mut self.stage, |subject| match subject {
+            Subject::File(index) => Some((
+                self.browser
+                    .entries
+                    .get(index)?
+                    .material
+                    .clone()
+                    .filter(|material| material.graph().shader().is_none())?,
+                Look::Sphere,
+            )),
+            Subject::Block(id) => {
+                let session = &tab?.session;
+                let block =
+                    session.sheet.as_ref()?.blocks.iter().find(|block| block.look.id == id)?;
+                stage::of_node(session.graph()?, block.node?, block.outlets[0].1?)
+            }
+        });
+        is_playing
+    }
+
+    fn name_the_window(&mut self, context: &Context) {
+        let title = self
+            .tabs
+            .get(self.active)
+            .map_or("matgraph".into(), |tab| format!("{} - matgraph", tab.title()));
+        if title != self.title {
+            self.title = title.clone();
+            context.send_viewport_cmd(ViewportCommand::Title(title));
+        }
+    }
+}
+
+impl Tab {
+    fn title(&self) -> String {
+        let buffer = &self.session.buffer;
+        let element = buffer
+            .element
+            .as_ref()
+            .filter(|_| buffer.elements.len() > 1)
+            .map(|element| format!("#{element}"));
+        format!(
+            "{}{}{}",
+            file_name(&buffer.path),
+            element.unwrap_or_default(),
+            if buffer.is_modified() { " *" } else { "" }
+        )
+    }
+}

@@ -1,0 +1,267 @@
+//! The materials of a project or a folder, and the building of its libraries. Threads do both.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::thread::JoinHandle;
+
+use egui::{Button, Label, Rect, RichText, ScrollArea, Sense, TextEdit, Ui, UiBuilder, Vec2, vec2};
+use matgraph::{Diagnostics, Loader, Material, Planner, Project, ShaderOptions, compile_for};
+
+use crate::file::{Format, file_name, is_read_only, normal};
+use crate::stage::{Subject, Thumbnails};
+use crate::theme::{self, named};
+
+const PROJECT_FILE: &str = "matgraph.toml";
+const ROW: f32 = 48.0;
+
+pub struct Browser {
+    pub folder: PathBuf,
+    /// The nearest project file at or above the folder that was opened.
+    pub project: Option<PathBuf>,
+    pub entries: Vec<Entry>,
+    /// What the last build said.
+    pub build_faults: Diagnostics,
+    filter: String,
+    scans: u64,
+    scan: Option<JoinHandle<Vec<Entry>>>,
+    /// Whether files may have changed since the last scan began.
+    pub is_stale: bool,
+    build: Option<JoinHandle<(String, Diagnostics)>>,
+}
+
+pub struct Entry {
+    pub path: PathBuf,
+    /// Its name, in a format that can hold several.
+    pub element: Option<String>,
+    pub material: Option<Material>,
+    name: String,
+    relative: String,
+    /// The number of its shader, and how many materials have that.
+    shader: Option<(usize, usize)>,
+    is_read_only: bool,
+}
+
+/// How the editor has an entry.
+#[derive(Clone, Copy, Default)]
+pub struct Standing {
+    pub is_active: bool,
+    pub is_modified: bool,
+}
+
+impl Browser {
+    pub fn new(folder: &Path) -> Browser {
+        let project =
+            folder.ancestors().map(|folder| folder.join(PROJECT_FILE)).find(|file| file.is_file());
+        let folder = project.as_deref().and_then(Path::parent).unwrap_or(folder).to_owned();
+        let (entries, build_faults, filter) = Default::default();
+        Browser {
+            folder,
+            project,
+            entries,
+            build_faults,
+            filter,
+            scans: 0,
+            scan: None,
+            is_stale: true,
+            build: None,
+        }
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.is_stale || self.scan.is_some() || self.build.is_some()
+    }
+
+    /// Starts and collects the threads' work. Gives the result of a build that has ended.
+    pub fn update(&mut self, options: &ShaderOptions) -> Option<String> {
+        if let Some(scan) = self.scan.take_if(|scan| scan.is_finished()) {
+            (self.entries, self.scans) = (scan.join().unwrap_or_default(), self.scans + 1);
+        }
+        if self.scan.is_none() && std::mem::take(&mut self.is_stale) {
+            let (folder, options) = (self.folder.clone(), options.clone());
+            self.scan = Some(std::thread::spawn(move || scan(folder, &options)));
+        }
+        let ended = self.build.take_if(|build| build.is_finished())?.join();
+        let (summary, faults) =
+            ended.unwrap_or_else(|_| ("The build stopped short.".into(), Diagnostics::default()));
+        self.build_faults = faults;
+        Some(summary)
+    }
+
+    /// Gives the entry that was clicked.
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        thumbnails: &mut Thumbnails,
+        salt: u64,
+        standing: impl Fn(&Entry) -> Standing,
+    ) -> Option<usize> {
+        ui.horizontal(|ui| {
+            self.is_stale |=
+                crate::panel::icon(ui, "⟳", "Look for changed files", true, false).clicked();
+            ui.add(Label::new(RichText::new(file_name(&self.folder)).strong()).truncate());
+        });
+        let label = if self.build.is_some() { "Building…" } else { "Build libraries" };
+        let button = Button::new(label).min_size(vec2(ui.available_width(), 0.0));
+        let button = ui
+            .add_enabled(self.project.is_some() && self.build.is_none(), button)
+            .on_hover_text("Packs the saved files, as `matgraph build` does");
+        if let Some(project) = self.project.clone().filter(|_| {
+            button
+                .on_disabled_hover_text(format!(
+                    "This needs a {PROJECT_FILE} in or above the folder"
+                ))
+                .clicked()
+        }) {
+            self.build = Some(std::thread::spawn(move || build(&project)));
+        }
+        named(
+            ui.add(
+                TextEdit::singleline(&mut self.filter)
+                    .hint_text("Filter")
+                    .desired_width(f32::INFINITY),
+            ),
+            "Filter",
+        );
+
+        let filter = self.filter.to_lowercase();
+        let is_shown = |entry: &Entry| {
+            filter.is_empty()
+                || format!("{} {} {}", entry.name, entry.relative, entry.sharing())
+                    .to_lowercase()
+                    .contains(&filter)
+        };
+        let shown: Vec<usize> =
+            (0..self.entries.len()).filter(|&index| is_shown(&self.entries[index])).collect();
+        let mut clicked = None;
+        ScrollArea::vertical().auto_shrink(false).show_rows(ui, ROW, shown.len(), |ui, rows| {
+            for &index in &shown[rows] {
+                let (entry, picture) =
+                    (&self.entries[index], thumbnails.get(Subject::File(index), self.scans ^ salt));
+                clicked = entry.show(ui, picture, standing(entry)).then_some(index).or(clicked);
+            }
+        });
+        clicked
+    }
+}
+
+impl Entry {
+    fn sharing(&self) -> String {
+        match self.shader {
+            None => "has errors".into(),
+            Some((_, 1)) => "own shader".into(),
+            Some((number, count)) => format!("shader {number}, with {} more", count - 1),
+        }
+    }
+
+    fn show(&self, ui: &mut Ui, picture: Option<egui::TextureId>, standing: Standing) -> bool {
+        let (rect, row) = ui.allocate_exact_size(vec2(ui.available_width(), ROW), Sense::click());
+        if standing.is_active || row.hovered() {
+            ui.painter().rect_filled(
+                rect,
+                3.0,
+                ui.visuals().selection.bg_fill.gamma_multiply(if standing.is_active {
+                    0.55
+                } else {
+                    0.25
+                }),
+            );
+        }
+        let square = Rect::from_min_size(rect.min, Vec2::splat(ROW)).shrink(2.0);
+
+        theme::paint_picture(ui, square, picture);
+
+        let color = match self.shader {
+            None => theme::ERROR,
+            Some((_, 1)) => theme::FAINT,
+            Some((number, _)) => {
+                egui::ecolor::Hsva::new((number as f32 * 0.382 + 0.15).fract(), 0.6, 0.8, 1.0)
+                    .into()
+            }
+        };
+        let marks = [(standing.is_modified, "modified"), (self.is_read_only, "read-only")];
+        let marks: Vec<&str> = marks.into_iter().filter(|mark| mark.0).map(|mark| mark.1).collect();
+        let last = if marks.is_empty() {
+            RichText::new(&self.relative).weak()
+        } else {
+            RichText::new(marks.join(", ")).color(theme::ACCENT)
+        };
+        let mut text = ui.new_child(
+            UiBuilder::new()
+                .max_rect(rect.with_min_x(square.right() + 6.0).shrink2(vec2(0.0, 2.0))),
+        );
+        text.spacing_mut().item_spacing.y = 0.0;
+        for line in [
+            RichText::new(&self.name),
+            RichText::new(self.sharing()).size(11.0).color(color),
+            last.size(11.0),
+        ] {
+            text.add(Label::new(line).truncate().show_tooltip_when_elided(false));
+        }
+        named(row, &format!("Open {}", self.name)).on_hover_text(&self.relative).clicked()
+    }
+}
+
+fn scan(folder: PathBuf, options: &ShaderOptions) -> Vec<Entry> {
+    let (loader, mut entries, mut compiled) = (Loader::default(), Vec::new(), Vec::new());
+    // A pack here was most likely built from the others.
+    let is_source =
+        |path: &Path| path.is_file() && !file_name(path).to_lowercase().ends_with(".mglib");
+    for found in loader.find(&[folder]).into_iter().filter(|found| is_source(&found.path)) {
+        let (path, format) = (normal(&found.path), Format::of(&found.path));
+        let materials = loader.load(&path).materials;
+        let none = materials.is_empty().then_some(None);
+        for material in materials.into_iter().map(Some).chain(none) {
+            let name = material.as_ref().map(|material| material.name().to_owned());
+            compiled.extend(
+                material.as_ref().and_then(|material| {
+                    Some((entries.len(), compile_for(material, options).ok()?))
+                }),
+            );
+            entries.push(Entry {
+                element: name
+                    .clone()
+                    .filter(|_| matches!(format, Format::MaterialX | Format::Foreign)),
+                name: name.unwrap_or_else(|| file_name(&path)),
+                is_read_only: format == Format::Foreign || is_read_only(&path),
+                path: path.clone(),
+                material,
+                relative: found.relative.clone(),
+                shader: None,
+            });
+        }
+    }
+    let assignments = Planner::new(options, None)
+        .assign(&compiled.iter().map(|entry| &entry.1).collect::<Vec<_>>());
+    let (mut counts, mut numbers) = (HashMap::new(), HashMap::new());
+    assignments
+        .iter()
+        .for_each(|assignment| *counts.entry(assignment.shader().key()).or_insert(0) += 1);
+    for ((index, _), key) in
+        compiled.iter().zip(assignments.iter().map(|assignment| assignment.shader().key()))
+    {
+        let next = numbers.len() + 1;
+        let number = if counts[&key] > 1 { *numbers.entry(key).or_insert(next) } else { 0 };
+        entries[*index].shader = Some((number, counts[&key]));
+    }
+    entries
+}
+
+fn build(project: &Path) -> (String, Diagnostics) {
+    let libraries = match Project::load(project) {
+        Ok(project) => project.libraries,
+        Err(faults) => return ("The project file has errors.".into(), faults),
+    };
+    let (mut lines, mut faults) = (Vec::new(), Diagnostics::default());
+    for library in libraries {
+        let (name, built) =
+            (file_name(&library.output), library.packer.build(&library.inputs, &library.output));
+        lines.push(built.as_ref().map_or(format!("{name} has errors."), |report| {
+            format!("Built {name}: {} materials.", report.materials)
+        }));
+        faults.extend(built.map_or_else(|faults| faults, |report| report.warnings));
+    }
+    (
+        if lines.is_empty() { "The project has no `[[library]]`.".into() } else { lines.join(" ") },
+        faults,
+    )
+}

@@ -1,0 +1,378 @@
+//! The canvas: blocks and wires, and the gestures that select, move and join them.
+
+mod block;
+mod palette;
+mod stamps;
+mod view;
+mod wires;
+
+use std::collections::HashMap;
+
+use egui::{PointerButton, Pos2, Rect, Response, Sense, Stroke, StrokeKind, Ui, Vec2};
+use matgraph::Diagnostic;
+
+use self::block::{DETAILED, Drawing, Touches};
+use self::palette::{Outcome, Palette};
+use self::view::View;
+use self::wires::Wires;
+use crate::action::{Action, End};
+use crate::session::Session;
+use crate::sheet::shape::{ROW, Shape};
+use crate::sheet::{Feed, Kind, OUTPUT, Sheet, Socket};
+use crate::stage::{Subject, Thumbnails};
+use crate::theme;
+
+#[derive(Default)]
+pub struct Canvas {
+    /// By subgraph.
+    views: HashMap<Option<String>, View>,
+    /// Whether the view should move to the selection, or else to all.
+    pub wants_framing: bool,
+    pub wants_palette: bool,
+    drag: Option<Drag>,
+    palette: Option<Palette>,
+    stamps: Vec<u64>,
+    reading: u64,
+}
+
+#[derive(Clone, Copy)]
+enum Drag {
+    /// From where on the sheet.
+    Box(Pos2),
+    /// Where on the sheet the pointer last was.
+    Blocks(Pos2),
+    /// With the inlet that it was pulled out of.
+    Wire(End, Option<Socket>),
+}
+
+impl Canvas {
+    /// Where something pasted goes.
+    pub fn spot(&self, session: &Session, pointer: Option<Pos2>) -> Pos2 {
+        let view = self.views.get(&session.trail.last().cloned());
+        view.map_or(Pos2::ZERO, |view| {
+            pointer.filter(|&at| view.rect.contains(at)).map_or(view.centre, |at| view.to_sheet(at))
+        })
+    }
+
+    pub fn show(
+        &mut self,
+        ui: &mut Ui,
+        session: &mut Session,
+        thumbnails: &mut Thumbnails,
+        faults: &[Diagnostic],
+        salt: u64,
+    ) -> Option<Action> {
+        let sheet = session.sheet.as_ref()?;
+        if std::mem::replace(&mut self.reading, session.readings) != session.readings {
+            self.stamps = stamps::of(sheet, session.readings);
+            self.palette.take_if(|palette| palette.reading != session.readings);
+            self.drag = None;
+        }
+        let (rect, background) =
+            ui.allocate_exact_size(ui.available_size(), Sense::click_and_drag());
+        let background = theme::named(background, "Canvas");
+        ui.shrink_clip_rect(rect);
+        let view = self.view(ui, rect, sheet, &session.shapes);
+        view.paint_grid(ui.painter());
+        self.paint_wires(ui, view, sheet, &session.shapes);
+
+        let at_fault: HashMap<usize, &Diagnostic> = faults
+            .iter()
+            .rev()
+            .filter_map(|fault| Some((sheet.block_at(session.byte_of(fault)?)?, fault)))
+            .collect();
+        let (mut touches, mut touched, folder) =
+            (Touches::default(), None, session.buffer.path.with_file_name(""));
+        let loose = if let Some(Drag::Wire(end, _)) = self.drag { Some(end) } else { None };
+        for index in from_the_back(sheet) {
+            let (block, shape) = (&sheet.blocks[index], &session.shapes[index]);
+            if !view.rect_to_screen(shape.rect(block)).expand(ROW).intersects(rect) {
+                continue;
+            }
+            let has_thumbnail = shape.has_thumbnail && view.zoom >= DETAILED;
+            let thumbnail = has_thumbnail
+                .then(|| thumbnails.get(Subject::Block(block.look.id), self.stamps[index] ^ salt))
+                .flatten();
+            let fault = at_fault.get(&index).copied();
+            let body =
+                Drawing { view, sheet, index, shape, fault, thumbnail, loose, folder: &folder }
+                    .show(ui, &mut touches);
+            body.context_menu(|ui| {
+                touches.action = block_menu(ui, session, index).or(touches.action.take())
+            });
+            if body.double_clicked() {
+                touches.action = entering(session, index);
+            }
+            if body.clicked()
+                || body.secondary_clicked()
+                || body.drag_started_by(PointerButton::Primary)
+            {
+                touched = Some((index, body));
+            }
+        }
+
+        let dropped = self.follow_drag(ui, view, session, (&background, touched), &touches);
+        let chosen = self.show_palette(ui, view, session, &background);
+        touches.action.or(dropped).or(chosen)
+    }
+
+    fn view(&mut self, ui: &Ui, rect: Rect, sheet: &Sheet, shapes: &[Shape]) -> View {
+        let bounds = |indices: Vec<usize>| {
+            indices
+                .into_iter()
+                .map(|index| shapes[index].rect(&sheet.blocks[index]))
+                .reduce(Rect::union)
+        };
+        let all = || bounds(sheet.shown().map(|entry| entry.0).collect()).unwrap_or(Rect::ZERO);
+        let view = self.views.entry(sheet.scope.clone()).or_insert_with(|| {
+            View::opening(rect, all(), shapes[OUTPUT].rect(&sheet.blocks[OUTPUT]))
+        });
+        if std::mem::take(&mut self.wants_framing) {
+            *view = View::framing(rect, bounds(sheet.selected()).unwrap_or_else(all));
+        }
+        view.rect = rect;
+        view.navigate(ui);
+        *view
+    }
+
+    fn paint_wires(&self, ui: &Ui, view: View, sheet: &Sheet, shapes: &[Shape]) {
+        let point = |end| position_of(end, sheet, shapes);
+        let wires = Wires::new(view, sheet.shown().map(|(index, block)| shapes[index].rect(block)));
+        let pulled = if let Some(Drag::Wire(_, pulled)) = self.drag { pulled } else { None };
+        let has_selection = sheet.blocks.iter().any(|block| block.look.is_selected);
+        for (index, block) in sheet.blocks.iter().enumerate() {
+            for (inlet, from) in block.shown_wires().filter(|wire| pulled != Some((index, wire.0)))
+            {
+                let is_lit = !has_selection
+                    || block.look.is_selected
+                    || sheet.blocks[from.0].look.is_selected;
+                let color = theme::of_type(sheet.type_of(from)).gamma_multiply(if is_lit {
+                    1.0
+                } else {
+                    0.6
+                });
+                wires.paint(
+                    ui.painter(),
+                    [point(End::Outlet(from)), point(End::Inlet((index, inlet)))],
+                    from.0 + from.1,
+                    color,
+                );
+            }
+        }
+    }
+
+    fn follow_drag(
+        &mut self,
+        ui: &Ui,
+        view: View,
+        session: &mut Session,
+        (background, touched): (&Response, Option<(usize, Response)>),
+        touches: &Touches,
+    ) -> Option<Action> {
+        let (pointer, origin, is_down, modifiers) = ui.input(|input| {
+            (
+                input.pointer.latest_pos(),
+                input.pointer.press_origin(),
+                input.pointer.primary_down(),
+                input.modifiers,
+            )
+        });
+        let (sheet, is_adding) = (session.sheet.as_mut()?, modifiers.shift || modifiers.command);
+        let origin = origin.map(|origin| view.to_sheet(origin));
+        if let Some(index) = touches.expanded {
+            sheet.blocks[index].look.is_expanded ^= true;
+            session.shapes[index] = Shape::of(&sheet.blocks[index]);
+        }
+        if let Some((index, body)) = touched {
+            let was_selected = sheet.blocks[index].look.is_selected;
+            if is_adding {
+                sheet.blocks[index].look.is_selected = !(was_selected && body.clicked());
+            } else if body.clicked() || !was_selected {
+                sheet.select(|other| other == index);
+            }
+            self.drag = origin.filter(|_| body.drag_started()).map(Drag::Blocks);
+        } else if let Some(end) = touches.pulled {
+            self.drag = Some(match end {
+                End::Inlet(socket)
+                    if let Some((_, from)) =
+                        sheet.blocks[socket.0].shown_wires().find(|wire| wire.0 == socket.1) =>
+                {
+                    Drag::Wire(End::Outlet(from), Some(socket))
+                }
+                _ => Drag::Wire(end, None),
+            });
+        } else if background.clicked() || background.drag_started_by(PointerButton::Primary) {
+            if !is_adding {
+                sheet.select(|_| false);
+            }
+            self.drag = origin.filter(|_| background.drag_started()).map(Drag::Box);
+        }
+
+        let drag = self.drag?;
+        self.drag.take_if(|_| !is_down);
+        let (pointer, shapes) = (pointer?, &session.shapes);
+        let at = view.to_sheet(pointer);
+        match drag {
+            Drag::Box(start) => {
+                let area = Rect::from_two_pos(start, at);
+                let color = ui.visuals().selection.bg_fill;
+                ui.painter().rect(
+                    view.rect_to_screen(area),
+                    0.0,
+                    color.gamma_multiply(0.25),
+                    Stroke::new(1.0, color),
+                    StrokeKind::Inside,
+                );
+                for (block, shape) in sheet.blocks.iter_mut().zip(shapes).filter(|_| !is_down) {
+                    block.look.is_selected |=
+                        area.intersects(shape.rect(block)) && !block.is_docked;
+                }
+                None
+            }
+            Drag::Blocks(last) => {
+                let moved = sheet.blocks.iter_mut().filter(|block| block.look.is_selected);
+                moved
+                    .filter_map(|block| block.look.position.as_mut())
+                    .for_each(|position| *position += at - last);
+                self.drag = is_down.then_some(Drag::Blocks(at));
+                (!is_down).then_some(Action::Move)
+            }
+            Drag::Wire(end, _) if is_down => {
+                let fixed = position_of(end, sheet, shapes);
+                let (points, ty) = match end {
+                    End::Outlet(from) => ([fixed, at], sheet.type_of(from)),
+                    End::Inlet((block, inlet)) => {
+                        ([at, fixed], sheet.blocks[block].inlets[inlet].ty)
+                    }
+                };
+                Wires::new(view, std::iter::empty()).paint(
+                    ui.painter(),
+                    points,
+                    0,
+                    theme::of_type(ty),
+                );
+                None
+            }
+            Drag::Wire(end, pulled) => self
+                .drop_wire(session, end, pulled, [pointer, at])
+                .filter(|_| view.rect.contains(pointer)),
+        }
+    }
+
+    fn drop_wire(
+        &mut self,
+        session: &Session,
+        end: End,
+        pulled: Option<Socket>,
+        at: [Pos2; 2],
+    ) -> Option<Action> {
+        let (sheet, shapes) = (session.sheet.as_ref()?, &session.shapes);
+        let is_under = |&index: &usize| {
+            shapes[index]
+                .rect(&sheet.blocks[index])
+                .expand2(Vec2::new(ROW * 0.7, 0.0))
+                .contains(at[1])
+        };
+        let under = from_the_back(sheet).filter(is_under).last();
+        let is_level = |end| (position_of(end, sheet, shapes).y - at[1].y).abs() <= ROW / 2.0;
+        match (end, under) {
+            (End::Outlet(from), Some(index)) => {
+                let inlet = shapes[index]
+                    .rows
+                    .iter()
+                    .map(|&inlet| (index, inlet))
+                    .find(|&to| is_level(End::Inlet(to)));
+                match (inlet, pulled) {
+                    (Some(to), Some(pulled)) => {
+                        return (to != pulled).then_some(Action::Replug(pulled, to));
+                    }
+                    (Some(to), None) => return Some(Action::Feed(to, Feed::Wire(from))),
+                    (None, _) if index == from.0 => {}
+                    (None, _) => {
+                        self.palette = Some(Palette::of_inlets(session, sheet, at, from, index))
+                    }
+                }
+            }
+            (End::Inlet(to), Some(index)) => {
+                let outlets = (0..sheet.blocks[index].outlets.len()).map(|outlet| (index, outlet));
+                let from =
+                    outlets.clone().find(|&from| is_level(End::Outlet(from))).or(outlets.min())?;
+                return (index != to.0).then_some(Action::Feed(to, Feed::Wire(from)));
+            }
+            (_, None) if pulled.is_some() => {
+                return pulled.map(|socket| Action::Feed(socket, Feed::Default));
+            }
+            (_, None) => self.palette = Some(Palette::of_nodes(session, sheet, at, Some(end))),
+        }
+        None
+    }
+
+    fn show_palette(
+        &mut self,
+        ui: &Ui,
+        view: View,
+        session: &Session,
+        background: &Response,
+    ) -> Option<Action> {
+        let pointer =
+            ui.input(|input| input.pointer.hover_pos()).filter(|&at| view.rect.contains(at));
+        if std::mem::take(&mut self.wants_palette)
+            || background.secondary_clicked()
+            || background.double_clicked()
+        {
+            let at = pointer.unwrap_or(view.rect.center());
+            self.palette = Some(Palette::of_nodes(
+                session,
+                session.sheet.as_ref()?,
+                [at, view.to_sheet(at)],
+                None,
+            ));
+            // It shows from the next frame, so that the key that opened it is not typed into it.
+            ui.ctx().request_repaint();
+            return None;
+        }
+        let Outcome::Closed(action) = self.palette.as_mut()?.show(ui.ctx()) else { return None };
+        self.palette = None;
+        action
+    }
+}
+
+/// Selected blocks are in front.
+fn from_the_back(sheet: &Sheet) -> impl Iterator<Item = usize> {
+    let with = |is_selected| {
+        sheet
+            .shown()
+            .filter(move |entry| entry.1.look.is_selected == is_selected)
+            .map(|entry| entry.0)
+    };
+    with(false).chain(with(true))
+}
+
+fn position_of(end: End, sheet: &Sheet, shapes: &[Shape]) -> Pos2 {
+    let (block, offset) = match end {
+        End::Outlet((block, outlet)) => (block, shapes[block].outlet(outlet)),
+        End::Inlet((block, inlet)) => (block, shapes[block].inlet(inlet)),
+    };
+    sheet.blocks[block].look.position.unwrap_or_default() + offset
+}
+
+/// Goes into a block's subgraph, if it has one.
+pub fn entering(session: &Session, index: usize) -> Option<Action> {
+    let Kind::Node { op, .. } = &session.sheet.as_ref()?.blocks[index].kind else { return None };
+    let is_subgraph = session.draft.subgraphs.iter().any(|graph| graph.name() == op);
+    is_subgraph.then(|| Action::Enter([&session.trail[..], std::slice::from_ref(op)].concat()))
+}
+
+fn block_menu(ui: &mut Ui, session: &Session, index: usize) -> Option<Action> {
+    let entries = [
+        ("Enter subgraph", entering(session, index)),
+        ("Collapse to subgraph", Some(Action::Collapse)),
+        ("Duplicate", Some(Action::Duplicate)),
+        ("Copy", Some(Action::Copy)),
+        ("Delete", Some(Action::Delete)),
+    ];
+    let clicked = entries
+        .into_iter()
+        .filter_map(|(label, action)| action.filter(|_| ui.button(label).clicked()));
+    clicked.last()
+}

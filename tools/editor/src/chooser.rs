@@ -1,0 +1,87 @@
+//! Picks a file: a folder's entries, over a line for a name or a whole path.
+
+use std::path::{Path, PathBuf};
+
+use egui::{Button, Key, ScrollArea, TextEdit, Ui};
+
+use crate::file::{file_name, normal};
+use crate::theme::named;
+
+#[derive(Clone)]
+pub struct Chooser {
+    folder: PathBuf,
+    name: String,
+    endings: &'static [&'static str],
+    /// Whether each is a file, and its name.
+    entries: Vec<(bool, String)>,
+    is_new: bool,
+}
+
+impl Chooser {
+    pub fn new(folder: &Path, name: &str, endings: &'static [&'static str]) -> Chooser {
+        let folder = normal(&folder.join("."));
+        let entry = |path: PathBuf| (!path.is_dir(), file_name(&path));
+        let listed = std::fs::read_dir(&folder)
+            .into_iter()
+            .flatten()
+            .flatten()
+            .map(|found| entry(found.path()));
+        let is_wanted = |(is_file, name): &(bool, String)| {
+            !name.starts_with('.')
+                && (!is_file || endings.iter().any(|ending| name.to_lowercase().ends_with(ending)))
+        };
+        let mut entries: Vec<_> = listed.filter(is_wanted).chain([(false, "..".into())]).collect();
+        entries.sort();
+        Chooser { folder, name: name.into(), endings, entries, is_new: true }
+    }
+
+    /// Gives a path when the user settles on one.
+    pub fn show(&mut self, ui: &mut Ui, verb: &str) -> Option<PathBuf> {
+        ui.add(
+            egui::Label::new(egui::RichText::new(self.folder.to_string_lossy()).weak()).truncate(),
+        );
+        let (mut picked, height) = (None, ui.spacing().interact_size.y);
+        let list = ScrollArea::vertical()
+            .max_height(9.0 * height)
+            .min_scrolled_height(9.0 * height)
+            .auto_shrink(false);
+        list.show_rows(ui, height, self.entries.len(), |ui, rows| {
+            for (is_file, name) in &self.entries[rows] {
+                let text = if *is_file { name.clone() } else { format!("🗀 {name}") };
+                let row = ui.add(Button::selectable(*name == self.name, text).truncate());
+                if row.clicked() && *is_file {
+                    self.name = name.clone();
+                }
+                if row.double_clicked() && *is_file || row.clicked() && !is_file {
+                    picked = Some(name.clone());
+                }
+            }
+        });
+        ui.horizontal(|ui| {
+            let line = named(
+                ui.add(
+                    TextEdit::singleline(&mut self.name)
+                        .desired_width(ui.available_width() - 100.0),
+                ),
+                "File name",
+            );
+            if !ui.is_sizing_pass() && std::mem::take(&mut self.is_new) {
+                line.request_focus();
+            }
+            let is_entered = line.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
+            if (ui.button(verb).clicked() || is_entered) && !self.name.is_empty() {
+                picked = Some(self.name.clone());
+            }
+        });
+        let path = normal(&self.folder.join(picked.as_ref()?));
+        if path.is_dir() {
+            *self = Chooser::new(
+                &path,
+                if picked.as_ref() == Some(&self.name) { "" } else { &self.name },
+                self.endings,
+            );
+            return None;
+        }
+        Some(path)
+    }
+}

@@ -1,0 +1,152 @@
+//! All that can be set on one block.
+
+use std::path::Path;
+
+use egui::{RichText, Ui};
+use matgraph::{NodeDef, Parameter, ParameterKind, Type, Value};
+
+use crate::action::Action;
+use crate::canvas::entering;
+use crate::panel::value::{Field, choose, text_line};
+use crate::panel::{icon, labelled, line};
+use crate::session::Session;
+use crate::sheet::{Feed, Kind, OUTPUT, Sheet, Socket};
+use crate::theme;
+
+pub fn show(ui: &mut Ui, session: &Session, sheet: &Sheet, index: usize) -> Option<Action> {
+    let (block, folder, mut action) =
+        (&sheet.blocks[index], session.buffer.path.with_file_name(""), None);
+    if index != OUTPUT {
+        let name = block.name.as_deref().unwrap_or_default();
+        labelled(ui, "Name", |ui| {
+            action = text_line(ui, "Name", name).map(|name| Action::Rename(index, name))
+        });
+    }
+    match &block.kind {
+        Kind::Node { op, def, declared } => {
+            action = type_choice(ui, def, *declared).map(|ty| Action::Retype(index, ty)).or(action);
+            ui.weak(if def.description().is_empty() {
+                op.clone()
+            } else {
+                format!("{op}: {}", def.description())
+            });
+            action = entering(session, index)
+                .filter(|_| ui.button("Enter subgraph").clicked())
+                .or(action);
+            ui.separator();
+        }
+        Kind::Parameter(parameter) => {
+            action = declaration(ui, parameter, &folder)
+                .map(|new| Action::Redeclare(index, new.into()))
+                .or(action);
+        }
+        Kind::Broken(text) => {
+            labelled(ui, "Text", |ui| {
+                action = text_line(ui, "Text", text)
+                    .map(|text| Action::Mend(index, text))
+                    .or(action.take())
+            });
+        }
+        Kind::Output => {}
+    }
+    for (inlet, found) in block.inlets.iter().enumerate() {
+        if found.ty.is_some() || found.feed != Feed::Default {
+            action = ui
+                .push_id(inlet, |ui| inlet_row(ui, sheet, (index, inlet), &folder))
+                .inner
+                .or(action);
+        }
+    }
+    action
+}
+
+fn type_choice(ui: &mut Ui, def: &NodeDef, declared: Option<Type>) -> Option<Option<Type>> {
+    let (mut types, mut picked) = (vec![None], None);
+    for ty in def.signatures().iter().map(|signature| Some(signature.outputs()[0])) {
+        types.extend((!types.contains(&ty)).then_some(ty));
+    }
+    if types.len() > 2 {
+        labelled(ui, "Type", |ui| {
+            picked =
+                choose(ui, "Type", declared, &types, |ty| ty.map_or("from its inputs", Type::name))
+        });
+    }
+    picked
+}
+
+fn inlet_row(ui: &mut Ui, sheet: &Sheet, socket: Socket, folder: &Path) -> Option<Action> {
+    let block = &sheet.blocks[socket.0];
+    let (inlet, mut fed) = (&block.inlets[socket.1], None);
+    let is_set = inlet.is_set();
+    let label = RichText::new(&inlet.name).color(if is_set { theme::ACCENT } else { theme::TEXT });
+    let field = |ui: &mut Ui| {
+        fed = match (&inlet.feed, inlet.value()) {
+            (_, Some(value)) => Field::of_port(block.port(socket.1), &inlet.name, folder)
+                .show(ui, &value)
+                .map(Feed::Value),
+            (Feed::Wire(from), _) => {
+                ui.add(
+                    egui::Label::new(
+                        RichText::new(format!("⬅ {}", sheet.blocks[from.0].title())).weak(),
+                    )
+                    .truncate(),
+                );
+                None
+            }
+            _ => text_line(ui, &inlet.name, inlet.text().unwrap_or_default())
+                .map(|text| if text.trim().is_empty() { Feed::Default } else { Feed::Text(text) }),
+        };
+    };
+    let pressed = line(ui, label, 2, field, |ui| {
+        let can_promote = !matches!(inlet.feed, Feed::Wire(_))
+            && inlet.ty.is_some_and(|ty| !matches!(Value::neutral(ty), Value::Nothing(_)));
+        let promote =
+            icon(ui, "⬈", &format!("Promote {} to a parameter", inlet.name), can_promote, false);
+        let reset = icon(ui, "⟲", &format!("Reset input {}", inlet.name), is_set, false);
+        promote
+            .clicked()
+            .then_some(Action::Promote(socket))
+            .or(reset.clicked().then_some(Action::Feed(socket, Feed::Default)))
+    });
+    pressed.or(fed.map(|feed| Action::Feed(socket, feed)))
+}
+
+fn declaration(ui: &mut Ui, old: &Parameter, folder: &Path) -> Option<Parameter> {
+    let mut new = old.clone();
+    labelled(ui, "Default", |ui| {
+        new.default =
+            Field::of(old, "Default", folder).show(ui, &old.default).unwrap_or(old.default.clone())
+    });
+    for (name, word) in [("Label", &mut new.label), ("Group", &mut new.group)] {
+        labelled(ui, name, |ui| {
+            if let Some(text) = text_line(ui, name, word.as_deref().unwrap_or_default()) {
+                *word = (!text.is_empty()).then(|| text.into());
+            }
+        });
+    }
+    let flag = |ui: &mut Ui, name: &str, mut is_on: bool| {
+        labelled(ui, name, |ui| drop(theme::named(ui.checkbox(&mut is_on, ""), name)));
+        is_on
+    };
+    if matches!(
+        old.ty(),
+        Type::Integer | Type::Float | Type::Vector2 | Type::Vector3 | Type::Vector4
+    ) {
+        new.range =
+            flag(ui, "Slider", old.range.is_some()).then(|| old.range.unwrap_or([0.0, 1.0]));
+        if let Some(range) = &mut new.range {
+            labelled(ui, "Range", |ui| {
+                if let Some(Value::Vector2(ends)) = Field::plain("Range").show(ui, &(*range).into())
+                {
+                    *range = ends;
+                }
+            });
+        }
+    }
+    new.hidden = flag(ui, "Hidden", old.hidden);
+    if matches!(old.kind, ParameterKind::Value | ParameterKind::Fixed) {
+        let is_fixed = flag(ui, "Fixed in the code", old.kind == ParameterKind::Fixed);
+        new.kind = if is_fixed { ParameterKind::Fixed } else { ParameterKind::Value };
+    }
+    (new != *old).then_some(new)
+}

@@ -1,0 +1,227 @@
+//! The panel of a material's parameters, switches, animations and render state.
+
+mod animation;
+mod state;
+pub(crate) mod value;
+
+use std::path::PathBuf;
+
+use egui::{Align, Button, CollapsingHeader, Label, Layout, Response, RichText, Ui, vec2};
+use matgraph::{Animation, Error, Instance, Library, Parameter, RenderState, Value};
+
+use self::value::Field;
+use crate::theme;
+
+/// A widget that edits an instance, made from the descriptors of its parameters.
+///
+/// ```no_run
+/// # fn tool(ui: &mut egui::Ui, library: &mut matgraph::Library, instance: matgraph::Instance) -> Result<(), matgraph::Error> {
+/// for change in matgraph_editor::Panel::new(library, instance)?.show(ui) {
+///     change.apply(library, instance)?;
+/// }
+/// # Ok(()) }
+/// ```
+pub struct Panel {
+    rows: Vec<Row>,
+    state: RenderState,
+    own_state: RenderState,
+    folder: PathBuf,
+}
+
+#[derive(Clone)]
+pub(crate) struct Row {
+    pub(crate) parameter: Parameter,
+    pub(crate) value: Value,
+    pub(crate) is_read: bool,
+    pub(crate) is_overridden: bool,
+    pub(crate) animation: Option<Animation>,
+}
+
+/// What the user did in a [`Panel`].
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Change {
+    /// Gave a parameter or a switch a value, which ends its animation.
+    Set(String, Value),
+    /// Dropped an override.
+    Reset(String),
+    /// Started or changed an animation.
+    Animate(String, Animation),
+    /// Changed the render state. These are all the fields that are not inherited.
+    State(RenderState),
+}
+
+impl Change {
+    /// Makes the change to an instance.
+    pub fn apply(self, library: &mut Library, instance: impl Into<Instance>) -> Result<(), Error> {
+        match self {
+            Change::Set(name, value) => library.set_by_name(instance, &name, value),
+            Change::Reset(name) => library.clear(instance, &name),
+            Change::Animate(name, animation) => library.animate(instance, &name, animation),
+            Change::State(state) => library.set_state(instance, state),
+        }
+    }
+}
+
+impl Panel {
+    /// The panel of an instance or a template, as that is now.
+    pub fn new(library: &Library, instance: impl Into<Instance>) -> Result<Panel, Error> {
+        let instance = instance.into();
+        let settings = library.parameters(instance)?.into_iter();
+        let rows = settings.filter(|setting| !setting.descriptor.parameter.kind.is_hosts()).map(
+            |setting| Row {
+                parameter: setting.descriptor.parameter.clone(),
+                value: setting.value.clone(),
+                is_read: setting.descriptor.is_read,
+                is_overridden: setting.is_overridden,
+                animation: setting.animation.cloned(),
+            },
+        );
+        let state = library.state(instance)?;
+        Ok(Panel::of_rows(rows.collect(), state, state))
+    }
+
+    pub(crate) fn of_rows(rows: Vec<Row>, state: RenderState, own_state: RenderState) -> Panel {
+        Panel { rows, state, own_state, folder: PathBuf::new() }
+    }
+
+    /// Shows the paths of images from this folder. By default, it is the current one.
+    pub fn relative_to(self, folder: impl Into<PathBuf>) -> Panel {
+        Panel { folder: folder.into(), ..self }
+    }
+
+    /// Draws it, and gives what the user did.
+    pub fn show(&self, ui: &mut Ui) -> Vec<Change> {
+        let (mut changes, mut groups) = (Vec::new(), vec![None]);
+        let shown = || self.rows.iter().filter(|row| !row.parameter.hidden);
+        for row in shown() {
+            groups.extend((!groups.contains(&row.group())).then(|| row.group()));
+        }
+        if shown().next().is_none() {
+            ui.weak("This material has no parameters.");
+        }
+        for group in groups {
+            let mut rows = |ui: &mut Ui| {
+                for row in shown().filter(|row| row.group() == group) {
+                    changes.extend(ui.push_id(&row.parameter.name, |ui| self.row(ui, row)).inner);
+                }
+            };
+            match group {
+                Some(group) => {
+                    drop(CollapsingHeader::new(group).default_open(true).show_unindented(ui, rows))
+                }
+                None => rows(ui),
+            }
+        }
+        CollapsingHeader::new("Render state").show_unindented(ui, |ui| {
+            changes.extend(state::edit(ui, self.state, self.own_state).map(Change::State));
+        });
+        changes
+    }
+
+    fn row(&self, ui: &mut Ui, row: &Row) -> Option<Change> {
+        let (parameter, name) = (&row.parameter, || row.parameter.name.to_string());
+        let label = parameter.label.as_deref().unwrap_or(&parameter.name);
+        let field = Field::of(parameter, label, &self.folder);
+        let mut text = RichText::new(label);
+        if row.is_overridden {
+            text = text.color(theme::ACCENT);
+        } else if !row.is_read {
+            text = text.weak().italics();
+        }
+        let mut change = None;
+        line(
+            ui,
+            text,
+            2,
+            |ui| match &row.animation {
+                Some(_) => drop(
+                    ui.add_sized(ui.available_size(), Label::new(RichText::new("animated").weak())),
+                ),
+                None => change = field.show(ui, &row.value).map(|value| Change::Set(name(), value)),
+            },
+            |ui| {
+                let start = animation::start(parameter, &row.value);
+                let is_animated = row.animation.is_some();
+                let toggled =
+                    icon(ui, "⏱", &format!("Animate {label}"), start.is_some(), is_animated)
+                        .clicked();
+                match icon(ui, "⟲", &format!("Reset {label}"), row.is_overridden, false).clicked()
+                {
+                    true => Some(Change::Reset(name())),
+                    false if toggled && is_animated => Some(Change::Set(name(), row.value.clone())),
+                    false => start
+                        .filter(|_| toggled)
+                        .map(|animation| Change::Animate(name(), animation)),
+                }
+            },
+        )
+        .or(change)
+        .or_else(|| {
+            let animation = row.animation.as_ref()?;
+            let edited = ui.indent("animation", |ui| animation::edit(ui, &field, animation));
+            edited.inner.map(|animation| Change::Animate(name(), animation))
+        })
+    }
+}
+
+impl Row {
+    fn group(&self) -> Option<&str> {
+        self.parameter.group.as_deref().or(self
+            .parameter
+            .kind
+            .is_hosts()
+            .then_some("Given by the renderer"))
+    }
+}
+
+const ICON: f32 = 20.0;
+
+/// A label, a field that takes the room that is left, and some icons.
+pub(crate) fn line<R>(
+    ui: &mut Ui,
+    label: RichText,
+    icons: u8,
+    field: impl FnOnce(&mut Ui),
+    after: impl FnOnce(&mut Ui) -> R,
+) -> R {
+    let (width, height, gap) = (ui.available_width(), ui.spacing().interact_size.y, 3.0);
+    let label_width = (width * 0.42).min(200.0);
+    let field_width = width - label_width - f32::from(icons) * (ICON + gap) - gap;
+    let row = ui.horizontal_top(|ui| {
+        ui.spacing_mut().item_spacing.x = gap;
+        ui.allocate_ui_with_layout(
+            vec2(label_width, height),
+            Layout::left_to_right(Align::Center),
+            |ui| {
+                ui.set_min_width(label_width);
+                ui.add(Label::new(label).truncate().selectable(false));
+            },
+        );
+        ui.allocate_ui_with_layout(vec2(field_width, height), Layout::top_down(Align::Min), |ui| {
+            ui.set_width(field_width);
+            field(ui);
+        });
+        after(ui)
+    });
+    row.inner
+}
+
+/// A label and a field.
+pub(crate) fn labelled(ui: &mut Ui, label: &str, field: impl FnOnce(&mut Ui)) {
+    ui.push_id(label, |ui| line(ui, label.into(), 0, field, |_| ()));
+}
+
+/// A small button. One that is not shown keeps its room.
+pub(crate) fn icon(ui: &mut Ui, glyph: &str, label: &str, is_shown: bool, is_on: bool) -> Response {
+    let size = vec2(ICON, ui.spacing().interact_size.y);
+    let inner = ui.scope(|ui| {
+        if !is_shown {
+            return ui.allocate_response(size, egui::Sense::hover());
+        }
+        ui.spacing_mut().button_padding.x = 0.0;
+        theme::named(ui.add_sized(size, Button::selectable(is_on, glyph)), label)
+            .on_hover_text(label)
+    });
+    inner.inner
+}

@@ -1,0 +1,310 @@
+//! An open material: its text, and all that is read from that.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use egui::Pos2;
+use matgraph::{Diagnostic, Draft, Graph, Loader, Material, NodeDef, Severity};
+use toml_edit::{Document, Item};
+
+use crate::file::{Buffer, Format, Overlay, Stamps};
+use crate::sheet::shape::Shape;
+use crate::sheet::{Look, Refusal, Sheet, clipboard};
+
+/// The blocks of all files share one store of thumbnails.
+static NEXT_ID: AtomicU64 = AtomicU64::new(1);
+
+/// A block, by its subgraph and its key.
+type Address = (Option<String>, String);
+
+pub struct Session {
+    pub buffer: Buffer,
+    pub draft: Draft,
+    /// The material, or the last one that had no errors.
+    pub material: Option<Material>,
+    /// An instance has none, nor has text that is not well formed.
+    pub sheet: Option<Sheet>,
+    /// By block.
+    pub shapes: Vec<Shape>,
+    /// The subgraphs that have been entered, outermost first.
+    pub trail: Vec<String>,
+    /// Counts the times that the text was read.
+    pub readings: u64,
+    document: Option<Document<String>>,
+    overlay: Overlay,
+    stamps: Arc<Stamps>,
+    read_revision: u64,
+    looks: HashMap<Address, Look>,
+    /// The positions of blocks that the file has none for.
+    arranged: HashMap<Address, Pos2>,
+}
+
+/// Whether an edit may leave the file with more errors than it had.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Errors {
+    Refused,
+    Allowed,
+}
+
+/// What an edit of a sheet may need besides.
+pub struct Surroundings<'s> {
+    pub root: &'s mut Item,
+    pub file: &'s Path,
+    pub loader: &'s Loader,
+}
+
+struct Reading {
+    draft: Draft,
+    stamps: Arc<Stamps>,
+}
+
+impl Session {
+    pub fn open(path: &Path, element: Option<&str>, overlay: &Overlay) -> Session {
+        let (draft, material, sheet, shapes, trail, document, looks, arranged) = Default::default();
+        let mut session = Session {
+            buffer: Buffer::open(path, Format::of(path), element),
+            draft,
+            material,
+            sheet,
+            shapes,
+            trail,
+            readings: 0,
+            document,
+            overlay: overlay.clone(),
+            stamps: overlay.stamps(),
+            read_revision: 0,
+            looks,
+            arranged,
+        };
+        session.read();
+        session
+    }
+
+    /// Reads the text again if it has changed.
+    pub fn catch_up(&mut self) {
+        if self.read_revision != self.buffer.revision {
+            self.read();
+        }
+    }
+
+    /// Reads the text again if a file that it refers to has changed.
+    pub fn follow_files(&mut self) {
+        if !self.stamps.take_changed().is_empty() {
+            self.read();
+        }
+    }
+
+    /// The parents, scripts and images that it refers to.
+    pub fn used_files(&self) -> Vec<PathBuf> {
+        self.stamps.paths()
+    }
+
+    pub fn root(&self) -> Option<&Item> {
+        self.document.as_ref().map(Document::as_item)
+    }
+
+    pub fn is_instance(&self) -> bool {
+        self.root().is_some_and(|root| root.get("parent").is_some())
+    }
+
+    pub fn is_sound(&self) -> bool {
+        !self.draft.document.materials.is_empty()
+    }
+
+    /// The graph that the sheet shows.
+    pub fn graph(&self) -> Option<&Graph> {
+        match self.trail.last() {
+            Some(scope) => self.draft.subgraphs.iter().find(|graph| graph.name() == scope),
+            None => self.draft.graph.as_ref(),
+        }
+    }
+
+    /// The file's own kinds of node that the sheet can use.
+    pub fn own_kinds(&self) -> impl Iterator<Item = &(String, Arc<NodeDef>)> {
+        self.draft.kinds.iter().filter(|kind| !self.trail.contains(&kind.0))
+    }
+
+    pub fn faults(&self) -> impl Iterator<Item = &Diagnostic> {
+        let own = self.draft.document.diagnostics.iter().filter(|_| !self.buffer.has_failed());
+        let is_new = |fault: &&Diagnostic| {
+            !self.draft.document.diagnostics.iter().any(|own| own.message() == fault.message())
+        };
+        own.chain(self.buffer.import_faults.iter().filter(is_new))
+    }
+
+    /// The byte of the text that a fault points at, unless it is in another file.
+    pub fn byte_of(&self, fault: &Diagnostic) -> Option<usize> {
+        let place = fault.place().filter(|place| place.source().path() == self.buffer.path)?;
+        (place.source().text() == self.buffer.text()).then(|| place.range().start)
+    }
+
+    /// Shows the graph that has a block at this byte, and selects that block.
+    pub fn select_at(&mut self, byte: usize) -> Option<usize> {
+        let scopes = self.draft.subgraphs.iter().map(|graph| Some(graph.name())).chain([None]);
+        let (scope, block) = scopes.into_iter().find_map(|scope| {
+            Some((scope, Sheet::read(self.document.as_ref()?, &self.draft, scope)?.block_at(byte)?))
+        })?;
+        self.enter(scope.into_iter().map(str::to_owned).collect());
+        self.sheet.as_mut()?.select(|index| index == block);
+        Some(block)
+    }
+
+    pub fn enter(&mut self, trail: Vec<String>) {
+        self.trail = trail;
+        self.read_sheet();
+    }
+
+    /// The text, as a file at another path would have it.
+    pub fn text_for(&self, path: &Path) -> String {
+        match self.document.clone().filter(|_| path.parent() != self.buffer.path.parent()) {
+            Some(document) => {
+                let mut document = document.into_mut();
+                clipboard::rebase(
+                    document.as_item_mut(),
+                    &self.buffer.path,
+                    path,
+                    &self.used_files(),
+                );
+                document.to_string()
+            }
+            None => self.buffer.text().to_owned(),
+        }
+    }
+
+    pub fn edit_document(
+        &mut self,
+        errors: Errors,
+        edit: impl FnOnce(Surroundings<'_>) -> Result<(), Refusal>,
+    ) -> Result<(), Refusal> {
+        let (text, reading) = self.try_edit(errors, edit)?;
+        self.buffer.edit(text);
+        self.adopt(reading);
+        Ok(())
+    }
+
+    pub fn edit_sheet(
+        &mut self,
+        errors: Errors,
+        edit: impl FnOnce(&mut Sheet, &mut Surroundings<'_>) -> Result<(), Refusal>,
+    ) -> Result<(), Refusal> {
+        let old = self.sheet.as_ref().ok_or("there is no graph to edit")?;
+        let mut new = old.clone();
+        let (text, reading) = self.try_edit(errors, |mut around| {
+            edit(&mut new, &mut around)?;
+            new.write(old, around.root, around.file);
+            Ok(())
+        })?;
+        if !new.has_layout {
+            self.remember_positions(&new);
+        }
+        self.sheet = Some(new);
+        self.buffer.edit(text);
+        self.adopt(reading);
+        Ok(())
+    }
+
+    fn try_edit(
+        &self,
+        errors: Errors,
+        edit: impl FnOnce(Surroundings<'_>) -> Result<(), Refusal>,
+    ) -> Result<(String, Reading), Refusal> {
+        let mut document =
+            self.document.clone().ok_or("mend the syntax error in the text first")?.into_mut();
+        let loader = Loader::new(self.overlay.stamps());
+        edit(Surroundings {
+            root: document.as_item_mut(),
+            file: &self.buffer.path,
+            loader: &loader,
+        })?;
+        let text = document.to_string();
+        let reading = self.reading(&text);
+        let [before, after] = [&self.draft, &reading.draft].map(|draft| {
+            draft
+                .document
+                .diagnostics
+                .iter()
+                .filter(|fault| fault.severity() == Severity::Error)
+                .collect::<Vec<_>>()
+        });
+        // Messages name nodes, which an edit may rename, so they are counted by their kind.
+        let count = |faults: &[&Diagnostic], like: &Diagnostic| {
+            faults.iter().filter(|fault| fault.code() == like.code()).count()
+        };
+        let is_added = |fault: &&&Diagnostic| {
+            before.iter().all(|old| old.message() != fault.message())
+                && count(&after, fault) > count(&before, fault)
+        };
+        match after.iter().find(is_added).filter(|_| errors == Errors::Refused) {
+            Some(fault) => Err([Some(fault.message()), fault.help()]
+                .into_iter()
+                .flatten()
+                .collect::<Vec<_>>()
+                .join("; ")),
+            None => Ok((text, reading)),
+        }
+    }
+
+    fn reading(&self, text: &str) -> Reading {
+        let stamps = self.overlay.stamps();
+        Reading { draft: Loader::new(stamps.clone()).draft(&self.buffer.path, text), stamps }
+    }
+
+    fn read(&mut self) {
+        self.adopt(self.reading(self.buffer.text()));
+    }
+
+    fn adopt(&mut self, reading: Reading) {
+        (self.draft, self.stamps, self.read_revision) =
+            (reading.draft, reading.stamps, self.buffer.revision);
+        self.document = Document::parse(self.buffer.text().to_owned())
+            .ok()
+            .filter(|_| !self.buffer.has_failed());
+        self.material = self.draft.document.materials.first().cloned().or(self.material.take());
+        while self.graph().is_none() && self.trail.pop().is_some() {}
+        self.read_sheet();
+    }
+
+    fn read_sheet(&mut self) {
+        if let Some(old) = self.sheet.take() {
+            self.looks.retain(|address, _| address.0 != old.scope);
+            self.looks.extend(
+                old.alive().map(|(_, block)| ((old.scope.clone(), block.key.clone()), block.look)),
+            );
+        }
+        self.readings += 1;
+        let scope = self.trail.last().cloned();
+        let sheet = self
+            .document
+            .as_ref()
+            .and_then(|document| Sheet::read(document, &self.draft, scope.as_deref()));
+        let Some(mut sheet) = sheet else { return };
+        for block in &mut sheet.blocks {
+            let address = (scope.clone(), block.key.clone());
+            let position = block.look.position.or_else(|| {
+                self.arranged
+                    .get(&address)
+                    .copied()
+                    .filter(|_| !sheet.has_layout && !block.is_docked)
+            });
+            block.look = Look { position, ..self.looks.get(&address).copied().unwrap_or_default() };
+            if block.look.id == 0 {
+                block.look.id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+            }
+        }
+        sheet.place_the_rest();
+        if !sheet.has_layout {
+            self.remember_positions(&sheet);
+        }
+        self.shapes = sheet.blocks.iter().map(Shape::of).collect();
+        self.sheet = Some(sheet);
+    }
+
+    fn remember_positions(&mut self, sheet: &Sheet) {
+        let placed = sheet.alive().filter_map(|(_, block)| {
+            Some(((sheet.scope.clone(), block.key.clone()), block.look.position?))
+        });
+        self.arranged.extend(placed);
+    }
+}

@@ -1,0 +1,177 @@
+//! What a user does to a sheet. [`Sheet::write`] then puts the result into the file.
+
+use std::sync::Arc;
+
+use egui::{Pos2, Vec2, vec2};
+use matgraph::{NodeDef, Parameter, ParameterKind, PortDefault, Type, Value};
+
+use super::shape::WIDTH;
+use super::{Block, Feed, Kind, Look, OUTPUT, Refusal, Sheet, Site, Socket, free_name};
+
+impl Sheet {
+    pub(super) fn append(&mut self, mut block: Block, position: Option<Pos2>) -> usize {
+        block.look = Look { position, ..Look::default() };
+        self.has_layout |= position.is_some();
+        self.blocks.push(block);
+        self.blocks.len() - 1
+    }
+
+    pub fn add_node(
+        &mut self,
+        op: &str,
+        def: Arc<NodeDef>,
+        declared: Option<Type>,
+        at: Pos2,
+    ) -> usize {
+        let index =
+            self.append(Block::new(None, Kind::Node { op: op.into(), def, declared }), Some(at));
+        self.give_name(index);
+        index
+    }
+
+    /// Without a position, it is put beside its reader.
+    pub fn add_parameter(&mut self, mut parameter: Parameter, at: Option<Pos2>) -> usize {
+        let name = free_name(&parameter.name, |name| self.is_taken(name));
+        parameter.name = name.as_str().into();
+        self.append(Block::new(Some(&name), Kind::Parameter(parameter.into())), at)
+    }
+
+    pub fn feed(&mut self, (block, inlet): Socket, feed: Feed) {
+        let inlet = &mut self.blocks[block].inlets[inlet];
+        (inlet.feed, inlet.docked) = (feed, None);
+    }
+
+    /// As [`feed`](Self::feed), but a docked parameter stays, and takes the value.
+    pub fn set(&mut self, socket: Socket, feed: Feed) {
+        let inlet = &self.blocks[socket.0].inlets[socket.1];
+        let value = match (&feed, &inlet.default) {
+            (Feed::Value(value), _) | (Feed::Default, Some(PortDefault::Value(value))) => {
+                inlet.docked.as_ref().and_then(|old| value.convert(old.ty()))
+            }
+            _ => None,
+        };
+        match (value, inlet.feed.clone()) {
+            (Some(value), Feed::Wire((from, _)))
+                if let Kind::Parameter(parameter) = &mut self.blocks[from].kind =>
+            {
+                parameter.default = value
+            }
+            _ => self.feed(socket, feed),
+        }
+    }
+
+    /// Turns what an inlet reads into a parameter, or into an input of the subgraph.
+    pub fn promote(&mut self, socket: Socket) -> Result<(), Refusal> {
+        let block = &self.blocks[socket.0];
+        let (inlet, port) = (&block.inlets[socket.1], block.port(socket.1));
+        let value = inlet.value().or(inlet.ty.map(Value::neutral));
+        let value = value.filter(|value| !matches!(value, Value::Nothing(_)));
+        let value = value.ok_or_else(|| format!("`{}` takes only wires", inlet.name))?;
+        let mut parameter = Parameter::new(&inlet.name.replace('.', "_"), value);
+        if let Some(port) = port {
+            (parameter.range, parameter.semantic) = (port.range(), port.semantic());
+            parameter.choices = port.choices().to_vec();
+            if !parameter.choices.is_empty()
+                || port.is_structural() && parameter.ty() == Type::Boolean
+            {
+                parameter.kind = ParameterKind::Switch;
+            } else if port.is_structural() || parameter.ty() == Type::String {
+                parameter.kind = ParameterKind::Fixed;
+            }
+        }
+        let index = self.add_parameter(parameter, None);
+        self.feed(socket, Feed::Wire((index, 0)));
+        Ok(())
+    }
+
+    /// The inlets that these fed return to their defaults.
+    pub fn remove(&mut self, indices: &[usize]) {
+        for &index in indices.iter().filter(|&&index| index != OUTPUT) {
+            self.blocks[index].is_removed = true;
+            for (_, (from, _)) in self.blocks[index].wires().collect::<Vec<_>>() {
+                self.blocks[from].is_removed |= self.blocks[from].is_docked;
+            }
+        }
+        for index in 0..self.blocks.len() {
+            let cut = self.blocks[index].wires().filter(|wire| self.blocks[wire.1.0].is_removed);
+            for inlet in cut.map(|wire| wire.0).collect::<Vec<_>>() {
+                self.feed((index, inlet), Feed::Default);
+            }
+        }
+    }
+
+    pub fn rename(&mut self, index: usize, name: &str) -> Result<(), Refusal> {
+        if name.is_empty() || self.is_taken(name) {
+            return Err(format!("the name `{name}` is taken; choose another"));
+        }
+        self.blocks[index].name = Some(name.into());
+        if let Kind::Parameter(parameter) = &mut self.blocks[index].kind {
+            parameter.name = name.into();
+        }
+        Ok(())
+    }
+
+    /// States a node's type. Literals that do not fit it return to their defaults.
+    pub fn retype(&mut self, index: usize, ty: Option<Type>) {
+        let block = &mut self.blocks[index];
+        let Kind::Node { declared, .. } = &mut block.kind else { return };
+        *declared = ty;
+        for inlet in 0..block.inlets.len() {
+            if matches!(&block.inlets[inlet].feed, Feed::Value(value) if !block.accepts(inlet, value.ty()))
+            {
+                block.inlets[inlet].feed = Feed::Default;
+            }
+        }
+    }
+
+    /// Copies the selection, with the wires that lead into it.
+    pub fn duplicate(&mut self) {
+        let (original, selected) = (self.clone(), self.selected());
+        self.graft(&original, &selected, vec2(WIDTH / 4.0, WIDTH / 4.0), |_, from| {
+            Feed::Wire(from)
+        });
+    }
+
+    /// Adds and selects copies of some blocks of a sheet. `outside` replaces a wire from any other.
+    pub(super) fn graft(
+        &mut self,
+        source: &Sheet,
+        indices: &[usize],
+        offset: Vec2,
+        mut outside: impl FnMut(&mut Sheet, Socket) -> Feed,
+    ) {
+        let (first, mut copies) = (self.blocks.len(), vec![None; source.blocks.len()]);
+        for &index in indices {
+            let block = &source.blocks[index];
+            let at = block.look.position.map(|position| position + offset);
+            copies[index] = match &block.kind {
+                Kind::Parameter(parameter) => Some(self.add_parameter(*parameter.clone(), at)),
+                Kind::Node { op, .. } => {
+                    let base = block.name.clone().unwrap_or_else(|| format!("{op}_1"));
+                    let name = Some(free_name(&base, |name| self.is_taken(name)));
+                    let mut copy = Block { name, origin: Default::default(), ..block.clone() };
+                    copy.inlets.iter_mut().for_each(|inlet| inlet.site = Site::Nowhere);
+                    Some(self.append(copy, at))
+                }
+                Kind::Output | Kind::Broken(_) => None,
+            };
+        }
+        let added = first..self.blocks.len();
+        for index in added.clone() {
+            for (inlet, from) in self.blocks[index].wires().collect::<Vec<_>>() {
+                let feed = match copies[from.0] {
+                    Some(copy) => Feed::Wire((copy, from.1)),
+                    None => outside(self, from),
+                };
+                self.feed((index, inlet), feed);
+            }
+        }
+        self.select(|index| added.contains(&index));
+    }
+
+    /// A sheet of no file, which only receives copies.
+    pub(super) fn blank(scope: Option<String>) -> Sheet {
+        let blocks = vec![Block::new(None, Kind::Output)];
+        Sheet { scope, blocks, has_layout: false, other_names: Vec::new() }
+    }
+}

@@ -1,0 +1,176 @@
+//! The small pictures of nodes and of files. Only those on the screen are drawn, a few in each frame.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use egui::TextureId;
+use matgraph::{Graph, Input, Material, Node, NodeId, Preset, Template, Terminal, Type};
+use matgraph_render::{Mesh, Scene, ShadingPath};
+
+use super::preview::plane;
+use super::{Picture, Stage};
+
+const PIXELS: u32 = 80;
+const TIME_IN_A_FRAME: Duration = Duration::from_millis(2);
+const MOST_IN_A_FRAME: usize = 4;
+const MOST_KEPT: usize = 400;
+
+/// What a thumbnail is of.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Subject {
+    /// By the block's id.
+    Block(u64),
+    /// By its place in the browser.
+    File(usize),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Look {
+    Flat,
+    Sphere,
+}
+
+#[derive(Default)]
+pub struct Thumbnails {
+    kept: HashMap<Subject, Thumbnail>,
+    /// Those that this frame shows, and that are out of date.
+    stale: Vec<Subject>,
+    frame: u64,
+    sphere: Option<Scene>,
+    is_busy: bool,
+}
+
+#[derive(Default)]
+struct Thumbnail {
+    /// Holding it keeps any pipeline of its own, for its next values.
+    template: Option<(Template, Look)>,
+    picture: Option<Picture>,
+    /// What the picture should show, and what it does.
+    wanted: u64,
+    loaded: Option<u64>,
+    is_final: bool,
+    seen: u64,
+    drawn: u64,
+}
+
+impl Thumbnails {
+    /// The picture as it is now. `stamp` changes whenever it should.
+    pub fn get(&mut self, subject: Subject, stamp: u64) -> Option<TextureId> {
+        let thumbnail = self.kept.entry(subject).or_default();
+        (thumbnail.wanted, thumbnail.seen) = (stamp, self.frame);
+        if thumbnail.loaded != Some(stamp) || !thumbnail.is_final {
+            self.stale.push(subject);
+        }
+        thumbnail.picture.as_ref().map(|picture| picture.id)
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.is_busy
+    }
+
+    /// Ends a frame.
+    pub fn draw(
+        &mut self,
+        stage: &mut Stage,
+        describe: impl Fn(Subject) -> Option<(Material, Look)>,
+    ) {
+        let (start, mut stale) = (Instant::now(), std::mem::take(&mut self.stale));
+        self.is_busy = !stale.is_empty();
+        stale.sort_by_key(|subject| self.kept[subject].drawn);
+        let is_waiting = stage.renderer.library.progress().pending > 0;
+        stale.retain(|subject| {
+            !is_waiting || self.kept[subject].loaded != Some(self.kept[subject].wanted)
+        });
+        for subject in stale
+            .into_iter()
+            .take(MOST_IN_A_FRAME)
+            .take_while(|_| start.elapsed() < TIME_IN_A_FRAME)
+        {
+            let Some(thumbnail) = self.kept.get_mut(&subject) else { continue };
+            thumbnail.drawn = self.frame;
+            if thumbnail.loaded.replace(thumbnail.wanted) != Some(thumbnail.wanted) {
+                let mut template = thumbnail.template.map(|entry| entry.0);
+                let loaded = describe(subject).and_then(|(material, look)| {
+                    Some((stage.load(&mut template, &material).ok()?, look))
+                });
+                thumbnail.template = loaded.or_else(|| {
+                    template
+                        .into_iter()
+                        .for_each(|template| drop(stage.renderer.library.remove(template)));
+                    None
+                });
+            }
+            let drawn = thumbnail.template.and_then(|(template, look)| {
+                let mut scene = match look {
+                    Look::Flat => plane(template.into(), 1.0),
+                    Look::Sphere => self
+                        .sphere
+                        .get_or_insert_with(|| Scene {
+                            meshes: vec![Mesh::sphere(24).into()],
+                            ..Scene::sphere(template)
+                        })
+                        .clone(),
+                };
+                (scene.objects[0].material, scene.path) =
+                    (template.into(), ShadingPath::Multisampled);
+                if thumbnail.picture.is_none() {
+                    thumbnail.picture = stage.picture([PIXELS; 2]).ok();
+                }
+                stage.draw(&scene, thumbnail.picture.as_ref()?).ok()
+            });
+            thumbnail.is_final = drawn.unwrap_or(true);
+            thumbnail.picture.take_if(|_| drawn.is_none());
+        }
+        if self.kept.len() > MOST_KEPT {
+            for (_, thumbnail) in self.kept.extract_if(|_, thumbnail| thumbnail.seen != self.frame)
+            {
+                thumbnail
+                    .template
+                    .into_iter()
+                    .for_each(|entry| drop(stage.renderer.library.remove(entry.0)));
+            }
+        }
+        self.frame += 1;
+    }
+}
+
+/// A material of a node's first output, and of only what that reads, so that errors elsewhere do not matter.
+pub fn of_node(graph: &Graph, root: NodeId, ty: Type) -> Option<(Material, Look)> {
+    let (mut part, mut copies, mut pending) = (Graph::new("thumbnail"), HashMap::new(), Vec::new());
+    let parameters = graph.parameters().iter().map(|parameter| match parameter.geometry {
+        Some(geometry) => part.add(Node::geometry(geometry)).map(Input::from).ok(),
+        None => part.add_parameter(parameter.clone()).map(Input::from).ok(),
+    });
+    let parameters: Vec<Input> = parameters.collect::<Option<_>>()?;
+    let mut copy = |part: &mut Graph, pending: &mut Vec<NodeId>, id: NodeId| -> Option<NodeId> {
+        if let std::collections::hash_map::Entry::Vacant(entry) = copies.entry(id) {
+            let node = graph.node(id)?;
+            let bare =
+                node.declared_type().into_iter().fold(Node::new(node.def().clone()), Node::typed);
+            entry.insert(part.add(bare).ok()?);
+            pending.push(id);
+        }
+        copies.get(&id).copied()
+    };
+    let shown = copy(&mut part, &mut pending, root)?;
+    while let Some(id) = pending.pop() {
+        let own = copy(&mut part, &mut pending, id)?;
+        for (port, input) in graph.node(id)?.inputs() {
+            let input = match *input {
+                Input::Parameter(id) => parameters[id.index()].clone(),
+                Input::Output(from, outlet) => {
+                    Input::Output(copy(&mut part, &mut pending, from)?, outlet)
+                }
+                _ => input.clone(),
+            };
+            part.connect(own, port, input).ok()?;
+        }
+    }
+    part.set_state(Preset::Opaque);
+    if ty == Type::Surface {
+        part.set_terminal(Terminal::Surface, shown);
+        return Some((part.into(), Look::Sphere));
+    }
+    part.set_output("out", shown);
+    Some((part.into(), Look::Flat))
+}

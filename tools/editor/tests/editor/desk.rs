@@ -1,0 +1,201 @@
+//! A folder, an editor on it, and a user's hands.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use eframe::egui_wgpu::RenderState;
+use egui::{Event, Key, Modifiers, Pos2, Rect, vec2};
+use egui_kittest::Harness;
+use egui_kittest::kittest::Queryable;
+use egui_kittest::wgpu::{WgpuTestRenderer, create_render_state, default_wgpu_setup};
+use matgraph_editor::Editor;
+use tempfile::TempDir;
+
+pub const CONTROL: Modifiers = Modifiers::COMMAND;
+
+/// Shows `color` as it is, so that a pixel's bytes are known without any lighting.
+pub const UNLIT: &str = r##"# Made for a test.
+format = 1
+
+[parameters]
+level = { default = 0.2, range = [0, 0.6] } # Keep this.
+color = "#804020"
+
+[nodes]
+grey = { op = "multiply", in1 = "level", in2 = 1 }
+
+[surface]
+model = "surface_unlit"
+emission_color = "color"
+"##;
+pub const BROWN: [u8; 3] = [0x80, 0x40, 0x20];
+
+pub struct Desk {
+    pub harness: Harness<'static, Editor>,
+    pub folder: TempDir,
+}
+
+pub fn screen() -> RenderState {
+    create_render_state(default_wgpu_setup(), Default::default())
+}
+
+fn harness(path: &Path) -> Harness<'static, Editor> {
+    let screen = screen();
+    let editor = Editor::new(&screen, path).unwrap();
+    let builder = Harness::builder().with_size(vec2(1500.0, 900.0)).with_step_dt(1.0 / 60.0);
+    let builder = builder.renderer(WgpuTestRenderer::from_render_state(screen));
+    builder.build_ui_state(|ui, editor: &mut Editor| editor.show(ui), editor)
+}
+
+/// The sRGB bytes of a linear grey.
+pub fn grey(linear: f32) -> [u8; 3] {
+    [(255.0 * (1.055 * linear.powf(1.0 / 2.4) - 0.055)).round() as u8; 3]
+}
+
+impl Desk {
+    /// Opens the first file. One without text is not written.
+    pub fn new(files: &[(&str, &str)]) -> Desk {
+        let folder = tempfile::tempdir().unwrap();
+        for (name, text) in files.iter().filter(|file| !file.1.is_empty()) {
+            std::fs::write(folder.path().join(name), text).unwrap();
+        }
+        Desk { harness: harness(&folder.path().join(files[0].0)), folder }
+    }
+
+    /// Drops the editor without a word, as a crash does, and starts another.
+    pub fn restart(&mut self, name: &str) {
+        self.harness = harness(&self.path(name));
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn editor(&self) -> &Editor {
+        self.harness.state()
+    }
+
+    pub fn text(&self) -> String {
+        self.editor().text().unwrap().to_owned()
+    }
+
+    pub fn steps(&mut self) {
+        self.harness.run_steps(3);
+    }
+
+    /// Lets a second of the editor's time pass.
+    pub fn pause(&mut self) {
+        self.harness.input_mut().time = Some(self.harness.ctx.time() + 1.0);
+        self.steps();
+    }
+
+    /// Waits for workers and threads.
+    pub fn settle(&mut self) {
+        let deadline = Instant::now() + Duration::from_secs(600);
+        self.steps();
+        while self.editor().is_busy() {
+            assert!(Instant::now() < deadline, "the editor never comes to rest");
+            std::thread::sleep(Duration::from_millis(
+                if self.editor().library().progress().pending > 0 { 50 } else { 1 },
+            ));
+            self.harness.step();
+        }
+    }
+
+    pub fn has(&self, words: &str) -> bool {
+        self.harness.query_all_by_label_contains(words).next().is_some()
+    }
+
+    /// Where several have the name, as a label and its field do, it is the last.
+    pub fn rect(&self, label: &str) -> Rect {
+        self.harness.get_all_by_label(label).last().unwrap().rect()
+    }
+
+    /// A node is held by its header.
+    pub fn point(&self, label: &str) -> Pos2 {
+        let rect = self.rect(label);
+        if label.starts_with("Node ") { rect.center_top() + vec2(0.0, 6.0) } else { rect.center() }
+    }
+
+    pub fn click(&mut self, label: &str) {
+        let at = self.point(label);
+        self.harness.hover_at(at);
+        self.harness.drag_at(at);
+        self.release(at);
+        self.pause();
+    }
+
+    pub fn release(&mut self, pos: Pos2) {
+        self.harness.event(Event::PointerButton {
+            pos,
+            button: egui::PointerButton::Primary,
+            pressed: false,
+            modifiers: Modifiers::NONE,
+        });
+        self.harness.step();
+    }
+
+    /// The frame in which the button comes up is the last.
+    pub fn drag(&mut self, from: Pos2, to: Pos2) {
+        self.harness.hover_at(from);
+        self.harness.drag_at(from);
+        (1..=4).for_each(|step| self.harness.hover_at(from.lerp(to, step as f32 / 4.0)));
+        self.release(to);
+    }
+
+    pub fn join(&mut self, from: &str, to: &str) {
+        self.drag(self.point(from), self.point(to));
+        self.steps();
+    }
+
+    pub fn press(&mut self, modifiers: Modifiers, key: Key) {
+        self.harness.key_press_modifiers(modifiers, key);
+        self.steps();
+    }
+
+    pub fn write(&mut self, text: &str) {
+        self.harness.event(Event::Text(text.into()));
+        self.steps();
+    }
+
+    /// Replaces a field's text, and confirms it.
+    pub fn enter(&mut self, label: &str, text: &str) {
+        self.click(label);
+        self.press(CONTROL, Key::A);
+        self.write(text);
+        self.press(Modifiers::NONE, Key::Enter);
+    }
+
+    /// Picks from a palette that has just been asked for.
+    pub fn pick(&mut self, search: &str) {
+        self.steps();
+        self.write(search);
+        self.press(Modifiers::NONE, Key::Enter);
+    }
+
+    /// What the window shows now. It runs no frame.
+    pub fn pixel_at(&mut self, at: Pos2) -> [u8; 3] {
+        let [red, green, blue, _] =
+            self.harness.render().unwrap().get_pixel(at.x as u32, at.y as u32).0;
+        [red, green, blue]
+    }
+
+    #[track_caller]
+    pub fn assert_pixel(&mut self, at: Pos2, wanted: [u8; 3]) {
+        let found = self.pixel_at(at);
+        assert!(
+            found.iter().zip(wanted).all(|(a, b)| a.abs_diff(b) <= 2),
+            "{found:?}, not {wanted:?}:\n{}",
+            self.text()
+        );
+    }
+
+    #[track_caller]
+    pub fn assert_preview(&mut self, wanted: [u8; 3]) {
+        self.assert_pixel(self.point("Preview"), wanted);
+    }
+}
