@@ -3,8 +3,8 @@
 //! Under `cargo test` it runs once, at a tiny size.
 
 use std::fmt::Write;
-use std::time::Instant;
 
+use cpu_time::ThreadTime;
 use eframe::egui_wgpu::{RenderState, ScreenDescriptor};
 use egui::{Context, Event, Key, Modifiers, PointerButton, Pos2, RawInput, Rect, pos2, vec2};
 use matgraph::wgpu;
@@ -43,7 +43,7 @@ fn graph(nodes: usize) -> String {
 }
 
 impl Window {
-    /// The milliseconds of input, layout, edits, the pictures' commands, tessellation and buffer
+    /// The thread's milliseconds for input, layout, edits, the pictures' commands, tessellation and buffer
     /// uploads. The wait for the GPU is left out.
     fn frame(&mut self, events: Vec<Event>) -> (f64, Option<egui::accesskit::TreeUpdate>) {
         self.frames += 1;
@@ -57,7 +57,7 @@ impl Window {
         };
         let RenderState { device, queue, renderer, .. } = &self.screen;
 
-        let start = Instant::now();
+        let start = ThreadTime::now();
         let mut output = self.context.run_ui(input, |ui| self.editor.show(ui));
         let meshes = self.context.tessellate(std::mem::take(&mut output.shapes), 1.0);
         let mut encoder = device.create_command_encoder(&Default::default());

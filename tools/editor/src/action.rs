@@ -15,12 +15,21 @@ pub enum Action {
     Add(Addition),
     Promote(Socket),
     Rename(usize, String),
+    RenameOutput(usize, String),
+    /// By a node that uses it.
+    RenameSubgraph(usize, String),
     Retype(usize, Option<Type>),
     Redeclare(usize, Box<Parameter>),
     /// Gives a broken node another text.
     Mend(usize, String),
     /// Stores the positions that the blocks have been dragged to.
     Move,
+    /// Puts a node that has been dragged onto a wire between its ends, by these of its sockets.
+    Insert {
+        inlet: Socket,
+        outlet: Socket,
+        before: Socket,
+    },
     Arrange,
     Delete,
     Duplicate,
@@ -112,6 +121,10 @@ impl Action {
             }
             Action::Promote(socket) => sheet.promote(socket)?,
             Action::Rename(index, name) => sheet.rename(index, &name)?,
+            Action::RenameOutput(inlet, name) => sheet.rename_output(inlet, &name, around.root)?,
+            Action::RenameSubgraph(index, name) => {
+                sheet.rename_subgraph(index, &name, around.root)?
+            }
             Action::Retype(index, ty) => sheet.retype(index, ty),
             Action::Redeclare(index, parameter) => {
                 sheet.blocks[index].kind = Kind::Parameter(parameter)
@@ -124,6 +137,11 @@ impl Action {
                     &sheet.path(&["nodes", sheet.blocks[index].title()]),
                     Some(item),
                 );
+            }
+            Action::Insert { inlet, outlet, before } => {
+                sheet.feed(inlet, sheet.blocks[before.0].inlets[before.1].feed.clone());
+                sheet.feed(before, Feed::Wire(outlet));
+                sheet.has_layout = true;
             }
             Action::Move => sheet.has_layout = true,
             Action::Arrange => {

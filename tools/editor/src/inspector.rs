@@ -25,14 +25,19 @@ pub fn show(ui: &mut Ui, session: &Session, sheet: &Sheet, index: usize) -> Opti
     match &block.kind {
         Kind::Node { op, def, declared } => {
             action = type_choice(ui, def, *declared).map(|ty| Action::Retype(index, ty)).or(action);
-            ui.weak(if def.description().is_empty() {
-                op.clone()
-            } else {
-                format!("{op}: {}", def.description())
-            });
-            action = entering(session, index)
-                .filter(|_| ui.button("Enter subgraph").clicked())
-                .or(action);
+            match entering(session, index) {
+                Some(enter) => {
+                    labelled(ui, "Subgraph", |ui| {
+                        action = text_line(ui, "Subgraph", op)
+                            .map(|name| Action::RenameSubgraph(index, name))
+                            .or(action.take())
+                    });
+                    action = ui.button("Enter subgraph").clicked().then_some(enter).or(action);
+                }
+                None => drop(
+                    ui.weak(format!("{op}: {}", def.description()).trim_end_matches([':', ' '])),
+                ),
+            }
             ui.separator();
         }
         Kind::Parameter(parameter) => {
@@ -47,7 +52,18 @@ pub fn show(ui: &mut Ui, session: &Session, sheet: &Sheet, index: usize) -> Opti
                     .or(action.take())
             });
         }
-        Kind::Output => {}
+        Kind::Output => {
+            for (inlet, name) in
+                (0..block.inlets.len()).filter_map(|inlet| Some((inlet, sheet.output_name(inlet)?)))
+            {
+                let label = format!("Name of {name}");
+                labelled(ui, &label, |ui| {
+                    action = text_line(ui, &label, name)
+                        .map(|name| Action::RenameOutput(inlet, name))
+                        .or(action.take())
+                });
+            }
+        }
     }
     for (inlet, found) in block.inlets.iter().enumerate() {
         if found.ty.is_some() || found.feed != Feed::Default {

@@ -228,6 +228,7 @@ impl Editor {
     pub(super) fn act(&mut self, action: Option<Action>, context: &Context) {
         if let Some((action, tab)) = action.zip(self.tabs.get_mut(self.active)) {
             let applied = action.apply(&mut tab.session, context);
+            self.notice.take_if(|notice| notice.is_refusal);
             self.report(applied);
         }
     }

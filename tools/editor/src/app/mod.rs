@@ -21,7 +21,7 @@ use crate::file::{Buffer, Overlay, file_name, normal};
 use crate::session::Session;
 use crate::settings::Settings;
 use crate::sheet::Refusal;
-use crate::stage::{self, Look, Preview, Stage, Subject, Thumbnails};
+use crate::stage::{self, Preview, Set, Stage, Subject, Thumbnails};
 use crate::theme;
 
 /// How often, in seconds, files are compared with the disk and recovery files are written.
@@ -258,15 +258,10 @@ impl Editor {
         }
         let is_playing = self.preview.draw(&mut self.stage, context.input(|input| input.stable_dt));
         self.thumbnails.draw(&mut self.stage, |subject| match subject {
-            Subject::File(index) => Some((
-                self.browser
-                    .entries
-                    .get(index)?
-                    .material
-                    .clone()
-                    .filter(|material| material.graph().shader().is_none())?,
-                Look::Sphere,
-            )),
+            Subject::File(index) => {
+                let material = self.browser.entries.get(index)?.material.as_ref()?;
+                Some((material.clone(), Set::suiting(material)))
+            }
             Subject::Block(id) => {
                 let session = &tab?.session;
                 let block =

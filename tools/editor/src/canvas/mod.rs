@@ -235,7 +235,16 @@ impl Canvas {
                     .filter_map(|block| block.look.position.as_mut())
                     .for_each(|position| *position += at - last);
                 self.drag = is_down.then_some(Drag::Blocks(at));
-                (!is_down).then_some(Action::Move)
+                let insertion = wires::insertion(sheet, shapes);
+                if let Some((ends, _)) = insertion.as_ref().filter(|_| is_down) {
+                    Wires::new(view, std::iter::empty()).paint(
+                        ui.painter(),
+                        *ends,
+                        0,
+                        theme::ACCENT,
+                    );
+                }
+                (!is_down).then(|| insertion.map_or(Action::Move, |insertion| insertion.1))
             }
             Drag::Wire(end, _) if is_down => {
                 let fixed = position_of(end, sheet, shapes);

@@ -4,7 +4,10 @@ use egui::epaint::CubicBezierShape;
 use egui::{Color32, Painter, Pos2, Rect, Shape, Stroke, pos2, vec2};
 
 use super::block::DETAILED;
+use super::position_of;
 use super::view::View;
+use crate::action::{Action, End};
+use crate::sheet::{Sheet, shape};
 
 /// The room that a wire leaves beside a block.
 const CLEARANCE: f32 = 5.0;
@@ -38,6 +41,35 @@ impl Wires {
         }
         painter.add(Shape::line(line, Stroke::new((2.2 * view.zoom).max(1.0), color)));
     }
+}
+
+/// If one node without wires is selected and its middle lies on a wire that it fits: the ends of that
+/// wire, and the edit that puts the node between them.
+pub fn insertion(sheet: &Sheet, shapes: &[shape::Shape]) -> Option<([Pos2; 2], Action)> {
+    const REACH: f32 = 30.0;
+    let [index] = sheet.selected()[..] else { return None };
+    let block = &sheet.blocks[index];
+    let mut all = sheet.shown().flat_map(|(reader, block)| {
+        block.shown_wires().map(move |(inlet, from)| (from, (reader, inlet)))
+    });
+    if sheet
+        .alive()
+        .any(|(reader, block)| block.wires().any(|wire| reader == index || wire.1.0 == index))
+    {
+        return None;
+    }
+    let middle = shapes[index].rect(block).center();
+    all.find_map(|(from, before)| {
+        let ends =
+            [End::Outlet(from), End::Inlet(before)].map(|end| position_of(end, sheet, shapes));
+        let mut points =
+            (0..=40u8).map(|step| curve(ends[0], ends[1]).sample(f32::from(step) / 40.0));
+        let is_near = Rect::from_points(&ends).expand(REACH).contains(middle)
+            && points.any(|point| point.distance(middle) < REACH);
+        let ty = sheet.type_of(from).filter(|_| is_near)?;
+        let inlet = shapes[index].rows.iter().find(|&&inlet| block.accepts(inlet, ty))?;
+        Some((ends, Action::Insert { inlet: (index, *inlet), outlet: (index, 0), before }))
+    })
 }
 
 fn curve(from: Pos2, to: Pos2) -> CubicBezierShape {

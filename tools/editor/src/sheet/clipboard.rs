@@ -10,7 +10,7 @@ use super::{Feed, Kind, OUTPUT, Refusal, Sheet, spelling, toml};
 
 /// What the clipboard's paths are relative to.
 const FILE: &str = "/clipboard.mat.toml";
-const OWN_KINDS: [&str; 2] = ["subgraphs", "custom"];
+pub(super) const OWN_KINDS: [&str; 2] = ["subgraphs", "custom"];
 
 impl Sheet {
     /// The selection, and the parameters and own kinds of node that it needs. `used` has the files
@@ -142,7 +142,7 @@ pub fn rebase(root: &mut Item, from: &Path, to: &Path, used: &[PathBuf]) {
             is_used.then(|| spelling::reference(&target, to) + &reference[path.len()..])
         })
     };
-    toml::change_strings(root, |text| {
+    toml::change_strings(root, |_, text| {
         // Within an expression, a path stands between single quotes.
         let parts = text.split('\'').enumerate().map(|(index, part)| {
             moved(part)

@@ -5,8 +5,10 @@ use std::sync::Arc;
 use egui::{Pos2, Vec2, vec2};
 use matgraph::{NodeDef, Parameter, ParameterKind, PortDefault, Type, Value};
 
+use toml_edit::Item;
+
 use super::shape::WIDTH;
-use super::{Block, Feed, Kind, Look, OUTPUT, Refusal, Sheet, Site, Socket, free_name};
+use super::{Block, Feed, Kind, Look, OUTPUT, Refusal, Sheet, Site, Socket, free_name, toml};
 
 impl Sheet {
     pub(super) fn append(&mut self, mut block: Block, position: Option<Pos2>) -> usize {
@@ -102,12 +104,33 @@ impl Sheet {
 
     pub fn rename(&mut self, index: usize, name: &str) -> Result<(), Refusal> {
         if name.is_empty() || self.is_taken(name) {
-            return Err(format!("the name `{name}` is taken; choose another"));
+            return Err(taken(name));
         }
         self.blocks[index].name = Some(name.into());
         if let Kind::Parameter(parameter) = &mut self.blocks[index].kind {
             parameter.name = name.into();
         }
+        Ok(())
+    }
+
+    /// The name of an inlet of the output block, if it is one of the named outputs.
+    pub fn output_name(&self, inlet: usize) -> Option<&str> {
+        let inlet = &self.blocks[OUTPUT].inlets[inlet];
+        let is_named = matches!(&inlet.site, Site::Path(path) if *path == self.path(&["outputs", &inlet.name]));
+        (is_named && inlet.feed != Feed::Default).then_some(&inlet.name)
+    }
+
+    pub fn rename_output(
+        &mut self,
+        inlet: usize,
+        name: &str,
+        root: &mut Item,
+    ) -> Result<(), Refusal> {
+        if name.is_empty() || toml::get(root, &self.path(&["outputs", name])).is_some() {
+            return Err(taken(name));
+        }
+        let old = std::mem::replace(&mut self.blocks[OUTPUT].inlets[inlet].name, name.into());
+        toml::rename(root, &self.path(&["outputs"]), &old, name);
         Ok(())
     }
 
@@ -174,4 +197,8 @@ impl Sheet {
         let blocks = vec![Block::new(None, Kind::Output)];
         Sheet { scope, blocks, has_layout: false, other_names: Vec::new() }
     }
+}
+
+pub(super) fn taken(name: &str) -> Refusal {
+    format!("the name `{name}` is taken; choose another")
 }

@@ -11,11 +11,17 @@ use toml_edit::{Document, Item};
 use super::toml::{self, KeyPath};
 use super::{Block, Feed, Inlet, Kind, OUTPUT, Origin, Sheet, Site, declarations, free_name};
 
-const TERMINALS: [(&[&str], Terminal); 3] = [
+const TERMINALS: [(&[&str], Terminal); 7] = [
     (&["surface"], Terminal::Surface),
     (&["vertex", "offset"], Terminal::VertexOffset),
+    (&["vertex", "normal"], Terminal::VertexNormal),
+    (&["vertex", "bound"], Terminal::OffsetBound),
     (&["state", "cutoff"], Terminal::AlphaCutoff),
+    (&["state", "depth_offset"], Terminal::DepthOffset),
+    (&["target"], Terminal::Target),
 ];
+const LOOP_TERMINALS: [(&[&str], Terminal); 2] =
+    [(&["repeat"], Terminal::Repeat), (&["while"], Terminal::While)];
 
 struct Reader<'r> {
     document: &'r Document<String>,
@@ -150,7 +156,7 @@ impl<'r> Reader<'r> {
 
     /// Each result is known by where the file has it, so any section of the format can hold one.
     fn results(&mut self) {
-        let terminals = if self.sheet.scope.is_none() { &TERMINALS[..] } else { &[] };
+        let terminals = if self.sheet.scope.is_none() { &TERMINALS[..] } else { &LOOP_TERMINALS };
         let usual = |(keys, terminal): &(&[&str], Terminal)| {
             (self.sheet.path(keys), Some(terminal.ty()), None)
         };
@@ -165,7 +171,16 @@ impl<'r> Reader<'r> {
             let path = [root.clone(), keys].concat();
             match results.iter_mut().find(|result| result.0 == path) {
                 Some(result) => result.2 = Some(input),
-                None => results.push((path, None, Some(input))),
+                None => {
+                    let is_in_pass =
+                        |keys: &[&str]| path.len() == keys.len() + 2 && path[2..] == *keys;
+                    let terminal = terminals.iter().find(|terminal| is_in_pass(terminal.0));
+                    results.push((
+                        path.clone(),
+                        terminal.map(|terminal| terminal.1.ty()),
+                        Some(input),
+                    ));
+                }
             }
         }
         let spare = free_name("out", |name| self.graph.outputs().any(|output| output.0 == name));

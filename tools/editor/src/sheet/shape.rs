@@ -15,10 +15,10 @@ pub const MARGIN: f32 = 5.0;
 const MOST_PORTS: usize = 5;
 
 #[rustfmt::skip]
-const USUAL_PORTS: [&str; 22] = [
+const USUAL_PORTS: [&str; 24] = [
     "base_color", "baseColor", "diffuseColor", "base_metalness", "metalness", "metallic", "specular_roughness",
     "roughness", "geometry_normal", "normal", "emission_color", "emission_luminance", "emissive", "emissiveColor",
-    "geometry_opacity", "opacity", "alpha", "file", "texcoord", "position", "in", "color",
+    "geometry_opacity", "opacity", "alpha", "file", "texcoord", "position", "in", "color", "surface", "vertex.offset",
 ];
 
 #[derive(Clone)]
@@ -39,11 +39,12 @@ impl Shape {
             inlet.ty.is_some() || inlet.feed != Feed::Default || block.def().is_none()
         };
         let mut rows: Vec<usize> = (0..block.inlets.len()).filter(exists).collect();
-        let can_expand = block.def().is_some() && rows.len() > MOST_PORTS;
+        let is_output = matches!(block.kind, Kind::Output);
+        let can_expand = is_output || rows.len() > MOST_PORTS;
         if can_expand && !block.look.is_expanded {
             rows.retain(|&inlet| {
                 let inlet = &block.inlets[inlet];
-                inlet.is_set() || USUAL_PORTS.contains(&inlet.name.as_str())
+                inlet.is_set() || inlet.ty.is_none() || USUAL_PORTS.contains(&inlet.name.as_str())
             });
         }
         let has_thumbnail = block.def().is_some() && block.outlets[0].1.is_none_or(has_picture);
@@ -54,7 +55,7 @@ impl Shape {
         let body =
             HEADER + MARGIN + outlets.max(if has_thumbnail { THUMBNAIL + MARGIN } else { 0.0 });
         let longest = rows.iter().map(|&inlet| block.inlets[inlet].name.len()).max().unwrap_or(0);
-        let width = if longest > 10 && block.def().is_some() { WIDE } else { WIDTH };
+        let width = if longest > if is_output { 18 } else { 10 } { WIDE } else { WIDTH };
         let height = body + ROW * (rows.len() + usize::from(can_expand)) as f32 + MARGIN;
         Shape { size: vec2(width, height), rows, can_expand, has_thumbnail, body }
     }

@@ -1,4 +1,4 @@
-//! Collapses a selection into a subgraph.
+//! Collapses a selection into a subgraph, and renames one.
 
 use std::path::Path;
 
@@ -6,7 +6,9 @@ use egui::Vec2;
 use matgraph::{Graph, NodeDef, Parameter, ParameterKind, Type, Value};
 use toml_edit::Item;
 
-use super::{Block, Feed, Inlet, Kind, OUTPUT, Refusal, Sheet, Site, Socket, free_name, toml};
+use super::{
+    Block, Feed, Inlet, Kind, OUTPUT, Refusal, Sheet, Site, Socket, free_name, spelling, toml,
+};
 
 impl Sheet {
     /// Writes the subgraph into the document, and leaves one node of it in this sheet.
@@ -17,11 +19,7 @@ impl Sheet {
         if selected.iter().any(|&index| self.type_of((index, 0)).is_none()) {
             return Err("these nodes have errors; mend those first".into());
         }
-        let op = free_name("group", |name| {
-            ["subgraphs", "custom"]
-                .iter()
-                .any(|section| toml::get(root, &[section, name]).is_some())
-        });
+        let op = free_name("group", |name| is_own_kind(root, name));
 
         let (mut inner, mut inputs) =
             (Sheet::blank(Some(op.clone())), Vec::<(Socket, usize)>::new());
@@ -73,6 +71,32 @@ impl Sheet {
         Ok(())
     }
 
+    /// Renames the subgraph of a node, wherever the file uses it.
+    pub fn rename_subgraph(&self, index: usize, new: &str, root: &mut Item) -> Result<(), Refusal> {
+        let Kind::Node { op: old, .. } = &self.blocks[index].kind else { return Ok(()) };
+        if new.is_empty() || NodeDef::builtin(new).is_some() || is_own_kind(root, new) {
+            return Err(super::edits::taken(new));
+        }
+        toml::rename(root, &["subgraphs"], old, new);
+        toml::rename(root, &["layout"], &format!("subgraph {old}"), &format!("subgraph {new}"));
+        let [call, new_call] = [old, new].map(|name| spelling::name(name));
+        toml::change_strings(root, |key, text| {
+            if matches!(key, "op" | "model") {
+                return (text == old).then(|| new.to_owned());
+            }
+            let is_call = |&(at, _): &(usize, &str)| {
+                !text[..at].ends_with(|letter: char| letter.is_alphanumeric() || letter == '_')
+                    && text[at + call.len()..].trim_start().starts_with('(')
+            };
+            let mut renamed = text.to_owned();
+            text.rmatch_indices(&call)
+                .filter(is_call)
+                .for_each(|(at, _)| renamed.replace_range(at..at + call.len(), &new_call));
+            (renamed != text && !matches!(key, "label" | "group" | "name")).then_some(renamed)
+        });
+        Ok(())
+    }
+
     /// The wires out of a selection, and the outlets that become its results.
     fn leaving(&self, selected: &[usize]) -> (Vec<(Socket, Socket)>, Vec<Socket>) {
         let (mut readers, mut results, mut is_read) =
@@ -107,4 +131,8 @@ impl Sheet {
             }
         }
     }
+}
+
+fn is_own_kind(root: &Item, name: &str) -> bool {
+    super::clipboard::OWN_KINDS.iter().any(|section| toml::get(root, &[section, name]).is_some())
 }

@@ -1,6 +1,6 @@
 //! Small changes to a TOML document that leave its comments and order alone.
 
-use toml_edit::{Item, Key, Table, TableLike, Value};
+use toml_edit::{Item, Key, Table, TableLike};
 
 /// The keys that lead from the root to an item.
 pub type KeyPath = Vec<String>;
@@ -109,18 +109,19 @@ pub fn bare(item: &Item) -> String {
     detached(item).to_string()
 }
 
-/// Lets `change` replace each string.
-pub fn change_strings(root: &mut Item, change: impl FnMut(&str) -> Option<String>) {
-    struct Changer<F>(F);
-    impl<F: FnMut(&str) -> Option<String>> toml_edit::visit_mut::VisitMut for Changer<F> {
-        fn visit_value_mut(&mut self, value: &mut Value) {
-            if let Some(text) = value.as_str().and_then(&mut self.0) {
-                let decor = value.decor().clone();
-                *value = text.into();
-                *value.decor_mut() = decor;
+/// Lets `change` replace each string that has a key.
+pub fn change_strings(root: &mut Item, mut change: impl FnMut(&str, &str) -> Option<String>) {
+    let mut pending = vec![root];
+    while let Some(table) = pending.pop() {
+        for (key, item) in table.as_table_like_mut().into_iter().flat_map(TableLike::iter_mut) {
+            match (item.as_str().and_then(|text| change(key.get(), text)), item) {
+                (Some(text), Item::Value(value)) => {
+                    let decor = value.decor().clone();
+                    *value = text.into();
+                    *value.decor_mut() = decor;
+                }
+                (_, item) => pending.push(item),
             }
-            toml_edit::visit_mut::visit_value_mut(self, value);
         }
     }
-    toml_edit::visit_mut::VisitMut::visit_item_mut(&mut Changer(change), root);
 }

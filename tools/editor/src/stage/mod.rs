@@ -3,6 +3,7 @@
 //! All that the interpreter can run is left to it, so no edit of a graph waits for a pipeline.
 
 mod preview;
+mod sets;
 mod thumbnails;
 
 use std::sync::Arc;
@@ -11,16 +12,19 @@ use eframe::egui_wgpu::RenderState;
 use egui::TextureId;
 use matgraph::wgpu::{self, TextureFormat};
 use matgraph::{Material, Options, Template};
-use matgraph_render::{Error, Gpu, Renderer, Scene};
+use matgraph_render::{Error, Gpu, Renderer, Scene, ShadingPath};
 
 pub use self::preview::{Preview, Prop};
-pub use self::thumbnails::{Look, Subject, Thumbnails, of_node};
+pub use self::sets::Set;
+use self::sets::Sets;
+pub use self::thumbnails::{Subject, Thumbnails, of_node};
 use crate::file::{Overlay, Stamps};
 
 pub struct Stage {
     pub renderer: Renderer,
     /// Counts the times that image files have changed.
     pub image_changes: u64,
+    sets: Sets,
     gpu: Gpu,
     screen: RenderState,
     images: Arc<Stamps>,
@@ -42,8 +46,9 @@ impl Stage {
             (Gpu { device, queue, name: screen.adapter.get_info().name }, overlay.stamps());
         let mut options = Options::default();
         (options.shader_budget, options.resolver) = (Some(0), images.clone());
-        let renderer = Renderer::new(&gpu, options)?;
-        Ok(Stage { renderer, image_changes: 0, gpu, screen: screen.clone(), images })
+        let mut renderer = Renderer::new(&gpu, options)?;
+        let sets = Sets::new(&mut renderer.library)?;
+        Ok(Stage { renderer, image_changes: 0, sets, gpu, screen: screen.clone(), images })
     }
 
     pub fn follow_images(&mut self) {
@@ -53,13 +58,18 @@ impl Stage {
         }
     }
 
+    /// Whether the adapter draws on the CPU, so that pixels must be spared.
+    fn is_software(&self) -> bool {
+        self.screen.adapter.get_info().device_type == wgpu::DeviceType::Cpu
+    }
+
     /// Gives a template a material, or makes one.
     fn load(
         &mut self,
         template: &mut Option<Template>,
         material: &Material,
     ) -> Result<Template, matgraph::Error> {
-        let library = &mut self.renderer.library;
+        let (library, material) = (&mut self.renderer.library, &sets::unclipped(material));
         match *template {
             Some(template) => library.reload(template, material).map(|()| template),
             None => Ok(*template.insert(library.add(material)?)),
@@ -78,7 +88,9 @@ impl Stage {
     }
 
     /// Whether the picture is final: no image or pipeline was on its way.
-    fn draw(&mut self, scene: &Scene, picture: &Picture) -> Result<bool, Error> {
+    fn draw(&mut self, scene: &mut Scene, picture: &Picture) -> Result<bool, Error> {
+        scene.path =
+            if self.is_software() { ShadingPath::Forward } else { ShadingPath::Multisampled };
         let before = self.renderer.library.progress();
         self.renderer.present(scene, &picture.target)?;
         let (from, to) = (picture.target.texture(), picture.shown.texture());

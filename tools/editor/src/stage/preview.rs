@@ -4,15 +4,12 @@ use std::path::Path;
 use std::sync::Arc;
 
 use egui::{Align2, FontId, Sense, Ui, vec2};
-use matgraph::{
-    Code, Color, Diagnostic, Diagnostics, GraphBuilder, Instance, Material, Progress, Template,
-};
-use matgraph_render::glam::{Mat4, Vec3};
-use matgraph_render::{
-    Camera, Environment, Lighting, Mesh, Model, Object, Scene, ShadingPath, Sky,
-};
+use matgraph::{Code, Diagnostic, Diagnostics, Instance, Material, Progress, Template};
+use matgraph_render::glam::Vec3;
+use matgraph_render::{Camera, Environment, Lighting, Model, Scene, Sky};
 
-use super::{Picture, Stage};
+use super::sets::uses;
+use super::{Picture, Set, Stage};
 use crate::panel::icon;
 use crate::panel::value::choose;
 use crate::theme;
@@ -21,8 +18,43 @@ const RADIANS_PER_POINT: f32 = 0.01;
 /// Short of the poles, where "up" has no meaning.
 const STEEPEST: f32 = 1.5;
 
-const SHAPES: [&str; 4] = ["Sphere", "Plane", "Post effect", "Model…"];
-const LIGHTS: [&str; 4] = ["Studio", "Overcast", "Sun only", "Image…"];
+/// The share of its width that a software adapter draws while the picture moves.
+const ROUGH: f32 = 0.4;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Shape {
+    Set(Set),
+    Model,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Light {
+    #[default]
+    Studio,
+    Overcast,
+    Sun,
+    Image,
+}
+
+const SHAPES: [(Shape, &str); 5] = [
+    (Shape::Set(Set::Sphere), "Sphere"),
+    (Shape::Set(Set::Plane), "Plane"),
+    (Shape::Set(Set::Decal), "Decal"),
+    (Shape::Set(Set::Effect), "Post effect"),
+    (Shape::Model, "Model…"),
+];
+const LIGHTS: [(Light, &str); 4] = [
+    (Light::Studio, "Studio"),
+    (Light::Overcast, "Overcast"),
+    (Light::Sun, "Sun only"),
+    (Light::Image, "Image…"),
+];
+
+impl Default for Shape {
+    fn default() -> Shape {
+        Shape::Set(Set::Sphere)
+    }
+}
 
 /// What the user wants to choose a file for.
 #[derive(Clone, Copy)]
@@ -37,8 +69,8 @@ pub struct Preview {
     pub faults: Diagnostics,
     /// The parameters that the picture depends on, unless the material does not compile.
     pub read: Option<Vec<String>>,
-    shape: usize,
-    light: usize,
+    shape: Shape,
+    light: Light,
     model: Option<Model>,
     sky: Option<Arc<Sky>>,
     /// Turns about the vertical and up from the horizon, and the logarithm of the distance.
@@ -47,12 +79,13 @@ pub struct Preview {
     is_animated: bool,
     seconds: f64,
     template: Option<Template>,
-    /// What a post effect is tried on.
-    backdrop: Option<Template>,
     /// With the camera that it came with.
     scene: Option<(Scene, Camera)>,
     picture: Option<Picture>,
     is_current: bool,
+    was_redrawn: bool,
+    /// Whether the drag that is going on changes the picture.
+    is_dragged: bool,
     /// The workers' progress at the last drawing, unless that was final.
     awaited: Option<Progress>,
     image_changes: u64,
@@ -76,18 +109,14 @@ impl Preview {
 
     pub fn set(&mut self, stage: &mut Stage, material: &Material) {
         let graph = material.graph();
-        if self.template.is_none() {
-            let is_effect = graph.shader().is_some()
-                || graph.outputs().next().is_some() && graph.lookup("scene_color").is_some();
-            self.shape = if is_effect {
-                2
-            } else if self.shape == 2 {
-                0
-            } else {
-                self.shape
-            };
+        if self.template.is_none()
+            && (self.shape != Shape::Model || Set::suiting(material) != Set::Sphere)
+        {
+            self.shape = Shape::Set(Set::suiting(material));
         }
-        self.is_animated = material.animations().next().is_some() || reads_time(graph);
+        self.is_animated = material.animations().next().is_some()
+            || uses(graph, &["time", "frame"])
+            || graph.shader().is_some_and(|script| script.source().text().contains(".time"));
         stage.renderer.library.take_warnings();
         let loaded = stage.load(&mut self.template, material);
         let compiled = loaded.and_then(|template| stage.renderer.library.compiled(template));
@@ -114,11 +143,11 @@ impl Preview {
                 if model.is_empty() {
                     return Err(format!("`{}` has no triangles", path.display()));
                 }
-                (self.model, self.shape, self.scene) = (Some(model), 3, None);
+                (self.model, self.shape, self.scene) = (Some(model), Shape::Model, None);
             }
             Prop::Sky => {
                 (self.sky, self.light) =
-                    (Some(Sky::load(path).map_err(|error| error.to_string())?.into()), 3)
+                    (Some(Sky::load(path).map_err(|error| error.to_string())?.into()), Light::Image)
             }
         }
         self.is_current = false;
@@ -141,8 +170,12 @@ impl Preview {
             false => (was + Vec3::new(-turn.x, turn.y, -scrolled / 400.0))
                 .clamp(Vec3::new(f32::MIN, -STEEPEST, -3.0), Vec3::new(f32::MAX, STEEPEST, 2.0)),
         };
-        let pixels =
-            [size.x, size.y].map(|side| (side * ui.pixels_per_point()).round().max(1.0) as u32);
+        self.is_dragged = ui.input(|input| input.pointer.any_down())
+            && (self.is_dragged || self.orbit != was || self.was_redrawn);
+        let is_rough =
+            stage.is_software() && (self.is_dragged || self.is_animated && !self.is_paused);
+        let scale = ui.pixels_per_point() * if is_rough { ROUGH } else { 1.0 };
+        let pixels = [size.x, size.y].map(|side| (side * scale).round().max(1.0) as u32);
         if self.picture.as_ref().is_none_or(|picture| picture.size() != pixels) {
             (self.picture, self.is_current) = (stage.picture(pixels).ok(), false);
         }
@@ -169,18 +202,14 @@ impl Preview {
         let size = vec2((ui.available_width() - 34.0) / 2.0, ui.spacing().interact_size.y);
         let (mut shape, mut light) = (None, None);
         ui.horizontal(|ui| {
-            ui.allocate_ui(size, |ui| {
-                shape = choose(ui, "Shape", self.shape, &[0, 1, 2, 3], |index| SHAPES[index])
-            });
-            ui.allocate_ui(size, |ui| {
-                light = choose(ui, "Environment", self.light, &[0, 1, 2, 3], |index| LIGHTS[index])
-            });
+            ui.allocate_ui(size, |ui| shape = pick(ui, "Shape", self.shape, &SHAPES));
+            ui.allocate_ui(size, |ui| light = pick(ui, "Environment", self.light, &LIGHTS));
             self.is_paused ^=
                 icon(ui, "⏸", "Pause the time", self.is_animated, self.is_paused).clicked();
         });
         match (shape, light) {
-            (Some(3), _) => return Some(Prop::Model),
-            (_, Some(3)) => return Some(Prop::Sky),
+            (Some(Shape::Model), _) => return Some(Prop::Model),
+            (_, Some(Light::Image)) => return Some(Prop::Sky),
             (Some(shape), _) => {
                 (self.shape, self.scene, self.orbit, self.is_current) =
                     (shape, None, Vec3::ZERO, false)
@@ -203,8 +232,9 @@ impl Preview {
         let has_news = self
             .awaited
             .is_some_and(|awaited| awaited.pending == 0 || awaited != library.progress());
-        if self.is_current && !is_playing && !has_news && self.image_changes == stage.image_changes
-        {
+        self.was_redrawn =
+            !self.is_current || is_playing || has_news || self.image_changes != stage.image_changes;
+        if !self.was_redrawn {
             return false;
         }
         (self.is_current, self.image_changes) = (true, stage.image_changes);
@@ -229,8 +259,11 @@ impl Preview {
         material: Instance,
     ) -> Result<bool, matgraph_render::Error> {
         if self.scene.is_none() {
-            let mut scene = self.build(stage, material)?;
-            scene.path = ShadingPath::Multisampled;
+            let scene = match (self.shape, &mut self.model) {
+                (Shape::Model, Some(model)) => model.scene(|_| Some(material)),
+                (Shape::Model, None) => stage.sets.scene(Set::Sphere, material),
+                (Shape::Set(set), _) => stage.sets.scene(set, material),
+            };
             self.scene = Some((scene.clone(), scene.camera));
         }
         let (Some((scene, home)), Some(picture)) = (&mut self.scene, &self.picture) else {
@@ -244,15 +277,15 @@ impl Preview {
             home.half_height * self.orbit.z.exp() * (height as f32 / width as f32).max(1.0);
         scene.lighting = Lighting::default();
         match (self.light, &self.sky) {
-            (1, _) => {
+            (Light::Overcast, _) => {
                 (scene.lighting.environment, scene.lighting.sun.irradiance) =
                     (Environment::Uniform(Vec3::splat(0.8)), Vec3::ZERO)
             }
-            (2, _) => {
+            (Light::Sun, _) => {
                 (scene.lighting.environment, scene.lighting.sun.irradiance) =
                     (Environment::Uniform(Vec3::ZERO), Vec3::splat(3.0))
             }
-            (3, Some(sky)) => {
+            (Light::Image, Some(sky)) => {
                 (scene.lighting.environment, scene.lighting.sun.irradiance) =
                     (Environment::Image(sky.clone()), Vec3::ZERO)
             }
@@ -260,42 +293,18 @@ impl Preview {
         }
         stage.draw(scene, picture)
     }
-
-    fn build(&mut self, stage: &mut Stage, material: Instance) -> Result<Scene, matgraph::Error> {
-        Ok(match (self.shape, &mut self.model) {
-            (1, _) => plane(material, 1.12),
-            (2, _) => {
-                let g = GraphBuilder::new("backdrop");
-                g.surface().base_color(Color::srgb(0.8, 0.35, 0.15));
-                let mut scene = Scene::sphere(stage.load(&mut self.backdrop, &g.finish()?.into())?);
-                (scene.camera.half_height, scene.post) = (1.5, vec![material]);
-                scene
-            }
-            (3, Some(model)) => model.scene(|_| Some(material)),
-            _ => Scene::sphere(material),
-        })
-    }
 }
 
-pub fn plane(material: Instance, half_height: f32) -> Scene {
-    Scene::new(
-        vec![Mesh::square()],
-        vec![Object::new(0, Mat4::IDENTITY, material)],
-        Camera::facing(half_height, 5.0),
-    )
-}
-
-fn reads_time(graph: &matgraph::Graph) -> bool {
-    let (mut pending, mut seen) = (vec![graph], std::collections::HashSet::new());
-    while let Some(graph) = pending.pop() {
-        for def in graph.nodes().map(|entry| entry.1.def()) {
-            if matches!(def.name(), "time" | "frame") {
-                return true;
-            }
-            pending.extend(def.subgraph().filter(|_| seen.insert(Arc::as_ptr(def))));
-        }
-    }
-    graph.shader().is_some_and(|script| script.source().text().contains(".time"))
+/// Picking the last, which stands for a file, counts even if it is the current one.
+fn pick<T: Copy + PartialEq>(
+    ui: &mut Ui,
+    name: &str,
+    current: T,
+    all: &[(T, &'static str)],
+) -> Option<T> {
+    let word = all.iter().find(|entry| entry.0 == current)?.1;
+    choose(ui, name, (current, word.trim_end_matches('…')), all, |entry| entry.1)
+        .map(|entry| entry.0)
 }
 
 fn faults_of(error: matgraph_render::Error) -> Diagnostics {

@@ -5,10 +5,8 @@ use std::time::{Duration, Instant};
 
 use egui::TextureId;
 use matgraph::{Graph, Input, Material, Node, NodeId, Preset, Template, Terminal, Type};
-use matgraph_render::{Mesh, Scene, ShadingPath};
 
-use super::preview::plane;
-use super::{Picture, Stage};
+use super::{Picture, Set, Stage};
 
 const PIXELS: u32 = 80;
 const TIME_IN_A_FRAME: Duration = Duration::from_millis(2);
@@ -24,26 +22,19 @@ pub enum Subject {
     File(usize),
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Look {
-    Flat,
-    Sphere,
-}
-
 #[derive(Default)]
 pub struct Thumbnails {
     kept: HashMap<Subject, Thumbnail>,
     /// Those that this frame shows, and that are out of date.
     stale: Vec<Subject>,
     frame: u64,
-    sphere: Option<Scene>,
     is_busy: bool,
 }
 
 #[derive(Default)]
 struct Thumbnail {
     /// Holding it keeps any pipeline of its own, for its next values.
-    template: Option<(Template, Look)>,
+    template: Option<(Template, Set)>,
     picture: Option<Picture>,
     /// What the picture should show, and what it does.
     wanted: u64,
@@ -72,7 +63,7 @@ impl Thumbnails {
     pub fn draw(
         &mut self,
         stage: &mut Stage,
-        describe: impl Fn(Subject) -> Option<(Material, Look)>,
+        describe: impl Fn(Subject) -> Option<(Material, Set)>,
     ) {
         let (start, mut stale) = (Instant::now(), std::mem::take(&mut self.stale));
         self.is_busy = !stale.is_empty();
@@ -90,8 +81,8 @@ impl Thumbnails {
             thumbnail.drawn = self.frame;
             if thumbnail.loaded.replace(thumbnail.wanted) != Some(thumbnail.wanted) {
                 let mut template = thumbnail.template.map(|entry| entry.0);
-                let loaded = describe(subject).and_then(|(material, look)| {
-                    Some((stage.load(&mut template, &material).ok()?, look))
+                let loaded = describe(subject).and_then(|(material, set)| {
+                    Some((stage.load(&mut template, &material).ok()?, set))
                 });
                 thumbnail.template = loaded.or_else(|| {
                     template
@@ -100,23 +91,12 @@ impl Thumbnails {
                     None
                 });
             }
-            let drawn = thumbnail.template.and_then(|(template, look)| {
-                let mut scene = match look {
-                    Look::Flat => plane(template.into(), 1.0),
-                    Look::Sphere => self
-                        .sphere
-                        .get_or_insert_with(|| Scene {
-                            meshes: vec![Mesh::sphere(24).into()],
-                            ..Scene::sphere(template)
-                        })
-                        .clone(),
-                };
-                (scene.objects[0].material, scene.path) =
-                    (template.into(), ShadingPath::Multisampled);
+            let drawn = thumbnail.template.and_then(|(template, set)| {
+                let mut scene = stage.sets.scene(set, template.into());
                 if thumbnail.picture.is_none() {
                     thumbnail.picture = stage.picture([PIXELS; 2]).ok();
                 }
-                stage.draw(&scene, thumbnail.picture.as_ref()?).ok()
+                stage.draw(&mut scene, thumbnail.picture.as_ref()?).ok()
             });
             thumbnail.is_final = drawn.unwrap_or(true);
             thumbnail.picture.take_if(|_| drawn.is_none());
@@ -135,7 +115,7 @@ impl Thumbnails {
 }
 
 /// A material of a node's first output, and of only what that reads, so that errors elsewhere do not matter.
-pub fn of_node(graph: &Graph, root: NodeId, ty: Type) -> Option<(Material, Look)> {
+pub fn of_node(graph: &Graph, root: NodeId, ty: Type) -> Option<(Material, Set)> {
     let (mut part, mut copies, mut pending) = (Graph::new("thumbnail"), HashMap::new(), Vec::new());
     let parameters = graph.parameters().iter().map(|parameter| match parameter.geometry {
         Some(geometry) => part.add(Node::geometry(geometry)).map(Input::from).ok(),
@@ -169,8 +149,8 @@ pub fn of_node(graph: &Graph, root: NodeId, ty: Type) -> Option<(Material, Look)
     part.set_state(Preset::Opaque);
     if ty == Type::Surface {
         part.set_terminal(Terminal::Surface, shown);
-        return Some((part.into(), Look::Sphere));
+        return Some((part.into(), Set::Sphere));
     }
     part.set_output("out", shown);
-    Some((part.into(), Look::Flat))
+    Some((part.into(), Set::Plane))
 }

@@ -123,10 +123,36 @@ fn nodes_are_boxed_copied_duplicated_deleted_and_collapsed() {
     desk.click("Enter subgraph");
     assert!(desk.has("Node grey_2") && !desk.has("Node surface_unlit"));
     desk.enter("grey_2 in2", "3");
+    desk.click("Node Output");
+    desk.enter("Name of out", "tripled");
     desk.click("Material");
+    desk.enter("Subgraph", "triple");
+    assert!(
+        desk.text().contains("op = \"triple\"") && desk.text().contains("tripled = \"grey_2\"")
+    );
     assert!(desk.has("Node group_1") && desk.editor().problems().is_empty());
     assert!(desk.text().contains("in2 = 3"));
 
-    (0..6).for_each(|_| desk.press(CONTROL, Key::Z));
+    (0..8).for_each(|_| desk.press(CONTROL, Key::Z));
     assert_eq!(desk.text(), UNLIT);
+}
+
+#[test]
+fn a_loose_node_that_is_dropped_on_a_wire_goes_between_its_ends() {
+    let layout = "[layout]\n'@' = [600, 0]\n'@/surface' = [300, 0]\ncolor = [-200, 0]\ngrey = [-200, 200]\nlevel = [-200, 400]\nwave = [50, 300]\n";
+    let mut desk = Desk::new(&[(
+        "a.mat.toml",
+        &(UNLIT.replace("[nodes]", "[nodes]\nwave = { op = 'sqrt' }") + layout),
+    )]);
+    let middle =
+        desk.point("grey output out").lerp(desk.point("surface_unlit input emission"), 0.5);
+    desk.join("grey output out", "surface_unlit input emission");
+    let header = desk.point("Node wave");
+    desk.drag(header, header + (middle - desk.rect("Node wave").center()));
+    assert!(
+        desk.text().contains("wave = { op = 'sqrt', in = \"grey\" }")
+            && desk.text().contains("emission = \"wave\""),
+        "{}",
+        desk.text()
+    );
 }

@@ -1,0 +1,94 @@
+//! What a material is shown on.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use matgraph::{Color, Graph, GraphBuilder, Instance, Library, Material, Stencil};
+use matgraph_render::glam::Mat4;
+use matgraph_render::{Camera, Mesh, Object, Scene};
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Set {
+    #[default]
+    Sphere,
+    Plane,
+    /// As a post effect, over a plain sphere.
+    Effect,
+    /// As a decal, on a plain sphere.
+    Decal,
+}
+
+/// What all sets share, so that the renderer keeps it on the device.
+pub struct Sets {
+    sphere: Arc<Mesh>,
+    square: Arc<Mesh>,
+    /// It holds the cube in which a decal applies.
+    volume: Arc<Mesh>,
+    plain: Instance,
+}
+
+impl Set {
+    pub fn suiting(material: &Material) -> Set {
+        let graph = material.graph();
+        let is_effect = uses(graph, &["scenecolor"]) && uses(graph, &["surface_unlit"]);
+        match graph.target() {
+            Some("decal") => Set::Decal,
+            Some("ui") => Set::Plane,
+            _ if is_effect || graph.shader().is_some() => Set::Effect,
+            _ if uses(graph, &["billboard"]) => Set::Plane,
+            _ => Set::Sphere,
+        }
+    }
+}
+
+impl Sets {
+    pub fn new(library: &mut Library) -> Result<Sets, matgraph::Error> {
+        let g = GraphBuilder::new("plain");
+        g.surface().base_color(Color::srgb(0.75, 0.35, 0.2));
+        let mut volume = Mesh::sphere(12);
+        volume
+            .vertices
+            .iter_mut()
+            .for_each(|vertex| vertex.position = vertex.position.map(|x| 2.0 * x));
+        let [sphere, square, volume] = [Mesh::sphere(48), Mesh::square(), volume].map(Arc::new);
+        Ok(Sets { sphere, square, volume, plain: library.add(&g.finish()?.into())?.into() })
+    }
+
+    /// A plane fills a square picture exactly.
+    pub fn scene(&self, set: Set, material: Instance) -> Scene {
+        let (parts, half_height) = match set {
+            Set::Sphere => (vec![(&self.sphere, material)], 1.12),
+            Set::Plane => (vec![(&self.square, material)], 1.0),
+            Set::Effect => (vec![(&self.sphere, self.plain)], 1.4),
+            Set::Decal => (vec![(&self.sphere, self.plain), (&self.volume, material)], 1.12),
+        };
+        let objects =
+            parts.iter().enumerate().map(|(mesh, part)| Object::new(mesh, Mat4::IDENTITY, part.1));
+        let mut scene = Scene::new(Vec::new(), objects.collect(), Camera::facing(half_height, 5.0));
+        scene.meshes = parts.into_iter().map(|part| part.0.clone()).collect();
+        scene.post.extend((set == Set::Effect).then_some(material));
+        scene
+    }
+}
+
+/// Nothing in a set marks the stencil buffer, so a material's test of it is left out.
+pub fn unclipped(material: &Material) -> Material {
+    let (mut material, mut state) = (material.clone(), material.state());
+    state.stencil = state.stencil.map(|_| Stencil::default());
+    material.set_state(state);
+    material
+}
+
+/// Whether a graph or one of its subgraphs has a node of one of these kinds.
+pub fn uses(graph: &Graph, kinds: &[&str]) -> bool {
+    let (mut pending, mut seen) = (vec![graph], HashSet::new());
+    while let Some(graph) = pending.pop() {
+        for def in graph.nodes().map(|entry| entry.1.def()) {
+            if kinds.contains(&def.name()) {
+                return true;
+            }
+            pending.extend(def.subgraph().filter(|_| seen.insert(Arc::as_ptr(def))));
+        }
+    }
+    false
+}
