@@ -79,7 +79,7 @@ impl Sheet {
         }
         toml::rename(root, &["subgraphs"], old, new);
         toml::rename(root, &["layout"], &format!("subgraph {old}"), &format!("subgraph {new}"));
-        let [call, new_call] = [old, new].map(|name| spelling::name(name));
+        let [call, new_call] = [old, new].map(spelling::name);
         toml::change_strings(root, |key, text| {
             if matches!(key, "op" | "model") {
                 return (text == old).then(|| new.to_owned());
