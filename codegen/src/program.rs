@@ -167,6 +167,11 @@ impl Program {
         crate::merge::cost::of_insts(&self.insts)
     }
 
+    /// How many values it computes. The interpreter takes about a step for each.
+    pub fn operations(&self) -> usize {
+        self.insts.len()
+    }
+
     /// How many times it samples an image.
     pub fn samples(&self) -> usize {
         self.insts

@@ -8,7 +8,7 @@ use egui::{Button, Label, Rect, RichText, ScrollArea, Sense, TextEdit, Ui, UiBui
 use matgraph::{Diagnostics, Loader, Material, Planner, Project, ShaderOptions, compile_for};
 
 use crate::file::{Format, file_name, is_read_only, normal};
-use crate::stage::{Subject, Thumbnails};
+use crate::stage::Thumbnails;
 use crate::theme::{self, named};
 
 const PROJECT_FILE: &str = "matgraph.toml";
@@ -92,7 +92,7 @@ impl Browser {
         &mut self,
         ui: &mut Ui,
         thumbnails: &mut Thumbnails,
-        salt: u64,
+
         standing: impl Fn(&Entry) -> Standing,
     ) -> Option<usize> {
         ui.horizontal(|ui| {
@@ -136,7 +136,7 @@ impl Browser {
         ScrollArea::vertical().auto_shrink(false).show_rows(ui, ROW, shown.len(), |ui, rows| {
             for &index in &shown[rows] {
                 let (entry, picture) =
-                    (&self.entries[index], thumbnails.get(Subject::File(index), self.scans ^ salt));
+                    (&self.entries[index], thumbnails.get(index as u64, self.scans));
                 clicked = entry.show(ui, picture, standing(entry)).then_some(index).or(clicked);
             }
         });

@@ -158,7 +158,7 @@ impl Editor {
             Purpose::NewInstance => self.new_instance(&path),
             Purpose::New | Purpose::Open => self.open(&path, None),
             Purpose::Prop(prop) => {
-                let loaded = self.preview.load_prop(prop, &path);
+                let loaded = self.preview.viewpoint.load(prop, &path);
                 self.report(loaded);
             }
         }

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use eframe::egui_wgpu::RenderState;
 use egui::{Context, Ui, ViewportCommand};
-use matgraph::{Diagnostic, Library};
+use matgraph::Diagnostic;
 
 use self::dialogs::Dialog;
 use crate::browser::Browser;
@@ -21,7 +21,7 @@ use crate::file::{Buffer, Overlay, file_name, normal};
 use crate::session::Session;
 use crate::settings::Settings;
 use crate::sheet::Refusal;
-use crate::stage::{self, Preview, Set, Stage, Subject, Thumbnails};
+use crate::stage::{self, Code, Preview, Set, Thumbnails};
 use crate::theme;
 
 /// How often, in seconds, files are compared with the disk and recovery files are written.
@@ -38,11 +38,11 @@ pub struct Editor {
     overlay: Overlay,
     host: Host,
     browser: Browser,
-    stage: Stage,
     preview: Preview,
     /// The tab that the preview shows, its reading, and its count of tried switches.
     previewed: Option<(u64, u64, u64)>,
-    thumbnails: Thumbnails,
+    node_pictures: Thumbnails,
+    file_pictures: Thumbnails,
     dialog: Option<Dialog>,
     notice: Option<Notice>,
     title: String,
@@ -86,18 +86,18 @@ impl Editor {
         let (path, overlay) = (normal(path), Overlay::default());
         let browser =
             Browser::new(if path.is_dir() { &path } else { path.parent().unwrap_or(&path) });
-        let (tabs, scripts, preview, thumbnails, title) = Default::default();
+        let (tabs, scripts, title) = Default::default();
         let mut editor = Editor {
             tabs,
             active: 0,
             scripts,
-            stage: Stage::new(screen, &overlay)?,
+            preview: Preview::new(screen, &overlay)?,
+            node_pictures: Thumbnails::new(screen, &overlay, Code::Interpreted)?,
+            file_pictures: Thumbnails::new(screen, &overlay, Code::Compiled)?,
             overlay,
             host: Host::new(browser.project.as_deref()),
             browser,
-            preview,
             previewed: None,
-            thumbnails,
             dialog: None,
             notice: None,
             title,
@@ -135,14 +135,19 @@ impl Editor {
         all
     }
 
-    /// The library that draws the preview and the thumbnails.
-    pub fn library(&self) -> &Library {
-        &self.stage.renderer.library
+    /// How many pipelines and images its pictures have asked for.
+    pub fn jobs(&self) -> usize {
+        let all =
+            [self.preview.progress(), self.node_pictures.progress(), self.file_pictures.progress()];
+        all.iter().map(|progress| progress.pending + progress.done).sum()
     }
 
     /// Whether later frames will show more without any input.
     pub fn is_busy(&self) -> bool {
-        self.preview.is_busy() || self.thumbnails.is_busy() || self.browser.is_busy()
+        self.preview.is_busy()
+            || self.node_pictures.is_busy()
+            || self.file_pictures.is_busy()
+            || self.browser.is_busy()
     }
 
     /// Draws one frame. It fills `ui`.
@@ -199,7 +204,9 @@ impl Editor {
             backups.into_iter().for_each(|backup| {
                 self.report(backup.map_err(|cause| format!("there is no recovery file: {cause}")))
             });
-            self.stage.follow_images();
+            self.preview.follow_images();
+            self.node_pictures.follow_images();
+            self.file_pictures.follow_images();
             self.follow_files();
         }
         if let Some(summary) = self.browser.update(&self.host.options) {
@@ -247,27 +254,24 @@ impl Editor {
         let was = std::mem::replace(&mut self.previewed, wanted);
         if was != wanted {
             if was.map(|was| was.0) != wanted.map(|wanted| wanted.0) {
-                self.preview.clear(&mut self.stage);
+                self.preview.clear();
             }
             if let Some(material) =
                 tab.and_then(|tab| Some(tab.trial.switched(tab.session.material.as_ref()?)))
             {
-                self.preview.set(&mut self.stage, &material);
+                self.preview.set(&material);
             }
             context.request_repaint();
         }
-        let is_playing = self.preview.draw(&mut self.stage, context.input(|input| input.stable_dt));
-        self.thumbnails.draw(&mut self.stage, |subject| match subject {
-            Subject::File(index) => {
-                let material = self.browser.entries.get(index)?.material.as_ref()?;
-                Some((material.clone(), Set::suiting(material)))
-            }
-            Subject::Block(id) => {
-                let session = &tab?.session;
-                let block =
-                    session.sheet.as_ref()?.blocks.iter().find(|block| block.look.id == id)?;
-                stage::of_node(session.graph()?, block.node?, block.outlets[0].1?)
-            }
+        let is_playing = self.preview.draw(context);
+        self.node_pictures.draw(|id| {
+            let session = &tab?.session;
+            let block = session.sheet.as_ref()?.blocks.iter().find(|block| block.look.id == id)?;
+            stage::of_node(session.graph()?, block.node?, block.outlets[0].1?)
+        });
+        self.file_pictures.draw(|index| {
+            let material = self.browser.entries.get(index as usize)?.material.as_ref()?;
+            Some((material.clone(), Set::suiting(material)))
         });
         is_playing
     }

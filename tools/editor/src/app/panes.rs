@@ -90,18 +90,17 @@ impl Editor {
 
     fn show_browser(&mut self, ui: &mut Ui) {
         ui.add_space(4.0);
-        let clicked =
-            self.browser.show(ui, &mut self.thumbnails, self.stage.image_changes << 32, |entry| {
-                let is_it = |tab: &Tab| {
-                    (&tab.session.buffer.path, &tab.session.buffer.element)
-                        == (&entry.path, &entry.element)
-                };
-                let found = self.tabs.iter().position(is_it);
-                found.map_or(Standing::default(), |tab| Standing {
-                    is_active: tab == self.active,
-                    is_modified: self.tabs[tab].session.buffer.is_modified(),
-                })
-            });
+        let clicked = self.browser.show(ui, &mut self.file_pictures, |entry| {
+            let is_it = |tab: &Tab| {
+                (&tab.session.buffer.path, &tab.session.buffer.element)
+                    == (&entry.path, &entry.element)
+            };
+            let found = self.tabs.iter().position(is_it);
+            found.map_or(Standing::default(), |tab| Standing {
+                is_active: tab == self.active,
+                is_modified: self.tabs[tab].session.buffer.is_modified(),
+            })
+        });
         if let Some(entry) = clicked.map(|index| &self.browser.entries[index]) {
             self.open(&entry.path.clone(), entry.element.clone().as_deref());
         }
@@ -118,7 +117,7 @@ impl Editor {
                 (false, None) => Some("The material has errors"),
             };
         ui.add_space(4.0);
-        if let Some(prop) = self.preview.show(ui, &mut self.stage, caption) {
+        if let Some(prop) = self.preview.show(ui, caption) {
             self.choose(Purpose::Prop(prop), "");
         }
         if self.tabs[self.active].session.is_instance() {
@@ -261,13 +260,8 @@ impl Editor {
                 });
             }
             Page::Graph if tab.session.sheet.is_some() => {
-                let action = tab.canvas.show(
-                    ui,
-                    &mut tab.session,
-                    &mut self.thumbnails,
-                    problems,
-                    self.stage.image_changes,
-                );
+                let action =
+                    tab.canvas.show(ui, &mut tab.session, &mut self.node_pictures, problems);
                 self.act(action, &ui.ctx().clone());
             }
             // Text that is not well formed has no graph.

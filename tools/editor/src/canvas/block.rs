@@ -20,6 +20,8 @@ use crate::theme::{self, named};
 pub const DETAILED: f32 = 0.4;
 const TITLED: f32 = 0.2;
 const INSET: f32 = 10.0;
+/// About how wide a letter of a label is.
+const LETTER: f32 = 6.0;
 
 pub struct Drawing<'d> {
     pub view: View,
@@ -186,8 +188,9 @@ impl Drawing<'_> {
             let left = self.rect().left()
                 + (INSET + if self.shape.has_thumbnail { THUMBNAIL + 4.0 } else { 0.0 }) * zoom;
             let label = Rect::from_x_y_ranges(left..=at.x - INSET * zoom, at.y..=at.y);
-            let word =
-                ty.filter(|_| block.outlets.len() == 1).map_or(name.as_str(), |ty| ty.name());
+            let word = ty
+                .filter(|_| block.outlets.len() == 1)
+                .map_or(name.as_str(), |ty| ty.name().trim_end_matches("shader"));
             self.text(ui, label, Align::Max, word, 12.0, theme::TEXT);
         }
         let fits = match self.loose {
@@ -203,7 +206,8 @@ impl Drawing<'_> {
         let (block, rect, socket) = (self.block(), self.row(row), (self.index, index));
         let inlet = &block.inlets[index];
         let (value, text) = (inlet.value(), inlet.text());
-        let width = (self.shape.size.x * 0.48).min(84.0) * self.view.zoom;
+        let free = self.shape.size.x - 2.0 * INSET - LETTER * (inlet.name.len() + 1) as f32;
+        let width = free.clamp(64.0, 104.0) * self.view.zoom;
         let (label, field) = rect.split_left_right_at_x(rect.right() - width);
         let is_spare = matches!(block.kind, Kind::Output) && inlet.feed == Feed::Default;
         let color = if is_spare {

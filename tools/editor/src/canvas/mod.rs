@@ -19,7 +19,7 @@ use crate::action::{Action, End};
 use crate::session::Session;
 use crate::sheet::shape::{ROW, Shape};
 use crate::sheet::{Feed, Kind, OUTPUT, Sheet, Socket};
-use crate::stage::{Subject, Thumbnails};
+use crate::stage::Thumbnails;
 use crate::theme;
 
 #[derive(Default)]
@@ -60,7 +60,6 @@ impl Canvas {
         session: &mut Session,
         thumbnails: &mut Thumbnails,
         faults: &[Diagnostic],
-        salt: u64,
     ) -> Option<Action> {
         let sheet = session.sheet.as_ref()?;
         if std::mem::replace(&mut self.reading, session.readings) != session.readings {
@@ -90,9 +89,8 @@ impl Canvas {
                 continue;
             }
             let has_thumbnail = shape.has_thumbnail && view.zoom >= DETAILED;
-            let thumbnail = has_thumbnail
-                .then(|| thumbnails.get(Subject::Block(block.look.id), self.stamps[index] ^ salt))
-                .flatten();
+            let thumbnail =
+                has_thumbnail.then(|| thumbnails.get(block.look.id, self.stamps[index])).flatten();
             let fault = at_fault.get(&index).copied();
             let body =
                 Drawing { view, sheet, index, shape, fault, thumbnail, loose, folder: &folder }

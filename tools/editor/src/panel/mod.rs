@@ -195,7 +195,7 @@ pub(crate) fn line<R>(
             Layout::left_to_right(Align::Center),
             |ui| {
                 ui.set_min_width(label_width);
-                ui.add(Label::new(label).truncate().selectable(false));
+                ui.add(Label::new(label).wrap().selectable(false));
             },
         );
         ui.allocate_ui_with_layout(vec2(field_width, height), Layout::top_down(Align::Min), |ui| {

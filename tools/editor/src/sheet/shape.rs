@@ -55,7 +55,14 @@ impl Shape {
         let body =
             HEADER + MARGIN + outlets.max(if has_thumbnail { THUMBNAIL + MARGIN } else { 0.0 });
         let longest = rows.iter().map(|&inlet| block.inlets[inlet].name.len()).max().unwrap_or(0);
-        let width = if longest > if is_output { 18 } else { 10 } { WIDE } else { WIDTH };
+        let width = if longest > if is_output { 18 } else { 10 }
+            || block.inlets.iter().any(|inlet| {
+                inlet.name.len() > 5 && inlet.text().is_some_and(|text| text.len() > 11)
+            }) {
+            WIDE
+        } else {
+            WIDTH
+        };
         let height = body + ROW * (rows.len() + usize::from(can_expand)) as f32 + MARGIN;
         Shape { size: vec2(width, height), rows, can_expand, has_thumbnail, body }
     }

@@ -1,38 +1,53 @@
 //! Draws materials into textures that egui shows.
 //!
-//! All that the interpreter can run is left to it, so no edit of a graph waits for a pipeline.
+//! The preview, the nodes and the browser each have a library, so that none waits for the pipelines of another.
 
 mod preview;
 mod sets;
 mod thumbnails;
+mod viewpoint;
 
 use std::sync::Arc;
 
 use eframe::egui_wgpu::RenderState;
-use egui::TextureId;
+use egui::{TextureId, Vec2};
 use matgraph::wgpu::{self, TextureFormat};
-use matgraph::{Material, Options, Template};
+use matgraph::{Material, Options, Progress, Template};
 use matgraph_render::{Error, Gpu, Renderer, Scene, ShadingPath};
 
-pub use self::preview::{Preview, Prop};
+pub use self::preview::Preview;
 pub use self::sets::Set;
 use self::sets::Sets;
-pub use self::thumbnails::{Subject, Thumbnails, of_node};
+pub use self::thumbnails::{Thumbnails, of_node};
+pub use self::viewpoint::Prop;
 use crate::file::{Overlay, Stamps};
 
-pub struct Stage {
-    pub renderer: Renderer,
+/// How many steps of the interpreter a software adapter is given for one picture.
+const SOFTWARE_STEPS: f32 = 200_000.0;
+
+struct Stage {
+    renderer: Renderer,
     /// Counts the times that image files have changed.
-    pub image_changes: u64,
+    image_changes: u64,
+    /// Whether the adapter draws on the CPU, so that pixels must be spared.
+    is_software: bool,
     sets: Sets,
     gpu: Gpu,
     screen: RenderState,
     images: Arc<Stamps>,
 }
 
-/// A texture that egui knows, until it is dropped.
-pub struct Picture {
-    pub id: TextureId,
+/// What draws a stage's materials.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Code {
+    Compiled,
+    /// Wherever the interpreter can run them.
+    Interpreted,
+}
+
+/// A texture that egui knows by one id, whatever its size, until it is dropped.
+struct Picture {
+    id: TextureId,
     /// The renderer encodes sRGB as it writes, and egui must read the same bytes undecoded.
     target: wgpu::TextureView,
     shown: wgpu::TextureView,
@@ -40,27 +55,38 @@ pub struct Picture {
 }
 
 impl Stage {
-    pub fn new(screen: &RenderState, overlay: &Overlay) -> Result<Stage, Error> {
-        let (device, queue) = (screen.device.clone(), screen.queue.clone());
-        let (gpu, images) =
-            (Gpu { device, queue, name: screen.adapter.get_info().name }, overlay.stamps());
+    fn new(screen: &RenderState, overlay: &Overlay, code: Code) -> Result<Stage, Error> {
+        let (device, queue, adapter) =
+            (screen.device.clone(), screen.queue.clone(), screen.adapter.get_info());
+        let (gpu, images) = (Gpu { device, queue, name: adapter.name }, overlay.stamps());
         let mut options = Options::default();
-        (options.shader_budget, options.resolver) = (Some(0), images.clone());
+        (options.shader_budget, options.resolver) =
+            ((code == Code::Interpreted).then_some(0), images.clone());
+        // With one pipeline for each program, no value can ask for another.
+        (options.has_supersets, options.has_specializations) = (false, false);
         let mut renderer = Renderer::new(&gpu, options)?;
-        let sets = Sets::new(&mut renderer.library)?;
-        Ok(Stage { renderer, image_changes: 0, sets, gpu, screen: screen.clone(), images })
+        let (sets, is_software) =
+            (Sets::new(&mut renderer.library)?, adapter.device_type == wgpu::DeviceType::Cpu);
+        Ok(Stage {
+            renderer,
+            image_changes: 0,
+            is_software,
+            sets,
+            gpu,
+            screen: screen.clone(),
+            images,
+        })
     }
 
-    pub fn follow_images(&mut self) {
+    fn follow_images(&mut self) {
         for path in self.images.take_changed() {
             self.renderer.library.reload_image(path);
             self.image_changes += 1;
         }
     }
 
-    /// Whether the adapter draws on the CPU, so that pixels must be spared.
-    fn is_software(&self) -> bool {
-        self.screen.adapter.get_info().device_type == wgpu::DeviceType::Cpu
+    fn progress(&self) -> Progress {
+        self.renderer.library.progress()
     }
 
     /// Gives a template a material, or makes one.
@@ -76,28 +102,51 @@ impl Stage {
         }
     }
 
-    fn picture(&self, size: [u32; 2]) -> Result<Picture, Error> {
+    /// As much of `size` as the interpreter fills in good time.
+    fn interpreted_size(&self, template: Template, size: Vec2) -> Vec2 {
+        let steps = self
+            .renderer
+            .library
+            .compiled(template)
+            .map_or(1, |compiled| compiled.program().operations().max(1));
+        let share = SOFTWARE_STEPS / (steps as f32 * size.x * size.y);
+        if self.is_software { size * share.sqrt().min(1.0) } else { size }
+    }
+
+    /// Makes a picture, or gives one another size.
+    fn fit<'p>(&self, picture: &'p mut Option<Picture>, size: Vec2) -> Result<&'p Picture, Error> {
+        let size = [size.x, size.y].map(|side| side.round().max(1.0) as u32);
+        if let Some(fitting) = picture.take_if(|picture| picture.size() == size) {
+            return Ok(picture.insert(fitting));
+        }
         let target = self.gpu.target(TextureFormat::Rgba8UnormSrgb, size, 1)?;
         let shown = self.gpu.target(TextureFormat::Rgba8Unorm, size, 1)?;
-        let id = self.screen.renderer.write().register_native_texture(
-            &self.gpu.device,
-            &shown,
-            wgpu::FilterMode::Linear,
-        );
-        Ok(Picture { id, target, shown, screen: self.screen.clone() })
+        let (mut textures, device, filter) =
+            (self.screen.renderer.write(), &self.gpu.device, wgpu::FilterMode::Linear);
+        Ok(match picture {
+            Some(picture) => {
+                textures.update_egui_texture_from_wgpu_texture(device, &shown, filter, picture.id);
+                (picture.target, picture.shown) = (target, shown);
+                picture
+            }
+            None => {
+                let id = textures.register_native_texture(device, &shown, filter);
+                picture.insert(Picture { id, target, shown, screen: self.screen.clone() })
+            }
+        })
     }
 
     /// Whether the picture is final: no image or pipeline was on its way.
     fn draw(&mut self, scene: &mut Scene, picture: &Picture) -> Result<bool, Error> {
         scene.path =
-            if self.is_software() { ShadingPath::Forward } else { ShadingPath::Multisampled };
-        let before = self.renderer.library.progress();
+            if self.is_software { ShadingPath::Forward } else { ShadingPath::Multisampled };
+        let before = self.progress();
         self.renderer.present(scene, &picture.target)?;
         let (from, to) = (picture.target.texture(), picture.shown.texture());
         let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
         encoder.copy_texture_to_texture(from.as_image_copy(), to.as_image_copy(), to.size());
         self.gpu.queue.submit([encoder.finish()]);
-        Ok(before.pending == 0 && before == self.renderer.library.progress())
+        Ok(before.pending == 0 && before == self.progress())
     }
 }
 

@@ -3,30 +3,25 @@
 use std::collections::HashMap;
 use std::time::{Duration, Instant};
 
-use egui::TextureId;
-use matgraph::{Graph, Input, Material, Node, NodeId, Preset, Template, Terminal, Type};
+use eframe::egui_wgpu::RenderState;
+use egui::{TextureId, Vec2};
+use matgraph::{Graph, Input, Material, Node, NodeId, Preset, Progress, Template, Terminal, Type};
 
-use super::{Picture, Set, Stage};
+use super::{Code, Picture, Set, Stage};
+use crate::file::Overlay;
 
-const PIXELS: u32 = 80;
+const SIZE: Vec2 = Vec2::splat(80.0);
 const TIME_IN_A_FRAME: Duration = Duration::from_millis(2);
 const MOST_IN_A_FRAME: usize = 4;
 const MOST_KEPT: usize = 400;
 
-/// What a thumbnail is of.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Subject {
-    /// By the block's id.
-    Block(u64),
-    /// By its place in the browser.
-    File(usize),
-}
-
-#[derive(Default)]
+/// Each is known by a number of the caller's.
 pub struct Thumbnails {
-    kept: HashMap<Subject, Thumbnail>,
+    stage: Stage,
+    code: Code,
+    kept: HashMap<u64, Thumbnail>,
     /// Those that this frame shows, and that are out of date.
-    stale: Vec<Subject>,
+    stale: Vec<u64>,
     frame: u64,
     is_busy: bool,
 }
@@ -45,8 +40,26 @@ struct Thumbnail {
 }
 
 impl Thumbnails {
+    pub fn new(
+        screen: &RenderState,
+        overlay: &Overlay,
+        code: Code,
+    ) -> Result<Thumbnails, matgraph_render::Error> {
+        let (stage, (kept, stale)) = (Stage::new(screen, overlay, code)?, Default::default());
+        Ok(Thumbnails { stage, code, kept, stale, frame: 0, is_busy: false })
+    }
+
+    pub fn progress(&self) -> Progress {
+        self.stage.progress()
+    }
+
+    pub fn follow_images(&mut self) {
+        self.stage.follow_images();
+    }
+
     /// The picture as it is now. `stamp` changes whenever it should.
-    pub fn get(&mut self, subject: Subject, stamp: u64) -> Option<TextureId> {
+    pub fn get(&mut self, subject: u64, stamp: u64) -> Option<TextureId> {
+        let stamp = stamp ^ self.stage.image_changes << 32;
         let thumbnail = self.kept.entry(subject).or_default();
         (thumbnail.wanted, thumbnail.seen) = (stamp, self.frame);
         if thumbnail.loaded != Some(stamp) || !thumbnail.is_final {
@@ -60,15 +73,12 @@ impl Thumbnails {
     }
 
     /// Ends a frame.
-    pub fn draw(
-        &mut self,
-        stage: &mut Stage,
-        describe: impl Fn(Subject) -> Option<(Material, Set)>,
-    ) {
+    pub fn draw(&mut self, describe: impl Fn(u64) -> Option<(Material, Set)>) {
         let (start, mut stale) = (Instant::now(), std::mem::take(&mut self.stale));
+        let stage = &mut self.stage;
         self.is_busy = !stale.is_empty();
         stale.sort_by_key(|subject| self.kept[subject].drawn);
-        let is_waiting = stage.renderer.library.progress().pending > 0;
+        let is_waiting = stage.progress().pending > 0;
         stale.retain(|subject| {
             !is_waiting || self.kept[subject].loaded != Some(self.kept[subject].wanted)
         });
@@ -92,11 +102,13 @@ impl Thumbnails {
                 });
             }
             let drawn = thumbnail.template.and_then(|(template, set)| {
-                let mut scene = stage.sets.scene(set, template.into());
-                if thumbnail.picture.is_none() {
-                    thumbnail.picture = stage.picture([PIXELS; 2]).ok();
-                }
-                stage.draw(&mut scene, thumbnail.picture.as_ref()?).ok()
+                let size = if self.code == Code::Compiled {
+                    SIZE
+                } else {
+                    stage.interpreted_size(template, SIZE)
+                };
+                let picture = stage.fit(&mut thumbnail.picture, size).ok()?;
+                stage.draw(&mut stage.sets.scene(set, template.into()), picture).ok()
             });
             thumbnail.is_final = drawn.unwrap_or(true);
             thumbnail.picture.take_if(|_| drawn.is_none());

@@ -50,14 +50,13 @@ fn a_material_is_built_from_nothing_saved_and_opened_again() {
 }
 
 #[test]
-fn a_new_wire_shows_in_the_frame_that_makes_it_and_builds_nothing() {
+fn a_new_wire_shows_in_the_frame_that_makes_it() {
     let mut desk = Desk::new(&[("a.mat.toml", UNLIT)]);
     desk.settle();
     desk.assert_preview(BROWN);
     let node = desk.rect("Node grey");
     desk.assert_pixel(node.min + vec2(0.25, 0.35) * node.width(), grey(0.2));
 
-    let built = desk.editor().library().progress();
     desk.drag(desk.point("grey output out"), desk.point("surface_unlit input emission_color"));
     desk.assert_preview(grey(0.2));
     assert_eq!(desk.text(), UNLIT.replace("= \"color\"", "= \"grey\""));
@@ -66,8 +65,6 @@ fn a_new_wire_shows_in_the_frame_that_makes_it_and_builds_nothing() {
     desk.steps();
     desk.drag(desk.point("grey input in1"), desk.rect("Canvas").left_top() + vec2(30.0, 30.0));
     desk.assert_preview([0; 3]);
-    desk.settle();
-    assert_eq!(desk.editor().library().progress(), built);
 }
 
 #[test]

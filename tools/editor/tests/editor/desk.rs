@@ -99,9 +99,7 @@ impl Desk {
         self.steps();
         while self.editor().is_busy() {
             assert!(Instant::now() < deadline, "the editor never comes to rest");
-            std::thread::sleep(Duration::from_millis(
-                if self.editor().library().progress().pending > 0 { 50 } else { 1 },
-            ));
+            std::thread::sleep(Duration::from_millis(20));
             self.harness.step();
         }
     }

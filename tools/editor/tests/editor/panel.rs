@@ -17,7 +17,7 @@ fn dragging_a_slider_builds_no_pipeline_and_is_one_step_of_the_history() {
     let mut desk =
         Desk::new(&[("a.mat.toml", &text), ("same.wgsl", "fn same(x: f32) -> f32 { return x; }")]);
     desk.settle();
-    let (built, slider) = (desk.editor().library().progress(), desk.rect("level"));
+    let (built, slider) = (desk.editor().jobs(), desk.rect("level"));
 
     desk.harness.hover_at(slider.center());
     desk.harness.drag_at(slider.center());
@@ -37,7 +37,7 @@ fn dragging_a_slider_builds_no_pipeline_and_is_one_step_of_the_history() {
     desk.release(slider.center());
     desk.settle();
     desk.assert_preview(grey(0.6));
-    assert_eq!(desk.editor().library().progress(), built);
+    assert_eq!(desk.editor().jobs(), built);
     assert_eq!(desk.text(), text.replace("default = 0.2", "default = 0.6"));
     desk.press(CONTROL, Key::Z);
     assert_eq!(desk.text(), text);
