@@ -12,6 +12,7 @@ import sys
 import tempfile
 import tomllib
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 import jsonschema
@@ -31,6 +32,7 @@ LEAST_WILD_SHARE = 0.98
 LEAST_DECIBELS = 38
 LEAST_INTERPRETED_SHARE = 0.98
 EXAMPLES = KIT / "corpus/resources/Materials/Examples"
+GALLERY = PROJECT / "examples/gallery"
 # A folder, a budget, and the most shaders that it may take.
 MOST_SHADERS = [
     (EXAMPLES, [], 6),
@@ -119,8 +121,8 @@ def sharing(scratch: Path) -> Iterator[str]:
         shaders = stats["shaders"]
         if shaders > most or stats["interpreted"] or stats["pipelines"] > 3 * shaders:
             yield f"{folder} {budget}: {stats}"
-    for flag in ["--budget=2", "--budget=0"]:
-        run(MATGRAPH, "compile", EXAMPLES, "--pass=forward", flag, "-o", scratch).check_returncode()
+    for folder, flag in product([EXAMPLES, GALLERY], ["--budget=2", "--budget=0"]):
+        run(MATGRAPH, "compile", folder, "--pass=forward", flag, "-o", scratch).check_returncode()
     yield from browser_faults(scratch)
 
 
@@ -139,7 +141,8 @@ def targets(scratch: Path) -> Iterator[str]:
         ("glsl", "*.[fv][re][ar][gt]", [tools / "glslangValidator"]),
     ]
     for target, pattern, validator in checks:
-        run(MATGRAPH, "compile", EXAMPLES, f"--target={target}", "-o", scratch).check_returncode()
+        flags = [f"--target={target}", f"--output={scratch}"]
+        run(MATGRAPH, "compile", EXAMPLES, GALLERY, *flags).check_returncode()
         files = sorted(scratch.glob(pattern))
         print(f"{validator[0]} was given {len(files)} files")
         for done in (run(*validator, file) for file in files):

@@ -72,6 +72,7 @@ fn every_signature_of_every_node_exports_or_says_why_not() {
         ("scenecolor", 1),
         ("sceneposition", 1),
         ("scenedepth", 1),
+        ("screenposition", 1),
         ("depthfade", 1),
         ("dither", 1),
         ("lightdirection", 1),

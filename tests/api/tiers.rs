@@ -62,6 +62,22 @@ on_every_tier! {
     a_hundred_thousand_objects_take_sixteen_draws
     a_host_texture_can_be_swapped
     too_many_images_are_an_error
+    arrays_cubes_and_volumes_are_sampled
+    velocity_is_the_displacement
+}
+
+fn arrays_cubes_and_volumes_are_sampled(tier: Tier) {
+    crate::layered::each_dimension_is_sampled(renderer_on(
+        tier,
+        &crate::layered::layered_files(),
+        |_| {},
+    ));
+}
+
+fn velocity_is_the_displacement(tier: Tier) {
+    crate::engine::velocity_is_the_displacement(renderer_on(tier, &files(), |options| {
+        options.shader.has_history = true
+    }));
 }
 
 fn the_picture_is_the_same(tier: Tier) {

@@ -8,6 +8,7 @@
 //! - Words are stored as the bits of floats. Bit 30 is set and bit 29 is not, so that each is a
 //!   normal number, which no driver changes. `wgsl/library/interpreter.wgsl` reads the rest.
 
+mod schedule;
 mod steps;
 
 use std::fmt;
@@ -149,25 +150,14 @@ impl Bytecode {
                     .for_each(|other| *other = moved);
             }
         }
-        let made_by = |operand: &Operand| {
-            if let Place::Step(step) = operand.place { Some(step) } else { None }
-        };
-        let mut last_uses = vec![0; steps.len()];
-        for (at, step) in steps.iter().enumerate() {
-            step.operands.iter().filter_map(made_by).for_each(|used| last_uses[used] = at);
+        if steps.len() > MOST_STEPS {
+            return None;
         }
-        results.iter().filter_map(made_by).for_each(|used| last_uses[used] = usize::MAX);
-
-        // By register: the last step that reads it.
-        let (mut busy_until, mut registers) =
-            ([0; REGISTERS as usize], Vec::with_capacity(steps.len()));
-        for (at, step) in steps.iter().enumerate() {
-            let register = match last_uses[at] > at + 1 {
-                true => (1..REGISTERS).find(|&register| busy_until[register as usize] <= at)?,
-                false => 0,
-            };
-            busy_until[register as usize] = last_uses[at];
-            registers.push(register);
+        let registers = allocate(&steps, &results).or_else(|| {
+            schedule::reorder(&mut steps, &mut results);
+            allocate(&steps, &results)
+        })?;
+        for (at, (step, &register)) in steps.iter().zip(&registers).enumerate() {
             let mut words =
                 [step.opcode.number() | u32::from(step.detail) << 8 | register << 16, 0, 0, 0];
             for (word, &operand) in words[1..].iter_mut().zip(&step.operands) {
@@ -192,8 +182,7 @@ impl Bytecode {
             code.push(words);
         }
         code.push([0; 4]);
-        (steps.len() <= MOST_STEPS)
-            .then(|| results.iter().filter_map(made_by).map(|step| registers[step]).collect())
+        Some(results.iter().filter_map(Operand::step).map(|step| registers[step]).collect())
     }
 
     fn constant(&mut self, lanes: Lanes) -> u32 {
@@ -210,6 +199,27 @@ impl Bytecode {
             |at| at + 1,
         ) as u32
     }
+}
+
+/// The register of each step, or 0 where only the next one reads it. `None` if there are too few.
+fn allocate(steps: &[Step], results: &[Operand]) -> Option<Vec<u32>> {
+    let mut last_uses = vec![0; steps.len()];
+    for (at, step) in steps.iter().enumerate() {
+        step.operands.iter().filter_map(Operand::step).for_each(|used| last_uses[used] = at);
+    }
+    results.iter().filter_map(Operand::step).for_each(|used| last_uses[used] = usize::MAX);
+
+    // By register: the last step that reads it.
+    let mut busy_until = [0; REGISTERS as usize];
+    let register = |(at, last_use): (usize, usize)| {
+        let register = match last_use > at + 1 {
+            true => (1..REGISTERS).find(|&register| busy_until[register as usize] <= at)?,
+            false => 0,
+        };
+        busy_until[register as usize] = last_use;
+        Some(register)
+    };
+    last_uses.into_iter().enumerate().map(register).collect()
 }
 
 /// Two bits for each lane, which are zero where it stays. So are all if the first `count` do.

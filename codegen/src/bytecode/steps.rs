@@ -132,6 +132,10 @@ pub(super) fn select(program: &Program, roots: &[ValueId]) -> Option<(Vec<Step>,
 }
 
 impl Operand {
+    pub(super) fn step(&self) -> Option<usize> {
+        if let Place::Step(step) = self.place { Some(step) } else { None }
+    }
+
     fn constant(lanes: Lanes) -> Operand {
         Operand { place: Place::Constant(lanes), lanes: STRAIGHT, width: 4 }
     }

@@ -85,15 +85,14 @@ impl Uploader {
         opened: Opened,
         file: &ImageFile,
     ) -> Result<(Levels, wgpu::TextureFormat), Diagnostic> {
-        const BLOCK: u32 = 4;
         match opened {
             Opened::Levels(mut levels)
                 if let [side, height] = levels.size
                 && file.dimension != Dimension::Volume
                 && side.is_power_of_two()
-                && (BLOCK..=height).contains(&side)
+                && let block = levels.encoding.blocks().map_or(1, |_| 4) && (block..=height).contains(&side)
                 // In smaller levels, one block would hold parts of several slices.
-                && let count = self.level_count([side / BLOCK; 2])
+                && let count = self.level_count([side / block; 2])
                 && let Some(format) = self.format_as_stored(&levels, file, [side; 2], count) =>
             {
                 layers::count(file, levels.size)?;

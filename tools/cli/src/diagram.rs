@@ -1,83 +1,117 @@
 //! A graph as a picture: DOT for Graphviz, or SVG in columns from left to right.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write;
 
-use matgraph::{Diagnostics, Graph, Input, Terminal};
+use matgraph::{Diagnostics, Graph, Input, NodeId, ParameterId, Terminal};
 
-const WIDTH: usize = 190;
-const GAP: usize = 70;
+const WIDTH: usize = 170;
+const GAP: usize = 40;
 const LINE: usize = 16;
 /// The letters that fit in a box.
-const LETTERS: usize = 25;
+const LETTERS: usize = 23;
+
+/// The groups of the nodes that operators and functions in expressions stand for.
+const ARITHMETIC: [&str; 6] =
+    ["math", "channel", "conditional", "adjustment", "compositing", "geometric"];
+/// An expression that reads more cards than this is split.
+const MOST_SOURCES: usize = 8;
+
+const TERMINALS: [(&str, Terminal); 6] = [
+    ("surface", Terminal::Surface),
+    ("vertex offset", Terminal::VertexOffset),
+    ("alpha cutoff", Terminal::AlphaCutoff),
+    ("vertex normal", Terminal::VertexNormal),
+    ("depth offset", Terminal::DepthOffset),
+    ("offset bound", Terminal::OffsetBound),
+];
 
 struct Card {
     title: String,
     fill: &'static str,
-    /// Each connected port, and the card that feeds it. That is an earlier one.
-    ports: Vec<(String, usize)>,
+    /// Each connected port, and the cards that feed it. Those are earlier ones.
+    ports: Vec<(String, BTreeSet<usize>)>,
 }
 
-/// Its nodes, its outputs, and the parameters that those read.
-pub struct Diagram(Vec<Card>);
+/// Its nodes, its outputs, and the parameters that those read. The arithmetic in an expression has no cards.
+#[derive(Default)]
+pub struct Diagram {
+    cards: Vec<Card>,
+    /// A node's own card, or else those that it reads.
+    nodes: HashMap<NodeId, BTreeSet<usize>>,
+    parameters: HashMap<ParameterId, usize>,
+}
 
 impl Diagram {
     pub fn of(graph: &Graph) -> Result<Diagram, Diagnostics> {
-        let (mut cards, mut nodes, mut parameters) = (Vec::new(), HashMap::new(), HashMap::new());
-        let mut add = |nodes: &HashMap<_, usize>,
-                       title: String,
-                       fill,
-                       inputs: &mut dyn Iterator<Item = (&str, &Input)>| {
-            let mut source = |input: &Input| match input {
-                Input::Parameter(id) => Some(*parameters.entry(*id).or_insert_with(|| {
-                    cards.push(Card {
-                        title: graph.parameters()[id.index()].name.to_string(),
-                        fill: "#fdf0cf",
-                        ports: Vec::new(),
-                    });
-                    cards.len() - 1
-                })),
-                other => other.node().map(|node| nodes[&node]),
-            };
-            let ports = inputs
-                .filter_map(|(port, input)| Some((port.to_owned(), source(input)?)))
-                .collect();
-            cards.push(Card { title, fill, ports });
-            cards.len() - 1
-        };
+        let mut diagram = Diagram::default();
         for (id, node) in
             graph.check()?.order().iter().filter_map(|&id| Some((id, graph.node(id)?)))
         {
-            let title = node.name().map_or(node.def().name().to_owned(), |name| {
-                format!("{}: {name}", node.def().name())
-            });
-            nodes.insert(id, add(&nodes, title, "#e3ecf7", &mut node.inputs()));
+            let (op, ports) = (node.def().name(), diagram.ports(graph, node.inputs()));
+            let mut sources: BTreeSet<usize> =
+                ports.iter().flat_map(|port| &port.1).copied().collect();
+            if node.name().is_some()
+                || !ARITHMETIC.contains(&node.def().group())
+                || sources.len() > MOST_SOURCES
+            {
+                let title = node.name().map_or(op.to_owned(), |name| format!("{op}: {name}"));
+                sources = [diagram.add(title, "#e3ecf7", ports)].into();
+            }
+            diagram.nodes.insert(id, sources);
         }
-        let terminals = [
-            ("surface", Terminal::Surface),
-            ("vertex offset", Terminal::VertexOffset),
-            ("alpha cutoff", Terminal::AlphaCutoff),
-            ("vertex normal", Terminal::VertexNormal),
-            ("depth offset", Terminal::DepthOffset),
-            ("offset bound", Terminal::OffsetBound),
-            ("target", Terminal::Target),
-        ];
         for pass in graph.extra_passes() {
-            let mut own = terminals
-                .into_iter()
-                .filter_map(|(name, terminal)| Some((name, pass.terminal(terminal)?)));
-            add(&nodes, format!("pass: {}", pass.name()), "#dcf2df", &mut own);
+            let ports = diagram.ports(
+                graph,
+                TERMINALS
+                    .into_iter()
+                    .filter_map(|(name, terminal)| Some((name, pass.terminal(terminal)?))),
+            );
+            diagram.add(format!("pass: {}", pass.name()), "#dcf2df", ports);
         }
-        let terminals = terminals
+        let terminals = TERMINALS
             .into_iter()
             .filter_map(|(name, terminal)| Some((name, graph.terminal(terminal)?)));
-        add(
-            &nodes,
-            graph.name().to_owned(),
-            "#dcf2df",
-            &mut terminals.chain(graph.path_surfaces()).chain(graph.outputs()),
-        );
-        Ok(Diagram(cards))
+        let ports =
+            diagram.ports(graph, terminals.chain(graph.path_surfaces()).chain(graph.outputs()));
+        diagram.add(graph.name().to_owned(), "#dcf2df", ports);
+        Ok(diagram)
+    }
+
+    fn add(
+        &mut self,
+        title: String,
+        fill: &'static str,
+        ports: Vec<(String, BTreeSet<usize>)>,
+    ) -> usize {
+        self.cards.push(Card { title, fill, ports });
+        self.cards.len() - 1
+    }
+
+    fn ports<'g>(
+        &mut self,
+        graph: &Graph,
+        inputs: impl Iterator<Item = (&'g str, &'g Input)>,
+    ) -> Vec<(String, BTreeSet<usize>)> {
+        let port = |(port, input): (&str, &Input)| {
+            let sources = match input {
+                Input::Parameter(id) => {
+                    let known = self.parameters.get(id).copied();
+                    let card = known.unwrap_or_else(|| {
+                        self.add(
+                            graph.parameters()[id.index()].name.to_string(),
+                            "#fdf0cf",
+                            Vec::new(),
+                        )
+                    });
+                    self.parameters.insert(*id, card);
+                    [card].into()
+                }
+                other => self.nodes[&other.node()?].clone(),
+            };
+            Some((port.to_owned(), sources))
+        };
+        inputs.filter_map(port).collect()
     }
 
     pub fn dot(&self) -> String {
@@ -87,13 +121,13 @@ impl Diagram {
         let mut text = String::from(
             "digraph {\n    rankdir = LR;\n    node [shape = box, style = \"rounded,filled\"];\n",
         );
-        for (index, card) in self.0.iter().enumerate() {
+        for (index, card) in self.cards.iter().enumerate() {
             text += &format!(
                 "    n{index} [label = {}, fillcolor = \"{}\"];\n",
                 quoted(&card.title),
                 card.fill
             );
-            text.extend(card.ports.iter().map(|(port, source)| {
+            text.extend(card.wires().map(|(_, port, source)| {
                 format!("    n{source} -> n{index} [label = {}];\n", quoted(port))
             }));
         }
@@ -102,11 +136,11 @@ impl Diagram {
 
     /// The top left corner of each card. It stands just left of the first that it feeds.
     fn corners(&self) -> Vec<[usize; 2]> {
-        let mut distances = vec![0; self.0.len()];
-        for (index, card) in self.0.iter().enumerate().rev() {
-            card.ports
-                .iter()
-                .for_each(|port| distances[port.1] = distances[port.1].max(distances[index] + 1));
+        let mut distances = vec![0; self.cards.len()];
+        for (index, card) in self.cards.iter().enumerate().rev() {
+            card.wires().for_each(|(.., source)| {
+                distances[source] = distances[source].max(distances[index] + 1)
+            });
         }
         let columns = distances.iter().max().map_or(0, |last| last + 1);
         let mut heights = vec![LINE; columns];
@@ -115,12 +149,12 @@ impl Diagram {
             heights[distance] += card.height() + LINE / 2;
             [LINE + (columns - 1 - distance) * (WIDTH + GAP), top]
         };
-        self.0.iter().zip(distances).map(place).collect()
+        self.cards.iter().zip(distances).map(place).collect()
     }
 
     pub fn svg(&self) -> String {
         let (corners, mut wires, mut cards) = (self.corners(), String::new(), String::new());
-        for (card, &[x, y]) in self.0.iter().zip(&corners) {
+        for (card, &[x, y]) in self.cards.iter().zip(&corners) {
             let (height, fill, title) = (card.height(), card.fill, escaped(&card.title));
             _ = writeln!(
                 cards,
@@ -132,10 +166,18 @@ impl Diagram {
                 x + 6,
                 y + LINE
             );
-            for (row, (port, source)) in card.ports.iter().enumerate() {
-                let ([from_x, from_y], to_y) = (corners[*source], y + (row + 2) * LINE);
-                _ = writeln!(cards, r#"<text x="{}" y="{to_y}">{}</text>"#, x + 6, escaped(port));
-                let (from_x, from_y, to_y) = (from_x + WIDTH, from_y + 12, to_y - 4);
+            for (row, (port, _)) in card.ports.iter().enumerate() {
+                _ = writeln!(
+                    cards,
+                    r#"<text x="{}" y="{}">{}</text>"#,
+                    x + 6,
+                    y + (row + 2) * LINE,
+                    escaped(port)
+                );
+            }
+            for (row, _, source) in card.wires() {
+                let (from_x, from_y, to_y) =
+                    (corners[source][0] + WIDTH, corners[source][1] + 12, y + (row + 2) * LINE - 4);
                 _ = writeln!(
                     wires,
                     r##"<path d="M{from_x} {from_y}C{} {from_y} {} {to_y} {x} {to_y}" fill="none" stroke="#789"/>"##,
@@ -146,7 +188,7 @@ impl Diagram {
         }
         let width = corners.iter().map(|corner| corner[0] + WIDTH + LINE).max().unwrap_or(0);
         let height = self
-            .0
+            .cards
             .iter()
             .zip(&corners)
             .map(|(card, corner)| corner[1] + card.height() + LINE)
@@ -160,6 +202,14 @@ impl Diagram {
 }
 
 impl Card {
+    /// The row and the name of each port, with each card that feeds it.
+    fn wires(&self) -> impl Iterator<Item = (usize, &str, usize)> {
+        let ports = self.ports.iter().enumerate();
+        ports.flat_map(|(row, (port, sources))| {
+            sources.iter().map(move |&source| (row, port.as_str(), source))
+        })
+    }
+
     fn height(&self) -> usize {
         (self.ports.len() + 1) * LINE + LINE / 2
     }

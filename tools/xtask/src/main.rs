@@ -8,7 +8,7 @@ use std::process::{Command, ExitCode};
 type Outcome<T = ()> = Result<T, String>;
 
 const USAGE: &str = "\
-usage: cargo xtask demo          draw the example materials, then 10,000 instances of them
+usage: cargo xtask demo          draw the gallery, the example materials and 10,000 instances
        cargo xtask test [ARGS]   run every test; ARGS go to `cargo test`
        cargo xtask bench [ARGS]  measure beside baselines; `--help` lists the ARGS";
 

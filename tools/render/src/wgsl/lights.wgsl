@@ -95,8 +95,16 @@ fn at_camera(radiance: vec3f, position: vec3f) -> vec3f {
     return min(fogged(radiance, distance(view.position.xyz, position)), vec3f(6e4));
 }
 
-fn radiance_of(surface: MgSurface, position: vec3f) -> vec3f {
-    let shading = mg_shading(surface, normalize(view.position.xyz - position));
+// At a slant, a normal map can turn a normal from the eye, and the point would then be lit from below.
+fn within_sight(normal: vec3f, to_eye: vec3f) -> vec3f {
+    return normalize(normal + to_eye * max(0.01 - dot(normal, to_eye), 0.0));
+}
+
+fn radiance_of(mapped: MgSurface, position: vec3f) -> vec3f {
+    let to_eye = normalize(view.position.xyz - position);
+    var surface = mapped;
+    surface.normal = within_sight(surface.normal, to_eye);
+    let shading = mg_shading(surface, to_eye);
     var radiance = mg_shade_emission(shading) + surface.occlusion * mg_shade_environment(shading);
     let sun = sunlit(position);
     for (var index = 0u; index < lights.counts.x; index++) {

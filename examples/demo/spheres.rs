@@ -1,7 +1,7 @@
-//! What `cargo xtask demo` runs: draws the example materials, then 10,000 instances of them.
+//! The example materials on a sheet, then 10,000 instances of them.
 
 use std::error::Error;
-use std::path::PathBuf;
+use std::path::Path;
 
 use matgraph::{Color, Instance, Loader, Options};
 use matgraph_render::{FileFormat, Gpu, Mesh, Renderer, Scene, contact_sheet};
@@ -10,12 +10,8 @@ const MATERIALS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/materials
 const COLUMNS: usize = 125;
 const ROWS: usize = 80;
 
-fn main() -> Result<(), Box<dyn Error>> {
-    let folder = PathBuf::from(std::env::args_os().nth(1).unwrap_or("target/demo".into()));
-    std::fs::create_dir_all(&folder)?;
-    let gpu = Gpu::new()?;
-    println!("Drawing on {}", gpu.name);
-    let mut renderer = Renderer::new(&gpu, Options::default())?;
+pub fn draw(gpu: &Gpu, folder: &Path) -> Result<(), Box<dyn Error>> {
+    let mut renderer = Renderer::new(gpu, Options::default())?;
 
     let files = std::fs::read_dir(MATERIALS)?.map(|entry| Ok(entry?.path()));
     let mut files = files.collect::<std::io::Result<Vec<_>>>()?;
