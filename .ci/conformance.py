@@ -123,7 +123,7 @@ def sharing(scratch: Path) -> Iterator[str]:
             yield f"{folder} {budget}: {stats}"
     for folder, flag in product([EXAMPLES, GALLERY], ["--budget=2", "--budget=0"]):
         run(MATGRAPH, "compile", folder, "--pass=forward", flag, "-o", scratch).check_returncode()
-    yield from browser_faults(scratch)
+        yield from browser_faults(scratch)
 
 
 def browser_faults(folder: Path) -> Iterator[str]:
