@@ -29,11 +29,11 @@ pub use matgraph_graph::to_materialx;
 pub use matgraph_graph::{
     Animation, Blend, BlendFactor, BlendOperation, Code, Color, ColorSpace, Compare, Cull, Decode,
     DepthBias, Diagnostic, Diagnostics, DirectoryResolver, Document, ExtraPass, Format, Found,
-    Geometry, Graph, GraphBuilder, Input, Interpolation, Loader, Material, MemoryResolver, Node,
-    NodeDef, NodeId, Pack, Parameter, ParameterId, ParameterKind, Place, Port, PortDefault, Preset,
-    RenderState, Repeat, Request, Resolver, Rgba, Script, Semantic, Severity, Signature, Source,
-    Stencil, StencilOperation, Terminal, Texture, Type, UvTransform, Value, ValueType, Wave, Wire,
-    rust_bindings,
+    Geometry, Graph, GraphBuilder, Input, Interpolation, Limits, Loader, Material, MemoryResolver,
+    Node, NodeDef, NodeId, Pack, Parameter, ParameterId, ParameterKind, Place, Port, PortDefault,
+    Preset, RenderState, Repeat, Request, Resolver, Rgba, Script, Semantic, Severity, Signature,
+    Source, Stencil, StencilOperation, Terminal, Texture, Type, UvTransform, Value, ValueType,
+    Wave, Wire, rust_bindings,
 };
 #[cfg(feature = "native")]
 pub use matgraph_graph::{Draft, json_schema};

@@ -328,11 +328,8 @@ impl<'g> Checker<'g> {
 
     fn check_size(&mut self) {
         if self.checked.expanded_nodes > limits::NODES {
-            let (name, limit) = (self.graph.name(), limits::NODES);
-            let message = format!("`{name}` has over {limit} nodes with its subgraphs expanded");
             let place = self.graph.nodes().find_map(|(_, node)| node.place().cloned());
-            let help = "split the material, or bake a part of it to an image";
-            self.faults.push(Diagnostic::error(Code::Limit, message).with_help(help).at(place));
+            self.faults.push(limits::too_many_nodes(self.graph.name(), limits::NODES).at(place));
         }
     }
 }
@@ -436,7 +433,7 @@ pub(crate) fn cycle_error<S: AsRef<str>>(things: &str, path: Vec<S>) -> Diagnost
 }
 
 /// The error for `things` that are nested past the limit.
-pub(crate) fn nesting_error(things: &str) -> Diagnostic {
-    let message = format!("{things} are nested more than {} deep", limits::NESTING);
+pub(crate) fn nesting_error(things: &str, limit: usize) -> Diagnostic {
+    let message = format!("{things} are nested more than {limit} deep");
     Diagnostic::error(Code::Limit, message).with_help("flatten some of the levels")
 }

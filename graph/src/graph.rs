@@ -126,6 +126,14 @@ impl Graph {
     /// Every texture that it has as a literal, and those of its subgraphs and custom nodes.
     #[doc(hidden)]
     pub fn textures(&self) -> Vec<&crate::Texture> {
+        let values = self.literals().into_iter();
+        values
+            .filter_map(|value| if let Value::Texture(own) = value { Some(own) } else { None })
+            .collect()
+    }
+
+    /// Every value but the defaults of its own parameters.
+    pub(crate) fn literals(&self) -> Vec<&Value> {
         let (mut pending, mut seen, mut values) =
             (vec![self], rustc_hash::FxHashSet::default(), Vec::new());
         while let Some(graph) = pending.pop() {
@@ -158,11 +166,6 @@ impl Graph {
             }
         }
         values
-            .into_iter()
-            .filter_map(
-                |value| if let Value::Texture(texture) = value { Some(texture) } else { None },
-            )
-            .collect()
     }
 
     /// The parameter or switch called `name`.

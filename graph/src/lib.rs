@@ -59,6 +59,7 @@ pub use composite::{Composite, Compression};
 pub use diagnostic::{Code, Diagnostic, Diagnostics, Severity};
 pub use geometry::Geometry;
 pub use graph::Graph;
+pub use limits::Limits;
 pub use load::{
     DirectoryResolver, Document, Format, Found, Loader, MemoryResolver, Request, Resolver,
 };

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::check::nesting_error;
 use crate::load::{self, paths};
-use crate::{Diagnostic, Diagnostics, Resolver, Source, limits};
+use crate::{Diagnostic, Diagnostics, Resolver, Source};
 
 /// A WGSL file, and every file that its `#include` lines name.
 #[derive(Clone, Debug)]
@@ -31,7 +31,7 @@ impl Script {
         };
         let (mut files, mut depths) = (vec![read(&paths::normalize(path.as_ref()))?], vec![0]);
         let mut faults = Diagnostics::default();
-        let mut next = 0;
+        let (mut next, most) = (0, resolver.limits().capped().nesting);
         while let Some(file) = files.get(next).cloned() {
             for (range, line) in file.lines() {
                 let Some(name) =
@@ -41,10 +41,10 @@ impl Script {
                 };
                 let path = paths::beside(file.path(), name);
                 if files.iter().all(|known| known.path() != path) {
-                    let found = if depths[next] < limits::NESTING {
+                    let found = if depths[next] < most {
                         read(&path)
                     } else {
-                        Err(nesting_error("includes"))
+                        Err(nesting_error("includes", most))
                     };
                     files.extend(faults.keep(found.map_err(|fault| fault.at(file.place(range)))));
                     depths.resize(files.len(), depths[next] + 1);

@@ -25,6 +25,10 @@ impl Resolver for Recorder {
     fn exists(&self, path: &Path) -> bool {
         self.resolver.exists(path)
     }
+
+    fn limits(&self) -> matgraph_graph::Limits {
+        self.resolver.limits()
+    }
 }
 
 /// What `work` gives, and the files that it tried to read through the resolver that it is given.

@@ -11,7 +11,12 @@ const CASES: &[(&str, f32)] = &[
     ("(one * 0.25) % -1", -0.75),
     ("smoothstep(0.5, 0.5, one * 0.4)", 0.0),
     ("smoothstep(0.5, 0.5, one * 0.5)", 1.0),
+    ("smoothstep(0.5, 0.5, one * 0.6)", 1.0),
+    ("smoothstep(0.8, 0.2, one * 0.1)", 0.0),
     ("smoothstep(0.8, 0.2, one * 0.5)", 1.0),
+    ("smoothstep(0.8, 0.2, one * 0.9)", 1.0),
+    ("one * 3e9 / 1e9", 3.0),
+    ("round(one * 2.5)", 2.0),
     ("smoothstep(0, 1, one * 0.25)", 0.15625),
     ("clamp(one * 0.5, 0.8, 0.2)", 0.2),
     ("pow(one - 1, 2)", 0.0),
@@ -36,10 +41,29 @@ const MATRICES: &str = "
 grow = [[2, 0, 0, 0], [0, 2, 0, 0], [0, 0, 2, 0], [0, 0, 0, 1]]
 shift = [[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0], [1, 0, 0, 1]]";
 
-#[test]
-fn nodes_give_their_specified_values_at_every_rate() {
-    let pick = |index: usize| format!("select(0.0, {}, cell == {index})", CASES[index].0);
-    let sum = (0..CASES.len()).map(pick).collect::<Vec<_>>().join(" + ");
+/// What has no value in MaterialX or WGSL, and the one that `docs/diagnostics.md` gives it.
+const UNDEFINED: &[(&str, f32)] = &[
+    ("one / (one - 1)", 1e20),
+    ("(one - 1) / (one - 1)", 0.0),
+    ("one % (one - 1)", 1.0),
+    ("pow(one * -2, 2)", 4.0),
+    ("pow(one - 1, one - 1)", 1.0),
+    ("pow(one - 1, -1)", 0.0),
+    ("log(one - 1)", -85.195_65),
+    ("log(-one)", -85.195_65),
+    ("sqrt(-one)", 0.0),
+    ("acos(one * 1.0000001)", 0.0),
+    ("asin(one * -2)", -std::f32::consts::FRAC_PI_2),
+    ("normalize(vec3(one - 1)).x", 0.0),
+    ("atan2(one - 1, one - 1)", 0.0),
+    ("one * 1e30 * 1e30", 3e38),
+];
+
+/// Gives each case a pixel, with `one` fixed, a parameter, and computed there.
+fn assert_at_every_rate(cases: &[(&str, f32)]) {
+    let pick =
+        |(index, case): (usize, &(&str, f32))| format!("select(0.0, {}, cell == {index})", case.0);
+    let sum = cases.iter().enumerate().map(pick).collect::<Vec<_>>().join(" + ");
     for (parameter, node) in
         [("one = { default = 1, fixed = true }", ""), ("one = 1", ""), ("", "one = 'ceil(uv.x)'")]
     {
@@ -49,19 +73,19 @@ fn nodes_give_their_specified_values_at_every_rate() {
              [outputs]\nout = '{sum}'"
         ));
         files().assert_bakes(&material, |u, v| {
-            [CASES.get((u * 8.0) as usize + 8 * (v * 8.0) as usize).map_or(0.0, |case| case.1)]
+            [cases.get((u * 8.0) as usize + 8 * (v * 8.0) as usize).map_or(0.0, |case| case.1)]
         });
     }
 }
 
 #[test]
-fn undefined_arithmetic_is_finite_and_the_same_on_both_evaluators() {
-    let material = toml(
-        "[nodes]\nzero = 'floor(uv.x)'
-         [outputs]\nout = 'vec4(zero / zero, log(zero) + sqrt(zero - 1), \
-                                pow(zero - 2, 2) + acos(zero + 2), normalize(vec3(zero)).x)'",
-    );
-    files().assert_bakes(&material, |_, _| [0.0, 1e-37f32.ln(), 4.0, 0.0]);
+fn nodes_give_their_specified_values_at_every_rate() {
+    assert_at_every_rate(CASES);
+}
+
+#[test]
+fn undefined_arithmetic_has_its_documented_value_at_every_rate() {
+    assert_at_every_rate(UNDEFINED);
 }
 
 #[test]

@@ -63,7 +63,7 @@ fn the_cpu_and_the_gpu_agree_on_every_face_of_a_cube() {
     let files = layered_files();
     let direction = "select(vec3(way, 1), select(vec3(1, way), vec3(way.x, 1, way.y), uv.x > 0.7), uv.x > 0.4) * sign(uv.y - 0.5)";
     let color = format!("cubeimage(file = 'six.png', direction = {direction}, type = 'vector3')");
-    let [gpu, cpu] =
+    let [gpu, cpu, _] =
         files.bake(&files.unlit(&color, "[nodes]\nway = 'fract(uv * vec2(4, 2)) * 0.8 - 0.4'"));
     assert_close(cpu.pixels().as_flattened(), gpu.pixels().as_flattened(), 4e-3);
     let faces: std::collections::BTreeSet<u8> =

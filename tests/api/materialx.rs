@@ -226,3 +226,10 @@ fn what_is_not_honoured_is_reported_with_its_line() {
     );
     assert_eq!(document.into_material().unwrap().get("roughness").unwrap(), &0.3.into());
 }
+
+#[test]
+fn arrays_keep_their_elements_and_their_colours_are_converted() {
+    let body = "<element name='last' type='color3'><input name='index' type='integer' value='1'/>
+        <input name='in' type='color3array' value='0, 0, 0, 1, 0.5, 0' colorspace='srgb_texture'/></element>";
+    assert_close(&value(&files(), "1.39", "color3", body), &[1.0, 0.214, 0.0], 1e-3);
+}

@@ -1,11 +1,11 @@
 //! Short ways to load materials, and to compare their pixels with formulas.
 
 use std::io::Cursor;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use matgraph::{
-    Code, Diagnostics, Document, Evaluator, Loader, Material, MemoryResolver, Options, Point,
-    Program, Shader, SurfaceValues, compile,
+    Code, Diagnostics, Document, Evaluator, Limits, Loader, Material, MemoryResolver, Options,
+    Point, Program, Resolver, Shader, SurfaceValues, compile,
 };
 use matgraph_render::{Frame, Gpu, Renderer, Rig, bake_on_cpu};
 
@@ -15,6 +15,26 @@ pub const SIZE: u32 = 8;
 pub static GPU: LazyLock<Gpu> =
     LazyLock::new(|| Gpu::new().unwrap_or_else(|error| panic!("{error}; run `cargo xtask test`")));
 
+/// The interpreter takes seconds to build, so all bakes share one, and lend it their files.
+static INTERPRETER: LazyLock<Mutex<(Renderer, Arc<Lent>)>> = LazyLock::new(|| {
+    let lent = Arc::<Lent>::default();
+    let mut renderer = files().renderer_with(|options| {
+        (options.shader_budget, options.resolver) = (Some(0), lent.clone())
+    });
+    let keeper = renderer.library.add(&toml("[outputs]\nout = 'uv'")).unwrap();
+    renderer.draw_rig(keeper, Rig::Square, 1).unwrap();
+    (renderer, lent).into()
+});
+
+#[derive(Default)]
+struct Lent(Mutex<MemoryResolver>);
+
+impl Resolver for Lent {
+    fn read(&self, path: &std::path::Path) -> std::io::Result<Vec<u8>> {
+        self.0.lock().unwrap().read(path)
+    }
+}
+
 /// Files in memory.
 #[derive(Clone, Default)]
 pub struct Files(MemoryResolver);
@@ -22,6 +42,12 @@ pub struct Files(MemoryResolver);
 impl Files {
     pub fn with(self, path: &str, bytes: impl Into<Vec<u8>>) -> Files {
         Files(self.0.with(path, bytes))
+    }
+
+    pub fn limited(self, change: impl FnOnce(&mut Limits)) -> Files {
+        let mut limits = Limits::default();
+        change(&mut limits);
+        Files(self.0.with_limits(limits))
     }
 
     pub fn loader(&self) -> Loader {
@@ -69,22 +95,35 @@ impl Files {
         surface
     }
 
-    /// A material's emission and opacity over the unit square: on the GPU, then on the CPU.
-    pub fn bake(&self, material: &Material) -> [Frame; 2] {
+    /// A material's emission and opacity over the unit square: compiled, on the CPU, and interpreted.
+    pub fn bake(&self, material: &Material) -> [Frame; 3] {
         let mut renderer = self.renderer();
         let template = renderer.library.add(material).unwrap();
         let drawn = renderer.draw_rig(template, Rig::Square, SIZE).unwrap();
-        [drawn, bake_on_cpu(&self.evaluator(material), SIZE)]
+        [drawn, bake_on_cpu(&self.evaluator(material), SIZE), self.interpret(material)]
     }
 
-    /// Checks the first `N` channels of both bakes against a formula of `u` and `v`.
+    fn interpret(&self, material: &Material) -> Frame {
+        let (renderer, lent) = &mut *INTERPRETER.lock().unwrap_or_else(PoisonError::into_inner);
+        *lent.0.lock().unwrap() = self.0.clone();
+        let template = renderer.library.add(material).unwrap();
+        let is_interpreted =
+            renderer.library.assignment(template).unwrap().shader().is_interpreter();
+        let drawn = renderer.draw_rig(template, Rig::Square, SIZE);
+        renderer.library.remove(template).unwrap();
+        renderer.library.collect();
+        assert!(is_interpreted, "the interpreter cannot run `{}`", material.name());
+        drawn.unwrap()
+    }
+
+    /// Checks the first `N` channels of every bake against a formula of `u` and `v`.
     #[track_caller]
     pub fn assert_bakes<const N: usize>(
         &self,
         material: &Material,
         expected: impl Fn(f32, f32) -> [f32; N],
     ) {
-        for (frame, evaluator) in self.bake(material).iter().zip(["GPU", "CPU"]) {
+        for (frame, evaluator) in self.bake(material).iter().zip(["GPU", "CPU", "interpreter"]) {
             for (x, y) in (0..SIZE).flat_map(|y| (0..SIZE).map(move |x| (x, y))) {
                 let (u, v) = ((x as f32 + 0.5) / SIZE as f32, 1.0 - (y as f32 + 0.5) / SIZE as f32);
                 let (found, expected) = (frame.pixel(x, y), expected(u, v));

@@ -35,7 +35,7 @@ use crate::wgsl::Function;
 pub(crate) use self::open::{Decision, Switches};
 
 /// Bounds the IR, since one node can make hundreds of values.
-const MOST_VALUES: usize = 4_000_000;
+const MOST_VALUES: usize = 1_000_000;
 
 /// A graph as IR.
 pub(crate) struct LoweredGraph {

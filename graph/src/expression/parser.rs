@@ -17,11 +17,16 @@ pub(crate) struct Parser<'t> {
     previous_end: usize,
     terms: Vec<Term>,
     depth: usize,
+    most_depth: usize,
 }
 
 /// Parses text that is one whole expression.
 pub fn parse(text: &str) -> Result<Expression, SyntaxError> {
-    let mut parser = Parser::new(text)?;
+    parse_within(text, limits::NESTING)
+}
+
+pub(crate) fn parse_within(text: &str, most_depth: usize) -> Result<Expression, SyntaxError> {
+    let mut parser = Parser { most_depth, ..Parser::new(text)? };
     let expression = parser.expression()?;
     match parser.token {
         Token::End => Ok(expression),
@@ -32,7 +37,15 @@ pub fn parse(text: &str) -> Result<Expression, SyntaxError> {
 impl<'t> Parser<'t> {
     pub(crate) fn new(text: &'t str) -> Parsed<Parser<'t>> {
         let (token, range) = lexer::next(text, 0)?;
-        Ok(Parser { text, token, range, previous_end: 0, terms: Vec::new(), depth: 0 })
+        Ok(Parser {
+            text,
+            token,
+            range,
+            previous_end: 0,
+            terms: Vec::new(),
+            depth: 0,
+            most_depth: limits::NESTING,
+        })
     }
 
     pub(crate) fn advance(&mut self) -> Parsed<()> {
@@ -83,8 +96,8 @@ impl<'t> Parser<'t> {
     }
 
     fn nested(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<usize>) -> Parsed<usize> {
-        if self.depth == limits::NESTING {
-            let message = format!("the expression is nested more than {} deep", limits::NESTING);
+        if self.depth == self.most_depth {
+            let message = format!("the expression is nested more than {} deep", self.most_depth);
             return Err(SyntaxError { code: Code::Limit, message, range: self.range.clone() });
         }
         self.depth += 1;

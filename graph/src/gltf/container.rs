@@ -8,8 +8,14 @@ const HEADER_BYTES: usize = 12;
 pub(super) fn split<'a>(
     request: &'a Request<'_>,
 ) -> Result<(Source, Option<&'a [u8]>), Diagnostic> {
+    let source = |json| {
+        let mut limits = request.limits();
+        limits.punctuation = limits.punctuation.saturating_mul(4);
+        limits.check_punctuation(request.path(), json, ",[{")?;
+        text(request.path(), json)
+    };
     if !request.bytes().starts_with(b"glTF") {
-        return Ok((request.source()?, None));
+        return Ok((source(request.bytes())?, None));
     }
     let first = request.bytes().get(HEADER_BYTES..).and_then(|rest| chunk(rest, b"JSON"));
     let (json, rest) = first.ok_or_else(|| {
@@ -18,7 +24,7 @@ pub(super) fn split<'a>(
     })?;
     // Some exporters pad with zeros, where the specification asks for spaces.
     let end = json.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
-    Ok((text(request.path(), &json[..end])?, chunk(rest, b"BIN\0").map(|found| found.0)))
+    Ok((source(&json[..end])?, chunk(rest, b"BIN\0").map(|found| found.0)))
 }
 
 /// The contents of the chunk that `bytes` start with, and what follows it.

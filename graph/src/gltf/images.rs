@@ -23,7 +23,7 @@ impl Importer<'_> {
         if let Some(known) = self.images.get(&index) {
             return known.clone();
         }
-        let image = self.reader.object(Some(tree));
+        let image = self.reader.object_of(Some(tree), &["bufferView", "mimeType", "uri"]);
         let location = match image.get("uri") {
             Some(uri) => self.locate(uri),
             None => self.view(image.get("bufferView")).map(Location::Inline),

@@ -25,15 +25,23 @@ struct Importer<'a> {
 /// A primitive without a material has glTF's default one, under this name.
 const DEFAULT_NAME: &str = "default";
 
+#[rustfmt::skip]
+const ROOT_KEYS: [&str; 17] = [
+    "accessors", "animations", "asset", "buffers", "bufferViews", "cameras", "extensionsRequired", "extensionsUsed",
+    "images", "materials", "meshes", "nodes", "samplers", "scene", "scenes", "skins", "textures",
+];
+
 pub(crate) fn load(request: &Request<'_>) -> Document {
-    let parsed = container::split(request)
-        .and_then(|(source, binary)| Ok((json::parse(&source)?, source, binary)));
+    let parsed = container::split(request).and_then(|(source, binary)| {
+        let tree = json::parse(&source)?;
+        tree.check_nesting(&source, request.limits().nesting).map(|()| (tree, source, binary))
+    });
     let (tree, source, binary) = match parsed {
         Ok(parsed) => parsed,
         Err(error) => return error.into(),
     };
     let mut reader = Reader { request, source, faults: Diagnostics::default() };
-    let root = reader.object(Some(&tree));
+    let root = reader.object_of(Some(&tree), &ROOT_KEYS);
     let (buffers, images) = Default::default();
     let mut importer = Importer { reader, root, binary, buffers, images };
     importer.check_version();

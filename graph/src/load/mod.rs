@@ -12,7 +12,7 @@ use std::sync::Arc;
 pub use self::request::Request;
 pub use self::resolver::{DirectoryResolver, MemoryResolver, Resolver};
 pub use self::search::Found;
-use crate::{Code, Diagnostic, Diagnostics, Material, NodeDef, limits};
+use crate::{Code, Diagnostic, Diagnostics, Material, NodeDef, Severity, limits};
 
 /// Reads material files, through a [`Resolver`] or from memory.
 #[derive(Clone)]
@@ -165,15 +165,19 @@ impl Loader {
     }
 
     fn run(&self, request: &Request<'_>) -> Document {
-        let format =
-            check_size(request.path(), request.bytes()).and(self.format_of(request.path()));
+        let format = check_size(self.resolver.as_ref(), request.path(), request.bytes())
+            .and(self.format_of(request.path()));
         let mut document = format.map_or_else(Document::from, |format| format.load(request));
+        for material in std::mem::take(&mut document.materials) {
+            document.push(request.limits().admit(material).map_err(Into::into));
+        }
         let faults = std::mem::take(&mut document.diagnostics).into_iter();
         document.diagnostics.extend(faults.map(|fault| match fault.file() {
             Some(_) => fault,
             None => fault.in_file(request.path()),
         }));
         document.diagnostics.tidy();
+        document.diagnostics = abridged(document.diagnostics, request.path());
         document
     }
 
@@ -193,24 +197,40 @@ impl Loader {
     }
 }
 
+/// Errors first, if there are too many faults to list. Showing one takes a pass over the file.
+fn abridged(faults: Diagnostics, path: &Path) -> Diagnostics {
+    if faults.len() <= limits::FAULTS {
+        return faults;
+    }
+    let (rest, mut faults) = (faults.len() - limits::FAULTS, Vec::from_iter(faults));
+    faults.sort_by_key(|fault| fault.severity() != Severity::Error);
+    faults.truncate(limits::FAULTS);
+    let note = Diagnostic::warning(Code::Limit, format!("{rest} more faults are not listed"));
+    let mut listed = Diagnostics::default();
+    listed.extend(faults.into_iter().chain([note.with_help("mend these first").in_file(path)]));
+    listed
+}
+
 pub(crate) fn read(resolver: &dyn Resolver, path: &Path) -> Result<Vec<u8>, Diagnostic> {
     let bytes = resolver.read(path).map_err(|error| unreadable(path, &error))?;
-    check_size(path, &bytes).map(|()| bytes)
+    check_size(resolver, path, &bytes).map(|()| bytes)
 }
 
-fn check_size(path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
-    let fits = bytes.len() as u64 <= limits::FILE_BYTES;
-    if fits { Ok(()) } else { Err(unreadable(path, &too_large())) }
+fn check_size(resolver: &dyn Resolver, path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
+    let most = resolver.limits().capped().file_bytes;
+    if bytes.len() as u64 <= most { Ok(()) } else { Err(unreadable(path, &too_large(most))) }
 }
 
-fn too_large() -> io::Error {
-    let message = format!("it is larger than {} MiB", limits::FILE_BYTES >> 20);
+fn too_large(most: u64) -> io::Error {
+    let message = format!("it is larger than {}", limits::size(most));
     io::Error::new(io::ErrorKind::FileTooLarge, message)
 }
 
 fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
     let (code, help) = match error.kind() {
-        io::ErrorKind::FileTooLarge => (Code::Limit, "split it into smaller files"),
+        io::ErrorKind::FileTooLarge => {
+            (Code::Limit, "split it into smaller files, or raise the limit `file_bytes`")
+        }
         _ => (Code::Unreadable, "check the path and its permissions"),
     };
     let message = format!("cannot read `{}`: {error}", path.display());

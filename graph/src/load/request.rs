@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{Document, Loader, paths};
 use crate::check::{cycle_error, nesting_error};
-use crate::{Code, Diagnostic, NodeDef, Source, limits};
+use crate::{Code, Diagnostic, Limits, NodeDef, Source};
 
 /// One file to load.
 pub struct Request<'a> {
@@ -44,6 +44,11 @@ impl<'a> Request<'a> {
 
     pub(crate) fn resolver(&self) -> &dyn super::Resolver {
         self.loader.resolver.as_ref()
+    }
+
+    /// What the file may hold.
+    pub fn limits(&self) -> Limits {
+        self.loader.resolver.limits().capped()
     }
 
     /// The file's path.
@@ -96,7 +101,7 @@ impl<'a> Request<'a> {
         let chain = std::iter::successors(Some(self), |request| request.from);
         let mut chain: Vec<PathBuf> = chain.map(|request| paths::normalize(request.path)).collect();
         chain.reverse();
-        check_chain(&chain, &paths::normalize(path), "files")?;
+        check_chain(&chain, &paths::normalize(path), "files", self.limits().nesting)?;
         let bytes = self.loader.format_of(path).and_then(|_| self.read(path))?;
         Ok(self.loader.run(&Request::new(self.loader, path, &bytes, element, Some(self))))
     }
@@ -115,12 +120,17 @@ impl<'a> Request<'a> {
 }
 
 /// Fails if following `chain` with `next` closes a loop or goes too deep.
-pub(crate) fn check_chain(chain: &[PathBuf], next: &Path, things: &str) -> Result<(), Diagnostic> {
+pub(crate) fn check_chain(
+    chain: &[PathBuf],
+    next: &Path,
+    things: &str,
+    most: usize,
+) -> Result<(), Diagnostic> {
     if let Some(start) = chain.iter().position(|path| path == next) {
         let names = chain[start..].iter().map(|path| path.display().to_string());
         return Err(cycle_error(things, names.collect()));
     }
-    if chain.len() > limits::NESTING { Err(nesting_error(things)) } else { Ok(()) }
+    if chain.len() > most { Err(nesting_error(things, most)) } else { Ok(()) }
 }
 
 pub(crate) fn text(path: &Path, bytes: &[u8]) -> Result<Source, Diagnostic> {

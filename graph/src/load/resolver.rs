@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::paths::normalize;
-use crate::limits;
+use crate::{Diagnostic, Limits};
 
 /// Gives the bytes of material files and images.
 pub trait Resolver: Send + Sync {
@@ -24,43 +24,91 @@ pub trait Resolver: Send + Sync {
     fn version(&self, _path: &Path) -> Option<u64> {
         None
     }
+
+    /// What its files may hold. A resolver that wraps another must pass these on.
+    fn limits(&self) -> Limits {
+        Limits::default()
+    }
 }
 
 /// Reads the file system. Relative paths start from a directory, by default the current one.
 #[derive(Clone, Debug, Default)]
 pub struct DirectoryResolver {
     directory: PathBuf,
+    /// Each as it was given, and without links.
+    roots: Option<Vec<[PathBuf; 2]>>,
+    limits: Limits,
 }
 
 impl DirectoryResolver {
     /// Starts relative paths from `directory`.
     pub fn new(directory: impl Into<PathBuf>) -> DirectoryResolver {
-        DirectoryResolver { directory: directory.into() }
+        DirectoryResolver { directory: directory.into(), ..DirectoryResolver::default() }
+    }
+
+    /// Reads nothing outside these folders, whether by `..`, an absolute path or a symbolic link.
+    /// Fails if one of them does not exist.
+    pub fn confined_to(
+        self,
+        roots: impl IntoIterator<Item = impl AsRef<Path>>,
+    ) -> Result<DirectoryResolver, Diagnostic> {
+        let forms = |root: &Path| {
+            let given = self.absolute(root)?;
+            Ok([given.canonicalize()?, given])
+        };
+        let roots = roots.into_iter().map(|root| {
+            forms(root.as_ref()).map_err(|error| super::unreadable(root.as_ref(), &error))
+        });
+        Ok(DirectoryResolver { roots: Some(roots.collect::<Result<_, _>>()?), ..self })
+    }
+
+    /// Holds its files to other limits.
+    pub fn with_limits(self, limits: Limits) -> DirectoryResolver {
+        DirectoryResolver { limits, ..self }
+    }
+
+    fn absolute(&self, path: &Path) -> io::Result<PathBuf> {
+        Ok(normalize(&std::path::absolute(self.directory.join(path))?))
+    }
+
+    /// The file to open.
+    fn locate(&self, path: &Path) -> io::Result<PathBuf> {
+        let Some(roots) = &self.roots else { return Ok(self.directory.join(path)) };
+        let within = |path: PathBuf| match roots.iter().flatten().any(|root| path.starts_with(root))
+        {
+            true => Ok(path),
+            false => Err(io::Error::new(
+                io::ErrorKind::PermissionDenied,
+                "it is outside the folders that may be read",
+            )),
+        };
+        // The text comes first, since even a look outside could reach a network's share, or tell what is there.
+        within(within(self.absolute(path)?)?.canonicalize()?)
     }
 }
 
 impl Resolver for DirectoryResolver {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        let path = self.directory.join(path);
+        let (path, most) = (self.locate(path)?, self.limits.capped().file_bytes);
         // A pipe or a device could block, or never end.
         let metadata = std::fs::metadata(&path)?;
         if !metadata.is_file() {
             return Err(io::Error::other("it is not a regular file"));
         }
-        if metadata.len() > limits::FILE_BYTES {
-            return Err(super::too_large());
+        if metadata.len() > most {
+            return Err(super::too_large(most));
         }
         let mut bytes = Vec::with_capacity(metadata.len() as usize);
-        std::fs::File::open(path)?.take(limits::FILE_BYTES + 1).read_to_end(&mut bytes)?;
+        std::fs::File::open(path)?.take(most + 1).read_to_end(&mut bytes)?;
         Ok(bytes)
     }
 
     fn exists(&self, path: &Path) -> bool {
-        self.directory.join(path).is_file()
+        self.locate(path).is_ok_and(|path| path.is_file())
     }
 
     fn version(&self, path: &Path) -> Option<u64> {
-        let metadata = std::fs::metadata(self.directory.join(path)).ok()?;
+        let metadata = std::fs::metadata(self.locate(path).ok()?).ok()?;
         // A file that is renamed into place may keep an old time of change, but is another file.
         Some(FxBuildHasher.hash_one((
             metadata.modified().ok(),
@@ -68,12 +116,17 @@ impl Resolver for DirectoryResolver {
             metadata.len(),
         )))
     }
+
+    fn limits(&self) -> Limits {
+        self.limits
+    }
 }
 
 /// Serves files that the host holds in memory.
 #[derive(Clone, Debug, Default)]
 pub struct MemoryResolver {
     files: FxHashMap<PathBuf, Vec<u8>>,
+    limits: Limits,
 }
 
 impl MemoryResolver {
@@ -81,6 +134,11 @@ impl MemoryResolver {
     pub fn with(mut self, path: impl AsRef<Path>, bytes: impl Into<Vec<u8>>) -> MemoryResolver {
         self.files.insert(normalize(path.as_ref()), bytes.into());
         self
+    }
+
+    /// Holds its files, and those given to [`Loader::load_bytes`](crate::Loader::load_bytes), to other limits.
+    pub fn with_limits(self, limits: Limits) -> MemoryResolver {
+        MemoryResolver { limits, ..self }
     }
 }
 
@@ -91,5 +149,9 @@ impl Resolver for MemoryResolver {
 
     fn exists(&self, path: &Path) -> bool {
         self.files.contains_key(&normalize(path))
+    }
+
+    fn limits(&self) -> Limits {
+        self.limits
     }
 }

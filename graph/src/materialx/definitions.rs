@@ -98,7 +98,7 @@ impl Importer<'_> {
             return Err(cycle_error("node definitions", names).at(place()).into());
         }
         if self.defining.len() == limits::NESTING {
-            return Err(nesting_error("node definitions").at(place()).into());
+            return Err(nesting_error("node definitions", limits::NESTING).at(place()).into());
         }
         self.defining.push(definition);
         let built = self.build_subgraph(definition, graph);

@@ -1,15 +1,15 @@
 //! A document with its includes merged in, and its elements indexed by name.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::{SmolStr, format_smolstr};
 
-use super::upgrade;
 use super::xml::{ElementId, Elements};
+use super::{spelling, upgrade};
 use crate::load::paths;
-use crate::load::request::check_chain;
-use crate::{Code, Diagnostic, Diagnostics, Request, Source};
+use crate::load::request::{check_chain, text};
+use crate::{Code, Diagnostic, Diagnostics, Request};
 
 /// Where names are unique: a node graph, or `None` for the top level of all the files.
 pub(super) type Scope = Option<ElementId>;
@@ -69,7 +69,8 @@ impl Mtlx {
         let mut mtlx = Mtlx::default();
         let mut includes =
             Includes { request, chain: Vec::new(), seen: FxHashSet::default(), faults };
-        mtlx.add_file(&request.source()?, &mut includes)?;
+        mtlx.add_file(request.path(), request.bytes(), &mut includes)?;
+        spelling::check(&mtlx.elements, faults);
         mtlx.index_names(faults);
         mtlx.index_definitions();
         upgrade::rewrite(&mut mtlx);
@@ -77,20 +78,31 @@ impl Mtlx {
     }
 
     /// Recurses once for each level of includes, which is limited.
-    fn add_file(&mut self, source: &Source, includes: &mut Includes<'_>) -> Result<(), Diagnostic> {
-        let root = self.elements.parse(source)?;
+    fn add_file(
+        &mut self,
+        path: &Path,
+        bytes: &[u8],
+        includes: &mut Includes<'_>,
+    ) -> Result<(), Diagnostic> {
+        let limits = includes.request.limits();
+        ["<,", "="]
+            .into_iter()
+            .try_for_each(|marks| limits.check_punctuation(path, bytes, marks))?;
+        let source = text(path, bytes)?;
+        let root = self.elements.parse(&source, limits.nesting)?;
         upgrade::rename(&mut self.elements, root);
         includes.chain.push(paths::normalize(source.path()));
         for include in self.elements.tagged(root, "xi:include").collect::<Vec<_>>() {
             let element = &self.elements[include];
             let place = element.place_of("href");
             let path = paths::beside(source.path(), element.get("href").unwrap_or_default());
-            let added = check_chain(&includes.chain, &path, "includes").and_then(|()| {
-                if !includes.seen.insert(path.clone()) {
-                    return Ok(());
-                }
-                self.add_file(&includes.request.read_source(&path)?, includes)
-            });
+            let added =
+                check_chain(&includes.chain, &path, "includes", limits.nesting).and_then(|()| {
+                    if !includes.seen.insert(path.clone()) {
+                        return Ok(());
+                    }
+                    self.add_file(&path, &includes.request.read(&path)?, includes)
+                });
             includes.faults.keep(added.map_err(|fault| fault.at(place)));
         }
         includes.chain.pop();

@@ -5,6 +5,7 @@ mod definitions;
 mod document;
 mod export;
 mod network;
+mod spelling;
 mod state;
 mod upgrade;
 mod values;

@@ -125,6 +125,17 @@ impl Importer<'_> {
                 fault.with_help(help).at(element.place_of("value"))
             })?,
         };
+        if let Value::Array(_, elements) = &value {
+            let scale = self.unit(id)?;
+            let space = matches!(ty.element(), Some(Type::Color3 | Type::Color4))
+                .then(|| self.color_space(id));
+            let convert =
+                |&[r, g, b, a]: &[f32; 4]| match space.map(|space| space.to_linear([r, g, b])) {
+                    Some([r, g, b]) => [r, g, b, a],
+                    None => [r, g, b, a].map(|x| x * scale.unwrap_or(1.0)),
+                };
+            return Ok(Some(Value::Array(ty, elements.iter().map(convert).collect())));
+        }
         let mut floats = SmallVec::<[f32; 16]>::from_slice(value.floats());
         if let (Type::Color3 | Type::Color4, Some(rgb)) = (ty, floats.first_chunk_mut()) {
             *rgb = self.color_space(id).to_linear(*rgb);

@@ -6,7 +6,7 @@ use quick_xml::events::{BytesStart, Event};
 use smol_str::SmolStr;
 
 use crate::check::nesting_error;
-use crate::{Code, Diagnostic, Place, Source, limits};
+use crate::{Code, Diagnostic, Place, Source};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct ElementId(u32);
@@ -150,7 +150,11 @@ impl Elements {
     }
 
     /// Adds the elements of one file, and returns its root.
-    pub(super) fn parse(&mut self, source: &Source) -> Result<ElementId, Diagnostic> {
+    pub(super) fn parse(
+        &mut self,
+        source: &Source,
+        nesting: usize,
+    ) -> Result<ElementId, Diagnostic> {
         let mut reader = quick_xml::Reader::from_str(source.text());
         let (mut root, mut open) = (None, Vec::new());
         loop {
@@ -161,8 +165,8 @@ impl Elements {
             match &event {
                 Event::Start(tag) | Event::Empty(tag) => {
                     let id = self.push(element(tag, open.last().copied(), source)?);
-                    if open.len() == limits::NESTING {
-                        return Err(nesting_error("elements").at(self[id].place.clone()));
+                    if open.len() == nesting {
+                        return Err(nesting_error("elements", nesting).at(self[id].place.clone()));
                     }
                     if open.is_empty()
                         && (root.replace(id).is_some() || self[id].tag != "materialx")

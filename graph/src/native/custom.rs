@@ -134,6 +134,7 @@ impl Reader<'_> {
     /// The script that a path names.
     pub(super) fn script(&mut self, tree: &Tree) -> Option<Script> {
         let (path, place) = (self.request.locate(self.text(tree)?), self.place(tree));
+        self.keep_at(self.request.limits().check_wgsl(), place.clone())?;
         let located = |faults: Diagnostics| faults.into_iter().map(|fault| fault.at(place.clone()));
         Script::load(path, self.request.resolver())
             .map_err(|faults| self.faults.extend(located(faults)))

@@ -26,6 +26,9 @@ use crate::{Diagnostic, Diagnostics, Document, Material, Request, Source};
 /// The value of the key `format`.
 const FORMAT: i32 = 1;
 
+/// Each value or operand but the first follows one of these.
+const MARKS: &str = "=,.[{(+-*/%<>&|!";
+
 pub(crate) fn load_toml(request: &Request<'_>) -> Document {
     load(request, toml::parse)
 }
@@ -35,8 +38,13 @@ pub(crate) fn load_json(request: &Request<'_>) -> Document {
 }
 
 fn load(request: &Request<'_>, parse: fn(&Source) -> Result<Tree, Diagnostic>) -> Document {
-    let parsed = request.source().and_then(|source| Ok((parse(&source)?, source)));
-    let (root, source) = match parsed {
+    let parsed = || {
+        request.limits().check_punctuation(request.path(), request.bytes(), MARKS)?;
+        let source = request.source()?;
+        let root = parse(&source)?;
+        root.check_nesting(&source, request.limits().nesting).map(|()| (root, source))
+    };
+    let (root, source) = match parsed() {
         Ok(parsed) => parsed,
         Err(error) => return error.into(),
     };

@@ -53,7 +53,9 @@ impl Reader<'_> {
         }
         pending.done.insert(entry.key.clone(), None);
         if pending.path.len() == limits::NESTING {
-            return self.faults.push(nesting_error("subgraphs").at(self.key_place(entry)));
+            return self
+                .faults
+                .push(nesting_error("subgraphs", limits::NESTING).at(self.key_place(entry)));
         }
         pending.path.push(&entry.key);
         let mut used = Vec::new();

@@ -47,7 +47,7 @@ struct Operands {
 impl Wiring<'_, '_> {
     pub(super) fn expression(&mut self, text: &str, tree: &Tree) -> Wired {
         // A name needs no backticks where it stands alone, unless it reads as something else.
-        let parsed = parser::parse(text);
+        let parsed = parser::parse_within(text, self.reader.request.limits().nesting);
         if let (Err(_), Some(input)) = (&parsed, self.graph.lookup(text)) {
             return Wired::Input(input);
         }
@@ -58,7 +58,10 @@ impl Wiring<'_, '_> {
         let terms = match parsed {
             Ok(expression) => expression.terms,
             Err(error) => {
-                let fault = Diagnostic::error(error.code, error.message);
+                let mut fault = Diagnostic::error(error.code, error.message);
+                if error.code == Code::Limit {
+                    fault = fault.with_help("give its inner parts names under `nodes`");
+                }
                 self.reader.faults.push(fault.at(locator.place(&error.range)));
                 return Wired::Faulty;
             }

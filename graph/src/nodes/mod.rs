@@ -112,7 +112,7 @@ impl NodeDef {
         let place = || graph.nodes().find_map(|(_, node)| node.place().cloned());
         let depth = 1 + graph.nodes().map(|(_, node)| node.def().depth()).max().unwrap_or(0);
         if depth > limits::NESTING {
-            return Err(nesting_error("subgraphs").at(place()).into());
+            return Err(nesting_error("subgraphs", limits::NESTING).at(place()).into());
         }
         if let Some(hosts) = graph.parameters().iter().find(|parameter| parameter.kind.is_hosts()) {
             let message =
@@ -261,7 +261,7 @@ impl NodeDef {
         1 + self.subgraph.as_ref().map_or(0, |subgraph| subgraph.checked.expanded_nodes)
     }
 
-    fn depth(&self) -> usize {
+    pub(crate) fn depth(&self) -> usize {
         self.subgraph.as_ref().map_or(0, |subgraph| subgraph.depth)
     }
 }

@@ -1,32 +1,21 @@
 //! The envelope of a pack: a signature, the format, the length and a checksum of the rest. That is
 //! the contents, and then the compiler's cache.
 
-use crate::{Code, Diagnostic, limits};
+use crate::{Code, Diagnostic};
 
 const SIGNATURE: &[u8; 8] = b"\x89MGLIB\r\n";
 const FORMAT: u32 = 1;
 
-pub(super) fn wrap(contents: &[u8], cache: &[u8]) -> Result<Vec<u8>, Diagnostic> {
+pub(super) fn wrap(contents: &[u8], cache: &[u8]) -> Vec<u8> {
     let body = [&(contents.len() as u64).to_le_bytes(), contents, cache].concat();
-    let bytes = [
+    [
         &SIGNATURE[..],
         &FORMAT.to_le_bytes(),
         &(body.len() as u64).to_le_bytes(),
         blake3::hash(&body).as_bytes(),
         &body,
     ]
-    .concat();
-    if bytes.len() as u64 > limits::FILE_BYTES {
-        let message = format!(
-            "the library has {} MiB, and a file holds {}",
-            bytes.len() >> 20,
-            limits::FILE_BYTES >> 20
-        );
-        return Err(
-            Diagnostic::error(Code::Limit, message).with_help("split it into several libraries")
-        );
-    }
-    Ok(bytes)
+    .concat()
 }
 
 /// The contents and the cache.

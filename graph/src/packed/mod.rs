@@ -15,7 +15,8 @@ use smol_str::SmolStr;
 pub(crate) use self::write::unique_names;
 pub use self::write::{PackWriter, store};
 use crate::{
-    Code, Diagnostic, Diagnostics, Document, Graph, Material, NodeDef, Request, Resolver, Texture,
+    Code, Diagnostic, Diagnostics, Document, Graph, Limits, Material, NodeDef, Request, Resolver,
+    Texture,
 };
 
 /// An open `.mglib` file. A material is decoded when it is asked for. Clones share the bytes.
@@ -25,6 +26,7 @@ pub struct Pack(Arc<Opened>);
 struct Opened {
     path: PathBuf,
     bytes: Vec<u8>,
+    limits: Limits,
     contents: Range<usize>,
     graphs: Vec<Part<Decoded>>,
     materials: Vec<Entry>,
@@ -60,12 +62,20 @@ fn malformed(cause: impl std::fmt::Display) -> Diagnostic {
 impl Pack {
     /// Reads a library, and checks that it is whole.
     pub fn load(path: impl AsRef<Path>, resolver: &dyn Resolver) -> Result<Pack, Diagnostic> {
-        Pack::from_bytes(&path, crate::load::read(resolver, path.as_ref())?)
+        Pack::open(
+            path.as_ref(),
+            crate::load::read(resolver, path.as_ref())?,
+            resolver.limits().capped(),
+        )
     }
 
     /// As [`load`](Pack::load), from memory. `path` appears in messages.
     pub fn from_bytes(path: impl AsRef<Path>, bytes: Vec<u8>) -> Result<Pack, Diagnostic> {
-        let path = path.as_ref().to_owned();
+        Pack::open(path.as_ref(), bytes, Limits::default())
+    }
+
+    fn open(path: &Path, bytes: Vec<u8>, limits: Limits) -> Result<Pack, Diagnostic> {
+        let path = path.to_owned();
         let contents = container::unwrap(&bytes).map_err(|fault| fault.in_file(&path))?.0;
         let stored::Contents { graphs, materials, images } =
             postcard::from_bytes(contents).map_err(|error| malformed(error).in_file(&path))?;
@@ -97,6 +107,7 @@ impl Pack {
             graph_indices: Mutex::default(),
             path,
             bytes,
+            limits,
         })))
     }
 
@@ -154,6 +165,7 @@ impl Pack {
 
     fn decode(&self, index: usize) -> Result<Material, Diagnostics> {
         self.read_material(&self.0.materials[index])
+            .and_then(|material| self.0.limits.admit(material))
             .map_err(|fault| fault.in_file(&self.0.path).into())
     }
 
@@ -169,13 +181,20 @@ impl Pack {
 
     #[doc(hidden)]
     pub fn cache(&self) -> &[u8] {
-        &self.0.bytes[self.0.contents.end..]
+        // It holds WGSL, which nothing checks against the graphs.
+        if self.0.limits.allows_wgsl { &self.0.bytes[self.0.contents.end..] } else { &[] }
     }
 
     /// The bytes of a file with the same contents.
     #[doc(hidden)]
-    pub fn with_cache(&self, cache: &[u8]) -> Result<Vec<u8>, Diagnostic> {
-        container::wrap(self.contents(), cache)
+    pub fn with_cache(&self, cache: &[u8], limits: Limits) -> Result<Vec<u8>, Diagnostic> {
+        let (bytes, most) = (container::wrap(self.contents(), cache), limits.capped().file_bytes);
+        if bytes.len() as u64 <= most {
+            return Ok(bytes);
+        }
+        let message = format!("the library is larger than {}", crate::limits::size(most));
+        Err(Diagnostic::error(Code::Limit, message)
+            .with_help("split it into several libraries, or raise the limit `file_bytes`"))
     }
 
     /// The KTX2 file of this name.
@@ -204,7 +223,7 @@ impl Pack {
 
 /// An element is a material, `material/output`, or an output that only one material has.
 pub(crate) fn load(request: &Request<'_>) -> Document {
-    let pack = match Pack::from_bytes(request.path(), request.bytes().to_vec()) {
+    let pack = match Pack::open(request.path(), request.bytes().to_vec(), request.limits()) {
         Ok(pack) => pack,
         Err(error) => return error.into(),
     };

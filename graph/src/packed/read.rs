@@ -32,16 +32,13 @@ fn state(stored: stored::State) -> RenderState {
     RenderState { priority: stored.priority, deferred: stored.deferred, ..state }
 }
 
-fn script(files: stored::Script) -> Read<Script> {
-    known(
-        Script::from_sources(
-            files.into_iter().map(|(path, text)| Source::new(path, text)).collect(),
-        ),
-        "a script of no files",
-    )
-}
-
 impl Pack {
+    fn script(&self, files: stored::Script) -> Read<Script> {
+        self.0.limits.check_wgsl()?;
+        let sources = files.into_iter().map(|(path, text)| Source::new(path, text));
+        known(Script::from_sources(sources.collect()), "a script of no files")
+    }
+
     pub(super) fn read_material(&self, entry: &Entry) -> Read<Material> {
         let stored: stored::Material =
             postcard::from_bytes(&self.0.bytes[entry.range.clone()]).map_err(malformed)?;
@@ -68,7 +65,7 @@ impl Pack {
             return Ok(decoded);
         }
         if depth > limits::NESTING {
-            return Err(nesting_error("subgraphs"));
+            return Err(nesting_error("subgraphs", limits::NESTING));
         }
         let (stored, rest) =
             postcard::take_from_bytes(&self.0.bytes[part.range.clone()]).map_err(malformed)?;
@@ -168,7 +165,7 @@ impl Pack {
         stored.skipped_passes.iter().for_each(|pass| graph.skip_pass(pass));
         stored
             .shader
-            .map(script)
+            .map(|files| self.script(files))
             .transpose()?
             .into_iter()
             .for_each(|shader| graph.set_shader(shader));
@@ -194,8 +191,11 @@ impl Pack {
             (takes_all && is_name && (is_plain(output) || output == Type::Surface)).then_some(()),
             &stored.name,
         )?;
-        let custom =
-            Custom { script: script(stored.script)?, arguments, exposed: all(stored.exposed)? };
+        let custom = Custom {
+            script: self.script(stored.script)?,
+            arguments,
+            exposed: all(stored.exposed)?,
+        };
         Ok(NodeDef::from_custom(&stored.name, custom, &ports, output))
     }
 

@@ -11,8 +11,8 @@ use super::{container, stored};
 use crate::load::paths;
 use crate::terminal::Terminals;
 use crate::{
-    Animation, Decode, Diagnostic, Graph, Input, Material, NodeDef, Parameter, ParameterKind,
-    PortDefault, RenderState, Script, Terminal, Texture, Value,
+    Animation, Decode, Graph, Input, Material, NodeDef, Parameter, ParameterKind, PortDefault,
+    RenderState, Script, Terminal, Texture, Value,
 };
 
 /// Gives what takes a texture's place: none, the host's, an embedded KTX2 file, or a view of one.
@@ -171,7 +171,7 @@ impl PackWriter {
     }
 
     /// A file with no cache.
-    pub fn finish(self) -> Result<Vec<u8>, Diagnostic> {
+    pub fn finish(self) -> Vec<u8> {
         let names =
             unique_names(self.materials.iter().map(|entry| (entry.0.as_str(), entry.1.as_str())));
         let contents = stored::Contents {

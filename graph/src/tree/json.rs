@@ -21,7 +21,7 @@ pub(crate) fn parse(source: &Source) -> Result<Tree, Diagnostic> {
 fn read(value: &ast::Value<'_>, source: &Source, depth: usize) -> Result<Tree, Diagnostic> {
     let range = value.start()..value.end();
     if depth > limits::NESTING {
-        return Err(nesting_error("values").at(source.place(range)));
+        return Err(nesting_error("values", limits::NESTING).at(source.place(range)));
     }
     let entry = |property: &ast::ObjectProp<'_>| {
         let name: &ObjectPropName<'_> = &property.name;

@@ -7,6 +7,7 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
+use crate::check::nesting_error;
 use crate::{Code, Diagnostic, Diagnostics, Place, Source};
 
 #[derive(Clone, Debug)]
@@ -37,6 +38,26 @@ pub(crate) struct Entry {
 impl From<Kind> for Tree {
     fn from(kind: Kind) -> Tree {
         Tree { kind, range: 0..0 }
+    }
+}
+
+impl Tree {
+    /// Refuses values that are more than `most` levels down. It recurses as far as a parser has.
+    pub(crate) fn check_nesting(&self, source: &Source, most: usize) -> Result<(), Diagnostic> {
+        self.below(most).map_or(Ok(()), |deep| {
+            Err(nesting_error("values", most).at(source.place(deep.range.clone())))
+        })
+    }
+
+    fn below(&self, levels: usize) -> Option<&Tree> {
+        fn search(child: &Tree, levels: usize) -> Option<&Tree> {
+            levels.checked_sub(1).map_or(Some(child), |rest| child.below(rest))
+        }
+        match &self.kind {
+            Kind::List(items) => items.iter().find_map(|item| search(item, levels)),
+            Kind::Table(entries) => entries.iter().find_map(|entry| search(&entry.value, levels)),
+            _ => None,
+        }
     }
 }
 

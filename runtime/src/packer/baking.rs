@@ -43,7 +43,10 @@ impl Baker<'_> {
     pub(super) fn kind_of(&self, texture: &Texture) -> Option<((u32, u32), bool)> {
         let bytes = (texture.host_name().is_none())
             .then(|| read::contents(texture, self.resolver).ok())??;
-        let decoder = read::reader(texture.path(), &bytes).ok()?.into_decoder().ok()?;
+        let decoder = read::reader(texture.path(), &bytes, self.resolver.limits().image_bytes)
+            .ok()?
+            .into_decoder()
+            .ok()?;
         Some((decoder.dimensions(), read::has_bytes(decoder.color_type())))
     }
 

@@ -63,7 +63,11 @@ impl Packer {
         if faults.has_errors() && (output.exists() || materials.is_empty()) {
             return Err(faults);
         }
-        let previous = Pack::load(output, &DirectoryResolver::default()).ok();
+        let previous = Pack::load(
+            output,
+            &DirectoryResolver::default().with_limits(self.loader.resolver().limits()),
+        )
+        .ok();
         let (bytes, mut report) = self.pack(&materials, previous.as_ref())?;
         if !report.is_unchanged {
             write_atomically(output, &bytes)?;

@@ -112,7 +112,7 @@ impl Packer {
             variants: &variants,
         };
         let (cache, counts) = plan.write(&pack, previous)?;
-        let bytes = pack.with_cache(&cache)?;
+        let bytes = pack.with_cache(&cache, self.loader.resolver().limits())?;
         [report.programs, report.shaders, report.pass_variants] = counts;
         (report.bytes, report.is_unchanged) =
             (bytes.len(), previous.is_some_and(|previous| previous.bytes() == bytes));
@@ -177,7 +177,7 @@ impl Packer {
                 [&packing(graph_of(original)), &packing(at)],
             );
         }
-        Ok(writer.finish()?)
+        Ok(writer.finish())
     }
 
     fn bake_all<'u>(

@@ -4,7 +4,7 @@ use ddsfile::{Caps2, D3DFormat, Dds, DxgiFormat, FourCC};
 
 use super::levels::{Encoding, Levels};
 
-pub(super) fn read(bytes: &[u8]) -> Result<Levels, String> {
+pub(super) fn read(bytes: &[u8], most_bytes: u64) -> Result<Levels, String> {
     let file = Dds::read(bytes).map_err(|error| error.to_string())?;
     let (encoding, size) = (
         encoding(&file).ok_or("it has a format other than BC1 to BC7, 8-bit colour, and floats")?,
@@ -15,9 +15,10 @@ pub(super) fn read(bytes: &[u8]) -> Result<Levels, String> {
         (if is_cube { 6 } else { file.get_num_array_layers().max(1) }, file.get_depth().max(1));
     if layers.max(depth) > 1 {
         let column = encoding.column(size, layers.saturating_mul(depth))?;
-        let largest = encoding.lengths(column, 1)?[0] / layers as usize;
+        let largest = encoding.lengths(column, 1, most_bytes)?[0] / layers as usize;
         // Each layer has its smaller levels after it.
-        let stride: usize = encoding.lengths(size, file.get_num_mipmap_levels())?.into_iter().sum();
+        let stride: usize =
+            encoding.lengths(size, file.get_num_mipmap_levels(), most_bytes)?.into_iter().sum();
         let parts =
             (0..layers as usize).map(|layer| file.data.get(layer * stride..)?.get(..largest));
         let level = parts.collect::<Option<Vec<_>>>().ok_or("it is cut short")?.concat();
@@ -25,7 +26,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Levels, String> {
     }
     let mut rest = file.data.as_slice();
     let levels = encoding
-        .lengths(size, file.get_num_mipmap_levels())?
+        .lengths(size, file.get_num_mipmap_levels(), most_bytes)?
         .into_iter()
         .map(|length| rest.split_off(..length).map(Vec::from));
     Ok(Levels {

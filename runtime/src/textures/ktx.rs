@@ -28,7 +28,7 @@ const FORMATS: [(Encoding, [Format; 2]); 15] = [
     (Encoding::Bc7, [Format::BC7_UNORM_BLOCK, Format::BC7_SRGB_BLOCK]),
 ];
 
-pub(super) fn read(bytes: &[u8]) -> Result<Levels, String> {
+pub(super) fn read(bytes: &[u8], most_bytes: u64) -> Result<Levels, String> {
     let reader = ktx2::Reader::new(bytes).map_err(|error| error.to_string())?;
     let header = reader.header();
     let format = header.format.ok_or("it has Basis compression; transcode it to BC7")?;
@@ -69,7 +69,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Levels, String> {
     };
     let levels: Vec<_> = reader
         .levels()
-        .zip(encoding.lengths(size, level_count)?)
+        .zip(encoding.lengths(size, level_count, most_bytes)?)
         .map(level)
         .collect::<Result<_, String>>()?;
     let tiles = reader

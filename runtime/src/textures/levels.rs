@@ -73,20 +73,23 @@ impl Encoding {
     }
 
     /// The bytes of each level of an image that a file claims to hold.
-    pub(super) fn lengths(self, size: [u32; 2], count: u32) -> Result<Vec<usize>, String> {
+    pub(super) fn lengths(
+        self,
+        size: [u32; 2],
+        count: u32,
+        most_bytes: u64,
+    ) -> Result<Vec<usize>, String> {
         let decoded = if matches!(self, Encoding::Halves | Encoding::Floats | Encoding::Bc6) {
             16
         } else {
             4
         };
-        if size.contains(&0)
-            || u64::from(size[0]) * u64::from(size[1]) > limits::IMAGE_BYTES / decoded
-        {
+        if size.contains(&0) || u64::from(size[0]) * u64::from(size[1]) > most_bytes / decoded {
             return Err(format!(
-                "it has {} by {} texels, which is none or over {} MiB",
+                "it has {} by {} texels, which is none or over {}",
                 size[0],
                 size[1],
-                limits::IMAGE_BYTES >> 20
+                limits::size(most_bytes)
             ));
         }
         let length = |level: u32| {

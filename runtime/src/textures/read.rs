@@ -47,22 +47,22 @@ pub(crate) fn open(
         return composite::join(composite, resolver, warnings)
             .map(|(image, tiles)| Opened::Image(image, tiles));
     }
-    let path = texture.path();
+    let (path, most_bytes) = (texture.path(), resolver.limits().image_bytes);
     let tiles: Vec<_> =
         matgraph_graph::tiles(path).filter(|tile| resolver.exists(&tile.1)).collect();
     let opened = match texture.contents().is_some() || tiles.is_empty() {
-        true => {
-            contents(texture, resolver).map_err(Into::into).and_then(|bytes| decode(path, &bytes))
-        }
-        false => {
-            atlas::join(&tiles, |path| Ok(decode(path, &resolver.read(path)?)?.into_image().0))
-                .map(|(image, tiles)| Opened::Image(image, tiles))
-        }
+        true => contents(texture, resolver)
+            .map_err(Into::into)
+            .and_then(|bytes| decode(path, &bytes, most_bytes)),
+        false => atlas::join(&tiles, most_bytes, |path| {
+            Ok(decode(path, &resolver.read(path)?, most_bytes)?.into_image().0)
+        })
+        .map(|(image, tiles)| Opened::Image(image, tiles)),
     };
     warnings.keep(opened.map_err(|error| {
         let help = match error {
             ImageError::IoError(_) => "check the path, and that the file is whole".to_owned(),
-            ImageError::Limits(_) => format!("an image may decode to at most {} MiB", limits::IMAGE_BYTES >> 20),
+            ImageError::Limits(_) => format!("an image may decode to at most {}", limits::size(most_bytes)),
             _ => "save it as PNG, JPEG, BMP, GIF, TGA, TIFF, WebP, Radiance HDR, OpenEXR, KTX2 or DDS".to_owned(),
         };
         let message = format!("cannot read the image `{}`, so its node gives its default: {error}", path.display());
@@ -80,10 +80,10 @@ pub(crate) fn contents<'t>(
 }
 
 /// `None` unless the bytes are those of a KTX2 or a DDS file.
-pub(crate) fn levels(bytes: &[u8]) -> Option<Result<Levels, String>> {
+pub(crate) fn levels(bytes: &[u8], most_bytes: u64) -> Option<Result<Levels, String>> {
     match bytes {
-        [0xab, b'K', b'T', b'X', ..] => Some(ktx::read(bytes)),
-        [b'D', b'D', b'S', b' ', ..] => Some(dds::read(bytes)),
+        [0xab, b'K', b'T', b'X', ..] => Some(ktx::read(bytes, most_bytes)),
+        [b'D', b'D', b'S', b' ', ..] => Some(dds::read(bytes, most_bytes)),
         _ => None,
     }
 }
@@ -91,6 +91,7 @@ pub(crate) fn levels(bytes: &[u8]) -> Option<Result<Levels, String>> {
 pub(crate) fn reader<'b>(
     path: &Path,
     bytes: &'b [u8],
+    most_bytes: u64,
 ) -> std::io::Result<ImageReader<Cursor<&'b [u8]>>> {
     let mut reader = ImageReader::new(Cursor::new(bytes));
     // TGA has no signature.
@@ -98,19 +99,19 @@ pub(crate) fn reader<'b>(
         reader.set_format(format);
     }
     let mut bounds = image::Limits::default();
-    bounds.max_alloc = Some(limits::IMAGE_BYTES);
+    bounds.max_alloc = Some(most_bytes);
     reader.limits(bounds);
     reader.with_guessed_format()
 }
 
-fn decode(path: &Path, bytes: &[u8]) -> Result<Opened, ImageError> {
-    if let Some(levels) = levels(bytes) {
+fn decode(path: &Path, bytes: &[u8], most_bytes: u64) -> Result<Opened, ImageError> {
+    if let Some(levels) = levels(bytes, most_bytes) {
         let hint = image::error::ImageFormatHint::Name("KTX2 or DDS".into());
         return levels
             .map(Opened::Levels)
             .map_err(|cause| ImageError::Decoding(image::error::DecodingError::new(hint, cause)));
     }
-    let image = reader(path, bytes)?.decode()?;
+    let image = reader(path, bytes, most_bytes)?.decode()?;
     match image.width().min(image.height()) {
         0 => Err(std::io::Error::other("it has no texels").into()),
         _ => Ok(Opened::Image(image, [1; 2])),

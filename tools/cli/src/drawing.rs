@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
-use matgraph::{DirectoryResolver, Evaluator, Input, Material, Options, Template, Terminal, Type};
+use matgraph::{Evaluator, Input, Material, Options, Template, Terminal, Type};
 use matgraph_render::{FileFormat, Frame, Renderer, Rig, Scene, bake_on_cpu, contact_sheet};
 
 use crate::output::{Report, write_file};
@@ -96,7 +96,7 @@ pub fn bake(
         }
         Some((renderer, template)) => renderer.draw_rig(template, Rig::Square, size)?,
         None => {
-            let evaluator = Evaluator::new(output, &DirectoryResolver::default())?;
+            let evaluator = Evaluator::new(output, &*crate::trust::resolver())?;
             report.diagnostics(evaluator.warnings());
             bake_on_cpu(&evaluator, size)
         }

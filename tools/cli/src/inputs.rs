@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use matgraph::{Compiled, Document, Loader, Material, ShaderOptions, compile_for};
 use rayon::prelude::*;
 
-use crate::output::Report;
+use crate::output::{Progress, Report};
+use crate::trust;
 
 /// A file that was named, or found in a directory.
 pub struct File {
@@ -68,14 +69,16 @@ pub fn find(paths: &[PathBuf], loader: &Loader) -> Vec<File> {
 
 /// Loads and compiles every material under `paths`.
 pub fn load(paths: &[PathBuf], options: &ShaderOptions) -> Vec<CompiledFile> {
-    let loader = Loader::default();
+    let loader = trust::loader();
     let load = |mut file: File| {
         if !file.document.diagnostics.has_errors() {
             file.document = loader.load(&file.path);
         }
         file.compile(options)
     };
-    find(paths, &loader).into_par_iter().map(load).collect()
+    let (files, progress) = (find(paths, &loader), Progress::new("file"));
+    let count = files.len();
+    files.into_par_iter().map(load).inspect(|_| progress.step(count)).collect()
 }
 
 /// [`load`], with the faults printed.
@@ -87,7 +90,7 @@ pub fn load_reporting(paths: &[PathBuf], report: &Report) -> Vec<CompiledFile> {
 
 /// One element of a file, or its only material.
 pub fn load_one(path: &Path, element: Option<&str>, report: &Report) -> anyhow::Result<Material> {
-    let loader = Loader::default();
+    let loader = trust::loader();
     let mut document =
         element.map_or_else(|| loader.load(path), |element| loader.load_element(path, element));
     if !document.materials.is_empty() {

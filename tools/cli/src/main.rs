@@ -9,10 +9,11 @@ mod output;
 mod sharing;
 mod staging;
 mod targets;
+mod trust;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
     adapter, bake, batch, bindings, check, compile, convert, inspect, nodes, pack, render, stats,
@@ -30,6 +31,8 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 struct Arguments {
     #[command(subcommand)]
     command: Command,
+    #[command(flatten)]
+    trust: trust::Trust,
 }
 
 const AFTER_HELP: &str = "\
@@ -42,44 +45,73 @@ Examples:
   matgraph bake brick.mat.toml --element height --size 1024 -o height.exr
   matgraph compile materials --pass forward -o shaders";
 
+fn examples(lines: &[&str]) -> String {
+    lines.iter().fold("Examples:".to_owned(), |text, line| format!("{text}\n  matgraph {line}"))
+}
+
 #[derive(Subcommand)]
 enum Command {
     /// Opens the node editor
     #[cfg(feature = "editor")]
+    #[command(after_help = examples(&["edit materials", "edit brick.mat.toml"]))]
     Edit(commands::edit::Arguments),
     /// Lists every error and warning
+    #[command(after_help = examples(&["check materials", "check materials --all-variants --json", "check mods --root mods --no-wgsl"]))]
     Check(check::Arguments),
     /// Shows which materials share a shader, and why
+    #[command(after_help = examples(&["stats materials", "stats materials --budget 4 --json"]))]
     Stats(stats::Arguments),
     /// Writes WGSL and a manifest, without a GPU
+    #[command(after_help = examples(&["compile materials --pass forward -o shaders", "compile materials --target hlsl -o shaders"]))]
     Compile(compile::Arguments),
     /// Draws one output of a graph over the unit square
+    #[command(after_help = examples(&["bake brick.mat.toml --element height --size 1024 -o height.exr"]))]
     Bake(bake::Arguments),
     /// Draws a material on a sphere, several as a contact sheet, or a glTF model
+    #[command(after_help = examples(&["render brick.mat.toml -o brick.png", "render materials -o sheet.png", "render helmet.glb --floor -o helmet.png"]))]
     Render(render::Arguments),
     /// Runs a list of bakes and renders in one process
+    #[command(after_help = examples(&["batch jobs.json --evaluator cpu"]))]
     Batch(batch::Arguments),
     /// Checks files whenever they are saved, and draws them again
+    #[command(after_help = examples(&["watch materials -o sheet.png"]))]
     Watch(watch::Arguments),
     /// Writes a file of any format as TOML, JSON or MaterialX
+    #[command(after_help = examples(&["convert brass.mtlx -o brass.mat.toml"]))]
     Convert(convert::Arguments),
     /// Builds one library file of materials and their images
+    #[command(after_help = examples(&["pack materials -o game.mglib"]))]
     Pack(pack::Arguments),
     /// Builds every library of a project file
+    #[command(after_help = examples(&["build", "build assets/matgraph.toml"]))]
     Build(pack::BuildArguments),
     /// Writes typed Rust for some materials
+    #[command(after_help = examples(&["bindings materials -o src/materials.rs"]))]
     Bindings(bindings::Arguments),
     /// Shows what a material compiles to, or draws its graph
+    #[command(after_help = examples(&["inspect brick.mat.toml", "inspect brick.mat.toml -o graph.svg"]))]
     Inspect(inspect::Arguments),
     /// Lists the nodes, or describes one
+    #[command(after_help = examples(&["nodes", "nodes noise3d"]))]
     Nodes(nodes::Arguments),
     /// Names the graphics adapter that draws
+    #[command(after_help = examples(&["adapter"]))]
     Adapter,
+    /// Prints completions for a shell to load
+    #[command(after_help = examples(&["completions bash > ~/.local/share/bash-completion/completions/matgraph"]))]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
 }
 
 fn main() -> ExitCode {
-    let report = Report::default();
-    let result = match Arguments::parse().command {
+    let (report, Arguments { command, trust }) = (Report::default(), Arguments::parse());
+    let result = trust.apply().and_then(|()| match command {
+        #[cfg(feature = "editor")]
+        Command::Edit(_) if trust != trust::Trust::default() => Err(anyhow::anyhow!(
+            "the editor takes no flags for strangers' files; run `check` with them first"
+        )),
         #[cfg(feature = "editor")]
         Command::Edit(arguments) => commands::edit::run(&arguments),
         Command::Check(arguments) => check::run(&arguments, &report),
@@ -96,7 +128,34 @@ fn main() -> ExitCode {
         Command::Inspect(arguments) => inspect::run(&arguments, &report),
         Command::Nodes(arguments) => nodes::run(&arguments),
         Command::Adapter => adapter::run(),
-    };
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "matgraph", &mut script);
+            output::print(String::from_utf8_lossy(&script))
+        }
+    });
     report.keep(result);
     ExitCode::from(u8::from(report.has_errors()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_command_has_examples_that_parse() {
+        let root = Arguments::command();
+        for command in root.get_subcommands().chain([&root]) {
+            let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+            let lines: Vec<&str> =
+                help.lines().filter(|line| line.starts_with("  matgraph ")).collect();
+            assert!(!lines.is_empty(), "`{}` has no example", command.get_name());
+            for line in lines {
+                let words = line.split_whitespace().take_while(|&word| word != ">");
+                Arguments::try_parse_from(words)
+                    .map(drop)
+                    .unwrap_or_else(|error| panic!("{line}: {error}"));
+            }
+        }
+    }
 }

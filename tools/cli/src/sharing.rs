@@ -8,6 +8,7 @@ use matgraph::{
 };
 
 use crate::inputs::{CompiledFile, File};
+use crate::trust;
 
 #[derive(Clone, Copy, clap::Args)]
 pub struct Budget {
@@ -30,7 +31,7 @@ pub struct Sharing<'f> {
 
 impl Budget {
     pub fn options(self) -> Options {
-        let mut options = Options::default();
+        let mut options = trust::options();
         options.shader_budget = self.budget;
         options
     }

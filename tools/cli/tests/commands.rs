@@ -380,3 +380,44 @@ fn the_gallery_is_clean_and_its_images_are_what_its_sources_bake() {
     }
     assert_eq!(unbaked, 0);
 }
+
+#[test]
+fn the_flags_for_strangers_hold_in_every_command_that_reads() {
+    let project = Project::new();
+    project.write("mods/out.mat.toml", "format = 1\nparent = '../in/ramp.mat.toml'");
+    project.write("mods/f.wgsl", "fn f() -> f32 { return 1.0; }");
+    project.write("mods/code.mat.toml", "format = 1\ncustom.f = 'f.wgsl'\noutputs.out = 'f()'");
+    project.run("check mods --root mods --root in", 0);
+    for command in [
+        "check",
+        "stats",
+        "inspect",
+        "bindings",
+        "compile -o out",
+        "convert -o a.mat.json",
+        "pack -o a.mglib",
+        "render -o a.png",
+        "bake --element ramp -o a.png",
+    ] {
+        let said = messages(&project.run(&format!("{command} mods/out.mat.toml --root mods"), 1));
+        assert!(said.contains("outside the folders"), "{command}: {said}");
+    }
+    assert!(messages(&project.run("check mods --no-wgsl", 1)).contains("WGSL is not allowed"));
+    assert!(
+        messages(&project.run("check in --limit file_bytes=20", 1))
+            .contains("larger than 20 bytes")
+    );
+    for wrong in ["nodes", "node=1", "nesting=65"] {
+        project.run(&format!("check in --limit {wrong}"), 2);
+    }
+}
+
+#[test]
+fn completions_know_the_commands_and_their_flags() {
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        let script =
+            String::from_utf8(Project::new().run(&format!("completions {shell}"), 0).stdout)
+                .unwrap();
+        assert!(script.contains("bindings") && script.contains("no-validate"), "{shell}");
+    }
+}

@@ -2,11 +2,10 @@
 
 use std::path::PathBuf;
 
-use matgraph::Options;
 use matgraph_render::{Gpu, Renderer};
 
 use crate::output::Report;
-use crate::{drawing, inputs};
+use crate::{drawing, inputs, trust};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -29,7 +28,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
     let output =
         drawing::baked_part(inputs::load_one(&arguments.file, Some(&arguments.element), report)?)?;
-    let mut renderer = Renderer::new(&Gpu::new()?, drawing::for_rigs(Options::default()))?;
+    let mut renderer = Renderer::new(&Gpu::new()?, drawing::for_rigs(trust::options()))?;
     let template = drawing::add(&mut renderer, &output, report)?;
     drawing::bake(
         Some((&mut renderer, template)),

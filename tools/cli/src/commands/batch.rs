@@ -9,7 +9,7 @@ use matgraph_render::{Gpu, Renderer};
 
 use crate::drawing::{self, Content, LARGEST_SIZE, Lighting};
 use crate::inputs;
-use crate::output::{Report, counted, note};
+use crate::output::{Progress, Report, counted, note};
 use crate::sharing::Budget;
 use crate::staging::Stage;
 
@@ -74,13 +74,20 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
             std::fs::read_to_string(&arguments.jobs)?.trim_start_matches('\u{feff}'),
         )?)
     };
-    let listed = read()
-        .with_context(|| format!("cannot read `{}` as a list of jobs", arguments.jobs.display()))?;
+    let listed = read().with_context(|| {
+        format!(
+            "cannot read `{}` as a list of jobs, in JSON without comments",
+            arguments.jobs.display()
+        )
+    })?;
     let (total, mut options) = (listed.len(), arguments.budget.options());
     let load = |(index, listed)| {
         report.keep(load(index, listed, report).with_context(|| format!("job {index} failed")))
     };
     let mut jobs: Vec<Loaded> = listed.into_iter().enumerate().filter_map(load).collect();
+
+    let (progress, count) = (Progress::new("job"), jobs.len());
+    let step = || progress.step(count);
 
     // Jobs that share a program go to one thread, which builds its pipeline once. A budget is for all.
     jobs.sort_by_key(|job| job.program.key());
@@ -108,11 +115,14 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
             let (on_rigs, in_studio): (Vec<_>, Vec<_>) = group.iter().partition(|loaded| {
                 matches!(loaded.job.command, JobKind::Bake) || loaded.job.rig.is_some()
             });
-            done.extend(run_all(&on_rigs, rigs.as_mut(), report).into_iter().chain(run_all(
-                &in_studio,
-                studio.as_mut(),
-                report,
-            )));
+            done.extend(
+                run_all(&on_rigs, rigs.as_mut(), report, &step).into_iter().chain(run_all(
+                    &in_studio,
+                    studio.as_mut(),
+                    report,
+                    &step,
+                )),
+            );
         }
         Ok(done)
     };
@@ -153,7 +163,12 @@ fn load(index: usize, listed: serde_json::Value, report: &Report) -> anyhow::Res
 }
 
 /// Adds all of the materials before it draws any.
-fn run_all(jobs: &[&Loaded], mut renderer: Option<&mut Renderer>, report: &Report) -> Vec<Done> {
+fn run_all(
+    jobs: &[&Loaded],
+    mut renderer: Option<&mut Renderer>,
+    report: &Report,
+    step: &dyn Fn(),
+) -> Vec<Done> {
     let materials = jobs.iter().map(|loaded| &loaded.material);
     let mut templates = renderer
         .as_mut()
@@ -165,6 +180,7 @@ fn run_all(jobs: &[&Loaded], mut renderer: Option<&mut Renderer>, report: &Repor
             .next()
             .transpose()
             .and_then(|template| loaded.run(renderer.as_deref_mut().zip(template), report));
+        step();
         report.keep(done.with_context(|| format!("job {} failed", loaded.index)))
     };
     jobs.iter().filter_map(run).collect()

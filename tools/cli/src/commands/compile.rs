@@ -149,7 +149,7 @@ impl Writer<'_> {
                 texture.host_name().is_some()
                     || texture.contents().is_some()
                     || texture.composite().is_some()
-                    || texture.path().is_file()
+                    || crate::trust::resolver().exists(texture.path())
             };
             let entry = tables.add(member.material, member.compiled, &member.assignment, exists);
             let material =

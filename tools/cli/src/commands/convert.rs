@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use anyhow::{bail, ensure};
-use matgraph::{Loader, Material, Texture, to_materialx};
+use matgraph::{Material, Texture, to_materialx};
 
 use crate::output::{Report, counted, note, write_file};
+use crate::trust;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -59,7 +60,7 @@ pub fn run(
     Arguments { input, element, output }: &Arguments,
     report: &Report,
 ) -> anyhow::Result<()> {
-    let loader = Loader::default();
+    let loader = trust::loader();
     let document = element
         .as_ref()
         .map_or_else(|| loader.load(input), |name| loader.load_element(input, name));

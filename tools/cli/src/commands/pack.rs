@@ -1,6 +1,5 @@
 //! `matgraph pack` and `matgraph build`
 
-use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -8,7 +7,7 @@ use anyhow::ensure;
 use matgraph::{PackReport, Packer, Project};
 use rayon::prelude::*;
 
-use crate::output::{Report, counted, note};
+use crate::output::{Progress, Report, counted, note};
 use crate::sharing::Budget;
 
 #[derive(clap::Args)]
@@ -62,14 +61,9 @@ pub fn build(arguments: &BuildArguments, report: &Report) -> anyhow::Result<()> 
 
 fn build_one(mut packer: Packer, inputs: &[PathBuf], output: &Path, report: &Report) {
     let (name, existed) = (output.display().to_string(), output.exists());
-    let label = name.clone();
-    packer.progress = Arc::new(move |done, all| match std::io::stderr().is_terminal() {
-        true => eprint!("\r{label}: image {done} of {all}{}", if done == all { "\n" } else { "" }),
-        false if done % all.div_ceil(4) == 0 => {
-            note(format_args!("{label}: image {done} of {all}"))
-        }
-        false => {}
-    });
+    let progress = Progress::new(&format!("{name}: image"));
+    (packer.loader, packer.progress) =
+        (crate::trust::loader(), Arc::new(move |done, all| progress.show(done, all)));
     match packer.build(inputs, output) {
         Ok(built) => {
             report.diagnostics(&built.warnings);

@@ -4,14 +4,15 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use anyhow::{Context, bail, ensure};
-use matgraph::{Loader, Material};
+use matgraph::Material;
 use matgraph_render::{Gpu, Model, Renderer};
 
 use crate::drawing::{self, Content, Lighting};
 use crate::inputs;
-use crate::output::{Report, counted, note};
+use crate::output::{Progress, Report, counted, note};
 use crate::sharing::Budget;
 use crate::staging::Staging;
+use crate::trust;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -45,9 +46,9 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
             ending.eq_ignore_ascii_case("glb") || ending.eq_ignore_ascii_case("gltf")
         })
     {
-        let document = Loader::default().load(path);
+        let document = trust::loader().load(path);
         report.diagnostics(&document.diagnostics);
-        let model = Model::load(path)?;
+        let model = Model::load_from(path, &*trust::resolver())?;
         if !model.is_empty() {
             return draw_model(arguments, model, &document.materials, report);
         }
@@ -77,7 +78,10 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
         });
         Some((label.clone(), report.keep(frame)?))
     };
-    let tiles: Vec<_> = materials.iter().zip(templates).filter_map(draw).collect();
+    let progress = Progress::new("picture");
+    let drawn =
+        materials.iter().zip(templates).map(draw).inspect(|_| progress.step(materials.len()));
+    let tiles: Vec<_> = drawn.flatten().collect();
     drawing::save_tiles(&tiles, materials.len(), &arguments.output)?;
     summarize(arguments, &renderer, tiles.len());
     Ok(())
@@ -144,7 +148,9 @@ fn labelled(paths: &[PathBuf], report: &Report) -> Vec<(String, Material)> {
         1 => material
             .name()
             .split_once('#')
-            .filter(|_| file.path.extension().is_some_and(|ending| ending == "mglib"))
+            .filter(|_| {
+                file.path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("mglib"))
+            })
             .map_or(material.name().to_owned(), |(file, name)| short(file.as_ref(), name)),
         _ => short(&file.path, material.name()),
     };
@@ -153,7 +159,7 @@ fn labelled(paths: &[PathBuf], report: &Report) -> Vec<(String, Material)> {
 
 /// The one material that a full name, a bare name or a name path means.
 fn named(paths: &[PathBuf], element: &str, report: &Report) -> anyhow::Result<Material> {
-    let loader = Loader::default();
+    let loader = trust::loader();
     let files = inputs::find(paths, &loader);
     if let Some((file, name)) =
         files.iter().find_map(|file| Some((file, file.name_within(element)?)))

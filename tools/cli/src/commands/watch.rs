@@ -4,12 +4,12 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use matgraph::{Changes, Loader, Options, Template, Watcher};
+use matgraph::{Changes, Template, Watcher};
 use matgraph_render::{Gpu, Renderer};
 
 use crate::output::{Report, counted, note};
 use crate::staging::{Stage, Staging};
-use crate::{drawing, inputs};
+use crate::{drawing, inputs, trust};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -40,11 +40,11 @@ struct Session {
 
 /// It ends only when it is interrupted, or cannot start.
 pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
-    let mut renderer = Renderer::new(&Gpu::new()?, Options::default())?;
+    let mut renderer = Renderer::new(&Gpu::new()?, trust::options())?;
     let stage = arguments.staging.build(&mut renderer, &Report::default())?;
     let (files, templates) = Default::default();
     let mut session =
-        Session { renderer, stage, watcher: Watcher::new(Loader::default()), files, templates };
+        Session { renderer, stage, watcher: Watcher::new(trust::loader()), files, templates };
     let mut last_search: Option<Instant> = None;
     loop {
         let reloaded = session.watcher.update(&mut session.renderer.library);
@@ -65,7 +65,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
 
 impl Session {
     fn add_new_files(&mut self, paths: &[PathBuf]) -> Vec<Changes> {
-        let files = inputs::find(paths, &Loader::default()).into_iter().map(|file| file.path);
+        let files = inputs::find(paths, &trust::loader()).into_iter().map(|file| file.path);
         let new = files.filter(|path| !path.is_dir() && self.files.insert(path.clone()));
         new.map(|path| self.watcher.add(&mut self.renderer.library, path)).collect()
     }

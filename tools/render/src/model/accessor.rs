@@ -5,7 +5,7 @@ use std::path::Path;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use gltf::json::accessor::{ComponentType, GenericComponentType};
 use gltf::json::{self, Index, Root};
-use matgraph::{DirectoryResolver, Resolver};
+use matgraph::Resolver;
 
 /// The cause of a fault.
 pub(super) type Outcome<T> = Result<T, String>;
@@ -33,7 +33,12 @@ pub(super) fn valid<T>(checked: json::validation::Checked<T>) -> Outcome<T> {
 
 impl<'r> Buffers<'r> {
     /// `binary` is the buffer that a GLB file holds.
-    pub(super) fn read(root: &'r Root, mut binary: Option<Vec<u8>>, file: &Path) -> Outcome<Self> {
+    pub(super) fn read(
+        root: &'r Root,
+        mut binary: Option<Vec<u8>>,
+        file: &Path,
+        resolver: &dyn Resolver,
+    ) -> Outcome<Self> {
         let read = |buffer: &json::Buffer| match &buffer.uri {
             None => binary.take().ok_or_else(|| "a buffer has no data".to_owned()),
             Some(uri) if let Some((_, data)) = uri.split_once(";base64,") => {
@@ -43,7 +48,7 @@ impl<'r> Buffers<'r> {
                 let name = percent_encoding::percent_decode_str(uri)
                     .decode_utf8_lossy()
                     .replace('\\', "/");
-                DirectoryResolver::default()
+                resolver
                     .read(&file.with_file_name("").join(&name))
                     .map_err(|error| format!("`{name}`: {error}"))
             }

@@ -36,11 +36,16 @@ struct Part {
 impl Model {
     /// Reads a `.gltf` or `.glb` file.
     pub fn load(path: &Path) -> Result<Model, Error> {
-        Model::read(path).map_err(|cause| Error::Model { path: path.to_owned(), cause })
+        Model::load_from(path, &DirectoryResolver::default())
     }
 
-    fn read(path: &Path) -> Outcome<Model> {
-        let bytes = DirectoryResolver::default().read(path).map_err(|error| error.to_string())?;
+    /// Reads it, and its buffers, through a resolver.
+    pub fn load_from(path: &Path, resolver: &dyn Resolver) -> Result<Model, Error> {
+        Model::read(path, resolver).map_err(|cause| Error::Model { path: path.to_owned(), cause })
+    }
+
+    fn read(path: &Path, resolver: &dyn Resolver) -> Outcome<Model> {
+        let bytes = resolver.read(path).map_err(|error| error.to_string())?;
         let file = gltf::Gltf::from_slice_without_validation(
             bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes),
         );
@@ -51,7 +56,7 @@ impl Model {
         {
             return Err(format!("it needs `{name}`"));
         }
-        let buffers = Buffers::read(&root, blob, path)?;
+        let buffers = Buffers::read(&root, blob, path, resolver)?;
         let skins =
             root.skins.iter().map(|skin| read_skin(&buffers, skin)).collect::<Outcome<_>>()?;
         let clips = root

@@ -1,0 +1,74 @@
+//! What the command may read, and how much of it.
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use anyhow::{Context, bail};
+use matgraph::{DirectoryResolver, Limits, Loader, Options, Resolver};
+
+static FILES: OnceLock<Arc<DirectoryResolver>> = OnceLock::new();
+
+#[derive(clap::Args, Default, PartialEq)]
+#[command(next_help_heading = "For files from strangers")]
+pub struct Trust {
+    /// Read no material, image or model outside this folder; repeat it for more
+    #[arg(long, global = true, value_name = "DIR")]
+    root: Vec<PathBuf>,
+    /// Refuse materials that have hand-written WGSL
+    #[arg(long, global = true)]
+    no_wgsl: bool,
+    /// Change file_bytes, punctuation, image_bytes, nodes, nesting or array_length
+    #[arg(long, global = true, value_name = "NAME=N", value_parser = limit)]
+    limit: Vec<(String, usize)>,
+}
+
+fn limit(text: &str) -> anyhow::Result<(String, usize)> {
+    let (name, number) = text.split_once('=').context("write it as in `nodes=5000`")?;
+    let limit = (name.to_owned(), number.parse()?);
+    set(&mut Limits::default(), &limit).map(|()| limit)
+}
+
+fn set(limits: &mut Limits, (name, number): &(String, usize)) -> anyhow::Result<()> {
+    let at_most = |most: usize| match *number <= most {
+        true => Ok(*number),
+        false => Err(anyhow::anyhow!("`{name}` can be at most {most}")),
+    };
+    let most = Limits::default();
+    match name.as_str() {
+        "file_bytes" => limits.file_bytes = at_most(u32::MAX as usize)? as u64,
+        "punctuation" => limits.punctuation = *number,
+        "image_bytes" => limits.image_bytes = *number as u64,
+        "nodes" => limits.nodes = at_most(most.nodes)?,
+        "nesting" => limits.nesting = at_most(most.nesting)?,
+        "array_length" => limits.array_length = at_most(most.array_length)?,
+        _ => bail!("there is no limit `{name}`; `--help` lists them"),
+    }
+    Ok(())
+}
+
+impl Trust {
+    /// Makes these the rules for all that is read from here on.
+    pub fn apply(&self) -> anyhow::Result<()> {
+        let mut limits = Limits::default();
+        limits.allows_wgsl = !self.no_wgsl;
+        self.limit.iter().try_for_each(|limit| set(&mut limits, limit))?;
+        let files = DirectoryResolver::default().with_limits(limits);
+        let files = if self.root.is_empty() { files } else { files.confined_to(&self.root)? };
+        FILES.get_or_init(|| files.into());
+        Ok(())
+    }
+}
+
+pub fn resolver() -> Arc<dyn Resolver> {
+    FILES.get().expect("the rules come before any command").clone()
+}
+
+pub fn loader() -> Loader {
+    Loader::new(resolver())
+}
+
+pub fn options() -> Options {
+    let mut options = Options::default();
+    options.resolver = resolver();
+    options
+}
