@@ -1,7 +1,7 @@
 //! Faults that material compilers keep having, on every evaluator. Those of arithmetic, images,
 //! imports, reloads and tiers are with their subjects.
 
-use matgraph::{Code, GraphBuilder, Instance, Material, ShaderOptions, Tier};
+use matgraph::{Code, Compare, GraphBuilder, Instance, Material, RenderState, ShaderOptions, Tier};
 use matgraph_render::{Mesh, Renderer, Rig};
 
 use crate::stage::{add, assert_color, assert_picture, difference, draw, layers};
@@ -269,6 +269,7 @@ fn on_meshes(budget: Option<usize>) {
         vertices_run_what_pixels_do,
         normal_maps_follow_the_frame,
         displacement_moves_along_the_normal,
+        an_equal_test_after_a_prepass_leaves_no_holes,
     ] {
         check(&files, &mut renderer);
     }
@@ -336,5 +337,24 @@ fn displacement_moves_along_the_normal(files: &Files, renderer: &mut Renderer) {
         );
         let material = add(renderer, &files.mtlx_document(version, &body).into_material().unwrap());
         assert_color(renderer, material, [0.0, 0.0, 0.2]);
+    }
+}
+
+fn an_equal_test_after_a_prepass_leaves_no_holes(files: &Files, renderer: &mut Renderer) {
+    let rest = "opacity = 'uv.x'\n[parameters]\ncut = 0.5\nlift = 0.2
+        [vertex]\noffset = 'normal * lift * sin(1 + uv.y)'\n[state]\npreset = 'masked'\ncutoff = 'cut'";
+    let plain = add(renderer, &files.unlit("1", rest));
+    let (mut first, mut second) = (RenderState::default(), RenderState::default());
+    first.write_mask = Some([false; 4]);
+    (second.depth_test, second.priority) = (Some(Compare::Equal), Some(1));
+    let [prepass, color] = [first, second].map(|state| {
+        let instance = renderer.library.instantiate(plain).unwrap();
+        renderer.library.set_state(instance, state).map(|()| instance).unwrap()
+    });
+    for (cut, lift, lit) in [(0.5, 0.2, 32), (0.25, 0.4, 48)] {
+        renderer.library.set_by_name(plain, "cut", cut).unwrap();
+        renderer.library.set_by_name(plain, "lift", lift).unwrap();
+        let frame = draw(renderer, &layers(&[(prepass, 0.0), (color, 0.0)]), 8);
+        assert_eq!(frame.pixels().iter().filter(|pixel| pixel[0] == 1.0).count(), lit);
     }
 }
