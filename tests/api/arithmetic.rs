@@ -100,6 +100,5 @@ fn long_chains_and_stacked_diamonds_fit_a_small_stack() {
         assert!(loaded == material);
         matgraph_render::bake_on_cpu(&files().evaluator(&loaded), 1).pixel(0, 0)[0]
     };
-    let thread = std::thread::Builder::new().stack_size(1 << 20).spawn(run).unwrap();
-    assert_eq!(thread.join().unwrap(), 10.265625);
+    assert_eq!(crate::support::on_small_stack(run), 10.265625);
 }

@@ -141,6 +141,5 @@ fn fifty_thousand_nodes_over_stacked_diamonds_compile_on_a_small_stack() {
         shader(&material).validate(None, &ShaderOptions::default()).unwrap();
         matgraph_render::bake_on_cpu(&files().evaluator(&material), 1).pixel(0, 0)[0]
     };
-    let thread = std::thread::Builder::new().stack_size(1 << 20).spawn(run).unwrap();
-    assert_eq!(thread.join().unwrap(), 0.5 + 50_000.0 / 1024.0);
+    assert_eq!(crate::support::on_small_stack(run), 0.5 + 50_000.0 / 1024.0);
 }

@@ -180,3 +180,8 @@ pub fn png(width: u32, texels: &[[u8; 4]]) -> Vec<u8> {
 pub fn pixel_png(texel: [u8; 4]) -> Vec<u8> {
     png(1, &[texel])
 }
+
+/// Runs some work on a thread that has 1 MiB of stack.
+pub fn on_small_stack<T: Send + 'static>(work: fn() -> T) -> T {
+    std::thread::Builder::new().stack_size(1 << 20).spawn(work).unwrap().join().unwrap()
+}
