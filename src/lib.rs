@@ -4,6 +4,14 @@
 //! compiles to a [`Program`] that holds no values, so that many materials share one pipeline. A
 //! [`Library`] keeps the values in a table, with one row for each [`Instance`].
 //!
+//! | To | Start with |
+//! |---|---|
+//! | Make a material | [`Loader`], [`GraphBuilder`]; in a tool, [`Graph`] and [`NodeDef`] |
+//! | Draw it | [`Library`], [`PassDescriptor`], [`DrawList`] or [`Bins`], [`Watcher`] |
+//! | Ship it | `Packer`, [`Pack`], [`rust_bindings`], [`VariantChecker`] |
+//! | Use it without wgpu | [`compile`], [`Planner`], [`Shader`], [`Tables`], [`Evaluator`] |
+//! | Report faults | [`Diagnostic`] and [`Error`], each with a [`Code`] |
+//!
 //! ```
 //! use matgraph::{Color, GraphBuilder, Material, compile};
 //!
@@ -27,13 +35,13 @@ pub use matgraph_codegen::{
 #[cfg(feature = "materialx")]
 pub use matgraph_graph::to_materialx;
 pub use matgraph_graph::{
-    Animation, Blend, BlendFactor, BlendOperation, Code, Color, ColorSpace, Compare, Cull, Decode,
-    DepthBias, Diagnostic, Diagnostics, DirectoryResolver, Document, ExtraPass, Format, Found,
-    Geometry, Graph, GraphBuilder, Input, Interpolation, Limits, Loader, Material, MemoryResolver,
-    Node, NodeDef, NodeId, Pack, Parameter, ParameterId, ParameterKind, Place, Port, PortDefault,
-    Preset, RenderState, Repeat, Request, Resolver, Rgba, Script, Semantic, Severity, Signature,
-    Source, Stencil, StencilOperation, Terminal, Texture, Type, UvTransform, Value, ValueType,
-    Wave, Wire, rust_bindings,
+    Animation, Blend, BlendFactor, BlendOperation, Checked, Code, Color, ColorSpace, Compare, Cull,
+    Decode, DepthBias, Diagnostic, Diagnostics, DirectoryResolver, Document, ExtraPass, Format,
+    Found, Geometry, Graph, GraphBuilder, Input, Interpolation, Limits, Loader, Material,
+    MemoryResolver, Node, NodeDef, NodeId, Pack, Parameter, ParameterId, ParameterKind, Place,
+    Port, PortDefault, Preset, RenderState, Repeat, Request, Resolver, Rgba, Script, Semantic,
+    Severity, Signature, SmolStr, Source, Stencil, StencilOperation, Terminal, Texture, Type,
+    UvTransform, Value, ValueType, Wave, Wire, rust_bindings,
 };
 #[cfg(feature = "native")]
 pub use matgraph_graph::{Draft, json_schema};
@@ -46,15 +54,25 @@ pub use matgraph_runtime::{
 pub use matgraph_runtime::{PackReport, Packer, Project, ProjectLibrary, write_atomically};
 pub use wgpu;
 
-/// The types and traits in the signatures of [`GraphBuilder`] and [`Wire`].
+/// The types and traits in the signatures of [`GraphBuilder`] and [`Wire`]. The traits are for
+/// bounds, and not to be implemented elsewhere.
 pub mod builder {
     pub use matgraph_graph::{Combine, NodeBuilder, Numeric, Operand, SurfaceBuilder, Vector};
 }
 
-#[cfg(doctest)]
-#[doc = include_str!("../docs/integration.md")]
-struct IntegrationGuide;
-
-#[cfg(all(doctest, feature = "packer"))]
-#[doc = include_str!("../docs/shipping.md")]
-struct ShippingGuide;
+/// The manual's Rust is compiled with the tests.
+#[cfg(all(doctest, feature = "packer", feature = "native"))]
+mod manual {
+    #[doc = include_str!("../README.md")]
+    struct Readme;
+    #[doc = include_str!("../docs/diagnostics.md")]
+    struct Diagnostics;
+    #[doc = include_str!("../docs/first-material.md")]
+    struct FirstMaterial;
+    #[doc = include_str!("../docs/integration.md")]
+    struct Integration;
+    #[doc = include_str!("../docs/runtime.md")]
+    struct Runtime;
+    #[doc = include_str!("../docs/shipping.md")]
+    struct Shipping;
+}

@@ -47,3 +47,5 @@ pub use tables::{BoundImage, TableEntry, Tables};
 pub use target::Target;
 pub use variants::{VariantChecker, switch_values};
 pub use wgsl::{Inputs, PassSource, TABLE_WIDTH, general_constants, pipeline_constants};
+
+matgraph_graph::debug_by_name!(VariantChecker);

@@ -12,6 +12,14 @@ use crate::surface::{Entry, Field};
 /// A named struct that materials fill in place of a surface, such as a decal or a toon's colours.
 ///
 /// A pass calls `mg_target_{name}(material, p)`, and draws just the materials of that target.
+///
+/// ```
+/// # use matgraph_codegen as matgraph;
+/// use matgraph::{ShaderOptions, Target};
+///
+/// let mut options = ShaderOptions::default();
+/// options.targets.push(Target::new("ui").field("color", [1.0; 3]).field("opacity", 1.0));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Target {
     pub(crate) name: SmolStr,

@@ -74,6 +74,8 @@ codes! {
     Approximated "approximated",
     /// A pass's WGSL is not valid.
     Shader "shader",
+    /// What a handle named is gone, or is another library's.
+    StaleHandle "stale-handle",
 }
 
 /// One error or warning. `Display` prints it as a compiler does.

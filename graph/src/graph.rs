@@ -17,6 +17,19 @@ use crate::{
 /// A DAG of nodes with parameters, switches and outputs.
 ///
 /// Two graphs are equal when they mean the same: the names and order of nodes do not count.
+///
+/// ```
+/// # use matgraph_graph as matgraph;
+/// use matgraph::{Graph, Node, Parameter, Terminal};
+///
+/// let mut graph = Graph::new("speckled");
+/// let amount = graph.add_parameter(Parameter::new("amount", 0.5))?;
+/// let noise = graph.add(Node::builtin("noise3d")?.with("amplitude", amount)?)?;
+/// let surface = graph.add(Node::builtin("open_pbr_surface")?.with("base_metalness", noise)?)?;
+/// graph.set_terminal(Terminal::Surface, surface);
+/// graph.check()?;
+/// # Ok::<(), matgraph::Diagnostics>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct Graph {
     name: SmolStr,

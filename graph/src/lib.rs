@@ -10,6 +10,29 @@
     allow(dead_code)
 )]
 
+/// Gives a type a `Debug` that shows its name alone, where its fields have none or are too many.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! debug_by_name {
+    ($($name:ident $(<$($parameter:tt),*>)?),*) => {$(
+        impl $(<$($parameter),*>)? std::fmt::Debug for $name $(<$($parameter),*>)? {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.debug_struct(stringify!($name)).finish_non_exhaustive()
+            }
+        }
+    )*};
+}
+
+debug_by_name!(
+    GraphBuilder,
+    Loader,
+    NodeBuilder<'g>,
+    Pack,
+    Request<'r>,
+    SurfaceBuilder<'g>,
+    Wire<'g, T>
+);
+
 mod animation;
 mod bindings;
 mod builder;
@@ -73,6 +96,7 @@ pub use nodes::{NodeDef, Port, PortDefault, Signature};
 pub use packed::Pack;
 pub use parameter::{Parameter, ParameterKind, Semantic};
 pub use script::Script;
+pub use smol_str::SmolStr;
 pub use source::{Place, Source};
 pub use state::{
     Blend, BlendFactor, BlendOperation, Compare, Cull, DepthBias, Preset, RenderState, Stencil,

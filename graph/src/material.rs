@@ -8,6 +8,18 @@ use smol_str::SmolStr;
 use crate::{Animation, Diagnostic, Diagnostics, Graph, ParameterId, RenderState, Texture, Value};
 
 /// A named graph with overrides. Materials that share a graph share its templates.
+///
+/// ```
+/// # use matgraph_graph as matgraph;
+/// use matgraph::{GraphBuilder, Material, Value};
+///
+/// let g = GraphBuilder::new("plastic");
+/// g.surface().roughness(g.param("roughness", 0.3));
+/// let mut matte = Material::from(g.finish()?);
+/// matte.set("roughness", 0.9)?;
+/// assert_eq!(matte.get("roughness")?, &Value::Float(0.9));
+/// # Ok::<(), matgraph::Diagnostics>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Material {
     name: SmolStr,
@@ -167,6 +179,14 @@ impl Material {
         graph.set_state(self.state());
         graph.values_mut().zip(self.values()).for_each(|(default, value)| *default = value.clone());
         graph
+    }
+
+    /// The textures of its parameters, and those written in its graph and its subgraphs. One may repeat.
+    pub fn textures(&self) -> impl Iterator<Item = &Texture> {
+        let own = self.values().into_iter().filter_map(|value| {
+            if let Value::Texture(texture) = value { Some(texture) } else { None }
+        });
+        self.graph.textures().into_iter().chain(own)
     }
 
     /// A copy, without a parent, in which `replace` gives each texture outside the subgraphs.

@@ -105,6 +105,11 @@ impl Texture {
         self.contents.as_ref().map(|contents| contents.0.as_slice())
     }
 
+    /// Whether it is made from channels of other images, as a pack's may be, and so has no file.
+    pub fn is_composite(&self) -> bool {
+        self.composite.is_some()
+    }
+
     /// The channels of other images that it is made from.
     #[doc(hidden)]
     pub fn composite(&self) -> Option<&crate::Composite> {

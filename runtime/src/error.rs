@@ -1,6 +1,6 @@
 //! What can go wrong in a [`Library`](crate::Library).
 
-use matgraph_graph::{Code, Diagnostic, Diagnostics};
+use matgraph_graph::{Code, Diagnostic, Diagnostics, Severity};
 
 /// Why a call failed. A call that fails changes nothing.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -29,6 +29,7 @@ pub enum Error {
         "the material reads {count} images, and the limit is {limit}; \
          pack some into one image, use the bindless tier, or ask the device for more textures and samplers"
     )]
+    #[non_exhaustive]
     TooManyImages {
         /// The distinct pairs of an image and a sampler.
         count: usize,
@@ -39,6 +40,7 @@ pub enum Error {
     #[error(
         "the material reads {count} {kind} textures, and the limit is {limit}; join some, or give their nodes one filter and address mode"
     )]
+    #[non_exhaustive]
     TooManyOfKind {
         /// `array`, `cube`, `volume` or `depth`.
         kind: &'static str,
@@ -51,6 +53,7 @@ pub enum Error {
     #[error(
         "the library holds its limit of {limit} images; remove materials, or raise `Options::bindless_images`"
     )]
+    #[non_exhaustive]
     ImageArrayFull {
         /// How many fit.
         limit: u32,
@@ -60,6 +63,7 @@ pub enum Error {
         "the material table needs {bytes} bytes, and the limit is {limit}; \
          remove instances, or ask the device for larger limits"
     )]
+    #[non_exhaustive]
     TableFull {
         /// The size of the table.
         bytes: u64,
@@ -69,13 +73,31 @@ pub enum Error {
 }
 
 impl Error {
+    /// The kind of fault. That of the first error, where it holds several.
+    pub fn code(&self) -> Code {
+        match self {
+            Error::StaleHandle => Code::StaleHandle,
+            Error::NoSuchParameter(fault)
+            | Error::WrongType(fault)
+            | Error::InvalidValue(fault) => fault.code(),
+            Error::Compile(faults) | Error::Pipeline(faults) => faults
+                .iter()
+                .find(|fault| fault.severity() == Severity::Error)
+                .map_or(Code::Shader, Diagnostic::code),
+            Error::TooManyImages { .. }
+            | Error::TooManyOfKind { .. }
+            | Error::ImageArrayFull { .. }
+            | Error::TableFull { .. } => Code::Limit,
+        }
+    }
+
     pub(crate) fn into_diagnostics(self) -> Diagnostics {
         match self {
             Error::Compile(faults) | Error::Pipeline(faults) => faults,
             Error::NoSuchParameter(fault)
             | Error::WrongType(fault)
             | Error::InvalidValue(fault) => fault.into(),
-            other => Diagnostic::error(Code::Limit, other.to_string()).into(),
+            other => Diagnostic::error(other.code(), other.to_string()).into(),
         }
     }
 

@@ -9,6 +9,20 @@ use crate::textures::{ImageFile, read};
 /// A material on the CPU. It gives what `mg_surface` gives, with images at their largest level.
 ///
 /// Whatever a host would give keeps its default.
+///
+/// ```
+/// # mod matgraph { pub use {matgraph_codegen::*, matgraph_graph::*, matgraph_runtime::*}; }
+/// use matgraph::{Evaluator, GraphBuilder, MemoryResolver, Point};
+///
+/// let g = GraphBuilder::new("ramp");
+/// g.surface().metalness(g.uv().x());
+/// let evaluator = Evaluator::new(&g.finish()?.into(), &MemoryResolver::default())?;
+/// let mut point = Point::default();
+/// point.uv[0] = [0.25, 0.0];
+/// let [surface, ..] = evaluator.shade_quad(&[(); 4].map(|()| point.clone()));
+/// assert_eq!(surface.get("metalness"), Some(&[0.25][..]));
+/// # Ok::<(), matgraph::Diagnostics>(())
+/// ```
 pub struct Evaluator {
     machine: Machine,
     warnings: Diagnostics,

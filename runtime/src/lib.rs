@@ -44,3 +44,7 @@ pub use sort::{Placement, SortField, SortOrder};
 pub use tier::extend_device_descriptor;
 pub use watcher::{Changes, Watcher};
 pub use workers::Executor;
+
+matgraph_graph::debug_by_name!(Bins, DrawList<T>, Evaluator, Library, Options, Watcher);
+#[cfg(feature = "packer")]
+matgraph_graph::debug_by_name!(Packer, Project, ProjectLibrary);

@@ -2,12 +2,10 @@
 //! node table.
 
 use matgraph::{Material, NodeDef, Shader, ShaderOptions, compile};
-use matgraph_render::{Rig, bake_on_cpu};
 
 use crate::random::Recipe;
 use crate::signatures;
-use crate::stage::add;
-use crate::support::{SIZE, files, is_close};
+use crate::support::files;
 
 #[test]
 fn random_graphs_bake_alike_on_every_evaluator() {
@@ -15,15 +13,7 @@ fn random_graphs_bake_alike_on_every_evaluator() {
         (0..24).map(|seed| Recipe { seed, disguise: seed }.graph().into()).collect();
     for (budget, shaders) in [(None, 24), (Some(6), 6), (Some(0), 1)] {
         let mut renderer = files().renderer_with(|options| options.shader_budget = budget);
-        let added: Vec<_> = materials.iter().map(|material| add(&mut renderer, material)).collect();
-        for (seed, (material, instance)) in materials.iter().zip(added).enumerate() {
-            let gpu = renderer.draw_rig(instance, Rig::Square, SIZE).unwrap();
-            let cpu = bake_on_cpu(&files().evaluator(material), SIZE);
-            assert!(
-                is_close(gpu.pixels().as_flattened(), cpu.pixels().as_flattened(), 2e-3),
-                "seed {seed}, budget {budget:?}\n{}",
-                material.to_toml("random.mat.toml")
-            );
+        for instance in files().assert_all_bake_alike(&mut renderer, &materials, 2e-3) {
             let shader = renderer.library.assignment(instance).unwrap().shader();
             assert_eq!(shader.is_interpreter(), budget == Some(0));
         }

@@ -144,7 +144,7 @@ fn a_strip_or_a_view_of_the_wrong_shape_warns_and_too_many_are_an_error() {
         .map(|mode| format!("volumeimage(file = 'six.png', addressmode = '{mode}', default = 0)"));
     let refused = renderer.library.add(&files.unlit(&volumes.join(" + "), ""));
     assert!(
-        matches!(refused, Err(Error::TooManyOfKind { kind: "volume", count: 3, limit: 2 })),
+        matches!(refused, Err(Error::TooManyOfKind { kind: "volume", count: 3, limit: 2, .. })),
         "{refused:?}"
     );
 }

@@ -2,11 +2,10 @@
 
 use fastrand::Rng;
 use matgraph::{Assignment, Compiled, Material, Planner, ProgramKey, ShaderOptions, compile};
-use matgraph_render::{Rig, bake_on_cpu};
 
 use crate::random::Recipe;
 use crate::stage::{add, assert_color};
-use crate::support::{Files, SIZE, files, is_close, png, toml};
+use crate::support::{Files, files, png, toml};
 
 fn images() -> Files {
     let mut rng = Rng::with_seed(1);
@@ -52,16 +51,7 @@ fn random_textured_graphs_share_supersets_and_keep_their_pictures() {
     let materials: Vec<Material> = (0..60).map(textured).collect();
     for budget in [None, Some(0)] {
         let mut renderer = images().renderer_with(|options| options.shader_budget = budget);
-        let added: Vec<_> = materials.iter().map(|material| add(&mut renderer, material)).collect();
-        for (seed, (material, instance)) in materials.iter().zip(added).enumerate() {
-            let gpu = renderer.draw_rig(instance, Rig::Square, SIZE).unwrap();
-            let cpu = bake_on_cpu(&images().evaluator(material), SIZE);
-            assert!(
-                is_close(gpu.pixels().as_flattened(), cpu.pixels().as_flattened(), 8e-3),
-                "seed {seed}, budget {budget:?}\n{}",
-                material.to_toml("random.mat.toml")
-            );
-        }
+        images().assert_all_bake_alike(&mut renderer, &materials, 8e-3);
         let stats = renderer.library.stats();
         assert!(stats.programs > 40 && stats.shaders <= 6, "{stats:?}");
     }

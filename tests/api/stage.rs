@@ -2,9 +2,11 @@
 
 use matgraph::{Instance, Material, Options};
 use matgraph_render::glam::{Mat4, Vec3};
-use matgraph_render::{Camera, Environment, Frame, Mesh, Object, Renderer, Scene};
+use matgraph_render::{
+    Camera, Environment, Frame, Mesh, Object, Renderer, Rig, Scene, bake_on_cpu,
+};
 
-use crate::support::{Files, GPU, assert_close};
+use crate::support::{Files, GPU, SIZE, assert_close, is_close};
 
 /// The camera is so far from the origin, where it sees from -1 to 1.
 pub const DISTANCE: f32 = 10.0;
@@ -15,6 +17,26 @@ impl Files {
         self.toml(&format!(
             "[surface]\nmodel = 'surface_unlit'\nemission_color = \"{color}\"\n{rest}"
         ))
+    }
+
+    /// Adds the materials together, and checks that each bakes as it does on the CPU.
+    #[track_caller]
+    pub fn assert_all_bake_alike(
+        &self,
+        renderer: &mut Renderer,
+        materials: &[Material],
+        tolerance: f32,
+    ) -> Vec<Instance> {
+        let added: Vec<_> = materials.iter().map(|material| add(renderer, material)).collect();
+        for (seed, (material, &instance)) in materials.iter().zip(&added).enumerate() {
+            let gpu = renderer.draw_rig(instance, Rig::Square, SIZE).unwrap();
+            let cpu = bake_on_cpu(&self.evaluator(material), SIZE);
+            let is_alike =
+                is_close(gpu.pixels().as_flattened(), cpu.pixels().as_flattened(), tolerance);
+            let shader = renderer.library.assignment(instance).unwrap().explanation();
+            assert!(is_alike, "seed {seed}: {shader}\n{}", material.to_toml("random.mat.toml"));
+        }
+        added
     }
 
     pub fn renderer_with(&self, change: impl FnOnce(&mut Options)) -> Renderer {
@@ -71,7 +93,7 @@ pub fn assert_picture(frame: &Frame, tolerance: f32, expected: impl Fn(f32, f32)
     for (x, y) in (0..side).flat_map(|y| (0..side).map(move |x| (x, y))) {
         let (found, expected) = (frame.pixel(x, y), expected(centre(x), -centre(y)));
         assert!(
-            crate::support::is_close(&found[..3], &expected, tolerance),
+            is_close(&found[..3], &expected, tolerance),
             "at ({x}, {y}): {found:?}, expected {expected:?}"
         );
     }
@@ -79,10 +101,7 @@ pub fn assert_picture(frame: &Frame, tolerance: f32, expected: impl Fn(f32, f32)
 
 /// The share of the pixels in which two pictures differ.
 pub fn difference(a: &Frame, b: &Frame, tolerance: f32) -> f32 {
-    let unlike = a
-        .pixels()
-        .iter()
-        .zip(b.pixels())
-        .filter(|(a, b)| !crate::support::is_close(&a[..3], &b[..3], tolerance));
+    let unlike =
+        a.pixels().iter().zip(b.pixels()).filter(|(a, b)| !is_close(&a[..3], &b[..3], tolerance));
     unlike.count() as f32 / a.pixels().len() as f32
 }

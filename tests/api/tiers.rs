@@ -222,7 +222,7 @@ fn too_many_images_are_an_error(tier: Tier) {
     assert!(
         matches!(
             refused,
-            Err(Error::TooManyImages { count: 17, .. } | Error::ImageArrayFull { limit: 16 })
+            Err(Error::TooManyImages { count: 17, .. } | Error::ImageArrayFull { limit: 16, .. })
         ),
         "{refused:?}"
     );

@@ -9,12 +9,14 @@ mod builder;
 pub(crate) mod math;
 mod noise;
 mod simplify;
+mod varying;
 mod verify;
 
 use std::fmt;
 
 pub(crate) use self::builder::Ir;
 pub(crate) use self::math::{Lanes, Math};
+pub(crate) use self::varying::Varying;
 pub(crate) use self::verify::verify;
 use crate::Dimension;
 use crate::surface::Field;
@@ -58,36 +60,6 @@ impl Rate {
             (_, higher) => higher,
         }
     }
-}
-
-/// What the host's `MgPoint` and its pass give.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
-pub(crate) enum Varying {
-    Position,
-    Normal,
-    Tangent,
-    /// 1 on front faces, and -1 on back ones.
-    Facing,
-    CameraPosition,
-    Uv(u8),
-    Color(u8),
-    /// An axis of the object, or its origin.
-    ToWorld(u8),
-    ToObject(u8),
-    ScreenUv,
-    ViewDepth,
-    Attribute(u8),
-    Object(u8),
-    /// Known once the pass is, as is the path.
-    Feature(u8),
-    Path,
-    /// Which of a material's extra passes is drawn, from 1.
-    ExtraPass,
-    /// A column of the matrix from clip space to world space.
-    FromClip(u8),
-    Pixel,
-    LightDirection,
-    LightColor,
 }
 
 /// Where a slot is in an instance's data.
@@ -201,71 +173,6 @@ impl std::hash::Hash for Inst {
 impl ValueId {
     pub(crate) fn index(self) -> usize {
         self.0 as usize
-    }
-}
-
-impl Varying {
-    pub(crate) const UV_SETS: u8 = 4;
-    pub(crate) const COLOR_SETS: u8 = 2;
-    /// Of attributes, and of object values.
-    pub(crate) const NAMED: u8 = 4;
-
-    pub(crate) fn width(self) -> usize {
-        match self {
-            Self::Facing | Self::ViewDepth | Self::Feature(_) | Self::Path | Self::ExtraPass => 1,
-            Self::Uv(_) | Self::ScreenUv | Self::Pixel => 2,
-            Self::LightDirection | Self::LightColor => 3,
-            Self::FromClip(_) => 4,
-            Self::Position
-            | Self::Normal
-            | Self::CameraPosition
-            | Self::ToWorld(_)
-            | Self::ToObject(_) => 3,
-            Self::Tangent | Self::Color(_) | Self::Attribute(_) | Self::Object(_) => 4,
-        }
-    }
-
-    /// Whether it can differ between the pixels of one triangle.
-    pub(crate) fn is_interpolated(self) -> bool {
-        use Varying::*;
-        matches!(
-            self,
-            Position
-                | Normal
-                | Tangent
-                | Uv(_)
-                | Color(_)
-                | Attribute(_)
-                | ScreenUv
-                | ViewDepth
-                | Pixel
-        )
-    }
-
-    fn code(self) -> [u32; 2] {
-        let (kind, index) = match self {
-            Self::Position => (0, 0),
-            Self::Normal => (1, 0),
-            Self::Tangent => (2, 0),
-            Self::Facing => (3, 0),
-            Self::CameraPosition => (4, 0),
-            Self::Uv(set) => (5, set),
-            Self::Color(set) => (6, set),
-            Self::ToWorld(row) => (7, row),
-            Self::ToObject(row) => (8, row),
-            Self::ScreenUv => (9, 0),
-            Self::ViewDepth => (10, 0),
-            Self::Attribute(index) => (11, index),
-            Self::Object(index) => (12, index),
-            Self::Feature(index) => (13, index),
-            Self::Path => (14, 0),
-            Self::ExtraPass => (15, 0),
-            Self::FromClip(column) => (16, column),
-            Self::Pixel => (17, 0),
-            Self::LightDirection => (18, 0),
-            Self::LightColor => (19, 0),
-        };
-        [kind, index.into()]
     }
 }
 

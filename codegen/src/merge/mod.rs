@@ -251,7 +251,7 @@ impl Planner {
                 None if is_constant(compiled) => Reason::Constant,
                 None if is_known(compiled) => Reason::Earlier,
                 None if !self.has_supersets => Reason::Unmerged,
-                _ => Reason::of(compiled.program(), shape, home.is_some(), most_images),
+                _ => Reason::of(compiled, shape, home.is_some(), most_images),
             };
             let program = home.as_ref().map_or(compiled.program(), |home| &home.0.program).clone();
             let superset = home.zip(form).map(|((superset, places), form)| {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::cost;
 use super::shape::Shape;
-use crate::Program;
+use crate::Compiled;
 use crate::ir::Op;
 
 const FIELDS_SHOWN: usize = 4;
@@ -30,11 +30,12 @@ pub(crate) enum Reason {
 impl Reason {
     /// `shape` is `None` if it has none.
     pub(super) fn of(
-        program: &Program,
+        compiled: &Compiled,
         shape: Option<&Shape>,
         is_merged: bool,
         most_images: usize,
     ) -> Reason {
+        let program = compiled.program();
         let Some(shape) = shape else {
             return match () {
                 () if !program.functions.is_empty() => Reason::Handwritten,
@@ -61,7 +62,11 @@ impl Reason {
         });
         match () {
             () if !fields.is_empty() => Reason::Core(
-                fields.iter().map(|field| field.info().name).collect(),
+                match compiled.graph.target() {
+                    // The surface's fields only hold a target's.
+                    Some(_) => vec!["outputs"],
+                    None => fields.iter().map(|field| field.info().name).collect(),
+                },
                 operations.max().map(|entry| entry.1),
                 is_merged,
             ),

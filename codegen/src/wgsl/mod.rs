@@ -56,8 +56,8 @@ pub fn pipeline_constants(
 }
 
 /// The values of the WGSL constants that a general pipeline in this render state needs, for a host that builds its own.
-pub fn general_constants(preset: Preset) -> [(&'static str, f64); 1] {
-    [pipeline_constants(preset, Default::default(), "")[0]]
+pub fn general_constants(preset: Preset) -> Vec<(&'static str, f64)> {
+    vec![pipeline_constants(preset, Default::default(), "")[0]]
 }
 
 impl Shader {

@@ -15,6 +15,15 @@ pub use self::search::Found;
 use crate::{Code, Diagnostic, Diagnostics, Material, NodeDef, Severity, limits};
 
 /// Reads material files, through a [`Resolver`] or from memory.
+///
+/// ```
+/// # use matgraph_graph as matgraph;
+/// use matgraph::{Code, Loader};
+///
+/// let document = Loader::default().load_bytes("a.mat.toml", "format = 1\nsurface.base_colour = 1");
+/// assert_eq!(document.diagnostics[0].code(), Code::UnknownPort);
+/// assert_eq!(document.diagnostics[0].help(), Some("did you mean `base_color`?"));
+/// ```
 #[derive(Clone)]
 pub struct Loader {
     resolver: Arc<dyn Resolver>,

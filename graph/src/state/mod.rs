@@ -31,6 +31,15 @@ pub(crate) use named;
 /// How a material's pixels meet the frame: a preset, and overrides of its parts.
 ///
 /// A field that is `None` comes from the parent instance, or else from the preset.
+///
+/// ```
+/// # use matgraph_graph as matgraph;
+/// use matgraph::{Cull, Preset, RenderState};
+///
+/// let mut leaf = RenderState::from(Preset::Masked);
+/// leaf.cull = Some(Cull::None);
+/// assert!(RenderState::default().over(leaf).is_double_sided());
+/// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct RenderState {

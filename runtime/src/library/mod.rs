@@ -48,6 +48,26 @@ use crate::{Error, Executor, Instance, Options, Template, tier};
 ///
 /// In each frame, set values, call [`upload`](Library::upload), and [`bind`](Library::bind) the
 /// [`batch`](Library::batch) of what is drawn.
+///
+/// ```
+/// # use matgraph_runtime as matgraph;
+/// use matgraph::{Error, Instance, Library, Param, Pass};
+///
+/// fn frame(
+///     library: &mut Library,
+///     (ember, glow): (Instance, Param<f32>),
+///     forward: Pass,
+///     pass: &mut wgpu::RenderPass,
+/// ) -> Result<(), Error> {
+///     library.set(ember, glow, 0.7)?;
+///     library.upload()?;
+///     if let Some(batch) = library.batch(ember, forward)? {
+///         library.bind(batch, pass)?;
+///         pass.draw(0..3, ember.id()..ember.id() + 1);
+///     }
+///     Ok(())
+/// }
+/// ```
 pub struct Library {
     id: Owner,
     /// Of passes and batches, which a new device ends.

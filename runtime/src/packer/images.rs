@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use matgraph_codegen::{Compiled, Registers};
-use matgraph_graph::{Material, ParameterKind, Texture, Value};
+use matgraph_graph::{Material, ParameterKind, Texture};
 
 use super::baking::{Baked, Use};
 
@@ -35,13 +35,8 @@ impl Uses {
 
     /// Adds the images of a material, and those that other values of its switches would read.
     pub(super) fn add_material(&mut self, material: &Material, compiled: &Compiled) -> Views {
-        let (graph, values, preshader) =
-            (material.graph(), material.values(), compiled.preshader());
-        let own = values.iter().filter_map(|value| {
-            if let Value::Texture(texture) = value { Some(texture) } else { None }
-        });
-        let named: Vec<&Texture> =
-            graph.textures().into_iter().chain(own).filter(|texture| is_file(texture)).collect();
+        let (values, preshader) = (material.values(), compiled.preshader());
+        let named: Vec<&Texture> = material.textures().filter(|texture| is_file(texture)).collect();
         if named.is_empty() {
             return Views::default();
         }

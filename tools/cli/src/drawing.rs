@@ -7,7 +7,7 @@ use matgraph::{Evaluator, Input, Material, Options, Template, Terminal, Type};
 use matgraph_render::{FileFormat, Frame, Renderer, Rig, Scene, bake_on_cpu, contact_sheet};
 
 use crate::output::{Report, write_file};
-use crate::staging::Stage;
+use crate::staging::{self, Stage};
 
 /// The longest side of a picture.
 pub const LARGEST_SIZE: u32 = 8192;
@@ -152,7 +152,10 @@ pub fn sphere(
     match lighting {
         Some(Lighting::Sun) => Ok(renderer.draw_rig(template, Rig::Sun, size)?),
         Some(Lighting::Furnace) => Ok(renderer.draw_rig(template, Rig::Furnace, size)?),
-        None => studio(renderer, &stage.dress(Scene::sphere(template)), [size; 2], path),
+        None => {
+            let scene = stage.dress(staging::sphere(renderer, template)?);
+            studio(renderer, &scene, [size; 2], path)
+        }
     }
 }
 

@@ -16,6 +16,9 @@ pub struct Material<'m> {
     shader: String,
     state: &'static str,
     double_sided: bool,
+    /// The host's target that it fills, in place of a surface.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    target: Option<&'m str>,
     parameters: Vec<Parameter<'m>>,
     /// What an engine needs besides, with `--target`.
     #[serde(flatten)]
@@ -74,6 +77,7 @@ impl<'m> Material<'m> {
             double_sided: material.state().is_double_sided(),
             parameters: compiled.parameters().zip(material.values()).map(parameter).collect(),
             row: None,
+            target: material.graph().target(),
             shader,
         }
     }

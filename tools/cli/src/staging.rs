@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use matgraph::{Color, GraphBuilder, Instance};
-use matgraph_render::{Environment, Renderer, Scene, ShadingPath, Sky};
+use matgraph::{Color, GraphBuilder, Instance, Template};
+use matgraph_render::glam::{Mat4, Vec3};
+use matgraph_render::{Environment, Mesh, Object, Renderer, Scene, ShadingPath, Sky};
 
 use crate::output::Report;
 use crate::{drawing, inputs};
@@ -36,6 +37,23 @@ pub struct Stage {
     post: Vec<Instance>,
 }
 
+fn grey(renderer: &mut Renderer) -> anyhow::Result<Instance> {
+    let g = GraphBuilder::new("grey");
+    g.surface().base_color(Color::linear(0.35, 0.35, 0.35)).roughness(0.8);
+    Ok(renderer.library.add(&g.finish()?.into())?.into())
+}
+
+/// A sphere of the material, or a grey one inside the box of a decal.
+pub fn sphere(renderer: &mut Renderer, template: Template) -> anyhow::Result<Scene> {
+    if renderer.library.target(template)? != Some("decal") {
+        return Ok(Scene::sphere(template));
+    }
+    let mut scene = Scene::sphere(grey(renderer)?);
+    scene.meshes.push(Mesh::cube().into());
+    scene.objects.push(Object::new(1, Mat4::from_translation(0.5 * Vec3::Z), template));
+    Ok(scene)
+}
+
 impl Staging {
     pub fn seconds(&self) -> f32 {
         self.time.unwrap_or(0.0)
@@ -44,11 +62,7 @@ impl Staging {
     pub fn build(&self, renderer: &mut Renderer, report: &Report) -> anyhow::Result<Stage> {
         renderer.library.set_time(self.seconds().into(), 0);
         let mut stage = Stage { is_deferred: self.deferred, ..Stage::default() };
-        if self.floor {
-            let g = GraphBuilder::new("floor");
-            g.surface().base_color(Color::linear(0.35, 0.35, 0.35)).roughness(0.8);
-            stage.floor = Some(renderer.library.add(&g.finish()?.into())?.into());
-        }
+        stage.floor = self.floor.then(|| grey(renderer)).transpose()?;
         stage.environment = self
             .environment
             .as_deref()

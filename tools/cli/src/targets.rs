@@ -37,8 +37,9 @@ impl Target {
             .map_err(|error| anyhow!(error.emit_to_string(wgsl)))?;
         let info = Validator::new(Default::default(), naga::valid::Capabilities::all())
             .validate(&module)?;
-        let constants =
-            matgraph::general_constants(preset).map(|(name, value)| (name.to_owned(), value));
+        let constants = matgraph::general_constants(preset)
+            .into_iter()
+            .map(|(name, value)| (name.to_owned(), value));
         let (module, info) = naga::back::pipeline_constants::process_overrides(
             &module,
             &info,

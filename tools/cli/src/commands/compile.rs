@@ -158,24 +158,14 @@ impl Writer<'_> {
                 material.with_row(entry, &tables, |texture| self.image(texture, &mut images))?,
             );
         }
-        self.write(
-            "rows.bin",
-            &tables
-                .rows()
-                .as_flattened()
-                .iter()
-                .flat_map(|word| word.to_le_bytes())
-                .collect::<Vec<_>>(),
-        )?;
-        self.write(
-            "table.bin",
-            &tables
-                .values()
-                .as_flattened()
-                .iter()
-                .flat_map(|float| float.to_le_bytes())
-                .collect::<Vec<_>>(),
-        )?;
+        let values: Vec<[u32; 4]> =
+            tables.values().iter().map(|chunk| chunk.map(f32::to_bits)).collect();
+        for (name, chunks) in [("rows.bin", tables.rows()), ("table.bin", &values)] {
+            self.write(
+                name,
+                &Vec::from_iter(chunks.as_flattened().iter().flat_map(|word| word.to_le_bytes())),
+            )?;
+        }
         let layout = json!({
             "mg_rows": { "file": "rows.bin", "element": "uint4", "segments": ["pattern", "base", "layers", "frame"] },
             "mg_table": { "file": "table.bin", "element": "float4" },

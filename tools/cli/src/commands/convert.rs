@@ -66,14 +66,7 @@ pub fn run(
         .map_or_else(|| loader.load(input), |name| loader.load_element(input, name));
     report.diagnostics(&document.diagnostics);
     ensure!(!document.materials.is_empty(), "`{}` has no material to convert", input.display());
-    let has_composite = |material: &Material| {
-        let mut found = false;
-        material.with_textures(|texture| {
-            found |= texture.composite().is_some();
-            texture.clone()
-        });
-        found
-    };
+    let has_composite = |material: &Material| material.textures().any(Texture::is_composite);
     ensure!(
         !document.materials.iter().any(has_composite),
         "`{}` has only composites of some images; convert its sources, or pack it with --no-composites",

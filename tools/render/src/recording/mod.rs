@@ -1,15 +1,16 @@
 //! The passes of one frame, in their order: shadows, the scene's depth, decals, the background, depth
 //! or the G-buffer and its lights, forward, what sees the picture so far, post effects and tone mapping.
 
-use glam::{Mat4, Vec4};
-use matgraph::{Batch, Instance, Library, RenderState};
+mod commands;
+
+use matgraph::{Instance, Library, RenderState};
 use wgpu::{BindingResource, TextureView};
 
-use crate::geometry::{Extras, Filter, Queue, joint_texture, last_frame_texture};
+use crate::geometry::{Extras, Filter, joint_texture, last_frame_texture};
 use crate::gpu::{Start, begin};
 use crate::passes::{COLOR, DECAL_LAYERS, DEPTH, Kind, SHADOW, Variant};
 use crate::resources::Resources;
-use crate::{Camera, Environment, Error, Gpu, Scene, ShadingPath};
+use crate::{Environment, Error, Gpu, Scene, ShadingPath};
 
 pub(crate) const BACKDROP: [f32; 4] = [0.03125, 0.033_203_125, 0.0390625, 1.0];
 const SHADOW_SIZE: u32 = 2048;
@@ -41,8 +42,6 @@ fn is_plain(state: RenderState) -> bool {
 fn reads(library: &Library, material: Instance, texture: &str) -> Result<bool, matgraph::Error> {
     Ok(library.host_textures(material)?.any(|name| name == texture))
 }
-
-type Attachment<'v> = (&'v TextureView, Start<'v>);
 
 impl<'r> Recording<'r> {
     pub(crate) fn new(
@@ -169,57 +168,6 @@ impl<'r> Recording<'r> {
         self.draw_calls
     }
 
-    pub(crate) fn target(
-        &mut self,
-        name: &'static str,
-        format: wgpu::TextureFormat,
-        samples: u32,
-    ) -> Result<TextureView, Error> {
-        self.resources.target(self.gpu, name, format, self.size, samples)
-    }
-
-    fn aspect(&self) -> f32 {
-        self.size[0] as f32 / self.size[1] as f32
-    }
-
-    fn look(&mut self, to_clip: Mat4, size: [u32; 2]) {
-        self.groups[0] = Some(self.view(self.scene.camera, to_clip, size, &self.joints));
-    }
-
-    fn look_through_camera(&mut self) {
-        self.look(self.scene.camera.to_clip(self.aspect()), self.size);
-    }
-
-    /// The bind group of `wgsl/view.wgsl` and `wgsl/vertex.wgsl`.
-    fn view(
-        &self,
-        camera: Camera,
-        to_clip: Mat4,
-        size: [u32; 2],
-        joints: &TextureView,
-    ) -> wgpu::BindGroup {
-        let (forward, size) = (
-            (camera.target - camera.position).normalize(),
-            Vec4::new(size[0] as f32, size[1] as f32, 0.0, 0.0),
-        );
-        let view = [
-            to_clip,
-            to_clip.as_dmat4().inverse().as_mat4(),
-            Mat4::from_cols(camera.position.extend(1.0), forward.extend(0.0), size, Vec4::ZERO),
-        ];
-        let view = self.gpu.buffer(&view, wgpu::BufferUsages::UNIFORM);
-        self.gpu.group(
-            &self.resources.passes.view,
-            [view.as_entire_binding(), BindingResource::TextureView(joints)],
-        )
-    }
-
-    fn light(&mut self, shadows: &TextureView, decals: Option<&TextureView>) -> Result<(), Error> {
-        self.groups[2] =
-            Some(self.resources.lights(self.gpu, &self.scene.lighting, shadows, decals)?);
-        Ok(())
-    }
-
     /// Whether something holds of any object's material.
     fn any(&self, holds: impl Filter) -> Result<bool, matgraph::Error> {
         self.scene
@@ -317,12 +265,6 @@ impl<'r> Recording<'r> {
         self.queue((Kind::Forward, Extras::Drawn), &[(color, Start::Keep)], kept, is_left)
     }
 
-    fn resolve(&mut self, drawn: &TextureView, resolved: &TextureView) {
-        if self.variant.samples > 1 {
-            drop(begin(&mut self.encoder, &[(drawn, Start::Resolve(resolved))], None));
-        }
-    }
-
     fn deferred(
         &mut self,
         color: &TextureView,
@@ -359,63 +301,6 @@ impl<'r> Recording<'r> {
             let batch = self.library.batch(effect, pass)?;
             self.cover(batch, effect.id(), color)?;
         }
-        Ok(())
-    }
-
-    fn copy(&mut self, from: &TextureView, to: &TextureView) {
-        self.encoder.copy_texture_to_texture(
-            from.texture().as_image_copy(),
-            to.texture().as_image_copy(),
-            to.texture().size(),
-        );
-    }
-
-    fn meshes(
-        &mut self,
-        kind: Kind,
-        colors: &[Attachment<'_>],
-        depth: Option<Attachment<'_>>,
-        is_wanted: impl Filter,
-    ) -> Result<(), Error> {
-        self.queue((kind, Extras::Left), colors, depth, is_wanted)
-    }
-
-    fn queue(
-        &mut self,
-        (kind, extras): (Kind, Extras),
-        colors: &[Attachment<'_>],
-        depth: Option<Attachment<'_>>,
-        is_wanted: impl Filter,
-    ) -> Result<(), Error> {
-        let queue = Queue::new(
-            self.scene,
-            (self.library, &mut self.resources.passes),
-            (Variant { kind, ..self.variant }, extras),
-            is_wanted,
-        )?;
-        let mut pass = begin(&mut self.encoder, colors, depth);
-        (0..).zip(&self.groups).for_each(|(index, group)| pass.set_bind_group(index, group, &[]));
-        self.draw_calls += queue.draw(self.gpu, self.library, &self.resources.meshes, &mut pass)?;
-        Ok(())
-    }
-
-    fn plain(&mut self, kind: Kind, target: &TextureView) -> Result<(), Error> {
-        let pass = self.resources.passes.get(self.library, Variant { kind, ..self.variant })?;
-        let batch = self.library.plain_batch(pass)?;
-        self.cover(batch, 0, target)
-    }
-
-    fn cover(
-        &mut self,
-        batch: Option<Batch>,
-        material: u32,
-        target: &TextureView,
-    ) -> Result<(), Error> {
-        let Some(batch) = batch else { return Ok(()) };
-        let mut pass = begin(&mut self.encoder, &[(target, Start::Keep)], None);
-        (0..).zip(&self.groups).for_each(|(index, group)| pass.set_bind_group(index, group, &[]));
-        self.library.bind(batch, &mut pass)?;
-        pass.draw(0..3, material..material + 1);
         Ok(())
     }
 }
