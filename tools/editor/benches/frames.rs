@@ -10,6 +10,10 @@ use egui::{Context, Event, Key, Modifiers, PointerButton, Pos2, RawInput, Rect, 
 use matgraph::wgpu;
 use matgraph_editor::Editor;
 
+/// As in the command.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const SIZE: [u32; 2] = [1920, 1080];
 const CHAIN: usize = 20;
 
