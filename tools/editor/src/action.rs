@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use egui::{Context, Pos2};
-use matgraph::{NodeDef, Parameter, Type};
+use matgraph::{NodeDef, Parameter, Type, Value};
 
 use crate::session::{Errors, Session, Surroundings};
 use crate::sheet::{Feed, Kind, Refusal, Sheet, Socket, toml};
@@ -20,6 +20,8 @@ pub enum Action {
     RenameSubgraph(usize, String),
     Retype(usize, Option<Type>),
     Redeclare(usize, Box<Parameter>),
+    /// Of the parameter of this name.
+    SetDefault(String, Value),
     /// Gives a broken node another text.
     Mend(usize, String),
     /// Stores the positions that the blocks have been dragged to.
@@ -129,6 +131,9 @@ impl Action {
             Action::Redeclare(index, parameter) => {
                 sheet.blocks[index].kind = Kind::Parameter(parameter)
             }
+Action::SetDefault(name, value) => {
+ let own = sheet.blocks.iter_mut().find(|block| block.name.as_ref() == Some(&name));
+ if let Some(Kind::Parameter(parameter)) = own.map(|block| &mut block.kind) { parameter.default = value; } }
             Action::Mend(index, text) => {
                 let table = text.parse().ok().filter(toml_edit::Value::is_inline_table);
                 let item = table.map_or_else(|| text.into(), toml_edit::value);

@@ -12,7 +12,6 @@ mod file;
 mod inspector;
 mod panel;
 mod session;
-mod settings;
 mod sheet;
 mod stage;
 mod theme;

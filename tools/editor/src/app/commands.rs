@@ -225,11 +225,4 @@ impl Editor {
         self.act(action, context);
     }
 
-    pub(super) fn act(&mut self, action: Option<Action>, context: &Context) {
-        if let Some((action, tab)) = action.zip(self.tabs.get_mut(self.active)) {
-            let applied = action.apply(&mut tab.session, context);
-            self.notice.take_if(|notice| notice.is_refusal);
-            self.report(applied);
-        }
     }
-}

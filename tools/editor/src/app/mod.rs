@@ -2,6 +2,7 @@
 
 mod commands;
 mod dialogs;
+mod edits;
 mod files;
 mod panes;
 mod problems;
@@ -14,12 +15,12 @@ use egui::{Context, Ui, ViewportCommand};
 use matgraph::Diagnostic;
 
 use self::dialogs::Dialog;
+use self::edits::Edit;
 use crate::browser::Browser;
 use crate::canvas::Canvas;
 use crate::code::{Host, Trial};
 use crate::file::{Buffer, Overlay, file_name, normal};
-use crate::session::Session;
-use crate::settings::Settings;
+use crate::session::{Session, Settings};
 use crate::sheet::Refusal;
 use crate::stage::{self, Code, Preview, Set, Thumbnails};
 use crate::theme;
@@ -39,10 +40,12 @@ pub struct Editor {
     host: Host,
     browser: Browser,
     preview: Preview,
-    /// The tab that the preview shows, its reading, and its count of tried switches.
+    /// The tab that the preview shows, its reading, and its count of changes that are not in the text.
     previewed: Option<(u64, u64, u64)>,
     node_pictures: Thumbnails,
     file_pictures: Thumbnails,
+    /// The edit that the active tab shows, and has yet to make.
+    sketched: Option<Edit>,
     dialog: Option<Dialog>,
     notice: Option<Notice>,
     title: String,
@@ -98,7 +101,7 @@ impl Editor {
             host: Host::new(browser.project.as_deref()),
             browser,
             previewed: None,
-            dialog: None,
+            sketched: None, dialog: None,
             notice: None,
             title,
             opened: 0,
@@ -157,7 +160,8 @@ impl Editor {
             theme::install(&context);
             ui.set_style(context.global_style());
         }
-        self.follow_the_disk(&context);
+        self.follow_sketch(&context);
+self.follow_the_disk(&context);
         self.take_shortcuts(&context);
         self.show_panes(ui);
         self.show_dialog(&context);
@@ -192,7 +196,7 @@ impl Editor {
         if is_pressed {
             self.buffers().for_each(Buffer::seal);
         }
-        if now - self.last_poll >= POLL {
+        if now - self.last_poll >= POLL && self.sketched.is_none() {
             self.last_poll = now;
             let backups: Vec<_> = self
                 .buffers()
@@ -250,7 +254,7 @@ impl Editor {
     /// This comes after all edits and before egui paints, so an edit shows in its own frame.
     fn draw_pictures(&mut self, context: &Context) -> bool {
         let tab = self.tabs.get(self.active);
-        let wanted = tab.map(|tab| (tab.id, tab.session.readings, tab.trial.changes));
+        let wanted = tab.map(|tab| (tab.id, tab.session.readings, tab.trial.changes + tab.session.sketch.values));
         let was = std::mem::replace(&mut self.previewed, wanted);
         if was != wanted {
             if was.map(|was| was.0) != wanted.map(|wanted| wanted.0) {

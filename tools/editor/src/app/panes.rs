@@ -8,6 +8,7 @@ use egui::{
 use matgraph::Diagnostic;
 
 use super::dialogs::{Closing, Purpose};
+use super::edits::Edit;
 use super::{Editor, Page, Tab};
 use crate::action::Action;
 use crate::browser::Standing;
@@ -158,8 +159,8 @@ impl Editor {
         let changes = ui
             .scope_builder(egui::UiBuilder::new().id(Id::new(("panel", *id))), |ui| panel.show(ui))
             .inner;
-        let applied = changes.iter().try_for_each(|change| settings.apply(session, change));
-        self.report(applied);
+        changes.into_iter().for_each(|change| self.edit(Edit::Panel(change), &ui.ctx().clone()));
+
     }
 
     fn show_pages(&mut self, ui: &mut Ui) {

@@ -159,9 +159,8 @@ impl Drawing<'_> {
                     Field::of(parameter, &name, self.folder),
                     &parameter.default,
                 ) {
-                    let mut parameter = parameter.clone();
-                    parameter.default = value;
-                    touches.action = Some(Action::Redeclare(self.index, parameter));
+                    touches.action = Some(Action::SetDefault(parameter.name.to_string(), value));
+
                 }
             }
             Kind::Broken(text) => self.text(ui, line, Align::Min, text, 12.0, theme::FAINT),

@@ -1,5 +1,8 @@
 //! An open material: its text, and all that is read from that.
 
+mod settings;
+mod sketch;
+
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -9,6 +12,8 @@ use egui::Pos2;
 use matgraph::{Diagnostic, Draft, Graph, Loader, Material, NodeDef, Severity};
 use toml_edit::{Document, Item};
 
+pub use self::settings::Settings;
+use self::sketch::Sketch;
 use crate::file::{Buffer, Format, Overlay, Stamps};
 use crate::sheet::shape::Shape;
 use crate::sheet::{Look, Refusal, Sheet, clipboard};
@@ -32,6 +37,7 @@ pub struct Session {
     pub trail: Vec<String>,
     /// Counts the times that the text was read.
     pub readings: u64,
+    pub sketch: Sketch,
     document: Option<Document<String>>,
     overlay: Overlay,
     stamps: Arc<Stamps>,
@@ -70,7 +76,7 @@ impl Session {
             sheet,
             shapes,
             trail,
-            readings: 0,
+            readings: 0, sketch: Sketch::default(),
             document,
             overlay: overlay.clone(),
             stamps: overlay.stamps(),
