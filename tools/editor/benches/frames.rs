@@ -119,20 +119,28 @@ impl Window {
         let start = self.find(label) + vec2(0.0, 2.0);
         let click = |pressed| Event::PointerButton {
             pos: start + vec2(if pressed { 0.0 } else { 10.0 }, 0.0),
-            button, pressed, modifiers: Modifiers::NONE,
+            button,
+            pressed,
+            modifiers: Modifiers::NONE,
         };
         self.frame(vec![Event::PointerMoved(start)]);
         self.frame(vec![click(true)]);
-        let mut times: Vec<f64> = (1..=frames).map(|frame| {
- // It ends a little beside its start.
- let way = 10.0 + reach * ((frames - frame) as f32 / 6.0).sin();
- self.frame(vec![Event::PointerMoved(start + vec2(way, 0.0))]).0 }).collect();
-let last = self.frame(vec![click(false)]).0;
-times.sort_by(f64::total_cmp);
-let [median, most] = [50, 95].map(|percent| times[frames * percent / 100]);
-println!("{name:<36} median {median:5.1} ms, 95% {most:5.1} ms, on letting go {last:5.1} ms");
-self.settle();
-} }
+        let mut times: Vec<f64> = (1..=frames)
+            .map(|frame| {
+                // It ends a little beside its start.
+                let way = 10.0 + reach * ((frames - frame) as f32 / 6.0).sin();
+                self.frame(vec![Event::PointerMoved(start + vec2(way, 0.0))]).0
+            })
+            .collect();
+        let last = self.frame(vec![click(false)]).0;
+        times.sort_by(f64::total_cmp);
+        let [median, most] = [50, 95].map(|percent| times[frames * percent / 100]);
+        println!(
+            "{name:<36} median {median:5.1} ms, 95% {most:5.1} ms, on letting go {last:5.1} ms"
+        );
+        self.settle();
+    }
+}
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (nodes, frames) =
@@ -155,21 +163,25 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     assert!(window.editor.problems().is_empty(), "{:?}", window.editor.problems());
 
     let (last, value) = (format!("Node n{}", nodes - 1), format!("n{} in2", nodes - 3));
-let panning = ("Canvas", PointerButton::Middle, 200.0);
-let editing = |label| (label, PointerButton::Primary, 60.0);
-let measure = |window: &mut Window, name: &str, gesture: (&str, PointerButton, f32)| {
- let before = window.editor.text().map(str::to_owned);
- window.measure(name, frames, gesture);
- assert_eq!(window.editor.text() == before.as_deref(), gesture.0 == "Canvas", "only panning edits nothing");
-};
-measure(&mut window, "Moving a node", editing(&last));
-measure(&mut window, "Panning", panning);
-measure(&mut window, "Dragging a slider", editing("gain"));
-measure(&mut window, "Dragging a value on a node", editing(&value));
-window.press(Key::A, Modifiers::COMMAND);
-window.press(Key::F, Modifiers::NONE);
-measure(&mut window, "Panning, with all in view", panning);
-measure(&mut window, "Dragging a slider, with all in view", editing("gain"));
-measure(&mut window, "Moving all nodes", editing(&last));
-Ok(())
+    let panning = ("Canvas", PointerButton::Middle, 200.0);
+    let editing = |label| (label, PointerButton::Primary, 60.0);
+    let measure = |window: &mut Window, name: &str, gesture: (&str, PointerButton, f32)| {
+        let before = window.editor.text().map(str::to_owned);
+        window.measure(name, frames, gesture);
+        assert_eq!(
+            window.editor.text() == before.as_deref(),
+            gesture.0 == "Canvas",
+            "only panning edits nothing"
+        );
+    };
+    measure(&mut window, "Moving a node", editing(&last));
+    measure(&mut window, "Panning", panning);
+    measure(&mut window, "Dragging a slider", editing("gain"));
+    measure(&mut window, "Dragging a value on a node", editing(&value));
+    window.press(Key::A, Modifiers::COMMAND);
+    window.press(Key::F, Modifiers::NONE);
+    measure(&mut window, "Panning, with all in view", panning);
+    measure(&mut window, "Dragging a slider, with all in view", editing("gain"));
+    measure(&mut window, "Moving all nodes", editing(&last));
+    Ok(())
 }

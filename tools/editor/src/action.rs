@@ -131,9 +131,12 @@ impl Action {
             Action::Redeclare(index, parameter) => {
                 sheet.blocks[index].kind = Kind::Parameter(parameter)
             }
-Action::SetDefault(name, value) => {
- let own = sheet.blocks.iter_mut().find(|block| block.name.as_ref() == Some(&name));
- if let Some(Kind::Parameter(parameter)) = own.map(|block| &mut block.kind) { parameter.default = value; } }
+            Action::SetDefault(name, value) => {
+                let own = sheet.blocks.iter_mut().find(|block| block.name.as_ref() == Some(&name));
+                if let Some(Kind::Parameter(parameter)) = own.map(|block| &mut block.kind) {
+                    parameter.default = value;
+                }
+            }
             Action::Mend(index, text) => {
                 let table = text.parse().ok().filter(toml_edit::Value::is_inline_table);
                 let item = table.map_or_else(|| text.into(), toml_edit::value);

@@ -85,10 +85,10 @@ pub fn of_severity(severity: Severity) -> Color32 {
 /// Without a picture, its place is dark.
 pub fn paint_picture(ui: &Ui, rect: Rect, picture: Option<TextureId>) {
     let whole = Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0));
-    match picture {
-        Some(picture) => ui.painter().image(picture, rect, whole, Color32::WHITE),
-        None => ui.painter().rect_filled(rect, 0.0, CANVAS),
-    };
+    ui.painter().rect_filled(rect, 0.0, CANVAS);
+    if let Some(picture) = picture {
+        ui.painter().image(picture, rect, whole, Color32::WHITE);
+    }
 }
 
 /// Tells screen readers the name of a widget that does not show one.

@@ -224,5 +224,4 @@ impl Editor {
         self.tabs.get_mut(self.active).into_iter().for_each(|tab| tab.session.catch_up());
         self.act(action, context);
     }
-
-    }
+}

@@ -19,11 +19,15 @@ impl Editor {
 
     pub(super) fn edit(&mut self, edit: Edit, context: &Context) {
         let Some(Tab { session, .. }) = self.tabs.get_mut(self.active) else { return };
-        let is_sketched = context.dragged_id().is_some() && match &edit {
-            Edit::Graph(Action::Feed(socket, Feed::Value(value))) => session.sketch_inlet(*socket, value),
-            Edit::Graph(Action::SetDefault(name, value)) | Edit::Panel(Change::Set(name, value)) => session.sketch_parameter(name, value),
-            _ => false,
-        };
+        let is_sketched = context.dragged_id().is_some()
+            && match &edit {
+                Edit::Graph(Action::Feed(socket, Feed::Value(value))) => {
+                    session.sketch_inlet(*socket, value)
+                }
+                Edit::Graph(Action::SetDefault(name, value))
+                | Edit::Panel(Change::Set(name, value)) => session.sketch_parameter(name, value),
+                _ => false,
+            };
         if is_sketched {
             self.sketched = Some(edit);
         } else {
@@ -34,7 +38,8 @@ impl Editor {
 
     /// Begins a frame. A key may undo or save, so it ends a sketch too.
     pub(super) fn follow_sketch(&mut self, context: &Context) {
-        let is_key = |event: &Event| matches!(event, Event::Key { .. } | Event::Cut | Event::Paste(_));
+        let is_key =
+            |event: &Event| matches!(event, Event::Key { .. } | Event::Cut | Event::Paste(_));
         if context.input(|input| !input.pointer.any_down() || input.events.iter().any(is_key)) {
             self.commit_sketch(context);
         }

@@ -180,7 +180,7 @@ impl Editor {
 
     pub(super) fn guard_closing(&mut self, context: &Context) {
         if context.input(|input| input.viewport().close_requested()) && !self.may_close {
-self.commit_sketch(context);
+            self.commit_sketch(context);
             self.close(Closing::Window, context);
             if !self.may_close {
                 context.send_viewport_cmd(ViewportCommand::CancelClose);

@@ -101,7 +101,8 @@ impl Editor {
             host: Host::new(browser.project.as_deref()),
             browser,
             previewed: None,
-            sketched: None, dialog: None,
+            sketched: None,
+            dialog: None,
             notice: None,
             title,
             opened: 0,
@@ -161,7 +162,7 @@ impl Editor {
             ui.set_style(context.global_style());
         }
         self.follow_sketch(&context);
-self.follow_the_disk(&context);
+        self.follow_the_disk(&context);
         self.take_shortcuts(&context);
         self.show_panes(ui);
         self.show_dialog(&context);
@@ -254,7 +255,9 @@ self.follow_the_disk(&context);
     /// This comes after all edits and before egui paints, so an edit shows in its own frame.
     fn draw_pictures(&mut self, context: &Context) -> bool {
         let tab = self.tabs.get(self.active);
-        let wanted = tab.map(|tab| (tab.id, tab.session.readings, tab.trial.changes + tab.session.sketch.values));
+        let wanted = tab.map(|tab| {
+            (tab.id, tab.session.readings, tab.trial.changes + tab.session.sketch.values)
+        });
         let was = std::mem::replace(&mut self.previewed, wanted);
         if was != wanted {
             if was.map(|was| was.0) != wanted.map(|wanted| wanted.0) {

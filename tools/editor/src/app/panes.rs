@@ -160,7 +160,6 @@ impl Editor {
             .scope_builder(egui::UiBuilder::new().id(Id::new(("panel", *id))), |ui| panel.show(ui))
             .inner;
         changes.into_iter().for_each(|change| self.edit(Edit::Panel(change), &ui.ctx().clone()));
-
     }
 
     fn show_pages(&mut self, ui: &mut Ui) {

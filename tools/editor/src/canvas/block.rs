@@ -160,7 +160,6 @@ impl Drawing<'_> {
                     &parameter.default,
                 ) {
                     touches.action = Some(Action::SetDefault(parameter.name.to_string(), value));
-
                 }
             }
             Kind::Broken(text) => self.text(ui, line, Align::Min, text, 12.0, theme::FAINT),

@@ -28,10 +28,15 @@ impl Settings {
         let is_read =
             |row: &Row| read.is_none_or(|read| read.iter().any(|name| *name == row.parameter.name));
         let shown = |row: &Row| {
- let sketched = session.sketch.parameter.as_ref().filter(|sketched| sketched.0 == row.parameter.name);
- let value = sketched.map_or(&row.value, |sketched| &sketched.1).clone();
- Row { is_read: is_read(row), value, ..row.clone() } };
-let rows = self.rows.iter().map(shown).collect();
+            let sketched = session
+                .sketch
+                .parameter
+                .as_ref()
+                .filter(|sketched| sketched.0 == row.parameter.name);
+            let value = sketched.map_or(&row.value, |sketched| &sketched.1).clone();
+            Row { is_read: is_read(row), value, ..row.clone() }
+        };
+        let rows = self.rows.iter().map(shown).collect();
         Panel::of_rows(rows, self.state, self.own_state)
             .relative_to(session.buffer.path.with_file_name(""))
     }

@@ -22,30 +22,45 @@ pub struct Sketch {
 impl Session {
     /// Gives whether the value could be sketched.
     pub fn sketch_parameter(&mut self, name: &str, value: &Value) -> bool {
-        let is_set = self.can_sketch() && self.material.as_mut().is_some_and(|material| material.set(name, value.clone()).is_ok());
+        let is_set = self.can_sketch()
+            && self
+                .material
+                .as_mut()
+                .is_some_and(|material| material.set(name, value.clone()).is_ok());
         let Some(sheet) = self.begin_sketch(is_set) else { return false };
         let own = sheet.blocks.iter().position(|block| block.name.as_deref() == Some(name));
         for (index, block) in sheet.blocks.iter_mut().enumerate() {
             if let (Kind::Parameter(parameter), true) = (&mut block.kind, Some(index) == own) {
                 parameter.default = value.clone();
             }
-            let fed = block.inlets.iter_mut().filter(|inlet| matches!(inlet.feed, Feed::Wire(from) if Some(from.0) == own));
-            fed.filter_map(|inlet| inlet.docked.as_mut()).for_each(|docked| *docked = value.clone());
+            let fed = block
+                .inlets
+                .iter_mut()
+                .filter(|inlet| matches!(inlet.feed, Feed::Wire(from) if Some(from.0) == own));
+            fed.filter_map(|inlet| inlet.docked.as_mut())
+                .for_each(|docked| *docked = value.clone());
         }
         self.sketch.parameter = Some((name.into(), value.clone()));
         true
     }
 
     pub fn sketch_inlet(&mut self, socket: Socket, value: &Value) -> bool {
-        let Some((sheet, material)) = self.sheet.as_ref().zip(self.material.as_ref()).filter(|_| self.can_sketch()) else { return false };
+        let Some((sheet, material)) =
+            self.sheet.as_ref().zip(self.material.as_ref()).filter(|_| self.can_sketch())
+        else {
+            return false;
+        };
         let (block, inlet) = (&sheet.blocks[socket.0], &sheet.blocks[socket.0].inlets[socket.1]);
         if let Feed::Wire((from, _)) = inlet.feed {
             return self.sketch_parameter(&sheet.blocks[from].title().to_owned(), value);
         }
         let mut graph = Graph::clone(material.graph());
-        let is_set = block.node.is_some_and(|node| graph.connect(node, &inlet.name, value.clone()).is_ok());
+        let is_set =
+            block.node.is_some_and(|node| graph.connect(node, &inlet.name, value.clone()).is_ok());
         self.material = Some(material.on_graph(graph.into()));
-        self.begin_sketch(is_set).map(|sheet| sheet.feed(socket, Feed::Value(value.clone()))).is_some()
+        self.begin_sketch(is_set)
+            .map(|sheet| sheet.feed(socket, Feed::Value(value.clone())))
+            .is_some()
     }
 
     pub fn end_sketch(&mut self) {

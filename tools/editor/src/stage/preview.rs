@@ -36,6 +36,7 @@ pub struct Preview {
     awaited: Option<Progress>,
     /// The last program that had a final picture, and so its own pipeline.
     compiled: Option<ProgramKey>,
+    warmed: Option<matgraph::RenderState>,
 }
 
 #[derive(Default)]
@@ -67,6 +68,7 @@ impl Preview {
             clock,
             room,
             materials: 0,
+            warmed: None,
             drawn,
             awaited,
             compiled,
@@ -148,6 +150,7 @@ impl Preview {
     /// Draws the picture again if it would differ. Gives whether time passes in it.
     pub fn draw(&mut self, context: &Context) -> bool {
         let Some(template) = self.template else { return false };
+        self.warm(template, context);
         let (elapsed, is_held) = context.input(|input| (input.stable_dt, input.pointer.any_down()));
         let is_playing = self.clock.matters && !self.clock.is_paused;
         let changes = [self.materials, self.viewpoint.changes, self.stage.image_changes];
@@ -198,13 +201,18 @@ impl Preview {
     fn try_to_draw(&mut self, template: Template, size: Vec2) -> Result<bool, Error> {
         let scene = self.viewpoint.scene(&self.stage.sets, template.into(), size);
         let picture = self.stage.fit(&mut self.picture, size)?;
-        let is_final = self.stage.draw(scene, picture)?;
-        // The interpreter takes long to build, and the first picture need not wait behind it.
-        if is_final {
-            let state = self.stage.renderer.library.state(template)?;
-            self.stage.renderer.warm([state])?;
+        self.stage.draw(scene, picture)
+    }
+
+    /// The interpreter takes long to build, so it waits for a final picture, and for a user who may edit.
+    fn warm(&mut self, template: Template, context: &Context) {
+        let is_due =
+            self.drawn.is_some() && self.awaited.is_none() && context.pointer_hover_pos().is_some();
+        let state = self.stage.renderer.library.state(template).ok().filter(|_| is_due);
+        if state.is_some() && std::mem::replace(&mut self.warmed, state) != state {
+            self.faults
+                .extend(self.stage.renderer.warm(state).err().into_iter().flat_map(faults_of));
         }
-        Ok(is_final)
     }
 }
 

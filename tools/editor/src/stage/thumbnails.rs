@@ -35,6 +35,9 @@ struct Thumbnail {
     wanted: u64,
     loaded: Option<u64>,
     is_final: bool,
+    /// Until it is final, it is drawn again whenever the workers have done more than this.
+    jobs_done: usize,
+    /// The last frames that showed it, and that drew it.
     seen: u64,
     drawn: u64,
 }
@@ -78,9 +81,12 @@ impl Thumbnails {
         let stage = &mut self.stage;
         self.is_busy = !stale.is_empty();
         stale.sort_by_key(|subject| self.kept[subject].drawn);
-        let is_waiting = stage.progress().pending > 0;
+        let progress = stage.progress();
         stale.retain(|subject| {
-            !is_waiting || self.kept[subject].loaded != Some(self.kept[subject].wanted)
+            let thumbnail = &self.kept[subject];
+            progress.pending == 0
+                || progress.done != thumbnail.jobs_done
+                || thumbnail.loaded != Some(thumbnail.wanted)
         });
         for subject in stale
             .into_iter()
@@ -88,7 +94,7 @@ impl Thumbnails {
             .take_while(|_| start.elapsed() < TIME_IN_A_FRAME)
         {
             let Some(thumbnail) = self.kept.get_mut(&subject) else { continue };
-            thumbnail.drawn = self.frame;
+            (thumbnail.drawn, thumbnail.jobs_done) = (self.frame, progress.done);
             if thumbnail.loaded.replace(thumbnail.wanted) != Some(thumbnail.wanted) {
                 let mut template = thumbnail.template.map(|entry| entry.0);
                 let loaded = describe(subject).and_then(|(material, set)| {

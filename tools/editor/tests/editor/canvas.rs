@@ -52,6 +52,7 @@ fn a_material_is_built_from_nothing_saved_and_opened_again() {
 #[test]
 fn a_new_wire_shows_in_the_frame_that_makes_it() {
     let mut desk = Desk::new(&[("a.mat.toml", UNLIT)]);
+    desk.harness.hover_at(desk.point("File"));
     desk.settle();
     desk.assert_preview(BROWN);
     let node = desk.rect("Node grey");

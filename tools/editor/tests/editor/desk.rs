@@ -96,11 +96,13 @@ impl Desk {
     /// Waits for workers and threads.
     pub fn settle(&mut self) {
         let deadline = Instant::now() + Duration::from_secs(600);
-        self.steps();
-        while self.editor().is_busy() {
+        let mut restful = 0;
+        // The end of one job can start another in the next frame.
+        while restful < 3 {
             assert!(Instant::now() < deadline, "the editor never comes to rest");
-            std::thread::sleep(Duration::from_millis(20));
             self.harness.step();
+            restful = if self.editor().is_busy() { 0 } else { restful + 1 };
+            std::thread::sleep(Duration::from_millis(if restful == 0 { 20 } else { 0 }));
         }
     }
 

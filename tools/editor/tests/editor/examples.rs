@@ -52,7 +52,7 @@ fn in_checkout(path: &str) -> PathBuf {
 
 #[test]
 fn each_example_opens() {
-    assert!(open_each(in_checkout("examples")) >= 14);
+    assert!(open_each(in_checkout("examples")) >= 25);
 }
 
 #[test]

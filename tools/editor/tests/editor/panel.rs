@@ -16,6 +16,7 @@ fn dragging_a_slider_builds_no_pipeline_and_is_one_step_of_the_history() {
         UNLIT.replace("= \"color\"", "= \"same(x = grey)\"") + "\n[custom]\nsame = \"same.wgsl\"\n";
     let mut desk =
         Desk::new(&[("a.mat.toml", &text), ("same.wgsl", "fn same(x: f32) -> f32 { return x; }")]);
+    desk.harness.hover_at(desk.point("File"));
     desk.settle();
     let (built, slider) = (desk.editor().jobs(), desk.rect("level"));
 
@@ -171,25 +172,29 @@ fn the_panel_edits_an_instance_in_another_tool() {
 
 #[test]
 fn a_drag_in_a_large_graph_shows_at_once_and_is_written_when_it_ends() {
- let filler: String = (0..150).map(|node| format!("spare{node} = 'sin({node})'\n")).collect();
- let text = UNLIT.replace("= \"color\"", "= \"grey\"").replace("[surface]", &(filler + "[surface]"));
- let mut desk = Desk::new(&[("a.mat.toml", &text)]);
- desk.settle();
- // The slider stops at its end, and a free value moves by 0.005 for each point.
- let edits = [("level", 300.0, 0.6, ("default = 0.2", "default = 0.6")), ("grey in2", -100.0, 0.3, ("in2 = 1", "in2 = 0.5"))];
- for (label, way, level, (old, new)) in edits {
-   let (before, start) = (desk.text(), desk.point(label));
-   desk.harness.hover_at(start);
-   desk.harness.drag_at(start);
-   desk.harness.hover_at(start + vec2(way / 2.0, 0.0));
-   desk.harness.hover_at(start + vec2(way, 0.0));
-   desk.harness.step();
-   desk.assert_preview(grey(level));
-   assert_eq!(desk.text(), before);
-   desk.release(start + vec2(way, 0.0));
-   desk.assert_preview(grey(level));
-   assert_eq!(desk.text(), before.replace(old, new));
- }
- (0..2).for_each(|_| desk.press(CONTROL, Key::Z));
- assert_eq!(desk.text(), text);
+    let filler: String = (0..150).map(|node| format!("spare{node} = 'sin({node})'\n")).collect();
+    let text =
+        UNLIT.replace("= \"color\"", "= \"grey\"").replace("[surface]", &(filler + "[surface]"));
+    let mut desk = Desk::new(&[("a.mat.toml", &text)]);
+    desk.settle();
+    // The slider stops at its end, and a free value moves by 0.005 for each point.
+    let edits = [
+        ("level", 300.0, 0.6, ("default = 0.2", "default = 0.6")),
+        ("grey in2", -100.0, 0.3, ("in2 = 1", "in2 = 0.5")),
+    ];
+    for (label, way, level, (old, new)) in edits {
+        let (before, start) = (desk.text(), desk.point(label));
+        desk.harness.hover_at(start);
+        desk.harness.drag_at(start);
+        desk.harness.hover_at(start + vec2(way / 2.0, 0.0));
+        desk.harness.hover_at(start + vec2(way, 0.0));
+        desk.harness.step();
+        desk.assert_preview(grey(level));
+        assert_eq!(desk.text(), before);
+        desk.release(start + vec2(way, 0.0));
+        desk.assert_preview(grey(level));
+        assert_eq!(desk.text(), before.replace(old, new));
+    }
+    (0..2).for_each(|_| desk.press(CONTROL, Key::Z));
+    assert_eq!(desk.text(), text);
 }
