@@ -174,14 +174,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             "only panning edits nothing"
         );
     };
-    measure(&mut window, "Moving a node", editing(&last));
+    measure(&mut window, "Moving a node", editing(last.as_str()));
     measure(&mut window, "Panning", panning);
     measure(&mut window, "Dragging a slider", editing("gain"));
-    measure(&mut window, "Dragging a value on a node", editing(&value));
+    measure(&mut window, "Dragging a value on a node", editing(value.as_str()));
     window.press(Key::A, Modifiers::COMMAND);
     window.press(Key::F, Modifiers::NONE);
     measure(&mut window, "Panning, with all in view", panning);
     measure(&mut window, "Dragging a slider, with all in view", editing("gain"));
-    measure(&mut window, "Moving all nodes", editing(&last));
+    measure(&mut window, "Moving all nodes", editing(last.as_str()));
     Ok(())
 }

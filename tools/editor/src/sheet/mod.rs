@@ -230,7 +230,7 @@ impl Inlet {
             return None;
         };
         // A number that spreads to a vector or a colour stays the number that the author wrote.
-        let is_number = matches!(self.feed, Feed::Value(Value::Integer(_) | Value::Float(_)));
+        let is_number = matches!(value, Value::Integer(_) | Value::Float(_));
         let ty = self.ty.map(|ty| if is_number && ty != Type::Integer { Type::Float } else { ty });
         let value = ty.and_then(|ty| value.convert(ty)).unwrap_or_else(|| value.clone());
         (!matches!(value, Value::Nothing(_))).then_some(value)

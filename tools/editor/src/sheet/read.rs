@@ -5,7 +5,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use egui::pos2;
-use matgraph::{Draft, Geometry, Graph, Input, Node, NodeId, Place, Signature, Terminal, Type};
+use matgraph::{
+    Draft, Geometry, Graph, Input, Node, NodeId, Place, PortDefault, Signature, Terminal, Type,
+    Value,
+};
 use toml_edit::{Document, Item};
 
 use super::toml::{self, KeyPath};
@@ -217,6 +220,14 @@ impl<'r> Reader<'r> {
             for (index, inlet) in block.inlets.iter_mut().enumerate() {
                 (inlet.ty, inlet.default) =
                     (signature.input(index), signature.default(index).cloned());
+                // A share, such as that of `mix`, starts as a slider even between colours.
+                let narrowest = node.def().signatures()[0].default(index);
+                if node.def().ports()[index].range().is_some()
+                    && inlet.ty.is_some()
+                    && matches!(narrowest, Some(PortDefault::Value(Value::Float(_))))
+                {
+                    inlet.default = narrowest.cloned();
+                }
             }
             let outlets = block.outlets.iter_mut().zip(signature.outputs());
             outlets.for_each(|(outlet, ty)| outlet.1 = Some(*ty));

@@ -258,6 +258,18 @@ fn a_copy_takes_its_parameters_subgraphs_and_images_to_another_folder() {
 }
 
 #[test]
+fn a_number_stays_one_on_a_port_that_carries_colours() {
+    let session =
+        open("format = 1\n[nodes]\nblend = 'mix(fg = #ff0000, bg = 3)'\n[outputs]\nout = 'blend'");
+    let values: Vec<_> = sheet(&session).blocks[block(&session, "blend")]
+        .inlets
+        .iter()
+        .filter_map(|inlet| inlet.value())
+        .collect();
+    assert_eq!(values, [Value::Color3([1.0, 0.0, 0.0]), Value::Float(3.0), Value::Float(0.0)]);
+}
+
+#[test]
 fn a_graph_with_errors_shows_and_can_be_edited() {
     let broken =
         TANGLE.replace("number = 0.75", "number = { op = 'nonsense' }").replace("- 2", "- absent");
