@@ -52,7 +52,8 @@ impl Session {
         };
         let (block, inlet) = (&sheet.blocks[socket.0], &sheet.blocks[socket.0].inlets[socket.1]);
         if let Feed::Wire((from, _)) = inlet.feed {
-            return self.sketch_parameter(&sheet.blocks[from].title().to_owned(), value);
+            let name = sheet.blocks[from].name.clone().unwrap_or_default();
+            return self.sketch_parameter(&name, value);
         }
         let mut graph = Graph::clone(material.graph());
         let is_set =
