@@ -7,7 +7,7 @@ use matgraph::{Color, Error, Instance, Options, Texture, Tier, wgpu};
 use matgraph_render::{Gpu, Mesh, Renderer, Scene, ShadingPath};
 
 use crate::scenes::{gallery, gallery_files};
-use crate::stage::{add, assert_color, difference, draw, layers};
+use crate::stage::{add, assert_color, assert_shows, difference, draw, layers};
 use crate::support::{Files, GPU, assert_close, files, pixel_png, png};
 
 static WEBGL2: LazyLock<Gpu> = LazyLock::new(|| {
@@ -64,6 +64,7 @@ on_every_tier! {
     too_many_images_are_an_error
     arrays_cubes_and_volumes_are_sampled
     velocity_is_the_displacement
+    a_material_sees_the_scene_behind_it
 }
 
 fn arrays_cubes_and_volumes_are_sampled(tier: Tier) {
@@ -78,6 +79,13 @@ fn velocity_is_the_displacement(tier: Tier) {
     crate::engine::velocity_is_the_displacement(renderer_on(tier, &files(), |options| {
         options.shader.has_history = true
     }));
+}
+
+fn a_material_sees_the_scene_behind_it(tier: Tier) {
+    let mut renderer = renderer_on(tier, &files(), |_| {});
+    let [wall, pane] = ["0.25", "vec3(scenecolor().r * 2, scenedepth() - view_depth, screenposition(position = vec3(0.5, 0, 0)).x)"]
+        .map(|color| add(&mut renderer, &files().unlit(color, "")));
+    assert_shows(&mut renderer, &layers(&[(pane, 0.5), (wall, -1.0)]), [0.5, 1.5, 0.75]);
 }
 
 fn the_picture_is_the_same(tier: Tier) {

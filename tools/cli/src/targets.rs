@@ -44,7 +44,7 @@ impl Target {
             &module,
             &info,
             None,
-            &constants.clone().into_iter().collect(),
+            &constants.clone().collect(),
         )?;
         let mut names: Vec<String> =
             module.entry_points.iter().map(|entry| entry.name.clone()).collect();
