@@ -9,6 +9,9 @@ use super::levels::{Encoding, Levels};
 /// The key under which a pack notes the columns and rows of an atlas of UDIM tiles.
 const TILES: &str = "matgraphTiles";
 
+/// Where the header has `dfdByteLength`.
+const DESCRIPTION_LENGTH: std::ops::Range<usize> = 52..56;
+
 /// Each encoding's format for data, and for sRGB.
 const FORMATS: [(Encoding, [Format; 2]); 15] = [
     (Encoding::RGBA, [Format::R8G8B8A8_UNORM, Format::R8G8B8A8_SRGB]),
@@ -29,6 +32,11 @@ const FORMATS: [(Encoding, [Format; 2]); 15] = [
 ];
 
 pub(super) fn read(bytes: &[u8], most_bytes: u64) -> Result<Levels, String> {
+    // The parser panics on some descriptions of a format. Ours is in the header, so it gets an empty one.
+    let mut bytes = bytes.to_vec();
+    if let Some(length) = bytes.get_mut(DESCRIPTION_LENGTH) {
+        length.copy_from_slice(&4u32.to_le_bytes());
+    }
     let reader = ktx2::Reader::new(bytes).map_err(|error| error.to_string())?;
     let header = reader.header();
     let format = header.format.ok_or("it has Basis compression; transcode it to BC7")?;
@@ -143,4 +151,26 @@ pub(crate) fn write(image: &Levels, transfer: matgraph_graph::Transfer) -> Vec<u
     };
     file[..Header::LENGTH].copy_from_slice(&header.as_bytes());
     file
+}
+
+#[cfg(all(test, feature = "packer"))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_damaged_byte_causes_a_panic() {
+        let image = Levels {
+            encoding: Encoding::Bc7,
+            size: [4; 2],
+            tiles: [1; 2],
+            levels: vec![vec![7; 16]],
+        };
+        let whole = write(&image, matgraph_graph::Transfer::Linear);
+        let read_alike = (0..whole.len()).filter(|&at| {
+            let mut damaged = whole.clone();
+            damaged[at] = 0xff;
+            read(&damaged, 1 << 20).is_ok_and(|found| found.levels == image.levels)
+        });
+        assert!((1..whole.len()).contains(&read_alike.count()));
+    }
 }
