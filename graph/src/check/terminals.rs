@@ -1,0 +1,117 @@
+//! Checks what a graph gives: its terminals, its extra passes and its loop.
+
+use super::{Checker, mismatch};
+use crate::node::Link;
+use crate::parameter::check_literal;
+use crate::{Code, Diagnostic, Input, Terminal, limits};
+
+impl Checker<'_> {
+    pub(super) fn check_roots(&mut self) {
+        for link in self.graph.roots() {
+            self.arriving_type(link);
+            if let Input::Value(value) = &link.input {
+                let result = check_literal("the output", value, &[]);
+                self.faults.keep(result.map_err(|fault| fault.at(link.place.clone())));
+            }
+        }
+        for (terminal, link) in self.graph.terminal_links() {
+            if let Some(ty) = self.checked.type_of(self.graph, &link.input)
+                && !ty.converts_to(terminal.ty())
+            {
+                let fault = mismatch(terminal.describe(), terminal.ty(), ty);
+                self.faults.push(fault.at(link.place.clone()));
+            }
+        }
+    }
+
+    /// The CPU reads these, and runs no nodes for them.
+    pub(super) fn check_declarations(&mut self) {
+        let graph = self.graph;
+        for (terminal, link) in graph.terminal_links() {
+            let (is_fine, message, help) = match (terminal, &link.input) {
+                (Terminal::OffsetBound, input) => (
+                    match input {
+                        Input::Value(value) => value.floats().iter().all(|&bound| bound >= 0.0),
+                        Input::Parameter(id) => graph
+                            .parameters()
+                            .get(id.index())
+                            .is_none_or(|own| !own.kind.is_hosts()),
+                        Input::Output(node, _) => graph.node(*node).is_none(),
+                    },
+                    "the bound of the offset is no length that the CPU knows",
+                    "give it a number from 0 up, or the name of a parameter",
+                ),
+                (Terminal::Target, _) => (
+                    graph.target().is_some()
+                        && graph.terminal(Terminal::Surface).is_none()
+                        && graph.path_links().next().is_none(),
+                    "a material has either surfaces or the name of a target",
+                    "remove one; a target's fields are the `outputs`",
+                ),
+                (Terminal::While, _) => (
+                    graph.terminal(Terminal::Repeat).is_some(),
+                    "this loop has no bound",
+                    "give `repeat` the most rounds that it may take",
+                ),
+                _ => continue,
+            };
+            if !is_fine {
+                self.refuse(Code::InvalidValue, message, help, link);
+            }
+        }
+        for pass in graph.extra_passes() {
+            let place = pass.terminals.links().find_map(|entry| entry.1.place.clone());
+            let is_drawn = |entry: (Terminal, &Link)| Terminal::DRAWN.contains(&entry.0);
+            if pass.terminal(Terminal::Surface).is_none() || !pass.terminals.links().all(is_drawn) {
+                let message = format!(
+                    "the pass `{}` needs a surface, and takes no target, bound or loop",
+                    pass.name()
+                );
+                self.faults.push(
+                    Diagnostic::error(Code::Incomplete, message)
+                        .with_help("give it a `surface`")
+                        .at(place),
+                );
+            }
+        }
+        if let Some(pass) = graph.extra_passes().get(limits::EXTRA_PASSES) {
+            let message =
+                format!("`{}` has over {} extra passes", graph.name(), limits::EXTRA_PASSES);
+            let place = pass.terminals.links().find_map(|entry| entry.1.place.clone());
+            self.faults
+                .push(Diagnostic::error(Code::Limit, message).with_help("remove some").at(place));
+        }
+    }
+
+    pub(super) fn check_loop(&mut self) {
+        let graph = self.graph;
+        for (id, link) in graph.carried() {
+            let (name, wanted) =
+                (&graph.parameters()[id.index()].name, graph.parameters()[id.index()].ty());
+            if wanted.shape().is_none_or(|shape| shape.rows > 1) {
+                let message = format!("a loop cannot carry the {wanted} `{name}`");
+                self.refuse(
+                    Code::TypeMismatch,
+                    &message,
+                    "carry numbers, colours or vectors",
+                    link,
+                );
+            } else if let Some(ty) =
+                self.checked.type_of(graph, &link.input).filter(|ty| !ty.converts_to(wanted))
+            {
+                self.faults.push(
+                    mismatch(&format!("the next `{name}`"), wanted, ty).at(link.place.clone()),
+                );
+            }
+        }
+        let repeat = graph.terminals.links().find(|entry| entry.0 == Terminal::Repeat);
+        if let Some((_, link)) = repeat.filter(|_| graph.carried().next().is_none()) {
+            let help = "give an output the name of the input that it feeds in the next round";
+            self.refuse(Code::Incomplete, "nothing changes in this loop", help, link);
+        }
+    }
+
+    fn refuse(&mut self, code: Code, message: &str, help: &str, link: &Link) {
+        self.faults.push(Diagnostic::error(code, message).with_help(help).at(link.place.clone()));
+    }
+}
