@@ -11,8 +11,9 @@ import subprocess
 import sys
 import tempfile
 import tomllib
-from collections.abc import Iterator
-from itertools import product
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, product
 from pathlib import Path
 
 import jsonschema
@@ -231,11 +232,16 @@ def schema(_: Path) -> Iterator[str]:
         yield "the schema allows a port that does not exist"
 
 
+def faults_of(check: Callable[[Path], Iterator[str]]) -> list[str]:
+    with tempfile.TemporaryDirectory() as scratch:
+        return [f"{check.__name__}: {fault}" for fault in check(Path(scratch))]
+
+
 def main() -> int:
-    faults: list[str] = []
-    for check in [schema, fox, exports, sharing, targets, packs, wild_files, pictures]:
-        with tempfile.TemporaryDirectory() as scratch:
-            faults += [f"{check.__name__}: {fault}" for fault in check(Path(scratch))]
+    # The longest start first. Each keeps about one core busy.
+    checks = [pictures, packs, wild_files, targets, sharing, exports, fox, schema]
+    with ThreadPoolExecutor(2) as pool:
+        faults = [*chain.from_iterable(pool.map(faults_of, checks))]
     print("\n".join(faults) or "all conform")
     return int(bool(faults))
 
