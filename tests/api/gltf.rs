@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use crate::export::assert_exports;
 use crate::native::assert_survives_saving;
+use crate::probe::probe;
 use crate::support::{Files, assert_close, files, pixel_png, png, summary};
 
 fn data_uri(bytes: &[u8]) -> String {
@@ -145,6 +146,8 @@ fn normal_maps_follow_the_tangents_sign_and_the_side_that_is_seen() {
         json!({ "normalTexture": { "index": 0, "texCoord": 1 } }),
         png(2, &[[128, 128, 255, 255], [128, 204, 230, 255]]),
     );
+    let library = &mut files().renderer().library;
+    let instance = library.add(&material).unwrap().into();
     for (sign, is_front, expected) in [
         (1.0, true, [0.0, 0.6, 0.8]),
         (-1.0, true, [0.0, -0.6, 0.8]),
@@ -154,6 +157,10 @@ fn normal_maps_follow_the_tangents_sign_and_the_side_that_is_seen() {
         (point.uv[1], point.tangent[3], point.front_facing) = ([0.75, 0.5], sign, is_front);
         let surfaces = files().evaluator(&material).shade_quad(&[(); 4].map(|()| point.clone()));
         assert_close(surfaces[0].get("normal").unwrap(), &expected, 5e-3);
+        let setup = format!(
+            "p.uv1 = vec2f(0.75, 0.5); p.tangent.w = {sign:?}; p.front_facing = {is_front};"
+        );
+        assert_close(&probe(library, instance, &setup, "s.normal.xyzz")[..3], &expected, 5e-3);
     }
 }
 
@@ -178,7 +185,8 @@ fn faults_name_their_line_and_stop_only_their_own_material() {
 }
 
 /// A square without normals or tangents, whose u runs to the left, under a node with this scale.
-fn square_model(material: Value, image: &[u8], scale: [f32; 3]) -> Vec<u8> {
+/// It lacks the attributes that are `absent` too.
+fn square_model(material: Value, image: &[u8], scale: [f32; 3], absent: &[&str]) -> Vec<u8> {
     let corners: [[f32; 5]; 4] = [
         [-1.0, -1.0, 0.0, 1.0, 1.0],
         [1.0, -1.0, 0.0, 0.0, 1.0],
@@ -199,12 +207,30 @@ fn square_model(material: Value, image: &[u8], scale: [f32; 3]) -> Vec<u8> {
         { "bufferView": 1, "componentType": 5121, "normalized": true, "count": 4, "type": "VEC4" },
     ]);
     root["meshes"] = json!([{ "primitives": [{ "attributes": { "POSITION": 0, "TEXCOORD_0": 1, "COLOR_0": 2 }, "mode": 5, "material": 0 }] }]);
+    let attributes = root["meshes"][0]["primitives"][0]["attributes"].as_object_mut().unwrap();
+    attributes.retain(|name, _| !absent.contains(&name.as_str()));
     root["nodes"] = json!([{ "children": [1] }, { "mesh": 0, "scale": scale }]);
     root["scenes"] = json!([{ "nodes": [0] }]);
     glb(
         &root,
         &[bytemuck::cast_slice(&corners), [[255, 51, 255, 255]; 4].as_flattened(), image].concat(),
     )
+}
+
+#[test]
+fn a_model_without_colours_or_coordinates_keeps_its_base_colour() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, mut renderer) = (folder.path().join("square.glb"), files().renderer());
+    for absent in [&["COLOR_0"][..], &["COLOR_0", "TEXCOORD_0"]] {
+        let image = pixel_png([255, 128, 0, 255]);
+        let bytes = square_model(unlit(json!({ "index": 0 })), &image, [1.0; 3], absent);
+        std::fs::write(&path, &bytes).unwrap();
+        let own = files().loader().load_bytes("square.glb", bytes).into_material().unwrap();
+        let own = renderer.library.add(&own).unwrap();
+        let scene = Model::load(&path).unwrap().scene(|_| Some(own.into()));
+        let pixel = renderer.draw(&scene, [4; 2]).unwrap().pixel(1, 1);
+        assert_close(&pixel[..3], &[1.0, 0.2159, 0.0], 3e-3);
+    }
 }
 
 #[test]
@@ -219,6 +245,7 @@ fn a_model_is_drawn_with_its_vertex_colours_and_mikktspace_tangents_even_when_mi
             unlit(json!({ "index": 0 })),
             &png(2, &[[255; 4], [0, 255, 0, 255]]),
             [mirror, 1.0, 1.0],
+            &[],
         );
         std::fs::write(&path, &bytes).unwrap();
         let own = files().loader().load_bytes("square.glb", bytes).into_material().unwrap();
@@ -240,7 +267,7 @@ fn damaged_models_are_errors_and_never_panic() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("damaged.glb");
     let (whole, mut rng) =
-        (square_model(everything(), &pixel_png(TEXEL), [1.0; 3]), fastrand::Rng::with_seed(5));
+        (square_model(everything(), &pixel_png(TEXEL), [1.0; 3], &[]), fastrand::Rng::with_seed(5));
     let digits: Vec<usize> = (0..whole.len()).filter(|&at| whole[at].is_ascii_digit()).collect();
     let mut refused = 0;
     for _ in 0..300 {
