@@ -102,6 +102,19 @@ fn stacked_diamonds_give_their_input_and_a_shader_in_proportion() {
 }
 
 #[test]
+fn a_long_chain_reads_each_value_before_and_after_an_image() {
+    let step = |n| match n {
+        300 => "n301 = \"n300 + image(file = 'white.png', type = 'float')\"\n".to_owned(),
+        _ => format!("n{} = 'n{n} + {}'\n", n + 1, (n % 7 - 3) as f32),
+    };
+    let chain: String = (0..602).map(step).collect();
+    let files = files().with("white.png", pixel_png([255; 4]));
+    let text = format!("[nodes]\nn0 = 'uv.x'\n{chain}[outputs]\nout = 'vec2(n602, 0.25)'");
+    // Each seven steps add nothing, but that the image's 1 replaces a 3.
+    files.assert_bakes(&files.toml(&text), |u, _| [u - 2.0, 0.25]);
+}
+
+#[test]
 fn loops_are_named_and_things_in_series_are_none() {
     let gain = |graph: &str, source: &str, factor: u8| {
         format!(

@@ -3,6 +3,8 @@
 
 use std::fmt::{self, Formatter};
 
+use rustc_hash::FxHashSet;
+
 use super::expression::{SEGMENT_NAMES, Speller, is_inline, segment_start};
 use crate::ir::{Op, ValueId, Varying, live};
 use crate::layout::{FRAME, PATTERN};
@@ -10,11 +12,19 @@ use crate::layout::{FRAME, PATTERN};
 /// The first `When` of a branch, or `None` outside all of them.
 type Branch = Option<ValueId>;
 
+/// A segment, and a place in it.
+type Chunk = (u8, u32);
+
+/// Chunks that are loaded together take registers together. Past this many, each waits for its reader.
+const MOST_CHUNKS_AT_ONCE: usize = 128;
+
 struct Printer<'p> {
     speller: Speller<'p>,
     /// By value: where it is computed, if it is needed.
     homes: Vec<Option<Branch>>,
     has_derivatives: bool,
+    /// What has a name outside all branches.
+    loaded: FxHashSet<Chunk>,
 }
 
 pub(super) fn takes_derivative(op: Op) -> bool {
@@ -61,22 +71,28 @@ pub(super) fn write(speller: Speller<'_>, roots: &[ValueId], f: &mut Formatter<'
 
     let has_derivatives =
         !speller.is_vertex && ids.iter().any(|id| takes_derivative(insts[id.index()].op));
-    let printer = Printer { speller, homes, has_derivatives };
-    let loaded = printer.load(None, &[], f)?;
+    let mut printer = Printer { speller, homes, has_derivatives, loaded: FxHashSet::default() };
+    let mut waiting = printer.chunks(0..insts.len(), None);
+    if waiting.len() <= MOST_CHUNKS_AT_ONCE {
+        printer.load_outside(std::mem::take(&mut waiting), f)?;
+    }
     if ids.iter().any(|id| matches!(insts[id.index()].op, Op::Varying(Varying::ToObject(_)))) {
         writeln!(f, "    let to_object = mg_inverse(p.transform);")?;
     }
     for run in runs {
+        if !waiting.is_empty() {
+            printer.load_outside(printer.chunks_before(run), f)?;
+        }
         match flag(&run[0]) {
-            Some(flag) => printer.branch(run, flag, &loaded, f)?,
+            Some(flag) => printer.branch(run, flag, f)?,
             None => printer.name(run[0], None, f)?,
         }
     }
-    Ok(())
+    waiting.retain(|chunk| !printer.loaded.contains(chunk));
+    printer.load_outside(waiting, f)
 }
 
-/// The segment and the chunk that an operation reads.
-fn chunk(op: Op) -> Option<(u8, u32)> {
+fn chunk(op: Op) -> Option<Chunk> {
     if let Op::Slot(at) | Op::Source(at, _) = op { Some((at.segment, at.word / 4)) } else { None }
 }
 
@@ -112,28 +128,33 @@ fn indent(branch: Branch) -> &'static str {
 }
 
 impl Printer<'_> {
-    /// Loads the chunks that a branch reads, but for those that are `loaded`, and gives them.
-    fn load(
-        &self,
-        branch: Branch,
-        loaded: &[(u8, u32)],
-        f: &mut Formatter<'_>,
-    ) -> Result<Vec<(u8, u32)>, fmt::Error> {
-        let own = self
-            .speller
-            .program
-            .insts
-            .iter()
-            .zip(&self.homes)
-            .filter(|entry| *entry.1 == Some(branch));
-
-        let mut chunks: Vec<(u8, u32)> = own
-            .filter_map(|entry| chunk(entry.0.op))
-            .filter(|chunk| !loaded.contains(chunk))
+    /// The chunks still to be loaded, for those of some values that are at home in a branch.
+    fn chunks(&self, values: impl Iterator<Item = usize>, branch: Branch) -> Vec<Chunk> {
+        let mut chunks: Vec<Chunk> = values
+            .filter(|&at| self.homes[at] == Some(branch))
+            .filter_map(|at| chunk(self.speller.program.insts[at].op))
+            .filter(|chunk| !self.loaded.contains(chunk))
             .collect();
         chunks.sort_unstable();
         chunks.dedup();
-        for &(segment, chunk) in &chunks {
+        chunks
+    }
+
+    /// What a run needs from outside all branches. A branch's own values come earlier, as runs too.
+    fn chunks_before(&self, run: &[ValueId]) -> Vec<Chunk> {
+        let insts = &self.speller.program.insts;
+        let named = run.iter().filter(|id| !is_inline(&insts[id.index()]));
+        let read = named.flat_map(|id| insts[id.index()].operands().iter().chain([id]));
+        self.chunks(read.map(|id| id.index()), None)
+    }
+
+    fn load_outside(&mut self, chunks: Vec<Chunk>, f: &mut Formatter<'_>) -> fmt::Result {
+        self.loaded.extend(&chunks);
+        self.load(&chunks, None, f)
+    }
+
+    fn load(&self, chunks: &[Chunk], branch: Branch, f: &mut Formatter<'_>) -> fmt::Result {
+        for &(segment, chunk) in chunks {
             let (name, load) = (
                 SEGMENT_NAMES[usize::from(segment)],
                 format_args!("mg_chunk({} + {chunk}u)", segment_start(segment)),
@@ -151,7 +172,7 @@ impl Printer<'_> {
                 false => writeln!(f, "{}let {name}{chunk} = {load};", indent(branch))?,
             }
         }
-        Ok(chunks)
+        Ok(())
     }
 
     fn name(&self, id: ValueId, branch: Branch, f: &mut Formatter<'_>) -> fmt::Result {
@@ -168,19 +189,13 @@ impl Printer<'_> {
         )
     }
 
-    fn branch(
-        &self,
-        run: &[ValueId],
-        flag: ValueId,
-        loaded: &[(u8, u32)],
-        f: &mut Formatter<'_>,
-    ) -> fmt::Result {
+    fn branch(&self, run: &[ValueId], flag: ValueId, f: &mut Formatter<'_>) -> fmt::Result {
         let operand = |id: &ValueId, at: usize| {
             self.speller.value(self.speller.program.insts[id.index()].operands()[at])
         };
         run.iter().try_for_each(|id| writeln!(f, "    var v{} = {};", id.0, operand(id, 2)))?;
         writeln!(f, "    if {} != 0.0 {{", self.speller.value(flag))?;
-        self.load(Some(run[0]), loaded, f)?;
+        self.load(&self.chunks(0..self.homes.len(), Some(run[0])), Some(run[0]), f)?;
         (0..run[0].0).try_for_each(|id| self.name(ValueId(id), Some(run[0]), f))?;
         run.iter().try_for_each(|id| writeln!(f, "        v{} = {};", id.0, operand(id, 1)))?;
         writeln!(f, "    }}")
