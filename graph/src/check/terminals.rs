@@ -3,7 +3,7 @@
 use super::{Checker, mismatch};
 use crate::node::Link;
 use crate::parameter::check_literal;
-use crate::{Code, Diagnostic, Input, Terminal, limits};
+use crate::{Code, Diagnostic, ExtraPass, Input, Terminal, limits};
 
 impl Checker<'_> {
     pub(super) fn check_roots(&mut self) {
@@ -59,8 +59,9 @@ impl Checker<'_> {
                 self.refuse(Code::InvalidValue, message, help, link);
             }
         }
+        let place_of =
+            |pass: &ExtraPass| pass.terminals.links().find_map(|entry| entry.1.place.clone());
         for pass in graph.extra_passes() {
-            let place = pass.terminals.links().find_map(|entry| entry.1.place.clone());
             let is_drawn = |entry: (Terminal, &Link)| Terminal::DRAWN.contains(&entry.0);
             if pass.terminal(Terminal::Surface).is_none() || !pass.terminals.links().all(is_drawn) {
                 let message = format!(
@@ -70,24 +71,24 @@ impl Checker<'_> {
                 self.faults.push(
                     Diagnostic::error(Code::Incomplete, message)
                         .with_help("give it a `surface`")
-                        .at(place),
+                        .at(place_of(pass)),
                 );
             }
         }
         if let Some(pass) = graph.extra_passes().get(limits::EXTRA_PASSES) {
             let message =
                 format!("`{}` has over {} extra passes", graph.name(), limits::EXTRA_PASSES);
-            let place = pass.terminals.links().find_map(|entry| entry.1.place.clone());
-            self.faults
-                .push(Diagnostic::error(Code::Limit, message).with_help("remove some").at(place));
+            self.faults.push(
+                Diagnostic::error(Code::Limit, message).with_help("remove some").at(place_of(pass)),
+            );
         }
     }
 
     pub(super) fn check_loop(&mut self) {
         let graph = self.graph;
         for (id, link) in graph.carried() {
-            let (name, wanted) =
-                (&graph.parameters()[id.index()].name, graph.parameters()[id.index()].ty());
+            let parameter = &graph.parameters()[id.index()];
+            let (name, wanted) = (&parameter.name, parameter.ty());
             if wanted.shape().is_none_or(|shape| shape.rows > 1) {
                 let message = format!("a loop cannot carry the {wanted} `{name}`");
                 self.refuse(
