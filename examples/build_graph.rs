@@ -1,6 +1,7 @@
 //! Builds a graph in code, compiles it without a GPU, and prints it as a native file.
 
-use matgraph::{Color, Diagnostics, GraphBuilder, Material, compile};
+use matgraph::compiler::compile;
+use matgraph::{Color, Diagnostics, GraphBuilder, Material};
 
 fn worn_paint(paint: Color, scratches: f32) -> Result<Material, Diagnostics> {
     let g = GraphBuilder::new("worn_paint");

@@ -2,9 +2,8 @@
 
 use std::error::Error;
 
-use matgraph::{
-    Bins, Color, GraphBuilder, Instance, Library, Options, PassDescriptor, Script, wgpu,
-};
+use matgraph::draw::Bins;
+use matgraph::{Color, GraphBuilder, Instance, Library, Options, PassDescriptor, Script, wgpu};
 use matgraph_render::{FileFormat, Frame, Gpu};
 use wgpu::BufferUsages;
 
@@ -66,7 +65,10 @@ fn materials(library: &mut Library) -> Result<Vec<Instance>, Box<dyn Error>> {
             g.vertex_offset(g.uv().x() * g.param("lift", [0.0, 0.0, 0.5]));
         }
         let mut graph = g.finish()?;
-        graph.set_terminal(matgraph::Terminal::OffsetBound, if is_lifted { 0.1 } else { 0.0 });
+        graph.set_terminal(
+            matgraph::graph::Terminal::OffsetBound,
+            if is_lifted { 0.1 } else { 0.0 },
+        );
         Ok(library.add(&graph.into())?)
     };
     let templates = [template(false)?, template(true)?];

@@ -2,7 +2,8 @@
 
 use std::process::ExitCode;
 
-use matgraph::{Diagnostics, Loader, compile};
+use matgraph::compiler::compile;
+use matgraph::{Diagnostics, Loader};
 
 const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/materials/walnut.mat.toml");
 

@@ -1,19 +1,15 @@
 //! A material compiler and runtime for wgpu renderers.
 //!
-//! A material is a [`Graph`] of nodes, built with a [`GraphBuilder`] or read by a [`Loader`]. It
-//! compiles to a [`Program`] that holds no values, so that many materials share one pipeline. A
-//! [`Library`] keeps the values in a table, with one row for each [`Instance`].
+//! A [`Material`] is a [`Graph`] of nodes, built with a [`GraphBuilder`] or read by a [`Loader`]. It
+//! compiles to a program that holds no values, so that many materials share one pipeline. A
+//! [`Library`] keeps the values in a table, with one row for each [`Instance`], and joins the
+//! programs to the WGSL of your [passes](PassDescriptor).
 //!
-//! | To | Start with |
-//! |---|---|
-//! | Make a material | [`Loader`], [`GraphBuilder`]; in a tool, [`Graph`] and [`NodeDef`] |
-//! | Draw it | [`Library`], [`PassDescriptor`], [`DrawList`] or [`Bins`], [`Watcher`] |
-//! | Ship it | `Packer`, [`Pack`], [`rust_bindings`], [`VariantChecker`] |
-//! | Use it without wgpu | [`compile`], [`Planner`], [`Shader`], [`Tables`], [`Evaluator`] |
-//! | Report faults | [`Diagnostic`] and [`Error`], each with a [`Code`] |
+//! This page has what most renderers use, and the modules have the rest.
 //!
 //! ```
-//! use matgraph::{Color, GraphBuilder, Material, compile};
+//! use matgraph::compiler::compile;
+//! use matgraph::{Color, GraphBuilder, Material};
 //!
 //! let striped = |color: Color, stripes: f32| {
 //!     let g = GraphBuilder::new("striped");
@@ -27,37 +23,80 @@
 //! # Ok::<(), matgraph::Diagnostics>(())
 //! ```
 
-pub use matgraph_codegen::{
-    Assignment, BoundImage, Compiled, Descriptor, Feature, Inputs, PassSource, Planner, Point,
-    Program, ProgramKey, Shader, ShaderOptions, SurfaceValues, TableEntry, Tables, Target, Tier,
-    UvOrigin, VariantChecker, compile, compile_for, general_constants,
-};
-#[cfg(feature = "materialx")]
-pub use matgraph_graph::to_materialx;
+pub use matgraph_codegen::{Feature, ShaderOptions, Target, Tier, UvOrigin};
 pub use matgraph_graph::{
-    Animation, Blend, BlendFactor, BlendOperation, Checked, Code, Color, ColorSpace, Compare, Cull,
-    Decode, DepthBias, Diagnostic, Diagnostics, DirectoryResolver, Document, ExtraPass, Format,
-    Found, Geometry, Graph, GraphBuilder, Input, Interpolation, Limits, Loader, Material,
-    MemoryResolver, Node, NodeDef, NodeId, Pack, Parameter, ParameterId, ParameterKind, Place,
-    Port, PortDefault, Preset, RenderState, Repeat, Request, Resolver, Rgba, Script, Semantic,
-    Severity, Signature, SmolStr, Source, Stencil, StencilOperation, Terminal, Texture, Type,
-    UvTransform, Value, ValueType, Wave, Wire, rust_bindings,
+    Code, Color, ColorSpace, Decode, Diagnostic, Diagnostics, Document, Graph, GraphBuilder,
+    Loader, Material, Pack, Preset, RenderState, Rgba, Script, Severity, Texture, Type,
+    UvTransform, Value,
 };
-#[cfg(feature = "native")]
-pub use matgraph_graph::{Draft, json_schema};
 pub use matgraph_runtime::{
-    Batch, Bins, Changes, Draw, DrawId, DrawList, Error, Evaluator, Executor, Instance, Library,
-    Options, Param, Pass, PassDescriptor, Placement, Progress, Setting, SortField, SortOrder,
-    Stats, Template, Watcher, extend_device_descriptor,
+    Batch, Changes, Error, Instance, Library, Options, Param, Pass, PassDescriptor, Progress,
+    Setting, Stats, Template, Watcher, extend_device_descriptor,
 };
-#[cfg(feature = "packer")]
-pub use matgraph_runtime::{PackReport, Packer, Project, ProjectLibrary, write_atomically};
 pub use wgpu;
 
-/// The types and traits in the signatures of [`GraphBuilder`] and [`Wire`]. The traits are for
-/// bounds, and not to be implemented elsewhere.
+/// Values that change with time, for [`Library::animate`] and [`Material::animate`].
+pub mod animation {
+    pub use matgraph_graph::{Animation, Interpolation, Repeat, Wave};
+}
+
+/// The typed wires of a [`GraphBuilder`], and the traits that say which of them combine.
 pub mod builder {
-    pub use matgraph_graph::{Combine, NodeBuilder, Numeric, Operand, SurfaceBuilder, Vector};
+    pub use matgraph_graph::{
+        Combine, NodeBuilder, Numeric, Operand, SurfaceBuilder, ValueType, Vector, Wire,
+    };
+}
+
+/// Programs, shaders, tables and pixels without a GPU, for tools and for engines on other APIs.
+/// A [`Library`] does all of this itself.
+pub mod compiler {
+    pub use matgraph_codegen::{
+        Assignment, BoundImage, Compiled, Descriptor, Inputs, PassSource, Planner, Point, Program,
+        ProgramKey, Shader, SurfaceValues, TableEntry, Tables, VariantChecker, compile,
+        compile_for, general_constants,
+    };
+    pub use matgraph_runtime::Evaluator;
+}
+
+/// Sorts objects into few draws: on the CPU with a [`DrawList`](draw::DrawList), or on the GPU with
+/// [`Bins`](draw::Bins).
+pub mod draw {
+    pub use matgraph_runtime::{Bins, Draw, DrawId, DrawList, Placement, SortField, SortOrder};
+}
+
+/// Where a [`Loader`] gets its files, how large they may be, and other formats for it.
+pub mod files {
+    #[cfg(feature = "materialx")]
+    pub use matgraph_graph::to_materialx;
+    pub use matgraph_graph::{
+        DirectoryResolver, Format, Found, Limits, MemoryResolver, Place, Request, Resolver, Source,
+    };
+    #[cfg(feature = "native")]
+    pub use matgraph_graph::{Draft, json_schema};
+    #[cfg(feature = "packer")]
+    pub use matgraph_runtime::write_atomically;
+}
+
+/// The parts of a [`Graph`], for tools that read or edit one.
+pub mod graph {
+    pub use matgraph_graph::{
+        Checked, ExtraPass, Geometry, Input, Node, NodeDef, NodeId, Parameter, ParameterId,
+        ParameterKind, Port, PortDefault, Semantic, Signature, SmolStr, Terminal,
+    };
+}
+
+/// Builds a [`Pack`] and its typed bindings, as a build script does.
+pub mod packing {
+    pub use matgraph_graph::rust_bindings;
+    #[cfg(feature = "packer")]
+    pub use matgraph_runtime::{PackReport, Packer, Project, ProjectLibrary};
+}
+
+/// The parts of a [`RenderState`] that a [`Preset`] does not cover.
+pub mod state {
+    pub use matgraph_graph::{
+        Blend, BlendFactor, BlendOperation, Compare, Cull, DepthBias, Stencil, StencilOperation,
+    };
 }
 
 /// The manual's Rust is compiled with the tests.

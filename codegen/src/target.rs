@@ -14,7 +14,6 @@ use crate::surface::{Entry, Field};
 /// A pass calls `mg_target_{name}(material, p)`, and draws just the materials of that target.
 ///
 /// ```
-/// # use matgraph_codegen as matgraph;
 /// use matgraph::{ShaderOptions, Target};
 ///
 /// let mut options = ShaderOptions::default();

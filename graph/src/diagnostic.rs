@@ -139,6 +139,7 @@ impl Diagnostic {
     }
 
     /// Names the node at fault.
+    #[doc(hidden)]
     pub fn on_node(mut self, node: NodeId) -> Diagnostic {
         self.0.node = Some(node);
         self

@@ -19,8 +19,8 @@ use crate::{
 /// Two graphs are equal when they mean the same: the names and order of nodes do not count.
 ///
 /// ```
-/// # use matgraph_graph as matgraph;
-/// use matgraph::{Graph, Node, Parameter, Terminal};
+/// use matgraph::Graph;
+/// use matgraph::graph::{Node, Parameter, Terminal};
 ///
 /// let mut graph = Graph::new("speckled");
 /// let amount = graph.add_parameter(Parameter::new("amount", 0.5))?;
@@ -137,7 +137,6 @@ impl Graph {
     }
 
     /// Every texture that it has as a literal, and those of its subgraphs and custom nodes.
-    #[doc(hidden)]
     pub fn textures(&self) -> Vec<&crate::Texture> {
         let values = self.literals().into_iter();
         values

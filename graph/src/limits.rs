@@ -26,12 +26,14 @@ pub const EXTRA_PASSES: usize = 16;
 /// What the files of a [`Resolver`](crate::Resolver) may hold. Start from the default, and set fields.
 ///
 /// ```
-/// # use matgraph_graph::{DirectoryResolver, Limits, Loader};
+/// use matgraph::Loader;
+/// use matgraph::files::{DirectoryResolver, Limits};
+///
 /// let mut limits = Limits::default();
 /// (limits.nodes, limits.allows_wgsl) = (2000, false);
 /// let files = DirectoryResolver::default().confined_to(["."])?.with_limits(limits);
 /// assert!(Loader::new(std::sync::Arc::new(files)).load("../a.mtlx").diagnostics.has_errors());
-/// # Ok::<(), matgraph_graph::Diagnostic>(())
+/// # Ok::<(), matgraph::Diagnostic>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -10,7 +10,6 @@ use crate::{Animation, Diagnostic, Diagnostics, Graph, ParameterId, RenderState,
 /// A named graph with overrides. Materials that share a graph share its templates.
 ///
 /// ```
-/// # use matgraph_graph as matgraph;
 /// use matgraph::{GraphBuilder, Material, Value};
 ///
 /// let g = GraphBuilder::new("plastic");
@@ -198,6 +197,20 @@ impl Material {
             }
         }
         self.remade(graph)
+    }
+
+    /// The same material on an edited graph, without a parent. Overrides and animations follow their
+    /// parameters by name, and one that no longer fits is an error.
+    pub fn with_graph(&self, graph: Graph) -> Result<Material, Diagnostic> {
+        let name = |id: ParameterId| &self.graph.parameters()[id.index()].name;
+        let mut edited = Material { animations: Default::default(), ..self.remade(graph) };
+        for (id, value) in self.overrides() {
+            edited.set(name(id), value.clone())?;
+        }
+        for (id, animation) in self.animations() {
+            edited.animate(name(id), animation.clone())?;
+        }
+        Ok(edited)
     }
 
     /// The same overrides, without a parent, on a graph that has the same parameters.

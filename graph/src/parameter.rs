@@ -123,6 +123,7 @@ impl Parameter {
     }
 
     /// `value` in this parameter's type, or why it does not fit.
+    #[doc(hidden)]
     pub fn accept(&self, value: &Value) -> Result<Value, Diagnostic> {
         let (name, ty) = (&self.name, self.ty());
         let Some(value) = value.convert(ty) else {

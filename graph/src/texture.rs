@@ -110,6 +110,17 @@ impl Texture {
         self.composite.is_some()
     }
 
+    /// For each channel of a composite: the image and the channel that it comes from, if any, and the
+    /// byte that it holds where that is absent.
+    pub fn channels(&self) -> impl Iterator<Item = (Option<(&Texture, u8)>, u8)> {
+        self.composite.iter().flat_map(|composite| {
+            let sources = composite.channels.iter().map(Option::as_ref);
+            sources
+                .map(|source| source.map(|(image, channel)| (image, *channel)))
+                .zip(composite.fill)
+        })
+    }
+
     /// The channels of other images that it is made from.
     #[doc(hidden)]
     pub fn composite(&self) -> Option<&crate::Composite> {

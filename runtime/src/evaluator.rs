@@ -11,8 +11,9 @@ use crate::textures::{ImageFile, read};
 /// Whatever a host would give keeps its default.
 ///
 /// ```
-/// # mod matgraph { pub use {matgraph_codegen::*, matgraph_graph::*, matgraph_runtime::*}; }
-/// use matgraph::{Evaluator, GraphBuilder, MemoryResolver, Point};
+/// use matgraph::GraphBuilder;
+/// use matgraph::compiler::{Evaluator, Point};
+/// use matgraph::files::MemoryResolver;
 ///
 /// let g = GraphBuilder::new("ramp");
 /// g.surface().metalness(g.uv().x());

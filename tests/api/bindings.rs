@@ -23,7 +23,7 @@ fn the_bindings_are_what_the_generator_writes() {
         .materials
         .into_iter()
         .map(|material| (String::new(), material));
-    let code = matgraph::rust_bindings(&materials.collect::<Vec<_>>());
+    let code = matgraph::packing::rust_bindings(&materials.collect::<Vec<_>>());
     assert!(
         code == include_str!("../format1/bindings.rs"),
         "run `matgraph bindings tests/format1/format1.mglib -o tests/format1/bindings.rs`"

@@ -1,6 +1,7 @@
 //! Bad input gets every one of its errors, each with its place, cause and cure.
 
-use matgraph::{Code, GraphBuilder, Severity, compile};
+use matgraph::compiler::compile;
+use matgraph::{Code, GraphBuilder, Severity};
 
 use crate::support::{files, summary};
 

@@ -1,9 +1,9 @@
 //! The untyped API, subgraphs, switches and hosts' own formats.
 
-use matgraph::{
-    Code, Document, Graph, GraphBuilder, Material, Node, NodeDef, Parameter, Request, Semantic,
-    compile,
-};
+use matgraph::compiler::compile;
+use matgraph::files::Request;
+use matgraph::graph::{Node, NodeDef, Parameter, Semantic};
+use matgraph::{Code, Document, Graph, GraphBuilder, Material};
 
 use crate::support::{files, program, summary, toml};
 

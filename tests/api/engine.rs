@@ -1,6 +1,7 @@
 //! What engines ask for besides pictures: motion vectors, bounds, bins and shading in compute.
 
-use matgraph::{Bins, Code, Error, Library, Options, PassDescriptor, Script, Target, Tier, wgpu};
+use matgraph::draw::Bins;
+use matgraph::{Code, Error, Library, Options, PassDescriptor, Script, Target, Tier, wgpu};
 use matgraph_render::glam::{Mat4, Vec3, Vec4};
 use matgraph_render::{Renderer, Scene};
 

@@ -1,7 +1,9 @@
 //! The CPU evaluator, compiled shaders, merged ones and the interpreter agree, and cover the whole
 //! node table.
 
-use matgraph::{Material, NodeDef, Shader, ShaderOptions, compile};
+use matgraph::compiler::{Shader, compile};
+use matgraph::graph::NodeDef;
+use matgraph::{Material, ShaderOptions};
 
 use crate::random::Recipe;
 use crate::signatures;

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
-use matgraph::{Code, Material, NodeDef, Preset, to_materialx};
+use matgraph::files::to_materialx;
+use matgraph::graph::NodeDef;
+use matgraph::{Code, Material, Preset};
 
 use crate::random::Recipe;
 use crate::signatures;

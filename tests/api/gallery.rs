@@ -2,9 +2,8 @@
 
 use std::f32::consts::PI;
 
-use matgraph::{
-    ColorSpace, Instance, Loader, Material, Options, Pack, Packer, Texture, Tier, Value, wgpu,
-};
+use matgraph::packing::Packer;
+use matgraph::{ColorSpace, Instance, Loader, Material, Options, Pack, Texture, Tier, Value, wgpu};
 use matgraph_render::glam::{Mat4, Quat, Vec2, Vec3, Vec4};
 use matgraph_render::{
     Camera, Environment, Mesh, Object, PointLight, Renderer, Scene, ShadingPath,

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use matgraph::{Code, Document, Material, Point, Preset};
+use matgraph::compiler::Point;
+use matgraph::{Code, Document, Material, Preset};
 use matgraph_render::Model;
 use serde_json::{Value, json};
 

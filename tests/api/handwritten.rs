@@ -1,6 +1,7 @@
 //! Hand-written WGSL: custom nodes, surfaces, and the host's passes.
 
-use matgraph::{Code, Diagnostics, Error, Feature, Library, PassDescriptor, Script, compile, wgpu};
+use matgraph::compiler::compile;
+use matgraph::{Code, Diagnostics, Error, Feature, Library, PassDescriptor, Script, wgpu};
 
 use crate::stage::{add, assert_color};
 use crate::support::{Files, GPU, files};

@@ -1,7 +1,8 @@
 //! Instances, their overrides, and the rows that hold them.
 
 use fastrand::Rng;
-use matgraph::{Animation, Color, Error, GraphBuilder, Instance, Material, Preset, Wave};
+use matgraph::animation::{Animation, Wave};
+use matgraph::{Color, Error, GraphBuilder, Instance, Material, Preset};
 use matgraph_render::{Frame, Mesh, Renderer, Rig, Scene};
 
 use crate::stage::{add, assert_color};

@@ -1,6 +1,7 @@
 //! Arrays, cubes and volumes, and the other ways to sample.
 
-use matgraph::{Code, Error, Material, Packer, wgpu};
+use matgraph::packing::Packer;
+use matgraph::{Code, Error, Material, wgpu};
 use matgraph_render::{Renderer, Rig};
 
 use crate::probe::probe;

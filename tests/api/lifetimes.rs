@@ -2,7 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
-use matgraph::{Animation, Error, Instance, Library, Material, Preset, Stats, Texture, Wave, wgpu};
+use matgraph::animation::{Animation, Wave};
+use matgraph::{Error, Instance, Library, Material, Preset, Stats, Texture, wgpu};
 use matgraph_render::{Gpu, Renderer};
 
 use crate::stage::{add, assert_color, draw, layers};

@@ -1,6 +1,8 @@
 //! Each limit takes what is at it and refuses what is past it, and large graphs fit a small stack.
 
-use matgraph::{Code, Document, GraphBuilder, Limits, Material, Packer, ShaderOptions};
+use matgraph::files::Limits;
+use matgraph::packing::Packer;
+use matgraph::{Code, Document, GraphBuilder, Material, ShaderOptions};
 
 use crate::support::{Files, files, png, shader, toml};
 

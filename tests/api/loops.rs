@@ -1,6 +1,8 @@
 //! Branches, bounded loops, and the passes that a material brings.
 
-use matgraph::{Code, compile, to_materialx};
+use matgraph::Code;
+use matgraph::compiler::compile;
+use matgraph::files::to_materialx;
 use matgraph_render::Rig;
 
 use crate::stage::add;

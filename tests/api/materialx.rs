@@ -1,6 +1,7 @@
 //! MaterialX's document model, and the upgrade of older documents.
 
-use matgraph::{Code, Material, Preset, compile};
+use matgraph::compiler::compile;
+use matgraph::{Code, Material, Preset};
 
 use crate::support::{Files, assert_close, files, pixel_png, summary};
 

@@ -1,7 +1,8 @@
 //! Supersets, and the shader budget.
 
 use fastrand::Rng;
-use matgraph::{Assignment, Compiled, Material, Planner, ProgramKey, ShaderOptions, compile};
+use matgraph::compiler::{Assignment, Compiled, Planner, ProgramKey, compile};
+use matgraph::{Material, ShaderOptions};
 
 use crate::random::Recipe;
 use crate::stage::{add, assert_color};

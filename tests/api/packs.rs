@@ -1,6 +1,7 @@
 //! Packed libraries, and composite textures.
 
-use matgraph::{Code, Instance, Loader, Material, Pack, Packer, Texture, wgpu};
+use matgraph::packing::Packer;
+use matgraph::{Code, Instance, Loader, Material, Pack, Texture, wgpu};
 use matgraph_render::{Frame, Gpu, Renderer, Rig, Scene};
 
 use crate::scenes::{gallery_files, gallery_materials};

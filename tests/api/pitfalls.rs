@@ -1,7 +1,8 @@
 //! Faults that material compilers keep having, on every evaluator. Those of arithmetic, images,
 //! imports, reloads and tiers are with their subjects.
 
-use matgraph::{Code, Compare, GraphBuilder, Instance, Material, RenderState, ShaderOptions, Tier};
+use matgraph::state::Compare;
+use matgraph::{Code, GraphBuilder, Instance, Material, RenderState, ShaderOptions, Tier};
 use matgraph_render::{Mesh, Renderer, Rig};
 
 use crate::stage::{add, assert_color, assert_picture, difference, draw, layers};

@@ -1,7 +1,8 @@
 //! Seeded random graphs.
 
 use fastrand::Rng;
-use matgraph::{Geometry, Graph, Input, Node, NodeDef, Parameter, Type, Value};
+use matgraph::graph::{Geometry, Input, Node, NodeDef, Parameter};
+use matgraph::{Graph, Type, Value};
 
 /// Continuous nodes, so that rounding cannot move a pixel across an edge.
 const SMOOTH: &[&str] = &[

@@ -1,6 +1,7 @@
 //! What the host gives: globals, the time, object values, attributes, features and paths.
 
-use matgraph::{Animation, Error, Interpolation, Repeat, Wave};
+use matgraph::Error;
+use matgraph::animation::{Animation, Interpolation, Repeat, Wave};
 use matgraph_render::glam::{Vec3, Vec4};
 use matgraph_render::{Fog, Mesh, Scene, ShadingPath, forward_source, shader_options};
 

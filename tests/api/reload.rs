@@ -206,8 +206,8 @@ fn a_pack_and_a_composites_source_are_reloaded() {
     .unwrap();
     let image = desk.path("a.png");
     let save = |texel| {
-        matgraph::write_atomically(&image, &pixel_png(texel)).unwrap();
-        matgraph::Packer::default().build(std::slice::from_ref(&source), &pack).unwrap();
+        matgraph::files::write_atomically(&image, &pixel_png(texel)).unwrap();
+        matgraph::packing::Packer::default().build(std::slice::from_ref(&source), &pack).unwrap();
     };
     save([51, 102, 0, 255]);
     let instances = [&source, &pack]

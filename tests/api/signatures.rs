@@ -1,6 +1,7 @@
 //! A material for each output of each signature in the node table.
 
-use matgraph::{Graph, Input, Material, Node, NodeDef, Terminal, Type};
+use matgraph::graph::{Input, Node, NodeDef, Terminal};
+use matgraph::{Graph, Material, Type};
 
 /// Something of type `ty` that varies over the surface, where that type can.
 fn varying(graph: &mut Graph, ty: Type, port: usize) -> Option<Input> {

@@ -1,9 +1,8 @@
 //! Render state, sort keys and the draw list.
 
-use matgraph::{
-    Cull, DrawList, Error, Instance, Library, Pass, PassDescriptor, Placement, Preset, RenderState,
-    Script, SortField, SortOrder, wgpu,
-};
+use matgraph::draw::{DrawList, Placement, SortField, SortOrder};
+use matgraph::state::Cull;
+use matgraph::{Error, Instance, Library, Pass, PassDescriptor, Preset, RenderState, Script, wgpu};
 use matgraph_render::glam::{Mat4, Vec3};
 use matgraph_render::{Renderer, Scene, ShadingPath};
 
@@ -193,8 +192,8 @@ fn an_id_in_a_list_ends_with_its_object() {
         .library
         .add_pass(matgraph::PassDescriptor::new("empty", matgraph::Script::new("empty.wgsl", "")))
         .unwrap();
-    let mut list = matgraph::DrawList::default();
-    let insert = |list: &mut matgraph::DrawList<_>, name| {
+    let mut list = matgraph::draw::DrawList::default();
+    let insert = |list: &mut matgraph::draw::DrawList<_>, name| {
         list.insert(material, pass, Default::default(), name)
     };
     let [first, second] = ["first", "second"].map(|name| insert(&mut list, name));

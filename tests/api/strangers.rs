@@ -3,10 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use matgraph::{
-    Code, DirectoryResolver, Evaluator, GraphBuilder, Library, Limits, Loader, Material,
-    MemoryResolver, Options, Pack, Resolver, Texture,
-};
+use matgraph::compiler::Evaluator;
+use matgraph::files::{DirectoryResolver, Limits, MemoryResolver, Resolver};
+use matgraph::{Code, GraphBuilder, Library, Loader, Material, Options, Pack, Texture};
 
 use crate::limits::{assert_refused, packed};
 use crate::support::{GPU, files, pixel_png, toml};
@@ -152,7 +151,7 @@ fn no_text_of_a_material_becomes_code() {
         g.node("geompropvalue").with("geomprop", g.choice("which", TEXT, &[TEXT])).out::<f32>();
     g.output(TEXT, g.param(TEXT, 1.0) * image + named);
     let mut graph = g.finish().unwrap();
-    let mut choice = matgraph::Parameter::choice(&TEXT[1..], TEXT, &[TEXT, "other"]);
+    let mut choice = matgraph::graph::Parameter::choice(&TEXT[1..], TEXT, &[TEXT, "other"]);
     (choice.label, choice.group) = (Some(TEXT.into()), Some(TEXT.into()));
     graph.add_parameter(choice).unwrap();
     graph.skip_pass(TEXT);
@@ -164,7 +163,7 @@ fn no_text_of_a_material_becomes_code() {
         .unwrap();
     assert!(!wgsl.contains("injected"));
     // Its line breaks are what would take the text out of a comment or a string.
-    let rust = matgraph::rust_bindings(&[(TEXT.into(), material)]);
+    let rust = matgraph::packing::rust_bindings(&[(TEXT.into(), material)]);
     assert!(rust.contains("injected") && !rust.contains(['\r', '\u{2028}']));
     assert!(rust.lines().all(|line| !line.trim_start().starts_with("fn injected")));
     assert!(!rust.contains(&format!("\"{}", &TEXT[..4])), "{rust}");

@@ -3,10 +3,9 @@
 use std::io::Cursor;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
-use matgraph::{
-    Code, Diagnostics, Document, Evaluator, Limits, Loader, Material, MemoryResolver, Options,
-    Point, Program, Resolver, Shader, SurfaceValues, compile,
-};
+use matgraph::compiler::{Evaluator, Point, Program, Shader, SurfaceValues, compile};
+use matgraph::files::{Limits, MemoryResolver, Resolver};
+use matgraph::{Code, Diagnostics, Document, Loader, Material, Options};
 use matgraph_render::{Frame, Gpu, Renderer, Rig, bake_on_cpu};
 
 /// The side of a bake.

@@ -1,6 +1,7 @@
 //! An engine that binds the tables itself needs nothing of the library.
 
-use matgraph::{PassSource, Planner, Script, ShaderOptions, Tables, compile, wgpu};
+use matgraph::compiler::{PassSource, Planner, Tables, compile};
+use matgraph::{Script, ShaderOptions, wgpu};
 
 use crate::support::{GPU, assert_close, files};
 

@@ -1,9 +1,7 @@
 //! Checking every combination of switches, passes and features.
 
-use matgraph::{
-    Code, Diagnostics, Feature, Material, PassSource, Script, ShaderOptions, VariantChecker,
-    compile,
-};
+use matgraph::compiler::{PassSource, VariantChecker, compile};
+use matgraph::{Code, Diagnostics, Feature, Material, Script, ShaderOptions};
 
 use crate::support::{Files, files};
 

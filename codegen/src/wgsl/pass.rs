@@ -232,6 +232,7 @@ impl PassSource {
     }
 
     /// The same pass, for drawing the [extra pass](matgraph_graph::Graph::extra_passes) of a material that has this index.
+    #[doc(hidden)]
     pub fn for_extra_pass(self, index: u8) -> PassSource {
         PassSource { extra: index.saturating_add(1), ..self }
     }

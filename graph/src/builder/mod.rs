@@ -21,7 +21,7 @@ use crate::{
 /// at [`finish`](GraphBuilder::finish).
 ///
 /// ```
-/// use matgraph_graph::{Color, GraphBuilder};
+/// use matgraph::{Color, GraphBuilder};
 ///
 /// let g = GraphBuilder::new("worn_paint");
 /// let paint = g.param("paint", Color::srgb(0.7, 0.1, 0.1));
@@ -29,13 +29,13 @@ use crate::{
 /// g.surface().base_color(paint * (1.0 - wear)).roughness(0.3 + wear * 0.5);
 /// let graph = g.finish()?;
 /// # assert_eq!(graph.parameters().len(), 1);
-/// # Ok::<(), matgraph_graph::Diagnostics>(())
+/// # Ok::<(), matgraph::Diagnostics>(())
 /// ```
 ///
 /// A 2D vector cannot be added to a 3D one:
 ///
 /// ```compile_fail,E0277
-/// let g = matgraph_graph::GraphBuilder::new("wrong");
+/// let g = matgraph::GraphBuilder::new("wrong");
 /// let _ = g.uv() + g.position();
 /// ```
 pub struct GraphBuilder(RefCell<State>);

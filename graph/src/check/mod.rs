@@ -29,6 +29,7 @@ impl Checked {
     }
 
     /// The signature that a node of the checked graph takes.
+    #[doc(hidden)]
     pub fn signature<'g>(&self, graph: &'g Graph, node: NodeId) -> Option<&'g Signature> {
         let index = (*self.signatures.get(node.index())?)?;
         graph.node(node)?.def().signatures().get(index)

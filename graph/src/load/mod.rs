@@ -17,7 +17,6 @@ use crate::{Code, Diagnostic, Diagnostics, Material, NodeDef, Severity, limits};
 /// Reads material files, through a [`Resolver`] or from memory.
 ///
 /// ```
-/// # use matgraph_graph as matgraph;
 /// use matgraph::{Code, Loader};
 ///
 /// let document = Loader::default().load_bytes("a.mat.toml", "format = 1\nsurface.base_colour = 1");
@@ -135,6 +134,7 @@ impl Loader {
     }
 
     /// The same formats and nodes, with another resolver.
+    #[doc(hidden)]
     pub fn with_resolver(&self, resolver: Arc<dyn Resolver>) -> Loader {
         Loader { resolver, ..self.clone() }
     }

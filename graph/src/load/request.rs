@@ -82,18 +82,13 @@ impl<'a> Request<'a> {
     }
 
     /// Whether the resolver has an image, or a tile of a set of images.
-    pub fn has_image(&self, path: &Path) -> bool {
+    pub(crate) fn has_image(&self, path: &Path) -> bool {
         self.exists(path) || crate::tiles(path).any(|tile| self.exists(&tile.1))
     }
 
     /// Reads another file.
     pub fn read(&self, path: &Path) -> Result<Vec<u8>, Diagnostic> {
         self.loader.read(path)
-    }
-
-    /// Reads another file as text.
-    pub fn read_source(&self, path: &Path) -> Result<Source, Diagnostic> {
-        text(path, &self.read(path)?)
     }
 
     /// Loads another material file, in any format. Fails if that leads back to this one.
@@ -113,7 +108,7 @@ impl<'a> Request<'a> {
     }
 
     /// The warning for an image that the resolver does not have.
-    pub fn missing_image(&self, path: &Path) -> Diagnostic {
+    pub(crate) fn missing_image(&self, path: &Path) -> Diagnostic {
         Diagnostic::warning(Code::MissingImage, format!("there is no image `{}`", path.display()))
             .with_help("its node gives its default; the path is relative to this file")
     }

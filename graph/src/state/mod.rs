@@ -33,8 +33,8 @@ pub(crate) use named;
 /// A field that is `None` comes from the parent instance, or else from the preset.
 ///
 /// ```
-/// # use matgraph_graph as matgraph;
-/// use matgraph::{Cull, Preset, RenderState};
+/// use matgraph::state::Cull;
+/// use matgraph::{Preset, RenderState};
 ///
 /// let mut leaf = RenderState::from(Preset::Masked);
 /// leaf.cull = Some(Cull::None);
@@ -201,6 +201,7 @@ impl RenderState {
     }
 
     /// This state, with `parent`'s fields where it has none.
+    #[doc(hidden)]
     pub fn over(self, parent: RenderState) -> RenderState {
         each_field!(|own, inherited| own.or(inherited), self, parent)
     }

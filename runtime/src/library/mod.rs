@@ -50,7 +50,6 @@ use crate::{Error, Executor, Instance, Options, Template, tier};
 /// [`batch`](Library::batch) of what is drawn.
 ///
 /// ```
-/// # use matgraph_runtime as matgraph;
 /// use matgraph::{Error, Instance, Library, Param, Pass};
 ///
 /// fn frame(

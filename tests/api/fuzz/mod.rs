@@ -11,10 +11,10 @@ use std::sync::LazyLock;
 use std::time::Instant;
 
 use fastrand::Rng;
-use matgraph::{
-    Document, Evaluator, Feature, Loader, Material, MemoryResolver, NodeDef, PassSource, Planner,
-    Point, Script, Shader, ShaderOptions, compile, to_materialx,
-};
+use matgraph::compiler::{Evaluator, PassSource, Planner, Point, Shader, compile};
+use matgraph::files::{MemoryResolver, to_materialx};
+use matgraph::graph::NodeDef;
+use matgraph::{Document, Feature, Loader, Material, Script, ShaderOptions};
 use serde_json::json;
 
 use crate::support::files;

@@ -3,9 +3,9 @@
 #![allow(missing_docs)]
 
 use criterion::{BatchSize, Criterion, criterion_group, criterion_main};
-use matgraph::{
-    Color, DrawList, Library, Loader, Options, PassDescriptor, Placement, Planner, Shader, compile,
-};
+use matgraph::compiler::{Planner, Shader, compile};
+use matgraph::draw::{DrawList, Placement};
+use matgraph::{Color, Library, Loader, Options, PassDescriptor};
 use matgraph_bench::{fill, inputs};
 
 fn compiler(criterion: &mut Criterion) {

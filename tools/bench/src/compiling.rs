@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::Context;
-use matgraph::{Loader, MemoryResolver, Shader, compile_for};
+use matgraph::Loader;
+use matgraph::compiler::{Shader, compile_for};
+use matgraph::files::MemoryResolver;
 
 use crate::figures::{Figures, best_of, median};
 use crate::{Settings, inputs, output_of, sibling};

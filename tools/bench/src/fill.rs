@@ -1,9 +1,8 @@
 //! Fills a target with one material, and times that on the GPU.
 
 use anyhow::{Context, ensure};
-use matgraph::{
-    Batch, Instance, Library, MemoryResolver, Options, Pass, PassDescriptor, Script, wgpu,
-};
+use matgraph::files::MemoryResolver;
+use matgraph::{Batch, Instance, Library, Options, Pass, PassDescriptor, Script, wgpu};
 use matgraph_render::{Frame, Gpu};
 
 use crate::Settings;

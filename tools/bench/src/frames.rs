@@ -1,7 +1,8 @@
 //! The CPU's time for many objects that each have a material, beside a bind group and a uniform
 //! buffer for each. A frame's time runs from its first change to the end of its submission.
 
-use matgraph::{Color, DrawList, Instance, Library, Options, Param, Pass, Placement, Script, wgpu};
+use matgraph::draw::{DrawList, Placement};
+use matgraph::{Color, Instance, Library, Options, Param, Pass, Script, wgpu};
 use matgraph_render::Gpu;
 
 use crate::figures::{Figures, median, timed};

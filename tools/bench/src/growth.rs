@@ -2,7 +2,8 @@
 
 use std::fmt::Write;
 
-use matgraph::{Color, Graph, Library, Options, Shader, ShaderOptions, compile};
+use matgraph::compiler::{Shader, compile};
+use matgraph::{Color, Graph, Library, Options, ShaderOptions};
 
 use crate::figures::{Figures, best_of};
 use crate::{Settings, fill, inputs};

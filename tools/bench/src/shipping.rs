@@ -1,7 +1,9 @@
 //! Checking and building many variants, and loading a large pack.
 
 use anyhow::ensure;
-use matgraph::{Library, Material, Options, Pack, Packer, VariantChecker};
+use matgraph::compiler::VariantChecker;
+use matgraph::packing::Packer;
+use matgraph::{Library, Material, Options, Pack};
 
 use crate::figures::{Figures, best_of, timed};
 use crate::{Settings, fill, inputs};
@@ -91,7 +93,7 @@ pub fn run(settings: &Settings, figures: &mut Figures) -> anyhow::Result<()> {
     for (name, added) in [("Loading", 1), ("Loading and adding all of", count)] {
         let load = || {
             let (pack, library) = (
-                Pack::load(&path, &matgraph::DirectoryResolver::default())?,
+                Pack::load(&path, &matgraph::files::DirectoryResolver::default())?,
                 fresh.next().expect("each run has one"),
             );
             ensure!(library.use_pack(&pack), "the cache does not fit");

@@ -4,9 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use matgraph::{
-    Instance, Library, Options, PassSource, Planner, Preset, Program, Shader, ShaderOptions, wgpu,
-};
+use matgraph::compiler::{PassSource, Planner, Program, Shader};
+use matgraph::{Instance, Library, Options, Preset, ShaderOptions, wgpu};
 use rayon::prelude::*;
 
 use crate::figures::{Figures, timed};

@@ -3,7 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 use std::fmt::Write;
 
-use matgraph::{Diagnostics, Graph, Input, NodeId, ParameterId, Terminal};
+use matgraph::graph::{Input, NodeId, ParameterId, Terminal};
+use matgraph::{Diagnostics, Graph};
 
 const WIDTH: usize = 170;
 const GAP: usize = 40;

@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
-use matgraph::{Evaluator, Input, Material, Options, Template, Terminal, Type};
+use matgraph::compiler::Evaluator;
+use matgraph::graph::{Input, Terminal};
+use matgraph::{Material, Options, Template, Type};
 use matgraph_render::{FileFormat, Frame, Renderer, Rig, Scene, bake_on_cpu, contact_sheet};
 
 use crate::output::{Report, write_file};

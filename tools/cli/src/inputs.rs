@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use matgraph::{Compiled, Document, Loader, Material, ShaderOptions, compile_for};
+use matgraph::compiler::{Compiled, compile_for};
+use matgraph::{Document, Loader, Material, ShaderOptions};
 use rayon::prelude::*;
 
 use crate::output::{Progress, Report};
@@ -59,7 +60,7 @@ impl CompiledFile {
 
 /// The files under `paths`, each once, in a stable order. One that cannot be reached has an error.
 pub fn find(paths: &[PathBuf], loader: &Loader) -> Vec<File> {
-    let file = |found: matgraph::Found| File {
+    let file = |found: matgraph::files::Found| File {
         path: found.path,
         relative: found.relative,
         document: found.fault.map(Into::into).unwrap_or_default(),

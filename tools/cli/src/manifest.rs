@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use matgraph::{Descriptor, TableEntry, Tables, Texture, Value};
+use matgraph::compiler::{Descriptor, TableEntry, Tables};
+use matgraph::{Texture, Value};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 

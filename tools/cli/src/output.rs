@@ -109,5 +109,5 @@ pub fn counted(count: usize, noun: &str) -> String {
 }
 
 pub fn write_file(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
-    Ok(matgraph::write_atomically(path, bytes)?)
+    Ok(matgraph::files::write_atomically(path, bytes)?)
 }

@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use matgraph::{
-    Assignment, Compiled, Cull, Material, Options, Planner, RenderState, Shader, ShaderOptions,
-};
+use matgraph::compiler::{Assignment, Compiled, Planner, Shader};
+use matgraph::state::Cull;
+use matgraph::{Material, Options, RenderState, ShaderOptions};
 
 use crate::inputs::{CompiledFile, File};
 use crate::trust;

@@ -37,7 +37,7 @@ impl Target {
             .map_err(|error| anyhow!(error.emit_to_string(wgsl)))?;
         let info = Validator::new(Default::default(), naga::valid::Capabilities::all())
             .validate(&module)?;
-        let constants = matgraph::general_constants(preset)
+        let constants = matgraph::compiler::general_constants(preset)
             .into_iter()
             .map(|(name, value)| (name.to_owned(), value));
         let (module, info) = naga::back::pipeline_constants::process_overrides(

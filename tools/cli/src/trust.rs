@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, bail};
-use matgraph::{DirectoryResolver, Limits, Loader, Options, Resolver};
+use matgraph::files::{DirectoryResolver, Limits, Resolver};
+use matgraph::{Loader, Options};
 
 static FILES: OnceLock<Arc<DirectoryResolver>> = OnceLock::new();
 

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use egui::{Context, Pos2};
-use matgraph::{NodeDef, Parameter, Type, Value};
+use matgraph::graph::{NodeDef, Parameter};
+use matgraph::{Type, Value};
 
 use crate::session::{Errors, Session, Surroundings};
 use crate::sheet::{Feed, Kind, Refusal, Sheet, Socket, toml};

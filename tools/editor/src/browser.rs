@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use std::thread::JoinHandle;
 
 use egui::{Button, Label, Rect, RichText, ScrollArea, Sense, TextEdit, Ui, UiBuilder, Vec2, vec2};
-use matgraph::{Diagnostics, Loader, Material, Planner, Project, ShaderOptions, compile_for};
+use matgraph::compiler::{Planner, compile_for};
+use matgraph::packing::Project;
+use matgraph::{Diagnostics, Loader, Material, ShaderOptions};
 
 use crate::file::{Format, file_name, is_read_only, normal};
 use crate::stage::Thumbnails;

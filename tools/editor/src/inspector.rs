@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use egui::{RichText, Ui};
-use matgraph::{NodeDef, Parameter, ParameterKind, Type, Value};
+use matgraph::graph::{NodeDef, Parameter, ParameterKind};
+use matgraph::{Type, Value};
 
 use crate::action::Action;
 use crate::canvas::entering;

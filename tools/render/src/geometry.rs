@@ -4,7 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use glam::{Mat4, Vec4};
-use matgraph::{DrawList, Instance, Library, Placement};
+use matgraph::draw::{DrawList, Placement};
+use matgraph::{Instance, Library};
 use wgpu::BufferUsages;
 
 use crate::passes::{Kind, Passes, Variant};

@@ -2,9 +2,11 @@
 
 use std::collections::HashMap;
 
+use matgraph::compiler::PassSource;
+use matgraph::files::MemoryResolver;
+use matgraph::state::DepthBias;
 use matgraph::{
-    DepthBias, Feature, Library, MemoryResolver, Pass, PassDescriptor, PassSource, RenderState,
-    Script, ShaderOptions, Target,
+    Feature, Library, Pass, PassDescriptor, RenderState, Script, ShaderOptions, Target,
 };
 use wgpu::{BindingType, SamplerBindingType, TextureFormat, TextureSampleType};
 

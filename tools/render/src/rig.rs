@@ -1,6 +1,7 @@
 //! Surfaces that are given by formulas, so that each pixel has a known answer.
 
-use matgraph::{Evaluator, Instance, Library, Pass, PassDescriptor, Point};
+use matgraph::compiler::{Evaluator, Point};
+use matgraph::{Instance, Library, Pass, PassDescriptor};
 
 use crate::gpu::{Start, begin};
 use crate::passes::script;

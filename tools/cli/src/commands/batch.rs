@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, bail, ensure};
-use matgraph::{Material, Program, ShaderOptions, Template, compile_for};
+use matgraph::compiler::{Program, compile_for};
+use matgraph::{Material, ShaderOptions, Template};
 use matgraph_render::{Gpu, Renderer};
 
 use crate::drawing::{self, Content, LARGEST_SIZE, Lighting};

@@ -26,7 +26,7 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
             file.materials().map(|entry| (file.file.relative.clone(), entry.0.clone()))
         })
         .collect();
-    let code = matgraph::rust_bindings(&materials);
+    let code = matgraph::packing::rust_bindings(&materials);
     let Some(path) = &arguments.output else { return print(code.trim_end()) };
     write_file(path, code.as_bytes())?;
     note(format_args!("{}: {}", counted(materials.len(), "template"), path.display()));

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
-use matgraph::{Diagnostic, Project, Severity, VariantChecker};
+use matgraph::compiler::VariantChecker;
+use matgraph::packing::Project;
+use matgraph::{Diagnostic, Severity};
 use serde_json::{Value, json};
 
 use crate::inputs::{self, CompiledFile};

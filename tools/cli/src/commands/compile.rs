@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 
-use matgraph::{PassSource, Preset, Shader, ShaderOptions, Tables, Texture};
+use matgraph::compiler::{PassSource, Shader, Tables};
+use matgraph::{Preset, ShaderOptions, Texture};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
@@ -148,7 +149,7 @@ impl Writer<'_> {
             let exists = |texture: &Texture| {
                 texture.host_name().is_some()
                     || texture.contents().is_some()
-                    || texture.composite().is_some()
+                    || texture.is_composite()
                     || crate::trust::resolver().exists(texture.path())
             };
             let entry = tables.add(member.material, member.compiled, &member.assignment, exists);
@@ -184,16 +185,16 @@ impl Writer<'_> {
         texture: &Texture,
         written: &mut HashMap<Texture, String>,
     ) -> anyhow::Result<Value> {
-        if let Some(composite) = texture.composite() {
-            let channel = |(entry, fill): (&Option<(Texture, u8)>, u8)| match entry {
+        if texture.is_composite() {
+            let channel = |(entry, fill): (Option<(&Texture, u8)>, u8)| match entry {
                 Some((source, channel)) => {
                     Ok(json!({ "image": self.image(source, written)?, "channel": channel }))
                 }
                 None => Ok(json!({ "fill": fill })),
             };
-            return Ok(
-                json!({ "composite": composite.channels.iter().zip(composite.fill).map(channel).collect::<anyhow::Result<Vec<_>>>()? }),
-            );
+            let channels: Vec<_> =
+                texture.channels().map(channel).collect::<anyhow::Result<_>>()?;
+            return Ok(json!({ "composite": channels }));
         }
         let Some(bytes) = texture.contents() else {
             return Ok(texture.host_name().map_or_else(

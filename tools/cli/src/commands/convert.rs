@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use anyhow::{bail, ensure};
-use matgraph::{Material, Texture, to_materialx};
+use matgraph::files::to_materialx;
+use matgraph::{Material, Texture};
 
 use crate::output::{Report, counted, note, write_file};
 use crate::trust;

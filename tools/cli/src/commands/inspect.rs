@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::bail;
-use matgraph::{Compiled, Material, Shader, ShaderOptions, compile_for};
+use matgraph::compiler::{Compiled, Shader, compile_for};
+use matgraph::{Material, ShaderOptions};
 
 use crate::diagram::Diagram;
 use crate::output::{Report, print, write_file};
@@ -76,7 +77,7 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
 }
 
 fn parameters(material: &Material, compiled: &Compiled) -> String {
-    let line = |(descriptor, value): (matgraph::Descriptor<'_>, _)| {
+    let line = |(descriptor, value): (matgraph::compiler::Descriptor<'_>, _)| {
         let note = if descriptor.picks_variant {
             " (picks code)"
         } else if descriptor.is_read {

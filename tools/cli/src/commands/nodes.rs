@@ -3,7 +3,8 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use matgraph::{Node, NodeDef, Port, PortDefault, Type, Value};
+use matgraph::graph::{Node, NodeDef, Port, PortDefault};
+use matgraph::{Type, Value};
 
 use crate::output::print;
 
@@ -31,7 +32,7 @@ a program of its own.
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     if arguments.schema {
-        return print(matgraph::json_schema());
+        return print(matgraph::files::json_schema());
     }
     if let Some(name) = &arguments.name {
         return print(entry(Node::builtin(name)?.def()).trim_end());

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::ensure;
-use matgraph::{PackReport, Packer, Project};
+use matgraph::packing::{PackReport, Packer, Project};
 use rayon::prelude::*;
 
 use crate::output::{Progress, Report, counted, note};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use matgraph::Shader;
+use matgraph::compiler::Shader;
 use serde_json::{Value, json};
 
 use crate::inputs;

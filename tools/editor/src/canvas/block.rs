@@ -237,8 +237,9 @@ impl Drawing<'_> {
                 touches.action = Some(Action::Feed(socket, Feed::Value(value)));
             }
         } else if let Some(text) = text {
-            let color =
-                theme::of_type(matgraph::Geometry::from_name(text).map(matgraph::Geometry::ty));
+            let color = theme::of_type(
+                matgraph::graph::Geometry::from_name(text).map(matgraph::graph::Geometry::ty),
+            );
             ui.painter().rect_stroke(
                 field,
                 field.height() / 2.0,

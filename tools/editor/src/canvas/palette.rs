@@ -6,7 +6,8 @@ use egui::{
     Area, Button, Context, Frame, Id, Key, Modifiers, Order, Pos2, RichText, ScrollArea, TextEdit,
     vec2,
 };
-use matgraph::{Color, NodeDef, Parameter, PortDefault, Texture, Type};
+use matgraph::graph::{NodeDef, Parameter, PortDefault};
+use matgraph::{Color, Texture, Type};
 
 use crate::action::{Action, Addition, End, NewBlock};
 use crate::session::Session;

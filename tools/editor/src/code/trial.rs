@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use egui::{RichText, Ui, vec2};
-use matgraph::{
-    Diagnostics, Material, ParameterKind, PassSource, Project, Script, Shader, ShaderOptions,
-    Value, compile_for,
-};
+use matgraph::compiler::{PassSource, Shader, compile_for};
+use matgraph::graph::ParameterKind;
+use matgraph::packing::Project;
+use matgraph::{Diagnostics, Material, Script, ShaderOptions, Value};
 
 use crate::file::{Overlay, Stamps, file_name, normal};
 use crate::panel::value::choose;

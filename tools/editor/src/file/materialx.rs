@@ -6,7 +6,9 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use matgraph::{Input, Loader, Material, Node, Place, Value, to_materialx};
+use matgraph::files::{Place, to_materialx};
+use matgraph::graph::{Input, Node};
+use matgraph::{Loader, Material, Value};
 
 use super::{Buffer, Obstacle, Rewrite, file_name, replace};
 use crate::sheet::spelling;

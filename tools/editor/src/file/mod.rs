@@ -10,9 +10,8 @@ mod recovery;
 
 use std::path::{Component, Path, PathBuf};
 
-use matgraph::{
-    Code, Diagnostic, Diagnostics, DirectoryResolver, Loader, Resolver, write_atomically,
-};
+use matgraph::files::{DirectoryResolver, Resolver, write_atomically};
+use matgraph::{Code, Diagnostic, Diagnostics, Loader};
 
 use self::history::History;
 pub use self::overlay::{Overlay, Stamps};

@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use matgraph::{DirectoryResolver, Resolver};
+use matgraph::files::{DirectoryResolver, Resolver};
 
 use super::Buffer;
 

@@ -1,7 +1,9 @@
 //! Edits a wave, or a list of keys.
 
 use egui::Ui;
-use matgraph::{Animation, Interpolation, Parameter, ParameterKind, Repeat, Value, Wave};
+use matgraph::Value;
+use matgraph::animation::{Animation, Interpolation, Repeat, Wave};
+use matgraph::graph::{Parameter, ParameterKind};
 
 use super::value::{Field, choose};
 use super::{icon, labelled};

@@ -7,7 +7,9 @@ pub(crate) mod value;
 use std::path::PathBuf;
 
 use egui::{Align, Button, CollapsingHeader, Label, Layout, Response, RichText, Ui, vec2};
-use matgraph::{Animation, Error, Instance, Library, Parameter, RenderState, Value};
+use matgraph::animation::Animation;
+use matgraph::graph::Parameter;
+use matgraph::{Error, Instance, Library, RenderState, Value};
 
 use self::value::Field;
 use crate::theme;

@@ -1,10 +1,10 @@
 //! Edits the fields of a render state. One that is not set shows what it inherits.
 
 use egui::{DragValue, RichText, Ui};
-use matgraph::{
-    Blend, BlendFactor, BlendOperation, Compare, Cull, DepthBias, Preset, RenderState, Stencil,
-    StencilOperation,
+use matgraph::state::{
+    Blend, BlendFactor, BlendOperation, Compare, Cull, DepthBias, Stencil, StencilOperation,
 };
+use matgraph::{Preset, RenderState};
 
 use super::value::choose;
 use super::{icon, labelled, line};

@@ -6,7 +6,8 @@ use egui::ecolor::{Hsva, gamma_u8_from_linear_f32};
 use egui::{
     Button, Color32, ComboBox, DragValue, Popup, PopupCloseBehavior, Rect, TextEdit, Ui, vec2,
 };
-use matgraph::{ColorSpace, Parameter, Port, Semantic, Texture, Type, Value};
+use matgraph::graph::{Parameter, Port, Semantic};
+use matgraph::{ColorSpace, Texture, Type, Value};
 
 use crate::chooser::Chooser;
 use crate::sheet::spelling;

@@ -9,7 +9,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use egui::Pos2;
-use matgraph::{Diagnostic, Draft, Graph, Loader, Material, NodeDef, Severity};
+use matgraph::files::Draft;
+use matgraph::graph::NodeDef;
+use matgraph::{Diagnostic, Graph, Loader, Material, Severity};
 use toml_edit::{Document, Item};
 
 pub use self::settings::Settings;

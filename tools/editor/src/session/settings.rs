@@ -1,6 +1,7 @@
 //! Joins the parameter panel to an open file.
 
-use matgraph::{Material, Parameter, RenderState};
+use matgraph::graph::Parameter;
+use matgraph::{Material, RenderState};
 use toml_edit::Item;
 
 use crate::panel::{Change, Panel, Row};
@@ -115,7 +116,7 @@ impl Settings {
     }
 }
 
-fn animation_of(material: &Material, name: &str) -> Option<matgraph::Animation> {
+fn animation_of(material: &Material, name: &str) -> Option<matgraph::animation::Animation> {
     let id = material.graph().find_parameter(name).ok()?;
     material.animations().find(|entry| entry.0 == id).map(|entry| entry.1.clone())
 }

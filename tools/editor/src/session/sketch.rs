@@ -58,7 +58,7 @@ impl Session {
         let mut graph = Graph::clone(material.graph());
         let is_set =
             block.node.is_some_and(|node| graph.connect(node, &inlet.name, value.clone()).is_ok());
-        self.material = Some(material.on_graph(graph.into()));
+        self.material = material.with_graph(graph).ok();
         self.begin_sketch(is_set)
             .map(|sheet| sheet.feed(socket, Feed::Value(value.clone())))
             .is_some()

@@ -2,7 +2,8 @@
 
 use std::path::Path;
 
-use matgraph::{Loader, Parameter, ParameterKind, RenderState, Type};
+use matgraph::graph::{Parameter, ParameterKind};
+use matgraph::{Loader, RenderState, Type};
 use toml_edit::{DocumentMut, Item};
 
 use super::{spelling, toml};

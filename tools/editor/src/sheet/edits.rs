@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use egui::{Pos2, Vec2, vec2};
-use matgraph::{NodeDef, Parameter, ParameterKind, PortDefault, Type, Value};
+use matgraph::graph::{NodeDef, Parameter, ParameterKind, PortDefault};
+use matgraph::{Type, Value};
 
 use toml_edit::Item;
 

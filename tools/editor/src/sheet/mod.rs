@@ -19,7 +19,8 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use egui::Pos2;
-use matgraph::{Geometry, NodeDef, NodeId, Parameter, Port, PortDefault, Type, Value};
+use matgraph::graph::{Geometry, NodeDef, NodeId, Parameter, Port, PortDefault};
+use matgraph::{Type, Value};
 
 use self::toml::KeyPath;
 

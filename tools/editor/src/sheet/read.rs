@@ -5,10 +5,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use egui::pos2;
-use matgraph::{
-    Draft, Geometry, Graph, Input, Node, NodeId, Place, PortDefault, Signature, Terminal, Type,
-    Value,
-};
+use matgraph::files::{Draft, Place};
+use matgraph::graph::{Geometry, Input, Node, NodeId, PortDefault, Signature, Terminal};
+use matgraph::{Graph, Type, Value};
 use toml_edit::{Document, Item};
 
 use super::toml::{self, KeyPath};

@@ -5,7 +5,9 @@
 use std::path::Path;
 
 use egui::ecolor::gamma_u8_from_linear_f32;
-use matgraph::{Animation, Color, Graph, Material, Parameter, RenderState, Texture, Type, Value};
+use matgraph::animation::Animation;
+use matgraph::graph::Parameter;
+use matgraph::{Color, Graph, Material, RenderState, Texture, Type, Value};
 use toml_edit::{DocumentMut, Item};
 
 use super::toml;

@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use egui::Vec2;
-use matgraph::{Graph, NodeDef, Parameter, ParameterKind, Type, Value};
+use matgraph::graph::{NodeDef, Parameter, ParameterKind};
+use matgraph::{Graph, Type, Value};
 use toml_edit::Item;
 
 use super::{

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use egui::{Context, pos2};
-use matgraph::{NodeDef, Value, compile};
+use matgraph::Value;
+use matgraph::compiler::compile;
+use matgraph::graph::NodeDef;
 
 use super::shape::Shape;
 use super::{Feed, Kind, Sheet, Socket};

@@ -4,7 +4,8 @@
 
 use eframe::egui_wgpu::RenderState;
 use egui::{Align2, Context, FontId, Sense, Ui, Vec2, vec2};
-use matgraph::{Diagnostic, Diagnostics, Material, ProgramKey, Progress, Template};
+use matgraph::compiler::ProgramKey;
+use matgraph::{Diagnostic, Diagnostics, Material, Progress, Template};
 use matgraph_render::Error;
 
 use super::sets::uses;

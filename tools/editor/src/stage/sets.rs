@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use matgraph::{Color, Graph, GraphBuilder, Instance, Library, Material, Stencil};
+use matgraph::state::Stencil;
+use matgraph::{Color, Graph, GraphBuilder, Instance, Library, Material};
 use matgraph_render::glam::Mat4;
 use matgraph_render::{Camera, Mesh, Object, Scene};
 

@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use eframe::egui_wgpu::RenderState;
 use egui::{TextureId, Vec2};
-use matgraph::{Graph, Input, Material, Node, NodeId, Preset, Progress, Template, Terminal, Type};
+use matgraph::graph::{Input, Node, NodeId, Terminal};
+use matgraph::{Graph, Material, Preset, Progress, Template, Type};
 
 use super::{Code, Picture, Set, Stage};
 use crate::file::Overlay;

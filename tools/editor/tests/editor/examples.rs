@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use egui::vec2;
-use matgraph::{Loader, Severity, compile};
+use matgraph::compiler::compile;
+use matgraph::{Loader, Severity};
 
 use crate::desk::{Desk, UNLIT};
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use gltf::json::accessor::{ComponentType, GenericComponentType};
 use gltf::json::{self, Index, Root};
-use matgraph::Resolver;
+use matgraph::files::Resolver;
 
 /// The cause of a fault.
 pub(super) type Outcome<T> = Result<T, String>;

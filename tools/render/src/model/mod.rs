@@ -9,7 +9,8 @@ use std::sync::Arc;
 
 use glam::{Mat4, Vec3};
 use gltf::json;
-use matgraph::{DirectoryResolver, Instance, Resolver};
+use matgraph::Instance;
+use matgraph::files::{DirectoryResolver, Resolver};
 
 use self::accessor::{Buffers, Outcome, item};
 use self::motion::{Clip, Tree};
