@@ -8,6 +8,7 @@ mod cache;
 mod canonical;
 mod compile;
 mod cpu;
+mod driver;
 mod facts;
 mod gbuffer;
 mod ir;

@@ -7,8 +7,7 @@ use matgraph_graph::{Material, Texture, Value};
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Address, Assignment, Bytecode, Compiled, FRAME, Location, Program, Registers, SEGMENTS,
-    ShaderOptions,
+    Address, Assignment, Compiled, FRAME, Location, Program, Registers, SEGMENTS, ShaderOptions,
 };
 
 /// The contents of `mg_rows` and `mg_table` on the portable tier, with globals at their defaults.
@@ -75,9 +74,9 @@ impl Tables {
     ) -> TableEntry {
         let (program, preshader) =
             assignment.superset().unwrap_or((compiled.program(), compiled.preshader()));
-        let code = *self.codes.entry(assignment.code().clone()).or_insert_with_key(|code| {
+        let code = *self.codes.entry(assignment.code().clone()).or_insert_with(|| {
             let start = self.values.len();
-            self.values.extend(Bytecode::or_stand_in(code, &self.options).0.chunks());
+            self.values.extend(assignment.bytecode(&self.options).0.chunks());
             start
         });
         let first = self.values.len();

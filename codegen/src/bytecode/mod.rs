@@ -13,8 +13,12 @@ mod steps;
 
 use std::fmt;
 
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
 pub(crate) use self::steps::{Opcode, READ_DEFAULT, READ_GRADIENTS, Special};
 use self::steps::{Operand, Place, STRAIGHT, Step};
+use crate::driver::Driver;
 use crate::ir::{Lanes, Op, ValueId};
 use crate::layout::FIELDS;
 use crate::surface::{Entry, Field};
@@ -26,8 +30,10 @@ pub(crate) const REGISTERS: u32 = 32;
 /// The fields whose registers fit in one word.
 pub(crate) const FIELDS_PER_WORD: usize = 4;
 pub(crate) const FIELD_BITS: usize = 7;
-/// A longer program could take so long that the system resets the GPU.
+/// Of each entry. More could take so long that the system resets the GPU.
 const MOST_STEPS: usize = 2048;
+/// The software driver ends every loop once a shader has run 65,535 rounds of any. The host has the rest.
+const MOST_SOFTWARE_ROUNDS: usize = 64_000;
 
 const NORMAL: u32 = 1 << 30;
 const FROM_REGISTER: u32 = 1;
@@ -64,58 +70,54 @@ impl Opcode {
 }
 
 impl Bytecode {
-    /// The code of a program that the interpreter can run.
-    pub fn new(program: &Program, options: &ShaderOptions) -> Result<Bytecode, Refusal> {
+    /// The code of a program that the interpreter can run on a GPU.
+    pub(crate) fn new(program: &Program, options: &ShaderOptions) -> Result<Bytecode, Refusal> {
+        Bytecode::on(Driver::Hardware, program, options)
+    }
+
+    pub(crate) fn on(
+        driver: Driver,
+        program: &Program,
+        options: &ShaderOptions,
+    ) -> Result<Bytecode, Refusal> {
+        if program.shader().is_some() {
+            return Err(Refusal::Handwritten);
+        }
         if !interpreted_inputs(options).covers(program.inputs()) {
             return Err(Refusal::Inputs);
         }
-        let (mut bytecode, mut starts, mut code) =
-            (Bytecode(vec![Lanes::default()]), [0; 4], Vec::new());
+        let (mut encoder, mut starts, mut rounds) = (Encoder::default(), [0; 4], 0);
         for entry in Entry::ALL {
-            starts[entry as usize] = code.len() as u32;
             let varies = |field: &Field| match FIELDS.locations[*field as usize] {
                 Some(at) => program.insts[program.output(*field).index()].op != Op::Slot(at),
                 None => program.sets(*field),
             };
             let roots: Vec<ValueId> =
                 entry.fields().filter(varies).map(|field| program.output(field)).collect();
-            let (steps, results) = steps::select(program, &roots)
-                .filter(|_| program.shader().is_none())
-                .ok_or(Refusal::Handwritten)?;
-            let mut registers =
-                bytecode.encode(steps, results, &mut code).ok_or(Refusal::Size)?.into_iter();
-            let registers: Vec<u32> = entry
-                .fields()
-                .map(|field| varies(&field).then(|| registers.next()).flatten().unwrap_or(0))
-                .collect();
-            let words: Vec<u32> = registers
-                .chunks(FIELDS_PER_WORD)
-                .map(|some| {
-                    some.iter().rev().fold(0, |word, register| word << FIELD_BITS | register)
-                })
-                .collect();
-            code.extend(
-                words
-                    .chunks(4)
-                    .map(|some| std::array::from_fn(|at| some.get(at).copied().unwrap_or(0))),
-            );
-        }
-        bytecode.0[0] = as_floats(starts.map(|start| start + bytecode.0.len() as u32));
-        bytecode.0.extend(code.into_iter().map(as_floats));
-        Ok(bytecode)
-    }
+            let (mut steps, mut results) =
+                steps::select(program, &roots).ok_or(Refusal::Handwritten)?;
+            move_into_registers(&mut steps, &mut results);
+            let calls = 1 + usize::from(entry == Entry::Vertex && options.has_history);
+            rounds += calls * steps.iter().map(Step::software_rounds).sum::<usize>();
+            let is_too_long = match driver {
+                Driver::Hardware => steps.len() > MOST_STEPS,
+                Driver::Software => rounds > MOST_SOFTWARE_ROUNDS,
+            };
+            if is_too_long {
+                return Err(Refusal::Size);
+            }
 
-    /// The code of a program, or else its stand-in with the reason.
-    pub fn or_stand_in(program: &Program, options: &ShaderOptions) -> (Bytecode, Option<Refusal>) {
-        Bytecode::new(program, options).map_or_else(
-            |refusal| (Bytecode::stand_in(program, options), Some(refusal)),
-            |bytecode| (bytecode, None),
-        )
+            starts[entry as usize] = encoder.code.len() as u32;
+            let mut registers = encoder.steps(steps, results).ok_or(Refusal::Size)?.into_iter();
+            let register = |field| varies(&field).then(|| registers.next()).flatten().unwrap_or(0);
+            encoder.list(&entry.fields().map(register).collect::<Vec<_>>());
+        }
+        Ok(encoder.finish(starts))
     }
 
     /// What stands in for a program that the interpreter cannot run: the fields that its preshader
     /// gives, and defaults for the others.
-    fn stand_in(program: &Program, options: &ShaderOptions) -> Bytecode {
+    pub(crate) fn stand_in(program: &Program, options: &ShaderOptions) -> Bytecode {
         Bytecode::new(&program.without_pixel_work(), options)
             .expect("it has only slots, defaults and the mesh's frame")
     }
@@ -124,39 +126,19 @@ impl Bytecode {
     pub fn chunks(&self) -> &[[f32; 4]] {
         &self.0
     }
+}
 
+#[derive(Default)]
+struct Encoder {
+    /// The bits of each.
+    constants: IndexSet<[u32; 4], FxBuildHasher>,
+    code: Vec<[u32; 4]>,
+}
+
+impl Encoder {
     /// Appends the steps and their end, and gives the register of each result.
-    fn encode(
-        &mut self,
-        mut steps: Vec<Step>,
-        mut results: Vec<Operand>,
-        code: &mut Vec<[u32; 4]>,
-    ) -> Option<Vec<u32>> {
-        for at in 0..results.len() {
-            let result = results[at];
-            if !matches!(result.place, Place::Step(_) if swizzle(result, &steps, result.width) == 0)
-            {
-                steps.push(Step {
-                    opcode: Opcode::Special(Special::Move),
-                    detail: 0,
-                    operands: vec![result],
-                    width: 4,
-                });
-                let moved =
-                    Operand { place: Place::Step(steps.len() - 1), lanes: STRAIGHT, ..result };
-                results
-                    .iter_mut()
-                    .filter(|other| **other == result)
-                    .for_each(|other| *other = moved);
-            }
-        }
-        if steps.len() > MOST_STEPS {
-            return None;
-        }
-        let registers = allocate(&steps, &results).or_else(|| {
-            schedule::reorder(&mut steps, &mut results);
-            allocate(&steps, &results)
-        })?;
+    fn steps(&mut self, mut steps: Vec<Step>, mut results: Vec<Operand>) -> Option<Vec<u32>> {
+        let registers = schedule::fit(&mut steps, &mut results)?;
         for (at, (step, &register)) in steps.iter().zip(&registers).enumerate() {
             let mut words =
                 [step.opcode.number() | u32::from(step.detail) << 8 | register << 16, 0, 0, 0];
@@ -165,61 +147,54 @@ impl Bytecode {
                 *word = match operand.place {
                     Place::Step(step) if step + 1 == at => swizzle,
                     Place::Step(step) => FROM_REGISTER | swizzle | registers[step] << 13,
-                    Place::Table(at) => {
-                        FROM_TABLE
-                            | u32::from(at.segment) << 2
-                            | swizzle
-                            | Some(at.word / 4).filter(|&chunk| chunk < MOST_CHUNKS)? << 13
-                    }
+                    Place::Table(at) => from_table(at.segment.into(), at.word / 4)? | swizzle,
                     Place::Constant(lanes) => {
-                        FROM_TABLE
-                            | OWN_SEGMENT << 2
-                            | self.constant(operand.lanes.map(|lane| lanes[usize::from(lane)]))
-                                << 13
+                        let bits = operand.lanes.map(|lane| lanes[usize::from(lane)].to_bits());
+                        from_table(OWN_SEGMENT, 1 + self.constants.insert_full(bits).0 as u32)?
                     }
                 };
             }
-            code.push(words);
+            self.code.push(words);
         }
-        code.push([0; 4]);
+        self.code.push([0; 4]);
         Some(results.iter().filter_map(Operand::step).map(|step| registers[step]).collect())
     }
 
-    fn constant(&mut self, lanes: Lanes) -> u32 {
-        let known = self
-            .0
-            .iter()
-            .skip(1)
-            .position(|known| known.map(f32::to_bits) == lanes.map(f32::to_bits));
-        known.map_or_else(
-            || {
-                self.0.push(lanes);
-                self.0.len() - 1
-            },
-            |at| at + 1,
-        ) as u32
+    /// Appends the register of each field.
+    fn list(&mut self, registers: &[u32]) {
+        let word = |some: &[u32]| {
+            some.iter().rev().fold(0, |word, register| word << FIELD_BITS | register)
+        };
+        let words: Vec<u32> = registers.chunks(FIELDS_PER_WORD).map(word).collect();
+        let chunk = |some: &[u32]| std::array::from_fn(|at| some.get(at).copied().unwrap_or(0));
+        self.code.extend(words.chunks(4).map(chunk));
+    }
+
+    /// `starts` has where each entry is in the code.
+    fn finish(self, starts: [u32; 4]) -> Bytecode {
+        let heading = as_floats(starts.map(|start| 1 + self.constants.len() as u32 + start));
+        let constants = self.constants.into_iter().map(|bits| bits.map(f32::from_bits));
+        let code = self.code.into_iter().map(as_floats);
+        Bytecode([heading].into_iter().chain(constants).chain(code).collect())
     }
 }
 
-/// The register of each step, or 0 where only the next one reads it. `None` if there are too few.
-fn allocate(steps: &[Step], results: &[Operand]) -> Option<Vec<u32>> {
-    let mut last_uses = vec![0; steps.len()];
-    for (at, step) in steps.iter().enumerate() {
-        step.operands.iter().filter_map(Operand::step).for_each(|used| last_uses[used] = at);
-    }
-    results.iter().filter_map(Operand::step).for_each(|used| last_uses[used] = usize::MAX);
+/// The word of an operand that is a chunk of the table, if a word can reach that far.
+fn from_table(segment: u32, chunk: u32) -> Option<u32> {
+    (chunk < MOST_CHUNKS).then_some(FROM_TABLE | segment << 2 | chunk << 13)
+}
 
-    // By register: the last step that reads it.
-    let mut busy_until = [0; REGISTERS as usize];
-    let register = |(at, last_use): (usize, usize)| {
-        let register = match last_use > at + 1 {
-            true => (1..REGISTERS).find(|&register| busy_until[register as usize] <= at)?,
-            false => 0,
-        };
-        busy_until[register as usize] = last_use;
-        Some(register)
-    };
-    last_uses.into_iter().enumerate().map(register).collect()
+/// Adds a step for each result that is not yet all of a step's.
+fn move_into_registers(steps: &mut Vec<Step>, results: &mut [Operand]) {
+    for at in 0..results.len() {
+        let result = results[at];
+        if result.step().is_none() || swizzle(result, steps, result.width) != 0 {
+            let moved = Operand { place: Place::Step(steps.len()), lanes: STRAIGHT, ..result };
+            let opcode = Opcode::Special(Special::Move);
+            steps.push(Step { opcode, detail: 0, operands: vec![result], width: 4 });
+            results.iter_mut().filter(|other| **other == result).for_each(|other| *other = moved);
+        }
+    }
 }
 
 /// Two bits for each lane, which are zero where it stays. So are all if the first `count` do.

@@ -1,26 +1,74 @@
-//! Another order of steps, for a program whose first one needs too many registers.
-//!
-//! Depth first, one output is finished before the next is begun, and all that they share must wait.
-//! Here the step that brings its operands nearest to being free goes first.
+//! Gives steps their registers, in another order if the first one needs too many.
 
 use std::cmp::Reverse;
 
 use super::steps::{Operand, Place, Step};
+use super::{MOST_STEPS, REGISTERS};
 
-/// `results` then refer to the new order. It takes a time that grows with the square of the steps.
-pub(super) fn reorder(steps: &mut Vec<Step>, results: &mut [Operand]) {
-    let read = |step: &Step| step.operands.iter().filter_map(Operand::step).collect::<Vec<_>>();
-    let operands: Vec<Vec<usize>> = steps.iter().map(read).collect();
-    let mut uses = vec![0u32; steps.len()];
-    operands
-        .iter()
-        .flatten()
-        .copied()
-        .chain(results.iter().filter_map(Operand::step))
-        .for_each(|used| uses[used] += 1);
+/// By step: the earlier steps that it reads.
+type Operands = [Vec<usize>];
 
-    let (mut places, mut waiting) = (vec![None; steps.len()], Vec::from_iter(0..steps.len()));
-    for place in 0..steps.len() {
+/// The register of each step, or 0 where only the next one reads it. `None` if there are too few.
+pub(super) fn fit(steps: &mut Vec<Step>, results: &mut [Operand]) -> Option<Vec<u32>> {
+    let mut registers = allocate(steps, results);
+    if registers.is_none() && steps.len() <= MOST_STEPS {
+        reorder(steps, results, by_relief);
+        registers = allocate(steps, results);
+    }
+    registers.or_else(|| {
+        reorder(steps, results, deepest_first);
+        allocate(steps, results)
+    })
+}
+
+fn allocate(steps: &[Step], results: &[Operand]) -> Option<Vec<u32>> {
+    let mut last_uses = vec![0; steps.len()];
+    for (at, step) in steps.iter().enumerate() {
+        step.operands.iter().filter_map(Operand::step).for_each(|used| last_uses[used] = at);
+    }
+    results.iter().filter_map(Operand::step).for_each(|used| last_uses[used] = usize::MAX);
+
+    // By register: the last step that reads it.
+    let mut busy_until = [0; REGISTERS as usize];
+    let register = |(at, last_use): (usize, usize)| {
+        let register = match last_use > at + 1 {
+            true => (1..REGISTERS).find(|&register| busy_until[register as usize] <= at)?,
+            false => 0,
+        };
+        busy_until[register as usize] = last_use;
+        Some(register)
+    };
+    last_uses.into_iter().enumerate().map(register).collect()
+}
+
+/// `order` is given the steps that are results too, and gives the new place of each step.
+fn reorder(
+    steps: &mut Vec<Step>,
+    results: &mut [Operand],
+    order: fn(&Operands, &[usize]) -> Vec<Option<usize>>,
+) {
+    let read = |operands: &[Operand]| operands.iter().filter_map(Operand::step).collect::<Vec<_>>();
+    let operands: Vec<Vec<usize>> = steps.iter().map(|step| read(&step.operands)).collect();
+    let places = order(&operands, &read(results));
+
+    for operand in steps.iter_mut().flat_map(|step| &mut step.operands).chain(results) {
+        operand.place =
+            operand.step().and_then(|step| places[step]).map_or(operand.place, Place::Step);
+    }
+    let mut placed: Vec<_> = places.into_iter().zip(steps.drain(..)).collect();
+    placed.sort_by_key(|entry| entry.0);
+    steps.extend(placed.into_iter().map(|entry| entry.1));
+}
+
+/// For outputs that share much, which must all wait if one is finished before the next is begun.
+/// The step that brings its operands nearest to being free goes first. It takes a time that grows
+/// with the square of the steps.
+fn by_relief(operands: &Operands, results: &[usize]) -> Vec<Option<usize>> {
+    let mut uses = vec![0u32; operands.len()];
+    operands.iter().flatten().chain(results).for_each(|&used| uses[used] += 1);
+
+    let (mut places, mut waiting) = (vec![None; operands.len()], Vec::from_iter(0..operands.len()));
+    for place in 0..operands.len() {
         // A step that reads no other is made just before its first reader.
         let is_ready = |step: &&usize| {
             operands[**step].iter().all(|&used| places[used].is_some() || operands[used].is_empty())
@@ -44,11 +92,27 @@ pub(super) fn reorder(steps: &mut Vec<Step>, results: &mut [Operand]) {
         places[step] = Some(place);
     }
 
-    for operand in steps.iter_mut().flat_map(|step| &mut step.operands).chain(results) {
-        operand.place =
-            operand.step().and_then(|step| places[step]).map_or(operand.place, Place::Step);
+    places
+}
+
+/// For long sums: each term is made once the sum so far is there, and so waits for nothing.
+fn deepest_first(operands: &Operands, results: &[usize]) -> Vec<Option<usize>> {
+    let mut depths: Vec<usize> = Vec::with_capacity(operands.len());
+    for read in operands {
+        depths.push(read.iter().map(|&used| depths[used] + 1).max().unwrap_or(0));
     }
-    let mut placed: Vec<_> = places.into_iter().zip(steps.drain(..)).collect();
-    placed.sort_by_key(|entry| entry.0);
-    steps.extend(placed.into_iter().map(|entry| entry.1));
+    let (mut places, mut count) = (vec![None; operands.len()], 0);
+    let mut pending: Vec<usize> = results.iter().rev().copied().collect();
+    while let Some(&step) = pending.last() {
+        let waiting = operands[step].iter().copied().filter(|&used| places[used].is_none());
+        if let Some(deepest) = waiting.max_by_key(|&used| depths[used]) {
+            pending.push(deepest);
+            continue;
+        }
+        pending.pop();
+        if places[step].is_none() {
+            (places[step], count) = (Some(count), count + 1);
+        }
+    }
+    places
 }

@@ -1,6 +1,7 @@
 //! Turns a program into steps of at most three operands. Swizzles cost no step, and the commonest
 //! runs of operations are one.
 
+use crate::ir::noise::MOST_OCTAVES;
 use crate::ir::{Inst, Lanes, Location, Math, Op, ValueId};
 use crate::patterns::Matcher;
 use crate::{Program, wgsl};
@@ -77,6 +78,15 @@ pub(super) struct Step {
 }
 
 impl Step {
+    /// The most rounds of loops that the software driver counts for it. That runs every case of the
+    /// interpreter's switch, and so one round of each of its five loops.
+    pub(super) fn software_rounds(&self) -> usize {
+        use Special::*;
+        let is_noise =
+            matches!(self.opcode, Opcode::Special(Fractal | Worley | WorleyPoint | Flake));
+        1 + 5 + if is_noise { MOST_OCTAVES as usize } else { 0 }
+    }
+
     /// How many lanes of an operand it reads.
     pub(super) fn reads(&self, operand: Operand) -> usize {
         use Special::*;

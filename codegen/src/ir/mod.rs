@@ -7,7 +7,7 @@
 
 mod builder;
 pub(crate) mod math;
-mod noise;
+pub(crate) mod noise;
 mod simplify;
 mod varying;
 mod verify;

@@ -5,7 +5,7 @@ use std::f32::consts::TAU;
 use super::math::{Lanes, dot};
 
 /// Bounds the loop of a fractal, whatever a file says. Further octaves are below a float's precision.
-const MOST_OCTAVES: f32 = 32.0;
+pub(crate) const MOST_OCTAVES: f32 = 32.0;
 
 /// Jenkins's lookup3 hash of two to five integers.
 fn hash(keys: &[i32]) -> u32 {

@@ -2,6 +2,7 @@
 //!
 //! - Programs join a superset where the cost model calls that cheap.
 //! - Under a budget, what is left goes under switches, or stays on the interpreter.
+//! - So does what a software driver would take minutes to build.
 //! - Materials that are placed together get the same result in any order.
 //! - What is placed never moves, so a later material rebuilds nothing.
 
@@ -27,14 +28,16 @@ use self::shape::Kind;
 pub(crate) use self::shape::Shape;
 use self::specializations::Specializations;
 pub(crate) use self::superset::{Leaf, Superset};
+use crate::driver::Driver;
 use crate::wgsl::interpreted_inputs;
-use crate::{Bytecode, Compiled, Facts, Preshader, Program, Shader, ShaderOptions};
+use crate::{Bytecode, Compiled, Facts, Preshader, Program, Refusal, Shader, ShaderOptions};
 
 /// Decides which shader draws each material. It remembers a shader while any [`Assignment`] has it.
 #[derive(Debug)]
 pub struct Planner {
     options: ShaderOptions,
     budget: usize,
+    driver: Driver,
     has_supersets: bool,
     has_specializations: bool,
     specializations: Specializations,
@@ -87,6 +90,7 @@ impl Planner {
         Planner {
             options: options.clone(),
             budget: budget.unwrap_or(usize::MAX),
+            driver: Driver::Hardware,
             has_supersets: true,
             has_specializations: true,
             specializations: Specializations::default(),
@@ -105,6 +109,12 @@ impl Planner {
     /// Whether materials with few lobes get specialised pipelines, as they do by default.
     pub fn specializations(self, has_specializations: bool) -> Planner {
         Planner { has_specializations, ..self }
+    }
+
+    /// The name of the adapter that will draw.
+    #[doc(hidden)]
+    pub fn on_adapter(self, name: &str) -> Planner {
+        Planner { driver: Driver::of_adapter(name), ..self }
     }
 
     /// Gives each material a shader: an earlier one where it fits, and else one planned for these.
@@ -126,41 +136,14 @@ impl Planner {
     ) -> Vec<Assignment> {
         self.forget_unused();
         let mut assignments = self.join_supersets(materials);
-        let mut units: IndexMap<Arc<Program>, Unit> = IndexMap::new();
-        let is_tight = self.budget != usize::MAX;
-        for assignment in
-            assignments.iter().filter(|assignment| !self.cases.contains_key(&assignment.program))
-        {
-            let program = &assignment.program;
-            let unit = units.entry(program.clone()).or_insert_with(|| {
-                let can_be_switched = program.shader().is_none()
-                    && interpreted_inputs(&self.options).covers(program.inputs());
-                Unit {
-                    program: program.clone(),
-                    materials: 0,
-                    can_be_interpreted: true,
-                    can_be_switched,
-                }
-            });
-            unit.materials += 1;
-            unit.can_be_interpreted &=
-                is_tight && Bytecode::new(assignment.code(), &self.options).is_ok();
-        }
-        let shaders: Vec<Arc<Shader>> = budget::shaders(
-            units.into_values().collect(),
-            self.budget.saturating_sub(self.shaders.len()),
-        )
-        .into_iter()
-        .map(Arc::new)
-        .collect();
+        assignments.iter_mut().for_each(|assignment| self.spare_driver(assignment));
+        let room = self.budget.saturating_sub(self.shaders.len());
+        let shaders: Vec<Arc<Shader>> =
+            budget::shaders(self.units(&assignments), room).into_iter().map(Arc::new).collect();
         shaders.iter().for_each(|shader| self.remember(shader));
-        for assignment in &mut assignments {
-            if let Some((shader, case)) = self
-                .cases
-                .get(&assignment.program)
-                .and_then(|(shader, case)| Some((shader.upgrade()?, *case)))
-            {
-                (assignment.shader, assignment.case) = (shader, case);
+        for assignment in assignments.iter_mut().filter(|assignment| !assignment.spares_driver()) {
+            if let Some(found) = self.case_of(&assignment.program) {
+                (assignment.shader, assignment.case) = found;
             }
         }
 
@@ -170,20 +153,59 @@ impl Planner {
         assignments
     }
 
+    /// The programs that have no shader yet.
+    fn units(&self, assignments: &[Assignment]) -> Vec<Unit> {
+        let is_wanting = |assignment: &&Assignment| {
+            !assignment.spares_driver() && !self.cases.contains_key(&assignment.program)
+        };
+        let mut units: IndexMap<&Arc<Program>, Unit> = IndexMap::new();
+        for assignment in assignments.iter().filter(is_wanting) {
+            let program = &assignment.program;
+            let unit = units.entry(program).or_insert_with(|| Unit {
+                program: program.clone(),
+                materials: 0,
+                can_be_interpreted: self.budget != usize::MAX,
+                can_be_switched: program.shader().is_none()
+                    && interpreted_inputs(&self.options).covers(program.inputs()),
+            });
+            unit.materials += 1;
+            unit.can_be_interpreted =
+                unit.can_be_interpreted && Bytecode::new(assignment.code(), &self.options).is_ok();
+        }
+        units.into_values().collect()
+    }
+
+    /// Leaves a material on the interpreter if the driver would stall on its program.
+    fn spare_driver(&self, assignment: &mut Assignment) {
+        if self.driver.stalls_on(&assignment.program)
+            && Bytecode::on(self.driver, assignment.code(), &self.options).is_ok()
+        {
+            (assignment.shader, assignment.case) = (self.interpreter(&assignment.program), 0);
+            assignment.reason = Reason::SlowToBuild;
+        }
+    }
+
+    fn interpreter(&self, program: &Program) -> Arc<Shader> {
+        match program.needs() == self.interpreter.needs() {
+            true => self.interpreter.clone(),
+            false => Shader::interpreter_for(program.needs()).into(),
+        }
+    }
+
+    fn case_of(&self, program: &Arc<Program>) -> Option<(Arc<Shader>, u32)> {
+        self.cases.get(program).and_then(|(shader, case)| Some((shader.upgrade()?, *case)))
+    }
+
     /// Takes over a pack's plan for one material, so that later ones can join it.
     #[doc(hidden)]
     pub fn adopt(&mut self, compiled: &Compiled, assignment: &mut Assignment) {
+        self.spare_driver(assignment);
         let is_known = |shader: &Arc<Shader>| {
             self.shaders.iter().any(|known| known.as_ptr() == Arc::as_ptr(shader))
         };
         // Another pack may have brought an equal shader.
-        match self
-            .cases
-            .get(&assignment.program)
-            .and_then(|case| case.0.upgrade())
-            .filter(|known| *known == assignment.shader)
-        {
-            Some(known) => assignment.shader = known,
+        match self.case_of(&assignment.program).filter(|known| known.0 == assignment.shader) {
+            Some((known, _)) => assignment.shader = known,
             None if assignment.shader.is_interpreter() || is_known(&assignment.shader) => {}
             None => self.remember(&assignment.shader),
         }
@@ -259,11 +281,7 @@ impl Planner {
                 Membership::new(superset, preshader.into(), code)
             });
             Assignment {
-                shader: if program.needs() == Default::default() {
-                    self.interpreter.clone()
-                } else {
-                    Shader::interpreter_for(program.needs()).into()
-                },
+                shader: self.interpreter(&program),
                 case: 0,
                 program,
                 superset,
@@ -314,11 +332,26 @@ impl Assignment {
     /// Why the material has this shader, and what would let it share more.
     pub fn explanation(&self) -> String {
         match self.shader.cases.len() {
+            0 if self.spares_driver() => self.reason.to_string(),
             0 => format!("the budget is spent, so it stays on the interpreter: {}", self.reason),
             1 => self.reason.to_string(),
             count => {
                 format!("the budget puts it under a switch of {count} programs: {}", self.reason)
             }
+        }
+    }
+
+    fn spares_driver(&self) -> bool {
+        matches!(self.reason, Reason::SlowToBuild)
+    }
+
+    /// What the interpreter runs for it: its code, or else a stand-in, with the reason.
+    #[doc(hidden)]
+    pub fn bytecode(&self, options: &ShaderOptions) -> (Bytecode, Option<Refusal>) {
+        let driver = if self.spares_driver() { Driver::Software } else { Driver::Hardware };
+        match Bytecode::on(driver, self.code(), options) {
+            Ok(bytecode) => (bytecode, None),
+            Err(refusal) => (Bytecode::stand_in(self.code(), options), Some(refusal)),
         }
     }
 

@@ -18,6 +18,8 @@ pub(crate) enum Reason {
     Handwritten,
     Special,
     TooLong,
+    /// It stays on the interpreter whatever the budget is.
+    SlowToBuild,
     TooManyImages(usize),
     TooCostly,
     /// Its program had a shader before.
@@ -96,8 +98,9 @@ impl fmt::Display for Reason {
             Reason::TooManyImages(count) => write!(f, "it reads images {count} times, more than a slot program binds; pack channels into fewer images"),
             Reason::TooCostly => f.write_str("it moves vertices, or maps inputs that others do not, so a shared slot program would slow them; make the rarer inputs constant"),
             Reason::Packed(words) => f.write_str(words),
-Reason::Unmerged => f.write_str("the host has turned supersets off"),
-Reason::Earlier => f.write_str("it has the program of an earlier material"),
+            Reason::SlowToBuild => f.write_str("a software driver would take minutes to build its graph, so it stays on the interpreter; bake parts of it to images"),
+            Reason::Unmerged => f.write_str("the host has turned supersets off"),
+            Reason::Earlier => f.write_str("it has the program of an earlier material"),
         }
     }
 }

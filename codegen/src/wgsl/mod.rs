@@ -33,6 +33,7 @@ pub(crate) use self::preprocess::directive;
 use self::snippets::Snippet;
 pub use self::stages::Inputs;
 use self::stages::Stages;
+use crate::driver::Driver;
 use crate::options::Values;
 use crate::{Program, Shader, ShaderOptions, Tier};
 
@@ -51,7 +52,7 @@ pub fn pipeline_constants(
     [
         ("mg_alpha_mode", mode.into()),
         ("mg_facts", facts.0.into()),
-        ("mg_is_software", adapter.starts_with("llvmpipe").into()),
+        ("mg_is_software", (Driver::of_adapter(adapter) == Driver::Software).into()),
     ]
 }
 

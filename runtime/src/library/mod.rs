@@ -125,7 +125,8 @@ impl Library {
             programs: Pool::default(),
             planner: Planner::new(&fitted.shader, fitted.shader_budget)
                 .supersets(fitted.has_supersets)
-                .specializations(fitted.has_specializations),
+                .specializations(fitted.has_specializations)
+                .on_adapter(&device.adapter_info().name),
             unplaced: Unplaced::default(),
             codes: Pool::default(),
             sources: FxHashMap::default(),

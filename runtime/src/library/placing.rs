@@ -2,7 +2,7 @@
 //!
 //! A variant that joins a superset needs other rows. It gets a successor, and its instances move there.
 
-use matgraph_codegen::{Assignment, Bytecode, FRAME, Location, Refusal};
+use matgraph_codegen::{Assignment, FRAME, Location, Refusal};
 
 use super::Library;
 use crate::family::{Placed, VariantKey};
@@ -86,7 +86,7 @@ impl Library {
                 .iter()
                 .find_map(|cache| Some((cache.bytecode(program)?.clone(), None)));
             let (bytecode, refusal) =
-                cached.unwrap_or_else(|| Bytecode::or_stand_in(program, &self.options.shader));
+                cached.unwrap_or_else(|| assignment.bytecode(&self.options.shader));
             Code {
                 start: self.table.insert(bytecode.chunks()),
                 chunks: bytecode.chunks().len() as u32,

@@ -1,0 +1,30 @@
+//! The one kind of driver that gets other code and another plan: Mesa's software one.
+
+use crate::Program;
+use crate::layout::PATTERN;
+
+/// Past any of these, it takes from ten seconds to many minutes to build a program.
+const MOST_OPERATIONS: usize = 4096;
+const MOST_CHUNKS: u32 = 512;
+const MOST_COST: u32 = 40_000;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Driver {
+    Hardware,
+    Software,
+}
+
+impl Driver {
+    pub(crate) fn of_adapter(name: &str) -> Driver {
+        if name.starts_with("llvmpipe") { Driver::Software } else { Driver::Hardware }
+    }
+
+    /// Whether a program is better interpreted than built. On a GPU none is: the interpreter would
+    /// take as long for a few frames of a long program as the driver does to build it.
+    pub(crate) fn stalls_on(self, program: &Program) -> bool {
+        self == Driver::Software
+            && (program.operations() > MOST_OPERATIONS
+                || program.chunks()[usize::from(PATTERN)] > MOST_CHUNKS
+                || program.cost() > MOST_COST)
+    }
+}
