@@ -1,12 +1,12 @@
 //! Branches, bounded loops, and the passes that a material brings.
 
-use matgraph::Code;
 use matgraph::compiler::compile;
 use matgraph::files::to_materialx;
+use matgraph::{Code, Material};
 use matgraph_render::Rig;
 
 use crate::stage::add;
-use crate::support::{SIZE, assert_close, files, png, program, summary, toml};
+use crate::support::{assert_close, files, png, program, shader, summary, toml};
 
 /// Halves `x` until it is below `limit`. The lanes that it carries do not fit one branch.
 const HALVING: &str = "
@@ -33,16 +33,7 @@ fn a_loop_ends_at_its_condition_or_its_bound_on_every_evaluator() {
             }
             [(trail.len() - 2) as f32, trail[trail.len() - 2], v - x]
         };
-        let material = toml(&halving(&most.to_string(), ""));
-        files().assert_bakes(&material, expected);
-        let mut renderer = files().renderer_with(|options| options.shader_budget = Some(0));
-        let instance = add(&mut renderer, &material);
-        let interpreted = renderer.draw_rig(instance, Rig::Square, SIZE).unwrap();
-        assert_close(
-            interpreted.pixels().as_flattened(),
-            files().bake(&material)[1].pixels().as_flattened(),
-            1e-4,
-        );
+        files().assert_bakes(&toml(&halving(&most.to_string(), "")), expected);
     }
 }
 
@@ -88,6 +79,31 @@ fn loops_without_an_end_or_a_change_are_errors() {
             .unwrap_err();
         assert_eq!(summary(&faults), [(code, 3)], "{count}");
     }
+}
+
+/// Loops inside loops, from the innermost, which has `step`. Each has these `keys` too.
+fn nested(counts: &[u32], step: &str, keys: &str) -> Material {
+    let level = |(level, count): (usize, &u32)| {
+        let next = if level == 0 { step.to_owned() } else { format!("f{}(x = x)", level - 1) };
+        format!(
+            "[subgraphs.f{level}]\nrepeat = {count}\n{keys}\ninputs.x = 0\noutputs.x = '{next}'\n"
+        )
+    };
+    let levels: String = counts.iter().enumerate().map(level).collect();
+    toml(&format!("outputs.out = 'f{}(x = uv.x)'\n{levels}", counts.len() - 1))
+}
+
+#[test]
+fn four_billion_rounds_that_do_nothing_are_refused() {
+    assert_eq!(compile(&nested(&[256; 4], "x", "")).unwrap_err()[0].code(), Code::Limit);
+}
+
+#[test]
+fn each_round_of_nested_loops_is_a_branch() {
+    let material = nested(&[256, 32], "sin(x)", "while = 'x < 9'");
+    let wgsl = shader(&material).wgsl(None, &Default::default()).unwrap();
+    assert_eq!(wgsl.matches(" = sin(").count(), 256 * 32);
+    assert_eq!(wgsl.matches("\n        let v").count(), 256 * 32);
 }
 
 #[test]

@@ -75,7 +75,7 @@ struct Lowering<'g> {
     geometry: Vec<(Geometry, ValueId)>,
     /// Inside a loop: the literal on each port of each node, which all rounds share.
     shared: Option<rustc_hash::FxHashMap<(*const Node, usize), Lowered>>,
-    /// How many nodes were lowered. Loops can make many that add no value.
+    /// The nodes of every use of a graph. Loops can make many uses that add no value.
     visits: usize,
     faults: Diagnostics,
 }
@@ -187,6 +187,8 @@ impl<'g> Lowering<'g> {
         nodes: &[NodeId],
         parameters: Vec<Option<Lowered>>,
     ) -> Result<Frame<'g>, Diagnostic> {
+        self.visits += graph.node_capacity().max(1);
+        self.check_size(graph)?;
         let mut frame =
             Frame { graph, parameters, outputs: vec![Values::new(); graph.node_capacity()] };
         let outer = self.site;
@@ -214,16 +216,19 @@ impl<'g> Lowering<'g> {
             };
             let typed = results.into_iter().zip(signature.outputs());
             frame.outputs[id.index()] = typed.map(|(result, &ty)| self.fit(result, ty)).collect();
-            self.visits += 1;
-            if self.ir.insts().len().max(self.visits) > MOST_VALUES {
-                let message =
-                    format!("`{}` needs more than {MOST_VALUES} operations", graph.name());
-                let help = "split the material, or bake a part of it to an image";
-                return Err(self.located(Diagnostic::error(Code::Limit, message).with_help(help)));
-            }
+            self.check_size(graph)?;
         }
         self.site = outer;
         Ok(frame)
+    }
+
+    fn check_size(&self, graph: &Graph) -> Result<(), Diagnostic> {
+        if self.ir.insts().len().max(self.visits) <= MOST_VALUES {
+            return Ok(());
+        }
+        let message = format!("`{}` needs more than {MOST_VALUES} operations", graph.name());
+        let help = "split the material, or bake a part of it to an image";
+        Err(self.located(Diagnostic::error(Code::Limit, message).with_help(help)))
     }
 
     fn subgraph(

@@ -30,11 +30,7 @@ impl Witnesses {
         let decisions: Vec<&Decision> = lowered.decisions.iter().filter(is_open).collect();
         let values = this.values(graph, lowered, &decisions);
         let is_needed =
-            if decisions.iter().any(|decision| matches!(decision, Decision::Script { .. })) {
-                this.needs(lowered, &values)
-            } else {
-                Vec::new()
-            };
+            if has_script(&decisions) { this.needs(lowered, &values) } else { Vec::new() };
         for decision in decisions {
             match decision {
                 Decision::Ports(ports) => {
@@ -107,15 +103,13 @@ impl Witnesses {
             match decision {
                 Decision::Ports(ports) => roots.extend(ports),
                 Decision::Script { definitions, .. } => {
-                    roots.extend(definitions.iter().map(|entry| entry.1));
-                    roots.extend(
-                        ir.insts()
-                            .iter()
-                            .filter(|inst| is_selection(inst))
-                            .flat_map(|inst| &inst.operands()[..2]),
-                    );
+                    roots.extend(definitions.iter().map(|entry| entry.1))
                 }
             }
+        }
+        if has_script(decisions) {
+            let selections = ir.insts().iter().filter(|inst| is_selection(inst));
+            roots.extend(selections.flat_map(|inst| &inst.operands()[..2]));
         }
         let mut values: Vec<Function> = Vec::new();
         for ((id, inst), is_needed) in
@@ -185,6 +179,10 @@ impl Witnesses {
         }
         needs
     }
+}
+
+fn has_script(decisions: &[&Decision]) -> bool {
+    decisions.iter().any(|decision| matches!(decision, Decision::Script { .. }))
 }
 
 fn is_selection(inst: &Inst) -> bool {

@@ -3,10 +3,10 @@
 
 use std::fmt::{self, Formatter};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::expression::{SEGMENT_NAMES, Speller, is_inline, segment_start};
-use crate::ir::{Op, ValueId, Varying, live};
+use crate::ir::{Inst, Op, ValueId, Varying, live};
 use crate::layout::{FRAME, PATTERN};
 
 /// The first `When` of a branch, or `None` outside all of them.
@@ -22,12 +22,14 @@ struct Printer<'p> {
     speller: Speller<'p>,
     /// By value: where it is computed, if it is needed.
     homes: Vec<Option<Branch>>,
+    /// By branch: the values that are computed there, in order.
+    members: FxHashMap<ValueId, Vec<ValueId>>,
     has_derivatives: bool,
     /// What has a name outside all branches.
     loaded: FxHashSet<Chunk>,
 }
 
-pub(super) fn takes_derivative(op: Op) -> bool {
+fn takes_derivative(op: Op) -> bool {
     matches!(op, Op::Sample | Op::DerivativeX | Op::DerivativeY | Op::Call(_))
 }
 
@@ -41,38 +43,21 @@ pub(super) fn write(speller: Speller<'_>, roots: &[ValueId], f: &mut Formatter<'
     };
     let ids: Vec<ValueId> =
         (0..insts.len() as u32).map(ValueId).filter(|id| is_live[id.index()]).collect();
-    let flag = |id: &ValueId| {
-        Some(&insts[id.index()]).filter(|inst| inst.op == Op::When).map(|inst| inst.operands()[0])
-    };
+    let flag = |id: &ValueId| flag(&insts[id.index()]);
     let runs: Vec<&[ValueId]> =
         ids.chunk_by(|a, b| flag(a).is_some() && flag(a) == flag(b)).collect();
-
-    // A value goes into a branch if only that branch needs it.
-    let mut homes: Vec<Option<Branch>> = vec![None; insts.len()];
-    roots.iter().for_each(|root| homes[root.index()] = Some(None));
-    for (run, id) in runs.iter().rev().flat_map(|run| run.iter().map(move |id| (run, id))) {
-        let is_when = flag(id).is_some();
-        // A quad's pixels may part at a flag that is not a slot, so what needs them all stays outside.
-        let op = insts[id.index()].op;
-        let can_enter = |branch: &ValueId| {
-            let is_uniform =
-                flag(branch).is_some_and(|flag| matches!(insts[flag.index()].op, Op::Slot(_)));
-            !is_when && (is_uniform || !takes_derivative(op) && chunk(op).is_none())
-        };
-        homes[id.index()] = homes[id.index()].map(|home| home.filter(can_enter));
-        for (at, operand) in insts[id.index()].operands().iter().enumerate() {
-            let wanted =
-                if is_when && at == 1 { Some(run[0]) } else { homes[id.index()].flatten() };
-            homes[operand.index()] =
-                Some(wanted.filter(|_| homes[operand.index()].is_none_or(|home| home == wanted)));
-        }
-    }
+    let mut homes = homes(insts, &runs, roots);
     homes.iter_mut().zip(is_live).for_each(|(home, is_live)| *home = home.filter(|_| is_live));
+    let mut members = FxHashMap::<ValueId, Vec<ValueId>>::default();
+    for (branch, &id) in ids.iter().filter_map(|id| homes[id.index()].flatten().zip(Some(id))) {
+        members.entry(branch).or_default().push(id);
+    }
 
     let has_derivatives =
         !speller.is_vertex && ids.iter().any(|id| takes_derivative(insts[id.index()].op));
-    let mut printer = Printer { speller, homes, has_derivatives, loaded: FxHashSet::default() };
-    let mut waiting = printer.chunks(0..insts.len(), None);
+    let mut printer =
+        Printer { speller, homes, members, has_derivatives, loaded: FxHashSet::default() };
+    let mut waiting = printer.chunks(&ids, None);
     if waiting.len() <= MOST_CHUNKS_AT_ONCE {
         printer.load_outside(std::mem::take(&mut waiting), f)?;
     }
@@ -90,6 +75,35 @@ pub(super) fn write(speller: Speller<'_>, roots: &[ValueId], f: &mut Formatter<'
     }
     waiting.retain(|chunk| !printer.loaded.contains(chunk));
     printer.load_outside(waiting, f)
+}
+
+/// What a `When` tests.
+fn flag(inst: &Inst) -> Option<ValueId> {
+    (inst.op == Op::When).then(|| inst.operands()[0])
+}
+
+/// By value: where it is computed. That is a branch if only that branch needs it.
+fn homes(insts: &[Inst], runs: &[&[ValueId]], roots: &[ValueId]) -> Vec<Option<Branch>> {
+    let mut homes: Vec<Option<Branch>> = vec![None; insts.len()];
+    roots.iter().for_each(|root| homes[root.index()] = Some(None));
+    for (run, id) in runs.iter().rev().flat_map(|run| run.iter().map(move |id| (run, id))) {
+        let inst = &insts[id.index()];
+        let is_when = inst.op == Op::When;
+        // A quad's pixels may part at a flag that is not a slot, so what needs them all stays outside.
+        let can_enter = |branch: &ValueId| {
+            let is_uniform = flag(&insts[branch.index()])
+                .is_some_and(|flag| matches!(insts[flag.index()].op, Op::Slot(_)));
+            !is_when && (is_uniform || !takes_derivative(inst.op) && chunk(inst.op).is_none())
+        };
+        homes[id.index()] = homes[id.index()].map(|home| home.filter(can_enter));
+        for (at, operand) in inst.operands().iter().enumerate() {
+            let wanted =
+                if is_when && at == 1 { Some(run[0]) } else { homes[id.index()].flatten() };
+            homes[operand.index()] =
+                Some(wanted.filter(|_| homes[operand.index()].is_none_or(|home| home == wanted)));
+        }
+    }
+    homes
 }
 
 fn chunk(op: Op) -> Option<Chunk> {
@@ -129,10 +143,15 @@ fn indent(branch: Branch) -> &'static str {
 
 impl Printer<'_> {
     /// The chunks still to be loaded, for those of some values that are at home in a branch.
-    fn chunks(&self, values: impl Iterator<Item = usize>, branch: Branch) -> Vec<Chunk> {
+    fn chunks<'v>(
+        &self,
+        values: impl IntoIterator<Item = &'v ValueId>,
+        branch: Branch,
+    ) -> Vec<Chunk> {
         let mut chunks: Vec<Chunk> = values
-            .filter(|&at| self.homes[at] == Some(branch))
-            .filter_map(|at| chunk(self.speller.program.insts[at].op))
+            .into_iter()
+            .filter(|id| self.homes[id.index()] == Some(branch))
+            .filter_map(|id| chunk(self.speller.program.insts[id.index()].op))
             .filter(|chunk| !self.loaded.contains(chunk))
             .collect();
         chunks.sort_unstable();
@@ -145,7 +164,7 @@ impl Printer<'_> {
         let insts = &self.speller.program.insts;
         let named = run.iter().filter(|id| !is_inline(&insts[id.index()]));
         let read = named.flat_map(|id| insts[id.index()].operands().iter().chain([id]));
-        self.chunks(read.map(|id| id.index()), None)
+        self.chunks(read, None)
     }
 
     fn load_outside(&mut self, chunks: Vec<Chunk>, f: &mut Formatter<'_>) -> fmt::Result {
@@ -195,8 +214,9 @@ impl Printer<'_> {
         };
         run.iter().try_for_each(|id| writeln!(f, "    var v{} = {};", id.0, operand(id, 2)))?;
         writeln!(f, "    if {} != 0.0 {{", self.speller.value(flag))?;
-        self.load(&self.chunks(0..self.homes.len(), Some(run[0])), Some(run[0]), f)?;
-        (0..run[0].0).try_for_each(|id| self.name(ValueId(id), Some(run[0]), f))?;
+        let (branch, members) = (Some(run[0]), self.members.get(&run[0]).into_iter().flatten());
+        self.load(&self.chunks(members.clone(), branch), branch, f)?;
+        members.copied().try_for_each(|id| self.name(id, branch, f))?;
         run.iter().try_for_each(|id| writeln!(f, "        v{} = {};", id.0, operand(id, 1)))?;
         writeln!(f, "    }}")
     }
