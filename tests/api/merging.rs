@@ -1,8 +1,8 @@
 //! Supersets, and the shader budget.
 
 use fastrand::Rng;
-use matgraph::compiler::{Assignment, Compiled, Planner, ProgramKey, compile};
-use matgraph::{Material, ShaderOptions};
+use matgraph::compiler::{Assignment, Compiled, PassSource, Planner, ProgramKey, compile};
+use matgraph::{Material, Script, ShaderOptions};
 
 use crate::random::Recipe;
 use crate::stage::{add, assert_color};
@@ -111,4 +111,15 @@ fn a_later_material_rebuilds_nothing() {
     assert_color(&mut renderer, first, [0.5; 3]);
     assert_eq!(renderer.library.progress().done, built + 1);
     assert_eq!(renderer.library.assignment(first).unwrap().shader(), &shader);
+}
+
+#[test]
+fn a_pack_whose_materials_are_interpreted_can_have_a_compute_pass() {
+    let code = "@compute @workgroup_size(1)
+        fn shade() { _ = mg_surface_gradient(0u, mg_point(), mg_point(), mg_point()); }";
+    let mut packer = matgraph::packing::Packer::default();
+    packer.shader_budget = Some(0);
+    packer.passes = PassSource::all(&Script::new("pass.wgsl", code), &packer.shader, None).unwrap();
+    let packed = packer.pack(&[("a".into(), toml("outputs.out = 'sin(uv)'"))], None);
+    assert_eq!(packed.unwrap_or_else(|faults| panic!("{faults}")).1.shaders, 0);
 }

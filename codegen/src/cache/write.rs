@@ -152,6 +152,7 @@ impl CachePlan<'_> {
         let all: Vec<_> = drawn
             .iter()
             .flat_map(|entry| self.passes.iter().map(move |pass| (entry, pass)))
+            .filter(|((shader, _), pass)| !shader.is_interpreter() || pass.can_be_interpreted())
             .collect();
         let cuts: Vec<_> = all
             .into_par_iter()
