@@ -12,6 +12,7 @@ mod gallery;
 mod gltf;
 mod handwritten;
 mod images;
+mod imported;
 mod instances;
 mod layered;
 mod layout;

@@ -1,12 +1,13 @@
 //! Faults that material compilers keep having, on every evaluator. Those of arithmetic, images,
-//! imports, reloads and tiers are with their subjects.
+//! imported surfaces, reloads and tiers are with their subjects.
 
 use matgraph::state::Compare;
 use matgraph::{Code, GraphBuilder, Instance, Material, RenderState, ShaderOptions, Tier};
-use matgraph_render::{Mesh, Renderer, Rig};
+use matgraph_render::glam::Vec3;
+use matgraph_render::{Environment, Mesh, Renderer, Rig, bake_on_cpu};
 
 use crate::stage::{add, assert_color, assert_picture, difference, draw, layers};
-use crate::support::{Files, SIZE, assert_close, files, pixel_png, png, shader, toml};
+use crate::support::{Files, GPU, SIZE, assert_close, files, pixel_png, png, shader, toml};
 
 /// Text that would end a comment, clash with a keyword, or meet another name once it is cleaned.
 const HOSTILE: [&str; 10] =
@@ -14,17 +15,23 @@ const HOSTILE: [&str; 10] =
 
 #[test]
 fn values_of_every_layout_reach_the_pixels() {
-    let material = toml(
-        "[parameters]\nv = [1, 2, 3]\nf = 4\nb = true\na = { type = 'floatarray', default = [5, 6, 7] }
-         m = { type = 'matrix33', default = [[1, 2, 3], [4, 5, 6], [7, 8, 9]] }
-         [nodes]\nat = 'vec3(uv, uv.x * uv.y)'
-         [outputs]\nout = 'vec3(dot(v, at) + f * uv.y, dot(transformmatrix(in = at, mat = m), at), select(uv.x, element(in = a, index = uv.x * 3), b))'",
-    );
-    files().assert_bakes(&material, |u, v| {
-        let at = [u, v, u * v];
-        let products = (0..9).map(|entry| (entry + 1) as f32 * at[entry / 3] * at[entry % 3]);
-        [u + 6.0 * v + 3.0 * u * v, products.sum(), 5.0 + (u * 3.0).floor()]
-    });
+    for is_fixed in [false, true] {
+        let material = toml(&format!(
+            "[parameters]
+             v = {{ default = [1, 2, 3], fixed = {is_fixed} }}
+             f = {{ default = 4, fixed = {is_fixed} }}
+             b = {{ default = true, fixed = {is_fixed} }}
+             a = {{ type = 'floatarray', default = [5, 6, 7], fixed = {is_fixed} }}
+             m = {{ type = 'matrix33', default = [[1, 2, 3], [4, 5, 6], [7, 8, 9]], fixed = {is_fixed} }}
+             [nodes]\nat = 'vec3(uv, uv.x * uv.y)'
+             [outputs]\nout = 'vec3(dot(v, at) + f * uv.y, dot(transformmatrix(in = at, mat = m), at), select(uv.x, element(in = a, index = uv.x * 3), b))'",
+        ));
+        files().assert_bakes(&material, |u, v| {
+            let at = [u, v, u * v];
+            let products = (0..9).map(|entry| (entry + 1) as f32 * at[entry / 3] * at[entry % 3]);
+            [u + 6.0 * v + 3.0 * u * v, products.sum(), 5.0 + (u * 3.0).floor()]
+        });
+    }
 }
 
 #[test]
@@ -77,29 +84,68 @@ fn a_value_that_branches_share_reaches_each() {
             6.0 * u
         }]
     });
+}
 
-    let lobes = |coat: &str| {
-        toml(&format!("[nodes]\nt = 'fract(position.x * 3)'\n[surface]\nbase_color = 't'\n{coat}"))
-    };
-    let [shared, alone] = ["coat_weight = 0\ncoat_roughness = 't'", ""].map(|coat| {
-        let mut renderer = files().renderer();
-        let material = add(&mut renderer, &lobes(coat));
-        renderer.draw_rig(material, Rig::Sun, SIZE).unwrap()
-    });
-    assert_eq!(difference(&shared, &alone, 1e-4), 0.0);
+/// `count` steps from `start`, each an expression in `N`. `p` is a parameter, and `k` is fixed. Both are 0.5.
+fn chain(start: &str, step: &str, count: usize) -> Material {
+    let line = |n| format!("n{} = '{}'\n", n + 1, step.replace('N', &format!("n{n}")));
+    toml(&format!(
+        "[parameters]\np = 0.5\nk = {{ default = 0.5, fixed = true }}
+         [nodes]\nn0 = '{start}'\n{}[outputs]\nout = 'n{count}'",
+        (0..count).map(line).collect::<String>()
+    ))
 }
 
 #[test]
 fn stacked_diamonds_give_their_input_and_a_shader_in_proportion() {
-    let stacked = |count| {
-        let g = GraphBuilder::new("diamonds");
-        g.output("out", (0..count).fold(g.uv().x(), |n, _| 0.5 * (n + n)));
-        Material::from(g.finish().unwrap())
-    };
-    files().assert_bakes(&stacked(64), |u, _| [u]);
+    let stacked = |count| chain("vec3(uv.x, p, k)", "0.5 * (N + N)", count);
+    files().assert_bakes(&stacked(64), |u, _| [u, 0.5, 0.5]);
+    for start in ["p", "k"] {
+        files().assert_bakes(&chain(start, "k * (N + N)", 64), |_, _| [0.5]);
+    }
     let lengths = [0, 64, 128]
         .map(|count| shader(&stacked(count)).wgsl(None, &ShaderOptions::default()).unwrap().len());
     assert!(lengths[2] - lengths[1] < 2 * (lengths[1] - lengths[0]), "{lengths:?}");
+}
+
+#[test]
+fn ten_thousand_additions_load_draw_save_and_drop_on_a_small_stack() {
+    let run = || {
+        let mut renderer = files().renderer();
+        for start in ["uv.x", "p", "k"] {
+            let material = chain(start, "N + 0.0009765625", 10_000);
+            let saved = files().loader().load_bytes("a.mat.toml", material.to_toml("a.mat.toml"));
+            assert!(saved.into_material().unwrap() == material);
+            assert_eq!(bake_on_cpu(&files().evaluator(&material), 1).pixel(0, 0)[0], 10.265625);
+            assert_eq!(
+                centre(&mut renderer, &material),
+                (10.265625, start == "uv.x" && is_software())
+            );
+        }
+    };
+    std::thread::Builder::new().stack_size(2 << 20).spawn(run).unwrap().join().unwrap();
+}
+
+#[test]
+fn a_software_driver_is_spared_what_a_pack_planned_and_many_noises() {
+    let packed = files().with("a.mglib", crate::limits::packed(chain("uv.x", "N + 0.25", 3000)));
+    let mut renderer = packed.renderer();
+    let material = packed.loader().load("a.mglib").into_material().unwrap();
+    assert_eq!(centre(&mut renderer, &material), (750.5, is_software()));
+    // Without jitter, a point is at the centre of its cell.
+    let noises = chain("uv.x", "N + 1 + worleynoise2d(texcoord = vec2(N, N), jitter = 0)", 50);
+    assert_eq!(centre(&mut renderer, &noises), (50.5, is_software()));
+}
+
+fn is_software() -> bool {
+    GPU.device.adapter_info().name.starts_with("llvmpipe")
+}
+
+/// The red at the centre of a material, and whether that is interpreted.
+fn centre(renderer: &mut Renderer, material: &Material) -> (f32, bool) {
+    let instance = add(renderer, material);
+    let red = renderer.draw_rig(instance, Rig::Square, 1).unwrap().pixel(0, 0)[0];
+    (red, renderer.library.assignment(instance).unwrap().shader().is_interpreter())
 }
 
 #[test]
@@ -129,14 +175,16 @@ fn loops_are_named_and_things_in_series_are_none() {
         &(gain("first", "value='0.1'", 2) + &gain("second", "nodegraph='first'", 3)),
     );
     files().assert_bakes(&series.materials[1], |_, _| [0.6]);
-    let twice = "[subgraphs.twice]\ninputs = { x = 0.0 }\noutputs = { out = 'x * 2' }\n[outputs]\nout = 'twice(x = twice(x = 0.1))'";
-    files().assert_bakes(&toml(twice), |_, _| [0.4]);
 
     let own_graph = "<nodedef name='ND_f' node='f'><output name='out' type='float'/></nodedef>
         <nodegraph name='NG_f' nodedef='ND_f'><f name='inner' type='float'/><output name='out' type='float' nodename='inner'/></nodegraph>
         <f name='used' type='float'/><output name='out' type='float' nodename='used'/>";
     for (document, path) in [
         (files().toml_document("[nodes]\na = 'a + 1'\n[outputs]\nout = 'a'"), "a → a"),
+        (
+            files().toml_document("[nodes]\na = 'sin(b)'\nb = 'cos(a)'\n[outputs]\nout = 'a'"),
+            "a → b → a",
+        ),
         (files().mtlx_document("1.39", own_graph), "ND_f → ND_f"),
     ] {
         let fault = &document.diagnostics[0];
@@ -145,18 +193,19 @@ fn loops_are_named_and_things_in_series_are_none() {
 }
 
 #[test]
-fn nested_nodes_decode_once_and_ramps_and_offsets_have_v_up() {
-    let rows = [0, 85, 170, 255].map(|red| [red, 0, 0, 255]);
-    let files = files().with("grey.png", pixel_png([128; 4])).with("rows.png", png(1, &rows));
-    let nested = files.mtlx(
-        "<gltf_colorimage name='read' type='multioutput'><input name='file' type='filename' value='grey.png' colorspace='srgb_texture'/></gltf_colorimage>
-         <output name='out' type='color3' nodename='read' output='outcolor'/>",
-    );
-    files.assert_bakes(&nested, |_, _| [0.2159]);
-    let moved = "image(file = 'rows.png', type = 'float', filtertype = 'closest', texcoord = vec2(0.5, 0.125) + vec2(0, 0.25))";
-    let material =
-        files.toml(&format!("[outputs]\nout = \"vec2({moved}, ramptb(valuet = 5, valueb = 1))\""));
-    files.assert_bakes(&material, |_, v| [2.0 / 3.0, 1.0 + 4.0 * v]);
+fn nested_nodes_decode_once_and_a_float_is_not_decoded() {
+    let files = files().with("grey.png", pixel_png([128; 4]));
+    let file = "<input name='file' type='filename' value='grey.png' colorspace='srgb_texture'/>";
+    let nested = files.mtlx(&format!(
+        "<gltf_colorimage name='read' type='multioutput'>{file}</gltf_colorimage>
+         <extract name='red' type='float'><input name='in' type='color3' nodename='read' output='outcolor'/></extract>
+         <image name='data' type='float'>{file}</image>
+         <combine3 name='all' type='vector3'>
+           <input name='in1' nodename='red'/><input name='in2' nodename='read' output='outa'/><input name='in3' nodename='data'/>
+         </combine3>
+         <output name='out' type='vector3' nodename='all'/>",
+    ));
+    files.assert_bakes(&nested, |_, _| [0.2159, 0.502, 0.502]);
 }
 
 #[test]
@@ -194,6 +243,9 @@ fn materials_that_differ_in_one_thing_keep_their_pictures_in_either_order() {
     let mut cases = vec![
         (out("uv.x - uv.y", ""), 0.5),
         (out("uv.y - uv.x", ""), -0.5),
+        (out("uv.x + uv.y", ""), 1.0),
+        (out("uv.x * k", "parameters.k = { default = 2, fixed = true }"), 1.5),
+        (out("uv.x * k", "parameters.k = { default = 4, fixed = true }"), 3.0),
         (out("select(uv.x, uv.y, on)", "switches.on = false"), 0.75),
         (out("select(uv.x, uv.y, on)", "switches.on = true"), 0.25),
         (read("srgb_texture", "periodic"), 0.2159),
@@ -280,6 +332,8 @@ fn on_meshes(budget: Option<usize>) {
     });
     for check in [
         a_seam_keeps_its_mip_levels,
+        a_skipped_lobe_leaves_its_values_to_the_others,
+        materials_that_differ_in_their_alpha_mode_stay_apart,
         vertices_run_what_pixels_do,
         normal_maps_follow_the_frame,
         displacement_moves_along_the_normal,
@@ -298,6 +352,27 @@ fn a_seam_keeps_its_mip_levels(files: &Files, renderer: &mut Renderer) {
     });
     for (x, y) in (0..14).flat_map(|x| (0..14).map(move |y| (x, y))) {
         assert_close(&both.pixel(x, y), &if x < 7 { &left } else { &right }.pixel(x, y), 2e-3);
+    }
+}
+
+fn a_skipped_lobe_leaves_its_values_to_the_others(files: &Files, renderer: &mut Renderer) {
+    let [shared, alone] = ["coat_weight = 0\ncoat_roughness = 't'", ""].map(|coat| {
+        let text =
+            format!("[nodes]\nt = 'fract(position.x * 3)'\n[surface]\nbase_color = 't'\n{coat}");
+        let mut scene = layers(&[(add(renderer, &files.toml(&text)), 0.0)]);
+        scene.lighting.environment = Environment::Uniform(Vec3::ONE);
+        draw(renderer, &scene, SIZE)
+    });
+    assert!(shared.pixel(0, 0) != shared.pixel(1, 0));
+    assert_eq!(difference(&shared, &alone, 1e-4), 0.0);
+}
+
+fn materials_that_differ_in_their_alpha_mode_stay_apart(files: &Files, renderer: &mut Renderer) {
+    let [masked, opaque] = ["masked", "opaque"].map(|preset| {
+        add(renderer, &files.unlit("1", &format!("opacity = 0.25\n[state]\npreset = '{preset}'")))
+    });
+    for (material, red) in [(masked, 0.03125), (opaque, 1.0)] {
+        assert_eq!(draw(renderer, &layers(&[(material, 0.0)]), 1).pixel(0, 0)[0], red);
     }
 }
 

@@ -1,6 +1,7 @@
-//! Calls a material at one point, from a compute shader.
+//! Calls a material at one point, from a compute shader, or over a whole target.
 
 use matgraph::{Instance, Library, PassDescriptor, Script, wgpu};
+use matgraph_render::Frame;
 
 use crate::support::GPU;
 
@@ -70,4 +71,30 @@ pub fn probe(library: &mut Library, material: Instance, setup: &str, result: &st
     drop(computing);
     GPU.queue.submit([encoder.finish()]);
     GPU.read(&target).unwrap().pixel(0, 0)
+}
+
+/// Draws a material through `matgraph/fullscreen`. `bind` sets the pipeline and its groups.
+pub fn draw_screen(
+    format: wgpu::TextureFormat,
+    size: [u32; 2],
+    material: u32,
+    bind: impl FnOnce(&mut wgpu::RenderPass<'_>),
+) -> Frame {
+    let view = &GPU.target(format, size, 1).unwrap();
+    let color = wgpu::RenderPassColorAttachment {
+        view,
+        depth_slice: None,
+        resolve_target: None,
+        ops: Default::default(),
+    };
+    let mut encoder = GPU.device.create_command_encoder(&Default::default());
+    let mut drawing = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+        color_attachments: &[Some(color)],
+        ..Default::default()
+    });
+    bind(&mut drawing);
+    drawing.draw(0..3, material..material + 1);
+    drop(drawing);
+    GPU.queue.submit([encoder.finish()]);
+    GPU.read(view.texture()).unwrap()
 }

@@ -1,7 +1,6 @@
 //! What shares a program, and what must not.
 
 use matgraph::{Color, GraphBuilder, Material, ShaderOptions};
-use matgraph_render::Rig;
 
 use crate::random::Recipe;
 use crate::support::{files, program, shader, toml};
@@ -34,6 +33,8 @@ fn the_builder_toml_and_materialx_give_one_program() {
     );
     assert_eq!(program(&native), program(&built));
     assert_eq!(program(&imported), program(&built));
+    let saved = files().loader().load_bytes("a.mat.toml", imported.to_toml("a.mat.toml"));
+    assert_eq!(program(&saved.into_material().unwrap()).key(), program(&imported).key());
 }
 
 #[test]
@@ -47,24 +48,6 @@ fn names_order_and_numbers_do_not_reach_the_program() {
         assert!(wgsl(seed, 1) == wgsl(seed, 2), "seed {seed}");
         assert!(wgsl(seed, 1) != wgsl(seed + 1, 1), "seed {seed}");
     }
-}
-
-#[test]
-fn materials_that_differ_in_code_stay_apart_in_one_library() {
-    let mut renderer = files().renderer();
-    let cases = [
-        ("", "uv.x - uv.y", 0.5),
-        ("", "uv.y - uv.x", -0.5),
-        ("", "uv.x + uv.y", 1.0),
-        ("k = { default = 2, fixed = true }", "uv.x * k", 1.5),
-        ("k = { default = 4, fixed = true }", "uv.x * k", 3.0),
-    ];
-    for (parameter, expression, expected) in cases {
-        let material = toml(&format!("[parameters]\n{parameter}\n[outputs]\nout = '{expression}'"));
-        let template = renderer.library.add(&material).unwrap();
-        assert_eq!(renderer.draw_rig(template, Rig::Square, 2).unwrap().pixel(1, 1)[0], expected);
-    }
-    assert_eq!(renderer.library.stats().programs, cases.len());
 }
 
 #[test]

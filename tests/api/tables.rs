@@ -3,6 +3,7 @@
 use matgraph::compiler::{PassSource, Planner, Tables, compile};
 use matgraph::{Script, ShaderOptions, wgpu};
 
+use crate::probe::draw_screen;
 use crate::support::{GPU, assert_close, files};
 
 const PASS: &str = r#"
@@ -82,25 +83,10 @@ fn the_tables_and_a_shader_are_enough_to_draw() {
         buffers.iter().map(|buffer| buffer.as_entire_binding()).chain(pairs),
     );
     for (entry, expected) in entries.iter().zip([[0.5, 0.2, 0.0], [0.25, 0.75, 2.0]]) {
-        let (view, mut encoder) = (
-            &GPU.target(format, [2; 2], 1).unwrap(),
-            device.create_command_encoder(&Default::default()),
-        );
-        let color = wgpu::RenderPassColorAttachment {
-            view,
-            depth_slice: None,
-            resolve_target: None,
-            ops: Default::default(),
-        };
-        let mut drawing = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            color_attachments: &[Some(color)],
-            ..Default::default()
+        let frame = draw_screen(format, [2; 2], entry.id, |drawing| {
+            drawing.set_pipeline(&pipeline);
+            drawing.set_bind_group(0, &group, &[]);
         });
-        drawing.set_pipeline(&pipeline);
-        drawing.set_bind_group(0, &group, &[]);
-        drawing.draw(0..3, entry.id..entry.id + 1);
-        drop(drawing);
-        GPU.queue.submit([encoder.finish()]);
-        assert_close(&GPU.read(view.texture()).unwrap().pixel(0, 0)[..3], &expected, 1e-3);
+        assert_close(&frame.pixel(0, 0)[..3], &expected, 1e-3);
     }
 }
