@@ -1,16 +1,19 @@
-//! What `bake`, `render` and `batch` share.
+//! What `bake`, `render`, `batch` and `watch` share.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, bail, ensure};
 use matgraph::compiler::Evaluator;
 use matgraph::graph::{Input, Terminal};
-use matgraph::{Material, Options, Template, Type};
+use matgraph::{Material, Options, Template, Texture, Type};
 use matgraph_render::{FileFormat, Frame, Renderer, Rig, Scene, bake_on_cpu, contact_sheet};
 
 use crate::output::{Report, write_file};
-use crate::staging::{self, Stage};
 
+use crate::staging::{self, Stage};
+use crate::{paths, trust};
+
+pub const ENDINGS: [&str; 3] = [".png", ".exr", ".npy"];
 /// The longest side of a picture.
 pub const LARGEST_SIZE: u32 = 8192;
 /// A sheet of this many takes 4 GiB while it is put together.
@@ -29,14 +32,19 @@ pub fn size_parser() -> impl clap::builder::TypedValueParser<Value = u32> {
     clap::value_parser!(u32).range(1..=i64::from(LARGEST_SIZE))
 }
 
-/// Refuses a file name that names no format, before any work is done.
-pub fn picture_path(text: &str) -> anyhow::Result<PathBuf> {
-    format_of(Path::new(text)).map(|_| text.into())
+/// Refuses to save a picture over an image that a material has.
+pub fn ensure_unread<'m>(
+    output: &Path,
+    materials: impl IntoIterator<Item = &'m Material>,
+) -> anyhow::Result<()> {
+    paths::ensure_apart(
+        output,
+        materials.into_iter().flat_map(Material::textures).map(Texture::path),
+    )
 }
 
 fn format_of(path: &Path) -> anyhow::Result<FileFormat> {
-    FileFormat::of(path)
-        .with_context(|| format!("`{}` must end in .png, .exr or .npy", path.display()))
+    FileFormat::of(path).with_context(|| format!("`{}` names no format of picture", path.display()))
 }
 
 /// What a picture shows, which decides how it is saved as PNG.
@@ -98,7 +106,7 @@ pub fn bake(
         }
         Some((renderer, template)) => renderer.draw_rig(template, Rig::Square, size)?,
         None => {
-            let evaluator = Evaluator::new(output, &*crate::trust::resolver())?;
+            let evaluator = Evaluator::new(output, &*trust::resolver())?;
             report.diagnostics(evaluator.warnings());
             bake_on_cpu(&evaluator, size)
         }
@@ -116,6 +124,7 @@ pub fn add_all<'m>(
     let add = |material: &Material| {
         renderer.library.add(material).with_context(|| format!("cannot draw `{}`", material.name()))
     };
+
     let templates = materials.into_iter().map(add).collect();
     renderer.library.wait();
     report.diagnostics(&renderer.library.take_warnings());

@@ -3,11 +3,20 @@
 use std::path::{Path, PathBuf};
 
 use matgraph::compiler::{Compiled, compile_for};
-use matgraph::{Document, Loader, Material, ShaderOptions};
+use matgraph::files::Found;
+use matgraph::{Code, Diagnostic, Document, Material, ShaderOptions};
 use rayon::prelude::*;
 
-use crate::output::{Progress, Report};
+use crate::output::Report;
+use crate::progress::Progress;
 use crate::trust;
+
+#[derive(clap::Args)]
+pub struct Inputs {
+    /// Files of any format, or directories to search
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+}
 
 /// A file that was named, or found in a directory.
 pub struct File {
@@ -58,42 +67,63 @@ impl CompiledFile {
     }
 }
 
-/// The files under `paths`, each once, in a stable order. One that cannot be reached has an error.
-pub fn find(paths: &[PathBuf], loader: &Loader) -> Vec<File> {
-    let file = |found: matgraph::files::Found| File {
-        path: found.path,
-        relative: found.relative,
-        document: found.fault.map(Into::into).unwrap_or_default(),
-    };
-    loader.find(paths).into_iter().map(file).collect()
-}
+impl Inputs {
+    /// The files, each once, in a stable order. One that cannot be reached has an error.
+    pub fn find(&self) -> Vec<File> {
+        let loader = trust::loader();
+        // The loader would say of a misspelt directory that its format is unknown.
+        let absent = |path: &Path| {
+            let error = (!loader.recognizes(path)).then(|| path.metadata())?.err()?;
+            let message = format!("cannot read `{}`: {error}", path.display());
+            Some(Diagnostic::error(Code::Unreadable, message).in_file(path))
+        };
+        let file = |Found { path, relative, fault, .. }| {
+            let document = fault.or_else(|| absent(&path)).map(Into::into).unwrap_or_default();
+            File { path, relative, document }
+        };
+        loader.find(&self.paths).into_iter().map(file).collect()
+    }
 
-/// Loads and compiles every material under `paths`.
-pub fn load(paths: &[PathBuf], options: &ShaderOptions) -> Vec<CompiledFile> {
-    let loader = trust::loader();
-    let load = |mut file: File| {
-        if !file.document.diagnostics.has_errors() {
-            file.document = loader.load(&file.path);
+    /// Loads and compiles every material.
+    pub fn load(&self, options: &ShaderOptions) -> Vec<CompiledFile> {
+        let loader = trust::loader();
+        let load = |mut file: File| {
+            if !file.document.diagnostics.has_errors() {
+                file.document = loader.load(&file.path);
+            }
+            file.compile(options)
+        };
+        let files = self.find();
+        let progress = Progress::counting("loading", files.len(), "files");
+        files.into_par_iter().map(load).inspect(|_| progress.step()).collect()
+    }
+
+    /// [`load`](Self::load) for the built-in renderer, with the faults printed.
+    pub fn load_reporting(&self, report: &Report) -> Vec<CompiledFile> {
+        let files = self.load(&built_in_host());
+        for file in &files {
+            report.diagnostics(&file.file.document.diagnostics);
         }
-        file.compile(options)
-    };
-    let (files, progress) = (find(paths, &loader), Progress::new("file"));
-    let count = files.len();
-    files.into_par_iter().map(load).inspect(|_| progress.step(count)).collect()
+        files
+    }
 }
 
-/// [`load`], with the faults printed.
-pub fn load_reporting(paths: &[PathBuf], report: &Report) -> Vec<CompiledFile> {
-    let files = load(paths, &matgraph_render::shader_options(ShaderOptions::default()));
-    files.iter().for_each(|file| report.diagnostics(&file.file.document.diagnostics));
-    files
+/// The features and targets of the renderer that draws the command's pictures.
+pub fn built_in_host() -> ShaderOptions {
+    matgraph_render::shader_options(ShaderOptions::default())
+}
+
+/// One element of a file, or all of its materials.
+pub fn load_document(path: &Path, element: Option<&str>) -> Document {
+    match element {
+        Some(element) => trust::loader().load_element(path, element),
+        None => trust::loader().load(path),
+    }
 }
 
 /// One element of a file, or its only material.
 pub fn load_one(path: &Path, element: Option<&str>, report: &Report) -> anyhow::Result<Material> {
-    let loader = trust::loader();
-    let mut document =
-        element.map_or_else(|| loader.load(path), |element| loader.load_element(path, element));
+    let mut document = load_document(path, element);
     if !document.materials.is_empty() {
         report.diagnostics(&std::mem::take(&mut document.diagnostics));
     }

@@ -1,4 +1,4 @@
-//! The `matgraph` command. JSON goes to stdout, and all else to stderr.
+//! The `matgraph` command. What was asked for goes to stdout, and messages to stderr.
 
 mod commands;
 mod diagram;
@@ -6,6 +6,8 @@ mod drawing;
 mod inputs;
 mod manifest;
 mod output;
+mod paths;
+mod progress;
 mod sharing;
 mod staging;
 mod targets;
@@ -20,6 +22,7 @@ use crate::commands::{
     watch,
 };
 use crate::output::Report;
+use crate::progress::Progress;
 
 /// A short run spends a third of its time in the system's allocator and its page faults.
 #[global_allocator]
@@ -71,7 +74,7 @@ enum Command {
     #[command(after_help = examples(&["render brick.mat.toml -o brick.png", "render materials -o sheet.png", "render helmet.glb --floor -o helmet.png"]))]
     Render(render::Arguments),
     /// Runs a list of bakes and renders in one process
-    #[command(after_help = examples(&["batch jobs.json --evaluator cpu"]))]
+    #[command(after_help = examples(&["batch jobs.json", "batch jobs.json --evaluator cpu"]))]
     Batch(batch::Arguments),
     /// Checks files whenever they are saved, and draws them again
     #[command(after_help = examples(&["watch materials -o sheet.png"]))]
@@ -105,8 +108,22 @@ enum Command {
     },
 }
 
+impl Command {
+    /// Whether it runs until a person ends it.
+    fn is_interactive(&self) -> bool {
+        match self {
+            #[cfg(feature = "editor")]
+            Command::Edit(_) => true,
+            Command::Watch(_) => true,
+            _ => false,
+        }
+    }
+}
+
 fn main() -> ExitCode {
-    let (report, Arguments { command, trust }) = (Report::default(), Arguments::parse());
+    let Arguments { command, trust } = Arguments::parse();
+    let report = Report::default();
+    let _progress = (!command.is_interactive()).then(|| Progress::start("working"));
     let result = trust.apply().and_then(|()| match command {
         #[cfg(feature = "editor")]
         Command::Edit(_) if trust != trust::Trust::default() => Err(anyhow::anyhow!(
@@ -134,6 +151,7 @@ fn main() -> ExitCode {
             output::print(String::from_utf8_lossy(&script))
         }
     });
+    progress::end();
     report.keep(result);
     ExitCode::from(u8::from(report.has_errors()))
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use matgraph::compiler::{Descriptor, TableEntry, Tables};
+use matgraph::compiler::{BoundImage, Descriptor, TableEntry, Tables};
 use matgraph::{Texture, Value};
 use serde::{Serialize, Serializer};
 use serde_json::json;
@@ -94,27 +94,43 @@ impl<'m> Material<'m> {
             .iter_mut()
             .zip(entry.offsets)
             .for_each(|(parameter, bytes)| parameter.bytes = bytes);
-        let bytes = tables.values()[entry.chunks.clone()]
-            .as_flattened()
-            .iter()
-            .flat_map(|float| float.to_le_bytes());
-        let images = entry.images.iter().map(|image| {
-            let filter = if image.is_nearest { "nearest" } else if image.is_anisotropic { "anisotropic" } else { "linear" };
-let sampler = if image.kind == "texture" { "sampler".into() } else { format!("{}_sampler", image.kind) };
-            Ok(json!({
-                "texture": format!("mg_{}_{}", image.kind, image.pair), "sampler": format!("mg_{sampler}_{}", image.pair), "image": path_of(&image.texture)?,
-                "decode": image.is_decoded.then(|| image.texture.color_space().name()), "address": image.address, "filter": filter,
-            }))
-        });
+        let bytes = little_endian(&tables.values()[entry.chunks.clone()], f32::to_le_bytes);
+        let images = entry.images.iter().map(|bound| Ok(image(bound, path_of(&bound.texture)?)));
         self.row = Some(json!({
             "id": entry.id,
             "row": tables.rows()[entry.id as usize],
             "offset": 16 * entry.chunks.start,
-            "bytes": bytes.map(|byte| format!("{byte:02x}")).collect::<String>(),
+            "bytes": bytes.iter().map(|byte| format!("{byte:02x}")).collect::<String>(),
             "images": images.collect::<anyhow::Result<Vec<_>>>()?,
         }));
         Ok(self)
     }
+}
+
+fn image(bound: &BoundImage, location: serde_json::Value) -> serde_json::Value {
+    let BoundImage { kind, pair, .. } = bound;
+    let filter = match (bound.is_nearest, bound.is_anisotropic) {
+        (true, _) => "nearest",
+        (false, true) => "anisotropic",
+        (false, false) => "linear",
+    };
+    let sampler = match *kind {
+        "texture" => format!("mg_sampler_{pair}"),
+        _ => format!("mg_{kind}_sampler_{pair}"),
+    };
+    json!({
+        "texture": format!("mg_{kind}_{pair}"),
+        "sampler": sampler,
+        "image": location,
+        "decode": bound.is_decoded.then(|| bound.texture.color_space().name()),
+        "address": bound.address,
+        "filter": filter,
+    })
+}
+
+/// A table's chunks, as its file holds them.
+pub fn little_endian<T: Copy>(chunks: &[[T; 4]], bytes: fn(T) -> [u8; 4]) -> Vec<u8> {
+    chunks.as_flattened().iter().copied().flat_map(bytes).collect()
 }
 
 impl Serialize for Literal<'_> {
@@ -137,7 +153,7 @@ impl Serialize for Literal<'_> {
                 serializer.collect_map(parts.iter().map(|(key, value)| (key, Literal(value))))
             }
             Value::Array(ty, elements) => {
-                let width = ty.element().and_then(|ty| ty.shape()).map_or(4, |shape| shape.width);
+                let width = ty.element().map_or(4, |ty| Value::neutral(ty).floats().len());
                 serializer.collect_seq(elements.iter().map(|element| &element[..width]))
             }
             other => other.floats().serialize(serializer),

@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet};
 
 use matgraph::compiler::{Assignment, Compiled, Planner, Shader};
 use matgraph::state::Cull;
-use matgraph::{Material, Options, RenderState, ShaderOptions};
+use matgraph::{Material, Options, RenderState};
 
-use crate::inputs::{CompiledFile, File};
+use crate::inputs::{CompiledFile, File, built_in_host};
 use crate::trust;
 
 #[derive(Clone, Copy, clap::Args)]
@@ -47,8 +47,7 @@ impl<'f> Sharing<'f> {
     pub fn of(files: &'f [CompiledFile], Budget { budget }: Budget) -> Sharing<'f> {
         let all =
             || files.iter().flat_map(|file| file.materials().map(|entry| (&file.file, entry)));
-        let mut planner =
-            Planner::new(&matgraph_render::shader_options(ShaderOptions::default()), budget);
+        let mut planner = Planner::new(&built_in_host(), budget);
         let assignments =
             planner.assign(&all().map(|(_, (_, compiled))| compiled).collect::<Vec<_>>());
         let member = |((file, (material, compiled)), assignment)| Member {

@@ -1,13 +1,15 @@
 //! What `render` puts around a material or a model.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use matgraph::{Color, GraphBuilder, Instance, Template};
+use anyhow::ensure;
+use matgraph::state::Compare;
+use matgraph::{Color, GraphBuilder, Instance, Library, RenderState, Template};
 use matgraph_render::glam::{Mat4, Vec3};
 use matgraph_render::{Environment, Mesh, Object, Renderer, Scene, ShadingPath, Sky};
 
 use crate::output::Report;
-use crate::{drawing, inputs};
+use crate::{drawing, inputs, paths};
 
 #[derive(clap::Args)]
 pub struct Staging {
@@ -23,9 +25,9 @@ pub struct Staging {
     /// A material to apply as a post effect; repeat it for more
     #[arg(long, value_name = "FILE")]
     post: Vec<PathBuf>,
-    /// The time, for animations [default: 0]
-    #[arg(long, value_name = "SECONDS")]
-    time: Option<f32>,
+    /// The time, for animations
+    #[arg(long, value_name = "SECONDS", default_value_t = 0.0, allow_negative_numbers = true, value_parser = seconds)]
+    pub time: f32,
 }
 
 /// The default is the bare studio.
@@ -37,6 +39,23 @@ pub struct Stage {
     post: Vec<Instance>,
 }
 
+fn seconds(text: &str) -> anyhow::Result<f32> {
+    let seconds: f32 = text.parse()?;
+    ensure!(seconds.is_finite(), "it is not a finite number");
+    Ok(seconds)
+}
+
+/// Nothing else marks the stencil buffer, so a material passes its test of it.
+fn unclipped(library: &mut Library, template: Template) -> anyhow::Result<Instance> {
+    let Some(mut stencil) = library.state(template)?.stencil else { return Ok(template.into()) };
+    stencil.compare = Compare::Always;
+    let mut state = RenderState::default();
+    state.stencil = Some(stencil);
+    let instance = library.instantiate(template)?;
+    library.set_state(instance, state)?;
+    Ok(instance)
+}
+
 fn grey(renderer: &mut Renderer) -> anyhow::Result<Instance> {
     let g = GraphBuilder::new("grey");
     g.surface().base_color(Color::linear(0.35, 0.35, 0.35)).roughness(0.8);
@@ -45,22 +64,24 @@ fn grey(renderer: &mut Renderer) -> anyhow::Result<Instance> {
 
 /// A sphere of the material, or a grey one inside the box of a decal.
 pub fn sphere(renderer: &mut Renderer, template: Template) -> anyhow::Result<Scene> {
-    if renderer.library.target(template)? != Some("decal") {
-        return Ok(Scene::sphere(template));
+    let material = unclipped(&mut renderer.library, template)?;
+    if renderer.library.target(material)? != Some("decal") {
+        return Ok(Scene::sphere(material));
     }
     let mut scene = Scene::sphere(grey(renderer)?);
     scene.meshes.push(Mesh::cube().into());
-    scene.objects.push(Object::new(1, Mat4::from_translation(0.5 * Vec3::Z), template));
+    scene.objects.push(Object::new(1, Mat4::from_translation(0.5 * Vec3::Z), material));
     Ok(scene)
 }
 
 impl Staging {
-    pub fn seconds(&self) -> f32 {
-        self.time.unwrap_or(0.0)
+    /// Refuses to save a picture over the environment.
+    pub fn ensure_unread(&self, output: &Path) -> anyhow::Result<()> {
+        paths::ensure_apart(output, self.environment.as_deref())
     }
 
     pub fn build(&self, renderer: &mut Renderer, report: &Report) -> anyhow::Result<Stage> {
-        renderer.library.set_time(self.seconds().into(), 0);
+        renderer.library.set_time(self.time.into(), 0);
         let mut stage = Stage { is_deferred: self.deferred, ..Stage::default() };
         stage.floor = self.floor.then(|| grey(renderer)).transpose()?;
         stage.environment = self

@@ -16,11 +16,9 @@ pub enum Target {
     Msl,
 }
 
-/// The ending and the bytes of each file. The first has the fragment stage.
-pub type Files = Vec<(&'static str, Vec<u8>)>;
-
 pub struct Translation {
-    pub files: Files,
+    /// The ending and the bytes of each. The first has the fragment stage.
+    pub files: Vec<(&'static str, Vec<u8>)>,
     /// Its entry points, its constants, its vertex inputs and its bindings.
     pub interface: Value,
 }
@@ -28,7 +26,13 @@ pub struct Translation {
 impl Target {
     /// The ending of the file that has the fragment stage.
     pub fn ending(self) -> &'static str {
-        ["wgsl", "spv", "frag", "hlsl", "metal"][self as usize]
+        match self {
+            Target::Wgsl => "wgsl",
+            Target::Spirv => "spv",
+            Target::Glsl => "frag",
+            Target::Hlsl => "hlsl",
+            Target::Msl => "metal",
+        }
     }
 
     /// Other languages get the constants of this render state built in.
@@ -50,8 +54,8 @@ impl Target {
             module.entry_points.iter().map(|entry| entry.name.clone()).collect();
         let mut combined = Vec::new();
         let files = match self {
-            Target::Wgsl => vec![("wgsl", wgsl.into())],
-            Target::Spirv => vec![("spv", spirv(&module, &info)?)],
+            Target::Wgsl => vec![(self.ending(), wgsl.into())],
+            Target::Spirv => vec![(self.ending(), spirv(&module, &info)?)],
             Target::Glsl => {
                 names.fill("main".into());
                 let entries = module.entry_points.iter().rev();
@@ -59,8 +63,8 @@ impl Target {
                     .map(|entry| glsl(&module, &info, entry, &mut combined))
                     .collect::<anyhow::Result<_>>()?
             }
-            Target::Hlsl => vec![("hlsl", hlsl(&module, &info, &mut names)?)],
-            Target::Msl => vec![("metal", msl(&module, &info, &mut names)?)],
+            Target::Hlsl => vec![(self.ending(), hlsl(&module, &info, &mut names)?)],
+            Target::Msl => vec![(self.ending(), msl(&module, &info, &mut names)?)],
         };
         let entries = module
             .entry_points
@@ -78,10 +82,19 @@ impl Target {
     }
 }
 
+#[derive(Clone, Copy, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Kind {
+    Uniform,
+    Storage,
+    Sampler,
+    Texture,
+}
+
 struct Binding<'m> {
     name: &'m str,
     at: naga::ResourceBinding,
-    kind: &'static str,
+    kind: Kind,
     /// Counts those of its kind, for languages that have no groups. Both kinds of buffer count together.
     slot: u8,
 }
@@ -90,10 +103,10 @@ fn bindings(module: &Module) -> impl Iterator<Item = Binding<'_>> {
     let mut counts = [0; 3];
     module.global_variables.iter().filter_map(move |(_, global)| {
         let (kind, counter) = match (global.space, &module.types[global.ty].inner) {
-            (naga::AddressSpace::Uniform, _) => ("uniform", 0),
-            (naga::AddressSpace::Storage { .. }, _) => ("storage", 0),
-            (_, naga::TypeInner::Sampler { .. }) => ("sampler", 1),
-            _ => ("texture", 2),
+            (naga::AddressSpace::Uniform, _) => (Kind::Uniform, 0),
+            (naga::AddressSpace::Storage { .. }, _) => (Kind::Storage, 0),
+            (_, naga::TypeInner::Sampler { .. }) => (Kind::Sampler, 1),
+            _ => (Kind::Texture, 2),
         };
         let at = global.binding?;
         counts[counter] += 1;
@@ -131,9 +144,8 @@ fn vertex_inputs(module: &Module) -> Value {
         &Option<naga::Binding>,
     )| {
         let Some(naga::Binding::Location { location, .. }) = binding else { return None };
-        Some(
-            json!({ "name": name, "location": location, "type": naga::common::wgsl::TypeContext::type_to_string(&module.to_ctx(), ty) }),
-        )
+        let ty = naga::common::wgsl::TypeContext::type_to_string(&module.to_ctx(), ty);
+        Some(json!({ "name": name, "location": location, "type": ty }))
     };
     members.filter_map(input).collect()
 }
@@ -206,17 +218,19 @@ fn hlsl(module: &Module, info: &ModuleInfo, names: &mut Vec<String>) -> anyhow::
 fn msl(module: &Module, info: &ModuleInfo, names: &mut Vec<String>) -> anyhow::Result<Vec<u8>> {
     let target = |own: Binding<'_>| {
         let target = match own.kind {
-            "texture" => msl::BindTarget { texture: Some(own.slot), ..Default::default() },
-            "sampler" => msl::BindTarget {
+            Kind::Texture => msl::BindTarget { texture: Some(own.slot), ..Default::default() },
+            Kind::Sampler => msl::BindTarget {
                 sampler: Some(msl::BindSamplerTarget::Resource(own.slot)),
                 ..Default::default()
             },
-            _ => msl::BindTarget { buffer: Some(own.slot), ..Default::default() },
+            Kind::Uniform | Kind::Storage => {
+                msl::BindTarget { buffer: Some(own.slot), ..Default::default() }
+            }
         };
         (own.at, target)
     };
     let buffers = bindings(module)
-        .filter(|own| matches!(own.kind, "uniform" | "storage"))
+        .filter(|own| matches!(own.kind, Kind::Uniform | Kind::Storage))
         .count()
         .try_into()
         .context("there are too many buffers")?;

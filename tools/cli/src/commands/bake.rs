@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use matgraph_render::{Gpu, Renderer};
 
 use crate::output::Report;
-use crate::{drawing, inputs, trust};
+use crate::{drawing, inputs, paths, trust};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -21,13 +21,14 @@ pub struct Arguments {
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=256))]
     slices: Option<u32>,
     /// A .png, .exr or .npy file. In a PNG, colours are sRGB and other types are stored as they are
-    #[arg(short, long, value_name = "OUT", value_parser = drawing::picture_path)]
+    #[arg(short, long, value_name = "OUT", value_parser = paths::ending_in(&drawing::ENDINGS))]
     output: PathBuf,
 }
 
 pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
     let output =
         drawing::baked_part(inputs::load_one(&arguments.file, Some(&arguments.element), report)?)?;
+    drawing::ensure_unread(&arguments.output, [&output])?;
     let mut renderer = Renderer::new(&Gpu::new()?, drawing::for_rigs(trust::options()))?;
     let template = drawing::add(&mut renderer, &output, report)?;
     drawing::bake(

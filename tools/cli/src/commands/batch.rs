@@ -1,18 +1,19 @@
 //! `matgraph batch`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use anyhow::{Context, bail, ensure};
 use matgraph::compiler::{Program, compile_for};
-use matgraph::{Material, ShaderOptions, Template};
+use matgraph::{Material, Options, Template};
 use matgraph_render::{Gpu, Renderer};
 
 use crate::drawing::{self, Content, LARGEST_SIZE, Lighting};
-use crate::inputs;
-use crate::output::{Progress, Report, counted, note};
+use crate::output::{Report, counted, note};
+use crate::progress::Progress;
 use crate::sharing::Budget;
 use crate::staging::Stage;
+use crate::{inputs, paths};
 
 const MOST_DEVICES: usize = 4;
 
@@ -49,7 +50,7 @@ struct Job {
     out: PathBuf,
 }
 
-#[derive(Clone, Copy, serde::Deserialize)]
+#[derive(Clone, Copy, PartialEq, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum JobKind {
     Bake,
@@ -69,32 +70,26 @@ struct Done {
     is_interpreted: bool,
 }
 
+/// What the threads share.
+struct Queue<'q> {
+    groups: Mutex<Vec<&'q [Loaded]>>,
+    evaluator: EvaluatorName,
+    options: Options,
+    progress: Arc<Progress>,
+    report: &'q Report,
+}
+
 pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
-    let read = || -> anyhow::Result<Vec<serde_json::Value>> {
-        Ok(serde_json::from_str(
-            std::fs::read_to_string(&arguments.jobs)?.trim_start_matches('\u{feff}'),
-        )?)
-    };
-    let listed = read().with_context(|| {
-        format!(
-            "cannot read `{}` as a list of jobs, in JSON without comments",
-            arguments.jobs.display()
-        )
-    })?;
-    let (total, mut options) = (listed.len(), arguments.budget.options());
-    let load = |(index, listed)| {
-        report.keep(load(index, listed, report).with_context(|| format!("job {index} failed")))
-    };
-    let mut jobs: Vec<Loaded> = listed.into_iter().enumerate().filter_map(load).collect();
+    let listed = read_list(&arguments.jobs)?;
+    let total = listed.len();
+    let mut jobs = load_all(listed, report);
 
-    let (progress, count) = (Progress::new("job"), jobs.len());
-    let step = || progress.step(count);
-
-    // Jobs that share a program go to one thread, which builds its pipeline once. A budget is for all.
-    jobs.sort_by_key(|job| job.program.key());
+    let mut options = arguments.budget.options();
     if arguments.evaluator == EvaluatorName::Interpreted {
         options.shader_budget = Some(0);
     }
+    // Jobs that share a program go to one thread, which builds its pipeline once. A budget is for all.
+    jobs.sort_by_key(|job| job.program.key());
     let is_one_plan = options.shader_budget.is_some_and(|budget| budget > 0);
     let mut groups: Vec<_> = jobs.chunk_by(|a, b| is_one_plan || a.program == b.program).collect();
     groups.sort_by_key(|group| group.len());
@@ -103,37 +98,17 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
     let threads = rayon::ThreadPoolBuilder::new()
         .num_threads(groups.len().clamp(1, cores.min(MOST_DEVICES)))
         .build()?;
-    let groups = Mutex::new(groups);
-    let next = || groups.lock().expect("no thread panics while it takes jobs").pop();
-    // Each thread has a device, since a driver may compile one shader at a time.
-    let work = |_: rayon::BroadcastContext<'_>| -> anyhow::Result<Vec<Done>> {
-        let gpu = (arguments.evaluator != EvaluatorName::Cpu).then(Gpu::new).transpose()?;
-        let renderer = |options| gpu.as_ref().map(|gpu| Renderer::new(gpu, options)).transpose();
-        let (mut rigs, mut studio) =
-            (renderer(drawing::for_rigs(options.clone()))?, renderer(options.clone())?);
-        let mut done = Vec::new();
-        while let Some(group) = next() {
-            let (on_rigs, in_studio): (Vec<_>, Vec<_>) = group.iter().partition(|loaded| {
-                matches!(loaded.job.command, JobKind::Bake) || loaded.job.rig.is_some()
-            });
-            done.extend(
-                run_all(&on_rigs, rigs.as_mut(), report, &step).into_iter().chain(run_all(
-                    &in_studio,
-                    studio.as_mut(),
-                    report,
-                    &step,
-                )),
-            );
-        }
-        Ok(done)
+    let queue = Queue {
+        groups: Mutex::new(groups),
+        evaluator: arguments.evaluator,
+        options,
+        progress: Progress::counting("drawing", jobs.len(), "jobs"),
+        report,
     };
-    let done: Vec<Done> = threads
-        .broadcast(work)
-        .into_iter()
-        .collect::<anyhow::Result<Vec<_>>>()?
-        .into_iter()
-        .flatten()
-        .collect();
+    let mut done = Vec::new();
+    for share in threads.broadcast(|_| queue.work()) {
+        done.extend(share?);
+    }
     let with_code = || done.iter().filter(|done| done.has_pixel_code);
     note(format_args!(
         "{}, {} failed; {} had per-pixel code, and the interpreter ran {} of those",
@@ -145,46 +120,77 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
     Ok(())
 }
 
+/// Each job is parsed on its own later, so that a wrong one stops no other.
+fn read_list(path: &Path) -> anyhow::Result<Vec<serde_json::Value>> {
+    let name = path.display();
+    let text = std::fs::read_to_string(path).with_context(|| format!("cannot read `{name}`"))?;
+    serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        .with_context(|| format!("`{name}` is not a list of jobs, in JSON without comments"))
+}
+
+fn load_all(listed: Vec<serde_json::Value>, report: &Report) -> Vec<Loaded> {
+    let progress = Progress::counting("loading", listed.len(), "jobs");
+    let mut jobs = Vec::new();
+    for (index, listed) in listed.into_iter().enumerate() {
+        let loaded = load(index, listed, report).with_context(|| format!("job {index} failed"));
+        jobs.extend(report.keep(loaded));
+        progress.step();
+    }
+    jobs
+}
+
 fn load(index: usize, listed: serde_json::Value, report: &Report) -> anyhow::Result<Loaded> {
     let job: Job = serde_json::from_value(listed)?;
     ensure!((1..=LARGEST_SIZE).contains(&job.size), "`size` must be from 1 to {LARGEST_SIZE}");
-    let material = inputs::load_one(&job.file, job.element.as_deref(), report)?;
-    let material = if matches!(job.command, JobKind::Bake) {
-        drawing::baked_part(material)?
-    } else {
-        material
-    };
-    let options = matgraph_render::shader_options(ShaderOptions::default());
-    Ok(Loaded {
-        index,
-        program: compile_for(&material, &options)?.program().clone(),
-        job,
-        material,
-    })
+    paths::required_ending(&job.out, &drawing::ENDINGS)?;
+    let mut material = inputs::load_one(&job.file, job.element.as_deref(), report)?;
+    drawing::ensure_unread(&job.out, [&material])?;
+    if job.command == JobKind::Bake {
+        material = drawing::baked_part(material)?;
+    }
+    let program = compile_for(&material, &inputs::built_in_host())?.program().clone();
+    Ok(Loaded { index, job, material, program })
 }
 
-/// Adds all of the materials before it draws any.
-fn run_all(
-    jobs: &[&Loaded],
-    mut renderer: Option<&mut Renderer>,
-    report: &Report,
-    step: &dyn Fn(),
-) -> Vec<Done> {
-    let materials = jobs.iter().map(|loaded| &loaded.material);
-    let mut templates = renderer
-        .as_mut()
-        .map(|renderer| drawing::add_all(renderer, materials, report))
-        .into_iter()
-        .flatten();
-    let run = |loaded: &&Loaded| {
-        let done = templates
-            .next()
-            .transpose()
-            .and_then(|template| loaded.run(renderer.as_deref_mut().zip(template), report));
-        step();
-        report.keep(done.with_context(|| format!("job {} failed", loaded.index)))
-    };
-    jobs.iter().filter_map(run).collect()
+impl<'q> Queue<'q> {
+    fn next(&self) -> Option<&'q [Loaded]> {
+        self.groups.lock().expect("no thread panics while it takes jobs").pop()
+    }
+
+    /// Each thread has a device, since a driver may compile one shader at a time.
+    fn work(&self) -> anyhow::Result<Vec<Done>> {
+        let gpu = (self.evaluator != EvaluatorName::Cpu).then(Gpu::new).transpose()?;
+        let renderer = |options| gpu.as_ref().map(|gpu| Renderer::new(gpu, options)).transpose();
+        let mut rigs = renderer(drawing::for_rigs(self.options.clone()))?;
+        let mut studio = renderer(self.options.clone())?;
+        let is_on_rig =
+            |loaded: &&Loaded| loaded.job.command == JobKind::Bake || loaded.job.rig.is_some();
+        let mut done = Vec::new();
+        while let Some(group) = self.next() {
+            let (on_rigs, in_studio): (Vec<_>, Vec<_>) = group.iter().partition(is_on_rig);
+            done.extend(self.run_all(&on_rigs, rigs.as_mut()));
+            done.extend(self.run_all(&in_studio, studio.as_mut()));
+        }
+        Ok(done)
+    }
+
+    /// Adds all of the materials before it draws any.
+    fn run_all(&self, jobs: &[&Loaded], mut renderer: Option<&mut Renderer>) -> Vec<Done> {
+        let materials = jobs.iter().map(|loaded| &loaded.material);
+        let templates =
+            renderer.as_mut().map(|renderer| drawing::add_all(renderer, materials, self.report));
+        let mut templates = templates.into_iter().flatten();
+        let mut done = Vec::new();
+        for loaded in jobs {
+            let result = templates.next().transpose().and_then(|template| {
+                loaded.run(renderer.as_deref_mut().zip(template), self.report)
+            });
+            let result = result.with_context(|| format!("job {} failed", loaded.index));
+            done.extend(self.report.keep(result));
+            self.progress.step();
+        }
+        done
+    }
 }
 
 impl Loaded {

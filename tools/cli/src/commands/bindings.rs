@@ -4,21 +4,21 @@ use std::path::PathBuf;
 
 use anyhow::ensure;
 
-use crate::inputs;
+use crate::inputs::Inputs;
 use crate::output::{Report, counted, note, print, write_file};
+use crate::paths;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Files, directories or a packed library
-    #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    inputs: Inputs,
     /// A Rust file [default: stdout]
-    #[arg(short, long, value_name = "FILE.rs")]
+    #[arg(short, long, value_name = "FILE.rs", value_parser = paths::ending_in(&[".rs"]))]
     output: Option<PathBuf>,
 }
 
 pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
-    let files = inputs::load_reporting(&arguments.paths, report);
+    let files = arguments.inputs.load_reporting(report);
     ensure!(!report.has_errors(), "no bindings are written while a material has errors");
     let materials: Vec<_> = files
         .iter()

@@ -7,14 +7,14 @@ use matgraph::packing::Project;
 use matgraph::{Diagnostic, Severity};
 use serde_json::{Value, json};
 
-use crate::inputs::{self, CompiledFile};
+use crate::inputs::{CompiledFile, Inputs, built_in_host};
 use crate::output::{Report, counted, note, print};
+use crate::progress::Progress;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Files or directories
-    #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    inputs: Inputs,
     /// Print a JSON report in place of the messages
     #[arg(long)]
     json: bool,
@@ -28,22 +28,11 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
     let project = arguments.project.as_ref().map(Project::load).transpose()?;
-    let options = project.as_ref().map_or_else(
-        || matgraph_render::shader_options(Default::default()),
-        |project| project.shader.clone(),
-    );
-    let mut files = inputs::load(&arguments.paths, &options);
+    let options = project.as_ref().map_or_else(built_in_host, |project| project.shader.clone());
+    let mut files = arguments.inputs.load(&options);
     if arguments.all_variants {
-        let checker = VariantChecker::new(
-            &options,
-            project.map_or_else(matgraph_render::mesh_sources, |project| project.passes),
-        );
-        for document in files.iter_mut().map(|file| &mut file.file.document) {
-            document
-                .diagnostics
-                .extend(document.materials.iter().flat_map(|material| checker.check(material)));
-            document.diagnostics.tidy();
-        }
+        let passes = project.map_or_else(matgraph_render::mesh_sources, |project| project.passes);
+        check_variants(&mut files, &VariantChecker::new(&options, passes));
     }
     let diagnostics = || files.iter().flat_map(|file| file.file.document.diagnostics.iter());
     let errors = diagnostics().filter(|fault| fault.severity() == Severity::Error).count();
@@ -59,12 +48,27 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
     files.iter().for_each(|file| report.diagnostics(&file.file.document.diagnostics));
     note(format_args!(
         "{} in {}: {}, {}",
-        counted(files.iter().map(|file| file.compiled.len()).sum(), "material"),
+        counted(count_materials(&files), "material"),
         counted(files.len(), "file"),
         counted(errors, "error"),
         counted(diagnostics().count() - errors, "warning"),
     ));
     Ok(())
+}
+
+fn count_materials(files: &[CompiledFile]) -> usize {
+    files.iter().map(|file| file.compiled.len()).sum()
+}
+
+fn check_variants(files: &mut [CompiledFile], checker: &VariantChecker) {
+    let progress = Progress::counting("checking variants", count_materials(files), "materials");
+    for document in files.iter_mut().map(|file| &mut file.file.document) {
+        for material in &document.materials {
+            document.diagnostics.extend(checker.check(material));
+            progress.step();
+        }
+        document.diagnostics.tidy();
+    }
 }
 
 fn file(CompiledFile { file, .. }: &CompiledFile) -> Value {

@@ -1,24 +1,25 @@
 //! `matgraph compile`
 
-use std::collections::{BTreeMap, HashMap};
-use std::num::NonZero;
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::PathBuf;
 
-use matgraph::compiler::{PassSource, Shader, Tables};
-use matgraph::{Preset, ShaderOptions, Texture};
+use anyhow::{Context, ensure};
+use matgraph::compiler::{PassSource, Tables};
+use matgraph::{ShaderOptions, Texture};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
+use crate::inputs::{Inputs, built_in_host};
 use crate::output::{Report, counted, note, write_file};
+use crate::progress::Progress;
 use crate::sharing::{self, Budget, Member, Sharing};
-use crate::targets::Target;
-use crate::{inputs, manifest};
+use crate::targets::{Target, Translation};
+use crate::{manifest, paths, trust};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Files or directories
-    #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    inputs: Inputs,
     /// Where the shaders and manifest.json go
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
@@ -31,8 +32,8 @@ pub struct Arguments {
     #[command(flatten)]
     budget: Budget,
     /// How many threads to use [default: one for each core]
-    #[arg(long, value_name = "N")]
-    jobs: Option<NonZero<u8>>,
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
     /// Do not check the WGSL
     #[arg(long)]
     no_validate: bool,
@@ -53,30 +54,35 @@ struct Manifest<'m> {
 
 struct Writer<'w> {
     arguments: &'w Arguments,
+    report: &'w Report,
     options: ShaderOptions,
     pass: Option<PassSource>,
 }
 
 pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
-    let threads = arguments.jobs.map_or(0, |jobs| jobs.get().into());
+    let threads = arguments.jobs.map_or(0, usize::from);
     rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global()?;
-    let files = inputs::load_reporting(&arguments.paths, report);
-    let sharing = Sharing::of(&files, arguments.budget);
+    let files = arguments.inputs.load_reporting(report);
+    let mut sharing = Sharing::of(&files, arguments.budget);
     let pass = (arguments.pass.is_some() || arguments.target.is_some())
         .then(matgraph_render::forward_source);
-    let writer = Writer {
-        arguments,
-        options: matgraph_render::shader_options(ShaderOptions::default()),
-        pass,
-    };
+    let writer = Writer { arguments, report, options: built_in_host(), pass };
+    let interfaces = writer.write_shaders(&mut sharing.members)?;
+    ensure!(
+        !sharing.members.is_empty() || !report.has_errors(),
+        "no material compiles, so nothing is written"
+    );
     let manifest = match arguments.target {
-        None => writer.wgsl(&sharing)?,
-        Some(target) => writer.for_engine(&sharing, target)?,
+        None => writer.manifest(&sharing.members),
+        Some(target) => writer.write_tables(&sharing.members, target, interfaces)?,
     };
-    write_file(&arguments.output.join("manifest.json"), &serde_json::to_vec(&manifest)?)?;
-    let (materials, shaders) =
-        (counted(sharing.members.len(), "material"), counted(sharing.groups().len(), "shader"));
-    note(format_args!("{materials}, {shaders} in {}", arguments.output.display()));
+    writer.write("manifest.json", &serde_json::to_vec(&manifest)?)?;
+    note(format_args!(
+        "{}, {} in {}",
+        counted(sharing.members.len(), "material"),
+        counted(sharing.groups().len(), "shader"),
+        arguments.output.display()
+    ));
     // Freeing every graph would take a tenth of the run.
     std::mem::forget((manifest, sharing));
     std::mem::forget(files);
@@ -84,99 +90,125 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
 }
 
 impl Writer<'_> {
-    fn text(&self, shader: &Shader) -> anyhow::Result<String> {
-        if !self.arguments.no_validate {
-            shader.validate(self.pass.as_ref(), &self.options)?;
-        }
-        Ok(shader.wgsl(self.pass.as_ref(), &self.options)?)
-    }
-
     fn write(&self, name: &str, bytes: &[u8]) -> anyhow::Result<()> {
         write_file(&self.arguments.output.join(name), bytes)
     }
 
-    fn wgsl<'m>(&self, sharing: &Sharing<'m>) -> anyhow::Result<Manifest<'m>> {
-        let name = |shader: &Shader| format!("{}.wgsl", sharing::name(shader));
-        sharing
-            .groups()
-            .par_iter()
-            .try_for_each(|(shader, _)| self.write(&name(shader), self.text(shader)?.as_bytes()))?;
-        Ok(Manifest {
-            materials: sharing
-                .members
-                .iter()
-                .map(|member| manifest::Material::new(member, name(member.assignment.shader())))
-                .collect(),
-            engine: None,
-        })
+    /// For an engine, a shader is written once for each preset that it is drawn in.
+    fn stem(&self, member: &Member<'_>) -> String {
+        let name = sharing::name(member.assignment.shader());
+        match self.arguments.target {
+            Some(_) => format!("{name}.{}", member.material.state().preset().name()),
+            None => name,
+        }
     }
 
-    /// Each shader is written once for each preset that it is drawn in.
-    fn for_engine<'m>(
-        &self,
-        sharing: &Sharing<'m>,
-        target: Target,
-    ) -> anyhow::Result<Manifest<'m>> {
-        let stem = |member: &Member<'_>| {
-            format!(
-                "{}.{}",
-                sharing::name(member.assignment.shader()),
-                member.material.state().preset().name()
-            )
-        };
-        let wanted: BTreeMap<String, (&Shader, Preset)> = sharing
-            .members
-            .iter()
-            .map(|member| {
-                (stem(member), (&**member.assignment.shader(), member.material.state().preset()))
-            })
-            .collect();
-        let translate = |(stem, &(shader, preset)): (&String, &(&Shader, Preset))| {
-            let mut translation = target.translate(&self.text(shader)?, preset)?;
-            translation
-                .files
-                .iter()
-                .try_for_each(|(ending, bytes)| self.write(&format!("{stem}.{ending}"), bytes))?;
-            translation.interface["files"] =
-                translation.files.iter().map(|file| format!("{stem}.{}", file.0)).collect();
-            Ok((format!("{stem}.{}", target.ending()), translation.interface))
-        };
-        let shaders: Vec<_> = wanted.par_iter().map(translate).collect::<anyhow::Result<_>>()?;
+    /// The file that has a shader's fragment stage.
+    fn file_name(&self, stem: &str) -> String {
+        format!("{stem}.{}", self.arguments.target.map_or("wgsl", Target::ending))
+    }
 
-        let (mut tables, mut images, mut materials) =
-            (Tables::new(&self.options), HashMap::new(), Vec::new());
-        for member in &sharing.members {
-            let exists = |texture: &Texture| {
-                texture.host_name().is_some()
-                    || texture.contents().is_some()
-                    || texture.is_composite()
-                    || crate::trust::resolver().exists(texture.path())
-            };
-            let entry = tables.add(member.material, member.compiled, &member.assignment, exists);
-            let material =
-                manifest::Material::new(member, format!("{}.{}", stem(member), target.ending()));
-            materials.push(
-                material.with_row(entry, &tables, |texture| self.image(texture, &mut images))?,
-            );
+    /// Drops the members whose shaders have errors, and gives the others' interfaces by their files.
+    fn write_shaders(&self, members: &mut Vec<Member<'_>>) -> anyhow::Result<Value> {
+        let mut users: BTreeMap<String, Vec<&Member<'_>>> = BTreeMap::new();
+        for member in members.iter() {
+            users.entry(self.stem(member)).or_default().push(member);
         }
-        let values: Vec<[u32; 4]> =
-            tables.values().iter().map(|chunk| chunk.map(f32::to_bits)).collect();
-        for (name, chunks) in [("rows.bin", tables.rows()), ("table.bin", &values)] {
-            self.write(
-                name,
-                &Vec::from_iter(chunks.as_flattened().iter().flat_map(|word| word.to_le_bytes())),
-            )?;
+        let progress = Progress::counting("writing", users.len(), "shaders");
+        let written = users
+            .par_iter()
+            .map(|(stem, users)| Ok((stem.clone(), self.write_shader(stem, users)?)))
+            .inspect(|_| progress.step())
+            .collect::<anyhow::Result<Vec<_>>>()?;
+
+        let mut interfaces = serde_json::Map::new();
+        let mut failed = HashSet::new();
+        for (stem, interface) in written {
+            match self.report.keep(interface) {
+                Some(interface) => _ = interfaces.insert(self.file_name(&stem), interface),
+                None => _ = failed.insert(stem),
+            }
         }
-        let layout = json!({
-            "mg_rows": { "file": "rows.bin", "element": "uint4", "segments": ["pattern", "base", "layers", "frame"] },
-            "mg_table": { "file": "table.bin", "element": "float4" },
+        if !failed.is_empty() {
+            members.retain(|member| !failed.contains(&self.stem(member)));
+        }
+        Ok(interfaces.into())
+    }
+
+    /// The outer error is the disk's, and the inner one the shader's.
+    fn write_shader(
+        &self,
+        stem: &str,
+        users: &[&Member<'_>],
+    ) -> anyhow::Result<anyhow::Result<Value>> {
+        let translation = match self.translate(users[0]) {
+            Ok(translation) => translation,
+            Err(error) => {
+                let names: Vec<String> = users.iter().map(|member| member.full_name()).collect();
+                return Ok(Err(error).context(format!("cannot compile {}", names.join(", "))));
+            }
+        };
+        let Translation { files, mut interface } = translation;
+        let mut names = Vec::new();
+        for (ending, bytes) in files {
+            let name = format!("{stem}.{ending}");
+            self.write(&name, &bytes)?;
+            names.push(name);
+        }
+        interface["files"] = names.into();
+        Ok(Ok(interface))
+    }
+
+    fn translate(&self, member: &Member<'_>) -> anyhow::Result<Translation> {
+        let shader = member.assignment.shader();
+        if !self.arguments.no_validate {
+            shader.validate(self.pass.as_ref(), &self.options)?;
+        }
+        let wgsl = shader.wgsl(self.pass.as_ref(), &self.options)?;
+        match self.arguments.target {
+            Some(target) => target.translate(&wgsl, member.material.state().preset()),
+            None => Ok(Translation { files: vec![("wgsl", wgsl.into())], interface: json!({}) }),
+        }
+    }
+
+    fn entry<'m>(&self, member: &Member<'m>) -> manifest::Material<'m> {
+        manifest::Material::new(member, self.file_name(&self.stem(member)))
+    }
+
+    fn manifest<'m>(&self, members: &[Member<'m>]) -> Manifest<'m> {
+        Manifest {
+            materials: members.iter().map(|member| self.entry(member)).collect(),
+            engine: None,
+        }
+    }
+
+    /// Writes the tables and the embedded images, and gives the manifest for an engine.
+    fn write_tables<'m>(
+        &self,
+        members: &[Member<'m>],
+        target: Target,
+        interfaces: Value,
+    ) -> anyhow::Result<Manifest<'m>> {
+        let mut tables = Tables::new(&self.options);
+        let mut images = HashMap::new();
+        let mut materials = Vec::new();
+        for member in members {
+            let row = tables.add(member.material, member.compiled, &member.assignment, exists);
+            let locate = |texture: &Texture| self.image(texture, &mut images);
+            materials.push(self.entry(member).with_row(row, &tables, locate)?);
+        }
+        self.write("rows.bin", &manifest::little_endian(tables.rows(), u32::to_le_bytes))?;
+        self.write("table.bin", &manifest::little_endian(tables.values(), f32::to_le_bytes))?;
+        let segments = ["pattern", "base", "layers", "frame"];
+        let engine = json!({
+            "target": format!("{target:?}").to_lowercase(),
+            "tables": {
+                "mg_rows": { "file": "rows.bin", "element": "uint4", "segments": segments },
+                "mg_table": { "file": "table.bin", "element": "float4" },
+            },
+            "shaders": interfaces,
         });
-        Ok(Manifest {
-            materials,
-            engine: Some(
-                json!({ "target": format!("{target:?}").to_lowercase(), "tables": layout, "shaders": Value::from_iter(shaders) }),
-            ),
-        })
+        Ok(Manifest { materials, engine: Some(engine) })
     }
 
     /// Where an engine finds an image. An embedded one gets a file, by a number and not by its name.
@@ -203,17 +235,17 @@ impl Writer<'_> {
             ));
         };
         if !written.contains_key(texture) {
-            let ending = texture
-                .path()
-                .extension()
-                .and_then(|ending| ending.to_str())
-                .filter(|ending| ending.chars().all(char::is_alphanumeric));
-            let name = format!("image{}.{}", written.len(), ending.unwrap_or("png"));
+            let name = format!("image{}{}", written.len(), paths::image_ending(texture));
             self.write(&name, bytes)?;
             written.insert(texture.clone(), name);
         }
-        Ok(
-            json!({ "path": Path::new(&self.arguments.output).join(&written[texture]).to_string_lossy() }),
-        )
+        Ok(json!({ "path": self.arguments.output.join(&written[texture]).to_string_lossy() }))
     }
+}
+
+fn exists(texture: &Texture) -> bool {
+    texture.host_name().is_some()
+        || texture.contents().is_some()
+        || texture.is_composite()
+        || trust::resolver().exists(texture.path())
 }

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
-use anyhow::{bail, ensure};
+use anyhow::ensure;
 use matgraph::files::to_materialx;
 use matgraph::{Material, Texture};
 
 use crate::output::{Report, counted, note, write_file};
-use crate::trust;
+use crate::{inputs, paths};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -36,11 +36,7 @@ struct Target {
 
 impl Target {
     fn parse(text: &str) -> anyhow::Result<Target> {
-        let Some(ending) =
-            ENDINGS.into_iter().find(|ending| text.to_ascii_lowercase().ends_with(ending))
-        else {
-            bail!("`{text}` must end in one of: {}", ENDINGS.join(", "));
-        };
+        let ending = paths::required_ending(text.as_ref(), &ENDINGS)?;
         Ok(Target { path: text.into(), stem: text[..text.len() - ending.len()].into(), ending })
     }
 
@@ -61,24 +57,14 @@ pub fn run(
     Arguments { input, element, output }: &Arguments,
     report: &Report,
 ) -> anyhow::Result<()> {
-    let loader = trust::loader();
-    let document = element
-        .as_ref()
-        .map_or_else(|| loader.load(input), |name| loader.load_element(input, name));
+    paths::ensure_apart(&output.path, [input.as_path()])?;
+    let document = inputs::load_document(input, element.as_deref());
     report.diagnostics(&document.diagnostics);
     ensure!(!document.materials.is_empty(), "`{}` has no material to convert", input.display());
     let has_composite = |material: &Material| material.textures().any(Texture::is_composite);
     ensure!(
         !document.materials.iter().any(has_composite),
         "`{}` has only composites of some images; convert its sources, or pack it with --no-composites",
-        input.display()
-    );
-    let is_in_place = input
-        .canonicalize()
-        .is_ok_and(|input| output.path.canonicalize().is_ok_and(|output| input == output));
-    ensure!(
-        !is_in_place,
-        "converting `{}` onto itself would lose its comments; name another file",
         input.display()
     );
 
@@ -113,23 +99,18 @@ fn with_image_files(
     taken: &mut HashSet<String>,
     images: &mut BTreeMap<Vec<u8>, PathBuf>,
 ) -> Material {
-    let mut has_embedded = false;
-    let unpacked = material.with_textures(|texture| {
+    // An instance file stays one where it can.
+    if material.textures().all(|texture| texture.contents().is_none()) {
+        return material.clone();
+    }
+    material.with_textures(|texture| {
         let Some(contents) = texture.contents() else { return texture.clone() };
-        has_embedded = true;
-        let name = texture.path();
-        let ending = name
-            .extension()
-            .and_then(|ending| ending.to_str())
-            .filter(|ending| ending.chars().all(char::is_alphanumeric));
         let path = images.entry(contents.to_vec()).or_insert_with(|| {
-            let part = name.file_stem().unwrap_or_default().to_string_lossy();
-            target.sibling(&part, &format!(".{}", ending.unwrap_or("png")), taken)
+            let part = texture.path().file_stem().unwrap_or_default().to_string_lossy();
+            target.sibling(&part, &paths::image_ending(texture), taken)
         });
         Texture::new(path.clone())
             .with_color_space(texture.color_space())
             .with_decode(texture.decode())
-    });
-    // An instance file stays one where it can.
-    if has_embedded { unpacked } else { material.clone() }
+    })
 }

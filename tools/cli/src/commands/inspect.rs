@@ -2,13 +2,12 @@
 
 use std::path::PathBuf;
 
-use anyhow::bail;
+use matgraph::Material;
 use matgraph::compiler::{Compiled, Shader, compile_for};
-use matgraph::{Material, ShaderOptions};
 
 use crate::diagram::Diagram;
 use crate::output::{Report, print, write_file};
-use crate::{inputs, manifest};
+use crate::{inputs, manifest, paths};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -21,7 +20,7 @@ pub struct Arguments {
     #[arg(long, value_delimiter = ',', default_value = "parameters,preshader,ir,cost,wgsl")]
     show: Vec<Section>,
     /// Draw the graph into a .dot or .svg file instead
-    #[arg(short, long, value_name = "OUT", value_parser = diagram_path, conflicts_with = "show")]
+    #[arg(short, long, value_name = "OUT", value_parser = paths::ending_in(&[".dot", ".svg"]), conflicts_with = "show")]
     output: Option<PathBuf>,
 }
 
@@ -36,16 +35,9 @@ enum Section {
     Svg,
 }
 
-fn diagram_path(text: &str) -> anyhow::Result<PathBuf> {
-    match text.to_ascii_lowercase().rsplit_once('.') {
-        Some((_, "dot" | "svg")) => Ok(text.into()),
-        _ => bail!("`{text}` must end in .dot or .svg"),
-    }
-}
-
 pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
     let material = inputs::load_one(&arguments.file, arguments.element.as_deref(), report)?;
-    let options = matgraph_render::shader_options(ShaderOptions::default());
+    let options = inputs::built_in_host();
     let compiled = compile_for(&material, &options)?;
     let text = |section: Section| -> anyhow::Result<String> {
         Ok(match section {
@@ -59,7 +51,7 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
         })
     };
     if let Some(path) = &arguments.output {
-        let is_svg = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("svg"));
+        let is_svg = paths::ending(path, &[".svg"]).is_some();
         return write_file(
             path,
             text(if is_svg { Section::Svg } else { Section::Dot })?.as_bytes(),

@@ -7,16 +7,18 @@ use anyhow::ensure;
 use matgraph::packing::{PackReport, Packer, Project};
 use rayon::prelude::*;
 
-use crate::output::{Progress, Report, counted, note};
+use crate::inputs::{Inputs, built_in_host};
+use crate::output::{Report, counted, note};
+use crate::progress::Progress;
 use crate::sharing::Budget;
+use crate::{paths, trust};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Files or directories
-    #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    inputs: Inputs,
     /// The library
-    #[arg(short, long, value_name = "FILE.mglib", value_parser = library_path)]
+    #[arg(short, long, value_name = "FILE.mglib", value_parser = paths::ending_in(&[".mglib"]))]
     output: PathBuf,
     #[command(flatten)]
     budget: Budget,
@@ -35,18 +37,13 @@ pub struct BuildArguments {
     project: PathBuf,
 }
 
-fn library_path(text: &str) -> anyhow::Result<PathBuf> {
-    ensure!(text.to_ascii_lowercase().ends_with(".mglib"), "`{text}` must end in .mglib");
-    Ok(text.into())
-}
-
 pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
     let mut packer = Packer::default();
-    (packer.shader, packer.shader_budget) =
-        (matgraph_render::shader_options(packer.shader), arguments.budget.options().shader_budget);
-    (packer.compresses, packer.makes_composites) =
-        (!arguments.no_compression, !arguments.no_composites);
-    build_one(packer, &arguments.paths, &arguments.output, report);
+    packer.shader = built_in_host();
+    packer.shader_budget = arguments.budget.options().shader_budget;
+    packer.compresses = !arguments.no_compression;
+    packer.makes_composites = !arguments.no_composites;
+    build_one(packer, &arguments.inputs.paths, &arguments.output, report);
     Ok(())
 }
 
@@ -60,10 +57,12 @@ pub fn build(arguments: &BuildArguments, report: &Report) -> anyhow::Result<()> 
 }
 
 fn build_one(mut packer: Packer, inputs: &[PathBuf], output: &Path, report: &Report) {
-    let (name, existed) = (output.display().to_string(), output.exists());
-    let progress = Progress::new(&format!("{name}: image"));
-    (packer.loader, packer.progress) =
-        (crate::trust::loader(), Arc::new(move |done, all| progress.show(done, all)));
+    let name = output.display();
+    let existed = output.exists();
+    let what = format!("packing {}", output.file_name().unwrap_or_default().display());
+    let progress = Progress::counting(&what, 0, "images");
+    packer.progress = Arc::new(move |done, all| progress.set(done, all));
+    packer.loader = trust::loader();
     match packer.build(inputs, output) {
         Ok(built) => {
             report.diagnostics(&built.warnings);
@@ -71,14 +70,12 @@ fn build_one(mut packer: Packer, inputs: &[PathBuf], output: &Path, report: &Rep
         }
         Err(faults) => {
             report.diagnostics(&faults);
-            note(format_args!(
-                "{name}: {}",
-                match (existed, output.exists()) {
-                    (true, _) => "left as it was",
-                    (false, true) => "built without the materials that have errors",
-                    (false, false) => "not built",
-                }
-            ));
+            let outcome = match (existed, output.exists()) {
+                (true, _) => "left as it was",
+                (false, true) => "built without the materials that have errors",
+                (false, false) => "not built",
+            };
+            note(format_args!("{name}: {outcome}"));
         }
     }
 }

@@ -1,24 +1,24 @@
 //! `matgraph render`
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 use matgraph::Material;
 use matgraph_render::{Gpu, Model, Renderer};
 
 use crate::drawing::{self, Content, Lighting};
-use crate::inputs;
-use crate::output::{Progress, Report, counted, note};
+use crate::inputs::{self, File, Inputs};
+use crate::output::{Report, counted, note};
+use crate::progress::Progress;
 use crate::sharing::Budget;
 use crate::staging::Staging;
-use crate::trust;
+use crate::{paths, trust};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Files or directories
-    #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    inputs: Inputs,
     /// Draw only this: a material's name, `relative/path#name`, or the name path of a shader
     #[arg(long, value_name = "E")]
     element: Option<String>,
@@ -36,18 +36,20 @@ pub struct Arguments {
     #[command(flatten)]
     budget: Budget,
     /// A .png, .exr or .npy file
-    #[arg(short, long, value_name = "OUT", value_parser = drawing::picture_path)]
+    #[arg(short, long, value_name = "OUT", value_parser = paths::ending_in(&drawing::ENDINGS))]
     output: PathBuf,
 }
 
 pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
-    if let ([path], None, None) = (&arguments.paths[..], &arguments.element, arguments.rig)
-        && path.extension().is_some_and(|ending| {
-            ending.eq_ignore_ascii_case("glb") || ending.eq_ignore_ascii_case("gltf")
-        })
+    let Arguments { inputs, output, .. } = arguments;
+    arguments.staging.ensure_unread(output)?;
+    if let ([path], None, None) = (&inputs.paths[..], &arguments.element, arguments.rig)
+        && paths::ending(path, &[".glb", ".gltf"]).is_some()
+        && path.is_file()
     {
         let document = trust::loader().load(path);
         report.diagnostics(&document.diagnostics);
+        drawing::ensure_unread(output, &document.materials)?;
         let model = Model::load_from(path, &*trust::resolver())?;
         if !model.is_empty() {
             return draw_model(arguments, model, &document.materials, report);
@@ -55,10 +57,11 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
     }
     ensure!(arguments.animation.is_none(), "--animation needs one glTF model that has meshes");
     let materials = match &arguments.element {
-        Some(element) => vec![(element.clone(), named(&arguments.paths, element, report)?)],
-        None => labelled(&arguments.paths, report),
+        Some(element) => vec![(element.clone(), named(inputs, element, report)?)],
+        None => labelled(inputs, report),
     };
     ensure!(!materials.is_empty(), "there is no material to draw");
+    drawing::ensure_unread(output, materials.iter().map(|entry| &entry.1))?;
     let size = drawing::tile_size(materials.len(), arguments.size)?;
 
     let options = arguments.budget.options();
@@ -66,23 +69,16 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
     let mut renderer = Renderer::new(&Gpu::new()?, options)?;
     let templates = drawing::add_all(&mut renderer, materials.iter().map(|entry| &entry.1), report);
     let stage = arguments.staging.build(&mut renderer, report)?;
-    let draw = |((label, _), template): (&(String, Material), anyhow::Result<_>)| {
+    let progress = Progress::counting("drawing", materials.len(), "materials");
+    let mut tiles = Vec::new();
+    for ((label, _), template) in materials.iter().zip(templates) {
         let frame = template.and_then(|template| {
-            drawing::sphere(
-                &mut renderer,
-                template,
-                (arguments.rig, size),
-                &stage,
-                &arguments.output,
-            )
+            drawing::sphere(&mut renderer, template, (arguments.rig, size), &stage, output)
         });
-        Some((label.clone(), report.keep(frame)?))
-    };
-    let progress = Progress::new("picture");
-    let drawn =
-        materials.iter().zip(templates).map(draw).inspect(|_| progress.step(materials.len()));
-    let tiles: Vec<_> = drawn.flatten().collect();
-    drawing::save_tiles(&tiles, materials.len(), &arguments.output)?;
+        tiles.extend(report.keep(frame).map(|frame| (label.clone(), frame)));
+        progress.step();
+    }
+    drawing::save_tiles(&tiles, materials.len(), output)?;
     summarize(arguments, &renderer, tiles.len());
     Ok(())
 }
@@ -104,8 +100,8 @@ fn draw_model(
         stage.dress(model.scene(|index| templates.get(&index).map(|&template| template.into())));
     let animation =
         arguments.animation.as_ref().map(|wanted| animation(&model, wanted)).transpose()?;
-    model.pose(&mut scene, animation, arguments.staging.seconds());
-    let size = [arguments.size.unwrap_or(512); 2];
+    model.pose(&mut scene, animation, arguments.staging.time);
+    let size = [drawing::tile_size(1, arguments.size)?; 2];
     let frame = drawing::studio(&mut renderer, &scene, size, &arguments.output)?;
     drawing::save(&frame, Content::Color, &arguments.output)?;
     summarize(arguments, &renderer, templates.len());
@@ -135,41 +131,43 @@ fn summarize(arguments: &Arguments, renderer: &Renderer, materials: usize) {
 }
 
 /// Every material, under its name. Where names repeat, the file's name goes first.
-fn labelled(paths: &[PathBuf], report: &Report) -> Vec<(String, Material)> {
-    let files = inputs::load_reporting(paths, report);
+fn labelled(inputs: &Inputs, report: &Report) -> Vec<(String, Material)> {
+    let files = inputs.load_reporting(report);
     let all = || files.iter().flat_map(|file| file.materials().map(|entry| (&file.file, entry.0)));
     let mut uses: HashMap<&str, usize> = HashMap::new();
     all().for_each(|(_, material)| *uses.entry(material.name()).or_default() += 1);
-    let short = |file: &std::path::Path, name: &str| {
+    let short = |file: &Path, name: &str| {
         format!("{}#{name}", file.file_prefix().unwrap_or_default().display())
     };
-    let label = |file: &inputs::File, material: &Material| match uses[material.name()] {
+    let label = |file: &File, name: &str| match name.split_once('#') {
+        _ if uses[name] > 1 => short(&file.path, name),
         // A pack has already put the file before a name that repeats.
-        1 => material
-            .name()
-            .split_once('#')
-            .filter(|_| {
-                file.path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("mglib"))
-            })
-            .map_or(material.name().to_owned(), |(file, name)| short(file.as_ref(), name)),
-        _ => short(&file.path, material.name()),
+        Some((source, name)) if paths::ending(&file.path, &[".mglib"]).is_some() => {
+            short(source.as_ref(), name)
+        }
+        _ => name.to_owned(),
     };
-    all().map(|(file, material)| (label(file, material), material.clone())).collect()
+    all().map(|(file, material)| (label(file, material.name()), material.clone())).collect()
 }
 
 /// The one material that a full name, a bare name or a name path means.
-fn named(paths: &[PathBuf], element: &str, report: &Report) -> anyhow::Result<Material> {
+fn named(inputs: &Inputs, element: &str, report: &Report) -> anyhow::Result<Material> {
     let loader = trust::loader();
-    let files = inputs::find(paths, &loader);
+    let files = inputs.find();
+    for file in &files {
+        report.diagnostics(&file.document.diagnostics);
+    }
     if let Some((file, name)) =
         files.iter().find_map(|file| Some((file, file.name_within(element)?)))
     {
         return inputs::load_one(&file.path, Some(name), report);
     }
-    if let [file] = &files[..] {
+    if let [file] = &files[..]
+        && !file.document.diagnostics.has_errors()
+    {
         return inputs::load_one(&file.path, Some(element), report);
     }
-    let has = |file: &&inputs::File| !loader.load_element(&file.path, element).materials.is_empty();
+    let has = |file: &&File| !loader.load_element(&file.path, element).materials.is_empty();
     match &files.iter().filter(has).collect::<Vec<_>>()[..] {
         [] => bail!(
             "no file has a material `{element}` that loads; `matgraph check --json` lists the names"

@@ -1,20 +1,18 @@
 //! `matgraph stats`
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
 
 use matgraph::compiler::Shader;
 use serde_json::{Value, json};
 
-use crate::inputs;
+use crate::inputs::Inputs;
 use crate::output::{Report, counted, note, print};
 use crate::sharing::{self, Budget, Member, Sharing};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Files or directories
-    #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
+    #[command(flatten)]
+    inputs: Inputs,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -23,7 +21,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
-    let files = inputs::load_reporting(&arguments.paths, report);
+    let files = arguments.inputs.load_reporting(report);
     let sharing = Sharing::of(&files, arguments.budget);
     let (groups, materials) = (sharing.groups(), sharing.members.len());
     let failed: usize = files.iter().map(|file| file.file.document.failed).sum();
@@ -62,7 +60,7 @@ fn assignment(member: &Member<'_>) -> Value {
         "program": member.compiled.program().key().to_string(),
         "shader": sharing::name(member.assignment.shader()),
         "specialized": member.assignment.specialization().is_some(),
-    "explanation": member.assignment.explanation(),
+        "explanation": member.assignment.explanation(),
     })
 }
 

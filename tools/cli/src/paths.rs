@@ -1,0 +1,60 @@
+//! The names of the files that the command writes.
+
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, bail};
+use clap::builder::{PathBufValueParser, TypedValueParser};
+use matgraph::Texture;
+
+/// Which of these lower-case endings a path has, in any letter case.
+pub fn ending(path: &Path, endings: &[&'static str]) -> Option<&'static str> {
+    let name = path.to_string_lossy().to_ascii_lowercase();
+    endings.iter().copied().find(|ending| name.ends_with(ending))
+}
+
+/// As [`ending`], for a path that must have one.
+pub fn required_ending(path: &Path, endings: &[&'static str]) -> anyhow::Result<&'static str> {
+    ending(path, endings)
+        .with_context(|| format!("`{}` must end in {}", path.display(), endings.join(" or ")))
+}
+
+/// Refuses an argument with another ending, before any work is done.
+pub fn ending_in(endings: &'static [&'static str]) -> impl TypedValueParser<Value = PathBuf> {
+    PathBufValueParser::new().try_map(|path| required_ending(&path, endings).map(|_| path))
+}
+
+/// The ending for an embedded image's file. A material chooses it, so it is only a short word.
+pub fn image_ending(texture: &Texture) -> String {
+    let is_word = |word: &&str| {
+        (1..=8).contains(&word.len()) && word.chars().all(|letter| letter.is_ascii_alphanumeric())
+    };
+    let own = texture.path().extension().and_then(|word| word.to_str()).filter(is_word);
+    format!(".{}", own.unwrap_or("png"))
+}
+
+/// Refuses an output that would replace one of the inputs.
+pub fn ensure_apart<'p>(
+    output: &Path,
+    inputs: impl IntoIterator<Item = &'p Path>,
+) -> anyhow::Result<()> {
+    // Writing makes the folders on the way, so `absent/../a` is `a`.
+    let existing = output.canonicalize().or_else(|_| without_detours(output).canonicalize());
+    if let Ok(existing) = existing
+        && inputs.into_iter().any(|input| input.canonicalize().is_ok_and(|input| input == existing))
+    {
+        bail!("`{}` is also an input, which would be lost; name another output", output.display());
+    }
+    Ok(())
+}
+
+fn without_detours(path: &Path) -> PathBuf {
+    let mut direct = PathBuf::new();
+    for part in path.components() {
+        if part == Component::ParentDir && direct.file_name().is_some() {
+            direct.pop();
+        } else {
+            direct.push(part);
+        }
+    }
+    direct
+}

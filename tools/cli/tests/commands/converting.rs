@@ -1,0 +1,37 @@
+//! `convert`.
+
+use serde_json::json;
+
+use crate::project::{BAKED, Project};
+
+#[test]
+fn convert_goes_through_every_format_and_keeps_the_picture() {
+    let project = Project::new();
+    project.run("convert in/ramp.mat.toml -o out/a.mat.json", 0);
+    project.run("convert out/a.mat.json -o out/b.mtlx", 0);
+    project.run("convert out/b.mtlx --element NG_ramp/ramp -o out/c.mat.toml", 0);
+    project.run("bake out/c.mat.toml --element ramp --size 2 -o c.npy", 0);
+    assert_eq!(project.floats("c.npy"), BAKED.as_flattened());
+    project.run("convert out/b.mtlx -o out/b.mtlx", 1);
+    project.run("convert out/b.mtlx -o out/b.txt", 2);
+}
+
+#[test]
+fn convert_gives_each_material_and_embedded_image_a_file_in_the_targets_folder() {
+    let project = Project::new();
+    let model = json!({
+        "asset": { "version": "2.0" },
+        "materials": [{ "name": "../up", "emissiveTexture": { "index": 0 } }, { "name": "plain" }],
+        "textures": [{ "source": 0 }],
+        "images": [{ "uri": "data:image/png;base64,AQID" }],
+    });
+    project.write("model.gltf", &model.to_string());
+    project.run("convert model.gltf -o out/m.mat.toml", 0);
+    assert_eq!(project.read("out/m.model_0.png"), [1, 2, 3]);
+    assert!(
+        String::from_utf8(project.read("out/m.___up.mat.toml"))
+            .unwrap()
+            .contains("\"m.model_0.png\"")
+    );
+    assert_eq!(project.json("stats out --json", 0)["materials"], 2);
+}
