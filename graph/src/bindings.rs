@@ -2,7 +2,7 @@
 //!
 //! A material's text reaches the code only as an escaped string, or as ASCII letters and digits.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fmt::{self, Formatter};
 
 use crate::{Material, Parameter, Type};
@@ -14,7 +14,11 @@ const DERIVE: &str = "#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]";
 const RESULT: &str = "::core::result::Result";
 
 /// Hands out identifiers that differ, whatever their letter case.
-struct Namer(HashSet<String>);
+struct Namer {
+    taken: HashSet<String>,
+    /// The last number that each wanted name was given.
+    numbers: HashMap<String, usize>,
+}
 
 struct Template<'m> {
     material: &'m Material,
@@ -50,24 +54,24 @@ pub fn rust_bindings(materials: &[(String, Material)]) -> String {
 
 impl Namer {
     fn new(reserved: &[&str]) -> Namer {
-        Namer(reserved.iter().map(|name| name.to_lowercase()).collect())
+        Namer {
+            taken: reserved.iter().map(|name| name.to_lowercase()).collect(),
+            numbers: HashMap::new(),
+        }
     }
 
     /// One that is free with each of `endings` too.
     fn claim(&mut self, wanted: &str, endings: &[&str]) -> String {
-        let with_endings = |name: &str| {
-            endings
-                .iter()
-                .map(|ending| format!("{name}{ending}").to_lowercase())
-                .collect::<Vec<_>>()
-        };
-        let mut numbered =
-            (1..).map(|n| if n == 1 { wanted.to_owned() } else { format!("{wanted}{n}") });
-        let name = numbered
-            .find(|name| with_endings(name).iter().all(|name| !self.0.contains(name)))
-            .unwrap_or_default();
-        self.0.extend(with_endings(&name));
-        name
+        let number = self.numbers.entry(wanted.to_lowercase()).or_default();
+        loop {
+            *number += 1;
+            let name = if *number == 1 { wanted.to_owned() } else { format!("{wanted}{number}") };
+            let forms = endings.iter().map(|ending| format!("{name}{ending}").to_lowercase());
+            if forms.clone().all(|form| !self.taken.contains(&form)) {
+                self.taken.extend(forms);
+                return name;
+            }
+        }
     }
 }
 
@@ -167,14 +171,9 @@ impl<'m> Template<'m> {
                 }
                 _ => rust_type(parameter.ty())?,
             };
-            let method = methods.claim(
-                &["set".to_owned()]
-                    .into_iter()
-                    .chain(words(&parameter.name))
-                    .collect::<Vec<_>>()
-                    .join("_"),
-                &[""],
-            );
+            let words: String =
+                words(&parameter.name).iter().flat_map(|word| ["_", word]).collect();
+            let method = methods.claim(&format!("set{words}"), &[""]);
             Some(Setter { parameter, method, ty: own })
         };
         let setters = material

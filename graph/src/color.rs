@@ -188,7 +188,7 @@ impl ColorSpace {
         }
     }
 
-    /// Every name that [`from_name`](Self::from_name) knows.
+    /// The [`name`](Self::name) of each space.
     pub fn names() -> impl Iterator<Item = &'static str> {
         NAMES.iter().map(|entry| entry.1[0])
     }

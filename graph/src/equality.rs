@@ -6,14 +6,16 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use smol_str::SmolStr;
 
 use crate::order::order;
-use crate::{Graph, Input, NodeDef, Terminal, Type};
+use crate::{ExtraPass, Graph, Input, NodeDef, Parameter, Terminal, Texture, Type, Value};
 
-#[derive(PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(PartialEq, Eq, Hash)]
 pub(crate) enum InputKey {
     /// The `Debug` text, which tells all floats apart.
     Value(String),
+    Texture(Texture),
     Parameter(String),
     /// `None` along a cycle, or for a node that is not in the graph.
     Output(Option<usize>, usize),
@@ -23,12 +25,20 @@ type NodeKey = (usize, Option<Type>, Vec<(usize, InputKey)>);
 
 #[derive(Default)]
 struct Numbering {
-    defs: Vec<Arc<NodeDef>>,
+    /// The kinds of node that differ, with their numbers, by what is quick to compare.
+    defs: FxHashMap<DefKey, Vec<(Arc<NodeDef>, usize)>>,
     def_numbers: FxHashMap<*const NodeDef, usize>,
     nodes: FxHashMap<NodeKey, usize>,
 }
 
-#[derive(PartialEq)]
+/// The names of subgraphs do not count.
+#[derive(PartialEq, Eq, Hash)]
+enum DefKey {
+    Named(SmolStr),
+    Subgraph(Box<Summary>),
+}
+
+#[derive(PartialEq, Eq, Hash)]
 struct Summary {
     nodes: Vec<Option<usize>>,
     /// The graph's own, then those of each extra pass.
@@ -39,6 +49,7 @@ struct Summary {
 
 fn input_key(graph: &Graph, numbers: &[Option<usize>], input: &Input) -> InputKey {
     match input {
+        Input::Value(Value::Texture(texture)) => InputKey::Texture(texture.clone()),
         Input::Value(value) => InputKey::Value(format!("{value:?}")),
         Input::Parameter(id) => {
             let parameter = graph.parameters().get(id.index());
@@ -95,42 +106,46 @@ impl Numbering {
         if let Some(&number) = self.def_numbers.get(&Arc::as_ptr(def)) {
             return number;
         }
-        let known = self.defs.clone();
-        let same = known.iter().position(|other| match (def.subgraph(), other.subgraph()) {
-            (Some(ours), Some(theirs)) => self.same_contents(ours, theirs),
-            _ => {
-                def.name() == other.name()
-                    && def.custom().is_some()
-                    && def.custom() == other.custom()
-            }
-        });
-        let number = same.unwrap_or_else(|| {
-            self.defs.push(def.clone());
-            self.defs.len() - 1
-        });
+        // This recurses once for each level of subgraphs, which is limited.
+        let key = match def.subgraph() {
+            Some(graph) => DefKey::Subgraph(self.summarize(graph).into()),
+            None => DefKey::Named(def.name().into()),
+        };
+        let is_same = |other: &NodeDef| match def.subgraph().zip(other.subgraph()) {
+            Some((ours, theirs)) => same_declarations(ours, theirs),
+            None => def.custom() == other.custom(),
+        };
+        let alike = self.defs.entry(key).or_default();
+        let same = alike.iter().find(|(other, _)| is_same(other)).map(|entry| entry.1);
+        let number = same.unwrap_or(self.def_numbers.len());
+        if same.is_none() {
+            alike.push((def.clone(), number));
+        }
         self.def_numbers.insert(Arc::as_ptr(def), number);
         number
     }
+}
 
-    fn same_contents(&mut self, a: &Graph, b: &Graph) -> bool {
-        let same_parameter = |ours: &crate::Parameter| match b.lookup(&ours.name) {
-            Some(Input::Parameter(id)) => *ours == b.parameters()[id.index()],
-            _ => false,
-        };
-        (a.state(), a.shader()) == (b.state(), b.shader())
-            && a.extra_passes()
-                .iter()
-                .map(|pass| (pass.name(), pass.state()))
-                .eq(b.extra_passes().iter().map(|pass| (pass.name(), pass.state())))
-            && a.skipped_passes().eq(b.skipped_passes())
-            && a.parameters().len() == b.parameters().len()
-            && a.parameters().iter().all(same_parameter)
-            && self.summarize(a) == self.summarize(b)
-    }
+/// Compares all that a [`Summary`] leaves out, but for the graphs' names.
+fn same_declarations(a: &Graph, b: &Graph) -> bool {
+    let same_parameter = |ours: &Parameter| match b.lookup(&ours.name) {
+        Some(Input::Parameter(id)) => *ours == b.parameters()[id.index()],
+        _ => false,
+    };
+    let same_pass =
+        |(a, b): (&ExtraPass, &ExtraPass)| (a.name(), a.state()) == (b.name(), b.state());
+    (a.state(), a.shader()) == (b.state(), b.shader())
+        && a.extra_passes().iter().zip(b.extra_passes()).all(same_pass)
+        && a.skipped_passes().eq(b.skipped_passes())
+        && a.parameters().len() == b.parameters().len()
+        && a.parameters().iter().all(same_parameter)
 }
 
 impl PartialEq for Graph {
     fn eq(&self, other: &Graph) -> bool {
-        self.name() == other.name() && Numbering::default().same_contents(self, other)
+        let mut numbering = Numbering::default();
+        self.name() == other.name()
+            && same_declarations(self, other)
+            && numbering.summarize(self) == numbering.summarize(other)
     }
 }

@@ -4,14 +4,17 @@
 //! - Edits keep ports and ids valid. Types and cycles are left to [`Graph::check`], so that an
 //!   editor can hold an unfinished graph.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use smol_str::SmolStr;
 
 use crate::node::Link;
 use crate::terminal::{ExtraPass, Terminal, Terminals};
 use crate::{
-    Code, Diagnostic, Input, Node, NodeId, Parameter, ParameterId, RenderState, Script, Type, Value,
+    Code, Diagnostic, Input, Node, NodeId, Parameter, ParameterId, PortDefault, RenderState,
+    Script, Texture, Type, Value,
 };
 
 /// A DAG of nodes with parameters, switches and outputs.
@@ -94,11 +97,7 @@ impl Graph {
 
     /// The shading paths that have a surface of their own.
     pub fn path_surfaces(&self) -> impl Iterator<Item = (&str, &Input)> {
-        self.path_links().map(|(path, link)| (path, &link.input))
-    }
-
-    pub(crate) fn path_links(&self) -> impl Iterator<Item = (&str, &Link)> {
-        self.paths.iter().map(|(path, link)| (path.as_str(), link))
+        self.paths.iter().map(|(path, link)| (path.as_str(), &link.input))
     }
 
     /// Makes the material a whole hand-written shader, which takes the place of a pass's code and
@@ -136,48 +135,31 @@ impl Graph {
         self.parameters.iter_mut().map(|parameter| &mut parameter.default).chain(literals)
     }
 
-    /// Every texture that it has as a literal, and those of its subgraphs and custom nodes.
-    pub fn textures(&self) -> Vec<&crate::Texture> {
-        let values = self.literals().into_iter();
-        values
-            .filter_map(|value| if let Value::Texture(own) = value { Some(own) } else { None })
-            .collect()
+    /// The literals on its ports, terminals and outputs.
+    pub(crate) fn literals(&self) -> impl Iterator<Item = &Value> {
+        let links = self.nodes().flat_map(|(_, node)| &node.links).map(|(_, link)| link);
+        links.chain(self.roots()).filter_map(|link| link.input.literal())
     }
 
-    /// Every value but the defaults of its own parameters.
-    pub(crate) fn literals(&self) -> Vec<&Value> {
-        let (mut pending, mut seen, mut values) =
-            (vec![self], rustc_hash::FxHashSet::default(), Vec::new());
+    /// Every texture that it has as a literal, and those of its subgraphs and custom nodes.
+    pub fn textures(&self) -> Vec<&Texture> {
+        let (mut pending, mut seen, mut textures) = (vec![self], FxHashSet::default(), Vec::new());
         while let Some(graph) = pending.pop() {
-            let links = graph
-                .nodes()
-                .flat_map(|entry| &entry.1.links)
-                .map(|entry| &entry.1)
-                .chain(graph.roots());
-            values.extend(links.filter_map(|link| {
-                if let Input::Value(value) = &link.input { Some(value) } else { None }
-            }));
-            values.extend(
-                graph
-                    .parameters
-                    .iter()
-                    .filter(|_| !std::ptr::eq(graph, self))
-                    .map(|parameter| &parameter.default),
-            );
-            for def in graph
-                .nodes()
-                .map(|entry| entry.1.def())
-                .filter(|def| seen.insert(std::sync::Arc::as_ptr(def)))
+            textures.extend(graph.literals().filter_map(Value::texture));
+            let defs = graph.nodes().map(|(_, node)| node.def());
+            for def in
+                defs.filter(|def| def.builtin_name().is_none() && seen.insert(Arc::as_ptr(def)))
             {
                 pending.extend(def.subgraph());
-                let defaults = (0..def.ports().len())
-                    .filter_map(|port| def.custom().and(def.signatures()[0].default(port)));
-                values.extend(defaults.filter_map(|default| {
-                    if let crate::PortDefault::Value(value) = default { Some(value) } else { None }
+                let defaults =
+                    (0..def.ports().len()).filter_map(|port| def.signatures()[0].default(port));
+                textures.extend(defaults.filter_map(|default| match default {
+                    PortDefault::Value(value) => value.texture(),
+                    PortDefault::Geometry(_) => None,
                 }));
             }
         }
-        values
+        textures
     }
 
     /// The parameter or switch called `name`.
@@ -285,6 +267,11 @@ impl Graph {
     /// The nodes, in the order in which they were added.
     pub fn nodes(&self) -> impl Iterator<Item = (NodeId, &Node)> {
         (0..).zip(&self.nodes).filter_map(|(index, node)| Some((NodeId(index), node.as_ref()?)))
+    }
+
+    /// How many nodes and parameters it holds.
+    pub(crate) fn size(&self) -> usize {
+        self.nodes.len() + self.parameters.len()
     }
 
     /// The length of a side table that has an entry for every node.

@@ -2,17 +2,16 @@
 
 use std::path::Path;
 
-use crate::check::nesting_error;
-use crate::{Code, Diagnostic, Material, Value};
+use crate::{Code, Diagnostic, Graph, Value};
 
-/// Nodes in a graph, once its subgraphs are expanded.
-pub const NODES: usize = 1_000_000;
+/// The ceiling of [`Limits::nodes`]. No more than these can be lowered.
+pub(crate) const NODES: usize = 1_000_000;
 
-/// Levels of parentheses, inline nodes, XML elements, subgraphs, includes or parents.
-pub const NESTING: usize = 64;
+/// The ceiling of [`Limits::nesting`]. Whatever recurses fits so many levels in 1 MiB of stack.
+pub const NESTING: usize = 128;
 
-/// Elements of an array.
-pub const ARRAY_LENGTH: usize = 4096;
+/// The ceiling of [`Limits::array_length`].
+pub(crate) const ARRAY_LENGTH: usize = 65_536;
 
 /// Errors and warnings that are listed for one file.
 pub(crate) const FAULTS: usize = 500;
@@ -21,9 +20,15 @@ pub(crate) const FAULTS: usize = 500;
 pub const ROUNDS: usize = 256;
 
 /// Extra passes of one material.
-pub const EXTRA_PASSES: usize = 16;
+pub(crate) const EXTRA_PASSES: usize = 16;
+
+/// Attributes of one XML element.
+pub(crate) const ATTRIBUTES: usize = 100;
 
 /// What the files of a [`Resolver`](crate::Resolver) may hold. Start from the default, and set fields.
+///
+/// While one is above its ceiling, every file is refused with an error that says so. A graph that
+/// is built in code is held to the ceilings.
 ///
 /// ```
 /// use matgraph::Loader;
@@ -38,19 +43,20 @@ pub const EXTRA_PASSES: usize = 16;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
-    /// Bytes in any file. The default is 256 MiB, and the most is 4 GiB.
+    /// Bytes in any file. The default is 256 MiB, and the ceiling is just under 4 GiB.
     pub file_bytes: u64,
     /// The marks that start a value, an operand or an element in a text file, such as `=` and `,`.
     /// Counting them bounds a parser's work before it starts. The default is 500,000. A glTF file,
-    /// which lists a scene too, may have four times as many.
+    /// which lists a scene too, may have four times as many. The materials of a MaterialX or glTF
+    /// file may together have twice as many nodes and parameters.
     pub punctuation: usize,
     /// Bytes that an image decodes to. The default is 1 GiB.
     pub image_bytes: u64,
-    /// Nodes of a material, with its subgraphs expanded. The default, 1,000,000, is the most.
+    /// Nodes of a material, with its subgraphs expanded. The default is 500,000, and the ceiling 1,000,000.
     pub nodes: usize,
-    /// Levels of expressions, tables, XML, subgraphs, includes and parents. The default, 64, is the most.
+    /// Levels of expressions, tables, XML, subgraphs, includes and parents. The default is 64, and the ceiling 128.
     pub nesting: usize,
-    /// Elements of an array. The default, 4,096, is the most.
+    /// Elements of an array. The default is 4,096, and the ceiling 65,536.
     pub array_length: usize,
     /// Whether materials may bring hand-written WGSL, and packs their caches, as they may by default.
     pub allows_wgsl: bool,
@@ -62,24 +68,31 @@ impl Default for Limits {
             file_bytes: 256 << 20,
             punctuation: 500_000,
             image_bytes: 1 << 30,
-            nodes: NODES,
-            nesting: NESTING,
-            array_length: ARRAY_LENGTH,
+            nodes: 500_000,
+            nesting: 64,
+            array_length: 4096,
             allows_wgsl: true,
         }
     }
 }
 
 impl Limits {
-    /// Each at no more than its most, which places in files and the stack rely on.
-    pub(crate) fn capped(self) -> Limits {
-        Limits {
-            file_bytes: self.file_bytes.min(u32::MAX.into()),
-            nodes: self.nodes.min(NODES),
-            nesting: self.nesting.min(NESTING),
-            array_length: self.array_length.min(ARRAY_LENGTH),
-            ..self
-        }
+    /// Refuses a limit that is above its ceiling, which places in files and the stack rely on.
+    pub(crate) fn check_ceilings(&self) -> Result<(), Diagnostic> {
+        let ceilings = [
+            ("file_bytes", self.file_bytes, u32::MAX.into()),
+            ("nodes", self.nodes as u64, NODES as u64),
+            ("nesting", self.nesting as u64, NESTING as u64),
+            ("array_length", self.array_length as u64, ARRAY_LENGTH as u64),
+        ];
+        let Some((name, set, ceiling)) = ceilings.into_iter().find(|row| row.1 > row.2) else {
+            return Ok(());
+        };
+        Err(Diagnostic::error(
+            Code::Limit,
+            format!("the limit `{name}` cannot be as high as {set}"),
+        )
+        .with_help(format!("set it to at most {ceiling}")))
     }
 
     /// Refuses text that has too many of a format's `marks`.
@@ -110,38 +123,79 @@ impl Limits {
             .with_help("build it from nodes"))
     }
 
-    /// Holds a sound material to what is lower here than for every graph.
-    pub(crate) fn admit(&self, material: Material) -> Result<Material, Diagnostic> {
-        let (graph, name) = (material.graph(), material.name());
-        if self.nodes < NODES
-            && graph.check().is_ok_and(|checked| checked.expanded_nodes > self.nodes)
-        {
-            return Err(too_many_nodes(name, self.nodes));
+    /// Bounds what an importer makes of one file, where a few marks can stand for a whole graph.
+    /// `total` counts the nodes and parameters so far.
+    pub(crate) fn check_total(&self, total: usize) -> Result<(), Diagnostic> {
+        let most = self.punctuation.saturating_mul(2);
+        if total <= most {
+            return Ok(());
         }
-        if self.nesting < NESTING
-            && graph.nodes().any(|(_, node)| node.def().depth() > self.nesting)
-        {
-            return Err(nesting_error(&format!("the subgraphs of `{name}`"), self.nesting));
+        let message = format!("the file's materials have over {most} nodes and parameters in all");
+        let help = "split it into smaller files, or raise the limit `punctuation`";
+        Err(Diagnostic::error(Code::Limit, message).with_help(help))
+    }
+
+    /// Refuses a graph that is larger than these allow.
+    pub(crate) fn admit(&self, graph: &Graph) -> Result<(), Diagnostic> {
+        let (extent, name) = (Extent::of(graph), graph.name());
+        if extent.nodes > self.nodes {
+            Err(too_many_nodes(name, self.nodes))
+        } else if extent.nesting > self.nesting {
+            Err(nesting_error(&format!("the subgraphs of `{name}`"), self.nesting))
+        } else if extent.array_length > self.array_length {
+            Err(too_long_array(name, self.array_length))
+        } else {
+            Ok(())
         }
-        let is_long = |value: &Value| value.elements().len() > self.array_length;
-        if self.array_length < ARRAY_LENGTH
-            && material.values().into_iter().chain(graph.literals()).any(is_long)
-        {
-            let message = format!("`{name}` has an array of over {} elements", self.array_length);
-            return Err(
-                Diagnostic::error(Code::Limit, message).with_help("put the values in an image")
-            );
-        }
-        Ok(material)
     }
 }
 
-pub(crate) fn too_many_nodes(name: &str, limit: usize) -> Diagnostic {
-    Diagnostic::error(
-        Code::Limit,
-        format!("`{name}` has over {limit} nodes with its subgraphs expanded"),
-    )
-    .with_help("split the material, or bake a part of it to an image")
+/// How large a graph or one use of a node is, in the terms of [`Limits`].
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Extent {
+    pub(crate) nodes: usize,
+    pub(crate) nesting: usize,
+    pub(crate) array_length: usize,
+}
+
+impl Extent {
+    /// Each kind of node knows its own, so that no subgraph is expanded.
+    pub(crate) fn of(graph: &Graph) -> Extent {
+        let defaults = graph.parameters().iter().map(|parameter| &parameter.default);
+        let array_length = longest_array(defaults.chain(graph.literals()));
+        let uses = graph.nodes().map(|(_, node)| node.def().extent());
+        uses.fold(Extent { array_length, ..Extent::default() }, |sum, own| Extent {
+            nodes: sum.nodes.saturating_add(own.nodes),
+            nesting: sum.nesting.max(own.nesting),
+            array_length: sum.array_length.max(own.array_length),
+        })
+    }
+}
+
+pub(crate) fn longest_array<'v>(values: impl Iterator<Item = &'v Value>) -> usize {
+    values.map(|value| value.elements().len()).max().unwrap_or(0)
+}
+
+/// The error for input past the limit `name`. Its cure offers a higher one, where there is any.
+fn past_limit(message: String, cure: &str, name: &str, limit: usize, ceiling: usize) -> Diagnostic {
+    let raise =
+        if limit < ceiling { format!(", or raise the limit `{name}`") } else { String::new() };
+    Diagnostic::error(Code::Limit, message).with_help(format!("{cure}{raise}"))
+}
+
+pub(crate) fn too_many_nodes(graph: &str, limit: usize) -> Diagnostic {
+    let message = format!("`{graph}` has over {limit} nodes with its subgraphs expanded");
+    past_limit(message, "bake a part of it to an image", "nodes", limit, NODES)
+}
+
+pub(crate) fn too_long_array(owner: &str, limit: usize) -> Diagnostic {
+    let message = format!("`{owner}` has an array of over {limit} elements");
+    past_limit(message, "put the values in an image", "array_length", limit, ARRAY_LENGTH)
+}
+
+pub(crate) fn nesting_error(things: &str, limit: usize) -> Diagnostic {
+    let message = format!("{things} are nested more than {limit} deep");
+    past_limit(message, "flatten some of the levels", "nesting", limit, NESTING)
 }
 
 /// A count of bytes, in MiB if it is a whole number of them.

@@ -1,5 +1,6 @@
 //! What a file describes: a graph, and the overrides of an instance of it.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -24,8 +25,9 @@ pub struct Material {
     name: SmolStr,
     graph: Arc<Graph>,
     parent: Option<Parent>,
-    overrides: Vec<(ParameterId, Value)>,
-    animations: Vec<(ParameterId, Animation)>,
+    overrides: BTreeMap<ParameterId, Value>,
+    /// Each has an override too, which is its value at time 0.
+    animations: BTreeMap<ParameterId, Animation>,
     state: RenderState,
     pub(crate) gltf_index: Option<usize>,
 }
@@ -76,11 +78,8 @@ impl Material {
         let id = self.graph.find_parameter(name)?;
         let parameter = &self.graph.parameters()[id.index()];
         let value = parameter.check_overridable().and(parameter.accept(&value.into()))?;
-        self.animations.retain(|entry| entry.0 != id);
-        match self.overrides.binary_search_by_key(&id, |entry| entry.0) {
-            Ok(at) => self.overrides[at].1 = value,
-            Err(at) => self.overrides.insert(at, (id, value)),
-        }
+        self.animations.remove(&id);
+        self.overrides.insert(id, value);
         Ok(())
     }
 
@@ -89,7 +88,7 @@ impl Material {
         let id = self.graph.find_parameter(name)?;
         let animation = animation.fitted(&self.graph.parameters()[id.index()])?;
         self.set(name, animation.at(0.0))?;
-        self.animations.push((id, animation));
+        self.animations.insert(id, animation);
         Ok(())
     }
 
@@ -97,9 +96,7 @@ impl Material {
     pub fn animations(&self) -> impl Iterator<Item = (ParameterId, &Animation)> {
         self.lineage().enumerate().flat_map(move |(depth, material)| {
             let is_hidden = move |id| {
-                self.lineage()
-                    .take(depth)
-                    .any(|nearer| nearer.overrides.iter().any(|entry| entry.0 == id))
+                self.lineage().take(depth).any(|nearer| nearer.overrides.contains_key(&id))
             };
             material.own_animations().filter(move |entry| !is_hidden(entry.0))
         })
@@ -107,6 +104,10 @@ impl Material {
 
     pub(crate) fn own_animations(&self) -> impl Iterator<Item = (ParameterId, &Animation)> {
         self.animations.iter().map(|(id, animation)| (*id, animation))
+    }
+
+    pub(crate) fn is_animated(&self, id: ParameterId) -> bool {
+        self.animations.contains_key(&id)
     }
 
     /// The render state: this material's own fields over its parents' and its graph's.
@@ -144,32 +145,27 @@ impl Material {
     }
 
     pub(crate) fn value(&self, id: ParameterId) -> &Value {
-        let overridden = self.lineage().find_map(|material| {
-            let at = material.overrides.binary_search_by_key(&id, |entry| entry.0).ok()?;
-            Some(&material.overrides[at].1)
-        });
+        let overridden = self.lineage().find_map(|material| material.overrides.get(&id));
         overridden.unwrap_or(&self.graph.parameters()[id.index()].default)
     }
 
     /// The overrides, inherited ones included, in the order of the parameters.
     pub fn overrides(&self) -> Vec<(ParameterId, &Value)> {
-        let all = self.lineage().flat_map(|material| &material.overrides);
-        let mut overrides: Vec<_> = all.map(|(id, value)| (*id, value)).collect();
+        let mut overrides: Vec<_> = self.lineage().flat_map(Material::own_overrides).collect();
         overrides.sort_by_key(|entry| entry.0);
         overrides.dedup_by_key(|entry| entry.0);
         overrides
     }
 
-    pub(crate) fn own_overrides(&self) -> &[(ParameterId, Value)] {
-        &self.overrides
+    pub(crate) fn own_overrides(&self) -> impl Iterator<Item = (ParameterId, &Value)> {
+        self.overrides.iter().map(|(id, value)| (*id, value))
     }
 
     /// The same overrides on [`Graph::showing`] an output.
     pub fn showing(&self, output: &str) -> Result<Material, Diagnostics> {
         let graph = self.graph.showing(output)?;
         graph.check()?;
-        let overrides = self.overrides().into_iter().map(|(id, value)| (id, value.clone()));
-        Ok(Material { name: output.into(), overrides: overrides.collect(), ..self.remade(graph) })
+        Ok(self.on_graph(graph.into()).named(output))
     }
 
     /// A copy of the graph whose defaults are this material's values.
@@ -182,9 +178,7 @@ impl Material {
 
     /// The textures of its parameters, and those written in its graph and its subgraphs. One may repeat.
     pub fn textures(&self) -> impl Iterator<Item = &Texture> {
-        let own = self.values().into_iter().filter_map(|value| {
-            if let Value::Texture(texture) = value { Some(texture) } else { None }
-        });
+        let own = self.values().into_iter().filter_map(Value::texture);
         self.graph.textures().into_iter().chain(own)
     }
 
@@ -237,7 +231,7 @@ impl Material {
     }
 
     /// This material, then its parents.
-    pub(crate) fn lineage(&self) -> impl Iterator<Item = &Material> {
+    fn lineage(&self) -> impl Iterator<Item = &Material> {
         std::iter::successors(Some(self), |material| Some(&material.parent.as_ref()?.material))
     }
 }
@@ -263,14 +257,18 @@ impl From<Arc<Graph>> for Material {
     }
 }
 
-/// Materials are equal when their names, graphs and values are.
+/// Materials are equal when their names, graphs, values, animations and render states are.
 impl PartialEq for Material {
     fn eq(&self, other: &Material) -> bool {
+        fn animations(material: &Material) -> BTreeMap<&str, &Animation> {
+            let name = |id: ParameterId| material.graph.parameters()[id.index()].name.as_str();
+            material.animations().map(|(id, animation)| (name(id), animation)).collect()
+        }
         let mut names = self.graph.parameters().iter().map(|parameter| &parameter.name);
         self.name == other.name
             && self.graph == other.graph
             && self.state() == other.state()
-            && self.animations().map(|entry| entry.1).eq(other.animations().map(|entry| entry.1))
+            && animations(self) == animations(other)
             && names.all(|name| self.get(name).ok() == other.get(name).ok())
     }
 }

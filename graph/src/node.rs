@@ -49,6 +49,13 @@ impl Input {
             Input::Value(_) | Input::Parameter(_) => None,
         }
     }
+
+    pub(crate) fn literal(&self) -> Option<&Value> {
+        match self {
+            Input::Value(value) => Some(value),
+            Input::Parameter(_) | Input::Output(..) => None,
+        }
+    }
 }
 
 impl From<NodeId> for Input {
@@ -162,7 +169,7 @@ impl Node {
     }
 
     /// A literal takes its port's type where that is known, however it was spelt.
-    pub(crate) fn settle(&self, port: usize, value: &Value) -> Value {
+    fn settle(&self, port: usize, value: &Value) -> Value {
         let settled = self.port_type(port).and_then(|ty| value.convert(ty));
         settled.unwrap_or_else(|| value.clone())
     }
@@ -197,13 +204,17 @@ impl Node {
 
     /// What feeds the port called `port`, unless it has its default.
     pub fn input(&self, port: &str) -> Option<&Input> {
-        self.inputs().find(|entry| entry.0 == port).map(|entry| entry.1)
+        self.link_at(self.def.port_index(port)?).map(|link| &link.input)
     }
 
     /// Where a file says what feeds the port called `port`.
     pub fn input_place(&self, port: &str) -> Option<&Place> {
-        let port = self.def.port_index(port)?;
-        self.links.iter().find(|entry| entry.0 == port)?.1.place.as_ref()
+        self.link_at(self.def.port_index(port)?)?.place.as_ref()
+    }
+
+    pub(crate) fn link_at(&self, port: usize) -> Option<&Link> {
+        let at = self.links.binary_search_by_key(&port, |entry| entry.0).ok()?;
+        Some(&self.links[at].1)
     }
 
     /// The ports that do not have their default, by name.

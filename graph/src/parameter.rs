@@ -165,10 +165,14 @@ pub(crate) fn check_literal(
             let choices = choices.iter().map(SmolStr::as_str);
             Err(Diagnostic::error(Code::InvalidValue, message).suggest(text, choices))
         }
-        Value::Array(_, elements) if !(1..=limits::ARRAY_LENGTH).contains(&elements.len()) => {
-            let message = format!("`{owner}` has {} elements", elements.len());
-            Err(Diagnostic::error(Code::Limit, message)
-                .with_help(format!("an array has 1 to {}", limits::ARRAY_LENGTH)))
+        Value::Array(ty, _) if ty.element().is_none() => Err(no_such_value(owner, *ty)),
+        Value::Nothing(ty) if !ty.is_closure() => Err(no_such_value(owner, *ty)),
+        Value::Array(_, elements) if elements.is_empty() => {
+            Err(Diagnostic::error(Code::Limit, format!("`{owner}` has 0 elements"))
+                .with_help("give it at least one"))
+        }
+        Value::Array(_, elements) if elements.len() > limits::ARRAY_LENGTH => {
+            Err(limits::too_long_array(owner, limits::ARRAY_LENGTH))
         }
         _ if !value.is_finite() => {
             let message = format!("the value of `{owner}` is not a finite number");
@@ -177,6 +181,11 @@ pub(crate) fn check_literal(
         }
         _ => Ok(()),
     }
+}
+
+fn no_such_value(owner: &str, ty: Type) -> Diagnostic {
+    Diagnostic::error(Code::InvalidValue, format!("the value of `{owner}` is no {ty}"))
+        .with_help("make it with `Value::from`, `Value::from_floats` or `Value::neutral`")
 }
 
 /// Compares everything but the place.

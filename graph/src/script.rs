@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::check::nesting_error;
+use crate::limits::nesting_error;
 use crate::load::{self, paths};
 use crate::{Diagnostic, Diagnostics, Resolver, Source};
 
@@ -31,7 +31,7 @@ impl Script {
         };
         let (mut files, mut depths) = (vec![read(&paths::normalize(path.as_ref()))?], vec![0]);
         let mut faults = Diagnostics::default();
-        let (mut next, most) = (0, resolver.limits().capped().nesting);
+        let (mut next, most) = (0, resolver.limits().nesting);
         while let Some(file) = files.get(next).cloned() {
             for (range, line) in file.lines() {
                 let Some(name) =

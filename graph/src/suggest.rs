@@ -1,12 +1,33 @@
 //! "Did you mean".
 
+use std::cell::Cell;
+
+use crate::limits;
+
+thread_local! {
+    /// How many more suggestions the file that this thread is loading gets.
+    static RATION: Cell<Option<usize>> = const { Cell::new(None) };
+}
+
 /// Bounds the work for each fault, so that a large file full of them is still refused quickly.
 const MOST_COMPARED: usize = 500;
 const LONGEST_NAME: usize = 100;
 const MOST_LISTED: usize = 12;
 
+/// Runs the load of one file. A suggestion costs far more than its fault, so only about as many
+/// are made as there is room to list.
+pub(crate) fn rationed<T>(load: impl FnOnce() -> T) -> T {
+    let outer = RATION.replace(Some(2 * limits::FAULTS));
+    let loaded = load();
+    RATION.set(outer);
+    loaded
+}
+
 /// Offers the closest of the known names, or lists them if they are few.
 pub(crate) fn help<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
+    if let Some(left) = RATION.get() {
+        RATION.set(Some(left.checked_sub(1)?));
+    }
     let known = known.into_iter().take(MOST_COMPARED);
     let known: Vec<&str> = known.filter(|name| name.len() <= LONGEST_NAME).collect();
     if let Some(name) = closest(wrong, &known) {

@@ -143,6 +143,11 @@ impl Type {
         }
     }
 
+    /// Whether this is one to four numbers.
+    pub(crate) fn is_one_row(self) -> bool {
+        self.shape().is_some_and(|shape| shape.rows == 1)
+    }
+
     /// Whether this is a colour or a vector.
     pub(crate) fn is_vector(self) -> bool {
         use Type::*;

@@ -167,6 +167,16 @@ impl Value {
         }
     }
 
+    pub(crate) fn texture(&self) -> Option<&Texture> {
+        if let Value::Texture(texture) = self { Some(texture) } else { None }
+    }
+
+    /// The channels of an array's elements, without their padding.
+    pub(crate) fn unpadded_elements(&self) -> impl Iterator<Item = &[f32]> {
+        let width = self.ty().element().and_then(Type::shape).map_or(4, |shape| shape.width);
+        self.elements().iter().map(move |element| &element[..width])
+    }
+
     /// One row of the value's [`Type::shape`], padded with zeros.
     #[doc(hidden)]
     pub fn row(&self, row: usize) -> [f32; 4] {
@@ -200,8 +210,13 @@ impl Value {
     }
 }
 
+/// No other crate can name it, and so none can implement the traits that need it.
+pub trait Sealed<With = ()> {}
+
 /// A Rust type that stands for one [`Type`], in the builder and in parameter handles.
-pub trait ValueType: Into<Value> {
+///
+/// It is sealed.
+pub trait ValueType: Into<Value> + Sealed {
     /// The type that it stands for.
     const TYPE: Type;
 }
@@ -213,6 +228,8 @@ macro_rules! value_types {
                 Value::$name(value $(.$convert())?)
             }
         }
+
+        impl Sealed for $rust {}
 
         impl ValueType for $rust {
             const TYPE: Type = Type::$name;
@@ -242,6 +259,8 @@ macro_rules! array_types {
                 Value::Array(Type::$name, elements.iter().map(|&element| Value::from(element).row(0)).collect())
             }
         }
+
+        impl Sealed for &[$element] {}
 
         impl ValueType for &[$element] {
             const TYPE: Type = Type::$name;

@@ -50,3 +50,11 @@ fn typed_setters_and_switches_change_the_picture() {
     let other = renderer.library.add(&files().unlit("1", "")).unwrap();
     assert!(Base::new(&renderer.library, other).is_err());
 }
+
+#[test]
+fn materials_of_one_name_get_types_that_differ() {
+    let materials = ["wood2", "Wood", "wood", "wood_instance"]
+        .map(|name| (String::new(), files().toml(&format!("name = '{name}'\n[surface]"))));
+    let code = matgraph::packing::rust_bindings(&materials);
+    assert!(code.contains("[Self::Wood2, Self::Wood, Self::Wood3, Self::WoodInstance2]"), "{code}");
+}

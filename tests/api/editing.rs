@@ -2,8 +2,8 @@
 
 use matgraph::compiler::compile;
 use matgraph::files::Request;
-use matgraph::graph::{Node, NodeDef, Parameter, Semantic};
-use matgraph::{Code, Document, Graph, GraphBuilder, Material};
+use matgraph::graph::{Node, NodeDef, Parameter, Semantic, Terminal};
+use matgraph::{Code, Document, Graph, GraphBuilder, Material, Preset, Script, Type, Value};
 
 use crate::support::{files, program, summary, toml};
 
@@ -94,9 +94,75 @@ fn a_draft_keeps_what_is_sound_in_a_broken_file() {
     let graph = draft.graph.unwrap();
     let named = |name| graph.lookup(name).unwrap().node().unwrap();
     let typed = |name| graph.signatures().find(|entry| entry.0 == named(name));
-    assert_eq!(typed("good").unwrap().1.outputs(), [matgraph::Type::Vector2]);
+    assert_eq!(typed("good").unwrap().1.outputs(), [Type::Vector2]);
     assert!(graph.node(named("bad")).is_none() && typed("after").is_none());
     let factor = graph.node(named("good")).unwrap().input_place("in2").unwrap();
     assert_eq!(&text[factor.range()], "2");
     assert_eq!(&text[graph.results().next().unwrap().1.unwrap().range()], "'after'");
+}
+
+#[test]
+fn passes_paths_and_named_outputs_are_built_as_a_file_gives_them() {
+    let mut graph = Graph::new("test");
+    let node = |op| Node::builtin(op).unwrap();
+    let uv = graph.add(node("texcoord").typed(Type::Vector2)).unwrap();
+    let parts = graph.add(node("separate2").with("in", uv).unwrap()).unwrap();
+    let v = graph.output_of(parts, "outy").unwrap();
+    assert_eq!(graph.output_of(parts, "outz").unwrap_err().code(), Code::UnknownPort);
+    let [usual, mobile, outline] = [
+        node("gltf_pbr").with("roughness", v).unwrap(),
+        node("surface_unlit"),
+        node("open_pbr_surface"),
+    ]
+    .map(|model| graph.add(model).unwrap());
+    graph.set_terminal(Terminal::Surface, usual);
+    graph.set_path_surface("mobile", mobile);
+    graph.extra_pass_mut("outline").set_terminal(Terminal::Surface, outline);
+    graph.extra_pass_mut("outline").set_state(Preset::Additive);
+    graph.skip_pass("shadow");
+    assert!(graph.skipped_passes().eq(["shadow"]));
+
+    let written = toml(
+        "surface = { model = 'gltf_pbr', roughness = 'separate2(in = uv).outy' }
+         paths.mobile.model = 'surface_unlit'
+         passes.outline = { surface = {}, state.preset = 'additive' }
+         state.skip = ['shadow']",
+    );
+    assert!(graph == **written.graph());
+}
+
+#[test]
+fn the_builder_gives_globals_normals_cutoffs_and_named_outputs_as_a_file_does() {
+    let g = GraphBuilder::new("test");
+    g.surface();
+    g.vertex_normal(g.global("up", [0.0, 1.0, 0.0]));
+    g.alpha_cutoff(g.node("separate2").with("in", g.uv()).out_named::<f32>("outy"));
+    let written = toml(
+        "globals.up = [0, 1, 0]\nvertex.normal = 'up'\nstate.cutoff = 'separate2(in = uv).outy'\n[surface]",
+    );
+    assert!(g.finish().unwrap() == **written.graph());
+}
+
+#[test]
+fn a_whole_shader_is_set_as_a_file_sets_it() {
+    let code = "@fragment fn fragment() -> @location(0) vec4f { return vec4f(1.0); }";
+    let mut graph = Graph::new("test");
+    graph.set_shader(Script::new("own.wgsl", code));
+    assert!(graph == **files().with("a.wgsl", code).toml("shader = 'a.wgsl'").graph());
+}
+
+#[test]
+fn a_value_that_belies_its_type_is_an_error() {
+    for value in [Value::Array(Type::Matrix44, [[0.0; 4]].into()), Value::Nothing(Type::Float)] {
+        let mut graph = Graph::new("wrong");
+        graph.add_parameter(Parameter::new("p", value)).unwrap();
+        assert_eq!(summary(&graph.check().unwrap_err()), [(Code::InvalidValue, 0)]);
+    }
+}
+
+#[test]
+fn a_misspelt_node_is_one_fault_in_the_builder() {
+    let g = GraphBuilder::new("wrong");
+    g.output("out", g.node("mutliply").with("in1", 2.0).out::<f32>());
+    assert_eq!(summary(&g.finish().unwrap_err()), [(Code::UnknownNode, 0)]);
 }

@@ -280,3 +280,51 @@ fn damaged_models_are_errors_and_never_panic() {
     }
     assert!(refused > 150, "only {refused} were refused");
 }
+
+#[test]
+fn every_node_is_used() {
+    let volume =
+        json!({ "extensions": { "KHR_materials_volume": { "thicknessTexture": { "index": 0 } } } });
+    for written in [json!({}), unlit(json!({ "index": 0 })), volume, everything()] {
+        let material = material(written, pixel_png(TEXEL));
+        let graph = material.graph();
+        let inputs = graph.nodes().flat_map(|(_, node)| node.inputs().map(|entry| entry.1));
+        let read: Vec<_> = inputs
+            .chain(graph.results().map(|entry| entry.0))
+            .filter_map(|input| input.node())
+            .collect();
+        assert!(graph.nodes().all(|(id, _)| read.contains(&id)), "{}", material.to_toml(""));
+    }
+}
+
+#[test]
+fn a_sampler_with_an_unknown_mode_is_a_warning() {
+    let mut root = file(unlit(json!({ "index": 0 })), &data_uri(&pixel_png(TEXEL)));
+    root["samplers"][0]["wrapT"] = 10496.into();
+    let document = load(&files(), &root);
+    assert_eq!((document.materials.len(), document.diagnostics.len()), (1, 1));
+    assert_eq!(document.diagnostics[0].message(), "glTF has no 10496 here, so it is read as 10497");
+}
+
+#[test]
+fn images_that_share_a_view_are_limited_together() {
+    let image = json!({ "bufferView": 0 });
+    let root = json!({
+        "asset": { "version": "2.0" },
+        "materials": [{ "emissiveTexture": { "index": 0 }, "normalTexture": { "index": 1 } }],
+        "textures": [{ "source": 0 }, { "source": 1 }],
+        "images": [image, image],
+        "bufferViews": [{ "buffer": 0, "byteLength": 1000 }],
+        "buffers": [{}],
+    });
+    let load = |most| {
+        files()
+            .limited(|limits| limits.file_bytes = most)
+            .loader()
+            .load_bytes("a.glb", glb(&root, &[0; 1000]))
+    };
+    assert_eq!(load(2000).materials.len(), 1);
+    assert!(
+        load(1999).into_material().unwrap_err().iter().any(|fault| fault.code() == Code::Limit)
+    );
+}

@@ -234,3 +234,32 @@ fn arrays_keep_their_elements_and_their_colours_are_converted() {
         <input name='in' type='color3array' value='0, 0, 0, 1, 0.5, 0' colorspace='srgb_texture'/></element>";
     assert_close(&value(&files(), "1.39", "color3", body), &[1.0, 0.214, 0.0], 1e-3);
 }
+
+#[test]
+fn a_unit_that_scales_nothing_is_a_warning() {
+    let files = files().with("a.png", pixel_png([255; 4]));
+    let faults = |on_node: &str, on_file: &str| {
+        let body = format!(
+            "<image name='height' type='float' {on_node}>
+               <input name='file' type='filename' value='a.png' {on_file}/></image>
+             <output name='out' type='float' nodename='height'/>"
+        );
+        summary(&files.mtlx_document("1.39", &body).diagnostics)
+    };
+    assert_eq!(faults("unit='inch'", ""), [(Code::Unsupported, 2)]);
+    assert_eq!(faults("", "unit='inch'"), [(Code::Unsupported, 3)]);
+    assert_eq!(faults("unit='meter'", "unit='degree'"), []);
+}
+
+#[test]
+fn inheritance_that_leads_nowhere_or_back_is_reported() {
+    let faults = |base: &str| {
+        let body = format!(
+            "<gltf_pbr name='wet' type='surfaceshader' inherit='stone'/>
+             <gltf_pbr name='stone' type='surfaceshader' inherit='{base}'/>"
+        );
+        files().mtlx_document("1.39", &body).diagnostics
+    };
+    assert_eq!(faults("wet")[0].message(), "these elements form a cycle: wet → stone → wet");
+    assert_eq!(summary(&faults("rock")), [(Code::UnknownName, 3)]);
+}

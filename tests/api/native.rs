@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use fastrand::Rng;
-use matgraph::{GraphBuilder, Loader, Material, Value};
+use matgraph::animation::{Animation, Wave};
+use matgraph::{Code, GraphBuilder, Loader, Material, Texture, Value};
 
 use crate::random::Recipe;
-use crate::support::{files, pixel_png, program, toml};
+use crate::support::{files, pixel_png, program, summary, toml};
 
 #[track_caller]
 pub fn assert_survives_saving(material: &Material, loader: &Loader, folder: &Path) {
@@ -120,4 +121,47 @@ fn files_as_people_save_them_read_as_clean_ones() {
             "{name}"
         );
     }
+}
+
+#[test]
+fn a_surface_keeps_its_name_when_it_is_saved() {
+    let material = files().mtlx("<standard_surface name='brass' type='surfaceshader'/>");
+    let text = material.to_toml("a.mat.toml");
+    assert!(
+        text.contains("\nsurface = \"brass\"\n") && text.contains("\n[nodes.brass]\n"),
+        "{text}"
+    );
+    assert_survives_saving(&material, &files().loader(), Path::new(""));
+}
+
+#[test]
+fn materials_differ_by_the_bytes_of_an_image_and_by_what_is_animated() {
+    let showing = |byte| {
+        let g = GraphBuilder::new("a");
+        g.output("out", g.value(Texture::embedded("a.png", vec![byte])).sample::<f32>(g.uv()));
+        g.finish().unwrap()
+    };
+    assert!(showing(1) == showing(1) && showing(1) != showing(2));
+
+    let animating = |name| {
+        let mut material = toml("[parameters]\na = 0\nb = 0\n[surface]");
+        material.animate(name, Animation::wave(Wave::Sine, [0.0, 1.0], 1.0, 0.0)).unwrap();
+        material
+    };
+    assert!(animating("a") == animating("a") && animating("a") != animating("b"));
+}
+
+#[test]
+fn keys_that_cannot_apply_are_reported() {
+    let faults =
+        |body: &str| summary(&files().toml_document(&format!("{body}\n[surface]")).diagnostics);
+    assert_eq!(faults("globals.wind = { default = 1, fixed = true }"), [(Code::InvalidValue, 2)]);
+    assert_eq!(faults("state = { cull = 'back', double_sided = true }"), [(Code::InvalidValue, 2)]);
+    assert_eq!(faults("state = { cull = 'front', double_sided = false }"), []);
+}
+
+#[test]
+fn a_depth_bias_is_exact_past_the_whole_numbers_of_a_float() {
+    let state = toml("state.depth_bias.constant = 16777217\n[surface]").state();
+    assert_eq!(state.depth_bias.unwrap().parts().0, 16_777_217);
 }

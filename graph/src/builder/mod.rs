@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 pub use self::operators::{Combine, Numeric, Vector};
 pub use self::surface::SurfaceBuilder;
+use crate::value::Sealed;
 use crate::{
     Color, Diagnostic, Diagnostics, Geometry, Graph, Input, Node, NodeDef, NodeId, Parameter,
     ParameterKind, RenderState, Rgba, Terminal, Texture, UvTransform, Value, ValueType,
@@ -62,14 +63,16 @@ impl<T> Clone for Wire<'_, T> {
 
 impl<T> Copy for Wire<'_, T> {}
 
-/// A wire or a literal.
-pub trait Operand {
+/// A wire or a literal. It is sealed.
+pub trait Operand: Sealed {
     /// The type that it carries.
     type Type;
 
     #[doc(hidden)]
     fn into_input(self, builder: &GraphBuilder) -> Input;
 }
+
+impl<T> Sealed for Wire<'_, T> {}
 
 impl<T> Operand for Wire<'_, T> {
     type Type = T;
@@ -97,6 +100,8 @@ macro_rules! literal_operands {
 literal_operands!(bool, i32, f32, Color, Rgba, [f32; 2], [f32; 3], [f32; 4]);
 literal_operands!([[f32; 3]; 3], [[f32; 4]; 4], UvTransform, Texture);
 
+impl Sealed for &str {}
+
 impl Operand for &str {
     type Type = String;
 
@@ -109,7 +114,8 @@ impl Operand for &str {
 #[must_use = "the node is added by `out`"]
 pub struct NodeBuilder<'g> {
     builder: &'g GraphBuilder,
-    node: Node,
+    /// `None` for a kind that does not exist, whose ports then add no faults of their own.
+    node: Option<Node>,
 }
 
 impl GraphBuilder {
@@ -199,13 +205,12 @@ impl GraphBuilder {
 
     /// Starts any node of the standard library, by its MaterialX name.
     pub fn node(&self, op: &str) -> NodeBuilder<'_> {
-        let node = self.keep(Node::builtin(op)).unwrap_or_else(|| Node::standard("constant"));
-        NodeBuilder { builder: self, node }
+        NodeBuilder { builder: self, node: self.keep(Node::builtin(op)) }
     }
 
     /// Starts a use of a subgraph or a custom node; see [`NodeDef::from_subgraph`].
     pub fn call(&self, subgraph: &Arc<NodeDef>) -> NodeBuilder<'_> {
-        NodeBuilder { builder: self, node: Node::new(subgraph.clone()) }
+        NodeBuilder { builder: self, node: Some(Node::new(subgraph.clone())) }
     }
 
     /// Moves each vertex, in world space.
@@ -269,6 +274,11 @@ impl GraphBuilder {
         Wire { builder: self, index: wires.len() - 1, carries: PhantomData }
     }
 
+    /// Takes the place of a wire whose fault is kept.
+    fn stand_in<T: ValueType>(&self) -> Wire<'_, T> {
+        self.wire(Value::neutral(T::TYPE).into())
+    }
+
     fn insert(&self, node: Node) -> NodeId {
         self.0.borrow_mut().graph.add_unnamed(node)
     }
@@ -282,28 +292,38 @@ impl<'g> NodeBuilder<'g> {
     /// Feeds a port.
     pub fn with(mut self, port: &str, value: impl Operand) -> NodeBuilder<'g> {
         let link = crate::Link { input: value.into_input(self.builder), place: None };
-        if let Some(port) = self.builder.keep(self.node.def().find_port(port)) {
-            self.node.link(port, link);
+        if let Some(node) = &mut self.node
+            && let Some(port) = self.builder.keep(node.def().find_port(port))
+        {
+            node.link(port, link);
         }
         self
     }
 
     /// Adds the node, and returns its first output.
     pub fn out<T: ValueType>(self) -> Wire<'g, T> {
-        self.builder.add(self.node.typed(T::TYPE))
+        match self.node {
+            Some(node) => self.builder.add(node.typed(T::TYPE)),
+            None => self.builder.stand_in(),
+        }
     }
 
     /// Adds the node, and returns the output called `name`.
     pub fn out_named<T: ValueType>(self, name: &str) -> Wire<'g, T> {
-        let output = self.builder.keep(self.node.def().find_output(name));
-        let node = self.builder.insert(self.node);
-        let stand_in = || Input::Value(Value::neutral(T::TYPE));
-        self.builder.wire(output.map_or_else(stand_in, |output| Input::Output(node, output)))
+        let output =
+            self.node.as_ref().and_then(|node| self.builder.keep(node.def().find_output(name)));
+        match self.node.zip(output) {
+            Some((node, output)) => {
+                self.builder.wire(Input::Output(self.builder.insert(node), output))
+            }
+            None => self.builder.stand_in(),
+        }
     }
 
     /// Adds the node as the graph's surface. It must be a shading model.
     pub fn as_surface(self) {
-        let node = self.builder.insert(self.node);
+        let Some(node) = self.node else { return };
+        let node = self.builder.insert(node);
         self.builder.0.borrow_mut().graph.set_terminal(Terminal::Surface, node);
     }
 }

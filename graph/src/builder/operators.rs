@@ -3,23 +3,26 @@
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Not, Rem, Sub};
 
 use super::{Operand, Wire};
+use crate::value::Sealed;
 use crate::{Color, Rgba, ValueType};
 
-/// A float, a colour or a vector.
+/// A float, a colour or a vector. It is sealed.
 pub trait Numeric: ValueType + Combine<Self, Output = Self> + Combine<f32, Output = Self> {}
 
-/// A vector.
+/// A vector. It is sealed.
 pub trait Vector: Numeric {}
 
-/// Types that arithmetic can join, and the type that it gives.
+/// Types that arithmetic can join, and the type that it gives. It is sealed.
 #[diagnostic::on_unimplemented(
     message = "a `{Self}` wire cannot be combined with a `{Right}`",
     note = "both sides must have one type, or one side must be a float"
 )]
-pub trait Combine<Right> {
+pub trait Combine<Right>: Sealed<(Right,)> {
     /// The type of the result.
     type Output: ValueType;
 }
+
+impl<Left: ValueType, Right: ValueType> Sealed<(Right,)> for Left {}
 
 impl Numeric for f32 {}
 impl Vector for [f32; 2] {}

@@ -10,7 +10,8 @@ use crate::nodes::Signature;
 use crate::order::order;
 use crate::parameter::check_literal;
 use crate::{
-    Code, Diagnostic, Diagnostics, Graph, Input, Node, NodeId, ParameterKind, Type, Value, limits,
+    Code, Diagnostic, Diagnostics, Graph, Input, Node, NodeId, Parameter, ParameterKind, Type,
+    Value, limits,
 };
 
 /// What checking learnt about a graph that has no errors.
@@ -19,7 +20,6 @@ pub struct Checked {
     order: Vec<NodeId>,
     /// `None` for a node that failed, so that its readers add no errors of their own.
     signatures: Vec<Option<usize>>,
-    pub(crate) expanded_nodes: usize,
 }
 
 impl Checked {
@@ -72,13 +72,20 @@ impl Graph {
     fn learn(&self, absent: Absent) -> (Checked, Diagnostics) {
         let order = order(self);
         let signatures = vec![None; self.node_capacity()];
-        let checked = Checked { order: Vec::new(), signatures, expanded_nodes: 0 };
-        let mut checker = Checker { graph: self, absent, checked, faults: Diagnostics::default() };
+        let checked = Checked { order: Vec::new(), signatures };
+        let mut checker = Checker {
+            graph: self,
+            absent,
+            checked,
+            expanded_nodes: 0,
+            faults: Diagnostics::default(),
+        };
         order.cycles.iter().for_each(|cycle| checker.report_cycle(cycle));
         checker.check_parameters();
         order.nodes.iter().for_each(|&id| checker.check_node(id));
         checker.check_roots();
         checker.check_declarations();
+        checker.check_extra_passes();
         checker.check_loop();
         checker.check_size();
         checker.faults.tidy();
@@ -98,6 +105,7 @@ struct Checker<'g> {
     graph: &'g Graph,
     absent: Absent,
     checked: Checked,
+    expanded_nodes: usize,
     faults: Diagnostics,
 }
 
@@ -118,43 +126,9 @@ impl<'g> Checker<'g> {
 
     fn check_parameters(&mut self) {
         for parameter in self.graph.parameters() {
-            let (name, ty) = (&parameter.name, parameter.ty());
-            let is_enum = ty == Type::String && !parameter.choices.is_empty();
-            let result = match (parameter.kind, parameter.geometry) {
-                (ParameterKind::Switch, _) if ty != Type::Boolean && !is_enum => {
-                    let message = format!("the switch `{name}` is neither a bool nor an enum");
-                    Err(Diagnostic::error(Code::TypeMismatch, message)
-                        .with_help("give it true or false, or a list of choices"))
-                }
-                (ParameterKind::Feature, _)
-                    if !matches!(ty, Type::Boolean | Type::Integer) && !is_enum =>
-                {
-                    Err(Diagnostic::error(
-                        Code::TypeMismatch,
-                        format!("the feature `{name}` has type {ty}"),
-                    )
-                    .with_help("give it true or false, a whole number, or a list of choices"))
-                }
-                (ParameterKind::Global, _) if ty == Type::String || ty.is_closure() => {
-                    Err(Diagnostic::error(
-                        Code::TypeMismatch,
-                        format!("the global `{name}` has type {ty}"),
-                    )
-                    .with_help("a global is numeric, an array or a texture"))
-                }
-                (ParameterKind::Object, _) if ty.shape().is_none_or(|shape| shape.rows > 1) => {
-                    Err(Diagnostic::error(
-                        Code::TypeMismatch,
-                        format!("the object value `{name}` has type {ty}"),
-                    )
-                    .with_help("an object value has one to four channels"))
-                }
-                (_, Some(geometry)) if !geometry.ty().converts_to(ty) => {
-                    Err(mismatch(&format!("`{name}`"), ty, geometry.ty()))
-                }
-                _ => check_literal(name, &parameter.default, &parameter.choices),
-            };
-            self.faults.keep(result.map_err(|fault| fault.at(parameter.place.clone())));
+            self.faults.keep(
+                check_parameter(parameter).map_err(|fault| fault.at(parameter.place.clone())),
+            );
         }
     }
 
@@ -174,8 +148,7 @@ impl<'g> Checker<'g> {
 
     fn check_node(&mut self, id: NodeId) {
         let Some(node) = self.graph.node(id) else { return };
-        let expanded = &mut self.checked.expanded_nodes;
-        *expanded = expanded.saturating_add(node.def().expanded_nodes());
+        self.expanded_nodes = self.expanded_nodes.saturating_add(node.def().extent().nodes);
         let arrivals: SmallVec<[Arrival<'g>; 8]> =
             node.links.iter().map(|(port, link)| (*port, link, self.arriving_type(link))).collect();
 
@@ -207,7 +180,7 @@ impl<'g> Checker<'g> {
             return source.map_or(Ok(()), |source| check_channels(value, source));
         }
         // Text that an enum switch is compared with must be one of its choices.
-        if node.def().name() == "ifequal" && value.ty() == Type::String {
+        if node.def().builtin_name() == Some("ifequal") && value.ty() == Type::String {
             for (_, link, _) in arrivals {
                 if let Input::Parameter(id) = link.input
                     && let Some(switch) = self.graph.parameters().get(id.index())
@@ -220,10 +193,41 @@ impl<'g> Checker<'g> {
     }
 
     fn check_size(&mut self) {
-        if self.checked.expanded_nodes > limits::NODES {
+        if self.expanded_nodes > limits::NODES {
             let place = self.graph.nodes().find_map(|(_, node)| node.place().cloned());
             self.faults.push(limits::too_many_nodes(self.graph.name(), limits::NODES).at(place));
         }
+    }
+}
+
+fn check_parameter(parameter: &Parameter) -> Result<(), Diagnostic> {
+    let (name, ty) = (&parameter.name, parameter.ty());
+    let is_enum = ty == Type::String && !parameter.choices.is_empty();
+    let refuse =
+        |message, help| Err(Diagnostic::error(Code::TypeMismatch, message).with_help(help));
+    match (parameter.kind, parameter.geometry) {
+        (ParameterKind::Switch, _) if ty != Type::Boolean && !is_enum => refuse(
+            format!("the switch `{name}` is neither a bool nor an enum"),
+            "give it true or false, or a list of choices",
+        ),
+        (ParameterKind::Feature, _) if !matches!(ty, Type::Boolean | Type::Integer) && !is_enum => {
+            refuse(
+                format!("the feature `{name}` has type {ty}"),
+                "give it true or false, a whole number, or a list of choices",
+            )
+        }
+        (ParameterKind::Global, _) if ty == Type::String || ty.is_closure() => refuse(
+            format!("the global `{name}` has type {ty}"),
+            "a global is numeric, an array or a texture",
+        ),
+        (ParameterKind::Object, _) if !ty.is_one_row() => refuse(
+            format!("the object value `{name}` has type {ty}"),
+            "an object value has one to four channels",
+        ),
+        (_, Some(geometry)) if !geometry.ty().converts_to(ty) => {
+            Err(mismatch(&format!("`{name}`"), ty, geometry.ty()))
+        }
+        _ => check_literal(name, &parameter.default, &parameter.choices),
     }
 }
 
@@ -323,10 +327,4 @@ pub(crate) fn cycle_error<S: AsRef<str>>(things: &str, path: Vec<S>) -> Diagnost
     steps.push(steps[0]);
     Diagnostic::error(Code::Cycle, format!("these {things} form a cycle: {}", steps.join(" → ")))
         .with_help("remove one of these references")
-}
-
-/// The error for `things` that are nested past the limit.
-pub(crate) fn nesting_error(things: &str, limit: usize) -> Diagnostic {
-    let message = format!("{things} are nested more than {limit} deep");
-    Diagnostic::error(Code::Limit, message).with_help("flatten some of the levels")
 }

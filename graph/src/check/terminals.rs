@@ -27,38 +27,40 @@ impl Checker<'_> {
     /// The CPU reads these, and runs no nodes for them.
     pub(super) fn check_declarations(&mut self) {
         let graph = self.graph;
+        let has_surface =
+            graph.terminal(Terminal::Surface).is_some() || graph.path_surfaces().next().is_some();
         for (terminal, link) in graph.terminal_links() {
-            let (is_fine, message, help) = match (terminal, &link.input) {
-                (Terminal::OffsetBound, input) => (
-                    match input {
-                        Input::Value(value) => value.floats().iter().all(|&bound| bound >= 0.0),
-                        Input::Parameter(id) => graph
-                            .parameters()
-                            .get(id.index())
-                            .is_none_or(|own| !own.kind.is_hosts()),
-                        Input::Output(node, _) => graph.node(*node).is_none(),
-                    },
+            let (message, help) = match terminal {
+                Terminal::OffsetBound if !self.is_known_length(&link.input) => (
                     "the bound of the offset is no length that the CPU knows",
                     "give it a number from 0 up, or the name of a parameter",
                 ),
-                (Terminal::Target, _) => (
-                    graph.target().is_some()
-                        && graph.terminal(Terminal::Surface).is_none()
-                        && graph.path_links().next().is_none(),
+                Terminal::Target if graph.target().is_none() || has_surface => (
                     "a material has either surfaces or the name of a target",
                     "remove one; a target's fields are the `outputs`",
                 ),
-                (Terminal::While, _) => (
-                    graph.terminal(Terminal::Repeat).is_some(),
-                    "this loop has no bound",
-                    "give `repeat` the most rounds that it may take",
-                ),
+                Terminal::While if graph.terminal(Terminal::Repeat).is_none() => {
+                    ("this loop has no bound", "give `repeat` the most rounds that it may take")
+                }
                 _ => continue,
             };
-            if !is_fine {
-                self.refuse(Code::InvalidValue, message, help, link);
-            }
+            self.refuse(Code::InvalidValue, message, help, link);
         }
+    }
+
+    /// What is not in the graph is reported elsewhere.
+    fn is_known_length(&self, input: &Input) -> bool {
+        match input {
+            Input::Value(value) => value.floats().iter().all(|&bound| bound >= 0.0),
+            Input::Parameter(id) => {
+                self.graph.parameters().get(id.index()).is_none_or(|own| !own.kind.is_hosts())
+            }
+            Input::Output(node, _) => self.graph.node(*node).is_none(),
+        }
+    }
+
+    pub(super) fn check_extra_passes(&mut self) {
+        let graph = self.graph;
         let place_of =
             |pass: &ExtraPass| pass.terminals.links().find_map(|entry| entry.1.place.clone());
         for pass in graph.extra_passes() {
@@ -89,7 +91,7 @@ impl Checker<'_> {
         for (id, link) in graph.carried() {
             let parameter = &graph.parameters()[id.index()];
             let (name, wanted) = (&parameter.name, parameter.ty());
-            if wanted.shape().is_none_or(|shape| shape.rows > 1) {
+            if !wanted.is_one_row() {
                 let message = format!("a loop cannot carry the {wanted} `{name}`");
                 self.refuse(
                     Code::TypeMismatch,

@@ -40,7 +40,7 @@ impl Compression {
 
 impl Composite {
     /// A bit for each channel that has an image.
-    pub fn filled_channels(&self) -> u8 {
+    fn filled_channels(&self) -> u8 {
         (0..4).filter(|&at| self.channels[at].is_some()).map(|at| 1 << at).sum()
     }
 

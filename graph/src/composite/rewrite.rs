@@ -6,6 +6,7 @@ use crate::{Checked, Graph, Input, Material, Node, NodeId, Texture, Type, Value,
 
 const PORTS: [&str; 4] = ["red", "green", "blue", "alpha"];
 const LETTERS: [char; 4] = ['r', 'g', 'b', 'a'];
+const ALL_CHANNELS: u8 = 0b1111;
 
 /// A node that reads an image, and the channels of its result that are used.
 struct Read {
@@ -23,9 +24,8 @@ impl Graph {
         &self,
         kind_of: impl Fn(&Texture) -> Option<K>,
     ) -> Option<Graph> {
-        let is_image = |node: &Node| {
-            node.def().subgraph().is_none() && matches!(node.def().name(), "image" | "tiledimage")
-        };
+        let is_image =
+            |node: &Node| matches!(node.def().builtin_name(), Some("image" | "tiledimage"));
         self.nodes().filter(|entry| is_image(entry.1)).nth(1)?;
         let checked = self.check().ok()?;
         let (used, mut groups) = (self.used_channels(), IndexMap::<_, Vec<Read>>::new());
@@ -78,23 +78,25 @@ impl Graph {
             }
             _ => return None,
         };
-        if let Value::Texture(texture) = value { Some(texture) } else { None }
+        value.texture()
     }
 
     /// By node: a bit for each channel of its result that anything may read.
     fn used_channels(&self) -> Vec<u8> {
         let mut used = vec![0; self.node_capacity()];
-        self.roots().filter_map(|link| link.input.node()).for_each(|id| used[id.index()] = 15);
+        self.roots()
+            .filter_map(|link| link.input.node())
+            .for_each(|id| used[id.index()] = ALL_CHANNELS);
         for (_, node) in self.nodes() {
-            let bits = match (node.def().name(), node.input("index").or(node.input("channels"))) {
-                _ if node.def().signatures()[0].formula().is_none() => 15,
-                ("extract", Some(Input::Value(Value::Integer(index)))) => 1 << index,
-                ("extract" | "swizzle", None) => 1,
-                ("swizzle", Some(Input::Value(Value::String(letters)))) => letters
+            let selection = node.input("index").or(node.input("channels"));
+            let bits = match (node.def().builtin_name(), selection) {
+                (Some("extract"), Some(Input::Value(Value::Integer(index @ 0..4)))) => 1 << index,
+                (Some("extract" | "swizzle"), None) => 1,
+                (Some("swizzle"), Some(Input::Value(Value::String(letters)))) => letters
                     .chars()
                     .filter_map(channel_index)
                     .fold(0, |bits, index| bits | 1 << index),
-                _ => 15,
+                _ => ALL_CHANNELS,
             };
             node.inputs()
                 .filter_map(|entry| entry.1.node())
@@ -181,7 +183,7 @@ impl Material {
             .count();
         let has_subgraphs =
             graph.textures().iter().filter(|other| other.raw() == texture.raw()).count() > literals;
-        matches!(readers[..], [only] if only.def().name() == "composite" && only.def().signatures()[0].formula().is_some())
+        matches!(readers[..], [only] if only.def().builtin_name() == Some("composite"))
             && !has_subgraphs
             && graph.shader().is_none()
     }

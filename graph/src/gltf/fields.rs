@@ -67,6 +67,23 @@ impl Reader<'_> {
         }
     }
 
+    /// The word that a number stands for, unless that is the first, which is the default.
+    pub(super) fn choice(
+        &mut self,
+        tree: Option<&Tree>,
+        words: &[(usize, &'static str)],
+    ) -> Option<&'static str> {
+        let number = self.index(tree)?;
+        if words.iter().all(|word| word.0 != number) {
+            let message = format!("glTF has no {number} here, so it is read as {}", words[0].0);
+            let known: Vec<String> = words.iter().map(|word| word.0.to_string()).collect();
+            let warning = Diagnostic::warning(Code::InvalidValue, message)
+                .with_help(format!("use one of: {}", known.join(", ")));
+            self.faults.push(warning.at(self.place(tree?)));
+        }
+        words[1..].iter().find(|word| word.0 == number).map(|word| word.1)
+    }
+
     /// The item of the top-level list `key` that `index` counts to, and that index.
     pub(super) fn item<'t>(
         &mut self,

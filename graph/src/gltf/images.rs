@@ -7,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use super::Importer;
 use super::fields::Object;
 use crate::tree::Tree;
-use crate::{Code, Diagnostic, Texture};
+use crate::{Code, Diagnostic, Texture, limits};
 
 enum Location {
     Inline(Vec<u8>),
@@ -74,7 +74,17 @@ impl Importer<'_> {
         let view = self.reader.object(Some(view));
         let start = self.reader.index(view.get("byteOffset")).unwrap_or(0);
         let length = self.reader.index(view.get("byteLength"))?;
-        Some(self.buffer(view)?.get(start..)?.get(..length)?.to_vec())
+        let (limit, copied) = (self.reader.request.limits().file_bytes, self.copied);
+        let bytes = self.buffer(view)?.get(start..)?.get(..length)?;
+        if copied + length as u64 > limit {
+            let message = format!("the images in buffers take over {} in all", limits::size(limit));
+            let fault = Diagnostic::error(Code::Limit, message)
+                .with_help("save them as files, or raise the limit `file_bytes`");
+            return self.reader.keep_at(Err(fault), self.reader.place(index?));
+        }
+        let bytes = bytes.to_vec();
+        self.copied += length as u64;
+        Some(bytes)
     }
 
     fn buffer(&mut self, view: Object<'_>) -> Option<&[u8]> {

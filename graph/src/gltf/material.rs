@@ -127,7 +127,8 @@ pub(super) fn read(importer: &mut Importer<'_>, listed: &Listed<'_>) -> Graph {
 
     let mut wiring = Wiring { importer, graph: Graph::new(&listed.name), group: "Base" };
     wiring.graph.set_state(state);
-    let (color, alpha) = base_color(&mut wiring, base, stem, listed.has_vertex_colors);
+    let rgba = base_color(&mut wiring, base, stem, listed.has_vertex_colors);
+    let color = rgb(&mut wiring, &rgba);
     let cutoff =
         (state.preset() == Preset::Masked).then(|| wiring.factor(material, "alphaCutoff", 0.5));
     let is_unlit = extensions.get(UNLIT).is_some();
@@ -135,13 +136,16 @@ pub(super) fn read(importer: &mut Importer<'_>, listed: &Listed<'_>) -> Graph {
     match (state.preset(), is_unlit, cutoff) {
         (Preset::Opaque, ..) => {}
         (_, true, cutoff) => {
-            ports.push(("opacity", alpha));
-            cutoff
-                .into_iter()
-                .for_each(|cutoff| wiring.graph.set_terminal(Terminal::AlphaCutoff, cutoff));
+            ports.push(("opacity", wiring.channel(&rgba, 3)));
+            if let Some(cutoff) = cutoff {
+                wiring.graph.set_terminal(Terminal::AlphaCutoff, cutoff);
+            }
         }
         (preset, false, cutoff) => {
-            ports.extend([("alpha", alpha), ("alpha_mode", (preset as i32).into())]);
+            ports.extend([
+                ("alpha", wiring.channel(&rgba, 3)),
+                ("alpha_mode", (preset as i32).into()),
+            ]);
             ports.extend(cutoff.map(|cutoff| ("alpha_cutoff", cutoff)));
         }
     }
@@ -186,15 +190,12 @@ fn base_color(
     owner: Object<'_>,
     stem: &str,
     has_vertex_colors: bool,
-) -> (Input, Input) {
+) -> Input {
     let plain = w.color(owner, stem, Value::Color4([1.0; 4]));
     let painted = w.add(Node::geometry(Geometry::VertexColor));
     let painted = w.times(plain.clone(), Some(painted));
     let switch = w.declare(Parameter::switch("vertexColors", has_vertex_colors));
-    let color = w.add(
-        Node::standard("select").wired("if", switch).wired("then", painted).wired("else", plain),
-    );
-    (rgb(w, &color), w.channel(&color, 3))
+    w.add(Node::standard("select").wired("if", switch).wired("then", painted).wired("else", plain))
 }
 
 fn metallic_roughness(w: &mut Wiring<'_, '_>, owner: Object<'_>, ports: &mut Ports) {
@@ -236,9 +237,6 @@ fn maps(w: &mut Wiring<'_, '_>, material: Object<'_>, ports: &mut Ports) {
 
 /// `gltf_pbr` does not draw its volume, so what a path of the thickness absorbs tints the base.
 fn volume(w: &mut Wiring<'_, '_>, extension: Object<'_>, ports: &mut Ports) {
-    let thickness = w.scalar(extension, "thickness", 0.0, 1);
-    let distance = w.factor(extension, "attenuationDistance", 1e30);
-    let color = w.factor(extension, "attenuationColor", WHITE);
     let fed =
         |port: &str| ports.iter().rev().find(|entry| entry.0 == port).map(|entry| entry.1.clone());
     let (Some(base), Some(metallic), Some(transmission)) =
@@ -246,6 +244,9 @@ fn volume(w: &mut Wiring<'_, '_>, extension: Object<'_>, ports: &mut Ports) {
     else {
         return;
     };
+    let thickness = w.scalar(extension, "thickness", 0.0, 1);
+    let distance = w.factor(extension, "attenuationDistance", 1e30);
+    let color = w.factor(extension, "attenuationColor", WHITE);
     let depth = binary(w, "divide", thickness, distance);
     let (kept, dielectric) =
         (binary(w, "power", color, depth), binary(w, "subtract", 1.0, metallic));

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::fields::Object;
 use crate::tree::{Reader, json};
-use crate::{Code, Diagnostic, Diagnostics, Document, Material, Request, Severity, Texture};
+use crate::{Code, Diagnostic, Document, Material, Request, Severity, Texture};
 
 struct Importer<'a> {
     reader: Reader<'a>,
@@ -20,6 +20,8 @@ struct Importer<'a> {
     /// By index, once read. `None` for one whose fault is reported.
     buffers: FxHashMap<usize, Option<Vec<u8>>>,
     images: FxHashMap<usize, Texture>,
+    /// The bytes that images have copied from buffers. Views may overlap.
+    copied: u64,
 }
 
 /// A primitive without a material has glTF's default one, under this name.
@@ -33,28 +35,31 @@ const ROOT_KEYS: [&str; 17] = [
 
 pub(crate) fn load(request: &Request<'_>) -> Document {
     let parsed = container::split(request).and_then(|(source, binary)| {
-        let tree = json::parse(&source)?;
-        tree.check_nesting(&source, request.limits().nesting).map(|()| (tree, source, binary))
+        Ok((json::parse(&source, request.limits().nesting)?, source, binary))
     });
     let (tree, source, binary) = match parsed {
         Ok(parsed) => parsed,
         Err(error) => return error.into(),
     };
-    let mut reader = Reader { request, source, faults: Diagnostics::default() };
+    let mut reader = Reader::new(request, source);
     let root = reader.object_of(Some(&tree), &ROOT_KEYS);
     let (buffers, images) = Default::default();
-    let mut importer = Importer { reader, root, binary, buffers, images };
+    let mut importer = Importer { reader, root, binary, buffers, images, copied: 0 };
     importer.check_version();
     let listed = importer.listed();
     if importer.reader.faults.has_errors() {
         return Err(importer.reader.faults).into();
     }
 
-    let mut document = Document::default();
+    let (mut document, mut built) = (Document::default(), 0);
     let is_wanted = |entry: &Listed<'_>| request.element().is_none_or(|name| name == entry.name);
     for (index, entry) in listed.iter().enumerate().filter(|entry| is_wanted(entry.1)) {
         let earlier = importer.reader.faults.len();
         let graph = material::read(&mut importer, entry);
+        built += graph.size();
+        if let Err(fault) = request.limits().check_total(built) {
+            return fault.into();
+        }
         match importer.reader.faults[earlier..].iter().any(|f| f.severity() == Severity::Error) {
             true => document.failed += 1,
             false => document.push(graph.check().map(|_| {

@@ -11,6 +11,11 @@ use crate::{
 const OTHER_FORMATS: [&str; 4] =
     ["EXT_texture_webp", "KHR_texture_basisu", "MSFT_texture_dds", "EXT_texture_avif"];
 
+/// glTF's numbers for the choices of an `image` node. The first is the default of both.
+const ADDRESS_MODES: [(usize, &str); 3] =
+    [(10497, "periodic"), (33071, "clamp"), (33648, "mirror")];
+const FILTERS: [(usize, &str); 2] = [(9729, "linear"), (9728, "closest")];
+
 /// A material's graph while it is built.
 pub(super) struct Wiring<'w, 'a> {
     pub(super) importer: &'w mut Importer<'a>,
@@ -109,14 +114,8 @@ impl Wiring<'_, '_> {
         let texture = reader.object_of(Some(texture), &["sampler", "source"]);
         let sampler = reader.item(root, "samplers", texture.get("sampler")).map(|item| item.1);
         let sampler = reader.object_of(sampler, &["magFilter", "minFilter", "wrapS", "wrapT"]);
-        let [u, v] = ["wrapS", "wrapT"].map(|key| match reader.index(sampler.get(key)) {
-            Some(33071) => "clamp",
-            Some(33648) => "mirror",
-            _ => "periodic",
-        });
-        let filter =
-            if reader.index(sampler.get("magFilter")) == Some(9728) { "closest" } else { "linear" };
-
+        let [u, v] = ["wrapS", "wrapT"].map(|key| reader.choice(sampler.get(key), &ADDRESS_MODES));
+        let filter = reader.choice(sampler.get("magFilter"), &FILTERS);
         let is_color = matches!(default.ty(), Type::Color3 | Type::Color4);
         let image = self.image(texture).with_color_space(if is_color {
             ColorSpace::Srgb
@@ -130,12 +129,8 @@ impl Wiring<'_, '_> {
             .typed(default.ty())
             .wired("default", default)
             .wired("file", file);
-        for (port, choice, usual) in [
-            ("uaddressmode", u, "periodic"),
-            ("vaddressmode", v, "periodic"),
-            ("filtertype", filter, "linear"),
-        ] {
-            if choice != usual {
+        for (port, choice) in [("uaddressmode", u), ("vaddressmode", v), ("filtertype", filter)] {
+            if let Some(choice) = choice {
                 node = node.wired(port, choice);
             }
         }

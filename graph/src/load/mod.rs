@@ -9,10 +9,12 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 pub use self::request::Request;
 pub use self::resolver::{DirectoryResolver, MemoryResolver, Resolver};
 pub use self::search::Found;
-use crate::{Code, Diagnostic, Diagnostics, Material, NodeDef, Severity, limits};
+use crate::{Code, Diagnostic, Diagnostics, Limits, Material, NodeDef, Severity, limits, suggest};
 
 /// Reads material files, through a [`Resolver`] or from memory.
 ///
@@ -174,11 +176,25 @@ impl Loader {
     }
 
     fn run(&self, request: &Request<'_>) -> Document {
-        let format = check_size(self.resolver.as_ref(), request.path(), request.bytes())
-            .and(self.format_of(request.path()));
-        let mut document = format.map_or_else(Document::from, |format| format.load(request));
+        match self.format_of(request.path()) {
+            Ok(format) => self.run_as(format, request),
+            Err(error) => error.into(),
+        }
+    }
+
+    /// Holds what `format` reads to the limits, and puts its faults in order.
+    pub(crate) fn run_as(&self, format: &dyn Format, request: &Request<'_>) -> Document {
+        let limits = request.limits();
+        let mut document = limits
+            .check_ceilings()
+            .and(check_size(&limits, request.path(), request.bytes()))
+            .map_or_else(Document::from, |()| suggest::rationed(|| format.load(request)));
+        // Many materials may share one graph.
+        let mut verdicts = FxHashMap::default();
         for material in std::mem::take(&mut document.materials) {
-            document.push(request.limits().admit(material).map_err(Into::into));
+            let graph = material.graph();
+            let verdict = verdicts.entry(Arc::as_ptr(graph)).or_insert_with(|| limits.admit(graph));
+            document.push(verdict.clone().map(|()| material).map_err(Into::into));
         }
         let faults = std::mem::take(&mut document.diagnostics).into_iter();
         document.diagnostics.extend(faults.map(|fault| match fault.file() {
@@ -221,12 +237,14 @@ fn abridged(faults: Diagnostics, path: &Path) -> Diagnostics {
 }
 
 pub(crate) fn read(resolver: &dyn Resolver, path: &Path) -> Result<Vec<u8>, Diagnostic> {
+    let limits = resolver.limits();
+    limits.check_ceilings().map_err(|fault| fault.in_file(path))?;
     let bytes = resolver.read(path).map_err(|error| unreadable(path, &error))?;
-    check_size(resolver, path, &bytes).map(|()| bytes)
+    check_size(&limits, path, &bytes).map(|()| bytes)
 }
 
-fn check_size(resolver: &dyn Resolver, path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
-    let most = resolver.limits().capped().file_bytes;
+fn check_size(limits: &Limits, path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
+    let most = limits.file_bytes;
     if bytes.len() as u64 <= most { Ok(()) } else { Err(unreadable(path, &too_large(most))) }
 }
 

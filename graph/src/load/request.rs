@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Document, Loader, paths};
-use crate::check::{cycle_error, nesting_error};
+use crate::check::cycle_error;
+use crate::limits::nesting_error;
 use crate::{Code, Diagnostic, Limits, NodeDef, Source};
 
 /// One file to load.
@@ -48,7 +49,7 @@ impl<'a> Request<'a> {
 
     /// What the file may hold.
     pub fn limits(&self) -> Limits {
-        self.loader.resolver.limits().capped()
+        self.loader.resolver.limits()
     }
 
     /// The file's path.

@@ -1,4 +1,4 @@
-//! Where files come from. Nothing else in the compiler touches a file system.
+//! Where files come from. Nothing else in the compiler opens one.
 
 use std::hash::BuildHasher;
 use std::io::{self, Read};
@@ -89,7 +89,7 @@ impl DirectoryResolver {
 
 impl Resolver for DirectoryResolver {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        let (path, most) = (self.locate(path)?, self.limits.capped().file_bytes);
+        let (path, most) = (self.locate(path)?, self.limits.file_bytes);
         // A pipe or a device could block, or never end.
         let metadata = std::fs::metadata(&path)?;
         if !metadata.is_file() {
@@ -99,7 +99,7 @@ impl Resolver for DirectoryResolver {
             return Err(super::too_large(most));
         }
         let mut bytes = Vec::with_capacity(metadata.len() as usize);
-        std::fs::File::open(path)?.take(most + 1).read_to_end(&mut bytes)?;
+        std::fs::File::open(path)?.take(most.saturating_add(1)).read_to_end(&mut bytes)?;
         Ok(bytes)
     }
 

@@ -1,5 +1,7 @@
 //! Follows a connection through graph outputs and interfaces to where its value comes from.
 
+use std::ops::ControlFlow::{self, Break, Continue};
+
 use super::document::{Mtlx, Scope};
 use super::network::Network;
 use super::xml::{Element, ElementId};
@@ -38,24 +40,27 @@ impl<'a> Network<'_, 'a> {
         // A walk that takes more steps than there are elements is going round a cycle.
         for _ in 0..=elements.len() {
             match self.step(port)? {
-                Ok(next) => port = next,
-                Err(Upstream::Unconnected(end)) if end != start && elements[end].tag == "input" => {
+                Continue(next) => port = next,
+                Break(Upstream::Unconnected(end))
+                    if end != start && elements[end].tag == "input" =>
+                {
                     return Ok((Upstream::Interface(end), blamed));
                 }
-                Err(upstream) => return Ok((upstream, blamed)),
+                Break(upstream) => return Ok((upstream, blamed)),
             }
         }
-        let next = |&id: &ElementId| self.step(id).ok()?.ok().filter(|&next| next != port);
+        let next =
+            |&id: &ElementId| self.step(id).ok()?.continue_value().filter(|&next| next != port);
         let names = std::iter::successors(Some(port), next).map(|id| mtlx.path_of(id));
         Err(cycle_error("ports", names.collect()).at(elements[port].place.clone()))
     }
 
     /// The next port upstream, or else the end of the walk.
-    fn step(&self, port: ElementId) -> Result<Result<ElementId, Upstream<'a>>, Diagnostic> {
+    fn step(&self, port: ElementId) -> Result<ControlFlow<Upstream<'a>, ElementId>, Diagnostic> {
         let (mtlx, elements) = (self.importer.mtlx, &self.importer.mtlx.elements);
         let element = &elements[port];
         let Some((attribute, name)) = connection(element) else {
-            return Ok(Err(Upstream::Unconnected(port)));
+            return Ok(Break(Upstream::Unconnected(port)));
         };
         // An input belongs to a node or a graph, and sees what that sees.
         let scope = match (element.tag == "input", mtlx.scope_of(port)) {
@@ -73,10 +78,10 @@ impl<'a> Network<'_, 'a> {
         let output = element.get("output");
         match elements[found].tag.as_str() {
             "nodegraph" => graph_output(mtlx, found, output)
-                .map(Ok)
+                .map(Continue)
                 .map_err(|f| f.at(element.place_of("output"))),
-            "input" | "output" => Ok(Ok(found)),
-            _ => Ok(Err(Upstream::Node(found, output))),
+            "input" | "output" => Ok(Continue(found)),
+            _ => Ok(Break(Upstream::Node(found, output))),
         }
     }
 
@@ -108,17 +113,17 @@ impl<'a> Network<'_, 'a> {
 
     fn unknown(&self, scope: Scope, attribute: &str, name: &str) -> Diagnostic {
         let mtlx = self.importer.mtlx;
-        let names = |ids: &[ElementId]| {
-            ids.iter().take(500).map(|&id| mtlx.elements[id].name()).collect::<Vec<_>>()
-        };
+        let inputs;
         let (code, what, known) = match attribute {
             "interfacename" => {
-                (Code::UnknownParameter, "interface input", names(&self.interface_inputs(scope)))
+                inputs = self.interface_inputs(scope);
+                (Code::UnknownParameter, "interface input", &inputs[..])
             }
-            "nodegraph" => (Code::UnknownName, "node graph", names(mtlx.members(None))),
-            "output" => (Code::UnknownName, "output", names(mtlx.members(scope))),
-            _ => (Code::UnknownName, "node named", names(mtlx.members(scope))),
+            "nodegraph" => (Code::UnknownName, "node graph", mtlx.members(None)),
+            "output" => (Code::UnknownName, "output", mtlx.members(scope)),
+            _ => (Code::UnknownName, "node named", mtlx.members(scope)),
         };
+        let known = known.iter().map(|&id| mtlx.elements[id].name());
         Diagnostic::error(code, format!("there is no {what} `{name}`")).suggest(name, known)
     }
 }

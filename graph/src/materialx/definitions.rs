@@ -6,9 +6,10 @@ use super::Importer;
 use super::network::Network;
 use super::values::type_of;
 use super::xml::ElementId;
-use crate::check::{cycle_error, nesting_error};
+use crate::check::cycle_error;
+use crate::limits::nesting_error;
 use crate::node::unknown_node;
-use crate::{Code, Diagnostic, Diagnostics, NodeDef, limits};
+use crate::{Code, Diagnostic, Diagnostics, NodeDef};
 
 const NOT_SURFACES: [&str; 6] =
     ["light", "directional_light", "point_light", "spot_light", "volume", "volumematerial"];
@@ -89,7 +90,8 @@ impl Importer<'_> {
         graph: ElementId,
     ) -> Result<Arc<NodeDef>, Diagnostics> {
         if let Some(known) = self.subgraphs.get(&definition) {
-            return known.clone();
+            // The first use has listed every fault.
+            return known.as_ref().cloned().map_err(|faults| faults[0].clone().into());
         }
         let elements = &self.mtlx.elements;
         let place = || elements[definition].place_of("name");
@@ -97,8 +99,9 @@ impl Importer<'_> {
             let names = self.defining[start..].iter().map(|&id| elements[id].name()).collect();
             return Err(cycle_error("node definitions", names).at(place()).into());
         }
-        if self.defining.len() == limits::NESTING {
-            return Err(nesting_error("node definitions", limits::NESTING).at(place()).into());
+        let nesting = self.request.limits().nesting;
+        if self.defining.len() == nesting {
+            return Err(nesting_error("node definitions", nesting).at(place()).into());
         }
         self.defining.push(definition);
         let built = self.build_subgraph(definition, graph);
@@ -115,12 +118,13 @@ impl Importer<'_> {
         let (mtlx, elements) = (self.mtlx, &self.mtlx.elements);
         let name = elements[definition].raw("node").unwrap_or_default();
         let mut network = Network::subgraph(self, name, definition);
-        let given: Vec<ElementId> = elements.tagged(graph, "output").collect();
+        let first = elements.tagged(graph, "output").next();
         let declared = mtlx.active(definition, "output");
         for &output in &declared {
-            let by_name =
-                mtlx.find(Some(graph), elements[output].name()).filter(|id| given.contains(id));
-            let only = given.first().copied().filter(|_| declared.len() == 1);
+            let by_name = mtlx
+                .find(Some(graph), elements[output].name())
+                .filter(|&id| elements[id].tag == "output");
+            let only = first.filter(|_| declared.len() == 1);
             let ty = type_of(&elements[output])?;
             network.add_output(elements[output].name(), by_name.or(only).unwrap_or(output), ty);
         }

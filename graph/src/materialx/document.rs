@@ -7,6 +7,8 @@ use smol_str::{SmolStr, format_smolstr};
 
 use super::xml::{ElementId, Elements};
 use super::{spelling, upgrade};
+use crate::check::cycle_error;
+use crate::limits::{self, nesting_error};
 use crate::load::paths;
 use crate::load::request::{check_chain, text};
 use crate::{Code, Diagnostic, Diagnostics, Request};
@@ -73,6 +75,7 @@ impl Mtlx {
         spelling::check(&mtlx.elements, faults);
         mtlx.index_names(faults);
         mtlx.index_definitions();
+        mtlx.check_inheritance(request.limits().nesting, faults);
         upgrade::rewrite(&mut mtlx);
         Ok(mtlx)
     }
@@ -211,13 +214,45 @@ impl Mtlx {
         names.join("/")
     }
 
+    /// What an element inherits from, nearest first. Along a cycle it has no end.
+    fn bases(&self, id: ElementId) -> impl Iterator<Item = ElementId> {
+        let base =
+            |&id: &ElementId| self.find(self.scope_of(id), self.elements[id].get("inherit")?);
+        std::iter::successors(base(&id), base)
+    }
+
+    fn check_inheritance(&self, nesting: usize, faults: &mut Diagnostics) {
+        for id in self.elements.since(0).filter(|&id| self.elements[id].get("inherit").is_some()) {
+            let (element, bases) =
+                (&self.elements[id], Vec::from_iter(self.bases(id).take(nesting + 1)));
+            let fault = match bases.iter().position(|&base| base == id) {
+                Some(end) => {
+                    let path = std::iter::once(&id).chain(&bases[..end]);
+                    cycle_error("elements", path.map(|&id| self.elements[id].name()).collect())
+                }
+                None if bases.len() > nesting => nesting_error("inherited elements", nesting),
+                // The standard library's definitions are built in, and are no elements.
+                None if bases.is_empty() && element.tag != "nodedef" => {
+                    let base = element.get("inherit").unwrap_or_default();
+                    let known =
+                        self.members(self.scope_of(id)).iter().map(|&id| self.elements[id].name());
+                    Diagnostic::warning(
+                        Code::UnknownName,
+                        format!("there is no `{base}` to inherit from"),
+                    )
+                    .suggest(base, known)
+                }
+                None => continue,
+            };
+            faults.push(fault.at(element.place_of("inherit")));
+        }
+    }
+
     /// The children with this tag of an element and of those that it inherits from. An
     /// element's own child hides an inherited one of the same name.
     pub(super) fn active(&self, id: ElementId, tag: &str) -> Vec<ElementId> {
         let mut children: Vec<ElementId> = self.elements.tagged(id, tag).collect();
-        let base =
-            |&id: &ElementId| self.find(self.scope_of(id), self.elements[id].get("inherit")?);
-        for base in std::iter::successors(base(&id), base).take(crate::limits::NESTING) {
+        for base in self.bases(id).take(limits::NESTING) {
             let own: FxHashSet<&str> =
                 children.iter().map(|&id| self.elements[id].name()).collect();
             let inherited = self.elements.tagged(base, tag);

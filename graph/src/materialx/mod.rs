@@ -29,6 +29,8 @@ struct Importer<'a> {
     defining: Vec<ElementId>,
     /// By element: whether it is a node of some material.
     reached: Vec<bool>,
+    /// The nodes and parameters of all the graphs so far.
+    built: usize,
     /// Faults that belong to the document rather than to one material.
     notes: Diagnostics,
 }
@@ -41,12 +43,22 @@ pub(crate) fn load(request: &Request<'_>) -> Document {
     };
     let reached = vec![false; mtlx.elements.len()];
     let subgraphs = FxHashMap::default();
-    let mut importer =
-        Importer { request, mtlx: &mtlx, subgraphs, defining: Vec::new(), reached, notes };
+    let mut importer = Importer {
+        request,
+        mtlx: &mtlx,
+        subgraphs,
+        defining: Vec::new(),
+        reached,
+        built: 0,
+        notes,
+    };
     let mut document = Document::default();
     match request.element() {
         Some(path) => document.push(importer.element(path)),
         None => importer.everything(&mut document),
+    }
+    if let Err(fault) = request.limits().check_total(importer.built) {
+        return fault.into();
     }
     document.diagnostics.extend(importer.notes);
     document.diagnostics.extend(unapplied_variants(&mtlx));
@@ -92,9 +104,7 @@ impl Importer<'_> {
             mtlx.scope_of(id).is_none() && mtlx.is_node(id) && type_is(id, "surfaceshader")
         };
         let is_output = |&id: &ElementId| {
-            let can_show = |ty: Type| {
-                ty == Type::Surface || ty.shape().is_some_and(|s| s.rows == 1) && !ty.is_closure()
-            };
+            let can_show = |ty: Type| ty == Type::Surface || ty.is_one_row() && !ty.is_closure();
             elements[id].tag == "output"
                 && values::type_of(&elements[id]).is_ok_and(|ty| ty.is_some_and(can_show))
         };
@@ -126,10 +136,12 @@ impl Importer<'_> {
     }
 
     fn material(&mut self, id: ElementId) -> Result<Material, Diagnostics> {
+        self.request.limits().check_total(self.built)?;
         let name = self.mtlx.path_of(id);
         let mut network = Network::new(self, &name);
         network.draw(id);
         let mut graph = network.finish()?;
+        self.request.limits().admit(&graph)?;
         graph.set_state(state::stated(&self.mtlx.elements[id], state::infer(&graph)));
         Ok(graph.into())
     }

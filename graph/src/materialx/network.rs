@@ -102,9 +102,13 @@ impl<'n, 'a> Network<'n, 'a> {
 
     /// Reads the rest of the network, and checks it.
     pub(super) fn finish(mut self) -> Result<Graph, Diagnostics> {
+        let (limits, mut counted) = (self.importer.request.limits(), 0);
         while let Some((element, id, node)) = self.pending.pop() {
             let node = self.read_inputs(element, node);
             self.graph.fill(id, node);
+            self.importer.built +=
+                self.graph.size() - std::mem::replace(&mut counted, self.graph.size());
+            limits.check_total(self.importer.built)?;
         }
         self.faults
             .extend(self.graph.check_with(Absent::AlreadyReported).err().unwrap_or_default());
@@ -133,6 +137,7 @@ impl<'n, 'a> Network<'n, 'a> {
             return known.clone();
         }
         self.importer.reached[element.index()] = true;
+        self.importer.warn_of_unit(element);
         let name = self.free_name(element);
         let id = self.graph.reserve(Some(&name)).or_else(|_| self.graph.reserve(None));
         let id = id.expect("a node without a name always has room");
@@ -176,11 +181,7 @@ impl<'n, 'a> Network<'n, 'a> {
     fn expose_inputs(&mut self, node: &mut Node, written: &[(usize, ElementId)]) {
         let def = node.def().clone();
         for (index, port) in def.ports().iter().enumerate() {
-            let link = node
-                .links
-                .binary_search_by_key(&index, |entry| entry.0)
-                .ok()
-                .map(|at| &node.links[at].1);
+            let link = node.link_at(index);
             let value = match (link.map(|link| &link.input), def.signatures()[0].default(index)) {
                 (Some(Input::Value(value)), _) | (None, Some(PortDefault::Value(value))) => value,
                 _ => continue,

@@ -25,8 +25,11 @@ fn visit(graph: &Graph, arguments: &[Option<Value>], state: &mut RenderState) {
     for (_, node) in graph.nodes() {
         let value = |port: &str| port_value(node, port, arguments);
         if let Some(subgraph) = node.def().subgraph() {
-            let inner: Vec<_> = subgraph.parameters().iter().map(|p| value(&p.name)).collect();
-            visit(subgraph, &inner, state);
+            // A shader in a subgraph that gives only numbers is not drawn.
+            if node.def().signatures()[0].outputs().iter().any(|ty| ty.is_closure()) {
+                let inner: Vec<_> = subgraph.parameters().iter().map(|p| value(&p.name)).collect();
+                visit(subgraph, &inner, state);
+            }
             continue;
         }
         let has = |port: &str| node.def().port_index(port).is_some();

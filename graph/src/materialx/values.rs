@@ -10,7 +10,7 @@ use super::xml::{Element, ElementId};
 use crate::load::paths;
 use crate::{
     Code, ColorSpace, Decode, Diagnostic, Geometry, Node, Parameter, PortDefault, Semantic,
-    Texture, Type, Value,
+    Texture, Type, Value, limits,
 };
 
 /// Each unit in metres or in degrees.
@@ -45,6 +45,7 @@ pub(super) const GEOMETRY: [(Geometry, &str, &str, &str); 10] = [
 
 /// How many folders above a document are searched for an image.
 const FOLDERS_SEARCHED: usize = 12;
+const LONGEST_PATH: usize = 4096;
 
 /// The type of an element. `None` for `multioutput`, or where it states none.
 pub(super) fn type_of(element: &Element) -> Result<Option<Type>, Diagnostic> {
@@ -66,7 +67,9 @@ pub(super) fn type_of(element: &Element) -> Result<Option<Type>, Diagnostic> {
 }
 
 fn floats(text: &str) -> Option<SmallVec<[f32; 16]>> {
-    parts(text).map(|part| part.parse().ok()).collect()
+    // Enough to be past the longest array, in whole elements of any width.
+    const MOST: usize = 12 * (limits::ARRAY_LENGTH / 3 + 1);
+    parts(text).take(MOST).map(|part| part.parse().ok()).collect()
 }
 
 fn parts(text: &str) -> impl Iterator<Item = &str> {
@@ -178,6 +181,20 @@ impl Importer<'_> {
         })
     }
 
+    /// For a node or a file name. MaterialX's shaders apply a unit only to the numbers of an input.
+    pub(super) fn warn_of_unit(&mut self, id: ElementId) {
+        let element = &self.mtlx.elements[id];
+        let Some(unit) = element.get("unit").filter(|&unit| !UNITS.contains(&(unit, 1.0))) else {
+            return;
+        };
+        let what = if element.tag == "input" { "an image" } else { "a node" };
+        let message =
+            format!("as in MaterialX's shaders, {what} is not scaled by its unit `{unit}`");
+        let warning =
+            Diagnostic::warning(Code::Unsupported, message).with_help("multiply it instead");
+        self.notes.push(warning.at(element.place_of("unit")));
+    }
+
     fn color_space(&mut self, id: ElementId) -> ColorSpace {
         let Some((owner, name)) = self.mtlx.elements.inherited(id, "colorspace") else {
             return ColorSpace::Linear;
@@ -196,13 +213,7 @@ impl Importer<'_> {
         let prefix = elements.inherited(id, "fileprefix").map_or("", |found| found.1);
         let reference = self.substitute_tokens(id, format!("{prefix}{name}"));
         let place = elements[id].place_of("value");
-        if let Some(unit) = elements[id].get("unit").filter(|&unit| unit != "meter") {
-            let message =
-                format!("as in MaterialX's shaders, an image is not scaled by its unit `{unit}`");
-            let warning =
-                Diagnostic::warning(Code::Unsupported, message).with_help("multiply it instead");
-            self.notes.push(warning.at(elements[id].place_of("unit")));
-        }
+        self.warn_of_unit(id);
         let documents = [place.source().path(), self.request.path()];
         let path = documents.iter().find_map(|document| self.find_image(document, &reference));
         let path = path.unwrap_or_else(|| {
@@ -291,8 +302,6 @@ impl Importer<'_> {
         found
     }
 }
-
-const LONGEST_PATH: usize = 4096;
 
 /// Copies what an input says about its user interface.
 pub(super) fn describe(element: &Element, parameter: &mut Parameter) {

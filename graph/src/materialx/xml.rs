@@ -5,8 +5,8 @@ use std::ops::{Index, IndexMut, Range};
 use quick_xml::events::{BytesStart, Event};
 use smol_str::SmolStr;
 
-use crate::check::nesting_error;
-use crate::{Code, Diagnostic, Place, Source};
+use crate::limits::nesting_error;
+use crate::{Code, Diagnostic, Place, Source, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct ElementId(u32);
@@ -208,6 +208,10 @@ fn element(
     let place = source.place(name.clone());
     let mut attributes = Vec::with_capacity(4);
     for attribute in tag.attributes() {
+        if attributes.len() == limits::ATTRIBUTES {
+            let message = format!("this element has over {} attributes", limits::ATTRIBUTES);
+            return Err(Diagnostic::error(Code::Limit, message).with_help("remove some").at(place));
+        }
         let attribute = attribute.map_err(|error| syntax_error(&error).at(place.clone()))?;
         let at = range(attribute.value.as_ref().as_ref());
         // As in MaterialX, an `&` that starts no entity stands for itself.

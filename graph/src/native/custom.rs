@@ -34,8 +34,11 @@ const TYPES: [(&str, Type); 11] = [
     ("MgSurface", Type::Surface),
 ];
 
-/// A declaration, and whether materials expose it.
-type Declared = (Parameter, bool);
+struct Declared {
+    parameter: Parameter,
+    /// Whether materials show it as their own. A hook only gives a port its default.
+    is_exposed: bool,
+}
 
 impl Loader {
     /// The kind of node that calls the function `name` of a WGSL file.
@@ -43,11 +46,7 @@ impl Loader {
     /// Its ports are the function's arguments, and the switches that the file declares.
     pub fn custom_node(&self, script: &Script, name: &str) -> Result<Arc<NodeDef>, Diagnostics> {
         let request = crate::Request::new(self, script.source().path(), &[], None, None);
-        let mut reader = Reader {
-            request: &request,
-            source: script.source().clone(),
-            faults: Diagnostics::default(),
-        };
+        let mut reader = Reader::new(&request, script.source().clone());
         let declared = reader.declarations();
         let signature = signature(script.source(), name);
         let Some((arguments, output)) = reader.faults.keep(signature) else {
@@ -56,10 +55,10 @@ impl Loader {
 
         let (mut ports, mut exposed) = (Vec::new(), Vec::new());
         for (argument, ty) in &arguments {
-            let own = declared.iter().find(|entry| entry.0.name == argument.as_str());
+            let own = declared.iter().find(|own| own.parameter.name == argument.as_str());
             let mut port = own.map_or_else(
                 || Parameter::new(argument, Value::neutral(*ty)),
-                |entry| entry.0.clone(),
+                |own| own.parameter.clone(),
             );
             let is_alike = port.ty().is_vector() && ty.is_vector() && port.ty().converts_to(*ty);
             match port.default.convert(*ty) {
@@ -77,14 +76,14 @@ impl Loader {
                     );
                 }
             }
-            exposed.extend(own.filter(|entry| entry.1).map(|_| port.clone()));
+            exposed.extend(own.filter(|own| own.is_exposed).map(|_| port.clone()));
             ports.push(port);
         }
         let is_further = |switch: &&Parameter| {
             switch.kind == ParameterKind::Switch && arguments.iter().all(|a| a.0 != switch.name)
         };
         let switches: Vec<Parameter> =
-            declared.iter().map(|entry| &entry.0).filter(is_further).cloned().collect();
+            declared.iter().map(|own| &own.parameter).filter(is_further).cloned().collect();
         exposed.extend(switches.clone());
         ports.extend(switches);
         if reader.faults.has_errors() {
@@ -116,17 +115,15 @@ impl Reader<'_> {
                     );
                 }
             }
-            let table = super::toml::parse_part(&toml, &self.source);
+            let table = super::toml::parse_part(&toml, &self.source, self.request.limits().nesting);
             let mut graph = Graph::new("");
             if let Some(table) = self.faults.keep(table) {
                 self.declare(&mut graph, Some(&table), kind);
             }
-            declared.extend(
-                graph
-                    .parameters()
-                    .iter()
-                    .map(|parameter| (parameter.clone(), directive != "#hook")),
-            );
+            declared.extend(graph.parameters().iter().map(|parameter| Declared {
+                parameter: parameter.clone(),
+                is_exposed: directive != "#hook",
+            }));
         }
         declared
     }
@@ -135,10 +132,7 @@ impl Reader<'_> {
     pub(super) fn script(&mut self, tree: &Tree) -> Option<Script> {
         let (path, place) = (self.request.locate(self.text(tree)?), self.place(tree));
         self.keep_at(self.request.limits().check_wgsl(), place.clone())?;
-        let located = |faults: Diagnostics| faults.into_iter().map(|fault| fault.at(place.clone()));
-        Script::load(path, self.request.resolver())
-            .map_err(|faults| self.faults.extend(located(faults)))
-            .ok()
+        self.keep_all_at(Script::load(path, self.request.resolver()), place)
     }
 
     /// An entry of `custom`: `path`, or `path#function` where the key is not the function's name.
@@ -147,11 +141,7 @@ impl Reader<'_> {
             self.text(tree).map(|text| text.rsplit_once('#').unwrap_or((text, key)))?;
         let script =
             self.script(&Tree { kind: crate::tree::Kind::text(path), range: tree.range.clone() })?;
-        self.request
-            .loader()
-            .custom_node(&script, function)
-            .map_err(|faults| self.faults.extend(faults))
-            .ok()
+        self.keep_all_at(self.request.loader().custom_node(&script, function), self.place(tree))
     }
 
     /// Makes a graph a whole hand-written shader, and adds the parameters that its file declares.
@@ -159,12 +149,8 @@ impl Reader<'_> {
         let Some(script) = self.script(tree) else { return };
         let request =
             crate::Request::new(self.request.loader(), script.source().path(), &[], None, None);
-        let mut reader = Reader {
-            request: &request,
-            source: script.source().clone(),
-            faults: Diagnostics::default(),
-        };
-        for (parameter, _) in reader.declarations() {
+        let mut reader = Reader::new(&request, script.source().clone());
+        for Declared { parameter, .. } in reader.declarations() {
             if graph.lookup(&parameter.name).is_none() {
                 self.faults.keep(graph.add_parameter(parameter));
             }

@@ -24,8 +24,7 @@ impl Loader {
     pub fn draft(&self, path: impl AsRef<Path>, text: &str) -> Draft {
         let mut request = Request::new(self, path.as_ref(), text.as_bytes(), None, None);
         request.draft = Some(Mutex::default());
-        let mut document = super::load_toml(&request);
-        document.diagnostics.tidy();
+        let document = self.run_as(&super::load_toml, &request);
         let draft = request.draft.and_then(|draft| draft.into_inner().ok()).unwrap_or_default();
         Draft { document, ..draft }
     }

@@ -151,12 +151,12 @@ pub(super) fn write(value: &Value, file: &Path) -> Kind {
             ("rotation", Kind::Float(transform.rotation)),
             ("offset", Kind::floats(&transform.offset)),
         ]),
-        Value::Array(ty, elements) => {
-            let width = ty.element().and_then(Type::shape).map_or(1, |shape| shape.width);
-            let element = |row: &[f32; 4]| {
-                if width == 1 { Kind::Float(row[0]) } else { Kind::floats(&row[..width]) }.into()
+        Value::Array(..) => {
+            let element = |channels: &[f32]| match channels {
+                &[only] => Kind::Float(only).into(),
+                _ => Kind::floats(channels).into(),
             };
-            Kind::List(elements.iter().map(element).collect())
+            Kind::List(value.unpadded_elements().map(element).collect())
         }
         Value::Texture(texture) if let Some(name) = texture.host_name() => {
             Kind::table([("host", Kind::text(name))])

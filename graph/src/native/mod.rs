@@ -20,8 +20,8 @@ use std::path::Path;
 
 pub use self::draft::Draft;
 pub use self::schema::json_schema;
-use crate::tree::{Entry, Kind, Reader, Tree, json};
-use crate::{Diagnostic, Diagnostics, Document, Material, Request, Source};
+use crate::tree::{Reader, Tree, json};
+use crate::{Diagnostic, Document, Material, Request, Source};
 
 /// The value of the key `format`.
 const FORMAT: i32 = 1;
@@ -37,18 +37,17 @@ pub(crate) fn load_json(request: &Request<'_>) -> Document {
     load(request, json::parse)
 }
 
-fn load(request: &Request<'_>, parse: fn(&Source) -> Result<Tree, Diagnostic>) -> Document {
+fn load(request: &Request<'_>, parse: fn(&Source, usize) -> Result<Tree, Diagnostic>) -> Document {
     let parsed = || {
         request.limits().check_punctuation(request.path(), request.bytes(), MARKS)?;
         let source = request.source()?;
-        let root = parse(&source)?;
-        root.check_nesting(&source, request.limits().nesting).map(|()| (root, source))
+        parse(&source, request.limits().nesting).map(|root| (root, source))
     };
     let (root, source) = match parsed() {
         Ok(parsed) => parsed,
         Err(error) => return error.into(),
     };
-    let mut reader = Reader { request, source, faults: Diagnostics::default() };
+    let mut reader = Reader::new(request, source);
     let material = reader.material(&root).filter(|_| !reader.faults.has_errors());
     let Some(material) = material else { return Err(reader.faults).into() };
     let is_output = |element| material.graph().outputs().any(|(name, _)| name == element);
@@ -65,18 +64,11 @@ fn load(request: &Request<'_>, parse: fn(&Source) -> Result<Tree, Diagnostic>) -
 impl Material {
     /// The text of a `.mat.toml` file. Paths in it are relative to `file`, where it will be saved.
     pub fn to_toml(&self, file: impl AsRef<Path>) -> String {
-        self.print(file.as_ref(), toml::print)
+        toml::print(&write::material(self, file.as_ref()))
     }
 
     /// The text of a `.mat.json` file. Paths in it are relative to `file`, where it will be saved.
     pub fn to_json(&self, file: impl AsRef<Path>) -> String {
-        self.print(file.as_ref(), json::print)
-    }
-
-    fn print(&self, file: &Path, print: fn(&[Entry]) -> String) -> String {
-        match write::material(self, file) {
-            Kind::Table(entries) => print(&entries),
-            _ => unreachable!("a material is written as a table"),
-        }
+        json::print(&write::material(self, file.as_ref()))
     }
 }

@@ -42,11 +42,16 @@ impl Reader<'_> {
         parameter.choices = choices.and_then(|choices| self.choices(choices)).unwrap_or_default();
         let inputs = Geometry::ALL.iter().map(|&input| (input, input.name()));
         parameter.geometry = geometry.and_then(|word| self.word(word, "built-in input", inputs));
-        if fixed.and_then(|fixed| self.boolean(fixed)) == Some(true) && kind == ParameterKind::Value
-        {
-            parameter.kind = ParameterKind::Fixed;
+        if let Some(fixed) = fixed.filter(|fixed| self.boolean(fixed) == Some(true)) {
+            if kind.is_hosts() {
+                let message = format!("the host gives `{}`, so it cannot be fixed", entry.key);
+                let fault = Diagnostic::error(Code::InvalidValue, message);
+                self.faults
+                    .push(fault.with_help("declare it under `parameters`").at(self.place(fixed)));
+            } else if kind == ParameterKind::Value {
+                parameter.kind = ParameterKind::Fixed;
+            }
         }
-
         let ty = match ty {
             Some(ty) => Some(self.word(ty, "type", Type::NAMES)?),
             None if choices.is_some() => Some(Type::String),

@@ -76,9 +76,7 @@ impl NodePrinter<'_> {
 
     /// As a built-in input, an operator, a swizzle or a function, if it is one.
     pub(super) fn shorthand(&self) -> Option<Printed> {
-        if self.node.def().subgraph().is_some() || self.node.def().custom().is_some() {
-            return None;
-        }
+        self.node.def().builtin_name()?;
         let candidates =
             [Self::geometry, Self::operator, Self::prefix, Self::swizzle, Self::function];
         candidates.iter().find_map(|candidate| candidate(self))
@@ -146,7 +144,7 @@ impl NodePrinter<'_> {
             _ => return None,
         };
         let is_output =
-            source.node().is_some_and(|node| self.graph.output_of(node, letters).is_ok());
+            source.node().and_then(|id| self.graph.node(id)?.def().output_index(letters)).is_some();
         (!is_output && declared == self.node.declared_type())
             .then(|| self.inputs[0].member(letters))
     }

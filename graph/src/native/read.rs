@@ -6,7 +6,7 @@ use crate::check::Absent;
 use crate::material::Parent;
 use crate::terminal::Terminals;
 use crate::tree::{Entry, Kind, Reader, Tree, find};
-use crate::{Code, Diagnostic, Graph, Link, Material, ParameterKind, Terminal, Type};
+use crate::{Code, Diagnostic, Graph, Link, Material, ParameterKind, Terminal, Type, limits};
 
 pub(super) const DEFAULT_MODEL: &str = "open_pbr_surface";
 
@@ -97,15 +97,16 @@ impl Reader<'_> {
         {
             self.declare(&mut graph, table, kind);
         }
-        shader.into_iter().for_each(|shader| self.shader(&mut graph, shader));
+        if let Some(shader) = shader {
+            self.shader(&mut graph, shader);
+        }
 
         let [offset, normal, bound] = self.fields(vertex, "`vertex`", VERTEX_KEYS);
         let (state, [cutoff, depth, skip]) = self.state(state);
         graph.set_state(state);
-        skip.and_then(|skip| self.choices(skip))
-            .iter()
-            .flatten()
-            .for_each(|pass| graph.skip_pass(pass));
+        for pass in skip.and_then(|skip| self.choices(skip)).unwrap_or_default() {
+            graph.skip_pass(&pass);
+        }
 
         let mut wiring = Wiring::new(self, graph, &subgraphs);
         wiring.read_nodes(nodes);
@@ -114,7 +115,10 @@ impl Reader<'_> {
             &Terminal::ALL,
             &[surface, offset, cutoff, normal, depth, bound, target],
         );
-        wiring.reader.table(passes).iter().for_each(|entry| wiring.read_pass(entry));
+        // One past the limit is enough for the check to refuse them.
+        for entry in wiring.reader.table(passes).iter().take(limits::EXTRA_PASSES + 1) {
+            wiring.read_pass(entry);
+        }
         for entry in wiring.reader.table(paths) {
             let link = wiring.read_terminal(Terminal::Surface, &entry.value);
             wiring.graph.link_path(&entry.key, link);
@@ -167,14 +171,11 @@ impl Reader<'_> {
         let mut document = self.keep_at(self.request.load(&path, element), self.place(tree))?;
         let is_broken = document.diagnostics.has_errors();
         let place = self.place(tree);
-        self.faults.extend(
-            std::mem::take(&mut document.diagnostics).into_iter().map(|f| f.at(place.clone())),
-        );
+        self.report_at(std::mem::take(&mut document.diagnostics), &place);
         if is_broken {
             return None;
         }
-        let located = |faults: crate::Diagnostics| faults.into_iter().map(|f| f.at(place.clone()));
-        let material = document.into_material().map_err(|f| self.faults.extend(located(f))).ok()?;
+        let material = self.keep_all_at(document.into_material(), place)?;
         Some(Parent { path, element: element.map(Into::into), material: material.into() })
     }
 }
@@ -194,7 +195,9 @@ impl Wiring<'_, '_> {
     ) -> Terminals {
         let mut read = Terminals::default();
         for (&terminal, tree) in terminals.iter().zip(trees) {
-            tree.iter().for_each(|tree| read.link(terminal, self.read_terminal(terminal, tree)));
+            if let Some(tree) = tree {
+                read.link(terminal, self.read_terminal(terminal, tree));
+            }
         }
         read
     }

@@ -2,8 +2,8 @@
 
 use crate::tree::{Kind, Reader, Tree};
 use crate::{
-    Blend, BlendFactor, BlendOperation, Compare, Cull, DepthBias, Preset, RenderState, Stencil,
-    StencilOperation,
+    Blend, BlendFactor, BlendOperation, Code, Compare, Cull, DepthBias, Diagnostic, Preset,
+    RenderState, Stencil, StencilOperation,
 };
 
 /// The last three are the graph's own, and no part of a [`RenderState`].
@@ -55,12 +55,9 @@ impl Reader<'_> {
             depth_offset,
             skip,
         ] = self.fields(tree, "`state`", KEYS);
-        let sides = sides
-            .and_then(|sides| self.boolean(sides))
-            .map(|both| if both { Cull::None } else { Cull::Back });
         let state = RenderState {
             preset: preset.and_then(|word| self.word(word, "preset", Preset::NAMES)),
-            cull: cull.and_then(|word| self.word(word, "side", Cull::NAMES)).or(sides),
+            cull: self.cull(cull, sides),
             blend: blend.map(|blend| self.blend(blend)),
             alpha_blend: alpha_blend.map(|blend| self.blend(blend)),
             write_mask: mask.and_then(|mask| self.write_mask(mask)),
@@ -76,11 +73,26 @@ impl Reader<'_> {
         (state, [cutoff, depth_offset, skip])
     }
 
+    /// `cull` and `double_sided` are two ways to say it.
+    fn cull(&mut self, cull: Option<&Tree>, sides: Option<&Tree>) -> Option<Cull> {
+        let stated = cull.and_then(|word| self.word(word, "side", Cull::NAMES));
+        let Some(sides) = sides else { return stated };
+        let is_double_sided = self.boolean(sides)?;
+        if stated.is_some_and(|cull| (cull == Cull::None) != is_double_sided) {
+            let message = "`double_sided` contradicts `cull`, so it is left out";
+            let warning = Diagnostic::warning(Code::InvalidValue, message);
+            self.faults.push(warning.with_help("remove one of them").at(self.place(sides)));
+        }
+        stated.or(Some(if is_double_sided { Cull::None } else { Cull::Back }))
+    }
+
     fn whole<T: TryFrom<i64>>(&mut self, tree: &Tree, what: &str) -> Option<T> {
-        let number = tree.kind.as_float().filter(|number| number.fract() == 0.0);
-        number
-            .and_then(|number| T::try_from(number as i64).ok())
-            .or_else(|| self.expected(tree, what))
+        let number = match tree.kind {
+            Kind::Integer(number) => Some(number.into()),
+            Kind::Float(number) if number.fract() == 0.0 => Some(number as i64),
+            _ => None,
+        };
+        number.and_then(|number| T::try_from(number).ok()).or_else(|| self.expected(tree, what))
     }
 
     fn blend(&mut self, tree: &Tree) -> Blend {

@@ -4,10 +4,11 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::wiring::{Subgraphs, Wiring};
-use crate::check::{Absent, cycle_error, nesting_error};
+use crate::check::{Absent, cycle_error};
 use crate::expression::{TermKind, parser};
+use crate::limits::nesting_error;
 use crate::tree::{Entry, Kind, Reader, Tree};
-use crate::{Code, Diagnostic, Graph, NodeDef, ParameterKind, Severity, Terminal, limits};
+use crate::{Code, Diagnostic, Graph, NodeDef, ParameterKind, Severity, Terminal};
 
 struct Pending<'t> {
     entries: FxHashMap<&'t str, &'t Entry>,
@@ -52,10 +53,9 @@ impl Reader<'_> {
             return;
         }
         pending.done.insert(entry.key.clone(), None);
-        if pending.path.len() == limits::NESTING {
-            return self
-                .faults
-                .push(nesting_error("subgraphs", limits::NESTING).at(self.key_place(entry)));
+        let nesting = self.request.limits().nesting;
+        if pending.path.len() == nesting {
+            return self.faults.push(nesting_error("subgraphs", nesting).at(self.key_place(entry)));
         }
         pending.path.push(&entry.key);
         let mut used = Vec::new();
@@ -92,9 +92,7 @@ impl Reader<'_> {
         if has_errors || graph.check().is_err() {
             return None;
         }
-        let place = self.key_place(entry);
-        let located = |faults: crate::Diagnostics| faults.into_iter().map(|f| f.at(place.clone()));
-        NodeDef::from_subgraph(graph).map_err(|faults| self.faults.extend(located(faults))).ok()
+        self.keep_all_at(NodeDef::from_subgraph(graph), self.key_place(entry))
     }
 }
 

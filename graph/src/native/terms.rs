@@ -158,10 +158,9 @@ impl Wiring<'_, '_> {
         let link = self.take(term, operands);
         let swizzled = swizzle(member);
         if let (Some(def), Some(node)) = (def, link.input.node()) {
-            match def.find_output(member) {
-                Ok(output) => return Ok(Wired::Input(Input::Output(node, output))),
-                Err(fault) if swizzled.is_none() && def.outputs().len() > 1 => return Err(fault),
-                Err(_) => {}
+            let is_output = def.output_index(member).is_some();
+            if is_output || swizzled.is_none() && def.outputs().len() > 1 {
+                return Ok(Wired::Input(Input::Output(node, def.find_output(member)?)));
             }
         }
         let mut node = swizzled.ok_or_else(|| {

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::print::{self, NodePrinter, Printed};
 use super::read::{SECTIONS, VERTEX_KEYS};
@@ -15,7 +15,7 @@ use super::{FORMAT, animations, literal, parameters, state};
 use crate::load::paths;
 use crate::order::order;
 use crate::terminal::Terminals;
-use crate::tree::Kind;
+use crate::tree::{Entry, Kind, entries};
 use crate::{
     Graph, Input, Material, Node, NodeDef, NodeId, ParameterKind, RenderState, Terminal, Type,
     Value,
@@ -26,8 +26,8 @@ const LONGEST_EXPRESSION: usize = 100;
 
 type Entries = Vec<(String, Kind)>;
 
-pub(super) fn material(material: &Material, file: &Path) -> Kind {
-    let mut root = vec![
+pub(super) fn material(material: &Material, file: &Path) -> Vec<Entry> {
+    let mut root: Entries = vec![
         ("format".into(), Kind::Integer(FORMAT)),
         ("name".into(), Kind::text(material.name())),
     ];
@@ -42,17 +42,14 @@ pub(super) fn material(material: &Material, file: &Path) -> Kind {
             reference = format!("{reference}#{element}");
         }
         root.push(("parent".into(), Kind::Text(reference)));
-        let overrides =
-            material.own_overrides().iter().filter(|entry| !is_animated(material, entry.0)).map(
-                |(id, value)| {
-                    let parameter = &graph.parameters()[id.index()];
-                    (parameter.kind, (parameter.name.to_string(), literal::write(value, file)))
-                },
-            );
+        let still = material.own_overrides().filter(|(id, _)| !material.is_animated(*id));
+        let overrides = still.map(|(id, value)| {
+            (graph.parameters()[id.index()].kind, (name_of(id), literal::write(value, file)))
+        });
         push_by_kind(&mut root, "values", overrides);
         push_section(&mut root, "state", state::write(material.own_state(), [None, None, None]));
         push_section(&mut root, "animations", animations.collect());
-        return Kind::table(root);
+        return entries(root);
     }
     root.extend(graph.shader().map(|script| {
         ("shader".into(), Kind::Text(paths::reference(file, script.source().path())))
@@ -67,11 +64,7 @@ pub(super) fn material(material: &Material, file: &Path) -> Kind {
     push_section(&mut root, "animations", animations.collect());
     push_section(&mut root, "custom", writer.custom.into_iter().collect());
     push_section(&mut root, "subgraphs", writer.subgraphs.into_iter().collect());
-    Kind::table(root)
-}
-
-fn is_animated(material: &Material, id: crate::ParameterId) -> bool {
-    material.own_animations().any(|entry| entry.0 == id)
+    entries(root)
 }
 
 fn push_section(parent: &mut Entries, key: &str, entries: Entries) {
@@ -111,8 +104,8 @@ struct FileWriter<'f> {
 impl FileWriter<'_> {
     /// The name of a kind of node in this file. A subgraph is written when it is first met.
     fn op(&mut self, def: &Arc<NodeDef>) -> String {
-        if def.subgraph().is_none() && def.custom().is_none() {
-            return def.name().to_owned();
+        if let Some(name) = def.builtin_name() {
+            return name.to_owned();
         }
         if let Some(op) = self.ops.get(&Arc::as_ptr(def)) {
             return op.clone();
@@ -141,7 +134,7 @@ impl FileWriter<'_> {
         let mut body = Entries::new();
         let declarations = graph.parameters().iter().map(|parameter| {
             let id = graph.find_parameter(&parameter.name).ok();
-            let value = material.zip(id).filter(|(material, id)| !is_animated(material, *id));
+            let value = material.zip(id).filter(|(material, id)| !material.is_animated(*id));
             let default = value.map_or(&parameter.default, |(material, id)| material.value(id));
             (
                 parameter.kind,
@@ -202,8 +195,9 @@ struct GraphWriter<'w, 'f> {
     readers: Vec<usize>,
     /// How expressions refer to each node: its name, or its whole text.
     references: Vec<Option<Printed>>,
-    /// The nodes that are written as the `surface` table, or as that of a path or a pass.
-    models: Vec<NodeId>,
+    /// The nodes that are written as the `surface` table, or as that of a path or a pass. Such a
+    /// table has no room for a name.
+    models: FxHashSet<NodeId>,
 }
 
 impl<'w, 'f> GraphWriter<'w, 'f> {
@@ -220,7 +214,9 @@ impl<'w, 'f> GraphWriter<'w, 'f> {
             .filter(|entry| entry.0 == Terminal::Surface)
             .map(|entry| &entry.1.input);
         let model = |input: &Input| match *input {
-            Input::Output(id, 0) if graph.node(id).is_some() && readers[id.index()] == 1 => {
+            Input::Output(id, 0)
+                if graph.node(id)?.name().is_none() && readers[id.index()] == 1 =>
+            {
                 Some(id)
             }
             _ => None,
@@ -235,7 +231,7 @@ impl<'w, 'f> GraphWriter<'w, 'f> {
 
     fn write_nodes(&mut self) -> Vec<(NodeId, (String, Kind))> {
         let mut listed = Vec::new();
-        let mut made_up = rustc_hash::FxHashSet::default();
+        let mut made_up = FxHashSet::default();
         for id in order(self.graph).nodes {
             let Some(node) = self.graph.node(id).filter(|_| !self.models.contains(&id)) else {
                 continue;

@@ -12,6 +12,7 @@ use super::{Formula, NodeDef, Port, PortDefault, Signature};
 use crate::expression::lexer::Token;
 use crate::expression::parser::Parser;
 use crate::expression::{Expression, SyntaxError, TermKind};
+use crate::limits::Extent;
 use crate::{Geometry, Semantic, Type, Value};
 
 type Parsed<T> = Result<T, SyntaxError>;
@@ -65,6 +66,8 @@ pub(super) fn node(name: &str, entries: &[Entry]) -> NodeDef {
         signatures,
         subgraph: None,
         custom: None,
+        extent: Extent { nodes: 1, ..Extent::default() },
+        positions: None,
     }
 }
 

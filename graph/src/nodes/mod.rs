@@ -7,11 +7,13 @@ mod table;
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 pub use self::table::{formula_count, function};
-use crate::check::{Checked, nesting_error};
+use crate::check::Checked;
 use crate::expression::Expression;
+use crate::limits::{Extent, longest_array, nesting_error};
 use crate::{
     Code, Diagnostic, Diagnostics, Geometry, Graph, Parameter, Script, Semantic, Type, Value,
     limits,
@@ -28,6 +30,15 @@ pub struct NodeDef {
     signatures: Vec<Signature>,
     subgraph: Option<Box<Subgraph>>,
     custom: Option<Box<Custom>>,
+    extent: Extent,
+    /// Only for users' nodes, which may have any number of ports and outputs.
+    positions: Option<Box<Positions>>,
+}
+
+#[derive(Debug)]
+struct Positions {
+    ports: FxHashMap<SmolStr, usize>,
+    outputs: FxHashMap<SmolStr, usize>,
 }
 
 /// The hand-written function that a kind of node calls. The node has the function's name.
@@ -45,7 +56,6 @@ pub struct Custom {
 struct Subgraph {
     graph: Graph,
     checked: Checked,
-    depth: usize,
 }
 
 /// An input of a kind of node.
@@ -110,8 +120,9 @@ impl NodeDef {
     pub fn from_subgraph(graph: Graph) -> Result<Arc<NodeDef>, Diagnostics> {
         let checked = graph.check()?;
         let place = || graph.nodes().find_map(|(_, node)| node.place().cloned());
-        let depth = 1 + graph.nodes().map(|(_, node)| node.def().depth()).max().unwrap_or(0);
-        if depth > limits::NESTING {
+        let inner = Extent::of(&graph);
+        let extent = Extent { nodes: inner.nodes + 1, nesting: inner.nesting + 1, ..inner };
+        if extent.nesting > limits::NESTING {
             return Err(nesting_error("subgraphs", limits::NESTING).at(place()).into());
         }
         if let Some(hosts) = graph.parameters().iter().find(|parameter| parameter.kind.is_hosts()) {
@@ -126,15 +137,20 @@ impl NodeDef {
             let error = Diagnostic::error(Code::Incomplete, message).with_help("give it one");
             return Err(error.at(place()).into());
         }
+        // What a loop carries keeps the type of its input.
+        let carried: FxHashMap<&str, Type> = graph
+            .carried()
+            .map(|(id, _)| &graph.parameters()[id.index()])
+            .map(|parameter| (parameter.name.as_str(), parameter.ty()))
+            .collect();
         let outputs = graph.outputs().filter_map(|(name, input)| {
-            let mut carried = graph.carried().map(|entry| &graph.parameters()[entry.0.index()]);
-            let own = carried.find(|parameter| parameter.name == name).map(Parameter::ty);
-            Some((name, own.or_else(|| checked.type_of(&graph, input))?))
+            Some((name, carried.get(name).copied().or_else(|| checked.type_of(&graph, input))?))
         });
         let def =
             NodeDef::with_ports(graph.name(), "subgraph", graph.parameters(), outputs.collect());
         Ok(Arc::new(NodeDef {
-            subgraph: Some(Box::new(Subgraph { graph, checked, depth })),
+            subgraph: Some(Box::new(Subgraph { graph, checked })),
+            extent,
             ..def
         }))
     }
@@ -172,6 +188,11 @@ impl NodeDef {
         let types = outputs.iter().map(|output| output.1);
         let signature =
             Signature { inputs: inputs.collect(), outputs: types.collect(), formula: None };
+        let array_length = longest_array(parameters.iter().map(|parameter| &parameter.default));
+        let positions = Positions {
+            ports: parameters.iter().map(|parameter| parameter.name.clone()).zip(0..).collect(),
+            outputs: outputs.iter().map(|output| output.0.into()).zip(0..).collect(),
+        };
         NodeDef {
             name: name.into(),
             group,
@@ -181,6 +202,8 @@ impl NodeDef {
             signatures: vec![signature],
             subgraph: None,
             custom: None,
+            extent: Extent { nodes: 1, nesting: 0, array_length },
+            positions: Some(positions.into()),
         }
     }
 
@@ -239,7 +262,17 @@ impl NodeDef {
     }
 
     pub(crate) fn port_index(&self, name: &str) -> Option<usize> {
-        self.ports.iter().position(|port| port.name == name)
+        match &self.positions {
+            Some(positions) => positions.ports.get(name).copied(),
+            None => self.ports.iter().position(|port| port.name == name),
+        }
+    }
+
+    pub(crate) fn output_index(&self, name: &str) -> Option<usize> {
+        match &self.positions {
+            Some(positions) => positions.outputs.get(name).copied(),
+            None => self.outputs.iter().position(|output| output == name),
+        }
     }
 
     pub(crate) fn find_port(&self, name: &str) -> Result<usize, Diagnostic> {
@@ -251,18 +284,20 @@ impl NodeDef {
     }
 
     pub(crate) fn find_output(&self, name: &str) -> Result<usize, Diagnostic> {
-        self.outputs.iter().position(|output| output == name).ok_or_else(|| {
+        self.output_index(name).ok_or_else(|| {
             Diagnostic::error(Code::UnknownPort, format!("`{}` has no output `{name}`", self.name))
                 .suggest(name, self.outputs.iter().map(SmolStr::as_str))
         })
     }
 
-    pub(crate) fn expanded_nodes(&self) -> usize {
-        1 + self.subgraph.as_ref().map_or(0, |subgraph| subgraph.checked.expanded_nodes)
+    /// What one use of it adds to a graph.
+    pub(crate) fn extent(&self) -> Extent {
+        self.extent
     }
 
-    pub(crate) fn depth(&self) -> usize {
-        self.subgraph.as_ref().map_or(0, |subgraph| subgraph.depth)
+    /// Its name, if it is the standard library's. Users' nodes may have the same names.
+    pub(crate) fn builtin_name(&self) -> Option<&str> {
+        (self.subgraph.is_none() && self.custom.is_none()).then_some(&self.name)
     }
 }
 

@@ -28,7 +28,7 @@ struct Opened {
     bytes: Vec<u8>,
     limits: Limits,
     contents: Range<usize>,
-    graphs: Vec<Part<Decoded>>,
+    graphs: Vec<Part<Result<Decoded, Diagnostic>>>,
     materials: Vec<Entry>,
     images: FxHashMap<SmolStr, Part<Texture>>,
     by_name: OnceLock<FxHashMap<SmolStr, usize>>,
@@ -62,11 +62,7 @@ fn malformed(cause: impl std::fmt::Display) -> Diagnostic {
 impl Pack {
     /// Reads a library, and checks that it is whole.
     pub fn load(path: impl AsRef<Path>, resolver: &dyn Resolver) -> Result<Pack, Diagnostic> {
-        Pack::open(
-            path.as_ref(),
-            crate::load::read(resolver, path.as_ref())?,
-            resolver.limits().capped(),
-        )
+        Pack::open(path.as_ref(), crate::load::read(resolver, path.as_ref())?, resolver.limits())
     }
 
     /// As [`load`](Pack::load), from memory. `path` appears in messages.
@@ -165,7 +161,6 @@ impl Pack {
 
     fn decode(&self, index: usize) -> Result<Material, Diagnostics> {
         self.read_material(&self.0.materials[index])
-            .and_then(|material| self.0.limits.admit(material))
             .map_err(|fault| fault.in_file(&self.0.path).into())
     }
 
@@ -188,7 +183,8 @@ impl Pack {
     /// The bytes of a file with the same contents.
     #[doc(hidden)]
     pub fn with_cache(&self, cache: &[u8], limits: Limits) -> Result<Vec<u8>, Diagnostic> {
-        let (bytes, most) = (container::wrap(self.contents(), cache), limits.capped().file_bytes);
+        let (bytes, most) =
+            (container::wrap(self.contents(), cache), limits.file_bytes.min(u32::MAX.into()));
         if bytes.len() as u64 <= most {
             return Ok(bytes);
         }

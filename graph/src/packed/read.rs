@@ -3,13 +3,14 @@
 use std::sync::{Arc, OnceLock};
 
 use super::{Decoded, Entry, Pack, UNPOISONED, malformed, stored};
-use crate::check::nesting_error;
+use crate::limits::{nesting_error, too_long_array, too_many_nodes};
 use crate::nodes::Custom;
 use crate::terminal::Terminals;
 use crate::{
-    Animation, ColorSpace, Composite, Decode, Diagnostic, Diagnostics, Geometry, Graph, Input,
-    Interpolation, Link, Material, Node, NodeDef, NodeId, Parameter, ParameterId, RenderState,
-    Repeat, Script, Semantic, Source, Terminal, Texture, Type, UvTransform, Value, Wave, limits,
+    Animation, Code, ColorSpace, Composite, Decode, Diagnostic, Diagnostics, Geometry, Graph,
+    Input, Interpolation, Link, Material, Node, NodeDef, NodeId, Parameter, ParameterId,
+    RenderState, Repeat, Script, Semantic, Source, Terminal, Texture, Type, UvTransform, Value,
+    Wave, limits,
 };
 
 type Read<T> = Result<T, Diagnostic>;
@@ -61,29 +62,52 @@ impl Pack {
     /// Recurses once for each level of subgraphs, which is limited.
     fn graph(&self, index: u32, depth: usize) -> Read<&Decoded> {
         let part = known(self.0.graphs.get(index as usize), index)?;
-        if let Some(decoded) = part.decoded.get() {
-            return Ok(decoded);
+        if let Some(known) = part.decoded.get() {
+            return known.as_ref().map_err(Diagnostic::clone);
         }
-        if depth > limits::NESTING {
-            return Err(nesting_error("subgraphs", limits::NESTING));
+        if depth > self.0.limits.nesting {
+            return Err(nesting_error("subgraphs", self.0.limits.nesting));
         }
-        let (stored, rest) =
-            postcard::take_from_bytes(&self.0.bytes[part.range.clone()]).map_err(malformed)?;
+        let graph = match self.decode_graph(index, &self.0.bytes[part.range.clone()], depth) {
+            // It may be within the limits where it is used less deeply.
+            Err(fault) if depth > 0 && fault.code() == Code::Limit => return Err(fault),
+            graph => graph,
+        };
+        let decoded = graph.map(|graph| Decoded { graph: graph.into(), as_node: OnceLock::new() });
+        let decoded = part.decoded.get_or_init(|| decoded).as_ref().map_err(Diagnostic::clone)?;
+        let address = Arc::as_ptr(&decoded.graph).addr();
+        self.0.graph_indices.lock().expect(UNPOISONED).insert(address, index);
+        Ok(decoded)
+    }
+
+    fn decode_graph(&self, index: u32, bytes: &[u8], depth: usize) -> Read<Graph> {
+        let limits = &self.0.limits;
+        // Nodes take far more room once they are decoded, so many of them are counted first.
+        if bytes.len() > limits.nodes {
+            let head: stored::GraphHead = postcard::from_bytes(bytes).map_err(malformed)?;
+            if head.nodes > limits.nodes as u64 {
+                return Err(too_many_nodes(&head.name, limits.nodes));
+            }
+        }
+        let (stored, rest): (stored::Graph, _) =
+            postcard::take_from_bytes(bytes).map_err(malformed)?;
         let passes = if rest.is_empty() {
             Vec::new()
         } else {
             postcard::from_bytes(rest).map_err(malformed)?
         };
+        // A subgraph is stored before its users, which rules out cycles.
+        if stored
+            .nodes
+            .iter()
+            .any(|node| matches!(node.op, stored::Op::Subgraph(used) if used >= index))
+        {
+            return Err(malformed(format_args!("`{}` comes before its subgraphs", stored.name)));
+        }
         let graph = self.read_graph(stored, passes, depth)?;
+        limits.admit(&graph)?;
         graph.check().map_err(first)?;
-        let decoded =
-            part.decoded.get_or_init(|| Decoded { graph: graph.into(), as_node: OnceLock::new() });
-        self.0
-            .graph_indices
-            .lock()
-            .expect(UNPOISONED)
-            .insert(Arc::as_ptr(&decoded.graph).addr(), index);
-        Ok(decoded)
+        Ok(graph)
     }
 
     fn subgraph(&self, index: u32, depth: usize) -> Read<Arc<NodeDef>> {
@@ -149,26 +173,23 @@ impl Pack {
             Read::Ok(read)
         };
         graph.terminals = terminals(stored.terminals)?;
-        known((passes.len() <= limits::EXTRA_PASSES).then_some(()), passes.len())?;
-        for stored in passes {
+        // One past the limit is enough for the check to refuse them.
+        for stored in passes.into_iter().take(limits::EXTRA_PASSES + 1) {
             let pass = graph.extra_pass_mut(&stored.name);
             (pass.terminals, pass.state) = (terminals(stored.terminals)?, state(stored.state));
         }
-        stored
-            .outputs
-            .into_iter()
-            .try_for_each(|(name, input)| link(input).map(|link| graph.link_output(&name, link)))?;
-        stored
-            .paths
-            .into_iter()
-            .try_for_each(|(name, input)| link(input).map(|link| graph.link_path(&name, link)))?;
-        stored.skipped_passes.iter().for_each(|pass| graph.skip_pass(pass));
-        stored
-            .shader
-            .map(|files| self.script(files))
-            .transpose()?
-            .into_iter()
-            .for_each(|shader| graph.set_shader(shader));
+        for (name, input) in stored.outputs {
+            graph.link_output(&name, link(input)?);
+        }
+        for (name, input) in stored.paths {
+            graph.link_path(&name, link(input)?);
+        }
+        for pass in &stored.skipped_passes {
+            graph.skip_pass(pass);
+        }
+        if let Some(files) = stored.shader {
+            graph.set_shader(self.script(files)?);
+        }
         graph.set_state(state(stored.state));
         Ok(graph)
     }
@@ -182,15 +203,17 @@ impl Pack {
         };
         let (ports, output, arguments) =
             (all(stored.ports)?, word(Type::NAMES, &stored.output)?, stored.arguments as usize);
-        let is_plain = |ty: Type| ty.shape().is_some_and(|shape| shape.rows == 1);
+
         let takes_all = ports.get(..arguments).is_some_and(|ports| {
-            ports.iter().all(|port| is_plain(port.ty()) || port.ty() == Type::Texture)
+            ports.iter().all(|port| port.ty().is_one_row() || port.ty() == Type::Texture)
         });
         let is_name = stored.name.chars().all(crate::expression::lexer::is_word_character);
-        known(
-            (takes_all && is_name && (is_plain(output) || output == Type::Surface)).then_some(()),
-            &stored.name,
-        )?;
+        if !(takes_all && is_name && (output.is_one_row() || output == Type::Surface)) {
+            return Err(malformed(format_args!(
+                "`{}` is no function that a node can call",
+                stored.name
+            )));
+        }
         let custom = Custom {
             script: self.script(stored.script)?,
             arguments,
@@ -256,6 +279,10 @@ impl Pack {
             stored::Value::Integer(number) => number.into(),
             stored::Value::Float(number) => number.into(),
             stored::Value::Color3(color) => Value::Color3(color),
+            // No element has more than four floats, and each takes four once it is decoded.
+            stored::Value::Floats(ty, floats) if floats.len() > 4 * limits::ARRAY_LENGTH => {
+                return Err(too_long_array(&ty, self.0.limits.array_length));
+            }
             stored::Value::Floats(ty, floats) => {
                 known(Value::from_floats(word(Type::NAMES, &ty)?, &floats), ty)?
             }

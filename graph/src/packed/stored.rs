@@ -44,6 +44,15 @@ pub(super) struct Graph {
     pub(super) shader: Option<Script>,
 }
 
+/// How a [`Graph`] starts.
+#[derive(Deserialize)]
+pub(super) struct GraphHead {
+    pub(super) name: SmolStr,
+    _parameters: Vec<Parameter>,
+    /// The length of the list.
+    pub(super) nodes: u64,
+}
+
 /// A graph that has any is followed by a list of them.
 #[derive(Serialize, Deserialize)]
 pub(super) struct ExtraPass {

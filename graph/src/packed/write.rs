@@ -51,13 +51,8 @@ pub fn store(value: &Value) -> stored::Value {
         | Value::Vector4(_)
         | Value::Matrix33(_)
         | Value::Matrix44(_) => stored::Value::Floats(ty(), value.floats().into()),
-        Value::Array(array, elements) => {
-            let width =
-                array.element().and_then(|element| element.shape()).map_or(4, |shape| shape.width);
-            stored::Value::Floats(
-                ty(),
-                elements.iter().flat_map(|element| &element[..width]).copied().collect(),
-            )
+        Value::Array(..) => {
+            stored::Value::Floats(ty(), value.unpadded_elements().flatten().copied().collect())
         }
         Value::UvTransform(transform) => {
             stored::Value::UvTransform(transform.scale, transform.rotation, transform.offset)
@@ -153,11 +148,12 @@ impl PackWriter {
         for ((index, parameter), value) in
             (0..).zip(material.graph().parameters()).zip(material.values())
         {
-            let has_own_image = matches!((&parameter.default, value), (Value::Texture(default), Value::Texture(own)) if packings[0](default) != packings[1](own));
-            if has_own_image && !parameter.kind.is_hosts()
-                || overridden.binary_search_by_key(&index, |entry| entry.0.0).is_ok()
-            {
-                overrides.push((index, self.value(value, packings[1])));
+            let [graphs_packing, own_packing] = packings;
+            let images = parameter.default.texture().zip(value.texture());
+            let has_own_image = !parameter.kind.is_hosts()
+                && images.is_some_and(|(default, own)| graphs_packing(default) != own_packing(own));
+            if has_own_image || overridden.binary_search_by_key(&index, |entry| entry.0.0).is_ok() {
+                overrides.push((index, self.value(value, own_packing)));
             }
         }
         let stored = stored::Material {

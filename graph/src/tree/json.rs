@@ -2,30 +2,42 @@
 
 use jsonc_parser::ast::{self, ObjectPropName};
 use jsonc_parser::common::Ranged;
+use jsonc_parser::errors::ParseErrorKind;
 
 use super::{Entry, Kind, Tree, widen};
-use crate::check::nesting_error;
-use crate::{Code, Diagnostic, Source, limits};
+use crate::limits::nesting_error;
+use crate::{Code, Diagnostic, Source};
 
-pub(crate) fn parse(source: &Source) -> Result<Tree, Diagnostic> {
+/// Refuses values that are more than `nesting` levels down.
+pub(crate) fn parse(source: &Source, nesting: usize) -> Result<Tree, Diagnostic> {
     // Without this, `[1 -2]` would be read as two numbers.
     let options = jsonc_parser::ParseOptions { allow_missing_commas: false, ..Default::default() };
     let parsed = jsonc_parser::parse_to_ast(source.text(), &Default::default(), &options);
     let parsed = parsed.map_err(|error| {
-        Diagnostic::error(Code::Syntax, format!("this is not valid JSON: {}", error.kind()))
-            .at(source.place(error.range().start..error.range().end))
+        let fault = match error.kind() {
+            ParseErrorKind::NestingDepthExceeded => nesting_error("values", nesting),
+            cause => Diagnostic::error(Code::Syntax, format!("this is not valid JSON: {cause}")),
+        };
+        fault.at(source.place(error.range().start..error.range().end))
     })?;
-    parsed.value.map_or(Ok(Kind::Table(Vec::new()).into()), |value| read(&value, source, 0))
+    parsed
+        .value
+        .map_or(Ok(Kind::Table(Vec::new()).into()), |value| read(&value, source, 0, nesting))
 }
 
-fn read(value: &ast::Value<'_>, source: &Source, depth: usize) -> Result<Tree, Diagnostic> {
+fn read(
+    value: &ast::Value<'_>,
+    source: &Source,
+    depth: usize,
+    nesting: usize,
+) -> Result<Tree, Diagnostic> {
     let range = value.start()..value.end();
-    if depth > limits::NESTING {
-        return Err(nesting_error("values", limits::NESTING).at(source.place(range)));
+    if depth > nesting {
+        return Err(nesting_error("values", nesting).at(source.place(range)));
     }
     let entry = |property: &ast::ObjectProp<'_>| {
         let name: &ObjectPropName<'_> = &property.name;
-        let value = read(&property.value, source, depth + 1)?;
+        let value = read(&property.value, source, depth + 1, nesting)?;
         Ok(Entry { key: name.as_str().into(), key_range: name.start()..name.end(), value })
     };
     let kind = match value {
@@ -38,7 +50,7 @@ fn read(value: &ast::Value<'_>, source: &Source, depth: usize) -> Result<Tree, D
             Kind::Table(object.properties.iter().map(entry).collect::<Result<_, _>>()?)
         }
         ast::Value::Array(array) => {
-            let items = array.elements.iter().map(|item| read(item, source, depth + 1));
+            let items = array.elements.iter().map(|item| read(item, source, depth + 1, nesting));
             Kind::List(items.collect::<Result<_, _>>()?)
         }
         ast::Value::NullKeyword(_) => Kind::Other,

@@ -7,7 +7,6 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
-use crate::check::nesting_error;
 use crate::{Code, Diagnostic, Diagnostics, Place, Source};
 
 #[derive(Clone, Debug)]
@@ -41,26 +40,6 @@ impl From<Kind> for Tree {
     }
 }
 
-impl Tree {
-    /// Refuses values that are more than `most` levels down. It recurses as far as a parser has.
-    pub(crate) fn check_nesting(&self, source: &Source, most: usize) -> Result<(), Diagnostic> {
-        self.below(most).map_or(Ok(()), |deep| {
-            Err(nesting_error("values", most).at(source.place(deep.range.clone())))
-        })
-    }
-
-    fn below(&self, levels: usize) -> Option<&Tree> {
-        fn search(child: &Tree, levels: usize) -> Option<&Tree> {
-            levels.checked_sub(1).map_or(Some(child), |rest| child.below(rest))
-        }
-        match &self.kind {
-            Kind::List(items) => items.iter().find_map(|item| search(item, levels)),
-            Kind::Table(entries) => entries.iter().find_map(|entry| search(&entry.value, levels)),
-            _ => None,
-        }
-    }
-}
-
 impl Kind {
     /// Reads a float from its digits, since going through `f64` can round twice.
     pub(crate) fn float(digits: &str) -> Kind {
@@ -75,10 +54,8 @@ impl Kind {
         Kind::List(floats.iter().map(|&x| Kind::Float(x).into()).collect())
     }
 
-    pub(crate) fn table<K: Into<SmolStr>>(entries: impl IntoIterator<Item = (K, Kind)>) -> Kind {
-        let entry =
-            |(key, kind): (K, Kind)| Entry { key: key.into(), key_range: 0..0, value: kind.into() };
-        Kind::Table(entries.into_iter().map(entry).collect())
+    pub(crate) fn table<K: Into<SmolStr>>(pairs: impl IntoIterator<Item = (K, Kind)>) -> Kind {
+        Kind::Table(entries(pairs))
     }
 
     pub(crate) fn as_float(&self) -> Option<f32> {
@@ -88,6 +65,13 @@ impl Kind {
             _ => None,
         }
     }
+}
+
+/// The entries of a table that is to be written, and so has no places.
+pub(crate) fn entries<K: Into<SmolStr>>(pairs: impl IntoIterator<Item = (K, Kind)>) -> Vec<Entry> {
+    let entry =
+        |(key, kind): (K, Kind)| Entry { key: key.into(), key_range: 0..0, value: kind.into() };
+    pairs.into_iter().map(entry).collect()
 }
 
 /// The `f64` that prints with the same digits as `x`.
@@ -106,7 +90,11 @@ pub(crate) struct Reader<'a> {
     pub(crate) faults: Diagnostics,
 }
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
+    pub(crate) fn new(request: &'a crate::Request<'a>, source: Source) -> Reader<'a> {
+        Reader { request, source, faults: Diagnostics::default() }
+    }
+
     pub(crate) fn place(&self, tree: &Tree) -> Place {
         self.source.place(tree.range.clone())
     }
@@ -117,6 +105,19 @@ impl Reader<'_> {
 
     pub(crate) fn keep_at<T>(&mut self, result: Result<T, Diagnostic>, place: Place) -> Option<T> {
         self.faults.keep(result.map_err(|fault| fault.at(place)))
+    }
+
+    pub(crate) fn keep_all_at<T>(
+        &mut self,
+        result: Result<T, Diagnostics>,
+        place: Place,
+    ) -> Option<T> {
+        result.map_err(|faults| self.report_at(faults, &place)).ok()
+    }
+
+    /// Those that have no place of their own get `place`.
+    pub(crate) fn report_at(&mut self, faults: Diagnostics, place: &Place) {
+        self.faults.extend(faults.into_iter().map(|fault| fault.at(place.clone())));
     }
 
     pub(crate) fn expected<T>(&mut self, tree: &Tree, what: &str) -> Option<T> {

@@ -34,14 +34,14 @@ fn set(limits: &mut Limits, (name, number): &(String, usize)) -> anyhow::Result<
         true => Ok(*number),
         false => Err(anyhow::anyhow!("`{name}` can be at most {most}")),
     };
-    let most = Limits::default();
+
     match name.as_str() {
         "file_bytes" => limits.file_bytes = at_most(u32::MAX as usize)? as u64,
         "punctuation" => limits.punctuation = *number,
         "image_bytes" => limits.image_bytes = *number as u64,
-        "nodes" => limits.nodes = at_most(most.nodes)?,
-        "nesting" => limits.nesting = at_most(most.nesting)?,
-        "array_length" => limits.array_length = at_most(most.array_length)?,
+        "nodes" => limits.nodes = at_most(1_000_000)?,
+        "nesting" => limits.nesting = at_most(128)?,
+        "array_length" => limits.array_length = at_most(65_536)?,
         _ => bail!("there is no limit `{name}`; `--help` lists them"),
     }
     Ok(())

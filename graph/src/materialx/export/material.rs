@@ -16,8 +16,9 @@ impl Exporter<'_> {
         let mut graph = material.flattened();
         // The surface of an imported pattern only shows its output.
         let surface = graph.terminal(Terminal::Surface).and_then(Input::node);
-        let shown =
-            surface.and_then(|id| graph.node(id)).filter(|node| node.def().name() == "convert");
+        let shown = surface
+            .and_then(|id| graph.node(id))
+            .filter(|node| node.def().builtin_name() == Some("convert"));
         if shown
             .is_some_and(|node| graph.outputs().any(|output| Some(output.1) == node.input("in")))
         {
@@ -65,7 +66,7 @@ fn check_expressible(material: &Material) -> Written<()> {
     };
     let animated = material.animations().next().map(|entry| &graph.parameters()[entry.0.index()]);
     let hosts = graph.parameters().iter().find(|parameter| parameter.kind.is_hosts());
-    let known = &Terminal::ALL[..3];
+    let known = [Terminal::Surface, Terminal::VertexOffset, Terminal::AlphaCutoff];
     let unknown = graph.terminals.links().find(|entry| !known.contains(&entry.0));
     let what = match (animated, hosts) {
         (Some(parameter), _) => format!("the animation of `{}`", parameter.name),

@@ -80,15 +80,14 @@ impl Wire {
                     "name an image file",
                 ));
             }
-            Wire::Value(Value::Array(ty, elements)) => {
-                let width = ty.element().and_then(Type::shape).map_or(1, |shape| shape.width);
-                list(
-                    &elements
-                        .iter()
-                        .flat_map(|element| &element[..width])
-                        .copied()
-                        .collect::<Vec<_>>(),
-                )
+            Wire::Value(array @ Value::Array(..)) => {
+                list(&Vec::from_iter(array.unpadded_elements().flatten().copied()))
+            }
+            Wire::Value(Value::Texture(texture)) if texture.is_composite() => {
+                return Err(inexpressible(
+                    "an image that a pack joined with others",
+                    "export the material that was packed",
+                ));
             }
             Wire::Value(Value::Texture(texture)) if texture.contents().is_some() => {
                 let what = format!("the embedded image `{}`", texture.path().display());

@@ -43,7 +43,7 @@ fn the_flags_for_strangers_hold_in_every_command_that_reads() {
         messages(&project.run("check in --limit file_bytes=20", 1))
             .contains("larger than 20 bytes")
     );
-    for wrong in ["nodes", "node=1", "nesting=65"] {
+    for wrong in ["nodes", "node=1", "nesting=129"] {
         project.run(&format!("check in --limit {wrong}"), 2);
     }
 }
