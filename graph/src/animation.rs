@@ -4,6 +4,18 @@ use crate::state::named;
 use crate::{Code, Diagnostic, Parameter, ParameterKind, Type, UvTransform, Value};
 
 /// How a numeric parameter changes over time, which is in seconds.
+///
+/// ```
+/// use matgraph::animation::{Animation, Wave};
+/// use matgraph::{GraphBuilder, Material, Value};
+///
+/// let g = GraphBuilder::new("wet");
+/// g.surface().coat(g.param("wetness", 0.0));
+/// let mut material = Material::from(g.finish()?);
+/// material.animate("wetness", Animation::wave(Wave::Triangle, [0.0, 1.0], 2.0, 0.25))?;
+/// assert_eq!(material.get("wetness")?, &Value::Float(0.5)); // At time 0.
+/// # Ok::<(), matgraph::Diagnostics>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Animation {

@@ -35,6 +35,14 @@ struct Setter<'m> {
 
 /// The typed Rust for these materials, each given with the path of its file from the library's root.
 /// It names them as a pack of the same files does.
+///
+/// ```
+/// let g = matgraph::GraphBuilder::new("worn paint");
+/// g.surface().roughness(g.param("wearAmount", 0.3));
+/// let code = matgraph::packing::rust_bindings(&[("paint.mat.toml".into(), g.finish()?.into())]);
+/// assert!(code.contains("pub struct WornPaint {") && code.contains("pub fn set_wear_amount("));
+/// # Ok::<(), matgraph::Diagnostics>(())
+/// ```
 pub fn rust_bindings(materials: &[(String, Material)]) -> String {
     let names = crate::packed::unique_names(
         materials.iter().map(|(source, material)| (source.as_str(), material.name())),

@@ -37,12 +37,9 @@ mod animation;
 mod bindings;
 mod builder;
 mod check;
-mod color;
 mod composite;
 mod diagnostic;
-mod equality;
 pub mod expression;
-mod geometry;
 #[cfg(feature = "gltf")]
 mod gltf;
 mod graph;
@@ -53,22 +50,14 @@ mod material;
 mod materialx;
 #[cfg(feature = "native")]
 mod native;
-mod node;
 pub mod nodes;
-mod order;
 #[doc(hidden)]
 pub mod packed;
-mod parameter;
 #[doc(hidden)]
 pub mod script;
-mod source;
 mod state;
-mod suggest;
-mod terminal;
-mod texture;
 #[cfg(any(feature = "native", feature = "gltf"))]
 mod tree;
-mod types;
 mod value;
 
 pub use animation::{Animation, Interpolation, Repeat, Wave};
@@ -77,11 +66,14 @@ pub use builder::{
     Combine, GraphBuilder, NodeBuilder, Numeric, Operand, SurfaceBuilder, Vector, Wire,
 };
 pub use check::{Checked, channel_index};
-pub use color::{Color, ColorSpace, Primaries, Rgba, Transfer};
 pub use composite::{Composite, Compression};
+pub use diagnostic::source::{Place, Source};
 pub use diagnostic::{Code, Diagnostic, Diagnostics, Severity};
-pub use geometry::Geometry;
 pub use graph::Graph;
+pub use graph::geometry::Geometry;
+pub use graph::node::{Input, Link, Node, NodeId, ParameterId};
+pub use graph::parameter::{Parameter, ParameterKind, Semantic};
+pub use graph::terminal::{ExtraPass, Terminal};
 pub use limits::Limits;
 pub use load::{
     DirectoryResolver, Document, Format, Found, Loader, MemoryResolver, Request, Resolver,
@@ -91,18 +83,15 @@ pub use material::Material;
 pub use materialx::to_materialx;
 #[cfg(feature = "native")]
 pub use native::{Draft, json_schema};
-pub use node::{Input, Link, Node, NodeId, ParameterId};
 pub use nodes::{NodeDef, Port, PortDefault, Signature};
 pub use packed::Pack;
-pub use parameter::{Parameter, ParameterKind, Semantic};
 pub use script::Script;
 pub use smol_str::SmolStr;
-pub use source::{Place, Source};
 pub use state::{
     Blend, BlendFactor, BlendOperation, Compare, Cull, DepthBias, Preset, RenderState, Stencil,
     StencilOperation,
 };
-pub use terminal::{ExtraPass, Terminal};
-pub use texture::{Decode, Texture, tiles};
-pub use types::{Shape, Type};
+pub use value::color::{Color, ColorSpace, Primaries, Rgba, Transfer};
+pub use value::texture::{Decode, Texture, tiles};
+pub use value::types::{Shape, Type};
 pub use value::{UvTransform, Value, ValueType};

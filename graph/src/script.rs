@@ -8,6 +8,19 @@ use crate::load::{self, paths};
 use crate::{Diagnostic, Diagnostics, Resolver, Source};
 
 /// A WGSL file, and every file that its `#include` lines name.
+///
+/// ```
+/// use matgraph::files::MemoryResolver;
+/// use matgraph::{Loader, Script};
+///
+/// let files = MemoryResolver::default()
+///     .with("glow.wgsl", "#include \"common.wgsl\"\nfn glow(heat: f32) -> f32 { return heat * GAIN; }")
+///     .with("common.wgsl", "const GAIN = 4.0;");
+/// let script = Script::load("glow.wgsl", &files)?;
+/// assert_eq!(script.paths().count(), 2);
+/// assert_eq!(Loader::default().custom_node(&script, "glow")?.ports()[0].name(), "heat");
+/// # Ok::<(), matgraph::Diagnostics>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Script {
     /// The file itself comes first.

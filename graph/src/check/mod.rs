@@ -5,13 +5,12 @@ mod terminals;
 use smallvec::SmallVec;
 
 use crate::graph::not_in_graph;
-use crate::node::Link;
+use crate::graph::order::order;
+use crate::graph::parameter::check_literal;
 use crate::nodes::Signature;
-use crate::order::order;
-use crate::parameter::check_literal;
 use crate::{
-    Code, Diagnostic, Diagnostics, Graph, Input, Node, NodeId, Parameter, ParameterKind, Type,
-    Value, limits,
+    Code, Diagnostic, Diagnostics, Graph, Input, Link, Node, NodeId, Parameter, ParameterKind,
+    Type, Value, limits,
 };
 
 /// What checking learnt about a graph that has no errors.

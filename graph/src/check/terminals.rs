@@ -1,9 +1,8 @@
 //! Checks what a graph gives: its terminals, its extra passes and its loop.
 
 use super::{Checker, mismatch};
-use crate::node::Link;
-use crate::parameter::check_literal;
-use crate::{Code, Diagnostic, ExtraPass, Input, Terminal, limits};
+use crate::graph::parameter::check_literal;
+use crate::{Code, Diagnostic, ExtraPass, Input, Link, Terminal, limits};
 
 impl Checker<'_> {
     pub(super) fn check_roots(&mut self) {

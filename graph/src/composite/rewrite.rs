@@ -29,7 +29,7 @@ impl Graph {
         self.nodes().filter(|entry| is_image(entry.1)).nth(1)?;
         let checked = self.check().ok()?;
         let (used, mut groups) = (self.used_channels(), IndexMap::<_, Vec<Read>>::new());
-        let key_of = crate::equality::input_keys(self);
+        let key_of = crate::graph::equality::input_keys(self);
         for (id, node) in self.nodes().filter(|entry| is_image(entry.1)) {
             let texture = node.input("file").and_then(|file| {
                 self.texture_of(file, |id| &self.parameters()[id.index()].default)

@@ -14,7 +14,8 @@ use rustc_hash::FxHashMap;
 pub use self::request::Request;
 pub use self::resolver::{DirectoryResolver, MemoryResolver, Resolver};
 pub use self::search::Found;
-use crate::{Code, Diagnostic, Diagnostics, Limits, Material, NodeDef, Severity, limits, suggest};
+use crate::diagnostic::suggest;
+use crate::{Code, Diagnostic, Diagnostics, Limits, Material, NodeDef, Severity, limits};
 
 /// Reads material files, through a [`Resolver`] or from memory.
 ///
@@ -33,6 +34,28 @@ pub struct Loader {
 }
 
 /// A reader of one kind of file. A function with the signature of `load` is one.
+///
+/// ```
+/// use matgraph::files::Request;
+/// use matgraph::{Color, Document, GraphBuilder, Loader, Material, Texture, Value};
+///
+/// /// A `.skin` file holds the path of an image.
+/// fn load_skin(request: &Request<'_>) -> Document {
+///     let image = match request.source() {
+///         Ok(source) => Texture::new(request.locate(source.text().trim())),
+///         Err(error) => return error.into(),
+///     };
+///     let g = GraphBuilder::new("skin");
+///     g.surface().base_color(g.param("image", image).sample::<Color>(g.uv()));
+///     g.finish().map(Material::from).into()
+/// }
+///
+/// let mut loader = Loader::default();
+/// loader.add_format("skin", load_skin);
+/// let material = loader.load_bytes("orcs/chief.skin", "face.png").into_material()?;
+/// assert_eq!(material.get("image")?, &Value::from(Texture::new("orcs/face.png")));
+/// # Ok::<(), matgraph::Diagnostics>(())
+/// ```
 pub trait Format: Send + Sync {
     /// Reads the materials of a file, or only the one that [`Request::element`] names.
     fn load(&self, request: &Request<'_>) -> Document;
@@ -45,6 +68,13 @@ impl<F: Fn(&Request<'_>) -> Document + Send + Sync> Format for F {
 }
 
 /// What a file held. One broken material does not stop the others.
+///
+/// ```
+/// let text = r#"{"asset": {"version": "2.0"}, "materials": [{"name": "good"}, {"alphaMode": "MSK"}]}"#;
+/// let document = matgraph::Loader::default().load_bytes("model.gltf", text);
+/// assert_eq!((document.materials[0].name(), document.failed), ("good", 1));
+/// assert_eq!(document.diagnostics[0].help(), Some("did you mean `MASK`?"));
+/// ```
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Document {

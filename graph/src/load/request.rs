@@ -8,7 +8,7 @@ use crate::check::cycle_error;
 use crate::limits::nesting_error;
 use crate::{Code, Diagnostic, Limits, NodeDef, Source};
 
-/// One file to load.
+/// One file to load. [`Format`](crate::Format) has an example.
 pub struct Request<'a> {
     loader: &'a Loader,
     path: &'a Path,

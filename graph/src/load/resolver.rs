@@ -10,6 +10,28 @@ use super::paths::normalize;
 use crate::{Diagnostic, Limits};
 
 /// Gives the bytes of material files and images.
+///
+/// ```
+/// use std::{io, path::Path, sync::Arc};
+///
+/// use matgraph::Loader;
+/// use matgraph::files::Resolver;
+///
+/// struct Archive;
+///
+/// impl Resolver for Archive {
+///     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+///         match path.to_str() {
+///             Some("plain.mat.toml") => Ok("format = 1\n[surface]".into()),
+///             _ => Err(io::ErrorKind::NotFound.into()),
+///         }
+///     }
+/// }
+///
+/// let loader = Loader::new(Arc::new(Archive));
+/// assert_eq!(loader.load("plain.mat.toml").into_material()?.name(), "plain");
+/// # Ok::<(), matgraph::Diagnostics>(())
+/// ```
 pub trait Resolver: Send + Sync {
     /// The contents of a file.
     fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
@@ -32,6 +54,15 @@ pub trait Resolver: Send + Sync {
 }
 
 /// Reads the file system. Relative paths start from a directory, by default the current one.
+///
+/// ```
+/// use matgraph::files::{DirectoryResolver, Resolver};
+///
+/// let files = DirectoryResolver::new(std::env::temp_dir()).confined_to(["."])?;
+/// let refusal = files.read("/elsewhere/a.mtlx".as_ref()).unwrap_err();
+/// assert_eq!(refusal.kind(), std::io::ErrorKind::PermissionDenied);
+/// # Ok::<(), matgraph::Diagnostic>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct DirectoryResolver {
     directory: PathBuf,
@@ -123,6 +154,18 @@ impl Resolver for DirectoryResolver {
 }
 
 /// Serves files that the host holds in memory.
+///
+/// ```
+/// use matgraph::files::MemoryResolver;
+/// use matgraph::{Loader, Value};
+///
+/// let files = MemoryResolver::default()
+///     .with("base.mat.toml", "format = 1\nparameters.gloss = 0.5\n[surface]")
+///     .with("shiny.mat.toml", "format = 1\nparent = 'base.mat.toml'\nvalues.gloss = 1");
+/// let shiny = Loader::new(std::sync::Arc::new(files)).load("shiny.mat.toml").into_material()?;
+/// assert_eq!(shiny.get("gloss")?, &Value::Float(1.0));
+/// # Ok::<(), matgraph::Diagnostics>(())
+/// ```
 #[derive(Clone, Debug, Default)]
 pub struct MemoryResolver {
     files: FxHashMap<PathBuf, Vec<u8>>,

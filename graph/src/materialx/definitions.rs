@@ -7,8 +7,8 @@ use super::network::Network;
 use super::values::type_of;
 use super::xml::ElementId;
 use crate::check::cycle_error;
+use crate::graph::node::unknown_node;
 use crate::limits::nesting_error;
-use crate::node::unknown_node;
 use crate::{Code, Diagnostic, Diagnostics, NodeDef};
 
 const NOT_SURFACES: [&str; 6] =

@@ -3,8 +3,8 @@
 use super::FORMAT;
 use super::wiring::Wiring;
 use crate::check::Absent;
+use crate::graph::terminal::Terminals;
 use crate::material::Parent;
-use crate::terminal::Terminals;
 use crate::tree::{Entry, Kind, Reader, Tree, find};
 use crate::{Code, Diagnostic, Graph, Link, Material, ParameterKind, Terminal, Type, limits};
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use crate::node::unknown_node;
+use crate::graph::node::unknown_node;
 use crate::tree::{Entry, Kind, Reader, Tree, find};
 use crate::{Code, Diagnostic, Graph, Input, Link, Node, NodeDef, NodeId, Place, Type};
 

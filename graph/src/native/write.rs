@@ -12,9 +12,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::print::{self, NodePrinter, Printed};
 use super::read::{SECTIONS, VERTEX_KEYS};
 use super::{FORMAT, animations, literal, parameters, state};
+use crate::graph::order::order;
+use crate::graph::terminal::Terminals;
 use crate::load::paths;
-use crate::order::order;
-use crate::terminal::Terminals;
 use crate::tree::{Entry, Kind, entries};
 use crate::{
     Graph, Input, Material, Node, NodeDef, NodeId, ParameterKind, RenderState, Terminal, Type,

@@ -20,6 +20,15 @@ use crate::{
 };
 
 /// A kind of node: its ports, the types that they take together, and what it computes.
+///
+/// ```
+/// use matgraph::Type;
+/// use matgraph::graph::NodeDef;
+///
+/// let mix = NodeDef::builtin("mix").unwrap();
+/// assert!(mix.ports().iter().map(|port| port.name()).eq(["fg", "bg", "mix"]));
+/// assert_eq!(mix.signatures()[0].outputs(), [Type::Float]);
+/// ```
 #[derive(Debug)]
 pub struct NodeDef {
     name: SmolStr,
@@ -117,6 +126,21 @@ impl NodeDef {
 
     /// Makes a graph into a kind of node. Its parameters become the ports, and its named outputs
     /// the node's outputs.
+    ///
+    /// ```
+    /// use matgraph::GraphBuilder;
+    /// use matgraph::graph::NodeDef;
+    ///
+    /// let g = GraphBuilder::new("stripes");
+    /// g.output("out", (g.uv().x() * g.param("count", 8.0)).fract());
+    /// let stripes = NodeDef::from_subgraph(g.finish()?)?;
+    /// assert_eq!(stripes.ports()[0].name(), "count");
+    ///
+    /// let g = GraphBuilder::new("ribbed");
+    /// g.surface().roughness(g.call(&stripes).with("count", 20.0).out::<f32>());
+    /// assert!(g.finish()?.parameters().is_empty());
+    /// # Ok::<(), matgraph::Diagnostics>(())
+    /// ```
     pub fn from_subgraph(graph: Graph) -> Result<Arc<NodeDef>, Diagnostics> {
         let checked = graph.check()?;
         let place = || graph.nodes().find_map(|(_, node)| node.place().cloned());

@@ -20,6 +20,20 @@ use crate::{
 };
 
 /// An open `.mglib` file. A material is decoded when it is asked for. Clones share the bytes.
+///
+/// ```
+/// use matgraph::packing::Packer;
+/// use matgraph::{GraphBuilder, Pack, Value};
+///
+/// let g = GraphBuilder::new("plastic");
+/// g.surface().roughness(g.param("roughness", 0.3));
+/// let (bytes, _) = Packer::default().pack(&[("plastic.mat.toml".into(), g.finish()?.into())], None)?;
+///
+/// let pack = Pack::from_bytes("game.mglib", bytes)?;
+/// assert!(pack.names().eq(["plastic"]));
+/// assert_eq!(pack.material("plastic")?.get("roughness")?, &Value::Float(0.3));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Clone)]
 pub struct Pack(Arc<Opened>);
 

@@ -3,9 +3,9 @@
 use std::sync::{Arc, OnceLock};
 
 use super::{Decoded, Entry, Pack, UNPOISONED, malformed, stored};
+use crate::graph::terminal::Terminals;
 use crate::limits::{nesting_error, too_long_array, too_many_nodes};
 use crate::nodes::Custom;
-use crate::terminal::Terminals;
 use crate::{
     Animation, Code, ColorSpace, Composite, Decode, Diagnostic, Diagnostics, Geometry, Graph,
     Input, Interpolation, Link, Material, Node, NodeDef, NodeId, Parameter, ParameterId,

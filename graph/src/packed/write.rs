@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::{container, stored};
+use crate::graph::terminal::Terminals;
 use crate::load::paths;
-use crate::terminal::Terminals;
 use crate::{
     Animation, Decode, Graph, Input, Material, NodeDef, Parameter, ParameterKind, PortDefault,
     RenderState, Script, Terminal, Texture, Value,

@@ -35,6 +35,14 @@ struct Definition {
 /// The text of a `.mtlx` file. Paths in it are relative to `file`, where it will be saved.
 ///
 /// What MaterialX cannot express is an error that names the node.
+///
+/// ```
+/// let g = matgraph::GraphBuilder::new("plastic");
+/// g.surface().roughness(0.25);
+/// let text = matgraph::files::to_materialx(&[g.finish()?.into()], "plastic.mtlx")?;
+/// assert!(text.contains(r#"<input name="specular_roughness" type="float" value="0.25" />"#));
+/// # Ok::<(), matgraph::Diagnostics>(())
+/// ```
 pub fn to_materialx(materials: &[Material], file: impl AsRef<Path>) -> Result<String, Diagnostics> {
     let (names, tags, definitions) = Default::default();
     let mut exporter = Exporter { file: file.as_ref(), names, tags, definitions };

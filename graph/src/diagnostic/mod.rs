@@ -1,5 +1,8 @@
 //! Errors and warnings as data: a code, a cause, a place and a cure.
 
+pub(crate) mod source;
+pub(crate) mod suggest;
+
 use std::fmt;
 use std::path::{Path, PathBuf};
 
@@ -79,6 +82,16 @@ codes! {
 }
 
 /// One error or warning. `Display` prints it as a compiler does.
+///
+/// ```
+/// use matgraph::files::Source;
+/// use matgraph::{Code, Diagnostic};
+///
+/// let source = Source::new("a.skin", "face.png\ngloss: high");
+/// let error = Diagnostic::error(Code::InvalidValue, "`high` is no number").at(source.place(16..20));
+/// assert_eq!(error.code().name(), "invalid-value");
+/// assert!(error.to_string().contains("--> a.skin:2:8"));
+/// ```
 #[derive(Clone)]
 pub struct Diagnostic(Box<Details>);
 
@@ -148,7 +161,7 @@ impl Diagnostic {
     /// Offers the candidate that `wrong` most resembles, or else lists a few of them.
     #[doc(hidden)]
     pub fn suggest<'a>(self, wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Diagnostic {
-        match crate::suggest::help(wrong, known) {
+        match suggest::help(wrong, known) {
             Some(help) => self.with_help(help),
             None => self,
         }

@@ -10,6 +10,15 @@ use crate::ColorSpace;
 /// An image file and its encoding. The encoding applies only where a node reads a colour.
 ///
 /// A path with `<UDIM>` or `<UVTILE>` names a set of up to 10 by 10 tiles, each a unit square.
+///
+/// ```
+/// use matgraph::{ColorSpace, Texture};
+///
+/// assert_eq!(Texture::new("wood.png").color_space(), ColorSpace::Srgb);
+/// assert_eq!(Texture::new("sky.exr").color_space(), ColorSpace::Linear);
+/// let graded = Texture::new("sky.exr").with_color_space(ColorSpace::AcesCg);
+/// assert_eq!(graded.color_space().name(), "acescg");
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Texture {
     path: Arc<Path>,

@@ -1,6 +1,14 @@
 //! Colours and their encodings. Graphs work in linear Rec. 709.
 
 /// A linear Rec. 709 colour. Each constructor states the encoding of its numbers.
+///
+/// ```
+/// use matgraph::Color;
+///
+/// let [grey, ..] = Color::srgb(0.5, 0.5, 0.5).to_array();
+/// assert!((grey - 0.214).abs() < 1e-3);
+/// assert_eq!(Color::linear(1.0, 0.5, 0.0).with_alpha(0.25).to_array(), [1.0, 0.5, 0.0, 0.25]);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Color([f32; 3]);
 

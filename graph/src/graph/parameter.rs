@@ -5,6 +5,21 @@ use smol_str::SmolStr;
 use crate::{Code, Diagnostic, Geometry, Place, Type, Value, limits};
 
 /// A named value that instances may override, or an input of a subgraph.
+///
+/// ```
+/// use matgraph::graph::Parameter;
+/// use matgraph::{Code, Graph, Material};
+///
+/// let mut finish = Parameter::choice("finish", "matte", &["matte", "gloss"]);
+/// finish.label = Some("Top coat".into());
+/// let mut graph = Graph::new("paint");
+/// graph.add_parameter(finish)?;
+///
+/// let mut paint = Material::from(graph);
+/// paint.set("finish", "gloss")?;
+/// assert_eq!(paint.set("finish", "satin").unwrap_err().code(), Code::InvalidValue);
+/// # Ok::<(), matgraph::Diagnostic>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Parameter {

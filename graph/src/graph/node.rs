@@ -86,6 +86,16 @@ pub struct Link {
 }
 
 /// A use of a [`NodeDef`].
+///
+/// ```
+/// use matgraph::Type;
+/// use matgraph::graph::Node;
+///
+/// let half = Node::builtin("multiply")?.typed(Type::Vector2).with("in1", 0.5)?;
+/// assert_eq!(half.input("in1"), Some(&[0.5, 0.5].into()));
+/// assert_eq!(half.input("in2"), None);
+/// # Ok::<(), matgraph::Diagnostic>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Node {
     def: Arc<NodeDef>,

@@ -1,5 +1,9 @@
 //! Literal values, and the Rust types that stand for them.
 
+pub(crate) mod color;
+pub(crate) mod texture;
+pub(crate) mod types;
+
 use std::sync::Arc;
 
 use smol_str::SmolStr;
@@ -215,7 +219,21 @@ pub trait Sealed<With = ()> {}
 
 /// A Rust type that stands for one [`Type`], in the builder and in parameter handles.
 ///
-/// It is sealed.
+/// It is sealed:
+///
+/// ```compile_fail,E0277
+/// struct Metres(f32);
+///
+/// impl From<Metres> for matgraph::Value {
+///     fn from(length: Metres) -> Self {
+///         length.0.into()
+///     }
+/// }
+///
+/// impl matgraph::builder::ValueType for Metres {
+///     const TYPE: matgraph::Type = matgraph::Type::Float;
+/// }
+/// ```
 pub trait ValueType: Into<Value> + Sealed {
     /// The type that it stands for.
     const TYPE: Type;

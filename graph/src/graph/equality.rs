@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use crate::order::order;
+use crate::graph::order::order;
 use crate::{ExtraPass, Graph, Input, NodeDef, Parameter, Terminal, Texture, Type, Value};
 
 #[derive(PartialEq, Eq, Hash)]
