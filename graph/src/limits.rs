@@ -10,8 +10,8 @@ pub(crate) const NODES: usize = 1_000_000;
 /// The ceiling of [`Limits::nesting`]. Whatever recurses fits so many levels in 1 MiB of stack.
 pub const NESTING: usize = 128;
 
-/// The ceiling of [`Limits::array_length`].
-pub(crate) const ARRAY_LENGTH: usize = 65_536;
+/// The ceiling of [`Limits::array_length`]. A program holds a length in 16 bits.
+pub(crate) const ARRAY_LENGTH: usize = 32_768;
 
 /// Errors and warnings that are listed for one file.
 pub(crate) const FAULTS: usize = 500;
@@ -56,7 +56,7 @@ pub struct Limits {
     pub nodes: usize,
     /// Levels of expressions, tables, XML, subgraphs, includes and parents. The default is 64, and the ceiling 128.
     pub nesting: usize,
-    /// Elements of an array. The default is 4,096, and the ceiling 65,536.
+    /// Elements of an array. The default is 4,096, and the ceiling 32,768.
     pub array_length: usize,
     /// Whether materials may bring hand-written WGSL, and packs their caches, as they may by default.
     pub allows_wgsl: bool,

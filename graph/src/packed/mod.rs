@@ -57,7 +57,7 @@ struct Part<T> {
 
 struct Decoded {
     graph: Arc<Graph>,
-    as_node: OnceLock<Arc<NodeDef>>,
+    as_node: OnceLock<Result<Arc<NodeDef>, Diagnostic>>,
 }
 
 struct Entry {

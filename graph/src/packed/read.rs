@@ -4,13 +4,12 @@ use std::sync::{Arc, OnceLock};
 
 use super::{Decoded, Entry, Pack, UNPOISONED, malformed, stored};
 use crate::graph::terminal::Terminals;
-use crate::limits::{nesting_error, too_long_array, too_many_nodes};
+use crate::limits::{too_long_array, too_many_nodes};
 use crate::nodes::Custom;
 use crate::{
-    Animation, Code, ColorSpace, Composite, Decode, Diagnostic, Diagnostics, Geometry, Graph,
-    Input, Interpolation, Link, Material, Node, NodeDef, NodeId, Parameter, ParameterId,
-    RenderState, Repeat, Script, Semantic, Source, Terminal, Texture, Type, UvTransform, Value,
-    Wave, limits,
+    Animation, ColorSpace, Composite, Decode, Diagnostic, Diagnostics, Geometry, Graph, Input,
+    Interpolation, Link, Material, Node, NodeDef, NodeId, Parameter, ParameterId, RenderState,
+    Repeat, Script, Semantic, Source, Terminal, Texture, Type, UvTransform, Value, Wave, limits,
 };
 
 type Read<T> = Result<T, Diagnostic>;
@@ -43,7 +42,7 @@ impl Pack {
     pub(super) fn read_material(&self, entry: &Entry) -> Read<Material> {
         let stored: stored::Material =
             postcard::from_bytes(&self.0.bytes[entry.range.clone()]).map_err(malformed)?;
-        let graph = &self.graph(stored.graph, 0)?.graph;
+        let graph = &self.graph(stored.graph)?.graph;
         let name = |index: u32| {
             known(graph.parameters().get(index as usize), index).map(|parameter| &parameter.name)
         };
@@ -59,29 +58,41 @@ impl Pack {
         Ok(material)
     }
 
-    /// Recurses once for each level of subgraphs, which is limited.
-    fn graph(&self, index: u32, depth: usize) -> Read<&Decoded> {
-        let part = known(self.0.graphs.get(index as usize), index)?;
-        if let Some(known) = part.decoded.get() {
-            return known.as_ref().map_err(Diagnostic::clone);
+    /// Decodes a graph if need be, after the subgraphs that it uses.
+    fn graph(&self, index: u32) -> Read<&Decoded> {
+        let part = |index: u32| &self.0.graphs[index as usize];
+        if let Some(decoded) = known(self.0.graphs.get(index as usize), index)?.decoded.get() {
+            return decoded.as_ref().map_err(Diagnostic::clone);
         }
-        if depth > self.0.limits.nesting {
-            return Err(nesting_error("subgraphs", self.0.limits.nesting));
+        // A graph is met twice: to be parsed, and once its subgraphs are decoded.
+        let mut pending = vec![(index, None)];
+        while let Some((index, parsed)) = pending.pop() {
+            let graph = match parsed {
+                _ if part(index).decoded.get().is_some() => continue,
+                Some((stored, passes)) => self.read_graph(stored, passes),
+                None => match self.parse_graph(index) {
+                    Ok(parsed) => {
+                        let used = Vec::from_iter(parsed.0.subgraphs());
+                        pending.push((index, Some(parsed)));
+                        pending.extend(used.into_iter().map(|index| (index, None)));
+                        continue;
+                    }
+                    Err(fault) => Err(fault),
+                },
+            };
+            let decoded =
+                graph.map(|graph| Decoded { graph: graph.into(), as_node: OnceLock::new() });
+            if let Ok(decoded) = part(index).decoded.get_or_init(|| decoded) {
+                let address = Arc::as_ptr(&decoded.graph).addr();
+                self.0.graph_indices.lock().expect(UNPOISONED).insert(address, index);
+            }
         }
-        let graph = match self.decode_graph(index, &self.0.bytes[part.range.clone()], depth) {
-            // It may be within the limits where it is used less deeply.
-            Err(fault) if depth > 0 && fault.code() == Code::Limit => return Err(fault),
-            graph => graph,
-        };
-        let decoded = graph.map(|graph| Decoded { graph: graph.into(), as_node: OnceLock::new() });
-        let decoded = part.decoded.get_or_init(|| decoded).as_ref().map_err(Diagnostic::clone)?;
-        let address = Arc::as_ptr(&decoded.graph).addr();
-        self.0.graph_indices.lock().expect(UNPOISONED).insert(address, index);
-        Ok(decoded)
+        part(index).decoded.wait().as_ref().map_err(Diagnostic::clone)
     }
 
-    fn decode_graph(&self, index: u32, bytes: &[u8], depth: usize) -> Read<Graph> {
-        let limits = &self.0.limits;
+    fn parse_graph(&self, index: u32) -> Read<(stored::Graph, Vec<stored::ExtraPass>)> {
+        let (bytes, limits) =
+            (&self.0.bytes[self.0.graphs[index as usize].range.clone()], &self.0.limits);
         // Nodes take far more room once they are decoded, so many of them are counted first.
         if bytes.len() > limits.nodes {
             let head: stored::GraphHead = postcard::from_bytes(bytes).map_err(malformed)?;
@@ -91,41 +102,24 @@ impl Pack {
         }
         let (stored, rest): (stored::Graph, _) =
             postcard::take_from_bytes(bytes).map_err(malformed)?;
+        // A subgraph is stored before its users, which rules out cycles.
+        if stored.subgraphs().any(|used| used >= index) {
+            return Err(malformed(format_args!("`{}` comes before its subgraphs", stored.name)));
+        }
         let passes = if rest.is_empty() {
             Vec::new()
         } else {
             postcard::from_bytes(rest).map_err(malformed)?
         };
-        // A subgraph is stored before its users, which rules out cycles.
-        if stored
-            .nodes
-            .iter()
-            .any(|node| matches!(node.op, stored::Op::Subgraph(used) if used >= index))
-        {
-            return Err(malformed(format_args!("`{}` comes before its subgraphs", stored.name)));
-        }
-        let graph = self.read_graph(stored, passes, depth)?;
-        limits.admit(&graph)?;
-        graph.check().map_err(first)?;
-        Ok(graph)
+        Ok((stored, passes))
     }
 
-    fn subgraph(&self, index: u32, depth: usize) -> Read<Arc<NodeDef>> {
-        let Decoded { graph, as_node } = self.graph(index, depth + 1)?;
-        let def = as_node
-            .get()
-            .cloned()
-            .map_or_else(|| NodeDef::from_subgraph(Graph::clone(graph)), Ok)
-            .map_err(first)?;
-        Ok(as_node.get_or_init(|| def).clone())
+    fn subgraph(&self, index: u32) -> Read<Arc<NodeDef>> {
+        let Decoded { graph, as_node } = self.graph(index)?;
+        as_node.get_or_init(|| NodeDef::from_subgraph(Graph::clone(graph)).map_err(first)).clone()
     }
 
-    fn read_graph(
-        &self,
-        stored: stored::Graph,
-        passes: Vec<stored::ExtraPass>,
-        depth: usize,
-    ) -> Read<Graph> {
+    fn read_graph(&self, stored: stored::Graph, passes: Vec<stored::ExtraPass>) -> Read<Graph> {
         let mut graph = Graph::new(&stored.name);
         for parameter in stored.parameters {
             graph.add_parameter(self.parameter(parameter)?)?;
@@ -137,7 +131,7 @@ impl Pack {
             .collect::<Read<Vec<_>>>()?;
         let def = |node: &stored::Node| match &node.op {
             stored::Op::Builtin(name) => known(NodeDef::builtin(name), name),
-            stored::Op::Subgraph(index) => self.subgraph(*index, depth),
+            stored::Op::Subgraph(index) => self.subgraph(*index),
             stored::Op::Custom(index) => known(custom.get(*index as usize).cloned(), index),
         };
         let defs = stored.nodes.iter().map(def).collect::<Read<Vec<_>>>()?;
@@ -191,6 +185,8 @@ impl Pack {
             graph.set_shader(self.script(files)?);
         }
         graph.set_state(state(stored.state));
+        self.0.limits.admit(&graph)?;
+        graph.check().map_err(first)?;
         Ok(graph)
     }
 

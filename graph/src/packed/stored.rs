@@ -44,6 +44,16 @@ pub(super) struct Graph {
     pub(super) shader: Option<Script>,
 }
 
+impl Graph {
+    /// The index of the graph behind each use of a subgraph.
+    pub(super) fn subgraphs(&self) -> impl Iterator<Item = u32> {
+        self.nodes.iter().filter_map(|node| match node.op {
+            Op::Subgraph(index) => Some(index),
+            Op::Builtin(_) | Op::Custom(_) => None,
+        })
+    }
+}
+
 /// How a [`Graph`] starts.
 #[derive(Deserialize)]
 pub(super) struct GraphHead {

@@ -41,7 +41,7 @@ fn set(limits: &mut Limits, (name, number): &(String, usize)) -> anyhow::Result<
         "image_bytes" => limits.image_bytes = *number as u64,
         "nodes" => limits.nodes = at_most(1_000_000)?,
         "nesting" => limits.nesting = at_most(128)?,
-        "array_length" => limits.array_length = at_most(65_536)?,
+        "array_length" => limits.array_length = at_most(32_768)?,
         _ => bail!("there is no limit `{name}`; `--help` lists them"),
     }
     Ok(())
