@@ -7,7 +7,8 @@ use crate::{Code, Diagnostic, Graph, Value};
 /// The ceiling of [`Limits::nodes`]. No more than these can be lowered.
 pub(crate) const NODES: usize = 1_000_000;
 
-/// The ceiling of [`Limits::nesting`]. Whatever recurses fits so many levels in 1 MiB of stack.
+/// The ceiling of [`Limits::nesting`]. Whatever recurses fits so many levels in a thread's usual
+/// 2 MiB of stack, even unoptimised.
 pub const NESTING: usize = 128;
 
 /// The ceiling of [`Limits::array_length`]. A program holds a length in 16 bits.

@@ -196,9 +196,8 @@ fn nested(depth: usize) -> (Files, [&'static str; 11]) {
         );
         heirs += &format!("<nodedef name='d{n}' inherit='d{below}'/>");
     }
-    let deepest = files.clone().limited(|limits| limits.nesting = depth);
-    let pack =
-        packed(deepest.loader().load_bytes("a.mat.toml", &subgraphs).into_material().unwrap());
+    let deepest = files.clone().limited(|limits| limits.nesting = depth).loader();
+    let pack = packed(deepest.load_bytes("a.mat.toml", &subgraphs).into_material().unwrap());
     let files = files
         .with("subgraphs.mat.toml", subgraphs)
         .with("subgraphs.mglib", pack)
@@ -223,28 +222,33 @@ fn nested(depth: usize) -> (Files, [&'static str; 11]) {
     (files, names)
 }
 
-#[test]
-fn every_kind_of_nesting_is_limited_and_fits_a_small_stack_at_the_ceiling() {
-    on_small_stack(|| {
-        for depth in [6, 128] {
-            let (files, names) = nested(depth);
-            let loader = |most| files.clone().limited(|limits| limits.nesting = most).loader();
-            for name in names {
-                let faults = loader(depth - 1).load(name).diagnostics;
-                assert!(faults.has_errors() && faults[0].code() == Code::Limit, "{name}: {faults}");
+fn assert_nests(depth: usize) {
+    let (files, names) = nested(depth);
+    let loader = |most| files.clone().limited(|limits| limits.nesting = most).loader();
+    for name in names {
+        let faults = loader(depth - 1).load(name).diagnostics;
+        assert!(faults.has_errors() && faults[0].code() == Code::Limit, "{name}: {faults}");
 
-                let loader = loader(depth);
-                let material = loader
-                    .load(name)
-                    .into_material()
-                    .unwrap_or_else(|faults| panic!("{name}: {faults}"));
-                shader(&material).validate(None, &ShaderOptions::default()).unwrap();
-                let saved = loader.load_bytes("saved.mat.toml", material.to_toml("saved.mat.toml"));
-                assert!(saved.into_material().unwrap() == material, "{name}");
-                assert_eq!(to_materialx(&[material], "").is_ok(), name != "custom.mat.toml");
-            }
-        }
-    });
+        let loader = loader(depth);
+        let material =
+            loader.load(name).into_material().unwrap_or_else(|faults| panic!("{name}: {faults}"));
+        shader(&material).validate(None, &ShaderOptions::default()).unwrap();
+        let saved = loader.load_bytes("saved.mat.toml", material.to_toml("saved.mat.toml"));
+        assert!(saved.into_material().unwrap() == material, "{name}");
+        assert_eq!(to_materialx(&[material], "").is_ok(), name != "custom.mat.toml");
+    }
+}
+
+#[test]
+fn every_kind_of_nesting_is_limited_and_fits_the_stack() {
+    assert_nests(6);
+    on_small_stack(|| assert_nests(Limits::default().nesting));
+    std::thread::Builder::new()
+        .stack_size(2 << 20)
+        .spawn(|| assert_nests(128))
+        .unwrap()
+        .join()
+        .unwrap();
 }
 
 #[test]

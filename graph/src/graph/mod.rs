@@ -212,7 +212,7 @@ impl Graph {
         for other in self.nodes.iter_mut().flatten() {
             other.links.retain(|(_, link)| stays(link));
         }
-        let extra = self.passes.iter_mut().flat_map(|pass| &mut pass.terminals.0);
+        let extra = self.passes.iter_mut().flat_map(|pass| pass.terminals.0.iter_mut());
         for terminal in self.terminals.0.iter_mut().chain(extra) {
             terminal.take_if(|link| !stays(link));
         }

@@ -29,9 +29,9 @@ pub enum Terminal {
     While,
 }
 
-/// What feeds each [`Terminal`].
+/// What feeds each [`Terminal`]. The box keeps graphs small, in readers that recurse by levels of nesting.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Terminals(pub(crate) [Option<Link>; Terminal::ALL.len()]);
+pub(crate) struct Terminals(pub(crate) Box<[Option<Link>; Terminal::ALL.len()]>);
 
 /// A further drawing of the same mesh, such as an outline. It has the material's parameters.
 #[derive(Clone, Debug)]
@@ -101,7 +101,7 @@ impl Terminals {
     }
 
     pub(crate) fn links(&self) -> impl Iterator<Item = (Terminal, &Link)> {
-        let all = Terminal::ALL.into_iter().zip(&self.0);
+        let all = Terminal::ALL.into_iter().zip(self.0.iter());
         all.filter_map(|(terminal, link)| Some((terminal, link.as_ref()?)))
     }
 }

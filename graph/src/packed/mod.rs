@@ -14,6 +14,7 @@ use smol_str::SmolStr;
 
 pub(crate) use self::write::unique_names;
 pub use self::write::{PackWriter, store};
+use crate::limits::{ARRAY_LENGTH, NESTING, NODES};
 use crate::{
     Code, Diagnostic, Diagnostics, Document, Graph, Limits, Material, NodeDef, Request, Resolver,
     Texture,
@@ -79,9 +80,21 @@ impl Pack {
         Pack::open(path.as_ref(), crate::load::read(resolver, path.as_ref())?, resolver.limits())
     }
 
-    /// As [`load`](Pack::load), from memory. `path` appears in messages.
+    /// As [`load`](Pack::load), from memory and within the default limits. `path` appears in messages.
     pub fn from_bytes(path: impl AsRef<Path>, bytes: Vec<u8>) -> Result<Pack, Diagnostic> {
         Pack::open(path.as_ref(), bytes, Limits::default())
+    }
+
+    /// What a [`PackWriter`] gave. Its graphs may be as large as any.
+    #[doc(hidden)]
+    pub fn just_written(bytes: Vec<u8>) -> Result<Pack, Diagnostic> {
+        let limits = Limits {
+            nodes: NODES,
+            nesting: NESTING,
+            array_length: ARRAY_LENGTH,
+            ..Limits::default()
+        };
+        Pack::open("the new library".as_ref(), bytes, limits)
     }
 
     fn open(path: &Path, bytes: Vec<u8>, limits: Limits) -> Result<Pack, Diagnostic> {

@@ -98,8 +98,7 @@ impl Packer {
             previous,
             compresses: self.compresses,
         };
-        let pack =
-            Pack::from_bytes("the new library", self.contents(materials, &baker, &mut report)?)?;
+        let pack = Pack::just_written(self.contents(materials, &baker, &mut report)?)?;
 
         let mut variants = pack.materials().collect::<Result<Vec<_>, _>>()?;
         for (name, switches) in &self.variants {
