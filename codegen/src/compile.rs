@@ -10,7 +10,7 @@ use crate::preshader::Preshader;
 use crate::program::Program;
 use crate::split::split;
 
-/// One variant of a graph, compiled. It needs no GPU.
+/// One variant of a graph, as [`compile`] gives it. It needs no GPU.
 #[derive(Clone, Debug)]
 pub struct Compiled {
     pub(crate) graph: Arc<Graph>,
@@ -38,6 +38,20 @@ pub struct Descriptor<'a> {
 /// Compiles the variant that a material's switches and `fixed` parameters pick.
 ///
 /// A graph that has outputs but no surface shows its first output.
+///
+/// ```
+/// use matgraph::{GraphBuilder, compiler::compile};
+///
+/// let g = GraphBuilder::new("worn");
+/// g.param("spare", 0.0);
+/// g.surface().roughness(g.param("wear", 0.5) * g.uv().x());
+/// let compiled = compile(&g.finish()?.into())?;
+///
+/// let read = compiled.parameters().filter(|descriptor| descriptor.is_read);
+/// assert!(read.map(|descriptor| &descriptor.parameter.name).eq(["wear"]));
+/// assert!(compiled.program().inputs().contains("uv0"));
+/// # Ok::<(), matgraph::Diagnostics>(())
+/// ```
 pub fn compile(material: &Material) -> Result<Compiled, Diagnostics> {
     compile_for(material, &ShaderOptions::default())
 }
@@ -81,6 +95,7 @@ pub(crate) fn lower_drawn(
     options: &ShaderOptions,
     switches: Switches,
 ) -> Result<LoweredGraph, Diagnostics> {
+    options.check()?;
     let shown = match (graph.terminal(Terminal::Surface), graph.outputs().next()) {
         (Some(_), _) => None,
         _ if graph.shader().is_some()

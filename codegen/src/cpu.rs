@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use matgraph_graph::{Code, Diagnostic, Value};
 
 use crate::ir::math::{cross, dot, finite, scalar};
-use crate::ir::{Inst, Lanes, Location, Op, ValueId, Varying};
+use crate::ir::{Inst, Lanes, Location, Op, ValueId, Varying, preshader_op};
 use crate::layout::SEGMENTS;
 use crate::sampling::{self, Sampling};
 use crate::surface::Field;
@@ -155,7 +155,8 @@ impl Machine {
         values: &[&Value],
         mut open: impl FnMut(&Sampling) -> Option<Image>,
     ) -> Result<Machine, Diagnostic> {
-        let (program, preshader) = (compiled.program().without_pass(), compiled.preshader());
+        let (program, preshader) =
+            (compiled.program().without_pass().with_lone_vertices(), compiled.preshader());
         if !program.functions.is_empty() {
             return Err(Diagnostic::error(
                 Code::Unsupported,
@@ -257,14 +258,7 @@ impl Machine {
             }
             Op::When => operand(if operand(0)[0] == 0.0 { 2 } else { 1 }),
             Op::Neighbour { .. } => unreachable!("only a pass gives neighbours"),
-            Op::Literal
-            | Op::Parameter { .. }
-            | Op::Global { .. }
-            | Op::Composite { .. }
-            | Op::Sampler { .. }
-            | Op::Array { .. } => {
-                unreachable!("programs hold slots instead")
-            }
+            preshader_op!() => unreachable!("programs hold slots instead"),
         }
     }
 }

@@ -40,7 +40,7 @@ pub use layout::{FRAME, SEGMENTS};
 pub use merge::{Assignment, Planner};
 pub use needs::{Dimension, FIRST_SPECIAL_BINDING, HISTORY_BINDING, Needs};
 pub use options::{Feature, ShaderOptions, Tier, UvOrigin};
-pub use preshader::{CLOCK, Plan, Preshader, Registers};
+pub use preshader::{Plan, Preshader, Registers};
 pub use program::{Program, ProgramKey};
 pub use sampling::{Address, SamplerState, Sampling};
 pub use shader::Shader;

@@ -3,7 +3,22 @@
 use matgraph_graph::{Code, Diagnostic, Value};
 use smol_str::SmolStr;
 
+use crate::ir::Varying;
+
+/// Of features, and of paths. The interpreter numbers its inputs in a byte.
+const MOST_DECLARED: usize = 128;
+
 /// What a host fixes for all of its shaders. Start from the default, and set fields.
+///
+/// ```
+/// use matgraph::compiler::Shader;
+///
+/// let mut options = matgraph::ShaderOptions::default();
+/// options.group = 2;
+/// let wgsl = Shader::interpreter().wgsl(None, &options)?;
+/// assert!(wgsl.contains("@group(2)") && !wgsl.contains("@group(1)"));
+/// # Ok::<(), matgraph::Diagnostics>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ShaderOptions {
@@ -16,9 +31,9 @@ pub struct ShaderOptions {
     pub textures: u32,
     /// Where the host's meshes have the origin of their texture coordinates.
     pub uv_origin: UvOrigin,
-    /// What passes test with `#if`, and graphs can read.
+    /// What passes test with `#if`, and graphs can read. At most 128.
     pub features: Vec<Feature>,
-    /// The names of the shading paths for which a material can give a surface of its own.
+    /// The names of the shading paths for which a material can give a surface of its own. At most 128.
     pub paths: Vec<String>,
     /// The names by which graphs read `attribute0` to `attribute3` of `MgPoint`.
     pub attributes: Vec<String>,
@@ -54,6 +69,14 @@ pub enum UvOrigin {
 }
 
 /// Something in which the variants of a host's passes differ. It starts at its first value.
+///
+/// ```
+/// use matgraph::{Feature, Value};
+///
+/// let fog = Feature::choice("fog", &["none", "linear"]);
+/// assert_eq!(fog.values(), [Value::from("none"), Value::from("linear")]);
+/// assert_eq!(Feature::integer("bones", 4).values().len(), 5);
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Feature {
     pub(crate) name: SmolStr,
@@ -86,6 +109,27 @@ impl Default for ShaderOptions {
 }
 
 impl ShaderOptions {
+    /// Refuses what shaders have no room or no number for.
+    pub(crate) fn check(&self) -> Result<(), Diagnostic> {
+        for (list, count, most) in [
+            ("features", self.features.len(), MOST_DECLARED),
+            ("paths", self.paths.len(), MOST_DECLARED),
+            ("attributes", self.attributes.len(), Varying::NAMED.into()),
+            ("object_values", self.object_values.len(), Varying::NAMED.into()),
+        ] {
+            if count > most {
+                let message = format!("`ShaderOptions::{list}` has {count} entries");
+                let help = format!("declare at most {most}");
+                return Err(Diagnostic::error(Code::Limit, message).with_help(help));
+            }
+        }
+        let is_empty = |feature: &&Feature| feature.values == Values::Choices(Vec::new());
+        self.features.iter().find(is_empty).map_or(Ok(()), |feature| {
+            let message = format!("the feature `{}` has no choices", feature.name);
+            Err(Diagnostic::error(Code::InvalidValue, message).with_help("give it at least one"))
+        })
+    }
+
     /// Whether each row says which binding a source reads. While there are enough bindings, each
     /// source has its own, which needs no branch.
     #[doc(hidden)]

@@ -13,7 +13,7 @@ use crate::layout::FRAME;
 use crate::sampling::Sampling;
 
 /// The globals that every library has. Their indices follow those of a graph's parameters.
-pub const CLOCK: [&str; 2] = ["time", "frame"];
+pub(crate) const CLOCK: [&str; 2] = ["time", "frame"];
 
 /// A value that goes into a slot.
 #[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]

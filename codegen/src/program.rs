@@ -167,7 +167,7 @@ impl Program {
         crate::merge::cost::of_insts(&self.insts)
     }
 
-    /// How many values it computes. The interpreter takes about a step for each.
+    /// How many values it computes or loads. The interpreter takes about a step for each that it computes.
     pub fn operations(&self) -> usize {
         self.insts.len()
     }

@@ -6,6 +6,23 @@ use std::sync::Arc;
 use crate::{Needs, PassSource, Program, ProgramKey};
 
 /// A program, several under a `switch` on the material, or the interpreter.
+///
+/// A [`Planner`](crate::Planner) picks the shaders of many materials. This makes one for a program alone:
+///
+/// ```
+/// use matgraph::compiler::{Shader, compile};
+/// use matgraph::{GraphBuilder, ShaderOptions};
+///
+/// let g = GraphBuilder::new("striped");
+/// g.surface().roughness((g.uv().x() * 12.5).fract());
+/// let shader = Shader::from(compile(&g.finish()?.into())?.program().clone());
+///
+/// let options = ShaderOptions::default();
+/// shader.validate(None, &options)?;
+/// let wgsl = shader.wgsl(None, &options)?;
+/// assert!(wgsl.contains("fn mg_surface(") && !wgsl.contains("12.5"));
+/// # Ok::<(), matgraph::Diagnostics>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Shader {
     key: ProgramKey,

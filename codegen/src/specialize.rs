@@ -1,5 +1,5 @@
-//! Cuts a program down to what one pass or one material needs. Its slots stay where they are, so that an instance
-//! has one row for all passes.
+//! Cuts a program down to what one pass or one material needs. Its slots stay where they are, so
+//! that an instance has one row for all passes.
 
 use rustc_hash::FxHashMap;
 
@@ -83,15 +83,28 @@ impl Program {
             });
             ids.iter_mut().zip(copies).for_each(|(ids, copy)| ids.push(copy));
         }
-        let is_vertex = |index: usize| {
-            Field::ALL.get(index).is_some_and(|field| field.info().stage == Stage::Vertex)
+        self.with_stages(&ir, [&ids[POINTS], &ids[0]])
+    }
+
+    /// The program whose vertices have no derivatives, for an evaluator that runs both stages at once.
+    pub(crate) fn with_lone_vertices(&self) -> Program {
+        let (mut ir, mut vertex, mut pixel) = (Ir::default(), Vec::new(), Vec::new());
+        for inst in &self.insts {
+            pixel.push(ir.copy(inst, &pixel));
+            vertex.push(match matches!(inst.op, Op::DerivativeX | Op::DerivativeY) {
+                true => ir.constant([0.0; 4], inst.width()),
+                false => ir.copy(inst, &vertex),
+            });
+        }
+        self.with_stages(&ir, [&vertex, &pixel])
+    }
+
+    /// The program with other code. Each stage has a list of what this one's values are there.
+    fn with_stages(&self, ir: &Ir, [vertex, pixel]: [&[ValueId]; 2]) -> Program {
+        let output = |(index, id): (usize, &ValueId)| {
+            if Field::is_vertex_output(index) { vertex[id.index()] } else { pixel[id.index()] }
         };
-        let outputs = self
-            .outputs
-            .iter()
-            .enumerate()
-            .map(|(index, id)| ids[if is_vertex(index) { POINTS } else { 0 }][id.index()]);
-        self.with_code(ir.insts(), &outputs.collect::<Vec<_>>())
+        self.with_code(ir.insts(), &self.outputs.iter().enumerate().map(output).collect::<Vec<_>>())
     }
 
     /// The program for rows that have these numbers in some slots.

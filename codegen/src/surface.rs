@@ -244,6 +244,11 @@ impl Field {
         matches!(self, Field::VertexNormal | Field::DepthOffset)
     }
 
+    /// Whether the vertex stage gives a program's output. Those past the fields are not its.
+    pub(crate) fn is_vertex_output(index: usize) -> bool {
+        Field::ALL.get(index).is_some_and(|field| field.info().stage == Stage::Vertex)
+    }
+
     pub(crate) fn from_name(name: &str) -> Option<Field> {
         Field::ALL.iter().copied().find(|field| field.info().name == name)
     }

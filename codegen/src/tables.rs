@@ -7,10 +7,29 @@ use matgraph_graph::{Material, Texture, Value};
 use rustc_hash::FxHashMap;
 
 use crate::{
-    Address, Assignment, Compiled, FRAME, Location, Program, Registers, SEGMENTS, ShaderOptions,
+    Address, Assignment, Compiled, FRAME, Location, Program, Registers, SEGMENTS, Sampling,
+    ShaderOptions,
 };
 
 /// The contents of `mg_rows` and `mg_table` on the portable tier, with globals at their defaults.
+///
+/// ```
+/// use matgraph::compiler::{Planner, Tables, compile};
+/// use matgraph::{GraphBuilder, Material, ShaderOptions};
+///
+/// let g = GraphBuilder::new("worn");
+/// g.surface().roughness(g.param("wear", 0.75) * g.uv().noise());
+/// let (material, options) = (Material::from(g.finish()?), ShaderOptions::default());
+/// let compiled = compile(&material)?;
+/// let plan = Planner::new(&options, None).assign(&[&compiled]);
+///
+/// let mut tables = Tables::new(&options);
+/// let entry = tables.add(&material, &compiled, &plan[0], |_| true);
+/// let bytes = &entry.offsets[0][0];
+/// assert_eq!(tables.values().as_flattened()[bytes.start / 4], 0.75);
+/// assert_eq!((entry.id, tables.rows().len()), (0, 1));
+/// # Ok::<(), matgraph::Diagnostics>(())
+/// ```
 #[derive(Debug)]
 pub struct Tables {
     options: ShaderOptions,
@@ -53,6 +72,24 @@ pub struct BoundImage {
     pub is_anisotropic: bool,
 }
 
+impl BoundImage {
+    fn new(sampling: &Sampling, pair: u32) -> BoundImage {
+        BoundImage {
+            kind: sampling.dimension.name(),
+            pair,
+            texture: sampling.texture.clone(),
+            is_decoded: sampling.is_decoded_first(),
+            address: sampling.state.address.map(|address| match address {
+                Address::Repeat => "repeat",
+                Address::Constant | Address::Clamp => "clamp",
+                Address::Mirror => "mirror",
+            }),
+            is_nearest: sampling.state.is_nearest,
+            is_anisotropic: sampling.state.is_anisotropic,
+        }
+    }
+}
+
 impl Tables {
     /// Empty tables.
     pub fn new(options: &ShaderOptions) -> Tables {
@@ -64,7 +101,12 @@ impl Tables {
         }
     }
 
-    /// Adds a material's row. An image for which `exists` is false is left out, and its node gives its default.
+    /// Adds a material's row. An image for which `exists` is false is left out, and its node gives
+    /// its default.
+    ///
+    /// # Panics
+    ///
+    /// It may, if `compiled` is not from `material`, or `assignment` is not that of `compiled`.
     pub fn add(
         &mut self,
         material: &Material,
@@ -100,20 +142,7 @@ impl Tables {
         let mut images: Vec<BoundImage> = Vec::new();
         for (ordinal, (at, sampling)) in (0..).zip(preshader.samplings(&registers, value)) {
             let is_there = !sampling.texture.is_none() && exists(&sampling.texture);
-            let address = sampling.state.address.map(|address| match address {
-                Address::Repeat => "repeat",
-                Address::Constant | Address::Clamp => "clamp",
-                Address::Mirror => "mirror",
-            });
-            let mut image = BoundImage {
-                kind: sampling.dimension.name(),
-                is_anisotropic: sampling.state.is_anisotropic,
-                pair: ordinal,
-                texture: sampling.texture.clone(),
-                is_decoded: sampling.is_decoded_first(),
-                address,
-                is_nearest: sampling.state.is_nearest,
-            };
+            let mut image = BoundImage::new(&sampling, ordinal);
             if self.options.shares_bindings(program) {
                 let mut alike = images.iter().filter(|known| known.kind == image.kind);
                 let count = alike.clone().count();

@@ -18,6 +18,9 @@ use crate::surface::{Entry, Field};
 ///
 /// let mut options = ShaderOptions::default();
 /// options.targets.push(Target::new("ui").field("color", [1.0; 3]).field("opacity", 1.0));
+/// let wgsl = matgraph::compiler::Shader::interpreter().wgsl(None, &options)?;
+/// assert!(wgsl.contains("fn mg_target_ui("));
+/// # Ok::<(), matgraph::Diagnostics>(())
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Target {

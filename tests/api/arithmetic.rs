@@ -164,3 +164,10 @@ fn a_sum_of_more_terms_than_the_interpreter_has_registers_is_interpreted() {
         [(1..=100).map(|n| (u * n as f32).fract()).sum()]
     });
 }
+
+#[test]
+fn what_overflows_under_a_branch_is_finite() {
+    let color = "branch(if = uv.x > 0.5, then = color3(uv.x) * 1e30 * 1e30, else = 0)";
+    let text = format!("[surface]\nmodel = 'surface'\nedf = 'uniform_edf(color = {color})'");
+    files().assert_bakes(&files().toml(&text), |u, _| [if u > 0.5 { 3e38 } else { 0.0 }]);
+}

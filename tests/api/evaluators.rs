@@ -1,7 +1,7 @@
 //! The CPU evaluator, compiled shaders, merged ones and the interpreter agree, and cover the whole
 //! node table.
 
-use matgraph::compiler::{Shader, compile};
+use matgraph::compiler::{Point, Shader, compile};
 use matgraph::graph::NodeDef;
 use matgraph::{Material, ShaderOptions};
 
@@ -34,4 +34,20 @@ fn every_signature_of_every_node_gives_valid_wgsl() {
             valid.unwrap_or_else(|faults| panic!("{}: {faults}", material.name()));
         }
     }
+}
+
+#[test]
+fn on_the_cpu_as_on_a_gpu_only_pixels_have_derivatives() {
+    let material = files()
+        .unlit("slope", "[nodes]\nslope = 'dpdx(in = uv.x) + 1'\n[vertex]\noffset = 'slope'");
+    let quad = [0.0, 0.5, 0.0, 0.5].map(|u| {
+        let mut point = Point::default();
+        point.uv[0][0] = u;
+        point
+    });
+    let [surface, ..] = files().evaluator(&material).shade_quad(&quad);
+    assert_eq!(
+        ["emission", "vertex_offset"].map(|field| surface.get(field).unwrap()[0]),
+        [1.5, 1.0]
+    );
 }

@@ -1,6 +1,6 @@
 //! Checking every combination of switches, passes and features.
 
-use matgraph::compiler::{PassSource, VariantChecker, compile};
+use matgraph::compiler::{PassSource, VariantChecker, compile, compile_for};
 use matgraph::{Code, Diagnostics, Feature, Material, Script, ShaderOptions};
 
 use crate::support::{Files, files};
@@ -116,4 +116,21 @@ fn an_error_in_one_variant_of_a_pass_names_its_features() {
             .message()
             .ends_with("the pass is `pass.wgsl`, fog = true, bones = 2")
     );
+}
+
+#[test]
+fn options_that_shaders_cannot_hold_are_errors() {
+    let names = |count: usize| (0..count).map(|n| format!("n{n}")).collect::<Vec<_>>();
+    let mut options: [ShaderOptions; 5] = Default::default();
+    options[0].features = vec![Feature::choice("fog", &[])];
+    options[1].features = names(129).iter().map(|name| Feature::flag(name)).collect();
+    (options[2].paths, options[3].attributes, options[4].object_values) =
+        (names(256), names(5), names(5));
+    let (script, material) = (Script::new("pass.wgsl", ""), files().unlit("1", ""));
+    for (options, code) in
+        options.iter().zip([Code::InvalidValue].into_iter().chain([Code::Limit; 4]))
+    {
+        assert_eq!(PassSource::all(&script, options, None).unwrap_err()[0].code(), code);
+        assert_eq!(compile_for(&material, options).unwrap_err()[0].code(), code);
+    }
 }

@@ -2,7 +2,7 @@
 //! runs of operations are one.
 
 use crate::ir::noise::MOST_OCTAVES;
-use crate::ir::{Inst, Lanes, Location, Math, Op, ValueId};
+use crate::ir::{Inst, Lanes, Location, Math, Op, ValueId, preshader_op};
 use crate::patterns::Matcher;
 use crate::{Program, wgsl};
 
@@ -273,12 +273,7 @@ impl Selector<'_> {
             Op::DerivativeY => (Special::DerivativeY, 0, operands),
             Op::Element => (Special::Element, 0, operands),
             Op::Argument | Op::Call(_) | Op::Member(_) => return None,
-            Op::Literal
-            | Op::Parameter { .. }
-            | Op::Global { .. }
-            | Op::Composite { .. }
-            | Op::Sampler { .. }
-            | Op::Array { .. } => unreachable!("programs hold slots instead"),
+            preshader_op!() => unreachable!("programs hold slots instead"),
         };
         // These give four lanes even where one is wanted.
         let is_wide = matches!(special, Special::Read | Special::Fetch | Special::Element);

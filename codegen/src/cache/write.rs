@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 use matgraph_graph::packed::store;
+use matgraph_graph::packed::stored::Value;
 use matgraph_graph::{Diagnostics, Material, Pack, Preset};
 use rayon::prelude::*;
 
@@ -25,6 +26,16 @@ pub struct CachePlan<'p> {
 
 /// How many programs, shaders and distinct pass variants a cache has.
 pub type CacheCounts = [usize; 3];
+
+struct Variant {
+    /// Among the pack's.
+    graph: u32,
+    /// By parameter.
+    picked_by: Vec<(usize, Value)>,
+    compiled: Compiled,
+    has_opaque_user: bool,
+    has_other_user: bool,
+}
 
 #[derive(Default)]
 struct Writer {
@@ -90,45 +101,15 @@ impl CachePlan<'_> {
     }
 
     fn compile(&self, pack: &Pack) -> Result<stored::Cache, Diagnostics> {
-        let compiled: Vec<_> =
-            self.variants.par_iter().map(|material| compile_for(material, self.options)).collect();
-        // By the graph and the values that pick each, with whether it is drawn opaque, and otherwise.
-        let (mut distinct, mut handwritten) = (IndexMap::new(), Vec::new());
-        for (material, compiled) in self.variants.iter().zip(compiled) {
-            let (compiled, graph) = (
-                compiled?,
-                pack.index_of(material.graph()).expect("the material is from the pack"),
-            );
-            let picked_by: Vec<_> = material
-                .values()
-                .into_iter()
-                .enumerate()
-                .filter(|entry| compiled.picks_variant(entry.0))
-                .map(|(index, value)| (index, store(value)))
-                .collect();
-            if compiled.program.functions.is_empty() {
-                distinct
-                    .entry((graph, bytes(&picked_by)))
-                    .or_insert((compiled, picked_by, [false; 2]))
-                    .2[usize::from(material.state().preset() != Preset::Opaque)] = true;
-            } else {
-                handwritten.push(Shader::from(compiled.program));
-            }
-        }
-        let assignments = Planner::new(self.options, self.budget)
-            .assign(&distinct.values().map(|entry| &entry.0).collect::<Vec<_>>());
+        let (variants, handwritten) = self.distinct_variants(pack)?;
+        let compiled: Vec<&Compiled> = variants.iter().map(|variant| &variant.compiled).collect();
+        let assignments = Planner::new(self.options, self.budget).assign(&compiled);
         let (mut writer, mut drawn) = (Writer::default(), IndexSet::new());
-        for (((graph, _), (compiled, picked_by, states)), assignment) in
-            distinct.into_iter().zip(&assignments)
-        {
-            drawn.extend(
-                [true, false]
-                    .into_iter()
-                    .zip(states)
-                    .filter(|entry| entry.1)
-                    .map(|entry| (&**assignment.shader(), entry.0)),
-            );
-            writer.variant(graph, picked_by, &compiled, assignment);
+        for (variant, assignment) in variants.into_iter().zip(&assignments) {
+            let shader = &**assignment.shader();
+            drawn.extend(variant.has_opaque_user.then_some((shader, true)));
+            drawn.extend(variant.has_other_user.then_some((shader, false)));
+            writer.variant(variant, assignment);
         }
         let codes: IndexSet<&Arc<Program>> = assignments.iter().map(Assignment::code).collect();
         for (code, bytecode) in codes
@@ -141,6 +122,38 @@ impl CachePlan<'_> {
         drawn.extend(handwritten.iter().map(|shader| (shader, false)));
         self.add_pass_variants(&mut writer, drawn)?;
         Ok(stored::Cache { paragraphs: writer.paragraphs.into_iter().collect(), ..writer.cache })
+    }
+
+    /// Those that the cache holds, and the shaders of those that have hand-written code.
+    fn distinct_variants(&self, pack: &Pack) -> Result<(Vec<Variant>, Vec<Shader>), Diagnostics> {
+        let compiled: Vec<_> =
+            self.variants.par_iter().map(|material| compile_for(material, self.options)).collect();
+        let (mut distinct, mut handwritten) = (IndexMap::new(), Vec::new());
+        for (material, compiled) in self.variants.iter().zip(compiled) {
+            let compiled = compiled?;
+            if !compiled.program.functions.is_empty() {
+                handwritten.push(Shader::from(compiled.program));
+                continue;
+            }
+            let graph = pack.index_of(material.graph()).expect("the material is from the pack");
+            let values = material.values().into_iter().enumerate();
+            let picked_by: Vec<_> = values
+                .filter(|entry| compiled.picks_variant(entry.0))
+                .map(|(index, value)| (index, store(value)))
+                .collect();
+            let variant = distinct.entry((graph, bytes(&picked_by))).or_insert(Variant {
+                graph,
+                picked_by,
+                compiled,
+                has_opaque_user: false,
+                has_other_user: false,
+            });
+            match material.state().preset() {
+                Preset::Opaque => variant.has_opaque_user = true,
+                _ => variant.has_other_user = true,
+            }
+        }
+        Ok((distinct.into_values().collect(), handwritten))
     }
 
     /// `drawn` has each shader, and whether it is opaque.
@@ -204,9 +217,7 @@ impl Writer {
 
     fn variant(
         &mut self,
-        graph: u32,
-        picked_by: Vec<(usize, matgraph_graph::packed::stored::Value)>,
-        compiled: &Compiled,
+        Variant { graph, picked_by, compiled, .. }: Variant,
         assignment: &Assignment,
     ) {
         let (shader, is_new) = self.shaders.insert_full(assignment.shader.clone());

@@ -147,6 +147,19 @@ pub(crate) enum Op {
     When,
 }
 
+/// A pattern for the operations that no program has, since slots replace them.
+macro_rules! preshader_op {
+    () => {
+        Op::Literal
+            | Op::Parameter { .. }
+            | Op::Global { .. }
+            | Op::Composite { .. }
+            | Op::Sampler { .. }
+            | Op::Array { .. }
+    };
+}
+pub(crate) use preshader_op;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Inst {
     pub(crate) op: Op,

@@ -92,7 +92,7 @@ impl Lowering<'_> {
             .flatten();
         (
             branched.unwrap_or_else(|| script.clone()),
-            definitions.iter().map(|entry| entry.0.clone()).collect(),
+            definitions.iter().map(|tested| tested.definition.clone()).collect(),
         )
     }
 
@@ -129,11 +129,9 @@ impl Lowering<'_> {
             _ => (self.ir.number(number?), Vec::new()),
         };
         self.decide(decided);
-        Some((
-            Definition { name: name.into(), number: number?, choices: choices.to_vec() },
-            id,
-            counted,
-        ))
+        let definition =
+            Definition { name: name.into(), number: number?, choices: choices.to_vec() };
+        Some(Tested { definition, value: id, choices: counted })
     }
 
     fn call_function(
@@ -170,7 +168,7 @@ impl Lowering<'_> {
     /// One that repeats, filters, and decodes as the texture says.
     fn plain_sampler(&mut self, texture: ValueId) -> ValueId {
         let (periodic, linear) = (self.ir.number(2.0), self.ir.number(1.0));
-        self.sampler(&[texture, periodic, periodic, linear], true)
+        self.sampler(Op::Sampler { is_color: true }, &[texture, periodic, periodic, linear])
     }
 }
 

@@ -6,7 +6,8 @@ use matgraph_graph::Geometry;
 
 use super::Lowering;
 use super::lowered::Lowered;
-use crate::ir::{Math, ValueId, Varying};
+use crate::ir::math::HUGE;
+use crate::ir::{Math, Op, ValueId, Varying};
 use crate::surface::Field;
 
 #[derive(Clone, Debug)]
@@ -108,6 +109,18 @@ impl Lowering<'_> {
                 (self.ir.math(Math::Normalize, &[normal]), self.ir.varying(Varying::Facing));
             outputs[field as usize] = self.times(unit, facing);
         }
-        outputs
+        outputs.into_iter().map(|id| self.bounded(id)).collect()
+    }
+
+    /// The printer takes what a branch gives for finite, as a superset's is. An author's may not be.
+    fn bounded(&mut self, id: ValueId) -> ValueId {
+        let (inst, is_when) = (self.ir.inst(id), |id: &ValueId| self.ir.inst(*id).op == Op::When);
+        // A pass may settle a selection, which leaves one of its sides.
+        let is_selection = matches!(inst.op, Op::Math(math) if math.is_selection());
+        if !(is_when(&id) || is_selection && inst.operands()[2..].iter().any(is_when)) {
+            return id;
+        }
+        let [low, high] = [-HUGE, HUGE].map(|x| self.ir.number(x));
+        self.ir.math(Math::Clamp, &[id, low, high])
     }
 }

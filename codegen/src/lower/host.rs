@@ -21,12 +21,7 @@ impl Lowering<'_> {
             ParameterKind::Global => self.value(default, Visibility::Global(index)),
             ParameterKind::Object => {
                 let default = self.value(default, Visibility::Opaque).number();
-                let declared = self
-                    .options
-                    .object_values
-                    .iter()
-                    .take(Varying::NAMED.into())
-                    .position(|known| known == name);
+                let declared = self.options.object_values.iter().position(|known| known == name);
                 declared
                     .map_or(default, |at| self.or_default(Varying::Object(at as u8), default))
                     .into()
@@ -37,13 +32,7 @@ impl Lowering<'_> {
 
     /// The host's attribute of this name. Where it declares none, no mesh can have it.
     pub(super) fn attribute(&mut self, name: &str, default: ValueId) -> ValueId {
-        match self
-            .options
-            .attributes
-            .iter()
-            .take(Varying::NAMED.into())
-            .position(|known| known == name)
-        {
+        match self.options.attributes.iter().position(|known| known == name) {
             Some(at) => self.or_default(Varying::Attribute(at as u8), default),
             None => {
                 self.approximate(&format!(
@@ -63,9 +52,7 @@ impl Lowering<'_> {
 
     fn feature(&mut self, parameter: &Parameter) -> Lowered {
         let features = &self.options.features;
-        let Some(at) =
-            features.iter().take(u8::MAX.into()).position(|feature| feature.name == parameter.name)
-        else {
+        let Some(at) = features.iter().position(|feature| feature.name == parameter.name) else {
             return self.value(&parameter.default, Visibility::Constant);
         };
         let number = self.ir.varying(Varying::Feature(at as u8));

@@ -32,7 +32,7 @@ use crate::ShaderOptions;
 use crate::ir::{Ir, Op, ValueId};
 use crate::wgsl::Function;
 
-pub(crate) use self::open::{Decision, Switches};
+pub(crate) use self::open::{Decision, Switches, Tested};
 
 /// Bounds the IR, since one node can make hundreds of values.
 const MOST_VALUES: usize = 1_000_000;
@@ -73,7 +73,7 @@ struct Lowering<'g> {
     switches: Switches,
     decisions: Vec<Decision>,
     geometry: Vec<(Geometry, ValueId)>,
-    /// Inside a loop: the literal on each port of each node, which all rounds share.
+    /// Inside a loop: what each port that has a literal takes, which all rounds share.
     shared: Option<rustc_hash::FxHashMap<(*const Node, usize), Lowered>>,
     /// The nodes of every use of a graph. Loops can make many uses that add no value.
     visits: usize,
@@ -271,7 +271,7 @@ impl<'g> Lowering<'g> {
         result
     }
 
-    /// The time or the frame, by its position in [`CLOCK`](crate::CLOCK).
+    /// The time or the frame, by its position in [`CLOCK`](crate::preshader::CLOCK).
     fn clock(&mut self, which: usize) -> ValueId {
         self.ir.add(Op::Global { index: (self.is_structural.len() + which) as u32, row: 0 }, 1, &[])
     }

@@ -23,8 +23,23 @@ pub(crate) enum Decision {
     Script { script: Script, call: ValueId, definitions: Vec<Tested> },
 }
 
-/// A name, its value, and the choices which that counts.
-pub(crate) type Tested = (Definition, ValueId, Vec<smol_str::SmolStr>);
+/// A name that a script can test.
+pub(crate) struct Tested {
+    pub(crate) definition: Definition,
+    pub(crate) value: ValueId,
+    /// What `value` is an index into, if it is one. A script may list them in another order.
+    pub(super) choices: Vec<smol_str::SmolStr>,
+}
+
+impl Tested {
+    /// The number that the script sees where the value is `number`.
+    pub(crate) fn as_defined(&self, number: f32) -> f32 {
+        let position = |choice| self.definition.choices.iter().position(|own| own == choice);
+        self.choices
+            .get(number as usize)
+            .map_or(number, |choice| position(choice).unwrap_or(0) as f32)
+    }
+}
 
 impl Lowering<'_> {
     pub(super) fn open_switch(

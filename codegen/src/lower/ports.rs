@@ -2,9 +2,9 @@
 
 use matgraph_graph::{Code, Input, Node, Port, PortDefault, Signature, Type, Value};
 
-use super::Lowering;
 use super::bsdf::Bsdf;
 use super::lowered::Lowered;
+use super::{Lowering, Switches};
 use crate::ir::math::scalar;
 use crate::ir::{Op, Rate, ValueId};
 
@@ -72,7 +72,8 @@ impl Lowering<'_> {
                 self.ir.add(Op::Global { index: index as u32, row: 0 }, 1, &[])
             }
             Visibility::Constant | Visibility::Opaque => {
-                let number = self.is_structural.len() + crate::CLOCK.len() + self.literals.len();
+                let number =
+                    self.is_structural.len() + crate::preshader::CLOCK.len() + self.literals.len();
                 self.literals.push(value.clone());
                 self.ir.literal(scalar(number as f32), 1)
             }
@@ -97,74 +98,85 @@ impl Lowering<'_> {
         signature: &Signature,
         read: impl Fn(&mut Self, &Input) -> Lowered,
     ) -> Vec<Lowered> {
-        let mut links = node.links().iter().peekable();
-        let is_subgraph = signature.formula().is_none();
-        let (is_open, mut decided) = (self.switches == super::Switches::Open, Vec::new());
-        let argument = |(index, port): (usize, &Port)| {
-            let link = links.next_if(|(linked, _)| *linked == index);
+        let (mut links, mut decided) = (node.links().iter().peekable(), Vec::new());
+        let argument = |index: usize| {
+            let input = links.next_if(|(linked, _)| *linked == index).map(|(_, link)| &link.input);
             let Some(ty) = signature.input(index) else { return Lowered::Nothing };
-            let key = (std::ptr::from_ref(node), index);
-            // Built-in inputs are made from nodes that do not last, so their addresses mean nothing.
-            let is_shared = self.site.node.is_some_and(|own| std::ptr::eq(own, node))
-                && link.is_none_or(|(_, link)| matches!(link.input, Input::Value(_)));
-            let value = match (link, signature.default(index)) {
-                _ if let Some(known) = self
-                    .shared
-                    .as_ref()
-                    .filter(|_| is_shared)
-                    .and_then(|shared| shared.get(&key)) =>
-                {
-                    known.clone()
-                }
-                (Some((_, link)), _) => read(self, &link.input),
+            let key = self.shared_key(node, index, input);
+            if let Some(known) = key.and_then(|key| self.shared.as_ref()?.get(&key)) {
+                return known.clone();
+            }
+            let value = match (input, signature.default(index)) {
+                (Some(input), _) => read(self, input),
                 (None, Some(PortDefault::Geometry(geometry))) => self.geometry(*geometry).into(),
                 (None, Some(PortDefault::Value(value))) => self.value(value, Visibility::Opaque),
                 (None, _) => Lowered::Nothing,
             };
-            if let Some(shared) = self.shared.as_mut().filter(|_| is_shared) {
+            let value = self.fit(value, ty);
+            let value = self.for_port(node, signature, index, value, &mut decided);
+            if let Some((key, shared)) = key.zip(self.shared.as_mut()) {
                 shared.insert(key, value.clone());
             }
-            let passes_choices = is_subgraph || matches!(node.def().name(), "ifequal" | "dot");
-            let value =
-                if passes_choices { value } else { self.settle_choice(value, &mut decided) };
-            match self.fit(value, ty) {
-                Lowered::Text(text) if !port.choices().is_empty() && !is_subgraph => {
-                    let index = self.choice(port, &text).into();
-                    self.shared
-                        .iter_mut()
-                        .filter(|_| is_shared)
-                        .for_each(|shared| drop(shared.insert(key, Lowered::clone(&index))));
-                    index
-                }
-                Lowered::Choice(..) if !passes_choices => {
-                    self.fail(
-                        Code::Unsupported,
-                        format!("`{}` cannot take the renderer's feature", port.name()),
-                        "compare the feature with a choice, and `select`",
-                    );
-                    if port.choices().is_empty() {
-                        Lowered::Text(Default::default())
-                    } else {
-                        self.ir.number(0.0).into()
-                    }
-                }
-                value @ (Lowered::Number(_) | Lowered::Rows(_))
-                    if port.is_structural() && ty != Type::Texture =>
-                {
-                    self.each_row([&value], |this, [row]| {
-                        decided.extend(is_open.then_some(row));
-                        if is_open && is_subgraph { row } else { this.freeze(port.name(), row) }
-                    })
-                }
-                value => value,
-            }
+            value
         };
-        let arguments = node.def().ports().iter().enumerate().map(argument).collect();
+        let arguments = (0..node.def().ports().len()).map(argument).collect();
         // What a subgraph or a script makes of its switches together is noted inside it.
-        decided
-            .chunks(if is_subgraph { 1 } else { usize::MAX })
-            .for_each(|ports| self.decide(ports.into()));
+        let together = if signature.formula().is_none() { 1 } else { usize::MAX };
+        decided.chunks(together).for_each(|ports| self.decide(ports.into()));
         arguments
+    }
+
+    /// What the rounds of a loop know a port by, if it has a literal or its default.
+    fn shared_key(
+        &self,
+        node: &Node,
+        port: usize,
+        input: Option<&Input>,
+    ) -> Option<(*const Node, usize)> {
+        // Built-in inputs are made from nodes that do not last, so their addresses mean nothing.
+        let is_lasting = self.site.node.is_some_and(|own| std::ptr::eq(own, node));
+        (is_lasting && input.is_none_or(|input| matches!(input, Input::Value(_))))
+            .then_some((std::ptr::from_ref(node), port))
+    }
+
+    /// A choice as its index, and what picks code as a constant. Open switches that do go to `decided`.
+    fn for_port(
+        &mut self,
+        node: &Node,
+        signature: &Signature,
+        index: usize,
+        value: Lowered,
+        decided: &mut Vec<ValueId>,
+    ) -> Lowered {
+        let (port, is_built_in) = (&node.def().ports()[index], signature.formula().is_some());
+        let is_open = self.switches == Switches::Open;
+        let passes_choices = !is_built_in || matches!(node.def().name(), "ifequal" | "dot");
+        match if passes_choices { value } else { self.settle_choice(value, decided) } {
+            Lowered::Text(text) if !port.choices().is_empty() && is_built_in => {
+                self.choice(port, &text).into()
+            }
+            Lowered::Choice(..) if !passes_choices => {
+                let cause = format!("`{}` cannot take the renderer's feature", port.name());
+                self.fail(
+                    Code::Unsupported,
+                    cause,
+                    "compare the feature with a choice, and `select`",
+                );
+                match port.choices() {
+                    [] => Lowered::Text(Default::default()),
+                    _ => self.ir.number(0.0).into(),
+                }
+            }
+            value @ (Lowered::Number(_) | Lowered::Rows(_))
+                if port.is_structural() && signature.input(index) != Some(Type::Texture) =>
+            {
+                self.each_row([&value], |this, [row]| {
+                    decided.extend(is_open.then_some(row));
+                    if is_open && !is_built_in { row } else { this.freeze(port.name(), row) }
+                })
+            }
+            value => value,
+        }
     }
 
     fn choice(&mut self, port: &Port, text: &str) -> ValueId {

@@ -30,7 +30,9 @@ const PRIMITIVES: &[(&str, Primitive)] = &[
     ("ddy", |this, a| this.unary(Op::DerivativeY, &a[0])),
     ("attribute", |this, a| this.attribute(a[0].text(), a[1].number()).into()),
     ("element", element),
-    ("sampler", |this, a| this.sampler(&numbers(a), this.site.gives_color).into()),
+    ("sampler", |this, a| {
+        this.sampler(Op::Sampler { is_color: this.site.gives_color }, &numbers(a)).into()
+    }),
     ("sample", |this, a| this.ir.add(Op::Sample, 4, &numbers(a)).into()),
     ("sample_gradient", |this, a| this.ir.add(Op::SampleGradient, 4, &numbers(a)).into()),
     ("or_default", |this, a| {
@@ -72,8 +74,8 @@ impl Lowering<'_> {
     }
 
     /// `operands` are a texture, two address modes and a filter.
-    pub(super) fn sampler(&mut self, operands: &[ValueId], is_color: bool) -> ValueId {
-        let sampler = self.ir.add(Op::Sampler { is_color }, 4, operands);
+    pub(super) fn sampler(&mut self, op: Op, operands: &[ValueId]) -> ValueId {
+        let sampler = self.ir.add(op, 4, operands);
         if self.ir.rate(sampler) >= Rate::Frame {
             if self.switches == super::Switches::Open {
                 self.decide(operands.into());

@@ -76,7 +76,17 @@ impl<'i> Sums<'i> {
         sum.iter().find(|term| term.0 == atom).map_or_else(|| self.ir.number(0.0), |term| term.1)
     }
 
-    fn combine(&mut self, id: ValueId, mut lane: u8) -> Sum {
+    fn concatenated(&mut self, parts: &[ValueId], mut lane: u8) -> Sum {
+        for &part in parts {
+            match lane.checked_sub(self.ir.width(part) as u8) {
+                Some(rest) => lane = rest,
+                None => return self.lane(part, lane),
+            }
+        }
+        unreachable!("a concatenation has each of its lanes")
+    }
+
+    fn combine(&mut self, id: ValueId, lane: u8) -> Sum {
         let inst = *self.ir.inst(id);
         let operands = inst.operands();
         // The operands that are sums. The others are uniform, and apply to each factor.
@@ -86,13 +96,8 @@ impl<'i> Sums<'i> {
             Op::Math(Math::Multiply) => (Math::Multiply, 0..1),
             Op::Math(math) if math.is_selection() => (math, 2..4),
             Op::Math(math) => (math, 0..2),
-            _ => {
-                let mut parts = operands.iter();
-                let part = parts.find(|&&part| {
-                    lane.checked_sub(self.ir.width(part) as u8).map(|rest| lane = rest).is_none()
-                });
-                return self.lane(*part.expect("a concatenation has each of its lanes"), lane);
-            }
+            Op::Concat => return self.concatenated(operands, lane),
+            other => unreachable!("{other:?} is not affine"),
         };
         let sums: SmallVec<[Sum; 4]> =
             operands.iter().map(|&operand| self.lane(operand, lane)).collect();

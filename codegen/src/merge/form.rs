@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 
 use super::affine::{Sum, Sums};
 use super::shape::{Core, Part, Shape, Tap, Term, UNPACKED};
-use crate::ir::{Ir, Op, ValueId, Varying, live};
+use crate::ir::{Ir, Math, Op, ValueId, Varying, live};
 use crate::patterns::Matcher;
 use crate::surface::Field;
 use crate::{Compiled, canonical};
@@ -65,40 +65,13 @@ impl Form {
                 None => directions.push((field, output)),
             }
         }
-        let atoms =
-            || fields.iter().flat_map(|entry| entry.1.iter().flatten()).filter_map(|term| term.0);
-        let mut tap_of = |atom: (ValueId, u8)| {
-            texel(matcher, atom).filter(|texel| placement(&mut sums, matcher, texel.0).is_some())
-        };
-        let is_tap: Vec<bool> = atoms().map(|atom| tap_of(atom).is_some()).collect();
-        let results = atoms().zip(&is_tap).filter(|entry| !entry.1).map(|entry| entry.0.0);
-        // An image that the core reads too is read once, there.
-        let is_core = live(&insts, results.chain(directions.iter().map(|entry| entry.1)));
-
-        let (mut is_tap, mut gathered) = (is_tap.into_iter(), [Gathered::new(), Gathered::new()]);
-        for (field, lanes) in &fields {
-            for (at, sum) in lanes.iter().enumerate() {
-                for (atom, factor) in sum.iter().filter_map(|term| Some((term.0?, term.1))) {
-                    let tap = texel(matcher, atom)
-                        .filter(|_| is_tap.as_slice()[0])
-                        .filter(|texel| !is_core[texel.0.index()]);
-                    is_tap.next();
-                    let (value, lane) = tap.unwrap_or(atom);
-                    let terms = gathered[usize::from(tap.is_none())].entry(value).or_default();
-                    let slot = &mut terms.entry(Term::spread(*field, lane)).or_default()[at];
-                    *slot = Some(slot.map_or(factor, |earlier| {
-                        sums.ir.math(crate::ir::Math::Add, &[earlier, factor])
-                    }));
-                }
-            }
-        }
+        let [by_tap, by_result] = gather(&mut sums, matcher, &fields, &directions);
 
         let mut offsets = outputs;
         for (field, lanes) in fields.iter().filter(|entry| !entry.1.is_empty()) {
             let parts: Vec<ValueId> = lanes.iter().map(|sum| sums.factor(sum, None)).collect();
             offsets[*field as usize] = sums.ir.concat(&parts);
         }
-        let [by_tap, by_result] = gathered;
         let (taps, tap_values) = by_tap
             .into_iter()
             .filter_map(|(read, terms)| tap(&mut sums, matcher, read, terms))
@@ -117,6 +90,41 @@ impl Form {
             offsets,
         })
     }
+}
+
+/// The terms of the fields: by the read of each tap, then by each result of the core.
+fn gather(
+    sums: &mut Sums<'_>,
+    matcher: Matcher<'_>,
+    fields: &[(Field, Vec<Sum>)],
+    directions: &[(Field, ValueId)],
+) -> [Gathered; 2] {
+    // Each product, with its field and lane, and the texel that it reads if a tap could give that.
+    let mut products = Vec::new();
+    for (field, lanes) in fields {
+        for (at, sum) in lanes.iter().enumerate() {
+            for (atom, factor) in sum.iter().filter_map(|term| Some((term.0?, term.1))) {
+                let tap = texel(matcher, atom)
+                    .filter(|texel| placement(sums, matcher, texel.0).is_some());
+                products.push((tap, atom, factor, (*field, at)));
+            }
+        }
+    }
+    let results = products.iter().filter_map(|&(tap, (id, _), ..)| tap.is_none().then_some(id));
+    // An image that the core reads too is read once, there.
+    let is_core = live(matcher.0, results.chain(directions.iter().map(|entry| entry.1)));
+
+    let (mut by_tap, mut by_result) = (Gathered::new(), Gathered::new());
+    for (tap, atom, factor, (field, at)) in products {
+        let (gathered, (value, lane)) = match tap.filter(|texel| !is_core[texel.0.index()]) {
+            Some(texel) => (&mut by_tap, texel),
+            None => (&mut by_result, atom),
+        };
+        let terms = gathered.entry(value).or_default();
+        let total = &mut terms.entry(Term::spread(field, lane)).or_default()[at];
+        *total = Some(total.map_or(factor, |earlier| sums.ir.math(Math::Add, &[earlier, factor])));
+    }
+    [by_tap, by_result]
 }
 
 /// The preshader, then the program, with its outputs.

@@ -7,6 +7,7 @@
 //! - What is placed never moves, so a later material rebuilds nothing.
 
 mod affine;
+mod assignment;
 mod budget;
 pub(crate) mod cost;
 mod form;
@@ -16,11 +17,13 @@ mod shape;
 mod specializations;
 mod superset;
 
-use std::sync::{Arc, LazyLock, Weak};
+use std::sync::{Arc, Weak};
 
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
+pub use self::assignment::Assignment;
+pub(crate) use self::assignment::Membership;
 use self::budget::Unit;
 use self::form::Form;
 pub(crate) use self::reasons::Reason;
@@ -30,9 +33,25 @@ use self::specializations::Specializations;
 pub(crate) use self::superset::{Leaf, Superset};
 use crate::driver::Driver;
 use crate::wgsl::interpreted_inputs;
-use crate::{Bytecode, Compiled, Facts, Preshader, Program, Refusal, Shader, ShaderOptions};
+use crate::{Bytecode, Compiled, Program, Shader, ShaderOptions};
 
 /// Decides which shader draws each material. It remembers a shader while any [`Assignment`] has it.
+///
+/// ```
+/// use matgraph::compiler::{Planner, compile};
+/// use matgraph::{GraphBuilder, ShaderOptions};
+///
+/// let patterned = |is_noisy: bool| {
+///     let g = GraphBuilder::new("patterned");
+///     g.surface().roughness(if is_noisy { g.uv().noise() } else { g.uv().x().fract() });
+///     compile(&g.finish()?.into())
+/// };
+/// let (noisy, striped) = (patterned(true)?, patterned(false)?);
+/// let plan = Planner::new(&ShaderOptions::default(), Some(1)).assign(&[&noisy, &striped]);
+/// assert_eq!(plan[0].shader(), plan[1].shader());
+/// assert!(plan[0].explanation().contains("a switch of 2 programs"));
+/// # Ok::<(), matgraph::Diagnostics>(())
+/// ```
 #[derive(Debug)]
 pub struct Planner {
     options: ShaderOptions,
@@ -47,39 +66,6 @@ pub struct Planner {
     cases: FxHashMap<Arc<Program>, (Weak<Shader>, u32)>,
     shaders: Vec<Weak<Shader>>,
     interpreter: Arc<Shader>,
-}
-
-/// How one material is drawn.
-#[derive(Clone, Debug)]
-pub struct Assignment {
-    pub(crate) shader: Arc<Shader>,
-    pub(crate) case: u32,
-    /// The program whose rows it has.
-    pub(crate) program: Arc<Program>,
-    pub(crate) superset: Option<Membership>,
-    pub(crate) reason: Reason,
-    pub(crate) facts: Option<Facts>,
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Membership {
-    pub(crate) superset: Arc<Superset>,
-    pub(crate) preshader: Arc<Preshader>,
-    /// The superset's program, without what this material leaves neutral.
-    pub(crate) code: Arc<Later<Arc<Program>>>,
-}
-
-/// What is worked out only if it is asked for.
-type Later<T> = LazyLock<T, Box<dyn FnOnce() -> T + Send>>;
-
-impl Membership {
-    pub(crate) fn new(
-        superset: Arc<Superset>,
-        preshader: Arc<Preshader>,
-        code: impl FnOnce() -> Arc<Program> + Send + 'static,
-    ) -> Membership {
-        Membership { superset, preshader, code: Arc::new(LazyLock::new(Box::new(code))) }
-    }
 }
 
 impl Planner {
@@ -107,6 +93,7 @@ impl Planner {
     }
 
     /// Whether materials with few lobes get specialised pipelines, as they do by default.
+    #[doc(hidden)]
     pub fn specializations(self, has_specializations: bool) -> Planner {
         Planner { has_specializations, ..self }
     }
@@ -163,6 +150,7 @@ impl Planner {
             let program = &assignment.program;
             let unit = units.entry(program).or_insert_with(|| Unit {
                 program: program.clone(),
+                cost: program.cost(),
                 materials: 0,
                 can_be_interpreted: self.budget != usize::MAX,
                 can_be_switched: program.shader().is_none()
@@ -236,16 +224,10 @@ impl Planner {
     /// Materials that have no superset yet, or need none, keep their own programs.
     fn join_supersets(&mut self, materials: &[&Compiled]) -> Vec<Assignment> {
         let most_images = self.options.textures as usize;
-        let is_known = |compiled: &Compiled| self.cases.contains_key(compiled.program());
-        let is_constant = |compiled: &Compiled| compiled.program().is_constant();
-        let forms: Vec<Option<Form>> = materials
-            .iter()
-            .map(|&compiled| {
-                (self.has_supersets && !is_known(compiled) && !is_constant(compiled))
-                    .then(|| Form::of(compiled))
-                    .flatten()
-            })
-            .collect();
+        let form = |compiled: &&Compiled| {
+            self.bypass(compiled).map_or_else(|| Form::of(compiled), |_| None)
+        };
+        let forms: Vec<Option<Form>> = materials.iter().map(form).collect();
         let shapes = || {
             materials.iter().zip(&forms).map(|(compiled, form)| {
                 form.as_ref().map(|form| (&form.shape, compiled.program().key()))
@@ -270,10 +252,11 @@ impl Planner {
                 homes.get(shape?).map(|&(superset, places)| (superset.clone(), places.clone()))
             });
             let reason = match shape {
-                None if is_constant(compiled) => Reason::Constant,
-                None if is_known(compiled) => Reason::Earlier,
-                None if !self.has_supersets => Reason::Unmerged,
-                _ => Reason::of(compiled, shape, home.is_some(), most_images),
+                Some(shape) if home.is_some() => Reason::merged(compiled, shape),
+                Some(shape) => Reason::alone(compiled, shape, most_images),
+                None => {
+                    self.bypass(compiled).unwrap_or_else(|| Reason::shapeless(compiled.program()))
+                }
             };
             let program = home.as_ref().map_or(compiled.program(), |home| &home.0.program).clone();
             let superset = home.zip(form).map(|((superset, places), form)| {
@@ -294,6 +277,15 @@ impl Planner {
             self.supersets.entry(superset.shape.kind()).or_default().push(Arc::downgrade(superset));
         }
         assignments
+    }
+
+    /// Why no superset is sought for a material, if none is.
+    fn bypass(&self, compiled: &Compiled) -> Option<Reason> {
+        match compiled.program() {
+            program if program.is_constant() => Some(Reason::Constant),
+            program if self.cases.contains_key(program) => Some(Reason::Earlier),
+            _ => (!self.has_supersets).then_some(Reason::Unmerged),
+        }
     }
 
     /// An existing superset that takes a shape as it is, and the places of the shape's taps there.
@@ -320,66 +312,5 @@ impl Planner {
             supersets.retain(|superset| superset.strong_count() > 0);
             !supersets.is_empty()
         });
-    }
-}
-
-impl Assignment {
-    /// The shader, which is the interpreter if the budget has no room for another.
-    pub fn shader(&self) -> &Arc<Shader> {
-        &self.shader
-    }
-
-    /// Why the material has this shader, and what would let it share more.
-    pub fn explanation(&self) -> String {
-        match self.shader.cases.len() {
-            0 if self.spares_driver() => self.reason.to_string(),
-            0 => format!("the budget is spent, so it stays on the interpreter: {}", self.reason),
-            1 => self.reason.to_string(),
-            count => {
-                format!("the budget puts it under a switch of {count} programs: {}", self.reason)
-            }
-        }
-    }
-
-    fn spares_driver(&self) -> bool {
-        matches!(self.reason, Reason::SlowToBuild)
-    }
-
-    /// What the interpreter runs for it: its code, or else a stand-in, with the reason.
-    #[doc(hidden)]
-    pub fn bytecode(&self, options: &ShaderOptions) -> (Bytecode, Option<Refusal>) {
-        let driver = if self.spares_driver() { Driver::Software } else { Driver::Hardware };
-        match Bytecode::on(driver, self.code(), options) {
-            Ok(bytecode) => (bytecode, None),
-            Err(refusal) => (Bytecode::stand_in(self.code(), options), Some(refusal)),
-        }
-    }
-
-    /// If a specialised pipeline draws it, the value of the constant `mg_facts` there.
-    pub fn specialization(&self) -> Option<u32> {
-        self.facts.map(|facts| facts.0)
-    }
-
-    #[doc(hidden)]
-    pub fn facts(&self) -> Option<Facts> {
-        self.facts
-    }
-
-    /// What picks it in the shader's switch.
-    #[doc(hidden)]
-    pub fn case(&self) -> u32 {
-        self.case
-    }
-
-    /// The program that lays out its rows, and their preshader, where those are not its own.
-    #[doc(hidden)]
-    pub fn superset(&self) -> Option<(&Arc<Program>, &Arc<Preshader>)> {
-        self.superset.as_ref().map(|membership| (&self.program, &membership.preshader))
-    }
-
-    /// The least code that draws it from those rows.
-    #[doc(hidden)]
-    pub fn code(&self) -> &Arc<Program> {
-        self.superset.as_ref().map_or(&self.program, |membership| &membership.code)
     }
 }

@@ -1,20 +1,22 @@
 //! Why a material has the shader that it has, in words that its author can act on.
 
+use std::collections::BTreeSet;
 use std::fmt;
 
 use super::cost;
 use super::shape::Shape;
-use crate::Compiled;
 use crate::ir::Op;
+use crate::{Compiled, Program};
 
 const FIELDS_SHOWN: usize = 4;
+const BAKE: &str = "bake the pattern to an image to join a slot program";
 
 #[derive(Clone, Debug)]
 pub(crate) enum Reason {
     Constant,
     Slots,
-    /// The fields that need code, the costliest of its operations, and whether others have that code.
-    Core(Vec<&'static str>, Option<&'static str>, bool),
+    SharedPattern(Pattern),
+    OwnPattern(Pattern),
     Handwritten,
     Special,
     TooLong,
@@ -29,54 +31,64 @@ pub(crate) enum Reason {
     Packed(Box<str>),
 }
 
+/// The part of a material that is no sum of images.
+#[derive(Clone, Debug)]
+pub(crate) struct Pattern {
+    fields: Vec<&'static str>,
+    costliest: Option<&'static str>,
+}
+
 impl Reason {
-    /// `shape` is `None` if it has none.
-    pub(super) fn of(
-        compiled: &Compiled,
-        shape: Option<&Shape>,
-        is_merged: bool,
-        most_images: usize,
-    ) -> Reason {
-        let program = compiled.program();
-        let Some(shape) = shape else {
-            return match () {
-                () if !program.functions.is_empty() => Reason::Handwritten,
-                () if program.is_special() => Reason::Special,
-                () => Reason::TooLong,
-            };
-        };
-        let mut fields: Vec<_> = shape
-            .parts
-            .iter()
-            .flat_map(|part| &part.terms)
-            .flatten()
-            .map(|term| term.field)
-            .chain(shape.directions().iter().map(|entry| entry.0))
-            .collect();
-        fields.sort_unstable();
-        fields.dedup();
-        let operations = shape.core_insts().filter_map(|inst| {
-            if let Op::Math(math) = inst.op {
-                Some((cost::of_inst(inst), math.name()))
-            } else {
-                None
-            }
-        });
-        match () {
-            () if !fields.is_empty() => Reason::Core(
-                match compiled.graph.target() {
-                    // The surface's fields only hold a target's.
-                    Some(_) => vec!["outputs"],
-                    None => fields.iter().map(|field| field.info().name).collect(),
-                },
-                operations.max().map(|entry| entry.1),
-                is_merged,
-            ),
-            () if is_merged => Reason::Slots,
-            () if shape.taps.is_empty() => Reason::Constant,
-            () if shape.images() > most_images => Reason::TooManyImages(shape.images()),
-            () => Reason::TooCostly,
+    pub(super) fn shapeless(program: &Program) -> Reason {
+        if !program.functions.is_empty() {
+            Reason::Handwritten
+        } else if program.is_special() {
+            Reason::Special
+        } else {
+            Reason::TooLong
         }
+    }
+
+    pub(super) fn merged(compiled: &Compiled, shape: &Shape) -> Reason {
+        Pattern::of(compiled, shape).map_or(Reason::Slots, Reason::SharedPattern)
+    }
+
+    pub(super) fn alone(compiled: &Compiled, shape: &Shape, most_images: usize) -> Reason {
+        match Pattern::of(compiled, shape) {
+            Some(pattern) => Reason::OwnPattern(pattern),
+            None if shape.taps.is_empty() => Reason::Constant,
+            None if shape.images() > most_images => Reason::TooManyImages(shape.images()),
+            None => Reason::TooCostly,
+        }
+    }
+}
+
+impl Pattern {
+    fn of(compiled: &Compiled, shape: &Shape) -> Option<Pattern> {
+        let terms = shape.parts.iter().flat_map(|part| &part.terms).flatten();
+        let directions = shape.directions().iter().map(|entry| entry.0);
+        let fields: BTreeSet<_> = terms.map(|term| term.field).chain(directions).collect();
+        let operations = shape.core_insts().filter_map(|inst| {
+            let Op::Math(math) = inst.op else { return None };
+            Some((cost::of_inst(inst), math.name()))
+        });
+        (!fields.is_empty()).then(|| Pattern {
+            fields: match compiled.graph.target() {
+                // The surface's fields only hold a target's.
+                Some(_) => vec!["outputs"],
+                None => fields.iter().map(|field| field.info().name).collect(),
+            },
+            costliest: operations.max().map(|entry| entry.1),
+        })
+    }
+}
+
+impl fmt::Display for Pattern {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let shown = self.fields[..self.fields.len().min(FIELDS_SHOWN)].join("`, `");
+        let more = if self.fields.len() > FIELDS_SHOWN { " and more" } else { "" };
+        write!(f, "it computes `{shown}`{more} for each pixel")?;
+        self.costliest.iter().try_for_each(|name| write!(f, ", with `{name}`"))
     }
 }
 
@@ -85,13 +97,8 @@ impl fmt::Display for Reason {
         match self {
             Reason::Constant => f.write_str("every input is a constant, and all such materials share one program"),
             Reason::Slots => f.write_str("every input is a constant or a factor times an image, so it is in a slot program"),
-            Reason::Core(fields, operation, is_merged) => {
-                let more = if fields.len() > FIELDS_SHOWN { " and more" } else { "" };
-                write!(f, "it computes `{}`{more} for each pixel", fields[..fields.len().min(FIELDS_SHOWN)].join("`, `"))?;
-                operation.iter().try_for_each(|name| write!(f, ", with `{name}`"))?;
-                f.write_str(if *is_merged { ", and shares with materials that have the same pattern, or a short one" } else { ", and no other material has a pattern that is cheap to merge with it" })?;
-                f.write_str("; bake the pattern to an image to join a slot program")
-            }
+            Reason::SharedPattern(pattern) => write!(f, "{pattern}, and shares with materials that have the same pattern, or a short one; {BAKE}"),
+            Reason::OwnPattern(pattern) => write!(f, "{pattern}, and no other material has a pattern that is cheap to merge with it; {BAKE}"),
             Reason::Handwritten => f.write_str("it has hand-written WGSL, which joins no superset; build it from nodes to share more"),
             Reason::Special => f.write_str("it reads more than 2D images, branches, or sets the vertex normal or the depth, which no superset does"),
             Reason::TooLong => f.write_str("its graph is too long to compare with others; bake parts of it to images"),

@@ -24,6 +24,22 @@ use crate::{Inputs, PassSource, Program, Shader, ShaderOptions, compile_variant}
 const MOST_SWITCHES: usize = 512;
 
 /// Checks materials in every combination of their switches, in each of a host's passes.
+///
+/// ```
+/// use matgraph::compiler::{PassSource, VariantChecker};
+/// use matgraph::{Feature, GraphBuilder, Script, ShaderOptions};
+///
+/// let mut options = ShaderOptions::default();
+/// options.features = vec![Feature::flag("fog")];
+/// let script = Script::new("pass.wgsl", "#if fog\nconst DENSITY = missing;\n#endif");
+/// let checker = VariantChecker::new(&options, PassSource::all(&script, &options, None)?);
+///
+/// let g = GraphBuilder::new("plain");
+/// g.surface().roughness(0.5);
+/// let faults = checker.check(&g.finish()?.into());
+/// assert!(faults[0].message().ends_with("fog = true"));
+/// # Ok::<(), matgraph::Diagnostics>(())
+/// ```
 pub struct VariantChecker {
     options: ShaderOptions,
     passes: Vec<PassSource>,

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use matgraph_graph::{Graph, ParameterKind};
+use matgraph_graph::{Graph, ParameterKind, Script};
 
 use super::branches;
 use super::diagram::{Combination, Diagram, Function};
+use crate::ir::math::scalar;
 use crate::ir::{Inst, Lanes, Op, Rate, ValueId, live};
-use crate::lower::{Decision, LoweredGraph};
+use crate::lower::{Decision, LoweredGraph, Tested};
 
 /// The most that are compiled for one node.
 const MOST_OUTCOMES: usize = 1024;
@@ -26,7 +27,12 @@ impl Witnesses {
     /// `are_branches_valid` says that the program, with its switches open, is valid WGSL.
     pub(super) fn of(graph: &Graph, lowered: &LoweredGraph, are_branches_valid: bool) -> Witnesses {
         let mut this = Witnesses::default();
-        let is_open = |decision: &&Decision| !matches!(decision, Decision::Script { script, .. } if are_branches_valid && branches::with_branches(script).is_some());
+        let is_open = |decision: &&Decision| match decision {
+            Decision::Script { script, .. } => {
+                !are_branches_valid || branches::with_branches(script).is_none()
+            }
+            Decision::Ports(_) => true,
+        };
         let decisions: Vec<&Decision> = lowered.decisions.iter().filter(is_open).collect();
         let values = this.values(graph, lowered, &decisions);
         let is_needed =
@@ -38,33 +44,7 @@ impl Witnesses {
                         !this.add(&ports.iter().map(|id| values[id.index()]).collect::<Vec<_>>())
                 }
                 Decision::Script { script, call, definitions } => {
-                    let in_script =
-                        |(definition, id, choices): &(crate::wgsl::Definition, ValueId, Vec<_>)| {
-                            let position = |x: Lanes| {
-                                choices.get(x[0] as usize).map_or(x[0], |choice| {
-                                    definition
-                                        .choices
-                                        .iter()
-                                        .position(|own| own == choice)
-                                        .unwrap_or(0) as f32
-                                })
-                            };
-                            this.diagram.map(&[values[id.index()]], |x| {
-                                Some([position(x[0]?), 0.0, 0.0, 0.0])
-                            })
-                        };
-                    let (own, names): (Vec<_>, Vec<_>) = (
-                        definitions.iter().map(in_script).collect(),
-                        definitions.iter().map(|entry| entry.0.clone()).collect(),
-                    );
-                    let mut blocks = branches::blocks(
-                        script,
-                        (&names, &own),
-                        is_needed[call.index()],
-                        &mut this.diagram,
-                    );
-                    blocks.push(is_needed[call.index()]);
-                    this.add_blocks(&blocks);
+                    this.add_script(script, definitions, &values, is_needed[call.index()])
                 }
             }
         }
@@ -78,6 +58,26 @@ impl Witnesses {
             .outcomes(functions, MOST_OUTCOMES)
             .map(|found| self.combinations.extend(found))
             .is_some()
+    }
+
+    /// `values` are by value of the IR.
+    fn add_script(
+        &mut self,
+        script: &Script,
+        tested: &[Tested],
+        values: &[Function],
+        is_called: Function,
+    ) {
+        let as_defined = |tested: &Tested| {
+            let value = values[tested.value.index()];
+            self.diagram.map(&[value], |x| Some(scalar(tested.as_defined(x[0]?[0]))))
+        };
+        let numbers: Vec<Function> = tested.iter().map(as_defined).collect();
+        let definitions: Vec<_> = tested.iter().map(|tested| tested.definition.clone()).collect();
+        let mut blocks =
+            branches::blocks(script, (&definitions, &numbers), is_called, &mut self.diagram);
+        blocks.push(is_called);
+        self.add_blocks(&blocks);
     }
 
     fn add_blocks(&mut self, blocks: &[Function]) {
@@ -103,7 +103,7 @@ impl Witnesses {
             match decision {
                 Decision::Ports(ports) => roots.extend(ports),
                 Decision::Script { definitions, .. } => {
-                    roots.extend(definitions.iter().map(|entry| entry.1))
+                    roots.extend(definitions.iter().map(|tested| tested.value))
                 }
             }
         }

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Formatter};
 
+use super::pass::Calls;
 use crate::ir::Op;
 use crate::{
     Dimension, FIRST_SPECIAL_BINDING, HISTORY_BINDING, Needs, Shader, ShaderOptions, Tier,
@@ -20,14 +21,13 @@ pub(super) fn bindless_pair(source: impl fmt::Display) -> impl fmt::Display {
     fmt::from_fn(move |f| write!(f, "mg_textures[{source}.y >> 5u], mg_samplers[{source}.y & 31u]"))
 }
 
-/// `history` says whether the pass asks for the last frame's values.
 pub(super) fn write(
     shader: &Shader,
-    history: bool,
+    calls: Calls,
     options: &ShaderOptions,
     f: &mut Formatter<'_>,
 ) -> fmt::Result {
-    write_tables(history, options, f)?;
+    write_tables(calls, options, f)?;
     write_flat(shader, options, f)?;
     write_special(shader.needs(), options, f)
 }
@@ -36,7 +36,11 @@ fn bind(binding: u32, options: &ShaderOptions) -> impl fmt::Display {
     fmt::from_fn(move |f| write!(f, "@group({}) @binding({binding}) var", options.group))
 }
 
-fn write_tables(history: bool, options: &ShaderOptions, f: &mut Formatter<'_>) -> fmt::Result {
+fn write_tables(
+    Calls { history, .. }: Calls,
+    options: &ShaderOptions,
+    f: &mut Formatter<'_>,
+) -> fmt::Result {
     let is_downlevel = options.tier == Tier::Downlevel;
     let load = |table: &'static str| {
         fmt::from_fn(move |f| match is_downlevel {

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Formatter};
 use super::snippets::Snippet;
 use super::stages::Stages;
 use crate::ir::math::{GREATEST_EXPONENT, TINY, TINY_DIVISOR};
-use crate::ir::{Inst, Location, Math, Op, ValueId, Varying};
+use crate::ir::{Inst, Location, Math, Op, ValueId, Varying, preshader_op};
 use crate::{Program, ShaderOptions, Tier, UvOrigin};
 use matgraph_graph::Type;
 
@@ -153,14 +153,7 @@ impl Speller<'_> {
             Op::DerivativeX => write!(f, "dpdxFine({a})"),
             Op::DerivativeY => write!(f, "dpdyFine({a})"),
             Op::Argument => unreachable!("a call spells its arguments"),
-            Op::Literal
-            | Op::Parameter { .. }
-            | Op::Global { .. }
-            | Op::Composite { .. }
-            | Op::Sampler { .. }
-            | Op::Array { .. } => {
-                unreachable!("programs hold slots instead")
-            }
+            preshader_op!() => unreachable!("programs hold slots instead"),
         }
     }
 

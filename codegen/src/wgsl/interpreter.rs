@@ -78,9 +78,8 @@ pub(crate) fn input_number(input: Varying) -> u8 {
 
 /// The fields of `MgPoint` that the interpreter is passed.
 pub(crate) fn interpreted_inputs(options: &ShaderOptions) -> Inputs {
-    let declared = |names: &[String], make: fn(u8) -> Varying| {
-        (0..Varying::NAMED.min(names.len() as u8)).map(make)
-    };
+    let declared =
+        |names: &[String], make: fn(u8) -> Varying| (0..Varying::NAMED).take(names.len()).map(make);
     let named = declared(&options.attributes, Varying::Attribute)
         .chain(declared(&options.object_values, Varying::Object))
         .take(MOST_NAMED);
@@ -117,14 +116,21 @@ pub(super) fn write(
         )?;
     }
     writeln!(f, "        default: {{ return vec4f(); }}\n    }}\n}}")?;
-    [false, true].into_iter().try_for_each(|is_vertex| write_stage(is_vertex, needs, f))
+    [Entry::Surface, Entry::Vertex].into_iter().try_for_each(|entry| write_stage(entry, needs, f))
 }
 
-fn write_stage(is_vertex: bool, needs: Needs, f: &mut Formatter<'_>) -> fmt::Result {
-    let (stage, load) = if is_vertex {
-        ("vertex", "mg_chunk(index)")
+/// What the names of the functions that run an entry end with.
+fn stage(entry: Entry) -> &'static str {
+    if entry == Entry::Vertex { "vertex" } else { "pixel" }
+}
+
+/// The functions that run an entry, and any other of its stage.
+fn write_stage(entry: Entry, needs: Needs, f: &mut Formatter<'_>) -> fmt::Result {
+    let stage = stage(entry);
+    let load = if entry == Entry::Vertex {
+        "mg_chunk(index)"
     } else {
-        ("pixel", "mg_in_whole_quad(mg_chunk(index))")
+        "mg_in_whole_quad(mg_chunk(index))"
     };
     writeln!(f, "\nfn mg_load_{stage}(index: u32) -> vec4f {{ return {load}; }}\n")?;
     f.write_str(&include_str!("library/interpreter.wgsl").replace("STAGE", stage))?;
@@ -141,7 +147,7 @@ fn write_stage(is_vertex: bool, needs: Needs, f: &mut Formatter<'_>) -> fmt::Res
         let value = fmt::from_fn(|f| math(operation, operands, 4, |_| false, f));
         writeln!(f, "        case {}u: {{ return {value}; }}", Opcode::Lanes(operation).number())?;
     }
-    for (specials, body) in special_steps(is_vertex, needs) {
+    for (specials, body) in special_steps(entry, needs) {
         let numbers: Vec<String> = specials
             .iter()
             .map(|&special| format!("{}u", Opcode::Special(special).number()))
@@ -152,8 +158,9 @@ fn write_stage(is_vertex: bool, needs: Needs, f: &mut Formatter<'_>) -> fmt::Res
 }
 
 /// The cases of the steps that are not lane-wise. [`Special::Move`] is the default.
-fn special_steps(is_vertex: bool, needs: Needs) -> Vec<(&'static [Special], String)> {
+fn special_steps(entry: Entry, needs: Needs) -> Vec<(&'static [Special], String)> {
     use Special::*;
+    let is_vertex = entry == Entry::Vertex;
     let unit =
         |x: &str| fmt::from_fn(|f| math(Math::Normalize, [x; 4], 4, |_| false, f)).to_string();
     let derivative = |call: &str| {
@@ -219,7 +226,7 @@ pub(super) fn write_call(
     fixed: impl FnOnce(&mut Formatter<'_>) -> fmt::Result,
     assign: impl Fn(Field, &dyn fmt::Display, &mut Formatter<'_>) -> fmt::Result,
 ) -> fmt::Result {
-    let stage = if entry == Entry::Vertex { "vertex" } else { "pixel" };
+    let stage = stage(entry);
     writeln!(f, "    let listed = mg_run_{stage}(row, {}u, p);", entry as u32)?;
     fixed(f)?;
     for (index, fields) in entry.fields().collect::<Vec<_>>().chunks(FIELDS_PER_WORD).enumerate() {

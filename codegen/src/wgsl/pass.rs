@@ -5,10 +5,25 @@ use matgraph_graph::{Code, Diagnostic, Diagnostics, Script, Value};
 
 use super::condition::Definition;
 use super::preprocess::{Members, Preprocessed, preprocess};
+use super::snippets::Snippet;
 use crate::ir::Varying;
-use crate::{Inputs, ShaderOptions};
+use crate::{Inputs, Needs, ShaderOptions};
 
 /// The WGSL of a host's pass, with a value for each of the host's features.
+///
+/// ```
+/// use matgraph::compiler::{PassSource, Shader};
+/// use matgraph::{Feature, Script, ShaderOptions};
+///
+/// let mut options = ShaderOptions::default();
+/// options.features = vec![Feature::flag("fog"), Feature::integer("bones", 2)];
+/// let script = Script::new("pass.wgsl", "#if fog\nconst DENSITY = 0.1;\n#endif");
+/// assert_eq!(PassSource::all(&script, &options, None)?.len(), 6);
+///
+/// let foggy = PassSource::new(&script, &options, &[("fog".into(), true.into())], None)?;
+/// assert!(Shader::interpreter().wgsl(Some(&foggy), &options)?.contains("DENSITY"));
+/// # Ok::<(), matgraph::Diagnostics>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PassSource {
     script: Script,
@@ -54,6 +69,56 @@ impl Calls {
         varyings: false,
         shading: false,
     };
+
+    /// `whole` is the pass for a material that reads everything.
+    fn of(whole: &Preprocessed, options: &ShaderOptions) -> Result<Calls, Diagnostic> {
+        let calls = |name: &str| {
+            whole
+                .listing
+                .lines()
+                .any(|line| line.0.contains(name) && tokens(line.0).any(|token| token.1 == name))
+        };
+        let [vertex, history, coverage, plain, gradients, depth] = [
+            "mg_vertex",
+            "mg_previous_vertex",
+            "mg_coverage",
+            "mg_surface",
+            "mg_surface_gradient",
+            "mg_depth_offset",
+        ]
+        .map(calls);
+        let is_called = |at: &usize| calls(&format!("mg_target_{}", options.targets[*at].name));
+        let targets: Vec<usize> = (0..options.targets.len()).filter(is_called).collect();
+        let refused = |message: &str, help: &str| {
+            Err(Diagnostic::error(Code::Unsupported, message).with_help(help))
+        };
+        if usize::from(plain) + usize::from(gradients) + targets.len() > 1 {
+            return refused(
+                "a pass calls only one of `mg_surface`, `mg_surface_gradient` and the targets' functions",
+                "make a pass for each",
+            );
+        }
+        if history && !options.has_history {
+            return refused(
+                "`mg_previous_vertex` needs the last frame's values",
+                "set `ShaderOptions::has_history`",
+            );
+        }
+        if let Some(&target) = targets.first() {
+            options.targets[target].members()?;
+        }
+        Ok(Calls {
+            vertex: vertex || history,
+            coverage,
+            surface: plain || gradients || !targets.is_empty(),
+            depth,
+            history,
+            gradients,
+            target: targets.first().copied(),
+            varyings: whole.varyings.is_some(),
+            shading: (plain || gradients) && whole.snippets.has(Snippet::Shading),
+        })
+    }
 }
 
 impl PassSource {
@@ -64,6 +129,7 @@ impl PassSource {
         features: &[(String, Value)],
         path: Option<&str>,
     ) -> Result<PassSource, Diagnostics> {
+        options.check()?;
         let unknown = |what: &str, name: &str| {
             Diagnostic::error(Code::UnknownName, format!("the host has no {what} `{name}`"))
                 .with_help(format!("declare it in `ShaderOptions::{what}s`"))
@@ -96,60 +162,13 @@ impl PassSource {
             has_fragment: true,
         };
 
-        let whole = pass.preprocess(options, (Inputs::ALL, true), &mut |words| {
+        let whole = pass.preprocess(options, Inputs::ALL, Needs::MOVES_DEPTH, &mut |words| {
             super::varyings::request(words).map(|_| String::new())
         })?;
-        let calls = |name: &str| {
-            whole
-                .listing
-                .lines()
-                .any(|line| line.0.contains(name) && tokens(line.0).any(|token| token.1 == name))
-        };
-        let [vertex, history, coverage, plain, gradients, depth] = [
-            "mg_vertex",
-            "mg_previous_vertex",
-            "mg_coverage",
-            "mg_surface",
-            "mg_surface_gradient",
-            "mg_depth_offset",
-        ]
-        .map(calls);
-        let is_called = |at: &usize| calls(&format!("mg_target_{}", options.targets[*at].name));
-        let targets: Vec<usize> = (0..options.targets.len()).filter(is_called).collect();
-        let refused = |message: &str, help: &str| {
-            Err(Diagnostic::error(Code::Unsupported, message)
-                .with_help(help)
-                .in_file(script.source().path())
-                .into())
-        };
-        if usize::from(plain) + usize::from(gradients) + targets.len() > 1 {
-            return refused(
-                "a pass calls only one of `mg_surface`, `mg_surface_gradient` and the targets' functions",
-                "make a pass for each",
-            );
-        }
-        if history && !options.has_history {
-            return refused(
-                "`mg_previous_vertex` needs the last frame's values",
-                "set `ShaderOptions::has_history`",
-            );
-        }
-        if let Some(&target) = targets.first() {
-            options.targets[target].members()?;
-        }
+        pass.calls =
+            Calls::of(&whole, options).map_err(|fault| fault.in_file(script.source().path()))?;
         (pass.has_fragment, pass.is_compute) =
             (whole.listing.has_stage("@fragment"), whole.listing.has_stage("@compute"));
-        pass.calls = Calls {
-            vertex: vertex || history,
-            coverage,
-            surface: plain || gradients || !targets.is_empty(),
-            depth,
-            history,
-            gradients,
-            target: targets.first().copied(),
-            varyings: whole.varyings.is_some(),
-            shading: (plain || gradients) && whole.snippets.has(super::snippets::Snippet::Shading),
-        };
         Ok(pass)
     }
 
@@ -170,6 +189,7 @@ impl PassSource {
         path: Option<&str>,
     ) -> Result<Vec<PassSource>, Diagnostics> {
         const MOST: usize = 4096;
+        options.check()?;
         let mut combinations = vec![Vec::new()];
         for feature in &options.features {
             let extend = |known: Vec<(String, Value)>| {
@@ -262,7 +282,8 @@ impl PassSource {
     pub(super) fn preprocess(
         &self,
         options: &ShaderOptions,
-        (reads, moves_depth): (Inputs, bool),
+        reads: Inputs,
+        needs: Needs,
         members: Members<'_>,
     ) -> Result<Preprocessed, Diagnostics> {
         let features =
@@ -278,7 +299,7 @@ impl PassSource {
         });
         let depth = Definition {
             name: "MG_MOVES_DEPTH".into(),
-            number: moves_depth.into(),
+            number: needs.moves_depth().into(),
             choices: Vec::new(),
         };
         preprocess(

@@ -7,7 +7,7 @@ use matgraph_graph::{Code, Diagnostic};
 use crate::Program;
 use crate::ir::{Op, ValueId, Varying, live};
 use crate::layout::Packer;
-use crate::surface::{Field, Stage};
+use crate::surface::Field;
 
 /// The fields of `MgPoint` that a host may have to fill. Those up to `color1` and the attributes
 /// vary over a triangle.
@@ -125,36 +125,38 @@ pub(super) struct Stages {
 impl Program {
     /// The fields of `MgPoint` that the program reads, in either stage.
     pub fn inputs(&self) -> Inputs {
-        Stages::of(self, false).all
+        Stages::without_varyings(self).all
     }
 
-    pub(super) fn roots(&self, is_vertex: bool) -> impl Iterator<Item = ValueId> {
-        let is_wanted = move |index: usize| {
-            Field::ALL.get(index).is_some_and(|field| field.info().stage == Stage::Vertex)
-                == is_vertex
-        };
-        self.outputs
-            .iter()
-            .enumerate()
-            .filter(move |entry| is_wanted(entry.0))
-            .map(|entry| *entry.1)
+    fn pixel_outputs(&self) -> impl Iterator<Item = ValueId> {
+        let outputs = self.outputs.iter().enumerate();
+        outputs.filter(|entry| !Field::is_vertex_output(entry.0)).map(|entry| *entry.1)
     }
 }
 
 impl Stages {
-    /// Without `has_varyings`, the pixel stage computes all that it needs.
-    pub(super) fn of(program: &Program, has_varyings: bool) -> Stages {
-        let mut stages = Stages { passed: Vec::new(), chunks: 0, pixel: Inputs(0), all: Inputs(0) };
-        if has_varyings {
-            stages.pass(program, per_object(program));
-        }
-        if stages.chunks > MOST_CHUNKS {
-            let is_live = live(&program.insts, program.roots(false));
+    /// The pixel stage computes all that it needs.
+    pub(super) fn without_varyings(program: &Program) -> Stages {
+        Stages::passing(program, &[])
+    }
+
+    /// The vertex stage passes on what is the same over an object, or if that is too much, just the
+    /// object's own values.
+    pub(super) fn with_varyings(program: &Program) -> Stages {
+        let mut values = per_object(program);
+        if pack(program, &values).1 > MOST_CHUNKS {
+            let is_live = live(&program.insts, program.pixel_outputs());
             let own = (0..).map(ValueId).zip(&program.insts).filter(|(id, inst)| {
                 is_live[id.index()] && matches!(inst.op, Op::Varying(Varying::Object(_)))
             });
-            stages.pass(program, own.map(|entry| entry.0).collect());
+            values = own.map(|entry| entry.0).collect();
         }
+        Stages::passing(program, &values)
+    }
+
+    fn passing(program: &Program, values: &[ValueId]) -> Stages {
+        let (passed, chunks) = pack(program, values);
+        let mut stages = Stages { passed, chunks, pixel: Inputs(0), all: Inputs(0) };
         let read = |is_live: Vec<bool>| {
             let insts = program.insts.iter().zip(is_live).filter(|entry| entry.1);
             insts.fold(Inputs(0), |inputs, (inst, _)| {
@@ -165,22 +167,13 @@ impl Stages {
                 }
             })
         };
-        stages.pixel = read(stages.needed(program, program.roots(false)));
+        stages.pixel = read(stages.needed(program, program.pixel_outputs()));
         stages.all = read(vec![true; program.insts.len()]);
         if !matches!(program.insts[program.output(Field::Displacement).index()].op, Op::Constant(_))
         {
             stages.all = stages.all.with(Inputs::of(Varying::Normal));
         }
         stages
-    }
-
-    fn pass(&mut self, program: &Program, values: Vec<ValueId>) {
-        let mut packer = Packer::default();
-        self.passed = values
-            .into_iter()
-            .map(|id| (id, packer.place(program.insts[id.index()].width())))
-            .collect();
-        self.chunks = packer.chunks;
     }
 
     pub(super) fn word(&self, id: ValueId) -> Option<u32> {
@@ -203,6 +196,13 @@ impl Stages {
         }
         is_needed
     }
+}
+
+/// The word of each value, and the chunks that they take.
+fn pack(program: &Program, values: &[ValueId]) -> (Vec<(ValueId, u32)>, u32) {
+    let mut packer = Packer::default();
+    let place = |&id: &ValueId| (id, packer.place(program.insts[id.index()].width()));
+    (values.iter().map(place).collect(), packer.chunks)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -229,13 +229,13 @@ fn per_object(program: &Program) -> Vec<ValueId> {
         };
         work.push(inst.operands().iter().map(|operand| work[operand.index()]).fold(own, Work::max));
     }
-    let is_live = live(&program.insts, program.roots(false));
+    let is_live = live(&program.insts, program.pixel_outputs());
     let users = program
         .insts
         .iter()
         .enumerate()
         .filter(|(index, _)| is_live[*index] && work[*index] == Work::PerPixel);
-    let read = users.flat_map(|(_, inst)| inst.operands()).copied().chain(program.roots(false));
+    let read = users.flat_map(|(_, inst)| inst.operands()).copied().chain(program.pixel_outputs());
     // A pixel spreads a scalar for nothing, so the scalar is what is passed.
     let narrowest =
         |id: ValueId| match (program.insts[id.index()].op, program.insts[id.index()].operands()) {

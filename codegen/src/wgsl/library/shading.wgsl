@@ -38,9 +38,9 @@ fn mg_towards(normal: vec3f, view: vec3f) -> vec3f {
 
 fn mg_apply_film(s: MgSurface, out: ptr<function, MgShading>) {
     out.film = MgFilm(s.thin_film_weight, s.thin_film_thickness, s.thin_film_ior, select(3u, 0u, out.metal.is_on), select(3u, 6u, out.specular.is_on));
-        let filmed = mg_filmed(out.film, out.metal.fresnel, out.specular.fresnel, out.facing);
+    let filmed = mg_filmed(out.film, out.metal.fresnel, out.specular.fresnel, out.facing);
     let face_on = mg_filmed(out.film, out.metal.fresnel, out.specular.fresnel, 1.0);
-out.metal.reflected = mix(out.metal.reflected, filmed[0], out.film.weight);
+    out.metal.reflected = mix(out.metal.reflected, filmed[0], out.film.weight);
     out.specular.reflected = mix(out.specular.reflected, filmed[1], out.film.weight);
     out.metal.face_on = mix(out.metal.face_on, face_on[0], out.film.weight);
     out.specular.face_on = mix(out.specular.face_on, face_on[1], out.film.weight);

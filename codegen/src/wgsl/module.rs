@@ -1,0 +1,166 @@
+//! Puts a module together: the host's pass, hand-written functions, generated ones, then the library.
+
+use std::fmt::{self, Formatter, Write};
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use matgraph_graph::Diagnostics;
+
+use super::expression::{self, Speller};
+use super::functions::{self, Cases};
+use super::listing::Listing;
+use super::pass::Calls;
+use super::preprocess::Preprocessed;
+use super::snippets::{Snippet, Snippets};
+use super::stages::Stages;
+use super::{Function, Inputs, PassSource, bindings, interpreter, varyings};
+use crate::options::Values;
+use crate::{Program, Shader, ShaderOptions, Tier};
+
+struct Module<'m> {
+    /// What the pass needs of the shader.
+    cut: Shader,
+    pass: Option<&'m PassSource>,
+    calls: Calls,
+    options: &'m ShaderOptions,
+    /// The cases. The interpreter has one, which reads every field from its slot.
+    programs: Vec<Arc<Program>>,
+    /// By program.
+    stages: Vec<Stages>,
+}
+
+pub(super) fn write(
+    shader: &Shader,
+    pass: Option<&PassSource>,
+    options: &ShaderOptions,
+) -> Result<Listing, Diagnostics> {
+    let module = Module::new(shader, pass.filter(|_| !shader.is_whole()), options);
+    let (Preprocessed { listing: own, mut snippets, varyings: owner }, members) =
+        module.host_code()?;
+
+    let mut listing = Listing::default();
+    listing.text.reserve(64 << 10);
+    listing.text +=
+        if options.tier == Tier::Bindless { "enable wgpu_binding_array;\n" } else { "" };
+    // A material is constant over a triangle, which WGSL's analysis cannot know.
+    listing.text += "diagnostic(off, derivative_uniformity);\n";
+    listing.append(&own);
+    let handwritten = module.handwritten();
+    for function in &handwritten {
+        listing.append(&function.listing);
+        snippets.join(function.snippets);
+        snippets.add(Snippet::Sampling);
+    }
+    module.add_snippets(&mut snippets);
+
+    let generated = fmt::from_fn(|f| {
+        module.write_features(f)?;
+        f.write_str(&functions::PRELUDE)?;
+        if snippets.has(Snippet::Gbuffer) || !handwritten.is_empty() {
+            f.write_str(&functions::DEFAULT_SURFACE)?;
+        }
+        bindings::write(&module.cut, module.calls, options, f)?;
+        owner.iter().try_for_each(|owner| varyings::write(&members, owner, f))?;
+        module.write_functions(f)?;
+        let has_all_targets = pass.is_none() && !shader.is_whole();
+        let targets = options.targets.iter().enumerate();
+        targets
+            .filter(|entry| has_all_targets || module.calls.target == Some(entry.0))
+            .try_for_each(|entry| functions::write_target(entry.1, f))
+    });
+    write!(listing.text, "{generated}").expect("a string takes any text");
+    snippets.sources().for_each(|source| listing.text.extend(["\n", source]));
+    Ok(listing)
+}
+
+impl<'m> Module<'m> {
+    fn new(
+        shader: &Shader,
+        pass: Option<&'m PassSource>,
+        options: &'m ShaderOptions,
+    ) -> Module<'m> {
+        // Whether a pipeline is opaque is a constant of its own, so the text has the coverage.
+        let is_opaque = false;
+        let cut = shader.map(|case| {
+            pass.map_or_else(|| case.without_pass(), |pass| case.for_pass(pass, is_opaque))
+        });
+        let programs =
+            if cut.is_interpreter() { vec![Program::of_slots().into()] } else { cut.cases.clone() };
+        let calls = pass.map_or(Calls::WITHOUT_PASS, |pass| pass.calls);
+        let stages = match &programs[..] {
+            [only] if calls.varyings && calls.vertex => vec![Stages::with_varyings(only)],
+            all => all.iter().map(|program| Stages::without_varyings(program)).collect(),
+        };
+        Module { cut, pass, calls, options, programs, stages }
+    }
+
+    /// The pass with its directives applied, and the members that its `#varyings` stands for.
+    fn host_code(&self) -> Result<(Preprocessed, Vec<varyings::Member>), Diagnostics> {
+        let Some(pass) = self.pass else { return Ok(Default::default()) };
+        let given = match self.cut.is_interpreter() {
+            true => interpreter::interpreted_inputs(self.options),
+            false => Inputs::default(),
+        };
+        let pixel = self.stages.iter().map(|stages| stages.pixel).fold(given, Inputs::with);
+        let all = self.stages.iter().map(|stages| stages.all).fold(given, Inputs::with);
+
+        let mut members = Vec::new();
+        let mut declare = |words: &str| {
+            let (first, wanted) = varyings::request(words)?;
+            members = varyings::members(wanted.with(pixel), self.stages[0].chunks);
+            Ok(varyings::declarations(&members, first))
+        };
+        let code = pass.preprocess(self.options, all, self.cut.needs(), &mut declare)?;
+        Ok((code, members))
+    }
+
+    /// Each once, though several cases may call it.
+    fn handwritten(&self) -> Vec<&Function> {
+        let all = self.programs.iter().flat_map(|program| &program.functions);
+        let distinct: IndexMap<_, _> = all.map(|function| (function.key, &**function)).collect();
+        distinct.into_values().collect()
+    }
+
+    /// Adds those that the generated code calls.
+    fn add_snippets(&self, snippets: &mut Snippets) {
+        let insts = self.programs.iter().flat_map(|program| &program.insts);
+        insts
+            .filter_map(|inst| expression::snippet(inst.op))
+            .chain(interpreter::SNIPPETS.into_iter().filter(|_| self.cut.is_interpreter()))
+            .chain(self.calls.history.then_some(Snippet::History))
+            .chain(self.calls.gradients.then_some(Snippet::Neighbours))
+            .for_each(|snippet| snippets.add(snippet));
+    }
+
+    fn write_features(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let numbers = self.pass.iter().flat_map(|pass| &pass.features);
+        (self.options.features.iter().zip(numbers))
+            .filter(|entry| matches!(entry.0.values, Values::UpTo(_)))
+            .try_for_each(|(feature, number)| {
+                writeln!(f, "const FEATURE_{} = {number};", feature.name)
+            })
+    }
+
+    fn write_functions(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (options, needs) = (self.options, self.cut.needs());
+        if self.cut.is_interpreter() {
+            interpreter::write(options, self.pass, needs, f)?;
+        }
+        let spellers: Vec<Speller<'_>> = (self.programs.iter().zip(&self.stages))
+            .map(|(program, stages)| Speller {
+                program,
+                options,
+                stages,
+                is_vertex: false,
+                is_case: false,
+            })
+            .collect();
+        let cases = Cases {
+            spellers: &spellers,
+            is_interpreter: self.cut.is_interpreter(),
+            has_quads: !self.calls.gradients,
+            moves_depth: needs.moves_depth(),
+        };
+        functions::write(cases, self.calls, f)
+    }
+}
