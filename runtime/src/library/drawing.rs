@@ -11,7 +11,7 @@ use crate::bindings::GroupKey;
 use crate::class::{ClassKey, Drawing, Traits};
 use crate::family::VariantKey;
 use crate::pipelines::{Pipeline, PipelineKey};
-use crate::state::PipelineState;
+use crate::pipelines::PipelineState;
 use crate::workers::Urgency;
 use crate::{Batch, Error, Instance, Pass};
 

@@ -8,7 +8,7 @@ use matgraph_graph::{RenderState, Script};
 use super::Library;
 use crate::class::{ClassKey, Drawing};
 use crate::pipelines::PipelineKey;
-use crate::state::PipelineState;
+use crate::pipelines::PipelineState;
 use crate::{Error, Pass, PassDescriptor};
 
 /// The pipelines that a pass itself keeps.

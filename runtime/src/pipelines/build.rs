@@ -6,8 +6,8 @@ use matgraph_codegen::{Needs, PassSource, Shader, ShaderOptions};
 use matgraph_graph::{Code, Diagnostic, Diagnostics};
 
 use crate::checked::checked;
-use crate::layouts::Layouts;
-use crate::state::PipelineState;
+use crate::bindings::layouts::Layouts;
+use crate::pipelines::PipelineState;
 use crate::{Options, PassDescriptor};
 
 /// The first pipeline that needs a module makes it.

@@ -4,6 +4,8 @@
 //! state. No value of any material is part of these keys.
 
 mod build;
+mod descriptor;
+mod state;
 
 use std::sync::Arc;
 
@@ -12,11 +14,12 @@ use matgraph_graph::{Diagnostics, Preset};
 
 pub(crate) use self::build::Pipeline;
 use self::build::{Builder, HostPass, Module};
-use crate::layouts::Layouts;
+use crate::bindings::layouts::Layouts;
 use crate::pool::Pool;
-use crate::state::PipelineState;
+pub use self::descriptor::PassDescriptor;
+pub(crate) use self::state::PipelineState;
 use crate::workers::{Urgency, Workers};
-use crate::{Options, PassDescriptor};
+use crate::Options;
 
 slotmap::new_key_type! {
     pub(crate) struct ShaderKey;

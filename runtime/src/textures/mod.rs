@@ -21,7 +21,7 @@ use rustc_hash::FxHashMap;
 
 use self::upload::{Uploaded, Uploader};
 use crate::Options;
-use crate::layouts::view_dimension;
+use crate::bindings::layouts::view_dimension;
 use crate::pool::Pool;
 use crate::stamps::{Stamps, recording};
 use crate::workers::Workers;

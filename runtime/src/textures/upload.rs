@@ -11,7 +11,7 @@ use super::read::Opened;
 use super::{ImageFile, read};
 use crate::Options;
 use crate::checked::checked;
-use crate::layouts::view_dimension;
+use crate::bindings::layouts::view_dimension;
 
 pub(super) struct Uploaded {
     pub(super) view: wgpu::TextureView,

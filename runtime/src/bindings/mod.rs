@@ -3,6 +3,8 @@
 //! On the bindless tier a group has every image but the host's. Those may be render targets, so a
 //! group has only the ones that its materials read.
 
+pub(crate) mod layouts;
+
 use std::sync::{Arc, OnceLock};
 
 use matgraph_codegen::{
@@ -10,7 +12,7 @@ use matgraph_codegen::{
 };
 use wgpu::BindingResource;
 
-use crate::layouts::Layouts;
+use self::layouts::Layouts;
 use crate::pool::{Pool, slot};
 use crate::table::Table;
 use crate::textures::{ImageKey, Textures};

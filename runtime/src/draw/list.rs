@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
+use super::groups::Groups;
 use crate::handles::Revision;
 use crate::{Batch, Error, Instance, Library, Pass, Placement, SortOrder};
-
-use crate::grouping::Groups;
 
 /// An object in a [`DrawList`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
