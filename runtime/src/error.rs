@@ -58,14 +58,14 @@ pub enum Error {
         /// How many fit.
         limit: u32,
     },
-    /// The instances' values outgrew the device's largest binding.
+    /// The rows of all instances, or the values of one, do not fit in the device's largest binding.
     #[error(
-        "the material table needs {bytes} bytes, and the limit is {limit}; \
-         remove instances, or ask the device for larger limits"
+        "one binding of the material table needs {bytes} bytes, and the limit is {limit}; \
+         remove instances, shorten arrays, or ask the device for larger limits"
     )]
     #[non_exhaustive]
     TableFull {
-        /// The size of the table.
+        /// The size that is needed.
         bytes: u64,
         /// The size that fits.
         limit: u64,

@@ -2,10 +2,11 @@
 
 use std::sync::{Arc, OnceLock};
 
-use matgraph_codegen::{Assignment, Compiled, Plan, Preshader, Program};
+use matgraph_codegen::{Assignment, Compiled, FRAME, Plan, Preshader, Program};
 use matgraph_graph::{Graph, Value};
 
 use crate::pipelines::{PipelineKey, ShaderKey};
+use crate::table::Row;
 
 slotmap::new_key_type! {
     pub(crate) struct FamilyKey;
@@ -50,8 +51,8 @@ pub(crate) struct Variant {
     pub(crate) whole: Plan,
     pub(crate) frame: Plan,
     /// By parameter. Each is made when the parameter is first overridden.
-    plans: Vec<OnceLock<Box<Plan>>>,
-    fits_gbuffer: OnceLock<bool>,
+    pub(crate) plans: Vec<OnceLock<Box<Plan>>>,
+    pub(crate) fits_gbuffer: OnceLock<bool>,
 }
 
 /// What draws a variant.
@@ -74,37 +75,15 @@ impl Family {
 }
 
 impl Variant {
-    pub(crate) fn new(
-        family: FamilyKey,
-        (compiled, program): (Arc<Compiled>, ProgramKey),
-        picked_by: Vec<(usize, Value)>,
-        (rows, preshader): (Arc<Program>, Arc<Preshader>),
-        frame_start: u32,
-    ) -> Variant {
-        let (users, placed, successor, replayed, fits_gbuffer) = Default::default();
-        let (whole, frame, plans) = (
-            preshader.whole(),
-            preshader.frame(),
-            vec![Default::default(); compiled.parameters().count()],
-        );
-        Variant {
-            family,
-            compiled,
-            program,
-            rows,
-            preshader,
-            frame_start,
-            users,
-            picked_by,
-            placed,
-            planned: None,
-            successor,
-            replayed,
-            whole,
-            frame,
-            plans,
-            fits_gbuffer,
-        }
+    pub(crate) fn frame_chunks(&self) -> u32 {
+        self.rows.chunks()[usize::from(FRAME)]
+    }
+
+    /// A row that has its frame values, and no segment yet.
+    pub(crate) fn frame_row(&self) -> Row {
+        let mut row = Row::default();
+        row[usize::from(FRAME)] = self.frame_start;
+        row
     }
 
     pub(crate) fn is_picked_by(&self, values: &[&Value]) -> bool {

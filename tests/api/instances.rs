@@ -6,7 +6,7 @@ use matgraph::{Color, Error, GraphBuilder, Instance, Material, Preset};
 use matgraph_render::{Frame, Mesh, Renderer, Rig, Scene};
 
 use crate::stage::{add, assert_color};
-use crate::support::{assert_close, files, is_close, toml};
+use crate::support::{assert_close, files, gpu_with_bindings_of, is_close, toml};
 
 fn glowing() -> Material {
     let g = GraphBuilder::new("glowing");
@@ -168,6 +168,28 @@ fn edit(renderer: &mut Renderer, models: &mut Vec<Model>, rng: &mut Rng) {
 
 #[test]
 fn random_edits_of_a_tree_of_instances_draw_what_each_inherits() {
+    edit_at_random(&mut files().renderer(), 7, |_, _| {});
+}
+
+#[test]
+fn they_do_so_over_many_pages_and_on_devices_with_other_pages() {
+    let [small, smaller] = [8192, 2048].map(gpu_with_bindings_of);
+    for (seed, shader_budget) in [(1, None), (2, Some(0))] {
+        let mut options = files().options();
+        (options.shader_budget, options.grace_frames) = (shader_budget, 2);
+        let mut renderer = Renderer::new(&smaller, options).unwrap();
+        let mut most_pages = 0;
+        edit_at_random(&mut renderer, seed, |renderer, round| {
+            most_pages = most_pages.max(renderer.library.stats().bind_groups);
+            if round == 15 && shader_budget.is_none() {
+                renderer.rebuild(&small).unwrap();
+            }
+        });
+        assert!(most_pages > 3, "{most_pages}");
+    }
+}
+
+fn edit_at_random(renderer: &mut Renderer, seed: u64, mut between: impl FnMut(&mut Renderer, u32)) {
     // Each parameter reaches another segment of the row, and the switch picks another program.
     let material = toml(
         "[parameters]\nvarying = 0.25\nplain = 0.5\nlayer = 1
@@ -177,15 +199,15 @@ fn random_edits_of_a_tree_of_instances_draw_what_each_inherits() {
          dimmed = { op = 'generalized_schlick_edf', base = 'glow', color0 = 'layer', color90 = 'layer' }
          [surface]\nmodel = 'surface'\nedf = 'dimmed'\nopacity = 'plain'\n[state]\npreset = 'blended'",
     );
-    let mut renderer = files().renderer();
     let root: Instance = renderer.library.add(&material).unwrap().into();
     renderer.library.wait();
     renderer.library.collect();
     let empty = renderer.library.stats().value_bytes;
     let (mut models, mut rng) =
-        (vec![Model { instance: root, parent: None, own: [None; 4] }], Rng::with_seed(7));
+        (vec![Model { instance: root, parent: None, own: [None; 4] }], Rng::with_seed(seed));
     for round in 0..20 {
-        (0..15).for_each(|_| edit(&mut renderer, &mut models, &mut rng));
+        between(renderer, round);
+        (0..15).for_each(|_| edit(renderer, &mut models, &mut rng));
         for model in &models {
             let [varying, plain, layer, flipped] =
                 [0, 1, 2, 3].map(|p| resolved(&models, model.instance, p));

@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use matgraph::compiler::{Evaluator, Point, Program, Shader, SurfaceValues, compile};
 use matgraph::files::{Limits, MemoryResolver, Resolver};
-use matgraph::{Code, Diagnostics, Document, Loader, Material, Options};
+use matgraph::{Code, Diagnostics, Document, Loader, Material, Options, wgpu};
 use matgraph_render::{Frame, Gpu, Renderer, Rig, bake_on_cpu};
 
 /// The side of a bake.
@@ -183,4 +183,18 @@ pub fn pixel_png(texel: [u8; 4]) -> Vec<u8> {
 /// Runs some work on a thread that has 1 MiB of stack.
 pub fn on_small_stack<T: Send + 'static>(work: fn() -> T) -> T {
     std::thread::Builder::new().stack_size(1 << 20).spawn(work).unwrap().join().unwrap()
+}
+
+/// A device whose storage bindings hold only so many bytes.
+pub fn gpu_with_bindings_of(bytes: u64) -> Gpu {
+    let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
+        backends: wgpu::Backends::PRIMARY,
+        ..wgpu::InstanceDescriptor::new_without_display_handle()
+    });
+    let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
+    let required_limits =
+        wgpu::Limits { max_storage_buffer_binding_size: bytes, ..Default::default() };
+    let descriptor = wgpu::DeviceDescriptor { required_limits, ..Default::default() };
+    let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).unwrap();
+    Gpu { device, queue, name: adapter.get_info().name }
 }

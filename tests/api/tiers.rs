@@ -3,12 +3,12 @@
 
 use std::sync::{LazyLock, Mutex};
 
-use matgraph::{Color, Error, Instance, Options, Texture, Tier, wgpu};
+use matgraph::{Color, Error, Instance, Library, Options, Texture, Tier, wgpu};
 use matgraph_render::{Gpu, Mesh, Renderer, Scene, ShadingPath};
 
 use crate::scenes::{gallery, gallery_files};
 use crate::stage::{add, assert_color, assert_shows, difference, draw, layers};
-use crate::support::{Files, GPU, assert_close, files, pixel_png, png};
+use crate::support::{Files, GPU, assert_close, files, gpu_with_bindings_of, pixel_png, png};
 
 static WEBGL2: LazyLock<Gpu> = LazyLock::new(|| {
     Gpu::on(wgpu::Backends::GL).unwrap_or_else(|error| panic!("{error}; run `cargo xtask test`"))
@@ -62,6 +62,7 @@ on_every_tier! {
     a_hundred_thousand_objects_take_sixteen_draws
     a_host_texture_can_be_swapped
     too_many_images_are_an_error
+    instances_past_a_binding_draw_their_own_values
     arrays_cubes_and_volumes_are_sampled
     velocity_is_the_displacement
     a_material_sees_the_scene_behind_it
@@ -237,19 +238,45 @@ fn too_many_images_are_an_error(tier: Tier) {
     assert_color(&mut renderer, twenty_reads, [30.0; 3]);
 }
 
+fn instances_past_a_binding_draw_their_own_values(tier: Tier) {
+    // A copy of the array takes 64 KiB, and WebGPU's binding is 128 MiB.
+    let declared = format!(
+        "[parameters]\nown = 0\nlong = {{ type = 'floatarray', default = {:?} }}",
+        [0.5; 4096]
+    );
+    let material =
+        files().unlit("vec3(own * uv.x, element(in = long, index = uv.x * 8190), time)", &declared);
+    let mut renderer = renderer_on(tier, &files(), |_| {});
+    let template = add(&mut renderer, &material);
+    draw(&mut renderer, &Scene::wall(Mesh::square(), &[template], 1, 1.0), 1);
+    let rows = if tier == Tier::Downlevel { 22 } else { 42 };
+    let make = |n: usize| {
+        let instance = renderer.library.instantiate(template).unwrap();
+        renderer.library.set_by_name(instance, "own", n as f32).unwrap();
+        instance
+    };
+    let instances: Vec<Instance> = (0..50 * rows).map(make).collect();
+    renderer.library.set_time(3.0, 0);
+    let wall = Scene::wall(Mesh::square(), &instances, 50, 1.0);
+    let frame = renderer.draw(&wall, [50, rows as u32]).unwrap();
+    for (n, pixel) in frame.pixels().iter().enumerate() {
+        assert_close(&pixel[..3], &[0.5 * n as f32, 0.5, 3.0], 1e-3);
+    }
+    assert_eq!((renderer.draw_calls(), renderer.library.stats().pipelines), (2, 1));
+}
+
 #[test]
-fn more_rows_than_a_binding_holds_are_an_error() {
-    let adapter =
-        pollster::block_on(wgpu::Instance::default().request_adapter(&Default::default())).unwrap();
-    let required_limits =
-        wgpu::Limits { max_storage_buffer_binding_size: 4096, ..Default::default() };
-    let (device, queue) = pollster::block_on(
-        adapter.request_device(&wgpu::DeviceDescriptor { required_limits, ..Default::default() }),
-    )
-    .unwrap();
-    let mut library = matgraph::Library::new(&device, &queue, Options::default());
+fn more_rows_than_a_binding_holds_are_an_error_and_so_is_one_larger_material() {
+    let gpu = gpu_with_bindings_of(4096);
+    let mut library = Library::new(&gpu.device, &gpu.queue, Options::default());
     let template = library.add(&files().unlit("1", "")).unwrap();
+    let declared =
+        format!("[parameters]\nlong = {{ type = 'floatarray', default = {:?} }}", [0.5; 600]);
+    let refused = library.add(&files().unlit("element(in = long, index = uv.x)", &declared));
+    assert!(matches!(refused, Err(Error::TableFull { limit: 4096, .. })), "{refused:?}");
     library.upload().unwrap();
-    (0..300).for_each(|_| _ = library.instantiate(template).unwrap());
+    for _ in 0..300 {
+        library.instantiate(template).unwrap();
+    }
     assert!(matches!(library.upload(), Err(Error::TableFull { limit: 4096, .. })));
 }

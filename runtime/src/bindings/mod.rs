@@ -41,7 +41,7 @@ pub(crate) struct Arrangement {
     excess: Option<(Dimension, usize)>,
 }
 
-/// What tells a group from others.
+/// The images of a group.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Contents {
     needs: Needs,
@@ -55,8 +55,8 @@ pub(crate) struct Bindings {
     options: Options,
     pub(crate) layouts: Arc<Layouts>,
     samplers: Vec<wgpu::Sampler>,
-    /// A group is made when it is first bound.
-    pub(crate) groups: Pool<GroupKey, Contents, OnceLock<wgpu::BindGroup>>,
+    /// By its images, and its page of the table. A group is made when it is first bound.
+    pub(crate) groups: Pool<GroupKey, (Contents, usize), OnceLock<wgpu::BindGroup>>,
 }
 
 impl Bindings {
@@ -129,21 +129,14 @@ impl Bindings {
                 limit: dimension.room(),
             });
         }
-        let (count, limit) = match self.is_bindless() {
-            true => (
-                bindings.iter().max().map_or(0, |last| last >> SAMPLER_BITS),
-                self.options.bindless_images,
-            ),
-            false => (
-                contents.flat.len() as u32,
-                contents.needs.flat_slots(self.options.shader.textures),
-            ),
-        };
-        match self.is_bindless() {
-            _ if count <= limit => Ok(()),
-            true => Err(Error::ImageArrayFull { limit }),
-            false => Err(Error::TooManyImages { count: count as usize, limit }),
+        if self.is_bindless() {
+            let limit = self.options.bindless_images;
+            let fits = bindings.iter().all(|binding| binding >> SAMPLER_BITS <= limit);
+            return if fits { Ok(()) } else { Err(Error::ImageArrayFull { limit }) };
         }
+        let count = contents.flat.len();
+        let limit = contents.needs.flat_slots(self.options.shader.textures);
+        if count <= limit as usize { Ok(()) } else { Err(Error::TooManyImages { count, limit }) }
     }
 
     pub(crate) fn group(
@@ -152,8 +145,10 @@ impl Bindings {
         table: &Table,
         textures: &Textures,
     ) -> Option<&wgpu::BindGroup> {
-        Some(self.groups.get(id)?.get_or_init(|| {
-            let Contents { needs, flat, special } = self.groups.key(id);
+        let group = self.groups.get(id)?;
+        let (Contents { needs, flat, special }, page) = self.groups.key(id);
+        let tables = table.resources(*page)?;
+        Some(group.get_or_init(|| {
             let bound = |pair: Pair, dimension: Dimension| {
                 let (image, sampler) = pair.unzip();
                 [
@@ -178,8 +173,8 @@ impl Bindings {
                 .zip(needs.special_slots())
                 .flat_map(|(&pair, slot)| bound(pair, slot.0));
             let entries = (0..)
-                .zip(table.resources().into_iter().chain(flat))
-                .chain(table.history_resource().map(|resource| (HISTORY_BINDING, resource)))
+                .zip(tables.into_iter().chain(flat))
+                .chain(table.history_resource(*page).map(|resource| (HISTORY_BINDING, resource)))
                 .chain((FIRST_SPECIAL_BINDING..).zip(special))
                 .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource });
             self.device.create_bind_group(&wgpu::BindGroupDescriptor {
@@ -213,7 +208,7 @@ impl Bindings {
 
     /// Drops the groups that hold an image for which `is_stale` holds.
     pub(crate) fn invalidate(&mut self, is_stale: impl Fn(ImageKey) -> bool) {
-        let stale = self.groups.iter_mut().filter(|(_, contents, _)| {
+        let stale = self.groups.iter_mut().filter(|(_, (contents, _), _)| {
             contents.flat.iter().chain(&contents.special).flatten().any(|pair| is_stale(pair.0))
         });
         stale.for_each(|(_, _, group)| drop(group.take()));

@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use slotmap::Key;
 
 use super::Library;
+use crate::Error;
 use crate::bindings::Pair;
 use crate::class::{Class, ClassKey, Traits};
 use crate::family::VariantKey;
@@ -49,6 +50,12 @@ impl Library {
             self.changes += u64::from(class != record.class);
             self.leave_class(record.class);
         }
+    }
+
+    /// Whether the device can bind a class's images and values.
+    pub(super) fn check_fits(&self, class: ClassKey) -> Result<(), Error> {
+        self.bindings.check_fits(&self.classes[class].arrangement)?;
+        self.check_fits_page(self.classes.key(class).variant)
     }
 
     /// Those of `wanted` that hold in an instance's row.

@@ -10,8 +10,8 @@ use super::Library;
 use crate::bindings::GroupKey;
 use crate::class::{ClassKey, Drawing, Traits};
 use crate::family::VariantKey;
-use crate::pipelines::{Pipeline, PipelineKey};
 use crate::pipelines::PipelineState;
+use crate::pipelines::{Pipeline, PipelineKey};
 use crate::workers::Urgency;
 use crate::{Batch, Error, Instance, Pass};
 
@@ -186,7 +186,7 @@ impl Library {
         let (variant, state) = (self.classes.key(class).variant, self.classes.key(class).state);
         let Some(in_pass) = self.state_in(variant, state, pass) else { return Ok(None) };
         if self.classes[class].drawings[pass].own.is_none() {
-            self.bindings.check_fits(&self.classes[class].arrangement)?;
+            self.check_fits(class)?;
             let Some(cut) = self.cut(variant, pass, &in_pass) else { return Ok(None) };
             let group = self.group_of(class, cut.reads_images());
             let specialized = self.acquire_specialized(variant, state, pass);
@@ -317,11 +317,12 @@ impl Library {
     }
 
     fn group_of(&mut self, class: ClassKey, reads_images: bool) -> GroupKey {
+        let page = self.page(self.classes.key(class).variant);
         let class = &mut self.classes[class];
-        let contents =
+        let images =
             || if reads_images { class.arrangement.contents.clone() } else { Default::default() };
         *class.groups[usize::from(reads_images)].get_or_insert_with(|| {
-            self.bindings.groups.acquire(contents(), |_, _| Default::default())
+            self.bindings.groups.acquire((images(), page), |_, _| Default::default())
         })
     }
 

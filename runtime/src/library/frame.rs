@@ -1,14 +1,13 @@
 //! What changes from frame to frame: the time, globals and images.
 
 use indexmap::IndexSet;
-use matgraph_codegen::{Dimension, FRAME};
+use matgraph_codegen::Dimension;
 use matgraph_graph::{Code, Diagnostic, Graph, ParameterKind, Type, Value};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Library;
 use crate::Error;
 use crate::family::VariantKey;
-use crate::table::Row;
 use crate::textures::HostView;
 
 #[derive(Default)]
@@ -169,8 +168,7 @@ impl Library {
             Some(global) => &global.1,
             None => &clock[index - family.graph.parameters().len()],
         };
-        let mut row = Row::default();
-        row[usize::from(FRAME)] = variant.frame_start;
+        let row = variant.frame_row();
         preshader.run(&variant.frame, &mut self.registers, value);
         preshader.write_numbers(&variant.frame, &self.registers, value, |at, floats| {
             self.table.write(&row, at, floats)

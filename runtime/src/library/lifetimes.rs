@@ -26,11 +26,11 @@ impl Library {
     ///
     /// Passes, batches and host textures belonged to the old device: add, warm and set them again.
     pub fn rebuild(&mut self, device: &wgpu::Device, queue: &wgpu::Queue) {
+        self.settle();
         self.collect();
         (self.device, self.queue, self.device_id) = (device.clone(), queue.clone(), Owner::new());
         self.wanted.pipeline_cache = None;
         self.options = tier::fitted(&self.wanted, device);
-        self.table.move_to(device, self.options.shader.tier);
         self.textures.move_to(device, queue, &self.options);
         self.bindings = Bindings::new(device, &self.options);
         let caches = std::mem::take(&mut self.pipelines.caches);
@@ -48,7 +48,7 @@ impl Library {
             let program = &self.variants[traits.variant].rows;
             *class = Class::new(self.bindings.arrange(program, &traits.sources, &self.textures));
         }
-        self.refresh_sources(|_| true);
+        self.move_table();
     }
 
     pub(super) fn remove_key(&mut self, removed: InstanceKey) {
@@ -75,7 +75,9 @@ impl Library {
         while let Some((_, retired)) = self.retired.pop_front_if(|entry| entry.0 < before) {
             match retired {
                 Retired::Instance(key, owned) => {
-                    owned.into_iter().for_each(|(start, chunks)| self.table.release(start, chunks));
+                    for (start, chunks) in owned {
+                        self.table.space.release(start, chunks);
+                    }
                     self.instances.free(key);
                 }
                 // It was used again in the meantime.

@@ -6,6 +6,7 @@ mod frame;
 mod lifetimes;
 mod listing;
 mod packs;
+mod pages;
 mod parameters;
 mod passes;
 mod placing;
@@ -92,6 +93,8 @@ pub struct Library {
     globals: Globals,
     registers: Registers,
     table: Table,
+    /// The instances that may have strayed from their pages.
+    suspects: Vec<InstanceKey>,
     textures: Textures,
     bindings: Bindings,
     pipelines: Pipelines,
@@ -145,6 +148,7 @@ impl Library {
             globals: Globals::default(),
             registers: Registers::default(),
             table: Table::new(device, &fitted.shader),
+            suspects: Vec::new(),
             textures: Textures::new(device, queue, &fitted),
             pipelines: Pipelines::new(device, &fitted, &bindings.layouts, Pool::default()),
             bindings,
@@ -172,9 +176,7 @@ impl Library {
         self.adopt(key, material, variant);
         self.rewrite(key, variant);
         self.release_variant(variant);
-        let fits =
-            self.bindings.check_fits(&self.classes[self.instances.records[key].class].arrangement);
-        fits.inspect_err(|_| self.remove_key(key))?;
+        self.check_fits(self.instances.records[key].class).inspect_err(|_| self.remove_key(key))?;
         Ok(Template(Instance { library: self.id, key }))
     }
 

@@ -2,20 +2,27 @@
 //!
 //! A variant that joins a superset needs other rows. It gets a successor, and its instances move there.
 
-use matgraph_codegen::{Assignment, FRAME, Location, Refusal};
+use matgraph_codegen::{Assignment, Bytecode, FRAME, Location, Refusal};
+use rustc_hash::FxHashMap;
 
 use super::Library;
-use crate::family::{Placed, VariantKey};
+use crate::family::{CodeKey, Placed, VariantKey};
 use crate::handles::InstanceKey;
-use crate::table::Row;
 use crate::{Error, Instance};
 
-/// Bytecode in the table.
+/// Bytecode, and its copies in the table.
 pub(crate) struct Code {
-    pub(super) start: u32,
-    pub(super) chunks: u32,
+    bytecode: Bytecode,
+    /// By page: the start of the copy there, and how many variants use it.
+    pub(super) copies: FxHashMap<usize, (u32, u32)>,
     /// Why it is only a stand-in.
     pub(super) refusal: Option<Refusal>,
+}
+
+impl Code {
+    pub(super) fn chunks(&self) -> u32 {
+        self.bytecode.chunks().len() as u32
+    }
 }
 
 #[derive(Default)]
@@ -41,6 +48,9 @@ impl Library {
         if !self.unplaced.variants.is_empty() {
             self.place_all();
         }
+        if !self.suspects.is_empty() {
+            self.gather_strays();
+        }
     }
 
     fn place_all(&mut self) {
@@ -61,10 +71,9 @@ impl Library {
             self.planner.assign(&compiled)
         };
         for (key, assignment) in adopted.into_iter().chain(variants.into_iter().zip(assignments)) {
-            let key = assignment
-                .superset()
-                .map_or(key, |(program, preshader)| self.succeed(key, program, preshader));
-            self.place(key, assignment);
+            let code = self.acquire_code(&assignment);
+            let key = self.with_rows_for(key, &assignment, code);
+            self.place(key, assignment, code);
         }
         for root in instances {
             if self.instances.is_live(root) && self.variant(root).successor.is_some() {
@@ -78,30 +87,67 @@ impl Library {
         }
     }
 
-    fn place(&mut self, key: VariantKey, assignment: Assignment) {
-        let code = self.codes.acquire(assignment.code().clone(), |_, program| {
-            let cached = self
-                .pipelines
-                .caches
-                .iter()
-                .find_map(|cache| Some((cache.bytecode(program)?.clone(), None)));
-            let (bytecode, refusal) =
-                cached.unwrap_or_else(|| assignment.bytecode(&self.options.shader));
-            Code {
-                start: self.table.insert(bytecode.chunks()),
-                chunks: bytecode.chunks().len() as u32,
-                refusal,
-            }
-        });
-        let mut row = Row::default();
-        row[usize::from(FRAME)] = self.variants[key].frame_start;
-        self.table.write(
-            &row,
-            Location { segment: FRAME, word: 0 },
-            &[assignment.case() as f32, self.codes[code].start as f32],
-        );
+    fn acquire_code(&mut self, assignment: &Assignment) -> CodeKey {
+        self.codes.acquire(assignment.code().clone(), |_, program| {
+            let cached = self.pipelines.caches.iter().find_map(|cache| cache.bytecode(program));
+            let (bytecode, refusal) = match cached {
+                Some(bytecode) => (bytecode.clone(), None),
+                None => assignment.bytecode(&self.options.shader),
+            };
+            Code { bytecode, copies: FxHashMap::default(), refusal }
+        })
+    }
+
+    /// The variant, or a successor if it needs a superset's rows, or a page with room for its code.
+    fn with_rows_for(
+        &mut self,
+        key: VariantKey,
+        assignment: &Assignment,
+        code: CodeKey,
+    ) -> VariantKey {
+        let (page, code_chunks) = (self.page(key), self.codes[code].chunks());
+        let is_roomy = self.codes[code].copies.contains_key(&page)
+            || self.table.space.has_room(page, code_chunks);
+        let rows = match assignment.superset() {
+            Some((program, _)) => program,
+            None if is_roomy => return key,
+            None => &self.variants[key].rows,
+        };
+        let page = self.table.space.page_for(rows.chunks()[usize::from(FRAME)] + code_chunks);
+        let successor = self.copy_variant(key, assignment, page);
+        self.families[self.variants[key].family].variants.retain(|&other| other != key);
+        self.variants[key].successor = Some(successor);
+        self.variants[successor].users = 1;
+        successor
+    }
+
+    /// The variant takes over a use of `code`.
+    pub(super) fn place(&mut self, key: VariantKey, assignment: Assignment, code: CodeKey) {
         let shader = self.pipelines.shaders.acquire(assignment.shader().clone(), |_, _| Vec::new());
         self.variants[key].placed = Some(Placed { assignment, shader, code });
+        self.link_code(key);
         self.replay(key);
+    }
+
+    /// Tells a placed variant's frame values where its code is, in a `switch` and in its page.
+    pub(super) fn link_code(&mut self, key: VariantKey) {
+        let (variant, page) = (&self.variants[key], self.page(key));
+        let Some(Placed { assignment, code, .. }) = &variant.placed else { return };
+        let Code { bytecode, copies, .. } = &mut self.codes[*code];
+        let (start, users) =
+            copies.entry(page).or_insert_with(|| (self.table.insert(page, bytecode.chunks()), 0));
+        *users += 1;
+        let link = [assignment.case() as f32, self.table.space.in_page(*start) as f32];
+        self.table.write(&variant.frame_row(), Location { segment: FRAME, word: 0 }, &link);
+    }
+
+    pub(super) fn release_code(&mut self, key: CodeKey, page: usize) {
+        let code = &mut self.codes[key];
+        let (start, users) = code.copies.remove(&page).expect("a placed variant is linked");
+        match users {
+            1 => self.table.space.release(start, code.chunks()),
+            _ => drop(code.copies.insert(page, (start, users - 1))),
+        }
+        self.codes.release(key);
     }
 }

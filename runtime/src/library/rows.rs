@@ -5,7 +5,7 @@
 //! - Any other instance owns all of its segments.
 //! - Sources are all in one segment, whose owner has its own images.
 
-use matgraph_codegen::{FRAME, Plan, SEGMENTS};
+use matgraph_codegen::{Plan, SEGMENTS};
 use matgraph_graph::Value;
 
 use super::Library;
@@ -18,7 +18,7 @@ use crate::table::Row;
 
 const EVERY_SEGMENT: u8 = (1 << SEGMENTS) - 1;
 
-fn segments(bits: u8) -> impl Iterator<Item = usize> {
+pub(super) fn segments(bits: u8) -> impl Iterator<Item = usize> {
     (0..SEGMENTS).filter(move |segment| bits >> segment & 1 != 0)
 }
 
@@ -45,12 +45,16 @@ impl Library {
         let picked = self.traits(root).variant;
         let variant = &self.variants[picked];
         let (reached, chunks) = (variant.plan(parameter).segments(), variant.rows.chunks());
-        let (record, mut row) = (&mut self.instances.records[root], self.table.row(slot(root)));
-        for segment in segments(reached & !record.owned) {
-            row[segment] = self.table.duplicate(row[segment], chunks[segment]);
+        let lacking = reached & !self.instances.records[root].owned;
+        if lacking != 0 {
+            let (mut row, page) = (self.table.row(slot(root)), self.page(picked));
+            for segment in segments(lacking) {
+                row[segment] = self.table.duplicate(page, row[segment], chunks[segment]);
+            }
+            self.instances.records[root].owned |= lacking;
+            self.table.set_row(slot(root), row);
+            self.suspect_stray(root);
         }
-        record.owned |= reached;
-        self.table.set_row(slot(root), row);
         self.run(root, picked, Some(parameter));
 
         let mut next = self.instances.first_child(root);
@@ -96,7 +100,7 @@ impl Library {
 
     /// Lays out and fills an instance's data afresh. Its parent's must be up to date.
     pub(super) fn rewrite(&mut self, key: InstanceKey, picked: VariantKey) {
-        self.disown(key).into_iter().for_each(|(start, chunks)| self.table.release(start, chunks));
+        self.release_segments(key);
         let parent =
             self.instances.parent(key).filter(|&parent| self.traits(parent).variant == picked);
         let variant = &self.variants[picked];
@@ -110,12 +114,21 @@ impl Library {
         if parent.is_none() && variant.placed.is_none() {
             self.unplaced.instances.push(key);
         }
-        let (mut row, chunks) = (Row::default(), variant.rows.chunks());
-        row[usize::from(FRAME)] = variant.frame_start;
-        segments(owned).for_each(|segment| row[segment] = self.table.allocate(chunks[segment]));
+        let (mut row, chunks, page) =
+            (variant.frame_row(), variant.rows.chunks(), self.page(picked));
+        for segment in segments(owned) {
+            row[segment] = self.table.allocate(page, chunks[segment]);
+        }
         self.instances.records[key].owned = owned;
         self.inherit(key, row);
         self.run(key, picked, None);
+        self.suspect_stray(key);
+    }
+
+    pub(super) fn release_segments(&mut self, key: InstanceKey) {
+        for (start, chunks) in self.disown(key) {
+            self.table.space.release(start, chunks);
+        }
     }
 
     pub(super) fn disown(&mut self, key: InstanceKey) -> Owned {

@@ -46,7 +46,7 @@ impl Library {
             textures: self.textures.sizes().count(),
             bind_groups: self.bindings.group_count(),
             row_bytes: self.instances.records.len() as u64 * CHUNK_BYTES,
-            value_bytes: self.table.value_bytes(),
+            value_bytes: self.table.space.used_chunks() * CHUNK_BYTES,
             table_capacity: self.table.allocated_bytes(),
             texture_bytes: self.textures.sizes().sum(),
             uploaded_bytes: self.uploaded_bytes,

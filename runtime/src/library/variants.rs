@@ -1,8 +1,8 @@
 //! Compiles variants as they are needed, and frees them with their families.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use matgraph_codegen::{Compiled, FRAME, Preshader, Program, compile_variant};
+use matgraph_codegen::{Assignment, Compiled, FRAME, Preshader, Program, compile_variant};
 use matgraph_graph::{Graph, Value};
 
 use super::Library;
@@ -43,26 +43,26 @@ impl Library {
         let picking = (0..values.len()).filter(|&index| compiled.picks_variant(index));
         let picked_by: Vec<_> = picking.map(|index| (index, values[index].clone())).collect();
         picked_by.iter().for_each(|entry| self.families[family].picks_variant[entry.0] = true);
-        let (program, preshader) = (compiled.program().clone(), compiled.preshader().clone());
-        let key = self.insert_variant(family, compiled.into(), picked_by, &program, &preshader);
+        let rows = (compiled.program().clone(), compiled.preshader().clone());
+        let page = self.table.space.page_for(rows.0.chunks()[usize::from(FRAME)]);
+        let key = self.insert_variant(family, compiled.into(), picked_by, rows, page);
         self.variants[key].planned = planned;
         self.unplaced.variants.push(key);
         Ok(key)
     }
 
-    /// Replaces a variant, in its family, by one with the rows of another program.
-    pub(super) fn succeed(
+    /// An unplaced variant like another, with the rows that an assignment asks for.
+    pub(super) fn copy_variant(
         &mut self,
-        old: VariantKey,
-        program: &Arc<Program>,
-        preshader: &Arc<Preshader>,
+        original: VariantKey,
+        assignment: &Assignment,
+        page: usize,
     ) -> VariantKey {
-        let Variant { family, ref compiled, ref picked_by, .. } = self.variants[old];
-        let key =
-            self.insert_variant(family, compiled.clone(), picked_by.clone(), program, preshader);
-        self.families[family].variants.retain(|&other| other != old);
-        (self.variants[old].successor, self.variants[key].users) = (Some(key), 1);
-        key
+        let Variant { family, ref compiled, ref picked_by, .. } = self.variants[original];
+        let (program, preshader) =
+            assignment.superset().unwrap_or((compiled.program(), compiled.preshader()));
+        let rows = (program.clone(), preshader.clone());
+        self.insert_variant(family, compiled.clone(), picked_by.clone(), rows, page)
     }
 
     fn insert_variant(
@@ -70,18 +70,28 @@ impl Library {
         family: FamilyKey,
         compiled: Arc<Compiled>,
         picked_by: Vec<(usize, Value)>,
-        rows: &Arc<Program>,
-        preshader: &Arc<Preshader>,
+        (rows, preshader): (Arc<Program>, Arc<Preshader>),
+        page: usize,
     ) -> VariantKey {
-        let program = self.programs.acquire(compiled.program().clone(), |_, _| ());
-        let frame_start = self.table.allocate(rows.chunks()[usize::from(FRAME)]);
-        let key = self.variants.insert(Variant::new(
+        let variant = Variant {
             family,
-            (compiled, program),
+            program: self.programs.acquire(compiled.program().clone(), |_, _| ()),
+            frame_start: self.table.allocate(page, rows.chunks()[usize::from(FRAME)]),
+            users: 0,
             picked_by,
-            (rows.clone(), preshader.clone()),
-            frame_start,
-        ));
+            placed: None,
+            planned: None,
+            successor: None,
+            replayed: Vec::new(),
+            whole: preshader.whole(),
+            frame: preshader.frame(),
+            plans: vec![OnceLock::new(); compiled.parameters().count()],
+            fits_gbuffer: OnceLock::new(),
+            compiled,
+            rows,
+            preshader,
+        };
+        let key = self.variants.insert(variant);
         self.families[family].variants.push(key);
         self.follow_globals(key);
         key
@@ -93,16 +103,13 @@ impl Library {
             return;
         }
         let variant = self.variants.remove(key).expect("it had a user");
-        self.table.release(variant.frame_start, variant.rows.chunks()[usize::from(FRAME)]);
+        self.table.space.release(variant.frame_start, variant.frame_chunks());
         self.programs.release(variant.program);
         self.globals.readers.swap_remove(&key);
         variant.replayed.into_iter().for_each(|pipeline| self.pipelines.release(pipeline));
         if let Some(placed) = variant.placed {
             self.pipelines.shaders.release(placed.shader);
-            self.codes
-                .release(placed.code)
-                .into_iter()
-                .for_each(|(_, code)| self.table.release(code.start, code.chunks));
+            self.release_code(placed.code, self.table.space.page_of(variant.frame_start));
         }
         let family = &mut self.families[variant.family];
         family.variants.retain(|&other| other != key);

@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock};
 use matgraph_codegen::{Needs, PassSource, Shader, ShaderOptions};
 use matgraph_graph::{Code, Diagnostic, Diagnostics};
 
-use crate::checked::checked;
 use crate::bindings::layouts::Layouts;
+use crate::checked::checked;
 use crate::pipelines::PipelineState;
 use crate::{Options, PassDescriptor};
 

@@ -14,12 +14,12 @@ use matgraph_graph::{Diagnostics, Preset};
 
 pub(crate) use self::build::Pipeline;
 use self::build::{Builder, HostPass, Module};
-use crate::bindings::layouts::Layouts;
-use crate::pool::Pool;
 pub use self::descriptor::PassDescriptor;
 pub(crate) use self::state::PipelineState;
-use crate::workers::{Urgency, Workers};
 use crate::Options;
+use crate::bindings::layouts::Layouts;
+use crate::pool::Pool;
+use crate::workers::{Urgency, Workers};
 
 slotmap::new_key_type! {
     pub(crate) struct ShaderKey;

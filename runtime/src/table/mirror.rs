@@ -1,11 +1,12 @@
-//! A list of 16-byte chunks on the CPU, and its copy in a storage buffer or a texture.
+//! A list of 16-byte chunks on the CPU, and its copy on the GPU, in as many pages as it takes.
 
 use std::ops::Range;
 
-use matgraph_codegen::{TABLE_WIDTH, Tier};
+use matgraph_codegen::Tier;
 
-pub(crate) const CHUNK_BYTES: u64 = 16;
-const WIDTH: usize = TABLE_WIDTH as usize;
+use super::scatter::Scatter;
+use super::store::{CHUNK_BYTES, Store, WIDTH};
+
 /// Changed chunks this close go in one write, which costs far more than the bytes between them.
 const JOINED_GAP: usize = 16;
 
@@ -16,20 +17,22 @@ const LONG_RUN: usize = 1024;
 /// Half a megabyte, since a frame in which a buffer grows takes a millisecond longer.
 const FIRST_CAPACITY: usize = 1 << 15;
 
+/// A float holds the start of bytecode in its page.
+const MOST_PAGE_CHUNKS: usize = 1 << 24;
+
 pub(super) struct Mirror<T> {
     label: &'static str,
-    format: wgpu::TextureFormat,
+    /// Of the textures, on a tier that has no storage buffers.
+    format: Option<wgpu::TextureFormat>,
     pub(super) chunks: Vec<T>,
-    /// The most chunks that the device can bind.
-    pub(super) limit: usize,
+    /// The most chunks that one binding takes. It is a power of two.
+    pub(super) page_chunks: usize,
+    /// The bits of each word that the GPU gets, unless it gets all.
+    pub(super) mask: Option<u32>,
     /// A bit for each chunk, so that marking one allocates nothing.
     changed: Vec<u64>,
-    store: Store,
-}
-
-enum Store {
-    Buffer(wgpu::Buffer),
-    Texture(wgpu::TextureView),
+    /// By page.
+    stores: Vec<Store>,
 }
 
 /// What an upload did.
@@ -48,23 +51,25 @@ impl<T: bytemuck::Pod> Mirror<T> {
         format: wgpu::TextureFormat,
     ) -> Mirror<T> {
         let limits = device.limits();
-        let (limit, store) = match tier {
-            Tier::Downlevel => (
-                WIDTH * limits.max_texture_dimension_2d as usize,
-                texture(device, label, format, WIDTH),
-            ),
+        let (format, limit, first) = match tier {
+            Tier::Downlevel => {
+                (Some(format), WIDTH * limits.max_texture_dimension_2d as usize, WIDTH)
+            }
             _ => {
-                let limit = (limits.max_storage_buffer_binding_size.min(limits.max_buffer_size)
-                    / CHUNK_BYTES) as usize;
-                (limit, buffer(device, label, FIRST_CAPACITY.min(limit)))
+                let bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
+                (None, (bytes / CHUNK_BYTES) as usize, FIRST_CAPACITY)
             }
         };
-        Mirror { label, format, chunks: Vec::new(), limit, changed: Vec::new(), store }
-    }
-
-    pub(super) fn move_to(&mut self, device: &wgpu::Device, tier: Tier) {
-        let old = std::mem::replace(self, Mirror::new(device, tier, self.label, self.format));
-        self.edit(0..old.chunks.len()).copy_from_slice(&old.chunks);
+        let page_chunks = 1 << limit.clamp(1, MOST_PAGE_CHUNKS).ilog2();
+        Mirror {
+            label,
+            format,
+            chunks: Vec::new(),
+            page_chunks,
+            mask: None,
+            changed: Vec::new(),
+            stores: vec![Store::new(device, label, format, first.min(page_chunks))],
+        }
     }
 
     /// The chunks, marked as changed, and added if they are past the end.
@@ -78,71 +83,58 @@ impl<T: bytemuck::Pod> Mirror<T> {
     }
 
     pub(super) fn capacity(&self) -> usize {
-        match &self.store {
-            Store::Buffer(buffer) => (buffer.size() / CHUNK_BYTES) as usize,
-            Store::Texture(view) => WIDTH * view.texture().height() as usize,
-        }
+        self.stores.iter().map(Store::capacity).sum()
     }
 
-    pub(super) fn resource(&self) -> wgpu::BindingResource<'_> {
-        match &self.store {
-            Store::Buffer(buffer) => buffer.as_entire_binding(),
-            Store::Texture(view) => wgpu::BindingResource::TextureView(view),
-        }
+    pub(super) fn resource(&self, page: usize) -> Option<wgpu::BindingResource<'_>> {
+        self.stores.get(page).map(Store::resource)
     }
 
     pub(super) fn upload(
         &mut self,
         device: &wgpu::Device,
         queue: &wgpu::Queue,
-        scatter: Option<&super::scatter::Scatter>,
+        scatter: Option<&Scatter>,
         upload: &mut Upload,
     ) {
-        let mut runs = take_runs(&mut self.changed);
-        if self.chunks.len() > self.capacity() {
-            let capacity = self.chunks.len().next_power_of_two().min(self.limit);
-            self.store = match self.store {
-                Store::Buffer(_) => buffer(device, self.label, capacity),
-                Store::Texture(_) => texture(device, self.label, self.format, capacity),
-            };
-            upload.has_grown = true;
-            runs = std::iter::once(0..self.chunks.len()).collect();
-        }
-        upload.bytes += runs.iter().map(|run| run.len() as u64 * CHUNK_BYTES).sum::<u64>();
-        if let (Store::Buffer(buffer), Some(scatter)) =
-            (&self.store, scatter.filter(|_| runs.len() > MOST_WRITES))
-        {
-            let short = runs.extract_if(.., |run| run.len() < LONG_RUN).flatten();
-            let change = |index: usize| {
-                let [x, y, z, w] = bytemuck::cast(self.chunks[index]);
-                [index as u32, x, y, z, w]
-            };
-            scatter.write(device, queue, buffer, &short.map(change).collect::<Vec<_>>());
-        }
-        for run in runs {
-            match &self.store {
-                Store::Buffer(buffer) => queue.write_buffer(
-                    buffer,
-                    run.start as u64 * CHUNK_BYTES,
-                    bytemuck::cast_slice(&self.chunks[run]),
-                ),
-                Store::Texture(view) => self.write_lines(queue, view.texture(), run),
+        let changed = take_runs(&mut self.changed);
+        for (page, chunks) in self.chunks.chunks(self.page_chunks).enumerate() {
+            let within = |at: usize| at.saturating_sub(page * self.page_chunks).min(chunks.len());
+            let parts = changed.iter().map(|run| within(run.start)..within(run.end));
+            let mut runs: Vec<_> = parts.filter(|run| !run.is_empty()).collect();
+            if self.stores.get(page).is_none_or(|store| store.capacity() < chunks.len()) {
+                let capacity = chunks.len().next_power_of_two();
+                let larger = Store::new(device, self.label, self.format, capacity);
+                match self.stores.get_mut(page) {
+                    Some(store) => *store = larger,
+                    None => self.stores.push(larger),
+                }
+                upload.has_grown = true;
+                runs = std::iter::once(0..chunks.len()).collect();
             }
-        }
-    }
+            upload.bytes += runs.iter().map(|run| run.len() as u64 * CHUNK_BYTES).sum::<u64>();
 
-    fn write_lines(&self, queue: &wgpu::Queue, texture: &wgpu::Texture, run: Range<usize>) {
-        for line in run.start / WIDTH..run.end.div_ceil(WIDTH) {
-            let part = run.start.max(line * WIDTH)..run.end.min((line + 1) * WIDTH);
-            let origin = wgpu::Origin3d { x: (part.start % WIDTH) as u32, y: line as u32, z: 0 };
-            let size = wgpu::Extent3d { width: part.len() as u32, ..Default::default() };
-            let target = wgpu::TexelCopyTextureInfo { origin, ..texture.as_image_copy() };
-            queue.write_texture(
-                target,
-                bytemuck::cast_slice(&self.chunks[part]),
-                Default::default(),
-                size,
-            );
+            let masked = |chunk: &T| {
+                bytemuck::cast::<T, [u32; 4]>(*chunk).map(|word| word & self.mask.unwrap_or(!0))
+            };
+            let store = &self.stores[page];
+            if let (Store::Buffer(buffer), Some(scatter)) = (store, scatter)
+                && runs.len() > MOST_WRITES
+            {
+                let short = runs.extract_if(.., |run| run.len() < LONG_RUN).flatten();
+                let change = |index: usize| {
+                    let [x, y, z, w] = masked(&chunks[index]);
+                    [index as u32, x, y, z, w]
+                };
+                scatter.write(device, queue, buffer, &short.map(change).collect::<Vec<_>>());
+            }
+            for run in runs {
+                let (start, run) = (run.start, &chunks[run]);
+                match self.mask {
+                    Some(_) => store.write(queue, start, &Vec::from_iter(run.iter().map(masked))),
+                    None => store.write(queue, start, bytemuck::cast_slice(run)),
+                }
+            }
         }
     }
 }
@@ -164,38 +156,6 @@ fn take_runs(bits: &mut [u64]) -> Vec<Range<usize>> {
         }
     }
     runs
-}
-
-fn buffer(device: &wgpu::Device, label: &str, chunks: usize) -> Store {
-    Store::Buffer(device.create_buffer(&wgpu::BufferDescriptor {
-        label: Some(label),
-        size: chunks as u64 * CHUNK_BYTES,
-        usage: wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_DST,
-        mapped_at_creation: false,
-    }))
-}
-
-fn texture(
-    device: &wgpu::Device,
-    label: &str,
-    format: wgpu::TextureFormat,
-    chunks: usize,
-) -> Store {
-    let texture = device.create_texture(&wgpu::TextureDescriptor {
-        label: Some(label),
-        size: wgpu::Extent3d {
-            width: TABLE_WIDTH,
-            height: (chunks / WIDTH) as u32,
-            depth_or_array_layers: 1,
-        },
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
-        format,
-        usage: wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST,
-        view_formats: &[],
-    });
-    Store::Texture(texture.create_view(&Default::default()))
 }
 
 #[cfg(test)]

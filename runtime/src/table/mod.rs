@@ -1,19 +1,22 @@
 //! The two tables that shaders read, each with a copy on the CPU.
 //!
 //! - A row says where each segment of one instance starts, and where its template's frame values do.
-//! - The values are in chunks of four floats.
+//! - The values are in chunks of four floats. Those past one binding go into further pages.
 
 mod history;
 mod mirror;
 mod scatter;
+mod space;
+mod store;
 
 use matgraph_codegen::{Location, SEGMENTS, ShaderOptions, Tier};
-use rustc_hash::FxHashMap;
 
 use self::history::History;
 use self::mirror::Mirror;
-pub(crate) use self::mirror::{CHUNK_BYTES, Upload};
+pub(crate) use self::mirror::Upload;
 use self::scatter::Scatter;
+use self::space::Space;
+pub(crate) use self::store::CHUNK_BYTES;
 use crate::Error;
 
 pub(crate) type Row = [u32; SEGMENTS + 1];
@@ -21,15 +24,9 @@ pub(crate) type Row = [u32; SEGMENTS + 1];
 pub(crate) struct Table {
     rows: Mirror<Row>,
     values: Mirror<[f32; 4]>,
-    /// The starts of freed segments, by length.
-    free: FxHashMap<u32, Vec<u32>>,
-    used_chunks: u32,
+    pub(crate) space: Space,
     scatter: Option<Scatter>,
     history: Option<History>,
-}
-
-fn scatter_for(device: &wgpu::Device, tier: Tier) -> Option<Scatter> {
-    (tier != Tier::Downlevel).then(|| Scatter::new(device)).flatten()
 }
 
 impl Table {
@@ -37,22 +34,14 @@ impl Table {
         device: &wgpu::Device,
         &ShaderOptions { tier, has_history, .. }: &ShaderOptions,
     ) -> Table {
+        let values = Mirror::new(device, tier, "matgraph values", wgpu::TextureFormat::Rgba32Float);
         Table {
             history: has_history.then(|| History::new(device, tier)),
             rows: Mirror::new(device, tier, "matgraph rows", wgpu::TextureFormat::Rgba32Uint),
-            values: Mirror::new(device, tier, "matgraph values", wgpu::TextureFormat::Rgba32Float),
-            free: FxHashMap::default(),
-            used_chunks: 0,
-            scatter: scatter_for(device, tier),
+            space: Space::new(values.page_chunks as u32),
+            values,
+            scatter: (tier != Tier::Downlevel).then(|| Scatter::new(device)).flatten(),
         }
-    }
-
-    /// The next upload writes everything to this device.
-    pub(crate) fn move_to(&mut self, device: &wgpu::Device, tier: Tier) {
-        self.scatter = scatter_for(device, tier);
-        self.rows.move_to(device, tier);
-        self.values.move_to(device, tier);
-        self.history.iter_mut().for_each(|history| history.values.move_to(device, tier));
     }
 
     pub(crate) fn row(&self, id: u32) -> Row {
@@ -66,39 +55,33 @@ impl Table {
         }
     }
 
-    pub(crate) fn allocate(&mut self, chunks: u32) -> u32 {
-        self.used_chunks += chunks;
-        let reused = self.free.get_mut(&chunks).and_then(Vec::pop);
-        let start = reused.unwrap_or(self.values.chunks.len() as u32);
+    /// The start of a new segment, in this page if that has room.
+    pub(crate) fn allocate(&mut self, page: usize, chunks: u32) -> u32 {
+        let start = self.space.allocate(page, chunks);
         self.values.edit(start as usize..(start + chunks) as usize);
-        self.history.iter_mut().for_each(|history| history.note_segment(start, chunks, None));
+        if let Some(history) = &mut self.history {
+            history.note_segment(start, chunks, None);
+        }
         start
     }
 
     /// A new segment with these values.
-    pub(crate) fn insert(&mut self, chunks: &[[f32; 4]]) -> u32 {
-        let start = self.allocate(chunks.len() as u32);
+    pub(crate) fn insert(&mut self, page: usize, chunks: &[[f32; 4]]) -> u32 {
+        let start = self.allocate(page, chunks.len() as u32);
         self.values.chunks[start as usize..][..chunks.len()].copy_from_slice(chunks);
         start
     }
 
     /// A new segment with the values of the one at `original`.
-    pub(crate) fn duplicate(&mut self, original: u32, chunks: u32) -> u32 {
-        let start = self.allocate(chunks);
+    pub(crate) fn duplicate(&mut self, page: usize, original: u32, chunks: u32) -> u32 {
+        let start = self.allocate(page, chunks);
         self.values
             .chunks
             .copy_within(original as usize..(original + chunks) as usize, start as usize);
-        self.history
-            .iter_mut()
-            .for_each(|history| history.note_segment(start, chunks, Some(original)));
-        start
-    }
-
-    pub(crate) fn release(&mut self, start: u32, chunks: u32) {
-        self.used_chunks -= chunks;
-        if chunks > 0 {
-            self.free.entry(chunks).or_default().push(start);
+        if let Some(history) = &mut self.history {
+            history.note_segment(start, chunks, Some(original));
         }
+        start
     }
 
     /// The floats of a slot, and those after it.
@@ -110,23 +93,28 @@ impl Table {
     pub(crate) fn write(&mut self, row: &Row, at: Location, floats: &[f32]) {
         let (chunk, lane) = (word(row, at) / 4, at.word as usize % 4);
         self.values.edit(chunk..chunk + 1)[0][lane..][..floats.len()].copy_from_slice(floats);
-        self.history.iter_mut().for_each(|history| history.note_write(chunk));
-    }
-
-    pub(crate) fn value_bytes(&self) -> u64 {
-        u64::from(self.used_chunks) * CHUNK_BYTES
+        if let Some(history) = &mut self.history {
+            history.note_write(chunk);
+        }
     }
 
     pub(crate) fn allocated_bytes(&self) -> u64 {
         (self.rows.capacity() + self.values.capacity()) as u64 * CHUNK_BYTES
     }
 
-    pub(crate) fn resources(&self) -> [wgpu::BindingResource<'_>; 2] {
-        [self.rows.resource(), self.values.resource()]
+    /// The rows, and one page of values. `None` until the first upload that has that page.
+    pub(crate) fn resources(&self, page: usize) -> Option<[wgpu::BindingResource<'_>; 2]> {
+        Some([self.rows.resource(0)?, self.values.resource(page)?])
     }
 
-    pub(crate) fn history_resource(&self) -> Option<wgpu::BindingResource<'_>> {
-        self.history.as_ref().map(|history| history.values.resource())
+    pub(crate) fn history_resource(&self, page: usize) -> Option<wgpu::BindingResource<'_>> {
+        self.history.as_ref()?.values.resource(page)
+    }
+
+    /// Whether one binding holds so many chunks.
+    pub(crate) fn check_fits(&self, chunks: usize) -> Result<(), Error> {
+        let [bytes, limit] = [chunks, self.values.page_chunks].map(|n| n as u64 * CHUNK_BYTES);
+        if bytes <= limit { Ok(()) } else { Err(Error::TableFull { bytes, limit }) }
     }
 
     pub(crate) fn upload(
@@ -134,12 +122,8 @@ impl Table {
         device: &wgpu::Device,
         queue: &wgpu::Queue,
     ) -> Result<Upload, Error> {
-        let (chunks, limit) =
-            (self.rows.chunks.len().max(self.values.chunks.len()), self.rows.limit);
-        if chunks > limit {
-            let [bytes, limit] = [chunks, limit].map(|chunks| chunks as u64 * CHUNK_BYTES);
-            return Err(Error::TableFull { bytes, limit });
-        }
+        self.check_fits(self.rows.chunks.len())?;
+        self.rows.mask = self.space.is_paged().then(|| self.space.in_page(u32::MAX));
         let mut upload = Upload::default();
         self.rows.upload(device, queue, self.scatter.as_ref(), &mut upload);
         self.values.upload(device, queue, self.scatter.as_ref(), &mut upload);

@@ -10,8 +10,8 @@ use super::picture::Picture;
 use super::read::Opened;
 use super::{ImageFile, read};
 use crate::Options;
-use crate::checked::checked;
 use crate::bindings::layouts::view_dimension;
+use crate::checked::checked;
 
 pub(super) struct Uploaded {
     pub(super) view: wgpu::TextureView,

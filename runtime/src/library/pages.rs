@@ -1,0 +1,125 @@
+//! Keeps all that a shader reads of an instance in one page of the table, since it binds only one.
+//!
+//! - A variant is in the page of its frame values, and that page has a copy of its bytecode.
+//! - An instance with a segment in another page than its variant is a stray. Before it is drawn, it
+//!   moves to a twin of the variant in a page that has room.
+
+use std::sync::Arc;
+
+use super::Library;
+use super::rows::segments;
+use crate::Error;
+use crate::family::VariantKey;
+use crate::handles::InstanceKey;
+use crate::pool::slot;
+use crate::table::Table;
+
+impl Library {
+    pub(super) fn page(&self, variant: VariantKey) -> usize {
+        self.table.space.page_of(self.variants[variant].frame_start)
+    }
+
+    /// Call it when an instance has got new segments.
+    #[inline]
+    pub(super) fn suspect_stray(&mut self, key: InstanceKey) {
+        if self.table.space.is_paged() {
+            self.suspects.push(key);
+        }
+    }
+
+    pub(super) fn check_fits_page(&self, variant: VariantKey) -> Result<(), Error> {
+        self.table.check_fits(self.footprint(variant) as usize)
+    }
+
+    /// The chunks that the first instance of a variant takes in a page.
+    fn footprint(&self, variant: VariantKey) -> u32 {
+        let variant = &self.variants[variant];
+        let code = variant.placed.as_ref().map_or(0, |placed| self.codes[placed.code].chunks());
+        variant.rows.chunks().iter().sum::<u32>() + code
+    }
+
+    /// Every variant must be placed.
+    #[cold]
+    pub(super) fn gather_strays(&mut self) {
+        while !self.suspects.is_empty() {
+            // All let go first, so that a page of nothing but strays is free again.
+            let mut strays = std::mem::take(&mut self.suspects);
+            strays.retain(|&key| {
+                let is_stray = self.is_stray(key);
+                if is_stray {
+                    self.release_segments(key);
+                }
+                is_stray
+            });
+            for key in strays {
+                // One that has segments again has followed an ancestor.
+                if self.instances.records[key].owned == 0 {
+                    self.move_to_room(key);
+                }
+            }
+        }
+    }
+
+    /// One that fits in no page is none: asking for its batch is an error.
+    fn is_stray(&self, key: InstanceKey) -> bool {
+        if !self.instances.is_live(key) {
+            return false;
+        }
+        let variant = self.traits(key).variant;
+        let (row, chunks) = (self.table.row(slot(key)), self.variants[variant].rows.chunks());
+        let is_away = |segment: usize| {
+            chunks[segment] > 0 && self.table.space.page_of(row[segment]) != self.page(variant)
+        };
+        segments(self.instances.records[key].owned).any(is_away)
+            && self.check_fits_page(variant).is_ok()
+    }
+
+    fn move_to_room(&mut self, root: InstanceKey) {
+        let old = self.traits(root).variant;
+        let page = self.table.space.page_for(self.footprint(old));
+        let twin = self.twin(old, page);
+        for key in self.instances.subtree(root).collect::<Vec<_>>() {
+            let own = self.traits(key).variant;
+            self.rewrite(key, if own == old { twin } else { own });
+        }
+    }
+
+    /// A variant that differs only in its page.
+    fn twin(&mut self, key: VariantKey, page: usize) -> VariantKey {
+        let variant = &self.variants[key];
+        let known = self.families[variant.family].variants.iter().copied().find(|&other| {
+            Arc::ptr_eq(&self.variants[other].compiled, &variant.compiled)
+                && self.page(other) == page
+        });
+        known.unwrap_or_else(|| {
+            let Some(placed) = &self.variants[key].placed else {
+                unreachable!("every variant in use is placed")
+            };
+            let (assignment, code) = (placed.assignment.clone(), self.codes.retain(placed.code));
+            let twin = self.copy_variant(key, &assignment, page);
+            self.place(twin, assignment, code);
+            twin
+        })
+    }
+
+    /// Fills a new table, whose pages may have another size. Nothing may be retired or unplaced.
+    pub(super) fn move_table(&mut self) {
+        self.table = Table::new(&self.device, &self.options.shader);
+        for (_, _, code) in self.codes.iter_mut() {
+            code.copies.clear();
+        }
+        for key in self.variants.keys().collect::<Vec<_>>() {
+            let page = self.table.space.page_for(self.footprint(key));
+            let variant = &mut self.variants[key];
+            variant.frame_start = self.table.allocate(page, variant.frame_chunks());
+            self.follow_globals(key);
+            self.link_code(key);
+        }
+        let live = self.instances.records.keys().filter(|&key| self.instances.is_live(key));
+        let roots = live.filter(|&key| self.instances.parent(key).is_none());
+        for key in roots.flat_map(|root| self.instances.subtree(root)).collect::<Vec<_>>() {
+            self.instances.records[key].owned = 0;
+            self.rewrite(key, self.traits(key).variant);
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! One page of chunks on the GPU.
+
+use matgraph_codegen::TABLE_WIDTH;
+
+pub(crate) const CHUNK_BYTES: u64 = 16;
+pub(super) const WIDTH: usize = TABLE_WIDTH as usize;
+
+pub(super) enum Store {
+    Buffer(wgpu::Buffer),
+    Texture(wgpu::TextureView),
+}
+
+impl Store {
+    /// A texture if it is given a format, and else a storage buffer.
+    pub(super) fn new(
+        device: &wgpu::Device,
+        label: &str,
+        format: Option<wgpu::TextureFormat>,
+        chunks: usize,
+    ) -> Store {
+        let Some(format) = format else {
+            return Store::Buffer(device.create_buffer(&wgpu::BufferDescriptor {
+                label: Some(label),
+                size: chunks as u64 * CHUNK_BYTES,
+                usage: wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_DST,
+                mapped_at_creation: false,
+            }));
+        };
+        let texture = device.create_texture(&wgpu::TextureDescriptor {
+            label: Some(label),
+            size: wgpu::Extent3d {
+                width: TABLE_WIDTH,
+                height: chunks.div_ceil(WIDTH) as u32,
+                depth_or_array_layers: 1,
+            },
+            mip_level_count: 1,
+            sample_count: 1,
+            dimension: wgpu::TextureDimension::D2,
+            format,
+            usage: wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST,
+            view_formats: &[],
+        });
+        Store::Texture(texture.create_view(&Default::default()))
+    }
+
+    pub(super) fn capacity(&self) -> usize {
+        match self {
+            Store::Buffer(buffer) => (buffer.size() / CHUNK_BYTES) as usize,
+            Store::Texture(view) => WIDTH * view.texture().height() as usize,
+        }
+    }
+
+    pub(super) fn resource(&self) -> wgpu::BindingResource<'_> {
+        match self {
+            Store::Buffer(buffer) => buffer.as_entire_binding(),
+            Store::Texture(view) => wgpu::BindingResource::TextureView(view),
+        }
+    }
+
+    pub(super) fn write(&self, queue: &wgpu::Queue, start: usize, chunks: &[[u32; 4]]) {
+        match self {
+            Store::Buffer(buffer) => {
+                queue.write_buffer(buffer, start as u64 * CHUNK_BYTES, bytemuck::cast_slice(chunks))
+            }
+            Store::Texture(view) => write_lines(queue, view.texture(), start, chunks),
+        }
+    }
+}
+
+fn write_lines(queue: &wgpu::Queue, texture: &wgpu::Texture, start: usize, chunks: &[[u32; 4]]) {
+    let end = start + chunks.len();
+    for line in start / WIDTH..end.div_ceil(WIDTH) {
+        let part = start.max(line * WIDTH)..end.min((line + 1) * WIDTH);
+        let origin = wgpu::Origin3d { x: (part.start % WIDTH) as u32, y: line as u32, z: 0 };
+        let size = wgpu::Extent3d { width: part.len() as u32, ..Default::default() };
+        let target = wgpu::TexelCopyTextureInfo { origin, ..texture.as_image_copy() };
+        let bytes = bytemuck::cast_slice(&chunks[part.start - start..part.end - start]);
+        queue.write_texture(target, bytes, Default::default(), size);
+    }
+}
