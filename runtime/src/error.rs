@@ -3,6 +3,13 @@
 use matgraph_graph::{Code, Diagnostic, Diagnostics, Severity};
 
 /// Why a call failed. A call that fails changes nothing.
+///
+/// ```
+/// use matgraph::{Code, Error, Loader};
+///
+/// let error = Error::from(Loader::default().load("absent.mat.toml").into_material().unwrap_err());
+/// assert_eq!(error.code(), Code::Unreadable);
+/// ```
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {

@@ -8,6 +8,18 @@ use matgraph_graph::{DirectoryResolver, Resolver};
 use crate::Executor;
 
 /// The settings of a [`Library`](crate::Library). Start from the default, and set fields.
+///
+/// ```
+/// use matgraph::{Feature, Library, Options, Tier, wgpu};
+///
+/// fn library(device: &wgpu::Device, queue: &wgpu::Queue) -> Library {
+///     let mut options = Options::default();
+///     options.tier = Tier::Portable;
+///     options.shader_budget = Some(8);
+///     options.shader.features = vec![Feature::flag("skinned")];
+///     Library::new(device, queue, options)
+/// }
+/// ```
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Options {
@@ -37,7 +49,7 @@ pub struct Options {
     /// A cache of this device that the host made from an earlier run's data. By default the
     /// library makes an empty one, where the device has the feature.
     pub pipeline_cache: Option<wgpu::PipelineCache>,
-    /// What runs slow work. By default, rayon's global pool.
+    /// What runs a slow job on another thread, such as one of the host's job system. By default, rayon's global pool.
     pub executor: Executor,
 }
 

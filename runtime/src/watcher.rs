@@ -16,6 +16,18 @@ const INTERVAL: Duration = Duration::from_millis(50);
 
 /// Loads materials and passes, and loads them again when they, their includes or their parents
 /// change. It does the same for every image of the library.
+///
+/// ```
+/// use matgraph::{Library, Loader, Watcher};
+///
+/// fn run(library: &mut Library, mut draw_frame: impl FnMut(&mut Library) -> bool) {
+///     let mut watcher = Watcher::new(Loader::default());
+///     eprint!("{}", watcher.add(library, "level.mtlx").diagnostics);
+///     while draw_frame(library) {
+///         eprint!("{}", watcher.update(library).diagnostics);
+///     }
+/// }
+/// ```
 pub struct Watcher {
     loader: Loader,
     files: Vec<File>,

@@ -5,7 +5,7 @@ use matgraph::{Code, Error, Library, Options, PassDescriptor, Script, Target, Ti
 use matgraph_render::glam::{Mat4, Vec3, Vec4};
 use matgraph_render::{Renderer, Scene};
 
-use crate::probe::probe;
+use crate::probe::{draw_screen, probe};
 use crate::stage::{add, layers};
 use crate::support::{GPU, assert_close, files, png, summary, toml};
 
@@ -180,24 +180,9 @@ fn a_target_gives_its_fields_by_name_and_draws_only_in_its_own_pass() {
     assert_eq!(library.batch(surface, pass).unwrap(), None);
     let batch = library.batch(own, pass).unwrap().unwrap();
     library.upload().unwrap();
-    let (view, mut encoder) = (
-        &GPU.target(format, [1; 2], 1).unwrap(),
-        GPU.device.create_command_encoder(&Default::default()),
-    );
-    let color_attachments = &[Some(wgpu::RenderPassColorAttachment {
-        view,
-        depth_slice: None,
-        resolve_target: None,
-        ops: Default::default(),
-    })];
-    let mut drawing = encoder
-        .begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() });
-    library.bind(batch, &mut drawing).unwrap();
     let id = matgraph::Instance::from(own).id();
-    drawing.draw(0..3, id..id + 1);
-    drop(drawing);
-    GPU.queue.submit([encoder.finish()]);
-    assert_eq!(GPU.read(view.texture()).unwrap().pixel(0, 0), [0.25, 0.5, 4.0, 0.75]);
+    let frame = draw_screen(format, [1; 2], id, |pass| library.bind(batch, pass).unwrap());
+    assert_eq!(frame.pixel(0, 0), [0.25, 0.5, 4.0, 0.75]);
 
     for (outputs, code) in [("piar = 1", Code::UnknownPort), ("left = 'uv'", Code::TypeMismatch)] {
         let Err(Error::Compile(faults)) = library.add(&material(outputs)) else {

@@ -23,6 +23,7 @@ mod materialx;
 mod merging;
 mod native;
 mod packs;
+mod passes;
 mod pitfalls;
 mod probe;
 mod random;

@@ -2,11 +2,13 @@
 
 use matgraph::packing::Packer;
 use matgraph::{Code, Instance, Loader, Material, Pack, Texture, wgpu};
-use matgraph_render::{Frame, Gpu, Renderer, Rig, Scene};
+use matgraph_render::{Frame, Renderer, Rig, Scene};
 
 use crate::scenes::{gallery_files, gallery_materials};
 use crate::stage::{add, assert_color, difference, draw};
-use crate::support::{Files, GPU, assert_close, files, pixel_png, png, program};
+use crate::support::{
+    Files, GPU, assert_close, files, gpu_with_bindings_of, pixel_png, png, program,
+};
 
 const SIDE: u32 = 16;
 
@@ -218,16 +220,8 @@ fn a_declared_composite_has_its_compression_and_draws_without_bc() {
     let pack = pack(&packer(&maps(), true), &[source]);
     let start = pack.bytes().windows(4).position(|bytes| bytes == b"\xabKTX").unwrap();
     assert_eq!(pack.bytes()[start + 12], 141, "Vulkan's number for BC5");
-    let adapter = pollster::block_on(
-        wgpu::Instance::new(wgpu::InstanceDescriptor {
-            backends: wgpu::Backends::PRIMARY,
-            ..wgpu::InstanceDescriptor::new_without_display_handle()
-        })
-        .request_adapter(&Default::default()),
-    );
-    let (device, queue) =
-        pollster::block_on(adapter.unwrap().request_device(&Default::default())).unwrap();
-    for gpu in [&*GPU, &Gpu { device, queue, name: "without BC".into() }] {
+    let without_bc = gpu_with_bindings_of(128 << 20);
+    for gpu in [&*GPU, &without_bc] {
         let mut renderer = Renderer::new(gpu, files().options()).unwrap();
         let instance = add(&mut renderer, &pack.material("test").unwrap());
         assert_close(&square(&mut renderer, instance).pixel(2, 1)[..3], &expected, 5e-3);

@@ -6,6 +6,7 @@ use matgraph::{Changes, Code, Color, Instance, Loader, PassDescriptor, Watcher, 
 use matgraph_render::Renderer;
 use tempfile::TempDir;
 
+use crate::probe::draw_screen;
 use crate::stage::{add, assert_color};
 use crate::support::{GPU, files, pixel_png};
 
@@ -136,27 +137,12 @@ fn a_pass_is_reloaded_and_a_broken_one_stays() {
     let pass = desk.renderer.library.add_pass(descriptor).unwrap();
     let material = add(&mut desk.renderer, &files().unlit("0.5", ""));
     let shown = |desk: &mut Desk| {
-        let (library, target) =
-            (&mut desk.renderer.library, GPU.target(format, [1; 2], 1).unwrap());
+        let library = &mut desk.renderer.library;
         library.set_blocking(true);
         library.upload().unwrap();
         let batch = library.batch(material, pass).unwrap().unwrap();
-        let color = wgpu::RenderPassColorAttachment {
-            view: &target,
-            depth_slice: None,
-            resolve_target: None,
-            ops: Default::default(),
-        };
-        let mut encoder = GPU.device.create_command_encoder(&Default::default());
-        let mut drawing = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            color_attachments: &[Some(color)],
-            ..Default::default()
-        });
-        library.bind(batch, &mut drawing).unwrap();
-        drawing.draw(0..3, material.id()..material.id() + 1);
-        drop(drawing);
-        GPU.queue.submit([encoder.finish()]);
-        GPU.read(target.texture()).unwrap().pixel(0, 0)[0]
+        let bind = |pass: &mut wgpu::RenderPass<'_>| library.bind(batch, pass).unwrap();
+        draw_screen(format, [1; 2], material.id(), bind).pixel(0, 0)[0]
     };
     assert_eq!(shown(&mut desk), 0.5);
     desk.save("flat.wgsl", wgsl("4.0"));

@@ -5,8 +5,10 @@ use std::f32::consts::PI;
 use matgraph::{Instance, Loader};
 use matgraph_render::glam::{Mat4, Quat, Vec3};
 use matgraph_render::{
-    Environment, Fog, Mesh, Object, PointLight, Renderer, Scene, ShadingPath, Sky,
+    Environment, Fog, Mesh, Model, Object, PointLight, Renderer, Scene, ShadingPath, Sky,
 };
+
+use serde_json::json;
 
 use crate::stage::{DISTANCE, add, assert_picture, assert_shows, difference, draw, layers};
 use crate::support::{Files, assert_close, files, png, toml};
@@ -267,4 +269,28 @@ fn both_shipped_post_effects_run_in_order_and_take_instances() {
             color.map(|channel| channel * (1.0 - (x * x + y * y) / 2.0))
         });
     }
+}
+
+#[test]
+fn a_model_rests_at_the_morph_weights_of_its_mesh_or_its_node() {
+    let points =
+        [[0f32, 0., 0.], [1., 0., 0.], [0., 1., 0.], [0., 0., 0.], [2., 0., 0.], [0., 0., 0.]];
+    let accessor = |offset| json!({ "bufferView": 0, "byteOffset": offset, "componentType": 5126, "count": 3, "type": "VEC3" });
+    let file = json!({
+        "asset": { "version": "2.0" },
+        "scenes": [{ "nodes": [0, 1] }],
+        "nodes": [{ "mesh": 0 }, { "mesh": 0, "weights": [1.0] }],
+        "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0 }, "targets": [{ "POSITION": 1 }] }], "weights": [0.25] }],
+        "accessors": [accessor(0), accessor(36)],
+        "bufferViews": [{ "buffer": 0, "byteLength": 72 }],
+        "buffers": [{ "uri": "points.bin", "byteLength": 72 }],
+    });
+    let files =
+        files().with("a.gltf", file.to_string()).with("points.bin", bytemuck::bytes_of(&points));
+    let material = add(&mut files.renderer(), &toml(CHALK));
+    let mut model = Model::load_from("a.gltf".as_ref(), files.options().resolver.as_ref()).unwrap();
+    let meshes = model.scene(|_| Some(material)).meshes;
+    let mut tips: Vec<f32> = meshes.iter().map(|mesh| mesh.vertices[1].position[0]).collect();
+    tips.sort_by(f32::total_cmp);
+    assert_eq!(tips, [1.5, 3.0]);
 }

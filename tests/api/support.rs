@@ -185,7 +185,7 @@ pub fn on_small_stack<T: Send + 'static>(work: fn() -> T) -> T {
     std::thread::Builder::new().stack_size(1 << 20).spawn(work).unwrap().join().unwrap()
 }
 
-/// A device whose storage bindings hold only so many bytes.
+/// A device without features, whose storage bindings hold only so many bytes.
 pub fn gpu_with_bindings_of(bytes: u64) -> Gpu {
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
         backends: wgpu::Backends::PRIMARY,

@@ -4,6 +4,25 @@ use crate::handles::Revision;
 use crate::{Batch, Error, Library, Pass};
 
 /// Maps material ids to the bins of one pass. A bin is a pipeline with a set of textures.
+///
+/// ```
+/// use matgraph::draw::Bins;
+/// use matgraph::{Error, Library, wgpu};
+///
+/// /// A compute pass has read `bins.buffer()`, and filled one of `draws` for each bin.
+/// fn draw(
+///     library: &Library,
+///     bins: &Bins,
+///     draws: &wgpu::Buffer,
+///     pass: &mut wgpu::RenderPass,
+/// ) -> Result<(), Error> {
+///     for (bin, &batch) in (0..).zip(bins.batches()) {
+///         library.bind(batch, pass)?;
+///         pass.draw_indirect(draws, 16 * bin);
+///     }
+///     Ok(())
+/// }
+/// ```
 pub struct Bins {
     pass: Pass,
     batches: Vec<Batch>,

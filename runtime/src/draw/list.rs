@@ -18,6 +18,28 @@ pub struct DrawId {
 /// The objects of one render pass. `T` is whatever the host needs to know of each.
 ///
 /// A frame in which only numbers of materials change costs it nothing.
+///
+/// ```
+/// use matgraph::draw::DrawList;
+/// use matgraph::{Error, Library, wgpu};
+///
+/// fn frame(
+///     library: &mut Library,
+///     list: &mut DrawList<u32>,
+///     write_objects: impl FnOnce(Vec<[u32; 2]>),
+///     pass: &mut wgpu::RenderPass,
+/// ) -> Result<(), Error> {
+///     library.upload()?;
+///     if list.update(library)? {
+///         write_objects(list.objects().map(|(material, &own)| [material.id(), own]).collect());
+///     }
+///     for draw in list.draws() {
+///         library.bind(draw.batch, pass)?;
+///         pass.draw(0..36, draw.instances.clone());
+///     }
+///     Ok(())
+/// }
+/// ```
 pub struct DrawList<T> {
     order: SortOrder,
     entries: Vec<Entry>,

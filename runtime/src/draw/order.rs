@@ -27,6 +27,14 @@ pub enum SortField {
 }
 
 /// The fields of a sort key, from the one that counts most.
+///
+/// ```
+/// use matgraph::draw::SortField::{Layer, NearFirst, Pipeline};
+/// use matgraph::draw::SortOrder;
+///
+/// assert!(SortOrder::new(&[(Layer, 4), (NearFirst, 12), (Pipeline, 10)]).is_some());
+/// assert!(SortOrder::new(&[(Layer, 32), (NearFirst, 32), (Pipeline, 10)]).is_none());
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SortOrder(Vec<(SortField, u32)>);
 

@@ -41,7 +41,8 @@ impl Globals {
 }
 
 impl Library {
-    /// Sets what the `time` and `frame` nodes give, and moves animations there. Both start at 0.
+    /// Sets what the `time` and `frame` nodes give, and moves animations there. Both start at 0,
+    /// and a time that is not finite counts as 0.
     pub fn set_time(&mut self, seconds: f64, frame: u32) {
         let seconds = if seconds.is_finite() { seconds } else { 0.0 };
         (self.globals.seconds, self.globals.frame, self.globals.has_changed) =

@@ -1,30 +1,12 @@
 //! Builds a library from files, into a file.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use matgraph_codegen::compile_for;
 use matgraph_graph::{Code, Diagnostic, Diagnostics, DirectoryResolver, Document, Found, Pack};
 use rayon::prelude::*;
 
-use super::{PackReport, Packer};
-
-/// Replaces a file in one step, so that a failure or a kill leaves the old one whole.
-pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
-    let write = || {
-        let folder =
-            path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        std::fs::create_dir_all(folder)?;
-        let mut file =
-            tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
-        file.write_all(bytes)?;
-        file.persist(path).map(drop).map_err(|failure| failure.error)
-    };
-    write().map_err(|error| {
-        Diagnostic::error(Code::Unreadable, format!("cannot write `{}`: {error}", path.display()))
-            .with_help("check the path, its permissions and the free space")
-    })
-}
+use super::{PackReport, Packer, write_atomically};
 
 impl Packer {
     /// Packs the files under `inputs` into `output`, and redoes only what has changed since that was built.

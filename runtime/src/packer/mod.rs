@@ -1,5 +1,6 @@
 //! Builds packed libraries: the graphs, then their images, then the compiler's cache.
 
+mod atomic;
 mod baking;
 mod compress;
 mod files;
@@ -15,14 +16,27 @@ use matgraph_graph::packed::PackWriter;
 use matgraph_graph::{Code, Diagnostic, Diagnostics, Loader, Material, Pack, ParameterKind};
 use rayon::prelude::*;
 
+pub use self::atomic::write_atomically;
 use self::baking::Baker;
-pub use self::files::write_atomically;
 use self::images::{Packed, Uses};
 pub use self::project::{Project, ProjectLibrary};
 
 const MOST_DECLARED_VARIANTS: usize = 1 << 16;
 
 /// The settings of a build. Start from the default, and set fields.
+///
+/// ```
+/// use matgraph::packing::Packer;
+/// use matgraph::{GraphBuilder, Material, Pack};
+///
+/// let g = GraphBuilder::new("chalk");
+/// g.surface().roughness(g.param("roughness", 0.9));
+/// let chalk = Material::from(g.finish()?);
+/// let (bytes, report) = Packer::default().pack(&[("chalk".into(), chalk.clone())], None)?;
+/// assert_eq!(report.shaders, 1);
+/// assert_eq!(Pack::from_bytes("game.mglib", bytes)?.material("chalk")?, chalk);
+/// # Ok::<(), matgraph::Diagnostics>(())
+/// ```
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Packer {

@@ -25,10 +25,12 @@ pub struct Project {
 /// The arguments of one [`Packer::build`].
 #[derive(Clone)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub struct ProjectLibrary {
+    /// The settings, with the project's host.
     pub packer: Packer,
+    /// The files and directories of its materials.
     pub inputs: Vec<PathBuf>,
+    /// The `.mglib` file.
     pub output: PathBuf,
 }
 
@@ -127,7 +129,9 @@ impl Project {
             })?;
         let source = Source::new(path, text.trim_start_matches('\u{feff}'));
         let File { host, library } = toml_edit::de::from_str(source.text()).map_err(|error| {
-            Diagnostic::error(Code::Syntax, error.message()).with_help("a project has a `[host]`, and a `[[library]]` with `inputs` and an `output` for each").at(source.place(error.span().unwrap_or_default()))
+            let help = "a project has a `[host]`, and a `[[library]]` with `inputs` and an `output` for each";
+            let place = source.place(error.span().unwrap_or_default());
+            Diagnostic::error(Code::Syntax, error.message()).with_help(help).at(place)
         })?;
 
         let beside = |reference: &String| path.with_file_name(reference.replace('\\', "/"));

@@ -9,6 +9,21 @@ use rustc_hash::FxBuildHasher;
 ///
 /// The entry points are the source's one `@vertex` function and its `@fragment` one, if any, or
 /// else its one `@compute` function.
+///
+/// ```
+/// use matgraph::{Error, Library, Pass, PassDescriptor, Script, wgpu};
+///
+/// const POST: &str = r#"
+/// #include "matgraph/fullscreen"
+/// @fragment fn shade(screen: MgScreen) -> @location(0) vec4f {
+///     return vec4f(mg_surface(screen.material, mg_point()).emission, 1.0);
+/// }"#;
+///
+/// fn post_pass(library: &mut Library) -> Result<Pass, Error> {
+///     let pass = PassDescriptor::new("post", Script::new("post.wgsl", POST));
+///     library.add_pass(pass.color_target(wgpu::TextureFormat::Rgba16Float))
+/// }
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 pub struct PassDescriptor {
     pub(crate) name: String,

@@ -62,7 +62,7 @@ pub(crate) fn open(
     warnings.keep(opened.map_err(|error| {
         let help = match error {
             ImageError::IoError(_) => "check the path, and that the file is whole".to_owned(),
-            ImageError::Limits(_) => format!("an image may decode to at most {}", limits::size(most_bytes)),
+            ImageError::Limits(_) => format!("save it smaller, or raise the limit `image_bytes` from {}", limits::size(most_bytes)),
             _ => "save it as PNG, JPEG, BMP, GIF, TGA, TIFF, WebP, Radiance HDR, OpenEXR, KTX2 or DDS".to_owned(),
         };
         let message = format!("cannot read the image `{}`, so its node gives its default: {error}", path.display());

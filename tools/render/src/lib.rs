@@ -1,6 +1,8 @@
 //! A small renderer, written against the public API of `matgraph` alone.
 //!
 //! It draws scenes forward or deferred, and single materials on the rigs that conformance tests use.
+//!
+//! It is an example to read, and the renderer of the command and the editor. Its own API is not stable.
 
 mod error;
 mod frame;

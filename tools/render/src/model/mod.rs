@@ -74,8 +74,15 @@ impl Model {
                 .skin
                 .map(|skin| item(&root.skins, skin).map(|_| skin.value()))
                 .transpose()?;
-            let primitives = &item(&root.meshes, index)?.primitives;
-            let first = *first_meshes[index.value()].get_or_insert(model.meshes.len());
+            let json::Mesh { primitives, weights, .. } = item(&root.meshes, index)?;
+            // A node with weights of its own has a shape of its own.
+            let (first, weights) = match &root.nodes[node].weights {
+                Some(own) => (model.meshes.len(), &own[..]),
+                None => (
+                    *first_meshes[index.value()].get_or_insert(model.meshes.len()),
+                    weights.as_deref().unwrap_or_default(),
+                ),
+            };
             for (mesh, primitive) in (first..).zip(primitives) {
                 let material =
                     primitive.material.map_or(root.materials.len(), |index| index.value());
@@ -84,14 +91,8 @@ impl Model {
                         .materials
                         .get(material)
                         .and_then(|material| material.normal_texture.as_ref());
-                    model.meshes.push(
-                        primitive::read(
-                            &buffers,
-                            primitive,
-                            normal_map.map_or(0, |map| map.tex_coord as usize),
-                        )?
-                        .into(),
-                    );
+                    let set = normal_map.map_or(0, |map| map.tex_coord as usize);
+                    model.meshes.push(primitive::read(&buffers, primitive, weights, set)?.into());
                 }
                 model.parts.push(Part { mesh, node, skin, material });
             }

@@ -2,16 +2,18 @@
 
 use bevy_mikktspace::{Geometry, TangentSpace};
 use glam::Vec3;
-use gltf::json::mesh::{Mode, Primitive, Semantic};
+use gltf::json::mesh::{Mode, MorphTarget, Primitive, Semantic};
 use gltf::json::validation::Checked;
 
 use super::accessor::{Buffers, Outcome, valid};
 use crate::{Mesh, Vertex};
 
-/// Points and lines give an empty mesh. `normal_map_set` is the set that tangents follow.
+/// Points and lines give an empty mesh. `normal_map_set` is the set that tangents follow. Morph
+/// targets are applied once, by `morph_weights`.
 pub(super) fn read(
     buffers: &Buffers<'_>,
     primitive: &Primitive,
+    morph_weights: &[f32],
     normal_map_set: usize,
 ) -> Outcome<Mesh> {
     let attribute = |semantic: Semantic, padding: [f64; 4]| {
@@ -40,6 +42,10 @@ pub(super) fn read(
             .iter_mut()
             .zip(coordinates)
             .for_each(|(vertex, [u, v, ..])| vertex.uv[set] = [u, v]);
+    }
+
+    for (target, &weight) in primitive.targets.iter().flatten().zip(morph_weights) {
+        morph(&mut vertices, buffers, target, weight)?;
     }
 
     let (joints, weights) =
@@ -72,6 +78,24 @@ pub(super) fn read(
         complete(&mut mesh, has_normals, normal_map_set.min(blank.uv.len() - 1));
     }
     Ok(mesh)
+}
+
+fn morph(
+    vertices: &mut [Vertex],
+    buffers: &Buffers<'_>,
+    target: &MorphTarget,
+    weight: f32,
+) -> Outcome<()> {
+    for (part, accessor) in [target.positions, target.normals, target.tangents].iter().enumerate() {
+        let Some(accessor) = accessor.filter(|_| weight != 0.0) else { continue };
+        for (vertex, shift) in vertices.iter_mut().zip(buffers.elements(accessor, [0.0; 3])?) {
+            let parts = [&mut vertex.position[..], &mut vertex.normal, &mut vertex.tangent];
+            for (lane, shift) in parts[part].iter_mut().zip(shift) {
+                *lane += weight * shift as f32;
+            }
+        }
+    }
+    Ok(())
 }
 
 fn triangles(corners: &[u32], mode: Mode) -> Vec<u32> {
