@@ -56,7 +56,7 @@ fn examples(lines: &[&str]) -> String {
 enum Command {
     /// Opens the node editor
     #[cfg(feature = "editor")]
-    #[command(after_help = examples(&["edit materials", "edit brick.mat.toml"]))]
+    #[command(after_help = examples(&["edit materials", "edit brick.mat.toml", "edit mods --root mods --no-wgsl"]))]
     Edit(commands::edit::Arguments),
     /// Lists every error and warning
     #[command(after_help = examples(&["check materials", "check materials --all-variants --json", "check mods --root mods --no-wgsl"]))]
@@ -126,11 +126,7 @@ fn main() -> ExitCode {
     let _progress = (!command.is_interactive()).then(|| Progress::start("working"));
     let result = trust.apply().and_then(|()| match command {
         #[cfg(feature = "editor")]
-        Command::Edit(_) if trust != trust::Trust::default() => Err(anyhow::anyhow!(
-            "the editor takes no flags for strangers' files; run `check` with them first"
-        )),
-        #[cfg(feature = "editor")]
-        Command::Edit(arguments) => commands::edit::run(&arguments),
+        Command::Edit(arguments) => commands::edit::run(&arguments, &trust),
         Command::Check(arguments) => check::run(&arguments, &report),
         Command::Stats(arguments) => stats::run(&arguments, &report),
         Command::Compile(arguments) => compile::run(&arguments, &report),

@@ -9,7 +9,7 @@ use matgraph::{Loader, Options};
 
 static FILES: OnceLock<Arc<DirectoryResolver>> = OnceLock::new();
 
-#[derive(clap::Args, Default, PartialEq)]
+#[derive(clap::Args)]
 #[command(next_help_heading = "For files from strangers")]
 pub struct Trust {
     /// Read no material, image or model outside this folder; repeat it for more
@@ -50,13 +50,23 @@ fn set(limits: &mut Limits, (name, number): &(String, usize)) -> anyhow::Result<
 impl Trust {
     /// Makes these the rules for all that is read from here on.
     pub fn apply(&self) -> anyhow::Result<()> {
+        let files = self.files()?;
+        FILES.get_or_init(|| files.into());
+        Ok(())
+    }
+
+    /// Whether the flags say that the files are a stranger's. A limit may as well be a raised one.
+    #[cfg(feature = "editor")]
+    pub fn is_wary(&self) -> bool {
+        self.no_wgsl || !self.root.is_empty()
+    }
+
+    pub fn files(&self) -> anyhow::Result<DirectoryResolver> {
         let mut limits = Limits::default();
         limits.allows_wgsl = !self.no_wgsl;
         self.limit.iter().try_for_each(|limit| set(&mut limits, limit))?;
         let files = DirectoryResolver::default().with_limits(limits);
-        let files = if self.root.is_empty() { files } else { files.confined_to(&self.root)? };
-        FILES.get_or_init(|| files.into());
-        Ok(())
+        Ok(if self.root.is_empty() { files } else { files.confined_to(&self.root)? })
     }
 }
 

@@ -155,7 +155,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("{nodes} nodes, {} frames, on {}", frames, screen.adapter.get_info().name);
     let mut window = Window {
         context: Context::default(),
-        editor: Editor::new(&screen, &path)?,
+        editor: Editor::new(&screen, &path, Default::default())?,
         screen,
         frames: 0,
     };

@@ -6,12 +6,15 @@ use std::thread::JoinHandle;
 
 use egui::{Button, Label, Rect, RichText, ScrollArea, Sense, TextEdit, Ui, UiBuilder, Vec2, vec2};
 use matgraph::compiler::{Planner, compile_for};
+use matgraph::files::Found;
 use matgraph::packing::Project;
 use matgraph::{Diagnostics, Loader, Material, ShaderOptions};
 
+use crate::Options;
 use crate::file::{Format, file_name, is_read_only, normal};
 use crate::stage::Thumbnails;
-use crate::theme::{self, named};
+use crate::theme;
+use crate::widgets::{Icon, named, paint_picture};
 
 const PROJECT_FILE: &str = "matgraph.toml";
 const ROW: f32 = 48.0;
@@ -23,6 +26,7 @@ pub struct Browser {
     pub entries: Vec<Entry>,
     /// What the last build said.
     pub build_faults: Diagnostics,
+    loader: Loader,
     filter: String,
     scans: u64,
     scan: Option<JoinHandle<Vec<Entry>>>,
@@ -51,17 +55,16 @@ pub struct Standing {
 }
 
 impl Browser {
-    pub fn new(folder: &Path) -> Browser {
-        let project =
-            folder.ancestors().map(|folder| folder.join(PROJECT_FILE)).find(|file| file.is_file());
-        let folder = project.as_deref().and_then(Path::parent).unwrap_or(folder).to_owned();
-        let (entries, build_faults, filter) = Default::default();
+    pub fn new(folder: &Path, options: &Options) -> Browser {
+        let mut candidates = folder.ancestors().map(|folder| folder.join(PROJECT_FILE));
+        let project = candidates.find(|file| options.reads_project && file.is_file());
         Browser {
-            folder,
+            folder: project.as_deref().and_then(Path::parent).unwrap_or(folder).to_owned(),
             project,
-            entries,
-            build_faults,
-            filter,
+            entries: Vec::new(),
+            build_faults: Diagnostics::default(),
+            loader: crate::options::loader(&options.files),
+            filter: String::new(),
             scans: 0,
             scan: None,
             is_stale: true,
@@ -80,7 +83,8 @@ impl Browser {
         }
         if self.scan.is_none() && std::mem::take(&mut self.is_stale) {
             let (folder, options) = (self.folder.clone(), options.clone());
-            self.scan = Some(std::thread::spawn(move || scan(folder, &options)));
+            let loader = self.loader.clone();
+            self.scan = Some(std::thread::spawn(move || scan(folder, &loader, &options)));
         }
         let ended = self.build.take_if(|build| build.is_finished())?.join();
         let (summary, faults) =
@@ -94,27 +98,23 @@ impl Browser {
         &mut self,
         ui: &mut Ui,
         thumbnails: &mut Thumbnails,
-
         standing: impl Fn(&Entry) -> Standing,
     ) -> Option<usize> {
         ui.horizontal(|ui| {
-            self.is_stale |=
-                crate::panel::icon(ui, "⟳", "Look for changed files", true, false).clicked();
+            self.is_stale |= Icon::new("⟳", "Look for changed files").clicked(ui);
             ui.add(Label::new(RichText::new(file_name(&self.folder)).strong()).truncate());
         });
         let label = if self.build.is_some() { "Building…" } else { "Build libraries" };
         let button = Button::new(label).min_size(vec2(ui.available_width(), 0.0));
         let button = ui
             .add_enabled(self.project.is_some() && self.build.is_none(), button)
-            .on_hover_text("Packs the saved files, as `matgraph build` does");
-        if let Some(project) = self.project.clone().filter(|_| {
-            button
-                .on_disabled_hover_text(format!(
-                    "This needs a {PROJECT_FILE} in or above the folder"
-                ))
-                .clicked()
-        }) {
-            self.build = Some(std::thread::spawn(move || build(&project)));
+            .on_hover_text("Packs the saved files, as `matgraph build` does")
+            .on_disabled_hover_text(format!("This needs a {PROJECT_FILE} in or above the folder"));
+        if button.clicked()
+            && let Some(project) = self.project.clone()
+        {
+            let loader = self.loader.clone();
+            self.build = Some(std::thread::spawn(move || build(&project, &loader)));
         }
         named(
             ui.add(
@@ -147,6 +147,22 @@ impl Browser {
 }
 
 impl Entry {
+    /// A file that gives no material still has an entry.
+    fn new(found: &Found, material: Option<Material>) -> Entry {
+        let path = normal(&found.path);
+        let format = Format::of(&path);
+        let name = material.as_ref().map(|material| material.name().to_owned());
+        Entry {
+            element: name.clone().filter(|_| matches!(format, Format::MaterialX | Format::Foreign)),
+            name: name.unwrap_or_else(|| file_name(&path)),
+            is_read_only: format == Format::Foreign || is_read_only(&path),
+            path,
+            material,
+            relative: found.relative.clone(),
+            shader: None,
+        }
+    }
+
     fn sharing(&self) -> String {
         match self.shader {
             None => "has errors".into(),
@@ -170,7 +186,7 @@ impl Entry {
         }
         let square = Rect::from_min_size(rect.min, Vec2::splat(ROW)).shrink(2.0);
 
-        theme::paint_picture(ui, square, picture);
+        paint_picture(ui, square, picture);
 
         let color = match self.shader {
             None => theme::ERROR,
@@ -203,67 +219,68 @@ impl Entry {
     }
 }
 
-fn scan(folder: PathBuf, options: &ShaderOptions) -> Vec<Entry> {
-    let (loader, mut entries, mut compiled) = (Loader::default(), Vec::new(), Vec::new());
+fn scan(folder: PathBuf, loader: &Loader, options: &ShaderOptions) -> Vec<Entry> {
     // A pack here was most likely built from the others.
     let is_source =
         |path: &Path| path.is_file() && !file_name(path).to_lowercase().ends_with(".mglib");
+    let mut entries = Vec::new();
     for found in loader.find(&[folder]).into_iter().filter(|found| is_source(&found.path)) {
-        let (path, format) = (normal(&found.path), Format::of(&found.path));
-        let materials = loader.load(&path).materials;
-        let none = materials.is_empty().then_some(None);
-        for material in materials.into_iter().map(Some).chain(none) {
-            let name = material.as_ref().map(|material| material.name().to_owned());
-            compiled.extend(
-                material.as_ref().and_then(|material| {
-                    Some((entries.len(), compile_for(material, options).ok()?))
-                }),
-            );
-            entries.push(Entry {
-                element: name
-                    .clone()
-                    .filter(|_| matches!(format, Format::MaterialX | Format::Foreign)),
-                name: name.unwrap_or_else(|| file_name(&path)),
-                is_read_only: format == Format::Foreign || is_read_only(&path),
-                path: path.clone(),
-                material,
-                relative: found.relative.clone(),
-                shader: None,
-            });
+        let materials = loader.load(normal(&found.path)).materials;
+        if materials.is_empty() {
+            entries.push(Entry::new(&found, None));
         }
+        entries.extend(materials.into_iter().map(|material| Entry::new(&found, Some(material))));
     }
-    let assignments = Planner::new(options, None)
-        .assign(&compiled.iter().map(|entry| &entry.1).collect::<Vec<_>>());
-    let (mut counts, mut numbers) = (HashMap::new(), HashMap::new());
-    assignments
-        .iter()
-        .for_each(|assignment| *counts.entry(assignment.shader().key()).or_insert(0) += 1);
-    for ((index, _), key) in
-        compiled.iter().zip(assignments.iter().map(|assignment| assignment.shader().key()))
-    {
-        let next = numbers.len() + 1;
-        let number = if counts[&key] > 1 { *numbers.entry(key).or_insert(next) } else { 0 };
-        entries[*index].shader = Some((number, counts[&key]));
-    }
+    number_shaders(&mut entries, options);
     entries
 }
 
-fn build(project: &Path) -> (String, Diagnostics) {
+/// Only the shaders that are shared get numbers.
+fn number_shaders(entries: &mut [Entry], options: &ShaderOptions) {
+    let (entries, compiled): (Vec<_>, Vec<_>) = entries
+        .iter_mut()
+        .filter_map(|entry| {
+            let compiled = compile_for(entry.material.as_ref()?, options).ok()?;
+            Some((entry, compiled))
+        })
+        .unzip();
+    let assignments = Planner::new(options, None).assign(&Vec::from_iter(&compiled));
+    let keys = || assignments.iter().map(|assignment| assignment.shader().key());
+    let mut counts = HashMap::new();
+    for key in keys() {
+        *counts.entry(key).or_insert(0) += 1;
+    }
+    let mut numbers = HashMap::new();
+    for (entry, key) in entries.into_iter().zip(keys()) {
+        let next = numbers.len() + 1;
+        let number = if counts[&key] > 1 { *numbers.entry(key).or_insert(next) } else { 0 };
+        entry.shader = Some((number, counts[&key]));
+    }
+}
+
+fn build(project: &Path, loader: &Loader) -> (String, Diagnostics) {
+    let mut faults = Diagnostics::default();
     let libraries = match Project::load(project) {
+        Ok(project) if project.libraries.is_empty() => {
+            return ("The project has no `[[library]]`.".into(), faults);
+        }
         Ok(project) => project.libraries,
         Err(faults) => return ("The project file has errors.".into(), faults),
     };
-    let (mut lines, mut faults) = (Vec::new(), Diagnostics::default());
-    for library in libraries {
-        let (name, built) =
-            (file_name(&library.output), library.packer.build(&library.inputs, &library.output));
-        lines.push(built.as_ref().map_or(format!("{name} has errors."), |report| {
-            format!("Built {name}: {} materials.", report.materials)
-        }));
-        faults.extend(built.map_or_else(|faults| faults, |report| report.warnings));
+    let mut lines = Vec::new();
+    for mut library in libraries {
+        let name = file_name(&library.output);
+        library.packer.loader = loader.clone();
+        match library.packer.build(&library.inputs, &library.output) {
+            Ok(report) => {
+                lines.push(format!("Built {name}: {} materials.", report.materials));
+                faults.extend(report.warnings);
+            }
+            Err(errors) => {
+                lines.push(format!("{name} has errors."));
+                faults.extend(errors);
+            }
+        }
     }
-    (
-        if lines.is_empty() { "The project has no `[[library]]`.".into() } else { lines.join(" ") },
-        faults,
-    )
+    (lines.join(" "), faults)
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use egui::{Button, Key, ScrollArea, TextEdit, Ui};
 
 use crate::file::{file_name, normal};
-use crate::theme::named;
+use crate::widgets::named;
 
 #[derive(Clone)]
 pub struct Chooser {

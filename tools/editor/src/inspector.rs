@@ -8,11 +8,11 @@ use matgraph::{Type, Value};
 
 use crate::action::Action;
 use crate::canvas::entering;
-use crate::panel::value::{Field, choose, text_line};
-use crate::panel::{icon, labelled, line};
+use crate::panel::value::Field;
 use crate::session::Session;
 use crate::sheet::{Feed, Kind, OUTPUT, Sheet, Socket};
 use crate::theme;
+use crate::widgets::{Icon, choose, labelled, line, named, text_line};
 
 pub fn show(ui: &mut Ui, session: &Session, sheet: &Sheet, index: usize) -> Option<Action> {
     let (block, folder, mut action) =
@@ -117,13 +117,13 @@ fn inlet_row(ui: &mut Ui, sheet: &Sheet, socket: Socket, folder: &Path) -> Optio
     let pressed = line(ui, label, 2, field, |ui| {
         let can_promote = !matches!(inlet.feed, Feed::Wire(_))
             && inlet.ty.is_some_and(|ty| !matches!(Value::neutral(ty), Value::Nothing(_)));
-        let promote =
-            icon(ui, "⬈", &format!("Promote {} to a parameter", inlet.name), can_promote, false);
-        let reset = icon(ui, "⟲", &format!("Reset input {}", inlet.name), is_set, false);
-        promote
-            .clicked()
+        let promote = format!("Promote {} to a parameter", inlet.name);
+        let is_promoted = Icon::new("⬈", &promote).shown_if(can_promote).clicked(ui);
+        let reset = format!("Reset input {}", inlet.name);
+        let is_reset = Icon::new("⟲", &reset).shown_if(is_set).clicked(ui);
+        is_promoted
             .then_some(Action::Promote(socket))
-            .or(reset.clicked().then_some(Action::Feed(socket, Feed::Default)))
+            .or(is_reset.then_some(Action::Feed(socket, Feed::Default)))
     });
     pressed.or(fed.map(|feed| Action::Feed(socket, feed)))
 }
@@ -142,7 +142,7 @@ fn declaration(ui: &mut Ui, old: &Parameter, folder: &Path) -> Option<Parameter>
         });
     }
     let flag = |ui: &mut Ui, name: &str, mut is_on: bool| {
-        labelled(ui, name, |ui| drop(theme::named(ui.checkbox(&mut is_on, ""), name)));
+        labelled(ui, name, |ui| drop(named(ui.checkbox(&mut is_on, ""), name)));
         is_on
     };
     if matches!(

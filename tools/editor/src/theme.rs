@@ -1,6 +1,6 @@
 //! The editor's colours and spacing.
 
-use egui::{Color32, Context, CornerRadius, Rect, Response, TextureId, Theme, Ui, pos2, vec2};
+use egui::{Color32, Context, CornerRadius, Theme, vec2};
 use matgraph::{Severity, Type};
 
 pub const ACCENT: Color32 = Color32::from_rgb(255, 176, 72);
@@ -80,19 +80,4 @@ pub fn of_group(group: &str) -> Color32 {
 
 pub fn of_severity(severity: Severity) -> Color32 {
     if severity == Severity::Error { ERROR } else { ACCENT }
-}
-
-/// Without a picture, its place is dark.
-pub fn paint_picture(ui: &Ui, rect: Rect, picture: Option<TextureId>) {
-    let whole = Rect::from_min_max(pos2(0.0, 0.0), pos2(1.0, 1.0));
-    ui.painter().rect_filled(rect, 0.0, CANVAS);
-    if let Some(picture) = picture {
-        ui.painter().image(picture, rect, whole, Color32::WHITE);
-    }
-}
-
-/// Tells screen readers the name of a widget that does not show one.
-pub fn named(response: Response, name: &str) -> Response {
-    response.ctx.accesskit_node_builder(response.id, |node| node.set_label(name));
-    response
 }

@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
-use anyhow::{anyhow, ensure};
-use matgraph::Loader;
+use anyhow::ensure;
+use matgraph_editor::Options;
+
+use crate::trust::{self, Trust};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -12,13 +14,14 @@ pub struct Arguments {
     path: PathBuf,
 }
 
-pub fn run(Arguments { path }: &Arguments) -> anyhow::Result<()> {
+pub fn run(Arguments { path }: &Arguments, trust: &Trust) -> anyhow::Result<()> {
     ensure!(
-        path.is_dir() || Loader::default().recognizes(path),
+        path.is_dir() || trust::loader().recognizes(path),
         "`{}` is neither a directory nor a material; to start one, end its name in .mat.toml",
         path.display()
     );
-    matgraph_editor::run(path).map_err(|error| {
-        anyhow!("cannot open the editor, which needs a display and a graphics adapter: {error}")
-    })
+    let mut options = Options::default();
+    options.files = trust.files()?;
+    options.reads_project = !trust.is_wary();
+    Ok(matgraph_editor::run(path, options)?)
 }

@@ -8,6 +8,7 @@ use super::dialogs::{Closing, Purpose};
 use super::{Editor, Page};
 use crate::action::Action;
 use crate::file::{Buffer, Rewrite};
+use crate::widgets::named;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Command {
@@ -94,7 +95,7 @@ impl Editor {
                 ui.menu_button(title, |ui| {
                     for &(command, label, modifiers, key) in entries {
                         let keys = context.format_shortcut(&KeyboardShortcut::new(modifiers, key));
-                        if crate::theme::named(
+                        if named(
                             ui.add_enabled(
                                 self.allows(command),
                                 Button::new(label).shortcut_text(keys),
@@ -163,8 +164,6 @@ impl Editor {
     }
 
     fn allows(&mut self, command: Command) -> bool {
-        let steps =
-            self.current_buffer().map(|buffer| buffer.can_undo_and_redo()).unwrap_or_default();
         let tab = self.tabs.get(self.active);
         let sheet =
             tab.filter(|tab| tab.page == Page::Graph).and_then(|tab| tab.session.sheet.as_ref());
@@ -174,8 +173,8 @@ impl Editor {
                 tab.is_some_and(|tab| !tab.session.buffer.has_failed())
             }
             Command::Save | Command::Close => tab.is_some(),
-            Command::Undo => steps[0],
-            Command::Redo => steps[1],
+            Command::Undo => self.current_buffer().is_some_and(|buffer| buffer.can_undo()),
+            Command::Redo => self.current_buffer().is_some_and(|buffer| buffer.can_redo()),
             Command::Cut
             | Command::Copy
             | Command::Duplicate

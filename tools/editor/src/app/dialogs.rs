@@ -9,6 +9,8 @@ use crate::chooser::Chooser;
 use crate::file::{Format, Rewrite, file_name};
 use crate::stage::Prop;
 
+const NATIVE: &[&str] = &[".mat.toml", ".mat.json"];
+const WRITABLE: &[&str] = &[".mat.toml", ".mat.json", ".mtlx"];
 const MATERIALS: &[&str] = &[".mat.toml", ".mat.json", ".mtlx", ".gltf", ".glb", ".mglib"];
 
 pub enum Dialog {
@@ -59,11 +61,11 @@ impl Editor {
             .unwrap_or_default()
             .to_owned();
         let (name, endings) = match purpose {
-            Purpose::New => ("untitled.mat.toml".into(), &MATERIALS[..3]),
-            Purpose::NewInstance => (format!("{stem}_instance.mat.toml"), &MATERIALS[..2]),
-            Purpose::SaveAs => (format!("{stem}.mat.toml"), &MATERIALS[..3]),
+            Purpose::New => ("untitled.mat.toml".into(), WRITABLE),
+            Purpose::NewInstance => (format!("{stem}_instance.mat.toml"), NATIVE),
+            Purpose::SaveAs => (format!("{stem}.mat.toml"), WRITABLE),
             Purpose::Open => (String::new(), MATERIALS),
-            Purpose::Prop(Prop::Model) => (String::new(), &MATERIALS[3..5]),
+            Purpose::Prop(Prop::Model) => (String::new(), &[".gltf", ".glb"][..]),
             Purpose::Prop(Prop::Sky) => (String::new(), &[".hdr", ".exr"][..]),
         };
         let folder = current.and_then(|path| path.parent()).unwrap_or(&self.browser.folder);
@@ -101,13 +103,10 @@ impl Editor {
                     &format!("`{}` exists. Replace it?", file_name(path)),
                     &["Replace", "Cancel"],
                 );
-                answer
-                    .inspect(|&answer| {
-                        if answer == 0 {
-                            self.save_as(path)
-                        }
-                    })
-                    .is_some()
+                if answer == Some(0) {
+                    self.save_as(path);
+                }
+                answer.is_some()
             }
             Dialog::Unsaved(closing) => {
                 let unsaved = self
@@ -158,7 +157,7 @@ impl Editor {
             Purpose::NewInstance => self.new_instance(&path),
             Purpose::New | Purpose::Open => self.open(&path, None),
             Purpose::Prop(prop) => {
-                let loaded = self.preview.viewpoint.load(prop, &path);
+                let loaded = self.preview.viewpoint.load(prop, &path, self.overlay.files());
                 self.report(loaded);
             }
         }

@@ -12,8 +12,8 @@ use crate::sheet::spelling;
 
 impl Editor {
     /// Shows a material in a tab. `element` names one of a file that holds several.
-    pub fn open(&mut self, path: &Path, element: Option<&str>) {
-        let path = normal(path);
+    pub fn open(&mut self, path: impl AsRef<Path>, element: Option<&str>) {
+        let path = normal(path.as_ref());
         let is_it = |tab: &Tab| {
             tab.session.buffer.path == path
                 && element
@@ -21,14 +21,12 @@ impl Editor {
         };
         self.active = self.tabs.iter().position(is_it).unwrap_or_else(|| {
             self.opened += 1;
-            let (session, (settings, canvas, trial)) =
-                (Session::open(&path, element, &self.overlay), Default::default());
             self.tabs.push(Tab {
                 id: self.opened,
-                session,
-                settings,
-                canvas,
-                trial,
+                session: Session::open(&path, element, &self.overlay),
+                settings: Default::default(),
+                canvas: Default::default(),
+                trial: Default::default(),
                 page: Page::Graph,
                 jump: None,
             });
@@ -37,15 +35,18 @@ impl Editor {
         self.follow_files();
     }
 
-    /// The scripts of a tab's material and pass. For a file that could not be read, that file.
+    /// The scripts of a tab's material and pass, and any file that it shows as text.
     pub(super) fn scripts_of(&self, tab: usize) -> Vec<PathBuf> {
-        let Tab { session, trial, .. } = &self.tabs[tab];
+        let Tab { session, trial, page, .. } = &self.tabs[tab];
         let mut paths = [session.used_files(), trial.scripts()].concat();
         paths.retain(|path| {
             path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("wgsl"))
         });
         let is_text = matches!(session.buffer.format, Format::Json | Format::MaterialX);
         paths.extend((is_text && session.buffer.has_failed()).then(|| session.buffer.path.clone()));
+        if let Page::Script(path) = page {
+            paths.push(path.clone());
+        }
         paths.sort();
         paths.dedup();
         paths
@@ -54,7 +55,7 @@ impl Editor {
     pub(super) fn script(&mut self, path: &Path) -> &mut Buffer {
         let index =
             self.scripts.iter().position(|script| script.path == path).unwrap_or_else(|| {
-                self.scripts.push(Buffer::open(path, Format::Text, None));
+                self.scripts.push(Buffer::open(path, Format::Text, None, self.overlay.files()));
                 self.scripts.len() - 1
             });
         &mut self.scripts[index]
@@ -79,10 +80,9 @@ impl Editor {
     /// Saves the active material and its scripts. Gives whether all were saved.
     pub(super) fn save(&mut self, rewrite: Rewrite) -> bool {
         let Some(tab) = self.tabs.get(self.active) else { return true };
-        let (name, has_failed) =
-            (file_name(&tab.session.buffer.path), tab.session.buffer.has_failed());
+        let name = file_name(&tab.session.buffer.path);
         let mut buffers = self.closing_buffers(Closing::Tab(self.active));
-        let own = buffers.pop().filter(|_| !has_failed);
+        let own = buffers.pop().filter(|own| own.is_modified() || !own.has_failed());
         let scripts = buffers
             .into_iter()
             .filter(|script| script.is_modified())

@@ -4,6 +4,7 @@ mod commands;
 mod dialogs;
 mod edits;
 mod files;
+mod pages;
 mod panes;
 mod problems;
 
@@ -23,7 +24,7 @@ use crate::file::{Buffer, Overlay, file_name, normal};
 use crate::session::{Session, Settings};
 use crate::sheet::Refusal;
 use crate::stage::{self, Code, Preview, Set, Thumbnails};
-use crate::theme;
+use crate::{Error, Options, theme};
 
 /// How often, in seconds, files are compared with the disk and recovery files are written.
 const POLL: f64 = 0.5;
@@ -31,6 +32,9 @@ const POLL: f64 = 0.5;
 const PAUSE: f64 = 0.8;
 
 /// The whole editor, for a host that has egui on wgpu.
+///
+/// It takes over its [`Context`]: it sets the style and the window's title, and asks before the
+/// window closes on unsaved edits. Make its device with [`matgraph::extend_device_descriptor`].
 pub struct Editor {
     tabs: Vec<Tab>,
     active: usize,
@@ -83,20 +87,34 @@ struct Notice {
     since: Option<f64>,
 }
 
+impl std::fmt::Debug for Editor {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let tabs: Vec<String> = self.tabs.iter().map(Tab::title).collect();
+        f.debug_struct("Editor").field("tabs", &tabs).finish_non_exhaustive()
+    }
+}
+
 impl Editor {
     /// Opens a material file, which need not exist yet, or browses a folder.
-    pub fn new(screen: &RenderState, path: &Path) -> Result<Editor, matgraph_render::Error> {
-        let (path, overlay) = (normal(path), Overlay::default());
-        let browser =
-            Browser::new(if path.is_dir() { &path } else { path.parent().unwrap_or(&path) });
-        let (tabs, scripts, title) = Default::default();
+    ///
+    /// A file that cannot be read is no error here. It shows among the [`problems`](Self::problems).
+    pub fn new(
+        screen: &RenderState,
+        path: impl AsRef<Path>,
+        options: Options,
+    ) -> Result<Editor, Error> {
+        let path = normal(path.as_ref());
+        let folder = if path.is_dir() { &path } else { path.parent().unwrap_or(&path) };
+        let browser = Browser::new(folder, &options);
+        let overlay = Overlay::new(options.files);
+        let failed = |error: matgraph_render::Error| Error::Graphics(error.to_string());
         let mut editor = Editor {
-            tabs,
+            tabs: Vec::new(),
             active: 0,
-            scripts,
-            preview: Preview::new(screen, &overlay)?,
-            node_pictures: Thumbnails::new(screen, &overlay, Code::Interpreted)?,
-            file_pictures: Thumbnails::new(screen, &overlay, Code::Compiled)?,
+            scripts: Vec::new(),
+            preview: Preview::new(screen, &overlay).map_err(failed)?,
+            node_pictures: Thumbnails::new(screen, &overlay, Code::Interpreted).map_err(failed)?,
+            file_pictures: Thumbnails::new(screen, &overlay, Code::Compiled).map_err(failed)?,
             overlay,
             host: Host::new(browser.project.as_deref()),
             browser,
@@ -104,7 +122,7 @@ impl Editor {
             sketched: None,
             dialog: None,
             notice: None,
-            title,
+            title: String::new(),
             opened: 0,
             last_poll: 0.0,
             last_key: 0.0,
@@ -121,7 +139,7 @@ impl Editor {
         self.tabs.get(self.active).map(|tab| tab.session.buffer.text())
     }
 
-    /// What the list of problems holds.
+    /// The errors and then the warnings that it lists, for the material that is being edited.
     pub fn problems(&self) -> Vec<Diagnostic> {
         let Some(tab) = self.tabs.get(self.active) else { return Vec::new() };
         let drawn = self.preview.faults.iter().filter(|_| tab.session.is_sound());
@@ -139,7 +157,8 @@ impl Editor {
         all
     }
 
-    /// How many pipelines and images its pictures have asked for.
+    /// How many pipelines and images its pictures have asked for. It is for tests.
+    #[doc(hidden)]
     pub fn jobs(&self) -> usize {
         let all =
             [self.preview.progress(), self.node_pictures.progress(), self.file_pictures.progress()];
@@ -199,16 +218,12 @@ impl Editor {
         }
         if now - self.last_poll >= POLL && self.sketched.is_none() {
             self.last_poll = now;
-            let backups: Vec<_> = self
-                .buffers()
-                .map(|buffer| {
-                    buffer.poll();
-                    buffer.back_up()
-                })
-                .collect();
-            backups.into_iter().for_each(|backup| {
-                self.report(backup.map_err(|cause| format!("there is no recovery file: {cause}")))
-            });
+            let mut backups = Ok(());
+            for buffer in self.buffers() {
+                buffer.poll();
+                backups = backups.and(buffer.back_up());
+            }
+            self.report(backups.map_err(|cause| format!("there is no recovery file: {cause}")));
             self.preview.follow_images();
             self.node_pictures.follow_images();
             self.file_pictures.follow_images();
@@ -237,16 +252,8 @@ impl Editor {
         if !is_down && (!crate::code::has_focus(context) || now - self.last_key > PAUSE) {
             self.buffers().for_each(Buffer::seal);
         }
-        let native = self
-            .tabs
-            .iter()
-            .map(|tab| &tab.session.buffer)
-            .filter(|buffer| buffer.format == crate::file::Format::Toml);
-        let scripts = self
-            .scripts
-            .iter()
-            .filter(|script| !matgraph::Loader::default().recognizes(&script.path));
-        if self.overlay.follow(native.chain(scripts)) {
+        let buffers = self.tabs.iter().map(|tab| &tab.session.buffer).chain(&self.scripts);
+        if self.overlay.follow(buffers.filter(|buffer| buffer.is_verbatim())) {
             self.follow_files();
         }
         self.tabs.get_mut(self.active).into_iter().for_each(|tab| tab.session.catch_up());

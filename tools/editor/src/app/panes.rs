@@ -1,20 +1,18 @@
 //! Where each part of the editor stands in the window.
 
-use std::path::Path;
-
 use egui::{
     Align2, Area, CentralPanel, CollapsingHeader, Frame, Id, Order, RichText, ScrollArea, Ui, vec2,
 };
-use matgraph::Diagnostic;
 
 use super::dialogs::{Closing, Purpose};
 use super::edits::Edit;
+use super::pages::show_warnings;
 use super::{Editor, Page, Tab};
-use crate::action::Action;
+
 use crate::browser::Standing;
-use crate::code::{Language, Listing};
-use crate::file::{Buffer, Format, file_name, normal};
-use crate::panel::icon;
+
+use crate::file::file_name;
+use crate::widgets::Icon;
 use crate::{inspector, theme};
 
 /// How long a notice stays, in seconds.
@@ -64,22 +62,14 @@ impl Editor {
         let (mut picked, mut closed) = (None, None);
         ScrollArea::horizontal().show(ui, |ui| {
             for (index, tab) in self.tabs.iter().enumerate() {
-                picked = ui
-                    .selectable_label(index == self.active, tab.title())
-                    .clicked()
-                    .then_some(index)
-                    .or(picked);
+                if ui.selectable_label(index == self.active, tab.title()).clicked() {
+                    picked = Some(index);
+                }
                 ui.add_space(-ui.spacing().item_spacing.x);
-                closed = icon(
-                    ui,
-                    "×",
-                    &format!("Close {}", file_name(&tab.session.buffer.path)),
-                    true,
-                    false,
-                )
-                .clicked()
-                .then_some(index)
-                .or(closed);
+                let label = format!("Close {}", file_name(&tab.session.buffer.path));
+                if Icon::new("×", &label).clicked(ui) {
+                    closed = Some(index);
+                }
             }
         });
         if let Some(index) = picked {
@@ -103,7 +93,7 @@ impl Editor {
             })
         });
         if let Some(entry) = clicked.map(|index| &self.browser.entries[index]) {
-            self.open(&entry.path.clone(), entry.element.clone().as_deref());
+            self.open(entry.path.clone(), entry.element.clone().as_deref());
         }
     }
 
@@ -152,7 +142,7 @@ impl Editor {
         });
     }
 
-    fn show_panel(&mut self, ui: &mut Ui) {
+    pub(super) fn show_panel(&mut self, ui: &mut Ui) {
         let Tab { id, session, settings, .. } = &mut self.tabs[self.active];
         let panel =
             settings.panel(session, self.preview.read.as_deref().filter(|_| session.is_sound()));
@@ -160,130 +150,6 @@ impl Editor {
             .scope_builder(egui::UiBuilder::new().id(Id::new(("panel", *id))), |ui| panel.show(ui))
             .inner;
         changes.into_iter().for_each(|change| self.edit(Edit::Panel(change), &ui.ctx().clone()));
-    }
-
-    fn show_pages(&mut self, ui: &mut Ui) {
-        let mut paths = self.scripts_of(self.active);
-        if let Page::Script(path) = &self.tabs[self.active].page {
-            paths.extend((!paths.contains(path)).then(|| path.clone()));
-        }
-        let scripts: Vec<_> = paths
-            .into_iter()
-            .map(|path| {
-                (
-                    file_name(&path) + if self.script(&path).is_modified() { " *" } else { "" },
-                    Page::Script(path),
-                )
-            })
-            .collect();
-        let (Tab { session, page, .. }, mut trail) = (&mut self.tabs[self.active], None);
-        ui.horizontal_wrapped(|ui| {
-            let first = if session.is_instance() { "Overrides" } else { "Graph" };
-            let own = [(first, Page::Graph), ("Source", Page::Source), ("WGSL", Page::Wgsl)]
-                .map(|(name, page)| (name.to_owned(), page));
-            for (name, offered) in own.into_iter().chain(scripts) {
-                ui.selectable_value(page, offered, name);
-            }
-            if *page != Page::Graph || session.draft.subgraphs.is_empty() {
-                return;
-            }
-            ui.separator();
-            for (depth, name) in
-                ["Material"].into_iter().chain(session.trail.iter().map(String::as_str)).enumerate()
-            {
-                trail = ui
-                    .selectable_label(depth == session.trail.len(), name)
-                    .clicked()
-                    .then(|| session.trail[..depth].to_vec())
-                    .or(trail.take());
-                ui.weak("⏵");
-            }
-            ui.menu_button("Subgraphs", |ui| {
-                for graph in &session.draft.subgraphs {
-                    trail = ui
-                        .button(graph.name())
-                        .clicked()
-                        .then(|| vec![graph.name().to_owned()])
-                        .or(trail.take());
-                }
-            });
-        });
-        self.act(trail.map(Action::Enter), &ui.ctx().clone());
-    }
-
-    fn show_page(&mut self, ui: &mut Ui, problems: &[Diagnostic]) {
-        let tab = &mut self.tabs[self.active];
-        let (page, jump) = (tab.page.clone(), tab.jump.take());
-        match (&page, &tab.session.material) {
-            (Page::Wgsl | Page::Script(_), Some(material)) => {
-                Frame::NONE.inner_margin(6.0).show(ui, |ui| match tab.session.is_sound() {
-                    true => tab.trial.show(
-                        ui,
-                        &self.host,
-                        &self.overlay,
-                        material,
-                        tab.session.readings,
-                    ),
-                    false => drop(ui.colored_label(theme::ERROR, "The material has errors.")),
-                });
-            }
-            _ => tab.trial.end(),
-        }
-        let generated = Listing {
-            name: "Generated WGSL",
-            language: Language::Wgsl,
-            marks: Vec::new(),
-            jump: None,
-        };
-        match page {
-            Page::Graph if tab.session.is_instance() => {
-                let parent = tab
-                    .session
-                    .used_files()
-                    .into_iter()
-                    .find(|path| Some(file_name(path)) == parent_name(tab));
-                ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-                    Frame::NONE.inner_margin(12.0).show(ui, |ui| {
-                        ui.set_max_width(ui.available_width().min(620.0));
-                        let parent = parent.filter(|path| {
-                            ui.link(format!("An instance of {}", file_name(path))).clicked()
-                        });
-                        ui.separator();
-                        self.show_panel(ui);
-                        parent.iter().for_each(|path| self.open(path, None));
-                    });
-                });
-            }
-            Page::Graph | Page::Source if tab.session.buffer.has_failed() => {
-                ui.centered_and_justified(|ui| {
-                    ui.weak("This file could not be read. The list below says why.")
-                });
-            }
-            Page::Graph if tab.session.sheet.is_some() => {
-                let action =
-                    tab.canvas.show(ui, &mut tab.session, &mut self.node_pictures, problems);
-                self.act(action, &ui.ctx().clone());
-            }
-            // Text that is not well formed has no graph.
-            Page::Graph | Page::Source => {
-                tab.page = Page::Source;
-                let own: Vec<_> = problems
-                    .iter()
-                    .filter(|fault| tab.session.byte_of(fault).is_some())
-                    .cloned()
-                    .collect();
-                edit_text(ui, &mut tab.session.buffer, &own, jump);
-            }
-            Page::Wgsl => generated.show(ui, &mut tab.trial.wgsl.as_str()),
-            Page::Script(path) => {
-                let result = egui::Panel::bottom("result")
-                    .resizable(true)
-                    .default_size(ui.available_height() * 0.35)
-                    .frame(Frame::NONE);
-                result.show(ui, |ui| generated.show(ui, &mut tab.trial.wgsl.as_str()));
-                edit_text(ui, self.script(&path), problems, jump);
-            }
-        }
     }
 
     fn show_notice(&mut self, ui: &Ui) {
@@ -310,47 +176,4 @@ impl Editor {
             Frame::popup(inner.style()).show(inner, |ui| ui.label(galley));
         });
     }
-}
-
-fn parent_name(tab: &Tab) -> Option<String> {
-    let reference = tab.session.root()?.get("parent")?.as_str()?.replace('\\', "/");
-    Some(file_name(Path::new(reference.split('#').next()?)))
-}
-
-fn edit_text(ui: &mut Ui, buffer: &mut Buffer, problems: &[Diagnostic], jump: Option<usize>) {
-    let own = problems.iter().filter_map(|fault| {
-        Some((
-            fault.place().filter(|place| normal(place.source().path()) == buffer.path)?.line(),
-            theme::of_severity(fault.severity()),
-        ))
-    });
-    let (name, mut text) =
-        (format!("Text of {}", file_name(&buffer.path)), buffer.text().to_owned());
-    let language = if buffer.format == Format::Text { Language::Wgsl } else { Language::Toml };
-    Listing { name: &name, language, marks: own.collect(), jump }.show(ui, &mut text);
-    buffer.edit(text);
-}
-
-/// What the user must decide about a file.
-fn show_warnings(ui: &mut Ui, buffer: &mut Buffer) {
-    let (text, answers) = match (buffer.has_conflict, buffer.is_recovered) {
-        (true, _) => {
-            ("The file has changed on disk since these edits began.", ["Keep my edits", "Reload"])
-        }
-        (false, true) => (
-            "Unsaved edits from an earlier run have been recovered.",
-            ["Keep them", "Discard them"],
-        ),
-        (false, false) => return,
-    };
-    ui.horizontal_wrapped(|ui| {
-        ui.colored_label(theme::ACCENT, text);
-        if ui.button(answers[0]).clicked() {
-            buffer.prevail();
-            buffer.is_recovered = false;
-        }
-        if ui.button(answers[1]).clicked() {
-            buffer.revert();
-        }
-    });
 }

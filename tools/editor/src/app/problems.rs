@@ -7,6 +7,7 @@ use matgraph::{Diagnostic, Severity};
 use super::{Editor, Page};
 use crate::file::{file_name, normal};
 use crate::theme;
+use crate::widgets::named;
 
 impl Editor {
     pub(super) fn show_problems(&mut self, ui: &mut Ui, problems: &[Diagnostic]) {
@@ -45,7 +46,7 @@ impl Editor {
                         .right_text(egui::RichText::new(place).weak())
                         .truncate()
                         .min_size(vec2(ui.available_width(), height));
-                    let row = theme::named(ui.add(row), &format!("Problem: {}", fault.message()));
+                    let row = named(ui.add(row), &format!("Problem: {}", fault.message()));
                     if row.on_hover_ui(|ui| drop(ui.monospace(fault.to_string()))).clicked() {
                         self.go_to(fault);
                     }

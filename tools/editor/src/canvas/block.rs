@@ -14,7 +14,8 @@ use crate::action::{Action, End};
 use crate::panel::value::Field;
 use crate::sheet::shape::{HEADER, MARGIN, ROW, Shape, THUMBNAIL};
 use crate::sheet::{Block, Feed, Kind, Sheet};
-use crate::theme::{self, named};
+use crate::theme;
+use crate::widgets::{named, paint_picture};
 
 /// Below these zooms, a block shows no widgets and ports, and then no title either.
 pub const DETAILED: f32 = 0.4;
@@ -165,7 +166,7 @@ impl Drawing<'_> {
             Kind::Broken(text) => self.text(ui, line, Align::Min, text, 12.0, theme::FAINT),
             Kind::Node { op, .. } if self.shape.has_thumbnail => {
                 let rect = Rect::from_min_size(corner, Vec2::splat(THUMBNAIL * self.view.zoom));
-                theme::paint_picture(ui, rect, self.thumbnail);
+                paint_picture(ui, rect, self.thumbnail);
                 if !block.title().starts_with(op.as_str()) && block.outlets.len() < 3 {
                     let below = Rect::from_min_max(
                         pos2(rect.right() + 4.0 * self.view.zoom, rect.bottom() - line.height()),

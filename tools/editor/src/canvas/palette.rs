@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use egui::{
     Area, Button, Context, Frame, Id, Key, Modifiers, Order, Pos2, RichText, ScrollArea, TextEdit,
-    vec2,
+    Ui, vec2,
 };
 use matgraph::graph::{NodeDef, Parameter, PortDefault};
 use matgraph::{Color, Texture, Type};
@@ -13,7 +13,8 @@ use crate::action::{Action, Addition, End, NewBlock};
 use crate::session::Session;
 use crate::sheet::shape::{HEADER, MARGIN, ROW, WIDTH};
 use crate::sheet::{Feed, Sheet, Socket};
-use crate::theme::{self, named};
+use crate::theme;
+use crate::widgets::named;
 
 const SIZE: egui::Vec2 = vec2(300.0, 290.0);
 
@@ -142,63 +143,10 @@ impl Palette {
     }
 
     pub fn show(&mut self, context: &Context) -> Outcome {
-        let [down, up, enter, escape] = [Key::ArrowDown, Key::ArrowUp, Key::Enter, Key::Escape]
-            .map(|key| context.input_mut(|input| input.consume_key(Modifiers::NONE, key)));
+        let escape = is_pressed(context, Key::Escape);
         let area = Area::new(Id::new("palette")).order(Order::Foreground).fixed_pos(self.at[0]);
-        let shown = area.show(context, |ui| {
-            Frame::popup(ui.style())
-                .show(ui, |ui| {
-                    ui.set_width(SIZE.x);
-                    let hint =
-                        if self.loose.is_some() { "Search what fits" } else { "Search nodes" };
-                    let line = named(
-                        ui.add(
-                            TextEdit::singleline(&mut self.search)
-                                .hint_text(hint)
-                                .desired_width(SIZE.x),
-                        ),
-                        "Search",
-                    );
-                    line.request_focus();
-                    let count = self.matches().len();
-                    self.cursor = if line.changed() {
-                        0
-                    } else {
-                        (self.cursor + usize::from(down))
-                            .saturating_sub(usize::from(up))
-                            .min(count.saturating_sub(1))
-                    };
-                    let (matches, height) = (self.matches(), ui.spacing().interact_size.y);
-                    let (mut picked, mut described) =
-                        (matches.get(self.cursor).filter(|_| enter), matches.get(self.cursor));
-                    let mut list = ScrollArea::vertical()
-                        .max_height(SIZE.y)
-                        .min_scrolled_height(SIZE.y)
-                        .auto_shrink(false);
-                    if up || down || line.changed() {
-                        list = list.vertical_scroll_offset(
-                            (self.cursor as f32 * (height + ui.spacing().item_spacing.y)
-                                - SIZE.y / 2.0)
-                                .max(0.0),
-                        );
-                    }
-                    list.show_rows(ui, height, count, |ui, rows| {
-                        for (row, entry) in rows.clone().zip(&matches[rows]) {
-                            let group = RichText::new(&entry.group).color(theme::FAINT);
-                            let button = Button::selectable(row == self.cursor, &entry.name)
-                                .right_text(group)
-                                .min_size(vec2(ui.available_width(), height));
-                            let response = named(ui.add(button), &format!("Add {}", entry.name));
-                            described = response.hovered().then_some(entry).or(described);
-                            picked = response.clicked().then_some(entry).or(picked);
-                        }
-                    });
-                    ui.separator();
-                    ui.weak(described.map_or("Nothing fits.", |entry| &entry.description));
-                    picked.map(|entry| self.action(entry))
-                })
-                .inner
-        });
+        let shown = area
+            .show(context, |ui| Frame::popup(ui.style()).show(ui, |ui| self.contents(ui)).inner);
         let is_left = context.input(|input| input.pointer.any_pressed())
             && !shown.response.contains_pointer();
         if shown.inner.is_some() || escape || is_left {
@@ -206,6 +154,45 @@ impl Palette {
         } else {
             Outcome::Open
         }
+    }
+
+    fn contents(&mut self, ui: &mut Ui) -> Option<Action> {
+        let [down, up, enter] =
+            [Key::ArrowDown, Key::ArrowUp, Key::Enter].map(|key| is_pressed(ui.ctx(), key));
+        ui.set_width(SIZE.x);
+        let hint = if self.loose.is_some() { "Search what fits" } else { "Search nodes" };
+        let line = TextEdit::singleline(&mut self.search).hint_text(hint).desired_width(SIZE.x);
+        let line = named(ui.add(line), "Search");
+        line.request_focus();
+        let moved = (self.cursor + usize::from(down)).saturating_sub(usize::from(up));
+        let last = self.matches().len().saturating_sub(1);
+        self.cursor = if line.changed() { 0 } else { moved.min(last) };
+
+        let matches = self.matches();
+        let height = ui.spacing().interact_size.y;
+        let mut described = matches.get(self.cursor);
+        let mut picked = described.filter(|_| enter);
+        let mut list = ScrollArea::vertical()
+            .max_height(SIZE.y)
+            .min_scrolled_height(SIZE.y)
+            .auto_shrink(false);
+        if up || down || line.changed() {
+            let top = self.cursor as f32 * (height + ui.spacing().item_spacing.y);
+            list = list.vertical_scroll_offset((top - SIZE.y / 2.0).max(0.0));
+        }
+        list.show_rows(ui, height, matches.len(), |ui, rows| {
+            for (row, entry) in rows.clone().zip(&matches[rows]) {
+                let button = Button::selectable(row == self.cursor, &entry.name)
+                    .right_text(RichText::new(&entry.group).color(theme::FAINT))
+                    .min_size(vec2(ui.available_width(), height));
+                let response = named(ui.add(button), &format!("Add {}", entry.name));
+                described = response.hovered().then_some(entry).or(described);
+                picked = response.clicked().then_some(entry).or(picked);
+            }
+        });
+        ui.separator();
+        ui.weak(described.map_or("Nothing fits.", |entry| &entry.description));
+        picked.map(|entry| self.action(entry))
     }
 
     fn action(&self, entry: &Entry) -> Action {
@@ -225,6 +212,11 @@ impl Palette {
             }
         }
     }
+}
+
+/// Takes the key, so that no widget sees it.
+fn is_pressed(context: &Context, key: Key) -> bool {
+    context.input_mut(|input| input.consume_key(Modifiers::NONE, key))
 }
 
 fn new_parameters() -> [(&'static str, Parameter); 5] {

@@ -1,4 +1,4 @@
-//! Pan and zoom, and the drawing of the grid and the wires.
+//! Pan and zoom, and the drawing of the grid.
 
 use egui::{Painter, Pos2, Rect, Stroke, Ui, Vec2, vec2};
 

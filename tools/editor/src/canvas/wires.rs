@@ -48,7 +48,7 @@ impl Wires {
 pub fn insertion(sheet: &Sheet, shapes: &[shape::Shape]) -> Option<([Pos2; 2], Action)> {
     const REACH: f32 = 30.0;
     let [index] = sheet.selected()[..] else { return None };
-    let block = &sheet.blocks[index];
+    let block = Some(&sheet.blocks[index]).filter(|block| !block.outlets.is_empty())?;
     let mut all = sheet.shown().flat_map(|(reader, block)| {
         block.shown_wires().map(move |(inlet, from)| (from, (reader, inlet)))
     });
@@ -121,6 +121,29 @@ fn route(obstacles: &[Rect], [from, to]: [Pos2; 2], clearance: f32) -> Vec<Pos2>
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::file::Overlay;
+    use crate::session::Session;
+    use crate::sheet::OUTPUT;
+
+    #[test]
+    fn a_node_goes_into_a_wire_and_the_output_does_not() {
+        let mut session = Session::open("/absent/a.mat.toml".as_ref(), None, &Overlay::default());
+        session.buffer.edit(
+            "format = 1\n[parameters]\na = 1.0\n[nodes]\nb = 'sin(a)'\nc = { op = 'cos' }".into(),
+        );
+        session.catch_up();
+        let (mut sheet, shapes) = (session.sheet.unwrap(), session.shapes);
+        let [a, b, c] = ["a", "b", "c"]
+            .map(|key| sheet.blocks.iter().position(|block| block.key == key).unwrap());
+        let ends =
+            [End::Outlet((a, 0)), End::Inlet((b, 0))].map(|end| position_of(end, &sheet, &shapes));
+        for (index, fits) in [(c, true), (OUTPUT, false)] {
+            sheet.select(|other| other == index);
+            sheet.blocks[index].look.position =
+                Some(ends[0].lerp(ends[1], 0.5) - shapes[index].size / 2.0);
+            assert_eq!(insertion(&sheet, &shapes).is_some(), fits);
+        }
+    }
 
     #[test]
     fn a_wire_passes_columns_without_running_under_a_block() {

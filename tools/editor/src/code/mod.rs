@@ -14,6 +14,7 @@ use egui::{
 pub use self::highlight::Language;
 pub use self::trial::{Host, Trial};
 use crate::theme;
+use crate::widgets::named;
 
 const GUTTER: f32 = 46.0;
 
@@ -70,7 +71,7 @@ impl Listing<'_> {
                 .min_size(room)
                 .desired_width(room.x);
             let mut shown = edit.layouter(&mut layouter).show(ui);
-            theme::named(shown.response.response.clone(), self.name);
+            named(shown.response.response.clone(), self.name);
             let row = |line: usize| {
                 let rect = shown
                     .galley

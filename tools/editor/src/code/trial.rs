@@ -11,9 +11,9 @@ use matgraph::packing::Project;
 use matgraph::{Diagnostics, Material, Script, ShaderOptions, Value};
 
 use crate::file::{Overlay, Stamps, file_name, normal};
-use crate::panel::value::choose;
 use crate::sheet::spelling;
 use crate::theme;
+use crate::widgets::choose;
 
 /// The renderer that materials are tried in: the project's, or else the one that draws the preview.
 pub struct Host {

@@ -53,8 +53,12 @@ impl History {
         self.is_open = false;
     }
 
-    pub fn has_steps(&self) -> [bool; 2] {
-        [!self.done.is_empty(), !self.undone.is_empty()]
+    pub fn can_undo(&self) -> bool {
+        !self.done.is_empty()
+    }
+
+    pub fn can_redo(&self) -> bool {
+        !self.undone.is_empty()
     }
 
     pub fn undo(&mut self, text: &mut String) -> bool {

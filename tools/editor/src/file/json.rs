@@ -36,8 +36,11 @@ fn read(node: &CstNode) -> Option<Value> {
     }
     match node.as_string_lit() {
         Some(text) => text.decoded_value().ok().map(Value::from),
-        // Numbers and booleans are spelt alike.
-        None => node.to_string().parse().ok(),
+        // Numbers and booleans are spelt alike, but TOML's integers end at 64 bits.
+        None => {
+            let text = node.to_string();
+            text.parse().ok().or_else(|| text.parse::<f64>().ok().map(Value::from))
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use matgraph::files::{Place, to_materialx};
 use matgraph::graph::{Input, Node};
-use matgraph::{Loader, Material, Value};
+use matgraph::{Material, Value};
 
 use super::{Buffer, Obstacle, Rewrite, file_name, replace};
 use crate::sheet::spelling;
@@ -16,7 +16,7 @@ use crate::sheet::spelling;
 type Splice = (Range<usize>, String);
 
 pub fn updated(buffer: &Buffer, xml: &str, rewrite: Rewrite) -> Result<String, Obstacle> {
-    let (loader, path) = (Loader::default(), &buffer.path);
+    let (loader, path) = (buffer.loader(), &buffer.path);
     let refused = |faults: matgraph::Diagnostics| {
         let cause = faults.iter().find(|fault| fault.severity() == matgraph::Severity::Error);
         Obstacle::NeedsName(format!(
@@ -25,14 +25,15 @@ pub fn updated(buffer: &Buffer, xml: &str, rewrite: Rewrite) -> Result<String, O
         ))
     };
     let edited = loader.draft(path, buffer.text()).document.into_material().map_err(refused)?;
-    let mut materials = loader.load_bytes(path, xml).materials;
+    let originals = loader.load_bytes(path, xml).materials;
+    let mut materials = originals.clone();
     let own = materials
         .iter()
         .position(|material| buffer.element.as_deref().is_none_or(|name| material.name() == name));
     match own {
         Some(own) => {
-            let original = std::mem::replace(&mut materials[own], edited);
-            let patched = with_values(buffer, xml, &original, &materials[own]);
+            materials[own] = edited;
+            let patched = with_values(buffer, xml, &originals[own], &materials[own]);
             // Equal materials can differ in the names of their nodes.
             let names = |text: &str| {
                 loader
@@ -50,15 +51,14 @@ pub fn updated(buffer: &Buffer, xml: &str, rewrite: Rewrite) -> Result<String, O
     }
     let exported = to_materialx(&materials, path).map_err(refused)?;
     // What the exporter wrote, it can write again without loss.
-    let is_exported =
-        to_materialx(&loader.load_bytes(path, xml).materials, path).is_ok_and(|again| again == xml);
+    let is_exported = to_materialx(&originals, path).is_ok_and(|again| again == xml);
     if !xml.is_empty() && !is_exported {
         if rewrite == Rewrite::Forbidden {
             return Err(Obstacle::Lossy);
         }
-        let copies =
+        let mut copies =
             (1..).map(|number| path.with_file_name(format!("{}.{number}.bak", file_name(path))));
-        let copy = copies.into_iter().find(|copy| !copy.exists()).unwrap_or_default();
+        let copy = copies.find(|copy| !copy.exists()).unwrap_or_default();
         replace(&copy, buffer.original.as_bytes()).map_err(Obstacle::Failed)?;
     }
     Ok(exported)

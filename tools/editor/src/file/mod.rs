@@ -2,22 +2,26 @@
 //!
 //! A material of any format is edited as the text of a `.mat.toml` file.
 
+mod disk;
 mod history;
 mod json;
 mod materialx;
 mod overlay;
 mod recovery;
 
-use std::path::{Component, Path, PathBuf};
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
 
-use matgraph::files::{DirectoryResolver, Resolver, write_atomically};
-use matgraph::{Code, Diagnostic, Diagnostics, Loader};
+use matgraph::files::{DirectoryResolver, Resolver};
+use matgraph::{Code, Diagnostic, Diagnostics, Document, Loader};
 
+use self::disk::replace;
+pub use self::disk::{file_name, is_read_only, normal};
 use self::history::History;
 pub use self::overlay::{Overlay, Stamps};
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
-pub const NEW_MATERIAL: &str = "format = 1\n\n[parameters]\n\n[nodes]\n\n[surface]\n";
+const NEW_MATERIAL: &str = "format = 1\n\n[parameters]\n\n[nodes]\n\n[surface]\n";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Format {
@@ -44,6 +48,9 @@ pub struct Buffer {
     pub is_recovered: bool,
     /// Counts the changes of the text.
     pub revision: u64,
+    files: DirectoryResolver,
+    /// Whether the text stands in for a file that could not be read.
+    has_failed: bool,
     text: String,
     /// The text that stands for the file on disk.
     saved: String,
@@ -87,95 +94,116 @@ impl Format {
 
 impl Buffer {
     /// A native file that does not exist starts as a plain surface.
-    pub fn open(path: &Path, format: Format, element: Option<&str>) -> Buffer {
-        let mut buffer = Buffer::unread(path, format, element);
-        buffer.read();
+    pub fn open(
+        path: &Path,
+        format: Format,
+        element: Option<&str>,
+        files: &DirectoryResolver,
+    ) -> Buffer {
+        let mut buffer = Buffer::unread(path, format, element, files);
+        buffer.has_failed = !buffer.read();
         buffer.text = buffer.saved.clone();
         buffer.recover();
         buffer
     }
 
-    fn unread(path: &Path, format: Format, element: Option<&str>) -> Buffer {
-        let (elements, import_faults, text, saved, original, history) = Default::default();
+    fn unread(
+        path: &Path,
+        format: Format,
+        element: Option<&str>,
+        files: &DirectoryResolver,
+    ) -> Buffer {
         Buffer {
             path: normal(path),
             format,
             element: element.map(str::to_owned),
-            elements,
-            import_faults,
+            elements: Vec::new(),
+            import_faults: Diagnostics::default(),
             has_conflict: false,
             is_recovered: false,
             revision: 0,
-            text,
-            saved,
-            original,
+            files: files.clone(),
+            has_failed: false,
+            text: String::new(),
+            saved: String::new(),
+            original: String::new(),
             version: None,
-            history,
+            history: History::default(),
             backed_up: 0,
         }
     }
 
-    fn read(&mut self) {
-        self.version = DirectoryResolver::default().version(&self.path);
+    fn loader(&self) -> Loader {
+        crate::options::loader(&self.files)
+    }
+
+    /// Learns what is on disk, and leaves the text alone. Gives whether the file could be read.
+    fn read(&mut self) -> bool {
+        self.version = self.files.version(&self.path);
         self.import_faults = Diagnostics::default();
-        match self.import() {
-            Ok(text) => self.saved = text,
-            Err(faults) => (self.saved, self.import_faults) = (String::new(), faults),
-        }
+        let imported = self.import().map_err(|faults| self.import_faults = faults);
+        let is_read = imported.is_ok();
+        self.saved = imported.unwrap_or_default();
+        is_read
     }
 
     fn import(&mut self) -> Result<String, Diagnostics> {
-        let unreadable = |cause: &dyn std::fmt::Display| {
-            Diagnostic::error(
-                Code::Unreadable,
-                format!("cannot read `{}`: {cause}", self.path.display()),
-            )
-            .with_help("check the path and its permissions, and that the file is UTF-8 text")
-        };
-        match self.format {
-            Format::Text if !self.path.exists() => return Ok(String::new()),
-            Format::Toml | Format::Json | Format::MaterialX if !self.path.exists() => {
-                return Ok(NEW_MATERIAL.into());
-            }
-            Format::Foreign => {}
-            _ => {
-                let bytes = DirectoryResolver::default()
-                    .read(&self.path)
-                    .map_err(|error| unreadable(&error))?;
-                self.original = String::from_utf8(bytes).map_err(|error| unreadable(&error))?;
-            }
+        if self.format != Format::Foreign {
+            let bytes = match self.files.read(&self.path) {
+                Err(error) if error.kind() == ErrorKind::NotFound => {
+                    return Ok(if self.format == Format::Text { "" } else { NEW_MATERIAL }.into());
+                }
+                read => read.map_err(|error| self.unreadable(error))?,
+            };
+            self.original = String::from_utf8(bytes).map_err(|error| self.unreadable(error))?;
         }
         let plain = self.original.trim_start_matches(BYTE_ORDER_MARK);
         match self.format {
             Format::Toml | Format::Text => Ok(plain.replace("\r\n", "\n")),
-            Format::Json => {
-                json::to_toml(plain).ok_or_else(|| Loader::default().load(&self.path).diagnostics)
-            }
-            Format::MaterialX | Format::Foreign => {
-                let document = Loader::default().load(&self.path);
-                self.elements =
-                    document.materials.iter().map(|material| material.name().to_owned()).collect();
-                let wanted =
-                    |name: &str| self.element.as_deref().is_none_or(|element| element == name);
-                let Some(material) =
-                    document.materials.iter().find(|material| wanted(material.name()))
-                else {
-                    let mut faults = document.diagnostics;
-                    let absent = format!(
-                        "`{}` has no material {}",
-                        file_name(&self.path),
-                        self.element.as_deref().unwrap_or("that loads")
-                    );
-                    faults.push(
-                        Diagnostic::error(Code::Incomplete, absent)
-                            .with_help("mend the file, or open another"),
-                    );
-                    return Err(faults);
-                };
-                (self.element, self.import_faults) =
-                    (Some(material.name().to_owned()), document.diagnostics);
-                Ok(material.to_toml(&self.path))
-            }
+            Format::Json => json::to_toml(plain).ok_or_else(|| {
+                let mut faults = self.loader().load(&self.path).diagnostics;
+                if !faults.has_errors() {
+                    faults.push(self.unreadable("it has a value that TOML cannot hold"));
+                }
+                faults
+            }),
+            Format::MaterialX | Format::Foreign => self.import_element(),
+        }
+    }
+
+    fn unreadable(&self, cause: impl std::fmt::Display) -> Diagnostic {
+        let message = format!("cannot read `{}`: {cause}", self.path.display());
+        Diagnostic::error(Code::Unreadable, message)
+            .with_help("check the path and its permissions, and that the file is UTF-8 text")
+    }
+
+    /// Reads one material of a file that may hold several.
+    fn import_element(&mut self) -> Result<String, Diagnostics> {
+        let Document { materials, mut diagnostics, .. } = self.loader().load(&self.path);
+        self.elements = materials.iter().map(|material| material.name().to_owned()).collect();
+        let Some(index) = self.element_index() else {
+            let wanted = self.element.as_deref().unwrap_or("that loads");
+            let absent = format!("`{}` has no material {wanted}", file_name(&self.path));
+            let fault = Diagnostic::error(Code::Incomplete, absent);
+            diagnostics.push(fault.with_help("mend the file, or open another"));
+            return Err(diagnostics);
+        };
+        self.element = Some(self.elements[index].clone());
+        self.import_faults = diagnostics;
+        Ok(materials[index].to_toml(&self.path))
+    }
+
+    fn element_index(&self) -> Option<usize> {
+        self.elements.iter().position(|name| self.element.as_ref().is_none_or(|own| own == name))
+    }
+
+    /// Whether the text is what a save would write, so that other files can read it unsaved.
+    pub fn is_verbatim(&self) -> bool {
+        match self.format {
+            Format::Toml => true,
+            // A material is open as text only to be mended, and is followed once it is saved.
+            Format::Text => !self.loader().recognizes(&self.path),
+            Format::Json | Format::MaterialX | Format::Foreign => false,
         }
     }
 
@@ -185,7 +213,7 @@ impl Buffer {
 
     /// Whether the file could not be made into text to edit.
     pub fn has_failed(&self) -> bool {
-        self.saved.is_empty() && self.import_faults.has_errors()
+        self.has_failed
     }
 
     pub fn is_modified(&self) -> bool {
@@ -204,8 +232,12 @@ impl Buffer {
         self.history.seal();
     }
 
-    pub fn can_undo_and_redo(&self) -> [bool; 2] {
-        self.history.has_steps()
+    pub fn can_undo(&self) -> bool {
+        self.history.can_undo()
+    }
+
+    pub fn can_redo(&self) -> bool {
+        self.history.can_redo()
     }
 
     pub fn undo(&mut self) {
@@ -218,7 +250,7 @@ impl Buffer {
 
     /// Takes the text from the disk, as a step that can be undone.
     pub fn revert(&mut self) {
-        self.read();
+        self.has_failed = !self.read();
         self.seal();
         self.edit(self.saved.clone());
         self.seal();
@@ -228,22 +260,27 @@ impl Buffer {
     /// Keeps the edits, so that the next save replaces what is on disk.
     pub fn prevail(&mut self) {
         self.read();
+        self.has_failed = false;
         self.has_conflict = false;
+        self.is_recovered = false;
+        self.revision += 1;
     }
 
     /// Follows a file that has changed on disk, unless that would lose edits.
     pub fn poll(&mut self) {
-        let version = DirectoryResolver::default().version(&self.path);
+        let version = self.files.version(&self.path);
         match version {
             _ if version == self.version => {}
             // What is only here now is unsaved work.
             None => (self.version, self.saved) = (None, String::new()),
             Some(_) if self.is_modified() => {
-                let mut fresh = Buffer::unread(&self.path, self.format, self.element.as_deref());
-                fresh.read();
-                match fresh.saved == self.saved || fresh.saved == self.text {
-                    true => self.prevail(),
-                    false => (self.version, self.has_conflict) = (version, true),
+                let mut fresh =
+                    Buffer::unread(&self.path, self.format, self.element.as_deref(), &self.files);
+                self.has_conflict =
+                    !fresh.read() || fresh.saved != self.saved && fresh.saved != self.text;
+                self.version = version;
+                if !self.has_conflict {
+                    self.has_failed = !self.read();
                 }
             }
             Some(_) => self.revert(),
@@ -272,15 +309,29 @@ impl Buffer {
         let text = self.export(rewrite)?;
         replace(&self.path, text.as_bytes()).map_err(Obstacle::Failed)?;
         (self.original, self.saved) = (text, self.text.clone());
-        self.version = DirectoryResolver::default().version(&self.path);
+        self.version = self.files.version(&self.path);
+        self.import_faults = Diagnostics::default();
+        if self.format == Format::MaterialX {
+            self.follow_renaming();
+        }
         self.discard_recovery();
         Ok(())
     }
 
+    /// A save may give its material another name in the file, or add it at the end.
+    fn follow_renaming(&mut self) {
+        let index = self.element_index();
+        let written = self.loader().load_bytes(&self.path, &self.original);
+        self.elements = written.materials.iter().map(|material| material.name().into()).collect();
+        self.import_faults = written.diagnostics;
+        let index = self.element_index().or(index).or(self.elements.len().checked_sub(1));
+        self.element = index.and_then(|index| self.elements.get(index)).cloned();
+    }
+
     /// Becomes another file, with `text`. A file of that name is replaced.
     pub fn save_as(&mut self, path: &Path, text: String) -> Result<(), Obstacle> {
-        let mut other = Buffer::unread(path, Format::of(path), None);
-        other.version = DirectoryResolver::default().version(&other.path);
+        let mut other = Buffer::unread(path, Format::of(path), None, &self.files);
+        other.version = self.files.version(&other.path);
         other.text = text;
         if other.format == self.format && self.format != Format::MaterialX {
             other.original = self.original.clone();
@@ -313,32 +364,5 @@ impl Buffer {
     }
 }
 
-/// Writes in one step, through a link, and keeps the permissions.
-fn replace(path: &Path, bytes: &[u8]) -> Result<(), String> {
-    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let permissions = path.metadata().map(|metadata| metadata.permissions());
-    write_atomically(&path, bytes).map_err(|fault| fault.message().to_owned())?;
-    // A file system without permissions has none to keep.
-    drop(permissions.and_then(|permissions| std::fs::set_permissions(&path, permissions)));
-    Ok(())
-}
-
-pub fn is_read_only(path: &Path) -> bool {
-    path.metadata().is_ok_and(|metadata| metadata.permissions().readonly())
-}
-
-pub fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
-}
-
-/// Absolute and without `..`, as the loader names the files that one refers to.
-pub fn normal(path: &Path) -> PathBuf {
-    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    absolute.components().fold(PathBuf::new(), |mut normal, component| {
-        match component {
-            Component::ParentDir => drop(normal.pop()),
-            _ => normal.push(component),
-        }
-        normal
-    })
-}
+#[cfg(test)]
+mod tests;

@@ -5,13 +5,16 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use matgraph::files::{DirectoryResolver, Resolver};
+use matgraph::files::{DirectoryResolver, Limits, Resolver};
 
 use super::Buffer;
 
 /// Clones share the unsaved texts.
 #[derive(Clone, Default)]
-pub struct Overlay(Arc<Mutex<Unsaved>>);
+pub struct Overlay {
+    files: DirectoryResolver,
+    unsaved: Arc<Mutex<Unsaved>>,
+}
 
 #[derive(Default)]
 struct Unsaved {
@@ -31,10 +34,19 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Overlay {
+    pub fn new(files: DirectoryResolver) -> Overlay {
+        Overlay { files, unsaved: Arc::default() }
+    }
+
+    /// What lies under it.
+    pub fn files(&self) -> &DirectoryResolver {
+        &self.files
+    }
+
     /// Whether the unsaved texts are now others.
     pub fn follow<'b>(&self, buffers: impl Iterator<Item = &'b Buffer>) -> bool {
         let (unsaved, modified) =
-            (&mut *lock(&self.0), buffers.filter(|buffer| buffer.is_modified()));
+            (&mut *lock(&self.unsaved), buffers.filter(|buffer| buffer.is_modified()));
         let (before, mut old) = (unsaved.changes, std::mem::take(&mut unsaved.texts));
         for buffer in modified {
             let kept = old.remove(&buffer.path).filter(|entry| entry.0 == buffer.text());
@@ -50,8 +62,8 @@ impl Overlay {
     }
 
     fn version(&self, path: &Path) -> Option<u64> {
-        let unsaved = lock(&self.0).texts.get(path).map(|entry| entry.1);
-        unsaved.or_else(|| DirectoryResolver::default().version(path))
+        let unsaved = lock(&self.unsaved).texts.get(path).map(|entry| entry.1);
+        unsaved.or_else(|| self.files.version(path))
     }
 }
 
@@ -81,11 +93,15 @@ impl Resolver for Stamps {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         self.stamp(path);
         let unsaved =
-            lock(&self.overlay.0).texts.get(path).map(|entry| entry.0.clone().into_bytes());
-        unsaved.map_or_else(|| DirectoryResolver::default().read(path), Ok)
+            lock(&self.overlay.unsaved).texts.get(path).map(|entry| entry.0.clone().into_bytes());
+        unsaved.map_or_else(|| self.overlay.files.read(path), Ok)
     }
 
     fn exists(&self, path: &Path) -> bool {
         self.stamp(path).is_some() && !path.is_dir()
+    }
+
+    fn limits(&self) -> Limits {
+        self.overlay.files.limits()
     }
 }

@@ -1,14 +1,18 @@
 //! Keeps unsaved text in a hidden file beside the real one, so that a crash loses none.
+//!
+//! The user never names that file, so a link in its place is neither read nor written through.
 
 use std::path::PathBuf;
 
-use super::{Buffer, file_name, replace};
+use matgraph::files::{Resolver, write_atomically};
+
+use super::{Buffer, file_name};
 
 impl Buffer {
     fn recovery_path(&self) -> PathBuf {
         // A material's name is not fit for a path, so the file has its number.
-        let number = self.elements.iter().position(|name| Some(name) == self.element.as_ref());
-        let number = number.filter(|&number| number > 0).map(|number| format!(".{number}"));
+        let number =
+            self.element_index().filter(|&number| number > 0).map(|number| format!(".{number}"));
         let kind = if self.format == super::Format::Text { ".text" } else { "" };
         self.path.with_file_name(format!(
             ".{}{}{kind}.recovery",
@@ -20,7 +24,10 @@ impl Buffer {
     /// Takes up what an earlier run left, as an edit that can be undone.
     pub(super) fn recover(&mut self) {
         let path = self.recovery_path();
-        let Ok(text) = std::fs::read_to_string(&path) else { return };
+        if path.is_symlink() {
+            return;
+        }
+        let Ok(Ok(text)) = self.files.read(&path).map(String::from_utf8) else { return };
         self.edit(text);
         self.seal();
         let changed =
@@ -34,7 +41,8 @@ impl Buffer {
             return Ok(());
         }
         if self.is_modified() {
-            return replace(&self.recovery_path(), self.text.as_bytes());
+            return write_atomically(&self.recovery_path(), self.text.as_bytes())
+                .map_err(|fault| fault.message().to_owned());
         }
         self.discard_recovery();
         Ok(())

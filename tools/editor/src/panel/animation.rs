@@ -5,8 +5,8 @@ use matgraph::Value;
 use matgraph::animation::{Animation, Interpolation, Repeat, Wave};
 use matgraph::graph::{Parameter, ParameterKind};
 
-use super::value::{Field, choose};
-use super::{icon, labelled};
+use super::value::Field;
+use crate::widgets::{Icon, choose, labelled};
 
 /// The animation that a parameter begins with, if it can have one.
 pub fn start(parameter: &Parameter, value: &Value) -> Option<Animation> {
@@ -82,9 +82,9 @@ pub fn edit(ui: &mut Ui, field: &Field<'_>, old: &Animation) -> Option<Animation
                 let row = ui.horizontal(|ui| {
                     ui.allocate_ui(size, |ui| seconds(ui, &format!("time {number}"), &mut key.0));
                     ui.allocate_ui(size, |ui| value(ui, &format!("key {number}"), &mut key.1));
-                    icon(ui, "🗑", &format!("Remove key {number}"), can_remove, false)
+                    Icon::new("🗑", &format!("Remove key {number}")).shown_if(can_remove).clicked(ui)
                 });
-                !row.inner.clicked()
+                !row.inner
             });
             if ui.button("Add key").clicked() {
                 keys.extend(keys.last().cloned().map(|(time, value)| (time + 1.0, value)));

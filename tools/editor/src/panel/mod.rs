@@ -6,13 +6,14 @@ pub(crate) mod value;
 
 use std::path::PathBuf;
 
-use egui::{Align, Button, CollapsingHeader, Label, Layout, Response, RichText, Ui, vec2};
+use egui::{CollapsingHeader, Label, RichText, Ui};
 use matgraph::animation::Animation;
 use matgraph::graph::Parameter;
 use matgraph::{Error, Instance, Library, RenderState, Value};
 
 use self::value::Field;
 use crate::theme;
+use crate::widgets::{Icon, line};
 
 /// A widget that edits an instance, made from the descriptors of its parameters.
 ///
@@ -23,6 +24,7 @@ use crate::theme;
 /// }
 /// # Ok(()) }
 /// ```
+#[derive(Debug)]
 pub struct Panel {
     rows: Vec<Row>,
     state: RenderState,
@@ -30,7 +32,7 @@ pub struct Panel {
     folder: PathBuf,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub(crate) struct Row {
     pub(crate) parameter: Parameter,
     pub(crate) value: Value,
@@ -49,7 +51,7 @@ pub enum Change {
     Reset(String),
     /// Started or changed an animation.
     Animate(String, Animation),
-    /// Changed the render state. These are all the fields that are not inherited.
+    /// Changed the render state. The fields that it leaves unset are inherited.
     State(RenderState),
 }
 
@@ -93,6 +95,7 @@ impl Panel {
     }
 
     /// Draws it, and gives what the user did.
+    #[must_use = "nothing changes until these are applied"]
     pub fn show(&self, ui: &mut Ui) -> Vec<Change> {
         let (mut changes, mut groups) = (Vec::new(), vec![None]);
         let shown = || self.rows.iter().filter(|row| !row.parameter.hidden);
@@ -131,35 +134,15 @@ impl Panel {
         } else if !row.is_read {
             text = text.weak().italics();
         }
-        let mut change = None;
-        line(
-            ui,
-            text,
-            2,
-            |ui| match &row.animation {
-                Some(_) => drop(
-                    ui.add_sized(ui.available_size(), Label::new(RichText::new("animated").weak())),
-                ),
-                None => change = field.show(ui, &row.value).map(|value| Change::Set(name(), value)),
-            },
-            |ui| {
-                let start = animation::start(parameter, &row.value);
-                let is_animated = row.animation.is_some();
-                let toggled =
-                    icon(ui, "⏱", &format!("Animate {label}"), start.is_some(), is_animated)
-                        .clicked();
-                match icon(ui, "⟲", &format!("Reset {label}"), row.is_overridden, false).clicked()
-                {
-                    true => Some(Change::Reset(name())),
-                    false if toggled && is_animated => Some(Change::Set(name(), row.value.clone())),
-                    false => start
-                        .filter(|_| toggled)
-                        .map(|animation| Change::Animate(name(), animation)),
-                }
-            },
-        )
-        .or(change)
-        .or_else(|| {
+        let mut edited = None;
+        let value = |ui: &mut Ui| match &row.animation {
+            Some(_) => drop(
+                ui.add_sized(ui.available_size(), Label::new(RichText::new("animated").weak())),
+            ),
+            None => edited = field.show(ui, &row.value).map(|value| Change::Set(name(), value)),
+        };
+        let pressed = line(ui, text, 2, value, |ui| row.icons(ui, label));
+        pressed.or(edited).or_else(|| {
             let animation = row.animation.as_ref()?;
             let edited = ui.indent("animation", |ui| animation::edit(ui, &field, animation));
             edited.inner.map(|animation| Change::Animate(name(), animation))
@@ -168,6 +151,23 @@ impl Panel {
 }
 
 impl Row {
+    fn icons(&self, ui: &mut Ui, label: &str) -> Option<Change> {
+        let name = || self.parameter.name.to_string();
+        let start = animation::start(&self.parameter, &self.value);
+        let is_animated = self.animation.is_some();
+        let is_toggled = Icon::new("⏱", &format!("Animate {label}"))
+            .shown_if(start.is_some())
+            .lit_if(is_animated)
+            .clicked(ui);
+        if Icon::new("⟲", &format!("Reset {label}")).shown_if(self.is_overridden).clicked(ui) {
+            Some(Change::Reset(name()))
+        } else if is_toggled && is_animated {
+            Some(Change::Set(name(), self.value.clone()))
+        } else {
+            start.filter(|_| is_toggled).map(|animation| Change::Animate(name(), animation))
+        }
+    }
+
     fn group(&self) -> Option<&str> {
         self.parameter.group.as_deref().or(self
             .parameter
@@ -175,55 +175,4 @@ impl Row {
             .is_hosts()
             .then_some("Given by the renderer"))
     }
-}
-
-const ICON: f32 = 20.0;
-
-/// A label, a field that takes the room that is left, and some icons.
-pub(crate) fn line<R>(
-    ui: &mut Ui,
-    label: RichText,
-    icons: u8,
-    field: impl FnOnce(&mut Ui),
-    after: impl FnOnce(&mut Ui) -> R,
-) -> R {
-    let (width, height, gap) = (ui.available_width(), ui.spacing().interact_size.y, 3.0);
-    let label_width = (width * 0.42).min(200.0);
-    let field_width = width - label_width - f32::from(icons) * (ICON + gap) - gap;
-    let row = ui.horizontal_top(|ui| {
-        ui.spacing_mut().item_spacing.x = gap;
-        ui.allocate_ui_with_layout(
-            vec2(label_width, height),
-            Layout::left_to_right(Align::Center),
-            |ui| {
-                ui.set_min_width(label_width);
-                ui.add(Label::new(label).wrap().selectable(false));
-            },
-        );
-        ui.allocate_ui_with_layout(vec2(field_width, height), Layout::top_down(Align::Min), |ui| {
-            ui.set_width(field_width);
-            field(ui);
-        });
-        after(ui)
-    });
-    row.inner
-}
-
-/// A label and a field.
-pub(crate) fn labelled(ui: &mut Ui, label: &str, field: impl FnOnce(&mut Ui)) {
-    ui.push_id(label, |ui| line(ui, label.into(), 0, field, |_| ()));
-}
-
-/// A small button. One that is not shown keeps its room.
-pub(crate) fn icon(ui: &mut Ui, glyph: &str, label: &str, is_shown: bool, is_on: bool) -> Response {
-    let size = vec2(ICON, ui.spacing().interact_size.y);
-    let inner = ui.scope(|ui| {
-        if !is_shown {
-            return ui.allocate_response(size, egui::Sense::hover());
-        }
-        ui.spacing_mut().button_padding.x = 0.0;
-        theme::named(ui.add_sized(size, Button::selectable(is_on, glyph)), label)
-            .on_hover_text(label)
-    });
-    inner.inner
 }

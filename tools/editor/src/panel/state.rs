@@ -6,9 +6,8 @@ use matgraph::state::{
 };
 use matgraph::{Preset, RenderState};
 
-use super::value::choose;
-use super::{icon, labelled, line};
-use crate::theme::{self, named};
+use crate::theme;
+use crate::widgets::{Icon, choose, labelled, line, named};
 
 pub fn edit(ui: &mut Ui, state: RenderState, old: RenderState) -> Option<RenderState> {
     let (mut own, is_opaque) = (old, !state.preset().is_transparent());
@@ -82,12 +81,8 @@ fn field<T: Copy + PartialEq>(
 ) {
     let (mut edited, is_set) = (shown, own.is_some());
     let label = if is_set { RichText::new(name).color(theme::ACCENT) } else { name.into() };
-    let reset = |ui: &mut Ui| icon(ui, "⟲", &format!("Reset {name}"), is_set, false);
-    if ui
-        .push_id(name, |ui| line(ui, label, 1, |ui| edit(ui, name, &mut edited), reset))
-        .inner
-        .clicked()
-    {
+    let reset = |ui: &mut Ui| Icon::new("⟲", &format!("Reset {name}")).shown_if(is_set).clicked(ui);
+    if ui.push_id(name, |ui| line(ui, label, 1, |ui| edit(ui, name, &mut edited), reset)).inner {
         *own = None;
     } else if edited != shown {
         *own = Some(edited);

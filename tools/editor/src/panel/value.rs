@@ -3,15 +3,14 @@
 use std::path::Path;
 
 use egui::ecolor::{Hsva, gamma_u8_from_linear_f32};
-use egui::{
-    Button, Color32, ComboBox, DragValue, Popup, PopupCloseBehavior, Rect, TextEdit, Ui, vec2,
-};
+use egui::{Button, Color32, DragValue, Popup, PopupCloseBehavior, Rect, Ui, vec2};
 use matgraph::graph::{Parameter, Port, Semantic};
 use matgraph::{ColorSpace, Texture, Type, Value};
 
 use crate::chooser::Chooser;
 use crate::sheet::spelling;
-use crate::theme::{self, named};
+use crate::theme;
+use crate::widgets::{choose, labelled, named, room, text_line};
 
 const IMAGES: &[&str] = &[
     ".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tga", ".tif", ".tiff", ".webp", ".hdr", ".exr",
@@ -231,7 +230,7 @@ impl<'f> Field<'f> {
                 ui.data_mut(|data| data.insert_temp(button.id, picked));
                 channels[..3].copy_from_slice(&spelling::from_srgb(picked.to_srgb()));
             }
-            super::labelled(ui, "sRGB", |ui| {
+            labelled(ui, "sRGB", |ui| {
                 let hex = format!("#{:02x}{:02x}{:02x}", bytes[0], bytes[1], bytes[2]);
                 let typed = text_line(ui, "Hex colour", &hex)
                     .map(|typed| format!("#{}", typed.trim().trim_start_matches('#')));
@@ -289,10 +288,6 @@ impl<'f> Field<'f> {
     }
 }
 
-fn room(ui: &Ui) -> egui::Vec2 {
-    vec2(ui.available_width(), ui.spacing().interact_size.y)
-}
-
 /// A number with at most so many decimals, and no zeros at its end.
 fn short(number: f64, places: usize) -> String {
     let whole = number.to_string();
@@ -312,42 +307,4 @@ fn popup(button: &egui::Response, contents: impl FnOnce(&mut Ui)) {
         ui.set_width(theme::POPUP_WIDTH);
         contents(ui);
     });
-}
-
-/// A line of text, which gives its new contents when the user is done with it.
-pub fn text_line(ui: &mut Ui, name: &str, text: &str) -> Option<String> {
-    let id = ui.id().with(name);
-    let mut typed = ui.data(|data| data.get_temp::<String>(id)).unwrap_or_else(|| text.to_owned());
-    let edit = TextEdit::singleline(&mut typed)
-        .id(id)
-        .margin(egui::Margin::symmetric(4, 0))
-        .vertical_align(egui::Align::Center);
-    let response = named(ui.add_sized(room(ui), edit), name);
-    let has_focus = response.has_focus();
-    ui.data_mut(|data| match has_focus {
-        true => drop(data.insert_temp(id, typed.clone())),
-        false => data.remove::<String>(id),
-    });
-    let is_done = response.lost_focus() && !ui.input(|input| input.key_pressed(egui::Key::Escape));
-    (is_done && typed != text).then_some(typed)
-}
-
-/// A drop-down list, which gives what is picked from it.
-pub fn choose<'n, T: Copy + PartialEq>(
-    ui: &mut Ui,
-    name: &str,
-    current: T,
-    all: &[T],
-    word: impl Fn(T) -> &'n str,
-) -> Option<T> {
-    let mut picked = current;
-    let list = ComboBox::from_id_salt(name)
-        .selected_text(word(current))
-        .width(ui.available_width())
-        .truncate();
-    let shown = list.show_ui(ui, |ui| {
-        all.iter().for_each(|&choice| drop(ui.selectable_value(&mut picked, choice, word(choice))));
-    });
-    named(shown.response, name);
-    (picked != current).then_some(picked)
 }

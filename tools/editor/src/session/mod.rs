@@ -3,7 +3,7 @@
 mod settings;
 mod sketch;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -70,22 +70,21 @@ struct Reading {
 
 impl Session {
     pub fn open(path: &Path, element: Option<&str>, overlay: &Overlay) -> Session {
-        let (draft, material, sheet, shapes, trail, document, looks, arranged) = Default::default();
         let mut session = Session {
-            buffer: Buffer::open(path, Format::of(path), element),
-            draft,
-            material,
-            sheet,
-            shapes,
-            trail,
+            buffer: Buffer::open(path, Format::of(path), element, overlay.files()),
+            draft: Draft::default(),
+            material: None,
+            sheet: None,
+            shapes: Vec::new(),
+            trail: Vec::new(),
             readings: 0,
             sketch: Sketch::default(),
-            document,
+            document: None,
             overlay: overlay.clone(),
             stamps: overlay.stamps(),
             read_revision: 0,
-            looks,
-            arranged,
+            looks: HashMap::new(),
+            arranged: HashMap::new(),
         };
         session.read();
         session
@@ -229,30 +228,13 @@ impl Session {
         })?;
         let text = document.to_string();
         let reading = self.reading(&text);
-        let [before, after] = [&self.draft, &reading.draft].map(|draft| {
-            draft
-                .document
-                .diagnostics
-                .iter()
-                .filter(|fault| fault.severity() == Severity::Error)
-                .collect::<Vec<_>>()
-        });
-        // Messages name nodes, which an edit may rename, so they are counted by their kind.
-        let count = |faults: &[&Diagnostic], like: &Diagnostic| {
-            faults.iter().filter(|fault| fault.code() == like.code()).count()
-        };
-        let is_added = |fault: &&&Diagnostic| {
-            before.iter().all(|old| old.message() != fault.message())
-                && count(&after, fault) > count(&before, fault)
-        };
-        match after.iter().find(is_added).filter(|_| errors == Errors::Refused) {
-            Some(fault) => Err([Some(fault.message()), fault.help()]
-                .into_iter()
-                .flatten()
-                .collect::<Vec<_>>()
-                .join("; ")),
-            None => Ok((text, reading)),
+        if errors == Errors::Refused
+            && let Some(fault) = added_error(&self.draft, &reading.draft)
+        {
+            let help = fault.help().map(|help| format!("; {help}")).unwrap_or_default();
+            return Err(format!("{}{help}", fault.message()));
         }
+        Ok((text, reading))
     }
 
     fn reading(&self, text: &str) -> Reading {
@@ -316,4 +298,16 @@ impl Session {
         });
         self.arranged.extend(placed);
     }
+}
+
+/// Messages name nodes, which an edit may rename, so an error is new only if its kind has grown too.
+fn added_error<'d>(before: &Draft, after: &'d Draft) -> Option<&'d Diagnostic> {
+    fn errors(draft: &Draft) -> impl Iterator<Item = &Diagnostic> {
+        draft.document.diagnostics.iter().filter(|fault| fault.severity() == Severity::Error)
+    }
+    let count = |draft, code| errors(draft).filter(|fault| fault.code() == code).count();
+    let known: HashSet<&str> = errors(before).map(Diagnostic::message).collect();
+    errors(after).find(|fault| {
+        !known.contains(fault.message()) && count(after, fault.code()) > count(before, fault.code())
+    })
 }

@@ -9,7 +9,7 @@ use matgraph::{Type, Value};
 use toml_edit::Item;
 
 use super::shape::WIDTH;
-use super::{Block, Feed, Kind, Look, OUTPUT, Refusal, Sheet, Site, Socket, free_name, toml};
+use super::{Block, Feed, Kind, Look, OUTPUT, Refusal, Sheet, Site, Socket, toml};
 
 impl Sheet {
     pub(super) fn append(&mut self, mut block: Block, position: Option<Pos2>) -> usize {
@@ -34,7 +34,7 @@ impl Sheet {
 
     /// Without a position, it is put beside its reader.
     pub fn add_parameter(&mut self, mut parameter: Parameter, at: Option<Pos2>) -> usize {
-        let name = free_name(&parameter.name, |name| self.is_taken(name));
+        let name = self.unused_name(&parameter.name);
         parameter.name = name.as_str().into();
         self.append(Block::new(Some(&name), Kind::Parameter(parameter.into())), at)
     }
@@ -172,7 +172,7 @@ impl Sheet {
                 Kind::Parameter(parameter) => Some(self.add_parameter(*parameter.clone(), at)),
                 Kind::Node { op, .. } => {
                     let base = block.name.clone().unwrap_or_else(|| format!("{op}_1"));
-                    let name = Some(free_name(&base, |name| self.is_taken(name)));
+                    let name = Some(self.unused_name(&base));
                     let mut copy = Block { name, origin: Default::default(), ..block.clone() };
                     copy.inlets.iter_mut().for_each(|inlet| inlet.site = Site::Nowhere);
                     Some(self.append(copy, at))
@@ -193,7 +193,7 @@ impl Sheet {
         self.select(|index| added.contains(&index));
     }
 
-    /// A sheet of no file, which only receives copies.
+    /// A sheet with only its output block.
     pub(super) fn blank(scope: Option<String>) -> Sheet {
         let blocks = vec![Block::new(None, Kind::Output)];
         Sheet { scope, blocks, has_layout: false, other_names: Vec::new() }

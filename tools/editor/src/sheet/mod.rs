@@ -15,6 +15,7 @@ mod subgraph;
 pub mod toml;
 mod write;
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -145,20 +146,18 @@ impl Block {
             Kind::Output => Default::default(),
             Kind::Broken(_) => (Vec::new(), vec![("out".into(), None)]),
         };
-        let (key, look, extent, node, is_docked, is_removed, origin) = Default::default();
-        let name = name.map(str::to_owned);
         Block {
-            key,
-            name,
+            key: String::new(),
+            name: name.map(str::to_owned),
             kind,
             inlets,
             outlets,
-            look,
-            extent,
-            node,
-            is_docked,
-            is_removed,
-            origin,
+            look: Look::default(),
+            extent: 0..0,
+            node: None,
+            is_docked: false,
+            is_removed: false,
+            origin: Origin::default(),
         }
     }
 
@@ -278,11 +277,20 @@ impl Sheet {
         holding.min_by_key(|entry| entry.1.extent.len()).map(|entry| entry.0)
     }
 
+    fn names(&self) -> impl Iterator<Item = &str> {
+        let own = self.blocks.iter().filter_map(|block| block.name.as_deref());
+        own.chain(self.other_names.iter().map(String::as_str))
+    }
+
     /// A name is also taken if it would hide a built-in input.
-    pub fn is_taken(&self, name: &str) -> bool {
-        Geometry::from_name(name).is_some()
-            || self.other_names.iter().any(|other| other == name)
-            || self.blocks.iter().any(|block| block.name.as_deref() == Some(name))
+    fn is_taken(&self, name: &str) -> bool {
+        Geometry::from_name(name).is_some() || self.names().any(|taken| taken == name)
+    }
+
+    /// A name like `base` that is not [taken](Self::is_taken).
+    fn unused_name(&self, base: &str) -> String {
+        let names: HashSet<&str> = self.names().collect();
+        free_name(base, |name| Geometry::from_name(name).is_some() || names.contains(name))
     }
 
     pub fn path(&self, keys: &[&str]) -> KeyPath {
@@ -327,7 +335,7 @@ fn digest(text: &str) -> String {
 }
 
 /// `base`, or else `base` with the first number that makes it free.
-pub fn free_name(base: &str, is_taken: impl Fn(&str) -> bool) -> String {
+fn free_name(base: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let stem = match base.rsplit_once('_') {
         Some((stem, number)) if number.parse::<u32>().is_ok() => stem,
         _ => base,

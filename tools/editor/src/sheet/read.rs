@@ -57,13 +57,16 @@ impl Sheet {
             Some(scope) => draft.subgraphs.iter().find(|graph| graph.name() == scope)?,
             None => draft.graph.as_ref()?,
         };
-        let blocks = vec![Block::new(None, Kind::Output)];
-        let scope = scope.map(str::to_owned);
-        let sheet = Sheet { scope, blocks, has_layout: false, other_names: Vec::new() };
-        let (signatures, (named, parameters, pending)) =
-            (graph.signatures().collect(), Default::default());
-        let mut reader =
-            Reader { document, draft, graph, signatures, sheet, named, parameters, pending };
+        let mut reader = Reader {
+            document,
+            draft,
+            graph,
+            signatures: graph.signatures().collect(),
+            sheet: Sheet::blank(scope.map(str::to_owned)),
+            named: HashMap::new(),
+            parameters: Vec::new(),
+            pending: Vec::new(),
+        };
         reader.parameters();
         reader.named_nodes();
         reader.results();

@@ -3,7 +3,7 @@
 use egui::{Pos2, Rect, Vec2, vec2};
 use matgraph::Type;
 
-use super::{Block, Feed, Kind};
+use super::{Block, Feed, Inlet, Kind};
 
 pub const WIDTH: f32 = 156.0;
 const WIDE: f32 = 250.0;
@@ -55,14 +55,12 @@ impl Shape {
         let body =
             HEADER + MARGIN + outlets.max(if has_thumbnail { THUMBNAIL + MARGIN } else { 0.0 });
         let longest = rows.iter().map(|&inlet| block.inlets[inlet].name.len()).max().unwrap_or(0);
-        let width = if longest > if is_output { 18 } else { 10 }
-            || block.inlets.iter().any(|inlet| {
-                inlet.name.len() > 5 && inlet.text().is_some_and(|text| text.len() > 11)
-            }) {
-            WIDE
-        } else {
-            WIDTH
+        let has_long_text = |inlet: &Inlet| {
+            inlet.name.len() > 5 && inlet.text().is_some_and(|text| text.len() > 11)
         };
+        let most_letters = if is_output { 18 } else { 10 };
+        let is_wide = longest > most_letters || block.inlets.iter().any(has_long_text);
+        let width = if is_wide { WIDE } else { WIDTH };
         let height = body + ROW * (rows.len() + usize::from(can_expand)) as f32 + MARGIN;
         Shape { size: vec2(width, height), rows, can_expand, has_thumbnail, body }
     }
@@ -86,7 +84,7 @@ impl Shape {
 }
 
 /// Whether a value of this type can be drawn.
-pub fn has_picture(ty: Type) -> bool {
+fn has_picture(ty: Type) -> bool {
     use Type::*;
     matches!(
         ty,

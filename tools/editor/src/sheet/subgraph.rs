@@ -26,13 +26,12 @@ impl Sheet {
             (Sheet::blank(Some(op.clone())), Vec::<(Socket, usize)>::new());
         inner.graft(self, &selected, Vec2::ZERO, |inner, from| {
             let known = inputs.iter().find(|input| input.0 == from).map(|input| input.1);
-            Feed::Wire((
-                known.unwrap_or_else(|| {
-                    inputs.push((from, inner.add_parameter(self.input_for(from), None)));
-                    inner.blocks.len() - 1
-                }),
-                0,
-            ))
+            let input = known.unwrap_or_else(|| {
+                let input = inner.add_parameter(self.input_for(from), None);
+                inputs.push((from, input));
+                input
+            });
+            Feed::Wire((input, 0))
         });
 
         let (readers, results) = self.leaving(&selected);
@@ -85,15 +84,21 @@ impl Sheet {
             if matches!(key, "op" | "model") {
                 return (text == old).then(|| new.to_owned());
             }
+            // Neither a path nor text in quotes has calls, though `group (1).png` looks like one.
+            if matches!(key, "label" | "group" | "name" | "file" | "path" | "default") {
+                return None;
+            }
             let is_call = |&(at, _): &(usize, &str)| {
-                !text[..at].ends_with(|letter: char| letter.is_alphanumeric() || letter == '_')
+                text[..at].matches('\'').count() % 2 == 0
+                    && !text[..at]
+                        .ends_with(|letter: char| letter.is_alphanumeric() || letter == '_')
                     && text[at + call.len()..].trim_start().starts_with('(')
             };
             let mut renamed = text.to_owned();
             text.rmatch_indices(&call)
                 .filter(is_call)
                 .for_each(|(at, _)| renamed.replace_range(at..at + call.len(), &new_call));
-            (renamed != text && !matches!(key, "label" | "group" | "name")).then_some(renamed)
+            (renamed != text).then_some(renamed)
         });
         Ok(())
     }

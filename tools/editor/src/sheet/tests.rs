@@ -134,6 +134,14 @@ fn an_edit_writes_only_what_it_changes() {
     );
 }
 
+fn first_number(value: &Value) -> f32 {
+    match *value {
+        Value::Boolean(flag) => flag.into(),
+        Value::Integer(number) => number as f32,
+        _ => value.floats()[0],
+    }
+}
+
 /// By the block's id: its kind, and what feeds each inlet.
 fn model(sheet: &Sheet) -> BTreeMap<u64, Vec<String>> {
     let describe = |block: &super::Block| {
@@ -145,7 +153,7 @@ fn model(sheet: &Sheet) -> BTreeMap<u64, Vec<String>> {
             }
             // A number is the same whether it is written whole, or spreads to a vector.
             Feed::Value(value) if value.ty() != matgraph::Type::String => {
-                Some(format!("{} = {}", inlet.name, value.row(0)[0]))
+                Some(format!("{} = {}", inlet.name, first_number(value)))
             }
             other => Some(format!("{} = {other:?}", inlet.name)),
         });
@@ -202,7 +210,7 @@ fn random_edits_read_back_as_they_were_made_and_undo_restores_every_byte() {
         }
         assert!(session.buffer.text().starts_with("# A comment at the top."));
         while session.buffer.text() != TANGLE {
-            assert!(session.buffer.can_undo_and_redo()[0]);
+            assert!(session.buffer.can_undo());
             session.buffer.undo();
         }
     }
@@ -257,6 +265,16 @@ fn a_copy_takes_its_parameters_subgraphs_and_images_to_another_folder() {
         "{pasted}"
     );
     assert!(act(&mut to, Action::Paste("some words".into(), pos2(0.0, 0.0))).is_err());
+}
+
+#[test]
+fn renaming_a_subgraph_leaves_images_of_a_like_name() {
+    let images = "a = { op = 'image', file = 'twice (1).png' }\nb = \"twice(x = image(file = 'twice (2).png'))\"";
+    let mut session = open(&TANGLE.replace("[nodes]", &format!("[nodes]\n{images}")));
+    let index = block(&session, "b");
+    act(&mut session, Action::RenameSubgraph(index, "double".into())).unwrap();
+    let text = session.buffer.text();
+    assert!(text.contains(&images.replace("twice(x", "double(x")), "{text}");
 }
 
 #[test]

@@ -9,7 +9,7 @@ pub fn get<'d>(root: &'d Item, path: &[impl AsRef<str>]) -> Option<&'d Item> {
     path.iter().try_fold(root, |item, key| item.as_table_like()?.get(key.as_ref()))
 }
 
-pub fn get_mut<'d>(root: &'d mut Item, path: &[impl AsRef<str>]) -> Option<&'d mut Item> {
+fn get_mut<'d>(root: &'d mut Item, path: &[impl AsRef<str>]) -> Option<&'d mut Item> {
     path.iter().try_fold(root, |item, key| item.as_table_like_mut()?.get_mut(key.as_ref()))
 }
 

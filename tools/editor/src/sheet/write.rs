@@ -9,9 +9,7 @@ use std::path::Path;
 use matgraph::Type;
 use toml_edit::{Item, value};
 
-use super::{
-    Block, Feed, Kind, OUTPUT, Sheet, Site, Socket, declarations, free_name, spelling, toml,
-};
+use super::{Block, Feed, Kind, OUTPUT, Sheet, Site, Socket, declarations, spelling, toml};
 
 struct Writer<'w> {
     old: &'w Sheet,
@@ -37,7 +35,7 @@ impl Sheet {
         self.write_layout(root);
     }
 
-    pub(super) fn write_layout(&self, root: &mut Item) {
+    fn write_layout(&self, root: &mut Item) {
         if !self.has_layout {
             return;
         }
@@ -70,7 +68,7 @@ impl Sheet {
     pub(super) fn give_name(&mut self, index: usize) {
         if self.blocks[index].name.is_none() && index != OUTPUT {
             let base = format!("{}_1", self.blocks[index].title());
-            self.blocks[index].name = Some(free_name(&base, |name| self.is_taken(name)));
+            self.blocks[index].name = Some(self.unused_name(&base));
         }
     }
 
@@ -89,7 +87,7 @@ impl Sheet {
     }
 
     /// An inlet's feed as a value of its own. A wire's source must have a name.
-    pub(super) fn spell(&self, (block, inlet): Socket, file: &Path) -> Option<Item> {
+    fn spell(&self, (block, inlet): Socket, file: &Path) -> Option<Item> {
         let wanted = known_type(&self.blocks[block], inlet);
         match &self.blocks[block].inlets[inlet].feed {
             Feed::Default => None,
@@ -102,7 +100,7 @@ impl Sheet {
     }
 
     /// A node as a table. `feed` spells an inlet.
-    pub(super) fn table(&self, index: usize, feed: impl Fn(usize) -> Option<Item>) -> Item {
+    fn table(&self, index: usize, feed: impl Fn(usize) -> Option<Item>) -> Item {
         let block = &self.blocks[index];
         let (op, declared) = match &block.kind {
             Kind::Node { op, declared, .. } => (op, declared),

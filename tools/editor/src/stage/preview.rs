@@ -12,8 +12,8 @@ use super::sets::uses;
 use super::viewpoint::{Prop, Viewpoint};
 use super::{Code, Picture, Stage};
 use crate::file::Overlay;
-use crate::panel::icon;
 use crate::theme;
+use crate::widgets::{Icon, named, paint_picture};
 
 /// The share of its width that a software adapter draws while the picture moves.
 const ROUGH: f32 = 0.5;
@@ -56,23 +56,20 @@ struct Shot {
 
 impl Preview {
     pub fn new(screen: &RenderState, overlay: &Overlay) -> Result<Preview, Error> {
-        let (viewpoint, faults, read, template, picture, clock, room, drawn, awaited, compiled) =
-            Default::default();
-        let stage = Stage::new(screen, overlay, Code::Compiled)?;
         Ok(Preview {
-            viewpoint,
-            faults,
-            read,
-            stage,
-            template,
-            picture,
-            clock,
-            room,
+            viewpoint: Viewpoint::default(),
+            faults: Diagnostics::default(),
+            read: None,
+            stage: Stage::new(screen, overlay, Code::Compiled)?,
+            template: None,
+            picture: None,
+            clock: Clock::default(),
+            room: Vec2::ZERO,
             materials: 0,
+            drawn: None,
+            awaited: None,
+            compiled: None,
             warmed: None,
-            drawn,
-            awaited,
-            compiled,
         })
     }
 
@@ -125,14 +122,10 @@ impl Preview {
         let width = ui.available_width();
         let size = vec2(width, (width * 0.85).min(ui.available_height() * 0.45));
         let (rect, response) = ui.allocate_exact_size(size, Sense::click_and_drag());
-        self.viewpoint.follow_pointer(ui, &theme::named(response, "Preview"));
+        self.viewpoint.follow_pointer(ui, &named(response, "Preview"));
         self.room = size * ui.pixels_per_point();
 
-        theme::paint_picture(
-            ui,
-            rect,
-            self.template.and(self.picture.as_ref()).map(|picture| picture.id),
-        );
+        paint_picture(ui, rect, self.template.and(self.picture.as_ref()).map(|picture| picture.id));
         if let Some(caption) = caption.or(self.awaited.map(|_| "Compiling…")) {
             let (corner, font) = (rect.left_bottom() + vec2(6.0, -4.0), FontId::proportional(12.0));
             ui.painter().text(corner, Align2::LEFT_BOTTOM, caption, font, theme::ACCENT);
@@ -141,8 +134,8 @@ impl Preview {
             let prop = self
                 .viewpoint
                 .show_choices(ui, vec2((width - 34.0) / 2.0, ui.spacing().interact_size.y));
-            self.clock.is_paused ^=
-                icon(ui, "⏸", "Pause the time", self.clock.matters, self.clock.is_paused).clicked();
+            let pause = Icon::new("⏸", "Pause the time").lit_if(self.clock.is_paused);
+            self.clock.is_paused ^= pause.shown_if(self.clock.matters).clicked(ui);
             prop
         });
         controls.inner

@@ -49,8 +49,15 @@ impl Thumbnails {
         overlay: &Overlay,
         code: Code,
     ) -> Result<Thumbnails, matgraph_render::Error> {
-        let (stage, (kept, stale)) = (Stage::new(screen, overlay, code)?, Default::default());
-        Ok(Thumbnails { stage, code, kept, stale, frame: 0, is_busy: false })
+        let stage = Stage::new(screen, overlay, code)?;
+        Ok(Thumbnails {
+            stage,
+            code,
+            kept: HashMap::new(),
+            stale: Vec::new(),
+            frame: 0,
+            is_busy: false,
+        })
     }
 
     pub fn progress(&self) -> Progress {

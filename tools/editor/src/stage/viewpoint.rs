@@ -4,12 +4,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use egui::{Response, Ui, Vec2};
+use matgraph::files::Resolver;
 use matgraph::{Instance, Material};
 use matgraph_render::glam::Vec3;
 use matgraph_render::{Camera, Environment, Lighting, Model, Scene, Sky};
 
 use super::sets::{Set, Sets};
-use crate::panel::value::choose;
+use crate::widgets::choose;
 
 const RADIANS_PER_POINT: f32 = 0.01;
 /// Short of the poles, where "up" has no meaning.
@@ -81,10 +82,10 @@ impl Viewpoint {
         self.scene = None;
     }
 
-    pub fn load(&mut self, prop: Prop, path: &Path) -> Result<(), String> {
+    pub fn load(&mut self, prop: Prop, path: &Path, files: &dyn Resolver) -> Result<(), String> {
         match prop {
             Prop::Model => {
-                let model = Model::load(path).map_err(|error| error.to_string())?;
+                let model = Model::load_from(path, files).map_err(|error| error.to_string())?;
                 if model.is_empty() {
                     return Err(format!("`{}` has no triangles", path.display()));
                 }

@@ -8,7 +8,7 @@ use egui::{Event, Key, Modifiers, Pos2, Rect, vec2};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
 use egui_kittest::wgpu::{WgpuTestRenderer, create_render_state, default_wgpu_setup};
-use matgraph_editor::Editor;
+use matgraph_editor::{Editor, Options};
 use tempfile::TempDir;
 
 pub const CONTROL: Modifiers = Modifiers::COMMAND;
@@ -39,9 +39,9 @@ pub fn screen() -> RenderState {
     create_render_state(default_wgpu_setup(), Default::default())
 }
 
-fn harness(path: &Path) -> Harness<'static, Editor> {
+fn harness(path: &Path, options: Options) -> Harness<'static, Editor> {
     let screen = screen();
-    let editor = Editor::new(&screen, path).unwrap();
+    let editor = Editor::new(&screen, path, options).unwrap();
     let builder = Harness::builder().with_size(vec2(1500.0, 900.0)).with_step_dt(1.0 / 60.0);
     let builder = builder.renderer(WgpuTestRenderer::from_render_state(screen));
     builder.build_ui_state(|ui, editor: &mut Editor| editor.show(ui), editor)
@@ -55,16 +55,23 @@ pub fn grey(linear: f32) -> [u8; 3] {
 impl Desk {
     /// Opens the first file. One without text is not written.
     pub fn new(files: &[(&str, &str)]) -> Desk {
+        Desk::with_options(files, |_| Options::default())
+    }
+
+    /// `options` is given the folder.
+    pub fn with_options(files: &[(&str, &str)], options: impl FnOnce(&Path) -> Options) -> Desk {
         let folder = tempfile::tempdir().unwrap();
         for (name, text) in files.iter().filter(|file| !file.1.is_empty()) {
-            std::fs::write(folder.path().join(name), text).unwrap();
+            let path = folder.path().join(name);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, text).unwrap();
         }
-        Desk { harness: harness(&folder.path().join(files[0].0)), folder }
+        Desk { harness: harness(&folder.path().join(files[0].0), options(folder.path())), folder }
     }
 
     /// Drops the editor without a word, as a crash does, and starts another.
     pub fn restart(&mut self, name: &str) {
-        self.harness = harness(&self.path(name));
+        self.harness = harness(&self.path(name), Options::default());
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

@@ -1,7 +1,9 @@
 //! Saving, reloading, recovering, and the browser.
 
 use egui::{Key, Modifiers, ViewportCommand, ViewportEvent, ViewportId};
+use matgraph::files::{DirectoryResolver, Limits};
 use matgraph::{Loader, Material};
+use matgraph_editor::Options;
 
 use crate::desk::{CONTROL, Desk, UNLIT};
 
@@ -188,4 +190,56 @@ fn the_browser_shows_sharing_and_edits_and_builds_the_libraries() {
     desk.harness.state_mut().open(&path, None);
     desk.settle();
     desk.assert_preview(crate::desk::BROWN);
+}
+
+#[test]
+fn an_instance_leads_to_the_very_material_that_is_its_parent() {
+    let child = "format = 1\nparent = 'c.mtlx#second'\n";
+    let mut desk = Desk::new(&[("child.mat.toml", child), ("c.mtlx", XML)]);
+    desk.click("An instance of c.mtlx");
+    assert!(desk.has("c.mtlx#second"), "{}", desk.text());
+}
+
+#[test]
+fn a_project_file_that_is_mended_from_its_problem_is_saved() {
+    let mut desk = Desk::new(&[("a.mat.toml", UNLIT), ("matgraph.toml", "oops = 1\n")]);
+    desk.click(&format!("Problem: {}", desk.editor().problems()[0].message()));
+    desk.write("# ");
+    desk.press(CONTROL, Key::S);
+    assert_eq!(desk.read("matgraph.toml"), "# oops = 1\n");
+}
+
+#[test]
+fn the_rules_for_strangers_hold_for_parents_scripts_and_projects() {
+    let files = [
+        ("mods/child.mat.toml", "format = 1\nparent = '../a.mat.toml'"),
+        (
+            "mods/code.mat.toml",
+            "format = 1\ncustom.f = 'f.wgsl'\nnodes.n = 'f()'\noutputs.out = 'n'",
+        ),
+        ("mods/f.wgsl", "fn f() -> f32 { return 1.0; }"),
+        ("mods/matgraph.toml", "oops = 1"),
+        ("a.mat.toml", UNLIT),
+    ];
+    let mut desk = Desk::with_options(&files, |folder| {
+        let mut limits = Limits::default();
+        limits.allows_wgsl = false;
+        let mut options = Options::default();
+        let files = DirectoryResolver::default().with_limits(limits);
+        options.files = files.confined_to([folder.join("mods")]).unwrap();
+        options.reads_project = false;
+        options
+    });
+    for (name, cause) in [
+        ("mods/child.mat.toml", "outside the folders"),
+        ("mods/code.mat.toml", "WGSL is not allowed"),
+    ] {
+        let path = desk.path(name);
+        desk.harness.state_mut().open(path, None);
+        desk.settle();
+        let problems = desk.editor().problems();
+        assert!(matches!(&problems[..], [only] if only.message().contains(cause)), "{problems:?}");
+    }
+    assert!(!desk.has("own shader"), "the browser loads neither");
+    assert_eq!(desk.editor().jobs(), 0, "no picture runs the script");
 }

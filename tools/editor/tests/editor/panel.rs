@@ -4,6 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use egui::{Key, Modifiers, vec2};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
+use matgraph::animation::{Animation, Wave};
 use matgraph::{Library, Loader, Options};
 use matgraph_editor::Panel;
 
@@ -68,7 +69,8 @@ fn an_instance_shows_only_the_panel_and_its_overrides_can_be_reset() {
     desk.press(CONTROL, Key::S);
     let saved = Loader::default().load(desk.path("child.mat.toml")).into_material().unwrap();
     assert!(saved.state().is_double_sided());
-    assert_eq!(saved.animations().next().unwrap().1.at(2.0), 0.6.into());
+    let wave = Animation::wave(Wave::Sine, [0.2, 0.6], 4.0, 0.0);
+    assert_eq!(saved.animations().next().unwrap().1, &wave);
     desk.click("Reset level");
     desk.click("Reset Cull");
     assert!(!desk.text().contains("level") && !desk.text().contains("double_sided"));

@@ -1,0 +1,35 @@
+//! Paths, and the writing of files.
+
+use std::path::{Component, Path, PathBuf};
+
+use matgraph::files::write_atomically;
+
+/// Writes in one step, through a link, and keeps the permissions.
+pub(super) fn replace(path: &Path, bytes: &[u8]) -> Result<(), String> {
+    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    let permissions = path.metadata().map(|metadata| metadata.permissions());
+    write_atomically(&path, bytes).map_err(|fault| fault.message().to_owned())?;
+    // A file system without permissions has none to keep.
+    drop(permissions.and_then(|permissions| std::fs::set_permissions(&path, permissions)));
+    Ok(())
+}
+
+pub fn is_read_only(path: &Path) -> bool {
+    path.metadata().is_ok_and(|metadata| metadata.permissions().readonly())
+}
+
+pub fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// Absolute and without `..`, as the loader names the files that one refers to.
+pub fn normal(path: &Path) -> PathBuf {
+    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    absolute.components().fold(PathBuf::new(), |mut normal, component| {
+        match component {
+            Component::ParentDir => drop(normal.pop()),
+            _ => normal.push(component),
+        }
+        normal
+    })
+}
