@@ -73,8 +73,8 @@ fn materials(library: &mut Library) -> Result<Vec<Instance>, Box<dyn Error>> {
     };
     let templates = [template(false)?, template(true)?];
     let instance = |index: u32| {
-        let (instance, [x, y]) =
-            (library.instantiate(templates[index as usize % 2])?, [index % SIDE, index / SIDE]);
+        let instance = library.instantiate(templates[index as usize % 2])?;
+        let [x, y] = [index % SIDE, index / SIDE];
         library.set_by_name(
             instance,
             "color",

@@ -11,7 +11,9 @@ fn main() -> Result<ExitCode, Diagnostics> {
     let path = std::env::args_os().nth(1).unwrap_or(SAMPLE.into());
     let document = Loader::default().load(path);
     // One broken material does not stop the others in its file.
-    document.diagnostics.iter().for_each(|diagnostic| eprintln!("{diagnostic}\n"));
+    for diagnostic in document.diagnostics.iter() {
+        eprintln!("{diagnostic}\n");
+    }
     for material in &document.materials {
         let compiled = compile(material)?;
         println!("{}: program {}", material.name(), compiled.program().key());

@@ -118,7 +118,8 @@ impl Data {
     }
 
     fn run(&mut self, compiled: &Compiled, plan: &Plan, values: &[&Value]) -> Registers {
-        let (preshader, mut registers) = (compiled.preshader(), Registers::default());
+        let preshader = compiled.preshader();
+        let mut registers = Registers::default();
         preshader.run(plan, &mut registers, |index| values[index]);
         preshader.write_numbers(
             plan,
@@ -155,8 +156,8 @@ impl Machine {
         values: &[&Value],
         mut open: impl FnMut(&Sampling) -> Option<Image>,
     ) -> Result<Machine, Diagnostic> {
-        let (program, preshader) =
-            (compiled.program().without_pass().with_lone_vertices(), compiled.preshader());
+        let program = compiled.program().without_pass().with_lone_vertices();
+        let preshader = compiled.preshader();
         if !program.functions.is_empty() {
             return Err(Diagnostic::error(
                 Code::Unsupported,

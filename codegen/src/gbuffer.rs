@@ -37,7 +37,8 @@ impl Compiled {
     /// `values` has the value of each parameter.
     #[doc(hidden)]
     pub fn fits_gbuffer(&self, values: &[&Value]) -> bool {
-        let (program, data) = (self.program().without_pass(), Data::of(self, values));
+        let program = self.program().without_pass();
+        let data = Data::of(self, values);
         let constant = |field: Field| match program.insts[program.output(field).index()].op {
             Op::Slot(at) if at.segment != crate::layout::FRAME => {
                 Some(data.read(at, field.info().width))

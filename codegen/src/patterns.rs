@@ -68,8 +68,8 @@ impl Matcher<'_> {
                 .is_some_and(|[normal]| self.is(normal, Varying::Normal))
         };
         let bitangent = |across, sign| {
-            let ([normal, tangent], sign) =
-                (self.operands(across, Op::Math(Math::Cross))?, self.spread(sign, 3)?);
+            let [normal, tangent] = self.operands(across, Op::Math(Math::Cross))?;
+            let sign = self.spread(sign, 3)?;
             (is_normal(normal) && self.is_unit_tangent(tangent) && self.is(sign, Varying::Tangent))
                 .then_some(1)
         };

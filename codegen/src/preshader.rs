@@ -178,7 +178,8 @@ impl Preshader {
 
     /// The [`Sampling::word`] of each source, given the value of each parameter.
     pub(crate) fn source_words(&self, values: &[&Value]) -> impl Iterator<Item = f32> {
-        let (mut registers, value) = (Registers::default(), |index: usize| values[index]);
+        let mut registers = Registers::default();
+        let value = |index: usize| values[index];
         if !self.samplers.is_empty() {
             let is_sampler =
                 |write: &Write| matches!(self.insts[write.value.index()].op, Op::Sampler { .. });
@@ -293,7 +294,8 @@ impl Preshader {
         mut write: impl FnMut(Location, &[f32]),
     ) {
         for Write { value, location } in &plan.numbers {
-            let (inst, lanes) = (&self.insts[value.index()], self.read(registers, *value));
+            let inst = &self.insts[value.index()];
+            let lanes = self.read(registers, *value);
             if !matches!(inst.op, Op::Array { .. }) {
                 write(*location, &lanes.map(finite)[..inst.width()]);
                 continue;

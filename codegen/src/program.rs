@@ -76,9 +76,13 @@ impl Program {
         for inst in &insts {
             push((inst.width() | inst.operands().len() << 8) as u32);
             inst.op.code().into_iter().for_each(&mut push);
-            inst.operands().iter().for_each(|id| push(id.0));
+            for id in inst.operands().iter() {
+                push(id.0);
+            }
         }
-        outputs.iter().for_each(|id| push(id.0));
+        for id in outputs.iter() {
+            push(id.0);
+        }
         bytes.push(needs.0);
         let key = ProgramKey::of(&bytes);
         Program { key, insts, outputs, chunks, sources, passes_sources, needs, functions }
@@ -111,7 +115,8 @@ impl Program {
 
     /// Whether it needs no more of a pixel than the mesh's own directions.
     pub fn is_constant(&self) -> bool {
-        let (matcher, op) = (Matcher(&self.insts), |id: ValueId| self.insts[id.index()].op);
+        let matcher = Matcher(&self.insts);
+        let op = |id: ValueId| self.insts[id.index()].op;
         let is_slot = |id| matches!(op(id), Op::Slot(at) if at.segment != FRAME);
         let is_own = |id| {
             matcher.is_unit_tangent(id)
@@ -183,11 +188,11 @@ impl Program {
     /// By source: a bit for each channel of its image that the program may read.
     #[doc(hidden)]
     pub fn channels_read(&self) -> Vec<u8> {
-        let (mut lanes, mut channels) = (
-            vec![0u8; self.insts.len()],
-            vec![if self.passes_sources { 15 } else { 0 }; self.sources as usize],
-        );
-        self.outputs.iter().for_each(|id| lanes[id.index()] = 15);
+        let mut lanes = vec![0u8; self.insts.len()];
+        let mut channels = vec![if self.passes_sources { 15 } else { 0 }; self.sources as usize];
+        for id in self.outputs.iter() {
+            lanes[id.index()] = 15;
+        }
         for (index, inst) in self.insts.iter().enumerate().rev() {
             let wanted = match inst.op {
                 Op::Swizzle(from) => (0..inst.width())

@@ -52,8 +52,8 @@ impl Sampling {
     pub(crate) fn new(texture: Texture, modes: [f32; 3], is_color: bool) -> Sampling {
         use Address::*;
         let address = |mode: f32| [Constant, Clamp, Repeat, Mirror][mode as usize % 4];
-        let (filter, dimension) =
-            (modes[2] as usize % 4, modes[2] as usize / 4 % Dimension::ALL.len());
+        let filter = modes[2] as usize % 4;
+        let dimension = modes[2] as usize / 4 % Dimension::ALL.len();
         let state = SamplerState {
             address: [address(modes[0]), address(modes[1])],
             is_nearest: filter == 0,

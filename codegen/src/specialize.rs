@@ -81,14 +81,18 @@ impl Program {
                 }
                 _ => ir.copy(inst, &ids[point]),
             });
-            ids.iter_mut().zip(copies).for_each(|(ids, copy)| ids.push(copy));
+            for (ids, copy) in ids.iter_mut().zip(copies) {
+                ids.push(copy);
+            }
         }
         self.with_stages(&ir, [&ids[POINTS], &ids[0]])
     }
 
     /// The program whose vertices have no derivatives, for an evaluator that runs both stages at once.
     pub(crate) fn with_lone_vertices(&self) -> Program {
-        let (mut ir, mut vertex, mut pixel) = (Ir::default(), Vec::new(), Vec::new());
+        let mut ir = Ir::default();
+        let mut vertex = Vec::new();
+        let mut pixel = Vec::new();
         for inst in &self.insts {
             pixel.push(ir.copy(inst, &pixel));
             vertex.push(match matches!(inst.op, Op::DerivativeX | Op::DerivativeY) {
@@ -109,8 +113,8 @@ impl Program {
 
     /// The program for rows that have these numbers in some slots.
     pub(crate) fn with_constants(&self, constants: &FxHashMap<Location, Lanes>) -> Program {
-        let (mut ir, mut ids) =
-            (Ir::with_capacity(self.insts.len()), Vec::with_capacity(self.insts.len()));
+        let mut ir = Ir::with_capacity(self.insts.len());
+        let mut ids = Vec::with_capacity(self.insts.len());
         for inst in &self.insts {
             ids.push(match inst.op {
                 Op::Slot(at) if let Some(&lanes) = constants.get(&at) => {

@@ -34,7 +34,8 @@ pub(crate) fn split(
     });
     let varying: Vec<ValueId> = varying.into_iter().map(|index| outputs[index]).collect();
 
-    let (mut layout, mut writes) = (Layout::default(), Vec::with_capacity(outputs.len()));
+    let mut layout = Layout::default();
+    let mut writes = Vec::with_capacity(outputs.len());
     let mut renumbered = vec![ValueId::default(); ir.insts().len()];
     let mut insts = Vec::with_capacity(2 * outputs.len());
     for (id, mut inst) in canonical::order(ir, &varying) {
@@ -42,7 +43,9 @@ pub(crate) fn split(
             inst.op = op;
             writes.push(Write { value: id, location });
         }
-        inst.operands_mut().iter_mut().for_each(|operand| *operand = renumbered[operand.index()]);
+        for operand in inst.operands_mut().iter_mut() {
+            *operand = renumbered[operand.index()];
+        }
         renumbered[id.index()] = ValueId(insts.len() as u32);
         insts.push(inst);
     }

@@ -132,8 +132,9 @@ impl Tables {
         };
         write(Location { segment: FRAME, word: 0 }, &[assignment.case() as f32, code as f32]);
 
-        let (values, mut registers, start_of_time) =
-            (material.values(), Registers::default(), Value::Float(0.0));
+        let values = material.values();
+        let mut registers = Registers::default();
+        let start_of_time = Value::Float(0.0);
         let value = |index: usize| values.get(index).copied().unwrap_or(&start_of_time);
         for plan in [preshader.frame(), preshader.whole()] {
             preshader.run(&plan, &mut registers, value);

@@ -61,7 +61,9 @@ pub fn draw(gpu: &Gpu, folder: &Path) -> Outcome {
     renderer.library.set_time(2.0, 0);
     let path = folder.join("gallery.png");
     std::fs::write(&path, renderer.photograph(&scene, SIZE)?.encode(FileFormat::Png)?)?;
-    renderer.library.take_warnings().iter().for_each(|warning| eprintln!("{warning}"));
+    for warning in renderer.library.take_warnings().iter() {
+        eprintln!("{warning}");
+    }
     println!(
         "The gallery, {} objects in {} draw calls: {}",
         scene.objects.len(),
@@ -166,12 +168,10 @@ impl Set {
             self.put(mesh, material, Mat4::IDENTITY);
         }
 
-        let (decal, cube, ball, stone) = (
-            self.load("decal")?,
-            self.mesh(Mesh::cube()),
-            self.mesh(Mesh::sphere(24)),
-            self.matte([0.5, 0.5, 0.52])?,
-        );
+        let decal = self.load("decal")?;
+        let cube = self.mesh(Mesh::cube());
+        let ball = self.mesh(Mesh::sphere(24));
+        let stone = self.matte([0.5, 0.5, 0.52])?;
         self.put(
             cube,
             decal,
@@ -187,7 +187,8 @@ impl Set {
     }
 
     fn plants(&mut self) -> Outcome {
-        let (leaves, bark) = (self.load("foliage")?, self.matte([0.33, 0.25, 0.19])?);
+        let leaves = self.load("foliage")?;
+        let bark = self.matte([0.33, 0.25, 0.19])?;
         let autumn = self.varied(leaves, "tint", Color::srgb(0.95, 0.58, 0.15))?;
         self.renderer.library.set_by_name(autumn, "underside", Color::srgb(0.9, 0.36, 0.1))?;
         let [near, far] = [(520, 0.075), (90, 0.13)]
@@ -217,10 +218,9 @@ impl Set {
             self.put(crown, material, transform);
         }
 
-        let (grass, tuft) = (
-            self.varied(leaves, "leaves", Texture::new(format!("{GALLERY}/images/grass.png")))?,
-            self.mesh(shapes::tuft()),
-        );
+        let grass =
+            self.varied(leaves, "leaves", Texture::new(format!("{GALLERY}/images/grass.png")))?;
+        let tuft = self.mesh(shapes::tuft());
         self.renderer.library.set_by_name(grass, "bend", 0.5)?;
         for _ in 0..2600 {
             let at = Vec2::new((self.rng.f32() - 0.5) * 24.0, 4.8 - 8.0 * self.rng.f32());
@@ -237,9 +237,11 @@ impl Set {
     }
 
     fn plaza(&mut self) -> Outcome {
-        let (centre, upright) = (self.ground(PLAZA) + 0.16 * Vec3::Y, Quat::IDENTITY);
-        let (cobbles, dissolving, stone) =
-            (self.load("parallax")?, self.load("dissolving")?, self.matte([0.62, 0.59, 0.55])?);
+        let centre = self.ground(PLAZA) + 0.16 * Vec3::Y;
+        let upright = Quat::IDENTITY;
+        let cobbles = self.load("parallax")?;
+        let dissolving = self.load("dissolving")?;
+        let stone = self.matte([0.62, 0.59, 0.55])?;
         let pedestal = shapes::turned(|t| {
             [
                 (0.42 - 0.2 * (t * PI).sin().max(0.0).sqrt()) * ((1.0 - t) * 20.0).min(1.0),
@@ -261,12 +263,13 @@ impl Set {
     }
 
     fn campfire(&mut self) -> Outcome {
-        let (hearth, puff, stone) =
-            (self.ground(FIRE), self.load("particle")?, self.matte([0.36, 0.35, 0.36])?);
+        let hearth = self.ground(FIRE);
+        let puff = self.load("particle")?;
+        let stone = self.matte([0.36, 0.35, 0.36])?;
         let [ball, card] = [Mesh::sphere(12), Mesh::square()].map(|mesh| self.mesh(mesh));
         for index in 0..10 {
-            let (outward, size) =
-                (Quat::from_rotation_y(index as f32 * TAU / 10.0), 0.14 + 0.06 * self.rng.f32());
+            let outward = Quat::from_rotation_y(index as f32 * TAU / 10.0);
+            let size = 0.14 + 0.06 * self.rng.f32();
             self.put(
                 ball,
                 stone,
@@ -328,21 +331,21 @@ impl Set {
     }
 
     fn panel(&mut self) -> Outcome {
-        let (panel, content, card) =
-            (self.load("panel")?, self.load("panel_content")?, self.mesh(Mesh::square()));
+        let panel = self.load("panel")?;
+        let content = self.load("panel_content")?;
+        let card = self.mesh(Mesh::square());
         let mut tinted = |[r, g, b]: [f32; 3]| {
             let [top, bottom] = [1.0, 0.45].map(|shade| [r * shade, g * shade, b * shade, 1.0]);
             let instance = self.varied(content, "top", top)?;
             self.renderer.library.set_by_name(instance, "bottom", bottom)?;
             Outcome::Ok(instance)
         };
-        let (green, blue) = (tinted([0.25, 0.68, 0.12])?, tinted([0.08, 0.42, 0.68])?);
+        let green = tinted([0.25, 0.68, 0.12])?;
+        let blue = tinted([0.08, 0.42, 0.68])?;
 
         // The screen runs from -1 at its bottom to 1 at its top, just in front of the camera.
-        let (forward, distance) = (
-            (CAMERA.target - CAMERA.position).normalize(),
-            CAMERA.target.distance(CAMERA.position),
-        );
+        let forward = (CAMERA.target - CAMERA.position).normalize();
+        let distance = CAMERA.target.distance(CAMERA.position);
         let screen = placed(
             CAMERA.position + forward,
             Quat::from_rotation_arc(-Vec3::Z, forward),

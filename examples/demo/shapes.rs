@@ -9,7 +9,8 @@ use matgraph_render::{Mesh, Vertex};
 /// A smooth sheet through the points that `place` gives for the unit square.
 pub fn sheet(cells: [u32; 2], place: impl Fn(Vec2) -> Vec3) -> Mesh {
     Mesh::grid(cells[0], cells[1], |s, t| {
-        let (at, step) = (Vec2::new(s, t), 0.5 / Vec2::new(cells[0] as f32, cells[1] as f32));
+        let at = Vec2::new(s, t);
+        let step = 0.5 / Vec2::new(cells[0] as f32, cells[1] as f32);
         let [across, up] =
             [Vec2::X, Vec2::Y].map(|axis| place(at + axis * step) - place(at - axis * step));
         Vertex {
@@ -57,8 +58,9 @@ pub fn disc() -> Mesh {
     let mut disc = turned(|t| [1.0 - t, 0.0]);
     for vertex in &mut disc.vertices {
         let [x, _, z] = vertex.position;
-        (vertex.normal, vertex.tangent, vertex.uv) =
-            ([0.0, 1.0, 0.0], [1.0, 0.0, 0.0, 1.0], [[0.5 + x / 2.0, 0.5 + z / 2.0]; 4]);
+        vertex.normal = [0.0, 1.0, 0.0];
+        vertex.tangent = [1.0, 0.0, 0.0, 1.0];
+        vertex.uv = [[0.5 + x / 2.0, 0.5 + z / 2.0]; 4];
     }
     disc
 }
@@ -66,7 +68,8 @@ pub fn disc() -> Mesh {
 /// Cards, each with its centre, its turn and half its side. Their normals point away from `heart`,
 /// and they sway more the higher they are.
 fn cards(heart: Vec3, all: impl Iterator<Item = (Vec3, Quat, f32)>) -> Mesh {
-    let (mut mesh, card) = (Mesh { has_attribute: true, ..Mesh::default() }, Mesh::square());
+    let mut mesh = Mesh { has_attribute: true, ..Mesh::default() };
+    let card = Mesh::square();
     for (centre, turn, size) in all {
         mesh.indices.extend(card.indices.iter().map(|index| index + mesh.vertices.len() as u32));
         mesh.vertices.extend(card.vertices.iter().map(|&vertex| {
@@ -83,7 +86,8 @@ fn cards(heart: Vec3, all: impl Iterator<Item = (Vec3, Quat, f32)>) -> Mesh {
 }
 
 pub fn direction(rng: &mut Rng) -> Vec3 {
-    let (y, (sin, cos)) = (2.0 * rng.f32() - 1.0, (rng.f32() * TAU).sin_cos());
+    let y = 2.0 * rng.f32() - 1.0;
+    let (sin, cos) = (rng.f32() * TAU).sin_cos();
     Vec3::new(sin, 0.0, cos) * (1.0 - y * y).sqrt() + y * Vec3::Y
 }
 

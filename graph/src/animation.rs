@@ -151,8 +151,8 @@ impl Animation {
                     Repeat::PingPong => start + length * there_and_back((seconds - start) / length),
                 } as f32;
                 let next = keys.partition_point(|key| key.0 <= time);
-                let (before, after) =
-                    (&keys[next.saturating_sub(1)], &keys[next.min(keys.len() - 1)]);
+                let before = &keys[next.saturating_sub(1)];
+                let after = &keys[next.min(keys.len() - 1)];
                 let share =
                     if after.0 > before.0 { (time - before.0) / (after.0 - before.0) } else { 0.0 };
                 let amount = match interpolation {

@@ -168,10 +168,8 @@ impl TemplateId {{
 
 impl<'m> Template<'m> {
     fn new(material: &'m Material, name: String, types: &mut Namer) -> Template<'m> {
-        let (ty, mut methods) = (
-            types.claim(&camel_case(material.name(), "Material"), &["", "Instance"]),
-            Namer::new(&[]),
-        );
+        let ty = types.claim(&camel_case(material.name(), "Material"), &["", "Instance"]);
+        let mut methods = Namer::new(&[]);
         let setter = |parameter: &'m Parameter| {
             let own = match parameter.choices[..] {
                 [_, ..] if parameter.ty() == Type::String => {

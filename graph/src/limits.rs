@@ -107,7 +107,9 @@ impl Limits {
             return Ok(());
         }
         let mut is_mark = [false; 256];
-        marks.bytes().for_each(|mark| is_mark[usize::from(mark)] = true);
+        for mark in marks.bytes() {
+            is_mark[usize::from(mark)] = true;
+        }
         if text.iter().filter(|&&byte| is_mark[usize::from(byte)]).nth(self.punctuation).is_none() {
             return Ok(());
         }

@@ -140,7 +140,9 @@ impl Material {
     /// The value of each of the graph's parameters, in their order.
     pub fn values(&self) -> Vec<&Value> {
         let mut values: Vec<&Value> = self.graph.parameters().iter().map(|p| &p.default).collect();
-        self.overrides().into_iter().for_each(|(id, value)| values[id.index()] = value);
+        for (id, value) in self.overrides() {
+            values[id.index()] = value;
+        }
         values
     }
 
@@ -172,7 +174,9 @@ impl Material {
     pub(crate) fn flattened(&self) -> Graph {
         let mut graph = Graph::clone(&self.graph);
         graph.set_state(self.state());
-        graph.values_mut().zip(self.values()).for_each(|(default, value)| *default = value.clone());
+        for (default, value) in graph.values_mut().zip(self.values()) {
+            *default = value.clone();
+        }
         graph
     }
 

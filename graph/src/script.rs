@@ -42,7 +42,8 @@ impl Script {
             load::request::text(path, &load::read(resolver, path)?)
                 .map(|file| code(path, file.text()))
         };
-        let (mut files, mut depths) = (vec![read(&paths::normalize(path.as_ref()))?], vec![0]);
+        let mut files = vec![read(&paths::normalize(path.as_ref()))?];
+        let mut depths = vec![0];
         let mut faults = Diagnostics::default();
         let (mut next, most) = (0, resolver.limits().nesting);
         while let Some(file) = files.get(next).cloned() {

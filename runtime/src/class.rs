@@ -58,11 +58,8 @@ impl Drawing {
         if self.own.is_some_and(|own| matches!(pipelines.get(own.0), Some(Ok(_)))) {
             std::mem::swap(&mut self.own, &mut self.earlier);
         }
-        self.own
-            .take()
-            .map(|own| own.0)
-            .into_iter()
-            .chain(self.specialized.take())
-            .for_each(|unused| pipelines.release(unused));
+        for unused in self.own.take().map(|own| own.0).into_iter().chain(self.specialized.take()) {
+            pipelines.release(unused);
+        }
     }
 }

@@ -37,8 +37,8 @@ impl Evaluator {
         let machine = Machine::new(compiled, &material.values(), |sampling| {
             let file = (!sampling.texture.is_none() && sampling.texture.host_name().is_none())
                 .then(|| ImageFile::of(sampling))?;
-            let (opened, state) =
-                (read::open(&file.texture, resolver, &mut warnings)?, sampling.state);
+            let opened = read::open(&file.texture, resolver, &mut warnings)?;
+            let state = sampling.state;
             if file.dimension != Dimension::Flat {
                 let layers = warnings.keep(Layers::cut(&opened.into_image().0, &file))?;
                 return Some(Image {

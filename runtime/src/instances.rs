@@ -88,8 +88,9 @@ impl Instances {
             self.records[next].previous = child;
         }
         let record = &mut self.records[child];
-        (record.parent, record.next, record.previous) =
-            (parent.unwrap_or_default(), next.unwrap_or_default(), InstanceKey::null());
+        record.parent = parent.unwrap_or_default();
+        record.next = next.unwrap_or_default();
+        record.previous = InstanceKey::null();
     }
 
     /// Leaves nothing of an instance but its id. Its children take its place, and what they inherited.
@@ -262,7 +263,8 @@ impl Instances {
         parameter: usize,
         value: Option<Value>,
     ) -> Option<Value> {
-        let (mut before, mut at) = (OverrideKey::null(), self.records[key].first_override);
+        let mut before = OverrideKey::null();
+        let mut at = self.records[key].first_override;
         while let Some(entry) =
             self.overrides.get(at).filter(|entry| entry.parameter as usize != parameter)
         {

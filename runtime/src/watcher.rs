@@ -64,14 +64,12 @@ impl Watcher {
 
     /// Adds the materials of a file to a library, and watches it, even if it is broken or absent.
     pub fn add(&mut self, library: &mut Library, path: impl AsRef<Path>) -> Changes {
-        let (mut file, mut changes) = (
-            File {
-                path: path.as_ref().to_owned(),
-                stamps: Vec::new(),
-                templates: Some(Vec::new()),
-            },
-            Changes::default(),
-        );
+        let mut file = File {
+            path: path.as_ref().to_owned(),
+            stamps: Vec::new(),
+            templates: Some(Vec::new()),
+        };
+        let mut changes = Changes::default();
         file.load(&self.loader, library, &mut changes);
         self.files.push(file);
         changes
@@ -110,9 +108,9 @@ impl Watcher {
     }
 
     fn reload(&mut self, library: &mut Library, changed: &Stamps) -> Changes {
-        let (mut changes, is_stale) = (Changes::default(), |stamp: &(PathBuf, _)| {
-            changed.iter().any(|new| new.0 == stamp.0 && new.1 != stamp.1)
-        });
+        let mut changes = Changes::default();
+        let is_stale =
+            |stamp: &(PathBuf, _)| changed.iter().any(|new| new.0 == stamp.0 && new.1 != stamp.1);
         if changed.is_empty() {
             return changes;
         }
@@ -121,7 +119,9 @@ impl Watcher {
             .extend(library.image_stamps().1.into_iter().filter(is_stale).map(|stamp| stamp.0));
         changes.reloaded.sort();
         changes.reloaded.dedup();
-        changes.reloaded.iter().for_each(|image| library.reload_image(image));
+        for image in changes.reloaded.iter() {
+            library.reload_image(image);
+        }
         for file in self.files.iter_mut().filter(|file| file.stamps.iter().any(is_stale)) {
             file.load(&self.loader, library, &mut changes);
             changes.reloaded.push(file.path.clone());

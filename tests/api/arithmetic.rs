@@ -96,7 +96,9 @@ enum Rate {
 /// Gives each case a pixel, with `A` at the first rate and its other inputs at the second.
 fn assert_cases(first: Rate, others: Rate) {
     let cases = [SPECIFIED, UNDEFINED].concat();
-    let (mut parameters, mut nodes, mut sum) = (String::new(), String::new(), "0".to_owned());
+    let mut parameters = String::new();
+    let mut nodes = String::new();
+    let mut sum = "0".to_owned();
     for (index, (expression, values, _)) in cases.iter().enumerate() {
         let mut expression = expression.to_string();
         for (letter, value) in ['A', 'B', 'C'].into_iter().zip(*values) {
@@ -126,9 +128,9 @@ fn assert_cases(first: Rate, others: Rate) {
 
 #[test]
 fn nodes_give_their_values_at_every_rate() {
-    [Rate::Fixed, Rate::Parameter, Rate::Varying]
-        .into_iter()
-        .for_each(|rate| assert_cases(rate, rate));
+    for rate in [Rate::Fixed, Rate::Parameter, Rate::Varying] {
+        assert_cases(rate, rate);
+    }
 }
 
 /// WGSL refuses some constant operands even where the others vary.

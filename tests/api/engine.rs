@@ -49,8 +49,8 @@ pub fn velocity_is_the_displacement(mut renderer: Renderer) {
         renderer.library.set_by_name(instance, "shift", shift).unwrap();
         step(&mut renderer, &scene, [moved, 0.0]);
     }
-    (scene.objects[0].value, scene.objects[0].transform) =
-        (Some(Vec4::splat(-0.375)), Mat4::from_translation(-0.25 * Vec3::X));
+    scene.objects[0].value = Some(Vec4::splat(-0.375));
+    scene.objects[0].transform = Mat4::from_translation(-0.25 * Vec3::X);
     step(&mut renderer, &scene, [-0.25, -0.375]);
     scene.camera.position.x += 0.125;
     scene.camera.target.x += 0.125;

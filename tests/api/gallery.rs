@@ -23,7 +23,9 @@ fn load(name: &str) -> Material {
 /// A portable renderer, and a material of the gallery with some values replaced.
 fn with(name: &str, values: &[(&str, Value)]) -> (Renderer, Instance) {
     let (mut material, mut options) = (load(name), Options::default());
-    values.iter().for_each(|(name, value)| material.set(name, value.clone()).unwrap());
+    for (name, value) in values.iter() {
+        material.set(name, value.clone()).unwrap();
+    }
     (options.tier, options.has_specializations) = (Tier::Portable, false);
     let mut renderer = Renderer::new(&GPU, options).unwrap();
     let instance = add(&mut renderer, &material);
@@ -45,7 +47,8 @@ fn glowing(renderer: &mut Renderer, color: &str) -> Instance {
 
 #[test]
 fn terrain_weighs_its_layers_by_splat_and_height_and_skips_the_others() {
-    let (weights, heights) = ([0, 100, 0, 60, 0, 0, 0, 95], [255, 20, 255, 200, 255, 255, 255, 90]);
+    let weights = [0, 100, 0, 60, 0, 0, 0, 95];
+    let heights = [255, 20, 255, 200, 255, 255, 255, 90];
     let colors: [[u8; 4]; 8] =
         std::array::from_fn(|layer| [30 * layer as u8, 255 - 25 * layer as u8, 99, 255]);
     let (mut renderer, terrain) = with(
@@ -223,8 +226,9 @@ fn a_decal_stays_inside_its_box_and_weighs_each_channel_alone() {
     renderer.library.set_by_name(decal, "paint_weight", 0.0).unwrap();
     renderer.library.set_by_name(decal, "relief_weight", 1.0).unwrap();
     scene.objects.push(Object::new(1, Mat4::from_rotation_y(PI / 3.0), decal));
-    (scene.lighting.environment, scene.lighting.sun.direction, scene.lighting.sun.irradiance) =
-        (Environment::Uniform(Vec3::ZERO), Vec3::Z, Vec3::splat(PI));
+    scene.lighting.environment = Environment::Uniform(Vec3::ZERO);
+    scene.lighting.sun.direction = Vec3::Z;
+    scene.lighting.sun.irradiance = Vec3::splat(PI);
     assert_shows(&mut renderer, &scene, [0.25; 3]);
 }
 
@@ -242,9 +246,10 @@ fn a_toon_has_a_band_for_each_light_and_an_outline_in_its_own_state() {
         ..layers(&[(glowing(&mut renderer, "0"), -5.0), (toon, 0.0)])
     };
     scene.meshes.push(Mesh::square().into());
-    (scene.objects[0].mesh, scene.objects[1].transform) = (1, Mat4::from_scale(Vec3::splat(0.5)));
-    (scene.lighting.sun.direction, scene.lighting.sun.irradiance) =
-        (Vec3::new(0.95, 0.0, 0.3), Vec3::splat(PI));
+    scene.objects[0].mesh = 1;
+    scene.objects[1].transform = Mat4::from_scale(Vec3::splat(0.5));
+    scene.lighting.sun.direction = Vec3::new(0.95, 0.0, 0.3);
+    scene.lighting.sun.irradiance = Vec3::splat(PI);
     scene.lighting.points =
         vec![PointLight { position: Vec3::new(0.0, 1.2, 2.1), intensity: Vec3::splat(PI) }];
 
@@ -303,7 +308,8 @@ fn an_instance_dissolves_by_its_volume_in_a_dither_and_so_does_its_shadow() {
     let (mut renderer, solid) = with("dissolve", &values);
     let masked = renderer.library.instantiate(solid).unwrap();
     renderer.library.set_state(masked, load("dissolving").state()).unwrap();
-    let (white, chalk) = (glowing(&mut renderer, "1"), add(&mut renderer, &toml(CHALK)));
+    let white = glowing(&mut renderer, "1");
+    let chalk = add(&mut renderer, &toml(CHALK));
     let mut mean = |scene: &Scene| {
         draw(&mut renderer, scene, 64).pixels().iter().map(|pixel| pixel[0]).sum::<f32>() / 4096.0
     };
@@ -312,7 +318,8 @@ fn an_instance_dissolves_by_its_volume_in_a_dither_and_so_does_its_shadow() {
         assert_close(&[mean(&layers(&[(white, -1.0), (material, 0.0)]))], &[1.0 - kept], 1e-3);
 
         // The caster is out of sight, between the sun and the wall.
-        let (mut scene, towards) = (layers(&[(chalk, 0.0)]), Vec3::new(0.8, 0.0, 0.6));
+        let mut scene = layers(&[(chalk, 0.0)]);
+        let towards = Vec3::new(0.8, 0.0, 0.6);
         let caster = Mat4::from_scale_rotation_translation(
             Vec3::splat(2.0),
             Quat::from_rotation_arc(Vec3::Z, towards),
@@ -346,7 +353,9 @@ fn a_panel_has_round_corners_an_edge_of_one_pixel_and_clips_its_content() {
     });
 
     let mut content = load("panel_content");
-    plain([0.0, 1.0, 0.0]).into_iter().for_each(|(name, value)| content.set(name, value).unwrap());
+    for (name, value) in plain([0.0, 1.0, 0.0]) {
+        content.set(name, value).unwrap();
+    }
     scene.objects.insert(
         0,
         Object::new(0, Mat4::from_scale(Vec3::splat(3.0)), add(&mut renderer, &content)),

@@ -155,7 +155,9 @@ fn normal_maps_follow_the_tangents_sign_and_the_side_that_is_seen() {
         (1.0, false, [0.0, -0.6, -0.8]),
     ] {
         let mut point = Point::default();
-        (point.uv[1], point.tangent[3], point.front_facing) = ([0.75, 0.5], sign, is_front);
+        point.uv[1] = [0.75, 0.5];
+        point.tangent[3] = sign;
+        point.front_facing = is_front;
         let surfaces = files().evaluator(&material).shade_quad(&[(); 4].map(|()| point.clone()));
         assert_close(surfaces[0].get("normal").unwrap(), &expected, 5e-3);
         let setup = format!(
@@ -221,7 +223,8 @@ fn square_model(material: Value, image: &[u8], scale: [f32; 3], absent: &[&str])
 #[test]
 fn a_model_without_colours_or_coordinates_keeps_its_base_colour() {
     let folder = tempfile::tempdir().unwrap();
-    let (path, mut renderer) = (folder.path().join("square.glb"), files().renderer());
+    let path = folder.path().join("square.glb");
+    let mut renderer = files().renderer();
     for absent in [&["COLOR_0"][..], &["COLOR_0", "TEXCOORD_0"]] {
         let image = pixel_png([255, 128, 0, 255]);
         let bytes = square_model(unlit(json!({ "index": 0 })), &image, [1.0; 3], absent);
@@ -267,13 +270,15 @@ fn a_model_is_drawn_with_its_vertex_colours_and_mikktspace_tangents_even_when_mi
 fn damaged_models_are_errors_and_never_panic() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("damaged.glb");
-    let (whole, mut rng) =
-        (square_model(everything(), &pixel_png(TEXEL), [1.0; 3], &[]), fastrand::Rng::with_seed(5));
+    let whole = square_model(everything(), &pixel_png(TEXEL), [1.0; 3], &[]);
+    let mut rng = fastrand::Rng::with_seed(5);
     let digits: Vec<usize> = (0..whole.len()).filter(|&at| whole[at].is_ascii_digit()).collect();
     let mut refused = 0;
     for _ in 0..300 {
         let mut bytes = whole.clone();
-        (0..3).for_each(|_| bytes[*rng.choice(&digits).unwrap()] = rng.u8(b'0'..=b'9'));
+        for _ in 0..3 {
+            bytes[*rng.choice(&digits).unwrap()] = rng.u8(b'0'..=b'9');
+        }
         std::fs::write(&path, &bytes).unwrap();
         let document = files().loader().load_bytes("damaged.glb", bytes);
         refused += usize::from(Model::load(&path).is_err() | document.diagnostics.has_errors());

@@ -113,13 +113,14 @@ fn host(files: &Files) -> (Library, PassDescriptor) {
 #[test]
 fn variants_of_a_pass_are_cached_and_their_errors_point_at_the_hosts_line() {
     let (mut library, pass) = host(&files());
-    let (template, pass) =
-        (library.add(&files().unlit("1", "")).unwrap(), pass.feature("quality", 2));
+    let template = library.add(&files().unlit("1", "")).unwrap();
+    let pass = pass.feature("quality", 2);
     let mut counts = |pass: PassDescriptor, format| {
         let pass = library.add_pass(pass.color_target(format))?;
         library.batch(template, pass).map(|_| (library.stats().shaders, library.stats().pipelines))
     };
-    let (fast, bytes) = (pass.clone().feature("fast", true), wgpu::TextureFormat::Rgba8Unorm);
+    let fast = pass.clone().feature("fast", true);
+    let bytes = wgpu::TextureFormat::Rgba8Unorm;
     assert_eq!(counts(fast.clone(), bytes).unwrap(), (1, 1));
     assert_eq!(counts(fast.clone(), bytes).unwrap(), (1, 1));
     assert_eq!(counts(fast.clone().samples(4), bytes).unwrap(), (1, 2));

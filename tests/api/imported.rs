@@ -70,7 +70,8 @@ fn assert_surfaces(files: &Files, cases: &[(Material, Vec<Expected>)]) {
     for (evaluator, budget) in [("compiled", None), ("interpreted", Some(0))] {
         let mut renderer = files.renderer_with(|options| options.shader_budget = budget);
         let added: Vec<_> = cases.iter().map(|case| add(&mut renderer, &case.0)).collect();
-        let (library, format) = (&mut renderer.library, wgpu::TextureFormat::Rgba32Float);
+        let library = &mut renderer.library;
+        let format = wgpu::TextureFormat::Rgba32Float;
         let pass = PassDescriptor::new("fields", Script::new("fields.wgsl", PASS));
         let pass = library.add_pass(pass.color_target(format).without_render_state()).unwrap();
         library.prepare(pass).unwrap();

@@ -29,7 +29,8 @@ fn ten_thousand_instances_with_their_own_colours_take_one_draw_call() {
     let color = library.param::<Color>(template, "color").unwrap();
     let expected = |n: usize| [(n % 100) as f32 / 100.0, (n / 100) as f32 / 100.0, (n % 7) as f32];
     let make = |n| {
-        let (instance, [r, g, b]) = (library.instantiate(template).unwrap(), expected(n));
+        let instance = library.instantiate(template).unwrap();
+        let [r, g, b] = expected(n);
         library.set(instance, color, Color::linear(r, g, b)).unwrap();
         instance
     };
@@ -203,11 +204,13 @@ fn edit_at_random(renderer: &mut Renderer, seed: u64, mut between: impl FnMut(&m
     renderer.library.wait();
     renderer.library.collect();
     let empty = renderer.library.stats().value_bytes;
-    let (mut models, mut rng) =
-        (vec![Model { instance: root, parent: None, own: [None; 4] }], Rng::with_seed(seed));
+    let mut models = vec![Model { instance: root, parent: None, own: [None; 4] }];
+    let mut rng = Rng::with_seed(seed);
     for round in 0..20 {
         between(renderer, round);
-        (0..15).for_each(|_| edit(renderer, &mut models, &mut rng));
+        for _ in 0..15 {
+            edit(renderer, &mut models, &mut rng);
+        }
         for model in &models {
             let [varying, plain, layer, flipped] =
                 [0, 1, 2, 3].map(|p| resolved(&models, model.instance, p));
@@ -220,8 +223,12 @@ fn edit_at_random(renderer: &mut Renderer, seed: u64, mut between: impl FnMut(&m
             );
         }
     }
-    models[1..].iter().for_each(|model| renderer.library.remove(model.instance).unwrap());
-    NAMES.iter().for_each(|name| renderer.library.clear(root, name).unwrap());
+    for model in models[1..].iter() {
+        renderer.library.remove(model.instance).unwrap();
+    }
+    for name in NAMES.iter() {
+        renderer.library.clear(root, name).unwrap();
+    }
     renderer.library.collect();
     assert_eq!(renderer.library.stats().value_bytes, empty);
 }
@@ -286,9 +293,9 @@ fn scattered_changes_all_reach_the_table() {
     let template = add(&mut renderer, &files().unlit("grey", "[parameters]\ngrey = 0.0"));
     let instances: Vec<Instance> =
         (0..4000).map(|_| renderer.library.instantiate(template).unwrap()).collect();
-    instances
-        .iter()
-        .for_each(|&instance| renderer.library.set_by_name(instance, "grey", 0.125).unwrap());
+    for &instance in instances.iter() {
+        renderer.library.set_by_name(instance, "grey", 0.125).unwrap();
+    }
     renderer.library.upload().unwrap();
     for (step, &instance) in instances.iter().step_by(100).enumerate() {
         renderer.library.set_by_name(instance, "grey", step as f32).unwrap();

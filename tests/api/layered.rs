@@ -80,9 +80,17 @@ fn array_files() -> [(&'static str, Vec<u8>); 2] {
     let ktx =
         words(&[37, 1, 2, 2, 0, 3, 1, 1, 0, 104, 4, 0, 0, 0, 0, 0, 0, 108, 0, 48, 0, 48, 0, 4]);
     let mut dds = [0; 36];
-    (dds[0], dds[1], dds[2], dds[3], dds[18], dds[19], dds[26]) =
-        (124, 0x1007, 2, 2, 32, 4, 0x1000);
-    (dds[20], dds[31], dds[32], dds[34]) = (u32::from_le_bytes(*b"DX10"), 28, 3, 3);
+    dds[0] = 124;
+    dds[1] = 0x1007;
+    dds[2] = 2;
+    dds[3] = 2;
+    dds[18] = 32;
+    dds[19] = 4;
+    dds[26] = 0x1000;
+    dds[20] = u32::from_le_bytes(*b"DX10");
+    dds[31] = 28;
+    dds[32] = 3;
+    dds[34] = 3;
     [
         ("array.ktx2", [b"\xabKTX 20\xbb\r\n\x1a\n", &ktx[..], &texels].concat()),
         ("array.dds", [b"DDS ", &words(&dds)[..], &texels].concat()),
@@ -127,7 +135,8 @@ fn an_array_stays_compressed_in_a_pack() {
 
 #[test]
 fn a_strip_or_a_view_of_the_wrong_shape_warns_and_too_many_are_an_error() {
-    let (files, mut renderer) = (layered_files(), layered_files().renderer());
+    let files = layered_files();
+    let mut renderer = layered_files().renderer();
     renderer
         .library
         .set_texture("flat", Some(&GPU.image(wgpu::TextureFormat::R8Unorm, [1; 2], 1, &[255u8])))

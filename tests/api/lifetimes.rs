@@ -34,7 +34,8 @@ fn after_ten_thousand_rounds_counts_and_bytes_are_back() {
     let kept = add(&mut renderer, &textured());
     assert_color(&mut renderer, kept, [1.0, 0.0, 0.0]);
     renderer.library.collect();
-    let (start, mut rng) = (held(&renderer.library), fastrand::Rng::with_seed(4));
+    let start = held(&renderer.library);
+    let mut rng = fastrand::Rng::with_seed(4);
     let (mut live, mut capacities) = (Vec::<Instance>::new(), Vec::new());
     for round in 0..10_000 {
         let library = &mut renderer.library;
@@ -73,8 +74,12 @@ fn after_ten_thousand_rounds_counts_and_bytes_are_back() {
             capacities.push(renderer.library.stats().table_capacity);
         }
     }
-    live.into_iter().for_each(|instance| renderer.library.remove(instance).unwrap());
-    (0..8).for_each(|_| assert_color(&mut renderer, kept, [1.0, 0.0, 0.0]));
+    for instance in live {
+        renderer.library.remove(instance).unwrap();
+    }
+    for _ in 0..8 {
+        assert_color(&mut renderer, kept, [1.0, 0.0, 0.0]);
+    }
     assert_eq!(held(&renderer.library), start);
     assert_eq!(capacities[0], capacities[3]);
 }
@@ -85,17 +90,22 @@ fn things_outlive_their_last_user_by_the_grace_period() {
     let (empty, material) = (held(&renderer.library), textured());
     let first = add(&mut renderer, &material);
     assert_color(&mut renderer, first, [1.0, 0.0, 0.0]);
-    let (library, counts) = (&mut renderer.library, |stats: Stats| {
-        [stats.templates, stats.programs, stats.pipelines, stats.textures]
-    });
+    let library = &mut renderer.library;
+    let counts = |stats: Stats| [stats.templates, stats.programs, stats.pipelines, stats.textures];
     library.remove(first).unwrap();
-    (0..4).for_each(|_| library.upload().unwrap());
+    for _ in 0..4 {
+        library.upload().unwrap();
+    }
     let second = library.add(&material).unwrap();
     assert_ne!(Instance::from(second).id(), first.id());
     library.remove(second).unwrap();
-    (0..5).for_each(|_| library.upload().unwrap());
+    for _ in 0..5 {
+        library.upload().unwrap();
+    }
     assert_eq!(counts(library.stats()), [1; 4]);
-    (0..5).for_each(|_| library.upload().unwrap());
+    for _ in 0..5 {
+        library.upload().unwrap();
+    }
     assert_eq!(held(library), empty);
 
     let third = library.add(&material).unwrap();
@@ -122,7 +132,9 @@ fn an_image_is_read_once_by_a_worker_and_its_default_stands_in() {
         (GPU.read(target.texture()).unwrap().pixel(0, 0), renderer.library.progress().pending)
     };
     assert_eq!(shown(&mut renderer), ([0.125, 0.125, 0.125, 1.0], 1));
-    jobs.lock().unwrap().drain(..).for_each(|job| job());
+    for job in jobs.lock().unwrap().drain(..) {
+        job();
+    }
     assert_eq!(shown(&mut renderer), ([0.5, 0.0, 0.0, 1.0], 0));
     assert_eq!((renderer.library.stats().textures, renderer.library.stats().texture_bytes), (1, 4));
 }
@@ -133,8 +145,8 @@ fn after_a_lost_device_every_instance_is_intact_on_a_new_one() {
     let mut renderer = Renderer::new(&lost, images().options()).unwrap();
     let template = add(&mut renderer, &textured());
     let library = &mut renderer.library;
-    let (gain, child) =
-        (library.param::<f32>(template, "gain").unwrap(), library.instantiate(template).unwrap());
+    let gain = library.param::<f32>(template, "gain").unwrap();
+    let child = library.instantiate(template).unwrap();
     library.set_by_name(child, "map", Texture::new("blue.png")).unwrap();
     library.set_by_name(child, "lifted", true).unwrap();
     library.set_global("lift", 2.0).unwrap();

@@ -34,7 +34,8 @@ fn input(rng: &mut Rng, ty: &str) -> String {
 
 fn textured(seed: u64) -> Material {
     let mut rng = Rng::with_seed(seed);
-    let (color, opacity) = (input(&mut rng, "color3"), input(&mut rng, "float"));
+    let color = input(&mut rng, "color3");
+    let opacity = input(&mut rng, "float");
     images().unlit(&color, &format!("opacity = \"{opacity}\""))
 }
 

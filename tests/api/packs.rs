@@ -73,7 +73,8 @@ fn square(renderer: &mut Renderer, material: impl Into<Instance>) -> Frame {
 
 #[test]
 fn a_pack_draws_what_its_sources_do() {
-    let (files, materials) = (gallery_files(), gallery_materials(&gallery_files()));
+    let files = gallery_files();
+    let materials = gallery_materials(&gallery_files());
     let pack = pack(&packer(&files, false), &materials);
     let wall = |renderer: &mut Renderer, materials: &[Material]| {
         let instances: Vec<Instance> =
@@ -132,10 +133,8 @@ fn equal_variants_merge_and_one_that_is_not_packed_still_draws() {
         "[switches]\na = false\nb = false\nc = false",
     );
     let mut packer = packer(&files(), true);
-    (packer.variants, packer.passes) = (
-        vec![("test".into(), vec!["a".into(), "b".into()])],
-        vec![matgraph_render::forward_source()],
-    );
+    packer.variants = vec![("test".into(), vec!["a".into(), "b".into()])];
+    packer.passes = vec![matgraph_render::forward_source()];
     let (bytes, report) = packer.pack(&sourced(&[material]), None).unwrap();
     assert_eq!([report.programs, report.pass_variants], [1, 1]);
     let pack = Pack::from_bytes("test.mglib", bytes).unwrap();
@@ -161,10 +160,8 @@ fn three_maps_take_one_sample_and_keep_their_picture() {
         let mut renderer = game(&pack);
         let instance = add(&mut renderer, &packed);
         assert_eq!(difference(&expected, &square(&mut renderer, instance), tolerance), 0.0);
-        let (stats, has_blocks) = (
-            renderer.library.stats(),
-            GPU.device.features().contains(wgpu::Features::TEXTURE_COMPRESSION_BC),
-        );
+        let stats = renderer.library.stats();
+        let has_blocks = GPU.device.features().contains(wgpu::Features::TEXTURE_COMPRESSION_BC);
         assert_eq!((stats.textures, stats.texture_bytes <= 256), (1, compresses && has_blocks));
     }
 }
@@ -244,7 +241,9 @@ fn a_dds_file_is_read() {
         (27, 0x1000),
         (32, 0x07e0),
     ];
-    fields.into_iter().for_each(|(at, word)| file[at] = word);
+    for (at, word) in fields {
+        file[at] = word;
+    }
     let bytes: Vec<u8> = file.into_iter().flat_map(u32::to_le_bytes).collect();
     let files = files().with("whole.DDS", bytes.clone()).with("cut.dds", &bytes[..130]);
     files.assert_bakes(&files.unlit("image(file = 'whole.DDS', type = 'color3')", ""), |_, _| {

@@ -46,7 +46,9 @@ fn no_name_changes_the_shader_and_each_parameter_is_its_own() {
     let mut hostile = named(HOSTILE.map(String::from));
     let wgsl = |material| shader(material).wgsl(None, &ShaderOptions::default()).unwrap();
     assert!(wgsl(&hostile) == wgsl(&named(std::array::from_fn(|at| format!("p{at}")))));
-    (0..).zip(HOSTILE).for_each(|(at, name)| hostile.set(name, (at * at) as f32).unwrap());
+    for (at, name) in (0..).zip(HOSTILE) {
+        hostile.set(name, (at * at) as f32).unwrap();
+    }
     let saved = files().loader().load_bytes("a.mat.toml", hostile.to_toml("a.mat.toml"));
     files().assert_bakes(&saved.into_material().unwrap(), |u, _| [285.0 * u + 2025.0]);
 }
@@ -406,8 +408,11 @@ fn normal_maps_follow_the_frame(files: &Files, renderer: &mut Renderer) {
     let material =
         add(renderer, &files.unlit("0.5 + 0.5 * normalmap(in = vec3(0.5, 0.8, 0.9))", ""));
     for sign in [1.0, -1.0] {
-        let (mut scene, mut square) = (layers(&[(material, 0.0)]), Mesh::square());
-        square.vertices.iter_mut().for_each(|vertex| vertex.tangent[3] = sign);
+        let mut scene = layers(&[(material, 0.0)]);
+        let mut square = Mesh::square();
+        for vertex in square.vertices.iter_mut() {
+            vertex.tangent[3] = sign;
+        }
         scene.meshes[0] = square.into();
         assert_picture(&draw(renderer, &scene, 2), 3e-3, |_, _| [0.5, 0.5 + 0.3 * sign, 0.9]);
     }
@@ -433,7 +438,8 @@ fn an_equal_test_after_a_prepass_leaves_no_holes(files: &Files, renderer: &mut R
     let rest = "opacity = 'uv.x'\n[parameters]\ncut = 0.5\nlift = 0.2
         [vertex]\noffset = 'normal * lift * sin(1 + uv.y)'\n[state]\npreset = 'masked'\ncutoff = 'cut'";
     let plain = add(renderer, &files.unlit("1", rest));
-    let (mut first, mut second) = (RenderState::default(), RenderState::default());
+    let mut first = RenderState::default();
+    let mut second = RenderState::default();
     first.write_mask = Some([false; 4]);
     (second.depth_test, second.priority) = (Some(Compare::Equal), Some(1));
     let [prepass, color] = [first, second].map(|state| {

@@ -48,7 +48,8 @@ pub fn value(ty: Type, rng: &mut Rng) -> Option<Value> {
 impl Recipe {
     /// A graph with the one output `out`.
     pub fn graph(&self) -> Graph {
-        let (mut shape, mut looks) = (Rng::with_seed(self.seed), Rng::with_seed(self.disguise));
+        let mut shape = Rng::with_seed(self.seed);
+        let mut looks = Rng::with_seed(self.disguise);
         let mut graph = Graph::new("random");
         let kinds: Vec<(std::sync::Arc<NodeDef>, usize)> = (0..16)
             .map(|_| {

@@ -15,7 +15,9 @@ fn a_global_reaches_every_material_and_rewrites_no_row() {
     let template = add(&mut renderer, &windy("wind * sway + sin(time)"));
     let library = &mut renderer.library;
     let instances: Vec<_> = (0..500).map(|_| library.instantiate(template).unwrap()).collect();
-    instances.iter().for_each(|&instance| library.set_by_name(instance, "sway", 3.0).unwrap());
+    for &instance in instances.iter() {
+        library.set_by_name(instance, "sway", 3.0).unwrap();
+    }
     assert_color(&mut renderer, instances[7], [3.0, 0.0, 0.0]);
 
     renderer.library.set_global("wind", [0.0, 1.0, 2.0]).unwrap();
@@ -72,7 +74,9 @@ fn objects_and_meshes_give_named_values_or_leave_the_defaults() {
     scene.objects[0].value = Some(Vec4::splat(2.0));
     scene.objects[2].value = Some(Vec4::ZERO);
     let mut worn = Mesh { has_attribute: true, ..Mesh::square() };
-    worn.vertices.iter_mut().for_each(|vertex| vertex.attribute[0] = 1.0 + vertex.position[0]);
+    for vertex in worn.vertices.iter_mut() {
+        vertex.attribute[0] = 1.0 + vertex.position[0];
+    }
     scene.meshes.push(worn.into());
     scene.objects[3].mesh = 1;
     assert_picture(&draw(&mut renderer, &scene, 4), 2e-3, |x, y| match (x < 0.0, y > 0.0) {

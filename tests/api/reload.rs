@@ -65,8 +65,8 @@ fn overrides_follow_their_names_and_wait_aside() {
     let mut desk = Desk::new();
     let template = desk.open("a.mat.toml", &unlit("tint = '#fff'\ngain = 0.2", "tint * gain"));
     let library = &mut desk.renderer.library;
-    let (tint, red) =
-        (library.param::<Color>(template, "tint").unwrap(), library.instantiate(template).unwrap());
+    let tint = library.param::<Color>(template, "tint").unwrap();
+    let red = library.instantiate(template).unwrap();
     library.set(red, tint, Color::linear(1.0, 0.0, 0.0)).unwrap();
     let child = library.instantiate(red).unwrap();
     assert_color(&mut desk.renderer, child, [0.2, 0.0, 0.0]);
@@ -198,12 +198,12 @@ fn a_pack_and_a_composites_source_are_reloaded() {
     save([51, 102, 0, 255]);
     let instances = [&source, &pack]
         .map(|path| Instance::from(desk.watcher.add(&mut desk.renderer.library, path).added[0].1));
-    instances
-        .into_iter()
-        .for_each(|instance| assert_color(&mut desk.renderer, instance, [0.2, 0.0, 0.4]));
+    for instance in instances {
+        assert_color(&mut desk.renderer, instance, [0.2, 0.0, 0.4]);
+    }
     save([255, 51, 0, 255]);
     assert_eq!(desk.watcher.check(&mut desk.renderer.library).reloaded.len(), 2);
-    instances
-        .into_iter()
-        .for_each(|instance| assert_color(&mut desk.renderer, instance, [1.0, 0.0, 0.2]));
+    for instance in instances {
+        assert_color(&mut desk.renderer, instance, [1.0, 0.0, 0.2]);
+    }
 }

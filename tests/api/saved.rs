@@ -19,7 +19,8 @@ const CLEAN: [(&str, &str); 4] = [
 #[test]
 fn every_format_reads_alike_however_it_is_saved() {
     let folder = tempfile::tempdir().unwrap();
-    let (inner, image) = (folder.path().join("größe 2"), "мой файл.PNG");
+    let inner = folder.path().join("größe 2");
+    let image = "мой файл.PNG";
     std::fs::create_dir(&inner).unwrap();
     std::fs::write(inner.join(image), pixel_png([255; 4])).unwrap();
     for (ending, clean) in CLEAN {

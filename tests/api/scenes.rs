@@ -61,7 +61,8 @@ pub fn gallery(files: &Files, renderer: &mut Renderer) -> Scene {
 
 #[test]
 fn forward_and_deferred_agree() {
-    let (files, mut renderer) = (gallery_files(), gallery_files().renderer());
+    let files = gallery_files();
+    let mut renderer = gallery_files().renderer();
     let scene = gallery(&files, &mut renderer);
     let [forward, depth_first, deferred] =
         PATHS.map(|path| draw(&mut renderer, &Scene { path, ..scene.clone() }, 96));
@@ -80,9 +81,10 @@ fn forward_and_deferred_agree() {
 fn lights_and_fog_follow_their_formulas_on_every_path() {
     let mut renderer = files().renderer();
     let mut scene = layers(&[(add(&mut renderer, &toml(CHALK)), 0.0)]);
-    let (lamp, haze) = (Vec3::new(0.5, 0.25, 1.0), Vec3::new(0.0, 0.0, 0.5));
-    (scene.lighting.sun.direction, scene.lighting.sun.irradiance) =
-        (Vec3::new(0.6, 0.0, 0.8), Vec3::X);
+    let lamp = Vec3::new(0.5, 0.25, 1.0);
+    let haze = Vec3::new(0.0, 0.0, 0.5);
+    scene.lighting.sun.direction = Vec3::new(0.6, 0.0, 0.8);
+    scene.lighting.sun.irradiance = Vec3::X;
     scene.lighting.points = vec![PointLight { position: lamp, intensity: 2.0 * Vec3::Y }];
     type Amount = fn(f32) -> f32;
     let fogs: [(Fog, Amount); 3] = [
@@ -112,9 +114,9 @@ fn a_masked_offset_skinned_object_casts_the_shadow_of_what_is_drawn() {
 
     let mut scene = layers(&[(add(&mut renderer, &toml(CHALK)), 0.0)]);
     let mut skinned = Mesh { bones: 2, ..Mesh::square() };
-    skinned.vertices.iter_mut().for_each(|vertex| {
+    for vertex in skinned.vertices.iter_mut() {
         (vertex.joints, vertex.weights) = ([0, 1, 0, 0], [0.75, 0.25, 0.0, 0.0])
-    });
+    }
     scene.meshes.push(skinned.into());
     // The joints' mean moves the leaf by 0.25 in x, to the height of 2.
     let shrunk = Mat4::from_scale(Vec3::splat(0.4));
@@ -125,8 +127,9 @@ fn a_masked_offset_skinned_object_casts_the_shadow_of_what_is_drawn() {
     ];
     scene.objects.push(Object { first_joint: Some(1), ..Object::new(1, Mat4::IDENTITY, leaf) });
     let sun = &mut scene.lighting.sun;
-    (sun.direction, sun.irradiance, sun.shadows) =
-        (Vec3::new(0.5, 0.25, 1.0), Vec3::X * PI * 1.3125f32.sqrt(), Some((Vec3::Z, 2.5)));
+    sun.direction = Vec3::new(0.5, 0.25, 1.0);
+    sun.irradiance = Vec3::X * PI * 1.3125f32.sqrt();
+    sun.shadows = Some((Vec3::Z, 2.5));
     scene.camera.half_height = 1.0;
 
     let is_leaf = |x: f32, y: f32| (0.25..0.65).contains(&x) && (0.1..0.9).contains(&y);
@@ -143,7 +146,8 @@ fn a_masked_offset_skinned_object_casts_the_shadow_of_what_is_drawn() {
 
 #[test]
 fn plain_opaque_materials_share_one_shadow_shader_and_one_draw() {
-    let (files, mut renderer) = (gallery_files(), gallery_files().renderer());
+    let files = gallery_files();
+    let mut renderer = gallery_files().renderer();
     let colors = [
         "0.5",
         "vec3(uv, 0)",
@@ -175,7 +179,9 @@ fn a_rotated_unevenly_scaled_object_tells_object_space_from_world_space() {
     );
     let mut mesh = Mesh::square();
     let normal = Vec3::new(0.48, 0.6, 0.64);
-    mesh.vertices.iter_mut().for_each(|vertex| vertex.normal = normal.into());
+    for vertex in mesh.vertices.iter_mut() {
+        vertex.normal = normal.into();
+    }
     let in_world = transform.inverse().transpose().transform_vector3(normal).normalize();
     let cases: [(&str, &dyn Fn(Vec3) -> Vec3); 4] = [
         ("world_position", &|point| point),
@@ -186,7 +192,8 @@ fn a_rotated_unevenly_scaled_object_tells_object_space_from_world_space() {
     for (input, expected) in cases {
         let mut scene =
             layers(&[(add(&mut renderer, &files().unlit(&format!("{input} + 1"), "")), 0.0)]);
-        (scene.meshes[0], scene.objects[0].transform) = (mesh.clone().into(), transform);
+        scene.meshes[0] = mesh.clone().into();
+        scene.objects[0].transform = transform;
         assert_picture(&draw(&mut renderer, &scene, 4), 3e-3, |x, y| {
             (expected(Vec3::new(x, y, 0.0)) + 1.0).into()
         });
@@ -213,7 +220,8 @@ fn transparent_objects_blend_from_far_to_near_in_any_order() {
 
 #[test]
 fn an_environment_file_lights_the_scene_and_is_its_background() {
-    let (folder, mut renderer) = (tempfile::tempdir().unwrap(), files().renderer());
+    let folder = tempfile::tempdir().unwrap();
+    let mut renderer = files().renderer();
     // Red fills the half towards +z, and green rises with y.
     let image = image::Rgb32FImage::from_fn(64, 32, |x, y| {
         [4.0 * f32::from(!(16..48).contains(&x)), 1.0 + ((y as f32 + 0.5) / 32.0 * PI).cos(), 0.5]
@@ -254,7 +262,8 @@ fn both_shipped_post_effects_run_in_order_and_take_instances() {
         add(&mut renderer, &Loader::default().load(path).into_material().unwrap())
     });
     let (library, grey) = (&mut renderer.library, files().unlit("0.5", ""));
-    let (grey, lens) = (library.add(&grey).unwrap().into(), library.instantiate(lens).unwrap());
+    let grey = library.add(&grey).unwrap().into();
+    let lens = library.instantiate(lens).unwrap();
     library.set_by_name(outline, "width", 0.125).unwrap();
     library.set_by_name(outline, "ink", matgraph::Color::linear(1.0, 0.0, 0.0)).unwrap();
     library.set_by_name(lens, "vignette", 1.0).unwrap();

@@ -110,7 +110,9 @@ fn an_instance_can_bring_borders_decoding_and_a_tilt() {
             changed
         })
     });
-    specialized.iter().zip(&general).for_each(|(a, b)| assert_eq!(difference(a, b, 1e-3), 0.0));
+    for (a, b) in specialized.iter().zip(&general) {
+        assert_eq!(difference(a, b, 1e-3), 0.0);
+    }
 }
 
 #[test]

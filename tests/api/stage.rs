@@ -64,8 +64,8 @@ pub fn layers(squares: &[(Instance, f32)]) -> Scene {
         squares.iter().map(object).collect(),
         Camera::facing(1.0, DISTANCE),
     );
-    (scene.lighting.environment, scene.lighting.sun.irradiance) =
-        (Environment::Uniform(Vec3::ZERO), Vec3::ZERO);
+    scene.lighting.environment = Environment::Uniform(Vec3::ZERO);
+    scene.lighting.sun.irradiance = Vec3::ZERO;
     scene
 }
 
@@ -91,7 +91,8 @@ pub fn assert_picture(frame: &Frame, tolerance: f32, expected: impl Fn(f32, f32)
     let side = frame.size()[0];
     let centre = |pixel: u32| (2 * pixel + 1) as f32 / side as f32 - 1.0;
     for (x, y) in (0..side).flat_map(|y| (0..side).map(move |x| (x, y))) {
-        let (found, expected) = (frame.pixel(x, y), expected(centre(x), -centre(y)));
+        let found = frame.pixel(x, y);
+        let expected = expected(centre(x), -centre(y));
         assert!(
             is_close(&found[..3], &expected, tolerance),
             "at ({x}, {y}): {found:?}, expected {expected:?}"

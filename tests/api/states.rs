@@ -83,7 +83,8 @@ fn alpha_to_coverage_covers_its_share_of_the_samples() {
 #[test]
 fn an_instance_overrides_some_fields_of_its_state_and_inherits_the_rest() {
     let mut renderer = files().renderer();
-    let (below, template) = (under(&mut renderer, ""), over(&mut renderer, ""));
+    let below = under(&mut renderer, "");
+    let template = over(&mut renderer, "");
     let child = renderer.library.instantiate(template).unwrap();
     let mut two_sided = RenderState::default();
     two_sided.cull = Some(Cull::None);
@@ -115,10 +116,9 @@ fn the_host_sets_the_order_of_a_sort_key() {
     let mut renderer = files().renderer();
     let [plain, late, glass] =
         ["", "priority = 3", "preset = 'blended'"].map(|state| over(&mut renderer, state));
-    let (library, objects) = (
-        &mut renderer.library,
-        [(late, 1.0, 0), (glass, 2.0, 0), (glass, 300.0, 1), (plain, 9.0, 1), (plain, 4.0, 2)],
-    );
+    let library = &mut renderer.library;
+    let objects =
+        [(late, 1.0, 0), (glass, 2.0, 0), (glass, 300.0, 1), (plain, 9.0, 1), (plain, 4.0, 2)];
     let pass = flat_pass(library);
     let mut sorted = |order: SortOrder| {
         let mut list = DrawList::new(order);
@@ -148,8 +148,8 @@ fn a_retained_list_changes_only_when_its_draws_do() {
     let mut renderer = files().renderer();
     let template = add(&mut renderer, &files().unlit("gain", "[parameters]\ngain = 1"));
     let library = &mut renderer.library;
-    let (pass, instances) =
-        (flat_pass(library), [(); 6].map(|()| library.instantiate(template).unwrap()));
+    let pass = flat_pass(library);
+    let instances = [(); 6].map(|()| library.instantiate(template).unwrap());
     // The key is too short to tell the meshes apart.
     let mut list = DrawList::new(SortOrder::new(&[(SortField::Transparency, 1)]).unwrap());
     let ids: Vec<_> = (0..6)

@@ -101,7 +101,8 @@ fn xml_entities_are_not_expanded() {
 #[test]
 fn hand_written_wgsl_can_be_forbidden_but_the_hosts_own_nodes_stay() {
     let code = "fn f() -> f32 { return 1.0; }";
-    let (open, custom) = (files().with("f.wgsl", code), "custom.f = 'f.wgsl'\noutputs.out = 'f()'");
+    let open = files().with("f.wgsl", code);
+    let custom = "custom.f = 'f.wgsl'\noutputs.out = 'f()'";
     let closed = open
         .clone()
         .with("base.mat.toml", format!("format = 1\n{custom}"))

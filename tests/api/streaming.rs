@@ -35,7 +35,9 @@ impl Held {
     }
 
     fn release(&self) {
-        std::mem::take(&mut *self.jobs.lock().unwrap()).into_iter().for_each(|job| job());
+        for job in std::mem::take(&mut *self.jobs.lock().unwrap()) {
+            job();
+        }
     }
 
     /// The pipelines that are ready, and those that are not.

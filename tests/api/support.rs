@@ -55,7 +55,8 @@ impl Files {
 
     pub fn options(&self) -> Options {
         let mut options = Options::default();
-        (options.resolver, options.max_mip_level) = (Arc::new(self.0.clone()), 0);
+        options.resolver = Arc::new(self.0.clone());
+        options.max_mip_level = 0;
         // Tests count the pipelines that materials need. `specializing.rs` has the others.
         options.has_specializations = false;
         options
@@ -124,7 +125,8 @@ impl Files {
     ) {
         for (frame, evaluator) in self.bake(material).iter().zip(["GPU", "CPU", "interpreter"]) {
             for (x, y) in (0..SIZE).flat_map(|y| (0..SIZE).map(move |x| (x, y))) {
-                let (u, v) = ((x as f32 + 0.5) / SIZE as f32, 1.0 - (y as f32 + 0.5) / SIZE as f32);
+                let u = (x as f32 + 0.5) / SIZE as f32;
+                let v = 1.0 - (y as f32 + 0.5) / SIZE as f32;
                 let (found, expected) = (frame.pixel(x, y), expected(u, v));
                 assert!(
                     is_close(&found[..N], &expected, 3e-3),

@@ -22,12 +22,12 @@ fn the_tables_and_a_shader_are_enough_to_draw() {
         files.unlit("0.5 * image(file = 'a.png', type = 'vector3')", ""),
         files.unlit("vec3(uv, wind)", "[globals]\nwind = 2.0"),
     ];
-    let (compiled, mut options) =
-        (materials.each_ref().map(|material| compile(material).unwrap()), ShaderOptions::default());
+    let compiled = materials.each_ref().map(|material| compile(material).unwrap());
+    let mut options = ShaderOptions::default();
     options.group = 0;
     let pass = PassSource::new(&Script::new("pass.wgsl", PASS), &options, &[], None).unwrap();
-    let (assignments, mut tables) =
-        (Planner::new(&options, Some(1)).assign(&compiled.each_ref()), Tables::new(&options));
+    let assignments = Planner::new(&options, Some(1)).assign(&compiled.each_ref());
+    let mut tables = Tables::new(&options);
     let entries =
         [0, 1].map(|at| tables.add(&materials[at], &compiled[at], &assignments[at], |_| true));
     assert_eq!(entries[0].images[0].texture.path(), std::path::Path::new("a.png"));

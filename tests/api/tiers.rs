@@ -173,8 +173,8 @@ fn a_hundred_thousand_objects_take_sixteen_draws(tier: Tier) {
     let templates: Vec<_> = (0..16).map(&mut template).collect();
     let tint = |n: usize| [(n % 400) as f32, (n / 400) as f32, 1.0];
     let make = |n: usize| {
-        let (instance, [r, g, b]) =
-            (renderer.library.instantiate(templates[n % 16].0).unwrap(), tint(n));
+        let instance = renderer.library.instantiate(templates[n % 16].0).unwrap();
+        let [r, g, b] = tint(n);
         renderer.library.set(instance, templates[n % 16].1, Color::linear(r, g, b)).unwrap();
         instance
     };
@@ -192,8 +192,8 @@ fn a_hundred_thousand_objects_take_sixteen_draws(tier: Tier) {
 }
 
 fn a_host_texture_can_be_swapped(tier: Tier) {
-    let (mut renderer, gpu) =
-        (renderer_on(tier, &files(), |_| {}), if tier == Tier::Downlevel { &WEBGL2 } else { &GPU });
+    let mut renderer = renderer_on(tier, &files(), |_| {});
+    let gpu = if tier == Tier::Downlevel { &WEBGL2 } else { &GPU };
     let color = "image(file = map, type = 'color3', default = color3(0.5))";
     let global = add(&mut renderer, &files().unlit(color, "[globals]\nmap = { type = 'texture' }"));
     let own = add(&mut renderer, &files().unlit(color, "[parameters]\nmap = { type = 'texture' }"));

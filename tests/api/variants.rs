@@ -43,8 +43,8 @@ fn check(material: &Material) -> Diagnostics {
 
 #[track_caller]
 fn assert_finds_planted(material: &Material, code: Code) {
-    let (faults, combination) =
-        (check(material), each(|bit| format!(", s{bit} = {}", PLANTED >> bit & 1 == 1)));
+    let faults = check(material);
+    let combination = each(|bit| format!(", s{bit} = {}", PLANTED >> bit & 1 == 1));
     assert_eq!(faults.iter().map(|fault| fault.code()).collect::<Vec<_>>(), [code], "{faults}");
     assert!(
         faults[0].message().ends_with(&combination[1..]) && faults[0].place().is_some(),
@@ -124,9 +124,11 @@ fn options_that_shaders_cannot_hold_are_errors() {
     let mut options: [ShaderOptions; 5] = Default::default();
     options[0].features = vec![Feature::choice("fog", &[])];
     options[1].features = names(129).iter().map(|name| Feature::flag(name)).collect();
-    (options[2].paths, options[3].attributes, options[4].object_values) =
-        (names(256), names(5), names(5));
-    let (script, material) = (Script::new("pass.wgsl", ""), files().unlit("1", ""));
+    options[2].paths = names(256);
+    options[3].attributes = names(5);
+    options[4].object_values = names(5);
+    let script = Script::new("pass.wgsl", "");
+    let material = files().unlit("1", "");
     for (options, code) in
         options.iter().zip([Code::InvalidValue].into_iter().chain([Code::Limit; 4]))
     {

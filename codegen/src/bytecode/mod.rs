@@ -86,7 +86,9 @@ impl Bytecode {
         if !interpreted_inputs(options).covers(program.inputs()) {
             return Err(Refusal::Inputs);
         }
-        let (mut encoder, mut starts, mut rounds) = (Encoder::default(), [0; 4], 0);
+        let mut encoder = Encoder::default();
+        let mut starts = [0; 4];
+        let mut rounds = 0;
         for entry in Entry::ALL {
             let varies = |field: &Field| match FIELDS.locations[*field as usize] {
                 Some(at) => program.insts[program.output(*field).index()].op != Op::Slot(at),
@@ -192,7 +194,9 @@ fn move_into_registers(steps: &mut Vec<Step>, results: &mut [Operand]) {
             let moved = Operand { place: Place::Step(steps.len()), lanes: STRAIGHT, ..result };
             let opcode = Opcode::Special(Special::Move);
             steps.push(Step { opcode, detail: 0, operands: vec![result], width: 4 });
-            results.iter_mut().filter(|other| **other == result).for_each(|other| *other = moved);
+            for other in results.iter_mut().filter(|other| **other == result) {
+                *other = moved;
+            }
         }
     }
 }

@@ -24,9 +24,13 @@ pub(super) fn fit(steps: &mut Vec<Step>, results: &mut [Operand]) -> Option<Vec<
 fn allocate(steps: &[Step], results: &[Operand]) -> Option<Vec<u32>> {
     let mut last_uses = vec![0; steps.len()];
     for (at, step) in steps.iter().enumerate() {
-        step.operands.iter().filter_map(Operand::step).for_each(|used| last_uses[used] = at);
+        for used in step.operands.iter().filter_map(Operand::step) {
+            last_uses[used] = at;
+        }
     }
-    results.iter().filter_map(Operand::step).for_each(|used| last_uses[used] = usize::MAX);
+    for used in results.iter().filter_map(Operand::step) {
+        last_uses[used] = usize::MAX;
+    }
 
     // By register: the last step that reads it.
     let mut busy_until = [0; REGISTERS as usize];
@@ -65,9 +69,12 @@ fn reorder(
 /// with the square of the steps.
 fn by_relief(operands: &Operands, results: &[usize]) -> Vec<Option<usize>> {
     let mut uses = vec![0u32; operands.len()];
-    operands.iter().flatten().chain(results).for_each(|&used| uses[used] += 1);
+    for &used in operands.iter().flatten().chain(results) {
+        uses[used] += 1;
+    }
 
-    let (mut places, mut waiting) = (vec![None; operands.len()], Vec::from_iter(0..operands.len()));
+    let mut places = vec![None; operands.len()];
+    let mut waiting = Vec::from_iter(0..operands.len());
     for place in 0..operands.len() {
         // A step that reads no other is made just before its first reader.
         let is_ready = |step: &&usize| {
@@ -88,7 +95,9 @@ fn by_relief(operands: &Operands, results: &[usize]) -> Vec<Option<usize>> {
         let step =
             operands[best].iter().copied().find(|&used| places[used].is_none()).unwrap_or(best);
         waiting.retain(|&other| other != step);
-        operands[step].iter().for_each(|&used| uses[used] -= 1);
+        for &used in operands[step].iter() {
+            uses[used] -= 1;
+        }
         places[step] = Some(place);
     }
 

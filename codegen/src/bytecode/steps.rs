@@ -122,11 +122,9 @@ pub(super) fn select(program: &Program, roots: &[ValueId]) -> Option<(Vec<Step>,
         values: vec![None; insts.len()],
         steps: Vec::new(),
     };
-    insts
-        .iter()
-        .flat_map(Inst::operands)
-        .chain(roots)
-        .for_each(|id| selector.uses[id.index()] += 1);
+    for id in insts.iter().flat_map(Inst::operands).chain(roots) {
+        selector.uses[id.index()] += 1;
+    }
     // Depth first, which keeps few values waiting in registers.
     let mut pending: Vec<ValueId> = roots.iter().rev().copied().collect();
     while let Some(&id) = pending.last() {
@@ -215,8 +213,8 @@ impl Selector<'_> {
     fn value(&mut self, id: ValueId, fused: Option<Special>, ids: &[ValueId]) -> Option<Operand> {
         let inst = self.insts[id.index()];
         let operands: Vec<Operand> = ids.iter().filter_map(|id| self.values[id.index()]).collect();
-        let (width, first_width) =
-            (inst.width(), operands.first().map_or(0, |first| first.width as u8));
+        let width = inst.width();
+        let first_width = operands.first().map_or(0, |first| first.width as u8);
         let slot = |at: Location, width| {
             Operand { place: Place::Table(at), lanes: STRAIGHT, width: 4 }
                 .swizzled(STRAIGHT.map(|lane| lane + at.word as u8 % 4), width)

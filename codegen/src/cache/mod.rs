@@ -103,12 +103,12 @@ impl Cache {
         };
         let variant = own.iter().take_while(|variant| variant.graph == index).find(is_picked)?;
 
-        let (program, preshader) = (
-            |index: u32| self.programs[index as usize].clone(),
-            |index: u32| self.preshaders[index as usize].clone(),
-        );
+        let program = |index: u32| self.programs[index as usize].clone();
+        let preshader = |index: u32| self.preshaders[index as usize].clone();
         let mut is_structural = vec![false; values.len()];
-        variant.picked_by.iter().for_each(|entry| is_structural[entry.0] = true);
+        for entry in variant.picked_by.iter() {
+            is_structural[entry.0] = true;
+        }
         let compiled = Compiled {
             graph: graph.clone(),
             facts: variant.facts,

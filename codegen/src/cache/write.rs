@@ -58,7 +58,8 @@ impl CachePlan<'_> {
         pack: &Pack,
         previous: Option<&Pack>,
     ) -> Result<(Vec<u8>, CacheCounts), Diagnostics> {
-        let (heading, inputs) = (stored::heading(self.options), self.inputs(pack));
+        let heading = stored::heading(self.options);
+        let inputs = self.inputs(pack);
         let earlier = previous.and_then(|previous| {
             postcard::from_bytes::<stored::Cache>(previous.cache().strip_prefix(&heading)?).ok()
         });
@@ -88,7 +89,9 @@ impl CachePlan<'_> {
         hasher
             .update(pack.contents())
             .update(format!("{:?} {:?}", self.options, self.budget).as_bytes());
-        self.passes.iter().for_each(|pass| pass.hash_into(&mut hasher));
+        for pass in self.passes.iter() {
+            pass.hash_into(&mut hasher);
+        }
         for variant in self.variants {
             let overrides: Vec<_> = variant
                 .overrides()
@@ -227,10 +230,8 @@ impl Writer {
         }
         let superset = assignment.superset.as_ref().map(|membership| {
             let superset = &membership.superset;
-            let ((index, is_new), program) = (
-                self.supersets.insert_full(Arc::as_ptr(superset).addr()),
-                self.program(&superset.program),
-            );
+            let (index, is_new) = self.supersets.insert_full(Arc::as_ptr(superset).addr());
+            let program = self.program(&superset.program);
             self.cache.supersets.extend(is_new.then(|| stored::Superset {
                 shape: superset.shape.clone(),
                 program,

@@ -129,7 +129,9 @@ impl Ir {
     /// Adds an operation of another list, whose earlier values are `ids` here.
     pub(crate) fn copy(&mut self, inst: &Inst, ids: &[ValueId]) -> ValueId {
         let mut inst = *inst;
-        inst.operands_mut().iter_mut().for_each(|operand| *operand = ids[operand.index()]);
+        for operand in inst.operands_mut().iter_mut() {
+            *operand = ids[operand.index()];
+        }
         self.add(inst.op, inst.width(), inst.operands())
     }
 
@@ -144,7 +146,9 @@ impl Ir {
         let mut operands = SmallVec::<[ValueId; 4]>::from_slice(operands);
         if math.is_lane_wise() || matches!(math, Math::Dot | Math::Cross) {
             let width = operands.iter().map(|&id| self.width(id)).max().unwrap_or(1);
-            operands.iter_mut().for_each(|id| *id = self.fit(*id, width));
+            for id in operands.iter_mut() {
+                *id = self.fit(*id, width);
+            }
         }
         self.add(Op::Math(math), math.result_width(self.width(operands[0])), &operands)
     }

@@ -171,7 +171,8 @@ pub(crate) struct Inst {
 /// In four words, since every value is hashed as it is added.
 impl std::hash::Hash for Inst {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        let ([kind, a, b, c, d], operands) = (self.op.code(), self.operands.map(|id| id.0));
+        let [kind, a, b, c, d] = self.op.code();
+        let operands = self.operands.map(|id| id.0);
         for [high, low] in [
             [a, kind << 8 | u32::from(self.width)],
             [b ^ d.rotate_left(11), c],
@@ -289,14 +290,18 @@ impl Inst {
             }
             Op::Swizzle(lanes) => {
                 let source = operand(0);
-                (0..self.width()).for_each(|lane| result[lane] = source[usize::from(lanes[lane])]);
+                for lane in 0..self.width() {
+                    result[lane] = source[usize::from(lanes[lane])];
+                }
             }
             Op::Concat | Op::Sampler { .. } | Op::Array { .. } => {
                 let lanes = self
                     .operands()
                     .iter()
                     .flat_map(|id| value_of(*id).into_iter().take(width_of(id)));
-                result.iter_mut().zip(lanes).for_each(|(slot, lane)| *slot = lane);
+                for (slot, lane) in result.iter_mut().zip(lanes) {
+                    *slot = lane;
+                }
             }
             Op::Literal | Op::Parameter { .. } | Op::Varying(_) | Op::Slot(_) | Op::Source(..) => {
                 return None;
@@ -313,10 +318,14 @@ impl Inst {
 /// Which values the `roots` need.
 pub(crate) fn live(insts: &[Inst], roots: impl IntoIterator<Item = ValueId>) -> Vec<bool> {
     let mut live = vec![false; insts.len()];
-    roots.into_iter().for_each(|root| live[root.index()] = true);
+    for root in roots {
+        live[root.index()] = true;
+    }
     for (index, inst) in insts.iter().enumerate().rev() {
         if live[index] {
-            inst.operands().iter().for_each(|operand| live[operand.index()] = true);
+            for operand in inst.operands().iter() {
+                live[operand.index()] = true;
+            }
         }
     }
     live
@@ -324,9 +333,12 @@ pub(crate) fn live(insts: &[Inst], roots: impl IntoIterator<Item = ValueId>) -> 
 
 /// The live values alone, and the new number of each.
 pub(crate) fn compact(insts: &[Inst], is_live: &[bool]) -> (Vec<Inst>, Vec<ValueId>) {
-    let (mut kept, mut numbers) = (Vec::new(), vec![ValueId::default(); insts.len()]);
+    let mut kept = Vec::new();
+    let mut numbers = vec![ValueId::default(); insts.len()];
     for (index, mut inst) in insts.iter().copied().enumerate().filter(|entry| is_live[entry.0]) {
-        inst.operands_mut().iter_mut().for_each(|operand| *operand = numbers[operand.index()]);
+        for operand in inst.operands_mut().iter_mut() {
+            *operand = numbers[operand.index()];
+        }
         numbers[index] = ValueId(kept.len() as u32);
         kept.push(inst);
     }

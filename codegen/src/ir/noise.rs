@@ -33,7 +33,9 @@ fn hash(keys: &[i32]) -> u32 {
 fn random(point: &[f32], salt: &[i32]) -> f32 {
     let mut keys = [0; 5];
     let all = point.iter().map(|x| x.floor() as i32).chain(salt.iter().copied());
-    keys.iter_mut().zip(all).for_each(|(key, value)| *key = value);
+    for (key, value) in keys.iter_mut().zip(all) {
+        *key = value;
+    }
     hash(&keys[..point.len() + salt.len()]) as f32 / u32::MAX as f32
 }
 

@@ -131,7 +131,9 @@ impl Lowering<'_> {
         let (zero, one) = (self.ir.number(0.0), self.ir.number(1.0));
         let tint = self.ir.math(Math::Clamp, &[tint, zero, one]);
         let mut bsdf = bsdf.clone();
-        bsdf.lobes_mut().for_each(|lobe| lobe.tint = self.times(lobe.tint, tint));
+        for lobe in bsdf.lobes_mut() {
+            lobe.tint = self.times(lobe.tint, tint);
+        }
         bsdf
     }
 
@@ -198,7 +200,9 @@ impl Lowering<'_> {
             }
         }
         let mut base = self.scale_bsdf(base, open);
-        base.lobes_mut().for_each(|lobe| lobe.under |= over);
+        for lobe in base.lobes_mut() {
+            lobe.under |= over;
+        }
         self.unite(top, base)
     }
 
@@ -238,7 +242,8 @@ impl Lowering<'_> {
         let share = self.over(b.weight, weight);
         let color = super::flatten::color_of(place);
         let [a_fields, b_fields] = [&a, &b].map(|lobe| {
-            let (mut fields, own) = (lobe.fields.clone(), self.field(&lobe.fields, color));
+            let mut fields = lobe.fields.clone();
+            let own = self.field(&lobe.fields, color);
             fields.set(color, self.times(own, lobe.tint));
             fields
         });
@@ -272,7 +277,8 @@ impl Lowering<'_> {
         for field in
             [Field::SpecularF82, Field::SpecularF90, Field::SpecularExponent, Field::ThinFilmWeight]
         {
-            let (own, plain) = (self.field(&lobe.fields, field), self.field(&blank, field));
+            let own = self.field(&lobe.fields, field);
+            let plain = self.field(&blank, field);
             if !self.looks_same(own, plain) && !self.looks_zero(lobe.weight) {
                 self.approximate(
                     "the upper glossy layer is drawn without its film or its edge colours",
@@ -318,6 +324,8 @@ impl Lowering<'_> {
 /// The lobe with just the fields that `moves` lists, under their new names.
 fn renamed(lobe: Lobe, moves: [(Field, Field); 8]) -> Lobe {
     let mut fields = Fields::default();
-    moves.into_iter().for_each(|(from, to)| fields.set(to, lobe.fields.get(from)));
+    for (from, to) in moves {
+        fields.set(to, lobe.fields.get(from));
+    }
     Lobe { fields, ..lobe }
 }

@@ -8,7 +8,8 @@ use crate::ir::{Op, ValueId, live};
 
 /// The arguments are four textures, their channels, a default and a compression.
 pub(super) fn joined_channels(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
-    let (sources, letters) = ([0, 1, 2, 3].map(|at| arguments[at].number()), arguments[4].text());
+    let sources = [0, 1, 2, 3].map(|at| arguments[at].number());
+    let letters = arguments[4].text();
     let picked: Option<Vec<usize>> = letters.chars().map(channel_index).collect();
     let Some(picked) = picked.filter(|picked| picked.len() <= 4) else {
         this.fail(

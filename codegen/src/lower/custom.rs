@@ -44,11 +44,9 @@ impl Lowering<'_> {
             let mut value = self.ir.add(Op::Member(field), field.info().width, &[call]);
             if field.is_direction() {
                 // The default surface has zeros here, which stand for the mesh's own.
-                let (size, zero, own) = (
-                    self.ir.math(Math::Dot, &[value, value]),
-                    self.ir.number(0.0),
-                    self.field(&blank, field),
-                );
+                let size = self.ir.math(Math::Dot, &[value, value]);
+                let zero = self.ir.number(0.0);
+                let own = self.field(&blank, field);
                 value = self.ir.math(Math::IfGreater, &[size, zero, value, own]);
             }
             fields.set(field, value);
@@ -63,7 +61,9 @@ impl Lowering<'_> {
         script: &Script,
         values: &[Option<Lowered>],
     ) -> ValueId {
-        let (mut definitions, mut members, mut arguments) = (Vec::new(), Vec::new(), Vec::new());
+        let mut definitions = Vec::new();
+        let mut members = Vec::new();
+        let mut arguments = Vec::new();
         for (parameter, value) in graph.parameters().iter().zip(values.iter().flatten()) {
             if parameter.kind == ParameterKind::Switch {
                 definitions.extend(self.definition(&parameter.name, &parameter.choices, value));

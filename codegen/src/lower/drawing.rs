@@ -52,8 +52,8 @@ impl<'g> Lowering<'g> {
             let surface =
                 self.input(frame, pass.terminal(Terminal::Surface).expect("the graph is checked"));
             let own = self.drawing(frame, surface, |terminal| pass.terminal(terminal));
-            let (drawn, number) =
-                (self.ir.varying(Varying::ExtraPass), self.ir.number(number.into()));
+            let drawn = self.ir.varying(Varying::ExtraPass);
+            let number = self.ir.number(number.into());
             fields = self.zip_fields(&own, &fields, |this, _, own, usual| {
                 this.ir.math(Math::IfEqual, &[drawn, number, own, usual])
             });
@@ -93,8 +93,8 @@ impl<'g> Lowering<'g> {
         let normal = self.ir.varying(Varying::Normal);
         let outward = self.times(normal, along);
         let whole = self.plus(offset, outward);
-        let ([zero, one], length) =
-            ([0.0, 1.0].map(|x| self.ir.number(x)), self.ir.math(Math::Length, &[whole]));
+        let [zero, one] = [0.0, 1.0].map(|x| self.ir.number(x));
+        let length = self.ir.math(Math::Length, &[whole]);
         let share = self.over(bound, length);
         let share = self.ir.math(Math::Clamp, &[share, zero, one]);
         fields.set(Field::VertexOffset, self.times(whole, share));
@@ -136,9 +136,9 @@ impl<'g> Lowering<'g> {
             let value = given.unwrap_or_else(|| self.ir.literal(member.default, member.width));
             let value = self.ir.fit(value, member.width);
             fields.set(member.homes[0], self.ir.fit(value, member.homes[0].info().width));
-            member.homes[1..]
-                .iter()
-                .for_each(|&last| fields.set(last, self.ir.swizzle(value, &[3])));
+            for &last in member.homes[1..].iter() {
+                fields.set(last, self.ir.swizzle(value, &[3]));
+            }
         }
         fields
     }

@@ -105,8 +105,8 @@ impl Lowering<'_> {
                     self.call("tilted", &[upright.into()]).number()
                 });
             }
-            let (unit, facing) =
-                (self.ir.math(Math::Normalize, &[normal]), self.ir.varying(Varying::Facing));
+            let unit = self.ir.math(Math::Normalize, &[normal]);
+            let facing = self.ir.varying(Varying::Facing);
             outputs[field as usize] = self.times(unit, facing);
         }
         outputs.into_iter().map(|id| self.bounded(id)).collect()
@@ -114,7 +114,8 @@ impl Lowering<'_> {
 
     /// The printer takes what a branch gives for finite, as a superset's is. An author's may not be.
     fn bounded(&mut self, id: ValueId) -> ValueId {
-        let (inst, is_when) = (self.ir.inst(id), |id: &ValueId| self.ir.inst(*id).op == Op::When);
+        let inst = self.ir.inst(id);
+        let is_when = |id: &ValueId| self.ir.inst(*id).op == Op::When;
         // A pass may settle a selection, which leaves one of its sides.
         let is_selection = matches!(inst.op, Op::Math(math) if math.is_selection());
         if !(is_when(&id) || is_selection && inst.operands()[2..].iter().any(is_when)) {

@@ -70,8 +70,8 @@ impl Lowering<'_> {
             (Place::Subsurface, scattered),
             (Place::Translucent, scattered),
         ] {
-            let (color, factor) =
-                (self.field(&fields, color_of(place)), self.over(weight(place), share));
+            let color = self.field(&fields, color_of(place));
+            let factor = self.over(weight(place), share);
             fields.set(color_of(place), self.times(color, factor));
         }
         fields.set(Field::FuzzCover, cover(Place::Fuzz));

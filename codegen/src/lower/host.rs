@@ -45,8 +45,8 @@ impl Lowering<'_> {
 
     fn or_default(&mut self, varying: Varying, default: ValueId) -> ValueId {
         let given = self.ir.varying(varying);
-        let (given, floor) =
-            (self.ir.fit(given, self.ir.width(default)), self.ir.number(ABSENT_BELOW));
+        let given = self.ir.fit(given, self.ir.width(default));
+        let floor = self.ir.number(ABSENT_BELOW);
         self.ir.math(Math::IfGreater, &[given, floor, given, default])
     }
 
@@ -84,7 +84,8 @@ impl Lowering<'_> {
         let Some(at) = self.options.paths.iter().position(|known| known == path) else {
             return usual;
         };
-        let (taken, wanted) = (self.ir.varying(Varying::Path), self.ir.number(at as f32 + 1.0));
+        let taken = self.ir.varying(Varying::Path);
+        let wanted = self.ir.number(at as f32 + 1.0);
         let is_taken = self.ir.compare(Math::IfEqual, taken, wanted);
         self.select(is_taken, own, &usual)
     }

@@ -151,11 +151,15 @@ fn reachable<'g>(
         Input::Parameter(id) => is_read[id.index()] = true,
         _ => {}
     };
-    roots.for_each(|root| need(&mut is_needed, root));
+    for root in roots {
+        need(&mut is_needed, root);
+    }
     let mut nodes = Vec::new();
     for &id in checked.order().iter().rev() {
         if let Some(node) = graph.node(id).filter(|_| is_needed[id.index()]) {
-            node.links().iter().for_each(|(_, link)| need(&mut is_needed, &link.input));
+            for (_, link) in node.links().iter() {
+                need(&mut is_needed, &link.input);
+            }
             nodes.push(id);
         }
     }

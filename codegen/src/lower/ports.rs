@@ -30,7 +30,8 @@ impl Lowering<'_> {
             (Value::Nothing(ty), _) => return self.value(&Value::neutral(*ty), visibility),
             (Value::Texture(_), _) => return self.numbered(value, visibility).into(),
             (Value::Array(ty, elements), _) => {
-                let (number, length) = (self.numbered(value, visibility), elements.len() as u16);
+                let number = self.numbered(value, visibility);
+                let length = elements.len() as u16;
                 let width = ty.element().and_then(Type::shape).map_or(1, |shape| shape.width);
                 return Lowered::Array(
                     self.ir.add(
@@ -98,7 +99,8 @@ impl Lowering<'_> {
         signature: &Signature,
         read: impl Fn(&mut Self, &Input) -> Lowered,
     ) -> Vec<Lowered> {
-        let (mut links, mut decided) = (node.links().iter().peekable(), Vec::new());
+        let mut links = node.links().iter().peekable();
+        let mut decided = Vec::new();
         let argument = |index: usize| {
             let input = links.next_if(|(linked, _)| *linked == index).map(|(_, link)| &link.input);
             let Some(ty) = signature.input(index) else { return Lowered::Nothing };
@@ -122,7 +124,9 @@ impl Lowering<'_> {
         let arguments = (0..node.def().ports().len()).map(argument).collect();
         // What a subgraph or a script makes of its switches together is noted inside it.
         let together = if signature.formula().is_none() { 1 } else { usize::MAX };
-        decided.chunks(together).for_each(|ports| self.decide(ports.into()));
+        for ports in decided.chunks(together) {
+            self.decide(ports.into());
+        }
         arguments
     }
 
@@ -148,7 +152,8 @@ impl Lowering<'_> {
         value: Lowered,
         decided: &mut Vec<ValueId>,
     ) -> Lowered {
-        let (port, is_built_in) = (&node.def().ports()[index], signature.formula().is_some());
+        let port = &node.def().ports()[index];
+        let is_built_in = signature.formula().is_some();
         let is_open = self.switches == Switches::Open;
         let passes_choices = !is_built_in || matches!(node.def().name(), "ifequal" | "dot");
         match if passes_choices { value } else { self.settle_choice(value, decided) } {

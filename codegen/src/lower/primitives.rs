@@ -231,7 +231,9 @@ fn flatten(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
     let mut fields = this.flatten(bsdf);
     let parts =
         [Field::Emission, Field::EmissionFacing, Field::EmissionGrazing, Field::EmissionExponent];
-    parts.into_iter().zip(emitter).for_each(|(field, &value)| fields.set(field, value));
+    for (field, &value) in parts.into_iter().zip(emitter) {
+        fields.set(field, value);
+    }
     fields.set(Field::Opacity, opacity.number());
     fields.into()
 }

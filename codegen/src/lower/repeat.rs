@@ -21,18 +21,16 @@ impl<'g> Lowering<'g> {
         let mut inputs: Vec<Option<Lowered>> = arguments.into_iter().map(Some).collect();
         let rounds = self.rounds(graph, checked, &inputs)?;
 
-        let (carried, condition) =
-            (graph.carried().collect::<Vec<_>>(), graph.terminal(Terminal::While));
+        let carried = graph.carried().collect::<Vec<_>>();
+        let condition = graph.terminal(Terminal::While);
         let (body, _) =
             reachable(graph, checked, carried.iter().map(|entry| &entry.1.input).chain(condition));
         let mut is_running = self.ir.number(1.0);
         for _ in 0..rounds {
             let frame = self.graph(graph, checked, &body, inputs.clone())?;
             let steps = carried.iter().map(|&(id, link)| {
-                let (last, next) = (
-                    self.input(&frame, &id.into()).number(),
-                    self.input(&frame, &link.input).number(),
-                );
+                let last = self.input(&frame, &id.into()).number();
+                let next = self.input(&frame, &link.input).number();
                 [self.ir.fit(next, self.ir.width(last)), last]
             });
             let steps: Vec<[ValueId; 2]> = steps.collect();

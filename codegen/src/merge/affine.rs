@@ -23,18 +23,18 @@ pub(super) struct Sums<'i> {
 impl<'i> Sums<'i> {
     /// Works out the sums of `roots`.
     pub(super) fn new(ir: &'i mut Ir, roots: impl IntoIterator<Item = ValueId>) -> Sums<'i> {
-        let (mut is_wanted, mut sums) =
-            (vec![false; ir.insts().len()], Sums { ir, known: FxHashMap::default() });
-        roots.into_iter().for_each(|root| is_wanted[root.index()] = true);
+        let mut is_wanted = vec![false; ir.insts().len()];
+        let mut sums = Sums { ir, known: FxHashMap::default() };
+        for root in roots {
+            is_wanted[root.index()] = true;
+        }
         let ids = (0..is_wanted.len() as u32).map(ValueId);
         for id in ids.clone().rev() {
             is_wanted[id.index()] &= sums.is_affine(id);
             if is_wanted[id.index()] {
-                sums.ir
-                    .inst(id)
-                    .operands()
-                    .iter()
-                    .for_each(|operand| is_wanted[operand.index()] = true);
+                for operand in sums.ir.inst(id).operands().iter() {
+                    is_wanted[operand.index()] = true;
+                }
             }
         }
         for id in ids.filter(|id| is_wanted[id.index()]) {

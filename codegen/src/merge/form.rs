@@ -205,8 +205,9 @@ fn tap(
     id: ValueId,
     terms: IndexMap<Term, [Option<ValueId>; 3]>,
 ) -> Option<(Tap, TapValues)> {
-    let (read, (set, placement), (terms, factors)) =
-        (matcher.read(id)?, placement(sums, matcher, id)?, finish(sums.ir, terms));
+    let read = matcher.read(id)?;
+    let (set, placement) = placement(sums, matcher, id)?;
+    let (terms, factors) = finish(sums.ir, terms);
     let is_placed = placement
         != [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0; 4]]
             .map(|lanes| sums.ir.constant(lanes, 2));
@@ -236,7 +237,9 @@ fn finish(
         ] = parts
             && first % UNPACKED == 0
         {
-            (0..3).for_each(|lane| _ = terms.swap_remove(&Term::spread(field, first + lane)));
+            for lane in 0..3 {
+                _ = terms.swap_remove(&Term::spread(field, first + lane));
+            }
             terms.insert(Term::straight(field, first), [x, y, z]);
         }
     }
@@ -259,11 +262,12 @@ fn core(ir: &Ir, results: Vec<ValueId>, directions: Vec<(Field, ValueId)>) -> (C
     let (values, mut insts): (Vec<ValueId>, Vec<_>) =
         canonical::order(ir, &roots).into_iter().unzip();
     let mut numbers = vec![ValueId::default(); ir.insts().len()];
-    (0..).zip(&values).for_each(|(number, id)| numbers[id.index()] = ValueId(number));
-    insts
-        .iter_mut()
-        .flat_map(|inst| inst.operands_mut())
-        .for_each(|operand| *operand = numbers[operand.index()]);
+    for (number, id) in (0..).zip(&values) {
+        numbers[id.index()] = ValueId(number);
+    }
+    for operand in insts.iter_mut().flat_map(|inst| inst.operands_mut()) {
+        *operand = numbers[operand.index()];
+    }
     let results = results.into_iter().map(|id| numbers[id.index()]).collect();
     (
         Core {

@@ -41,7 +41,9 @@ pub(super) fn supersets<'s>(
     most_images: usize,
 ) -> Vec<Superset> {
     let mut programs: FxHashMap<&Shape, Vec<ProgramKey>> = FxHashMap::default();
-    shapes.for_each(|(shape, program)| programs.entry(shape).or_default().push(program));
+    for (shape, program) in shapes {
+        programs.entry(shape).or_default().push(program);
+    }
     let mut order: Vec<&Shape> = programs.keys().copied().collect();
     order.sort_by_cached_key(|shape| {
         (

@@ -123,11 +123,15 @@ impl Planner {
     ) -> Vec<Assignment> {
         self.forget_unused();
         let mut assignments = self.join_supersets(materials);
-        assignments.iter_mut().for_each(|assignment| self.spare_driver(assignment));
+        for assignment in assignments.iter_mut() {
+            self.spare_driver(assignment);
+        }
         let room = self.budget.saturating_sub(self.shaders.len());
         let shaders: Vec<Arc<Shader>> =
             budget::shaders(self.units(&assignments), room).into_iter().map(Arc::new).collect();
-        shaders.iter().for_each(|shader| self.remember(shader));
+        for shader in shaders.iter() {
+            self.remember(shader);
+        }
         for assignment in assignments.iter_mut().filter(|assignment| !assignment.spares_driver()) {
             if let Some(found) = self.case_of(&assignment.program) {
                 (assignment.shader, assignment.case) = found;
@@ -168,7 +172,8 @@ impl Planner {
         if self.driver.stalls_on(&assignment.program)
             && Bytecode::on(self.driver, assignment.code(), &self.options).is_ok()
         {
-            (assignment.shader, assignment.case) = (self.interpreter(&assignment.program), 0);
+            assignment.shader = self.interpreter(&assignment.program);
+            assignment.case = 0;
             assignment.reason = Reason::SlowToBuild;
         }
     }

@@ -68,8 +68,12 @@ impl Superset {
             };
             writer.fields.push(value);
         }
-        shape.taps.iter().enumerate().for_each(|(index, tap)| writer.tap(index, tap));
-        shape.parts.iter().enumerate().for_each(|(index, part)| writer.core(index, part));
+        for (index, tap) in shape.taps.iter().enumerate() {
+            writer.tap(index, tap);
+        }
+        for (index, part) in shape.parts.iter().enumerate() {
+            writer.core(index, part);
+        }
         for field in
             [Field::Normal, Field::CoatNormal].into_iter().filter(|&field| !is_whole(field))
         {
@@ -173,7 +177,8 @@ impl Writer {
     /// The mesh's unit tangent, bitangent and normal.
     fn axes(&mut self) -> [ValueId; 3] {
         let ir = &mut self.ir;
-        let (normal, tangent) = (ir.varying(Varying::Normal), ir.varying(Varying::Tangent));
+        let normal = ir.varying(Varying::Normal);
+        let tangent = ir.varying(Varying::Tangent);
         let (along, sign) = (ir.fit(tangent, 3), ir.swizzle(tangent, &[3]));
         let [tangent, normal] = [along, normal].map(|id| ir.math(Math::Normalize, &[id]));
         let across = ir.math(Math::Cross, &[normal, tangent]);
@@ -202,8 +207,8 @@ impl Writer {
         if tap.sets.count_ones() > 1 {
             let wanted = self.slot(Leaf::Set(index), PATTERN, 1);
             for set in (0..Varying::UV_SETS).filter(|set| tap.sets >> set & 1 != 0).skip(1) {
-                let (number, other) =
-                    (self.ir.number(set.into()), self.ir.varying(Varying::Uv(set)));
+                let number = self.ir.number(set.into());
+                let other = self.ir.varying(Varying::Uv(set));
                 uv = self.ir.math(Math::IfEqual, &[wanted, number, other, uv]);
             }
         }
@@ -221,8 +226,8 @@ impl Writer {
         let source = self
             .placed(Leaf::Sampler(index), Op::Sampler { is_color: false }, 4)
             .expect("a sampler is a leaf");
-        let (uv, default) =
-            (self.coordinates(index, tap), self.slot(Leaf::Default(index), PATTERN, 4));
+        let uv = self.coordinates(index, tap);
+        let default = self.slot(Leaf::Default(index), PATTERN, 4);
         let sampled = self.ir.add(Op::Sample, 4, &[source, uv]);
         let texel = self.ir.add(Op::OrDefault, 4, &[source, uv, sampled, default]);
         let stored = self.ir.fit(texel, 3);
@@ -252,10 +257,10 @@ impl Writer {
 
     fn unpack(&mut self, texel: ValueId) -> ValueId {
         let ir = &mut self.ir;
-        let ([zero, one, two], upright) =
-            ([0.0, 1.0, 2.0].map(|x| ir.number(x)), ir.constant([0.0, 0.0, 1.0, 0.0], 3));
-        let (size, doubled) =
-            (ir.math(Math::Dot, &[texel, texel]), ir.math(Math::Multiply, &[texel, two]));
+        let [zero, one, two] = [0.0, 1.0, 2.0].map(|x| ir.number(x));
+        let upright = ir.constant([0.0, 0.0, 1.0, 0.0], 3);
+        let size = ir.math(Math::Dot, &[texel, texel]);
+        let doubled = ir.math(Math::Multiply, &[texel, two]);
         let stretched = ir.math(Math::Subtract, &[doubled, one]);
         ir.math(Math::IfEqual, &[size, zero, upright, stretched])
     }
@@ -263,17 +268,16 @@ impl Writer {
     /// A factor is in its field's segment, so that overriding it copies no more than that.
     fn add_term(&mut self, leaf: Leaf, field: Field, (value, lanes): (ValueId, [u8; 3])) {
         let info = field.info();
-        let (factor, read) = (
-            self.slot(leaf, info.segment, info.width),
-            self.ir.swizzle(value, &lanes[..info.width]),
-        );
+        let factor = self.slot(leaf, info.segment, info.width);
+        let read = self.ir.swizzle(value, &lanes[..info.width]);
         let product = self.ir.math(Math::Multiply, &[factor, read]);
         self.fields[field as usize] =
             self.ir.math(Math::Add, &[self.fields[field as usize], product]);
     }
 
     fn core(&mut self, at: usize, Part { core, terms }: &Part) {
-        let (before, mut ids) = (self.fields.clone(), Vec::with_capacity(core.insts.len()));
+        let before = self.fields.clone();
+        let mut ids = Vec::with_capacity(core.insts.len());
         let is_used = core.is_small().then(|| self.slot(Leaf::HasCore(at), PATTERN, 1));
         for (index, inst) in core.insts.iter().enumerate() {
             ids.push(
@@ -285,13 +289,13 @@ impl Writer {
         for (index, (result, terms)) in core.results.iter().zip(terms).enumerate() {
             // Zero is neutral only beside a finite number.
             let finite = self.ir.math(Math::Clamp, &[ids[result.index()], low, high]);
-            terms.iter().for_each(|&term| {
+            for &term in terms.iter() {
                 self.add_term(Leaf::CoreFactor(at, index, term), term.field, (finite, term.lanes))
-            });
+            }
         }
-        core.directions
-            .iter()
-            .for_each(|&(field, id)| self.fields[field as usize] = ids[id.index()]);
+        for &(field, id) in core.directions.iter() {
+            self.fields[field as usize] = ids[id.index()];
+        }
         if let Some(is_used) = is_used {
             self.branch(is_used, before);
         }

@@ -18,7 +18,8 @@ pub(crate) fn with_branches(script: &Script) -> Option<Script> {
 fn branched(file: &Source) -> Option<Source> {
     let (mut text, mut blocks, mut depth) = (String::new(), Vec::new(), 0);
     // By name: how often it is declared, and whether any of those is in a block.
-    let (mut declared, mut previous) = (FxHashMap::<&str, (usize, bool)>::default(), "");
+    let mut declared = FxHashMap::<&str, (usize, bool)>::default();
+    let mut previous = "";
     for (range, line) in file.lines() {
         let word = directive(file, range.end, line).map(|parts| parts.0);
         if matches!(word, Some("elif" | "else" | "endif")) {
@@ -82,7 +83,8 @@ pub(super) fn blocks(
     is_called: Function,
     diagram: &mut Diagram,
 ) -> Vec<Function> {
-    let (mut symbolic, mut kept) = (Symbolic { diagram, values }, Vec::new());
+    let mut symbolic = Symbolic { diagram, values };
+    let mut kept = Vec::new();
     for file in script.sources() {
         // For each open `#if`: where its present side is kept, and where a later one can be.
         let mut open: Vec<[Function; 2]> = Vec::new();

@@ -134,11 +134,9 @@ impl Diagram {
         functions: &[Function],
         most: usize,
     ) -> Option<Vec<Combination>> {
-        let (mut pending, mut seen, mut found) = (
-            vec![(Functions::from(functions), Combination::new())],
-            FxHashSet::default(),
-            Vec::new(),
-        );
+        let mut pending = vec![(Functions::from(functions), Combination::new())];
+        let mut seen = FxHashSet::default();
+        let mut found = Vec::new();
         while let Some((functions, combination)) = pending.pop() {
             self.steps += 1;
             match self.split(&functions) {

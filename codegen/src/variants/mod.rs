@@ -107,7 +107,9 @@ impl VariantChecker {
                 })
                 .collect();
             let mut values = values.clone();
-            chosen.iter().for_each(|(index, value)| values[*index] = value);
+            for (index, value) in chosen.iter() {
+                values[*index] = value;
+            }
             let settings: Vec<String> = switches
                 .iter()
                 .map(|&index| setting(&graph.parameters()[index].name, values[index]))

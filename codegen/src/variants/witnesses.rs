@@ -86,7 +86,9 @@ impl Witnesses {
             for (at, &block) in blocks.iter().enumerate() {
                 let others =
                     if blocks.len() <= MOST_PAIRED { &blocks[at..] } else { &blocks[at..=at] };
-                others.iter().for_each(|&other| _ = self.add(&[block, other]));
+                for &other in others.iter() {
+                    _ = self.add(&[block, other]);
+                }
             }
         }
     }
@@ -155,7 +157,9 @@ impl Witnesses {
         values: &[Function],
     ) -> Vec<Function> {
         let mut needs = vec![self.diagram.number(0.0); values.len()];
-        outputs.iter().for_each(|id| needs[id.index()] = self.diagram.number(1.0));
+        for id in outputs.iter() {
+            needs[id.index()] = self.diagram.number(1.0);
+        }
         for (index, inst) in ir.insts().iter().enumerate().rev() {
             for (at, operand) in
                 inst.operands().iter().enumerate().filter(|entry| ir.rate(*entry.1) == Rate::Pixel)

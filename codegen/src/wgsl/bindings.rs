@@ -86,7 +86,8 @@ fn write_switch<T: fmt::Display>(
 }
 
 fn write_flat(shader: &Shader, options: &ShaderOptions, f: &mut Formatter<'_>) -> fmt::Result {
-    let (programs, is_interpreter) = (&shader.cases, shader.is_interpreter());
+    let programs = &shader.cases;
+    let is_interpreter = shader.is_interpreter();
     let sources = if is_interpreter {
         options.textures
     } else {
@@ -141,15 +142,16 @@ fn write_special(needs: Needs, options: &ShaderOptions, f: &mut Formatter<'_>) -
     for (binding, (dimension, at)) in
         (FIRST_SPECIAL_BINDING..).step_by(2).zip(needs.special_slots())
     {
-        let (name, ty) =
-            (dimension.name(), ["2d", "2d_array", "cube", "3d", "2d"][dimension as usize]);
+        let name = dimension.name();
+        let ty = ["2d", "2d_array", "cube", "3d", "2d"][dimension as usize];
         writeln!(f, "{} mg_{name}_{at}: texture_{ty}<f32>;", bind(binding, options))?;
         writeln!(f, "{} mg_{name}_sampler_{at}: sampler;", bind(binding + 1, options))?;
     }
     needs.dimensions().try_for_each(|dimension| {
         let name = dimension.name();
         let sample = |at| {
-            let (texture, pair) = (format!("mg_{name}_{at}"), format!("mg_{name}_{at}, mg_{name}_sampler_{at}"));
+            let texture = format!("mg_{name}_{at}");
+let pair = format!("mg_{name}_{at}, mg_{name}_sampler_{at}");
             match dimension {
                 Dimension::Array => format!("textureSampleGrad({pair}, vec2f(at.x, 1.0 - at.y), u32(clamp(at.z + 0.5, 0.0, f32(textureNumLayers({texture}) - 1u))), detail.xy, detail.zw)"),
                 Dimension::Cube => format!("textureSampleLevel({pair}, at, max(detail.y, log2(max(detail.x * f32(textureDimensions({texture}).x), 1.0))))"),

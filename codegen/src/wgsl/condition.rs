@@ -63,7 +63,8 @@ pub(crate) fn evaluate<A: Arithmetic>(
     let terms = parsed
         .map_err(|error| Diagnostic::error(error.code, error.message).at(within(error.range)))?
         .terms;
-    let (mut operands, zero) = (Vec::<Operand<'_, A::Number>>::new(), arithmetic.constant(0.0));
+    let mut operands = Vec::<Operand<'_, A::Number>>::new();
+    let zero = arithmetic.constant(0.0);
     for term in terms {
         let number = |index: usize| number(&operands[index], definitions, place);
         let operand = match term.kind {

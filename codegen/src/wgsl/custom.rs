@@ -102,10 +102,8 @@ impl Function {
                 .join(", ")
         };
         let fields = list(&|_, name, ty| format!("{name}: {ty}"));
-        let (arguments, values) = (
-            list(&|index, _, ty| format!("a{index}: {ty}")),
-            list(&|index, _, _| format!("a{index}")),
-        );
+        let arguments = list(&|index, _, ty| format!("a{index}: {ty}"));
+        let values = list(&|index, _, _| format!("a{index}"));
         listing
             .push_line(&format!("struct MgParameters {{ {fields} }}"), script.source().place(0..0));
         listing.text += &format!(
@@ -127,7 +125,9 @@ impl Function {
 /// Adds a suffix to all that the code declares, so that two files, or two variants of one, can
 /// share a shader with each other and with any pass.
 fn renamed(listing: &Listing, suffix: &str) -> Listing {
-    let (mut declared, mut depth, mut awaits_name) = (FxHashSet::default(), 0, false);
+    let mut declared = FxHashSet::default();
+    let mut depth = 0;
+    let mut awaits_name = false;
     for (_, token) in listing.lines().flat_map(|line| tokens(line.0)) {
         match token {
             "{" => depth += 1,
@@ -138,7 +138,9 @@ fn renamed(listing: &Listing, suffix: &str) -> Listing {
             _ => {}
         }
     }
-    let (mut result, mut previous, mut is_in_struct) = (Listing::default(), "", false);
+    let mut result = Listing::default();
+    let mut previous = "";
+    let mut is_in_struct = false;
     for (line, place) in listing.lines() {
         let (mut text, mut copied) = (String::new(), 0);
         for (at, token) in tokens(line) {

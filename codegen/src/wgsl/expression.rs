@@ -339,7 +339,7 @@ pub(super) fn math(
 }
 
 fn slot(at: Location, width: usize) -> impl Display {
-    let (name, lanes) =
-        (SEGMENT_NAMES[usize::from(at.segment)], &"xyzw"[at.word as usize % 4..][..width]);
+    let name = SEGMENT_NAMES[usize::from(at.segment)];
+    let lanes = &"xyzw"[at.word as usize % 4..][..width];
     fmt::from_fn(move |f| write!(f, "{name}{}.{lanes}", at.word / 4))
 }

@@ -102,7 +102,8 @@ pub(super) fn write(cases: Cases<'_>, calls: Calls, f: &mut Formatter<'_>) -> fm
 
 /// The struct of a target, and the function that fills it from the surface's fields.
 pub(super) fn write_target(target: &crate::Target, f: &mut Formatter<'_>) -> fmt::Result {
-    let (name, members) = (&target.name, target.members().unwrap_or_default());
+    let name = &target.name;
+    let members = target.members().unwrap_or_default();
     if members.is_empty() {
         return Ok(());
     }
@@ -174,8 +175,8 @@ fn write_fields(
     fields: &[Field],
     f: &mut Formatter<'_>,
 ) -> fmt::Result {
-    let (speller, program) =
-        (Speller { is_vertex: entry == Entry::Vertex, ..pixel }, pixel.program);
+    let speller = Speller { is_vertex: entry == Entry::Vertex, ..pixel };
+    let program = pixel.program;
     let passed = if speller.is_vertex { &pixel.stages.passed[..] } else { &[] };
     let roots: Vec<ValueId> = fields
         .iter()

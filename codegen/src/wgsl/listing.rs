@@ -44,8 +44,8 @@ impl Listing {
     pub(super) fn place(&self, bytes: Range<usize>) -> Option<Place> {
         let (line, origin) =
             self.origins.get(self.origins.partition_point(|entry| entry.0.end <= bytes.start))?;
-        let (start, end) =
-            (bytes.start.checked_sub(line.start)?, bytes.end.min(line.end) - line.start);
+        let start = bytes.start.checked_sub(line.start)?;
+        let end = bytes.end.min(line.end) - line.start;
         let at = origin.range().start;
         Some(if line.len() == origin.range().len() {
             origin.source().place(at + start..at + end)

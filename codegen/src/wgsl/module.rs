@@ -69,7 +69,9 @@ pub(super) fn write(
             .try_for_each(|entry| functions::write_target(entry.1, f))
     });
     write!(listing.text, "{generated}").expect("a string takes any text");
-    snippets.sources().for_each(|source| listing.text.extend(["\n", source]));
+    for source in snippets.sources() {
+        listing.text.extend(["\n", source]);
+    }
     Ok(listing)
 }
 
@@ -124,12 +126,14 @@ impl<'m> Module<'m> {
     /// Adds those that the generated code calls.
     fn add_snippets(&self, snippets: &mut Snippets) {
         let insts = self.programs.iter().flat_map(|program| &program.insts);
-        insts
+        for snippet in insts
             .filter_map(|inst| expression::snippet(inst.op))
             .chain(interpreter::SNIPPETS.into_iter().filter(|_| self.cut.is_interpreter()))
             .chain(self.calls.history.then_some(Snippet::History))
             .chain(self.calls.gradients.then_some(Snippet::Neighbours))
-            .for_each(|snippet| snippets.add(snippet));
+        {
+            snippets.add(snippet);
+        }
     }
 
     fn write_features(&self, f: &mut Formatter<'_>) -> fmt::Result {

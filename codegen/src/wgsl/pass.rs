@@ -167,8 +167,8 @@ impl PassSource {
         })?;
         pass.calls =
             Calls::of(&whole, options).map_err(|fault| fault.in_file(script.source().path()))?;
-        (pass.has_fragment, pass.is_compute) =
-            (whole.listing.has_stage("@fragment"), whole.listing.has_stage("@compute"));
+        pass.has_fragment = whole.listing.has_stage("@fragment");
+        pass.is_compute = whole.listing.has_stage("@compute");
         Ok(pass)
     }
 
@@ -232,10 +232,9 @@ impl PassSource {
 
     /// Tells it from any other, on every machine.
     pub(crate) fn hash_into(&self, hasher: &mut blake3::Hasher) {
-        self.script
-            .sources()
-            .iter()
-            .for_each(|file| _ = hasher.update(file.text().as_bytes()).update(&[0]));
+        for file in self.script.sources().iter() {
+            _ = hasher.update(file.text().as_bytes()).update(&[0]);
+        }
         hasher.update(&self.features).update(&[self.path, self.extra]);
     }
 

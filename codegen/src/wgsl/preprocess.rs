@@ -88,7 +88,7 @@ impl<'p> Preprocessor<'p> {
                 "include" if is_active => self.include(source, line, depth),
                 "varyings" if is_active => (self.members)(rest).map(|members| {
                     self.result.varyings = Some(self.last_struct.to_owned());
-                    members.lines().for_each(|member| self.result.listing.push_line(member, place.clone()));
+                    for member in members.lines() { self.result.listing.push_line(member, place.clone()); }
                 }),
                 "include" | "varyings" | "parameter" | "switch" | "hook" => Ok(()),
                 _ => Err(Diagnostic::error(Code::Syntax, format!("there is no directive `#{word}`"))
@@ -150,7 +150,9 @@ impl<'p> Preprocessor<'p> {
                 Diagnostic::error(Code::UnknownName, format!("there is no include `{name}`"))
                     .suggest(name, INCLUDES.map(|entry| entry.0))
             })?;
-            snippets.iter().for_each(|&snippet| self.result.snippets.add(snippet));
+            for &snippet in snippets.iter() {
+                self.result.snippets.add(snippet);
+            }
             return Ok(());
         }
         let file = self.script.include(from, name)?;

@@ -54,7 +54,9 @@ impl Snippets {
     /// Adds a snippet and those that it needs.
     pub(super) fn add(&mut self, snippet: Snippet) {
         self.0 |= 1 << snippet as u32;
-        SNIPPETS[snippet as usize].2.iter().for_each(|&needed| self.add(needed));
+        for &needed in SNIPPETS[snippet as usize].2.iter() {
+            self.add(needed);
+        }
     }
 
     pub(super) fn join(&mut self, other: Snippets) {

@@ -187,11 +187,15 @@ impl Stages {
         roots: impl Iterator<Item = ValueId>,
     ) -> Vec<bool> {
         let mut is_needed = vec![false; program.insts.len()];
-        roots.for_each(|root| is_needed[root.index()] = true);
+        for root in roots {
+            is_needed[root.index()] = true;
+        }
         for (index, inst) in program.insts.iter().enumerate().rev() {
             is_needed[index] &= self.word(ValueId(index as u32)).is_none();
             if is_needed[index] {
-                inst.operands().iter().for_each(|operand| is_needed[operand.index()] = true);
+                for operand in inst.operands().iter() {
+                    is_needed[operand.index()] = true;
+                }
             }
         }
         is_needed

@@ -47,7 +47,9 @@ pub(super) fn write(speller: Speller<'_>, roots: &[ValueId], f: &mut Formatter<'
     let runs: Vec<&[ValueId]> =
         ids.chunk_by(|a, b| flag(a).is_some() && flag(a) == flag(b)).collect();
     let mut homes = homes(insts, &runs, roots);
-    homes.iter_mut().zip(is_live).for_each(|(home, is_live)| *home = home.filter(|_| is_live));
+    for (home, is_live) in homes.iter_mut().zip(is_live) {
+        *home = home.filter(|_| is_live);
+    }
     let mut members = FxHashMap::<ValueId, Vec<ValueId>>::default();
     for (branch, &id) in ids.iter().filter_map(|id| homes[id.index()].flatten().zip(Some(id))) {
         members.entry(branch).or_default().push(id);
@@ -85,7 +87,9 @@ fn flag(inst: &Inst) -> Option<ValueId> {
 /// By value: where it is computed. That is a branch if only that branch needs it.
 fn homes(insts: &[Inst], runs: &[&[ValueId]], roots: &[ValueId]) -> Vec<Option<Branch>> {
     let mut homes: Vec<Option<Branch>> = vec![None; insts.len()];
-    roots.iter().for_each(|root| homes[root.index()] = Some(None));
+    for root in roots.iter() {
+        homes[root.index()] = Some(None);
+    }
     for (run, id) in runs.iter().rev().flat_map(|run| run.iter().map(move |id| (run, id))) {
         let inst = &insts[id.index()];
         let is_when = inst.op == Op::When;
@@ -174,10 +178,8 @@ impl Printer<'_> {
 
     fn load(&self, chunks: &[Chunk], branch: Branch, f: &mut Formatter<'_>) -> fmt::Result {
         for &(segment, chunk) in chunks {
-            let (name, load) = (
-                SEGMENT_NAMES[usize::from(segment)],
-                format_args!("mg_chunk({} + {chunk}u)", segment_start(segment)),
-            );
+            let name = SEGMENT_NAMES[usize::from(segment)];
+            let load = format_args!("mg_chunk({} + {chunk}u)", segment_start(segment));
             match self.has_derivatives && matches!(segment, PATTERN | FRAME) {
                 _ if self.speller.is_case => writeln!(
                     f,
@@ -214,7 +216,8 @@ impl Printer<'_> {
         };
         run.iter().try_for_each(|id| writeln!(f, "    var v{} = {};", id.0, operand(id, 2)))?;
         writeln!(f, "    if {} != 0.0 {{", self.speller.value(flag))?;
-        let (branch, members) = (Some(run[0]), self.members.get(&run[0]).into_iter().flatten());
+        let branch = Some(run[0]);
+        let members = self.members.get(&run[0]).into_iter().flatten();
         self.load(&self.chunks(members.clone(), branch), branch, f)?;
         members.copied().try_for_each(|id| self.name(id, branch, f))?;
         run.iter().try_for_each(|id| writeln!(f, "        v{} = {};", id.0, operand(id, 1)))?;

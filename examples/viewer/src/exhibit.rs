@@ -18,8 +18,8 @@ pub struct Exhibit {
 impl Exhibit {
     /// A file of several materials gives a sphere for each.
     pub fn load(gpu: &Gpu, file: &Path, environment: Option<&Path>) -> anyhow::Result<Exhibit> {
-        let (mut renderer, mut watcher) =
-            (Renderer::new(gpu, Options::default())?, Watcher::new(Loader::default()));
+        let mut renderer = Renderer::new(gpu, Options::default())?;
+        let mut watcher = Watcher::new(Loader::default());
         let loaded = watcher.add(&mut renderer.library, file);
         eprint!("{}", loaded.diagnostics);
         ensure!(!loaded.added.is_empty(), "`{}` has no material that loads", file.display());

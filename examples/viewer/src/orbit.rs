@@ -40,10 +40,8 @@ impl Orbit {
     }
 
     pub fn apply(&mut self, camera: &mut Camera) {
-        let (turn, zoom) = (
-            std::mem::take(&mut self.dragged) * RADIANS_PER_PIXEL,
-            0.9f32.powf(std::mem::take(&mut self.scrolled_lines)),
-        );
+        let turn = std::mem::take(&mut self.dragged) * RADIANS_PER_PIXEL;
+        let zoom = 0.9f32.powf(std::mem::take(&mut self.scrolled_lines));
         let (back, distance) = (camera.position - camera.target).normalize_and_length();
         let (east, north) = (back.x.atan2(back.z) - turn.x).sin_cos();
         let (up, out) = (back.y.asin() + turn.y).clamp(-STEEPEST, STEEPEST).sin_cos();

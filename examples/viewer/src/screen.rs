@@ -48,8 +48,8 @@ impl Screen {
         draw: impl FnOnce(&wgpu::TextureView) -> Result<(), Error>,
     ) -> Result<(), Error> {
         self.window.request_redraw();
-        let (size, limit) =
-            (self.window.inner_size(), self.gpu.device.limits().max_texture_dimension_2d);
+        let size = self.window.inner_size();
+        let limit = self.gpu.device.limits().max_texture_dimension_2d;
         let [width, height] = [size.width, size.height].map(|side| side.clamp(1, limit));
         if (width, height) != (self.configuration.width, self.configuration.height) {
             (self.configuration.width, self.configuration.height) = (width, height);

@@ -79,9 +79,13 @@ impl Graph {
             expanded_nodes: 0,
             faults: Diagnostics::default(),
         };
-        order.cycles.iter().for_each(|cycle| checker.report_cycle(cycle));
+        for cycle in order.cycles.iter() {
+            checker.report_cycle(cycle);
+        }
         checker.check_parameters();
-        order.nodes.iter().for_each(|&id| checker.check_node(id));
+        for &id in order.nodes.iter() {
+            checker.check_node(id);
+        }
         checker.check_roots();
         checker.check_declarations();
         checker.check_extra_passes();

@@ -28,7 +28,8 @@ impl Graph {
             |node: &Node| matches!(node.def().builtin_name(), Some("image" | "tiledimage"));
         self.nodes().filter(|entry| is_image(entry.1)).nth(1)?;
         let checked = self.check().ok()?;
-        let (used, mut groups) = (self.used_channels(), IndexMap::<_, Vec<Read>>::new());
+        let used = self.used_channels();
+        let mut groups = IndexMap::<_, Vec<Read>>::new();
         let key_of = crate::graph::equality::input_keys(self);
         for (id, node) in self.nodes().filter(|entry| is_image(entry.1)) {
             let texture = node.input("file").and_then(|file| {
@@ -61,7 +62,9 @@ impl Graph {
         bins.retain(|bin| bin.len() > 1);
         (!bins.is_empty()).then(|| {
             let mut graph = self.clone();
-            bins.iter().for_each(|bin| graph.join(bin));
+            for bin in bins.iter() {
+                graph.join(bin);
+            }
             graph
         })
     }
@@ -84,9 +87,9 @@ impl Graph {
     /// By node: a bit for each channel of its result that anything may read.
     fn used_channels(&self) -> Vec<u8> {
         let mut used = vec![0; self.node_capacity()];
-        self.roots()
-            .filter_map(|link| link.input.node())
-            .for_each(|id| used[id.index()] = ALL_CHANNELS);
+        for id in self.roots().filter_map(|link| link.input.node()) {
+            used[id.index()] = ALL_CHANNELS;
+        }
         for (_, node) in self.nodes() {
             let selection = node.input("index").or(node.input("channels"));
             let bits = match (node.def().builtin_name(), selection) {
@@ -98,9 +101,9 @@ impl Graph {
                     .fold(0, |bits, index| bits | 1 << index),
                 _ => ALL_CHANNELS,
             };
-            node.inputs()
-                .filter_map(|entry| entry.1.node())
-                .for_each(|id| used[id.index()] |= bits);
+            for id in node.inputs().filter_map(|entry| entry.1.node()) {
+                used[id.index()] |= bits;
+            }
         }
         used
     }
@@ -128,8 +131,10 @@ impl Graph {
     fn join(&mut self, reads: &[Read]) {
         let nodes: Vec<Node> =
             reads.iter().filter_map(|read| self.node(read.id).cloned()).collect();
-        let (mut composite, mut letters, mut default, mut picks) =
-            (Node::standard("composite"), String::new(), [0.0; 4], Vec::new());
+        let mut composite = Node::standard("composite");
+        let mut letters = String::new();
+        let mut default = [0.0; 4];
+        let mut picks = Vec::new();
         for (read, node) in reads.iter().zip(&nodes) {
             let mut pick = vec!['0'; read.ty.shape().map_or(1, |shape| shape.width)];
             for &channel in &read.channels {

@@ -213,7 +213,9 @@ impl fmt::Display for Diagnostic {
             Group::with_title(level.primary_title(self.message()).id(self.code().name()));
         let path = self.file().map(Path::to_string_lossy);
         if let Some(place) = self.place() {
-            let (text, line, fault) = (place.source().text(), place.line_range(), place.range());
+            let text = place.source().text();
+            let line = place.line_range();
+            let fault = place.range();
             let from = text.floor_char_boundary(fault.start.saturating_sub(CONTEXT_BYTES));
             let from = from.max(line.start);
             let to = text.floor_char_boundary(fault.start + CONTEXT_BYTES).min(line.end);

@@ -74,7 +74,8 @@ impl Importer<'_> {
         let view = self.reader.object(Some(view));
         let start = self.reader.index(view.get("byteOffset")).unwrap_or(0);
         let length = self.reader.index(view.get("byteLength"))?;
-        let (limit, copied) = (self.reader.request.limits().file_bytes, self.copied);
+        let limit = self.reader.request.limits().file_bytes;
+        let copied = self.copied;
         let bytes = self.buffer(view)?.get(start..)?.get(..length)?;
         if copied + length as u64 > limit {
             let message = format!("the images in buffers take over {} in all", limits::size(limit));

@@ -203,8 +203,8 @@ fn metallic_roughness(w: &mut Wiring<'_, '_>, owner: Object<'_>, ports: &mut Por
     for (port, key, channel) in
         [("metallic", "metallicFactor", 2), ("roughness", "roughnessFactor", 1)]
     {
-        let (factor, texel) =
-            (w.factor(owner, key, 1.0), texel.as_ref().map(|texel| w.channel(texel, channel)));
+        let factor = w.factor(owner, key, 1.0);
+        let texel = texel.as_ref().map(|texel| w.channel(texel, channel));
         ports.push((port, w.times(factor, texel)));
     }
 }
@@ -248,8 +248,8 @@ fn volume(w: &mut Wiring<'_, '_>, extension: Object<'_>, ports: &mut Ports) {
     let distance = w.factor(extension, "attenuationDistance", 1e30);
     let color = w.factor(extension, "attenuationColor", WHITE);
     let depth = binary(w, "divide", thickness, distance);
-    let (kept, dielectric) =
-        (binary(w, "power", color, depth), binary(w, "subtract", 1.0, metallic));
+    let kept = binary(w, "power", color, depth);
+    let dielectric = binary(w, "subtract", 1.0, metallic);
     let share = w.times(transmission, Some(dielectric));
     let tint = mix(w, 1.0, kept, share);
     ports.push(("base_color", w.times(base, Some(tint))));
@@ -260,8 +260,8 @@ fn iridescence(w: &mut Wiring<'_, '_>, extension: Object<'_>, ports: &mut Ports)
     ports.push(("iridescence_ior", w.factor(extension, "iridescenceIor", 1.3)));
     let mut thickness = w.factor(extension, "iridescenceThicknessMaximum", 400.0);
     if let Some(texel) = w.sample(extension, "iridescenceThicknessTexture", ONES) {
-        let (least, amount) =
-            (w.factor(extension, "iridescenceThicknessMinimum", 100.0), w.channel(&texel, 1));
+        let least = w.factor(extension, "iridescenceThicknessMinimum", 100.0);
+        let amount = w.channel(&texel, 1);
         thickness = mix(w, least, thickness, amount);
     }
     ports.push(("iridescence_thickness", thickness));
@@ -272,10 +272,12 @@ fn anisotropy(w: &mut Wiring<'_, '_>, extension: Object<'_>, ports: &mut Ports) 
     let mut rotation = w.factor(extension, "anisotropyRotation", 0.0);
     if let Some(texel) = w.sample(extension, "anisotropyTexture", Value::Vector3([1.0, 0.5, 1.0])) {
         let direction = binary(w, "subtract", texel.clone(), 0.5);
-        let (x, y, scale) =
-            (w.channel(&direction, 0), w.channel(&direction, 1), w.channel(&texel, 2));
+        let x = w.channel(&direction, 0);
+        let y = w.channel(&direction, 1);
+        let scale = w.channel(&texel, 2);
         let angle = w.add(Node::standard("atan2").wired("iny", y).wired("inx", x));
-        (strength, rotation) = (w.times(strength, Some(scale)), binary(w, "add", rotation, angle));
+        strength = w.times(strength, Some(scale));
+        rotation = binary(w, "add", rotation, angle);
     }
     ports.extend([("anisotropy_strength", strength), ("anisotropy_rotation", rotation)]);
 }

@@ -136,7 +136,9 @@ impl Graph {
 
     /// Every texture that it has as a literal, and those of its subgraphs and custom nodes.
     pub fn textures(&self) -> Vec<&Texture> {
-        let (mut pending, mut seen, mut textures) = (vec![self], FxHashSet::default(), Vec::new());
+        let mut pending = vec![self];
+        let mut seen = FxHashSet::default();
+        let mut textures = Vec::new();
         while let Some(graph) = pending.pop() {
             textures.extend(graph.literals().filter_map(Value::texture));
             let defs = graph.nodes().map(|(_, node)| node.def());

@@ -147,7 +147,8 @@ impl Parameter {
             return Err(Diagnostic::error(Code::TypeMismatch, message).with_help(help));
         };
         check_literal(name, &value, &self.choices)?;
-        let (length, found) = (self.default.elements().len(), value.elements().len());
+        let length = self.default.elements().len();
+        let found = value.elements().len();
         if length != found {
             let message = format!("`{name}` has {length} elements, but this value has {found}");
             return Err(Diagnostic::error(Code::TypeMismatch, message)

@@ -257,7 +257,8 @@ fn abridged(faults: Diagnostics, path: &Path) -> Diagnostics {
     if faults.len() <= limits::FAULTS {
         return faults;
     }
-    let (rest, mut faults) = (faults.len() - limits::FAULTS, Vec::from_iter(faults));
+    let rest = faults.len() - limits::FAULTS;
+    let mut faults = Vec::from_iter(faults);
     faults.sort_by_key(|fault| fault.severity() != Severity::Error);
     faults.truncate(limits::FAULTS);
     let note = Diagnostic::warning(Code::Limit, format!("{rest} more faults are not listed"));

@@ -34,7 +34,8 @@ impl<'a> Network<'_, 'a> {
         &self,
         start: ElementId,
     ) -> Result<(Upstream<'a>, &'static str), Diagnostic> {
-        let (mtlx, elements) = (self.importer.mtlx, &self.importer.mtlx.elements);
+        let mtlx = self.importer.mtlx;
+        let elements = &self.importer.mtlx.elements;
         let blamed = connection(&elements[start]).map_or("value", |found| found.0);
         let mut port = start;
         // A walk that takes more steps than there are elements is going round a cycle.
@@ -57,7 +58,8 @@ impl<'a> Network<'_, 'a> {
 
     /// The next port upstream, or else the end of the walk.
     fn step(&self, port: ElementId) -> Result<ControlFlow<Upstream<'a>, ElementId>, Diagnostic> {
-        let (mtlx, elements) = (self.importer.mtlx, &self.importer.mtlx.elements);
+        let mtlx = self.importer.mtlx;
+        let elements = &self.importer.mtlx.elements;
         let element = &elements[port];
         let Some((attribute, name)) = connection(element) else {
             return Ok(Break(Upstream::Unconnected(port)));
@@ -139,7 +141,8 @@ fn graph_output(
         None => elements.tagged(graph, "output").next(),
     };
     found.ok_or_else(|| {
-        let (graph_name, name) = (elements[graph].name(), name.unwrap_or("out"));
+        let graph_name = elements[graph].name();
+        let name = name.unwrap_or("out");
         Diagnostic::error(Code::UnknownPort, format!("`{graph_name}` has no output `{name}`"))
             .suggest(name, elements.tagged(graph, "output").map(|id| elements[id].name()))
     })

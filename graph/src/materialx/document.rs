@@ -168,7 +168,8 @@ impl Mtlx {
 
     /// Adds a node, under a new name, to the scope of the element `beside`.
     pub(super) fn add_node(&mut self, beside: ElementId, tag: &str, ty: &str) -> ElementId {
-        let (scope, base) = (self.scope_of(beside), self.elements[beside].name());
+        let scope = self.scope_of(beside);
+        let base = self.elements[beside].name();
         let mut names = (self.elements.len()..).map(|number| format!("{base}_{tag}{number}"));
         let name = names.find(|name| self.find(scope, name).is_none()).unwrap_or_default();
         let parent = self.elements[beside].parent.unwrap_or(beside);
@@ -223,8 +224,8 @@ impl Mtlx {
 
     fn check_inheritance(&self, nesting: usize, faults: &mut Diagnostics) {
         for id in self.elements.since(0).filter(|&id| self.elements[id].get("inherit").is_some()) {
-            let (element, bases) =
-                (&self.elements[id], Vec::from_iter(self.bases(id).take(nesting + 1)));
+            let element = &self.elements[id];
+            let bases = Vec::from_iter(self.bases(id).take(nesting + 1));
             let fault = match bases.iter().position(|&base| base == id) {
                 Some(end) => {
                     let path = std::iter::once(&id).chain(&bases[..end]);

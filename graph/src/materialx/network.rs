@@ -75,7 +75,8 @@ impl<'n, 'a> Network<'n, 'a> {
 
     /// Feeds the terminals directly, unless the material has more than they can hold.
     fn split_material(&mut self, material: ElementId) -> bool {
-        let (mtlx, elements) = (self.importer.mtlx, &self.importer.mtlx.elements);
+        let mtlx = self.importer.mtlx;
+        let elements = &self.importer.mtlx.elements;
         let mut inputs = mtlx.active(material, "input");
         inputs.retain(|&input| super::connections::is_connected(&elements[input]));
         let terminal = |&input: &ElementId| match elements[input].name() {

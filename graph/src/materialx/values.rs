@@ -143,7 +143,9 @@ impl Importer<'_> {
         if let (Type::Color3 | Type::Color4, Some(rgb)) = (ty, floats.first_chunk_mut()) {
             *rgb = self.color_space(id).to_linear(*rgb);
         } else if let Some(scale) = self.unit(id)? {
-            floats.iter_mut().for_each(|x| *x *= scale);
+            for x in floats.iter_mut() {
+                *x *= scale;
+            }
         }
         Ok(Some(Value::from_floats(ty, &floats).unwrap_or(value)))
     }

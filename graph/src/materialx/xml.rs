@@ -73,7 +73,9 @@ impl Element {
     /// Gives an attribute another name, unless that is taken.
     pub(super) fn rename(&mut self, old: &str, new: &str) {
         if self.raw(new).is_none() {
-            self.attributes.iter_mut().filter(|a| a.name == old).for_each(|a| a.name = new.into());
+            for a in self.attributes.iter_mut().filter(|a| a.name == old) {
+                a.name = new.into();
+            }
         }
     }
 }
@@ -103,7 +105,9 @@ impl Elements {
             parent: Some(parent),
             place: self[like].place.clone(),
         };
-        attributes.iter().for_each(|(name, value)| element.set(name, value));
+        for (name, value) in attributes.iter() {
+            element.set(name, value);
+        }
         self.push(element)
     }
 

@@ -130,7 +130,8 @@ impl Reader<'_> {
 
     /// The script that a path names.
     pub(super) fn script(&mut self, tree: &Tree) -> Option<Script> {
-        let (path, place) = (self.request.locate(self.text(tree)?), self.place(tree));
+        let path = self.request.locate(self.text(tree)?);
+        let place = self.place(tree);
         self.keep_at(self.request.limits().check_wgsl(), place.clone())?;
         self.keep_all_at(Script::load(path, self.request.resolver()), place)
     }

@@ -57,8 +57,8 @@ pub fn json_schema() -> String {
 
 fn root() -> Value {
     let mut root = json!({ "$schema": "http://json-schema.org/draft-07/schema#", "title": "A matgraph material" });
-    let (input, surface) =
-        (reference("input"), json!({ "anyOf": [{ "type": "string" }, reference("surface")] }));
+    let input = reference("input");
+    let surface = json!({ "anyOf": [{ "type": "string" }, reference("surface")] });
     let vertex = record(json!({ "offset": input, "normal": input }));
     let pass = record(json!({ "surface": surface, "vertex": vertex, "state": reference("state") }));
     root["properties"] = json!({
@@ -92,11 +92,12 @@ fn root() -> Value {
 }
 
 fn values() -> Value {
-    let (text, flag) = (json!({ "type": "string" }), json!({ "type": "boolean" }));
+    let text = json!({ "type": "string" });
+    let flag = json!({ "type": "boolean" });
     let pair =
         json!({ "type": "array", "items": { "type": "number" }, "minItems": 2, "maxItems": 2 });
-    let (number, factor) =
-        (json!({ "type": "number" }), json!({ "enum": BlendFactor::NAMES.map(|entry| entry.1) }));
+    let number = json!({ "type": "number" });
+    let factor = json!({ "enum": BlendFactor::NAMES.map(|entry| entry.1) });
     let blend = record(
         json!({ "source": factor, "destination": factor, "operation": { "enum": BlendOperation::NAMES.map(|entry| entry.1) } }),
     );

@@ -33,7 +33,9 @@ impl Reader<'_> {
             );
             self.faults.push(fault.with_help("rename one of them").at(self.key_place(entry)));
         }
-        entries.iter().for_each(|entry| self.visit(entry, &mut pending));
+        for entry in entries.iter() {
+            self.visit(entry, &mut pending);
+        }
         self.request.add_to_draft(|draft| {
             let sound =
                 pending.done.iter().filter_map(|(op, def)| Some((op.to_string(), def.clone()?)));

@@ -252,7 +252,8 @@ impl Wiring<'_, '_> {
             return Err(self.unknown_function(name));
         };
         if expansion.ports.len() != terms.len() {
-            let (count, ports) = (expansion.ports.len(), expansion.ports.join(", "));
+            let count = expansion.ports.len();
+            let ports = expansion.ports.join(", ");
             return Err(wrong_count(format!("{count} argument(s) ({ports})")));
         }
         Ok(Wired::Fresh(self.expand(expansion, &terms, operands)))

@@ -210,8 +210,8 @@ impl Pack {
     /// The bytes of a file with the same contents.
     #[doc(hidden)]
     pub fn with_cache(&self, cache: &[u8], limits: Limits) -> Result<Vec<u8>, Diagnostic> {
-        let (bytes, most) =
-            (container::wrap(self.contents(), cache), limits.file_bytes.min(u32::MAX.into()));
+        let bytes = container::wrap(self.contents(), cache);
+        let most = limits.file_bytes.min(u32::MAX.into());
         if bytes.len() as u64 <= most {
             return Ok(bytes);
         }
@@ -252,7 +252,9 @@ pub(crate) fn load(request: &Request<'_>) -> Document {
     };
     let mut document = Document::default();
     let Some(element) = request.element() else {
-        pack.materials().for_each(|material| document.push(material));
+        for material in pack.materials() {
+            document.push(material);
+        }
         return document;
     };
     let as_output = |material: &Material| {

@@ -28,7 +28,9 @@ fn first(faults: Diagnostics) -> Diagnostic {
 
 fn state(stored: stored::State) -> RenderState {
     let mut state = RenderState::from_numbers(&stored.numbers);
-    state.stencil.iter_mut().for_each(|stencil| stencil.reference = stored.stencil_reference);
+    for stencil in state.stencil.iter_mut() {
+        stencil.reference = stored.stencil_reference;
+    }
     RenderState { priority: stored.priority, deferred: stored.deferred, ..state }
 }
 
@@ -91,8 +93,8 @@ impl Pack {
     }
 
     fn parse_graph(&self, index: u32) -> Read<(stored::Graph, Vec<stored::ExtraPass>)> {
-        let (bytes, limits) =
-            (&self.0.bytes[self.0.graphs[index as usize].range.clone()], &self.0.limits);
+        let bytes = &self.0.bytes[self.0.graphs[index as usize].range.clone()];
+        let limits = &self.0.limits;
         // Nodes take far more room once they are decoded, so many of them are counted first.
         if bytes.len() > limits.nodes {
             let head: stored::GraphHead = postcard::from_bytes(bytes).map_err(malformed)?;
@@ -170,7 +172,8 @@ impl Pack {
         // One past the limit is enough for the check to refuse them.
         for stored in passes.into_iter().take(limits::EXTRA_PASSES + 1) {
             let pass = graph.extra_pass_mut(&stored.name);
-            (pass.terminals, pass.state) = (terminals(stored.terminals)?, state(stored.state));
+            pass.terminals = terminals(stored.terminals)?;
+            pass.state = state(stored.state);
         }
         for (name, input) in stored.outputs {
             graph.link_output(&name, link(input)?);
@@ -197,8 +200,9 @@ impl Pack {
                 .map(|parameter| self.parameter(parameter))
                 .collect::<Read<Vec<_>>>()
         };
-        let (ports, output, arguments) =
-            (all(stored.ports)?, word(Type::NAMES, &stored.output)?, stored.arguments as usize);
+        let ports = all(stored.ports)?;
+        let output = word(Type::NAMES, &stored.output)?;
+        let arguments = stored.arguments as usize;
 
         let takes_all = ports.get(..arguments).is_some_and(|ports| {
             ports.iter().all(|port| port.ty().is_one_row() || port.ty() == Type::Texture)

@@ -88,8 +88,8 @@ fn packed_image(texture: &Texture) -> Option<(SmolStr, &Texture)> {
 }
 
 fn state(state: RenderState) -> stored::State {
-    let (mut numbers, stencil_reference) =
-        (state.to_numbers(), state.stencil.map_or(0, |stencil| stencil.reference));
+    let mut numbers = state.to_numbers();
+    let stencil_reference = state.stencil.map_or(0, |stencil| stencil.reference);
     while numbers.pop_if(|number| *number == 0).is_some() {}
     stored::State { numbers, stencil_reference, priority: state.priority, deferred: state.deferred }
 }
@@ -119,9 +119,11 @@ fn animation(animation: &Animation) -> stored::Animation {
 pub(crate) fn unique_names<'n>(
     all: impl Iterator<Item = (&'n str, &'n str)> + Clone,
 ) -> Vec<String> {
-    let (mut uses, mut taken) =
-        (FxHashMap::<&str, usize>::default(), FxHashMap::<String, usize>::default());
-    all.clone().for_each(|(_, name)| *uses.entry(name).or_default() += 1);
+    let mut uses = FxHashMap::<&str, usize>::default();
+    let mut taken = FxHashMap::<String, usize>::default();
+    for (_, name) in all.clone() {
+        *uses.entry(name).or_default() += 1;
+    }
     let unique = |(source, name): (&str, &str)| {
         let name = if uses[name] == 1 { name.to_owned() } else { format!("{source}#{name}") };
         let count = *taken.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
@@ -199,7 +201,9 @@ impl GraphWriter<'_> {
     /// Recurses once for each level of subgraphs, which is limited.
     fn graph(&mut self, graph: &Graph) -> u32 {
         let mut numbers = vec![0; graph.node_capacity()];
-        graph.nodes().zip(0..).for_each(|((id, _), number)| numbers[id.index()] = number);
+        for ((id, _), number) in graph.nodes().zip(0..) {
+            numbers[id.index()] = number;
+        }
         let input = |this: &mut Self, input: &Input| match *input {
             Input::Value(ref value) => stored::Input::Value(this.pack.value(value, this.packing)),
             Input::Parameter(id) => stored::Input::Parameter(id.0),

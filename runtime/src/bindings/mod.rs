@@ -80,7 +80,8 @@ impl Bindings {
         sources: &[Pair],
         textures: &Textures,
     ) -> Arrangement {
-        let (mut pairs, is_shared) = (Vec::new(), self.options.shader.shares_bindings(program));
+        let mut pairs = Vec::new();
+        let is_shared = self.options.shader.shares_bindings(program);
         let mut special: [Vec<(ImageKey, u8)>; Dimension::ALL.len()] = Default::default();
         let place = |pair: &Pair| match *pair {
             Some(pair) if textures.dimension(pair.0) != Dimension::Flat => {
@@ -211,7 +212,9 @@ impl Bindings {
         let stale = self.groups.iter_mut().filter(|(_, (contents, _), _)| {
             contents.flat.iter().chain(&contents.special).flatten().any(|pair| is_stale(pair.0))
         });
-        stale.for_each(|(_, _, group)| drop(group.take()));
+        for (_, _, group) in stale {
+            group.take();
+        }
     }
 
     /// Drops the groups that hold every image of a file.
@@ -222,7 +225,9 @@ impl Bindings {
     }
 
     pub(crate) fn invalidate_all(&mut self) {
-        self.groups.iter_mut().for_each(|(_, _, group)| drop(group.take()));
+        for (_, _, group) in self.groups.iter_mut() {
+            group.take();
+        }
     }
 
     pub(crate) fn group_count(&self) -> usize {

@@ -66,8 +66,8 @@ impl Bins {
         };
         let mut bins: Vec<u32> = batches.iter().map(bin).collect();
 
-        let ((device, queue), size) =
-            (library.device_and_queue(), 4 * bins.len().next_power_of_two() as u64);
+        let (device, queue) = library.device_and_queue();
+        let size = 4 * bins.len().next_power_of_two() as u64;
         let kept = self.buffer.take().filter(|buffer| buffer.size() >= size);
         let is_new = kept.is_none();
         let buffer = self.buffer.insert(kept.unwrap_or_else(|| {

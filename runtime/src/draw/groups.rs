@@ -81,8 +81,8 @@ impl Groups {
 
     #[cold]
     fn find(&mut self, batch: Option<Batch>, object: Last, order: &SortOrder) -> u32 {
-        let (identity, at) =
-            (identity(batch, object.placement, order), slot(object.class) as usize);
+        let identity = identity(batch, object.placement, order);
+        let at = slot(object.class) as usize;
         let group = *self.known.entry(identity).or_insert_with(|| {
             self.groups.push(Group { identity, cursor: 0 });
             self.groups.len() as u32 - 1
@@ -98,8 +98,8 @@ impl Groups {
 
     /// Puts the groups in order, and gives their draws.
     pub(crate) fn arrange(&mut self) -> Vec<Draw> {
-        let (mut groups, mut draws) =
-            (self.groups.iter_mut().collect::<Vec<_>>(), Vec::<Draw>::new());
+        let mut groups = self.groups.iter_mut().collect::<Vec<_>>();
+        let mut draws = Vec::<Draw>::new();
         groups.sort_unstable_by_key(|group| group.identity);
         for group in groups {
             let (_, Some(batch), mesh) = group.identity else { continue };

@@ -109,7 +109,8 @@ impl<T> DrawList<T> {
         (self.inserted, self.is_sorted) = (serial + 1, false);
         let entry = Entry { serial, pass, placement, group: 0 };
         if let Some(index) = self.free.pop() {
-            (self.entries[index as usize], self.objects[index as usize]) = (entry, object);
+            self.entries[index as usize] = entry;
+            self.objects[index as usize] = object;
             return DrawId { index, serial };
         }
         self.entries.push(entry);

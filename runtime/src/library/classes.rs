@@ -22,7 +22,8 @@ impl Library {
         variant: VariantKey,
         sources: Option<&[Pair]>,
     ) {
-        let (record, own_state) = (self.instances.records[key], self.instances.own_state(key));
+        let record = self.instances.records[key];
+        let own_state = self.instances.own_state(key);
         let parent = self.instances.parent(key).map(|parent| self.instances.records[parent].class);
         let lender = parent.filter(|_| record.owned & Plan::SOURCE_SEGMENT == 0);
         let facts = self.facts(key, variant, Facts::ALL);
@@ -60,7 +61,8 @@ impl Library {
 
     /// Those of `wanted` that hold in an instance's row.
     pub(super) fn facts(&self, key: InstanceKey, variant: VariantKey, wanted: Facts) -> Facts {
-        let (row, variant) = (self.table.row(slot(key)), &self.variants[variant]);
+        let row = self.table.row(slot(key));
+        let variant = &self.variants[variant];
         wanted.in_row(&variant.compiled, &variant.preshader, |at| self.table.floats_from(&row, at))
     }
 
@@ -68,14 +70,17 @@ impl Library {
         self.classes.acquire(traits, |_, traits| {
             let variant = &mut self.variants[traits.variant];
             variant.users += 1;
-            traits.sources.iter().flatten().for_each(|pair| self.textures.retain(pair.0));
+            for pair in traits.sources.iter().flatten() {
+                self.textures.retain(pair.0);
+            }
             Class::new(self.bindings.arrange(&variant.rows, &traits.sources, &self.textures))
         })
     }
 
     /// Tells the sources of an instance that owns them where their images are, and if they are there.
     pub(super) fn write_sources(&mut self, key: InstanceKey) {
-        let (class, row) = (self.instances.records[key].class, self.table.row(slot(key)));
+        let class = self.instances.records[key].class;
+        let row = self.table.row(slot(key));
         let traits = self.classes.key(class);
         let places = self.variants[traits.variant]
             .preshader
@@ -100,10 +105,8 @@ impl Library {
         let owners = self.instances.records.iter().filter(|(_, record)| {
             record.owned & Plan::SOURCE_SEGMENT != 0 && classes.contains(&record.class)
         });
-        owners
-            .map(|entry| entry.0)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .for_each(|key| self.write_sources(key));
+        for key in owners.map(|entry| entry.0).collect::<Vec<_>>() {
+            self.write_sources(key);
+        }
     }
 }

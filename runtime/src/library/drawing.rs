@@ -73,7 +73,8 @@ impl Library {
     /// The fields of `MgPoint` that an instance reads in a pass. A mesh needs no others: a shader
     /// that it shares may fetch them, but they do not reach its picture.
     pub fn inputs(&self, instance: impl Into<Instance>, pass: Pass) -> Result<Inputs, Error> {
-        let (traits, pass) = (self.traits(self.key(instance.into())?), self.index(pass)?);
+        let traits = self.traits(self.key(instance.into())?);
+        let pass = self.index(pass)?;
         let state = self.state_in(traits.variant, traits.state, pass);
         Ok(state
             .map(|state| {
@@ -91,14 +92,13 @@ impl Library {
         let (Pipeline::Render(pipeline), group) = self.parts(batch)? else {
             return Err(other_kind_of_pass());
         };
-        group
-            .into_iter()
-            .for_each(|group| pass.set_bind_group(self.options.shader.group, group, &[]));
+        for group in group {
+            pass.set_bind_group(self.options.shader.group, group, &[]);
+        }
         pass.set_pipeline(pipeline);
-        batch
-            .stencil
-            .into_iter()
-            .for_each(|reference| pass.set_stencil_reference(reference.into()));
+        for reference in batch.stencil {
+            pass.set_stencil_reference(reference.into());
+        }
         Ok(())
     }
 
@@ -111,9 +111,9 @@ impl Library {
         let (Pipeline::Compute(pipeline), group) = self.parts(batch)? else {
             return Err(other_kind_of_pass());
         };
-        group
-            .into_iter()
-            .for_each(|group| pass.set_bind_group(self.options.shader.group, group, &[]));
+        for group in group {
+            pass.set_bind_group(self.options.shader.group, group, &[]);
+        }
         pass.set_pipeline(pipeline);
         Ok(())
     }
@@ -135,8 +135,8 @@ impl Library {
         own: RenderState,
         pass: usize,
     ) -> Option<RenderState> {
-        let (graph, descriptor) =
-            (&self.families[self.variants[variant].family].graph, self.pipelines.descriptor(pass));
+        let graph = &self.families[self.variants[variant].family].graph;
+        let descriptor = self.pipelines.descriptor(pass);
         let (state, target) = match descriptor.extra {
             Some(extra) => (graph.extra_passes().get(usize::from(extra))?.state(), None),
             None => (own, graph.target()),
@@ -167,8 +167,8 @@ impl Library {
         pass: usize,
         state: &PipelineState,
     ) -> Option<Arc<Shader>> {
-        let (placed, source) =
-            (self.variants[variant].placed.as_ref()?, self.pipelines.source(pass));
+        let placed = self.variants[variant].placed.as_ref()?;
+        let source = self.pipelines.source(pass);
         Some(match placed.assignment.shader().is_interpreter() && !source.can_be_interpreted() {
             true => Shader::from(placed.assignment.code().clone()).for_pass(source, false).into(),
             false => self.pipelines.cut(placed.shader, pass, state),
@@ -183,7 +183,8 @@ impl Library {
     ) -> Result<Option<PipelineState>, Error> {
         let drawings = &mut self.classes[class].drawings;
         drawings.resize_with(drawings.len().max(pass + 1), Drawing::default);
-        let (variant, state) = (self.classes.key(class).variant, self.classes.key(class).state);
+        let variant = self.classes.key(class).variant;
+        let state = self.classes.key(class).state;
         let Some(in_pass) = self.state_in(variant, state, pass) else { return Ok(None) };
         if self.classes[class].drawings[pass].own.is_none() {
             self.check_fits(class)?;
@@ -211,9 +212,10 @@ impl Library {
         pass: usize,
     ) -> Option<PipelineKey> {
         let variant = &self.variants[key];
-        let (placed, planned) =
-            (variant.placed.as_ref()?, self.families[variant.family].graph.state());
-        let (facts, in_pass) = (placed.assignment.facts()?, self.state_in(key, state, pass)?);
+        let placed = variant.placed.as_ref()?;
+        let planned = self.families[variant.family].graph.state();
+        let facts = placed.assignment.facts()?;
+        let in_pass = self.state_in(key, state, pass)?;
         (self.pipelines.source(pass).can_be_specialized()
             && self.state_in(key, planned, pass)? == in_pass)
             .then(|| {
@@ -273,7 +275,9 @@ impl Library {
         }
         match (self.pipelines.get(own.0), drawing.earlier) {
             (Some(Ok(_)), earlier) => {
-                earlier.into_iter().for_each(|earlier| self.pipelines.release(earlier.0));
+                for earlier in earlier {
+                    self.pipelines.release(earlier.0);
+                }
                 drawing.earlier = None;
                 Ok(Some(own))
             }

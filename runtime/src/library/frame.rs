@@ -45,8 +45,9 @@ impl Library {
     /// and a time that is not finite counts as 0.
     pub fn set_time(&mut self, seconds: f64, frame: u32) {
         let seconds = if seconds.is_finite() { seconds } else { 0.0 };
-        (self.globals.seconds, self.globals.frame, self.globals.has_changed) =
-            (seconds, frame, true);
+        self.globals.seconds = seconds;
+        self.globals.frame = frame;
+        self.globals.has_changed = true;
         let animations = std::mem::take(&mut self.instances.animations);
         for (&(key, parameter), animation) in &animations {
             if let Err(Error::Compile(faults)) = self.assign(key, parameter, animation.at(seconds))
@@ -78,9 +79,9 @@ impl Library {
                 accepted.push((family, at, parameter.accept(&value).map_err(Error::refused)?));
             }
         }
-        accepted
-            .into_iter()
-            .for_each(|(family, at, value)| self.families[family].globals[at].1 = value);
+        for (family, at, value) in accepted {
+            self.families[family].globals[at].1 = value;
+        }
         self.globals.values.insert(name.to_owned(), value);
         self.globals.has_changed = true;
         Ok(())
@@ -132,8 +133,9 @@ impl Library {
         self.receive_pipelines();
         self.receive_images();
         if std::mem::take(&mut self.globals.has_changed) {
-            (0..self.globals.readers.len())
-                .for_each(|index| self.run_frame(self.globals.readers[index]));
+            for index in 0..self.globals.readers.len() {
+                self.run_frame(self.globals.readers[index]);
+            }
         }
         let upload = self.table.upload(&self.device, &self.queue)?;
         self.uploaded_bytes = upload.bytes;
@@ -163,7 +165,8 @@ impl Library {
 
     fn run_frame(&mut self, key: VariantKey) {
         let variant = &self.variants[key];
-        let (family, preshader) = (&self.families[variant.family], &variant.preshader);
+        let family = &self.families[variant.family];
+        let preshader = &variant.preshader;
         let clock = [self.globals.seconds as f32, self.globals.frame as f32].map(Value::Float);
         let value = |index: usize| match family.globals.iter().find(|global| global.0 == index) {
             Some(global) => &global.1,

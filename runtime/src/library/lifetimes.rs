@@ -28,7 +28,9 @@ impl Library {
     pub fn rebuild(&mut self, device: &wgpu::Device, queue: &wgpu::Queue) {
         self.settle();
         self.collect();
-        (self.device, self.queue, self.device_id) = (device.clone(), queue.clone(), Owner::new());
+        self.device = device.clone();
+        self.queue = queue.clone();
+        self.device_id = Owner::new();
         self.wanted.pipeline_cache = None;
         self.options = tier::fitted(&self.wanted, device);
         self.textures.move_to(device, queue, &self.options);
@@ -43,7 +45,9 @@ impl Library {
         self.pipelines.caches = caches;
         self.set_blocking(false);
         self.uses.clear();
-        self.variants.values_mut().for_each(|variant| variant.replayed.clear());
+        for variant in self.variants.values_mut() {
+            variant.replayed.clear();
+        }
         for (_, traits, class) in self.classes.iter_mut() {
             let program = &self.variants[traits.variant].rows;
             *class = Class::new(self.bindings.arrange(program, &traits.sources, &self.textures));
@@ -53,13 +57,16 @@ impl Library {
 
     pub(super) fn remove_key(&mut self, removed: InstanceKey) {
         let descendants: Vec<InstanceKey> = self.instances.subtree(removed).skip(1).collect();
-        let (owned, class) = (self.disown(removed), self.instances.records[removed].class);
+        let owned = self.disown(removed);
+        let class = self.instances.records[removed].class;
         self.instances.retire(removed);
         self.sources.remove(&removed);
         self.retired.push_back((self.frame, Retired::Instance(removed, owned)));
         self.leave_class(class);
         self.changes += 1;
-        descendants.into_iter().for_each(|key| self.rewrite(key, self.traits(key).variant));
+        for key in descendants {
+            self.rewrite(key, self.traits(key).variant);
+        }
     }
 
     pub(super) fn leave_class(&mut self, class: ClassKey) {
@@ -91,22 +98,18 @@ impl Library {
 
     fn release_class(&mut self, key: ClassKey) {
         let Some((traits, class)) = self.classes.release(key) else { return };
-        class
-            .drawings
-            .into_iter()
-            .flat_map(|drawing| {
-                [drawing.own, drawing.earlier]
-                    .into_iter()
-                    .flatten()
-                    .map(|kept| kept.0)
-                    .chain(drawing.specialized)
-            })
-            .for_each(|kept| self.pipelines.release(kept));
-        class
-            .groups
-            .into_iter()
-            .flatten()
-            .for_each(|group| drop(self.bindings.groups.release(group)));
+        for kept in class.drawings.into_iter().flat_map(|drawing| {
+            [drawing.own, drawing.earlier]
+                .into_iter()
+                .flatten()
+                .map(|kept| kept.0)
+                .chain(drawing.specialized)
+        }) {
+            self.pipelines.release(kept);
+        }
+        for group in class.groups.into_iter().flatten() {
+            self.bindings.groups.release(group);
+        }
         for (image, _) in traits.sources.into_iter().flatten() {
             if self.textures.release(image) {
                 self.bindings.invalidate_arrays();

@@ -30,8 +30,9 @@ impl Library {
     /// The parameters and switches of an instance, in the graph's order.
     pub fn parameters(&self, instance: impl Into<Instance>) -> Result<Vec<Setting<'_>>, Error> {
         let key = self.key(instance.into())?;
-        let (variant, family, row) =
-            (self.variant(key), self.family(key), self.table.row(slot(key)));
+        let variant = self.variant(key);
+        let family = self.family(key);
+        let row = self.table.row(slot(key));
         let bytes = |(at, floats): (_, usize)| {
             4 * table::word(&row, at) as u64..4 * (table::word(&row, at) + floats) as u64
         };

@@ -249,8 +249,9 @@ impl Library {
 
     /// Gives a template the overrides, the animations and the state of a material.
     fn adopt(&mut self, key: InstanceKey, material: &Material, variant: VariantKey) {
-        let (variant, overrides, mut state) =
-            (&self.variants[variant], material.overrides(), material.state());
+        let variant = &self.variants[variant];
+        let overrides = material.overrides();
+        let mut state = material.state();
         if state.deferred.is_none() && !overrides.is_empty() {
             state.deferred = (!variant.compiled.fits_gbuffer(&material.values())
                 && variant.fits_gbuffer())

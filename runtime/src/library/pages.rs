@@ -66,7 +66,8 @@ impl Library {
             return false;
         }
         let variant = self.traits(key).variant;
-        let (row, chunks) = (self.table.row(slot(key)), self.variants[variant].rows.chunks());
+        let row = self.table.row(slot(key));
+        let chunks = self.variants[variant].rows.chunks();
         let is_away = |segment: usize| {
             chunks[segment] > 0 && self.table.space.page_of(row[segment]) != self.page(variant)
         };
@@ -95,7 +96,8 @@ impl Library {
             let Some(placed) = &self.variants[key].placed else {
                 unreachable!("every variant in use is placed")
             };
-            let (assignment, code) = (placed.assignment.clone(), self.codes.retain(placed.code));
+            let assignment = placed.assignment.clone();
+            let code = self.codes.retain(placed.code);
             let twin = self.copy_variant(key, &assignment, page);
             self.place(twin, assignment, code);
             twin

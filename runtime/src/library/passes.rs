@@ -73,7 +73,9 @@ impl Library {
             .collect();
         for state in states {
             if let Some(state) = PipelineState::of(state.into(), self.pipelines.descriptor(pass)) {
-                all.iter().for_each(|&needs| self.warm_state(pass, state.clone(), needs));
+                for &needs in all.iter() {
+                    self.warm_state(pass, state.clone(), needs);
+                }
             }
         }
         Ok(())
@@ -99,7 +101,8 @@ impl Library {
 
     /// How many images and pipelines the workers have left.
     pub fn progress(&self) -> Progress {
-        let (images, pipelines) = (self.textures.progress(), self.pipelines.progress());
+        let images = self.textures.progress();
+        let pipelines = self.pipelines.progress();
         Progress {
             pending_images: images[0],
             pending: images[0] + pipelines[0],
@@ -141,9 +144,9 @@ impl Library {
             self.pipelines.passes[pass] = registered;
             let drawings =
                 self.classes.iter_mut().filter_map(|entry| entry.2.drawings.get_mut(pass));
-            drawings
-                .chain([&mut self.uses[pass].plain])
-                .for_each(|drawing| drawing.outdate(&mut self.pipelines));
+            for drawing in drawings.chain([&mut self.uses[pass].plain]) {
+                drawing.outdate(&mut self.pipelines);
+            }
             for (state, needs, old) in std::mem::take(&mut self.uses[pass].warm) {
                 self.pipelines.release(old);
                 self.warm_state(pass, state, needs);

@@ -27,8 +27,8 @@ impl Library {
         let picked = self.pick_variants(material, &keys, &sorted)?;
 
         self.unplaced.is_edit = !self.unplaced.variants.is_empty();
-        let (old, own_state) =
-            (self.sources[&root].state, self.instances.own_state(root).unwrap_or_default());
+        let old = self.sources[&root].state;
+        let own_state = self.instances.own_state(root).unwrap_or_default();
         for (&key, (fitting, aside)) in keys.iter().zip(sorted) {
             let newly_aside =
                 aside.iter().filter(|named| !self.instances.is_aside(key, &named.name));
@@ -43,11 +43,15 @@ impl Library {
             }
         }
         self.instances.set_state(root, own_state.apart_from(old).over(self.sources[&root].state));
-        keys.into_iter().zip(&picked).for_each(|(key, &variant)| self.rewrite(key, variant));
+        for (key, &variant) in keys.into_iter().zip(&picked) {
+            self.rewrite(key, variant);
+        }
         let family = &mut self.families[self.variants[picked[0]].family];
         family.name_hashes =
             graph.parameters().iter().map(|parameter| name_hash(&parameter.name)).collect();
-        picked.into_iter().for_each(|variant| self.release_variant(variant));
+        for variant in picked {
+            self.release_variant(variant);
+        }
         Ok(())
     }
 
@@ -58,10 +62,8 @@ impl Library {
 
     /// What the host has overridden on an instance, and what is kept aside for it.
     fn named_overrides(&self, key: InstanceKey) -> Vec<Named> {
-        let (parameters, source) = (
-            self.family(key).graph.parameters(),
-            self.sources.get(&key).map(|source| &source.material),
-        );
+        let parameters = self.family(key).graph.parameters();
+        let source = self.sources.get(&key).map(|source| &source.material);
         let is_from_file = |index: usize, value: &Value, animation: Option<&Animation>| {
             source.is_some_and(|file| match animation {
                 Some(_) => file
@@ -103,17 +105,21 @@ impl Library {
         keys: &[InstanceKey],
         sorted: &[Sorted],
     ) -> Result<Vec<VariantKey>, Error> {
-        let (mut picked, mut ancestors) =
-            (Vec::with_capacity(keys.len()), Vec::<(InstanceKey, Vec<&Value>)>::new());
+        let mut picked = Vec::with_capacity(keys.len());
+        let mut ancestors = Vec::<(InstanceKey, Vec<&Value>)>::new();
         for (&key, (fitting, _)) in keys.iter().zip(sorted) {
             while ancestors.pop_if(|last| Some(last.0) != self.instances.parent(key)).is_some() {}
             let mut values =
                 ancestors.last().map_or_else(|| material.values(), |parent| parent.1.clone());
-            fitting.iter().for_each(|(index, value, _)| values[*index] = value);
+            for (index, value, _) in fitting.iter() {
+                values[*index] = value;
+            }
             match self.acquire_variant(material.graph(), &values) {
                 Ok(variant) => picked.push(variant),
                 Err(error) => {
-                    picked.into_iter().for_each(|variant| self.release_variant(variant));
+                    for variant in picked {
+                        self.release_variant(variant);
+                    }
                     return Err(error);
                 }
             }

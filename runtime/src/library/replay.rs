@@ -82,11 +82,9 @@ impl Library {
 
     pub(super) fn replay_all(&mut self) {
         if !self.history.replayed.is_empty() {
-            self.variants
-                .keys()
-                .collect::<Vec<_>>()
-                .into_iter()
-                .for_each(|variant| self.replay(variant));
+            for variant in self.variants.keys().collect::<Vec<_>>() {
+                self.replay(variant);
+            }
         }
     }
 
@@ -112,8 +110,8 @@ impl Library {
                 kept.push(self.pipelines.acquire(cut, pass, state, crate::workers::Urgency::Spare));
             }
         }
-        std::mem::replace(&mut self.variants[key].replayed, kept)
-            .into_iter()
-            .for_each(|pipeline| self.pipelines.release(pipeline));
+        for pipeline in std::mem::replace(&mut self.variants[key].replayed, kept) {
+            self.pipelines.release(pipeline);
+        }
     }
 }

@@ -44,7 +44,8 @@ impl Library {
         self.instances.replace(root, parameter, Some(value));
         let picked = self.traits(root).variant;
         let variant = &self.variants[picked];
-        let (reached, chunks) = (variant.plan(parameter).segments(), variant.rows.chunks());
+        let reached = variant.plan(parameter).segments();
+        let chunks = variant.rows.chunks();
         let lacking = reached & !self.instances.records[root].owned;
         if lacking != 0 {
             let (mut row, page) = (self.table.row(slot(root)), self.page(picked));
@@ -77,8 +78,8 @@ impl Library {
         parameter: usize,
         value: Option<Value>,
     ) -> Result<(), Error> {
-        let (old, graph) =
-            (self.instances.replace(root, parameter, value), self.family(root).graph.clone());
+        let old = self.instances.replace(root, parameter, value);
+        let graph = self.family(root).graph.clone();
         let keys: Vec<InstanceKey> = self.instances.subtree(root).collect();
         let mut picked: Vec<VariantKey> = Vec::with_capacity(keys.len());
         // Compiling needs the library while it reads the values.
@@ -94,7 +95,9 @@ impl Library {
             }
             Err(_) => drop(self.instances.replace(root, parameter, old)),
         }
-        picked.into_iter().for_each(|variant| self.release_variant(variant));
+        for variant in picked {
+            self.release_variant(variant);
+        }
         outcome
     }
 
@@ -114,8 +117,9 @@ impl Library {
         if parent.is_none() && variant.placed.is_none() {
             self.unplaced.instances.push(key);
         }
-        let (mut row, chunks, page) =
-            (variant.frame_row(), variant.rows.chunks(), self.page(picked));
+        let mut row = variant.frame_row();
+        let chunks = variant.rows.chunks();
+        let page = self.page(picked);
         for segment in segments(owned) {
             row[segment] = self.table.allocate(page, chunks[segment]);
         }
@@ -144,15 +148,17 @@ impl Library {
     fn inherit(&mut self, key: InstanceKey, mut row: Row) {
         if let Some(parent) = self.instances.parent(key) {
             let inherited = self.table.row(slot(parent));
-            segments(!self.instances.records[key].owned)
-                .for_each(|segment| row[segment] = inherited[segment]);
+            for segment in segments(!self.instances.records[key].owned) {
+                row[segment] = inherited[segment];
+            }
         }
         self.table.set_row(slot(key), row);
     }
 
     /// Runs the preshader, or the part that depends on one parameter, into the owned segments.
     fn run(&mut self, key: InstanceKey, picked: VariantKey, parameter: Option<usize>) {
-        let (owned, variant) = (self.instances.records[key].owned, &self.variants[picked]);
+        let owned = self.instances.records[key].owned;
+        let variant = &self.variants[picked];
         let plan = parameter.map_or(&variant.whole, |parameter| variant.plan(parameter));
         let (preshader, row) = (&variant.preshader, self.table.row(slot(key)));
         let value = |index| self.instances.value(key, index, &self.families[variant.family].graph);
@@ -182,7 +188,9 @@ impl Library {
         });
         let sources: Vec<Pair> = sources.collect();
         self.classify(key, picked, Some(&sources));
-        sources.into_iter().flatten().for_each(|pair| _ = self.textures.release(pair.0));
+        for pair in sources.into_iter().flatten() {
+            _ = self.textures.release(pair.0);
+        }
         self.write_sources(key);
     }
 }

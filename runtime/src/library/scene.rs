@@ -49,8 +49,8 @@ impl Library {
         instance: impl Into<Instance>,
         pass: Pass,
     ) -> Result<&[Pass], Error> {
-        let (count, pass) =
-            (self.family(self.key(instance.into())?).graph.extra_passes().len(), self.index(pass)?);
+        let count = self.family(self.key(instance.into())?).graph.extra_passes().len();
+        let pass = self.index(pass)?;
         for extra in self.uses[pass].extra.len()..count {
             let descriptor = PassDescriptor {
                 extra: Some(extra as u8),

@@ -42,7 +42,9 @@ impl Library {
             .or_insert_with(|| self.families.insert(Family::new(graph.clone(), globals)));
         let picking = (0..values.len()).filter(|&index| compiled.picks_variant(index));
         let picked_by: Vec<_> = picking.map(|index| (index, values[index].clone())).collect();
-        picked_by.iter().for_each(|entry| self.families[family].picks_variant[entry.0] = true);
+        for entry in picked_by.iter() {
+            self.families[family].picks_variant[entry.0] = true;
+        }
         let rows = (compiled.program().clone(), compiled.preshader().clone());
         let page = self.table.space.page_for(rows.0.chunks()[usize::from(FRAME)]);
         let key = self.insert_variant(family, compiled.into(), picked_by, rows, page);
@@ -106,7 +108,9 @@ impl Library {
         self.table.space.release(variant.frame_start, variant.frame_chunks());
         self.programs.release(variant.program);
         self.globals.readers.swap_remove(&key);
-        variant.replayed.into_iter().for_each(|pipeline| self.pipelines.release(pipeline));
+        for pipeline in variant.replayed {
+            self.pipelines.release(pipeline);
+        }
         if let Some(placed) = variant.placed {
             self.pipelines.shaders.release(placed.shader);
             self.release_code(placed.code, self.table.space.page_of(variant.frame_start));
@@ -117,6 +121,8 @@ impl Library {
             self.family_of_graph.remove(&address(&family.graph));
             self.families.remove(variant.family);
         }
-        variant.successor.into_iter().for_each(|successor| self.release_variant(successor));
+        for successor in variant.successor {
+            self.release_variant(successor);
+        }
     }
 }

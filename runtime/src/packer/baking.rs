@@ -51,7 +51,8 @@ impl Baker<'_> {
     }
 
     pub(super) fn bake(&self, texture: &Texture, how: Use) -> Baked {
-        let (name, mut warnings) = (self.name(texture, how), Diagnostics::default());
+        let name = self.name(texture, how);
+        let mut warnings = Diagnostics::default();
         if let Some(image) = self.previous.and_then(|previous| previous.image(&name)) {
             return Baked { image: Some(image), ..Baked::default() };
         }

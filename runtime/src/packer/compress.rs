@@ -56,7 +56,8 @@ fn level(image: &Levels, index: usize, encoding: Encoding, channels: u8) -> Vec<
         }
         _ => encoding.blocks().expect("it is compressed"),
     };
-    let (texels, wide) = (image.levels[index].as_chunks::<4>().0, width.next_multiple_of(4));
+    let texels = image.levels[index].as_chunks::<4>().0;
+    let wide = width.next_multiple_of(4);
     let strip = |row: usize| {
         // A level under four texels repeats its edge, and a channel that nobody reads takes no bits.
         let texel = |at: usize| {

@@ -127,8 +127,8 @@ impl Packer {
         let (cache, counts) = plan.write(&pack, previous)?;
         let bytes = pack.with_cache(&cache, self.loader.resolver().limits())?;
         [report.programs, report.shaders, report.pass_variants] = counts;
-        (report.bytes, report.is_unchanged) =
-            (bytes.len(), previous.is_some_and(|previous| previous.bytes() == bytes));
+        report.bytes = bytes.len();
+        report.is_unchanged = previous.is_some_and(|previous| previous.bytes() == bytes);
         report.warnings.tidy();
         Ok((bytes, report))
     }
@@ -159,14 +159,13 @@ impl Packer {
                 .get_index_of(&Arc::as_ptr(material.graph()).addr())
                 .expect("each graph is listed")
         };
-        materials.iter().for_each(|(_, material)| {
+        for (_, material) in materials.iter() {
             all.push(material.on_graph(all[graph_of(material)].graph().clone()))
-        });
+        }
 
-        let (compiled, mut uses) = (
-            all.par_iter().map(|material| compile_for(material, &self.shader)).collect::<Vec<_>>(),
-            Uses::default(),
-        );
+        let compiled =
+            all.par_iter().map(|material| compile_for(material, &self.shader)).collect::<Vec<_>>();
+        let mut uses = Uses::default();
         let mut views = Vec::new();
         for (material, compiled) in all.iter().zip(compiled) {
             let compiled = compiled?;

@@ -176,8 +176,9 @@ impl Host {
         options.features = self.features.iter().map(feature).collect();
         (options.group, options.textures) =
             (self.group.unwrap_or(options.group), self.textures.unwrap_or(options.textures));
-        (options.paths, options.attributes, options.object_values) =
-            (self.paths.clone(), self.attributes.clone(), self.object_values.clone());
+        options.paths = self.paths.clone();
+        options.attributes = self.attributes.clone();
+        options.object_values = self.object_values.clone();
         let field = |target: Target, (name, default): (&String, &Field)| match *default {
             Field::Float(x) => target.field(name, x),
             Field::Two(vector) => target.field(name, vector),

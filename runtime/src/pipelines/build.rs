@@ -113,7 +113,8 @@ impl Builder {
         pass: &HostPass,
         state: &PipelineState,
     ) -> Result<Pipeline, Diagnostics> {
-        let (device, HostPass { descriptor, source, .. }) = (&self.device, pass);
+        let device = &self.device;
+        let HostPass { descriptor, source, .. } = pass;
         let layout = &self.layout(pass, shader.needs())?;
         // Our own check points at the host's line, but costs a second parse, so it waits for a fault.
         let explain = |cause: String| {

@@ -61,9 +61,11 @@ impl Pipelines {
         layouts: &Arc<Layouts>,
         mut shaders: Shaders,
     ) -> Pipelines {
-        shaders.iter_mut().for_each(|(_, _, cuts)| cuts.clear());
-        let (builder, (passes, modules, built)) =
-            (Builder::new(device, options, layouts).into(), Default::default());
+        for (_, _, cuts) in shaders.iter_mut() {
+            cuts.clear();
+        }
+        let builder = Builder::new(device, options, layouts).into();
+        let (passes, modules, built) = Default::default();
         Pipelines {
             builder,
             workers: Workers::new(&options.executor),
@@ -145,8 +147,10 @@ impl Pipelines {
         let Registered { pass, number, source_number } = &self.passes[pass];
         let module = self.modules.acquire((cut.clone(), *source_number), |_, _| Arc::default());
         let pipeline = self.built.acquire((module, *number, state), |id, (_, _, state)| {
-            let (builder, module, pass, state) =
-                (self.builder.clone(), self.modules[module].clone(), pass.clone(), state.clone());
+            let builder = self.builder.clone();
+            let module = self.modules[module].clone();
+            let pass = pass.clone();
+            let state = state.clone();
             let caches = self.caches.clone();
             let job = move || (id, builder.pipeline(&cut, &module, &caches, &pass, &state));
             self.workers.queue(job, urgency);
@@ -216,7 +220,9 @@ impl Pipelines {
             {
                 warnings.extend(faults.iter().cloned());
             }
-            self.built.get_mut(id).into_iter().for_each(|slot| *slot = Some(built.clone()));
+            for slot in self.built.get_mut(id) {
+                *slot = Some(built.clone());
+            }
         }
         has_any
     }

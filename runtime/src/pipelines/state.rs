@@ -43,8 +43,8 @@ impl PipelineState {
             state = RenderState::default();
             state.cull = Some(Cull::None);
         }
-        let (has_color, wants_samples) =
-            (!pass.color_targets.is_empty(), state.alpha_to_coverage == Some(true));
+        let has_color = !pass.color_targets.is_empty();
+        let wants_samples = state.alpha_to_coverage == Some(true);
         let has_alpha_to_coverage = wants_samples && has_color && pass.samples > 1;
         let coverage = match state.preset() {
             _ if has_alpha_to_coverage => Preset::Blended,
@@ -126,7 +126,8 @@ fn depth(state: &RenderState, pass: &PassDescriptor) -> Option<wgpu::DepthStenci
         (Compare::GreaterEqual, true) => Compare::LessEqual,
         _ => test,
     });
-    let (own, hosts) = (state.depth_bias.unwrap_or_default().parts(), pass.depth_bias.parts());
+    let own = state.depth_bias.unwrap_or_default().parts();
+    let hosts = pass.depth_bias.parts();
     let away = if pass.is_depth_reversed { -1 } else { 1 };
     // Adding zero turns a negative zero into a plain one.
     let slope_scale = (own.1 + hosts.1) * away as f32 + 0.0;

@@ -46,8 +46,8 @@ impl History {
 
     /// After an upload, makes the present the past of the next.
     pub(super) fn advance(&mut self, present: &[[f32; 4]]) {
-        self.written
-            .drain(..)
-            .for_each(|chunk| self.values.edit(chunk..chunk + 1)[0] = present[chunk]);
+        for chunk in self.written.drain(..) {
+            self.values.edit(chunk..chunk + 1)[0] = present[chunk];
+        }
     }
 }

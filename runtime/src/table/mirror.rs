@@ -78,7 +78,9 @@ impl<T: bytemuck::Pod> Mirror<T> {
             self.chunks.resize(range.end, T::zeroed());
             self.changed.resize(range.end.div_ceil(64), 0);
         }
-        range.clone().for_each(|chunk| self.changed[chunk / 64] |= 1 << (chunk % 64));
+        for chunk in range.clone() {
+            self.changed[chunk / 64] |= 1 << (chunk % 64);
+        }
         &mut self.chunks[range]
     }
 

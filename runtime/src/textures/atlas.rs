@@ -17,11 +17,13 @@ pub(super) fn join(
     for ([column, row], path) in tiles {
         let mut tile = open(path)?;
         let atlas = atlas.get_or_insert_with(|| blank(&tile, grid, most_bytes));
-        let (width, height) = (atlas.width() / grid[0], atlas.height() / grid[1]);
+        let width = atlas.width() / grid[0];
+        let height = atlas.height() / grid[1];
         if (tile.width(), tile.height()) != (width, height) {
             tile = tile.resize_exact(width, height, FilterType::Triangle);
         }
-        let (x, y) = ((column * width).into(), ((grid[1] - 1 - row) * height).into());
+        let x = (column * width).into();
+        let y = ((grid[1] - 1 - row) * height).into();
         match atlas {
             DynamicImage::ImageRgba32F(atlas) => {
                 imageops::replace(atlas, &tile.into_rgba32f(), x, y)

@@ -67,10 +67,9 @@ where
         for (at, (_, channel)) in composite.channels.iter().enumerate().filter_map(|(at, entry)| {
             Some((at, entry.as_ref().filter(|entry| entry.0 == **texture)?))
         }) {
-            joined
-                .pixels_mut()
-                .zip(source.pixels())
-                .for_each(|(to, from)| to[at] = from[usize::from(*channel)]);
+            for (to, from) in joined.pixels_mut().zip(source.pixels()) {
+                to[at] = from[usize::from(*channel)];
+            }
         }
     }
     joined

@@ -6,13 +6,12 @@ use super::levels::{Encoding, Levels};
 
 pub(super) fn read(bytes: &[u8], most_bytes: u64) -> Result<Levels, String> {
     let file = Dds::read(bytes).map_err(|error| error.to_string())?;
-    let (encoding, size) = (
-        encoding(&file).ok_or("it has a format other than BC1 to BC7, 8-bit colour, and floats")?,
-        [file.get_width(), file.get_height()],
-    );
+    let encoding =
+        encoding(&file).ok_or("it has a format other than BC1 to BC7, 8-bit colour, and floats")?;
+    let size = [file.get_width(), file.get_height()];
     let is_cube = file.header.caps2.contains(Caps2::CUBEMAP);
-    let (layers, depth) =
-        (if is_cube { 6 } else { file.get_num_array_layers().max(1) }, file.get_depth().max(1));
+    let layers = if is_cube { 6 } else { file.get_num_array_layers().max(1) };
+    let depth = file.get_depth().max(1);
     if layers.max(depth) > 1 {
         let column = encoding.column(size, layers.saturating_mul(depth))?;
         let largest = encoding.lengths(column, 1, most_bytes)?[0] / layers as usize;

@@ -103,18 +103,16 @@ pub(crate) fn write(image: &Levels, transfer: matgraph_graph::Transfer) -> Vec<u
         .1;
     let format = formats[usize::from(transfer == matgraph_graph::Transfer::Srgb)];
     let (basic, type_size) = dfd::Basic::from_format(format).expect("the format has a description");
-    let (description, entry) = (
-        dfd::Block::Basic(basic).to_vec(),
-        [TILES.as_bytes(), &[0], &image.tiles.map(|count| count as u8)].concat(),
-    );
+    let description = dfd::Block::Basic(basic).to_vec();
+    let entry = [TILES.as_bytes(), &[0], &image.tiles.map(|count| count as u8)].concat();
 
     let mut file = vec![0; Header::LENGTH + image.levels.len() * LevelIndex::LENGTH];
     let dfd_byte_offset = file.len() as u32;
     file.extend((4 + description.len() as u32).to_le_bytes().into_iter().chain(description));
     let kvd_byte_offset = file.len() as u32;
     file.extend((entry.len() as u32).to_le_bytes().into_iter().chain(entry));
-    let (dfd_byte_length, kvd_byte_length) =
-        (kvd_byte_offset - dfd_byte_offset, file.len() as u32 - kvd_byte_offset);
+    let dfd_byte_length = kvd_byte_offset - dfd_byte_offset;
+    let kvd_byte_length = file.len() as u32 - kvd_byte_offset;
     // The smallest level comes first, and each starts at a multiple of its block's length.
     let alignment =
         image.encoding.format().and_then(|format| format.block_copy_size(None)).unwrap_or(16)

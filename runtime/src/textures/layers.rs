@@ -30,7 +30,8 @@ pub(super) fn count(file: &ImageFile, [width, height]: [u32; 2]) -> Result<u32, 
 
 impl Layers {
     pub(crate) fn cut(strip: &DynamicImage, file: &ImageFile) -> Result<Layers, Diagnostic> {
-        let (side, is_row) = (strip.width().min(strip.height()), strip.width() > strip.height());
+        let side = strip.width().min(strip.height());
+        let is_row = strip.width() > strip.height();
         let slice = |at: u32| {
             let (x, y) = if is_row { (at * side, 0) } else { (0, at * side) };
             Picture::new(strip.crop_imm(x, y, side, side), file.transfer, file.is_decoded_first)
@@ -53,7 +54,9 @@ impl Layers {
     pub(super) fn into_levels(self, count: u32) -> Levels {
         let join = |mut column: Levels, slice: Levels| {
             column.size[1] += slice.size[1];
-            column.levels.iter_mut().zip(slice.levels).for_each(|(level, more)| level.extend(more));
+            for (level, more) in column.levels.iter_mut().zip(slice.levels) {
+                level.extend(more);
+            }
             column
         };
         self.slices

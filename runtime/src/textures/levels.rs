@@ -153,16 +153,20 @@ impl Levels {
             (Encoding::Bc6, Some(blocks)) => {
                 let mut texels = vec![0.0; 4 * wide as usize * high as usize];
                 decode::decompress_blocks_as_rgba32f(blocks, wide, high, bytes, &mut texels);
-                texels.iter_mut().skip(3).step_by(4).for_each(|alpha| *alpha = 1.0);
+                for alpha in texels.iter_mut().skip(3).step_by(4) {
+                    *alpha = 1.0;
+                }
                 floats(wide, high, texels)
             }
             (_, Some(blocks)) => {
                 let mut texels = RgbaImage::new(wide, high);
                 decode::decompress_blocks_as_rgba8(blocks, wide, high, bytes, &mut texels);
-                texels
+                for texel in texels
                     .pixels_mut()
                     .filter(|_| matches!(self.encoding, Encoding::Bc4 | Encoding::Bc5))
-                    .for_each(|texel| texel[3] = 255);
+                {
+                    texel[3] = 255;
+                }
                 Some(texels.into())
             }
         };

@@ -102,7 +102,8 @@ struct Reading {
 impl HostView {
     fn bound_for(&self, file: &ImageFile, warnings: &mut Diagnostics) -> Option<Uploaded> {
         if !self.fits[file.dimension as usize] {
-            let (name, kind) = (file.texture.path().display(), view_dimension(file.dimension));
+            let name = file.texture.path().display();
+            let kind = view_dimension(file.dimension);
             let message = format!(
                 "the host's `{name}` is no filterable {kind:?} view, so its node gives its default"
             );
@@ -287,8 +288,10 @@ fn start(
 ) {
     if file.texture.host_name().is_none() {
         (image.readings, image.stamps) = (image.readings + 1, Vec::new());
-        let (uploader, file, number, mut warnings) =
-            (uploader.clone(), file.clone(), image.readings, Diagnostics::default());
+        let uploader = uploader.clone();
+        let file = file.clone();
+        let number = image.readings;
+        let mut warnings = Diagnostics::default();
         workers.start(move || {
             let (uploaded, stamps) = recording(&uploader.options.resolver, |resolver| {
                 uploader.load(&file, resolver.as_ref(), &mut warnings)

@@ -47,7 +47,8 @@ pub(crate) fn open(
         return composite::join(composite, resolver, warnings)
             .map(|(image, tiles)| Opened::Image(image, tiles));
     }
-    let (path, most_bytes) = (texture.path(), resolver.limits().image_bytes);
+    let path = texture.path();
+    let most_bytes = resolver.limits().image_bytes;
     let tiles: Vec<_> =
         matgraph_graph::tiles(path).filter(|tile| resolver.exists(&tile.1)).collect();
     let opened = match texture.contents().is_some() || tiles.is_empty() {

@@ -34,7 +34,8 @@ impl Uploader {
         warnings: &mut Diagnostics,
     ) -> Option<Uploaded> {
         let opened = read::open(&file.texture, resolver, warnings)?;
-        let (path, limit) = (file.texture.path(), self.device.limits().max_texture_dimension_2d);
+        let path = file.texture.path();
+        let limit = self.device.limits().max_texture_dimension_2d;
         let too_large = |message: String| {
             Diagnostic::warning(Code::Limit, message).with_help("save it smaller").in_file(path)
         };
@@ -64,7 +65,8 @@ impl Uploader {
                 while picture.longest_side() > limit {
                     picture = picture.halved();
                 }
-                let (format, count) = (picture.format(), self.level_count(picture.size));
+                let format = picture.format();
+                let count = self.level_count(picture.size);
                 (picture.into_levels(count), format)
             }
         };

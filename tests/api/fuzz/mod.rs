@@ -51,9 +51,11 @@ fn fuzz(
     mutate: impl Fn(&mut Rng, &[u8], &[u8]) -> Vec<u8>,
     check: impl Fn(&[u8]) -> bool,
 ) {
-    let (seed, seconds) =
-        (setting("MATGRAPH_FUZZ_SEED").unwrap_or(0), setting("MATGRAPH_FUZZ_SECONDS"));
-    let (mut rng, start, mut kept) = (Rng::with_seed(seed), Instant::now(), seeds.clone());
+    let seed = setting("MATGRAPH_FUZZ_SEED").unwrap_or(0);
+    let seconds = setting("MATGRAPH_FUZZ_SECONDS");
+    let mut rng = Rng::with_seed(seed);
+    let start = Instant::now();
+    let mut kept = seeds.clone();
     let (mut tried, mut loaded, mut failed) = (0, 0, Vec::new());
     while failed.len() < 20
         && seconds.map_or(tried < QUICK_INPUTS, |most| start.elapsed().as_secs() < most)
@@ -129,8 +131,8 @@ fn check(document: Document) -> bool {
 }
 
 fn examples() -> Vec<Material> {
-    let (loader, folder) =
-        (Loader::default(), Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/materials"));
+    let loader = Loader::default();
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/materials");
     loader.find(&[folder]).iter().flat_map(|file| loader.load(&file.path).materials).collect()
 }
 

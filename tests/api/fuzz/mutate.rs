@@ -74,11 +74,13 @@ pub fn text(rng: &mut Rng, input: &str, other: &str, words: &[&str]) -> String {
         (_, 1) => (own[at], words),
         _ => (own[at], &alike[..]),
     };
-    let (new, is_everywhere) = (rng.choice(pool).copied().unwrap_or_default(), rng.u8(..4) == 0);
-    own.iter_mut()
-        .enumerate()
-        .filter(|entry| entry.0 == at || is_everywhere && *entry.1 == old)
-        .for_each(|entry| *entry.1 = new);
+    let new = rng.choice(pool).copied().unwrap_or_default();
+    let is_everywhere = rng.u8(..4) == 0;
+    for entry in
+        own.iter_mut().enumerate().filter(|entry| entry.0 == at || is_everywhere && *entry.1 == old)
+    {
+        *entry.1 = new;
+    }
     own.concat()
 }
 

@@ -9,14 +9,12 @@ use matgraph::{Color, Library, Loader, Options, PassDescriptor};
 use matgraph_bench::{fill, inputs};
 
 fn compiler(criterion: &mut Criterion) {
-    let (loader, text) =
-        (Loader::default(), include_str!("../../../examples/materials/sea_glass.mtlx"));
+    let loader = Loader::default();
+    let text = include_str!("../../../examples/materials/sea_glass.mtlx");
     let load = || loader.load_bytes("glass.mtlx", text).into_material().unwrap();
-    let (material, pass, options) = (
-        load(),
-        matgraph_render::forward_source(),
-        matgraph_render::shader_options(Default::default()),
-    );
+    let material = load();
+    let pass = matgraph_render::forward_source();
+    let options = matgraph_render::shader_options(Default::default());
     let compiled = compile(&material).unwrap();
     let shader = Shader::from(compiled.program().clone());
     criterion.bench_function("load", |bencher| bencher.iter(load));
@@ -52,11 +50,9 @@ fn runtime(criterion: &mut Criterion) {
     let pass = PassDescriptor::new("fill", fill::script("material.wgsl").unwrap())
         .bind_group(0, &layout)
         .color_target(fill::FORMAT);
-    let (pass, color, mut list) = (
-        library.add_pass(pass).unwrap(),
-        library.param(template, "color").unwrap(),
-        DrawList::default(),
-    );
+    let pass = library.add_pass(pass).unwrap();
+    let color = library.param(template, "color").unwrap();
+    let mut list = DrawList::default();
     fill::ready_batch(&mut library, template, pass).unwrap();
     criterion.bench_function("set", |bencher| {
         bencher.iter(|| library.set(instances[0], color, Color::linear(0.1, 0.2, 0.3)).unwrap())
@@ -67,9 +63,9 @@ fn runtime(criterion: &mut Criterion) {
     criterion.bench_function("list 1000", |bencher| {
         bencher.iter(|| {
             list.clear();
-            instances
-                .iter()
-                .for_each(|&instance| _ = list.insert(instance, pass, Placement::default(), ()));
+            for &instance in instances.iter() {
+                _ = list.insert(instance, pass, Placement::default(), ());
+            }
             list.update(&mut library).unwrap()
         })
     });

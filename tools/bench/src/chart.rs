@@ -29,8 +29,8 @@ pub fn svg(figures: &Figures) -> String {
             digits = if factor < 10.0 { 2 } else { 0 },
         )
     };
-    let (bars, height) =
-        (ratios.iter().enumerate().map(bar).collect::<String>(), ROW * (ratios.len() + 3));
+    let bars = ratios.iter().enumerate().map(bar).collect::<String>();
+    let height = ROW * (ratios.len() + 3);
     format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"980\" height=\"{height}\" font-family=\"sans-serif\" font-size=\"12\">\n\
          <rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n\

@@ -19,15 +19,14 @@ struct Peer {
 }
 
 pub fn run(settings: &Settings, figures: &mut Figures) -> anyhow::Result<()> {
-    let (files, runs) = (inputs::files(&settings.examples), settings.scaled(20, 1));
+    let files = inputs::files(&settings.examples);
+    let runs = settings.scaled(20, 1);
     let in_memory = files.iter().try_fold(MemoryResolver::default(), |all, path| {
         std::fs::read(path).map(|bytes| all.with(path, bytes))
     })?;
-    let (loader, pass, options) = (
-        Loader::new(Arc::new(in_memory)),
-        matgraph_render::forward_source(),
-        matgraph_render::shader_options(Default::default()),
-    );
+    let loader = Loader::new(Arc::new(in_memory));
+    let pass = matgraph_render::forward_source();
+    let options = matgraph_render::shader_options(Default::default());
     let mut times = Vec::new();
     for path in &files {
         for name in loader.load(path).materials.iter().map(|material| material.name()) {
@@ -38,7 +37,8 @@ pub fn run(settings: &Settings, figures: &mut Figures) -> anyhow::Result<()> {
             })?);
         }
     }
-    let (scratch, mut command) = (tempfile::tempdir()?, sibling("matgraph")?);
+    let scratch = tempfile::tempdir()?;
+    let mut command = sibling("matgraph")?;
     command
         .args(["compile", "--pass=forward", "--jobs=1", "--no-validate", "-o"])
         .arg(scratch.path())
@@ -49,23 +49,25 @@ pub fn run(settings: &Settings, figures: &mut Figures) -> anyhow::Result<()> {
     ];
 
     let Some(peers) = &settings.peers else {
-        ours.into_iter().for_each(|(name, time)| figures.state(name, "ms", time));
+        for (name, time) in ours {
+            figures.state(name, "ms", time);
+        }
         return Ok(());
     };
     let mut words = peers.split_whitespace();
     let mut command = std::process::Command::new(words.next().context("--peers is empty")?);
     let peers: HashMap<String, Peer> =
         serde_json::from_slice(&output_of(command.args(words).arg(&settings.examples))?)?;
-    peers.iter().for_each(|(name, peer)| {
+    for (name, peer) in peers.iter() {
         eprintln!(
             "{name}: median {} ms, total {} ms, {} failed",
             peer.median_ms, peer.total_ms, peer.failed
         )
-    });
+    }
     let fastest = [|peer: &Peer| peer.median_ms, |peer: &Peer| peer.total_ms]
         .map(|time| peers.values().map(time).fold(f64::INFINITY, f64::min));
-    ours.into_iter().zip(fastest).for_each(|((name, time), peer)| {
+    for ((name, time), peer) in ours.into_iter().zip(fastest) {
         figures.compare(format!("{name}, beside the faster peer"), "ms", time, peer)
-    });
+    }
     Ok(())
 }

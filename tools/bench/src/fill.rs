@@ -243,7 +243,8 @@ impl Fill {
             self.submit(|pass| drawings.iter().for_each(|drawing| drawing(pass)));
             self.finish()?;
         }
-        let (device, count) = (&self.gpu.device, 2 * self.rounds * drawings.len() as u32);
+        let device = &self.gpu.device;
+        let count = 2 * self.rounds * drawings.len() as u32;
         let queries = device.create_query_set(&wgpu::QuerySetDescriptor {
             label: None,
             ty: wgpu::QueryType::Timestamp,

@@ -52,11 +52,12 @@ struct Theirs {
 
 pub fn run(settings: &Settings, figures: &mut Figures) -> anyhow::Result<()> {
     // Each side has a device, since wgpu's time for a submission grows with all that one holds.
-    let (fill, other, mut rng) =
-        (Fill::new(settings)?, Fill::new(settings)?, fastrand::Rng::with_seed(1));
+    let fill = Fill::new(settings)?;
+    let other = Fill::new(settings)?;
+    let mut rng = fastrand::Rng::with_seed(1);
     let (count, templates, frames) = settings.scaled((settings.objects, 16, 25), (400, 2, 1));
-    let (mut ours, mut theirs) =
-        (Ours::new(&fill, templates, count)?, Theirs::new(&other, templates, count));
+    let mut ours = Ours::new(&fill, templates, count)?;
+    let mut theirs = Theirs::new(&other, templates, count);
     let colors: Vec<[f32; 4]> = (0..count).map(|_| [(); 4].map(|()| rng.f32())).collect();
     let (created, time) = timed(|| ours.create(&fill, &colors));
     created?;
@@ -81,10 +82,8 @@ pub fn run(settings: &Settings, figures: &mut Figures) -> anyhow::Result<()> {
                 fill.picture()?,
             ))
         };
-        let (own, baseline) = (
-            time(&fill, &mut |changes| ours.frame(&fill, changes, list))?,
-            time(&other, &mut |changes| theirs.frame(&other, changes, list))?,
-        );
+        let own = time(&fill, &mut |changes| ours.frame(&fill, changes, list))?;
+        let baseline = time(&other, &mut |changes| theirs.frame(&other, changes, list))?;
         fill::check_same(name, &own.1, &baseline.1)?;
         figures.compare(
             format!("A frame of {count} objects, the list {name}"),
@@ -157,9 +156,9 @@ impl Ours {
         self.library.upload()?;
         if list == List::Rebuilt {
             self.list.clear();
-            (0..).zip(&self.objects).for_each(|(index, &material)| {
+            for (index, &material) in (0..).zip(&self.objects) {
                 _ = self.list.insert(material, self.pass, Placement::default(), index)
-            });
+            }
         }
         if self.list.update(&mut self.library)? {
             self.ids.clear();
@@ -214,9 +213,9 @@ impl Theirs {
     }
 
     fn frame(&mut self, fill: &Fill, changes: &[Change], list: List) -> anyhow::Result<()> {
-        changes.iter().for_each(|(object, color)| {
+        for (object, color) in changes.iter() {
             fill.gpu.queue.write_buffer(&self.objects[*object].0, 0, bytemuck::cast_slice(color))
-        });
+        }
         if list == List::Rebuilt {
             self.list.clear();
             self.list.extend(

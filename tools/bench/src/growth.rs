@@ -40,8 +40,8 @@ pub fn measure(
         ("nodes of stacked diamonds", 3, "sin(LAST) + cos(LAST)"),
     ] {
         report(name, &[100, 1000, 10_000], &|nodes| {
-            let (steps, mut text) =
-                (nodes.div_ceil(per_step), String::from("[nodes]\nn0 = 'uv.x'\n"));
+            let steps = nodes.div_ceil(per_step);
+            let mut text = String::from("[nodes]\nn0 = 'uv.x'\n");
             (0..steps).try_for_each(|at| {
                 writeln!(text, "n{} = '{}'", at + 1, step.replace("LAST", &format!("n{at}")))
             })?;
@@ -53,8 +53,8 @@ pub fn measure(
             })
         })?;
     }
-    let (gpu, structures) =
-        (fill::open_gpu()?, (0..16).map(inputs::tinted).collect::<anyhow::Result<Vec<_>>>()?);
+    let gpu = fill::open_gpu()?;
+    let structures = (0..16).map(inputs::tinted).collect::<anyhow::Result<Vec<_>>>()?;
     let filled = |fill: &dyn Fn(&mut Library) -> Result<(), matgraph::Error>| {
         let mut library = Library::new(&gpu.device, &gpu.queue, Options::default());
         fill(&mut library)?;

@@ -28,8 +28,8 @@ pub fn toml(name: &str, body: &str) -> anyhow::Result<Material> {
 
 /// A colour from so many operations on vectors. Each seed gives another structure.
 pub fn arithmetic(operations: usize, seed: u64) -> anyhow::Result<Material> {
-    let (mut rng, mut body) =
-        (fastrand::Rng::with_seed(seed), String::from("[nodes]\nn0 = 'world_position'\n"));
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let mut body = String::from("[nodes]\nn0 = 'world_position'\n");
     for node in 1..operations {
         let (last, other) = (node - 1, rng.usize(node.saturating_sub(4)..node));
         let [x, y, z] = [(); 3].map(|()| 0.2 + 0.7 * rng.f32());

@@ -45,7 +45,9 @@ fn memory(settings: &Settings, figures: &mut Figures) -> anyhow::Result<()> {
     let found: Figures = serde_json::from_slice(&output_of(
         sibling("memory")?.args(settings.tiny.then_some("--tiny")),
     )?)?;
-    found.0.into_iter().for_each(|figure| figures.add(figure));
+    for figure in found.0 {
+        figures.add(figure);
+    }
     Ok(())
 }
 

@@ -35,8 +35,9 @@ impl Planned {
         has_specializations: bool,
     ) -> anyhow::Result<Planned> {
         let mut options = Options::default();
-        (options.shader_budget, options.has_specializations, options.has_supersets) =
-            (budget, has_specializations, materials.len() > 1);
+        options.shader_budget = budget;
+        options.has_specializations = has_specializations;
+        options.has_supersets = materials.len() > 1;
         let (mut library, pass) = fill.library(options)?;
         let instances = materials
             .iter()
@@ -53,7 +54,8 @@ impl Planned {
 }
 
 pub fn run(settings: &Settings, figures: &mut Figures) -> anyhow::Result<()> {
-    let (mut fill, mut materials) = (Fill::new(settings)?, inputs::materials(&settings.examples)?);
+    let mut fill = Fill::new(settings)?;
+    let mut materials = inputs::materials(&settings.examples)?;
     materials.truncate(settings.scaled(usize::MAX, 1));
     let examples = materials.len();
     let mut plans = PLANS
@@ -67,7 +69,8 @@ pub fn run(settings: &Settings, figures: &mut Figures) -> anyhow::Result<()> {
     }
 
     // By the count of lights, then by material: the times alone, then under each plan.
-    let (mut times, mut differing) = ([(4, Vec::new()), (0, Vec::new())], Vec::new());
+    let mut times = [(4, Vec::new()), (0, Vec::new())];
+    let mut differing = Vec::new();
     for (index, material) in materials.iter().enumerate() {
         let mut alone = [true, false]
             .into_iter()
@@ -95,7 +98,9 @@ pub fn run(settings: &Settings, figures: &mut Figures) -> anyhow::Result<()> {
         }
         eprintln!("{:32} {:.2?}", material.name(), times.each_ref().map(|entry| &entry.1[index]));
     }
-    differing.iter().for_each(|difference| eprintln!("{difference}"));
+    for difference in differing.iter() {
+        eprintln!("{difference}");
+    }
     figures.state("Examples whose pictures differ between plans", "", differing.len() as f64);
     for (lights, times) in &times {
         for (plan, alone) in COMPARED {

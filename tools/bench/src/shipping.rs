@@ -25,10 +25,8 @@ fn switched(switches: usize, choices: usize) -> anyhow::Result<Material> {
     let power = each(choices, &|at| {
         format!(" * select(1, {}uv.y{}, power == 'p{at}')", "sqrt(".repeat(at), ")".repeat(at))
     });
-    let (flags, names) = (
-        each(switches, &|at| format!("s{at} = false\n")),
-        each(choices, &|at| format!("'p{at}',")),
-    );
+    let flags = each(switches, &|at| format!("s{at} = false\n"));
+    let names = each(choices, &|at| format!("'p{at}',"));
     let nodes = format!("[nodes]\nn0 = 'uv.x'\n{}", each(switches, &step));
     inputs::toml(
         "switched",
@@ -52,8 +50,8 @@ pub fn run(settings: &Settings, figures: &mut Figures) -> anyhow::Result<()> {
     figures.state("Checking 20 switches in 180 variants of passes", "ms", best_of(runs, check)?);
 
     let (switches, choices) = settings.scaled((10, 3), (1, 2));
-    let (mut variants, material) =
-        (packer.clone(), [(String::new(), switched(switches, choices)?)]);
+    let mut variants = packer.clone();
+    let material = [(String::new(), switched(switches, choices)?)];
     variants.variants = vec![(
         "switched".into(),
         (0..switches).map(|at| format!("s{at}")).chain(["power".into()]).collect(),
@@ -92,10 +90,8 @@ pub fn run(settings: &Settings, figures: &mut Figures) -> anyhow::Result<()> {
     let mut fresh = libraries.iter_mut();
     for (name, added) in [("Loading", 1), ("Loading and adding all of", count)] {
         let load = || {
-            let (pack, library) = (
-                Pack::load(&path, &matgraph::files::DirectoryResolver::default())?,
-                fresh.next().expect("each run has one"),
-            );
+            let pack = Pack::load(&path, &matgraph::files::DirectoryResolver::default())?;
+            let library = fresh.next().expect("each run has one");
             ensure!(library.use_pack(&pack), "the cache does not fit");
             pack.names()
                 .take(added)

@@ -51,8 +51,8 @@ fn level(settings: &Settings, library: &mut Library) -> anyhow::Result<Vec<Insta
 
 /// The milliseconds to the first frame and to the last pipeline, and the count of those.
 fn ours(settings: &Settings, fill: &Fill) -> anyhow::Result<([f64; 2], usize)> {
-    let (start, mut library) =
-        (Instant::now(), Library::new(&fill.gpu.device, &fill.gpu.queue, Options::default()));
+    let start = Instant::now();
+    let mut library = Library::new(&fill.gpu.device, &fill.gpu.queue, Options::default());
     let pass = library.add_pass(fill.describe(Fill::cold_script()?))?;
     library.warm(pass, [Preset::Opaque])?;
     let instances = level(settings, &mut library)?;
@@ -78,10 +78,8 @@ fn ours(settings: &Settings, fill: &Fill) -> anyhow::Result<([f64; 2], usize)> {
 
 /// Builds pipelines on every core, each with just the lobes that its materials have, and gives their count.
 fn baseline(settings: &Settings, fill: &Fill, is_shared: bool) -> anyhow::Result<usize> {
-    let (mut library, options) = (
-        Library::new(&fill.gpu.device, &fill.gpu.queue, Options::default()),
-        ShaderOptions::default(),
-    );
+    let mut library = Library::new(&fill.gpu.device, &fill.gpu.queue, Options::default());
+    let options = ShaderOptions::default();
     let mut wanted: HashMap<(Arc<Program>, u32), u32> = HashMap::new();
     for instance in level(settings, &mut library)? {
         let compiled = library.compiled(instance)?;

@@ -12,7 +12,8 @@ use crate::{Settings, inputs};
 const FRAME: Duration = Duration::from_millis(16);
 
 pub fn run(settings: &Settings, figures: &mut Figures) -> anyhow::Result<()> {
-    let (fill, count) = (Fill::new(settings)?, settings.scaled(200usize, 2));
+    let fill = Fill::new(settings)?;
+    let count = settings.scaled(200usize, 2);
     // The driver has seen none of these. Every frame of the baseline stalls alike, so it has fewer.
     let graphs = |count: usize| {
         (0..count)
@@ -60,8 +61,8 @@ fn frames(fill: &Fill, materials: &[Material], building: Building) -> anyhow::Re
             library.upload()?;
             instances.iter().try_fold(None, |_, &instance| library.batch(instance, pass))
         });
-        let (batch, id) =
-            (batch?.context("a new graph is not drawn")?, instances[instances.len() - 1].id());
+        let batch = batch?.context("a new graph is not drawn")?;
+        let id = instances[instances.len() - 1].id();
         fill.submit(|pass| spent += timed(|| fill::draw(&library, batch, id, pass)).1);
         fill.finish()?;
         std::thread::sleep(FRAME);

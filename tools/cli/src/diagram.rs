@@ -49,7 +49,8 @@ impl Diagram {
         for (id, node) in
             graph.check()?.order().iter().filter_map(|&id| Some((id, graph.node(id)?)))
         {
-            let (op, ports) = (node.def().name(), diagram.ports(graph, node.inputs()));
+            let op = node.def().name();
+            let ports = diagram.ports(graph, node.inputs());
             let mut sources: BTreeSet<usize> =
                 ports.iter().flat_map(|port| &port.1).copied().collect();
             if node.name().is_some()
@@ -139,9 +140,9 @@ impl Diagram {
     fn corners(&self) -> Vec<[usize; 2]> {
         let mut distances = vec![0; self.cards.len()];
         for (index, card) in self.cards.iter().enumerate().rev() {
-            card.wires().for_each(|(.., source)| {
+            for (.., source) in card.wires() {
                 distances[source] = distances[source].max(distances[index] + 1)
-            });
+            }
         }
         let columns = distances.iter().max().map_or(0, |last| last + 1);
         let mut heights = vec![LINE; columns];
@@ -154,9 +155,13 @@ impl Diagram {
     }
 
     pub fn svg(&self) -> String {
-        let (corners, mut wires, mut cards) = (self.corners(), String::new(), String::new());
+        let corners = self.corners();
+        let mut wires = String::new();
+        let mut cards = String::new();
         for (card, &[x, y]) in self.cards.iter().zip(&corners) {
-            let (height, fill, title) = (card.height(), card.fill, escaped(&card.title));
+            let height = card.height();
+            let fill = card.fill;
+            let title = escaped(&card.title);
             _ = writeln!(
                 cards,
                 r##"<rect x="{x}" y="{y}" width="{WIDTH}" height="{height}" rx="5" fill="{fill}" stroke="#556"/>"##
@@ -177,8 +182,9 @@ impl Diagram {
                 );
             }
             for (row, _, source) in card.wires() {
-                let (from_x, from_y, to_y) =
-                    (corners[source][0] + WIDTH, corners[source][1] + 12, y + (row + 2) * LINE - 4);
+                let from_x = corners[source][0] + WIDTH;
+                let from_y = corners[source][1] + 12;
+                let to_y = y + (row + 2) * LINE - 4;
                 _ = writeln!(
                     wires,
                     r##"<path d="M{from_x} {from_y}C{} {from_y} {} {to_y} {x} {to_y}" fill="none" stroke="#789"/>"##,

@@ -90,10 +90,9 @@ impl<'m> Material<'m> {
         tables: &Tables,
         mut path_of: impl FnMut(&Texture) -> anyhow::Result<serde_json::Value>,
     ) -> anyhow::Result<Material<'m>> {
-        self.parameters
-            .iter_mut()
-            .zip(entry.offsets)
-            .for_each(|(parameter, bytes)| parameter.bytes = bytes);
+        for (parameter, bytes) in self.parameters.iter_mut().zip(entry.offsets) {
+            parameter.bytes = bytes;
+        }
         let bytes = little_endian(&tables.values()[entry.chunks.clone()], f32::to_le_bytes);
         let images = entry.images.iter().map(|bound| Ok(image(bound, path_of(&bound.texture)?)));
         self.row = Some(json!({

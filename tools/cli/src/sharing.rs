@@ -62,9 +62,9 @@ impl<'f> Sharing<'f> {
     /// Each shader with its materials, from the one that has most.
     pub fn groups(&self) -> Vec<(&Shader, Vec<&Member<'f>>)> {
         let mut groups: HashMap<&Shader, Vec<_>> = HashMap::new();
-        self.members
-            .iter()
-            .for_each(|member| groups.entry(member.assignment.shader()).or_default().push(member));
+        for member in self.members.iter() {
+            groups.entry(member.assignment.shader()).or_default().push(member);
+        }
         let mut groups: Vec<_> = groups.into_iter().collect();
         groups.sort_by_key(|(shader, members)| (Reverse(members.len()), shader.key()));
         groups
@@ -93,6 +93,8 @@ pub fn name(shader: &Shader) -> String {
 fn in_pipeline(mut state: RenderState) -> RenderState {
     (state.preset, state.cull) = (Some(state.preset()), state.cull.or(Some(Cull::Back)));
     (state.priority, state.deferred) = (None, None);
-    state.stencil.iter_mut().for_each(|stencil| stencil.reference = 0);
+    for stencil in state.stencil.iter_mut() {
+        stencil.reference = 0;
+    }
     state
 }

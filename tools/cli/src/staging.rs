@@ -101,7 +101,9 @@ impl Staging {
 
 impl Stage {
     pub fn dress(&self, mut scene: Scene) -> Scene {
-        self.floor.into_iter().for_each(|floor| scene.add_floor(floor));
+        for floor in self.floor {
+            scene.add_floor(floor);
+        }
         scene.lighting.environment = self.environment.clone().unwrap_or(Environment::Studio);
         scene.path = if self.is_deferred { ShadingPath::Deferred } else { ShadingPath::Forward };
         Scene { post: self.post.clone(), ..scene }

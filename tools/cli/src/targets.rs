@@ -175,14 +175,12 @@ fn glsl(
         binding_map: bindings(module).map(|own| (own.at, own.slot)).collect(),
         ..Default::default()
     };
-    let (pipeline, mut text) = (
-        glsl::PipelineOptions {
-            shader_stage: entry.stage,
-            entry_point: entry.name.clone(),
-            multiview: None,
-        },
-        String::new(),
-    );
+    let pipeline = glsl::PipelineOptions {
+        shader_stage: entry.stage,
+        entry_point: entry.name.clone(),
+        multiview: None,
+    };
+    let mut text = String::new();
     let reflection =
         glsl::Writer::new(&mut text, module, info, &options, &pipeline, Default::default())?
             .write()?;
@@ -202,11 +200,9 @@ fn glsl(
 }
 
 fn hlsl(module: &Module, info: &ModuleInfo, names: &mut Vec<String>) -> anyhow::Result<Vec<u8>> {
-    let (options, pipeline, mut text) = (
-        hlsl::Options { fake_missing_bindings: true, ..Default::default() },
-        hlsl::PipelineOptions::default(),
-        String::new(),
-    );
+    let options = hlsl::Options { fake_missing_bindings: true, ..Default::default() };
+    let pipeline = hlsl::PipelineOptions::default();
+    let mut text = String::new();
     *names = hlsl::Writer::new(&mut text, &options, &pipeline)
         .write(module, info, None)?
         .entry_point_names

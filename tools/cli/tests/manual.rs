@@ -38,7 +38,9 @@ fn every_file_loads_and_every_command_succeeds() {
         std::fs::create_dir_all(path.parent().unwrap()).unwrap();
         std::fs::write(path, text).unwrap();
     };
-    GAME.iter().for_each(|(name, text)| save(name, text));
+    for (name, text) in GAME.iter() {
+        save(name, text);
+    }
 
     let (pages, mut lines) = (pages(), vec!["build", "check ."]);
     let blocks = pages.iter().flat_map(|page| page.1.split("```").skip(1).step_by(2));

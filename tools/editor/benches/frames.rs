@@ -30,7 +30,8 @@ fn graph(nodes: usize) -> String {
         "format = 1\n[parameters]\ngain = { default = 0.5, range = [0, 1] }\n[nodes]\n",
     );
     for node in 0..nodes {
-        let (last, amount) = (node.saturating_sub(1), 0.1 + node as f32 / 1000.0);
+        let last = node.saturating_sub(1);
+        let amount = 0.1 + node as f32 / 1000.0;
         let ports = match node % CHAIN {
             0 => "op = 'multiply', in1 = 'uv', in2 = 'gain'".into(),
             step if step + 1 == CHAIN && node > CHAIN => {
@@ -162,7 +163,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     window.settle();
     assert!(window.editor.problems().is_empty(), "{:?}", window.editor.problems());
 
-    let (last, value) = (format!("Node n{}", nodes - 1), format!("n{} in2", nodes - 3));
+    let last = format!("Node n{}", nodes - 1);
+    let value = format!("n{} in2", nodes - 3);
     let panning = ("Canvas", PointerButton::Middle, 200.0);
     let editing = |label| (label, PointerButton::Primary, 60.0);
     let measure = |window: &mut Window, name: &str, gesture: (&str, PointerButton, f32)| {

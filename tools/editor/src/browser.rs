@@ -137,8 +137,8 @@ impl Browser {
         let mut clicked = None;
         ScrollArea::vertical().auto_shrink(false).show_rows(ui, ROW, shown.len(), |ui, rows| {
             for &index in &shown[rows] {
-                let (entry, picture) =
-                    (&self.entries[index], thumbnails.get(index as u64, self.scans));
+                let entry = &self.entries[index];
+                let picture = thumbnails.get(index as u64, self.scans);
                 clicked = entry.show(ui, picture, standing(entry)).then_some(index).or(clicked);
             }
         });

@@ -15,8 +15,9 @@ use crate::theme;
 use crate::widgets::{Icon, choose, labelled, line, named, text_line};
 
 pub fn show(ui: &mut Ui, session: &Session, sheet: &Sheet, index: usize) -> Option<Action> {
-    let (block, folder, mut action) =
-        (&sheet.blocks[index], session.buffer.path.with_file_name(""), None);
+    let block = &sheet.blocks[index];
+    let folder = session.buffer.path.with_file_name("");
+    let mut action = None;
     if index != OUTPUT {
         let name = block.name.as_deref().unwrap_or_default();
         labelled(ui, "Name", |ui| {

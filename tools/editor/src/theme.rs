@@ -21,23 +21,24 @@ pub fn install(context: &Context) {
         style.spacing.button_padding = vec2(6.0, 2.0);
         style.interaction.selectable_labels = false;
         let visuals = &mut style.visuals;
-        (visuals.panel_fill, visuals.window_fill) =
-            (Color32::from_rgb(35, 37, 42), Color32::from_rgb(39, 41, 47));
-        (visuals.extreme_bg_color, visuals.weak_text_color) =
-            (Color32::from_rgb(22, 23, 27), Some(FAINT));
+        visuals.panel_fill = Color32::from_rgb(35, 37, 42);
+        visuals.window_fill = Color32::from_rgb(39, 41, 47);
+        visuals.extreme_bg_color = Color32::from_rgb(22, 23, 27);
+        visuals.weak_text_color = Some(FAINT);
         visuals.selection.bg_fill = Color32::from_rgb(62, 100, 158);
         visuals.selection.stroke.color = Color32::WHITE;
         let widgets = &mut visuals.widgets;
-        (widgets.inactive.weak_bg_fill, widgets.inactive.bg_fill) =
-            (Color32::from_rgb(66, 69, 77), Color32::from_rgb(72, 75, 84));
+        widgets.inactive.weak_bg_fill = Color32::from_rgb(66, 69, 77);
+        widgets.inactive.bg_fill = Color32::from_rgb(72, 75, 84);
         for look in [
             &mut widgets.noninteractive,
             &mut widgets.inactive,
             &mut widgets.hovered,
             &mut widgets.active,
         ] {
-            (look.fg_stroke.color, look.corner_radius, look.expansion) =
-                (TEXT, CornerRadius::same(3), 0.0);
+            look.fg_stroke.color = TEXT;
+            look.corner_radius = CornerRadius::same(3);
+            look.expansion = 0.0;
         }
     });
 }

@@ -17,7 +17,9 @@ pub fn line<R>(
     field: impl FnOnce(&mut Ui),
     after: impl FnOnce(&mut Ui) -> R,
 ) -> R {
-    let (width, height, gap) = (ui.available_width(), ui.spacing().interact_size.y, 3.0);
+    let width = ui.available_width();
+    let height = ui.spacing().interact_size.y;
+    let gap = 3.0;
     let label_width = (width * 0.42).min(200.0);
     let field_width = width - label_width - f32::from(icons) * (ICON + gap) - gap;
     let row = ui.horizontal_top(|ui| {
@@ -118,7 +120,9 @@ pub fn choose<'n, T: Copy + PartialEq>(
         .width(ui.available_width())
         .truncate();
     let shown = list.show_ui(ui, |ui| {
-        all.iter().for_each(|&choice| drop(ui.selectable_value(&mut picked, choice, word(choice))));
+        for &choice in all.iter() {
+            ui.selectable_value(&mut picked, choice, word(choice));
+        }
     });
     named(shown.response, name);
     (picked != current).then_some(picked)

@@ -63,10 +63,8 @@ impl Meshes {
 }
 
 pub(crate) fn joint_texture(gpu: &Gpu, joints: &[Mat4]) -> wgpu::TextureView {
-    let (mut texels, per_line) = (
-        joints.iter().copied().map(rows).collect::<Vec<_>>(),
-        joints.len().clamp(1, JOINTS_PER_LINE),
-    );
+    let mut texels = joints.iter().copied().map(rows).collect::<Vec<_>>();
+    let per_line = joints.len().clamp(1, JOINTS_PER_LINE);
     texels.resize(joints.len().max(1).next_multiple_of(per_line), Default::default());
     gpu.image(
         wgpu::TextureFormat::Rgba32Float,
@@ -127,10 +125,8 @@ impl<'s> Queue<'s> {
             if mesh.indices.is_empty() || !is_drawn && extras == Extras::Left {
                 continue;
             }
-            let (bones, is_mirrored) = (
-                object.first_joint.map_or(0, |_| mesh.bones),
-                object.transform.determinant() < 0.0,
-            );
+            let bones = object.first_joint.map_or(0, |_| mesh.bones);
+            let is_mirrored = object.transform.determinant() < 0.0;
             let variant =
                 Variant { bones, has_attribute: mesh.has_attribute, is_mirrored, ..variant };
             let distance = scene.camera.position.distance(object.transform.w_axis.truncate());
@@ -152,10 +148,9 @@ impl<'s> Queue<'s> {
             }
             if extras == Extras::Drawn {
                 let pass = passes.get(library, variant)?;
-                library
-                    .extra_passes(object.material, pass)?
-                    .iter()
-                    .for_each(|&extra| _ = insert(extra));
+                for &extra in library.extra_passes(object.material, pass)?.iter() {
+                    _ = insert(extra);
+                }
             }
         }
         list.update(library)?;

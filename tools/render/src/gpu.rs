@@ -56,7 +56,8 @@ impl Gpu {
     /// OpenGL gets WebGL2's limits. Any other backend gets WebGPU's, the adapter's largest
     /// texture, and binding arrays if there are any.
     pub fn open(adapter: &wgpu::Adapter) -> Result<Gpu, Error> {
-        let (mut descriptor, info) = (wgpu::DeviceDescriptor::default(), adapter.get_info());
+        let mut descriptor = wgpu::DeviceDescriptor::default();
+        let info = adapter.get_info();
         descriptor.required_limits = match info.backend {
             wgpu::Backend::Gl => wgpu::Limits::downlevel_webgl2_defaults(),
             _ => wgpu::Limits::default().using_resolution(adapter.limits()),

@@ -93,7 +93,8 @@ impl Fog {
 impl Sun {
     /// Depth is reversed, as the camera's is.
     pub(crate) fn to_shadow(self) -> Option<Mat4> {
-        let ((centre, radius), towards) = (self.shadows?, self.direction.try_normalize()?);
+        let (centre, radius) = self.shadows?;
+        let towards = self.direction.try_normalize()?;
         let view = glam::camera::rh::view::look_at_mat4(
             centre + towards * radius,
             centre,
@@ -139,8 +140,11 @@ impl Lighting {
             .iter()
             .map(|point| [point.position, point.intensity].map(|vector| vector.extend(1.0)));
         let mut all = [[Vec4::ZERO; 2]; MOST_LIGHTS];
-        all.iter_mut().zip([sun].into_iter().chain(points)).for_each(|(slot, light)| *slot = light);
-        let ((_, fog_color, fog), to_shadow) = (self.fog.parts(), self.sun.to_shadow());
+        for (slot, light) in all.iter_mut().zip([sun].into_iter().chain(points)) {
+            *slot = light;
+        }
+        let (_, fog_color, fog) = self.fog.parts();
+        let to_shadow = self.sun.to_shadow();
         Ok(LightData {
             to_shadow: to_shadow.unwrap_or_default(),
             sky: if let Environment::Uniform(radiance) = self.environment {

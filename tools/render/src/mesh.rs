@@ -54,8 +54,8 @@ impl Mesh {
     /// A unit sphere. The unit square of texture coordinates covers the half that faces +z.
     pub fn sphere(rings: u32) -> Mesh {
         Mesh::grid(2 * rings, rings, |s, t| {
-            let ((east, north), (up, out)) =
-                (((2.0 * s - 1.0) * PI).sin_cos(), ((t - 0.5) * PI).sin_cos());
+            let (east, north) = ((2.0 * s - 1.0) * PI).sin_cos();
+            let (up, out) = ((t - 0.5) * PI).sin_cos();
             let position = [east * out, up, north * out];
             let uv = [[2.0 * s - 0.5, 1.0 - t]; 4];
             Vertex {
@@ -106,7 +106,8 @@ impl Mesh {
         let vertices = cells(columns + 1, rows + 1)
             .map(|(x, y)| vertex(x as f32 / columns as f32, y as f32 / rows as f32));
         let indices = cells(columns, rows).flat_map(|(x, y)| {
-            let (below, above) = (y * (columns + 1) + x, (y + 1) * (columns + 1) + x);
+            let below = y * (columns + 1) + x;
+            let above = (y + 1) * (columns + 1) + x;
             [below, below + 1, above + 1, below, above + 1, above]
         });
         Mesh { vertices: vertices.collect(), indices: indices.collect(), ..Mesh::default() }

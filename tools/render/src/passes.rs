@@ -91,8 +91,8 @@ pub fn shader_options(mut options: ShaderOptions) -> ShaderOptions {
 
 /// The forward pass of the studio, for [`shader_options`].
 pub fn forward_source() -> PassSource {
-    let (options, features) =
-        (shader_options(ShaderOptions::default()), [("studio".into(), true.into())]);
+    let options = shader_options(ShaderOptions::default());
+    let features = [("studio".into(), true.into())];
     PassSource::new(&script("forward"), &options, &features, Some("forward"))
         .expect("its directives are sound")
 }

@@ -49,7 +49,8 @@ impl Rigs {
             Rig::Sun => (self.sphere, 2.0, 0.0),
             Rig::Furnace => (self.sphere, 0.0, 1.0),
         };
-        let (batch, target) = (library.batch(material, pass)?, gpu.target(FORMAT, [size; 2], 1)?);
+        let batch = library.batch(material, pass)?;
+        let target = gpu.target(FORMAT, [size; 2], 1)?;
         library.set_time(0.0, frame);
         library.upload()?;
         let settings = gpu.buffer(&[size as f32, sun, sky, 0.0], wgpu::BufferUsages::UNIFORM);
@@ -69,7 +70,8 @@ impl Rigs {
 /// What [`Rig::Square`] gives, without a GPU.
 pub fn bake_on_cpu(evaluator: &Evaluator, size: u32) -> Frame {
     let point = |(x, y): (u32, u32)| {
-        let (u, v) = ((x as f32 + 0.5) / size as f32, 1.0 - (y as f32 + 0.5) / size as f32);
+        let u = (x as f32 + 0.5) / size as f32;
+        let v = 1.0 - (y as f32 + 0.5) / size as f32;
         let mut point = Point::default();
         point.position = [2.0 * u - 1.0, 2.0 * v - 1.0, 0.25 * u + 0.5 * v];
         point.uv.fill([u, v]);

@@ -120,7 +120,8 @@ impl Scene {
     pub fn wall(mesh: Mesh, materials: &[Instance], columns: usize, scale: f32) -> Scene {
         let rows = materials.len().div_ceil(columns) as f32;
         let object = |(index, &material): (usize, &Instance)| {
-            let (column, row) = ((index % columns) as f32, (index / columns) as f32);
+            let column = (index % columns) as f32;
+            let row = (index / columns) as f32;
             let centre =
                 Vec3::new(2.0 * column + 1.0 - columns as f32, rows - 1.0 - 2.0 * row, 0.0);
             Object::new(
@@ -139,7 +140,8 @@ impl Scene {
     /// Puts a floor under the objects, lets them cast shadows, and looks from a little above.
     pub fn add_floor(&mut self, material: impl Into<Instance>) {
         let (low, high) = self.bounds();
-        let (centre, radius) = ((low + high) / 2.0, low.distance(high).max(1e-6));
+        let centre = (low + high) / 2.0;
+        let radius = low.distance(high).max(1e-6);
         let lying = Mat4::from_scale_rotation_translation(
             Vec3::splat(radius),
             Quat::from_rotation_x(-FRAC_PI_2),

@@ -25,7 +25,8 @@ pub fn contact_sheet(tiles: &[(String, Frame)]) -> Frame {
     let mut sheet =
         Frame::from_fn([columns * cell[0] + MARGIN, rows * cell[1] + MARGIN], |_, _| BACKDROP);
     for (index, (label, tile)) in (0..).zip(tiles) {
-        let (left, top) = (MARGIN + index % columns * cell[0], MARGIN + index / columns * cell[1]);
+        let left = MARGIN + index % columns * cell[0];
+        let top = MARGIN + index / columns * cell[1];
         let [width, height] = tile.size();
         for (x, y) in (0..height).flat_map(|y| (0..width).map(move |x| (x, y))) {
             let pixel = tile.pixel(x, y);

@@ -37,7 +37,8 @@ impl Level {
     }
 
     fn sample(&self, uv: Vec2) -> Vec3 {
-        let (width, at) = (self.width as i32, uv * Vec2::new(1.0, 0.5) * self.width as f32 - 0.5);
+        let width = self.width as i32;
+        let at = uv * Vec2::new(1.0, 0.5) * self.width as f32 - 0.5;
         let (corner, share) = (at.floor().as_ivec2(), at - at.floor());
         let texel = |x: i32, y: i32| {
             self.texels[(y.clamp(0, width / 2 - 1) * width + x.rem_euclid(width)) as usize]
@@ -48,7 +49,8 @@ impl Level {
 }
 
 fn direction(uv: Vec2) -> Vec3 {
-    let ((east, north), (out, up)) = (((uv.x - 0.5) * TAU).sin_cos(), (uv.y * PI).sin_cos());
+    let (east, north) = ((uv.x - 0.5) * TAU).sin_cos();
+    let (out, up) = (uv.y * PI).sin_cos();
     Vec3::new(east * out, up, -north * out)
 }
 
@@ -61,8 +63,8 @@ fn coordinates(direction: Vec3) -> Vec2 {
 fn lobe(roughness: f32, count: u32, width: u32) -> Vec<(Vec3, usize)> {
     let square = roughness.powi(4);
     let tap = |index: u32| {
-        let (share, turn) =
-            ((index as f32 + 0.5) / count as f32, index.reverse_bits() as f32 / 2f32.powi(32));
+        let share = (index as f32 + 0.5) / count as f32;
+        let turn = index.reverse_bits() as f32 / 2f32.powi(32);
         let cosine = ((1.0 - share) / (1.0 + (square - 1.0) * share)).sqrt();
         let half = (Vec2::from_angle(turn * TAU) * (1.0 - cosine * cosine).sqrt()).extend(cosine);
         let density = square / (4.0 * PI * (1.0 + (square - 1.0) * cosine * cosine).powi(2));
@@ -90,8 +92,8 @@ impl Sky {
     fn new(image: &Rgb32FImage) -> Sky {
         let width = image.width().next_power_of_two().clamp(*WIDTHS.start(), *WIDTHS.end());
         // `imageops::resize` would clamp floats to 1.
-        let (size, steps) =
-            (Vec2::new(image.width() as f32, image.height() as f32), image.width().div_ceil(width));
+        let size = Vec2::new(image.width() as f32, image.height() as f32);
+        let steps = image.width().div_ceil(width);
         let first = Level::from_fn(width, |uv| {
             let offset = |index: u32| {
                 ((Vec2::new((index % steps) as f32, (index / steps) as f32) + 0.5) / steps as f32
@@ -122,7 +124,8 @@ impl Sky {
             let taps = lobe(level as f32 / (LEVELS - 1) as f32, 8 << level, width);
             let total: f32 = taps.iter().map(|tap| tap.0.z).sum();
             let blur = |uv: Vec2| {
-                let (axis, (right, up)) = (direction(uv), direction(uv).any_orthonormal_pair());
+                let axis = direction(uv);
+                let (right, up) = direction(uv).any_orthonormal_pair();
                 let light = |&(tap, level): &(Vec3, usize)| {
                     sharp[level.min(sharp.len() - 1)]
                         .sample(coordinates(tap.x * right + tap.y * up + tap.z * axis))

@@ -87,7 +87,8 @@ fn check_expressible(material: &Material) -> Written<()> {
 
 /// MaterialX always blends by opacity, so the other presets change what feeds it.
 fn spell_out_state(graph: &mut Graph) -> Result<(), Diagnostics> {
-    let (preset, cutoff) = (graph.state().preset(), graph.terminal(Terminal::AlphaCutoff).cloned());
+    let preset = graph.state().preset();
+    let cutoff = graph.terminal(Terminal::AlphaCutoff).cloned();
     let implied = state::infer(graph).preset();
     let Some(id) = graph.terminal(Terminal::Surface).and_then(Input::node) else { return Ok(()) };
     let Some(shader) = graph.node(id) else { return Ok(()) };

@@ -70,8 +70,8 @@ impl<'n, 'e> Network<'n, 'e> {
     }
 
     fn declare(&mut self, parameter: &Parameter, current: Option<&Value>) -> Written<()> {
-        let (name, value) =
-            (self.names.claim(&parameter.name), current.unwrap_or(&parameter.default));
+        let name = self.names.claim(&parameter.name);
+        let value = current.unwrap_or(&parameter.default);
         let choices = parameter.choices.clone();
         let (wire, tag) = match choices
             .iter()

@@ -81,8 +81,8 @@ impl Network<'_, '_> {
                 self.join(&call, ty)?
             }
             "transformuv" => {
-                let (uv, transform) =
-                    (self.port(&call, "texcoord")?, self.port(&call, "transform")?);
+                let uv = self.port(&call, "texcoord")?;
+                let transform = self.port(&call, "transform")?;
                 self.emit("transformmatrix", ty, &[("in", &uv), ("mat", &transform)])?
             }
             "magnitude" if first == Type::Float => self.unary("absval", &call)?,
@@ -99,7 +99,8 @@ impl Network<'_, '_> {
                 self.binary("min", &raised, &1.0.into())?
             }
             "trunc" => {
-                let (size, sign) = (self.unary("absval", &call)?, self.unary("sign", &call)?);
+                let size = self.unary("absval", &call)?;
+                let sign = self.unary("sign", &call)?;
                 let whole = self.emit("floor", ty, &[("in", &size)])?;
                 self.binary("multiply", &whole, &sign)?
             }
@@ -205,8 +206,9 @@ impl Network<'_, '_> {
     }
 
     fn select(&mut self, call: &Call<'_>, ty: Type) -> Written {
-        let (condition, then, otherwise) =
-            (self.port(call, "if")?, self.port(call, "then")?, self.port(call, "else")?);
+        let condition = self.port(call, "if")?;
+        let then = self.port(call, "then")?;
+        let otherwise = self.port(call, "else")?;
         match ty {
             Type::Texture => Err(inexpressible(
                 "a choice between images",
@@ -214,10 +216,8 @@ impl Network<'_, '_> {
             )),
             Type::Boolean => {
                 let opposite = self.emit("not", ty, &[("in", &condition)])?;
-                let (yes, no) = (
-                    self.binary("and", &condition, &then)?,
-                    self.binary("and", &opposite, &otherwise)?,
-                );
+                let yes = self.binary("and", &condition, &then)?;
+                let no = self.binary("and", &opposite, &otherwise)?;
                 self.binary("or", &yes, &no)
             }
             _ if ty.is_closure() => {
@@ -244,11 +244,13 @@ impl Network<'_, '_> {
             [Wire::Value(Value::String(text)), _] => vec![text.clone()],
             _ => Vec::new(),
         };
-        let (a, b) = (choice(&sides[0], &choices)?, choice(&sides[1], &choices)?);
+        let a = choice(&sides[0], &choices)?;
+        let b = choice(&sides[1], &choices)?;
         if ty == Type::Boolean {
             return self.emit("ifequal", ty, &[("value1", &a), ("value2", &b)]);
         }
-        let (then, otherwise) = (self.port(call, "in1")?, self.port(call, "in2")?);
+        let then = self.port(call, "in1")?;
+        let otherwise = self.port(call, "in2")?;
         self.emit(
             "ifequal",
             ty,

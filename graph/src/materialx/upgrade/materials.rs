@@ -70,7 +70,8 @@ fn shader(mtlx: &mut Mtlx, material: ElementId, reference: ElementId) -> Element
 fn bind_legacy_inputs(mtlx: &mut Mtlx, material: ElementId, shader: ElementId, node: ElementId) {
     let elements = &mut mtlx.elements;
     for input in elements.tagged(shader, "input").collect::<Vec<_>>() {
-        let (name, public) = (elements[input].name().to_owned(), elements[input].get("publicname"));
+        let name = elements[input].name().to_owned();
+        let public = elements[input].get("publicname");
         let overriding =
             elements.tagged(material, "override").find(|&id| Some(elements[id].name()) == public);
         let source = overriding.or(Some(input).filter(|&input| is_connected(&elements[input])));

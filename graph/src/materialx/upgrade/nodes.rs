@@ -33,7 +33,8 @@ fn upstream(mtlx: &Mtlx, node: ElementId, port: &str) -> Option<ElementId> {
 pub(super) fn channels(mtlx: &mut Mtlx, port: ElementId) {
     let element = &mtlx.elements[port];
     let Some(letters) = element.get("channels").filter(|_| is_connected(element)) else { return };
-    let (letters, ty) = (letters.to_owned(), element.raw("type").unwrap_or("float").to_owned());
+    let letters = letters.to_owned();
+    let ty = element.raw("type").unwrap_or("float").to_owned();
     let owner = element
         .parent
         .filter(|&owner| element.tag == "input" && mtlx.elements[owner].parent.is_some());
@@ -50,7 +51,9 @@ pub(super) fn channels(mtlx: &mut Mtlx, port: ElementId) {
     elements[input].set("type", &source_type);
     assign(elements, swizzle, "channels", "string", &letters);
     let name = elements[swizzle].name().to_owned();
-    CONNECTIONS.iter().for_each(|attribute| elements[port].remove(attribute));
+    for attribute in CONNECTIONS.iter() {
+        elements[port].remove(attribute);
+    }
     elements[port].set("nodename", &name);
 }
 
@@ -64,10 +67,9 @@ pub(super) fn swizzle(elements: &mut Elements, node: ElementId) {
         letters = letters.replace('a', "y");
     }
     let letters: String = letters.chars().chain(std::iter::repeat('x')).take(shape.width).collect();
-    elements
-        .input(node, "channels")
-        .into_iter()
-        .for_each(|input| elements[input].set("value", &letters));
+    for input in elements.input(node, "channels") {
+        elements[input].set("value", &letters);
+    }
 }
 
 /// Until 1.38 a conductor took two colours.

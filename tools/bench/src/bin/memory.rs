@@ -16,13 +16,16 @@ fn bytes<T>(work: impl FnOnce() -> anyhow::Result<T>) -> anyhow::Result<[f64; 2]
 }
 
 fn main() -> anyhow::Result<()> {
-    let (settings, mut figures, gpu) = (Settings::parse(), Figures::default(), fill::open_gpu()?);
+    let settings = Settings::parse();
+    let mut figures = Figures::default();
+    let gpu = fill::open_gpu()?;
     let mut library = Library::new(&gpu.device, &gpu.queue, Options::default());
     let template = library.add(&inputs::tinted(0)?)?;
     library.upload()?;
     // Lists double as they grow, so just under a power of two they have no spare room.
     let count = settings.scaled(131_000, 1000);
-    let (color, mut instances) = (library.param(template, "color")?, Vec::with_capacity(count));
+    let color = library.param(template, "color")?;
+    let mut instances = Vec::with_capacity(count);
     let [_, kept] = bytes(|| {
         Ok((0..count).try_for_each(|_| {
             library.instantiate(template).map(|instance| instances.push(instance))

@@ -45,7 +45,9 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
             json!({ "files": files.iter().map(file).collect::<Value>() })
         ));
     }
-    files.iter().for_each(|file| report.diagnostics(&file.file.document.diagnostics));
+    for file in files.iter() {
+        report.diagnostics(&file.file.document.diagnostics);
+    }
     note(format_args!(
         "{} in {}: {}, {}",
         counted(count_materials(&files), "material"),

@@ -135,7 +135,9 @@ fn labelled(inputs: &Inputs, report: &Report) -> Vec<(String, Material)> {
     let files = inputs.load_reporting(report);
     let all = || files.iter().flat_map(|file| file.materials().map(|entry| (&file.file, entry.0)));
     let mut uses: HashMap<&str, usize> = HashMap::new();
-    all().for_each(|(_, material)| *uses.entry(material.name()).or_default() += 1);
+    for (_, material) in all() {
+        *uses.entry(material.name()).or_default() += 1;
+    }
     let short = |file: &Path, name: &str| {
         format!("{}#{name}", file.file_prefix().unwrap_or_default().display())
     };

@@ -40,7 +40,9 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
         });
         return print(format_args!("{counts:#}"));
     }
-    groups.iter().for_each(|(shader, members)| explain(shader, members));
+    for (shader, members) in groups.iter() {
+        explain(shader, members);
+    }
     let [materials, programs, shaders, pipelines] = [
         (materials, "material"),
         (sharing.programs(), "program"),
@@ -71,9 +73,9 @@ fn explain(shader: &Shader, members: &[&Member<'_>]) {
         counted(members.len(), "material")
     ));
     let mut by_reason: BTreeMap<String, Vec<String>> = BTreeMap::new();
-    members.iter().for_each(|member| {
+    for member in members.iter() {
         by_reason.entry(member.assignment.explanation()).or_default().push(member.full_name())
-    });
+    }
     for (reason, names) in by_reason {
         note(format_args!("  {reason}\n    {}", names.join("\n    ")));
     }

@@ -57,7 +57,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let mut last_search: Option<Instant> = None;
     loop {
         let reloaded = session.watcher.update(&mut session.renderer.library);
-        reloaded.reloaded.iter().for_each(|path| note(format_args!("changed: {}", path.display())));
+        for path in reloaded.reloaded.iter() {
+            note(format_args!("changed: {}", path.display()));
+        }
         let mut changes = Vec::from_iter((!reloaded.reloaded.is_empty()).then_some(reloaded));
         if last_search.is_none_or(|time| time.elapsed() > SEARCH_INTERVAL) {
             changes.extend(session.add_new_files(&arguments.inputs));

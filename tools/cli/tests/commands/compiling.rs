@@ -30,7 +30,8 @@ fn every_target_has_its_files_and_its_tables() {
     for target in ["wgsl", "spirv", "glsl", "hlsl", "msl"] {
         project.run(&format!("compile in/ramp.mat.toml --target {target} -o out"), 0);
         let manifest: Value = serde_json::from_slice(&project.read("out/manifest.json")).unwrap();
-        let (material, table) = (&manifest["materials"][0], project.read("out/table.bin"));
+        let material = &manifest["materials"][0];
+        let table = project.read("out/table.bin");
         let shader = &manifest["shaders"][material["shader"].as_str().unwrap()];
         assert!(
             shader["files"]

@@ -16,8 +16,8 @@ fn the_generated_documents_are_up_to_date() {
 
 #[test]
 fn the_gallery_is_clean_and_its_images_are_what_its_sources_bake() {
-    let (project, gallery) =
-        (Project::new(), Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/gallery"));
+    let project = Project::new();
+    let gallery = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/gallery");
     let checked = project.command("check").arg(&gallery).output().unwrap();
     assert!(messages(&checked).contains("0 errors, 0 warnings"), "{}", messages(&checked));
 
@@ -38,10 +38,8 @@ fn the_gallery_is_clean_and_its_images_are_what_its_sources_bake() {
         );
     }
 
-    let (mut unbaked, open) =
-        (std::fs::read_dir(gallery.join("images")).unwrap().count(), |path| {
-            image::open(path).unwrap().into_rgba8()
-        });
+    let mut unbaked = std::fs::read_dir(gallery.join("images")).unwrap().count();
+    let open = |path| image::open(path).unwrap().into_rgba8();
     for source in std::fs::read_dir(gallery.join("sources")).unwrap().map(|entry| entry.unwrap()) {
         let text = std::fs::read_to_string(source.path()).unwrap();
         project.write(source.file_name().to_str().unwrap(), &text);

@@ -118,8 +118,8 @@ impl Editor {
         if self.dialog.is_some() {
             return;
         }
-        let (is_typing, is_in_code) =
-            (context.text_edit_focused(), crate::code::has_focus(context));
+        let is_typing = context.text_edit_focused();
+        let is_in_code = crate::code::has_focus(context);
         let is_free = |command| match command {
             Command::Undo | Command::Redo => !is_typing || is_in_code,
             _ => !is_typing || MENUS[0].1.iter().any(|entry| entry.0 == command),
@@ -220,7 +220,9 @@ impl Editor {
                 (action, tab.canvas.wants_framing) = (Some(Action::Arrange), true)
             }
         }
-        self.tabs.get_mut(self.active).into_iter().for_each(|tab| tab.session.catch_up());
+        for tab in self.tabs.get_mut(self.active) {
+            tab.session.catch_up();
+        }
         self.act(action, context);
     }
 }

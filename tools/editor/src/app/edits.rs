@@ -14,7 +14,9 @@ pub enum Edit {
 
 impl Editor {
     pub(super) fn act(&mut self, action: Option<Action>, context: &Context) {
-        action.into_iter().for_each(|action| self.edit(Edit::Graph(action), context));
+        for action in action {
+            self.edit(Edit::Graph(action), context);
+        }
     }
 
     pub(super) fn edit(&mut self, edit: Edit, context: &Context) {

@@ -256,7 +256,9 @@ impl Editor {
         if self.overlay.follow(buffers.filter(|buffer| buffer.is_verbatim())) {
             self.follow_files();
         }
-        self.tabs.get_mut(self.active).into_iter().for_each(|tab| tab.session.catch_up());
+        for tab in self.tabs.get_mut(self.active) {
+            tab.session.catch_up();
+        }
     }
 
     /// This comes after all edits and before egui paints, so an edit shows in its own frame.

@@ -154,8 +154,8 @@ fn edit_text(ui: &mut Ui, buffer: &mut Buffer, problems: &[Diagnostic], jump: Op
             theme::of_severity(fault.severity()),
         ))
     });
-    let (name, mut text) =
-        (format!("Text of {}", file_name(&buffer.path)), buffer.text().to_owned());
+    let name = format!("Text of {}", file_name(&buffer.path));
+    let mut text = buffer.text().to_owned();
     let language = if buffer.format == Format::Text { Language::Wgsl } else { Language::Toml };
     Listing { name: &name, language, marks: own.collect(), jump }.show(ui, &mut text);
     buffer.edit(text);

@@ -49,7 +49,9 @@ impl Editor {
             .show(ui, |ui| self.show_problems(ui, &problems));
         egui::Panel::top("pages").show(ui, |ui| {
             self.show_pages(ui);
-            self.current_buffer().into_iter().for_each(|buffer| show_warnings(ui, buffer));
+            for buffer in self.current_buffer() {
+                show_warnings(ui, buffer);
+            }
             self.tabs[self.active].session.catch_up();
         });
         CentralPanel::no_frame().frame(Frame::NONE.fill(ui.visuals().panel_fill)).show(ui, |ui| {
@@ -76,7 +78,9 @@ impl Editor {
             self.active = index;
             self.follow_files();
         }
-        closed.into_iter().for_each(|index| self.close(Closing::Tab(index), &ui.ctx().clone()));
+        for index in closed {
+            self.close(Closing::Tab(index), &ui.ctx().clone());
+        }
     }
 
     fn show_browser(&mut self, ui: &mut Ui) {
@@ -149,7 +153,9 @@ impl Editor {
         let changes = ui
             .scope_builder(egui::UiBuilder::new().id(Id::new(("panel", *id))), |ui| panel.show(ui))
             .inner;
-        changes.into_iter().for_each(|change| self.edit(Edit::Panel(change), &ui.ctx().clone()));
+        for change in changes {
+            self.edit(Edit::Panel(change), &ui.ctx().clone());
+        }
     }
 
     fn show_notice(&mut self, ui: &Ui) {

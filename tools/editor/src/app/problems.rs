@@ -63,7 +63,8 @@ impl Editor {
         {
             self.open(&path, None);
         }
-        let (tab, line) = (&mut self.tabs[self.active], fault.place().map(|place| place.line()));
+        let tab = &mut self.tabs[self.active];
+        let line = fault.place().map(|place| place.line());
         let byte = tab.session.byte_of(fault);
         if byte
             .is_some_and(|byte| tab.page != Page::Source && tab.session.select_at(byte).is_some())

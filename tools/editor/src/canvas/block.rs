@@ -108,12 +108,12 @@ impl Drawing<'_> {
             return body;
         }
         self.summary(ui, touches);
-        (0..block.outlets.len()).for_each(|outlet| self.outlet(ui, outlet, touches));
-        self.shape
-            .rows
-            .iter()
-            .enumerate()
-            .for_each(|(row, &inlet)| self.inlet(ui, row, inlet, touches));
+        for outlet in 0..block.outlets.len() {
+            self.outlet(ui, outlet, touches);
+        }
+        for (row, &inlet) in self.shape.rows.iter().enumerate() {
+            self.inlet(ui, row, inlet, touches);
+        }
         if self.shape.can_expand {
             let row = self.row(self.shape.rows.len());
             let toggle = named(
@@ -147,7 +147,8 @@ impl Drawing<'_> {
 
     /// What stands beside the outlets: a thumbnail, a parameter's value, or a broken node's text.
     fn summary(&self, ui: &mut Ui, touches: &mut Touches) {
-        let (block, corner) = (self.block(), self.point(vec2(INSET, HEADER + MARGIN)));
+        let block = self.block();
+        let corner = self.point(vec2(INSET, HEADER + MARGIN));
         let line =
             Rect::from_min_size(corner + vec2(0.0, 1.5 * self.view.zoom), self.row(0).size());
         match &block.kind {
@@ -180,8 +181,9 @@ impl Drawing<'_> {
     }
 
     fn outlet(&self, ui: &mut Ui, outlet: usize, touches: &mut Touches) {
-        let (block, at, zoom) =
-            (self.block(), self.point(self.shape.outlet(outlet)), self.view.zoom);
+        let block = self.block();
+        let at = self.point(self.shape.outlet(outlet));
+        let zoom = self.view.zoom;
         let (name, ty) = &block.outlets[outlet];
         if block.def().is_some() {
             let left = self.rect().left()
@@ -202,7 +204,9 @@ impl Drawing<'_> {
     }
 
     fn inlet(&self, ui: &mut Ui, row: usize, index: usize, touches: &mut Touches) {
-        let (block, rect, socket) = (self.block(), self.row(row), (self.index, index));
+        let block = self.block();
+        let rect = self.row(row);
+        let socket = (self.index, index);
         let inlet = &block.inlets[index];
         let (value, text) = (inlet.value(), inlet.text());
         let free = self.shape.size.x - 2.0 * INSET - LETTER * (inlet.name.len() + 1) as f32;
@@ -319,8 +323,9 @@ impl Drawing<'_> {
         style.override_font_id = Some(self.font(11.5));
         style.spacing.interact_size = vec2(0.0, rect.height());
         style.spacing.button_padding = vec2(3.0 * zoom, 0.0);
-        (style.spacing.icon_width, style.spacing.icon_width_inner, style.spacing.icon_spacing) =
-            (13.0 * zoom, 8.0 * zoom, 0.0);
+        style.spacing.icon_width = 13.0 * zoom;
+        style.spacing.icon_width_inner = 8.0 * zoom;
+        style.spacing.icon_spacing = 0.0;
         Field { is_compact: true, ..field }.show(&mut child, value)
     }
 

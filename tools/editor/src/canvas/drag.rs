@@ -94,9 +94,9 @@ impl Canvas {
             }
             Drag::Blocks(last) => {
                 let moved = sheet.blocks.iter_mut().filter(|block| block.look.is_selected);
-                moved
-                    .filter_map(|block| block.look.position.as_mut())
-                    .for_each(|position| *position += at - last);
+                for position in moved.filter_map(|block| block.look.position.as_mut()) {
+                    *position += at - last;
+                }
                 self.drag = is_down.then_some(Drag::Blocks(at));
                 let insertion = wires::insertion(sheet, shapes);
                 if let Some((ends, _)) = insertion.as_ref().filter(|_| is_down) {

@@ -73,8 +73,9 @@ impl Canvas {
             .rev()
             .filter_map(|fault| Some((sheet.block_at(session.byte_of(fault)?)?, fault)))
             .collect();
-        let (mut touches, mut touched, folder) =
-            (Touches::default(), None, session.buffer.path.with_file_name(""));
+        let mut touches = Touches::default();
+        let mut touched = None;
+        let folder = session.buffer.path.with_file_name("");
         let loose = if let Some(Drag::Wire(end, _)) = self.drag { Some(end) } else { None };
         for index in from_the_back(sheet) {
             let (block, shape) = (&sheet.blocks[index], &session.shapes[index]);

@@ -81,7 +81,8 @@ impl Palette {
             .filter_map(|name| Some((name.to_owned(), NodeDef::builtin(name)?)));
         for (op, def) in session.own_kinds().cloned().chain(built_in) {
             let Some((declared, socket)) = fit(&def, sheet, loose) else { continue };
-            let (group, description) = (def.group().to_owned(), def.description().to_owned());
+            let group = def.group().to_owned();
+            let description = def.description().to_owned();
             entries.push(Entry {
                 name: op.clone(),
                 group,

@@ -64,8 +64,8 @@ impl View {
     pub fn paint_grid(self, painter: &Painter) {
         painter.rect_filled(self.rect, 0.0, theme::CANVAS);
         let step = 40.0 * self.zoom * 4f32.powf((1.0 / self.zoom).log(4.0).round().max(0.0));
-        let (origin, stroke) =
-            (self.to_screen(Pos2::ZERO) - self.rect.min, Stroke::new(1.0, theme::GRID));
+        let origin = self.to_screen(Pos2::ZERO) - self.rect.min;
+        let stroke = Stroke::new(1.0, theme::GRID);
         let lines = |origin: f32, length: f32| {
             (0..=(length / step) as u32)
                 .map(move |line| origin.rem_euclid(step) + line as f32 * step)

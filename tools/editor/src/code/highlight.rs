@@ -33,7 +33,9 @@ pub fn font() -> FontId {
 }
 
 pub fn highlight(text: &str, language: Language) -> LayoutJob {
-    let (mut job, mut rest, mut is_line_start) = (LayoutJob::default(), text, true);
+    let mut job = LayoutJob::default();
+    let mut rest = text;
+    let mut is_line_start = true;
     while !rest.is_empty() {
         let (length, color) = token(rest, language, is_line_start);
         let (token, after) = rest.split_at(length);
@@ -45,12 +47,14 @@ pub fn highlight(text: &str, language: Language) -> LayoutJob {
 
 /// The length and the colour of the token that `text` starts with.
 fn token(text: &str, language: Language, is_line_start: bool) -> (usize, Color32) {
-    let (first, is_wgsl) = (text.chars().next().unwrap_or(' '), language == Language::Wgsl);
+    let first = text.chars().next().unwrap_or(' ');
+    let is_wgsl = language == Language::Wgsl;
     let until = |is_end: &dyn Fn(char) -> bool| {
         text[first.len_utf8()..].find(is_end).map_or(text.len(), |at| at + first.len_utf8())
     };
     let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
-    let (line, word) = (|| until(&|letter| letter == '\n'), || until(&|letter| !is_word(letter)));
+    let line = || until(&|letter| letter == '\n');
+    let word = || until(&|letter| !is_word(letter));
     match first {
         '/' if is_wgsl && text.starts_with("//") => (line(), COMMENT),
         '/' if is_wgsl && text.starts_with("/*") => {

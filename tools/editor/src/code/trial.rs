@@ -75,7 +75,9 @@ impl Trial {
     pub fn switched(&self, material: &Material) -> Material {
         let mut material = material.clone();
         // One that no longer fits is left as the file has it.
-        self.switches.iter().for_each(|(name, value)| drop(material.set(name, value.clone())));
+        for (name, value) in self.switches.iter() {
+            material.set(name, value.clone());
+        }
         material
     }
 
@@ -168,7 +170,8 @@ impl Trial {
         overlay: &Overlay,
         material: &Material,
     ) -> Result<(), Diagnostics> {
-        let (options, stamps) = (&host.options, self.scripts.insert(overlay.stamps()).clone());
+        let options = &host.options;
+        let stamps = self.scripts.insert(overlay.stamps()).clone();
         let features: Vec<_> = self.features.clone().into_iter().collect();
         let pass = self.pass.map(|pass| {
             let (pass, mut script) = (&host.passes[pass].1, host.passes[pass].1.script().clone());
@@ -177,8 +180,10 @@ impl Trial {
             }
             PassSource::new(&script, options, &features, pass.path(options))
         });
-        let (pass, compiled) = (pass.transpose()?, compile_for(&self.switched(material), options)?);
-        let (program, shader) = (compiled.program(), Shader::from(compiled.program().clone()));
+        let pass = pass.transpose()?;
+        let compiled = compile_for(&self.switched(material), options)?;
+        let program = compiled.program();
+        let shader = Shader::from(compiled.program().clone());
         self.wgsl = shader.wgsl(pass.as_ref(), options)?;
         self.cost = format!(
             "A pixel costs about {} instructions and {} image samples, before lighting. Program {}.",

@@ -79,7 +79,8 @@ mod tests {
     #[test]
     fn random_edits_are_undone_and_redone() {
         let mut random = fastrand::Rng::with_seed(1);
-        let (mut history, mut texts) = (History::default(), vec![String::new()]);
+        let mut history = History::default();
+        let mut texts = vec![String::new()];
         while texts.len() < 300 {
             // These share their first or their last bytes.
             let text: String = (0..random.usize(..6))

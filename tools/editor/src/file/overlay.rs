@@ -45,9 +45,10 @@ impl Overlay {
 
     /// Whether the unsaved texts are now others.
     pub fn follow<'b>(&self, buffers: impl Iterator<Item = &'b Buffer>) -> bool {
-        let (unsaved, modified) =
-            (&mut *lock(&self.unsaved), buffers.filter(|buffer| buffer.is_modified()));
-        let (before, mut old) = (unsaved.changes, std::mem::take(&mut unsaved.texts));
+        let unsaved = &mut *lock(&self.unsaved);
+        let modified = buffers.filter(|buffer| buffer.is_modified());
+        let before = unsaved.changes;
+        let mut old = std::mem::take(&mut unsaved.texts);
         for buffer in modified {
             let kept = old.remove(&buffer.path).filter(|entry| entry.0 == buffer.text());
             unsaved.changes += u64::from(kept.is_none());

@@ -32,8 +32,8 @@ pub fn edit(ui: &mut Ui, field: &Field<'_>, old: &Animation) -> Option<Animation
             *number = new;
         }
     };
-    let (mut is_switched, kind) =
-        (false, if matches!(old, Animation::Keys { .. }) { "keys" } else { "wave" });
+    let mut is_switched = false;
+    let kind = if matches!(old, Animation::Keys { .. }) { "keys" } else { "wave" };
     labelled(ui, "Motion", |ui| {
         is_switched = choose(ui, "Motion", kind, &["wave", "keys"], |word| word).is_some()
     });

@@ -125,7 +125,8 @@ impl Panel {
     }
 
     fn row(&self, ui: &mut Ui, row: &Row) -> Option<Change> {
-        let (parameter, name) = (&row.parameter, || row.parameter.name.to_string());
+        let parameter = &row.parameter;
+        let name = || row.parameter.name.to_string();
         let label = parameter.label.as_deref().unwrap_or(&parameter.name);
         let field = Field::of(parameter, label, &self.folder);
         let mut text = RichText::new(label);

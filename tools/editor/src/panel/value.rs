@@ -57,7 +57,8 @@ impl<'f> Field<'f> {
     pub fn of_port(port: Option<&'f Port>, name: &str, folder: &'f Path) -> Field<'f> {
         let choices =
             port.iter().flat_map(|port| port.choices()).map(|choice| choice.as_str()).collect();
-        let (range, semantic) = (port.and_then(Port::range), port.and_then(Port::semantic));
+        let range = port.and_then(Port::range);
+        let semantic = port.and_then(Port::semantic);
         Field { range, semantic, choices, folder, ..Field::plain(name) }
     }
 
@@ -125,9 +126,9 @@ impl<'f> Field<'f> {
                     let width = Value::neutral(ty).floats().len();
                     let edited = Value::from_floats(ty, &row[..width])
                         .and_then(|element| self.show(ui, &element));
-                    edited
-                        .iter()
-                        .for_each(|element| row[..width].copy_from_slice(element.floats()));
+                    for element in edited.iter() {
+                        row[..width].copy_from_slice(element.floats());
+                    }
                 }
                 *elements = rows.into();
             }
@@ -165,9 +166,9 @@ impl<'f> Field<'f> {
                 ui.spacing_mut().interact_size.x = size.x;
                 ui.spacing_mut().button_padding.x = 0.0;
                 let widgets = &mut ui.visuals_mut().widgets;
-                [&mut widgets.inactive, &mut widgets.hovered, &mut widgets.active]
-                    .into_iter()
-                    .for_each(|look| look.weak_bg_fill = Color32::TRANSPARENT);
+                for look in [&mut widgets.inactive, &mut widgets.hovered, &mut widgets.active] {
+                    look.weak_bg_fill = Color32::TRANSPARENT;
+                }
                 ui.add_sized(
                     size,
                     DragValue::new(&mut edited)

@@ -74,7 +74,9 @@ impl Settings {
             row.map(|row| &row.parameter).ok_or_else(|| format!("there is no parameter `{name}`"))
         };
         let clear = |root: &mut Item, sections: &[&str], name: &str| {
-            sections.iter().for_each(|section| toml::put(root, &[section, name], None));
+            for section in sections.iter() {
+                toml::put(root, &[section, name], None);
+            }
         };
         session.edit_document(Errors::Refused, |Surroundings { root, file, .. }| {
             match change {

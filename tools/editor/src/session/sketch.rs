@@ -37,8 +37,9 @@ impl Session {
                 .inlets
                 .iter_mut()
                 .filter(|inlet| matches!(inlet.feed, Feed::Wire(from) if Some(from.0) == own));
-            fed.filter_map(|inlet| inlet.docked.as_mut())
-                .for_each(|docked| *docked = value.clone());
+            for docked in fed.filter_map(|inlet| inlet.docked.as_mut()) {
+                *docked = value.clone();
+            }
         }
         self.sketch.parameter = Some((name.into(), value.clone()));
         true
@@ -50,7 +51,8 @@ impl Session {
         else {
             return false;
         };
-        let (block, inlet) = (&sheet.blocks[socket.0], &sheet.blocks[socket.0].inlets[socket.1]);
+        let block = &sheet.blocks[socket.0];
+        let inlet = &sheet.blocks[socket.0].inlets[socket.1];
         if let Feed::Wire((from, _)) = inlet.feed {
             let name = sheet.blocks[from].name.clone().unwrap_or_default();
             return self.sketch_parameter(&name, value);

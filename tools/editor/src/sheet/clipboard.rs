@@ -77,8 +77,8 @@ impl Sheet {
         loader: &Loader,
     ) -> Result<(), Refusal> {
         let empty = || "the clipboard holds no nodes".to_owned();
-        let (document, draft) =
-            (Document::parse(text.to_owned()).map_err(|_| empty())?, loader.draft(FILE, text));
+        let document = Document::parse(text.to_owned()).map_err(|_| empty())?;
+        let draft = loader.draft(FILE, text);
         let mut source = Sheet::read(&document, &draft, None)
             .filter(|sheet| sheet.blocks.len() > 1)
             .ok_or_else(empty)?;

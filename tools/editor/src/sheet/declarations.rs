@@ -60,7 +60,9 @@ pub fn own_state(root: &Item) -> RenderState {
 pub fn set_state(root: &mut Item, old: RenderState, new: RenderState) {
     if old.cull != new.cull {
         // Either key may spell it.
-        ["cull", "double_sided"].iter().for_each(|key| toml::put(root, &["state", key], None));
+        for key in ["cull", "double_sided"].iter() {
+            toml::put(root, &["state", key], None);
+        }
     }
     let [before, after] = [old, new].map(spelling::state);
     toml::patch(root, &["state".into()], before.as_ref(), after.as_ref());

@@ -164,7 +164,8 @@ impl Sheet {
         offset: Vec2,
         mut outside: impl FnMut(&mut Sheet, Socket) -> Feed,
     ) {
-        let (first, mut copies) = (self.blocks.len(), vec![None; source.blocks.len()]);
+        let first = self.blocks.len();
+        let mut copies = vec![None; source.blocks.len()];
         for &index in indices {
             let block = &source.blocks[index];
             let at = block.look.position.map(|position| position + offset);
@@ -174,7 +175,9 @@ impl Sheet {
                     let base = block.name.clone().unwrap_or_else(|| format!("{op}_1"));
                     let name = Some(self.unused_name(&base));
                     let mut copy = Block { name, origin: Default::default(), ..block.clone() };
-                    copy.inlets.iter_mut().for_each(|inlet| inlet.site = Site::Nowhere);
+                    for inlet in copy.inlets.iter_mut() {
+                        inlet.site = Site::Nowhere;
+                    }
                     Some(self.append(copy, at))
                 }
                 Kind::Output | Kind::Broken(_) => None,

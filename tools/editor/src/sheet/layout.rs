@@ -93,7 +93,8 @@ impl Sheet {
 
     /// Every block, after all that read it unless they form a cycle.
     pub fn readers_first(&self) -> Vec<usize> {
-        let (mut order, mut is_seen) = (Vec::new(), vec![false; self.blocks.len()]);
+        let mut order = Vec::new();
+        let mut is_seen = vec![false; self.blocks.len()];
         let mut pending: Vec<(usize, bool)> =
             (0..self.blocks.len()).rev().map(|index| (index, false)).collect();
         while let Some((index, is_done)) = pending.pop() {
@@ -114,7 +115,8 @@ impl Grid {
         let cell = |shape: &Shape| Cell { column: 1, height: shape.size.y, ..Cell::default() };
         let mut grid = Grid { cells: shapes.iter().map(cell).collect(), columns: Vec::new() };
         grid.cells[OUTPUT].column = 0;
-        let (order, mut is_fixed) = (sheet.readers_first(), vec![false; shapes.len()]);
+        let order = sheet.readers_first();
+        let mut is_fixed = vec![false; shapes.len()];
         for &index in &order {
             is_fixed[index] = true;
             for (_, (from, _)) in
@@ -180,7 +182,9 @@ impl Grid {
                 self.stack(column, &[side]);
             }
             if sweep > 0 {
-                (0..count).for_each(|column| self.swap_neighbours(column));
+                for column in 0..count {
+                    self.swap_neighbours(column);
+                }
             }
             let crossings = self.crossings();
             if crossings < best.0 {
@@ -189,13 +193,16 @@ impl Grid {
         }
         self.columns = best.1;
         for sides in [&[0][..], &[0, 1], &[0, 1], &[0, 1], &[0, 1]] {
-            (0..count).for_each(|column| self.stack(column, sides));
+            for column in 0..count {
+                self.stack(column, sides);
+            }
         }
     }
 
     fn swap_neighbours(&mut self, column: usize) {
         for at in 1..self.columns[column].len() {
-            let (above, below) = (self.columns[column][at - 1], self.columns[column][at]);
+            let above = self.columns[column][at - 1];
+            let below = self.columns[column][at];
             let crossed = |a, b| self.crossed(a, b, 0) + self.crossed(a, b, 1);
             if crossed(below, above) < crossed(above, below) {
                 self.columns[column].swap(at - 1, at);
@@ -227,8 +234,9 @@ impl Grid {
     /// level. Neighbours that would overlap are pooled, and move as one.
     fn stack(&mut self, column: usize, sides: &[usize]) {
         // Each pool has the sum of its wanted starts, its weight, and its count of cells.
-        let (mut pools, mut offsets, mut offset) =
-            (Vec::<(f32, f32, usize)>::new(), Vec::new(), 0.0);
+        let mut pools = Vec::<(f32, f32, usize)>::new();
+        let mut offsets = Vec::new();
+        let mut offset = 0.0;
         for &index in &self.columns[column] {
             let cell = &self.cells[index];
             let ties = sides.iter().flat_map(|&side| &cell.ties[side]);

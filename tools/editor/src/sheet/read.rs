@@ -84,7 +84,9 @@ impl Sheet {
     fn dock(&mut self) {
         const FEWEST: usize = 7;
         let mut readers = vec![0; self.blocks.len()];
-        self.blocks.iter().flat_map(Block::wires).for_each(|(_, from)| readers[from.0] += 1);
+        for (_, from) in self.blocks.iter().flat_map(Block::wires) {
+            readers[from.0] += 1;
+        }
         for index in 0..self.blocks.len() {
             let block = &self.blocks[index];
             let dockable = block.wires().filter_map(|(inlet, (from, _))| {
@@ -144,7 +146,8 @@ impl<'r> Reader<'r> {
     fn named_nodes(&mut self) {
         for (name, item) in toml::entries(self.item(&self.sheet.path(&["nodes"]))) {
             let Some(id) = self.graph.lookup(name).and_then(|input| input.node()) else { continue };
-            let (path, node) = (self.sheet.path(&["nodes", name]), self.graph.node(id));
+            let path = self.sheet.path(&["nodes", name]);
+            let node = self.graph.node(id);
             let index = match node {
                 Some(node) if is_alias(node, item) => self.node(id, node, Holder::Alias(path)),
                 Some(node) => self.node(id, node, self.holder(path)),
@@ -220,8 +223,8 @@ impl<'r> Reader<'r> {
         let mut block = Block::new(node.name(), Kind::Node { op, def, declared });
         if let Some(signature) = self.signatures.get(&id) {
             for (index, inlet) in block.inlets.iter_mut().enumerate() {
-                (inlet.ty, inlet.default) =
-                    (signature.input(index), signature.default(index).cloned());
+                inlet.ty = signature.input(index);
+                inlet.default = signature.default(index).cloned();
                 // A share, such as that of `mix`, starts as a slider even between colours.
                 let narrowest = node.def().signatures()[0].default(index);
                 if node.def().ports()[index].range().is_some()
@@ -232,9 +235,12 @@ impl<'r> Reader<'r> {
                 }
             }
             let outlets = block.outlets.iter_mut().zip(signature.outputs());
-            outlets.for_each(|(outlet, ty)| outlet.1 = Some(*ty));
+            for (outlet, ty) in outlets {
+                outlet.1 = Some(*ty);
+            }
         }
-        (block.node, block.extent) = (Some(id), node.place().map_or(0..0, Place::range));
+        block.node = Some(id);
+        block.extent = node.place().map_or(0..0, Place::range);
         match &holder {
             Holder::Table(path) => {
                 block.extent = self.item(path).map_or(0..0, |item| extent(item, node.place()));

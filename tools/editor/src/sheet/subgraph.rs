@@ -22,8 +22,8 @@ impl Sheet {
         }
         let op = free_name("group", |name| is_own_kind(root, name));
 
-        let (mut inner, mut inputs) =
-            (Sheet::blank(Some(op.clone())), Vec::<(Socket, usize)>::new());
+        let mut inner = Sheet::blank(Some(op.clone()));
+        let mut inputs = Vec::<(Socket, usize)>::new();
         inner.graft(self, &selected, Vec2::ZERO, |inner, from| {
             let known = inputs.iter().find(|input| input.0 == from).map(|input| input.1);
             let input = known.unwrap_or_else(|| {
@@ -65,7 +65,9 @@ impl Sheet {
             self.feed(reader, Feed::Wire((group, outlet)));
         }
         // The new node reads the docked parameters, so they stay.
-        self.blocks.iter_mut().for_each(|block| block.is_docked = false);
+        for block in self.blocks.iter_mut() {
+            block.is_docked = false;
+        }
         self.remove(&selected);
         self.select(|index| index == group);
         Ok(())
@@ -95,9 +97,9 @@ impl Sheet {
                     && text[at + call.len()..].trim_start().starts_with('(')
             };
             let mut renamed = text.to_owned();
-            text.rmatch_indices(&call)
-                .filter(is_call)
-                .for_each(|(at, _)| renamed.replace_range(at..at + call.len(), &new_call));
+            for (at, _) in text.rmatch_indices(&call).filter(is_call) {
+                renamed.replace_range(at..at + call.len(), &new_call);
+            }
             (renamed != text).then_some(renamed)
         });
         Ok(())
@@ -105,8 +107,9 @@ impl Sheet {
 
     /// The wires out of a selection, and the outlets that become its results.
     fn leaving(&self, selected: &[usize]) -> (Vec<(Socket, Socket)>, Vec<Socket>) {
-        let (mut readers, mut results, mut is_read) =
-            (Vec::new(), Vec::new(), vec![false; self.blocks.len()]);
+        let mut readers = Vec::new();
+        let mut results = Vec::new();
+        let mut is_read = vec![false; self.blocks.len()];
         for (index, block) in self.alive() {
             for (inlet, from) in block.wires().filter(|wire| selected.contains(&wire.1.0)) {
                 is_read[from.0] = true;

@@ -166,10 +166,11 @@ fn model(sheet: &Sheet) -> BTreeMap<u64, Vec<String>> {
 fn random_edits_read_back_as_they_were_made_and_undo_restores_every_byte() {
     let mut made = 0;
     for seed in 0..40 {
-        let (mut random, mut session) = (fastrand::Rng::with_seed(seed), open(TANGLE));
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut session = open(TANGLE);
         for step in 0..12 {
-            let (mut expected, before) =
-                (sheet(&session).clone(), session.buffer.text().to_owned());
+            let mut expected = sheet(&session).clone();
+            let before = session.buffer.text().to_owned();
             let [index, other] = [0; 2].map(|_| random.usize(..expected.blocks.len()));
             let usable = (0..expected.blocks[index].inlets.len())
                 .filter(|&inlet| expected.blocks[index].inlets[inlet].ty.is_some());
@@ -223,7 +224,8 @@ fn collapsing_moving_and_arranging_keep_the_program() {
         |session: &Session| compile(&session.draft.document.materials[0]).unwrap().program().key();
     let (original, mut collapsed) = (key(&open(TANGLE)), 0);
     for seed in 0..30 {
-        let (mut random, mut session) = (fastrand::Rng::with_seed(seed), open(TANGLE));
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut session = open(TANGLE);
         for _ in 0..2 {
             let picks: Vec<bool> =
                 sheet(&session).blocks.iter().map(|_| random.u8(..8) == 0).collect();
@@ -299,8 +301,8 @@ fn a_graph_with_errors_shows_and_can_be_edited() {
     act(&mut session, Action::Add(Addition { block, at: pos2(0.0, 0.0), wire: None })).unwrap();
     assert!(broken.lines().all(|line| session.buffer.text().contains(line)));
 
-    let (number, absent) =
-        (self::block(&session, "number"), inlet(&session, "`odd name`/fg/in", "in2"));
+    let number = self::block(&session, "number");
+    let absent = inlet(&session, "`odd name`/fg/in", "in2");
     act(&mut session, Action::Feed(absent, Feed::Wire((number, 0)))).unwrap();
     let number = self::block(&session, "number");
     act(&mut session, Action::Mend(number, "gain + 1".into())).unwrap();

@@ -168,7 +168,9 @@ impl Writer<'_> {
     fn name_the_moved(&mut self) {
         let mut readers = vec![Vec::new(); self.new.blocks.len()];
         for (index, block) in self.new.alive() {
-            block.wires().for_each(|(inlet, from)| readers[from.0].push((index, inlet)));
+            for (inlet, from) in block.wires() {
+                readers[from.0].push((index, inlet));
+            }
         }
         for (index, readers) in readers.iter().enumerate() {
             if !self.new.blocks[index].is_removed
@@ -193,10 +195,9 @@ impl Writer<'_> {
                     let inlet = &self.new.blocks[index].inlets[socket.1];
                     let can_stay = matches!(inlet.site, Site::Span(_))
                         && !matches!(inlet.ty, Some(Type::String | Type::Texture));
-                    self.part(socket)
-                        .filter(|_| !can_stay)
-                        .into_iter()
-                        .for_each(|part| self.new.give_name(part));
+                    for part in self.part(socket).filter(|_| !can_stay) {
+                        self.new.give_name(part);
+                    }
                 }
             }
             if is_settled {
@@ -258,8 +259,12 @@ impl Writer<'_> {
                 changes.push((self.new.path(&["nodes", name]), Some(self.entry(index, op, root))));
             }
         }
-        (0..self.new.blocks.len()).for_each(|index| self.write_name(index, root));
-        changes.into_iter().for_each(|(path, item)| toml::put(root, &path, item));
+        for index in 0..self.new.blocks.len() {
+            self.write_name(index, root);
+        }
+        for (path, item) in changes {
+            toml::put(root, &path, item);
+        }
     }
 
     /// Removes or renames a named block's entry, and declares a parameter.

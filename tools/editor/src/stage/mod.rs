@@ -56,17 +56,19 @@ struct Picture {
 
 impl Stage {
     fn new(screen: &RenderState, overlay: &Overlay, code: Code) -> Result<Stage, Error> {
-        let (device, queue, adapter) =
-            (screen.device.clone(), screen.queue.clone(), screen.adapter.get_info());
-        let (gpu, images) = (Gpu { device, queue, name: adapter.name }, overlay.stamps());
+        let device = screen.device.clone();
+        let queue = screen.queue.clone();
+        let adapter = screen.adapter.get_info();
+        let gpu = Gpu { device, queue, name: adapter.name };
+        let images = overlay.stamps();
         let mut options = Options::default();
-        (options.shader_budget, options.resolver) =
-            ((code == Code::Interpreted).then_some(0), images.clone());
+        options.shader_budget = (code == Code::Interpreted).then_some(0);
+        options.resolver = images.clone();
         // With one pipeline for each program, no value can ask for another.
         (options.has_supersets, options.has_specializations) = (false, false);
         let mut renderer = Renderer::new(&gpu, options)?;
-        let (sets, is_software) =
-            (Sets::new(&mut renderer.library)?, adapter.device_type == wgpu::DeviceType::Cpu);
+        let sets = Sets::new(&mut renderer.library)?;
+        let is_software = adapter.device_type == wgpu::DeviceType::Cpu;
         Ok(Stage {
             renderer,
             image_changes: 0,
@@ -95,7 +97,8 @@ impl Stage {
         template: &mut Option<Template>,
         material: &Material,
     ) -> Result<Template, matgraph::Error> {
-        let (library, material) = (&mut self.renderer.library, &sets::unclipped(material));
+        let library = &mut self.renderer.library;
+        let material = &sets::unclipped(material);
         match *template {
             Some(template) => library.reload(template, material).map(|()| template),
             None => Ok(*template.insert(library.add(material)?)),
@@ -121,8 +124,9 @@ impl Stage {
         }
         let target = self.gpu.target(TextureFormat::Rgba8UnormSrgb, size, 1)?;
         let shown = self.gpu.target(TextureFormat::Rgba8Unorm, size, 1)?;
-        let (mut textures, device, filter) =
-            (self.screen.renderer.write(), &self.gpu.device, wgpu::FilterMode::Linear);
+        let mut textures = self.screen.renderer.write();
+        let device = &self.gpu.device;
+        let filter = wgpu::FilterMode::Linear;
         Ok(match picture {
             Some(picture) => {
                 textures.update_egui_texture_from_wgpu_texture(device, &shown, filter, picture.id);

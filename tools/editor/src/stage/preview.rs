@@ -89,7 +89,9 @@ impl Preview {
     /// Forgets the last material, which is another file's.
     pub fn clear(&mut self) {
         let library = &mut self.stage.renderer.library;
-        self.template.take().into_iter().for_each(|template| drop(library.remove(template)));
+        for template in self.template.take() {
+            library.remove(template);
+        }
         (self.faults, self.read) = Default::default();
     }
 
@@ -127,7 +129,8 @@ impl Preview {
 
         paint_picture(ui, rect, self.template.and(self.picture.as_ref()).map(|picture| picture.id));
         if let Some(caption) = caption.or(self.awaited.map(|_| "Compiling…")) {
-            let (corner, font) = (rect.left_bottom() + vec2(6.0, -4.0), FontId::proportional(12.0));
+            let corner = rect.left_bottom() + vec2(6.0, -4.0);
+            let font = FontId::proportional(12.0);
             ui.painter().text(corner, Align2::LEFT_BOTTOM, caption, font, theme::ACCENT);
         }
         let controls = ui.horizontal(|ui| {

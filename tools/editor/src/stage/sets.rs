@@ -47,10 +47,9 @@ impl Sets {
         let g = GraphBuilder::new("plain");
         g.surface().base_color(Color::srgb(0.75, 0.35, 0.2));
         let mut volume = Mesh::sphere(12);
-        volume
-            .vertices
-            .iter_mut()
-            .for_each(|vertex| vertex.position = vertex.position.map(|x| 2.0 * x));
+        for vertex in volume.vertices.iter_mut() {
+            vertex.position = vertex.position.map(|x| 2.0 * x);
+        }
         let [sphere, square, volume] = [Mesh::sphere(48), Mesh::square(), volume].map(Arc::new);
         Ok(Sets { sphere, square, volume, plain: library.add(&g.finish()?.into())?.into() })
     }

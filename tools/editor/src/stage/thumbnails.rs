@@ -85,7 +85,8 @@ impl Thumbnails {
 
     /// Ends a frame.
     pub fn draw(&mut self, describe: impl Fn(u64) -> Option<(Material, Set)>) {
-        let (start, mut stale) = (Instant::now(), std::mem::take(&mut self.stale));
+        let start = Instant::now();
+        let mut stale = std::mem::take(&mut self.stale);
         let stage = &mut self.stage;
         self.is_busy = !stale.is_empty();
         stale.sort_by_key(|subject| self.kept[subject].drawn);
@@ -109,9 +110,9 @@ impl Thumbnails {
                     Some((stage.load(&mut template, &material).ok()?, set))
                 });
                 thumbnail.template = loaded.or_else(|| {
-                    template
-                        .into_iter()
-                        .for_each(|template| drop(stage.renderer.library.remove(template)));
+                    for template in template {
+                        stage.renderer.library.remove(template);
+                    }
                     None
                 });
             }
@@ -130,10 +131,9 @@ impl Thumbnails {
         if self.kept.len() > MOST_KEPT {
             for (_, thumbnail) in self.kept.extract_if(|_, thumbnail| thumbnail.seen != self.frame)
             {
-                thumbnail
-                    .template
-                    .into_iter()
-                    .for_each(|entry| drop(stage.renderer.library.remove(entry.0)));
+                for entry in thumbnail.template {
+                    stage.renderer.library.remove(entry.0);
+                }
             }
         }
         self.frame += 1;
@@ -142,7 +142,9 @@ impl Thumbnails {
 
 /// A material of a node's first output, and of only what that reads, so that errors elsewhere do not matter.
 pub fn of_node(graph: &Graph, root: NodeId, ty: Type) -> Option<(Material, Set)> {
-    let (mut part, mut copies, mut pending) = (Graph::new("thumbnail"), HashMap::new(), Vec::new());
+    let mut part = Graph::new("thumbnail");
+    let mut copies = HashMap::new();
+    let mut pending = Vec::new();
     let parameters = graph.parameters().iter().map(|parameter| match parameter.geometry {
         Some(geometry) => part.add(Node::geometry(geometry)).map(Input::from).ok(),
         None => part.add_parameter(parameter.clone()).map(Input::from).ok(),

@@ -89,7 +89,9 @@ impl Viewpoint {
                 if model.is_empty() {
                     return Err(format!("`{}` has no triangles", path.display()));
                 }
-                (self.model, self.shape, self.scene) = (Some(model), Shape::Model, None);
+                self.model = Some(model);
+                self.shape = Shape::Model;
+                self.scene = None;
             }
             Prop::Sky => {
                 let sky = Sky::load(path).map_err(|error| error.to_string())?;
@@ -103,7 +105,8 @@ impl Viewpoint {
     pub fn follow_pointer(&mut self, ui: &Ui, picture: &Response) {
         let scrolled =
             if picture.hovered() { ui.input(|input| input.smooth_scroll_delta.y) } else { 0.0 };
-        let (turn, was) = (picture.drag_delta() * RADIANS_PER_POINT, self.orbit);
+        let turn = picture.drag_delta() * RADIANS_PER_POINT;
+        let was = self.orbit;
         self.orbit = match picture.double_clicked() {
             true => Vec3::ZERO,
             false => (was + Vec3::new(-turn.x, turn.y, -scrolled / 400.0))
@@ -137,7 +140,8 @@ impl Viewpoint {
             (scene.clone(), scene.camera)
         });
         let back = (home.position - home.target).length() * self.orbit.z.exp();
-        let ((east, north), (up, out)) = (self.orbit.x.sin_cos(), self.orbit.y.sin_cos());
+        let (east, north) = self.orbit.x.sin_cos();
+        let (up, out) = self.orbit.y.sin_cos();
         scene.camera.position = home.target + Vec3::new(east * out, up, north * out) * back;
         scene.camera.half_height =
             home.half_height * self.orbit.z.exp() * (size.y / size.x).max(1.0);

@@ -131,7 +131,9 @@ fn nodes_are_boxed_copied_duplicated_deleted_and_collapsed() {
     assert!(desk.has("Node group_1") && desk.editor().problems().is_empty());
     assert!(desk.text().contains("in2 = 3"));
 
-    (0..8).for_each(|_| desk.press(CONTROL, Key::Z));
+    for _ in 0..8 {
+        desk.press(CONTROL, Key::Z);
+    }
     assert_eq!(desk.text(), UNLIT);
 }
 

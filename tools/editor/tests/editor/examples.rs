@@ -12,7 +12,9 @@ use crate::desk::{Desk, UNLIT};
 /// preview. Gives their count.
 fn open_each(folder: PathBuf) -> usize {
     assert!(folder.is_dir(), "there is no {}", folder.display());
-    let (mut desk, loader, mut count) = (Desk::new(&[("a.mat.toml", UNLIT)]), Loader::default(), 0);
+    let mut desk = Desk::new(&[("a.mat.toml", UNLIT)]);
+    let loader = Loader::default();
+    let mut count = 0;
     desk.harness.set_size(vec2(900.0, 420.0));
     desk.settle();
     let backdrop = desk.pixel_at(desk.rect("Preview").min + vec2(3.0, 3.0));
@@ -32,8 +34,8 @@ fn open_each(folder: PathBuf) -> usize {
             assert_eq!(ours, theirs, "{name}");
             assert!(desk.has("Node Output") || desk.has("An instance of"), "{name}");
 
-            let (preview, image) =
-                (desk.rect("Preview").shrink(20.0), desk.harness.render().unwrap());
+            let preview = desk.rect("Preview").shrink(20.0);
+            let image = desk.harness.render().unwrap();
             let inside = image
                 .enumerate_pixels()
                 .filter(|pixel| preview.contains(egui::pos2(pixel.0 as f32, pixel.1 as f32)));

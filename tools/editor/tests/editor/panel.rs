@@ -124,7 +124,8 @@ fn the_preview_orbits_and_takes_other_shapes_and_lights() {
     let (preview, half) = (desk.rect("Preview"), grey(0.5)[0]);
     let corner = preview.center() + vec2(0.4, -0.4) * preview.height();
     desk.settle();
-    let (front, backdrop) = (desk.pixel_at(preview.center()), desk.pixel_at(corner));
+    let front = desk.pixel_at(preview.center());
+    let backdrop = desk.pixel_at(corner);
     assert!(front[2].abs_diff(half) <= 2 && front[0] < 20, "{front:?}");
 
     // A quarter of a turn, at a hundredth of a radian for each point.
@@ -197,6 +198,8 @@ fn a_drag_in_a_large_graph_shows_at_once_and_is_written_when_it_ends() {
         desk.assert_preview(grey(level));
         assert_eq!(desk.text(), before.replace(old, new));
     }
-    (0..2).for_each(|_| desk.press(CONTROL, Key::Z));
+    for _ in 0..2 {
+        desk.press(CONTROL, Key::Z);
+    }
     assert_eq!(desk.text(), text);
 }

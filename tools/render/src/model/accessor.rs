@@ -72,8 +72,8 @@ impl<'r> Buffers<'r> {
         if accessor.count.0 > MOST_ELEMENTS {
             return Err(format!("accessor {index} has over {MOST_ELEMENTS} elements"));
         }
-        let (count, offset) =
-            (accessor.count.0 as usize, accessor.byte_offset.unwrap_or_default().0);
+        let count = accessor.count.0 as usize;
+        let offset = accessor.byte_offset.unwrap_or_default().0;
         let mut elements = match accessor.buffer_view {
             Some(view) => self.view(view, offset, count, layout, padding)?,
             None => vec![

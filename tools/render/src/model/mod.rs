@@ -165,7 +165,8 @@ fn read_skin(buffers: &Buffers<'_>, skin: &json::Skin) -> Outcome<Vec<(usize, Ma
 /// From the front, and from the side or above as well where the model is deep.
 fn camera(scene: &Scene) -> Camera {
     let (low, high) = scene.bounds();
-    let (target, size) = ((low + high) / 2.0, (high - low).max(Vec3::splat(1e-6)));
+    let target = (low + high) / 2.0;
+    let size = (high - low).max(Vec3::splat(1e-6));
     let lean = |side: f32| (size.z / side - 0.5).clamp(0.0, 1.2);
     let back = Vec3::new(lean(size.x), 0.6 * lean(size.y), 1.0).normalize();
     let right = Vec3::Y.cross(back).normalize();

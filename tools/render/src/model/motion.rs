@@ -75,15 +75,15 @@ impl Tree {
 
     /// Each node's transform to world space: at rest, or at a time of a clip, which loops.
     pub(super) fn pose(&self, clip: Option<&Clip>, seconds: f32) -> Vec<Mat4> {
-        let (mut locals, channels) =
-            (self.rest.clone(), clip.map_or(&[][..], |clip| &clip.channels));
+        let mut locals = self.rest.clone();
+        let channels = clip.map_or(&[][..], |clip| &clip.channels);
         let length = channels
             .iter()
             .filter_map(|channel| channel.times.last().copied())
             .fold(1e-6, f32::max);
-        channels.iter().for_each(|channel| {
+        for channel in channels.iter() {
             locals[channel.node].parts[channel.part] = channel.at(seconds.rem_euclid(length))
-        });
+        }
         let mut world = vec![Mat4::IDENTITY; locals.len()];
         for &(node, parent) in &self.order {
             let Local { matrix, parts: [translation, rotation, scale] } = locals[node];
@@ -113,8 +113,8 @@ impl Clip {
             };
             let sampler = item(&animation.samplers, channel.sampler)?;
             item(&buffers.root.nodes, channel.target.node)?;
-            let (interpolation, times) =
-                (valid(sampler.interpolation)?, buffers.elements(sampler.input, [0.0])?);
+            let interpolation = valid(sampler.interpolation)?;
+            let times = buffers.elements(sampler.input, [0.0])?;
             let values = buffers.elements(sampler.output, [0.0; 4])?;
             if times.is_empty()
                 || values.len()
@@ -122,10 +122,8 @@ impl Clip {
             {
                 return Err("an animation has not one value for each of its times".into());
             }
-            let (times, values) = (
-                times.iter().map(|time| time[0] as f32).collect(),
-                values.iter().map(|value| value.map(|x| x as f32).into()).collect(),
-            );
+            let times = times.iter().map(|time| time[0] as f32).collect();
+            let values = values.iter().map(|value| value.map(|x| x as f32).into()).collect();
             channels.push(Channel {
                 node: channel.target.node.value(),
                 part,

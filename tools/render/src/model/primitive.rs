@@ -27,34 +27,37 @@ pub(super) fn read(
     let positions = attribute(Semantic::Positions, [0.0; 4])?;
     let mut vertices: Vec<Vertex> =
         positions.map(|[x, y, z, _]| Vertex { position: [x, y, z], ..blank }).collect();
-    let (normals, tangents) =
-        (attribute(Semantic::Normals, [0.0; 4])?, attribute(Semantic::Tangents, [1.0; 4])?);
-    let (has_normals, has_tangents) = (normals.len() > 0, tangents.len() > 0);
-    vertices.iter_mut().zip(normals).for_each(|(vertex, [x, y, z, _])| vertex.normal = [x, y, z]);
-    vertices.iter_mut().zip(tangents).for_each(|(vertex, tangent)| vertex.tangent = tangent);
-    vertices
-        .iter_mut()
-        .zip(attribute(Semantic::Colors(0), [1.0; 4])?)
-        .for_each(|(vertex, color)| vertex.color = color);
+    let normals = attribute(Semantic::Normals, [0.0; 4])?;
+    let tangents = attribute(Semantic::Tangents, [1.0; 4])?;
+    let has_normals = normals.len() > 0;
+    let has_tangents = tangents.len() > 0;
+    for (vertex, [x, y, z, _]) in vertices.iter_mut().zip(normals) {
+        vertex.normal = [x, y, z];
+    }
+    for (vertex, tangent) in vertices.iter_mut().zip(tangents) {
+        vertex.tangent = tangent;
+    }
+    for (vertex, color) in vertices.iter_mut().zip(attribute(Semantic::Colors(0), [1.0; 4])?) {
+        vertex.color = color;
+    }
     for set in 0..blank.uv.len() {
         let coordinates = attribute(Semantic::TexCoords(set as u32), [0.0; 4])?;
-        vertices
-            .iter_mut()
-            .zip(coordinates)
-            .for_each(|(vertex, [u, v, ..])| vertex.uv[set] = [u, v]);
+        for (vertex, [u, v, ..]) in vertices.iter_mut().zip(coordinates) {
+            vertex.uv[set] = [u, v];
+        }
     }
 
     for (target, &weight) in primitive.targets.iter().flatten().zip(morph_weights) {
         morph(&mut vertices, buffers, target, weight)?;
     }
 
-    let (joints, weights) =
-        (attribute(Semantic::Joints(0), [0.0; 4])?, attribute(Semantic::Weights(0), [0.0; 4])?);
+    let joints = attribute(Semantic::Joints(0), [0.0; 4])?;
+    let weights = attribute(Semantic::Weights(0), [0.0; 4])?;
     let mut bones = 0;
     for ((vertex, joints), weights) in vertices.iter_mut().zip(joints).zip(weights) {
         let total = weights.iter().sum::<f32>().max(f32::MIN_POSITIVE);
-        (vertex.joints, vertex.weights) =
-            (joints.map(|joint| joint as u16), weights.map(|weight| weight / total));
+        vertex.joints = joints.map(|joint| joint as u16);
+        vertex.weights = weights.map(|weight| weight / total);
         bones = bones
             .max(weights.iter().rposition(|&weight| weight > 0.0).map_or(0, |last| last as u8 + 1));
     }

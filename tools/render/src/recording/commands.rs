@@ -42,10 +42,8 @@ impl Recording<'_> {
         size: [u32; 2],
         joints: &TextureView,
     ) -> wgpu::BindGroup {
-        let (forward, size) = (
-            (camera.target - camera.position).normalize(),
-            Vec4::new(size[0] as f32, size[1] as f32, 0.0, 0.0),
-        );
+        let forward = (camera.target - camera.position).normalize();
+        let size = Vec4::new(size[0] as f32, size[1] as f32, 0.0, 0.0);
         let view = [
             to_clip,
             to_clip.as_dmat4().inverse().as_mat4(),
@@ -106,7 +104,9 @@ impl Recording<'_> {
             is_wanted,
         )?;
         let mut pass = begin(&mut self.encoder, colors, depth);
-        (0..).zip(&self.groups).for_each(|(index, group)| pass.set_bind_group(index, group, &[]));
+        for (index, group) in (0..).zip(&self.groups) {
+            pass.set_bind_group(index, group, &[]);
+        }
         self.draw_calls += queue.draw(self.gpu, self.library, &self.resources.meshes, &mut pass)?;
         Ok(())
     }
@@ -125,7 +125,9 @@ impl Recording<'_> {
     ) -> Result<(), Error> {
         let Some(batch) = batch else { return Ok(()) };
         let mut pass = begin(&mut self.encoder, &[(target, Start::Keep)], None);
-        (0..).zip(&self.groups).for_each(|(index, group)| pass.set_bind_group(index, group, &[]));
+        for (index, group) in (0..).zip(&self.groups) {
+            pass.set_bind_group(index, group, &[]);
+        }
         self.library.bind(batch, &mut pass)?;
         pass.draw(0..3, material..material + 1);
         Ok(())

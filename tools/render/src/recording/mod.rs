@@ -35,7 +35,9 @@ pub(crate) struct Recording<'r> {
 /// Whether drawing a material's depth ahead changes nothing but the time.
 fn is_plain(state: RenderState) -> bool {
     let mut plain = RenderState::default();
-    (plain.preset, plain.cull, plain.deferred) = (state.preset, state.cull, state.deferred);
+    plain.preset = state.preset;
+    plain.cull = state.cull;
+    plain.deferred = state.deferred;
     state == plain && !state.preset().is_transparent()
 }
 
@@ -57,8 +59,8 @@ impl<'r> Recording<'r> {
             ShadingPath::Deferred => ("deferred", 1),
             ShadingPath::Forward | ShadingPath::DepthFirst => ("forward", 1),
         };
-        let (fog, is_studio) =
-            (scene.lighting.fog.name(), matches!(scene.lighting.environment, Environment::Studio));
+        let fog = scene.lighting.fog.name();
+        let is_studio = matches!(scene.lighting.environment, Environment::Studio);
         let variant = Variant {
             kind: Kind::Forward,
             path,
@@ -69,10 +71,8 @@ impl<'r> Recording<'r> {
             has_attribute: false,
             is_mirrored: false,
         };
-        let (encoder, joints) = (
-            gpu.device.create_command_encoder(&Default::default()),
-            joint_texture(gpu, &scene.joints),
-        );
+        let encoder = gpu.device.create_command_encoder(&Default::default());
+        let joints = joint_texture(gpu, &scene.joints);
         Recording {
             gpu,
             library,
@@ -90,8 +90,8 @@ impl<'r> Recording<'r> {
     /// Draws the scene, and gives its radiance.
     pub(crate) fn scene(&mut self) -> Result<TextureView, Error> {
         let color = self.target("color", COLOR, 1)?;
-        let (scene_color, scene_depth) =
-            (self.offer(SCENE_COLOR, COLOR)?, self.offer(SCENE_DEPTH, SHADOW)?);
+        let scene_color = self.offer(SCENE_COLOR, COLOR)?;
+        let scene_depth = self.offer(SCENE_DEPTH, SHADOW)?;
         self.library.upload()?;
         let shadows = self.shadows()?;
         self.look_through_camera();
@@ -134,11 +134,12 @@ impl<'r> Recording<'r> {
 
     /// Draws how far each pixel has moved since `last`.
     pub(crate) fn velocity(&mut self, last: &Scene) -> Result<TextureView, Error> {
-        let (color, depth) = (self.target("color", COLOR, 1)?, self.target("depth", DEPTH, 1)?);
+        let color = self.target("color", COLOR, 1)?;
+        let depth = self.target("depth", DEPTH, 1)?;
         self.library.upload()?;
         self.look_through_camera();
-        let (to_clip, past) =
-            (last.camera.to_clip(self.aspect()), last_frame_texture(self.gpu, last));
+        let to_clip = last.camera.to_clip(self.aspect());
+        let past = last_frame_texture(self.gpu, last);
         self.groups[2] = Some(self.view(last.camera, to_clip, self.size, &past));
         self.meshes(
             Kind::Velocity,
@@ -293,7 +294,9 @@ impl<'r> Recording<'r> {
     /// Effects read a copy, so that no material can read what it is drawn into.
     fn post(&mut self, color: &TextureView, copy: Option<&TextureView>) -> Result<(), Error> {
         for &effect in &self.scene.post {
-            copy.iter().for_each(|copy| self.copy(color, copy));
+            for copy in copy.iter() {
+                self.copy(color, copy);
+            }
             let pass = self
                 .resources
                 .passes
