@@ -10,12 +10,13 @@ import re
 import subprocess
 import sys
 import tempfile
+import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parent.parent
 LISTING = PROJECT / "tests/public_api.txt"
-CRATES = ["matgraph", "matgraph_codegen", "matgraph_graph", "matgraph_runtime", "wgpu"]
+CRATES = {"matgraph": PROJECT, "matgraph_editor": PROJECT / "tools/editor"}
 # Blanket implementations and the methods behind `Deref` come from other crates.
 SECTIONS = ("implementations", "trait-implementations", "synthetic-implementations", "foreign")
 COMPILERS_OWN = "Freeze|Unpin|UnwindSafe|StructuralPartialEq"
@@ -25,15 +26,19 @@ def document(folder: str) -> None:
     """Runs rustdoc on what the tests have built, since `cargo doc` would check it all again."""
     build = ["cargo", "test", "--workspace", "--no-run", "--message-format=json"]
     messages = subprocess.run(build, cwd=PROJECT, stdout=subprocess.PIPE, check=True).stdout
-    flags = ["--edition=2024", "--crate-name=matgraph", "-Dwarnings", f"--out-dir={folder}"]
-    for message in map(json.loads, messages.splitlines()):
-        name, files = message.get("target", {}).get("name"), message.get("filenames", [""])
-        if name == "matgraph" and files[0].endswith(".rlib"):
-            flags += [f'--cfg=feature="{feature}"' for feature in message["features"]]
-            flags.append(f"-Ldependency={Path(files[0]).parent}")
-        elif name in CRATES and files[0].endswith(".rlib"):
-            flags.append(f"--extern={name}={files[0]}")
-    subprocess.run(["rustdoc", "src/lib.rs", *flags], cwd=PROJECT, check=True)
+    libraries = {
+        message["target"]["name"]: message
+        for message in map(json.loads, messages.splitlines())
+        if message.get("filenames", [""])[0].endswith(".rlib")
+    }
+    for crate, root in CRATES.items():
+        flags = ["--edition=2024", f"--crate-name={crate}", "-Dwarnings", f"--out-dir={folder}"]
+        flags += [f'--cfg=feature="{feature}"' for feature in libraries[crate]["features"]]
+        flags.append(f"-Ldependency={Path(libraries[crate]['filenames'][0]).parent}")
+        for dependency in tomllib.loads((root / "Cargo.toml").read_text())["dependencies"]:
+            name = dependency.replace("-", "_")
+            flags.append(f"--extern={name}={libraries[name]['filenames'][0]}")
+        subprocess.run(["rustdoc", "src/lib.rs", *flags], cwd=root, check=True)
 
 
 def plain(markup: str) -> str:
@@ -64,7 +69,7 @@ def lines(page: str) -> Iterator[str]:
 def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         document(folder)
-        pages = sorted(Path(folder, "matgraph").rglob("*.*.html"))
+        pages = [page for crate in CRATES for page in sorted(Path(folder, crate).rglob("*.*.html"))]
         found = [
             line
             for page in pages

@@ -6,6 +6,8 @@
 use std::ops::{BitAnd, BitOr};
 use std::sync::LazyLock;
 
+use serde::{Deserialize, Serialize};
+
 use crate::ir::{Ir, Lanes, Location, Op, Rate, ValueId};
 use crate::layout::{FIELDS, FRAME};
 use crate::patterns::Matcher;
@@ -15,17 +17,7 @@ use crate::{Compiled, Preshader, Program};
 
 /// A set of statements about a surface.
 #[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Hash,
-    PartialOrd,
-    Ord,
-    serde::Serialize,
-    serde::Deserialize,
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
 )]
 pub struct Facts(pub(crate) u32);
 

@@ -3,10 +3,12 @@
 //! Each set of needs has its own bind group layout and its own interpreter, so the programs that
 //! have none pay nothing for the others.
 
+use serde::{Deserialize, Serialize};
+
 use crate::ir::{Inst, Op};
 
 /// The kind of texture that a source is bound as.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[allow(missing_docs)]
 pub enum Dimension {
     Flat,
@@ -19,17 +21,7 @@ pub enum Dimension {
 
 /// A bit for each [`Dimension`] but the first, whose bit says that depth is moved.
 #[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Hash,
-    PartialOrd,
-    Ord,
-    serde::Serialize,
-    serde::Deserialize,
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
 )]
 pub struct Needs(pub(crate) u8);
 

@@ -154,13 +154,13 @@ impl Instances {
             self.replace(to, parameter, Some(value));
             self.set_animation(to, parameter, self.animations.get(&(from, parameter)).cloned());
         }
-        for named in self
+        let missing = self
             .aside(from)
             .iter()
             .filter(|named| !self.is_aside(to, &named.name))
             .cloned()
-            .collect::<Vec<_>>()
-        {
+            .collect::<Vec<_>>();
+        for named in missing {
             self.aside.entry(to).or_default().push(named);
         }
         let [inherited, own] = [from, to].map(|key| self.own_state(key).unwrap_or_default());

@@ -115,10 +115,10 @@ impl CachePlan<'_> {
             writer.variant(variant, assignment);
         }
         let codes: IndexSet<&Arc<Program>> = assignments.iter().map(Assignment::code).collect();
-        for (code, bytecode) in codes
+        let interpretable = codes
             .into_iter()
-            .filter_map(|code| Some((code, Bytecode::new(code, self.options).ok()?)))
-        {
+            .filter_map(|code| Some((code, Bytecode::new(code, self.options).ok()?)));
+        for (code, bytecode) in interpretable {
             let program = writer.program(code);
             writer.cache.bytecode.push((program, bytecode.chunks().to_vec()));
         }

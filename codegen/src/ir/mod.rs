@@ -14,6 +14,8 @@ mod verify;
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 pub(crate) use self::builder::Ir;
 pub(crate) use self::math::{Lanes, Math};
 pub(crate) use self::varying::Varying;
@@ -22,17 +24,7 @@ use crate::Dimension;
 use crate::surface::Field;
 
 #[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Hash,
-    PartialOrd,
-    Ord,
-    serde::Serialize,
-    serde::Deserialize,
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
 )]
 pub(crate) struct ValueId(pub(crate) u32);
 
@@ -63,7 +55,7 @@ impl Rate {
 }
 
 /// Where a slot is in an instance's data.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Location {
     /// Which of the instance's segments holds it.
     pub segment: u8,
@@ -71,7 +63,7 @@ pub struct Location {
     pub word: u32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Op {
     /// The bits of each lane.
     Constant([u32; 4]),
@@ -160,7 +152,7 @@ macro_rules! preshader_op {
 }
 pub(crate) use preshader_op;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Inst {
     pub(crate) op: Op,
     width: u8,

@@ -72,11 +72,11 @@ impl Lowering<'_> {
                 arguments.push(value.clone());
             }
         }
-        for (index, name) in crate::preshader::CLOCK
+        let unshadowed = crate::preshader::CLOCK
             .into_iter()
             .enumerate()
-            .filter(|entry| graph.lookup(entry.1).is_none())
-        {
+            .filter(|entry| graph.lookup(entry.1).is_none());
+        for (index, name) in unshadowed {
             members.push((name.to_owned(), Type::Float));
             arguments.push(self.clock(index).into());
         }

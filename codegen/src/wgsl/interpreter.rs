@@ -99,10 +99,10 @@ pub(super) fn write(
         "\nconst MG_REGISTERS = {REGISTERS}u;{SHARED}\nfn mg_input(which: u32, p: MgPoint) -> vec4f {{\n    switch which {{"
     )?;
     let features = (0..options.features.len() as u8).map(Varying::Feature);
-    for input in inputs()
+    let interpreted = inputs()
         .filter(|&input| interpreted_inputs(options).covers(Inputs::of(input)))
-        .chain(features)
-    {
+        .chain(features);
+    for input in interpreted {
         let value = fmt::from_fn(|f| match input {
             _ if let Some(number) = PassSource::settles(pass, input) => write!(f, "{number}.0"),
             Varying::ToObject(row) => write!(f, "mg_inverse(p.transform)[{row}]"),

@@ -126,12 +126,12 @@ impl<'m> Module<'m> {
     /// Adds those that the generated code calls.
     fn add_snippets(&self, snippets: &mut Snippets) {
         let insts = self.programs.iter().flat_map(|program| &program.insts);
-        for snippet in insts
+        let needed = insts
             .filter_map(|inst| expression::snippet(inst.op))
             .chain(interpreter::SNIPPETS.into_iter().filter(|_| self.cut.is_interpreter()))
             .chain(self.calls.history.then_some(Snippet::History))
-            .chain(self.calls.gradients.then_some(Snippet::Neighbours))
-        {
+            .chain(self.calls.gradients.then_some(Snippet::Neighbours));
+        for snippet in needed {
             snippets.add(snippet);
         }
     }

@@ -54,12 +54,12 @@ impl Loader {
             entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
         };
         let mut is_empty = true;
-        for entry in WalkDir::new(root)
+        let entries = WalkDir::new(root)
             .follow_links(true)
             .sort_by_file_name()
             .into_iter()
-            .filter_entry(is_shown)
-        {
+            .filter_entry(is_shown);
+        for entry in entries {
             match entry {
                 Ok(entry) if entry.file_type().is_dir() || !self.recognizes(entry.path()) => {
                     continue;

@@ -196,10 +196,10 @@ impl Bindings {
             whole
         };
         let mut views = vec![textures.view(None, Dimension::Flat); length as usize];
-        for image in textures
+        let flat = textures
             .ids()
-            .filter(|&image| slot(image) < length && textures.dimension(image) == Dimension::Flat)
-        {
+            .filter(|&image| slot(image) < length && textures.dimension(image) == Dimension::Flat);
+        for image in flat {
             if !textures.is_hosts(image) || hosts.contains(&Some((image, 0))) {
                 views[slot(image) as usize] = textures.view(Some(image), Dimension::Flat);
             }

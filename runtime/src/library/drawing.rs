@@ -92,11 +92,11 @@ impl Library {
         let (Pipeline::Render(pipeline), group) = self.parts(batch)? else {
             return Err(other_kind_of_pass());
         };
-        for group in group {
+        if let Some(group) = group {
             pass.set_bind_group(self.options.shader.group, group, &[]);
         }
         pass.set_pipeline(pipeline);
-        for reference in batch.stencil {
+        if let Some(reference) = batch.stencil {
             pass.set_stencil_reference(reference.into());
         }
         Ok(())
@@ -111,7 +111,7 @@ impl Library {
         let (Pipeline::Compute(pipeline), group) = self.parts(batch)? else {
             return Err(other_kind_of_pass());
         };
-        for group in group {
+        if let Some(group) = group {
             pass.set_bind_group(self.options.shader.group, group, &[]);
         }
         pass.set_pipeline(pipeline);
@@ -275,7 +275,7 @@ impl Library {
         }
         match (self.pipelines.get(own.0), drawing.earlier) {
             (Some(Ok(_)), earlier) => {
-                for earlier in earlier {
+                if let Some(earlier) = earlier {
                     self.pipelines.release(earlier.0);
                 }
                 drawing.earlier = None;

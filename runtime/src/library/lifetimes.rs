@@ -98,13 +98,14 @@ impl Library {
 
     fn release_class(&mut self, key: ClassKey) {
         let Some((traits, class)) = self.classes.release(key) else { return };
-        for kept in class.drawings.into_iter().flat_map(|drawing| {
+        let held = class.drawings.into_iter().flat_map(|drawing| {
             [drawing.own, drawing.earlier]
                 .into_iter()
                 .flatten()
                 .map(|kept| kept.0)
                 .chain(drawing.specialized)
-        }) {
+        });
+        for kept in held {
             self.pipelines.release(kept);
         }
         for group in class.groups.into_iter().flatten() {

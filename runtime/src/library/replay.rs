@@ -60,10 +60,10 @@ impl Library {
                 ),
             ))
         };
-        for (program, entry) in lines
+        let entries = lines
             .map(|(number, line)| parse(line).ok_or_else(|| fault(number)))
-            .collect::<Result<Vec<_>, _>>()?
-        {
+            .collect::<Result<Vec<_>, _>>()?;
+        for (program, entry) in entries {
             self.history.used.entry(program.clone()).or_default().insert(entry.clone());
             self.history.replayed.entry(program).or_default().insert(entry);
         }

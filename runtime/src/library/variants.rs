@@ -121,7 +121,7 @@ impl Library {
             self.family_of_graph.remove(&address(&family.graph));
             self.families.remove(variant.family);
         }
-        for successor in variant.successor {
+        if let Some(successor) = variant.successor {
             self.release_variant(successor);
         }
     }

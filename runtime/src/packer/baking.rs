@@ -81,10 +81,10 @@ impl Baker<'_> {
         for source in &sources {
             let tiles = matgraph_graph::tiles(source.path())
                 .map(|tile| self.resolver.read(&tile.1).unwrap_or_default());
-            for bytes in [read::contents(source, self.resolver).unwrap_or_default()]
+            let contents = [read::contents(source, self.resolver).unwrap_or_default()]
                 .into_iter()
-                .chain(tiles.map(Into::into))
-            {
+                .chain(tiles.map(Into::into));
+            for bytes in contents {
                 hasher.update(blake3::hash(&bytes).as_bytes());
             }
         }

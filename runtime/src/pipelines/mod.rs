@@ -220,7 +220,7 @@ impl Pipelines {
             {
                 warnings.extend(faults.iter().cloned());
             }
-            for slot in self.built.get_mut(id) {
+            if let Some(slot) = self.built.get_mut(id) {
                 *slot = Some(built.clone());
             }
         }

@@ -161,11 +161,10 @@ impl Levels {
             (_, Some(blocks)) => {
                 let mut texels = RgbaImage::new(wide, high);
                 decode::decompress_blocks_as_rgba8(blocks, wide, high, bytes, &mut texels);
-                for texel in texels
-                    .pixels_mut()
-                    .filter(|_| matches!(self.encoding, Encoding::Bc4 | Encoding::Bc5))
-                {
-                    texel[3] = 255;
+                if matches!(self.encoding, Encoding::Bc4 | Encoding::Bc5) {
+                    for texel in texels.pixels_mut() {
+                        texel[3] = 255;
+                    }
                 }
                 Some(texels.into())
             }

@@ -101,7 +101,7 @@ impl Staging {
 
 impl Stage {
     pub fn dress(&self, mut scene: Scene) -> Scene {
-        for floor in self.floor {
+        if let Some(floor) = self.floor {
             scene.add_floor(floor);
         }
         scene.lighting.environment = self.environment.clone().unwrap_or(Environment::Studio);

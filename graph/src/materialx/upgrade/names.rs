@@ -119,7 +119,7 @@ fn refraction(elements: &mut Elements, id: ElementId) {
     let interior = elements.input(id, "interior");
     elements[id].tag = "dielectric_bsdf".into();
     // A medium goes under the refraction, as `base` does.
-    for input in interior {
+    if let Some(input) = interior {
         elements[input].set("name", "base");
     }
     elements.add(id, id, "input", &[("name", "scatter_mode"), ("type", "string"), ("value", "T")]);

@@ -67,7 +67,7 @@ pub(super) fn swizzle(elements: &mut Elements, node: ElementId) {
         letters = letters.replace('a', "y");
     }
     let letters: String = letters.chars().chain(std::iter::repeat('x')).take(shape.width).collect();
-    for input in elements.input(node, "channels") {
+    if let Some(input) = elements.input(node, "channels") {
         elements[input].set("value", &letters);
     }
 }

@@ -21,10 +21,10 @@ fn the_gallery_is_clean_and_its_images_are_what_its_sources_bake() {
     let checked = project.command("check").arg(&gallery).output().unwrap();
     assert!(messages(&checked).contains("0 errors, 0 warnings"), "{}", messages(&checked));
 
-    for drawn in std::fs::read_dir(gallery.join("../../docs/gallery"))
+    let diagrams = std::fs::read_dir(gallery.join("../../docs/gallery"))
         .unwrap()
-        .map(|entry| entry.unwrap().path())
-    {
+        .map(|entry| entry.unwrap().path());
+    for drawn in diagrams {
         let name = drawn.file_stem().unwrap().to_str().unwrap();
         project
             .command("inspect -o graph.svg")
@@ -43,10 +43,10 @@ fn the_gallery_is_clean_and_its_images_are_what_its_sources_bake() {
     for source in std::fs::read_dir(gallery.join("sources")).unwrap().map(|entry| entry.unwrap()) {
         let text = std::fs::read_to_string(source.path()).unwrap();
         project.write(source.file_name().to_str().unwrap(), &text);
-        for (line, name) in text
+        let commands = text
             .lines()
-            .filter_map(|line| line.strip_prefix("# matgraph ")?.split_once("../images/"))
-        {
+            .filter_map(|line| line.strip_prefix("# matgraph ")?.split_once("../images/"));
+        for (line, name) in commands {
             project.run(&format!("{line}{name}"), 0);
             let [baked, kept] =
                 [project.0.path().join(name), gallery.join("images").join(name)].map(open);

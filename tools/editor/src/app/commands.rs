@@ -220,7 +220,7 @@ impl Editor {
                 (action, tab.canvas.wants_framing) = (Some(Action::Arrange), true)
             }
         }
-        for tab in self.tabs.get_mut(self.active) {
+        if let Some(tab) = self.tabs.get_mut(self.active) {
             tab.session.catch_up();
         }
         self.act(action, context);

@@ -14,7 +14,7 @@ pub enum Edit {
 
 impl Editor {
     pub(super) fn act(&mut self, action: Option<Action>, context: &Context) {
-        for action in action {
+        if let Some(action) = action {
             self.edit(Edit::Graph(action), context);
         }
     }

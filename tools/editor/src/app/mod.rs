@@ -256,7 +256,7 @@ impl Editor {
         if self.overlay.follow(buffers.filter(|buffer| buffer.is_verbatim())) {
             self.follow_files();
         }
-        for tab in self.tabs.get_mut(self.active) {
+        if let Some(tab) = self.tabs.get_mut(self.active) {
             tab.session.catch_up();
         }
     }

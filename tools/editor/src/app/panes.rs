@@ -49,7 +49,7 @@ impl Editor {
             .show(ui, |ui| self.show_problems(ui, &problems));
         egui::Panel::top("pages").show(ui, |ui| {
             self.show_pages(ui);
-            for buffer in self.current_buffer() {
+            if let Some(buffer) = self.current_buffer() {
                 show_warnings(ui, buffer);
             }
             self.tabs[self.active].session.catch_up();
@@ -78,7 +78,7 @@ impl Editor {
             self.active = index;
             self.follow_files();
         }
-        for index in closed {
+        if let Some(index) = closed {
             self.close(Closing::Tab(index), &ui.ctx().clone());
         }
     }

@@ -85,10 +85,10 @@ impl Listing<'_> {
                 Some(Shape::rect_filled(row(line)?, 0.0, color.gamma_multiply(0.18)))
             });
             ui.painter().set(under, marks.collect::<Vec<_>>());
-            for (line, rect) in (1..)
+            let visible = (1..)
                 .map_while(|line| Some((line, row(line)?)))
-                .filter(|entry| ui.is_rect_visible(entry.1))
-            {
+                .filter(|entry| ui.is_rect_visible(entry.1));
+            for (line, rect) in visible {
                 ui.painter().text(
                     pos2(shown.galley_pos.x - 12.0, rect.center().y),
                     Align2::RIGHT_CENTER,

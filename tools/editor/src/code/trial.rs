@@ -76,7 +76,7 @@ impl Trial {
         let mut material = material.clone();
         // One that no longer fits is left as the file has it.
         for (name, value) in self.switches.iter() {
-            material.set(name, value.clone());
+            let _ = material.set(name, value.clone());
         }
         material
     }
@@ -130,12 +130,12 @@ impl Trial {
                     self.reading = None;
                 }
             }
-            for switch in material
+            let switches = material
                 .graph()
                 .parameters()
                 .iter()
-                .filter(|parameter| parameter.kind == ParameterKind::Switch)
-            {
+                .filter(|parameter| parameter.kind == ParameterKind::Switch);
+            for switch in switches {
                 let choices = switch.choices.iter().cloned().map(Value::String);
                 let values = if switch.choices.is_empty() {
                     vec![false.into(), true.into()]

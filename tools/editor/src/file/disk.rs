@@ -4,14 +4,8 @@ use std::path::{Component, Path, PathBuf};
 
 use matgraph::files::write_atomically;
 
-/// Writes in one step, through a link, and keeps the permissions.
 pub(super) fn replace(path: &Path, bytes: &[u8]) -> Result<(), String> {
-    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    let permissions = path.metadata().map(|metadata| metadata.permissions());
-    write_atomically(&path, bytes).map_err(|fault| fault.message().to_owned())?;
-    // A file system without permissions has none to keep.
-    drop(permissions.and_then(|permissions| std::fs::set_permissions(&path, permissions)));
-    Ok(())
+    write_atomically(path, bytes).map_err(|fault| fault.message().to_owned())
 }
 
 pub fn is_read_only(path: &Path) -> bool {

@@ -195,7 +195,7 @@ impl Writer<'_> {
                     let inlet = &self.new.blocks[index].inlets[socket.1];
                     let can_stay = matches!(inlet.site, Site::Span(_))
                         && !matches!(inlet.ty, Some(Type::String | Type::Texture));
-                    for part in self.part(socket).filter(|_| !can_stay) {
+                    if let Some(part) = self.part(socket).filter(|_| !can_stay) {
                         self.new.give_name(part);
                     }
                 }

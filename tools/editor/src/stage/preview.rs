@@ -89,8 +89,8 @@ impl Preview {
     /// Forgets the last material, which is another file's.
     pub fn clear(&mut self) {
         let library = &mut self.stage.renderer.library;
-        for template in self.template.take() {
-            library.remove(template);
+        if let Some(template) = self.template.take() {
+            let _ = library.remove(template);
         }
         (self.faults, self.read) = Default::default();
     }

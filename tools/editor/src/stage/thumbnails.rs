@@ -97,11 +97,11 @@ impl Thumbnails {
                 || progress.done != thumbnail.jobs_done
                 || thumbnail.loaded != Some(thumbnail.wanted)
         });
-        for subject in stale
+        let due = stale
             .into_iter()
             .take(MOST_IN_A_FRAME)
-            .take_while(|_| start.elapsed() < TIME_IN_A_FRAME)
-        {
+            .take_while(|_| start.elapsed() < TIME_IN_A_FRAME);
+        for subject in due {
             let Some(thumbnail) = self.kept.get_mut(&subject) else { continue };
             (thumbnail.drawn, thumbnail.jobs_done) = (self.frame, progress.done);
             if thumbnail.loaded.replace(thumbnail.wanted) != Some(thumbnail.wanted) {
@@ -110,8 +110,8 @@ impl Thumbnails {
                     Some((stage.load(&mut template, &material).ok()?, set))
                 });
                 thumbnail.template = loaded.or_else(|| {
-                    for template in template {
-                        stage.renderer.library.remove(template);
+                    if let Some(template) = template {
+                        let _ = stage.renderer.library.remove(template);
                     }
                     None
                 });
@@ -131,8 +131,8 @@ impl Thumbnails {
         if self.kept.len() > MOST_KEPT {
             for (_, thumbnail) in self.kept.extract_if(|_, thumbnail| thumbnail.seen != self.frame)
             {
-                for entry in thumbnail.template {
-                    stage.renderer.library.remove(entry.0);
+                if let Some(entry) = thumbnail.template {
+                    let _ = stage.renderer.library.remove(entry.0);
                 }
             }
         }

@@ -1,0 +1,12 @@
+//! From a graph to shaders, and what those compute.
+
+mod arithmetic;
+mod editing;
+mod evaluators;
+mod handwritten;
+mod loops;
+mod merging;
+mod rates;
+mod sharing;
+mod specializing;
+mod variants;

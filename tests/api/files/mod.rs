@@ -1,0 +1,12 @@
+//! Reading, writing and shipping materials.
+
+mod bindings;
+mod diagnostics;
+mod export;
+mod gltf;
+mod imported;
+mod materialx;
+mod native;
+mod packs;
+mod reload;
+mod saved;

@@ -1,0 +1,5 @@
+//! Lit pictures, from the tools' renderer.
+
+mod gallery;
+mod scenes;
+mod shading;
