@@ -136,15 +136,14 @@ fn show_trail(ui: &mut Ui, session: &Session) -> Option<Vec<String>> {
 /// The file that an instance's parent was read from, and which of its materials that is.
 fn parent_of(session: &Session) -> Option<(PathBuf, Option<String>)> {
     let reference = session.root()?.get("parent")?.as_str()?;
+    let whole = beside(&session.buffer.path, reference);
     // A file's name may have a `#` too.
-    let split =
-        reference.match_indices('#').map(|(at, _)| (&reference[..at], Some(&reference[at + 1..])));
-    let used = session.used_files();
-    [(reference, None)].into_iter().chain(split).find_map(|(file, element)| {
-        let path = beside(&session.buffer.path, file);
-        let holds_several = matches!(Format::of(&path), Format::MaterialX | Format::Foreign);
-        used.contains(&path).then(|| (path, element.filter(|_| holds_several).map(str::to_owned)))
-    })
+    let Some((file, element)) = reference.rsplit_once('#').filter(|_| !whole.exists()) else {
+        return Some((whole, None));
+    };
+    let path = beside(&session.buffer.path, file);
+    let holds_several = matches!(Format::of(&path), Format::MaterialX | Format::Foreign);
+    Some((path, holds_several.then(|| element.to_owned())))
 }
 
 fn edit_text(ui: &mut Ui, buffer: &mut Buffer, problems: &[Diagnostic], jump: Option<usize>) {

@@ -4,9 +4,9 @@
 
 use std::path::PathBuf;
 
-use matgraph::files::{Resolver, write_atomically};
+use matgraph::files::Resolver;
 
-use super::{Buffer, file_name};
+use super::{Buffer, file_name, replace};
 
 impl Buffer {
     fn recovery_path(&self) -> PathBuf {
@@ -40,12 +40,16 @@ impl Buffer {
         if std::mem::replace(&mut self.backed_up, self.revision) == self.revision {
             return Ok(());
         }
-        if self.is_modified() {
-            return write_atomically(&self.recovery_path(), self.text.as_bytes())
-                .map_err(|fault| fault.message().to_owned());
+        if !self.is_modified() {
+            self.discard_recovery();
+            return Ok(());
         }
-        self.discard_recovery();
-        Ok(())
+        let path = self.recovery_path();
+        if path.is_symlink() {
+            std::fs::remove_file(&path)
+                .map_err(|error| format!("cannot remove `{}`: {error}", path.display()))?;
+        }
+        replace(&path, self.text.as_bytes())
     }
 
     pub fn discard_recovery(&mut self) {

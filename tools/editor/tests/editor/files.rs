@@ -44,7 +44,7 @@ fn a_save_changes_only_the_edit_in_toml_json_and_materialx() {
     desk.press(CONTROL, Key::O);
     desk.enter("File name", "c.mtlx");
     desk.enter("Base", "0.75");
-    desk.enter("standard_surface metalness", "1");
+    desk.enter("shader metalness", "1");
     desk.press(CONTROL, Key::S);
     let tag = "<standard_surface name=\"shader\" type=\"surfaceshader\">";
     let patched = XML.replace("0.5", "0.75").replace(
@@ -54,7 +54,7 @@ fn a_save_changes_only_the_edit_in_toml_json_and_materialx() {
     assert_eq!(desk.read("c.mtlx"), patched);
 
     // A new name needs the exporter, so the editor asks, and keeps the old file.
-    desk.click("Node standard_surface");
+    desk.click("Node shader");
     desk.enter("Name", "renamed");
     desk.press(CONTROL, Key::S);
     assert_eq!(desk.read("c.mtlx"), patched);
