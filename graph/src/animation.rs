@@ -76,14 +76,10 @@ impl Animation {
         }
     }
 
-    /// A periodic wave.
-    pub fn wave<T: Into<Value>>(
-        shape: Wave,
-        [from, to]: [T; 2],
-        period: f32,
-        phase: f32,
-    ) -> Animation {
-        Animation::Wave { shape, from: from.into(), to: to.into(), period, phase }
+    /// A periodic wave between two values.
+    pub fn wave<T: Into<Value>>(shape: Wave, ends: [T; 2], period: f32, phase: f32) -> Animation {
+        let [from, to] = ends.map(Into::into);
+        Animation::Wave { shape, from, to, period, phase }
     }
 
     /// This animation in the type of a parameter, or why it cannot drive it.

@@ -159,7 +159,10 @@ impl Value {
 
     /// Whether no component is infinite or NaN.
     pub fn is_finite(&self) -> bool {
-        let rows = self.ty().shape().map_or(self.elements().len(), |shape| shape.rows);
+        let rows = match self {
+            Value::Array(_, elements) => elements.len(),
+            _ => self.ty().shape().map_or(0, |shape| shape.rows),
+        };
         (0..rows).all(|row| self.row(row).iter().all(|x| x.is_finite()))
     }
 

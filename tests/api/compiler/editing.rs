@@ -154,6 +154,7 @@ fn a_whole_shader_is_set_as_a_file_sets_it() {
 #[test]
 fn a_value_that_belies_its_type_is_an_error() {
     for value in [Value::Array(Type::Matrix44, [[0.0; 4]].into()), Value::Nothing(Type::Float)] {
+        assert!(value.is_finite());
         let mut graph = Graph::new("wrong");
         graph.add_parameter(Parameter::new("p", value)).unwrap();
         assert_eq!(summary(&graph.check().unwrap_err()), [(Code::InvalidValue, 0)]);
