@@ -73,6 +73,7 @@ def main() -> int:
         found = [
             line
             for page in pages
+            if 'http-equiv="refresh"' not in page.read_text()
             for line in [f"# {page.parent.name}::{page.stem}", *lines(page.read_text()), ""]
         ]
     if sys.argv[1:] == ["--write"]:
