@@ -49,7 +49,7 @@ pub struct Limits {
     /// The marks that start a value, an operand or an element in a text file, such as `=` and `,`.
     /// Counting them bounds a parser's work before it starts. The default is 500,000. A glTF file,
     /// which lists a scene too, may have four times as many. The materials of a MaterialX or glTF
-    /// file may together have twice as many nodes and parameters.
+    /// file may together have as many nodes and parameters.
     pub punctuation: usize,
     /// Bytes that an image decodes to. The default is 1 GiB.
     pub image_bytes: u64,
@@ -129,7 +129,7 @@ impl Limits {
     /// Bounds what an importer makes of one file, where a few marks can stand for a whole graph.
     /// `total` counts the nodes and parameters so far.
     pub(crate) fn check_total(&self, total: usize) -> Result<(), Diagnostic> {
-        let most = self.punctuation.saturating_mul(2);
+        let most = self.punctuation;
         if total <= most {
             return Ok(());
         }

@@ -9,7 +9,7 @@ mod textures;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::fields::Object;
-use crate::tree::{Reader, json};
+use crate::tree::{Reader, Tree, json};
 use crate::{Code, Diagnostic, Document, Material, Request, Severity, Texture};
 
 struct Importer<'a> {
@@ -26,6 +26,9 @@ struct Importer<'a> {
 
 /// A primitive without a material has glTF's default one, under this name.
 const DEFAULT_NAME: &str = "default";
+
+/// The nodes and parameters of an unlit material, which has the fewest.
+const LEAST_SIZE: usize = 3;
 
 #[rustfmt::skip]
 const ROOT_KEYS: [&str; 17] = [
@@ -46,7 +49,14 @@ pub(crate) fn load(request: &Request<'_>) -> Document {
     let (buffers, images) = Default::default();
     let mut importer = Importer { reader, root, binary, buffers, images, copied: 0 };
     importer.check_version();
-    let listed = importer.listed();
+    // A flood of materials is refused before any is built.
+    let materials = importer.reader.list(importer.root.get("materials"));
+    if let (None, Err(fault)) =
+        (request.element(), request.limits().check_total(materials.len() * LEAST_SIZE))
+    {
+        return fault.into();
+    }
+    let listed = importer.listed(materials);
     if importer.reader.faults.has_errors() {
         return Err(importer.reader.faults).into();
     }
@@ -102,9 +112,8 @@ impl<'a> Importer<'a> {
     }
 
     /// The materials in the file's order, then the default one if a primitive needs it.
-    fn listed(&mut self) -> Vec<Listed<'a>> {
+    fn listed(&mut self, materials: &'a [Tree]) -> Vec<Listed<'a>> {
         let reader = &mut self.reader;
-        let materials = reader.list(self.root.get("materials"));
         let mut colored = FxHashMap::<usize, bool>::default();
         for mesh in reader.list(self.root.get("meshes")) {
             let primitives = reader.object(Some(mesh)).get("primitives");

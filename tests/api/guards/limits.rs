@@ -124,9 +124,11 @@ fn a_limit_above_its_ceiling_is_an_error() {
 fn the_materials_of_a_file_are_limited_together() {
     let shaders: String =
         (0..10).map(|n| format!("<gltf_pbr name='s{n}' type='surfaceshader'/>")).collect();
+    let ten = |material: &str| GLTF.replace("{}", &[material; 10].join(","));
     for (name, text) in [
         ("a.mtlx", format!("<materialx>{shaders}</materialx>")),
-        ("a.gltf", GLTF.replace("[{}]", &format!("[{}{{}}]", "{},".repeat(9)))),
+        ("a.gltf", ten("{}")),
+        ("unlit.gltf", ten(r#"{"extensions": {"KHR_materials_unlit": {}}}"#)),
     ] {
         let files = files().with(name, text);
         let size = |material: &Material| {
@@ -135,8 +137,8 @@ fn the_materials_of_a_file_are_limited_together() {
         let total: usize = files.loader().load(name).materials.iter().map(size).sum();
         let load =
             |most| files.clone().limited(|limits| limits.punctuation = most).loader().load(name);
-        assert_eq!(load(total.div_ceil(2)).materials.len(), 10);
-        assert_refused(&load(total.div_ceil(2) - 1));
+        assert_eq!(load(total).materials.len(), 10);
+        assert_refused(&load(total - 1));
     }
 }
 
