@@ -53,11 +53,14 @@ pub(crate) fn load(request: &Request<'_>) -> Document {
         notes,
     };
     let mut document = Document::default();
-    match request.element() {
-        Some(path) => document.push(importer.element(path)),
+    let outcome = match request.element() {
+        Some(path) => {
+            document.push(importer.element(path));
+            Ok(())
+        }
         None => importer.everything(&mut document),
-    }
-    if let Err(fault) = request.limits().check_total(importer.built) {
+    };
+    if let Err(fault) = outcome.and_then(|()| importer.check_total()) {
         return fault.into();
     }
     document.diagnostics.extend(importer.notes);
@@ -96,7 +99,7 @@ impl Importer<'_> {
     }
 
     /// The materials. A document without any offers its shaders, or else its outputs.
-    fn everything(&mut self, document: &mut Document) {
+    fn everything(&mut self, document: &mut Document) -> Result<(), Diagnostic> {
         let (mtlx, elements) = (self.mtlx, &self.mtlx.elements);
         let type_is = |id: ElementId, name: &str| elements[id].get("type") == Some(name);
         let is_material = |&id: &ElementId| mtlx.is_node(id) && type_is(id, "material");
@@ -113,16 +116,23 @@ impl Importer<'_> {
             chosen = self.loose_elements().filter(is_output).collect();
         }
         for id in chosen {
+            self.check_total()?;
             document.push(self.material(id));
         }
         if !self.loose_elements().any(|id| is_material(&id)) {
             let unused = |id: &ElementId| is_shader(id) && !self.reached[id.index()];
             for id in self.loose_elements().filter(unused).collect::<Vec<_>>() {
+                self.check_total()?;
                 document.push(self.material(id));
             }
         }
         let is_empty = document.materials.is_empty() && document.failed == 0;
         self.check_unused(if is_empty { Severity::Error } else { Severity::Warning });
+        Ok(())
+    }
+
+    fn check_total(&self) -> Result<(), Diagnostic> {
+        self.request.limits().check_total(self.built)
     }
 
     /// The elements at the top level, and in the graphs there that implement no definition.
@@ -136,7 +146,6 @@ impl Importer<'_> {
     }
 
     fn material(&mut self, id: ElementId) -> Result<Material, Diagnostics> {
-        self.request.limits().check_total(self.built)?;
         let name = self.mtlx.path_of(id);
         let mut network = Network::new(self, &name);
         network.draw(id);

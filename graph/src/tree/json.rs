@@ -1,6 +1,6 @@
 //! Between JSON text and a tree. Comments and trailing commas are allowed.
 
-use jsonc_parser::ast::{self, ObjectPropName};
+use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
 use jsonc_parser::errors::ParseErrorKind;
 
@@ -20,13 +20,12 @@ pub(crate) fn parse(source: &Source, nesting: usize) -> Result<Tree, Diagnostic>
         };
         fault.at(source.place(error.range().start..error.range().end))
     })?;
-    parsed
-        .value
-        .map_or(Ok(Kind::Table(Vec::new()).into()), |value| read(&value, source, 0, nesting))
+    parsed.value.map_or(Ok(Kind::Table(Vec::new()).into()), |value| read(value, source, 0, nesting))
 }
 
+/// Holds the peak of memory down: it frees what it has read, and its lists have no spare room.
 fn read(
-    value: &ast::Value<'_>,
+    value: ast::Value<'_>,
     source: &Source,
     depth: usize,
     nesting: usize,
@@ -35,11 +34,6 @@ fn read(
     if depth > nesting {
         return Err(nesting_error("values", nesting).at(source.place(range)));
     }
-    let entry = |property: &ast::ObjectProp<'_>| {
-        let name: &ObjectPropName<'_> = &property.name;
-        let value = read(&property.value, source, depth + 1, nesting)?;
-        Ok(Entry { key: name.as_str().into(), key_range: name.start()..name.end(), value })
-    };
     let kind = match value {
         ast::Value::StringLit(text) => Kind::text(text.value.as_ref()),
         ast::Value::NumberLit(number) => {
@@ -47,11 +41,20 @@ fn read(
         }
         ast::Value::BooleanLit(value) => Kind::Boolean(value.value),
         ast::Value::Object(object) => {
-            Kind::Table(object.properties.iter().map(entry).collect::<Result<_, _>>()?)
+            let mut entries = Vec::with_capacity(object.properties.len());
+            for ast::ObjectProp { name, value, .. } in object.properties {
+                let (key, key_range) = (name.as_str().into(), name.start()..name.end());
+                let value = read(value, source, depth + 1, nesting)?;
+                entries.push(Entry { key, key_range, value });
+            }
+            Kind::Table(entries)
         }
         ast::Value::Array(array) => {
-            let items = array.elements.iter().map(|item| read(item, source, depth + 1, nesting));
-            Kind::List(items.collect::<Result<_, _>>()?)
+            let mut items = Vec::with_capacity(array.elements.len());
+            for item in array.elements {
+                items.push(read(item, source, depth + 1, nesting)?);
+            }
+            Kind::List(items)
         }
         ast::Value::NullKeyword(_) => Kind::Other,
     };
