@@ -26,6 +26,16 @@ impl Resolver for Recorder {
         self.resolver.exists(path)
     }
 
+    /// A folder's version changes when a file is added to it, so each folder is stamped too.
+    fn list(&self, folder: &Path) -> std::io::Result<Vec<PathBuf>> {
+        let files = self.resolver.list(folder);
+        let parents = files.iter().flatten().filter_map(|file| file.parent());
+        let folders = std::collections::BTreeSet::from_iter(parents.chain([folder]));
+        let stamps = folders.into_iter().map(|path| (path.to_owned(), self.resolver.version(path)));
+        self.stamps.lock().expect(UNPOISONED).extend(stamps);
+        files
+    }
+
     fn limits(&self) -> matgraph_graph::Limits {
         self.resolver.limits()
     }

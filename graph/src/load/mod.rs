@@ -6,7 +6,7 @@ mod resolver;
 mod search;
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -31,6 +31,9 @@ pub struct Loader {
     resolver: Arc<dyn Resolver>,
     formats: Vec<(String, Arc<dyn Format>)>,
     nodes: Vec<Arc<NodeDef>>,
+    libraries: Vec<PathBuf>,
+    #[cfg(feature = "materialx")]
+    library_cache: Arc<crate::materialx::LibraryCache>,
 }
 
 /// A reader of one kind of file. A function with the signature of `load` is one.
@@ -150,7 +153,14 @@ impl Loader {
             #[cfg(feature = "gltf")]
             (".glb".into(), Arc::new(crate::gltf::load)),
         ];
-        Loader { resolver, formats, nodes: Vec::new() }
+        Loader {
+            resolver,
+            formats,
+            nodes: Vec::new(),
+            libraries: Vec::new(),
+            #[cfg(feature = "materialx")]
+            library_cache: Arc::default(),
+        }
     }
 
     /// Reads files whose names end in `.{extension}`, in any letter case, with `format`. It takes
@@ -165,7 +175,7 @@ impl Loader {
         &self.resolver
     }
 
-    /// The same formats and nodes, with another resolver.
+    /// The same formats, nodes and libraries, with another resolver.
     #[doc(hidden)]
     pub fn with_resolver(&self, resolver: Arc<dyn Resolver>) -> Loader {
         Loader { resolver, ..self.clone() }
@@ -174,6 +184,48 @@ impl Loader {
     /// Lets every file use a subgraph as a node; see [`NodeDef::from_subgraph`].
     pub fn add_node(&mut self, node: Arc<NodeDef>) {
         self.nodes.push(node);
+    }
+
+    /// Lets MaterialX documents use the definitions in a folder, at any depth, or in one `.mtlx`
+    /// file, without including them.
+    ///
+    /// A folder is also an entry of MaterialX's search path: an include or an image that is not
+    /// found from its document is looked for from there, and the definitions in its subfolder
+    /// `libraries` come before its others. To honour `MATERIALX_SEARCH_PATH`, which the loader does
+    /// not read, add each entry that [`std::env::split_paths`] gives.
+    ///
+    /// - A document's own definitions win, then those of earlier libraries. The standard nodes stay
+    ///   built in, even if a library holds MaterialX's own copy of them.
+    /// - Files are read through the resolver, under its confinement and limits. A folder needs
+    ///   [`Resolver::list`].
+    /// - Nothing is read until a document lacks a definition. Each file is then parsed once, for this
+    ///   loader and its clones, and again if it changes. Hot reload follows the files that are used.
+    /// - An absent folder or a broken file is a warning only for a document that still lacks something.
+    ///
+    /// ```
+    /// use matgraph::Loader;
+    /// use matgraph::files::MemoryResolver;
+    ///
+    /// let half = r#"<materialx version="1.39">
+    ///   <nodedef name="ND_half" node="half"><output name="out" type="float"/></nodedef>
+    ///   <nodegraph name="NG_half" nodedef="ND_half"><output name="out" type="float" value="0.5"/></nodegraph>
+    /// </materialx>"#;
+    /// let grey = r#"<materialx version="1.39">
+    ///   <half name="h" type="float"/><output name="out" type="float" nodename="h"/>
+    /// </materialx>"#;
+    /// let files = MemoryResolver::default().with("studio/nodes/half.mtlx", half);
+    /// let mut loader = Loader::new(std::sync::Arc::new(files));
+    /// assert_eq!(loader.load_bytes("grey.mtlx", grey).failed, 1);
+    /// loader.add_library("studio");
+    /// assert_eq!(loader.load_bytes("grey.mtlx", grey).materials.len(), 1);
+    /// ```
+    pub fn add_library(&mut self, path: impl Into<PathBuf>) {
+        self.libraries.push(path.into());
+        // Clones that lack this library keep the old cache.
+        #[cfg(feature = "materialx")]
+        {
+            self.library_cache = Arc::default();
+        }
     }
 
     /// Whether a format is registered for the name of this file.
@@ -284,7 +336,7 @@ fn too_large(most: u64) -> io::Error {
     io::Error::new(io::ErrorKind::FileTooLarge, message)
 }
 
-fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
+pub(crate) fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
     let (code, help) = match error.kind() {
         io::ErrorKind::FileTooLarge => {
             (Code::Limit, "split it into smaller files, or raise the limit `file_bytes`")

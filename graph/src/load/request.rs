@@ -77,6 +77,21 @@ impl<'a> Request<'a> {
         paths::beside(self.path, reference)
     }
 
+    /// What [`Loader::add_library`] was given.
+    pub(crate) fn libraries(&self) -> &[PathBuf] {
+        &self.loader.libraries
+    }
+
+    #[cfg(feature = "materialx")]
+    pub(crate) fn library_cache(&self) -> &crate::materialx::LibraryCache {
+        &self.loader.library_cache
+    }
+
+    /// The paths that `reference` means from each library's folder.
+    pub(crate) fn in_libraries(&self, reference: &str) -> impl Iterator<Item = PathBuf> {
+        self.libraries().iter().map(move |folder| paths::beside(&folder.join("_"), reference))
+    }
+
     /// Whether the resolver has a file.
     pub fn exists(&self, path: &Path) -> bool {
         self.loader.resolver.exists(path)

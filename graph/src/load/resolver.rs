@@ -41,6 +41,13 @@ pub trait Resolver: Send + Sync {
         self.read(path).is_ok()
     }
 
+    /// Every file under a folder, at any depth, each as a path that starts with `folder`. Only
+    /// [`Loader::add_library`](crate::Loader::add_library) needs it, and by default it fails. A
+    /// resolver that wraps another must pass it on.
+    fn list(&self, _folder: &Path) -> io::Result<Vec<PathBuf>> {
+        Err(io::Error::new(io::ErrorKind::Unsupported, "the resolver cannot list folders"))
+    }
+
     /// A number that changes whenever the file does, for hot reload. `None` if there is no such
     /// file, or if files never change, which is the default.
     fn version(&self, _path: &Path) -> Option<u64> {
@@ -138,6 +145,24 @@ impl Resolver for DirectoryResolver {
         self.locate(path).is_ok_and(|path| path.is_file())
     }
 
+    /// Leaves out hidden entries, such as `.git`, and links that lead outside the confinement.
+    fn list(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
+        let root = self.locate(&folder.join("."))?;
+        // Reports a folder that is absent, is a file or may not be read.
+        std::fs::read_dir(&root)?;
+        let named = |entry: &walkdir::DirEntry| {
+            folder.join(entry.path().strip_prefix(&root).unwrap_or(entry.path()))
+        };
+        let is_listed = |entry: &walkdir::DirEntry| {
+            !entry.file_name().as_encoded_bytes().starts_with(b".")
+                && (!entry.path_is_symlink() || self.locate(&named(entry)).is_ok())
+        };
+        let entries = walkdir::WalkDir::new(&root).min_depth(1).follow_links(true).into_iter();
+        // A link that dangles or loops gives an error, and must not hide the other files.
+        let entries = entries.filter_entry(is_listed).flatten();
+        Ok(entries.filter(|entry| entry.file_type().is_file()).map(|entry| named(&entry)).collect())
+    }
+
     fn version(&self, path: &Path) -> Option<u64> {
         let metadata = std::fs::metadata(self.locate(path).ok()?).ok()?;
         // A file that is renamed into place may keep an old time of change, but is another file.
@@ -192,6 +217,13 @@ impl Resolver for MemoryResolver {
 
     fn exists(&self, path: &Path) -> bool {
         self.files.contains_key(&normalize(path))
+    }
+
+    fn list(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
+        let prefix = normalize(folder);
+        let within = self.files.keys().filter_map(|path| path.strip_prefix(&prefix).ok());
+        let files: Vec<PathBuf> = within.map(|rest| folder.join(rest)).collect();
+        if files.is_empty() { Err(io::ErrorKind::NotFound.into()) } else { Ok(files) }
     }
 
     fn limits(&self) -> Limits {

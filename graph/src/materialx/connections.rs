@@ -75,8 +75,12 @@ impl<'a> Network<'_, 'a> {
             _ if scope.is_none() => mtlx.referent(port, attribute),
             _ => mtlx.find(scope, name).or_else(|| mtlx.find(None, name)),
         };
-        let found = found
-            .ok_or_else(|| self.unknown(scope, attribute, name).at(element.place_of(attribute)))?;
+        let found = found.ok_or_else(|| {
+            let cause = scope.filter(|_| attribute == "interfacename");
+            cause.and_then(|graph| absent_definition(mtlx, graph)).unwrap_or_else(|| {
+                self.unknown(scope, attribute, name).at(element.place_of(attribute))
+            })
+        })?;
         let output = element.get("output");
         match elements[found].tag.as_str() {
             "nodegraph" => graph_output(mtlx, found, output)
@@ -128,6 +132,18 @@ impl<'a> Network<'_, 'a> {
         let known = known.iter().map(|&id| mtlx.elements[id].name());
         Diagnostic::error(code, format!("there is no {what} `{name}`")).suggest(name, known)
     }
+}
+
+/// The error for a graph whose `nodedef` is absent. It stands for every input that the graph
+/// then lacks, so all of them give one message.
+fn absent_definition(mtlx: &Mtlx, graph: ElementId) -> Option<Diagnostic> {
+    let element = &mtlx.elements[graph];
+    let name = element.get("nodedef").filter(|_| !mtlx.interfaces.contains_key(&graph))?;
+    let message =
+        format!("there is no node definition `{name}` for `{}` to implement", element.name());
+    let error = Diagnostic::error(Code::UnknownName, message)
+        .with_help("include the file that has it, or add that file's folder as a library");
+    Some(error.at(element.place_of("nodedef")))
 }
 
 fn graph_output(

@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::Importer;
+use super::document::{Mtlx, unqualified};
 use super::network::Network;
 use super::values::type_of;
 use super::xml::ElementId;
+use super::{Importer, standard};
 use crate::check::cycle_error;
 use crate::graph::node::unknown_node;
 use crate::limits::nesting_error;
@@ -25,12 +26,76 @@ pub(super) fn builtin_defined_by(definition: &str) -> Option<Arc<NodeDef>> {
     }
 }
 
+impl Mtlx {
+    /// The `nodedef` that a node names, or else the one that best fits it. `None` for a built-in node.
+    pub(super) fn definition_of(&self, node: ElementId) -> Option<ElementId> {
+        let (elements, element) = (&self.elements, &self.elements[node]);
+        // A library never replaces a standard node.
+        let is_allowed = |&definition: &ElementId| {
+            !self.is_borrowed(definition) || !standard::serves(elements, node)
+        };
+        if let Some(named) = self.referent(node, "nodedef").filter(is_allowed) {
+            return Some(named);
+        }
+        let tag = unqualified(&element.tag);
+        let mut all = self.definitions.get(tag)?.iter().copied().filter(is_allowed);
+        let rank = |&definition: &ElementId| {
+            let is_version = match element.get("version") {
+                Some(version) => elements[definition].get("version") == Some(version),
+                None => elements[definition].get("isdefaultversion") == Some("true"),
+            };
+            let is_namespace = self.namespace(definition, "node") == self.namespace(node, "");
+            (self.misfits(node, definition), !is_namespace, !is_version)
+        };
+        let typed = all.clone().filter(|&definition| self.gives_type(node, definition));
+        match NodeDef::builtin(tag) {
+            // A definition that adds a signature to a built-in node leaves the others alone.
+            Some(_) => typed.filter(|&found| self.misfits(node, found) == 0).min_by_key(rank),
+            None => typed.min_by_key(rank).or_else(|| all.next()),
+        }
+    }
+
+    /// Whether a definition has a node's type, version and inputs.
+    pub(super) fn fits(&self, node: ElementId, definition: ElementId) -> bool {
+        let version = self.elements[node].get("version");
+        self.gives_type(node, definition)
+            && self.misfits(node, definition) == 0
+            && (version.is_none() || version == self.elements[definition].get("version"))
+    }
+
+    /// The namespace that qualifies an element's `attribute` or else its tag, or that it is in.
+    fn namespace(&self, id: ElementId, attribute: &str) -> Option<&str> {
+        let name = self.elements[id].get(attribute).unwrap_or(&self.elements[id].tag);
+        let around = || Some(self.elements.inherited(id, "namespace")?.1);
+        name.rsplit_once(':').map(|(namespace, _)| namespace).or_else(around)
+    }
+
+    fn gives_type(&self, node: ElementId, definition: ElementId) -> bool {
+        let ty = self.elements[node].get("type");
+        match self.active(definition, "output")[..] {
+            [only] => self.elements[only].get("type") == ty,
+            _ => ty == Some("multioutput"),
+        }
+    }
+
+    /// Counts the inputs of a node that a definition lacks, by name and type.
+    fn misfits(&self, node: ElementId, definition: ElementId) -> usize {
+        let (elements, ports) = (&self.elements, self.active(definition, "input"));
+        let signature = |id: ElementId| (elements[id].name(), elements[id].get("type"));
+        let is_misfit = |&input: &ElementId| {
+            elements[input].name() != "disable"
+                && ports.iter().all(|&port| signature(port) != signature(input))
+        };
+        elements.tagged(node, "input").filter(is_misfit).count()
+    }
+}
+
 impl Importer<'_> {
     pub(super) fn kind_of(&mut self, node: ElementId) -> Result<Arc<NodeDef>, Diagnostics> {
         let mtlx = self.mtlx;
         let element = &mtlx.elements[node];
-        let tag = element.tag.rsplit(':').next().unwrap_or_default();
-        let definition = mtlx.referent(node, "nodedef").or_else(|| self.best_definition(node, tag));
+        let tag = unqualified(&element.tag);
+        let definition = mtlx.definition_of(node);
         if let Some(definition) = definition
             && let Some(&graph) = mtlx.implementations.get(&definition)
         {
@@ -54,33 +119,6 @@ impl Importer<'_> {
         named
             .or_else(|| self.request.node(tag))
             .ok_or_else(|| fault().at(element.place.clone()).into())
-    }
-
-    /// The document's definition that fits a node's type, version and inputs.
-    fn best_definition(&self, node: ElementId, tag: &str) -> Option<ElementId> {
-        let (mtlx, elements) = (self.mtlx, &self.mtlx.elements);
-        let gives_type = |&definition: &ElementId| match mtlx.active(definition, "output")[..] {
-            [only] => elements[only].get("type") == elements[node].get("type"),
-            _ => elements[node].get("type") == Some("multioutput"),
-        };
-        let misfits = |&definition: &ElementId| {
-            let ports = mtlx.active(definition, "input");
-            let signature = |id: ElementId| (elements[id].name(), elements[id].get("type"));
-            let fits =
-                |&input: &ElementId| ports.iter().any(|&port| signature(port) == signature(input));
-            let is_version = match elements[node].get("version") {
-                Some(version) => elements[definition].get("version") == Some(version),
-                None => elements[definition].get("isdefaultversion") == Some("true"),
-            };
-            (elements.tagged(node, "input").filter(|input| !fits(input)).count(), !is_version)
-        };
-        let all = mtlx.definitions.get(tag)?;
-        let best = all.iter().copied().filter(gives_type).min_by_key(misfits);
-        // A definition that adds a signature to a built-in node leaves the others alone.
-        match NodeDef::builtin(tag) {
-            Some(_) => best.filter(|definition| misfits(definition).0 == 0),
-            None => best.or(all.first().copied()),
-        }
     }
 
     /// Recurses once for each level of nested definitions, which is limited.

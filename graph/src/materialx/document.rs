@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::{SmolStr, format_smolstr};
 
-use super::xml::{ElementId, Elements};
-use super::{spelling, upgrade};
+use super::xml::{Element, ElementId, Elements};
+use super::{library, spelling, upgrade};
 use crate::check::cycle_error;
 use crate::limits::{self, nesting_error};
 use crate::load::paths;
 use crate::load::request::{check_chain, text};
-use crate::{Code, Diagnostic, Diagnostics, Request};
+use crate::{Code, Diagnostic, Diagnostics, Limits, Request};
 
 /// Where names are unique: a node graph, or `None` for the top level of all the files.
 pub(super) type Scope = Option<ElementId>;
@@ -48,12 +48,44 @@ pub(super) struct Mtlx {
     pub(super) elements: Elements,
     /// The children of every file's root, those of included files first.
     pub(super) top: Vec<ElementId>,
+    /// The top-level elements that come from the host's libraries, in the order of their ids.
+    borrowed: Vec<ElementId>,
     names: FxHashMap<(Scope, SmolStr), ElementId>,
     /// Node definitions by the tag of their nodes.
     pub(super) definitions: FxHashMap<SmolStr, Vec<ElementId>>,
     /// The graph that implements each node definition, and the reverse.
     pub(super) implementations: FxHashMap<ElementId, ElementId>,
     pub(super) interfaces: FxHashMap<ElementId, ElementId>,
+    /// The `unit` elements by name.
+    pub(super) units: FxHashMap<SmolStr, ElementId>,
+}
+
+/// A name without its namespace.
+pub(super) fn unqualified(name: &str) -> &str {
+    name.rsplit(':').next().unwrap_or_default()
+}
+
+/// Adds the elements of one file under their present names, and returns its root.
+pub(super) fn parse_file(
+    elements: &mut Elements,
+    path: &Path,
+    bytes: &[u8],
+    limits: &Limits,
+) -> Result<ElementId, Diagnostic> {
+    ["<,", "="].into_iter().try_for_each(|marks| limits.check_punctuation(path, bytes, marks))?;
+    let root = elements.parse(&text(path, bytes)?, limits.nesting)?;
+    upgrade::rename(elements, root);
+    Ok(root)
+}
+
+/// An included file's elements join the including file's, so they take the colour space and the
+/// file prefix of that file, unless their own states them.
+pub(super) fn inherit_root_attributes(included: &mut Element, including: &Element) {
+    for name in ["colorspace", "fileprefix"] {
+        if let (None, Some(value)) = (included.raw(name), including.raw(name)) {
+            included.set(name, value);
+        }
+    }
 }
 
 struct Includes<'r> {
@@ -71,12 +103,14 @@ impl Mtlx {
         let mut mtlx = Mtlx::default();
         let mut includes =
             Includes { request, chain: Vec::new(), seen: FxHashSet::default(), faults };
-        mtlx.add_file(request.path(), request.bytes(), &mut includes)?;
+        mtlx.add_file(request.path(), request.bytes(), None, &mut includes)?;
         spelling::check(&mtlx.elements, faults);
-        mtlx.index_names(faults);
+        let top = std::mem::take(&mut mtlx.top);
+        mtlx.top = mtlx.index_names(top, faults);
         mtlx.index_definitions();
+        upgrade::rewrite(&mut mtlx, 0);
+        library::complete(&mut mtlx, request, faults);
         mtlx.check_inheritance(request.limits().nesting, faults);
-        upgrade::rewrite(&mut mtlx);
         Ok(mtlx)
     }
 
@@ -85,26 +119,27 @@ impl Mtlx {
         &mut self,
         path: &Path,
         bytes: &[u8],
+        including: Option<ElementId>,
         includes: &mut Includes<'_>,
     ) -> Result<(), Diagnostic> {
-        let limits = includes.request.limits();
-        ["<,", "="]
-            .into_iter()
-            .try_for_each(|marks| limits.check_punctuation(path, bytes, marks))?;
-        let source = text(path, bytes)?;
-        let root = self.elements.parse(&source, limits.nesting)?;
-        upgrade::rename(&mut self.elements, root);
-        includes.chain.push(paths::normalize(source.path()));
+        let (request, limits) = (includes.request, includes.request.limits());
+        let root = parse_file(&mut self.elements, path, bytes, &limits)?;
+        if let Some(including) = including {
+            let including = self.elements[including].clone();
+            inherit_root_attributes(&mut self.elements[root], &including);
+        }
+        includes.chain.push(paths::normalize(path));
         for include in self.elements.tagged(root, "xi:include").collect::<Vec<_>>() {
             let element = &self.elements[include];
             let place = element.place_of("href");
-            let path = paths::beside(source.path(), element.get("href").unwrap_or_default());
+            let path =
+                library::locate_include(request, path, element.get("href").unwrap_or_default());
             let added =
                 check_chain(&includes.chain, &path, "includes", limits.nesting).and_then(|()| {
                     if !includes.seen.insert(path.clone()) {
                         return Ok(());
                     }
-                    self.add_file(&path, &includes.request.read(&path)?, includes)
+                    self.add_file(&path, &request.read(&path)?, Some(root), includes)
                 });
             includes.faults.keep(added.map_err(|fault| fault.at(place)));
         }
@@ -113,17 +148,40 @@ impl Mtlx {
         Ok(())
     }
 
-    fn index_names(&mut self, faults: &mut Diagnostics) {
-        let mut pending: Vec<(Scope, Vec<ElementId>)> = vec![(None, std::mem::take(&mut self.top))];
-        while let Some((scope, mut members)) = pending.pop() {
-            members.retain(|&id| self.index_name(scope, id, faults));
-            let graphs = members.iter().filter(|&&id| self.elements[id].tag == "nodegraph");
-            pending.extend(graphs.map(|&id| (Some(id), self.elements[id].children.clone())));
-            match scope {
-                Some(graph) => self.elements[graph].children = members,
-                None => self.top = members,
+    /// Indexes top-level elements and all in their graphs, and returns those that stay.
+    fn index_names(&mut self, mut top: Vec<ElementId>, faults: &mut Diagnostics) -> Vec<ElementId> {
+        top.retain(|&id| self.index_name(None, id, faults));
+        self.index_graphs(top.clone(), faults);
+        top
+    }
+
+    fn index_graphs(&mut self, mut pending: Vec<ElementId>, faults: &mut Diagnostics) {
+        while let Some(graph) = pending.pop() {
+            if self.elements[graph].tag == "nodegraph" {
+                let mut members = std::mem::take(&mut self.elements[graph].children);
+                members.retain(|&id| self.index_name(Some(graph), id, faults));
+                pending.extend(&members);
+                self.elements[graph].children = members;
             }
         }
+    }
+
+    /// Indexes elements that have been copied from libraries. Of two definitions with one name the
+    /// first stays, so the document's own wins. A graph stays regardless, since its definition
+    /// finds it without its name.
+    pub(super) fn index_borrowed(&mut self, mut copies: Vec<ElementId>) {
+        // A library's style is not the document's concern.
+        let ignored = &mut Diagnostics::default();
+        copies
+            .retain(|&id| self.index_name(None, id, ignored) || self.elements[id].tag != "nodedef");
+        self.index_graphs(copies.clone(), ignored);
+        self.borrowed.extend(copies);
+        self.index_definitions();
+    }
+
+    /// Whether a top-level element comes from a library.
+    pub(super) fn is_borrowed(&self, id: ElementId) -> bool {
+        self.borrowed.binary_search_by_key(&id.index(), |id| id.index()).is_ok()
     }
 
     /// Whether the element stays. As in MaterialX, the first of a name does.
@@ -146,13 +204,17 @@ impl Mtlx {
     }
 
     fn index_definitions(&mut self) {
-        for &id in &self.top {
+        self.definitions.clear();
+        for &id in self.top.iter().chain(&self.borrowed) {
             let element = &self.elements[id];
             if element.tag == "nodedef" {
-                self.definitions
-                    .entry(element.raw("node").unwrap_or_default().into())
-                    .or_default()
-                    .push(id);
+                let tag = unqualified(element.raw("node").unwrap_or_default());
+                self.definitions.entry(tag.into()).or_default().push(id);
+            }
+            if element.tag == "unitdef" {
+                for unit in self.elements.tagged(id, "unit") {
+                    self.units.entry(self.elements[unit].name().into()).or_insert(unit);
+                }
             }
             let graph = match element.tag.as_str() {
                 "nodegraph" => Some(id),
@@ -203,6 +265,13 @@ impl Mtlx {
         !STRUCTURE.contains(&self.elements[id].tag.as_str())
     }
 
+    /// Whether an element is a node at the top level or in a graph, and not a part of a look or the like.
+    pub(super) fn is_placed_node(&self, id: ElementId) -> bool {
+        let holds_nodes = |parent: &Element| parent.parent.is_none() || parent.tag == "nodegraph";
+        self.is_node(id)
+            && self.elements[id].parent.is_some_and(|id| holds_nodes(&self.elements[id]))
+    }
+
     /// The element at a name path such as `graph/output`.
     pub(super) fn at_path(&self, path: &str) -> Option<ElementId> {
         path.split('/').try_fold(None, |scope, name| self.find(scope, name).map(Some))?
@@ -217,8 +286,10 @@ impl Mtlx {
 
     /// What an element inherits from, nearest first. Along a cycle it has no end.
     fn bases(&self, id: ElementId) -> impl Iterator<Item = ElementId> {
-        let base =
-            |&id: &ElementId| self.find(self.scope_of(id), self.elements[id].get("inherit")?);
+        let base = |&id: &ElementId| match self.scope_of(id) {
+            None => self.referent(id, "inherit"),
+            scope => self.find(scope, self.elements[id].get("inherit")?),
+        };
         std::iter::successors(base(&id), base)
     }
 

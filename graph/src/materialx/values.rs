@@ -6,42 +6,14 @@ use smallvec::SmallVec;
 
 use super::Importer;
 use super::connections::is_connected;
+use super::geometry::GEOMETRY;
+use super::units::{self, UNITS};
 use super::xml::{Element, ElementId};
 use crate::load::paths;
 use crate::{
     Code, ColorSpace, Decode, Diagnostic, Geometry, Node, Parameter, PortDefault, Semantic,
     Texture, Type, Value, limits,
 };
-
-/// Each unit in metres or in degrees.
-const UNITS: [(&str, f32); 12] = [
-    ("nanometer", 1e-9),
-    ("micron", 1e-6),
-    ("millimeter", 1e-3),
-    ("centimeter", 1e-2),
-    ("inch", 0.0254),
-    ("foot", 0.3048),
-    ("yard", 0.9144),
-    ("meter", 1.0),
-    ("kilometer", 1e3),
-    ("mile", 1609.344),
-    ("degree", 1.0),
-    ("radian", 1f32.to_degrees()),
-];
-
-/// MaterialX's names for the built-in inputs, and the property and space of each.
-pub(super) const GEOMETRY: [(Geometry, &str, &str, &str); 10] = [
-    (Geometry::Uv, "UV0", "texcoord", "object"),
-    (Geometry::Position, "Pobject", "position", "object"),
-    (Geometry::Normal, "Nobject", "normal", "object"),
-    (Geometry::Tangent, "Tobject", "tangent", "object"),
-    (Geometry::Bitangent, "Bobject", "bitangent", "object"),
-    (Geometry::WorldPosition, "Pworld", "position", "world"),
-    (Geometry::WorldNormal, "Nworld", "normal", "world"),
-    (Geometry::WorldTangent, "Tworld", "tangent", "world"),
-    (Geometry::WorldBitangent, "Bworld", "bitangent", "world"),
-    (Geometry::ViewDirection, "Vworld", "viewdirection", "world"),
-];
 
 /// How many folders above a document are searched for an image.
 const FOLDERS_SEARCHED: usize = 12;
@@ -170,12 +142,7 @@ impl Importer<'_> {
     fn unit(&self, id: ElementId) -> Result<Option<f32>, Diagnostic> {
         let elements = &self.mtlx.elements;
         let Some(name) = elements[id].get("unit") else { return Ok(None) };
-        let own = || {
-            let lists = self.mtlx.top.iter().filter(|&&list| elements[list].tag == "unitdef");
-            let mut units = lists.flat_map(|&list| elements.tagged(list, "unit"));
-            elements[units.find(|&unit| elements[unit].name() == name)?].get("scale")?.parse().ok()
-        };
-        let scale = UNITS.iter().find(|unit| unit.0 == name).map(|unit| unit.1).or_else(own);
+        let scale = units::find(self.mtlx, name);
         scale.map(Some).ok_or_else(|| {
             Diagnostic::error(Code::InvalidValue, format!("there is no unit `{name}`"))
                 .suggest(name, UNITS.map(|unit| unit.0))
@@ -218,7 +185,9 @@ impl Importer<'_> {
         self.warn_of_unit(id);
         let documents = [place.source().path(), self.request.path()];
         let path = documents.iter().find_map(|document| self.find_image(document, &reference));
-        let path = path.unwrap_or_else(|| {
+        let in_library =
+            || self.request.in_libraries(&reference).find(|path| self.request.has_image(path));
+        let path = path.or_else(in_library).unwrap_or_else(|| {
             let path = paths::beside(documents[0], &reference);
             self.notes.push(self.request.missing_image(&path).at(place.clone()));
             path

@@ -119,6 +119,38 @@ impl Elements {
         self.push(copy)
     }
 
+    /// Adds a copy of an element of another arena, without its children.
+    pub(super) fn import_alone(
+        &mut self,
+        element: &Element,
+        parent: Option<ElementId>,
+    ) -> ElementId {
+        self.push(Element {
+            tag: element.tag.clone(),
+            attributes: element.attributes.clone(),
+            children: Vec::new(),
+            parent,
+            place: element.place.clone(),
+        })
+    }
+
+    /// Adds a copy of an element of another arena, with all that it holds.
+    pub(super) fn import(
+        &mut self,
+        from: &Elements,
+        id: ElementId,
+        parent: ElementId,
+    ) -> ElementId {
+        let top = self.import_alone(&from[id], Some(parent));
+        let mut pending = vec![(id, top)];
+        while let Some((original, copy)) = pending.pop() {
+            for &child in &from[original].children {
+                pending.push((child, self.import_alone(&from[child], Some(copy))));
+            }
+        }
+        top
+    }
+
     /// The elements from the one at `index` on.
     pub(super) fn since(&self, index: usize) -> impl DoubleEndedIterator<Item = ElementId> + use<> {
         (index as u32..self.0.len() as u32).map(ElementId)

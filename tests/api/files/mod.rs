@@ -5,6 +5,7 @@ mod diagnostics;
 mod export;
 mod gltf;
 mod imported;
+mod libraries;
 mod materialx;
 mod native;
 mod packs;

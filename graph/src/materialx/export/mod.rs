@@ -111,7 +111,8 @@ impl Exporter<'_> {
 
 /// What `defaultgeomprop` calls a built-in input, on a port of type `ty`.
 fn geometry_name(geometry: Geometry, ty: Type) -> Result<&'static str, Diagnostic> {
-    let found = super::values::GEOMETRY.iter().find(|row| row.0 == geometry && ty == geometry.ty());
+    let found =
+        super::geometry::GEOMETRY.iter().find(|row| row.0 == geometry && ty == geometry.ty());
     found.map(|row| row.1).ok_or_else(|| {
         inexpressible(
             &format!("a {ty} input that defaults to `{}`", geometry.name()),

@@ -11,10 +11,11 @@ pub(super) use self::names::rename;
 use super::document::Mtlx;
 use super::xml::{ElementId, Elements};
 
-/// Rewrites what needs new nodes. Names must be indexed, and [`rename`] must have run.
-pub(super) fn rewrite(mtlx: &mut Mtlx) {
+/// Rewrites what needs new nodes, from the element at `start` on. Names must be indexed, and
+/// [`rename`] must have run.
+pub(super) fn rewrite(mtlx: &mut Mtlx, start: usize) {
     let mut filmed = Default::default();
-    let mut index = 0;
+    let mut index = start;
     // Elements that are added on the way are visited too.
     while let Some(id) = mtlx.elements.since(index).next() {
         index += 1;
@@ -31,7 +32,7 @@ pub(super) fn rewrite(mtlx: &mut Mtlx) {
             _ => {}
         }
     }
-    for id in mtlx.elements.since(0) {
+    for id in mtlx.elements.since(start) {
         if mtlx.elements[id].tag == "layer" {
             nodes::film_layer(mtlx, id, &mut filmed);
         }

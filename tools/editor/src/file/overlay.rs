@@ -102,6 +102,10 @@ impl Resolver for Stamps {
         self.stamp(path).is_some() && !path.is_dir()
     }
 
+    fn list(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
+        self.overlay.files.list(folder)
+    }
+
     fn limits(&self) -> Limits {
         self.overlay.files.limits()
     }
