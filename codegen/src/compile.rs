@@ -113,7 +113,12 @@ pub(crate) fn lower_drawn(
         }
     };
     let drawn = shown.as_ref().unwrap_or(graph);
+    let split = drawn.split_composites(values);
+    let drawn = split.graph.as_ref().unwrap_or(drawn);
     let mut lowered = lower(drawn, &drawn.check()?, values, options, switches)?;
+    for parameter in split.deciding {
+        lowered.is_structural[parameter.index()] = true;
+    }
     if let Some(target) = graph.target().filter(|_| shown.is_some()) {
         let message = format!(
             "the host has no target `{target}`, so `{}` shows its first output",
@@ -154,6 +159,12 @@ impl Compiled {
     #[doc(hidden)]
     pub fn preshader(&self) -> &Arc<Preshader> {
         &self.preshader
+    }
+
+    /// Whether two values of a parameter that picks a variant pick the same one.
+    #[doc(hidden)]
+    pub fn picks_alike(&self, parameter: usize, a: &Value, b: &Value) -> bool {
+        self.graph.parameters()[parameter].picks_alike(a, b)
     }
 
     #[doc(hidden)]

@@ -161,16 +161,6 @@ impl Preshader {
         writes.map(|write| (write.location, floats(&self.insts[write.value.index()]))).collect()
     }
 
-    /// Whether any value can give a source another parameter's image.
-    pub fn selects_textures(&self) -> bool {
-        let takers = self.insts.iter().filter_map(|inst| match inst.op {
-            Op::Sampler { .. } => Some(&inst.operands()[..1]),
-            Op::Composite { .. } => Some(inst.operands()),
-            _ => None,
-        });
-        takers.flatten().any(|id| matches!(self.insts[id.index()].op, Op::Math(_)))
-    }
-
     /// Where the slot of each source is.
     pub fn sources(&self) -> impl Iterator<Item = Location> {
         self.samplers.iter().map(|write| write.location)

@@ -185,36 +185,6 @@ impl Program {
             .count()
     }
 
-    /// By source: a bit for each channel of its image that the program may read.
-    #[doc(hidden)]
-    pub fn channels_read(&self) -> Vec<u8> {
-        let mut lanes = vec![0u8; self.insts.len()];
-        let mut channels = vec![if self.passes_sources { 15 } else { 0 }; self.sources as usize];
-        for id in self.outputs.iter() {
-            lanes[id.index()] = 15;
-        }
-        for (index, inst) in self.insts.iter().enumerate().rev() {
-            let wanted = match inst.op {
-                Op::Swizzle(from) => (0..inst.width())
-                    .filter(|lane| lanes[index] >> lane & 1 != 0)
-                    .fold(0, |bits, lane| bits | 1 << from[lane]),
-                _ => 15,
-            };
-            for (at, operand) in inst.operands().iter().enumerate() {
-                lanes[operand.index()] |=
-                    if (inst.op, at) == (Op::OrDefault, 2) { lanes[index] } else { wanted };
-            }
-            if let (
-                Op::Sample | Op::SampleGradient | Op::Fetch(_) | Op::Size,
-                Some(Op::Source(_, ordinal)),
-            ) = (inst.op, inst.operands().first().map(|id| self.insts[id.index()].op))
-            {
-                channels[ordinal as usize] |= lanes[index];
-            }
-        }
-        channels
-    }
-
     /// The program's hash.
     pub fn key(&self) -> ProgramKey {
         self.key

@@ -66,7 +66,9 @@ pub use builder::{
     Combine, GraphBuilder, NodeBuilder, Numeric, Operand, SurfaceBuilder, Vector, Wire,
 };
 pub use check::{Checked, channel_index};
-pub use composite::{Composite, Compression};
+pub use composite::{
+    Composite, CompositeNode, CompositeSource, Compression, Reads, SplitComposites, TextureReads,
+};
 pub use diagnostic::source::{Place, Source};
 pub use diagnostic::{Code, Diagnostic, Diagnostics, Severity};
 pub use graph::Graph;

@@ -87,7 +87,9 @@ impl Variant {
     }
 
     pub(crate) fn is_picked_by(&self, values: &[&Value]) -> bool {
-        self.picked_by.iter().all(|(index, value)| values[*index] == value)
+        self.picked_by
+            .iter()
+            .all(|(index, value)| self.compiled.picks_alike(*index, values[*index], value))
     }
 
     /// What a new value of one parameter needs.

@@ -98,7 +98,9 @@ impl Cache {
             [self.stored.variants.partition_point(|variant| variant.graph < index)..];
         let is_picked = |variant: &&stored::Variant| {
             variant.picked_by.iter().all(|(index, value)| {
-                self.pack.value(value.clone()).is_ok_and(|value| value == *values[*index])
+                let parameter = &graph.parameters()[*index];
+                let value = self.pack.value(value.clone());
+                value.is_ok_and(|value| parameter.picks_alike(&value, values[*index]))
             })
         };
         let variant = own.iter().take_while(|variant| variant.graph == index).find(is_picked)?;

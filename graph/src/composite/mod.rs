@@ -1,7 +1,14 @@
 //! Composite textures: images whose channels come from other images.
 
+mod channels;
+mod node;
+mod reads;
 mod rewrite;
+mod split;
 
+pub use self::node::{CompositeNode, CompositeSource};
+pub use self::reads::{Reads, TextureReads};
+pub use self::split::SplitComposites;
 use crate::Texture;
 
 /// How to put an image together.
@@ -36,6 +43,14 @@ impl Compression {
     /// Every choice.
     pub const ALL: [Compression; 7] =
         [Self::Auto, Self::None, Self::Bc1, Self::Bc3, Self::Bc4, Self::Bc5, Self::Bc7];
+}
+
+impl Texture {
+    /// Whether it stands for some channels of a packed composite.
+    #[doc(hidden)]
+    pub fn is_view(&self) -> bool {
+        self.composite().is_some_and(|composite| composite.packed_channels != 0)
+    }
 }
 
 impl Composite {

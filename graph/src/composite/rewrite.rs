@@ -2,14 +2,14 @@
 
 use indexmap::IndexMap;
 
-use crate::{Checked, Graph, Input, Material, Node, NodeId, Texture, Type, Value, channel_index};
+use super::channels::used_channels;
+use super::node::SOURCE_PORTS;
+use crate::{Checked, Graph, Input, Node, NodeId, Texture, Type};
 
-const PORTS: [&str; 4] = ["red", "green", "blue", "alpha"];
 const LETTERS: [char; 4] = ['r', 'g', 'b', 'a'];
-const ALL_CHANNELS: u8 = 0b1111;
 
-/// A node that reads an image, and the channels of its result that are used.
-struct Read {
+/// A node that samples an image as data, and the channels of its result that are used.
+struct DataSample {
     id: NodeId,
     ty: Type,
     channels: Vec<usize>,
@@ -17,8 +17,8 @@ struct Read {
 }
 
 impl Graph {
-    /// A copy with `composite` nodes, if any saves a sample. Only images for which `kind_of` gives
-    /// the same, such as their size, go together.
+    /// A copy with optional `composite` nodes, if any saves a sample. Only images for which
+    /// `kind_of` gives the same, such as their size, go together.
     #[doc(hidden)]
     pub fn with_composites<K: Eq + std::hash::Hash>(
         &self,
@@ -26,90 +26,50 @@ impl Graph {
     ) -> Option<Graph> {
         let is_image =
             |node: &Node| matches!(node.def().builtin_name(), Some("image" | "tiledimage"));
-        self.nodes().filter(|entry| is_image(entry.1)).nth(1)?;
+        let images = || self.nodes().filter(|(_, node)| is_image(node));
+        images().nth(1)?;
         let checked = self.check().ok()?;
-        let used = self.used_channels();
-        let mut groups = IndexMap::<_, Vec<Read>>::new();
+        let used = used_channels(self);
+        let mut groups = IndexMap::<_, Vec<DataSample>>::new();
         let key_of = crate::graph::equality::input_keys(self);
-        for (id, node) in self.nodes().filter(|entry| is_image(entry.1)) {
-            let texture = node.input("file").and_then(|file| {
-                self.texture_of(file, |id| &self.parameters()[id.index()].default)
-            });
-            if let Some((read, kind)) =
-                self.read(id, &checked, used[id.index()]).zip(texture.and_then(&kind_of))
+        for (id, node) in images() {
+            let texture = node.input("file").and_then(|file| self.default_texture(file));
+            if let Some(sample) = self.data_sample(id, &checked, used[id.index()])
+                && let Some(kind) = texture.and_then(&kind_of)
             {
                 let placement: Vec<_> = node
                     .inputs()
-                    .filter(|entry| !matches!(entry.0, "file" | "default"))
+                    .filter(|(port, _)| !matches!(*port, "file" | "default"))
                     .map(|(port, input)| (port, key_of(input)))
                     .collect();
-                groups.entry((node.def().name(), placement, kind)).or_default().push(read);
+                groups.entry((node.def().name(), placement, kind)).or_default().push(sample);
             }
         }
-        let mut bins: Vec<Vec<Read>> = Vec::new();
-        for mut reads in groups.into_values() {
-            let first = bins.len();
-            reads.sort_by_key(|read| std::cmp::Reverse(read.channels.len()));
-            for read in reads {
-                match bins[first..].iter_mut().find(|bin| {
-                    bin.iter().chain([&read]).map(|read| read.channels.len()).sum::<usize>() <= 4
-                }) {
-                    Some(bin) => bin.push(read),
-                    None => bins.push(vec![read]),
-                }
-            }
-        }
+        let mut bins: Vec<Vec<DataSample>> = groups.into_values().flat_map(fill_bins).collect();
         bins.retain(|bin| bin.len() > 1);
-        (!bins.is_empty()).then(|| {
-            let mut graph = self.clone();
-            for bin in bins.iter() {
-                graph.join(bin);
-            }
-            graph
-        })
+        if bins.is_empty() {
+            return None;
+        }
+        let mut graph = self.clone();
+        for bin in &bins {
+            graph.join(bin);
+        }
+        Some(graph)
     }
 
-    fn texture_of<'v>(
-        &'v self,
-        input: &'v Input,
-        parameter: impl Fn(crate::ParameterId) -> &'v Value,
-    ) -> Option<&'v Texture> {
-        let value = match input {
-            Input::Value(value) => value,
-            Input::Parameter(id) if !self.parameters()[id.index()].kind.is_hosts() => {
-                parameter(*id)
+    fn default_texture<'g>(&'g self, input: &'g Input) -> Option<&'g Texture> {
+        match input {
+            Input::Value(value) => value.texture(),
+            Input::Parameter(id) => {
+                let parameter = &self.parameters()[id.index()];
+                parameter.default.texture().filter(|_| !parameter.kind.is_hosts())
             }
-            _ => return None,
-        };
-        value.texture()
-    }
-
-    /// By node: a bit for each channel of its result that anything may read.
-    fn used_channels(&self) -> Vec<u8> {
-        let mut used = vec![0; self.node_capacity()];
-        for id in self.roots().filter_map(|link| link.input.node()) {
-            used[id.index()] = ALL_CHANNELS;
+            Input::Output(..) => None,
         }
-        for (_, node) in self.nodes() {
-            let selection = node.input("index").or(node.input("channels"));
-            let bits = match (node.def().builtin_name(), selection) {
-                (Some("extract"), Some(Input::Value(Value::Integer(index @ 0..4)))) => 1 << index,
-                (Some("extract" | "swizzle"), None) => 1,
-                (Some("swizzle"), Some(Input::Value(Value::String(letters)))) => letters
-                    .chars()
-                    .filter_map(channel_index)
-                    .fold(0, |bits, index| bits | 1 << index),
-                _ => ALL_CHANNELS,
-            };
-            for id in node.inputs().filter_map(|entry| entry.1.node()) {
-                used[id.index()] |= bits;
-            }
-        }
-        used
     }
 
     /// `None` for a colour, which is decoded, and for a default that a texel cannot hold.
-    fn read(&self, id: NodeId, checked: &Checked, used: u8) -> Option<Read> {
+    fn data_sample(&self, id: NodeId, checked: &Checked, used: u8) -> Option<DataSample> {
         let ty = checked
             .type_of(self, &id.into())
             .filter(|ty| !matches!(ty, Type::Color3 | Type::Color4))?;
@@ -118,78 +78,66 @@ impl Graph {
             Some(Input::Value(value)) => value.convert(ty)?.row(0),
             Some(_) => return None,
         };
-        let channels: Vec<usize> =
-            (0..ty.shape()?.width).filter(|channel| used >> channel & 1 != 0).collect();
-        (!channels.is_empty() && default.iter().all(|x| (0.0..=1.0).contains(x))).then_some(Read {
-            id,
-            ty,
-            channels,
-            default,
-        })
+        let width = ty.shape()?.width;
+        // A float spreads to whichever channel its reader picks.
+        let used = if width == 1 { used.min(1) } else { used };
+        let channels: Vec<usize> = (0..width).filter(|channel| used >> channel & 1 != 0).collect();
+        let fits = !channels.is_empty() && default.iter().all(|x| (0.0..=1.0).contains(x));
+        fits.then_some(DataSample { id, ty, channels, default })
     }
 
-    fn join(&mut self, reads: &[Read]) {
+    /// Replaces each sample by a swizzle of one sample of their composite.
+    fn join(&mut self, samples: &[DataSample]) {
         let nodes: Vec<Node> =
-            reads.iter().filter_map(|read| self.node(read.id).cloned()).collect();
-        let mut composite = Node::standard("composite");
+            samples.iter().filter_map(|sample| self.node(sample.id).cloned()).collect();
+        let mut composite = Node::standard("composite").wired("join", "packed");
         let mut letters = String::new();
         let mut default = [0.0; 4];
         let mut picks = Vec::new();
-        for (read, node) in reads.iter().zip(&nodes) {
-            let mut pick = vec!['0'; read.ty.shape().map_or(1, |shape| shape.width)];
-            for &channel in &read.channels {
+        for (sample, node) in samples.iter().zip(&nodes) {
+            let file = node.input("file").expect("it has an image");
+            let mut pick = vec!['0'; sample.ty.shape().map_or(1, |shape| shape.width)];
+            for &channel in &sample.channels {
                 let at = letters.len();
-                composite = composite
-                    .wired(PORTS[at], node.input("file").cloned().expect("it has an image"));
-                (default[at], pick[channel]) = (read.default[channel], LETTERS[at]);
+                composite = composite.wired(SOURCE_PORTS[at], file.clone());
+                default[at] = sample.default[channel];
+                pick[channel] = LETTERS[at];
                 letters.push(LETTERS[channel]);
             }
             picks.push(String::from_iter(pick));
         }
         let composite = self
             .add_unnamed(composite.wired("channels", letters.as_str()).wired("default", default));
-        let sample =
-            nodes[0].inputs().fold(Node::new(nodes[0].def().clone()), |sample, (port, input)| {
-                sample.wired(port, input.clone())
-            });
-        let sample = self.add_unnamed(
-            sample.wired("file", composite).wired("default", default).typed(Type::Vector4),
+        let mut joined = Node::new(nodes[0].def().clone());
+        for (port, input) in nodes[0].inputs() {
+            joined = joined.wired(port, input.clone());
+        }
+        let joined = self.add_unnamed(
+            joined.wired("file", composite).wired("default", default).typed(Type::Vector4),
         );
-        for ((read, node), pick) in reads.iter().zip(nodes).zip(picks) {
+        for ((sample, node), pick) in samples.iter().zip(nodes).zip(picks) {
             let mut swizzle = Node::standard("swizzle")
-                .typed(read.ty)
-                .wired("in", sample)
+                .typed(sample.ty)
+                .wired("in", joined)
                 .wired("channels", pick.as_str());
             swizzle.name = node.name;
-            self.fill(read.id, swizzle);
+            self.fill(sample.id, swizzle);
         }
     }
 }
 
-impl Material {
-    /// Whether one `composite` node is all that reads an image, whatever the switches are.
-    #[doc(hidden)]
-    pub fn only_composites(&self, texture: &Texture) -> bool {
-        let graph = self.graph();
-        let is_it = |input: &Input| {
-            graph
-                .texture_of(input, |id| self.value(id))
-                .is_some_and(|other| other.raw() == texture.raw())
+/// Sorts samples into groups of at most four channels, the widest first.
+fn fill_bins(mut samples: Vec<DataSample>) -> Vec<Vec<DataSample>> {
+    let mut bins: Vec<Vec<DataSample>> = Vec::new();
+    samples.sort_by_key(|sample| std::cmp::Reverse(sample.channels.len()));
+    for sample in samples {
+        let has_room = |bin: &&mut Vec<DataSample>| {
+            bin.iter().chain([&sample]).map(|own| own.channels.len()).sum::<usize>() <= 4
         };
-        let readers: Vec<&Node> = graph
-            .nodes()
-            .map(|entry| entry.1)
-            .filter(|node| node.inputs().any(|entry| is_it(entry.1)))
-            .collect();
-        let literals = readers
-            .iter()
-            .flat_map(|node| node.inputs())
-            .filter(|entry| matches!(entry.1, Input::Value(_)) && is_it(entry.1))
-            .count();
-        let has_subgraphs =
-            graph.textures().iter().filter(|other| other.raw() == texture.raw()).count() > literals;
-        matches!(readers[..], [only] if only.def().builtin_name() == Some("composite"))
-            && !has_subgraphs
-            && graph.shader().is_none()
+        match bins.iter_mut().find(has_room) {
+            Some(bin) => bin.push(sample),
+            None => bins.push(vec![sample]),
+        }
     }
+    bins
 }

@@ -15,6 +15,9 @@ pub struct Found {
     pub path: PathBuf,
     /// The path from that directory, with `/` between its parts.
     pub relative: String,
+    /// The path by which a pack and its bindings name the file: that from the outermost directory
+    /// that holds it, however many paths were searched.
+    pub in_pack: String,
     /// Why it cannot be reached.
     pub fault: Option<Diagnostic>,
 }
@@ -32,10 +35,10 @@ impl Loader {
                     (1, _) => path.file_name().map_or(path, Path::new),
                     _ => path,
                 };
-                let relative = relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
                 files.push(Found {
                     path: path.to_owned(),
-                    relative,
+                    relative: with_slashes(relative),
+                    in_pack: with_slashes(from_outermost(paths, path)),
                     fault: fault.map(|fault| fault.in_file(path)),
                 });
             };
@@ -92,4 +95,16 @@ impl Loader {
             );
         }
     }
+}
+
+/// A path from the root of the file system would differ between machines, so a pack never has one.
+fn from_outermost<'p>(roots: &[PathBuf], file: &'p Path) -> &'p Path {
+    let within = roots.iter().filter(|root| *root != file);
+    let relative = within.filter_map(|root| file.strip_prefix(root).ok());
+    let longest = relative.max_by_key(|relative| relative.components().count());
+    longest.or(file.file_name().map(Path::new)).unwrap_or(file)
+}
+
+fn with_slashes(path: &Path) -> String {
+    path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/")
 }

@@ -1,6 +1,7 @@
 //! Packed libraries. The graphs are the truth; the cache is the compiler's, and opaque here.
 
 mod container;
+mod names;
 mod read;
 pub mod stored;
 mod write;
@@ -12,7 +13,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-pub(crate) use self::write::unique_names;
+pub(crate) use self::names::unique_names;
+pub use self::names::{SourceFile, distinct_paths};
 pub use self::write::{PackWriter, store};
 use crate::limits::{ARRAY_LENGTH, NESTING, NODES};
 use crate::{
@@ -36,9 +38,9 @@ use crate::{
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone)]
-pub struct Pack(Arc<Opened>);
+pub struct Pack(Arc<OpenPack>);
 
-struct Opened {
+struct OpenPack {
     path: PathBuf,
     bytes: Vec<u8>,
     limits: Limits,
@@ -106,7 +108,7 @@ impl Pack {
             part.as_ptr().addr() - bytes.as_ptr().addr()
                 ..part.as_ptr_range().end.addr() - bytes.as_ptr().addr()
         };
-        Ok(Pack(Arc::new(Opened {
+        Ok(Pack(Arc::new(OpenPack {
             contents: range(contents),
             graphs: graphs
                 .into_iter()
@@ -139,7 +141,8 @@ impl Pack {
         self.0.materials.iter().map(|entry| entry.name.as_str())
     }
 
-    /// A material, by its name here or by `relative/path#name`.
+    /// A material, by its name here or by `relative/path#name`. The path may start with the folders
+    /// that were packed.
     pub fn material(&self, name: &str) -> Result<Material, Diagnostics> {
         let found = self.position(name).ok_or_else(|| {
             let alike: Vec<&str> = self
@@ -166,24 +169,6 @@ impl Pack {
     /// Every material, in the order of the names.
     pub fn materials(&self) -> impl Iterator<Item = Result<Material, Diagnostics>> {
         (0..self.0.materials.len()).map(|index| self.decode(index))
-    }
-
-    fn position(&self, name: &str) -> Option<usize> {
-        let by_name = self.0.by_name.get_or_init(|| {
-            self.0
-                .materials
-                .iter()
-                .zip(0..)
-                .map(|(entry, index)| (entry.name.clone(), index))
-                .collect()
-        });
-        let by_full_name = |(at, _): (usize, &str)| {
-            by_name
-                .get(&name[at + 1..])
-                .copied()
-                .filter(|&index| self.0.materials[index].source == name[..at])
-        };
-        by_name.get(name).copied().or_else(|| name.match_indices('#').find_map(by_full_name))
     }
 
     fn decode(&self, index: usize) -> Result<Material, Diagnostics> {

@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
+use super::names::{SourceFile, unique_names};
 use super::{container, stored};
 use crate::graph::terminal::Terminals;
 use crate::load::paths;
@@ -22,8 +23,16 @@ pub type Packing<'p> = &'p dyn Fn(&Texture) -> Texture;
 #[derive(Default)]
 pub struct PackWriter {
     graphs: IndexSet<Vec<u8>>,
-    materials: Vec<(String, SmolStr, Vec<u8>)>,
+    materials: Vec<WrittenMaterial>,
     images: BTreeMap<SmolStr, Texture>,
+}
+
+struct WrittenMaterial {
+    /// As [`SourceFile`] has them.
+    path: String,
+    distinct_path: String,
+    name: SmolStr,
+    body: Vec<u8>,
 }
 
 /// Writes one graph of a material, with its subgraphs.
@@ -115,45 +124,28 @@ fn animation(animation: &Animation) -> stored::Animation {
     }
 }
 
-/// The name of each material in a pack, given its file and its own name.
-pub(crate) fn unique_names<'n>(
-    all: impl Iterator<Item = (&'n str, &'n str)> + Clone,
-) -> Vec<String> {
-    let mut uses = FxHashMap::<&str, usize>::default();
-    let mut taken = FxHashMap::<String, usize>::default();
-    for (_, name) in all.clone() {
-        *uses.entry(name).or_default() += 1;
-    }
-    let unique = |(source, name): (&str, &str)| {
-        let name = if uses[name] == 1 { name.to_owned() } else { format!("{source}#{name}") };
-        let count = *taken.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
-        if count == 1 { name } else { format!("{name}#{count}") }
-    };
-    all.map(unique).collect()
-}
-
 impl PackWriter {
     /// Gives the graph's index.
     pub fn add_graph(&mut self, graph: &Graph, packing: Packing<'_>) -> u32 {
         GraphWriter { pack: self, packing, subgraphs: FxHashMap::default() }.graph(graph)
     }
 
-    /// `packings` are that of its graph, and its own.
+    /// `graph` is the index that [`add_graph`](Self::add_graph) gave with `graph_packing`.
     pub fn add(
         &mut self,
-        source: &str,
+        file: SourceFile<'_>,
         material: &Material,
         graph: u32,
-        packings: [Packing<'_>; 2],
+        graph_packing: Packing<'_>,
+        own_packing: Packing<'_>,
     ) {
         let (overridden, mut overrides) = (material.overrides(), Vec::new());
         for ((index, parameter), value) in
             (0..).zip(material.graph().parameters()).zip(material.values())
         {
-            let [graphs_packing, own_packing] = packings;
             let images = parameter.default.texture().zip(value.texture());
             let has_own_image = !parameter.kind.is_hosts()
-                && images.is_some_and(|(default, own)| graphs_packing(default) != own_packing(own));
+                && images.is_some_and(|(default, own)| graph_packing(default) != own_packing(own));
             if has_own_image || overridden.binary_search_by_key(&index, |entry| entry.0.0).is_ok() {
                 overrides.push((index, self.value(value, own_packing)));
             }
@@ -165,20 +157,25 @@ impl PackWriter {
             state: state(material.state().apart_from(material.graph().state())),
             gltf_index: material.gltf_index().map(|index| index as u32),
         };
-        self.materials.push((source.to_owned(), material.name().into(), bytes(&stored)));
+        self.materials.push(WrittenMaterial {
+            path: file.path.to_owned(),
+            distinct_path: file.distinct_path.to_owned(),
+            name: material.name().into(),
+            body: bytes(&stored),
+        });
     }
 
     /// A file with no cache.
     pub fn finish(self) -> Vec<u8> {
         let names =
-            unique_names(self.materials.iter().map(|entry| (entry.0.as_str(), entry.1.as_str())));
+            unique_names(self.materials.iter().map(|own| (own.path.as_str(), own.name.as_str())));
         let contents = stored::Contents {
             graphs: self.graphs.iter().map(Vec::as_slice).collect(),
             materials: self
                 .materials
                 .iter()
                 .zip(&names)
-                .map(|((source, _, body), name)| (source.as_str(), name.as_str(), body.as_slice()))
+                .map(|(own, name)| (own.distinct_path.as_str(), name.as_str(), own.body.as_slice()))
                 .collect(),
             images: self
                 .images
@@ -270,7 +267,9 @@ impl GraphWriter<'_> {
             return stored::Op::Builtin(def.name().into());
         }
         let index = custom.iter().position(|known| Arc::ptr_eq(known, def)).unwrap_or(custom.len());
-        custom.extend((index == custom.len()).then_some(def));
+        if index == custom.len() {
+            custom.push(def);
+        }
         stored::Op::Custom(index as u32)
     }
 

@@ -174,7 +174,8 @@ impl Value {
         }
     }
 
-    pub(crate) fn texture(&self) -> Option<&Texture> {
+    #[doc(hidden)]
+    pub fn texture(&self) -> Option<&Texture> {
         if let Value::Texture(texture) = self { Some(texture) } else { None }
     }
 

@@ -1,99 +1,113 @@
 //! Makes the KTX2 file of one image. Its name has a hash of all that went into it, so that a later
 //! build can take it from this one.
 
-use image::ImageDecoder;
+use std::sync::Mutex;
+
 use matgraph_graph::{
     Code, Compression, Diagnostic, Diagnostics, Pack, Resolver, Texture, Transfer,
 };
+use rustc_hash::FxHashMap;
 
-use super::compress::compressed;
+use super::compress::{compressed, encoding_of};
+use super::usage::{MipCurve, Usage, needs_baking};
+use crate::textures::header::{self, Header};
 use crate::textures::ktx;
 use crate::textures::levels::Encoding;
 use crate::textures::picture::Picture;
 use crate::textures::read::{self, Opened};
 
-/// It rises whenever the same sources give other bytes.
-const REVISION: u8 = 2;
+/// The number rises whenever the same sources give other bytes.
+const REVISION: u8 = 3;
 const LONGEST_STEM: usize = 40;
 
-/// How materials read an image.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Use {
-    /// The curve under which its mip levels are averaged. `None` if its readers disagree.
-    pub(super) transfer: Option<Transfer>,
-    /// A bit for each that is read.
-    pub(super) channels: u8,
-}
-
 pub(super) struct Baker<'b> {
-    pub(super) resolver: &'b dyn Resolver,
-    pub(super) previous: Option<&'b Pack>,
-    pub(super) compresses: bool,
+    resolver: &'b dyn Resolver,
+    previous: Option<&'b Pack>,
+    compresses: bool,
+    /// By the raw texture, since many materials ask about one image.
+    layouts: Mutex<FxHashMap<Texture, Option<Header>>>,
 }
 
-#[derive(Default)]
 pub(super) struct Baked {
+    /// `None` if the image, or any source of the composite, cannot be read.
     pub(super) image: Option<Texture>,
     pub(super) is_new: bool,
     pub(super) warnings: Diagnostics,
 }
 
-impl Baker<'_> {
-    /// What images must have in common to go into a composite without loss: their size and their depth.
-    pub(super) fn kind_of(&self, texture: &Texture) -> Option<((u32, u32), bool)> {
-        let bytes = (texture.host_name().is_none())
-            .then(|| read::contents(texture, self.resolver).ok())??;
-        let decoder = read::reader(texture.path(), &bytes, self.resolver.limits().image_bytes)
-            .ok()?
-            .into_decoder()
-            .ok()?;
-        Some((decoder.dimensions(), read::has_bytes(decoder.color_type())))
+impl<'b> Baker<'b> {
+    pub(super) fn new(packer: &'b super::Packer, previous: Option<&'b Pack>) -> Baker<'b> {
+        Baker {
+            resolver: packer.loader.resolver().as_ref(),
+            previous,
+            compresses: packer.compresses,
+            layouts: Mutex::default(),
+        }
     }
 
-    pub(super) fn bake(&self, texture: &Texture, how: Use) -> Baked {
-        let name = self.name(texture, how);
+    /// What images must have in common to go into a composite without loss: their size and their
+    /// depth. A set of tiles has none, nor has a file that may bring its own mip levels.
+    pub(super) fn texel_layout(&self, texture: &Texture) -> Option<Header> {
+        if !needs_baking(texture) {
+            return None;
+        }
+        let layouts = || self.layouts.lock().expect("nothing panics under the lock");
+        if let Some(&known) = layouts().get(&texture.raw()) {
+            return known;
+        }
+        let most_bytes = self.resolver.limits().image_bytes;
+        let layout = read::contents(texture, self.resolver)
+            .ok()
+            .filter(|bytes| !read::has_levels(bytes))
+            .and_then(|bytes| header::read(texture.path(), &bytes, most_bytes).ok());
+        layouts().insert(texture.raw(), layout);
+        layout
+    }
+
+    /// The warnings come from the finished file, so a build that reuses it gives the same ones.
+    pub(super) fn bake(&self, texture: &Texture, usage: Usage) -> Baked {
+        let name = self.name(texture, usage);
         let mut warnings = Diagnostics::default();
-        if let Some(image) = self.previous.and_then(|previous| previous.image(&name)) {
-            return Baked { image: Some(image), ..Baked::default() };
+        let reused = self.previous.and_then(|previous| previous.image(&name));
+        let is_new = reused.is_none();
+        let image = reused.or_else(|| {
+            let opened = read::open(texture, self.resolver, &mut warnings)?;
+            warnings
+                .is_empty()
+                .then(|| Texture::embedded(name, self.encode(texture, opened, usage)))
+        });
+        if let Some(stored) = image.as_ref().and_then(Texture::contents).and_then(ktx::describe) {
+            warnings.extend(header::check_shape(texture, stored.size, usage.reads));
+            warnings.extend(self.check_compression(texture, stored));
         }
-        let file = read::open(texture, self.resolver, &mut warnings)
-            .map(|opened| self.encode(texture, opened, how, &mut warnings));
-        Baked {
-            is_new: file.is_some(),
-            image: file.map(|file| Texture::embedded(name, file)),
-            warnings,
-        }
+        Baked { image, is_new, warnings }
     }
 
-    fn name(&self, texture: &Texture, how: Use) -> String {
+    fn name(&self, texture: &Texture, usage: Usage) -> String {
         let recipe = texture.composite().map(|composite| {
-            (
-                composite.channels.each_ref().map(|entry| entry.as_ref().map(|entry| entry.1)),
-                composite.fill,
-                composite.compression,
-            )
+            let picks = composite.channels.each_ref().map(|source| Some(source.as_ref()?.1));
+            (picks, composite.fill, composite.compression)
         });
-        let sources: Vec<&Texture> = texture.composite().map_or(vec![texture], |composite| {
-            composite.channels.iter().flatten().map(|entry| &entry.0).collect()
-        });
+        let sources = sources_of(texture);
+        let settings = (self.compresses, self.resolver.limits().image_bytes);
+        let reads = (usage.reads.channels, usage.reads.is_lossless, usage.mip_curve);
         let mut hasher = blake3::Hasher::new();
-        hasher.update(format!("{REVISION} {how:?} {} {recipe:?}", self.compresses).as_bytes());
+        hasher.update(format!("{REVISION} {reads:?} {settings:?} {recipe:?}").as_bytes());
         for source in &sources {
-            let tiles = matgraph_graph::tiles(source.path())
-                .map(|tile| self.resolver.read(&tile.1).unwrap_or_default());
-            let contents = [read::contents(source, self.resolver).unwrap_or_default()]
-                .into_iter()
-                .chain(tiles.map(Into::into));
-            for bytes in contents {
-                hasher.update(blake3::hash(&bytes).as_bytes());
+            let whole = read::contents(source, self.resolver).unwrap_or_default();
+            hasher.update(blake3::hash(&whole).as_bytes());
+            for (_, tile) in matgraph_graph::tiles(source.path()) {
+                // An empty tile is a broken one, which an absent tile is not.
+                let mut hash = [0; 32];
+                if self.resolver.exists(&tile) {
+                    hash = blake3::hash(&self.resolver.read(&tile).unwrap_or_default()).into();
+                }
+                hasher.update(&hash);
             }
         }
-        let stem = sources
-            .first()
-            .and_then(|first| first.path().file_prefix())
-            .unwrap_or_default()
-            .to_string_lossy();
+        let stem = sources.first().and_then(|first| first.path().file_prefix()).unwrap_or_default();
         let stem: String = stem
+            .to_string_lossy()
             .chars()
             .take(LONGEST_STEM)
             .map(|letter| if letter.is_ascii_alphanumeric() { letter } else { '_' })
@@ -101,54 +115,63 @@ impl Baker<'_> {
         format!("{stem}.{:.24}.ktx2", hasher.finalize().to_hex().as_str())
     }
 
-    fn encode(
-        &self,
-        texture: &Texture,
-        opened: Opened,
-        how: Use,
-        warnings: &mut Diagnostics,
-    ) -> Vec<u8> {
-        let transfer = how.transfer.unwrap_or(Transfer::Linear);
+    fn encode(&self, texture: &Texture, opened: Opened, usage: Usage) -> Vec<u8> {
+        let (transfer, has_mip_levels) = match usage.mip_curve {
+            MipCurve::Agreed(transfer) => (transfer, true),
+            MipCurve::Unsampled | MipCurve::Disputed => (Transfer::Linear, false),
+        };
+        let compresses = self.compresses && !usage.reads.is_lossless;
         let (image, tiles) = match opened {
+            // A file that a GPU takes, and to which there is nothing to add, stays as it is.
             Opened::Levels(levels)
                 if levels.encoding.format().is_some()
-                    && (levels.levels.len() > 1 || !self.compresses) =>
+                    && (levels.levels.len() > 1
+                        || !compresses
+                        || !has_mip_levels && levels.encoding.blocks().is_some()) =>
             {
                 return ktx::write(&levels, transfer);
             }
             other => other.into_image(),
         };
-        let mut picture = Picture::new(image, transfer, false);
-        picture.tiles = tiles;
-        // Where readers disagree, each makes its own levels when the pack is loaded.
-        let count = how.transfer.map_or(1, |_| picture.longest_side().ilog2() + 1);
-        let levels = picture.into_levels(count);
+        let mut largest = Picture::as_stored(image, transfer);
+        largest.tiles = tiles;
+        let count = if has_mip_levels { largest.longest_side().ilog2() + 1 } else { 1 };
+        let levels = largest.into_levels(count);
 
-        let wanted =
-            texture.composite().map_or(Compression::Auto, |composite| composite.compression);
-        let can_be_compressed =
-            levels.encoding == Encoding::RGBA && levels.size.iter().all(|side| side % 4 == 0);
-        if self.compresses
-            && !can_be_compressed
-            && !matches!(wanted, Compression::Auto | Compression::None)
-        {
-            let warning = Diagnostic::warning(
-                Code::Unsupported,
-                format!(
-                    "a composite of {} by {} texels is stored without {wanted:?}",
-                    levels.size[0], levels.size[1]
-                ),
-            );
-            warnings
-                .push(warning.with_help(
-                    "give its sources eight bits, and sides that are multiples of four",
-                ));
+        let fills_blocks = levels.size.iter().all(|side| side % 4 == 0);
+        if !(compresses && fills_blocks && levels.encoding == Encoding::RGBA) {
+            return ktx::write(&levels, transfer);
         }
         // Formats of fewer channels have no sRGB form.
-        let channels = if transfer == Transfer::Linear { how.channels } else { how.channels | 7 };
-        let smaller = (self.compresses && can_be_compressed)
-            .then(|| compressed(&levels, wanted, channels))
-            .flatten();
+        let channels = usage.reads.channels | if transfer == Transfer::Linear { 0 } else { 0b111 };
+        let smaller = compressed(&levels, wanted_compression(texture), channels);
         ktx::write(&smaller.unwrap_or(levels), transfer)
+    }
+
+    /// Warns of a composite that has not got the compression that its node asks for.
+    fn check_compression(&self, texture: &Texture, stored: ktx::Description) -> Option<Diagnostic> {
+        let wanted = wanted_compression(texture);
+        if !self.compresses || encoding_of(wanted)? == stored.encoding {
+            return None;
+        }
+        let [width, height] = stored.size;
+        let message =
+            format!("a composite of {width} by {height} texels is stored without {wanted:?}");
+        let help = "give its sources eight bits and sides that are multiples of four, and name a \
+                    format that has every channel in use";
+        let warning = Diagnostic::warning(Code::Unsupported, message).with_help(help);
+        Some(warning.in_file(sources_of(texture).first()?.path()))
+    }
+}
+
+fn wanted_compression(texture: &Texture) -> Compression {
+    texture.composite().map_or(Compression::Auto, |composite| composite.compression)
+}
+
+/// The sources of a composite, or else the texture itself.
+fn sources_of(texture: &Texture) -> Vec<&Texture> {
+    match texture.composite() {
+        Some(composite) => composite.channels.iter().flatten().map(|(source, _)| source).collect(),
+        None => vec![texture],
     }
 }

@@ -12,21 +12,44 @@ const GOOD_ENOUGH: f64 = 44.0;
 /// An image that comes out worse than this stays as it is.
 const LEAST: f64 = 30.0;
 
-/// `image` is in [`Encoding::RGBA`], and `channels` has a bit for each that is read.
+/// The format that a composite asks for by name.
+pub(super) fn encoding_of(compression: Compression) -> Option<Encoding> {
+    match compression {
+        Compression::Auto | Compression::None => None,
+        Compression::Bc1 => Some(Encoding::Bc1),
+        Compression::Bc3 => Some(Encoding::Bc3),
+        Compression::Bc4 => Some(Encoding::Bc4),
+        Compression::Bc5 => Some(Encoding::Bc5),
+        Compression::Bc7 => Some(Encoding::Bc7),
+    }
+}
+
+/// Whether a format has every channel that is read. A sampler gives 0 for a colour channel that the
+/// format lacks and 1 for alpha, so a channel that holds just that needs no room.
+fn keeps_channels(encoding: Encoding, image: &Levels, channels: u8) -> bool {
+    let kept = match encoding {
+        Encoding::Bc4 => 1,
+        Encoding::Bc5 => 2,
+        Encoding::Bc1 => 3,
+        _ => 4,
+    };
+    (kept..4).filter(|channel| channels >> channel & 1 != 0).all(|channel| {
+        let implied = if channel == 3 { 255 } else { 0 };
+        image.levels[0].iter().skip(channel).step_by(4).all(|&byte| byte == implied)
+    })
+}
+
+/// `image` is in [`Encoding::RGBA`], and `channels` has a bit for each that is read. A wanted format
+/// that would lose one of those is passed over.
 pub(super) fn compressed(image: &Levels, wanted: Compression, channels: u8) -> Option<Levels> {
-    let has_alpha =
-        channels & 8 != 0 && image.levels[0].iter().skip(3).step_by(4).any(|&alpha| alpha < 255);
-    let candidates: &[Encoding] = match wanted {
-        Compression::None => &[],
-        Compression::Bc1 => &[Encoding::Bc1],
-        Compression::Bc3 => &[Encoding::Bc3],
-        Compression::Bc4 => &[Encoding::Bc4],
-        Compression::Bc5 => &[Encoding::Bc5],
-        Compression::Bc7 => &[Encoding::Bc7],
-        Compression::Auto if channels <= 1 => &[Encoding::Bc4, Encoding::Bc7],
-        Compression::Auto if channels <= 3 => &[Encoding::Bc5],
-        Compression::Auto if has_alpha => &[Encoding::Bc3, Encoding::Bc7],
-        Compression::Auto => &[Encoding::Bc1, Encoding::Bc7],
+    let named = encoding_of(wanted).filter(|&encoding| keeps_channels(encoding, image, channels));
+    let candidates: &[Encoding] = match &named {
+        Some(encoding) => std::slice::from_ref(encoding),
+        None if wanted == Compression::None => &[],
+        None if channels <= 0b01 => &[Encoding::Bc4, Encoding::Bc7],
+        None if channels <= 0b11 => &[Encoding::Bc5],
+        None if keeps_channels(Encoding::Bc1, image, channels) => &[Encoding::Bc1, Encoding::Bc7],
+        None => &[Encoding::Bc3, Encoding::Bc7],
     };
     let mut best: Option<(f64, Levels)> = None;
     for &encoding in candidates {
@@ -40,7 +63,7 @@ pub(super) fn compressed(image: &Levels, wanted: Compression, channels: u8) -> O
             break;
         }
     }
-    let (_, mut chosen) = best.filter(|best| best.0 >= LEAST || wanted != Compression::Auto)?;
+    let (_, mut chosen) = best.filter(|best| best.0 >= LEAST || named.is_some())?;
     chosen.levels.extend(
         (1..image.levels.len()).map(|index| level(image, index, chosen.encoding, channels)),
     );

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use matgraph_codegen::compile_for;
+use matgraph_graph::packed::{SourceFile, distinct_paths};
 use matgraph_graph::{Code, Diagnostic, Diagnostics, DirectoryResolver, Document, Found, Pack};
 use rayon::prelude::*;
 
@@ -20,41 +21,32 @@ impl Packer {
         };
         let files: Vec<Found> = self.loader.find(inputs).into_iter().filter(is_source).collect();
         let documents: Vec<Document> = files.par_iter().map(|file| self.load(file)).collect();
-        let (mut materials, mut faults) = (Vec::new(), Diagnostics::default());
-        for (file, document) in files.iter().zip(documents) {
-            // A path from the root of the file system would differ between machines.
-            let root = inputs
-                .iter()
-                .filter(|root| file.path.starts_with(root) && file.path != **root)
-                .min_by_key(|root| root.components().count());
-            let relative = root
-                .and_then(|root| file.path.strip_prefix(root).ok())
-                .or(file.path.file_name().map(Path::new))
-                .unwrap_or(&file.path);
-            let source = relative.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-            materials
-                .extend(document.materials.into_iter().map(|material| (source.clone(), material)));
-            faults.extend(document.diagnostics);
+        let distinct_paths = distinct_paths(&files);
+        let (mut materials, mut diagnostics) = (Vec::new(), Diagnostics::default());
+        for ((file, distinct_path), document) in files.iter().zip(&distinct_paths).zip(&documents) {
+            let file = SourceFile { path: &file.in_pack, distinct_path };
+            materials.extend(document.materials.iter().map(|material| (file, material)));
+            diagnostics.extend(document.diagnostics.iter().cloned());
         }
-        if materials.is_empty() && !faults.has_errors() {
-            faults.push(
+        if materials.is_empty() && !diagnostics.has_errors() {
+            diagnostics.push(
                 Diagnostic::error(Code::Incomplete, "there is no material to pack")
                     .with_help("name files or directories that have some"),
             );
         }
-        if faults.has_errors() && (output.exists() || materials.is_empty()) {
-            return Err(faults);
+        if diagnostics.has_errors() && (output.exists() || materials.is_empty()) {
+            return Err(diagnostics);
         }
         let previous = Pack::load(
             output,
             &DirectoryResolver::default().with_limits(self.loader.resolver().limits()),
         )
         .ok();
-        let (bytes, mut report) = self.pack(&materials, previous.as_ref())?;
+        let (bytes, mut report) = self.pack_files(&materials, previous.as_ref())?;
         if !report.is_unchanged {
             write_atomically(output, &bytes)?;
         }
-        report.warnings.extend(faults);
+        report.warnings.extend(diagnostics);
         report.warnings.tidy();
         if report.warnings.has_errors() { Err(report.warnings) } else { Ok(report) }
     }

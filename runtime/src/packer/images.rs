@@ -1,101 +1,84 @@
-//! Works out which images a library needs, how each is read, and what stands for it in the pack.
+//! Bakes the images that a pack stores, and says what stands for each texture there.
+//!
+//! Only what is stored is baked, since a later build can take only that from this one.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use indexmap::IndexMap;
-use matgraph_codegen::{Compiled, Registers};
-use matgraph_graph::{Material, ParameterKind, Texture};
+use matgraph_graph::Texture;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
-use super::baking::{Baked, Use};
+use super::PackReport;
+use super::baking::{Baked, Baker};
+use super::usage::{TextureOwner, Usage, needs_baking};
 
 /// By the raw texture.
 #[derive(Default)]
-pub(super) struct Uses(pub(super) IndexMap<Texture, Use>);
+pub(super) struct PackedImages(IndexMap<Texture, (Usage, Baked)>);
 
-/// The composites that one material reads, each with the sources that nothing else there reads.
-#[derive(Default)]
-pub(super) struct Views(Vec<(Texture, Texture)>);
-
-pub(super) type Packed<'p> = IndexMap<&'p Texture, Baked>;
-
-fn is_file(texture: &Texture) -> bool {
-    !texture.is_none() && texture.host_name().is_none()
-}
-
-impl Uses {
-    fn add(&mut self, texture: &Texture, own: Use) {
-        let join = |known: &mut Use| {
-            *known = Use {
-                transfer: known.transfer.filter(|_| known.transfer == own.transfer),
-                channels: known.channels | own.channels,
+impl PackedImages {
+    /// A composite with a source that cannot be read is taken apart. Each build then tries that source
+    /// again and warns of it, and takes the others from the previous build.
+    pub(super) fn bake(
+        owners: &mut [TextureOwner<'_>],
+        baker: &Baker<'_>,
+        progress: &(dyn Fn(usize, usize) + Sync),
+    ) -> PackedImages {
+        let mut images = PackedImages::default();
+        loop {
+            images.bake_missing(wanted_images(owners), baker, progress);
+            let has_failed = |composite: &Texture| {
+                images.0.get(&composite.raw()).is_some_and(|(_, baked)| baked.image.is_none())
+            };
+            let mut has_changed = false;
+            for owner in owners.iter_mut() {
+                has_changed |= owner.unjoin(has_failed);
             }
-        };
-        if is_file(texture) {
-            self.0.entry(texture.raw()).and_modify(join).or_insert(own);
-        }
-    }
-
-    /// Adds the images of a material, and those that other values of its switches would read.
-    pub(super) fn add_material(&mut self, material: &Material, compiled: &Compiled) -> Views {
-        let (values, preshader) = (material.values(), compiled.preshader());
-        let named: Vec<&Texture> = material.textures().filter(|texture| is_file(texture)).collect();
-        if named.is_empty() {
-            return Views::default();
-        }
-        let mut registers = Registers::default();
-        preshader.run(&preshader.whole(), &mut registers, |index| values[index]);
-        let samplings = preshader.samplings(&registers, |index| values[index]);
-        // An instance may pick other code, or move an image to another node, and so read more channels.
-        let is_settled = compiled
-            .parameters()
-            .all(|own| !own.picks_variant && own.parameter.kind != ParameterKind::Feature)
-            && !preshader.selects_textures();
-        let mut views = Views::default();
-        for ((_, sampling), channels) in samplings.iter().zip(compiled.program().channels_read()) {
-            self.add(
-                &sampling.texture,
-                Use {
-                    transfer: Some(sampling.transfer()),
-                    channels: if is_settled { channels } else { 15 },
-                },
-            );
-            let sources = sampling
-                .texture
-                .composite()
-                .into_iter()
-                .flat_map(|composite| composite.channels.iter().flatten());
-            views.0.extend(
-                sources
-                    .filter(|entry| material.only_composites(&entry.0))
-                    .map(|entry| (entry.0.clone(), sampling.texture.raw())),
-            );
-        }
-        for texture in named.into_iter().filter(|texture| views.composite_of(texture).is_none()) {
-            if samplings.iter().all(|entry| entry.1.texture.raw() != texture.raw()) {
-                self.unread(texture);
+            if !has_changed {
+                return images;
             }
         }
-        views
     }
 
-    /// Another variant or another material may read it in any way.
-    fn unread(&mut self, texture: &Texture) {
-        let transfer = self
-            .0
-            .get(&texture.raw())
-            .map_or(Some(texture.color_space().parts().0), |known| known.transfer);
-        self.add(texture, Use { transfer, channels: 15 });
+    /// Afterwards it has just the `wanted` images.
+    fn bake_missing(
+        &mut self,
+        wanted: IndexMap<Texture, Usage>,
+        baker: &Baker<'_>,
+        progress: &(dyn Fn(usize, usize) + Sync),
+    ) {
+        self.0.retain(|texture, (usage, _)| wanted.get(texture) == Some(usage));
+        let (done, all) = (AtomicUsize::new(self.0.len()), wanted.len());
+        let missing: Vec<_> =
+            wanted.into_iter().filter(|(texture, _)| !self.0.contains_key(texture)).collect();
+        let baked = missing.into_par_iter().map(|(texture, usage)| {
+            let baked = baker.bake(&texture, usage);
+            progress(done.fetch_add(1, Ordering::Relaxed) + 1, all);
+            (texture, (usage, baked))
+        });
+        self.0.extend(baked.collect::<Vec<_>>());
     }
-}
 
-impl Views {
-    fn composite_of(&self, texture: &Texture) -> Option<&Texture> {
-        self.0.iter().find(|entry| entry.0 == texture.raw()).map(|entry| &entry.1)
+    pub(super) fn report(&self, report: &mut PackReport) {
+        // Copies of one file get one name, and are stored once.
+        let mut names = FxHashSet::default();
+        for (_, baked) in self.0.values() {
+            if baked.image.as_ref().is_some_and(|image| names.insert(image.path())) {
+                report.images += 1;
+                report.new_images += usize::from(baked.is_new);
+            }
+            report.warnings.extend(baked.warnings.iter().cloned());
+        }
     }
 
-    /// What takes the place of a texture. An image that could not be read becomes none.
-    pub(super) fn packed(&self, texture: &Texture, packed: &Packed<'_>) -> Texture {
-        let image = |texture: &Texture| packed.get(&texture.raw())?.image.as_ref();
-        let found = match self.composite_of(texture) {
-            _ if !is_file(texture) => Some(texture.clone()),
+    /// What takes the place of an owner's texture. An image that could not be read becomes none.
+    pub(super) fn substitute(&self, texture: &Texture, owner: &TextureOwner<'_>) -> Texture {
+        if !needs_baking(texture) {
+            return texture.clone();
+        }
+        let image = |texture: &Texture| self.0.get(&texture.raw())?.1.image.as_ref();
+        let found = match owner.composite_of(texture) {
             Some(whole) => whole
                 .composite()
                 .zip(image(whole))
@@ -104,4 +87,21 @@ impl Views {
         };
         found.unwrap_or_else(Texture::none)
     }
+}
+
+/// The images and composites that the owners store, by the raw texture.
+fn wanted_images(owners: &[TextureOwner<'_>]) -> IndexMap<Texture, Usage> {
+    let mut usages = IndexMap::new();
+    for owner in owners {
+        owner.add_usages(&mut usages);
+    }
+    let mut wanted = IndexMap::new();
+    for owner in owners {
+        for &texture in owner.stored.iter().filter(|texture| needs_baking(texture)) {
+            let image = owner.composite_of(texture).unwrap_or(texture);
+            let usage: Usage = usages.get(&image.raw()).copied().unwrap_or_default();
+            wanted.entry(image.raw()).or_insert(usage.or_whole(image));
+        }
+    }
+    wanted
 }

@@ -3,22 +3,20 @@
 mod atomic;
 mod baking;
 mod compress;
+mod contents;
 mod files;
 mod images;
 mod project;
+mod usage;
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
-use indexmap::IndexMap;
-use matgraph_codegen::{CachePlan, PassSource, ShaderOptions, compile_for, switch_values};
-use matgraph_graph::packed::PackWriter;
+use matgraph_codegen::{CachePlan, PassSource, ShaderOptions, switch_values};
+use matgraph_graph::packed::SourceFile;
 use matgraph_graph::{Code, Diagnostic, Diagnostics, Loader, Material, Pack, ParameterKind};
-use rayon::prelude::*;
 
 pub use self::atomic::write_atomically;
 use self::baking::Baker;
-use self::images::{Packed, Uses};
 pub use self::project::{Project, ProjectLibrary};
 
 const MOST_DECLARED_VARIANTS: usize = 1 << 16;
@@ -84,13 +82,12 @@ pub struct PackReport {
 
 impl Default for Packer {
     fn default() -> Packer {
-        let (loader, shader, shader_budget, passes, variants) = Default::default();
         Packer {
-            loader,
-            shader,
-            shader_budget,
-            passes,
-            variants,
+            loader: Loader::default(),
+            shader: ShaderOptions::default(),
+            shader_budget: None,
+            passes: Vec::new(),
+            variants: Vec::new(),
             makes_composites: true,
             compresses: true,
             progress: Arc::new(|_, _| {}),
@@ -106,13 +103,21 @@ impl Packer {
         materials: &[(String, Material)],
         previous: Option<&Pack>,
     ) -> Result<(Vec<u8>, PackReport), Diagnostics> {
+        let materials: Vec<_> = materials
+            .iter()
+            .map(|(path, material)| (SourceFile { path, distinct_path: path }, material))
+            .collect();
+        self.pack_files(&materials, previous)
+    }
+
+    fn pack_files(
+        &self,
+        materials: &[(SourceFile<'_>, &Material)],
+        previous: Option<&Pack>,
+    ) -> Result<(Vec<u8>, PackReport), Diagnostics> {
         let mut report = PackReport { materials: materials.len(), ..PackReport::default() };
-        let baker = Baker {
-            resolver: self.loader.resolver().as_ref(),
-            previous,
-            compresses: self.compresses,
-        };
-        let pack = Pack::just_written(self.contents(materials, &baker, &mut report)?)?;
+        let baker = Baker::new(self, previous);
+        let pack = Pack::just_written(contents::write(self, materials, &baker, &mut report)?)?;
 
         let mut variants = pack.materials().collect::<Result<Vec<_>, _>>()?;
         for (name, switches) in &self.variants {
@@ -131,88 +136,6 @@ impl Packer {
         report.is_unchanged = previous.is_some_and(|previous| previous.bytes() == bytes);
         report.warnings.tidy();
         Ok((bytes, report))
-    }
-
-    /// A library without a cache.
-    fn contents(
-        &self,
-        materials: &[(String, Material)],
-        baker: &Baker<'_>,
-        report: &mut PackReport,
-    ) -> Result<Vec<u8>, Diagnostics> {
-        let graphs: IndexMap<usize, _> = materials
-            .iter()
-            .map(|entry| (Arc::as_ptr(entry.1.graph()).addr(), entry.1.graph()))
-            .collect();
-        let rewritten = Vec::from_iter(graphs.values()).into_par_iter().map(|&graph| {
-            graph.check()?;
-            Ok(self
-                .makes_composites
-                .then(|| graph.with_composites(|texture| baker.kind_of(texture)))
-                .flatten()
-                .map_or_else(|| graph.clone().into(), Material::from))
-        });
-        // The graphs with their defaults, then the materials.
-        let mut all: Vec<Material> = rewritten.collect::<Result<_, Diagnostics>>()?;
-        let graph_of = |material: &Material| {
-            graphs
-                .get_index_of(&Arc::as_ptr(material.graph()).addr())
-                .expect("each graph is listed")
-        };
-        for (_, material) in materials.iter() {
-            all.push(material.on_graph(all[graph_of(material)].graph().clone()))
-        }
-
-        let compiled =
-            all.par_iter().map(|material| compile_for(material, &self.shader)).collect::<Vec<_>>();
-        let mut uses = Uses::default();
-        let mut views = Vec::new();
-        for (material, compiled) in all.iter().zip(compiled) {
-            let compiled = compiled?;
-            report.warnings.extend(compiled.warnings().iter().cloned());
-            views.push(uses.add_material(material, &compiled));
-        }
-        let packed = self.bake_all(&uses, baker, report);
-
-        let mut writer = PackWriter::default();
-        let packing = |at: usize| {
-            let (views, packed) = (&views[at], &packed);
-            move |texture: &_| views.packed(texture, packed)
-        };
-        let indices: Vec<u32> =
-            (0..graphs.len()).map(|at| writer.add_graph(all[at].graph(), &packing(at))).collect();
-        for ((source, original), at) in materials.iter().zip(graphs.len()..) {
-            writer.add(
-                source,
-                &all[at],
-                indices[graph_of(original)],
-                [&packing(graph_of(original)), &packing(at)],
-            );
-        }
-        Ok(writer.finish())
-    }
-
-    fn bake_all<'u>(
-        &self,
-        uses: &'u Uses,
-        baker: &Baker<'_>,
-        report: &mut PackReport,
-    ) -> Packed<'u> {
-        let done = AtomicUsize::new(0);
-        let baked = Vec::from_iter(&uses.0).into_par_iter().map(|(texture, &how)| {
-            let baked = baker.bake(texture, how);
-            (self.progress)(done.fetch_add(1, Ordering::Relaxed) + 1, uses.0.len());
-            (texture, baked)
-        });
-        let packed: Packed<'u> = baked.collect::<Vec<_>>().into_iter().collect();
-        for baked in packed.values() {
-            (report.images, report.new_images) = (
-                report.images + usize::from(baked.image.is_some()),
-                report.new_images + usize::from(baked.is_new),
-            );
-            report.warnings.extend(baked.warnings.iter().cloned());
-        }
-        packed
     }
 }
 

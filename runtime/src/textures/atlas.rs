@@ -2,17 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
+use image::DynamicImage;
 use image::imageops::{self, FilterType};
-use image::{DynamicImage, ImageError};
 
 /// The image, and its columns and rows. Each tile takes the first one's size and depth, or less
 /// where the whole would pass the limit. Absent tiles are transparent black.
-pub(super) fn join(
+pub(super) fn join<E>(
     tiles: &[([u32; 2], PathBuf)],
     most_bytes: u64,
-    open: impl Fn(&Path) -> Result<DynamicImage, ImageError>,
-) -> Result<(DynamicImage, [u32; 2]), ImageError> {
-    let grid = [0, 1].map(|axis| tiles.iter().map(|tile| tile.0[axis] + 1).max().unwrap_or(1));
+    open: impl Fn(&Path) -> Result<DynamicImage, E>,
+) -> Result<(DynamicImage, [u32; 2]), E> {
+    let grid = grid(tiles);
     let mut atlas = None;
     for ([column, row], path) in tiles {
         let mut tile = open(path)?;
@@ -34,15 +34,31 @@ pub(super) fn join(
     Ok((atlas.unwrap_or_default(), grid))
 }
 
-fn blank(first: &DynamicImage, [columns, rows]: [u32; 2], most_bytes: u64) -> DynamicImage {
-    let has_bytes = super::read::has_bytes(first.color());
+/// Halves a tile until a grid of such tiles is within the limit.
+pub(super) fn tile_size(
+    [mut width, mut height]: [u32; 2],
+    [columns, rows]: [u32; 2],
+    has_bytes: bool,
+    most_bytes: u64,
+) -> [u32; 2] {
     let texel_bytes = u64::from(columns * rows) * if has_bytes { 4 } else { 16 };
-    let (mut width, mut height) = (first.width(), first.height());
-    while u64::from(width) * u64::from(height) * texel_bytes > most_bytes.max(texel_bytes) {
+    while u64::from(width) * u64::from(height) > (most_bytes / texel_bytes).max(1) {
         (width, height) = (width.div_ceil(2), height.div_ceil(2));
     }
-    match has_bytes {
-        true => DynamicImage::new_rgba8(width * columns, height * rows),
-        false => DynamicImage::new_rgba32f(width * columns, height * rows),
+    [width, height]
+}
+
+/// The columns and rows that hold these tiles.
+pub(super) fn grid(tiles: &[([u32; 2], PathBuf)]) -> [u32; 2] {
+    [0, 1].map(|axis| tiles.iter().map(|(cell, _)| cell[axis] + 1).max().unwrap_or(1))
+}
+
+fn blank(first: &DynamicImage, grid: [u32; 2], most_bytes: u64) -> DynamicImage {
+    let has_bytes = super::read::has_bytes(first.color());
+    let [width, height] = tile_size([first.width(), first.height()], grid, has_bytes, most_bytes);
+    if has_bytes {
+        DynamicImage::new_rgba8(width * grid[0], height * grid[1])
+    } else {
+        DynamicImage::new_rgba32f(width * grid[0], height * grid[1])
     }
 }

@@ -2,73 +2,122 @@
 
 use image::imageops::FilterType;
 use image::{DynamicImage, ImageBuffer, Rgba};
-use matgraph_graph::{Composite, Diagnostics, Resolver, Texture};
+use matgraph_graph::{Code, Composite, Diagnostic, Diagnostics, Resolver, Texture};
 
+use super::atlas;
 use super::read::{self, has_bytes};
 
-/// With its image and its tiles, if it can be read.
-type Source<'t> = (&'t Texture, Option<(DynamicImage, [u32; 2])>);
+/// A source that could be read.
+struct SourceImage<'t> {
+    texture: &'t Texture,
+    image: DynamicImage,
+    /// Its columns and rows of UDIM tiles.
+    grid: [u32; 2],
+}
 
-/// The image, and its tiles. It has the size and the depth of the largest source, or is `None` without any.
+/// The columns and rows of the composite's tiles, and the texels of each.
+#[derive(Clone, Copy)]
+struct Tiling {
+    grid: [u32; 2],
+    tile: [u32; 2],
+}
+
+type Texels<T> = ImageBuffer<Rgba<T>, Vec<T>>;
+
+/// The image and its grid of tiles, or `None` without any source. Each tile has the size of the
+/// largest of any source, and a source with fewer tiles repeats.
 pub(super) fn join(
     composite: &Composite,
     resolver: &dyn Resolver,
     warnings: &mut Diagnostics,
 ) -> Option<(DynamicImage, [u32; 2])> {
-    let mut sources: Vec<Source<'_>> = Vec::new();
+    let mut seen: Vec<&Texture> = Vec::new();
+    let mut sources = Vec::new();
     for (texture, _) in composite.channels.iter().flatten() {
-        if sources.iter().all(|known| known.0 != texture) {
-            sources.push((
-                texture,
-                read::open(texture, resolver, warnings).map(read::Opened::into_image),
-            ));
+        if seen.contains(&texture) {
+            continue;
+        }
+        seen.push(texture);
+        if let Some(name) = texture.host_name() {
+            warnings.push(unjoined_host(name));
+        } else if let Some(opened) = read::open(texture, resolver, warnings) {
+            let (image, grid) = opened.into_image();
+            sources.push(SourceImage { texture, image, grid });
         }
     }
-    let present = || sources.iter().filter_map(|source| source.1.as_ref());
-    let (largest, tiles) =
-        present().max_by_key(|entry| u64::from(entry.0.width()) * u64::from(entry.0.height()))?;
-    let size = (largest.width(), largest.height());
-    let image = match present().all(|entry| has_bytes(entry.0.color())) {
-        true => gather(composite, &sources, size, composite.fill, DynamicImage::into_rgba8).into(),
-        false => gather(
-            composite,
-            &sources,
-            size,
-            composite.fill.map(|byte| f32::from(byte) / 255.0),
-            DynamicImage::into_rgba32f,
-        )
-        .into(),
+    let area = |[width, height]: &[u32; 2]| u64::from(*width) * u64::from(*height);
+    let largest = sources.iter().map(SourceImage::tile_size).max_by_key(area)?;
+    let grid = [0, 1].map(|axis| sources.iter().map(|own| own.grid[axis]).max().unwrap_or(1));
+    let has_bytes = sources.iter().all(|source| has_bytes(source.image.color()));
+    let tile = match grid {
+        [1, 1] => largest,
+        _ => atlas::tile_size(largest, grid, has_bytes, resolver.limits().image_bytes),
     };
-    Some((image, *tiles))
+    let tiling = Tiling { grid, tile };
+    let image = if has_bytes {
+        gather(composite, &sources, tiling, composite.fill, DynamicImage::into_rgba8).into()
+    } else {
+        let fill = composite.fill.map(|byte| f32::from(byte) / 255.0);
+        gather(composite, &sources, tiling, fill, DynamicImage::into_rgba32f).into()
+    };
+    Some((image, grid))
 }
 
-type Texels<T> = ImageBuffer<Rgba<T>, Vec<T>>;
+/// The compiler samples a host's texture on its own where it can, so this is for the other places.
+pub(crate) fn unjoined_host(name: &str) -> Diagnostic {
+    let message = format!(
+        "the host's `{name}` cannot be copied into a composite, so its channel holds the default"
+    );
+    Diagnostic::warning(Code::Unsupported, message).with_help(
+        "connect the `composite` straight to an `image` node, outside any subgraph, or sample the texture on its own",
+    )
+}
+
+impl SourceImage<'_> {
+    fn tile_size(&self) -> [u32; 2] {
+        let size = [self.image.width(), self.image.height()];
+        [0, 1].map(|axis| (size[axis] / self.grid[axis]).max(1))
+    }
+
+    /// One tile at another size. Rows count from the bottom.
+    fn tile(&self, [column, row]: [u32; 2], [width, height]: [u32; 2]) -> DynamicImage {
+        let size = self.tile_size();
+        let top = (self.grid[1] - 1 - row % self.grid[1]) * size[1];
+        let tile = self.image.crop_imm(column % self.grid[0] * size[0], top, size[0], size[1]);
+        if [tile.width(), tile.height()] == [width, height] {
+            tile
+        } else {
+            tile.resize_exact(width, height, FilterType::Triangle)
+        }
+    }
+}
 
 fn gather<T: image::Primitive>(
     composite: &Composite,
-    sources: &[Source<'_>],
-    (width, height): (u32, u32),
+    sources: &[SourceImage<'_>],
+    Tiling { grid: [columns, rows], tile: [width, height] }: Tiling,
     fill: [T; 4],
     convert: fn(DynamicImage) -> Texels<T>,
 ) -> Texels<T>
 where
     Rgba<T>: image::Pixel<Subpixel = T>,
 {
-    let mut joined = Texels::from_pixel(width, height, Rgba(fill));
-    for (texture, image) in
-        sources.iter().filter_map(|(texture, opened)| Some((texture, &opened.as_ref()?.0)))
-    {
-        let fits = (image.width(), image.height()) == (width, height);
-        let source = convert(if fits {
-            image.clone()
-        } else {
-            image.resize_exact(width, height, FilterType::Triangle)
+    let mut joined = Texels::from_pixel(columns * width, rows * height, Rgba(fill));
+    for source in sources {
+        // By channel of the composite: the channel of this source that gives it.
+        let picks = composite.channels.each_ref().map(|entry| match entry {
+            Some((texture, channel)) if texture == source.texture => Some(usize::from(*channel)),
+            _ => None,
         });
-        for (at, (_, channel)) in composite.channels.iter().enumerate().filter_map(|(at, entry)| {
-            Some((at, entry.as_ref().filter(|entry| entry.0 == **texture)?))
-        }) {
-            for (to, from) in joined.pixels_mut().zip(source.pixels()) {
-                to[at] = from[usize::from(*channel)];
+        for (column, row) in (0..rows).flat_map(|row| (0..columns).map(move |x| (x, row))) {
+            let tile = convert(source.tile([column, row], [width, height]));
+            for (x, y, from) in tile.enumerate_pixels() {
+                let to = joined.get_pixel_mut(column * width + x, (rows - 1 - row) * height + y);
+                for (at, pick) in picks.iter().enumerate() {
+                    if let Some(channel) = *pick {
+                        to[at] = from[channel];
+                    }
+                }
             }
         }
     }

@@ -21,7 +21,13 @@ pub(super) fn read(bytes: &[u8], most_bytes: u64) -> Result<Levels, String> {
         let parts =
             (0..layers as usize).map(|layer| file.data.get(layer * stride..)?.get(..largest));
         let level = parts.collect::<Option<Vec<_>>>().ok_or("it is cut short")?.concat();
-        return Ok(Levels { encoding, size: column, tiles: [1; 2], levels: vec![level] });
+        return Ok(Levels {
+            encoding,
+            size: column,
+            tiles: [1; 2],
+            levels: vec![level],
+            mip_transfer: None,
+        });
     }
     let mut rest = file.data.as_slice();
     let levels = encoding
@@ -33,6 +39,7 @@ pub(super) fn read(bytes: &[u8], most_bytes: u64) -> Result<Levels, String> {
         size,
         tiles: [1; 2],
         levels: levels.collect::<Option<_>>().ok_or("it is cut short")?,
+        mip_transfer: None,
     })
 }
 

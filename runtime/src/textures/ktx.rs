@@ -3,11 +3,16 @@
 use std::io::Read;
 
 use ktx2::{Format, SupercompressionScheme};
+use matgraph_graph::Transfer;
 
 use super::levels::{Encoding, Levels};
 
 /// The key under which a pack notes the columns and rows of an atlas of UDIM tiles.
 const TILES: &str = "matgraphTiles";
+
+/// The key under which a pack notes the curve of its mip levels, as a position in [`CURVES`].
+const MIP_CURVE: &str = "matgraphMipCurve";
+const CURVES: &[Transfer] = &Transfer::ALL;
 
 /// Where the header has `dfdByteLength`.
 const DESCRIPTION_LENGTH: std::ops::Range<usize> = 52..56;
@@ -40,11 +45,7 @@ pub(super) fn read(bytes: &[u8], most_bytes: u64) -> Result<Levels, String> {
     let reader = ktx2::Reader::new(bytes).map_err(|error| error.to_string())?;
     let header = reader.header();
     let format = header.format.ok_or("it has Basis compression; transcode it to BC7")?;
-    let encoding = FORMATS
-        .iter()
-        .find(|entry| entry.1.contains(&format))
-        .ok_or_else(|| format!("it has the format {format:?}"))?
-        .0;
+    let encoding = encoding_of(format).ok_or_else(|| format!("it has the format {format:?}"))?;
     let slices = [header.pixel_depth, header.layer_count, header.face_count]
         .into_iter()
         .fold(1u32, |all, count| all.saturating_mul(count.max(1)));
@@ -80,37 +81,65 @@ pub(super) fn read(bytes: &[u8], most_bytes: u64) -> Result<Levels, String> {
         .zip(encoding.lengths(size, level_count, most_bytes)?)
         .map(level)
         .collect::<Result<_, String>>()?;
-    let tiles = reader
-        .key_value_data()
-        .find(|entry| entry.0 == TILES)
-        .and_then(|entry| entry.1.first_chunk().copied());
+    let note =
+        |key: &str| reader.key_value_data().find(|entry| entry.0 == key).map(|entry| entry.1);
+    let tiles = note(TILES).and_then(|value| value.first_chunk().copied());
+    let mip_transfer = note(MIP_CURVE).and_then(|value| CURVES.get(usize::from(*value.first()?)));
     Ok(Levels {
         encoding,
         size,
         tiles: tiles.unwrap_or([1u8; 2]).map(|count| count.clamp(1, 10).into()),
         levels,
+        mip_transfer: mip_transfer.copied(),
     })
+}
+
+fn encoding_of(format: Format) -> Option<Encoding> {
+    FORMATS.iter().find(|(_, formats)| formats.contains(&format)).map(|(encoding, _)| *encoding)
+}
+
+/// What the header of a file from [`write`] says.
+#[cfg(feature = "packer")]
+#[derive(Clone, Copy)]
+pub(crate) struct Description {
+    pub(crate) encoding: Encoding,
+    pub(crate) size: [u32; 2],
+}
+
+#[cfg(feature = "packer")]
+pub(crate) fn describe(bytes: &[u8]) -> Option<Description> {
+    let header = ktx2::Header::from_bytes(bytes.first_chunk()?).ok()?;
+    let size = [header.pixel_width, header.pixel_height.max(1)];
+    Some(Description { encoding: encoding_of(header.format?)?, size })
 }
 
 /// The encoding must be one that a GPU takes.
 #[cfg(feature = "packer")]
-pub(crate) fn write(image: &Levels, transfer: matgraph_graph::Transfer) -> Vec<u8> {
+pub(crate) fn write(image: &Levels, transfer: Transfer) -> Vec<u8> {
     use ktx2::{Header, Index, LevelIndex, dfd};
     let formats = FORMATS
         .iter()
         .find(|entry| entry.0 == image.encoding)
         .expect("the encoding has a format")
         .1;
-    let format = formats[usize::from(transfer == matgraph_graph::Transfer::Srgb)];
+    let format = formats[usize::from(transfer == Transfer::Srgb)];
     let (basic, type_size) = dfd::Basic::from_format(format).expect("the format has a description");
     let description = dfd::Block::Basic(basic).to_vec();
-    let entry = [TILES.as_bytes(), &[0], &image.tiles.map(|count| count as u8)].concat();
+    // The format wants its keys in order.
+    let mut notes = Vec::new();
+    if let Some(curve) = CURVES.iter().position(|&curve| Some(curve) == image.mip_transfer) {
+        notes.push([MIP_CURVE.as_bytes(), &[0, curve as u8]].concat());
+    }
+    notes.push([TILES.as_bytes(), &[0], &image.tiles.map(|count| count as u8)].concat());
 
     let mut file = vec![0; Header::LENGTH + image.levels.len() * LevelIndex::LENGTH];
     let dfd_byte_offset = file.len() as u32;
     file.extend((4 + description.len() as u32).to_le_bytes().into_iter().chain(description));
     let kvd_byte_offset = file.len() as u32;
-    file.extend((entry.len() as u32).to_le_bytes().into_iter().chain(entry));
+    for note in notes {
+        file.extend((note.len() as u32).to_le_bytes().into_iter().chain(note));
+        file.resize(file.len().next_multiple_of(4), 0);
+    }
     let dfd_byte_length = kvd_byte_offset - dfd_byte_offset;
     let kvd_byte_length = file.len() as u32 - kvd_byte_offset;
     // The smallest level comes first, and each starts at a multiple of its block's length.
@@ -162,8 +191,9 @@ mod tests {
             size: [4; 2],
             tiles: [1; 2],
             levels: vec![vec![7; 16]],
+            mip_transfer: Some(Transfer::Srgb),
         };
-        let whole = write(&image, matgraph_graph::Transfer::Linear);
+        let whole = write(&image, Transfer::Linear);
         let read_alike = (0..whole.len()).filter(|&at| {
             let mut damaged = whole.clone();
             damaged[at] = 0xff;

@@ -3,7 +3,7 @@
 use block_compression::{BC6HSettings, BC7Settings, CompressionVariant, decode};
 use half::f16;
 use image::{DynamicImage, Rgba32FImage, RgbaImage};
-use matgraph_graph::limits;
+use matgraph_graph::{Transfer, limits};
 use wgpu::TextureFormat;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,6 +28,8 @@ pub(crate) struct Levels {
     pub(crate) tiles: [u32; 2],
     /// From the largest. There is at least one, and each has the length that its size asks for.
     pub(crate) levels: Vec<Vec<u8>>,
+    /// The curve under which we averaged the smaller levels. `None` if they are a file's own.
+    pub(crate) mip_transfer: Option<Transfer>,
 }
 
 impl Encoding {
@@ -45,6 +47,10 @@ impl Encoding {
             Encoding::Bc6 => CompressionVariant::BC6H(BC6HSettings::basic()),
             Encoding::Bc7 => CompressionVariant::BC7(BC7Settings::alpha_fast()),
         })
+    }
+
+    pub(crate) fn has_floats(self) -> bool {
+        matches!(self, Encoding::Halves | Encoding::Floats | Encoding::Bc6)
     }
 
     pub(crate) fn format(self) -> Option<TextureFormat> {
@@ -79,11 +85,7 @@ impl Encoding {
         count: u32,
         most_bytes: u64,
     ) -> Result<Vec<usize>, String> {
-        let decoded = if matches!(self, Encoding::Halves | Encoding::Floats | Encoding::Bc6) {
-            16
-        } else {
-            4
-        };
+        let decoded = if self.has_floats() { 16 } else { 4 };
         if size.contains(&0) || u64::from(size[0]) * u64::from(size[1]) > most_bytes / decoded {
             return Err(format!(
                 "it has {} by {} texels, which is none or over {}",

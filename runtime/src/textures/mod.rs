@@ -5,6 +5,7 @@
 mod atlas;
 mod composite;
 mod dds;
+pub(crate) mod header;
 pub(crate) mod ktx;
 pub(crate) mod layers;
 pub(crate) mod levels;
@@ -52,6 +53,11 @@ impl ImageFile {
             transfer: sampling.transfer(),
             is_decoded_first: sampling.is_decoded_first(),
         }
+    }
+
+    /// An image whose values are taken as they are stored.
+    fn data(texture: &Texture, dimension: Dimension) -> ImageFile {
+        ImageFile { texture: texture.raw(), ..ImageFile::host("", dimension) }
     }
 
     fn host(name: &str, dimension: Dimension) -> ImageFile {

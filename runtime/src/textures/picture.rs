@@ -36,6 +36,11 @@ fn unit(byte: u8) -> f32 {
 }
 
 impl Picture {
+    /// Keeps the texels under their curve, for a shader or a later reader to decode.
+    pub(crate) fn as_stored(image: DynamicImage, transfer: Transfer) -> Picture {
+        Picture::new(image, transfer, false)
+    }
+
     pub(crate) fn new(image: DynamicImage, transfer: Transfer, is_decoded_first: bool) -> Picture {
         let size = [image.width(), image.height()];
         let has_bytes = super::read::has_bytes(image.color());
@@ -89,13 +94,14 @@ impl Picture {
     pub(crate) fn into_levels(self, count: u32) -> Levels {
         let encoding =
             if matches!(self.texels, Texels::Bytes(_)) { Encoding::RGBA } else { Encoding::Halves };
+        let mip_transfer = Some(self.transfer);
         let (size, tiles, mut level) = (self.size, self.tiles, self);
         let mut levels = vec![level.bytes().to_vec()];
         for _ in 1..count {
             level = level.halved();
             levels.push(level.bytes().to_vec());
         }
-        Levels { encoding, size, tiles, levels }
+        Levels { encoding, size, tiles, levels, mip_transfer }
     }
 
     /// The next mip level, averaged in linear light.
@@ -204,7 +210,7 @@ mod tests {
     #[test]
     fn mip_levels_average_light_and_keep_the_odd_texel() {
         let stripes = image::GrayImage::from_raw(3, 1, vec![0, 0, 255]).unwrap();
-        let level = |transfer| Picture::new(stripes.clone().into(), transfer, false).halved();
+        let level = |transfer| Picture::as_stored(stripes.clone().into(), transfer).halved();
         assert_eq!(level(Transfer::Linear).bytes(), [85, 85, 85, 255]);
         assert_eq!(level(Transfer::Srgb).bytes(), [156, 156, 156, 255]);
     }

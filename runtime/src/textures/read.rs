@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::Cursor;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use image::{DynamicImage, ImageError, ImageFormat, ImageReader};
 use matgraph_graph::{Code, Diagnostic, Diagnostics, Resolver, Texture, limits};
@@ -47,28 +47,51 @@ pub(crate) fn open(
         return composite::join(composite, resolver, warnings)
             .map(|(image, tiles)| Opened::Image(image, tiles));
     }
-    let path = texture.path();
     let most_bytes = resolver.limits().image_bytes;
-    let tiles: Vec<_> =
-        matgraph_graph::tiles(path).filter(|tile| resolver.exists(&tile.1)).collect();
-    let opened = match texture.contents().is_some() || tiles.is_empty() {
-        true => contents(texture, resolver)
-            .map_err(Into::into)
-            .and_then(|bytes| decode(path, &bytes, most_bytes)),
-        false => atlas::join(&tiles, most_bytes, |path| {
-            Ok(decode(path, &resolver.read(path)?, most_bytes)?.into_image().0)
-        })
-        .map(|(image, tiles)| Opened::Image(image, tiles)),
-    };
-    warnings.keep(opened.map_err(|error| {
-        let help = match error {
-            ImageError::IoError(_) => "check the path, and that the file is whole".to_owned(),
-            ImageError::Limits(_) => format!("save it smaller, or raise the limit `image_bytes` from {}", limits::size(most_bytes)),
-            _ => "save it as PNG, JPEG, BMP, GIF, TGA, TIFF, WebP, Radiance HDR, OpenEXR, KTX2 or DDS".to_owned(),
+    let tiles = present_tiles(texture, resolver);
+    let opened = if tiles.is_empty() {
+        let path = texture.path();
+        let opened = contents(texture, resolver).map_err(Into::into);
+        let opened = opened.and_then(|bytes| decode(path, &bytes, most_bytes));
+        opened.map_err(|error| unreadable(path, &error, most_bytes))
+    } else {
+        let open_tile = |path: &Path| {
+            let opened = resolver.read(path).map_err(Into::into);
+            let opened = opened.and_then(|bytes| decode(path, &bytes, most_bytes));
+            Ok(opened.map_err(|error| unreadable(path, &error, most_bytes))?.into_image().0)
         };
-        let message = format!("cannot read the image `{}`, so its node gives its default: {error}", path.display());
-        Diagnostic::warning(Code::MissingImage, message).with_help(help).in_file(path)
-    }))
+        atlas::join(&tiles, most_bytes, open_tile).map(|(image, grid)| Opened::Image(image, grid))
+    };
+    warnings.keep(opened)
+}
+
+/// The column, the row and the file of each tile, if the texture names a set that has any.
+pub(super) fn present_tiles(
+    texture: &Texture,
+    resolver: &dyn Resolver,
+) -> Vec<([u32; 2], PathBuf)> {
+    if texture.contents().is_some() {
+        return Vec::new();
+    }
+    matgraph_graph::tiles(texture.path()).filter(|(_, file)| resolver.exists(file)).collect()
+}
+
+/// The warning for an image or a tile that cannot be read.
+pub(super) fn unreadable(path: &Path, error: &ImageError, most_bytes: u64) -> Diagnostic {
+    let help = match error {
+        ImageError::IoError(_) => "check the path, and that the file is whole".to_owned(),
+        ImageError::Limits(_) => format!(
+            "save it smaller, or raise the limit `image_bytes` from {}",
+            limits::size(most_bytes)
+        ),
+        _ => "save it as PNG, JPEG, BMP, GIF, TGA, TIFF, WebP, Radiance HDR, OpenEXR, KTX2 or DDS"
+            .to_owned(),
+    };
+    let message = format!(
+        "cannot read the image `{}`, so its node gives its default: {error}",
+        path.display()
+    );
+    Diagnostic::warning(Code::MissingImage, message).with_help(help).in_file(path)
 }
 
 pub(crate) fn contents<'t>(
@@ -80,13 +103,23 @@ pub(crate) fn contents<'t>(
         .map_or_else(|| resolver.read(texture.path()).map(Into::into), |bytes| Ok(bytes.into()))
 }
 
-/// `None` unless the bytes are those of a KTX2 or a DDS file.
-pub(crate) fn levels(bytes: &[u8], most_bytes: u64) -> Option<Result<Levels, String>> {
-    match bytes {
-        [0xab, b'K', b'T', b'X', ..] => Some(ktx::read(bytes, most_bytes)),
-        [b'D', b'D', b'S', b' ', ..] => Some(dds::read(bytes, most_bytes)),
-        _ => None,
-    }
+/// Whether the bytes are those of a KTX2 or a DDS file.
+pub(crate) fn has_levels(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"\xabKTX") || bytes.starts_with(b"DDS ")
+}
+
+/// Reads a file that [`has_levels`].
+pub(super) fn levels(bytes: &[u8], most_bytes: u64) -> Result<Levels, ImageError> {
+    let read = if bytes.starts_with(b"DDS ") { dds::read } else { ktx::read };
+    let hint = image::error::ImageFormatHint::Name("KTX2 or DDS".into());
+    read(bytes, most_bytes)
+        .map_err(|cause| ImageError::Decoding(image::error::DecodingError::new(hint, cause)))
+}
+
+pub(super) fn decoder_limits(most_bytes: u64) -> image::Limits {
+    let mut limits = image::Limits::default();
+    limits.max_alloc = Some(most_bytes);
+    limits
 }
 
 pub(crate) fn reader<'b>(
@@ -94,27 +127,29 @@ pub(crate) fn reader<'b>(
     bytes: &'b [u8],
     most_bytes: u64,
 ) -> std::io::Result<ImageReader<Cursor<&'b [u8]>>> {
+    if bytes.starts_with(b"version https://git-lfs") {
+        return Err(std::io::Error::other(
+            "it is a Git LFS pointer, which `git lfs pull` replaces",
+        ));
+    }
     let mut reader = ImageReader::new(Cursor::new(bytes));
     // TGA has no signature.
     if let Ok(format) = ImageFormat::from_path(path) {
         reader.set_format(format);
     }
-    let mut bounds = image::Limits::default();
-    bounds.max_alloc = Some(most_bytes);
-    reader.limits(bounds);
+    reader.limits(decoder_limits(most_bytes));
     reader.with_guessed_format()
 }
 
-fn decode(path: &Path, bytes: &[u8], most_bytes: u64) -> Result<Opened, ImageError> {
-    if let Some(levels) = levels(bytes, most_bytes) {
-        let hint = image::error::ImageFormatHint::Name("KTX2 or DDS".into());
-        return levels
-            .map(Opened::Levels)
-            .map_err(|cause| ImageError::Decoding(image::error::DecodingError::new(hint, cause)));
+pub(super) fn check_not_empty(size: [u32; 2]) -> std::io::Result<()> {
+    if size.contains(&0) { Err(std::io::Error::other("it has no texels")) } else { Ok(()) }
+}
+
+pub(super) fn decode(path: &Path, bytes: &[u8], most_bytes: u64) -> Result<Opened, ImageError> {
+    if has_levels(bytes) {
+        return levels(bytes, most_bytes).map(Opened::Levels);
     }
     let image = reader(path, bytes, most_bytes)?.decode()?;
-    match image.width().min(image.height()) {
-        0 => Err(std::io::Error::other("it has no texels").into()),
-        _ => Ok(Opened::Image(image, [1; 2])),
-    }
+    check_not_empty([image.width(), image.height()])?;
+    Ok(Opened::Image(image, [1; 2]))
 }

@@ -116,8 +116,7 @@ impl Uploader {
 
     pub(super) fn stand_in(&self, dimension: Dimension) -> Uploaded {
         let slices = if dimension == Dimension::Cube { 6 } else { 1 };
-        let picture =
-            Picture::new(image::RgbaImage::new(1, slices).into(), Transfer::Linear, false);
+        let picture = Picture::as_stored(image::RgbaImage::new(1, slices).into(), Transfer::Linear);
         self.create(
             "matgraph stand-in",
             &picture.into_levels(1),
@@ -147,7 +146,11 @@ impl Uploader {
         };
         let fits = image.is_aligned()
             && size.iter().all(|&side| side <= self.device.limits().max_texture_dimension_2d);
+        // A host may give a packed colour to a node that reads data, or the reverse.
+        let has_right_curve =
+            level_count == 1 || image.mip_transfer.is_none_or(|own| own == file.transfer);
         (fits
+            && has_right_curve
             && image.levels.len() as u32 >= level_count
             && self.device.features().contains(format.required_features()))
         .then_some(format)

@@ -8,6 +8,8 @@ mod imported;
 mod libraries;
 mod materialx;
 mod native;
+mod packed_images;
 mod packs;
+mod random_packs;
 mod reload;
 mod saved;

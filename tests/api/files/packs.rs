@@ -67,6 +67,24 @@ fn game(pack: &Pack) -> Renderer {
     renderer
 }
 
+/// A view of one texel, for a host to give.
+pub fn host_view(texel: [u8; 4]) -> wgpu::TextureView {
+    use wgpu::util::DeviceExt;
+    let descriptor = wgpu::TextureDescriptor {
+        label: None,
+        size: wgpu::Extent3d::default(),
+        mip_level_count: 1,
+        sample_count: 1,
+        dimension: wgpu::TextureDimension::D2,
+        format: wgpu::TextureFormat::Rgba8Unorm,
+        usage: wgpu::TextureUsages::TEXTURE_BINDING,
+        view_formats: &[],
+    };
+    let order = wgpu::util::TextureDataOrder::default();
+    let texture = GPU.device.create_texture_with_data(&GPU.queue, &descriptor, order, &texel);
+    texture.create_view(&Default::default())
+}
+
 fn square(renderer: &mut Renderer, material: impl Into<Instance>) -> Frame {
     renderer.draw_rig(material, Rig::Square, SIDE).unwrap()
 }
@@ -168,7 +186,7 @@ fn three_maps_take_one_sample_and_keep_their_picture() {
 }
 
 #[test]
-fn overriding_a_source_rebuilds_the_composite_for_that_instance() {
+fn overriding_a_source_changes_that_instance_alone() {
     let pack = pack(&packer(&maps(), false), &[maps().toml(THREE_MAPS)]);
     let mut renderer = maps().renderer();
     let template = add(&mut renderer, &pack.material("test").unwrap());
@@ -189,7 +207,7 @@ fn overriding_a_source_rebuilds_the_composite_for_that_instance() {
 }
 
 #[test]
-fn an_instance_file_gets_a_composite_of_its_own() {
+fn an_instance_file_overrides_a_source() {
     let files = maps().with("base.mat.toml", format!("format = 1\n{THREE_MAPS}"));
     let pack = pack(
         &packer(&files, false),

@@ -23,6 +23,8 @@ pub struct File {
     pub path: PathBuf,
     /// The path from that directory, with `/` between its parts.
     pub relative: String,
+    /// The path by which a pack names it.
+    pub in_pack: String,
     pub document: Document,
 }
 
@@ -77,9 +79,9 @@ impl Inputs {
             let message = format!("cannot read `{}`: {error}", path.display());
             Some(Diagnostic::error(Code::Unreadable, message).in_file(path))
         };
-        let file = |Found { path, relative, fault, .. }| {
+        let file = |Found { path, relative, in_pack, fault, .. }| {
             let document = fault.or_else(|| absent(&path)).map(Into::into).unwrap_or_default();
-            File { path, relative, document }
+            File { path, relative, in_pack, document }
         };
         loader.find(&self.paths).into_iter().map(file).collect()
     }

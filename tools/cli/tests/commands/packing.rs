@@ -1,5 +1,7 @@
 //! `pack` and `build`.
 
+use matgraph::Pack;
+
 use crate::project::{Project, messages};
 
 #[test]
@@ -45,4 +47,35 @@ fn a_project_builds_its_libraries_and_checks_its_passes() {
     );
     project.write("game/matgraph.toml", &text.replace("output", "outptu"));
     assert!(messages(&project.run("build game/matgraph.toml", 1)).contains("matgraph.toml:6"));
+}
+
+#[test]
+fn bindings_and_packs_name_repeated_materials_alike() {
+    let project = Project::new();
+    let files = ["a/rock", "b/rock", "b/old/rock", "c/a/rock"];
+    for (number, file) in files.iter().enumerate() {
+        project.write(
+            &format!("{file}.mat.toml"),
+            &format!("format = 1\nparameters.n = {number}\n[surface]"),
+        );
+    }
+    project.run("pack a b c/a -o a/all.mglib", 0);
+    let pack = Pack::from_bytes("all.mglib", project.read("a/all.mglib")).unwrap();
+    let number = |name: &str| pack.material(name).ok().map(|own| own.get("n").unwrap().clone());
+
+    let code = String::from_utf8(project.run("bindings a b c/a", 0).stdout).unwrap();
+    let names = code.lines().filter_map(|line| line.split_once("=> \"")?.1.strip_suffix("\","));
+    assert!(names.eq(pack.names()), "{code}");
+    assert_eq!(number("rock.mat.toml#rock"), Some(0.0.into()));
+    assert_eq!(number("rock.mat.toml#rock#2"), Some(1.0.into()));
+    // Earlier bindings have each path as it was given.
+    for (expected, file) in (0u8..).zip(files) {
+        assert_eq!(
+            number(&format!("{file}.mat.toml#rock")),
+            Some(f32::from(expected).into()),
+            "{file}"
+        );
+    }
+    assert_eq!(number("/game/b/rock.mat.toml#rock"), Some(1.0.into()));
+    assert_eq!(number("d/rock.mat.toml#rock"), None);
 }

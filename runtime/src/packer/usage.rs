@@ -1,0 +1,258 @@
+//! Works out which images a graph or a material puts into a pack, and how each is read.
+
+use indexmap::IndexMap;
+use matgraph_graph::{
+    Composite, CompositeNode, Input, Material, Primaries, Reads, Texture, TextureReads, Transfer,
+    Value,
+};
+use rustc_hash::FxHashMap;
+
+use super::baking::Baker;
+
+const RGB: u8 = 0b0111;
+const RGBA: u8 = 0b1111;
+
+/// How all the materials of a pack read one image.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Usage {
+    pub(super) reads: Reads,
+    pub(super) mip_curve: MipCurve,
+}
+
+/// The curve under which an image's mip levels are averaged.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) enum MipCurve {
+    /// No node samples the image. The curve is the one that its texture states.
+    #[default]
+    Unsampled,
+    Agreed(Transfer),
+    /// Its readers disagree, so each makes its own levels when the pack is loaded.
+    Disputed,
+}
+
+/// A graph with its defaults, or a material: what the pack stores some textures for.
+pub(super) struct TextureOwner<'m> {
+    /// The textures that the pack stores for it.
+    pub(super) stored: Vec<&'m Texture>,
+    /// What its nodes read, but for the sources of the `joined` composites.
+    read: Vec<(&'m Texture, Reads)>,
+    /// The composites that become one packed image each.
+    joined: Vec<ResolvedComposite<'m>>,
+}
+
+/// A `composite` node, with the textures that one material gives it.
+struct ResolvedComposite<'m> {
+    /// The composite itself, with the encoding of its first source.
+    texture: Texture,
+    reads: Reads,
+    sources: Vec<(&'m Texture, Reads)>,
+}
+
+impl Usage {
+    fn of(texture: &Texture, mut reads: Reads) -> Usage {
+        let (transfer, primaries) = texture.color_space().parts();
+        // A change of primaries mixes the three colour channels.
+        if reads.as_color && primaries != Primaries::Rec709 && reads.channels & RGB != 0 {
+            reads.channels |= RGB;
+        }
+        let mut mip_curve = MipCurve::Unsampled;
+        if reads.as_color {
+            mip_curve = mip_curve.join(MipCurve::Agreed(transfer));
+        }
+        if reads.as_data {
+            mip_curve = mip_curve.join(MipCurve::Agreed(Transfer::Linear));
+        }
+        Usage { reads, mip_curve }
+    }
+
+    pub(super) fn join(&mut self, other: Usage) {
+        self.reads.join(other.reads);
+        self.mip_curve = self.mip_curve.join(other.mip_curve);
+    }
+
+    /// Settles an image that no node samples. A host may give it to any other material.
+    pub(super) fn or_whole(mut self, texture: &Texture) -> Usage {
+        if self.mip_curve == MipCurve::Unsampled {
+            self.reads.channels = RGBA;
+            self.mip_curve = MipCurve::Agreed(texture.color_space().parts().0);
+        }
+        self
+    }
+}
+
+impl MipCurve {
+    fn join(self, other: MipCurve) -> MipCurve {
+        match (self, other) {
+            (MipCurve::Unsampled, only) | (only, MipCurve::Unsampled) => only,
+            (a, b) if a == b => a,
+            _ => MipCurve::Disputed,
+        }
+    }
+}
+
+/// Whether the packer reads and encodes a texture's image. A view of a packed composite, which a
+/// material from another pack has, is stored as it is.
+pub(super) fn needs_baking(texture: &Texture) -> bool {
+    !texture.is_none() && texture.host_name().is_none() && !texture.is_view()
+}
+
+impl<'m> TextureOwner<'m> {
+    /// A graph stores its defaults and its literals.
+    pub(super) fn graph(
+        defaults: &'m Material,
+        reads: &'m TextureReads<'m>,
+        baker: &Baker<'_>,
+    ) -> TextureOwner<'m> {
+        TextureOwner::new(defaults, defaults.textures().collect(), reads, baker)
+    }
+
+    /// A material stores the values of its parameters.
+    pub(super) fn material(
+        material: &'m Material,
+        reads: &'m TextureReads<'m>,
+        baker: &Baker<'_>,
+    ) -> TextureOwner<'m> {
+        let parameters = material.graph().parameters().iter().zip(material.values());
+        let own = parameters.filter(|(parameter, _)| !parameter.kind.is_hosts());
+        let stored = own.filter_map(|(_, value)| value.texture()).collect();
+        TextureOwner::new(material, stored, reads, baker)
+    }
+
+    fn new(
+        material: &'m Material,
+        stored: Vec<&'m Texture>,
+        reads: &'m TextureReads<'m>,
+        baker: &Baker<'_>,
+    ) -> TextureOwner<'m> {
+        let values = material.values();
+        let parameters = values.iter().zip(&reads.parameters);
+        let parameters = parameters.filter_map(|(value, &reads)| Some((value.texture()?, reads)));
+        let mut read: Vec<_> = parameters.chain(reads.literals.iter().copied()).collect();
+        read.retain(|(_, reads)| reads.is_read);
+
+        let composites: Vec<_> = reads
+            .composites
+            .iter()
+            .map(|(node, reads)| (node, ResolvedComposite::new(node, *reads, material, &values)))
+            .collect();
+        // A view has only the channels that its composite took, so nothing else may read it.
+        let mut readers = FxHashMap::<Texture, usize>::default();
+        if !composites.is_empty() {
+            let sources = composites.iter().flat_map(|(_, composite)| &composite.sources);
+            for (texture, _) in read.iter().chain(sources) {
+                *readers.entry(texture.raw()).or_default() += 1;
+            }
+        }
+        let mut joined = Vec::new();
+        for (node, composite) in composites {
+            if composite.is_only_reader(&readers)
+                && composite.can_be_joined(node, baker)
+                && fits_stored_literals(node, material, &values)
+            {
+                joined.push(composite);
+            } else {
+                read.extend(composite.sources);
+            }
+        }
+        TextureOwner { stored, read, joined }
+    }
+
+    /// The composite that holds a texture's channels, if the pack has no image of that alone.
+    pub(super) fn composite_of(&self, texture: &Texture) -> Option<&Texture> {
+        let found = self.joined.iter().find(|composite| composite.count_of(texture) > 0);
+        found.map(|composite| &composite.texture)
+    }
+
+    /// Adds how it reads each image and each joined composite, by the raw texture.
+    pub(super) fn add_usages(&self, usages: &mut IndexMap<Texture, Usage>) {
+        let joined = self.joined.iter().map(|composite| (&composite.texture, composite.reads));
+        for (texture, reads) in self.read.iter().copied().chain(joined) {
+            usages.entry(texture.raw()).or_default().join(Usage::of(texture, reads));
+        }
+    }
+
+    /// Stores the sources of these composites one by one. Gives whether there were any.
+    pub(super) fn unjoin(&mut self, is_unwanted: impl Fn(&Texture) -> bool) -> bool {
+        let unwanted: Vec<_> =
+            self.joined.extract_if(.., |composite| is_unwanted(&composite.texture)).collect();
+        let has_changed = !unwanted.is_empty();
+        self.read.extend(unwanted.into_iter().flat_map(|composite| composite.sources));
+        has_changed
+    }
+}
+
+impl<'m> ResolvedComposite<'m> {
+    fn new(
+        node: &CompositeNode<'m>,
+        mut reads: Reads,
+        material: &Material,
+        values: &[&'m Value],
+    ) -> ResolvedComposite<'m> {
+        let mut composite = Composite {
+            fill: node.default.map(|x| (x * 255.0).round() as u8),
+            compression: node.compression,
+            ..Composite::default()
+        };
+        let mut sources = Vec::new();
+        let mut has_host_source = false;
+        for (at, source) in node.sources.iter().enumerate() {
+            let Some(source) = source else { continue };
+            let texture = match source.input {
+                Input::Parameter(id) => {
+                    has_host_source |= material.graph().parameters()[id.index()].kind.is_hosts();
+                    values[id.index()].texture()
+                }
+                Input::Value(value) => value.texture(),
+                _ => None,
+            };
+            if let Some(texture) = texture.filter(|texture| !texture.is_none()) {
+                composite.channels[at] = Some((texture.clone(), source.channel));
+                sources.push((texture, reads.of_source(1 << source.channel, node.compression)));
+                // A view may take a channel from any place where the composite repeats it.
+                reads.channels |= 1 << at;
+            }
+        }
+        let texture = if has_host_source { Texture::none() } else { composite.into_texture() };
+        ResolvedComposite { texture, reads, sources }
+    }
+
+    fn count_of(&self, texture: &Texture) -> usize {
+        let raw = texture.raw();
+        self.sources.iter().filter(|(source, _)| source.raw() == raw).count()
+    }
+
+    fn is_only_reader(&self, readers: &FxHashMap<Texture, usize>) -> bool {
+        self.sources.iter().all(|(source, _)| readers[&source.raw()] == self.count_of(source))
+    }
+
+    /// An optional composite stands for separate samples, so joining must change no texel.
+    fn can_be_joined(&self, node: &CompositeNode<'_>, baker: &Baker<'_>) -> bool {
+        let sources = || self.sources.iter().map(|(source, _)| *source);
+        if !self.texture.is_composite() || !sources().all(needs_baking) {
+            return false;
+        }
+        if !node.is_optional {
+            return true;
+        }
+        let layouts: Vec<_> = sources().map(|source| baker.texel_layout(source)).collect();
+        layouts.len() == node.sources.iter().flatten().count()
+            && layouts.iter().all(|layout| layout.is_some() && *layout == layouts[0])
+    }
+}
+
+/// A graph stores a literal once, as a view of the composite of its defaults. So a material has no
+/// composite of its own where a node has both a literal and an overridden source.
+fn fits_stored_literals(node: &CompositeNode<'_>, material: &Material, values: &[&Value]) -> bool {
+    let inputs = || node.sources.iter().flatten().map(|source| source.input);
+    let is_literal = |input: &Input| match input {
+        Input::Value(value) => value.texture().is_some_and(|texture| !texture.is_none()),
+        _ => false,
+    };
+    let is_overridden = |input: &Input| match input {
+        Input::Parameter(id) => {
+            *values[id.index()] != material.graph().parameters()[id.index()].default
+        }
+        _ => false,
+    };
+    !(inputs().any(is_literal) && inputs().any(is_overridden))
+}
