@@ -43,9 +43,12 @@ const ABSENT: u32 = 1;
 const BORDERS: [u32; 2] = [2, 4];
 const TRANSFER_SHIFT: u32 = 3;
 const PRIMARIES_SHIFT: u32 = 6;
+/// The third bit of the primaries, for which there is no room beside the other two.
+const WIDE_PRIMARIES_SHIFT: u32 = 16;
 const TILES_SHIFTS: [u32; 2] = [8, 12];
 pub(crate) const BORDER_BITS: u32 = BORDERS[0] | BORDERS[1];
-pub(crate) const DECODING_BITS: u32 = (1 << TILES_SHIFTS[0]) - (1 << TRANSFER_SHIFT);
+pub(crate) const DECODING_BITS: u32 =
+    ((1 << TILES_SHIFTS[0]) - (1 << TRANSFER_SHIFT)) | 1 << WIDE_PRIMARIES_SHIFT;
 
 impl Sampling {
     /// `modes` are the two address modes and the filter, as `texture.nodes` numbers them.
@@ -82,9 +85,11 @@ impl Sampling {
         let transfer = if self.is_decoded_first() { Transfer::Linear } else { self.transfer() };
         let borders =
             BORDERS.into_iter().zip(self.state.address).filter(|b| b.1 == Address::Constant);
+        let primaries = self.color_space().parts().1 as u32;
         let word = borders.map(|border| border.0).sum::<u32>()
             | (transfer as u32) << TRANSFER_SHIFT
-            | (self.color_space().parts().1 as u32) << PRIMARIES_SHIFT;
+            | (primaries & 3) << PRIMARIES_SHIFT
+            | (primaries >> 2) << WIDE_PRIMARIES_SHIFT;
         Sampling::with_tiles(word as f32, tiles)
     }
 
@@ -115,6 +120,7 @@ pub(crate) fn gives_default(word: f32, uv: [f32; 2]) -> bool {
 /// Brings what a source sampled to the working colour space.
 pub(crate) fn decode(word: f32, sampled: [f32; 3]) -> [f32; 3] {
     let transfer = Transfer::ALL[(word as u32 >> TRANSFER_SHIFT & 7) as usize];
-    let primaries = Primaries::ALL[(word as u32 >> PRIMARIES_SHIFT & 3) as usize];
+    let (low, high) = (word as u32 >> PRIMARIES_SHIFT & 3, word as u32 >> WIDE_PRIMARIES_SHIFT & 1);
+    let primaries = Primaries::ALL[(high << 2 | low) as usize];
     primaries.to_rec709(sampled.map(|channel| transfer.decode(channel)))
 }

@@ -1,5 +1,6 @@
 //! Lowers what the host gives: globals, object values, attributes, features and shading paths.
 
+use matgraph_graph::nodes::StandardAttribute;
 use matgraph_graph::{Code, Diagnostic, Parameter, ParameterKind, Type, Value};
 
 use super::Lowering;
@@ -30,17 +31,43 @@ impl Lowering<'_> {
         }
     }
 
-    /// The host's attribute of this name. Where it declares none, no mesh can have it.
+    /// The host's attribute of this name. Where it declares none, the name may be an exporter's for
+    /// texture coordinates or vertex colours, and otherwise no mesh can have it.
     pub(super) fn attribute(&mut self, name: &str, default: ValueId) -> ValueId {
-        match self.options.attributes.iter().position(|known| known == name) {
-            Some(at) => self.or_default(Varying::Attribute(at as u8), default),
-            None => {
-                self.approximate(&format!(
-                    "`{name}` gives its default, unless the renderer declares such an attribute"
-                ));
-                default
-            }
+        if let Some(at) = self.options.attributes.iter().position(|known| known == name) {
+            return self.or_default(Varying::Attribute(at as u8), default);
         }
+        if let Some(value) = self.standard_attribute(name, self.ir.width(default)) {
+            return value;
+        }
+        if !name.is_empty() {
+            self.approximate(&format!(
+                "`{name}` gives its default, unless the renderer declares such an attribute"
+            ));
+        }
+        default
+    }
+
+    fn standard_attribute(&mut self, name: &str, width: usize) -> Option<ValueId> {
+        let value = match (StandardAttribute::from_name(name)?, width) {
+            (StandardAttribute::Uv(set), 2 | 3) if set < Varying::UV_SETS => {
+                if StandardAttribute::is_ambiguous(name) {
+                    self.approximate(&format!(
+                        "`{name}` reads set {set}, counted from 0; if its tool counts from 1, use a `texcoord` node"
+                    ));
+                }
+                self.ir.varying(Varying::Uv(set))
+            }
+            (StandardAttribute::Color(set), 1 | 3 | 4) if set < Varying::COLOR_SETS => {
+                self.ir.varying(Varying::Color(set))
+            }
+            (StandardAttribute::Alpha, 1) => {
+                let color = self.ir.varying(Varying::Color(0));
+                self.ir.swizzle(color, &[3])
+            }
+            _ => return None,
+        };
+        Some(self.ir.fit(value, width))
     }
 
     fn or_default(&mut self, varying: Varying, default: ValueId) -> ValueId {

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use super::document::{Mtlx, unqualified};
+use super::filenames::Token;
 use super::network::Network;
 use super::values::type_of;
 use super::xml::ElementId;
 use super::{Importer, standard};
 use crate::check::cycle_error;
 use crate::graph::node::unknown_node;
-use crate::limits::nesting_error;
+use crate::limits::{NESTING, nesting_error};
 use crate::{Code, Diagnostic, Diagnostics, NodeDef};
 
 const NOT_SURFACES: [&str; 6] =
@@ -55,6 +56,46 @@ impl Mtlx {
         }
     }
 
+    /// The input of a definition that a node's input sets.
+    pub(super) fn declaration_of(&self, input: ElementId) -> Option<ElementId> {
+        let node = self.elements[input].parent.filter(|&owner| self.is_placed_node(owner))?;
+        self.active_input(self.definition_of(node)?, self.elements[input].name())
+    }
+
+    /// A definition, then those that it inherits from, as far as one that is implemented.
+    fn implementers(&self, definition: ElementId) -> impl Iterator<Item = ElementId> {
+        let lineage = std::iter::once(definition).chain(self.bases(definition).take(NESTING));
+        let mut is_found = false;
+        lineage.take_while(move |id| {
+            let implements =
+                self.implementations.contains_key(id) || self.hand_written.contains(id);
+            !std::mem::replace(&mut is_found, implements)
+        })
+    }
+
+    /// The node graph of a definition, or of the one that it inherits its implementation from.
+    pub(super) fn graph_of(&self, definition: ElementId) -> Option<ElementId> {
+        self.implementers(definition).find_map(|id| self.implementations.get(&id).copied())
+    }
+
+    /// The built-in node whose standard definition lends `definition` its implementation.
+    fn inherited_builtin(&self, definition: ElementId) -> Option<Arc<NodeDef>> {
+        let last = self.implementers(definition).last()?;
+        NodeDef::builtin(self.elements[last].get(standard::BUILT_IN)?)
+    }
+
+    /// The inputs with which a node's definition replaces the defaults of a standard one.
+    pub(super) fn changed_defaults(&self, node: ElementId) -> Vec<ElementId> {
+        let Some(definition) = self.definition_of(node) else { return Vec::new() };
+        let mut lineage = std::iter::once(definition).chain(self.bases(definition).take(NESTING));
+        let Some(&base) = lineage.find_map(|id| self.standard_bases.get(&id)) else {
+            return Vec::new();
+        };
+        let mut inputs = self.active(definition, "input");
+        inputs.retain(|&input| self.elements[input].parent != Some(base));
+        inputs
+    }
+
     /// Whether a definition has a node's type, version and inputs.
     pub(super) fn fits(&self, node: ElementId, definition: ElementId) -> bool {
         let version = self.elements[node].get("version");
@@ -97,9 +138,9 @@ impl Importer<'_> {
         let tag = unqualified(&element.tag);
         let definition = mtlx.definition_of(node);
         if let Some(definition) = definition
-            && let Some(&graph) = mtlx.implementations.get(&definition)
+            && let Some(graph) = mtlx.graph_of(definition)
         {
-            return self.subgraph(definition, graph);
+            return self.subgraph(definition, graph, self.tokens_of_use(node, definition));
         }
         let fault = || match definition {
             Some(_) => Diagnostic::error(
@@ -117,6 +158,7 @@ impl Importer<'_> {
         let named =
             element.get("nodedef").filter(|_| definition.is_none()).and_then(builtin_defined_by);
         named
+            .or_else(|| mtlx.inherited_builtin(definition?))
             .or_else(|| self.request.node(tag))
             .ok_or_else(|| fault().at(element.place.clone()).into())
     }
@@ -126,8 +168,9 @@ impl Importer<'_> {
         &mut self,
         definition: ElementId,
         graph: ElementId,
+        tokens: Vec<Token>,
     ) -> Result<Arc<NodeDef>, Diagnostics> {
-        if let Some(known) = self.subgraphs.get(&definition) {
+        if let Some(known) = self.subgraphs.get(&(definition, tokens.clone())) {
             // The first use has listed every fault.
             return known.as_ref().cloned().map_err(|faults| faults[0].clone().into());
         }
@@ -142,9 +185,11 @@ impl Importer<'_> {
             return Err(nesting_error("node definitions", nesting).at(place()).into());
         }
         self.defining.push(definition);
+        let outer_tokens = std::mem::replace(&mut self.tokens, tokens);
         let built = self.build_subgraph(definition, graph);
+        let tokens = std::mem::replace(&mut self.tokens, outer_tokens);
         self.defining.pop();
-        self.subgraphs.insert(definition, built.clone());
+        self.subgraphs.insert((definition, tokens), built.clone());
         built
     }
 

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::{SmolStr, format_smolstr};
 
 use super::xml::{Element, ElementId, Elements};
-use super::{library, spelling, upgrade};
+use super::{library, spelling, standard, upgrade};
 use crate::check::cycle_error;
 use crate::limits::{self, nesting_error};
 use crate::load::paths;
@@ -56,6 +56,10 @@ pub(super) struct Mtlx {
     /// The graph that implements each node definition, and the reverse.
     pub(super) implementations: FxHashMap<ElementId, ElementId>,
     pub(super) interfaces: FxHashMap<ElementId, ElementId>,
+    /// The definitions that have an implementation in source code, which we cannot import.
+    pub(super) hand_written: FxHashSet<ElementId>,
+    /// For each definition that inherits from a standard one, the element that stands for that.
+    pub(super) standard_bases: FxHashMap<ElementId, ElementId>,
     /// The `unit` elements by name.
     pub(super) units: FxHashMap<SmolStr, ElementId>,
 }
@@ -109,6 +113,7 @@ impl Mtlx {
         mtlx.top = mtlx.index_names(top, faults);
         mtlx.index_definitions();
         upgrade::rewrite(&mut mtlx, 0);
+        standard::add_bases(&mut mtlx, 0);
         library::complete(&mut mtlx, request, faults);
         mtlx.check_inheritance(request.limits().nesting, faults);
         Ok(mtlx)
@@ -221,9 +226,12 @@ impl Mtlx {
                 "implementation" => self.referent(id, "nodegraph"),
                 _ => None,
             };
-            if let (Some(graph), Some(definition)) = (graph, self.referent(id, "nodedef")) {
+            let Some(definition) = self.referent(id, "nodedef") else { continue };
+            if let Some(graph) = graph {
                 self.implementations.entry(definition).or_insert(graph);
                 self.interfaces.insert(graph, definition);
+            } else if element.tag == "implementation" {
+                self.hand_written.insert(definition);
             }
         }
     }
@@ -246,7 +254,11 @@ impl Mtlx {
 
     /// The top-level element that an attribute of `id` names, in its namespace or outside it.
     pub(super) fn referent(&self, id: ElementId, attribute: &str) -> Option<ElementId> {
-        let name = self.elements[id].get(attribute)?;
+        self.resolve(id, self.elements[id].get(attribute)?)
+    }
+
+    /// The top-level element that `id` means by `name`.
+    pub(super) fn resolve(&self, id: ElementId, name: &str) -> Option<ElementId> {
         let namespace = self.elements.inherited(id, "namespace");
         let within = namespace.and_then(|(_, space)| self.find(None, &format!("{space}:{name}")));
         within.or_else(|| self.find(None, name))
@@ -285,9 +297,9 @@ impl Mtlx {
     }
 
     /// What an element inherits from, nearest first. Along a cycle it has no end.
-    fn bases(&self, id: ElementId) -> impl Iterator<Item = ElementId> {
+    pub(super) fn bases(&self, id: ElementId) -> impl Iterator<Item = ElementId> {
         let base = |&id: &ElementId| match self.scope_of(id) {
-            None => self.referent(id, "inherit"),
+            None => self.standard_bases.get(&id).copied().or_else(|| self.referent(id, "inherit")),
             scope => self.find(scope, self.elements[id].get("inherit")?),
         };
         std::iter::successors(base(&id), base)
@@ -303,8 +315,7 @@ impl Mtlx {
                     cycle_error("elements", path.map(|&id| self.elements[id].name()).collect())
                 }
                 None if bases.len() > nesting => nesting_error("inherited elements", nesting),
-                // The standard library's definitions are built in, and are no elements.
-                None if bases.is_empty() && element.tag != "nodedef" => {
+                None if bases.is_empty() => {
                     let base = element.get("inherit").unwrap_or_default();
                     let known =
                         self.members(self.scope_of(id)).iter().map(|&id| self.elements[id].name());
@@ -318,6 +329,12 @@ impl Mtlx {
             };
             faults.push(fault.at(element.place_of("inherit")));
         }
+    }
+
+    /// An element's input of this name, or else the nearest that it inherits.
+    pub(super) fn active_input(&self, id: ElementId, name: &str) -> Option<ElementId> {
+        let mut owners = std::iter::once(id).chain(self.bases(id).take(limits::NESTING));
+        owners.find_map(|owner| self.elements.input(owner, name))
     }
 
     /// The children with this tag of an element and of those that it inherits from. An

@@ -1,9 +1,11 @@
 //! Imports and exports MaterialX documents. Each material becomes a graph of the elements upstream of it.
 
+mod bypass;
 mod connections;
 mod definitions;
 mod document;
 mod export;
+mod filenames;
 mod geometry;
 mod library;
 mod network;
@@ -21,6 +23,7 @@ use rustc_hash::FxHashMap;
 
 use self::document::Mtlx;
 pub use self::export::to_materialx;
+use self::filenames::Token;
 pub(crate) use self::library::LibraryCache;
 use self::network::Network;
 use self::xml::ElementId;
@@ -29,9 +32,12 @@ use crate::{Code, Diagnostic, Diagnostics, Document, Material, NodeDef, Request,
 struct Importer<'a> {
     request: &'a Request<'a>,
     mtlx: &'a Mtlx,
-    subgraphs: FxHashMap<ElementId, Result<Arc<NodeDef>, Diagnostics>>,
+    /// By definition, and by the tokens that a node gives it, since those change its file names.
+    subgraphs: FxHashMap<(ElementId, Vec<Token>), Result<Arc<NodeDef>, Diagnostics>>,
     /// The definitions that are being built, outermost first.
     defining: Vec<ElementId>,
+    /// The tokens of the innermost of those definitions, nearest first.
+    tokens: Vec<Token>,
     /// By element: whether it is a node of some material.
     reached: Vec<bool>,
     /// The nodes and parameters of all the graphs so far.
@@ -53,6 +59,7 @@ pub(crate) fn load(request: &Request<'_>) -> Document {
         mtlx: &mtlx,
         subgraphs,
         defining: Vec::new(),
+        tokens: Vec::new(),
         reached,
         built: 0,
         notes,
@@ -166,7 +173,7 @@ impl Importer<'_> {
         let unused: Vec<ElementId> = self.loose_elements().filter(is_unused).collect();
         let mut network = Network::new(self, "unused nodes");
         for node in unused {
-            network.node(node);
+            network.visit(node);
         }
         let faults = network.finish().err().unwrap_or_default();
         // A file of lights or volumes is sound, though it holds nothing that we draw.

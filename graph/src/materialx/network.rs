@@ -5,13 +5,15 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::Importer;
+use super::bypass::Bypass;
 use super::connections::Upstream;
-use super::values::{describe, type_of};
+use super::geometry::Property;
+use super::values::type_of;
 use super::xml::ElementId;
 use crate::check::Absent;
 use crate::{
-    Diagnostic, Diagnostics, Graph, Input, Link, Node, NodeDef, NodeId, Parameter, PortDefault,
-    Terminal, Type, Value,
+    Code, Diagnostic, Diagnostics, Graph, Input, Link, Node, NodeDef, NodeId, Parameter,
+    PortDefault, Terminal, Type, Value,
 };
 
 pub(super) struct Network<'n, 'a> {
@@ -22,6 +24,9 @@ pub(super) struct Network<'n, 'a> {
     nodes: FxHashMap<ElementId, (NodeId, Option<Arc<NodeDef>>)>,
     /// Nodes that have an id, and whose inputs are still to be read.
     pending: Vec<(ElementId, NodeId, Node)>,
+    /// The node that stands for each output of a node that may be disabled.
+    bypasses: FxHashMap<Bypass<'a>, NodeId>,
+    pending_bypasses: Vec<(Bypass<'a>, NodeId)>,
     parameters: FxHashMap<ElementId, Input>,
     faults: Diagnostics,
 }
@@ -34,6 +39,8 @@ impl<'n, 'a> Network<'n, 'a> {
             definition: None,
             nodes: FxHashMap::default(),
             pending: Vec::new(),
+            bypasses: FxHashMap::default(),
+            pending_bypasses: Vec::new(),
             parameters: FxHashMap::default(),
             faults: Diagnostics::default(),
         }
@@ -61,7 +68,7 @@ impl<'n, 'a> Network<'n, 'a> {
         }
         let Some(ty) = self.faults.keep(type_of(element)) else { return };
         let link = match mtlx.is_node(id) {
-            true => Link { input: self.node(id).0.into(), place: Some(element.place.clone()) },
+            true => Link { input: self.visit(id), place: Some(element.place.clone()) },
             false => self.link_or_neutral(id, ty),
         };
         match ty {
@@ -104,9 +111,18 @@ impl<'n, 'a> Network<'n, 'a> {
     /// Reads the rest of the network, and checks it.
     pub(super) fn finish(mut self) -> Result<Graph, Diagnostics> {
         let (limits, mut counted) = (self.importer.request.limits(), 0);
-        while let Some((element, id, node)) = self.pending.pop() {
-            let node = self.read_inputs(element, node);
-            self.graph.fill(id, node);
+        loop {
+            if let Some((element, id, node)) = self.pending.pop() {
+                let node = self.read_inputs(element, node);
+                self.graph.fill(id, node);
+            } else if let Some((bypass, id)) = self.pending_bypasses.pop() {
+                match self.build_bypass(bypass) {
+                    Ok(node) => self.graph.fill(id, node),
+                    Err(error) => self.faults.push(error),
+                }
+            } else {
+                break;
+            }
             self.importer.built +=
                 self.graph.size() - std::mem::replace(&mut counted, self.graph.size());
             limits.check_total(self.importer.built)?;
@@ -132,8 +148,17 @@ impl<'n, 'a> Network<'n, 'a> {
         path
     }
 
+    /// Takes a node into the graph, and returns its first output.
+    pub(super) fn visit(&mut self, node: ElementId) -> Input {
+        self.output(node, None).expect("only the name of an output can be wrong")
+    }
+
+    pub(super) fn add(&mut self, node: Node) -> Input {
+        self.graph.add_unnamed(node).into()
+    }
+
     /// Gives a node its id. Its inputs are read later, so that long chains do not recurse.
-    pub(super) fn node(&mut self, element: ElementId) -> (NodeId, Option<Arc<NodeDef>>) {
+    fn node(&mut self, element: ElementId) -> (NodeId, Option<Arc<NodeDef>>) {
         if let Some(known) = self.nodes.get(&element) {
             return known.clone();
         }
@@ -145,6 +170,12 @@ impl<'n, 'a> Network<'n, 'a> {
         let source = &self.importer.mtlx.elements[element];
         let kind = self.importer.kind_of(element).and_then(|def| Ok((def, type_of(source)?)));
         let def = kind.map_err(|faults| self.faults.extend(faults)).ok().map(|(def, ty)| {
+            if def.builtin_name() == Some("geompropvalue")
+                && let Some(reader) = self.importer.mtlx.property_reader(element, ty)
+            {
+                self.graph.fill(id, reader.named(&name).at(source.place.clone()));
+                return def;
+            }
             let node = Node::new(def.clone()).named(&name).at(source.place.clone());
             let declared = ty.filter(|_| def.outputs().len() == 1);
             self.pending.push((element, id, declared.into_iter().fold(node, Node::typed)));
@@ -157,8 +188,17 @@ impl<'n, 'a> Network<'n, 'a> {
     fn read_inputs(&mut self, element: ElementId, mut node: Node) -> Node {
         let (mtlx, def) = (self.importer.mtlx, node.def().clone());
         let mut written = Vec::new();
-        for input in mtlx.active(element, "input") {
+        // The node's own inputs come later, and so replace these.
+        let mut inputs = mtlx.changed_defaults(element);
+        inputs.retain(|&input| {
+            def.subgraph().is_none() && def.port_index(mtlx.elements[input].name()).is_some()
+        });
+        inputs.extend(mtlx.active(element, "input"));
+        for input in inputs {
             let source = &mtlx.elements[input];
+            if def.port_index(source.name()).is_none() && self.may_leave_out(input) {
+                continue;
+            }
             let port =
                 def.find_port(source.name()).map_err(|fault| fault.at(source.place_of("name")));
             let Some(port) = self.faults.keep(port) else { continue };
@@ -170,12 +210,48 @@ impl<'n, 'a> Network<'n, 'a> {
                 written.push((port, input));
             }
         }
+        self.link_default_properties(element, &mut node);
         let is_shader =
             def.signatures().len() == 1 && def.signatures()[0].outputs() == [Type::Surface];
         if is_shader && self.definition.is_none() {
             self.expose_inputs(&mut node, &written);
         }
         node
+    }
+
+    /// Whether an input that a node lacks is MaterialX's `disable`, or is another renderer's own.
+    fn may_leave_out(&mut self, input: ElementId) -> bool {
+        let (mtlx, element) = (self.importer.mtlx, &self.importer.mtlx.elements[input]);
+        if element.name() == "disable" {
+            return true;
+        }
+        let is_foreign = element.get("target").is_some() || mtlx.declaration_of(input).is_some();
+        if is_foreign {
+            let message =
+                format!("`{}` belongs to another renderer, so it is left out", element.name());
+            let warning = Diagnostic::warning(Code::Unsupported, message)
+                .with_help("to honour it, give the node's definition a `nodegraph`");
+            self.importer.notes.push(warning.at(element.place_of("name")));
+        }
+        is_foreign
+    }
+
+    /// A port of a subgraph can default only to a built-in input. So each node that leaves a port
+    /// to another property, such as a second set of coordinates, reads that itself.
+    fn link_default_properties(&mut self, element: ElementId, node: &mut Node) {
+        let (mtlx, def) = (self.importer.mtlx, node.def().clone());
+        let Some(definition) = def.subgraph().and_then(|_| mtlx.definition_of(element)) else {
+            return;
+        };
+        for input in mtlx.active(definition, "input") {
+            if let Some(port) = def.port_index(mtlx.elements[input].name())
+                && node.link_at(port).is_none()
+                && let Some(Property::Read(reader)) = self.importer.default_property(input)
+            {
+                let place = Some(mtlx.elements[input].place_of("defaultgeomprop"));
+                node.link(port, Link { input: self.add(reader), place });
+            }
+        }
     }
 
     /// Makes parameters of a shader's unconnected inputs, written or not.
@@ -202,8 +278,8 @@ impl<'n, 'a> Network<'n, 'a> {
                 },
             };
             (parameter.default, parameter.geometry) = (value.clone(), None);
-            if let Some(&(_, input)) = written.iter().find(|entry| entry.0 == index) {
-                describe(&self.importer.mtlx.elements[input], &mut parameter);
+            if let Some(&(_, input)) = written.iter().rfind(|entry| entry.0 == index) {
+                self.importer.describe(input, &mut parameter);
             }
             if self.graph.lookup(port.name()).is_some() {
                 parameter.name =
@@ -216,7 +292,7 @@ impl<'n, 'a> Network<'n, 'a> {
         }
     }
 
-    fn link_or_neutral(&mut self, port: ElementId, ty: Option<Type>) -> Link {
+    pub(super) fn link_or_neutral(&mut self, port: ElementId, ty: Option<Type>) -> Link {
         self.link(port, ty).unwrap_or_else(|| {
             let input = Value::neutral(ty.unwrap_or(Type::Float)).into();
             Link { input, place: Some(self.importer.mtlx.elements[port].place.clone()) }
@@ -224,12 +300,12 @@ impl<'n, 'a> Network<'n, 'a> {
     }
 
     /// What feeds an input or an output. `None` if it keeps its default.
-    fn link(&mut self, port: ElementId, ty: Option<Type>) -> Option<Link> {
+    pub(super) fn link(&mut self, port: ElementId, ty: Option<Type>) -> Option<Link> {
         let (upstream, attribute) =
             self.upstream(port).map_err(|fault| self.faults.push(fault)).ok()?;
         let input = match upstream {
             Upstream::Node(node, output) => self.output(node, output).map(Some),
-            Upstream::Interface(input) => self.parameter(input).map(Some),
+            Upstream::Interface(input) => self.interface_value(input, port).map(Some),
             Upstream::Unconnected(port) => self
                 .importer
                 .literal(port, ty)
@@ -240,7 +316,36 @@ impl<'n, 'a> Network<'n, 'a> {
         Some(Link { input, place: Some(place) })
     }
 
-    fn output(&mut self, node: ElementId, output: Option<&str>) -> Result<Input, Diagnostic> {
+    /// The parameter of an interface input, in the unit that `port` expects.
+    fn interface_value(&mut self, input: ElementId, port: ElementId) -> Result<Input, Diagnostic> {
+        let parameter = self.parameter(input)?;
+        Ok(match self.importer.connection_scale(input, port)? {
+            Some(scale) => {
+                self.add(Node::standard("multiply").wired("in1", parameter).wired("in2", scale))
+            }
+            None => parameter,
+        })
+    }
+
+    fn output(&mut self, node: ElementId, output: Option<&'a str>) -> Result<Input, Diagnostic> {
+        let Some(disable) = self.disable_input(node) else {
+            return self.enabled_output(node, output);
+        };
+        let bypass = Bypass { node, output, disable };
+        let id = *self.bypasses.entry(bypass).or_insert_with(|| {
+            let id = self.graph.reserve(None).expect("a node without a name always has room");
+            self.pending_bypasses.push((bypass, id));
+            id
+        });
+        Ok(id.into())
+    }
+
+    /// An output of a node, whatever its input `disable` says.
+    pub(super) fn enabled_output(
+        &mut self,
+        node: ElementId,
+        output: Option<&str>,
+    ) -> Result<Input, Diagnostic> {
         match (self.node(node), output) {
             ((id, Some(def)), Some(name)) if def.outputs().len() > 1 => {
                 Ok(Input::Output(id, def.find_output(name)?))
@@ -250,8 +355,8 @@ impl<'n, 'a> Network<'n, 'a> {
     }
 
     fn geometry(&mut self, port: ElementId) -> Option<Input> {
-        let geometry = self.importer.default_geometry(port)?;
-        Some(self.graph.add_unnamed(Node::geometry(geometry)).into())
+        let property = self.importer.default_property(port)?;
+        Some(self.add(property.into_node()))
     }
 
     /// The parameter for an unconnected input of a node graph, a definition or the document.
@@ -271,10 +376,12 @@ impl<'n, 'a> Network<'n, 'a> {
         }
         let mut parameter =
             Parameter::new(&self.free_name(input), default.unwrap_or_else(|| Value::neutral(ty)));
-        describe(element, &mut parameter);
-        if is_definitions {
-            parameter.geometry =
-                self.importer.default_geometry(input).filter(|g| g.ty().converts_to(ty));
+        self.importer.describe(input, &mut parameter);
+        if is_definitions
+            && let Some(Property::BuiltIn(geometry)) = self.importer.default_property(input)
+            && geometry.ty().converts_to(ty)
+        {
+            parameter.geometry = Some(geometry);
         }
         let id = Input::from(self.graph.add_parameter(parameter)?);
         self.parameters.insert(input, id.clone());

@@ -2,10 +2,16 @@
 
 use std::sync::Arc;
 
-use super::document::unqualified;
+use super::document::{Mtlx, unqualified};
+use super::geometry::GEOMETRY;
+use super::units;
 use super::values::type_of;
 use super::xml::{ElementId, Elements};
-use crate::{NodeDef, Signature, Type};
+use crate::{NodeDef, PortDefault, Signature, Type, Value};
+
+/// The attribute by which the stand-in for a standard definition names its built-in node. No file
+/// can have it, since XML allows no space in a name.
+pub(super) const BUILT_IN: &str = "built in";
 
 /// The built-in nodes that MaterialX lacks, besides those of the groups `scene` and `maya`. A
 /// studio may have nodes of the same names.
@@ -24,23 +30,144 @@ fn node(tag: &str) -> Option<Arc<NodeDef>> {
 }
 
 /// A `nodedef` of the standard library, as its name describes it.
-pub(super) struct Definition {
+pub(super) struct Definition<'n> {
     pub(super) node: Arc<NodeDef>,
+    /// The types in the name, from the last.
+    types: Vec<Type>,
+    /// The capitals after the last type, such as `FA` for float arguments.
+    variant: &'n str,
 }
 
-impl Definition {
+impl Definition<'_> {
     /// Reads a name such as `ND_multiply_color3FA`: `ND_`, the node, and then types and versions.
-    pub(super) fn named(name: &str) -> Option<Definition> {
-        let mut stem = name.strip_prefix("ND_")?;
+    pub(super) fn named(name: &str) -> Option<Definition<'_>> {
+        let (mut stem, mut types, mut variant) = (name.strip_prefix("ND_")?, Vec::new(), "");
         loop {
             if let Some(node) = node_of_stem(stem) {
-                return Some(Definition { node });
+                return Some(Definition { node, types, variant });
             }
             let word;
             (stem, word) = stem.rsplit_once('_')?;
-            if split_type(word).is_none() && word.parse::<u32>().is_err() {
-                return None;
+            if word.parse::<u32>().is_err() {
+                let (ty, capitals) = split_type(word)?;
+                if types.is_empty() {
+                    variant = capitals;
+                }
+                types.push(ty);
             }
+        }
+    }
+
+    /// The signature that fits the name best.
+    fn signature(&self) -> &Signature {
+        // The last type is that of the output, unless only the input's can vary. Before it may
+        // stand that of the first input. The capitals give that of the first input or of the last.
+        let output = self.types.first().filter(|_| self.node.name() != "extract");
+        let variant = match self.variant {
+            "I" => Some(Type::Integer),
+            "B" => Some(Type::Boolean),
+            "C" => Some(Type::Color3),
+            "F" | "VF" | "CF" => Some(Type::Float),
+            "VV" => Some(Type::Vector2),
+            "M3" => Some(Type::Matrix33),
+            "M4" => Some(Type::Matrix44),
+            // `ND_mix_color3_color3` mixes by channel.
+            _ => self.types.get(1).copied().filter(|_| self.node.name() == "mix"),
+        };
+        let misses = |signature: &&Signature| {
+            let mut inputs = (0..self.node.ports().len()).filter_map(|port| signature.input(port));
+            let (first, last) = (inputs.next(), inputs.next_back());
+            let has_variant = variant == last || variant == first && self.node.name() != "mix";
+            let is_output = output == Some(&signature.outputs()[0]);
+            let names_input = self.types.len() > 1 || !is_output;
+            [
+                !is_output,
+                variant.is_some() && !has_variant,
+                names_input && self.types.last().copied() != first,
+            ]
+        };
+        self.node.signatures().iter().min_by_key(misses).expect("a node has a signature")
+    }
+
+    /// The type of a port. Our nodes let a float spread into a wider port, where MaterialX has a
+    /// separate definition for floats.
+    fn port_type(&self, port: usize) -> Option<Type> {
+        let signature = self.signature();
+        let (ty, name) = (signature.input(port)?, self.node.ports()[port].name());
+        let is_argument = ty == signature.outputs()[0]
+            && !matches!(name, "in" | "in1")
+            && matches!(signature.default(port), Some(PortDefault::Value(_)));
+        let takes_float = match self.node.name() {
+            "mix" => name == "mix" && self.types.len() == 1,
+            _ => self.variant == "FA" && is_argument,
+        };
+        Some(if takes_float { Type::Float } else { ty })
+    }
+
+    /// Adds the `nodedef` that stands for this one as the base of `heir`.
+    fn add_to(&self, mtlx: &mut Mtlx, heir: ElementId) -> ElementId {
+        let graph = mtlx.implementations.get(&heir).copied();
+        let (elements, signature) = (&mut mtlx.elements, self.signature());
+        let root = elements[heir].parent.unwrap_or(heir);
+        let attributes = [(BUILT_IN, self.node.name()), ("colorspace", "none")];
+        let base = elements.add(root, heir, "nodedef", &attributes);
+        for (index, port) in self.node.ports().iter().enumerate() {
+            let Some(ty) = self.port_type(index) else { continue };
+            let attributes = [("name", port.name()), ("type", type_name(ty))];
+            let input = elements.add(base, heir, "input", &attributes);
+            match signature.default(index) {
+                Some(PortDefault::Value(value)) => elements[input].set("value", &spell(value, ty)),
+                Some(PortDefault::Geometry(geometry)) => {
+                    let row = GEOMETRY.iter().find(|row| row.0 == *geometry);
+                    elements[input].set("defaultgeomprop", row.map_or("", |row| row.1));
+                }
+                None => {}
+            }
+            if let Some(unit) = units::of_builtin(&self.node, port.name()) {
+                elements[input].set("unit", unit);
+            }
+        }
+        // An heir that lists outputs of its own keeps only the inherited ones that its graph has.
+        let has_outputs = elements.tagged(heir, "output").next().is_some();
+        for (name, &ty) in self.node.outputs().iter().zip(signature.outputs()) {
+            let is_given =
+                |graph| elements.tagged(graph, "output").any(|id| elements[id].name() == name);
+            if !has_outputs || graph.is_some_and(is_given) {
+                elements.add(base, heir, "output", &[("name", name), ("type", type_name(ty))]);
+            }
+        }
+        base
+    }
+}
+
+/// Gives each definition from the element at `start` on the standard one that it inherits from.
+pub(super) fn add_bases(mtlx: &mut Mtlx, start: usize) {
+    for id in mtlx.elements.since(start) {
+        let element = &mtlx.elements[id];
+        let Some(name) = element.get("inherit").map(str::to_owned) else { continue };
+        if element.tag == "nodedef"
+            && mtlx.referent(id, "inherit").is_none()
+            && let Some(definition) = Definition::named(&name)
+        {
+            let base = definition.add_to(mtlx, id);
+            mtlx.standard_bases.insert(id, base);
+        }
+    }
+}
+
+fn type_name(ty: Type) -> &'static str {
+    if ty == Type::Texture { "filename" } else { ty.name() }
+}
+
+/// A default as a document writes it for a port of type `ty`, which may be narrower than it.
+fn spell(value: &Value, ty: Type) -> String {
+    match value {
+        Value::Boolean(flag) => flag.to_string(),
+        Value::Integer(number) => number.to_string(),
+        Value::String(text) => text.to_string(),
+        _ => {
+            let count = ty.shape().map_or(0, |shape| shape.rows * shape.width);
+            Vec::from_iter(value.floats().iter().take(count).map(f32::to_string)).join(", ")
         }
     }
 }

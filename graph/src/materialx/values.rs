@@ -1,23 +1,13 @@
-//! Reads the values of inputs: numbers with their colour spaces and units, and file names.
-
-use std::path::{Path, PathBuf};
+//! Reads the values of inputs, with their colour spaces and units.
 
 use smallvec::SmallVec;
 
 use super::Importer;
 use super::connections::is_connected;
-use super::geometry::GEOMETRY;
-use super::units::{self, UNITS};
 use super::xml::{Element, ElementId};
-use crate::load::paths;
 use crate::{
-    Code, ColorSpace, Decode, Diagnostic, Geometry, Node, Parameter, PortDefault, Semantic,
-    Texture, Type, Value, limits,
+    Code, ColorSpace, Diagnostic, Node, Parameter, PortDefault, Semantic, Type, Value, limits,
 };
-
-/// How many folders above a document are searched for an image.
-const FOLDERS_SEARCHED: usize = 12;
-const LONGEST_PATH: usize = 4096;
 
 /// The type of an element. `None` for `multioutput`, or where it states none.
 pub(super) fn type_of(element: &Element) -> Result<Option<Type>, Diagnostic> {
@@ -53,7 +43,7 @@ fn leading_number(text: &str) -> Option<f32> {
     (1..=text.len().min(LONGEST)).rev().find_map(|end| text.get(..end)?.parse().ok())
 }
 
-fn parse(ty: Type, text: &str) -> Option<Value> {
+pub(super) fn parse(ty: Type, text: &str) -> Option<Value> {
     match (ty, text.trim()) {
         (Type::Boolean, "true" | "True" | "1") => Some(Value::Boolean(true)),
         (Type::Boolean, "false" | "False" | "0") => Some(Value::Boolean(false)),
@@ -101,7 +91,7 @@ impl Importer<'_> {
             })?,
         };
         if let Value::Array(_, elements) = &value {
-            let scale = self.unit(id)?;
+            let scale = self.unit_scale(id)?;
             let space = matches!(ty.element(), Some(Type::Color3 | Type::Color4))
                 .then(|| self.color_space(id));
             let convert =
@@ -114,7 +104,7 @@ impl Importer<'_> {
         let mut floats = SmallVec::<[f32; 16]>::from_slice(value.floats());
         if let (Type::Color3 | Type::Color4, Some(rgb)) = (ty, floats.first_chunk_mut()) {
             *rgb = self.color_space(id).to_linear(*rgb);
-        } else if let Some(scale) = self.unit(id)? {
+        } else if let Some(scale) = self.unit_scale(id)? {
             for x in floats.iter_mut() {
                 *x *= scale;
             }
@@ -138,33 +128,15 @@ impl Importer<'_> {
         Some(value)
     }
 
-    /// The size of an input's unit, in metres or degrees.
-    fn unit(&self, id: ElementId) -> Result<Option<f32>, Diagnostic> {
+    pub(super) fn color_space(&mut self, id: ElementId) -> ColorSpace {
+        // A definition can exempt an input from the colour space of the elements around a node.
         let elements = &self.mtlx.elements;
-        let Some(name) = elements[id].get("unit") else { return Ok(None) };
-        let scale = units::find(self.mtlx, name);
-        scale.map(Some).ok_or_else(|| {
-            Diagnostic::error(Code::InvalidValue, format!("there is no unit `{name}`"))
-                .suggest(name, UNITS.map(|unit| unit.0))
-                .at(elements[id].place_of("unit"))
-        })
-    }
-
-    /// For a node or a file name. MaterialX's shaders apply a unit only to the numbers of an input.
-    pub(super) fn warn_of_unit(&mut self, id: ElementId) {
-        let element = &self.mtlx.elements[id];
-        let Some(unit) = element.get("unit").filter(|&unit| !UNITS.contains(&(unit, 1.0))) else {
-            return;
-        };
-        let what = if element.tag == "input" { "an image" } else { "a node" };
-        let message =
-            format!("as in MaterialX's shaders, {what} is not scaled by its unit `{unit}`");
-        let warning =
-            Diagnostic::warning(Code::Unsupported, message).with_help("multiply it instead");
-        self.notes.push(warning.at(element.place_of("unit")));
-    }
-
-    fn color_space(&mut self, id: ElementId) -> ColorSpace {
+        let declaration = self.mtlx.declaration_of(id);
+        if declaration.is_some_and(|input| elements[input].get("colorspace") == Some("none"))
+            && elements[id].get("colorspace").is_none()
+        {
+            return ColorSpace::Linear;
+        }
         let Some((owner, name)) = self.mtlx.elements.inherited(id, "colorspace") else {
             return ColorSpace::Linear;
         };
@@ -175,55 +147,6 @@ impl Importer<'_> {
             self.notes.push(warning.at(owner.place_of("colorspace")));
             ColorSpace::Linear
         })
-    }
-
-    fn texture(&mut self, id: ElementId, name: &str) -> Texture {
-        let elements = &self.mtlx.elements;
-        let prefix = elements.inherited(id, "fileprefix").map_or("", |found| found.1);
-        let reference = self.substitute_tokens(id, format!("{prefix}{name}"));
-        let place = elements[id].place_of("value");
-        self.warn_of_unit(id);
-        let documents = [place.source().path(), self.request.path()];
-        let path = documents.iter().find_map(|document| self.find_image(document, &reference));
-        let in_library =
-            || self.request.in_libraries(&reference).find(|path| self.request.has_image(path));
-        let path = path.or_else(in_library).unwrap_or_else(|| {
-            let path = paths::beside(documents[0], &reference);
-            self.notes.push(self.request.missing_image(&path).at(place.clone()));
-            path
-        });
-        Texture::new(path)
-            .with_color_space(self.color_space(id))
-            .with_decode(Decode::AfterFiltering)
-    }
-
-    /// Looks in the document's folder, then in those above it.
-    fn find_image(&self, document: &Path, reference: &str) -> Option<PathBuf> {
-        let mut paths = (0..=FOLDERS_SEARCHED).map(|levels| {
-            paths::beside(&document.with_file_name("../".repeat(levels) + "_"), reference)
-        });
-        paths.find(|path| self.request.has_image(path))
-    }
-
-    /// Replaces each `[name]` by the nearest token of that name.
-    fn substitute_tokens(&self, id: ElementId, mut text: String) -> String {
-        if !text.contains('[') {
-            return text;
-        }
-        let elements = &self.mtlx.elements;
-        let owners =
-            elements.ancestry(id).flat_map(|id| [Some(id), self.mtlx.interfaces.get(&id).copied()]);
-        for token in owners.flatten().flat_map(|owner| elements.tagged(owner, "token")) {
-            let replaced = text.replace(
-                &format!("[{}]", elements[token].name()),
-                elements[token].raw("value").unwrap_or_default(),
-            );
-            // Tokens that hold one another could otherwise double the text again and again.
-            if replaced.len() <= LONGEST_PATH {
-                text = replaced;
-            }
-        }
-        text
     }
 
     /// Whether an input is unconnected on a port that then reads the geometry. MaterialX ignores
@@ -249,49 +172,29 @@ impl Importer<'_> {
         true
     }
 
-    /// The built-in input that an unconnected input reads.
-    pub(super) fn default_geometry(&mut self, id: ElementId) -> Option<Geometry> {
-        let element = &self.mtlx.elements[id];
-        let name = element.get("defaultgeomprop")?;
-        let own = self.mtlx.find(None, name).map(|definition| &self.mtlx.elements[definition]);
-        let is_meant = |row: &&(Geometry, &str, &str, &str)| match own {
-            Some(own) => {
-                let is_world = own.get("space") == Some("world");
-                own.get("geomprop") == Some(row.2) && (row.3 == "world") == is_world
-            }
-            None => row.1 == name,
+    /// Copies what an input says about its user interface.
+    pub(super) fn describe(&self, input: ElementId, parameter: &mut Parameter) {
+        let element = &self.mtlx.elements[input];
+        let number = |names: [&str; 2]| {
+            let first = |name: &&str| floats(element.get(name)?)?.first().copied();
+            names.iter().find_map(first).filter(|x| x.is_finite())
         };
-        let found = GEOMETRY.iter().find(is_meant).map(|row| row.0);
-        if found.is_none() {
-            let message =
-                format!("meshes do not have `{name}`, so `{}` keeps its value", element.name());
-            self.notes.push(
-                Diagnostic::warning(Code::Unsupported, message)
-                    .at(element.place_of("defaultgeomprop")),
-            );
+        if let (Some(low), Some(high)) =
+            (number(["uisoftmin", "uimin"]), number(["uisoftmax", "uimax"]))
+        {
+            parameter.range = Some([low, high]);
         }
-        found
-    }
-}
-
-/// Copies what an input says about its user interface.
-pub(super) fn describe(element: &Element, parameter: &mut Parameter) {
-    let number = |names: [&str; 2]| {
-        let first = |name: &&str| floats(element.get(name)?)?.first().copied();
-        names.iter().find_map(first).filter(|x| x.is_finite())
-    };
-    if let (Some(low), Some(high)) =
-        (number(["uisoftmin", "uimin"]), number(["uisoftmax", "uimax"]))
-    {
-        parameter.range = Some([low, high]);
-    }
-    parameter.label = element.get("uiname").map(Into::into);
-    parameter.group = element.get("uifolder").map(Into::into);
-    parameter.hidden = element.get("uivisible") == Some("false");
-    parameter.place = Some(element.place_of("name"));
-    match element.get("unittype") {
-        Some("angle") => parameter.semantic = Some(Semantic::Angle),
-        Some("distance") => parameter.semantic = Some(Semantic::Distance),
-        _ => {}
+        parameter.label = element.get("uiname").map(Into::into);
+        parameter.group = element.get("uifolder").map(Into::into);
+        parameter.hidden = element.get("uivisible") == Some("false");
+        parameter.place = Some(element.place_of("name"));
+        let semantic = match element.get("unittype") {
+            Some("angle") => Semantic::Angle,
+            Some("distance") => Semantic::Distance,
+            _ => return,
+        };
+        if self.has_scene_unit(input) {
+            parameter.semantic = Some(semantic);
+        }
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! A [`NodeDef`] drives checking, lowering, file readers and the reference page alike.
 
+mod attribute;
 mod entry;
 mod table;
 
@@ -10,6 +11,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
+pub use self::attribute::StandardAttribute;
 pub use self::table::{formula_count, function};
 use crate::check::Checked;
 use crate::expression::Expression;

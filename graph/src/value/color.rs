@@ -71,6 +71,16 @@ pub enum ColorSpace {
     DisplayP3,
     /// Linear Display P3.
     LinearDisplayP3,
+    /// AP1 primaries, gamma 1.8.
+    Gamma18Ap1,
+    /// AP1 primaries, with sRGB's curve.
+    SrgbAp1,
+    /// Linear AP0, which is ACES2065-1.
+    Aces2065,
+    /// Linear Rec. 2020.
+    LinearRec2020,
+    /// CIE XYZ, with a D65 white.
+    CieXyz,
 }
 
 /// The curve between stored and linear values.
@@ -93,10 +103,13 @@ pub enum Primaries {
     Ap1,
     AdobeRgb,
     DisplayP3,
+    Ap0,
+    Rec2020,
+    CieXyz,
 }
 
 /// MaterialX's name for each space, then other names that exporters write.
-const NAMES: [(ColorSpace, &[&str]); 11] = [
+const NAMES: [(ColorSpace, &[&str]); 16] = [
     (
         ColorSpace::Linear,
         &[
@@ -107,6 +120,8 @@ const NAMES: [(ColorSpace, &[&str]); 11] = [
             "none",
             "raw",
             "data",
+            "Non-Color",
+            "Linear Rec.709",
             "",
             "Utility - Raw",
             "Utility - Linear - sRGB",
@@ -148,7 +163,14 @@ const NAMES: [(ColorSpace, &[&str]); 11] = [
     ),
     (
         ColorSpace::Rec709Display,
-        &["rec709_display", "g24_rec709", "g24_rec709_tx", "gamma24", "Gamma 2.4 Encoded Rec.709"],
+        &[
+            "rec709_display",
+            "g24_rec709",
+            "g24_rec709_scene",
+            "g24_rec709_tx",
+            "gamma24",
+            "Gamma 2.4 Encoded Rec.709",
+        ],
     ),
     (ColorSpace::AcesCg, &["acescg", "lin_ap1", "lin_ap1_scene", "ACES - ACEScg"]),
     (ColorSpace::Gamma22Ap1, &["g22_ap1", "g22_ap1_scene", "g22_ap1_tx", "Gamma 2.2 Encoded AP1"]),
@@ -158,6 +180,14 @@ const NAMES: [(ColorSpace, &[&str]); 11] = [
     (
         ColorSpace::LinearDisplayP3,
         &["lin_displayp3", "lin_p3d65_scene", "lin_p3d65", "Linear P3-D65"],
+    ),
+    (ColorSpace::Gamma18Ap1, &["g18_ap1", "g18_ap1_scene", "g18_ap1_tx"]),
+    (ColorSpace::SrgbAp1, &["srgb_ap1_scene", "srgb_ap1", "srgb_ap1_tx", "sRGB Encoded AP1"]),
+    (ColorSpace::Aces2065, &["lin_ap0_scene", "lin_ap0", "ACES2065-1", "ACES - ACES2065-1"]),
+    (ColorSpace::LinearRec2020, &["lin_rec2020_scene", "lin_rec2020", "Linear Rec.2020"]),
+    (
+        ColorSpace::CieXyz,
+        &["lin_ciexyzd65_scene", "cie_xyz_d65_scene", "CIE XYZ-D65 - Scene-referred"],
     ),
 ];
 
@@ -193,6 +223,11 @@ impl ColorSpace {
             ColorSpace::LinearAdobeRgb => (Transfer::Linear, Primaries::AdobeRgb),
             ColorSpace::DisplayP3 => (Transfer::Srgb, Primaries::DisplayP3),
             ColorSpace::LinearDisplayP3 => (Transfer::Linear, Primaries::DisplayP3),
+            ColorSpace::Gamma18Ap1 => (Transfer::Gamma18, Primaries::Ap1),
+            ColorSpace::SrgbAp1 => (Transfer::Srgb, Primaries::Ap1),
+            ColorSpace::Aces2065 => (Transfer::Linear, Primaries::Ap0),
+            ColorSpace::LinearRec2020 => (Transfer::Linear, Primaries::Rec2020),
+            ColorSpace::CieXyz => (Transfer::Linear, Primaries::CieXyz),
         }
     }
 
@@ -241,9 +276,17 @@ impl Transfer {
 
 impl Primaries {
     /// Every set of primaries, in the order of the enum.
-    pub const ALL: [Primaries; 4] = [Self::Rec709, Self::Ap1, Self::AdobeRgb, Self::DisplayP3];
+    pub const ALL: [Primaries; 7] = [
+        Self::Rec709,
+        Self::Ap1,
+        Self::AdobeRgb,
+        Self::DisplayP3,
+        Self::Ap0,
+        Self::Rec2020,
+        Self::CieXyz,
+    ];
 
-    /// Red, green and blue, each in Rec. 709.
+    /// Red, green and blue, each in Rec. 709. Bradford's transform adapts the white of ACES.
     pub fn in_rec709(self) -> [[f32; 3]; 3] {
         match self {
             Primaries::Rec709 => [[1.0, 0.0, 0.0], [0.0, 1.0, 0.0], [0.0, 0.0, 1.0]],
@@ -259,6 +302,21 @@ impl Primaries {
                 [1.224_930_3, -0.042_058_68, -0.019_641_28],
                 [-0.224_929_7, 1.042_059, -0.078_647_94],
                 [0.0, 0.0, 1.098_289_3],
+            ],
+            Primaries::Ap0 => [
+                [2.521_686, -0.276_479_9, -0.015_378_06],
+                [-1.134_131, 1.372_719, -0.152_975_34],
+                [-0.387_555_2, -0.096_239_17, 1.168_353_4],
+            ],
+            Primaries::Rec2020 => [
+                [1.660_491, -0.124_550_47, -0.018_150_76],
+                [-0.587_641_1, 1.132_899_9, -0.100_578_9],
+                [-0.072_849_86, -0.008_349_42, 1.118_729_7],
+            ],
+            Primaries::CieXyz => [
+                [3.240_97, -0.969_243_6, 0.055_630_08],
+                [-1.537_383_2, 1.875_967_5, -0.203_976_96],
+                [-0.498_610_76, 0.041_555_06, 1.056_971_5],
             ],
         }
     }
@@ -278,7 +336,9 @@ mod tests {
     fn every_space_keeps_white_and_its_name() {
         for (space, _) in NAMES {
             assert_eq!(ColorSpace::from_name(space.name()), Some(space));
-            for channel in space.to_linear([1.0; 3]) {
+            let d65 = [0.3127 / 0.329, 1.0, 0.3583 / 0.329];
+            let white = if space == ColorSpace::CieXyz { d65 } else { [1.0; 3] };
+            for channel in space.to_linear(white) {
                 assert!((channel - 1.0).abs() < 1e-5, "{space:?}: {channel}");
             }
         }

@@ -7,7 +7,7 @@ use crate::support::{Files, assert_close, files, pixel_png, summary};
 
 /// The value of the node called `last`, which has the type `ty`.
 #[track_caller]
-fn value(files: &Files, version: &str, ty: &str, body: &str) -> Vec<f32> {
+pub fn value(files: &Files, version: &str, ty: &str, body: &str) -> Vec<f32> {
     let output = format!("{body}<output name='out' type='{ty}' nodename='last'/>");
     let document = files.mtlx_document(version, &output);
     assert!(document.diagnostics.is_empty(), "{}", document.diagnostics);
@@ -262,4 +262,56 @@ fn inheritance_that_leads_nowhere_or_back_is_reported() {
     };
     assert_eq!(faults("wet")[0].message(), "these elements form a cycle: wet → stone → wet");
     assert_eq!(summary(&faults("rock")), [(Code::UnknownName, 3)]);
+}
+
+#[test]
+fn every_colour_space_converts_values_and_images_alike() {
+    // What each space makes of (0.6, 0.4, 0.2), from its chromaticities and its curve.
+    let spaces = [
+        ("g18_ap1", [0.5558, 0.1667, 0.0293]),
+        ("srgb_ap1_scene", [0.4578, 0.1097, 0.0134]),
+        ("g24_rec709_scene", [0.2935, 0.1109, 0.0210]),
+        ("lin_ap0_scene", [0.9818, 0.3640, 0.1633]),
+        ("lin_rec2020_scene", [0.7467, 0.3768, 0.1726]),
+        ("lin_ciexyzd65_scene", [1.2299, 0.1772, 0.1632]),
+        ("srgb_displayp3", [0.3603, 0.1251, 0.0197]),
+    ];
+    let files = files().with("a.png", pixel_png([153, 102, 51, 255]));
+    for (space, expected) in spaces {
+        let constant = format!(
+            "<constant name='last' type='color3' colorspace='{space}'><input name='value' type='color3' value='0.6, 0.4, 0.2'/></constant>"
+        );
+        assert_close(&value(&files, "1.39", "color3", &constant), &expected, 1e-3);
+        let image = files.mtlx(&format!(
+            "<image name='i' type='color3'><input name='file' type='filename' value='a.png' colorspace='{space}'/></image>
+             <output name='out' type='color3' nodename='i'/>"
+        ));
+        files.assert_bakes(&image, |_, _| expected);
+    }
+}
+
+#[test]
+fn an_included_file_takes_the_colour_space_and_the_prefix_that_it_does_not_state() {
+    let included = |attributes: &str| {
+        format!(
+            "<materialx {attributes}>
+               <image name='i' type='color3'><input name='file' type='filename' value='a.png'/></image>
+               <add name='last' type='color3'><input name='in1' type='color3' nodename='i'/><input name='in2' type='color3' value='0, 0.5, 0'/></add>
+             </materialx>"
+        )
+    };
+    let main =
+        "<materialx colorspace='srgb_texture' fileprefix='maps/'><xi:include href='middle.mtlx'/>
+        <output name='out' type='color3' nodename='last'/></materialx>";
+    for (attributes, expected) in
+        [("", [0.2159, 0.214, 0.0]), ("colorspace='lin_rec709' fileprefix=''", [0.0, 0.5, 0.502])]
+    {
+        let files = files()
+            .with("middle.mtlx", "<materialx><xi:include href='inner.mtlx'/></materialx>")
+            .with("inner.mtlx", included(attributes))
+            .with("maps/a.png", pixel_png([128, 0, 0, 255]))
+            .with("a.png", pixel_png([0, 0, 128, 255]));
+        let material = files.loader().load_bytes("main.mtlx", main).into_material().unwrap();
+        assert_close(files.surface(&material, [0.5; 2]).get("emission").unwrap(), &expected, 1e-3);
+    }
 }

@@ -1,8 +1,10 @@
 //! Reading, writing and shipping materials.
 
 mod bindings;
+mod definitions;
 mod diagnostics;
 mod export;
+mod filenames;
 mod gltf;
 mod imported;
 mod libraries;
@@ -10,6 +12,7 @@ mod materialx;
 mod native;
 mod packed_images;
 mod packs;
+mod properties;
 mod random_packs;
 mod reload;
 mod saved;

@@ -1,5 +1,5 @@
 // The bits of a source's first word: 0 no image, 1 and 2 a border in u and v, 3 to 5 the transfer curve,
-// 6 and 7 the primaries, and 8 to 15 the last column and row of tiles. The second is the binding.
+// 6, 7 and 16 the primaries, and 8 to 15 the last column and row of tiles. The second is the binding.
 
 // Adding 2^23 leaves a whole number in the low bits, and is quicker than a conversion.
 fn mg_source(slot: vec2f) -> MgTexture {
@@ -28,7 +28,7 @@ fn mg_gives_default(source: MgTexture, uv: vec2f) -> bool {
 }
 
 fn mg_decode(source: MgTexture, stored: vec3f) -> vec3f {
-    if (mg_facts & MG_NO_DECODING) != 0u || (source.x & 0xf8u) == 0u {
+    if (mg_facts & MG_NO_DECODING) != 0u || (source.x & 0x100f8u) == 0u {
         return stored;
     }
     var color = stored;
@@ -40,7 +40,7 @@ fn mg_decode(source: MgTexture, stored: vec3f) -> vec3f {
         let gamma = vec4f(1.8, 2.2, 2.4, 563.0 / 256.0)[transfer - 2u];
         color = pow(max(stored, vec3f(1e-9)), vec3f(gamma));
     }
-    switch (source.x >> 6u) & 3u {
+    switch ((source.x >> 6u) & 3u) | ((source.x >> 14u) & 4u) {
         case 1u: { // AP1
             return mat3x3f(
                 1.705051, -0.1302564, -0.02400336,
@@ -56,6 +56,27 @@ fn mg_decode(source: MgTexture, stored: vec3f) -> vec3f {
                 1.2249303, -0.04205868, -0.01964128,
                 -0.2249297, 1.042059, -0.07864794,
                 0.0, 0.0, 1.0982893,
+            ) * color;
+        }
+        case 4u: { // AP0
+            return mat3x3f(
+                2.521686, -0.2764799, -0.01537806,
+                -1.134131, 1.372719, -0.15297534,
+                -0.3875552, -0.09623917, 1.1683534,
+            ) * color;
+        }
+        case 5u: { // Rec. 2020
+            return mat3x3f(
+                1.660491, -0.12455047, -0.01815076,
+                -0.5876411, 1.1328999, -0.1005789,
+                -0.07284986, -0.00834942, 1.1187297,
+            ) * color;
+        }
+        case 6u: { // CIE XYZ
+            return mat3x3f(
+                3.24097, -0.9692436, 0.05563008,
+                -1.5373832, 1.8759675, -0.20397696,
+                -0.49861076, 0.04155506, 1.0569715,
             ) * color;
         }
         default: {

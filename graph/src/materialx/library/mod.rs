@@ -90,6 +90,7 @@ impl Borrower<'_> {
             let copies = offers.filter_map(|&offer| self.copy(mtlx, &index, offer)).collect();
             mtlx.index_borrowed(copies);
             upgrade::rewrite(mtlx, start);
+            standard::add_bases(mtlx, start);
         }
     }
 
@@ -165,13 +166,16 @@ fn needs(mtlx: &Mtlx, start: usize) -> Vec<Key> {
             "input" => {
                 let is_custom = |name: &smol_str::SmolStr| !geometry::is_predefined(name);
                 keys.extend(unresolved("defaultgeomprop").filter(is_custom).map(Key::Property));
+                if element.name() == "geomprop" {
+                    keys.extend(unresolved("value").filter(is_custom).map(Key::Property));
+                }
                 let unit = element.get("unit").filter(|unit| units::find(mtlx, unit).is_none());
                 keys.extend(unit.map(|unit| Key::Unit(unit.into())));
             }
             _ if mtlx.is_placed_node(id) && !standard::serves(&mtlx.elements, id) => {
                 let definition = mtlx.definition_of(id);
                 let is_complete = |definition: ElementId| {
-                    mtlx.fits(id, definition) && mtlx.implementations.contains_key(&definition)
+                    mtlx.fits(id, definition) && mtlx.graph_of(definition).is_some()
                 };
                 if !definition.is_some_and(is_complete) {
                     keys.push(Key::Node(unqualified(&element.tag).into()));
@@ -193,6 +197,8 @@ fn absent_keys(mtlx: &Mtlx) -> Vec<Key> {
         Key::Node(tag) => crate::NodeDef::builtin(tag).is_none() && seen.insert(key.clone()),
         // A node that lacks an implementation asks for its tag too.
         Key::Implementation(_) => false,
+        // Most properties are attributes of the mesh, and have no definition.
+        Key::Property(_) => false,
         _ => seen.insert(key.clone()),
     });
     keys

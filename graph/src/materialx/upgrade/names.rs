@@ -3,7 +3,8 @@
 use super::is_before;
 use crate::materialx::xml::{ElementId, Elements};
 
-const TAGS: [(&str, &str); 17] = [
+const TAGS: [(&str, &str); 18] = [
+    ("tokenvalue", "constant"),
     ("opgraph", "nodegraph"),
     ("parameter", "input"),
     ("bindinput", "input"),

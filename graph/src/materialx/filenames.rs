@@ -1,0 +1,196 @@
+//! Turns a file name into a texture: applies its prefix, its tokens and its frame number, and
+//! looks for the image.
+
+use std::path::{Path, PathBuf};
+
+use smol_str::SmolStr;
+
+use super::Importer;
+use super::xml::{ElementId, Elements};
+use crate::load::paths;
+use crate::{Code, Decode, Diagnostic, Texture};
+
+/// How many folders above a document are searched for an image.
+const FOLDERS_SEARCHED: usize = 12;
+const LONGEST_PATH: usize = 4096;
+
+/// The frame at which a sequence of images stays. MaterialX's `frame` node starts there too.
+const FRAME: i64 = 1;
+
+/// Text that file names refer to as `[name]`.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Token {
+    name: SmolStr,
+    value: SmolStr,
+}
+
+impl Importer<'_> {
+    pub(super) fn texture(&mut self, input: ElementId, name: &str) -> Texture {
+        let elements = &self.mtlx.elements;
+        let prefix = elements.inherited(input, "fileprefix").map_or("", |found| found.1);
+        let mut reference = format!("{prefix}{name}");
+        if reference.contains('[') {
+            reference = substitute(reference, &self.tokens_around(input));
+        }
+        let Some(reference) = self.at_one_frame(input, reference) else { return Texture::none() };
+        let place = elements[input].place_of("value");
+        self.warn_of_unit(input);
+        let documents = [place.source().path(), self.request.path()];
+        let path = documents.iter().find_map(|document| self.find_image(document, &reference));
+        let in_library =
+            || self.request.in_libraries(&reference).find(|path| self.request.has_image(path));
+        let path = path.or_else(in_library).unwrap_or_else(|| {
+            let path = paths::beside(documents[0], &reference);
+            self.notes.push(self.request.missing_image(&path).at(place.clone()));
+            path
+        });
+        Texture::new(path)
+            .with_color_space(self.color_space(input))
+            .with_decode(Decode::AfterFiltering)
+    }
+
+    /// Looks in the document's folder, then in those above it.
+    fn find_image(&self, document: &Path, reference: &str) -> Option<PathBuf> {
+        let mut paths = (0..=FOLDERS_SEARCHED).map(|levels| {
+            paths::beside(&document.with_file_name("../".repeat(levels) + "_"), reference)
+        });
+        paths.find(|path| self.request.has_image(path))
+    }
+
+    /// The tokens with which `node` uses `definition`: its own, then the definition's defaults.
+    pub(super) fn tokens_of_use(&self, node: ElementId, definition: ElementId) -> Vec<Token> {
+        let mut tokens = Vec::new();
+        if !self.mtlx.active(node, "token").is_empty() {
+            let around = self.mtlx.elements[node].parent.map(|graph| self.tokens_around(graph));
+            tokens = self.own_tokens(node, &around.unwrap_or_default());
+        }
+        tokens.extend(self.own_tokens(definition, &[]));
+        tokens
+    }
+
+    /// The tokens that an element sees, nearest first.
+    fn tokens_around(&self, id: ElementId) -> Vec<Token> {
+        let mtlx = self.mtlx;
+        let mut tokens = Vec::new();
+        for owner in Vec::from_iter(mtlx.elements.ancestry(id)).into_iter().rev() {
+            tokens.splice(..0, self.own_tokens(owner, &tokens));
+            if mtlx.elements[owner].tag == "nodedef" || mtlx.interfaces.contains_key(&owner) {
+                tokens.splice(..0, self.tokens.iter().cloned());
+            } else if mtlx.is_placed_node(owner)
+                && let Some(definition) = mtlx.definition_of(owner)
+            {
+                tokens.extend(self.own_tokens(definition, &[]));
+            }
+        }
+        tokens
+    }
+
+    /// The tokens of one element. Each may take its value from those `around` it, or from a node.
+    fn own_tokens(&self, owner: ElementId, around: &[Token]) -> Vec<Token> {
+        let (mtlx, elements) = (self.mtlx, &self.mtlx.elements);
+        let read = |id: ElementId| {
+            let element = &elements[id];
+            let outer = element.get("interfacename").and_then(|name| {
+                around.iter().find(|token| token.name == name).map(|token| token.value.as_str())
+            });
+            let constant = || {
+                let node = mtlx.find(mtlx.scope_of(owner), element.get("nodename")?)?;
+                elements.value_of(node, "value")
+            };
+            let value = outer.or_else(constant).or(element.raw("value")).unwrap_or_default();
+            Token { name: element.name().into(), value: substitute(value.into(), around).into() }
+        };
+        mtlx.active(owner, "token").into_iter().map(read).collect()
+    }
+
+    /// Replaces `{frame}` and `{04frame}` by one frame's number, and warns that the sequence does
+    /// not play. `None` if the node gives its default at that frame.
+    fn at_one_frame(&mut self, input: ElementId, reference: String) -> Option<String> {
+        if with_frame(&reference, FRAME) == reference {
+            return Some(reference);
+        }
+        let elements = &self.mtlx.elements;
+        let frame = reader_of(elements, input).map_or(Some(FRAME), |node| self.image_frame(node));
+        let outcome = match frame {
+            Some(frame) => format!("stays on frame {frame}"),
+            None => format!("stays on frame {FRAME}, which is outside its `framerange`"),
+        };
+        let message = format!("the sequence `{reference}` does not play, and {outcome}");
+        let help =
+            "pick the frame with `frameoffset`, or play a sheet of frames with a `flipbook` node";
+        let warning = Diagnostic::warning(Code::Unsupported, message).with_help(help);
+        self.notes.push(warning.at(elements[input].place_of("value")));
+        Some(with_frame(&reference, frame?))
+    }
+
+    /// The frame that an image node reads, by its offset, its range and its end action.
+    fn image_frame(&self, node: ElementId) -> Option<i64> {
+        let (mtlx, elements) = (self.mtlx, &self.mtlx.elements);
+        let setting = |name: &str| {
+            let mut input = elements.input(node, name)?;
+            if let Some(interface) = elements[input].get("interfacename") {
+                input = mtlx.find(mtlx.scope_of(node), interface)?;
+            }
+            elements[input].get("value").map(str::trim)
+        };
+        let number = |text: &str| text.trim().parse::<i32>().ok().map(i64::from);
+        let frame = FRAME + setting("frameoffset").and_then(number).unwrap_or(0);
+        let range = setting("framerange").and_then(|range| {
+            // The first frame may be negative.
+            let dash = range.match_indices('-').find(|found| found.0 > 0)?.0;
+            Some(number(&range[..dash])?..=number(&range[dash + 1..])?)
+        });
+        let Some(range) = range.filter(|range| !range.is_empty() && !range.contains(&frame)) else {
+            return Some(frame);
+        };
+        let (first, last) = range.into_inner();
+        let length = last - first;
+        match setting("frameendaction")? {
+            "clamp" => Some(frame.clamp(first, last)),
+            "periodic" => Some(first + (frame - first).rem_euclid(length + 1)),
+            "mirror" => {
+                Some(last - ((frame - first).rem_euclid((2 * length).max(1)) - length).abs())
+            }
+            _ => None,
+        }
+    }
+}
+
+/// The node that reads a file name: its owner, or the first node that an interface input feeds.
+fn reader_of(elements: &Elements, input: ElementId) -> Option<ElementId> {
+    let owner = elements[input].parent?;
+    let is_fed = |&node: &ElementId| {
+        let mut inputs = elements.tagged(node, "input");
+        inputs.any(|id| elements[id].get("interfacename") == Some(elements[input].name()))
+    };
+    elements[owner].children.iter().copied().find(is_fed).or(Some(owner))
+}
+
+/// Replaces each `[name]` by the first token of that name.
+fn substitute(mut text: String, tokens: &[Token]) -> String {
+    for token in tokens {
+        if !text.contains('[') {
+            break;
+        }
+        let pattern = format!("[{}]", token.name);
+        // Tokens that hold one another could otherwise double the text again and again.
+        if text.len() + text.matches(&pattern).count() * token.value.len() <= LONGEST_PATH {
+            text = text.replace(&pattern, &token.value);
+        }
+    }
+    text
+}
+
+/// Replaces each `{frame}` by `frame`, and each `{0Nframe}` by the same, padded to `N` digits.
+fn with_frame(reference: &str, frame: i64) -> String {
+    let mut pieces = reference.split('{');
+    let mut text = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let token = piece.split_once("frame}").and_then(|(digits, rest)| {
+            let width = if digits.is_empty() { 0 } else { digits.parse::<u8>().ok()? };
+            Some(format!("{frame:0width$}{rest}", width = width.into()))
+        });
+        text += &token.unwrap_or_else(|| format!("{{{piece}"));
+    }
+    text
+}
