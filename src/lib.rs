@@ -61,7 +61,9 @@ pub mod compiler {
 /// Sorts objects into few draws: on the CPU with a [`DrawList`](draw::DrawList), or on the GPU with
 /// [`Bins`](draw::Bins).
 pub mod draw {
-    pub use matgraph_runtime::{Bins, Draw, DrawId, DrawList, Placement, SortField, SortOrder};
+    pub use matgraph_runtime::{
+        Bins, Draw, DrawId, DrawList, Placement, Skipped, SortField, SortOrder,
+    };
 }
 
 /// Where a [`Loader`] gets its files, how large they may be, and other formats for it.

@@ -8,14 +8,18 @@ const MOST_OPERATIONS: usize = 4096;
 const MOST_CHUNKS: u32 = 512;
 const MOST_COST: u32 = 40_000;
 
+/// The kind of driver that will run the shaders.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Driver {
+pub enum Driver {
+    /// Any GPU's.
     Hardware,
+    /// Mesa's `llvmpipe`.
     Software,
 }
 
 impl Driver {
-    pub(crate) fn of_adapter(name: &str) -> Driver {
+    /// The driver of the adapter that has this name.
+    pub fn of_adapter(name: &str) -> Driver {
         if name.starts_with("llvmpipe") { Driver::Software } else { Driver::Hardware }
     }
 

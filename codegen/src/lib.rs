@@ -34,6 +34,7 @@ pub use bytecode::{Bytecode, Refusal};
 pub use cache::{Cache, CachePlan};
 pub use compile::{Compiled, Descriptor, compile, compile_for, compile_variant};
 pub use cpu::{Image, Machine, Point, SurfaceValues};
+pub use driver::Driver;
 pub use facts::Facts;
 pub use ir::Location;
 pub use layout::{FRAME, SEGMENTS};

@@ -16,7 +16,7 @@ pub(crate) enum Stage {
 }
 
 /// One of the functions that a host calls.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Entry {
     Vertex,
     Coverage,

@@ -1,6 +1,6 @@
 //! Material graphs: types, the node library, the DAG, a typed builder and file formats.
 //!
-//! This crate knows no WGSL and no GPU. Depend on `matgraph`, which re-exports its stable part.
+//! This crate writes no WGSL and knows no GPU. Depend on `matgraph`, which re-exports its stable part.
 
 // For the literals of the JSON schema.
 #![recursion_limit = "256"]

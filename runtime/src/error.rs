@@ -77,6 +77,16 @@ pub enum Error {
         /// The size that fits.
         limit: u64,
     },
+    /// The device has no memory for a table or a bind group. On DX12, each group of the bindless tier
+    /// takes a descriptor for every image that it could hold, from a heap of a million.
+    #[error(
+        "the device has no room; remove materials, or lower `Options::bindless_images`: {cause}"
+    )]
+    #[non_exhaustive]
+    DeviceRefused {
+        /// What wgpu says.
+        cause: String,
+    },
 }
 
 impl Error {
@@ -94,6 +104,7 @@ impl Error {
             Error::TooManyImages { .. }
             | Error::TooManyOfKind { .. }
             | Error::ImageArrayFull { .. }
+            | Error::DeviceRefused { .. }
             | Error::TableFull { .. } => Code::Limit,
         }
     }

@@ -217,7 +217,15 @@ impl Instances {
         })
     }
 
-    fn lineage(&self, key: InstanceKey) -> impl Iterator<Item = InstanceKey> {
+    /// Every live instance, each after its parent.
+    pub(crate) fn parents_first(&self) -> Vec<InstanceKey> {
+        let roots =
+            self.records.keys().filter(|&key| self.is_live(key) && self.parent(key).is_none());
+        roots.flat_map(|root| self.subtree(root)).collect()
+    }
+
+    /// An instance, then its ancestors.
+    pub(crate) fn lineage(&self, key: InstanceKey) -> impl Iterator<Item = InstanceKey> {
         std::iter::successors(Some(key), |&key| self.parent(key))
     }
 

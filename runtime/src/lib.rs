@@ -24,7 +24,7 @@ mod tier;
 mod watcher;
 mod workers;
 
-pub use draw::{Bins, Draw, DrawId, DrawList, Placement, SortField, SortOrder};
+pub use draw::{Bins, Draw, DrawId, DrawList, Placement, Skipped, SortField, SortOrder};
 pub use error::Error;
 pub use evaluator::Evaluator;
 pub use handles::{Batch, Instance, Param, Pass, Template};

@@ -46,6 +46,9 @@ pub struct Options {
     pub has_supersets: bool,
     /// Whether materials with few lobes also get a quicker pipeline, as they do by default.
     pub has_specializations: bool,
+    /// Whether Mesa's software driver gets code and plans that work round its faults, as it does by
+    /// default. Without them, tests on that driver run just what a GPU runs.
+    pub has_driver_workarounds: bool,
     /// A cache of this device that the host made from an earlier run's data. By default the
     /// library makes an empty one, where the device has the feature.
     pub pipeline_cache: Option<wgpu::PipelineCache>,
@@ -67,6 +70,7 @@ impl Default for Options {
             shader_budget: None,
             has_supersets: true,
             has_specializations: true,
+            has_driver_workarounds: true,
             pipeline_cache: None,
             executor: Arc::new(rayon::spawn),
         }

@@ -1,10 +1,11 @@
-//! Picks a binding tier from what a device has.
+//! Finds out what a device can do, and picks a binding tier from that.
 
-use matgraph_codegen::Tier;
+use matgraph_codegen::{Driver, Tier};
 use wgpu::Features;
 
 use crate::Options;
 use crate::bindings::SAMPLERS;
+use crate::checked::checked;
 
 const BINDLESS: Features = Features::TEXTURE_BINDING_ARRAY
     .union(Features::SAMPLED_TEXTURE_AND_STORAGE_BUFFER_ARRAY_NON_UNIFORM_INDEXING);
@@ -41,8 +42,9 @@ pub(crate) fn fitted(options: &Options, device: &wgpu::Device) -> Options {
     let has_arrays = device.features().contains(BINDLESS)
         && limits.max_binding_array_sampler_elements_per_shader_stage >= SAMPLERS
         && options.bindless_images > 0;
-    let has_storage =
-        limits.max_storage_buffers_per_shader_stage >= 2 + u32::from(options.shader.has_history);
+    let has_storage = limits.max_storage_buffers_per_shader_stage
+        >= 2 + u32::from(options.shader.has_history)
+        && has_storage_in_both_stages(device);
     options.shader.tier = match options.tier {
         Tier::Bindless if has_storage && has_arrays => Tier::Bindless,
         Tier::Bindless | Tier::Portable if has_storage => Tier::Portable,
@@ -59,4 +61,63 @@ pub(crate) fn fitted(options: &Options, device: &wgpu::Device) -> Options {
     let samplers = limits.max_samplers_per_shader_stage.saturating_sub(options.host_samplers);
     options.shader.textures = textures.min(samplers).min(MOST_PAIRS);
     options
+}
+
+/// Some GLES drivers, such as Mali's, have storage buffers for pixels alone, and wgpu then reports
+/// the limit of that stage. Only the adapter has the flag that tells, so this asks the device.
+fn has_storage_in_both_stages(device: &wgpu::Device) -> bool {
+    let entry = wgpu::BindGroupLayoutEntry {
+        binding: 0,
+        visibility: wgpu::ShaderStages::VERTEX_FRAGMENT,
+        ty: wgpu::BindingType::Buffer {
+            ty: wgpu::BufferBindingType::Storage { read_only: true },
+            has_dynamic_offset: false,
+            min_binding_size: None,
+        },
+        count: None,
+    };
+    let descriptor = wgpu::BindGroupLayoutDescriptor { label: None, entries: &[entry] };
+    checked(device, || device.create_bind_group_layout(&descriptor)).is_ok()
+}
+
+/// Whether other threads may call the device. OpenGL has one lock, and wgpu panics in a thread that
+/// waits a second or more for it, as it would while another links a shader.
+pub(crate) fn has_workers(device: &wgpu::Device) -> bool {
+    device.adapter_info().backend != wgpu::Backend::Gl
+}
+
+/// The kind of driver that code and plans are made for.
+pub(crate) fn driver(options: &Options, device: &wgpu::Device) -> Driver {
+    if options.has_driver_workarounds {
+        Driver::of_adapter(&device.adapter_info().name)
+    } else {
+        Driver::Hardware
+    }
+}
+
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use matgraph_graph::Script;
+    use wgpu::hal::Instance as _;
+
+    use super::*;
+    use crate::{Library, PassDescriptor};
+
+    #[test]
+    #[expect(unsafe_code, reason = "only wgpu's backends can make an adapter that lacks a flag")]
+    fn a_device_without_vertex_storage_gets_the_downlevel_tier() {
+        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle());
+        // SAFETY: the adapter is this instance's own, and only claims less than it can do.
+        let adapter = unsafe {
+            let backend = instance.as_hal::<wgpu::hal::api::Vulkan>().unwrap();
+            let mut exposed = backend.enumerate_adapters(None).remove(0);
+            exposed.capabilities.downlevel.flags.remove(wgpu::DownlevelFlags::VERTEX_STORAGE);
+            instance.create_adapter_from_hal(exposed)
+        };
+        let (device, queue) =
+            pollster::block_on(adapter.request_device(&Default::default())).unwrap();
+        let mut library = Library::new(&device, &queue, Options::default());
+        assert_eq!(library.shader_options().tier, Tier::Downlevel);
+        library.add_pass(PassDescriptor::new("empty", Script::new("empty.wgsl", ""))).unwrap();
+    }
 }

@@ -8,6 +8,7 @@
 //! - Words are stored as the bits of floats. Bit 30 is set and bit 29 is not, so that each is a
 //!   normal number, which no driver changes. `wgsl/library/interpreter.wgsl` reads the rest.
 
+mod listing;
 mod schedule;
 mod steps;
 
@@ -19,7 +20,7 @@ use rustc_hash::FxBuildHasher;
 pub(crate) use self::steps::{Opcode, READ_DEFAULT, READ_GRADIENTS, Special};
 use self::steps::{Operand, Place, STRAIGHT, Step};
 use crate::driver::Driver;
-use crate::ir::{Lanes, Op, ValueId};
+use crate::ir::{Lanes, Math, Op, ValueId};
 use crate::layout::FIELDS;
 use crate::surface::{Entry, Field};
 use crate::wgsl::interpreted_inputs;
@@ -41,6 +42,10 @@ const FROM_TABLE: u32 = 2;
 /// The segment that stands for the bytecode itself.
 const OWN_SEGMENT: u32 = 4;
 const MOST_CHUNKS: u32 = 1 << 16;
+
+/// The opcodes of [`Special`] follow those of the lane-wise operations. A step has eight bits for all.
+const FIRST_SPECIAL: u32 = 1 + Math::LANE_WISE as u32;
+const _: () = assert!(FIRST_SPECIAL as usize + Special::ALL.len() <= 256);
 
 /// A program for the interpreter.
 #[derive(Clone, Debug)]
@@ -64,7 +69,7 @@ impl Opcode {
     pub(crate) fn number(self) -> u32 {
         match self {
             Opcode::Lanes(math) => 1 + math as u32,
-            Opcode::Special(special) => 32 + special as u32,
+            Opcode::Special(special) => FIRST_SPECIAL + special as u32,
         }
     }
 }

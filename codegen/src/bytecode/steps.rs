@@ -1,14 +1,27 @@
 //! Turns a program into steps of at most three operands. Swizzles cost no step, and the commonest
 //! runs of operations are one.
 
+use crate::ir::math::lane_wise;
 use crate::ir::noise::MOST_OCTAVES;
 use crate::ir::{Inst, Lanes, Location, Math, Op, ValueId, preshader_op};
 use crate::patterns::Matcher;
 use crate::{Program, wgsl};
 
-/// What a step does, besides the lane-wise operations of [`Math`]. `wgsl/interpreter.rs` spells each.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Special {
+macro_rules! specials {
+    ($($(#[$doc:meta])* $name:ident,)*) => {
+        /// What a step does, besides the lane-wise operations of [`Math`]. `wgsl/interpreter.rs` spells each.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(crate) enum Special {
+            $($(#[$doc])* $name,)*
+        }
+
+        impl Special {
+            pub(crate) const ALL: &[Special] = &[$(Special::$name,)*];
+        }
+    };
+}
+
+specials! {
     Move,
     MultiplyAdd,
     /// The lanes of `b` that `detail` has bits for, and else those of `a`.
@@ -240,7 +253,7 @@ impl Selector<'_> {
                 let holds = self.push(Opcode::Lanes(math), 0, width, &operands[..2]);
                 (Special::Pick, 0, vec![holds, operands[2], operands[3]])
             }
-            Op::Math(math) if math.is_lane_wise() => {
+            Op::Math(math @ lane_wise!()) => {
                 return Some(self.push(Opcode::Lanes(math), 0, width, &operands));
             }
             Op::Math(Math::Perlin) => {
@@ -249,7 +262,14 @@ impl Selector<'_> {
             Op::Math(Math::Fractal) => {
                 (Special::Fractal, first_width, vec![operands[0], self.concat(&operands[1..])])
             }
-            Op::Math(math) => (vector_operation(math), first_width, operands),
+            Op::Math(Math::Dot) => (Special::Dot, first_width, operands),
+            Op::Math(Math::Length) => (Special::Length, first_width, operands),
+            Op::Math(Math::Normalize) => (Special::Normalize, first_width, operands),
+            Op::Math(Math::Cross) => (Special::Cross, first_width, operands),
+            Op::Math(Math::Cell) => (Special::Cell, first_width, operands),
+            Op::Math(Math::Worley) => (Special::Worley, first_width, operands),
+            Op::Math(Math::WorleyPoint) => (Special::WorleyPoint, first_width, operands),
+            Op::Math(Math::Flake) => (Special::Flake, first_width, operands),
             Op::Varying(varying) => (Special::Input, wgsl::input_number(varying), operands),
             Op::Sample => (Special::Read, 0, operands),
             Op::SampleGradient => (
@@ -278,19 +298,5 @@ impl Selector<'_> {
         let result =
             self.push(Opcode::Special(special), detail, if is_wide { 4 } else { width }, &operands);
         Some(result.swizzled(STRAIGHT, width))
-    }
-}
-
-fn vector_operation(math: Math) -> Special {
-    match math {
-        Math::Dot => Special::Dot,
-        Math::Length => Special::Length,
-        Math::Normalize => Special::Normalize,
-        Math::Cross => Special::Cross,
-        Math::Cell => Special::Cell,
-        Math::Worley => Special::Worley,
-        Math::WorleyPoint => Special::WorleyPoint,
-        Math::Flake => Special::Flake,
-        other => unreachable!("{other:?} has a step of its own"),
     }
 }

@@ -29,7 +29,15 @@ macro_rules! operations {
             $($(#[$doc])* $op,)*
         }
 
+        /// A pattern for the lane-wise operations, so that a match can list all others.
+        macro_rules! lane_wise {
+            () => { $(Math::$lane)|* };
+        }
+        pub(crate) use lane_wise;
+
         impl Math {
+            /// How many operations are lane-wise. They come first.
+            pub(crate) const LANE_WISE: usize = [$(Math::$lane),*].len();
             pub(crate) const ALL: &[Math] = &[$(Math::$lane,)* $(Math::$op,)*];
 
             pub(crate) fn name(self) -> &'static str {

@@ -98,10 +98,10 @@ impl Planner {
         Planner { has_specializations, ..self }
     }
 
-    /// The name of the adapter that will draw.
+    /// The kind of driver that will draw. By default, a GPU's.
     #[doc(hidden)]
-    pub fn on_adapter(self, name: &str) -> Planner {
-        Planner { driver: Driver::of_adapter(name), ..self }
+    pub fn for_driver(self, driver: Driver) -> Planner {
+        Planner { driver, ..self }
     }
 
     /// Gives each material a shader: an earlier one where it fits, and else one planned for these.

@@ -1,13 +1,13 @@
 //! What the `#if`s of hand-written code make of the switches.
 
 use matgraph_graph::expression::Operator;
-use matgraph_graph::script::tokens;
+use matgraph_graph::script::{Content, Line, check_comments, code_tokens, lines};
 use matgraph_graph::{Script, Source};
 use rustc_hash::FxHashMap;
 
 use super::diagram::{Diagram, Function};
+use crate::wgsl::Definition;
 use crate::wgsl::condition::{self, Arithmetic};
-use crate::wgsl::{Definition, directive};
 
 /// The code with an `if` for each `#if`. If that is valid, so is every variant. `None` where it would
 /// not show that: a block's braces are not paired, it includes a file, or a name in it is declared twice.
@@ -16,12 +16,17 @@ pub(crate) fn with_branches(script: &Script) -> Option<Script> {
 }
 
 fn branched(file: &Source) -> Option<Source> {
+    check_comments(file).ok()?;
     let (mut text, mut blocks, mut depth) = (String::new(), Vec::new(), 0);
     // By name: how often it is declared, and whether any of those is in a block.
     let mut declared = FxHashMap::<&str, (usize, bool)>::default();
     let mut previous = "";
-    for (range, line) in file.lines() {
-        let word = directive(file, range.end, line).map(|parts| parts.0);
+    let mut tokens = code_tokens(file.text()).peekable();
+    for Line { range, content } in lines(file) {
+        let (word, line) = match &content {
+            Content::Code(code) => (None, code.to_string()),
+            Content::Directive(own) => (Some(own.word), format!("#{}{}", own.word, own.text)),
+        };
         if matches!(word, Some("elif" | "else" | "endif")) {
             blocks.pop().filter(|&outer| outer == depth && matches!(previous, ";" | "{" | "}"))?;
         }
@@ -34,10 +39,11 @@ fn branched(file: &Source) -> Option<Source> {
             Some("else") => "} else {",
             Some("endif") => "}",
             Some("include") if !blocks.is_empty() => return None,
-            _ => line,
+            _ => &line,
         };
         text.push('\n');
-        for (_, token) in tokens(line).filter(|_| word.is_none()) {
+        while let Some(token) = tokens.next_if(|token| token.start < range.end) {
+            let token = token.text;
             depth += i32::from(token == "{") - i32::from(token == "}");
             blocks.last().is_none_or(|&outer| depth >= outer).then_some(())?;
             if matches!(previous, "let" | "var" | "const" | "fn") || token == ":" {
@@ -88,16 +94,16 @@ pub(super) fn blocks(
     for file in script.sources() {
         // For each open `#if`: where its present side is kept, and where a later one can be.
         let mut open: Vec<[Function; 2]> = Vec::new();
-        for (word, _, place) in
-            file.lines().filter_map(|(range, line)| directive(file, range.end, line))
-        {
+        for line in lines(file) {
+            let Some(directive) = line.directive() else { continue };
+            let word = directive.word;
             let left = match word {
                 "if" => open.last().map_or(is_called, |outer| outer[0]),
                 "elif" | "else" | "endif" => open.pop().map_or(is_called, |sides| sides[1]),
                 _ => continue,
             };
             if word != "endif" {
-                let holds = condition::evaluate(&place, definitions, &mut symbolic)
+                let holds = condition::evaluate(directive, definitions, &mut symbolic)
                     .unwrap_or_else(|_| symbolic.constant(1.0));
                 open.push(
                     [Operator::And, Operator::Greater]

@@ -1,6 +1,7 @@
 //! Evaluates the condition of an `#if`.
 
 use matgraph_graph::expression::{self, Operator, TermKind};
+use matgraph_graph::script::Directive;
 use matgraph_graph::{Code, Diagnostic, Place, Value};
 use smol_str::SmolStr;
 
@@ -45,21 +46,24 @@ enum Operand<'d, N> {
     Word(SmolStr, Place),
 }
 
-/// `place` is that of the condition's text.
-pub(super) fn holds(place: &Place, mut definitions: &[Definition]) -> Result<bool, Diagnostic> {
-    evaluate(place, definitions, &mut definitions).map(|truth| truth != 0.0)
+/// Whether the condition of an `#if` or an `#elif` holds.
+pub(super) fn holds(
+    directive: &Directive<'_>,
+    mut definitions: &[Definition],
+) -> Result<bool, Diagnostic> {
+    evaluate(directive, definitions, &mut definitions).map(|truth| truth != 0.0)
 }
 
 /// 1 where the condition holds, and 0 elsewhere.
 pub(crate) fn evaluate<A: Arithmetic>(
-    place: &Place,
+    Directive { text, place, .. }: &Directive<'_>,
     definitions: &[Definition],
     arithmetic: &mut A,
 ) -> Result<A::Number, Diagnostic> {
     let (source, start) = (place.source(), place.range().start);
     let within =
         |range: std::ops::Range<usize>| source.place(start + range.start..start + range.end);
-    let parsed = expression::parse(&source.text()[place.range()]);
+    let parsed = expression::parse(text);
     let terms = parsed
         .map_err(|error| Diagnostic::error(error.code, error.message).at(within(error.range)))?
         .terms;

@@ -1,11 +1,10 @@
 //! Hand-written code as a part of a program.
 
-use matgraph_graph::script::tokens;
 use matgraph_graph::{Code, Diagnostic, Diagnostics, Script, Type};
-use rustc_hash::FxHashSet;
 
 use super::condition::Definition;
 use super::listing::Listing;
+use super::namespace;
 use super::preprocess::{Preprocessed, preprocess};
 use super::snippets::Snippets;
 
@@ -74,7 +73,7 @@ impl Function {
             inputs,
             output,
             is_shader: false,
-            listing: renamed(&listing, &suffix),
+            listing: namespace::with_suffix(&listing, &suffix),
             snippets,
         })
     }
@@ -85,7 +84,7 @@ impl Function {
         members: &[(String, Type)],
     ) -> Result<Function, Diagnostics> {
         let Preprocessed { mut listing, snippets, .. } = expand(script, definitions)?;
-        if !listing.has_stage("@fragment") {
+        if !listing.has_stage("fragment") {
             let fault =
                 Diagnostic::error(Code::Incomplete, "this shader has no `@fragment` function");
             return Err(fault
@@ -120,42 +119,4 @@ impl Function {
             snippets,
         })
     }
-}
-
-/// Adds a suffix to all that the code declares, so that two files, or two variants of one, can
-/// share a shader with each other and with any pass.
-fn renamed(listing: &Listing, suffix: &str) -> Listing {
-    let mut declared = FxHashSet::default();
-    let mut depth = 0;
-    let mut awaits_name = false;
-    for (_, token) in listing.lines().flat_map(|line| tokens(line.0)) {
-        match token {
-            "{" => depth += 1,
-            "}" => depth -= 1,
-            "fn" | "struct" | "const" | "alias" | "var" => awaits_name = depth == 0,
-            "<" | "private" | ">" => {}
-            _ if std::mem::take(&mut awaits_name) => drop(declared.insert(token)),
-            _ => {}
-        }
-    }
-    let mut result = Listing::default();
-    let mut previous = "";
-    let mut is_in_struct = false;
-    for (line, place) in listing.lines() {
-        let (mut text, mut copied) = (String::new(), 0);
-        for (at, token) in tokens(line) {
-            is_in_struct = token == "struct" || is_in_struct && token != "}";
-            let is_member = previous == "."
-                || is_in_struct
-                    && matches!(previous, "{" | ",")
-                    && line[at + token.len()..].trim_start().starts_with(':');
-            if declared.contains(token) && !is_member {
-                text.extend([&line[copied..at + token.len()], suffix]);
-                copied = at + token.len();
-            }
-            previous = token;
-        }
-        result.push_line(&(text + &line[copied..]), place.clone());
-    }
-    result
 }

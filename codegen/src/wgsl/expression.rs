@@ -71,6 +71,7 @@ pub(super) fn snippet(op: Op) -> Option<Snippet> {
         Op::Math(Math::Cell) => Some(Snippet::Hash),
         Op::Math(Math::Worley | Math::WorleyPoint) => Some(Snippet::Worley),
         Op::Math(Math::Flake) => Some(Snippet::Flake),
+        Op::Element => Some(Snippet::Element),
         Op::Source(..) => Some(Snippet::Texture),
         Op::Varying(Varying::ToObject(_)) => Some(Snippet::Inverse),
         _ => None,
@@ -122,17 +123,7 @@ impl Speller<'_> {
             Op::Slot(at) => slot(at, width).fmt(f),
             Op::Source(at, _) => write!(f, "mg_source({})", slot(at, 2)),
             Op::Table(at, _) => write!(f, "{} + {}u", segment_start(at.segment), at.word / 4),
-            Op::Element => {
-                let Op::Table(_, length) = self.program.insts[inst.operands()[0].index()].op else {
-                    unreachable!("the first operand is a table");
-                };
-                write!(
-                    f,
-                    "mg_chunk({a} + u32(clamp({b}, 0.0, {}.0))).{}",
-                    length - 1,
-                    &"xyzw"[..width]
-                )
-            }
+            Op::Element => self.element(inst, false, f),
             Op::Call(key) => self.call(key, inst, f),
             Op::Member(field) => write!(f, "{}({a}.{})", type_name(width), field.info().name),
             Op::Math(math) => self.math(math, inst, f),
@@ -154,6 +145,26 @@ impl Speller<'_> {
             Op::DerivativeY => write!(f, "dpdyFine({a})"),
             Op::Argument => unreachable!("a call spells its arguments"),
             preshader_op!() => unreachable!("programs hold slots instead"),
+        }
+    }
+
+    /// An element of an array. One that `is_differentiated` must be right in helper pixels too.
+    pub(super) fn element(
+        self,
+        inst: &Inst,
+        is_differentiated: bool,
+        f: &mut Formatter<'_>,
+    ) -> fmt::Result {
+        let [start, index] = [0, 1].map(|at| self.value(inst.operands()[at]));
+        let Op::Table(_, length) = self.program.insts[inst.operands()[0].index()].op else {
+            unreachable!("the first operand is a table");
+        };
+        let index = format_args!("u32(clamp({index}, 0.0, {}.0))", length - 1);
+        let lanes = &"xyzw"[..inst.width()];
+        if is_differentiated {
+            write!(f, "mg_element({start}, {index}).{lanes}")
+        } else {
+            write!(f, "mg_chunk({start} + {index}).{lanes}")
         }
     }
 

@@ -13,8 +13,14 @@ use crate::ir::{Math, Varying};
 use crate::surface::{Entry, Field};
 use crate::{Needs, ShaderOptions};
 
-pub(super) const SNIPPETS: [Snippet; 5] =
-    [Snippet::Texture, Snippet::Perlin, Snippet::Worley, Snippet::Flake, Snippet::Inverse];
+pub(super) const SNIPPETS: [Snippet; 6] = [
+    Snippet::Texture,
+    Snippet::Perlin,
+    Snippet::Worley,
+    Snippet::Flake,
+    Snippet::Inverse,
+    Snippet::Element,
+];
 
 /// With the other inputs, more would pass WebGL2's limit of varyings.
 const MOST_NAMED: usize = 3;
@@ -192,6 +198,12 @@ fn special_steps(entry: Entry, needs: Needs) -> Vec<(&'static [Special], String)
          return vec4f(select(found.nearest, found.distances, operation == {}u), 0.0);",
         Opcode::Special(Worley).number()
     );
+    let (start, index) = ("mg_segment(row, 0u, u32(a.x)) + u32(a.y)", "u32(clamp(b.x, 0.0, a.z))");
+    let element = if is_vertex {
+        format!("return mg_chunk({start} + {index});")
+    } else {
+        format!("return mg_element({start}, {index});")
+    };
     vec![
         (&[MultiplyAdd], "return a * b + c;".into()),
         (&[Blend], "return select(a, b, (vec4u(detail) & vec4u(1u, 2u, 4u, 8u)) != vec4u());".into()),
@@ -215,7 +227,7 @@ fn special_steps(entry: Entry, needs: Needs) -> Vec<(&'static [Special], String)
         (&[Decode], "return vec4f(mg_decode(mg_source(a.xy), b.xyz), 0.0);".into()),
         (&[DerivativeX], derivative("dpdxFine")),
         (&[DerivativeY], derivative("dpdyFine")),
-        (&[Element], "return mg_chunk(mg_segment(row, 0u, u32(a.x)) + u32(a.y + clamp(b.x, 0.0, a.z)));".into()),
+        (&[Element], element),
     ]
 }
 

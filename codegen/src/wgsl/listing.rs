@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use matgraph_graph::Place;
+use matgraph_graph::script::code_tokens;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Listing {
@@ -12,11 +13,20 @@ pub(crate) struct Listing {
 }
 
 impl Listing {
-    /// `attribute` is as in `@fragment`.
-    pub(super) fn has_stage(&self, attribute: &str) -> bool {
-        self.text
-            .lines()
-            .any(|line| line.split("//").next().is_some_and(|code| code.contains(attribute)))
+    /// Whether the code has an entry point of a stage such as `fragment`.
+    pub(super) fn has_stage(&self, stage: &str) -> bool {
+        self.word_after("@").any(|attribute| attribute == stage)
+    }
+
+    /// The name of the last struct so far.
+    pub(super) fn last_struct(&self) -> Option<&str> {
+        self.word_after("struct").last()
+    }
+
+    /// The token after each occurrence of `token`.
+    fn word_after(&self, token: &str) -> impl Iterator<Item = &str> {
+        let mut tokens = code_tokens(&self.text).map(|token| token.text);
+        std::iter::from_fn(move || tokens.find(|&found| found == token).and_then(|_| tokens.next()))
     }
 
     pub(super) fn push_line(&mut self, line: &str, origin: Place) {
@@ -35,9 +45,9 @@ impl Listing {
         self.text.push_str(&other.text);
     }
 
-    /// The hand-written lines, and where each is from.
-    pub(super) fn lines(&self) -> impl Iterator<Item = (&str, &Place)> {
-        self.origins.iter().map(|(range, place)| (&self.text[range.clone()], place))
+    /// The bytes of each hand-written line, and where the line is from.
+    pub(super) fn hand_written_lines(&self) -> &[(Range<usize>, Place)] {
+        &self.origins
     }
 
     /// Where some bytes come from: just those where their line is as it was written, and else the line.

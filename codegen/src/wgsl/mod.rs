@@ -8,6 +8,7 @@ mod functions;
 mod interpreter;
 mod listing;
 mod module;
+mod namespace;
 mod pass;
 mod preprocess;
 mod snippets;
@@ -22,16 +23,15 @@ pub(crate) use self::condition::Definition;
 pub(crate) use self::custom::Function;
 pub(crate) use self::interpreter::{input_number, interpreted_inputs};
 pub use self::pass::PassSource;
-pub(crate) use self::preprocess::directive;
 pub use self::stages::Inputs;
 use crate::driver::Driver;
 use crate::{Shader, ShaderOptions};
 
-/// The names and values of a pipeline's constants, given its render state, its facts and its adapter's name.
+/// The names and values of a pipeline's constants, given its render state, its facts and its driver.
 pub fn pipeline_constants(
     preset: Preset,
     facts: crate::Facts,
-    adapter: &str,
+    driver: Driver,
 ) -> [(&'static str, f64); 3] {
     let mode: u8 = match preset {
         Preset::Opaque => 0,
@@ -42,7 +42,7 @@ pub fn pipeline_constants(
     [
         ("mg_alpha_mode", mode.into()),
         ("mg_facts", facts.0.into()),
-        ("mg_is_software", (Driver::of_adapter(adapter) == Driver::Software).into()),
+        ("mg_is_software", (driver == Driver::Software).into()),
     ]
 }
 
@@ -55,7 +55,7 @@ pub fn pipeline_constants(
 /// assert_eq!(general_constants(Preset::Masked), [("mg_alpha_mode", 1.0)]);
 /// ```
 pub fn general_constants(preset: Preset) -> Vec<(&'static str, f64)> {
-    vec![pipeline_constants(preset, Default::default(), "")[0]]
+    vec![pipeline_constants(preset, Default::default(), Driver::Hardware)[0]]
 }
 
 impl Shader {

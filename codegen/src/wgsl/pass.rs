@@ -1,7 +1,8 @@
 //! One variant of a host's pass.
 
-use matgraph_graph::script::tokens;
+use matgraph_graph::script::code_tokens;
 use matgraph_graph::{Code, Diagnostic, Diagnostics, Script, Value};
+use rustc_hash::FxHashSet;
 
 use super::condition::Definition;
 use super::preprocess::{Members, Preprocessed, preprocess};
@@ -72,12 +73,9 @@ impl Calls {
 
     /// `whole` is the pass for a material that reads everything.
     fn of(whole: &Preprocessed, options: &ShaderOptions) -> Result<Calls, Diagnostic> {
-        let calls = |name: &str| {
-            whole
-                .listing
-                .lines()
-                .any(|line| line.0.contains(name) && tokens(line.0).any(|token| token.1 == name))
-        };
+        let words: FxHashSet<&str> =
+            code_tokens(&whole.listing.text).map(|token| token.text).collect();
+        let calls = |name: &str| words.contains(name);
         let [vertex, history, coverage, plain, gradients, depth] = [
             "mg_vertex",
             "mg_previous_vertex",
@@ -167,8 +165,8 @@ impl PassSource {
         })?;
         pass.calls =
             Calls::of(&whole, options).map_err(|fault| fault.in_file(script.source().path()))?;
-        pass.has_fragment = whole.listing.has_stage("@fragment");
-        pass.is_compute = whole.listing.has_stage("@compute");
+        pass.has_fragment = whole.listing.has_stage("fragment");
+        pass.is_compute = whole.listing.has_stage("compute");
         Ok(pass)
     }
 

@@ -1,6 +1,6 @@
 //! Applies the directives of hand-written WGSL. A file is included once, where it is first named.
 
-use matgraph_graph::script::{BUILT_IN_FOLDER, included_name, tokens};
+use matgraph_graph::script::{BUILT_IN_FOLDER, Content, Directive, Line, check_comments, lines};
 use matgraph_graph::{Code, Diagnostic, Diagnostics, Place, Script, Source, limits};
 
 use super::condition::{Definition, holds};
@@ -23,7 +23,6 @@ struct Preprocessor<'p> {
     definitions: &'p [Definition],
     members: Members<'p>,
     included: Vec<&'p Source>,
-    last_struct: &'p str,
     result: Preprocessed,
     faults: Diagnostics,
 }
@@ -42,54 +41,34 @@ pub(super) fn preprocess<'p>(
     definitions: &'p [Definition],
     members: Members<'p>,
 ) -> Result<Preprocessed, Diagnostics> {
-    let (included, last_struct, result, faults) = Default::default();
-    let mut preprocessor =
-        Preprocessor { script, definitions, members, included, last_struct, result, faults };
+    let (included, result, faults) = Default::default();
+    let mut preprocessor = Preprocessor { script, definitions, members, included, result, faults };
     preprocessor.file(script.source(), 0);
     if preprocessor.faults.is_empty() { Ok(preprocessor.result) } else { Err(preprocessor.faults) }
-}
-
-/// The word after `#` in a line that ends at `end`, what follows it, and where that is.
-pub(crate) fn directive<'l>(
-    source: &Source,
-    end: usize,
-    line: &'l str,
-) -> Option<(&'l str, &'l str, Place)> {
-    let directive = line.trim_start().strip_prefix('#')?.trim_start();
-    let word = tokens(directive).next().map_or("", |token| token.1);
-    let (rest, start) = (
-        directive[word.len()..].split("//").next().unwrap_or_default(),
-        end - directive.len() + word.len(),
-    );
-    Some((word, rest, source.place(start..start + rest.len())))
 }
 
 impl<'p> Preprocessor<'p> {
     /// Recurses once for each level of includes, which is limited.
     fn file(&mut self, source: &'p Source, depth: usize) {
         self.included.push(source);
+        self.faults.keep(check_comments(source));
         let mut branches: Vec<Branch> = Vec::new();
-        for (range, line) in source.lines() {
+        for Line { range, content } in lines(source) {
             let is_active = branches.last().is_none_or(|branch| branch.is_active);
-            let Some((word, rest, rest_place)) = directive(source, range.end, line) else {
-                if is_active {
-                    self.last_struct = line
-                        .trim_start()
-                        .strip_prefix("struct ")
-                        .and_then(|rest| tokens(rest).next())
-                        .map_or(self.last_struct, |token| token.1);
-                    self.result.listing.push_line(line, source.place(range));
+            let directive = match content {
+                Content::Directive(directive) => directive,
+                Content::Code(code) => {
+                    if is_active {
+                        self.result.listing.push_line(&code, source.place(range));
+                    }
+                    continue;
                 }
-                continue;
             };
-            let place = source.place(range);
+            let (word, place) = (directive.word, source.place(range));
             let outcome = match word {
-                "if" | "elif" | "else" | "endif" => self.branch(word, &mut branches, &place, &rest_place),
-                "include" if is_active => self.include(source, line, depth),
-                "varyings" if is_active => (self.members)(rest).map(|members| {
-                    self.result.varyings = Some(self.last_struct.to_owned());
-                    for member in members.lines() { self.result.listing.push_line(member, place.clone()); }
-                }),
+                "if" | "elif" | "else" | "endif" => self.branch(&directive, &mut branches, &place),
+                "include" if is_active => self.include(source, &directive, depth),
+                "varyings" if is_active => self.varyings(&directive, &place),
                 "include" | "varyings" | "parameter" | "switch" | "hook" => Ok(()),
                 _ => Err(Diagnostic::error(Code::Syntax, format!("there is no directive `#{word}`"))
                     .with_help("use #if, #elif, #else, #endif, #include, #varyings, #parameter, #switch or #hook")),
@@ -104,13 +83,23 @@ impl<'p> Preprocessor<'p> {
         self.faults.extend(branches.into_iter().map(unclosed));
     }
 
+    fn varyings(&mut self, directive: &Directive<'_>, place: &Place) -> Result<(), Diagnostic> {
+        let members = (self.members)(&directive.text)?;
+        let listing = &mut self.result.listing;
+        self.result.varyings = Some(listing.last_struct().unwrap_or_default().to_owned());
+        for member in members.lines() {
+            listing.push_line(member, place.clone());
+        }
+        Ok(())
+    }
+
     fn branch(
         &mut self,
-        word: &str,
+        directive: &Directive<'_>,
         branches: &mut Vec<Branch>,
         place: &Place,
-        condition: &Place,
     ) -> Result<(), Diagnostic> {
+        let word = directive.word;
         if word == "if" {
             let is_settled = branches.last().is_some_and(|outer| !outer.is_active);
             branches.push(Branch {
@@ -129,19 +118,24 @@ impl<'p> Preprocessor<'p> {
         }
         let branch = branches.last_mut().filter(|branch| !branch.has_else).ok_or_else(misplaced)?;
         branch.has_else = word == "else";
-        if branch.has_else && !condition.source().text()[condition.range()].trim().is_empty() {
+        if branch.has_else && !directive.text.trim().is_empty() {
             return Err(Diagnostic::error(Code::Syntax, "`#else` takes no condition")
                 .with_help("use `#elif`"));
         }
         // A condition is read even where it cannot count, so that every variant shows its mistakes.
         branch.is_active =
-            (branch.has_else || holds(condition, self.definitions)?) && !branch.is_settled;
+            (branch.has_else || holds(directive, self.definitions)?) && !branch.is_settled;
         branch.is_settled |= branch.is_active;
         Ok(())
     }
 
-    fn include(&mut self, from: &Source, line: &str, depth: usize) -> Result<(), Diagnostic> {
-        let name = included_name(line).ok_or_else(|| {
+    fn include(
+        &mut self,
+        from: &Source,
+        directive: &Directive<'_>,
+        depth: usize,
+    ) -> Result<(), Diagnostic> {
+        let name = directive.included_name().ok_or_else(|| {
             Diagnostic::error(Code::Syntax, "this include names no file")
                 .with_help("write `#include \"name.wgsl\"`")
         })?;

@@ -17,6 +17,7 @@ pub(super) enum Snippet {
     Fullscreen,
     History,
     Neighbours,
+    Element,
 }
 
 /// What `#include` can name.
@@ -29,7 +30,7 @@ pub(super) const INCLUDES: [(&str, &[Snippet]); 5] = [
 ];
 
 /// Each snippet comes after those that it needs.
-const SNIPPETS: [(Snippet, &str, &[Snippet]); 15] = [
+const SNIPPETS: [(Snippet, &str, &[Snippet]); 16] = [
     (Snippet::Inverse, include_str!("library/inverse.wgsl"), &[]),
     (Snippet::Texture, include_str!("library/texture.wgsl"), &[]),
     (Snippet::Hash, include_str!("library/hash.wgsl"), &[]),
@@ -45,6 +46,7 @@ const SNIPPETS: [(Snippet, &str, &[Snippet]); 15] = [
     (Snippet::Fullscreen, include_str!("library/fullscreen.wgsl"), &[]),
     (Snippet::History, include_str!("library/history.wgsl"), &[]),
     (Snippet::Neighbours, include_str!("library/neighbours.wgsl"), &[]),
+    (Snippet::Element, include_str!("library/element.wgsl"), &[]),
 ];
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -25,6 +25,8 @@ struct Printer<'p> {
     /// By branch: the values that are computed there, in order.
     members: FxHashMap<ValueId, Vec<ValueId>>,
     has_derivatives: bool,
+    /// By value: whether a derivative depends on it.
+    is_differentiated: Vec<bool>,
     /// What has a name outside all branches.
     loaded: FxHashSet<Chunk>,
 }
@@ -55,10 +57,20 @@ pub(super) fn write(speller: Speller<'_>, roots: &[ValueId], f: &mut Formatter<'
         members.entry(branch).or_default().push(id);
     }
 
-    let has_derivatives =
-        !speller.is_vertex && ids.iter().any(|id| takes_derivative(insts[id.index()].op));
-    let mut printer =
-        Printer { speller, homes, members, has_derivatives, loaded: FxHashSet::default() };
+    let derivatives = ids
+        .iter()
+        .copied()
+        .filter(|id| !speller.is_vertex && takes_derivative(insts[id.index()].op));
+    let has_derivatives = derivatives.clone().next().is_some();
+    let is_differentiated = live(insts, derivatives);
+    let mut printer = Printer {
+        speller,
+        homes,
+        members,
+        has_derivatives,
+        is_differentiated,
+        loaded: FxHashSet::default(),
+    };
     let mut waiting = printer.chunks(&ids, None);
     if waiting.len() <= MOST_CHUNKS_AT_ONCE {
         printer.load_outside(std::mem::take(&mut waiting), f)?;
@@ -206,7 +218,10 @@ impl Printer<'_> {
             "{}let v{} = {};",
             indent(branch),
             id.0,
-            fmt::from_fn(|f| self.speller.operation(inst, f))
+            fmt::from_fn(|f| match inst.op {
+                Op::Element => self.speller.element(inst, self.is_differentiated[id.index()], f),
+                _ => self.speller.operation(inst, f),
+            })
         )
     }
 

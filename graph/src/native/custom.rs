@@ -1,37 +1,23 @@
 //! Reads what a hand-written file declares: its `#parameter`, `#switch` and `#hook` lines, which
-//! hold TOML, and the signature of its function.
+//! hold TOML.
 
 use std::sync::Arc;
 
+use super::signature::{Argument, FunctionSignature};
 use super::wiring::Wiring;
 use crate::nodes::Custom;
-use crate::script::tokens;
+use crate::script::lines;
 use crate::tree::{Reader, Tree};
 use crate::{
     Code, Diagnostic, Diagnostics, Graph, Link, Loader, Node, NodeDef, Parameter, ParameterKind,
-    Script, Source, Type, Value,
+    Script, Value,
 };
 
 /// Each directive, and the kind of parameter that it declares.
 const DIRECTIVES: [(&str, ParameterKind); 3] = [
-    ("#parameter", ParameterKind::Value),
-    ("#switch", ParameterKind::Switch),
-    ("#hook", ParameterKind::Value),
-];
-
-/// The WGSL types that a function may take and give, without their spaces.
-const TYPES: [(&str, Type); 11] = [
-    ("f32", Type::Float),
-    ("vec2f", Type::Vector2),
-    ("vec3f", Type::Vector3),
-    ("vec4f", Type::Vector4),
-    ("vec2<f32>", Type::Vector2),
-    ("vec3<f32>", Type::Vector3),
-    ("vec4<f32>", Type::Vector4),
-    ("i32", Type::Integer),
-    ("bool", Type::Boolean),
-    ("MgTexture", Type::Texture),
-    ("MgSurface", Type::Surface),
+    ("parameter", ParameterKind::Value),
+    ("switch", ParameterKind::Switch),
+    ("hook", ParameterKind::Value),
 ];
 
 struct Declared {
@@ -48,13 +34,13 @@ impl Loader {
         let request = crate::Request::new(self, script.source().path(), &[], None, None);
         let mut reader = Reader::new(&request, script.source().clone());
         let declared = reader.declarations();
-        let signature = signature(script.source(), name);
-        let Some((arguments, output)) = reader.faults.keep(signature) else {
+        let signature = FunctionSignature::read(script.source(), name);
+        let Some(FunctionSignature { arguments, result }) = reader.faults.keep(signature) else {
             return Err(reader.faults);
         };
 
         let (mut ports, mut exposed) = (Vec::new(), Vec::new());
-        for (argument, ty) in &arguments {
+        for Argument { name: argument, ty } in &arguments {
             let own = declared.iter().find(|own| own.parameter.name == argument.as_str());
             let mut port = own.map_or_else(
                 || Parameter::new(argument, Value::neutral(*ty)),
@@ -80,7 +66,8 @@ impl Loader {
             ports.push(port);
         }
         let is_further = |switch: &&Parameter| {
-            switch.kind == ParameterKind::Switch && arguments.iter().all(|a| a.0 != switch.name)
+            switch.kind == ParameterKind::Switch
+                && arguments.iter().all(|own| own.name != switch.name)
         };
         let switches: Vec<Parameter> =
             declared.iter().map(|own| &own.parameter).filter(is_further).cloned().collect();
@@ -90,7 +77,7 @@ impl Loader {
             return Err(reader.faults);
         }
         let custom = Custom { script: script.clone(), arguments: arguments.len(), exposed };
-        Ok(NodeDef::from_custom(name, custom, &ports, output))
+        Ok(NodeDef::from_custom(name, custom, &ports, result))
     }
 }
 
@@ -98,21 +85,14 @@ impl Reader<'_> {
     /// The declarations of the file that this reads, which is WGSL.
     fn declarations(&mut self) -> Vec<Declared> {
         let mut declared = Vec::new();
-        for (directive, kind) in DIRECTIVES {
+        for (word, kind) in DIRECTIVES {
             // Blanks take the place of all else, so that messages point into the file.
             let mut toml = String::new();
-            for (range, line) in self.source.lines() {
-                let own = line
-                    .trim_start()
-                    .strip_prefix(directive)
-                    .map(|own| own.split_once(" //").map_or(own, |parts| parts.0));
-                if let Some(own) = own {
-                    let start = range.start + line.find(directive).unwrap_or(0) + directive.len();
-                    toml.extend(
-                        std::iter::repeat_n(' ', start - toml.len())
-                            .chain(own.chars())
-                            .chain(['\n']),
-                    );
+            for line in lines(&self.source) {
+                if let Some(directive) = line.directive().filter(|found| found.word == word) {
+                    let blanks = directive.place.range().start - toml.len();
+                    toml.extend(std::iter::repeat_n(' ', blanks));
+                    toml.extend([&directive.text, "\n"]);
                 }
             }
             let table = super::toml::parse_part(&toml, &self.source, self.request.limits().nesting);
@@ -122,7 +102,7 @@ impl Reader<'_> {
             }
             declared.extend(graph.parameters().iter().map(|parameter| Declared {
                 parameter: parameter.clone(),
-                is_exposed: directive != "#hook",
+                is_exposed: word != "hook",
             }));
         }
         declared
@@ -181,43 +161,4 @@ impl Wiring<'_, '_> {
             }
         }
     }
-}
-
-/// The names and the types of a function's arguments, and the type of its result.
-fn signature(source: &Source, name: &str) -> Result<(Vec<(String, Type)>, Type), Diagnostic> {
-    let all = source
-        .lines()
-        .flat_map(|(range, line)| tokens(line).map(move |(at, token)| (range.start + at, token)));
-    let all: Vec<(usize, &str)> = all.collect();
-    let functions = || all.windows(2).enumerate().filter(|(_, pair)| pair[0].1 == "fn");
-    let Some((start, &[_, (at, _)])) = functions().find(|(_, pair)| pair[1].1 == name) else {
-        let fault =
-            Diagnostic::error(Code::UnknownName, format!("this file has no function `{name}`"));
-        return Err(fault
-            .suggest(name, functions().map(|(_, pair)| pair[1].1))
-            .at(source.place(0..0)));
-    };
-    let head: String =
-        all[start + 2..].iter().map(|token| token.1).take_while(|&token| token != "{").collect();
-    let fault = |cause: String| {
-        Diagnostic::error(Code::TypeMismatch, format!("`{name}` {cause}"))
-            .with_help("a node takes f32, vec2f, vec3f, vec4f, i32, bool or MgTexture, and gives one of those or MgSurface")
-            .at(source.place(at..at + name.len()))
-    };
-    let ty = |word: &str, banned: Type| {
-        let found = TYPES.iter().find(|entry| entry.0 == word && entry.1 != banned);
-        found.map(|entry| entry.1).ok_or_else(|| fault(format!("has the type `{word}`")))
-    };
-    let (arguments, result) = head
-        .trim_start_matches('(')
-        .split_once(")->")
-        .ok_or_else(|| fault("gives nothing".into()))?;
-    let argument = |text: &str| {
-        let (name, word) = text.split_once(':').unwrap_or((text, ""));
-        Ok((name.to_owned(), ty(word, Type::Surface)?))
-    };
-    Ok((
-        arguments.split_terminator(',').map(argument).collect::<Result<_, Diagnostic>>()?,
-        ty(result, Type::Texture)?,
-    ))
 }

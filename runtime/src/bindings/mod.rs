@@ -8,11 +8,13 @@ pub(crate) mod layouts;
 use std::sync::{Arc, OnceLock};
 
 use matgraph_codegen::{
-    Address, Dimension, FIRST_SPECIAL_BINDING, HISTORY_BINDING, Needs, Program, SamplerState, Tier,
+    Address, Dimension, Driver, FIRST_SPECIAL_BINDING, HISTORY_BINDING, Needs, Program,
+    SamplerState, Tier,
 };
 use wgpu::BindingResource;
 
 use self::layouts::Layouts;
+use crate::checked::unless_lost;
 use crate::pool::{Pool, slot};
 use crate::table::Table;
 use crate::textures::{ImageKey, Textures};
@@ -29,6 +31,8 @@ const ADDRESS_MODES: [wgpu::AddressMode; 3] =
     [wgpu::AddressMode::Repeat, wgpu::AddressMode::ClampToEdge, wgpu::AddressMode::MirrorRepeat];
 /// One for each two address modes and a filter.
 pub(crate) const SAMPLERS: u32 = 27;
+/// The index of the first anisotropic sampler.
+const ANISOTROPIC: u8 = 18;
 /// A bindless binding has its sampler in so many low bits.
 const SAMPLER_BITS: u32 = 5;
 
@@ -53,6 +57,7 @@ pub(crate) struct Contents {
 pub(crate) struct Bindings {
     device: wgpu::Device,
     options: Options,
+    driver: Driver,
     pub(crate) layouts: Arc<Layouts>,
     samplers: Vec<wgpu::Sampler>,
     /// By its images, and its page of the table. A group is made when it is first bound.
@@ -61,11 +66,19 @@ pub(crate) struct Bindings {
 
 impl Bindings {
     pub(crate) fn new(device: &wgpu::Device, options: &Options) -> Bindings {
+        let driver = crate::tier::driver(options, device);
+        // The bindless tier cannot pick a sampler by its image, as `sampler_for` does.
+        let has_anisotropy = driver == Driver::Hardware
+            || options.shader.tier != Tier::Bindless
+            || options.max_mip_level == u32::MAX;
         Bindings {
+            driver,
             device: device.clone(),
             options: options.clone(),
             layouts: Layouts::new(device, options).into(),
-            samplers: (0..SAMPLERS as usize).map(|index| sampler(device, index)).collect(),
+            samplers: (0..SAMPLERS as usize)
+                .map(|index| sampler(device, index, has_anisotropy))
+                .collect(),
             groups: Pool::default(),
         }
     }
@@ -145,17 +158,19 @@ impl Bindings {
         id: GroupKey,
         table: &Table,
         textures: &Textures,
-    ) -> Option<&wgpu::BindGroup> {
-        let group = self.groups.get(id)?;
+    ) -> Result<&wgpu::BindGroup, Error> {
+        let group = self.groups.get(id).ok_or(Error::StaleHandle)?;
+        if let Some(made) = group.get() {
+            return Ok(made);
+        }
         let (Contents { needs, flat, special }, page) = self.groups.key(id);
-        let tables = table.resources(*page)?;
-        Some(group.get_or_init(|| {
+        let tables = table.resources(*page).ok_or(Error::StaleHandle)?;
+        let made = unless_lost(&self.device, || {
             let bound = |pair: Pair, dimension: Dimension| {
                 let (image, sampler) = pair.unzip();
-                [
-                    BindingResource::TextureView(textures.view(image, dimension)),
-                    BindingResource::Sampler(&self.samplers[usize::from(sampler.unwrap_or(0))]),
-                ]
+                let view = textures.view(image, dimension);
+                let sampler = self.sampler_for(view, sampler.unwrap_or(0));
+                [BindingResource::TextureView(view), BindingResource::Sampler(sampler)]
             };
             let arrays = self
                 .is_bindless()
@@ -183,7 +198,18 @@ impl Bindings {
                 layout: self.layouts.get(*needs),
                 entries: &entries.collect::<Vec<_>>(),
             })
-        }))
+        })?;
+        Ok(group.get_or_init(|| made))
+    }
+
+    /// Older versions of the software driver filter anisotropically by visiting every texel under a
+    /// pixel. Without small mip levels, that takes minutes for a pixel that covers many repeats.
+    fn sampler_for(&self, view: &wgpu::TextureView, index: u8) -> &wgpu::Sampler {
+        let texture = view.texture();
+        let smallest_side =
+            texture.width().max(texture.height()) >> (texture.mip_level_count() - 1);
+        let would_stall = self.driver == Driver::Software && smallest_side > 4;
+        &self.samplers[usize::from(if would_stall { index % ANISOTROPIC } else { index })]
     }
 
     fn array<'t>(&self, hosts: &[Pair], textures: &'t Textures) -> Vec<&'t wgpu::TextureView> {
@@ -242,10 +268,10 @@ pub(crate) fn sampler_index(state: SamplerState) -> u8 {
         Address::Constant | Address::Clamp => 1,
         Address::Mirror => 2,
     });
-    u + 3 * v + 9 * u8::from(state.is_nearest) + 18 * u8::from(state.is_anisotropic)
+    u + 3 * v + 9 * u8::from(state.is_nearest) + ANISOTROPIC * u8::from(state.is_anisotropic)
 }
 
-fn sampler(device: &wgpu::Device, index: usize) -> wgpu::Sampler {
+fn sampler(device: &wgpu::Device, index: usize, has_anisotropy: bool) -> wgpu::Sampler {
     let (filter, mipmap_filter) = match index / 9 {
         1 => (wgpu::FilterMode::Nearest, wgpu::MipmapFilterMode::Nearest),
         _ => (wgpu::FilterMode::Linear, wgpu::MipmapFilterMode::Linear),
@@ -255,7 +281,7 @@ fn sampler(device: &wgpu::Device, index: usize) -> wgpu::Sampler {
         address_mode_u: ADDRESS_MODES[index % 3],
         address_mode_v: ADDRESS_MODES[index / 3 % 3],
         address_mode_w: ADDRESS_MODES[index % 3],
-        anisotropy_clamp: if index / 9 == 2 { 16 } else { 1 },
+        anisotropy_clamp: if has_anisotropy && index >= ANISOTROPIC.into() { 16 } else { 1 },
         mag_filter: filter,
         min_filter: filter,
         mipmap_filter,

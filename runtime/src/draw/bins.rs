@@ -1,7 +1,9 @@
 //! A table on the GPU of which batch draws each material, for renderers that cull in compute.
 
+use super::skipped::SkipReport;
+use crate::checked::unless_lost;
 use crate::handles::Revision;
-use crate::{Batch, Error, Library, Pass};
+use crate::{Batch, Error, Library, Pass, Skipped};
 
 /// Maps material ids to the bins of one pass. A bin is a pipeline with a set of textures.
 ///
@@ -29,6 +31,7 @@ pub struct Bins {
     buffer: Option<wgpu::Buffer>,
     /// The library's, and its count of instances, at the last update.
     revision: Option<(Revision, usize)>,
+    report: SkipReport,
 }
 
 impl Bins {
@@ -37,20 +40,30 @@ impl Bins {
 
     /// Bins with nothing in them before their first update.
     pub fn new(pass: Pass) -> Bins {
-        Bins { pass, batches: Vec::new(), buffer: None, revision: None }
+        Bins {
+            pass,
+            batches: Vec::new(),
+            buffer: None,
+            revision: None,
+            report: SkipReport::default(),
+        }
     }
 
     /// Catches up with the library, after its upload, and asks for every instance's pipeline. It gives
-    /// whether the buffer was replaced, so that the host must bind it again. New numbers cost it nothing.
+    /// whether the buffer was replaced, so that the host must bind it again.
+    ///
+    /// An instance whose pipeline fails is [`skipped`](Bins::skipped).
     pub fn update(&mut self, library: &mut Library) -> Result<bool, Error> {
         if self.revision == Some((library.revision(), library.live_count())) {
             return Ok(false);
         }
+        library.pass_name(self.pass).ok_or(Error::StaleHandle)?;
+        self.report.restart();
         let mut batches = vec![None];
         for instance in library.live_instances() {
             let id = instance.id() as usize;
             batches.resize(batches.len().max(id + 1), None);
-            batches[id] = library.batch(instance, self.pass)?;
+            batches[id] = self.report.batch(library, None, instance, self.pass).unwrap_or(None);
         }
         self.batches = batches
             .iter()
@@ -80,7 +93,7 @@ impl Bins {
             })
         }));
         bins.resize(buffer.size() as usize / 4, Bins::NONE);
-        queue.write_buffer(buffer, 0, bytemuck::cast_slice(&bins));
+        unless_lost(device, || queue.write_buffer(buffer, 0, bytemuck::cast_slice(&bins)))?;
         self.revision = Some((library.revision(), library.live_count()));
         Ok(is_new)
     }
@@ -88,6 +101,12 @@ impl Bins {
     /// By bin: what to bind. They are in the order in which to draw, with equal pipelines together.
     pub fn batches(&self) -> &[Batch] {
         &self.batches
+    }
+
+    /// After an update, the instances that cannot be drawn, and so have no bin. Each new cause also
+    /// gives a [warning](Library::take_warnings).
+    pub fn skipped(&self) -> &[Skipped] {
+        &self.report.skipped
     }
 
     /// After an update, an `array<u32>` in storage that has the bin of each material id.

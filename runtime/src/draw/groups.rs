@@ -3,9 +3,10 @@
 
 use rustc_hash::FxHashMap;
 
+use super::skipped::SkipReport;
 use crate::class::ClassKey;
 use crate::pool::slot;
-use crate::{Batch, Draw, Error, Instance, Library, Pass, Placement, SortOrder};
+use crate::{Batch, Draw, DrawId, Instance, Library, Pass, Placement, SortOrder};
 
 #[derive(Default)]
 pub(crate) struct Groups {
@@ -15,6 +16,16 @@ pub(crate) struct Groups {
     last: Vec<Option<Last>>,
     /// Where each group started after the last arrangement.
     starts: Vec<u32>,
+    pub(super) report: SkipReport,
+}
+
+/// What sorting needs to know of an object.
+#[derive(Clone, Copy)]
+pub(crate) struct Object {
+    pub(super) id: DrawId,
+    pub(super) material: Instance,
+    pub(super) pass: Pass,
+    pub(super) placement: Placement,
 }
 
 /// A key, a batch and a mesh. A key may have too few bits to tell the other two apart.
@@ -44,6 +55,7 @@ impl Groups {
         self.groups.clear();
         self.known.clear();
         self.last.clear();
+        self.report.restart();
     }
 
     /// Whether an object stays in its group at another placement.
@@ -52,47 +64,41 @@ impl Groups {
         identity(own.1, placement, order) == own
     }
 
-    /// Counts an object, and gives its group.
+    /// Counts an object, and gives its group. An object that cannot be drawn joins one without a batch.
     #[inline]
-    pub(crate) fn join(
-        &mut self,
-        library: &mut Library,
-        (material, pass): (Instance, Pass),
-        placement: Placement,
-        order: &SortOrder,
-    ) -> Result<u32, Error> {
-        let class = library.class_of(material)?;
-        let is_alike = |last: &Last| {
-            (last.class, last.pass, last.placement.mesh, last.placement.layer)
+    pub(crate) fn join(&mut self, library: &mut Library, object: Object, order: &SortOrder) -> u32 {
+        let Object { pass, placement, .. } = object;
+        let class = library.class_of(object.material);
+        let is_alike = |last: &&Last| {
+            (Some(last.class), last.pass, last.placement.mesh, last.placement.layer)
                 == (class, pass, placement.mesh, placement.layer)
                 && (last.ignores_distance || last.placement.distance == placement.distance)
         };
-        let group = match self.last.get(slot(class) as usize) {
-            Some(Some(last)) if is_alike(last) => last.group,
-            _ => self.find(
-                library.batch(material, pass)?,
-                Last { class, pass, placement, ignores_distance: false, group: 0 },
-                order,
-            ),
+        let last = class.and_then(|class| self.last.get(slot(class) as usize)?.as_ref());
+        let group = match last.filter(is_alike) {
+            Some(last) => last.group,
+            None => self.find(library, object, order),
         };
         self.groups[group as usize].cursor += 1;
-        Ok(group)
+        group
     }
 
     #[cold]
-    fn find(&mut self, batch: Option<Batch>, object: Last, order: &SortOrder) -> u32 {
-        let identity = identity(batch, object.placement, order);
-        let at = slot(object.class) as usize;
+    fn find(&mut self, library: &mut Library, object: Object, order: &SortOrder) -> u32 {
+        let Object { id, material, pass, placement } = object;
+        let found = self.report.batch(library, Some(id), material, pass);
+        let identity = identity(found.unwrap_or(None), placement, order);
         let group = *self.known.entry(identity).or_insert_with(|| {
             self.groups.push(Group { identity, cursor: 0 });
             self.groups.len() as u32 - 1
         });
-        self.last.resize(self.last.len().max(at + 1), None);
-        self.last[at] = Some(Last {
-            group,
-            ignores_distance: batch.is_none_or(|batch| order.ignores_distance(batch)),
-            ..object
-        });
+        // A failure is not remembered here, so that each of its objects gets into the report.
+        if let (Ok(batch), Some(class)) = (found, library.class_of(material)) {
+            let at = slot(class) as usize;
+            let ignores_distance = batch.is_none_or(|batch| order.ignores_distance(batch));
+            self.last.resize(self.last.len().max(at + 1), None);
+            self.last[at] = Some(Last { class, pass, placement, ignores_distance, group });
+        }
         group
     }
 

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::groups::Groups;
+use super::groups::{Groups, Object};
 use crate::handles::Revision;
-use crate::{Batch, Error, Instance, Library, Pass, Placement, SortOrder};
+use crate::{Batch, Error, Instance, Library, Pass, Placement, Skipped, SortOrder};
 
 /// An object in a [`DrawList`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -17,7 +17,8 @@ pub struct DrawId {
 
 /// The objects of one render pass. `T` is whatever the host needs to know of each.
 ///
-/// A frame in which only numbers of materials change costs it nothing.
+/// A frame in which only numbers of materials change costs the list nothing, unless a number turns a
+/// lobe on or off.
 ///
 /// ```
 /// use matgraph::draw::DrawList;
@@ -151,6 +152,8 @@ impl<T> DrawList<T> {
 
     /// Catches up with changes to the list and to its materials. It gives whether the
     /// [`objects`](DrawList::objects) changed, so that the host must write their data again.
+    ///
+    /// An object whose instance is removed, or whose pipeline fails, is [`skipped`](DrawList::skipped).
     pub fn update(&mut self, library: &mut Library) -> Result<bool, Error> {
         if self.is_sorted && self.revision == Some(library.revision()) {
             return Ok(false);
@@ -158,10 +161,11 @@ impl<T> DrawList<T> {
         let was_sorted = std::mem::take(&mut self.is_sorted);
         self.groups.clear();
         let mut has_moved = false;
-        for (entry, object) in self.entries.iter_mut().zip(&self.objects) {
+        for (index, (entry, object)) in (0..).zip(self.entries.iter_mut().zip(&self.objects)) {
             let Some((material, _)) = *object else { continue };
-            let group =
-                self.groups.join(library, (material, entry.pass), entry.placement, &self.order)?;
+            let id = DrawId { index, serial: entry.serial };
+            let object = Object { id, material, pass: entry.pass, placement: entry.placement };
+            let group = self.groups.join(library, object, &self.order);
             has_moved |= std::mem::replace(&mut entry.group, group) != group;
         }
         let draws = self.groups.arrange();
@@ -186,6 +190,12 @@ impl<T> DrawList<T> {
         let present =
             self.sorted.iter().filter_map(|&index| self.objects.get(index as usize)?.as_ref());
         present.map(|(material, object)| (*material, object))
+    }
+
+    /// After an [`update`](DrawList::update), the objects that cannot be drawn. Each new cause also
+    /// gives a [warning](Library::take_warnings).
+    pub fn skipped(&self) -> &[Skipped] {
+        &self.groups.report.skipped
     }
 
     /// After an [`update`](DrawList::update), the draw calls.

@@ -59,6 +59,12 @@ impl Library {
         self.check_fits_page(self.classes.key(class).variant)
     }
 
+    /// [`check_fits`](Self::check_fits), for an instance and its descendants.
+    pub(super) fn check_subtree_fits(&self, root: InstanceKey) -> Result<(), Error> {
+        let mut subtree = self.instances.subtree(root);
+        subtree.try_for_each(|key| self.check_fits(self.instances.records[key].class))
+    }
+
     /// Those of `wanted` that hold in an instance's row.
     pub(super) fn facts(&self, key: InstanceKey, variant: VariantKey, wanted: Facts) -> Facts {
         let row = self.table.row(slot(key));

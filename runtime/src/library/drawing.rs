@@ -122,9 +122,7 @@ impl Library {
         let pipeline =
             self.pipelines.get(batch.pipeline).filter(|_| batch.device == self.device_id);
         let Some(Ok(pipeline)) = pipeline else { return Err(Error::StaleHandle) };
-        let group = || {
-            self.bindings.group(batch.group, &self.table, &self.textures).ok_or(Error::StaleHandle)
-        };
+        let group = || self.bindings.group(batch.group, &self.table, &self.textures);
         Ok((pipeline, (!batch.group.is_null()).then(group).transpose()?))
     }
 
@@ -250,6 +248,10 @@ impl Library {
     fn resolve(&mut self, class: ClassKey, pass: usize) -> Result<Option<Batch>, Error> {
         let mut ready = None;
         if let Some(state) = self.request(class, pass)? {
+            let specialized = self.classes[class].drawings[pass].specialized;
+            if let Some(pipeline) = specialized.filter(|_| self.has_planned_facts(class)) {
+                self.build_if_blocking(pipeline);
+            }
             let mut drawing = std::mem::take(&mut self.classes[class].drawings[pass]);
             let own = self.ready(&mut drawing);
             self.classes[class].drawings[pass] = drawing;
@@ -266,13 +268,17 @@ impl Library {
         Ok(batch)
     }
 
-    /// A drawing's own pipeline, or while that is not there, the one from before its pass was reloaded.
-    fn ready(&mut self, drawing: &mut Drawing) -> Result<Option<(PipelineKey, GroupKey)>, Error> {
-        let Some(own) = drawing.own else { return Ok(None) };
-        if self.pipelines.is_blocking && self.pipelines.get(own.0).is_none() {
+    fn build_if_blocking(&mut self, pipeline: PipelineKey) {
+        if self.pipelines.is_blocking && self.pipelines.get(pipeline).is_none() {
             self.pipelines.finish();
             self.receive_pipelines();
         }
+    }
+
+    /// A drawing's own pipeline, or while that is not there, the one from before its pass was reloaded.
+    fn ready(&mut self, drawing: &mut Drawing) -> Result<Option<(PipelineKey, GroupKey)>, Error> {
+        let Some(own) = drawing.own else { return Ok(None) };
+        self.build_if_blocking(own.0);
         match (self.pipelines.get(own.0), drawing.earlier) {
             (Some(Ok(_)), earlier) => {
                 if let Some(earlier) = earlier {

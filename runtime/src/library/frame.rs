@@ -7,6 +7,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::Library;
 use crate::Error;
+use crate::checked::unless_lost;
 use crate::family::VariantKey;
 use crate::textures::HostView;
 
@@ -137,7 +138,7 @@ impl Library {
                 self.run_frame(self.globals.readers[index]);
             }
         }
-        let upload = self.table.upload(&self.device, &self.queue)?;
+        let upload = unless_lost(&self.device, || self.table.upload(&self.device, &self.queue))??;
         self.uploaded_bytes = upload.bytes;
         if upload.has_grown {
             self.bindings.invalidate_all();

@@ -14,6 +14,13 @@ pub(super) enum Retired {
     Class(ClassKey),
 }
 
+/// Where the lists that a call adds to ended before it.
+#[derive(Clone, Copy)]
+pub(super) struct Checkpoint {
+    retired: usize,
+    warnings: usize,
+}
+
 impl Library {
     /// Frees at once whatever has no user, as after a level is unloaded.
     pub fn collect(&mut self) {
@@ -22,12 +29,14 @@ impl Library {
     }
 
     /// Moves to a new device, as after the old one is lost. Every template, instance, parameter,
-    /// global and id stays, and images are read again.
+    /// global and id stays, and so does [`set_blocking`](Library::set_blocking). Images are read
+    /// again, and shaders are planned for the new device.
     ///
     /// Passes, batches and host textures belonged to the old device: add, warm and set them again.
     pub fn rebuild(&mut self, device: &wgpu::Device, queue: &wgpu::Queue) {
         self.settle();
         self.collect();
+        let old_plan_limits = self.plan_limits();
         self.device = device.clone();
         self.queue = queue.clone();
         self.device_id = Owner::new();
@@ -43,7 +52,7 @@ impl Library {
             std::mem::take(&mut self.pipelines.shaders),
         );
         self.pipelines.caches = caches;
-        self.set_blocking(false);
+        self.set_blocking(self.wants_blocking);
         self.uses.clear();
         for variant in self.variants.values_mut() {
             variant.replayed.clear();
@@ -52,7 +61,23 @@ impl Library {
             let program = &self.variants[traits.variant].rows;
             *class = Class::new(self.bindings.arrange(program, &traits.sources, &self.textures));
         }
+        if self.plan_limits() != old_plan_limits {
+            self.plan_again();
+        }
         self.move_table();
+    }
+
+    pub(super) fn checkpoint(&self) -> Checkpoint {
+        Checkpoint { retired: self.retired.len(), warnings: self.warnings.len() }
+    }
+
+    /// Drops what a refused call has left behind. No frame has drawn it, so it needs no grace period.
+    pub(super) fn discard_since(&mut self, checkpoint: Checkpoint) {
+        for (_, retired) in self.retired.split_off(checkpoint.retired) {
+            self.free(retired);
+        }
+        let warnings = std::mem::take(&mut self.warnings);
+        self.warnings.extend(warnings.into_iter().take(checkpoint.warnings));
     }
 
     pub(super) fn remove_key(&mut self, removed: InstanceKey) {
@@ -81,18 +106,24 @@ impl Library {
     pub(super) fn expire(&mut self, before: u64) {
         while let Some((_, retired)) = self.retired.pop_front_if(|entry| entry.0 < before) {
             match retired {
-                Retired::Instance(key, owned) => {
-                    for (start, chunks) in owned {
-                        self.table.space.release(start, chunks);
-                    }
-                    self.instances.free(key);
-                }
-                // It was used again in the meantime.
+                // The class was used again in the meantime.
                 Retired::Class(class) if self.classes[class].left_in >= before => {
                     self.leave_class(class)
                 }
-                Retired::Class(class) => self.release_class(class),
+                _ => self.free(retired),
             }
+        }
+    }
+
+    fn free(&mut self, retired: Retired) {
+        match retired {
+            Retired::Instance(key, owned) => {
+                for (start, chunks) in owned {
+                    self.table.space.release(start, chunks);
+                }
+                self.instances.free(key);
+            }
+            Retired::Class(class) => self.release_class(class),
         }
     }
 

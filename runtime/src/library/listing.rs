@@ -31,26 +31,16 @@ impl Library {
     pub fn parameters(&self, instance: impl Into<Instance>) -> Result<Vec<Setting<'_>>, Error> {
         let key = self.key(instance.into())?;
         let variant = self.variant(key);
-        let family = self.family(key);
         let row = self.table.row(slot(key));
         let bytes = |(at, floats): (_, usize)| {
             4 * table::word(&row, at) as u64..4 * (table::word(&row, at) + floats) as u64
         };
-        let setting = |(index, descriptor)| {
-            let global =
-                family.globals.iter().find(|global| global.0 == index).map(|global| &global.1);
-            Setting {
-                descriptor,
-                value: global.unwrap_or(self.instances.value(key, index, &family.graph)),
-                is_overridden: self.instances.own_value(key, index).is_some(),
-                animation: self.instances.animation(key, index),
-                offsets: variant
-                    .preshader
-                    .slots(variant.plan(index))
-                    .into_iter()
-                    .map(bytes)
-                    .collect(),
-            }
+        let setting = |(index, descriptor)| Setting {
+            descriptor,
+            value: self.present_value(key, index),
+            is_overridden: self.instances.own_value(key, index).is_some(),
+            animation: self.instances.animation(key, index),
+            offsets: variant.preshader.slots(variant.plan(index)).into_iter().map(bytes).collect(),
         };
         Ok(variant.compiled.parameters().enumerate().map(setting).collect())
     }

@@ -21,7 +21,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use matgraph_codegen::{Compiled, Planner, Program, Registers, ShaderOptions};
-use matgraph_graph::{Diagnostics, Material, RenderState, Resolver};
+use matgraph_graph::{Diagnostic, Diagnostics, Material, RenderState, Resolver};
 use rustc_hash::FxHashMap;
 use slotmap::SlotMap;
 
@@ -108,6 +108,8 @@ pub struct Library {
     changes: u64,
     /// Counts those after which a class may.
     arrivals: u64,
+    /// What the host last gave to `set_blocking`.
+    wants_blocking: bool,
     warnings: Diagnostics,
     uploaded_bytes: u64,
 }
@@ -124,12 +126,9 @@ impl Library {
         let fitted = tier::fitted(&options, device);
 
         let bindings = Bindings::new(device, &fitted);
-        let mut library = Library {
+        Library {
             programs: Pool::default(),
-            planner: Planner::new(&fitted.shader, fitted.shader_budget)
-                .supersets(fitted.has_supersets)
-                .specializations(fitted.has_specializations)
-                .on_adapter(&device.adapter_info().name),
+            planner: placing::planner(&fitted, device),
             unplaced: Unplaced::default(),
             codes: Pool::default(),
             sources: FxHashMap::default(),
@@ -155,13 +154,12 @@ impl Library {
             retired: VecDeque::new(),
             frame: 0,
             changes: 0,
+            wants_blocking: false,
             warnings: Diagnostics::default(),
             uploaded_bytes: 0,
             wanted: options,
             options: fitted,
-        };
-        library.set_blocking(false);
-        library
+        }
     }
 
     /// The options of its shaders, with the tier and the count of textures that it picked.
@@ -171,12 +169,17 @@ impl Library {
 
     /// Compiles a material, and starts to read its images. It builds no pipeline.
     pub fn add(&mut self, material: &Material) -> Result<Template, Error> {
+        let checkpoint = self.checkpoint();
         let variant = self.acquire_variant(material.graph(), &material.values())?;
         let key = self.instances.add(None);
         self.adopt(key, material, variant);
         self.rewrite(key, variant);
         self.release_variant(variant);
-        self.check_fits(self.instances.records[key].class).inspect_err(|_| self.remove_key(key))?;
+        if let Err(error) = self.check_subtree_fits(key) {
+            self.remove_key(key);
+            self.discard_since(checkpoint);
+            return Err(error);
+        }
         Ok(Template(Instance { library: self.id, key }))
     }
 
@@ -295,13 +298,23 @@ impl Library {
         keys.map(|key| Instance { library: self.id, key }).collect()
     }
 
-    /// Instances of one class have the same batch.
+    /// Instances of one class have the same batch. A removed instance has no class.
     #[inline]
-    pub(crate) fn class_of(&mut self, instance: Instance) -> Result<ClassKey, Error> {
+    pub(crate) fn class_of(&mut self, instance: Instance) -> Option<ClassKey> {
         self.settle();
-        match self.instances.class(instance.key) {
-            Some(class) if instance.library == self.id => Ok(class),
-            _ => Err(Error::StaleHandle),
+        self.instances.class(instance.key).filter(|_| instance.library == self.id)
+    }
+
+    pub(crate) fn material_name(&self, instance: Instance) -> Option<&str> {
+        let key = self.key(instance).ok()?;
+        let file = self.instances.lineage(key).find_map(|key| self.sources.get(&key));
+        Some(file.map_or(self.family(key).graph.name(), |file| file.material.name()))
+    }
+
+    /// Adds a warning, unless the host has yet to take one that says the same.
+    pub(crate) fn warn_once(&mut self, warning: Diagnostic) {
+        if self.warnings.iter().all(|known| known.message() != warning.message()) {
+            self.warnings.push(warning);
         }
     }
 

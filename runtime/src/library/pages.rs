@@ -117,9 +117,7 @@ impl Library {
             self.follow_globals(key);
             self.link_code(key);
         }
-        let live = self.instances.records.keys().filter(|&key| self.instances.is_live(key));
-        let roots = live.filter(|&key| self.instances.parent(key).is_none());
-        for key in roots.flat_map(|root| self.instances.subtree(root)).collect::<Vec<_>>() {
+        for key in self.instances.parents_first() {
             self.instances.records[key].owned = 0;
             self.rewrite(key, self.traits(key).variant);
         }

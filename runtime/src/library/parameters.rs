@@ -37,7 +37,8 @@ impl Library {
     }
 
     /// Overrides a parameter, for an instance and its descendants. It looks up no name, and runs
-    /// only the part of the preshader that depends on the parameter.
+    /// only the part of the preshader that depends on the parameter. A texture that the device
+    /// could not bind beside the others is refused.
     pub fn set<T: ValueType>(
         &mut self,
         instance: impl Into<Instance>,
@@ -95,10 +96,19 @@ impl Library {
         Ok(())
     }
 
-    /// The value of a parameter or a switch: an override, an inherited one, or the default.
+    /// The value of a parameter or a switch: an override, an inherited one, or the default. For a
+    /// global, that is what [`set_global`](Library::set_global) gave last.
     pub fn get(&self, instance: impl Into<Instance>, name: &str) -> Result<&Value, Error> {
         let (key, index) = self.find(instance.into(), name)?;
-        Ok(self.instances.value(key, index, &self.family(key).graph))
+        Ok(self.present_value(key, index))
+    }
+
+    pub(super) fn present_value(&self, key: InstanceKey, parameter: usize) -> &Value {
+        let family = self.family(key);
+        match family.globals.iter().find(|global| global.0 == parameter) {
+            Some((_, value)) => value,
+            None => self.instances.value(key, parameter, &family.graph),
+        }
     }
 
     fn find(&self, instance: Instance, name: &str) -> Result<(InstanceKey, usize), Error> {

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use indexmap::IndexSet;
 use matgraph_codegen::{Needs, Shader};
 use matgraph_graph::{RenderState, Script};
+use rustc_hash::FxBuildHasher;
 
 use super::Library;
 use crate::class::{ClassKey, Drawing};
@@ -81,21 +83,33 @@ impl Library {
         Ok(())
     }
 
-    /// Starts to build the pipeline of every instance in a pass, as a loading screen would.
+    /// Starts to build the pipeline of every instance in a pass, as a loading screen would. If the
+    /// device cannot bind some instance, this gives that error, and still builds for the others.
     pub fn prepare(&mut self, pass: Pass) -> Result<(), Error> {
         let pass = self.index(pass)?;
         self.settle();
-        let classes: Vec<ClassKey> = self.classes.iter().map(|entry| entry.0).collect();
-        classes.into_iter().try_for_each(|class| self.request(class, pass).map(drop))
+        let records = self.instances.records.keys();
+        let classes: IndexSet<ClassKey, FxBuildHasher> =
+            records.filter_map(|key| self.instances.class(key)).collect();
+        let mut outcome = Ok(());
+        for class in classes {
+            outcome = outcome.and(self.request(class, pass).map(drop));
+        }
+        outcome
     }
 
-    /// Makes [`batch`](Library::batch) build a missing pipeline before it returns, as a tool that
-    /// saves pictures wants. On OpenGL, which builds under one lock, it always does.
+    /// Makes [`batch`](Library::batch) build an instance's best pipeline before it returns, as a tool
+    /// that saves pictures wants. On OpenGL, which builds under one lock, it always does.
     pub fn set_blocking(&mut self, is_blocking: bool) {
+        self.wants_blocking = is_blocking;
         self.pipelines.is_blocking = is_blocking || !self.has_workers();
-        // Batches may change, and what only a waiting caller would have built must not be left.
-        self.arrivals += u64::from(is_blocking && self.pipelines.progress()[0] > 0);
-        self.changes += u64::from(is_blocking && self.pipelines.progress()[0] > 0);
+        if is_blocking {
+            // Stand-ins that were given out meanwhile must not be given again.
+            if self.pipelines.progress()[0] > 0 {
+                (self.arrivals, self.changes) = (self.arrivals + 1, self.changes + 1);
+            }
+            self.receive_pipelines();
+        }
         self.pipelines.hand_over();
     }
 
@@ -164,6 +178,11 @@ impl Library {
         }
     }
 
+    /// `None` for a pass of another library or an earlier device.
+    pub(crate) fn pass_name(&self, pass: Pass) -> Option<&str> {
+        Some(&self.pipelines.descriptor(self.index(pass).ok()?).name)
+    }
+
     pub(super) fn receive_pipelines(&mut self) {
         if self.pipelines.receive(&mut self.warnings) {
             (self.arrivals, self.changes) = (self.arrivals + 1, self.changes + 1);
@@ -171,7 +190,7 @@ impl Library {
     }
 
     fn has_workers(&self) -> bool {
-        self.device.adapter_info().backend != wgpu::Backend::Gl
+        crate::tier::has_workers(&self.device)
     }
 
     /// Where a state is warm, warms it for these needs too.

@@ -2,13 +2,15 @@
 //!
 //! A variant that joins a superset needs other rows. It gets a successor, and its instances move there.
 
-use matgraph_codegen::{Assignment, Bytecode, FRAME, Location, Refusal};
+use std::sync::Arc;
+
+use matgraph_codegen::{Assignment, Bytecode, Driver, FRAME, Location, Planner, Refusal, Tier};
 use rustc_hash::FxHashMap;
 
 use super::Library;
 use crate::family::{CodeKey, Placed, VariantKey};
 use crate::handles::InstanceKey;
-use crate::{Error, Instance};
+use crate::{Error, Instance, Options};
 
 /// Bytecode, and its copies in the table.
 pub(crate) struct Code {
@@ -32,6 +34,13 @@ pub(super) struct Unplaced {
     pub(super) instances: Vec<InstanceKey>,
     /// Whether a reload made some, whose new values must build nothing.
     pub(super) is_edit: bool,
+}
+
+pub(super) fn planner(options: &Options, device: &wgpu::Device) -> Planner {
+    Planner::new(&options.shader, options.shader_budget)
+        .supersets(options.has_supersets)
+        .specializations(options.has_specializations)
+        .for_driver(crate::tier::driver(options, device))
 }
 
 impl Library {
@@ -85,6 +94,29 @@ impl Library {
                 }
             }
         }
+    }
+
+    /// All that plans take from the device.
+    pub(super) fn plan_limits(&self) -> (Driver, Tier, u32) {
+        let shader = &self.options.shader;
+        (crate::tier::driver(&self.options, &self.device), shader.tier, shader.textures)
+    }
+
+    /// Gives every variant its shader afresh, since another device may allow other plans.
+    pub(super) fn plan_again(&mut self) {
+        self.planner = planner(&self.options, &self.device);
+        // By the address of what was compiled, which the copies in other pages share.
+        let mut unplaced: FxHashMap<usize, VariantKey> = FxHashMap::default();
+        for key in self.instances.parents_first() {
+            let old = self.traits(key).variant;
+            let address = Arc::as_ptr(&self.variants[old].compiled).addr();
+            let new = *unplaced.entry(address).or_insert_with(|| self.unplaced_copy(old, key));
+            self.rewrite(key, new);
+        }
+        // The old variants go first, or their shaders and bytecode would be shared again.
+        self.collect();
+        self.settle();
+        self.collect();
     }
 
     fn acquire_code(&mut self, assignment: &Assignment) -> CodeKey {

@@ -2,7 +2,9 @@
 
 use std::path::Path;
 
+use matgraph_codegen::ProgramKey;
 use matgraph_graph::{Animation, Code, Diagnostic, Graph, Material, Value};
+use rustc_hash::FxHashSet;
 
 use super::Library;
 use crate::family::VariantKey;
@@ -20,7 +22,31 @@ impl Library {
     /// An override that no longer fits gives a warning and is kept aside, for a reload in which it
     /// does. After an error, the old material stays.
     pub fn reload(&mut self, template: Template, material: &Material) -> Result<(), Error> {
-        let (root, graph) = (self.key(template.into())?, material.graph());
+        let root = self.key(template.into())?;
+        let old = self.sources[&root].material.clone();
+        let did_fit = self.check_subtree_fits(root).is_ok();
+        let old_programs: FxHashSet<ProgramKey> = self
+            .instances
+            .subtree(root)
+            .map(|key| self.variant(key).compiled.program().key())
+            .collect();
+        let checkpoint = self.checkpoint();
+        self.replace_material(root, material)?;
+        if did_fit && let Err(error) = self.check_subtree_fits(root) {
+            self.replace_material(root, &old)?;
+            self.discard_since(checkpoint);
+            return Err(error);
+        }
+        self.history.replaced.extend(old_programs);
+        for key in self.instances.subtree(root).collect::<Vec<_>>() {
+            let program = self.variant(key).compiled.program().key();
+            self.history.replaced.remove(&program);
+        }
+        Ok(())
+    }
+
+    fn replace_material(&mut self, root: InstanceKey, material: &Material) -> Result<(), Error> {
+        let graph = material.graph();
         let keys: Vec<InstanceKey> = self.instances.subtree(root).collect();
         let sorted: Vec<Sorted> =
             keys.iter().map(|&key| sort(self.named_overrides(key), graph)).collect();

@@ -5,7 +5,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
+use indexmap::IndexMap;
+use matgraph_codegen::{Program, ProgramKey};
 use matgraph_graph::{Code, Diagnostic, RenderState};
+use rustc_hash::FxHashSet;
 
 use super::Library;
 use crate::Error;
@@ -13,20 +16,36 @@ use crate::family::VariantKey;
 
 const HEADING: &str = "matgraph pipelines 1";
 
-/// By the key of a program: the fingerprint of each pass, and the state there.
-type Records = BTreeMap<String, BTreeSet<(u64, Vec<i64>)>>;
+/// The list holds this many programs, which is far more than a game ships. A host that makes graphs
+/// without end loses the oldest.
+const MOST_PROGRAMS: usize = 16_384;
+
+/// By the key of a program, from the oldest: the fingerprint of each pass, and the state there.
+type Records = IndexMap<String, BTreeSet<(u64, Vec<i64>)>>;
 
 #[derive(Default)]
 pub(super) struct History {
     used: Records,
     replayed: Records,
+    /// The programs that a reload has taken from a template. No later run will ask for them.
+    pub(super) replaced: FxHashSet<ProgramKey>,
+}
+
+impl History {
+    /// Call this when a program loses its last user.
+    pub(super) fn forget_if_replaced(&mut self, program: &Program) {
+        if self.replaced.remove(&program.key()) {
+            self.used.shift_remove(&program.key().to_string());
+        }
+    }
 }
 
 impl Library {
-    /// Text that lists each pipeline that has been asked for, and those that were replayed.
+    /// Text that lists each pipeline that has been asked for, and those that were replayed. It
+    /// leaves out what a reload has replaced, and holds the last 16,384 programs.
     pub fn used_pipelines(&self) -> String {
         let mut text = format!("{HEADING}\n");
-        for (program, uses) in &self.history.used {
+        for (program, uses) in BTreeMap::from_iter(&self.history.used) {
             for (pass, state) in uses {
                 let numbers: Vec<String> = state.iter().map(i64::to_string).collect();
                 writeln!(text, "{program} {pass} {}", numbers.join(" "))
@@ -78,6 +97,8 @@ impl Library {
             .entry(program)
             .or_default()
             .insert((self.pipelines.descriptor(pass).fingerprint(), state.to_numbers()));
+        let excess = self.history.used.len().saturating_sub(MOST_PROGRAMS);
+        self.history.used.drain(..excess);
     }
 
     pub(super) fn replay_all(&mut self) {

@@ -36,8 +36,36 @@ impl Library {
         if self.family(key).picks_variant[parameter] {
             return self.change_structure(key, parameter, Some(value));
         }
+        if self.variant(key).plan(parameter).has_samplers() {
+            return self.unless_too_large(key, parameter, |library| {
+                library.change_value(key, parameter, value);
+                Ok(())
+            });
+        }
         self.change_value(key, parameter, value);
         Ok(())
+    }
+
+    /// Makes a change to one override, and takes it back if the device cannot bind the result.
+    fn unless_too_large(
+        &mut self,
+        root: InstanceKey,
+        parameter: usize,
+        change: impl FnOnce(&mut Library) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        // After a move to a smaller device, a host may need several changes to make a material fit.
+        let did_fit = self.check_subtree_fits(root).is_ok();
+        let old = self.instances.own_value(root, parameter).cloned();
+        let checkpoint = self.checkpoint();
+        change(self)?;
+        match self.check_subtree_fits(root) {
+            Err(error) if did_fit => {
+                self.restructure(root, parameter, old)?;
+                self.discard_since(checkpoint);
+                Err(error)
+            }
+            _ => Ok(()),
+        }
     }
 
     fn change_value(&mut self, root: InstanceKey, parameter: usize, value: Value) {
@@ -73,6 +101,17 @@ impl Library {
 
     /// Sets or clears an override in a way that may change variants, or who owns a segment.
     pub(super) fn change_structure(
+        &mut self,
+        root: InstanceKey,
+        parameter: usize,
+        value: Option<Value>,
+    ) -> Result<(), Error> {
+        self.unless_too_large(root, parameter, |library| {
+            library.restructure(root, parameter, value)
+        })
+    }
+
+    fn restructure(
         &mut self,
         root: InstanceKey,
         parameter: usize,

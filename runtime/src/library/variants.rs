@@ -8,6 +8,7 @@ use matgraph_graph::{Graph, Value};
 use super::Library;
 use crate::Error;
 use crate::family::{Family, FamilyKey, Variant, VariantKey};
+use crate::handles::InstanceKey;
 
 fn address(graph: &Arc<Graph>) -> usize {
     Arc::as_ptr(graph).addr()
@@ -45,12 +46,35 @@ impl Library {
         for entry in picked_by.iter() {
             self.families[family].picks_variant[entry.0] = true;
         }
+        Ok(self.insert_unplaced(family, compiled.into(), picked_by, planned))
+    }
+
+    /// A variant like that of `instance`, as it was before any plan.
+    pub(super) fn unplaced_copy(
+        &mut self,
+        original: VariantKey,
+        instance: InstanceKey,
+    ) -> VariantKey {
+        let Variant { family, ref compiled, ref picked_by, .. } = self.variants[original];
+        let graph = &self.families[family].graph;
+        let cached = self.cached(graph, &self.instances.values(instance, graph));
+        let planned = cached.and_then(|(_, planned)| planned);
+        self.insert_unplaced(family, compiled.clone(), picked_by.clone(), planned)
+    }
+
+    fn insert_unplaced(
+        &mut self,
+        family: FamilyKey,
+        compiled: Arc<Compiled>,
+        picked_by: Vec<(usize, Value)>,
+        planned: Option<Assignment>,
+    ) -> VariantKey {
         let rows = (compiled.program().clone(), compiled.preshader().clone());
         let page = self.table.space.page_for(rows.0.chunks()[usize::from(FRAME)]);
-        let key = self.insert_variant(family, compiled.into(), picked_by, rows, page);
+        let key = self.insert_variant(family, compiled, picked_by, rows, page);
         self.variants[key].planned = planned;
         self.unplaced.variants.push(key);
-        Ok(key)
+        key
     }
 
     /// An unplaced variant like another, with the rows that an assignment asks for.
@@ -106,7 +130,9 @@ impl Library {
         }
         let variant = self.variants.remove(key).expect("it had a user");
         self.table.space.release(variant.frame_start, variant.frame_chunks());
-        self.programs.release(variant.program);
+        if let Some((program, ())) = self.programs.release(variant.program) {
+            self.history.forget_if_replaced(&program);
+        }
         self.globals.readers.swap_remove(&key);
         for pipeline in variant.replayed {
             self.pipelines.release(pipeline);

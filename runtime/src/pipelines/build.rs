@@ -2,12 +2,12 @@
 
 use std::sync::{Arc, OnceLock};
 
-use matgraph_codegen::{Needs, PassSource, Shader, ShaderOptions};
+use matgraph_codegen::{Driver, Needs, PassSource, Shader, ShaderOptions};
 use matgraph_graph::{Code, Diagnostic, Diagnostics};
 
 use crate::bindings::layouts::Layouts;
 use crate::checked::checked;
-use crate::pipelines::PipelineState;
+use crate::pipelines::state::{PipelineState, holds_integers};
 use crate::{Options, PassDescriptor};
 
 /// The first pipeline that needs a module makes it.
@@ -18,6 +18,7 @@ pub(super) struct Builder {
     pub(super) options: ShaderOptions,
     pub(super) cache: Option<wgpu::PipelineCache>,
     layouts: Arc<Layouts>,
+    driver: Driver,
 }
 
 /// One version of one of the host's passes.
@@ -44,6 +45,7 @@ impl Builder {
             options: options.shader.clone(),
             cache,
             layouts: layouts.clone(),
+            driver: crate::tier::driver(options, device),
         }
     }
 
@@ -138,11 +140,8 @@ impl Builder {
         });
         let module = module.as_ref().map_err(Diagnostics::clone)?;
 
-        let constants = matgraph_codegen::pipeline_constants(
-            state.coverage,
-            state.facts,
-            &device.adapter_info().name,
-        );
+        let constants =
+            matgraph_codegen::pipeline_constants(state.coverage, state.facts, self.driver);
         let compilation_options =
             wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
         if source.is_compute() {
@@ -172,7 +171,7 @@ impl Builder {
             .map(|&format| {
                 Some(wgpu::ColorTargetState {
                     format,
-                    blend: state.blend,
+                    blend: state.blend.filter(|_| !holds_integers(format)),
                     write_mask: state.write_mask,
                 })
             })

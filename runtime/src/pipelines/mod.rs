@@ -75,7 +75,7 @@ impl Pipelines {
             registered: 0,
             modules,
             built,
-            is_blocking: false,
+            is_blocking: !crate::tier::has_workers(device),
         }
     }
 

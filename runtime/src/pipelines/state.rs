@@ -45,7 +45,9 @@ impl PipelineState {
         }
         let has_color = !pass.color_targets.is_empty();
         let wants_samples = state.alpha_to_coverage == Some(true);
-        let has_alpha_to_coverage = wants_samples && has_color && pass.samples > 1;
+        let has_alpha_to_coverage = wants_samples
+            && pass.samples > 1
+            && pass.color_targets.first().is_some_and(|&first| !holds_integers(first));
         let coverage = match state.preset() {
             _ if has_alpha_to_coverage => Preset::Blended,
             Preset::Opaque if wants_samples => Preset::Masked,
@@ -79,6 +81,12 @@ impl PipelineState {
             facts: Default::default(),
         })
     }
+}
+
+/// A target of integers, such as one of object ids, cannot be blended and has no alpha.
+pub(super) fn holds_integers(format: wgpu::TextureFormat) -> bool {
+    use wgpu::TextureSampleType::{Sint, Uint};
+    matches!(format.sample_type(None, None), Some(Sint | Uint))
 }
 
 fn blend(state: &RenderState) -> Option<BlendState> {
@@ -142,10 +150,12 @@ fn depth(state: &RenderState, pass: &PassDescriptor) -> Option<wgpu::DepthStenci
             .filter(|_| format.has_stencil_aspect())
             .map(stencil)
             .unwrap_or_default(),
-        bias: wgpu::DepthBiasState {
-            constant: own.0.saturating_add(hosts.0).saturating_mul(away),
-            slope_scale,
-            clamp: 0.0,
+        // WebGPU has no depth bias for lines and points, and refuses a pipeline that asks for one.
+        bias: if pass.primitive.topology.is_triangles() && format.has_depth_aspect() {
+            let constant = own.0.saturating_add(hosts.0).saturating_mul(away);
+            wgpu::DepthBiasState { constant, slope_scale, clamp: 0.0 }
+        } else {
+            Default::default()
         },
     })
 }

@@ -18,6 +18,7 @@ use self::scatter::Scatter;
 use self::space::Space;
 pub(crate) use self::store::CHUNK_BYTES;
 use crate::Error;
+use crate::checked::scoped;
 
 pub(crate) type Row = [u32; SEGMENTS + 1];
 
@@ -30,7 +31,12 @@ pub(crate) struct Table {
 }
 
 impl Table {
-    pub(crate) fn new(
+    /// If the device is lost or full, the first upload finds out.
+    pub(crate) fn new(device: &wgpu::Device, options: &ShaderOptions) -> Table {
+        scoped(device, || Table::create(device, options)).0
+    }
+
+    fn create(
         device: &wgpu::Device,
         &ShaderOptions { tier, has_history, .. }: &ShaderOptions,
     ) -> Table {

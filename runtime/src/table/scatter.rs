@@ -1,7 +1,5 @@
 //! Writes many scattered chunks in one dispatch. A copy for each would cost the CPU microseconds.
 
-use wgpu::util::DeviceExt;
-
 const WORKGROUP: usize = 64;
 /// Within every device's count of workgroups, and its largest binding.
 const MOST_AT_ONCE: usize = 1 << 20;
@@ -37,11 +35,14 @@ impl Scatter {
         let mut pass = encoder.begin_compute_pass(&Default::default());
         pass.set_pipeline(&self.0);
         for changes in changes.chunks(MOST_AT_ONCE) {
-            let source = device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
-                label: None,
-                contents: bytemuck::cast_slice(changes),
-                usage: wgpu::BufferUsages::STORAGE,
+            // A buffer that is mapped at its creation would panic on a lost device.
+            let source = device.create_buffer(&wgpu::BufferDescriptor {
+                label: Some("matgraph changes"),
+                size: size_of_val(changes) as u64,
+                usage: wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_DST,
+                mapped_at_creation: false,
             });
+            queue.write_buffer(&source, 0, bytemuck::cast_slice(changes));
             let entries = [(0, &source), (1, target)].map(|(binding, buffer)| {
                 wgpu::BindGroupEntry { binding, resource: buffer.as_entire_binding() }
             });

@@ -20,7 +20,7 @@ use matgraph_codegen::{Dimension, Sampling};
 use matgraph_graph::{Code, Diagnostic, Diagnostics, Texture, Transfer};
 use rustc_hash::FxHashMap;
 
-use self::upload::{Uploaded, Uploader};
+use self::upload::{Decoded, Uploaded, Uploader};
 use crate::Options;
 use crate::bindings::layouts::view_dimension;
 use crate::pool::Pool;
@@ -101,6 +101,8 @@ struct Reading {
     id: ImageKey,
     number: u32,
     uploaded: Option<Uploaded>,
+    /// What is left for the frame's thread to upload, where workers must not call the device.
+    decoded: Option<Decoded>,
     stamps: Stamps,
     warnings: Diagnostics,
 }
@@ -233,7 +235,10 @@ impl Textures {
                 self.images.get_mut(reading.id).filter(|image| image.readings == reading.number)?;
             warnings.extend(reading.warnings);
             image.stamps = reading.stamps;
-            image.uploaded = Some(reading.uploaded?);
+            let uploaded = reading.uploaded.or_else(|| {
+                self.uploader.upload(self.images.key(reading.id), reading.decoded?, warnings)
+            });
+            self.images[reading.id].uploaded = Some(uploaded?);
             Some(reading.id)
         };
         self.workers.take().into_iter().filter_map(take).collect()
@@ -299,10 +304,13 @@ fn start(
         let number = image.readings;
         let mut warnings = Diagnostics::default();
         workers.start(move || {
-            let (uploaded, stamps) = recording(&uploader.options.resolver, |resolver| {
-                uploader.load(&file, resolver.as_ref(), &mut warnings)
+            let (mut decoded, stamps) = recording(&uploader.options.resolver, |resolver| {
+                uploader.decode(&file, resolver.as_ref(), &mut warnings)
             });
-            Reading { id, number, uploaded, stamps, warnings }
+            let uploaded = decoded
+                .take_if(|_| crate::tier::has_workers(&uploader.device))
+                .and_then(|decoded| uploader.upload(&file, decoded, &mut warnings));
+            Reading { id, number, uploaded, decoded, stamps, warnings }
         });
     }
 }

@@ -19,6 +19,18 @@ pub(super) struct Uploaded {
     pub(super) bytes: u64,
 }
 
+/// An image with its mip levels, in a format that the device takes.
+pub(super) struct Decoded {
+    levels: Levels,
+    format: wgpu::TextureFormat,
+}
+
+fn too_large(file: &ImageFile, message: String) -> Diagnostic {
+    Diagnostic::warning(Code::Limit, message)
+        .with_help("save it smaller")
+        .in_file(file.texture.path())
+}
+
 /// All that a worker needs to load an image.
 pub(super) struct Uploader {
     pub(super) device: wgpu::Device,
@@ -27,18 +39,16 @@ pub(super) struct Uploader {
 }
 
 impl Uploader {
-    pub(super) fn load(
+    /// Reads and decodes an image. This takes no lock of the device.
+    pub(super) fn decode(
         &self,
         file: &ImageFile,
         resolver: &dyn Resolver,
         warnings: &mut Diagnostics,
-    ) -> Option<Uploaded> {
+    ) -> Option<Decoded> {
         let opened = read::open(&file.texture, resolver, warnings)?;
         let path = file.texture.path();
         let limit = self.device.limits().max_texture_dimension_2d;
-        let too_large = |message: String| {
-            Diagnostic::warning(Code::Limit, message).with_help("save it smaller").in_file(path)
-        };
         let (levels, format) = match opened {
             opened if file.dimension != Dimension::Flat => {
                 warnings.keep(self.layered(opened, file))?
@@ -57,10 +67,13 @@ impl Uploader {
             other => {
                 let mut picture = other.into_picture(file);
                 if picture.longest_side() > limit {
-                    warnings.push(too_large(format!(
-                        "`{}` is wider than the device's {limit} texels, so it is reduced",
-                        path.display()
-                    )));
+                    warnings.push(too_large(
+                        file,
+                        format!(
+                            "`{}` is wider than the device's {limit} texels, so it is reduced",
+                            path.display()
+                        ),
+                    ));
                 }
                 while picture.longest_side() > limit {
                     picture = picture.halved();
@@ -70,14 +83,27 @@ impl Uploader {
                 (picture.into_levels(count), format)
             }
         };
+        Some(Decoded { levels, format })
+    }
+
+    pub(super) fn upload(
+        &self,
+        file: &ImageFile,
+        Decoded { levels, format }: Decoded,
+        warnings: &mut Diagnostics,
+    ) -> Option<Uploaded> {
+        let path = file.texture.path();
         let created = checked(&self.device, || {
             self.create(&path.to_string_lossy(), &levels, format, file.dimension)
         });
         warnings.keep(created.map_err(|cause| {
-            too_large(format!(
-                "the device refuses `{}`, so its node gives its default: {cause}",
-                path.display()
-            ))
+            too_large(
+                file,
+                format!(
+                    "the device refuses `{}`, so its node gives its default: {cause}",
+                    path.display()
+                ),
+            )
         }))
     }
 

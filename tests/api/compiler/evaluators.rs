@@ -4,10 +4,12 @@
 use matgraph::compiler::{Point, Shader, compile};
 use matgraph::graph::NodeDef;
 use matgraph::{Material, ShaderOptions};
+use matgraph_render::{Renderer, Rig, bake_on_cpu};
 
-use crate::support::files;
+use crate::support::flow::{Derivatives, FlowGraph, flow_files};
 use crate::support::random::Recipe;
-use crate::support::signatures;
+use crate::support::stage::add;
+use crate::support::{SIZE, files, is_close, seeds, signatures};
 
 #[test]
 fn random_graphs_bake_alike_on_every_evaluator() {
@@ -20,6 +22,55 @@ fn random_graphs_bake_alike_on_every_evaluator() {
             assert_eq!(shader.is_interpreter(), budget == Some(0));
         }
         assert_eq!(renderer.library.stats().shaders, shaders);
+    }
+}
+
+/// Bakes random graphs with control flow in one library, or on the CPU, and checks their pixels.
+fn check_control_flow(derivatives: Derivatives, mut renderer: Option<Renderer>) {
+    let graphs: Vec<FlowGraph> =
+        (0..seeds(24)).map(|seed| FlowGraph::new(seed, derivatives)).collect();
+    let added: Vec<_> =
+        graphs.iter().map(|graph| Some(add(renderer.as_mut()?, &graph.material))).collect();
+    let mut checked = 0;
+    for (seed, (graph, instance)) in graphs.iter().zip(added).enumerate() {
+        let baked = match renderer.as_mut().zip(instance) {
+            Some((renderer, instance)) => renderer.draw_rig(instance, Rig::Square, SIZE).unwrap(),
+            None => bake_on_cpu(&flow_files().evaluator(&graph.material), SIZE),
+        };
+        for (at, pixel) in baked.pixels().iter().enumerate() {
+            for channel in (0..3).filter(|&channel| !graph.expected[channel][at].is_nan()) {
+                let expected = graph.expected[channel][at];
+                assert!(
+                    is_close(&[pixel[channel]], &[expected], 1e-3),
+                    "seed {seed}, pixel {at}: {pixel:?}, expected {expected} in channel {channel}\n{}",
+                    graph.material.to_toml("random.mat.toml")
+                );
+                checked += 1;
+            }
+        }
+    }
+    let all = graphs.len() * (3 * SIZE * SIZE) as usize;
+    assert!(checked * 10 > all * 8, "only {checked} of {all} values are far from an edge");
+}
+
+#[test]
+fn random_branches_loops_and_images_give_their_values_on_every_evaluator() {
+    check_control_flow(Derivatives::Taken, None);
+    for budget in [None, Some(3), Some(0)] {
+        let renderer = flow_files().baking_renderer(|options| options.shader_budget = budget);
+        check_control_flow(Derivatives::Taken, Some(renderer));
+    }
+}
+
+/// Derivatives are left out, since older software drivers get them wrong without a workaround.
+#[test]
+fn they_do_so_in_the_code_that_a_gpu_gets() {
+    for budget in [None, Some(12), Some(0)] {
+        let renderer = flow_files().baking_renderer(|options| {
+            options.shader_budget = budget;
+            options.has_driver_workarounds = false;
+        });
+        check_control_flow(Derivatives::Left, Some(renderer));
     }
 }
 

@@ -31,9 +31,10 @@ fn custom_nodes_have_includes_and_keep_their_names_apart() {
     let mut renderer = files.renderer();
     let template = add(&mut renderer, &material);
     assert_color(&mut renderer, template, [1.5, 0.25, 0.25]);
+    let pipelines = renderer.library.stats().pipelines;
     renderer.library.set_by_name(template, "twice", true).unwrap();
     assert_color(&mut renderer, template, [1.5, 0.125, 0.125]);
-    assert_eq!(renderer.library.stats().pipelines, 1);
+    assert_eq!(renderer.library.stats().pipelines, pipelines);
 }
 
 #[test]

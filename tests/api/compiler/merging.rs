@@ -44,18 +44,19 @@ fn plan(materials: &[Material], budget: Option<usize>) -> Vec<Assignment> {
     Planner::new(&ShaderOptions::default(), budget).assign(&compiled.iter().collect::<Vec<_>>())
 }
 
-fn shaders(plan: &[Assignment]) -> Vec<ProgramKey> {
-    plan.iter().map(|assignment| assignment.shader().key()).collect()
+/// The shader and the specialisation of each material.
+fn shaders(plan: &[Assignment]) -> Vec<(ProgramKey, Option<u32>)> {
+    plan.iter().map(|assignment| (assignment.shader().key(), assignment.specialization())).collect()
 }
 
 #[test]
 fn random_textured_graphs_share_supersets_and_keep_their_pictures() {
     let materials: Vec<Material> = (0..60).map(textured).collect();
-    for budget in [None, Some(0)] {
-        let mut renderer = images().renderer_with(|options| options.shader_budget = budget);
+    for (budget, shaders) in [(None, 2..=6), (Some(0), 1..=1)] {
+        let mut renderer = images().baking_renderer(|options| options.shader_budget = budget);
         images().assert_all_bake_alike(&mut renderer, &materials, 8e-3);
         let stats = renderer.library.stats();
-        assert!(stats.programs > 40 && stats.shaders <= 6, "{stats:?}");
+        assert!(stats.programs > 40 && shaders.contains(&stats.shaders), "{stats:?}");
     }
 }
 
@@ -110,7 +111,8 @@ fn a_later_material_rebuilds_nothing() {
     let other = add(&mut renderer, &images().unlit("cos(uv.x - 0.5)", ""));
     assert_color(&mut renderer, other, [1.0; 3]);
     assert_color(&mut renderer, first, [0.5; 3]);
-    assert_eq!(renderer.library.progress().done, built + 1);
+    // The new shader has a general pipeline and a specialised one.
+    assert_eq!(renderer.library.progress().done, built + 2);
     assert_eq!(renderer.library.assignment(first).unwrap().shader(), &shader);
 }
 

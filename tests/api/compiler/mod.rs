@@ -1,6 +1,7 @@
 //! From a graph to shaders, and what those compute.
 
 mod arithmetic;
+mod comments;
 mod editing;
 mod evaluators;
 mod handwritten;

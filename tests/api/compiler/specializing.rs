@@ -1,5 +1,7 @@
 //! Specialised pipelines draw what general ones do.
 
+use std::sync::Arc;
+
 use matgraph::{ColorSpace, Instance, Material, Texture};
 use matgraph_render::{Frame, Renderer, Rig};
 
@@ -130,4 +132,14 @@ fn what_stays_on_the_interpreter_is_specialized_too() {
         draw(&mut renderer, instance)
     });
     assert_eq!(difference(&specialized, &compiled, 1e-3), 0.0);
+}
+
+#[test]
+fn blocking_waits_for_the_specialized_pipeline_though_the_general_one_is_there() {
+    let mut renderer = files().renderer_with(|options| options.executor = Arc::new(drop));
+    let fuzzy = add(&mut renderer, &toml("[surface]\nfuzz_weight = 1"));
+    draw(&mut renderer, fuzzy);
+    let plain = add(&mut renderer, &toml("[surface]"));
+    draw(&mut renderer, plain);
+    assert_eq!((renderer.library.stats().pipelines, renderer.library.progress().pending), (2, 0));
 }

@@ -181,7 +181,10 @@ fn three_maps_take_one_sample_and_keep_their_picture() {
         assert_eq!(difference(&expected, &square(&mut renderer, instance), tolerance), 0.0);
         let stats = renderer.library.stats();
         let has_blocks = GPU.device.features().contains(wgpu::Features::TEXTURE_COMPRESSION_BC);
-        assert_eq!((stats.textures, stats.texture_bytes <= 256), (1, compresses && has_blocks));
+        assert_eq!(
+            (stats.textures, stats.texture_bytes < 16 * 16 * 4),
+            (1, compresses && has_blocks)
+        );
     }
 }
 

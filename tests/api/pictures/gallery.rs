@@ -28,7 +28,7 @@ fn with(name: &str, values: &[(&str, Value)]) -> (Renderer, Instance) {
     for (name, value) in values.iter() {
         material.set(name, value.clone()).unwrap();
     }
-    (options.tier, options.has_specializations) = (Tier::Portable, false);
+    options.tier = Tier::Portable;
     let mut renderer = Renderer::new(&GPU, options).unwrap();
     let instance = add(&mut renderer, &material);
     (renderer, instance)
@@ -407,7 +407,7 @@ fn wall(mut renderer: Renderer, materials: &[Material]) -> (matgraph_render::Fra
 fn all_draw_alike_merged_interpreted_packed_and_saved_again() {
     let renderer = |budget| {
         let mut options = Options::default();
-        (options.shader_budget, options.has_specializations) = (budget, false);
+        options.shader_budget = budget;
         Renderer::new(&GPU, options).unwrap()
     };
     let materials = ALL.map(load);

@@ -13,7 +13,7 @@ fn centre(renderer: &mut Renderer, surface: &str, rig: Rig) -> [f32; 3] {
 }
 
 #[test]
-fn constant_materials_of_every_model_shade_as_their_formulas_say_on_one_pipeline() {
+fn constant_materials_of_every_model_shade_as_their_formulas_say_on_one_shader() {
     let mut renderer = files().renderer();
     let lambert = [0.8, 0.4, 0.2].map(|albedo| albedo / PI * 2.0 * 0.64);
     for matte in [
@@ -51,7 +51,7 @@ fn constant_materials_of_every_model_shade_as_their_formulas_say_on_one_pipeline
 
     let unlit = "model = 'surface_unlit'\nemission = 3\nemission_color = [1, 0.5, 0]";
     assert_close(&centre(&mut renderer, unlit, Rig::Sun), &[3.0, 1.5, 0.0], 1e-5);
-    assert_eq!(renderer.library.stats().pipelines, 1);
+    assert_eq!(renderer.library.stats().shaders, 1);
 }
 
 #[test]

@@ -40,7 +40,7 @@ fn ten_thousand_instances_with_their_own_colours_take_one_draw_call() {
     for (n, pixel) in frame.pixels().iter().enumerate() {
         assert_close(&pixel[..3], &expected(n), 1e-3);
     }
-    assert_eq!((renderer.draw_calls(), renderer.library.stats().pipelines), (1, 1));
+    assert_eq!((renderer.draw_calls(), renderer.library.stats().shaders), (1, 1));
 
     renderer.library.set(instances[4321], color, Color::linear(9.0, 8.0, 7.0)).unwrap();
     assert_close(

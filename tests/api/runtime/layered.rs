@@ -130,7 +130,7 @@ fn an_array_stays_compressed_in_a_pack() {
         &[200.0 / 255.0],
         0.01,
     );
-    assert_eq!(renderer.library.stats().texture_bytes, 3 * 16 * 16);
+    assert_eq!(renderer.library.stats().texture_bytes, 3 * (16 * 16 + 8 * 8 + 4 * 4));
 }
 
 #[test]

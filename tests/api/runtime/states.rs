@@ -2,7 +2,7 @@
 
 use matgraph::draw::{DrawList, Placement, SortField, SortOrder};
 use matgraph::state::Cull;
-use matgraph::{Error, Instance, Library, Pass, PassDescriptor, Preset, RenderState, Script, wgpu};
+use matgraph::{Instance, Library, Pass, PassDescriptor, Preset, RenderState, Script, wgpu};
 use matgraph_render::glam::{Mat4, Vec3};
 use matgraph_render::{Renderer, Scene, ShadingPath};
 
@@ -62,8 +62,9 @@ fn a_stencil_clips_and_its_reference_builds_no_pipeline() {
         )
     });
     assert_shows(&mut renderer, &layers(&[(mask, 0.0), (same, 1.0)]), OVER);
+    let pipelines = renderer.library.stats().pipelines;
     assert_shows(&mut renderer, &layers(&[(mask, 0.0), (other, 1.0)]), UNDER);
-    assert_eq!(renderer.library.stats().pipelines, 2);
+    assert_eq!(renderer.library.stats().pipelines, pipelines);
 }
 
 #[test]
@@ -177,7 +178,7 @@ fn a_retained_list_changes_only_when_its_draws_do() {
     library.set_state(instances[0], Preset::Blended).unwrap();
     assert_eq!(step(library, &|_| {}).unwrap(), (true, vec![(0, 2), (1, 3), (0, 1)]));
     library.remove(instances[1]).unwrap();
-    assert!(matches!(step(library, &|_| {}), Err(Error::StaleHandle)));
+    assert_eq!(step(library, &|_| {}).unwrap(), (true, vec![(0, 2), (1, 2), (0, 1)]));
     assert_eq!(
         step(library, &|list| list.remove(ids[1]).unwrap()).unwrap(),
         (true, vec![(0, 2), (1, 2), (0, 1)])

@@ -10,12 +10,12 @@ use crate::support::spheres::{sphere_files, spheres};
 use crate::support::stage::{add, assert_color, assert_shows, difference, draw, layers};
 use crate::support::{Files, GPU, assert_close, files, gpu_with_bindings_of, pixel_png, png};
 
-static WEBGL2: LazyLock<Gpu> = LazyLock::new(|| {
+pub static WEBGL2: LazyLock<Gpu> = LazyLock::new(|| {
     Gpu::on(wgpu::Backends::GL).unwrap_or_else(|error| panic!("{error}; run `cargo xtask test`"))
 });
 
 /// OpenGL has one lock, and wgpu panics in a thread that waits long for it.
-static OPENGL_TURN: Mutex<()> = Mutex::new(());
+pub static OPENGL_TURN: Mutex<()> = Mutex::new(());
 
 /// The downlevel tier is the one that the library picks on OpenGL, under WebGL2's limits.
 fn renderer_on(tier: Tier, files: &Files, change: impl FnOnce(&mut Options)) -> Renderer {
@@ -94,7 +94,7 @@ fn the_picture_is_the_same(tier: Tier) {
     let mut other = files.renderer_with(|options| {
         options.tier = if tier == Tier::Portable { Tier::Downlevel } else { Tier::Portable }
     });
-    let mut renderer = renderer_on(tier, &files, |options| options.has_specializations = true);
+    let mut renderer = renderer_on(tier, &files, |_| {});
     assert_ne!(other.library.shader_options().tier, tier);
     for path in [ShadingPath::Forward, ShadingPath::Deferred] {
         let [own, other] = [&mut renderer, &mut other].map(|renderer| {
@@ -128,7 +128,7 @@ fn a_minified_image_is_read_at_its_mip_level(tier: Tier) {
         .map(|n| [n & 1, n >> 1 & 1, n >> 2 & 1, 1].map(|bit: u32| 255 * bit as u8))
         .collect();
     let files = files().with("stripes.png", png(32, &texels));
-    let mut renderer = renderer_on(tier, &files, |options| options.max_mip_level = u32::MAX);
+    let mut renderer = renderer_on(tier, &files, |_| {});
     let scene = layers(&[(
         add(&mut renderer, &files.unlit("image(file = 'stripes.png', type = 'color3')", "")),
         0.0,
@@ -262,7 +262,7 @@ fn instances_past_a_binding_draw_their_own_values(tier: Tier) {
     for (n, pixel) in frame.pixels().iter().enumerate() {
         assert_close(&pixel[..3], &[0.5 * n as f32, 0.5, 3.0], 1e-3);
     }
-    assert_eq!((renderer.draw_calls(), renderer.library.stats().pipelines), (2, 1));
+    assert_eq!((renderer.draw_calls(), renderer.library.stats().shaders), (2, 1));
 }
 
 #[test]

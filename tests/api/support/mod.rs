@@ -1,5 +1,6 @@
 //! Short ways to load materials, and to compare their pixels with formulas.
 
+pub mod flow;
 pub mod probe;
 pub mod random;
 pub mod signatures;
@@ -23,7 +24,7 @@ pub static GPU: LazyLock<Gpu> =
 /// The interpreter takes seconds to build, so all bakes share one, and lend it their files.
 static INTERPRETER: LazyLock<Mutex<(Renderer, Arc<Lent>)>> = LazyLock::new(|| {
     let lent = Arc::<Lent>::default();
-    let mut renderer = files().renderer_with(|options| {
+    let mut renderer = files().baking_renderer(|options| {
         (options.shader_budget, options.resolver) = (Some(0), lent.clone())
     });
     let keeper = renderer.library.add(&toml("[outputs]\nout = 'uv'")).unwrap();
@@ -59,17 +60,24 @@ impl Files {
         Loader::new(Arc::new(self.0.clone()))
     }
 
+    /// The shipped defaults. With `MATGRAPH_TEST_GPU_CODE` set, a software driver runs a GPU's code.
     pub fn options(&self) -> Options {
         let mut options = Options::default();
         options.resolver = Arc::new(self.0.clone());
-        options.max_mip_level = 0;
-        // Tests count the pipelines that materials need. `specializing.rs` has the others.
-        options.has_specializations = false;
+        options.has_driver_workarounds = std::env::var_os("MATGRAPH_TEST_GPU_CODE").is_none();
         options
     }
 
     pub fn renderer(&self) -> Renderer {
         self.renderer_with(|_| {})
+    }
+
+    /// A renderer that reads images at their largest level, as the CPU evaluator does.
+    pub fn baking_renderer(&self, change: impl FnOnce(&mut Options)) -> Renderer {
+        self.renderer_with(|options| {
+            options.max_mip_level = 0;
+            change(options);
+        })
     }
 
     pub fn toml_document(&self, body: &str) -> Document {
@@ -103,7 +111,7 @@ impl Files {
 
     /// A material's emission and opacity over the unit square: compiled, on the CPU, and interpreted.
     pub fn bake(&self, material: &Material) -> [Frame; 3] {
-        let mut renderer = self.renderer();
+        let mut renderer = self.baking_renderer(|_| {});
         let template = renderer.library.add(material).unwrap();
         let drawn = renderer.draw_rig(template, Rig::Square, SIZE).unwrap();
         [drawn, bake_on_cpu(&self.evaluator(material), SIZE), self.interpret(material)]
@@ -141,6 +149,11 @@ impl Files {
             }
         }
     }
+}
+
+/// How many seeds a property test tries: `usual`, times `MATGRAPH_TEST_SEED_FACTOR` if that is set.
+pub fn seeds(usual: u64) -> u64 {
+    usual * std::env::var("MATGRAPH_TEST_SEED_FACTOR").map_or(1, |factor| factor.parse().unwrap())
 }
 
 pub fn files() -> Files {

@@ -16,6 +16,15 @@ pub enum Target {
     Msl,
 }
 
+/// Which way y points in the clip space that a vertex stage writes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum ClipY {
+    /// As WGSL has it, which is also how OpenGL and Direct3D do.
+    Up,
+    /// Negated, as Vulkan wants it without a negative viewport height.
+    Flipped,
+}
+
 pub struct Translation {
     /// The ending and the bytes of each. The first has the fragment stage.
     pub files: Vec<(&'static str, Vec<u8>)>,
@@ -35,8 +44,21 @@ impl Target {
         }
     }
 
+    /// SPIR-V and GLSL flip y, unless the user asks them not to.
+    pub fn default_clip_y(self) -> ClipY {
+        match self {
+            Target::Spirv | Target::Glsl => ClipY::Flipped,
+            Target::Wgsl | Target::Hlsl | Target::Msl => ClipY::Up,
+        }
+    }
+
     /// Other languages get the constants of this render state built in.
-    pub fn translate(self, wgsl: &str, preset: Preset) -> anyhow::Result<Translation> {
+    pub fn translate(
+        self,
+        wgsl: &str,
+        preset: Preset,
+        clip_y: ClipY,
+    ) -> anyhow::Result<Translation> {
         let module = naga::front::wgsl::parse_str(wgsl)
             .map_err(|error| anyhow!(error.emit_to_string(wgsl)))?;
         let info = Validator::new(Default::default(), naga::valid::Capabilities::all())
@@ -55,12 +77,12 @@ impl Target {
         let mut combined = Vec::new();
         let files = match self {
             Target::Wgsl => vec![(self.ending(), wgsl.into())],
-            Target::Spirv => vec![(self.ending(), spirv(&module, &info)?)],
+            Target::Spirv => vec![(self.ending(), spirv(&module, &info, clip_y)?)],
             Target::Glsl => {
                 names.fill("main".into());
                 let entries = module.entry_points.iter().rev();
                 entries
-                    .map(|entry| glsl(&module, &info, entry, &mut combined))
+                    .map(|entry| glsl(&module, &info, entry, clip_y, &mut combined))
                     .collect::<anyhow::Result<_>>()?
             }
             Target::Hlsl => vec![(self.ending(), hlsl(&module, &info, &mut names)?)],
@@ -150,11 +172,13 @@ fn vertex_inputs(module: &Module) -> Value {
     members.filter_map(input).collect()
 }
 
-fn spirv(module: &Module, info: &ModuleInfo) -> anyhow::Result<Vec<u8>> {
+fn spirv(module: &Module, info: &ModuleInfo, clip_y: ClipY) -> anyhow::Result<Vec<u8>> {
+    let mut flags = spv::WriterFlags::empty();
+    flags.set(spv::WriterFlags::ADJUST_COORDINATE_SPACE, clip_y == ClipY::Flipped);
     let options = spv::Options {
         lang_version: (1, 3),
         fake_missing_bindings: true,
-        flags: spv::WriterFlags::ADJUST_COORDINATE_SPACE,
+        flags,
         ..Default::default()
     };
     Ok(spv::write_vec(module, info, &options, None)?
@@ -168,6 +192,7 @@ fn glsl(
     module: &Module,
     info: &ModuleInfo,
     entry: &naga::EntryPoint,
+    clip_y: ClipY,
     combined: &mut Vec<Value>,
 ) -> anyhow::Result<(&'static str, Vec<u8>)> {
     let options = glsl::Options {
@@ -192,6 +217,10 @@ fn glsl(
     );
     combined.sort_by_key(Value::to_string);
     combined.dedup();
+    if clip_y == ClipY::Up {
+        // naga has one flag for this and for OpenGL's range of depth, which must stay.
+        text = text.replace("vec2(-gl_Position.y, ", "vec2(gl_Position.y, ");
+    }
     // naga repeats the position's qualifier on the input, which desktop GLSL refuses.
     Ok((
         if entry.stage == ShaderStage::Vertex { "vert" } else { "frag" },

@@ -154,6 +154,10 @@ impl<'s> Queue<'s> {
             }
         }
         list.update(library)?;
+        // A picture that lacks an object must not pass for the scene.
+        if let Some(skipped) = list.skipped().first() {
+            return Err(skipped.error().clone().into());
+        }
         Ok(Queue { scene, list })
     }
 

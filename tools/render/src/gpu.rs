@@ -74,11 +74,15 @@ impl Gpu {
         contents: &[T],
         usage: wgpu::BufferUsages,
     ) -> wgpu::Buffer {
-        self.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
+        // A buffer that is mapped at its creation would panic on a lost device.
+        let buffer = self.device.create_buffer(&wgpu::BufferDescriptor {
             label: None,
-            contents: bytemuck::cast_slice(contents),
-            usage,
-        })
+            size: size_of_val(contents) as u64,
+            usage: usage | wgpu::BufferUsages::COPY_DST,
+            mapped_at_creation: false,
+        });
+        self.queue.write_buffer(&buffer, 0, bytemuck::cast_slice(contents));
+        buffer
     }
 
     /// A layout of bindings that both stages see.

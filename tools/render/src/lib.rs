@@ -88,22 +88,24 @@ impl Renderer {
 
     /// As [`draw`](Renderer::draw), with whatever is ready now.
     pub fn glimpse(&mut self, scene: &Scene, size: [u32; 2]) -> Result<Frame, Error> {
-        let mut recording =
-            Recording::new(&self.gpu, &mut self.library, &mut self.resources, scene, size);
-        let radiance = recording.scene()?;
-        self.draw_calls = recording.submit();
-        self.gpu.read(radiance.texture())
+        self.checked(|Renderer { gpu, library, resources, draw_calls, .. }| {
+            let mut recording = Recording::new(gpu, library, resources, scene, size);
+            let radiance = recording.scene()?;
+            *draw_calls = recording.submit();
+            gpu.read(radiance.texture())
+        })
     }
 
     /// Draws a scene, tone mapped, into a target such as a window's. It waits for nothing.
     pub fn present(&mut self, scene: &Scene, target: &wgpu::TextureView) -> Result<(), Error> {
         let size = [target.texture().width(), target.texture().height()];
-        let mut recording =
-            Recording::new(&self.gpu, &mut self.library, &mut self.resources, scene, size);
-        let radiance = recording.scene()?;
-        recording.tone_map(&radiance, target)?;
-        self.draw_calls = recording.submit();
-        Ok(())
+        self.checked(|Renderer { gpu, library, resources, draw_calls, .. }| {
+            let mut recording = Recording::new(gpu, library, resources, scene, size);
+            let radiance = recording.scene()?;
+            recording.tone_map(&radiance, target)?;
+            *draw_calls = recording.submit();
+            Ok(())
+        })
     }
 
     /// Draws a scene for a screen: tone mapped, with four samples in each pixel.
@@ -174,10 +176,26 @@ impl Renderer {
         self.draw_calls
     }
 
-    fn blocking<T>(&mut self, work: impl FnOnce(&mut Renderer) -> T) -> T {
+    /// Turns what wgpu would panic on, as it does after a lost device, into an error.
+    fn checked<T>(
+        &mut self,
+        work: impl FnOnce(&mut Renderer) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let scope = self.gpu.device.push_error_scope(wgpu::ErrorFilter::Validation);
+        let result = work(self);
+        match pollster::block_on(scope.pop()) {
+            Some(error) => Err(Error::Device(error.to_string())),
+            None => result,
+        }
+    }
+
+    fn blocking<T>(
+        &mut self,
+        work: impl FnOnce(&mut Renderer) -> Result<T, Error>,
+    ) -> Result<T, Error> {
         self.library.wait();
         self.library.set_blocking(true);
-        let result = work(self);
+        let result = self.checked(work);
         self.library.set_blocking(false);
         result
     }

@@ -110,13 +110,19 @@ pub fn mesh_sources() -> Vec<PassSource> {
 }
 
 pub(crate) fn script(name: &str) -> Script {
+    script_with(name, "")
+}
+
+/// `settings` is the text of the include `settings.wgsl`.
+pub(crate) fn script_with(name: &str, settings: &str) -> Script {
     macro_rules! files {
         ($($name:literal)*) => {
             MemoryResolver::default()$(.with(concat!($name, ".wgsl"), include_str!(concat!("wgsl/", $name, ".wgsl"))))*
         };
     }
     let files = files!("decal" "toon" "ui" "velocity" "vertex" "deferred" "depth" "forward" "gbuffer" "lights" "mesh" "post" "rig" "sky" "sphere" "square" "studio" "tone" "view");
-    Script::load(format!("{name}.wgsl"), &files).expect("its includes exist")
+    Script::load(format!("{name}.wgsl"), &files.with("settings.wgsl", settings))
+        .expect("its includes exist")
 }
 
 impl Passes {

@@ -8,7 +8,7 @@ use crate::{Error, Frame, Gpu};
 const STRIP_BYTES: u32 = 64 << 20;
 
 impl Gpu {
-    /// Reads a texture of four halves or four floats.
+    /// Reads a texture of four halves, or of four floats or their bits.
     pub fn read(&self, texture: &wgpu::Texture) -> Result<Frame, Error> {
         let (width, height) = (texture.width(), texture.height());
         let has_halves = texture.format() == wgpu::TextureFormat::Rgba16Float;

@@ -1,13 +1,12 @@
 //! Surfaces that are given by formulas, so that each pixel has a known answer.
 
 use matgraph::compiler::{Evaluator, Point};
-use matgraph::{Instance, Library, Pass, PassDescriptor};
+use matgraph::{Instance, Library, Pass, PassDescriptor, Script};
+use wgpu::TextureFormat;
 
 use crate::gpu::{Start, begin};
-use crate::passes::script;
+use crate::passes::script_with;
 use crate::{Error, Frame, Gpu};
-
-const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba32Float;
 
 /// A surface and its lights. The time is 0 and the frame is 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,18 +21,36 @@ pub enum Rig {
 
 pub(crate) struct Rigs {
     layout: wgpu::BindGroupLayout,
+    /// From the most exact. A material is drawn into the first that it can write.
+    targets: Vec<RigTarget>,
+}
+
+/// A format, and the passes that draw into it.
+struct RigTarget {
+    format: TextureFormat,
     square: Pass,
     sphere: Pass,
 }
 
 impl Rigs {
     pub(crate) fn new(gpu: &Gpu, library: &mut Library) -> Result<Rigs, Error> {
-        let layout = gpu.layout(&[Gpu::UNIFORM]);
-        let mut add = |name| {
-            let pass = PassDescriptor::new(name, script(name)).bind_group(0, &layout);
-            library.add_pass(pass.color_target(FORMAT).without_render_state())
+        // wgpu may not draw full floats on OpenGL, so there the rigs write their bits as integers.
+        // A whole hand-written shader cannot do that, and gets halves.
+        let formats: &[TextureFormat] = match gpu.device.adapter_info().backend {
+            wgpu::Backend::Gl => &[TextureFormat::Rgba32Uint, TextureFormat::Rgba16Float],
+            _ => &[TextureFormat::Rgba32Float],
         };
-        Ok(Rigs { square: add("square")?, sphere: add("sphere")?, layout })
+        let layout = gpu.layout(&[Gpu::UNIFORM]);
+        let mut targets = Vec::new();
+        for &format in formats {
+            let mut add = |name| {
+                let pass =
+                    PassDescriptor::new(name, rig_script(name, format)).bind_group(0, &layout);
+                library.add_pass(pass.color_target(format).without_render_state())
+            };
+            targets.push(RigTarget { format, square: add("square")?, sphere: add("sphere")? });
+        }
+        Ok(Rigs { layout, targets })
     }
 
     pub(crate) fn draw(
@@ -44,13 +61,21 @@ impl Rigs {
         rig: Rig,
         (size, frame): (u32, u32),
     ) -> Result<Frame, Error> {
-        let (pass, sun, sky) = match rig {
-            Rig::Square => (self.square, 0.0, 0.0),
-            Rig::Sun => (self.sphere, 2.0, 0.0),
-            Rig::Furnace => (self.sphere, 0.0, 1.0),
+        let (sun, sky) = match rig {
+            Rig::Square => (0.0, 0.0),
+            Rig::Sun => (2.0, 0.0),
+            Rig::Furnace => (0.0, 1.0),
         };
-        let batch = library.batch(material, pass)?;
-        let target = gpu.target(FORMAT, [size; 2], 1)?;
+        let mut attempt = |target: &RigTarget| {
+            let pass = if rig == Rig::Square { target.square } else { target.sphere };
+            library.batch(material, pass).map(|batch| (batch, target.format))
+        };
+        let mut outcome = attempt(&self.targets[0]);
+        for fallback in &self.targets[1..] {
+            outcome = outcome.or_else(|_| attempt(fallback));
+        }
+        let (batch, format) = outcome?;
+        let target = gpu.target(format, [size; 2], 1)?;
         library.set_time(0.0, frame);
         library.upload()?;
         let settings = gpu.buffer(&[size as f32, sun, sky, 0.0], wgpu::BufferUsages::UNIFORM);
@@ -65,6 +90,12 @@ impl Rigs {
         gpu.queue.submit([encoder.finish()]);
         gpu.read(target.texture())
     }
+}
+
+/// A rig's code, with the `Texel` that it writes into a format.
+fn rig_script(name: &str, format: TextureFormat) -> Script {
+    let texel = if format == TextureFormat::Rgba32Uint { "vec4u" } else { "vec4f" };
+    script_with(name, &format!("alias Texel = {texel};"))
 }
 
 /// What [`Rig::Square`] gives, without a GPU.

@@ -13,7 +13,7 @@ use crate::inputs::{Inputs, built_in_host};
 use crate::output::{Report, counted, note, write_file};
 use crate::progress::Progress;
 use crate::sharing::{self, Budget, Member, Sharing};
-use crate::targets::{Target, Translation};
+use crate::targets::{ClipY, Target, Translation};
 use crate::{manifest, paths, trust};
 
 #[derive(clap::Args)]
@@ -29,6 +29,9 @@ pub struct Arguments {
     /// Write complete shaders in this language, with the tables and bindings that an engine needs
     #[arg(long)]
     target: Option<Target>,
+    /// Leave y pointing up in SPIR-V and GLSL, whose vertex stages negate it by default
+    #[arg(long, requires = "target")]
+    no_flip_y: bool,
     #[command(flatten)]
     budget: Budget,
     /// How many threads to use [default: one for each core]
@@ -166,9 +169,15 @@ impl Writer<'_> {
         }
         let wgsl = shader.wgsl(self.pass.as_ref(), &self.options)?;
         match self.arguments.target {
-            Some(target) => target.translate(&wgsl, member.material.state().preset()),
+            Some(target) => {
+                target.translate(&wgsl, member.material.state().preset(), self.clip_y(target))
+            }
             None => Ok(Translation { files: vec![("wgsl", wgsl.into())], interface: json!({}) }),
         }
+    }
+
+    fn clip_y(&self, target: Target) -> ClipY {
+        if self.arguments.no_flip_y { ClipY::Up } else { target.default_clip_y() }
     }
 
     fn entry<'m>(&self, member: &Member<'m>) -> manifest::Material<'m> {
@@ -202,6 +211,8 @@ impl Writer<'_> {
         let segments = ["pattern", "base", "layers", "frame"];
         let engine = json!({
             "target": format!("{target:?}").to_lowercase(),
+            "flips_y": self.clip_y(target) == ClipY::Flipped,
+            "clip_depth": if target == Target::Glsl { [-1, 1] } else { [0, 1] },
             "tables": {
                 "mg_rows": { "file": "rows.bin", "element": "uint4", "segments": segments },
                 "mg_table": { "file": "table.bin", "element": "float4" },

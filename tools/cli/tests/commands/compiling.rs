@@ -55,6 +55,24 @@ fn every_target_has_its_files_and_its_tables() {
 }
 
 #[test]
+fn the_manifest_says_whether_y_is_flipped_and_a_flag_keeps_it_up() {
+    let project = Project::new();
+    let compile = |target: &str, flag: &str| {
+        project.run(&format!("compile in/ramp.mat.toml --target {target} -o out{flag}"), 0);
+        let manifest: Value = serde_json::from_slice(&project.read("out/manifest.json")).unwrap();
+        let shader = &manifest["shaders"][manifest["materials"][0]["shader"].as_str().unwrap()];
+        let vertex = shader["files"].as_array().unwrap().last().unwrap().as_str().unwrap();
+        (manifest["flips_y"].as_bool().unwrap(), project.read(format!("out/{vertex}")))
+    };
+    for (target, is_flipped) in [("spirv", true), ("glsl", true), ("hlsl", false), ("msl", false)] {
+        let [default, kept] = ["", " --no-flip-y"].map(|flag| compile(target, flag));
+        assert_eq!((default.0, kept.0, default.1 != kept.1), (is_flipped, false, is_flipped));
+    }
+    let glsl = String::from_utf8(compile("glsl", " --no-flip-y").1).unwrap();
+    assert!(glsl.contains("vec2(gl_Position.y, gl_Position.z * 2.0 - gl_Position.w)"), "{glsl}");
+}
+
+#[test]
 fn a_shader_that_is_not_valid_in_its_pass_stops_no_other() {
     let project = Project::new();
     // A vertex has no derivatives.

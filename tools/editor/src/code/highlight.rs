@@ -2,6 +2,7 @@
 
 use egui::text::LayoutJob;
 use egui::{Color32, FontId, TextFormat};
+use matgraph_graph::script::{Token, TokenKind, tokens};
 
 use crate::theme;
 
@@ -34,50 +35,66 @@ pub fn font() -> FontId {
 
 pub fn highlight(text: &str, language: Language) -> LayoutJob {
     let mut job = LayoutJob::default();
-    let mut rest = text;
-    let mut is_line_start = true;
-    while !rest.is_empty() {
-        let (length, color) = token(rest, language, is_line_start);
-        let (token, after) = rest.split_at(length);
-        job.append(token, 0.0, TextFormat::simple(font(), color));
-        (is_line_start, rest) = (token.ends_with('\n'), after);
+    let mut append = |piece: &str, color| job.append(piece, 0.0, TextFormat::simple(font(), color));
+    let mut done = 0;
+    match language {
+        Language::Wgsl => {
+            for token in tokens(text) {
+                append(&text[done..token.start], theme::TEXT);
+                append(token.text, wgsl_color(token, text));
+                done = token.end();
+            }
+            append(&text[done..], theme::TEXT);
+        }
+        Language::Toml => {
+            while done < text.len() {
+                let is_line_start = done == 0 || text[..done].ends_with('\n');
+                let (length, color) = toml_token(&text[done..], is_line_start);
+                append(&text[done..][..length], color);
+                done += length;
+            }
+        }
     }
     job
 }
 
+/// `text` is the code that has the token.
+fn wgsl_color(token: Token<'_>, text: &str) -> Color32 {
+    let word = token.text;
+    match token.kind {
+        TokenKind::LineComment | TokenKind::BlockComment | TokenKind::UnclosedComment => COMMENT,
+        TokenKind::Directive => KEYWORD,
+        TokenKind::DirectiveText => TEXT,
+        TokenKind::Number => NUMBER,
+        TokenKind::Symbol if word == "@" => KEYWORD,
+        TokenKind::Word if word == "true" || word == "false" => NUMBER,
+        TokenKind::Word if KEYWORDS.contains(&word) || text[..token.start].ends_with('@') => {
+            KEYWORD
+        }
+        TokenKind::Word if TYPES.iter().any(|ty| word.starts_with(ty)) => TYPE,
+        TokenKind::Word if text[token.end()..].starts_with('(') => CALL,
+        TokenKind::Word | TokenKind::Symbol => theme::TEXT,
+    }
+}
+
 /// The length and the colour of the token that `text` starts with.
-fn token(text: &str, language: Language, is_line_start: bool) -> (usize, Color32) {
+fn toml_token(text: &str, is_line_start: bool) -> (usize, Color32) {
     let first = text.chars().next().unwrap_or(' ');
-    let is_wgsl = language == Language::Wgsl;
     let until = |is_end: &dyn Fn(char) -> bool| {
         text[first.len_utf8()..].find(is_end).map_or(text.len(), |at| at + first.len_utf8())
     };
     let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
     let line = || until(&|letter| letter == '\n');
-    let word = || until(&|letter| !is_word(letter));
     match first {
-        '/' if is_wgsl && text.starts_with("//") => (line(), COMMENT),
-        '/' if is_wgsl && text.starts_with("/*") => {
-            (text[2..].find("*/").map_or(text.len(), |at| at + 4), COMMENT)
-        }
-        '#' if !is_wgsl => (line(), COMMENT),
-        '[' if !is_wgsl && is_line_start => (line(), KEYWORD),
-        '#' | '@' => (word(), KEYWORD),
+        '#' => (line(), COMMENT),
+        '[' if is_line_start => (line(), KEYWORD),
         '"' | '\'' => {
             ((until(&|letter| letter == first || letter == '\n') + 1).min(text.len()), TEXT)
         }
         '0'..='9' => (until(&|letter| !is_word(letter) && letter != '.'), NUMBER),
         _ if is_word(first) => {
-            let (word, after) = text.split_at(word());
-            let color = match word {
-                "true" | "false" => NUMBER,
-                _ if !is_wgsl => CALL,
-                _ if KEYWORDS.contains(&word) => KEYWORD,
-                _ if TYPES.iter().any(|ty| word.starts_with(ty)) => TYPE,
-                _ if after.starts_with('(') => CALL,
-                _ => theme::TEXT,
-            };
-            (word.len(), color)
+            let word = &text[..until(&|letter| !is_word(letter))];
+            (word.len(), if word == "true" || word == "false" { NUMBER } else { CALL })
         }
         _ => (first.len_utf8(), theme::TEXT),
     }
@@ -89,12 +106,14 @@ mod tests {
 
     #[test]
     fn tokens_have_their_colours_and_any_text_is_kept_whole() {
-        let job = highlight("let x = mix(1.5, y); // é", Language::Wgsl);
-        let colors = ["let", "mix(", "1.5", "y)", "é"]
-            .map(|word| token(&job.text[job.text.find(word).unwrap()..], Language::Wgsl, false));
+        let text = "let x = mix(1.5, /* /* */ fn */ y); // é";
+        let colored = |wanted: &str| {
+            let token = tokens(text).find(|token| token.text.contains(wanted)).unwrap();
+            wgsl_color(token, text)
+        };
         assert_eq!(
-            colors,
-            [(3, KEYWORD), (3, CALL), (3, NUMBER), (1, theme::TEXT), (2, theme::TEXT)]
+            ["let", "mix", "1.5", "fn", "y", "é"].map(colored),
+            [KEYWORD, CALL, NUMBER, COMMENT, theme::TEXT, COMMENT]
         );
 
         let mut random = fastrand::Rng::with_seed(2);

@@ -1,4 +1,5 @@
 // What the rigs share: a triangle over the whole target, whose instance is the material.
+#include "settings.wgsl"
 
 struct Rig {
     size: f32,

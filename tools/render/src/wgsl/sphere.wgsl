@@ -11,7 +11,7 @@ fn host_irradiance(normal: vec3f) -> vec3f {
 }
 
 @fragment
-fn shade(pixel: Pixel) -> @location(0) vec4f {
+fn shade(pixel: Pixel) -> @location(0) Texel {
     let xy = 2.0 * across(pixel) - 1.0;
     let position = vec3f(xy, sqrt(max(1.0 - dot(xy, xy), 1e-8)));
     // WGSL allows `asin` an error that shows in fine patterns.
@@ -24,5 +24,5 @@ fn shade(pixel: Pixel) -> @location(0) vec4f {
     let shading = mg_shading(surface, normalize(p.camera_position - position));
     let radiance = mg_shade_emission(shading) + mg_shade_environment(shading)
         + rig.sun * mg_shade_light(shading, vec3f(0.48, 0.6, 0.64));
-    return select(vec4f(), vec4f(radiance, 1.0) * saturate(surface.opacity), dot(xy, xy) < 1.0);
+    return bitcast<Texel>(select(vec4f(), vec4f(radiance, 1.0) * saturate(surface.opacity), dot(xy, xy) < 1.0));
 }

@@ -2,8 +2,8 @@
 #include "rig.wgsl"
 
 @fragment
-fn bake(pixel: Pixel) -> @location(0) vec4f {
+fn bake(pixel: Pixel) -> @location(0) Texel {
     let uv = across(pixel);
     let surface = mg_surface(pixel.material, point_at(vec3f(2.0 * uv - 1.0, dot(uv, vec2f(0.25, 0.5))), uv));
-    return vec4f(surface.emission, surface.opacity);
+    return bitcast<Texel>(vec4f(surface.emission, surface.opacity));
 }

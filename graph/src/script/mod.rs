@@ -1,8 +1,13 @@
 //! Hand-written code, held as text with the files that it includes. `codegen` reads the code.
 
+mod lexer;
+mod lines;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+pub use self::lexer::{Token, TokenKind, code_tokens, tokens};
+pub use self::lines::{Content, Directive, Line, check_comments, lines};
 use crate::limits::nesting_error;
 use crate::load::{self, paths};
 use crate::{Diagnostic, Diagnostics, Resolver, Source};
@@ -47,10 +52,9 @@ impl Script {
         let mut faults = Diagnostics::default();
         let (mut next, most) = (0, resolver.limits().nesting);
         while let Some(file) = files.get(next).cloned() {
-            for (range, line) in file.lines() {
-                let Some(name) =
-                    included_name(line).filter(|name| !name.starts_with(BUILT_IN_FOLDER))
-                else {
+            for line in lines(&file) {
+                let name = line.directive().and_then(Directive::included_name);
+                let Some(name) = name.filter(|name| !name.starts_with(BUILT_IN_FOLDER)) else {
                     continue;
                 };
                 let path = paths::beside(file.path(), name);
@@ -60,7 +64,8 @@ impl Script {
                     } else {
                         Err(nesting_error("includes", most))
                     };
-                    files.extend(faults.keep(found.map_err(|fault| fault.at(file.place(range)))));
+                    let place = file.place(line.range.clone());
+                    files.extend(faults.keep(found.map_err(|error| error.at(place))));
                     depths.resize(files.len(), depths[next] + 1);
                 }
             }
@@ -116,31 +121,3 @@ impl PartialEq for Script {
 }
 
 impl Eq for Script {}
-
-/// The name in a line `#include "name"`.
-pub fn included_name(line: &str) -> Option<&str> {
-    line.trim_start()
-        .strip_prefix("#include")?
-        .trim_start()
-        .strip_prefix('"')?
-        .split_once('"')
-        .map(|parts| parts.0)
-}
-
-/// The names, numbers and single symbols of a line of code, with their offsets.
-pub fn tokens(line: &str) -> impl Iterator<Item = (usize, &str)> {
-    let code = line.split("//").next().unwrap_or_default();
-    let is_word = crate::expression::lexer::is_word_character;
-    let mut at = 0;
-    std::iter::from_fn(move || {
-        let rest = code[at..].trim_start();
-        let first = rest.chars().next()?;
-        let length = if is_word(first) {
-            rest.find(|c| !is_word(c)).unwrap_or(rest.len())
-        } else {
-            first.len_utf8()
-        };
-        at = code.len() - rest.len() + length;
-        Some((at - length, &rest[..length]))
-    })
-}
