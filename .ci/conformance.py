@@ -1,6 +1,6 @@
 """Checks the build of `cargo xtask test` against MaterialX, real files and a browser's WGSL rules.
 
-Usage: conformance.py TARGET_DIRECTORY SHARED_DIRECTORY
+Usage: conformance.py TARGET_DIRECTORY SHARED_DIRECTORY CHECK...
 """
 
 import csv
@@ -10,6 +10,7 @@ import re
 import subprocess
 import sys
 import tempfile
+import time
 import tomllib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -21,13 +22,15 @@ import MaterialX  # type: ignore[import-untyped]
 import numpy as np
 from numpy.typing import NDArray
 
-TARGET, SHARED = (Path(argument).resolve() for argument in sys.argv[1:])
+TARGET, SHARED = (Path(argument).resolve() for argument in sys.argv[1:3])
 MATGRAPH = TARGET / "debug" / "matgraph"
 KIT = SHARED / "conformance"
 PROJECT = Path(__file__).resolve().parent.parent
 
 PATTERNS = ["nodes", "random", "examples-pattern", "testsuite-pattern"]
 SHADED = ["lobes", "examples-shaded", "testsuite-shaded"]
+EXAMPLES_AND_RANDOM = ["random", "examples-pattern", "examples-shaded"]
+FAULT_GROUPS = ["files", "materialx", "gltf"]
 MOST_APPROXIMATED = 7
 LEAST_WILD_SHARE = 0.98
 LEAST_DECIBELS = 38
@@ -76,10 +79,27 @@ def failed_cases(flag: str, groups: list[str]) -> list[str]:
     ]
 
 
-def pictures(scratch: Path) -> Iterator[str]:
+def interpreted(_: Path) -> Iterator[str]:
+    yield from failed_cases("--evaluator=interpreted", EXAMPLES_AND_RANDOM)
+
+
+def merged(_: Path) -> Iterator[str]:
+    yield from failed_cases("--budget=4", EXAMPLES_AND_RANDOM)
+
+
+def cpu(_: Path) -> Iterator[str]:
     yield from set(failed_cases("--evaluator=cpu", PATTERNS)) - ILL_CONDITIONED
-    for flag in ["--budget=4", "--evaluator=interpreted"]:
-        yield from failed_cases(flag, ["random", "examples-pattern", "examples-shaded"])
+
+
+def known_faults(_: Path) -> Iterator[str]:
+    groups = (f"--group={name}" for name in FAULT_GROUPS)
+    done = run(sys.executable, SHARED / "faults/check.py", f"--bin={MATGRAPH}", *groups)
+    print(done.stdout)
+    if done.returncode:
+        yield done.stdout + done.stderr
+
+
+def compiled(scratch: Path) -> Iterator[str]:
     cases = {case["id"]: case for case in json.loads((KIT / "references/cases.json").read_text())}
     failed = [cases[name] for name in failed_cases("--evaluator=compiled", PATTERNS + SHADED)]
     if len(failed) > MOST_APPROXIMATED:
@@ -108,9 +128,9 @@ def wild_files(scratch: Path) -> Iterator[str]:
     yield from (name for name in broken if name.startswith("gltf/"))
 
     # The manifest is written last, once naga has accepted every shader.
-    compiled = run(MATGRAPH, "compile", wild, "--pass=forward", "-o", scratch / "shaders")
+    done = run(MATGRAPH, "compile", wild, "--pass=forward", "-o", scratch / "shaders")
     if not (scratch / "shaders/manifest.json").exists():
-        yield compiled.stderr[-2000:]
+        yield done.stderr[-2000:]
     yield from browser_faults(scratch / "shaders")
 
 
@@ -184,15 +204,15 @@ def fox(scratch: Path) -> Iterator[str]:
         return picture[..., 0] > 1.5 * picture[..., 2]
 
     shadows = []
-    for time in ["--time=0.1", "--time=0.6"]:
-        forward, deferred = draw(time, "--floor"), draw(time, "--floor", "--deferred")
+    for moment in ["--time=0.1", "--time=0.6"]:
+        forward, deferred = draw(moment, "--floor"), draw(moment, "--floor", "--deferred")
         if (np.abs(forward - deferred).max(axis=2) > 0.01).mean() > 0.002:
-            yield f"forward and deferred differ at {time}"
+            yield f"forward and deferred differ at {moment}"
         # The floor is grey, and the sun gives it a seventh of its light.
         floor = (np.abs(forward[..., 0] / forward[..., 2] - 1) < 0.1) & (forward[..., 0] > 0.1)
         shadows.append(floor & (forward[..., 0] < 0.93 * np.median(forward[floor][:, 0])))
         if min(orange(forward).mean(), shadows[-1].mean()) < 0.02:
-            yield f"the fox or its shadow is missing at {time}"
+            yield f"the fox or its shadow is missing at {moment}"
     if (shadows[0] ^ shadows[1]).mean() < 0.005:
         yield "the shadow does not move"
 
@@ -232,14 +252,34 @@ def schema(_: Path) -> Iterator[str]:
         yield "the schema allows a port that does not exist"
 
 
+CHECKS: list[Callable[[Path], Iterator[str]]] = [
+    compiled,
+    interpreted,
+    merged,
+    cpu,
+    known_faults,
+    packs,
+    wild_files,
+    targets,
+    sharing,
+    exports,
+    fox,
+    schema,
+]
+
+
 def faults_of(check: Callable[[Path], Iterator[str]]) -> list[str]:
+    start = time.monotonic()
     with tempfile.TemporaryDirectory() as scratch:
-        return [f"{check.__name__}: {fault}" for fault in check(Path(scratch))]
+        faults = [f"{check.__name__}: {fault}" for fault in check(Path(scratch))]
+    print(f"{time.monotonic() - start:5.0f} s  conformance: {check.__name__}", flush=True)
+    return faults
 
 
 def main() -> int:
-    # The longest start first. Each keeps about one core busy.
-    checks = [pictures, packs, wild_files, targets, sharing, exports, fox, schema]
+    by_name = {check.__name__: check for check in CHECKS}
+    checks = [by_name[name] for name in sys.argv[3:]]
+    # Each check keeps about one core busy.
     with ThreadPoolExecutor(2) as pool:
         faults = [*chain.from_iterable(pool.map(faults_of, checks))]
     print("\n".join(faults) or "all conform")

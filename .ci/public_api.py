@@ -1,9 +1,13 @@
 """Compares the public API, as rustdoc shows it, with tests/public_api.txt.
 
-Usage: public_api.py [--write]
+The listing has one sorted line for each thing that a program can rely on, so moving code changes
+nothing in it. A line that starts with `+` is not released yet, and may change. Any other must stay.
+
+Usage: public_api.py [--write | --release]
+  --write    lists what is new
+  --release  does so too, and marks every line as released
 """
 
-import difflib
 import html
 import json
 import re
@@ -20,6 +24,7 @@ CRATES = {"matgraph": PROJECT, "matgraph_editor": PROJECT / "tools/editor"}
 # Blanket implementations and the methods behind `Deref` come from other crates.
 SECTIONS = ("implementations", "trait-implementations", "synthetic-implementations", "foreign")
 COMPILERS_OWN = "Freeze|Unpin|UnwindSafe|StructuralPartialEq"
+UNRELEASED = "+ "
 
 
 def document(folder: str) -> None:
@@ -47,41 +52,89 @@ def plain(markup: str) -> str:
     return " ".join(text.split()).replace("( ", "(").replace(", )", ")")
 
 
-def lines(page: str) -> Iterator[str]:
+def members(body: list[str]) -> Iterator[str]:
+    """The variants, fields or methods in a declaration's lines. A nested block stays with its head."""
+    pending: list[str] = []
+    for line in body:
+        pending.append(line)
+        if sum(part.count("{") - part.count("}") for part in pending) == 0 and line[-1] in ",;}":
+            yield from declared(pending)
+            pending = []
+    if pending:
+        yield " ".join(pending)
+
+
+def declared(lines: list[str]) -> Iterator[str]:
+    """What a declaration promises. One that users may list in full is a single line, so that an
+    added variant, field or required method counts as a break."""
+    lines = [line for line in lines if not line.startswith("// ")]
+    if len(lines) < 3 or not lines[0].endswith("{"):
+        yield " ".join(lines)
+        return
+    head, inner = lines[0].removesuffix(" {"), list(members(lines[1:-1]))
+    if " trait " in head:
+        provided = [member for member in inner if member.endswith("{ ... }")]
+        yield from (f"{head} {member}" for member in provided)
+        inner = sorted(set(inner) - set(provided))
+    elif head.startswith("#[non_exhaustive]") or "/* private fields */" in inner:
+        yield head
+        name = re.sub(r"#\[.*?\] ?|pub (struct|enum) ", "", head)
+        yield from (f"{name} has {member}" for member in inner if "private fields" not in member)
+        return
+    yield " ".join([head, "{", *inner, "}"])
+
+
+def promises(page: str) -> Iterator[str]:
     for declaration in re.findall(r'<pre class="rust item-decl">(.*?)</pre>', page, re.DOTALL):
-        yield from filter(None, map(plain, declaration.splitlines()))
-    traits = []
+        yield from declared(list(filter(None, map(plain, declaration.splitlines()))))
     for section in page.split('<h2 id="'):
         if not section.startswith(SECTIONS):
             continue
-        for level, code in re.findall(
-            r'<h(\d) class="code-header">(.*?)</h\d>', section, re.DOTALL
-        ):
+        owner = ""
+        headers = re.findall(r'<h(\d) class="code-header">(.*?)</h\d>', section, re.DOTALL)
+        for level, code in headers:
             text = plain(code)
             if simple := re.fullmatch(r"impl(?:<[^>]*>)? (!?\w+) for \w+(?:<[^>]*>)?", text):
-                traits.append(simple[1])
-            elif level == "3" or text.startswith("pub "):
-                yield text if level == "3" else f"    {text}"
-    if promised := [name for name in traits if not re.search(COMPILERS_OWN, name)]:
-        yield f"is {', '.join(promised)}"
+                if not re.search(f"^!|{COMPILERS_OWN}", simple[1]):
+                    yield f"is {simple[1]}"
+            elif level == "3" and " for " in text:
+                yield text
+            elif level == "3":
+                # A generic type's methods may be for some of its forms only.
+                owner = f"{text}: " if "<" in text else ""
+            elif text.startswith("pub "):
+                yield owner + text
+
+
+def present_api() -> set[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        document(folder)
+        pages = [page for crate in CRATES for page in Path(folder, crate).rglob("*.*.html")]
+        return {
+            f"{'::'.join(page.relative_to(folder).parts[:-1])}::{page.stem.split('.')[1]}: {line}"
+            for page in pages
+            if 'http-equiv="refresh"' not in page.read_text()
+            for line in promises(page.read_text())
+        }
 
 
 def main() -> int:
-    with tempfile.TemporaryDirectory() as folder:
-        document(folder)
-        pages = [page for crate in CRATES for page in sorted(Path(folder, crate).rglob("*.*.html"))]
-        found = [
-            line
-            for page in pages
-            if 'http-equiv="refresh"' not in page.read_text()
-            for line in [f"# {page.parent.name}::{page.stem}", *lines(page.read_text()), ""]
-        ]
-    if sys.argv[1:] == ["--write"]:
-        LISTING.write_text("\n".join(found))
-    changes = list(difflib.unified_diff(LISTING.read_text().split("\n"), found, lineterm="", n=0))
-    if changes:
-        print(*changes, "If this is meant, run `python3 .ci/public_api.py --write`.", sep="\n")
-    return int(bool(changes))
+    listing = LISTING.read_text().splitlines()
+    released = {line for line in listing if not line.startswith(UNRELEASED)}
+    present = present_api()
+    if gone := sorted(released - present):
+        print("Released programs may use these, which are gone or changed:", *gone, sep="\n  ")
+        return 1
+    if sys.argv[1:] == ["--release"]:
+        released = present
+    wanted = [line if line in released else UNRELEASED + line for line in sorted(present)]
+    if sys.argv[1:] in (["--write"], ["--release"]):
+        LISTING.write_text("".join(f"{line}\n" for line in wanted))
+    elif wanted != listing:
+        print("The listing is out of date in:", *sorted(set(wanted) ^ set(listing)), sep="\n  ")
+        print("If this is meant, run `python3 .ci/public_api.py --write`.")
+        return 1
+    return 0
 
 
 if __name__ == "__main__":

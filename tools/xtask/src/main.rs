@@ -1,4 +1,4 @@
-//! `cargo xtask demo`, `test` and `bench`. Each builds what it needs, and sees to an adapter.
+//! `cargo xtask demo`, `test`, `bench` and `release-check`. Each builds what it needs, and sees to an adapter.
 
 mod adapter;
 
@@ -8,9 +8,10 @@ use std::process::{Command, ExitCode};
 type Outcome<T = ()> = Result<T, String>;
 
 const USAGE: &str = "\
-usage: cargo xtask demo          draw the gallery, the example materials and 10,000 instances
-       cargo xtask test [ARGS]   run every test; ARGS go to `cargo test`
-       cargo xtask bench [ARGS]  measure beside baselines; `--help` lists the ARGS";
+usage: cargo xtask demo                   draw the gallery, the example materials and 10,000 instances
+       cargo xtask test [ARGS]            run every test; ARGS go to `cargo test`
+       cargo xtask bench [ARGS]           measure beside baselines; `--help` lists the ARGS
+       cargo xtask release-check [PART]…  run the checks that are too slow for CI; `--help` lists them";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -18,6 +19,7 @@ fn main() -> ExitCode {
         Some((task, [])) if task == "demo" => demo(),
         Some((task, rest)) if task == "test" => test(rest),
         Some((task, rest)) if task == "bench" => bench(rest),
+        Some((task, parts)) if task == "release-check" => release_check(parts),
         _ => {
             eprintln!("{USAGE}");
             return ExitCode::from(2);
@@ -38,12 +40,20 @@ fn demo() -> Outcome {
 }
 
 fn test(arguments: &[String]) -> Outcome {
+    build_tests()?;
+    run(cargo().args(["test", "--workspace"]).args(arguments))
+}
+
+/// Builds the tests and the command, and sees to the adapters that they need.
+fn build_tests() -> Outcome {
     run(cargo().args(["test", "--workspace", "--no-run"]))?;
     let matgraph = target_directory()?.join("debug/matgraph");
-    [adapter::ANY, adapter::GL]
-        .iter()
-        .try_for_each(|backend| adapter::ensure(&matgraph, backend))?;
-    run(cargo().args(["test", "--workspace"]).args(arguments))
+    [adapter::ANY, adapter::GL].iter().try_for_each(|backend| adapter::ensure(&matgraph, backend))
+}
+
+fn release_check(parts: &[String]) -> Outcome {
+    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../.ci/release-check");
+    run(Command::new("sh").arg(script).args(parts))
 }
 
 fn bench(arguments: &[String]) -> Outcome {
