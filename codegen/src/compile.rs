@@ -15,7 +15,7 @@ use crate::split::split;
 pub struct Compiled {
     pub(crate) graph: Arc<Graph>,
     /// With the values that it was compiled with.
-    pub(crate) facts: crate::Facts,
+    pub(crate) assumptions: crate::Assumptions,
     pub(crate) program: Arc<Program>,
     pub(crate) preshader: Arc<Preshader>,
     pub(crate) is_read: Vec<bool>,
@@ -76,11 +76,12 @@ pub fn compile_variant(
         crate::Shader::from(program.clone()).validate(None, options)?;
     }
     let preshader = Preshader::new(&ir, writes, values.len(), literals);
-    let facts = crate::Facts::of(&program, (&ir, &outputs), preshader.source_words(values));
+    let assumptions =
+        crate::Assumptions::of(&program, (&ir, &outputs), preshader.sampler_words(values));
     let is_read = preshader.reads().into_iter().zip(&is_structural).map(|(a, b)| a || *b).collect();
     Ok(Compiled {
         graph: graph.clone(),
-        facts,
+        assumptions,
         program,
         preshader: preshader.into(),
         is_read,

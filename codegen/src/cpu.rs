@@ -9,7 +9,7 @@ use crate::ir::{Inst, Lanes, Location, Op, ValueId, Varying, preshader_op};
 use crate::layout::SEGMENTS;
 use crate::sampling::{self, Sampling};
 use crate::surface::Field;
-use crate::{Compiled, Plan, Program, Registers};
+use crate::{Compiled, Program, Registers, UpdateSlice};
 
 /// A point to shade: the CPU's form of `MgPoint`, with v pointing up.
 #[derive(Clone, Debug)]
@@ -109,7 +109,7 @@ pub struct Image {
 pub(crate) struct Data([Vec<f32>; SEGMENTS + 1]);
 
 impl Data {
-    /// `values` has the value of each parameter. The sources and the frame's slots are left at zero.
+    /// `values` has the value of each parameter. The sampler slots and the frame's slots are left at zero.
     pub(crate) fn of(compiled: &Compiled, values: &[&Value]) -> Data {
         let mut data =
             Data(compiled.program().chunks().map(|chunks| vec![0.0; chunks as usize * 4]));
@@ -117,12 +117,12 @@ impl Data {
         data
     }
 
-    fn run(&mut self, compiled: &Compiled, plan: &Plan, values: &[&Value]) -> Registers {
+    fn run(&mut self, compiled: &Compiled, slice: &UpdateSlice, values: &[&Value]) -> Registers {
         let preshader = compiled.preshader();
         let mut registers = Registers::default();
-        preshader.run(plan, &mut registers, |index| values[index]);
+        preshader.run(slice, &mut registers, |index| values[index]);
         preshader.write_numbers(
-            plan,
+            slice,
             &registers,
             |index| values[index],
             |at, floats| self.write(at, floats),
@@ -145,7 +145,7 @@ pub struct Machine {
     program: Program,
     values: Vec<Value>,
     data: Data,
-    frame: Plan,
+    frame: UpdateSlice,
     images: Vec<Option<Image>>,
 }
 
@@ -221,7 +221,7 @@ impl Machine {
         match inst.op {
             Op::Varying(varying) => point.read(varying),
             Op::Slot(at) => slot(at, inst.width()),
-            Op::Source(at, ordinal) => [slot(at, 1)[0], ordinal as f32, 0.0, 0.0],
+            Op::SamplerSlot(at, ordinal) => [slot(at, 1)[0], ordinal as f32, 0.0, 0.0],
             Op::Sample | Op::SampleGradient => {
                 let [u, v] = sampling::within_tiles(operand(0)[0], uv());
                 image().map_or([0.0; 4], |image| (image.sample)([u, v, 0.0]))

@@ -21,23 +21,23 @@ pub const FRAME: u8 = SEGMENTS as u8;
 
 /// Packs slots into chunks of four floats.
 #[derive(Clone, Default)]
-pub(crate) struct Packer {
+pub(crate) struct SlotAllocator {
     pub(crate) chunks: u32,
     /// For each count of free floats from 1 to 3, the chunks that have so many.
     open: [Vec<u32>; 3],
 }
 
-impl Packer {
-    pub(crate) fn place(&mut self, width: usize) -> u32 {
+impl SlotAllocator {
+    pub(crate) fn allocate(&mut self, width: usize) -> u32 {
         let tightest = (width..4).find_map(|free| Some((self.open[free - 1].pop()?, free)));
-        let (chunk, free) = tightest.unwrap_or_else(|| (self.place_chunks(1) / 4, 4));
+        let (chunk, free) = tightest.unwrap_or_else(|| (self.allocate_chunks(1) / 4, 4));
         if free > width {
             self.open[free - width - 1].push(chunk);
         }
         chunk * 4 + 4 - free as u32
     }
 
-    pub(crate) fn place_chunks(&mut self, count: u32) -> u32 {
+    pub(crate) fn allocate_chunks(&mut self, count: u32) -> u32 {
         self.chunks += count;
         (self.chunks - count) * 4
     }
@@ -45,37 +45,38 @@ impl Packer {
 
 /// The slots of one program. It starts with those of the fields.
 pub(crate) struct Layout {
-    packers: [Packer; SEGMENTS + 1],
-    pub(crate) sources: u32,
+    allocators: [SlotAllocator; SEGMENTS + 1],
+    pub(crate) sampler_slots: u32,
 }
 
 impl Default for Layout {
     fn default() -> Layout {
-        Layout { packers: FIELDS.packers.clone(), sources: 0 }
+        Layout { allocators: FIELDS.allocators.clone(), sampler_slots: 0 }
     }
 }
 
 impl Layout {
-    pub(crate) fn place(&mut self, segment: u8, width: usize) -> Location {
-        Location { segment, word: self.packers[usize::from(segment)].place(width) }
+    pub(crate) fn allocate(&mut self, segment: u8, width: usize) -> Location {
+        Location { segment, word: self.allocators[usize::from(segment)].allocate(width) }
     }
 
     /// What a program reads in place of a leaf that the preshader computes, and where.
-    pub(crate) fn place_leaf(&mut self, leaf: Op, width: usize) -> Option<(Op, Location)> {
+    pub(crate) fn allocate_leaf(&mut self, leaf: Op, width: usize) -> Option<(Op, Location)> {
         let segment = if matches!(leaf, Op::Global { .. }) { FRAME } else { PATTERN };
         match leaf {
             Op::Literal | Op::Global { .. } => {
-                Some(self.place(segment, width)).map(|at| (Op::Slot(at), at))
+                Some(self.allocate(segment, width)).map(|at| (Op::Slot(at), at))
             }
             Op::Sampler { .. } => {
-                self.sources += 1;
-                Some(self.place(segment, 2)).map(|at| (Op::Source(at, self.sources - 1), at))
+                self.sampler_slots += 1;
+                Some(self.allocate(segment, 2))
+                    .map(|at| (Op::SamplerSlot(at, self.sampler_slots - 1), at))
             }
             Op::Array { length, is_global } => {
                 let segment = if is_global { FRAME } else { PATTERN };
                 let at = Location {
                     segment,
-                    word: self.packers[usize::from(segment)].place_chunks(length.into()),
+                    word: self.allocators[usize::from(segment)].allocate_chunks(length.into()),
                 };
                 Some((Op::Table(at, length), at))
             }
@@ -84,7 +85,7 @@ impl Layout {
     }
 
     pub(crate) fn chunks(&self) -> [u32; SEGMENTS + 1] {
-        self.packers.each_ref().map(|packer| packer.chunks)
+        self.allocators.each_ref().map(|allocator| allocator.chunks)
     }
 }
 
@@ -92,16 +93,16 @@ pub(crate) struct FieldLayout {
     /// By field. Directions nearly always vary, and have no place; nor do optional fields.
     pub(crate) locations: Vec<Option<Location>>,
     /// By segment, with the fields placed.
-    packers: [Packer; SEGMENTS + 1],
+    allocators: [SlotAllocator; SEGMENTS + 1],
 }
 
 pub(crate) static FIELDS: LazyLock<FieldLayout> = LazyLock::new(|| {
-    let mut packers: [Packer; SEGMENTS + 1] = Default::default();
-    packers[usize::from(FRAME)].place_chunks(1);
+    let mut allocators: [SlotAllocator; SEGMENTS + 1] = Default::default();
+    allocators[usize::from(FRAME)].allocate_chunks(1);
     let place = |field: &Field| {
         let (segment, width) = (field.info().segment, field.info().width);
         (!field.is_direction() && !field.is_optional())
-            .then(|| Location { segment, word: packers[usize::from(segment)].place(width) })
+            .then(|| Location { segment, word: allocators[usize::from(segment)].allocate(width) })
     };
-    FieldLayout { locations: Field::ALL.iter().map(place).collect(), packers }
+    FieldLayout { locations: Field::ALL.iter().map(place).collect(), allocators }
 });

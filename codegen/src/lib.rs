@@ -3,26 +3,26 @@
 //!
 //! This crate needs no GPU. Depend on `matgraph`, which re-exports its stable part.
 
+mod assumptions;
 mod bytecode;
 mod cache;
 mod canonical;
 mod compile;
 mod cpu;
 mod driver;
-mod facts;
+mod for_pass;
 mod gbuffer;
 mod ir;
 mod layout;
 mod lower;
 mod merge;
-mod needs;
 mod options;
 mod patterns;
 mod preshader;
 mod program;
+mod requirements;
 mod sampling;
 mod shader;
-mod specialize;
 mod split;
 mod surface;
 mod tables;
@@ -30,19 +30,19 @@ mod target;
 mod variants;
 mod wgsl;
 
+pub use assumptions::Assumptions;
 pub use bytecode::{Bytecode, Refusal};
-pub use cache::{Cache, CachePlan};
+pub use cache::{Cache, CacheInputs};
 pub use compile::{Compiled, Descriptor, compile, compile_for, compile_variant};
 pub use cpu::{Image, Machine, Point, SurfaceValues};
 pub use driver::Driver;
-pub use facts::Facts;
 pub use ir::Location;
 pub use layout::{FRAME, SEGMENTS};
 pub use merge::{Assignment, Planner};
-pub use needs::{Dimension, FIRST_SPECIAL_BINDING, HISTORY_BINDING, Needs};
 pub use options::{Feature, ShaderOptions, Tier, UvOrigin};
-pub use preshader::{Plan, Preshader, Registers};
+pub use preshader::{Preshader, Registers, UpdateSlice};
 pub use program::{Program, ProgramKey};
+pub use requirements::{Dimension, FIRST_SPECIAL_BINDING, HISTORY_BINDING, Requirements};
 pub use sampling::{Address, SamplerState, Sampling};
 pub use shader::Shader;
 pub use tables::{BoundImage, TableEntry, Tables};

@@ -130,14 +130,14 @@ impl ShaderOptions {
         })
     }
 
-    /// Whether each row says which binding a source reads. While there are enough bindings, each
-    /// source has its own, which needs no branch.
+    /// Whether each row says which binding a sampler slot reads. While there are enough bindings, each
+    /// sampler slot has its own, which needs no branch.
     #[doc(hidden)]
     pub fn shares_bindings(&self, program: &crate::Program) -> bool {
         self.tier == Tier::Bindless
-            || program.passes_sources
-            || program.needs().layout() != 0
-            || program.sources() > self.textures
+            || program.passes_samplers
+            || program.requirements().layout() != 0
+            || program.sampler_slots() > self.textures
     }
 }
 

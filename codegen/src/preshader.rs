@@ -6,7 +6,7 @@ use std::fmt;
 use matgraph_graph::{Composite, Compression, Texture, Value};
 use rustc_hash::FxHashMap;
 
-use crate::Facts;
+use crate::Assumptions;
 use crate::ir::math::finite;
 use crate::ir::{self, Inst, Ir, Lanes, Location, Op, Rate, ValueId};
 use crate::layout::FRAME;
@@ -31,7 +31,7 @@ pub struct Preshader {
     /// By value, for those that depend on no parameter.
     settled: Vec<Lanes>,
     numbers: Vec<Write>,
-    /// In the order of the program's sources.
+    /// In the order of the program's sampler slots.
     samplers: Vec<Write>,
     parameter_count: usize,
     /// The textures and arrays written in the graph. Their numbers follow those of the clock.
@@ -39,35 +39,35 @@ pub struct Preshader {
     pub(crate) literals: Vec<Value>,
 }
 
-/// Room to run in. It can be used again and again, for any preshader and any plan.
+/// Room to run in. It can be used again and again, for any preshader and any slice.
 #[derive(Clone, Debug, Default)]
 pub struct Registers(Vec<Lanes>);
 
 /// The part of a preshader that some change needs.
 #[derive(Clone, Debug)]
-pub struct Plan {
+pub struct UpdateSlice {
     steps: Vec<ValueId>,
     numbers: Vec<Write>,
     has_samplers: bool,
     segments: u8,
-    facts: Facts,
+    assumptions: Assumptions,
 }
 
-impl Plan {
-    /// The bit of the segment that holds every source.
-    pub const SOURCE_SEGMENT: u8 = 1 << crate::layout::PATTERN;
+impl UpdateSlice {
+    /// The bit of the segment that holds every sampler slot.
+    pub const SAMPLER_SEGMENT: u8 = 1 << crate::layout::PATTERN;
 
     /// Whether the instance's images can change.
     pub fn has_samplers(&self) -> bool {
         self.has_samplers
     }
 
-    /// Those that it can make or break.
-    pub fn facts(&self) -> Facts {
-        self.facts
+    /// The assumptions that running this slice can make true or false.
+    pub fn assumptions(&self) -> Assumptions {
+        self.assumptions
     }
 
-    /// A bit for each segment that the plan writes to.
+    /// A bit for each segment that the slice writes to.
     pub fn segments(&self) -> u8 {
         self.segments
     }
@@ -140,40 +140,41 @@ impl Preshader {
         if self.is_dynamic[id.index()] { registers.0[id.index()] } else { self.settled[id.index()] }
     }
 
-    /// The plan that writes every slot of an instance.
-    pub fn whole(&self) -> Plan {
-        self.plan(|write| write.location.segment != FRAME)
+    /// The slice that writes every slot of an instance.
+    pub fn whole(&self) -> UpdateSlice {
+        self.slice(|write| write.location.segment != FRAME)
     }
 
-    /// The plan that writes the slots that depend on globals.
-    pub fn frame(&self) -> Plan {
-        self.plan(|write| write.location.segment == FRAME)
+    /// The slice that writes the slots that depend on globals.
+    pub fn frame(&self) -> UpdateSlice {
+        self.slice(|write| write.location.segment == FRAME)
     }
 
-    /// Where each slot that a plan writes is, and its floats.
-    pub fn slots(&self, plan: &Plan) -> Vec<(Location, usize)> {
+    /// Where each slot that a slice writes is, and its floats.
+    pub fn slots(&self, slice: &UpdateSlice) -> Vec<(Location, usize)> {
         let floats = |inst: &Inst| match inst.op {
             Op::Array { length, .. } => 4 * usize::from(length),
             Op::Sampler { .. } => 2,
             _ => inst.width(),
         };
-        let writes = plan.numbers.iter().chain(self.samplers.iter().filter(|_| plan.has_samplers));
+        let writes =
+            slice.numbers.iter().chain(self.samplers.iter().filter(|_| slice.has_samplers));
         writes.map(|write| (write.location, floats(&self.insts[write.value.index()]))).collect()
     }
 
-    /// Where the slot of each source is.
-    pub fn sources(&self) -> impl Iterator<Item = Location> {
+    /// Where each sampler slot is.
+    pub fn sampler_slots(&self) -> impl Iterator<Item = Location> {
         self.samplers.iter().map(|write| write.location)
     }
 
-    /// The [`Sampling::word`] of each source, given the value of each parameter.
-    pub(crate) fn source_words(&self, values: &[&Value]) -> impl Iterator<Item = f32> {
+    /// The [`Sampling::word`] of each sampler slot, given the value of each parameter.
+    pub(crate) fn sampler_words(&self, values: &[&Value]) -> impl Iterator<Item = f32> {
         let mut registers = Registers::default();
         let value = |index: usize| values[index];
         if !self.samplers.is_empty() {
             let is_sampler =
                 |write: &Write| matches!(self.insts[write.value.index()].op, Op::Sampler { .. });
-            self.run(&self.plan(is_sampler), &mut registers, value);
+            self.run(&self.slice(is_sampler), &mut registers, value);
         }
         self.samplings(&registers, value).into_iter().map(|entry| entry.1.word(None))
     }
@@ -224,24 +225,23 @@ impl Preshader {
             .unwrap_or_else(Texture::none)
     }
 
-    /// The plan that writes the slots that depend on one parameter.
-    pub fn depending_on(&self, parameter: usize) -> Plan {
+    /// The slice that writes the slots that depend on one parameter.
+    pub fn depending_on(&self, parameter: usize) -> UpdateSlice {
         let mut depends = vec![false; self.insts.len()];
         for (at, inst) in self.insts.iter().enumerate() {
             depends[at] = matches!(inst.op, Op::Parameter { index, .. } | Op::Global { index, .. } if index as usize == parameter)
                 || inst.operands().iter().any(|operand| depends[operand.index()]);
         }
-        let plan = self.plan(|write| depends[write.value.index()]);
-        Plan {
-            facts: plan
-                .numbers
-                .iter()
-                .fold(Facts::default(), |facts, write| facts | Facts::about(write.location)),
-            ..plan
+        let slice = self.slice(|write| depends[write.value.index()]);
+        UpdateSlice {
+            assumptions: slice.numbers.iter().fold(Assumptions::default(), |assumptions, write| {
+                assumptions | Assumptions::about(write.location)
+            }),
+            ..slice
         }
     }
 
-    fn plan(&self, is_wanted: impl Fn(&Write) -> bool) -> Plan {
+    fn slice(&self, is_wanted: impl Fn(&Write) -> bool) -> UpdateSlice {
         let numbers: Vec<Write> = self.numbers.iter().copied().filter(&is_wanted).collect();
         // Images share bindings, so a change to one can move the others.
         let has_samplers = self.samplers.iter().any(is_wanted);
@@ -250,18 +250,18 @@ impl Preshader {
         let all = (0..self.insts.len() as u32).map(ValueId);
         let steps = all.filter(|id| is_needed[id.index()] && self.is_dynamic[id.index()]).collect();
         let segments = writes().fold(0, |bits, write| bits | 1 << write.location.segment);
-        Plan { steps, numbers, has_samplers, segments, facts: Facts::ALL }
+        UpdateSlice { steps, numbers, has_samplers, segments, assumptions: Assumptions::ALL }
     }
 
-    /// Runs a plan. `parameter` gives the value of a parameter or a global by its index.
+    /// Runs a slice. `parameter` gives the value of a parameter or a global by its index.
     pub fn run<'v>(
         &self,
-        plan: &Plan,
+        slice: &UpdateSlice,
         registers: &mut Registers,
         parameter: impl Fn(usize) -> &'v Value,
     ) {
         registers.0.resize(registers.0.len().max(self.insts.len()), Lanes::default());
-        for step in &plan.steps {
+        for step in &slice.steps {
             let inst = &self.insts[step.index()];
             registers.0[step.index()] = match inst.op {
                 Op::Parameter { index, row } | Op::Global { index, row } => {
@@ -275,15 +275,15 @@ impl Preshader {
         }
     }
 
-    /// After [`run`](Self::run), gives each float that the plan writes, and where.
+    /// After [`run`](Self::run), gives each float that the slice writes, and where.
     pub fn write_numbers<'v>(
         &self,
-        plan: &Plan,
+        slice: &UpdateSlice,
         registers: &Registers,
         parameter: impl Fn(usize) -> &'v Value,
         mut write: impl FnMut(Location, &[f32]),
     ) {
-        for Write { value, location } in &plan.numbers {
+        for Write { value, location } in &slice.numbers {
             let inst = &self.insts[value.index()];
             let lanes = self.read(registers, *value);
             if !matches!(inst.op, Op::Array { .. }) {
@@ -298,7 +298,7 @@ impl Preshader {
         }
     }
 
-    /// After running a plan that has samplers, the image of each source of the program, and
+    /// After running a slice that has samplers, the image of each sampler slot of the program, and
     /// where its [`Sampling::word`] goes.
     pub fn samplings<'v>(
         &self,

@@ -6,7 +6,7 @@ use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use crate::Needs;
+use crate::Requirements;
 use crate::ir::{self, Inst, Op, ValueId};
 use crate::layout::{FRAME, SEGMENTS};
 use crate::patterns::Matcher;
@@ -24,10 +24,10 @@ pub struct Program {
     /// By field. A hand-written shader's parameters follow.
     pub(crate) outputs: Vec<ValueId>,
     chunks: [u32; SEGMENTS + 1],
-    sources: u32,
-    /// Whether hand-written code takes a source.
-    pub(crate) passes_sources: bool,
-    needs: Needs,
+    sampler_slots: u32,
+    /// Whether hand-written code takes a sampler slot.
+    pub(crate) passes_samplers: bool,
+    requirements: Requirements,
     /// By their keys, but a whole shader is first.
     pub(crate) functions: Vec<Arc<Function>>,
 }
@@ -47,27 +47,27 @@ impl Program {
         insts: Vec<Inst>,
         outputs: Vec<ValueId>,
         chunks: [u32; SEGMENTS + 1],
-        sources: u32,
+        sampler_slots: u32,
         functions: Vec<Arc<Function>>,
     ) -> Program {
-        let needs = Needs::of_samples(&insts);
-        Program::bound_as(needs, insts, outputs, chunks, sources, functions)
+        let requirements = Requirements::of_samples(&insts);
+        Program::bound_as(requirements, insts, outputs, chunks, sampler_slots, functions)
     }
 
     fn bound_as(
-        mut needs: Needs,
+        mut requirements: Requirements,
         insts: Vec<Inst>,
         outputs: Vec<ValueId>,
         chunks: [u32; SEGMENTS + 1],
-        sources: u32,
+        sampler_slots: u32,
         mut functions: Vec<Arc<Function>>,
     ) -> Program {
         if insts[outputs[Field::DepthOffset as usize].index()].op != Op::Constant([0; 4]) {
-            needs = needs.with(Needs::MOVES_DEPTH);
+            requirements = requirements.with(Requirements::MOVES_DEPTH);
         }
         functions.retain(|function| insts.iter().any(|inst| inst.op == Op::Call(function.key)));
         functions.sort_by_key(|function| (!function.is_shader, function.key));
-        let passes_sources = functions
+        let passes_samplers = functions
             .iter()
             .any(|function| function.inputs.contains(&matgraph_graph::Type::Texture));
         debug_assert_eq!(ir::verify(&insts), Ok(()));
@@ -83,25 +83,34 @@ impl Program {
         for id in outputs.iter() {
             push(id.0);
         }
-        bytes.push(needs.0);
+        bytes.push(requirements.0);
         let key = ProgramKey::of(&bytes);
-        Program { key, insts, outputs, chunks, sources, passes_sources, needs, functions }
+        Program {
+            key,
+            insts,
+            outputs,
+            chunks,
+            sampler_slots,
+            passes_samplers,
+            requirements,
+            functions,
+        }
     }
 
     /// A program that reads this one's rows and bindings with other code. It lays out no rows itself.
     pub(crate) fn with_code(&self, insts: &[Inst], outputs: &[ValueId]) -> Program {
         let (insts, numbers) = ir::compact(insts, &ir::live(insts, outputs.iter().copied()));
-        let has_sources = insts.iter().any(|inst| matches!(inst.op, Op::Source(..)));
+        let has_samplers = insts.iter().any(|inst| matches!(inst.op, Op::SamplerSlot(..)));
         let outputs = outputs.iter().map(|id| numbers[id.index()]).collect();
         let program = Program::bound_as(
-            if has_sources { self.needs.of_bindings() } else { Needs::default() },
+            if has_samplers { self.requirements.of_bindings() } else { Requirements::default() },
             insts,
             outputs,
             Default::default(),
-            if has_sources { self.sources } else { 0 },
+            if has_samplers { self.sampler_slots } else { 0 },
             self.functions.clone(),
         );
-        Program { passes_sources: has_sources && self.passes_sources, ..program }
+        Program { passes_samplers: has_samplers && self.passes_samplers, ..program }
     }
 
     /// The program of no material, whose fields are all zero.
@@ -132,19 +141,19 @@ impl Program {
 
     /// Whether it has something that no superset has.
     pub(crate) fn is_special(&self) -> bool {
-        self.needs != Needs::default()
+        self.requirements != Requirements::default()
             || self.sets(Field::VertexNormal)
             || self.insts.iter().any(|inst| inst.op == Op::When)
     }
 
     /// Whether it has a depth offset, so that a pass which draws depth ahead must apply that too.
     pub fn moves_depth(&self) -> bool {
-        self.needs.moves_depth()
+        self.requirements.moves_depth()
     }
 
     #[doc(hidden)]
-    pub fn needs(&self) -> Needs {
-        self.needs
+    pub fn requirements(&self) -> Requirements {
+        self.requirements
     }
 
     /// How far any vertex moves, given the floats of a row, unless that is worked out for each.
@@ -202,8 +211,8 @@ impl Program {
 
     /// How many samplers the program reads. Several may turn out to be the same.
     #[doc(hidden)]
-    pub fn sources(&self) -> u32 {
-        self.sources
+    pub fn sampler_slots(&self) -> u32 {
+        self.sampler_slots
     }
 }
 

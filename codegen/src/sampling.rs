@@ -38,7 +38,7 @@ pub struct Sampling {
     pub(crate) is_color: bool,
 }
 
-/// The bits of a source's slot. `wgsl/library/texture.wgsl` reads the same ones.
+/// The bits of a sampler slot's slot. `wgsl/library/texture.wgsl` reads the same ones.
 const ABSENT: u32 = 1;
 const BORDERS: [u32; 2] = [2, 4];
 const TRANSFER_SHIFT: u32 = 3;
@@ -79,7 +79,7 @@ impl Sampling {
         self.texture.decode() == Decode::BeforeFiltering && self.transfer() != Transfer::Linear
     }
 
-    /// The first float of the source's slot, given the image's columns and rows of tiles, or
+    /// The first float of the slot's slot, given the image's columns and rows of tiles, or
     /// `None` if there is no image. The second is its binding.
     pub fn word(&self, tiles: Option<[u32; 2]>) -> f32 {
         let transfer = if self.is_decoded_first() { Transfer::Linear } else { self.transfer() };
@@ -102,12 +102,12 @@ impl Sampling {
     }
 }
 
-/// Where coordinates are in a source's image, which may hold several tiles.
+/// Where coordinates are in a slot's image, which may hold several tiles.
 pub(crate) fn within_tiles(word: f32, uv: [f32; 2]) -> [f32; 2] {
     [0, 1].map(|axis| uv[axis] / ((word as u32 >> TILES_SHIFTS[axis] & 15) + 1) as f32)
 }
 
-/// Whether a source gives its node's default at these coordinates.
+/// Whether a slot gives its node's default at these coordinates.
 pub(crate) fn gives_default(word: f32, uv: [f32; 2]) -> bool {
     let is_set = |bit: u32| word as u32 & bit != 0;
     is_set(ABSENT)
@@ -117,7 +117,7 @@ pub(crate) fn gives_default(word: f32, uv: [f32; 2]) -> bool {
             .any(|(bit, x)| is_set(bit) && (x - 0.5).abs() > 0.5)
 }
 
-/// Brings what a source sampled to the working colour space.
+/// Brings what a slot sampled to the working colour space.
 pub(crate) fn decode(word: f32, sampled: [f32; 3]) -> [f32; 3] {
     let transfer = Transfer::ALL[(word as u32 >> TRANSFER_SHIFT & 7) as usize];
     let (low, high) = (word as u32 >> PRIMARIES_SHIFT & 3, word as u32 >> WIDE_PRIMARIES_SHIFT & 1);

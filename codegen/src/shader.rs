@@ -3,7 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use crate::{Needs, PassSource, Program, ProgramKey};
+use crate::{PassSource, Program, ProgramKey, Requirements};
 
 /// A program, several under a `switch` on the material, or the interpreter.
 ///
@@ -28,39 +28,46 @@ pub struct Shader {
     key: ProgramKey,
     /// The first float of a template's frame values picks one. The interpreter has none.
     pub(crate) cases: Vec<Arc<Program>>,
-    needs: Needs,
+    requirements: Requirements,
 }
 
 impl Shader {
     pub(crate) fn new(cases: Vec<Arc<Program>>) -> Shader {
-        Shader::with_needs(cases, Needs::default())
+        Shader::with_requirements(cases, Requirements::default())
     }
 
     /// `needs` count only for an interpreter. Any other shader has those of its cases.
-    pub(crate) fn with_needs(cases: Vec<Arc<Program>>, needs: Needs) -> Shader {
+    pub(crate) fn with_requirements(
+        cases: Vec<Arc<Program>>,
+        requirements: Requirements,
+    ) -> Shader {
         let key = match &cases[..] {
-            [] => ProgramKey::of(&[needs.0]),
+            [] => ProgramKey::of(&[requirements.0]),
             [only] => only.key(),
             _ => ProgramKey::of(&cases.iter().flat_map(|case| case.key().0).collect::<Vec<u8>>()),
         };
-        let needs = cases.iter().map(|case| case.needs()).reduce(Needs::with).unwrap_or(needs);
-        Shader { key, cases, needs }
+        let requirements = cases
+            .iter()
+            .map(|case| case.requirements())
+            .reduce(Requirements::with)
+            .unwrap_or(requirements);
+        Shader { key, cases, requirements }
     }
 
     /// The shader that runs programs from bytecode, but for hand-written code. Those that read more
     /// than 2D images, or move depth, have an interpreter that is like it.
     pub fn interpreter() -> Shader {
-        Shader::interpreter_for(Needs::default())
+        Shader::interpreter_for(Requirements::default())
     }
 
     #[doc(hidden)]
-    pub fn interpreter_for(needs: Needs) -> Shader {
-        Shader::with_needs(Vec::new(), needs)
+    pub fn interpreter_for(requirements: Requirements) -> Shader {
+        Shader::with_requirements(Vec::new(), requirements)
     }
 
     #[doc(hidden)]
-    pub fn needs(&self) -> Needs {
-        self.needs
+    pub fn requirements(&self) -> Requirements {
+        self.requirements
     }
 
     /// Whether this is the [interpreter](Shader::interpreter).
@@ -85,12 +92,12 @@ impl Shader {
         if cases.iter().all(|case| *case == cases[0]) {
             cases.truncate(1);
         }
-        Shader::with_needs(cases, self.needs)
+        Shader::with_requirements(cases, self.requirements)
     }
 
     #[doc(hidden)]
     pub fn reads_images(&self) -> bool {
-        self.is_interpreter() || self.cases.iter().any(|case| case.sources() > 0)
+        self.is_interpreter() || self.cases.iter().any(|case| case.sampler_slots() > 0)
     }
 
     #[doc(hidden)]

@@ -39,7 +39,7 @@ pub(crate) fn split(
     let mut renumbered = vec![ValueId::default(); ir.insts().len()];
     let mut insts = Vec::with_capacity(2 * outputs.len());
     for (id, mut inst) in canonical::order(ir, &varying) {
-        if let Some((op, location)) = layout.place_leaf(inst.op, inst.width()) {
+        if let Some((op, location)) = layout.allocate_leaf(inst.op, inst.width()) {
             inst.op = op;
             writes.push(Write { value: id, location });
         }
@@ -59,5 +59,5 @@ pub(crate) fn split(
         ValueId(insts.len() as u32 - 1)
     };
     let outputs = outputs.iter().enumerate().map(output).collect();
-    (Program::new(insts, outputs, layout.chunks(), layout.sources, functions), writes)
+    (Program::new(insts, outputs, layout.chunks(), layout.sampler_slots, functions), writes)
 }

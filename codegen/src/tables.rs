@@ -136,9 +136,9 @@ impl Tables {
         let mut registers = Registers::default();
         let start_of_time = Value::Float(0.0);
         let value = |index: usize| values.get(index).copied().unwrap_or(&start_of_time);
-        for plan in [preshader.frame(), preshader.whole()] {
-            preshader.run(&plan, &mut registers, value);
-            preshader.write_numbers(&plan, &registers, value, &mut write);
+        for slice in [preshader.frame(), preshader.whole()] {
+            preshader.run(&slice, &mut registers, value);
+            preshader.write_numbers(&slice, &registers, value, &mut write);
         }
         let mut images: Vec<BoundImage> = Vec::new();
         for (ordinal, (at, sampling)) in (0..).zip(preshader.samplings(&registers, value)) {

@@ -16,12 +16,12 @@ slotmap::new_key_type! {
 
 /// What the instances of a class have in common.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Traits {
+pub(crate) struct DrawKey {
     pub(crate) variant: VariantKey,
-    /// By the program's source.
-    pub(crate) sources: Vec<Pair>,
+    /// By the program's sampler slot.
+    pub(crate) images: Vec<Pair>,
     pub(crate) state: RenderState,
-    pub(crate) facts: matgraph_codegen::Facts,
+    pub(crate) assumptions: matgraph_codegen::Assumptions,
 }
 
 pub(crate) struct Class {
@@ -38,7 +38,7 @@ pub(crate) struct Class {
 #[derive(Default)]
 pub(crate) struct Drawing {
     pub(crate) own: Option<(PipelineKey, GroupKey)>,
-    /// Quicker than its own, while the class has its variant's facts.
+    /// Quicker than its own, while the class has its variant's assumptions.
     pub(crate) specialized: Option<PipelineKey>,
     /// What drew it before the pass was reloaded.
     pub(crate) earlier: Option<(PipelineKey, GroupKey)>,

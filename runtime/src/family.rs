@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use matgraph_codegen::{Assignment, Compiled, FRAME, Plan, Preshader, Program};
+use matgraph_codegen::{Assignment, Compiled, FRAME, Preshader, Program, UpdateSlice};
 use matgraph_graph::{Graph, Value};
 
 use crate::pipelines::{PipelineKey, ShaderKey};
@@ -11,8 +11,8 @@ use crate::table::Row;
 slotmap::new_key_type! {
     pub(crate) struct FamilyKey;
     pub(crate) struct VariantKey;
-    pub(crate) struct ProgramKey;
-    pub(crate) struct CodeKey;
+    pub(crate) struct ProgramId;
+    pub(crate) struct BytecodeKey;
 }
 
 /// It lives as long as any of its variants.
@@ -31,9 +31,9 @@ pub(crate) struct Variant {
     pub(crate) family: FamilyKey,
     pub(crate) compiled: Arc<Compiled>,
     /// Equal programs have one key.
-    pub(crate) program: ProgramKey,
-    /// The program that lays out its rows: its own, or a superset.
-    pub(crate) rows: Arc<Program>,
+    pub(crate) program: ProgramId,
+    /// The program that lays out its layout: its own, or a superset.
+    pub(crate) layout: Arc<Program>,
     /// What fills those.
     pub(crate) preshader: Arc<Preshader>,
     /// Where the values that depend on globals start in the table.
@@ -41,25 +41,25 @@ pub(crate) struct Variant {
     pub(crate) users: u32,
     /// The values that picked this variant, by parameter.
     pub(crate) picked_by: Vec<(usize, Value)>,
-    pub(crate) placed: Option<Placed>,
-    /// What a pack has planned for it, until it is placed.
-    pub(crate) planned: Option<Assignment>,
-    /// What was placed instead of it. It counts as a user of that.
+    pub(crate) assigned: Option<Assigned>,
+    /// What a pack has planned for it, until it is assigned.
+    pub(crate) packed_plan: Option<Assignment>,
+    /// What was assigned instead of it. It counts as a user of that.
     pub(crate) successor: Option<VariantKey>,
     /// The pipelines that a replayed list asked for.
     pub(crate) replayed: Vec<PipelineKey>,
-    pub(crate) whole: Plan,
-    pub(crate) frame: Plan,
+    pub(crate) whole: UpdateSlice,
+    pub(crate) frame: UpdateSlice,
     /// By parameter. Each is made when the parameter is first overridden.
-    pub(crate) plans: Vec<OnceLock<Box<Plan>>>,
+    pub(crate) update_slices: Vec<OnceLock<Box<UpdateSlice>>>,
     pub(crate) fits_gbuffer: OnceLock<bool>,
 }
 
 /// What draws a variant.
-pub(crate) struct Placed {
+pub(crate) struct Assigned {
     pub(crate) assignment: Assignment,
     pub(crate) shader: ShaderKey,
-    pub(crate) code: CodeKey,
+    pub(crate) code: BytecodeKey,
 }
 
 impl Family {
@@ -76,7 +76,7 @@ impl Family {
 
 impl Variant {
     pub(crate) fn frame_chunks(&self) -> u32 {
-        self.rows.chunks()[usize::from(FRAME)]
+        self.layout.chunks()[usize::from(FRAME)]
     }
 
     /// A row that has its frame values, and no segment yet.
@@ -93,8 +93,8 @@ impl Variant {
     }
 
     /// What a new value of one parameter needs.
-    pub(crate) fn plan(&self, parameter: usize) -> &Plan {
-        self.plans[parameter].get_or_init(|| self.preshader.depending_on(parameter).into())
+    pub(crate) fn update_slice(&self, parameter: usize) -> &UpdateSlice {
+        self.update_slices[parameter].get_or_init(|| self.preshader.depending_on(parameter).into())
     }
 
     /// With the graph's defaults.

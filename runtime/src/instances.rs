@@ -49,7 +49,7 @@ pub(crate) struct Instances {
     pub(crate) animations: IndexMap<(InstanceKey, usize), Animation, FxBuildHasher>,
     states: FxHashMap<InstanceKey, RenderState>,
     /// The overrides that a reload left without their parameters.
-    aside: FxHashMap<InstanceKey, Vec<Named>>,
+    dormant: FxHashMap<InstanceKey, Vec<Named>>,
     retired: usize,
 }
 
@@ -116,27 +116,27 @@ impl Instances {
         self.retired += 1;
     }
 
-    /// Drops an instance's overrides and animations, and replaces what is kept aside for it.
-    pub(crate) fn reset(&mut self, key: InstanceKey, aside: Vec<Named>) {
+    /// Drops an instance's overrides and animations, and replaces what lies dormant on it.
+    pub(crate) fn reset(&mut self, key: InstanceKey, dormant: Vec<Named>) {
         let mut entry =
             self.overrides.remove(std::mem::take(&mut self.records[key].first_override));
         while let Some(Override { parameter, next, .. }) = entry {
             self.set_animation(key, parameter as usize, None);
             entry = self.overrides.remove(next);
         }
-        if aside.is_empty() {
-            self.aside.remove(&key)
+        if dormant.is_empty() {
+            self.dormant.remove(&key)
         } else {
-            self.aside.insert(key, aside)
+            self.dormant.insert(key, dormant)
         };
     }
 
-    pub(crate) fn aside(&self, key: InstanceKey) -> &[Named] {
-        self.aside.get(&key).map_or(&[], Vec::as_slice)
+    pub(crate) fn dormant(&self, key: InstanceKey) -> &[Named] {
+        self.dormant.get(&key).map_or(&[], Vec::as_slice)
     }
 
-    pub(crate) fn is_aside(&self, key: InstanceKey, name: &str) -> bool {
-        self.aside(key).iter().any(|named| named.name == name)
+    pub(crate) fn is_dormant(&self, key: InstanceKey, name: &str) -> bool {
+        self.dormant(key).iter().any(|named| named.name == name)
     }
 
     /// Lets a retired instance's id be used again.
@@ -155,13 +155,13 @@ impl Instances {
             self.set_animation(to, parameter, self.animations.get(&(from, parameter)).cloned());
         }
         let missing = self
-            .aside(from)
+            .dormant(from)
             .iter()
-            .filter(|named| !self.is_aside(to, &named.name))
+            .filter(|named| !self.is_dormant(to, &named.name))
             .cloned()
             .collect::<Vec<_>>();
         for named in missing {
-            self.aside.entry(to).or_default().push(named);
+            self.dormant.entry(to).or_default().push(named);
         }
         let [inherited, own] = [from, to].map(|key| self.own_state(key).unwrap_or_default());
         self.set_state(to, own.over(inherited));

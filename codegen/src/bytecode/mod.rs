@@ -18,7 +18,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 pub(crate) use self::steps::{Opcode, READ_DEFAULT, READ_GRADIENTS, Special};
-use self::steps::{Operand, Place, STRAIGHT, Step};
+use self::steps::{Operand, STRAIGHT, Step, Storage};
 use crate::driver::Driver;
 use crate::ir::{Lanes, Math, Op, ValueId};
 use crate::layout::FIELDS;
@@ -151,11 +151,11 @@ impl Encoder {
                 [step.opcode.number() | u32::from(step.detail) << 8 | register << 16, 0, 0, 0];
             for (word, &operand) in words[1..].iter_mut().zip(&step.operands) {
                 let swizzle = swizzle(operand, &steps, step.reads(operand)) << 5;
-                *word = match operand.place {
-                    Place::Step(step) if step + 1 == at => swizzle,
-                    Place::Step(step) => FROM_REGISTER | swizzle | registers[step] << 13,
-                    Place::Table(at) => from_table(at.segment.into(), at.word / 4)? | swizzle,
-                    Place::Constant(lanes) => {
+                *word = match operand.storage {
+                    Storage::Step(step) if step + 1 == at => swizzle,
+                    Storage::Step(step) => FROM_REGISTER | swizzle | registers[step] << 13,
+                    Storage::Table(at) => from_table(at.segment.into(), at.word / 4)? | swizzle,
+                    Storage::Constant(lanes) => {
                         let bits = operand.lanes.map(|lane| lanes[usize::from(lane)].to_bits());
                         from_table(OWN_SEGMENT, 1 + self.constants.insert_full(bits).0 as u32)?
                     }
@@ -196,7 +196,7 @@ fn move_into_registers(steps: &mut Vec<Step>, results: &mut [Operand]) {
     for at in 0..results.len() {
         let result = results[at];
         if result.step().is_none() || swizzle(result, steps, result.width) != 0 {
-            let moved = Operand { place: Place::Step(steps.len()), lanes: STRAIGHT, ..result };
+            let moved = Operand { storage: Storage::Step(steps.len()), lanes: STRAIGHT, ..result };
             let opcode = Opcode::Special(Special::Move);
             steps.push(Step { opcode, detail: 0, operands: vec![result], width: 4 });
             for other in results.iter_mut().filter(|other| **other == result) {
@@ -208,7 +208,7 @@ fn move_into_registers(steps: &mut Vec<Step>, results: &mut [Operand]) {
 
 /// Two bits for each lane, which are zero where it stays. So are all if the first `count` do.
 fn swizzle(operand: Operand, steps: &[Step], count: usize) -> u32 {
-    let is_spread = matches!(operand.place, Place::Step(step) if steps[step].width == 1);
+    let is_spread = matches!(operand.storage, Storage::Step(step) if steps[step].width == 1);
     match is_spread || operand.lanes[..count] == STRAIGHT[..count] {
         true => 0,
         false => (0..4).map(|lane| u32::from(operand.lanes[lane] ^ lane as u8) << (2 * lane)).sum(),

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::steps::{Operand, Place, Step};
+use super::steps::{Operand, Step, Storage};
 use super::{MOST_STEPS, REGISTERS};
 
 /// By step: the earlier steps that it reads.
@@ -12,7 +12,7 @@ type Operands = [Vec<usize>];
 pub(super) fn fit(steps: &mut Vec<Step>, results: &mut [Operand]) -> Option<Vec<u32>> {
     let mut registers = allocate(steps, results);
     if registers.is_none() && steps.len() <= MOST_STEPS {
-        reorder(steps, results, by_relief);
+        reorder(steps, results, by_register_pressure);
         registers = allocate(steps, results);
     }
     registers.or_else(|| {
@@ -53,37 +53,39 @@ fn reorder(
 ) {
     let read = |operands: &[Operand]| operands.iter().filter_map(Operand::step).collect::<Vec<_>>();
     let operands: Vec<Vec<usize>> = steps.iter().map(|step| read(&step.operands)).collect();
-    let places = order(&operands, &read(results));
+    let positions = order(&operands, &read(results));
 
     for operand in steps.iter_mut().flat_map(|step| &mut step.operands).chain(results) {
-        operand.place =
-            operand.step().and_then(|step| places[step]).map_or(operand.place, Place::Step);
+        operand.storage =
+            operand.step().and_then(|step| positions[step]).map_or(operand.storage, Storage::Step);
     }
-    let mut placed: Vec<_> = places.into_iter().zip(steps.drain(..)).collect();
-    placed.sort_by_key(|entry| entry.0);
-    steps.extend(placed.into_iter().map(|entry| entry.1));
+    let mut ordered: Vec<_> = positions.into_iter().zip(steps.drain(..)).collect();
+    ordered.sort_by_key(|entry| entry.0);
+    steps.extend(ordered.into_iter().map(|entry| entry.1));
 }
 
 /// For outputs that share much, which must all wait if one is finished before the next is begun.
 /// The step that brings its operands nearest to being free goes first. It takes a time that grows
 /// with the square of the steps.
-fn by_relief(operands: &Operands, results: &[usize]) -> Vec<Option<usize>> {
+fn by_register_pressure(operands: &Operands, results: &[usize]) -> Vec<Option<usize>> {
     let mut uses = vec![0u32; operands.len()];
     for &used in operands.iter().flatten().chain(results) {
         uses[used] += 1;
     }
 
-    let mut places = vec![None; operands.len()];
+    let mut positions = vec![None; operands.len()];
     let mut waiting = Vec::from_iter(0..operands.len());
-    for place in 0..operands.len() {
+    for position in 0..operands.len() {
         // A step that reads no other is made just before its first reader.
         let is_ready = |step: &&usize| {
-            operands[**step].iter().all(|&used| places[used].is_some() || operands[used].is_empty())
+            operands[**step]
+                .iter()
+                .all(|&used| positions[used].is_some() || operands[used].is_empty())
         };
         let relief = |step: &usize| {
             operands[*step]
                 .iter()
-                .filter(|&&used| places[used].is_some())
+                .filter(|&&used| positions[used].is_some())
                 .map(|&used| (1 << 16) / uses[used])
                 .sum::<u32>()
         };
@@ -93,15 +95,15 @@ fn by_relief(operands: &Operands, results: &[usize]) -> Vec<Option<usize>> {
             .min_by_key(|step| (Reverse(relief(step)), operands[**step].is_empty()))
             .expect("the first that waits is ready");
         let step =
-            operands[best].iter().copied().find(|&used| places[used].is_none()).unwrap_or(best);
+            operands[best].iter().copied().find(|&used| positions[used].is_none()).unwrap_or(best);
         waiting.retain(|&other| other != step);
         for &used in operands[step].iter() {
             uses[used] -= 1;
         }
-        places[step] = Some(place);
+        positions[step] = Some(position);
     }
 
-    places
+    positions
 }
 
 /// For long sums: each term is made once the sum so far is there, and so waits for nothing.
@@ -110,18 +112,18 @@ fn deepest_first(operands: &Operands, results: &[usize]) -> Vec<Option<usize>> {
     for read in operands {
         depths.push(read.iter().map(|&used| depths[used] + 1).max().unwrap_or(0));
     }
-    let (mut places, mut count) = (vec![None; operands.len()], 0);
+    let (mut positions, mut count) = (vec![None; operands.len()], 0);
     let mut pending: Vec<usize> = results.iter().rev().copied().collect();
     while let Some(&step) = pending.last() {
-        let waiting = operands[step].iter().copied().filter(|&used| places[used].is_none());
+        let waiting = operands[step].iter().copied().filter(|&used| positions[used].is_none());
         if let Some(deepest) = waiting.max_by_key(|&used| depths[used]) {
             pending.push(deepest);
             continue;
         }
         pending.pop();
-        if places[step].is_none() {
-            (places[step], count) = (Some(count), count + 1);
+        if positions[step].is_none() {
+            (positions[step], count) = (Some(count), count + 1);
         }
     }
-    places
+    positions
 }

@@ -43,7 +43,7 @@ specials! {
     Tilt,
     UnitTangent,
     Unpack,
-    /// A source, coordinates, and a default or gradients. `detail` has the `READ_` bits.
+    /// A sampler slot, coordinates, and a default or gradients. `detail` has the `READ_` bits.
     Read,
     /// `detail` is the dimension.
     Fetch,
@@ -67,7 +67,7 @@ pub(crate) enum Opcode {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Place {
+pub(super) enum Storage {
     Step(usize),
     /// The chunk that has this location.
     Table(Location),
@@ -77,7 +77,7 @@ pub(super) enum Place {
 /// A value. A scalar has its one lane in all four.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Operand {
-    pub(super) place: Place,
+    pub(super) storage: Storage,
     pub(super) lanes: [u8; 4],
     pub(super) width: usize,
 }
@@ -154,11 +154,11 @@ pub(super) fn select(program: &Program, roots: &[ValueId]) -> Option<(Vec<Step>,
 
 impl Operand {
     pub(super) fn step(&self) -> Option<usize> {
-        if let Place::Step(step) = self.place { Some(step) } else { None }
+        if let Storage::Step(step) = self.storage { Some(step) } else { None }
     }
 
     fn constant(lanes: Lanes) -> Operand {
-        Operand { place: Place::Constant(lanes), lanes: STRAIGHT, width: 4 }
+        Operand { storage: Storage::Constant(lanes), lanes: STRAIGHT, width: 4 }
     }
 
     /// The last of its lanes is repeated.
@@ -201,7 +201,7 @@ impl Selector<'_> {
     fn push(&mut self, opcode: Opcode, detail: u8, width: usize, operands: &[Operand]) -> Operand {
         self.steps.push(Step { opcode, detail, operands: operands.into(), width });
         Operand {
-            place: Place::Step(self.steps.len() - 1),
+            storage: Storage::Step(self.steps.len() - 1),
             lanes: if width == 1 { [0; 4] } else { STRAIGHT },
             width,
         }
@@ -229,7 +229,7 @@ impl Selector<'_> {
         let width = inst.width();
         let first_width = operands.first().map_or(0, |first| first.width as u8);
         let slot = |at: Location, width| {
-            Operand { place: Place::Table(at), lanes: STRAIGHT, width: 4 }
+            Operand { storage: Storage::Table(at), lanes: STRAIGHT, width: 4 }
                 .swizzled(STRAIGHT.map(|lane| lane + at.word as u8 % 4), width)
         };
         let (special, detail, operands) = match inst.op {
@@ -238,7 +238,7 @@ impl Selector<'_> {
                 return Some(Operand::constant(bits.map(f32::from_bits)).swizzled(STRAIGHT, width));
             }
             Op::Slot(at) => return Some(slot(at, width)),
-            Op::Source(at, _) => return Some(slot(at, 2)),
+            Op::SamplerSlot(at, _) => return Some(slot(at, 2)),
             Op::Table(at, length) => {
                 return Some(Operand::constant([
                     at.segment.into(),

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use matgraph_graph::{Graph, Pack, Value};
 use rustc_hash::FxHashMap;
 
-pub use self::write::CachePlan;
+pub use self::write::CacheInputs;
 use crate::merge::{Membership, Reason, Superset};
 use crate::{
     Assignment, Bytecode, Compiled, PassSource, Preshader, Program, Shader, ShaderOptions,
@@ -38,7 +38,8 @@ impl Cache {
         let programs: Vec<Arc<Program>> = take(&mut stored.programs)
             .into_iter()
             .map(|own| {
-                Program::new(own.insts, own.outputs, own.chunks, own.sources, Vec::new()).into()
+                Program::new(own.insts, own.outputs, own.chunks, own.sampler_slots, Vec::new())
+                    .into()
             })
             .collect();
         let program = |index: u32| programs[index as usize].clone();
@@ -51,7 +52,7 @@ impl Cache {
         };
         let superset = |own: stored::Superset| {
             Arc::new(Superset {
-                shape: own.shape,
+                structure: own.structure,
                 program: program(own.program),
                 leaves: own.leaves,
                 members: FxHashMap::default(),
@@ -66,8 +67,12 @@ impl Cache {
             supersets: take(&mut stored.supersets).into_iter().map(superset).collect(),
             shaders: take(&mut stored.shaders)
                 .into_iter()
-                .map(|(cases, needs)| {
-                    Shader::with_needs(cases.into_iter().map(program).collect(), needs).into()
+                .map(|(cases, requirements)| {
+                    Shader::with_requirements(
+                        cases.into_iter().map(program).collect(),
+                        requirements,
+                    )
+                    .into()
                 })
                 .collect(),
             bytecode: take(&mut stored.bytecode)
@@ -113,7 +118,7 @@ impl Cache {
         }
         let compiled = Compiled {
             graph: graph.clone(),
-            facts: variant.facts,
+            assumptions: variant.assumptions,
             program: program(variant.program),
             preshader: preshader(variant.preshader),
             is_read: (0..values.len())
@@ -134,7 +139,7 @@ impl Cache {
                 .map_or(&compiled.program, |membership| &membership.superset.program)
                 .clone(),
             reason: Reason::Packed(self.stored.paragraphs[variant.reason as usize].as_str().into()),
-            facts: variant.specialization,
+            assumptions: variant.specialization,
             superset,
         };
         Some((compiled, assignment))

@@ -4,8 +4,8 @@ use matgraph_graph::packed::stored::Value;
 use serde::{Deserialize, Serialize};
 
 use crate::ir::{Inst, Location, ValueId};
-use crate::merge::{Leaf, Shape};
-use crate::{Facts, Preshader, ShaderOptions};
+use crate::merge::{Leaf, Structure};
+use crate::{Assumptions, Preshader, ShaderOptions};
 
 /// What a cache starts with, in every release.
 pub(super) fn heading(options: &ShaderOptions) -> [u8; 32] {
@@ -31,7 +31,7 @@ pub(super) struct Cache {
     pub(super) preshaders: Vec<(Preshader, Vec<Value>)>,
     pub(super) supersets: Vec<Superset>,
     /// The programs of each. An interpreter has none, and only needs.
-    pub(super) shaders: Vec<(Vec<u32>, crate::Needs)>,
+    pub(super) shaders: Vec<(Vec<u32>, crate::Requirements)>,
     pub(super) variants: Vec<Variant>,
     /// By program.
     pub(super) bytecode: Vec<(u32, Vec<[f32; 4]>)>,
@@ -47,12 +47,12 @@ pub(super) struct Program {
     pub(super) insts: Vec<Inst>,
     pub(super) outputs: Vec<ValueId>,
     pub(super) chunks: [u32; crate::SEGMENTS + 1],
-    pub(super) sources: u32,
+    pub(super) sampler_slots: u32,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Superset {
-    pub(super) shape: Shape,
+    pub(super) structure: Structure,
     pub(super) program: u32,
     pub(super) leaves: Vec<(Leaf, Location, usize)>,
 }
@@ -67,12 +67,12 @@ pub(super) struct Variant {
     pub(super) preshader: u32,
     /// A bit for each parameter.
     pub(super) is_read: Vec<u8>,
-    pub(super) facts: Facts,
+    pub(super) assumptions: Assumptions,
     pub(super) shader: u32,
     pub(super) case: u32,
     /// The superset, the preshader for it, and what is left of its program.
     pub(super) superset: Option<[u32; 3]>,
-    pub(super) specialization: Option<Facts>,
+    pub(super) specialization: Option<Assumptions>,
     /// A paragraph.
     pub(super) reason: u32,
 }

@@ -16,7 +16,7 @@ use crate::{
 
 /// What a cache is made for.
 #[allow(missing_docs)]
-pub struct CachePlan<'p> {
+pub struct CacheInputs<'p> {
     pub options: &'p ShaderOptions,
     pub budget: Option<usize>,
     pub passes: &'p [PassSource],
@@ -51,7 +51,7 @@ fn bytes(value: &impl serde::Serialize) -> Vec<u8> {
     postcard::to_stdvec(value).expect("every list has a length")
 }
 
-impl CachePlan<'_> {
+impl CacheInputs<'_> {
     /// The cache for `pack`. That of `previous` is taken if it was made from the same.
     pub fn write(
         &self,
@@ -201,12 +201,12 @@ impl Writer {
 
     fn program(&mut self, program: &Arc<Program>) -> u32 {
         let (index, is_new) =
-            self.programs.insert_full((program.clone(), program.chunks(), program.sources()));
+            self.programs.insert_full((program.clone(), program.chunks(), program.sampler_slots()));
         self.cache.programs.extend(is_new.then(|| stored::Program {
             insts: program.insts.clone(),
             outputs: program.outputs.clone(),
             chunks: program.chunks(),
-            sources: program.sources(),
+            sampler_slots: program.sampler_slots(),
         }));
         index as u32
     }
@@ -226,14 +226,14 @@ impl Writer {
         let (shader, is_new) = self.shaders.insert_full(assignment.shader.clone());
         if is_new {
             let cases = assignment.shader.cases.iter().map(|case| self.program(case)).collect();
-            self.cache.shaders.push((cases, assignment.shader.needs()));
+            self.cache.shaders.push((cases, assignment.shader.requirements()));
         }
         let superset = assignment.superset.as_ref().map(|membership| {
             let superset = &membership.superset;
             let (index, is_new) = self.supersets.insert_full(Arc::as_ptr(superset).addr());
             let program = self.program(&superset.program);
             self.cache.supersets.extend(is_new.then(|| stored::Superset {
-                shape: superset.shape.clone(),
+                structure: superset.structure.clone(),
                 program,
                 leaves: superset.leaves.clone(),
             }));
@@ -247,10 +247,10 @@ impl Writer {
                 .chunks(8)
                 .map(|bits| bits.iter().rev().fold(0, |byte, &bit| byte << 1 | u8::from(bit)))
                 .collect(),
-            facts: compiled.facts,
+            assumptions: compiled.assumptions,
             shader: shader as u32,
             case: assignment.case,
-            specialization: assignment.facts,
+            specialization: assignment.assumptions,
             reason: self.paragraph(&assignment.reason.to_string()),
             graph,
             picked_by,

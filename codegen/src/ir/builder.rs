@@ -86,7 +86,7 @@ impl Ir {
     }
 
     pub(crate) fn literal(&mut self, lanes: Lanes, width: usize) -> ValueId {
-        self.push(Inst::new(Op::Literal, width, &[]), Rate::Template, lanes)
+        self.push(Inst::new(Op::Literal, width, &[]), Rate::Literal, lanes)
     }
 
     pub(crate) fn parameter(

@@ -34,7 +34,7 @@ pub(crate) enum Rate {
     /// Known to the compiler, and free to reach code.
     Constant,
     /// An author's number, or made from such numbers. It never reaches code.
-    Template,
+    Literal,
     /// Depends on a parameter.
     Instance,
     /// Depends on a global, and on no parameter.
@@ -83,7 +83,7 @@ pub(crate) enum Op {
     /// In a program, what the preshader computed.
     Slot(Location),
     /// In a program, a sampler that the preshader computed, and its position among them.
-    Source(Location, u32),
+    SamplerSlot(Location, u32),
     Math(Math),
     /// Lanes of the one operand.
     Swizzle([u8; 4]),
@@ -191,7 +191,7 @@ impl Op {
             Op::Parameter { index, row } => [2, index, row.into(), 0, 0],
             Op::Varying(varying) => [3, varying.code()[0], varying.code()[1], 0, 0],
             Op::Slot(at) => [4, at.segment.into(), at.word, 0, 0],
-            Op::Source(at, ordinal) => [5, at.segment.into(), at.word, ordinal, 0],
+            Op::SamplerSlot(at, ordinal) => [5, at.segment.into(), at.word, ordinal, 0],
             Op::Math(math) => [6, math as u32, 0, 0, 0],
             Op::Swizzle(lanes) => [7, u32::from_le_bytes(lanes), 0, 0, 0],
             Op::Concat => [8, 0, 0, 0, 0],
@@ -224,12 +224,14 @@ impl Op {
         match self {
             Op::Constant(_) | Op::Math(_) | Op::Swizzle(_) | Op::Concat => Rate::Constant,
             Op::Literal | Op::Sampler { .. } | Op::Array { .. } | Op::Composite { .. } => {
-                Rate::Template
+                Rate::Literal
             }
             Op::Global { .. } => Rate::Frame,
             Op::Neighbour { .. } | Op::Fetch(_) | Op::Size => Rate::Pixel,
             Op::Element | Op::Argument | Op::Call(_) | Op::Member(_) | Op::When => Rate::Pixel,
-            Op::Parameter { .. } | Op::Slot(_) | Op::Source(..) | Op::Table(..) => Rate::Instance,
+            Op::Parameter { .. } | Op::Slot(_) | Op::SamplerSlot(..) | Op::Table(..) => {
+                Rate::Instance
+            }
             Op::Varying(_) | Op::DerivativeX | Op::DerivativeY => Rate::Pixel,
             Op::Sample | Op::SampleGradient | Op::OrDefault | Op::Decode => Rate::Pixel,
         }
@@ -295,7 +297,11 @@ impl Inst {
                     *slot = lane;
                 }
             }
-            Op::Literal | Op::Parameter { .. } | Op::Varying(_) | Op::Slot(_) | Op::Source(..) => {
+            Op::Literal
+            | Op::Parameter { .. }
+            | Op::Varying(_)
+            | Op::Slot(_)
+            | Op::SamplerSlot(..) => {
                 return None;
             }
             Op::Sample | Op::SampleGradient | Op::OrDefault | Op::Decode => return None,
@@ -344,7 +350,9 @@ pub(crate) fn dump(insts: &[Inst], f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match inst.op {
             Op::Constant(bits) => write!(f, "{:?}", &bits.map(f32::from_bits)[..inst.width()])?,
             Op::Slot(at) => write!(f, "slot {}:{}", at.segment, at.word)?,
-            Op::Source(at, ordinal) => write!(f, "source {ordinal} at {}:{}", at.segment, at.word)?,
+            Op::SamplerSlot(at, ordinal) => {
+                write!(f, "sampler {ordinal} at {}:{}", at.segment, at.word)?
+            }
             Op::Math(math) => f.write_str(math.name())?,
             Op::Swizzle(lanes) => write!(f, "swizzle {:?}", &lanes[..inst.width()])?,
             op => f.write_str(&format!("{op:?}").to_lowercase())?,

@@ -29,7 +29,7 @@ fn is_well_typed(op: Op, width: usize, operands: &[usize]) -> bool {
         Op::Element => operands == [1, 1],
         Op::Argument => matches!(operands, [_] | [1, _]),
         Op::Call(_) => matches!(operands, [] | [1]),
-        Op::Source(..) => operands.is_empty() && width == 4,
+        Op::SamplerSlot(..) => operands.is_empty() && width == 4,
         Op::Fetch(_) => (width, operands) == (4, &[4, 3, 4]),
         Op::Size => (width, operands) == (2, &[4]),
         Op::Varying(varying) | Op::Neighbour { input: varying, .. } => {

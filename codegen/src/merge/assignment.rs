@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use super::{Reason, Superset};
 use crate::driver::Driver;
-use crate::{Bytecode, Facts, Preshader, Program, Refusal, Shader, ShaderOptions};
+use crate::{Assumptions, Bytecode, Preshader, Program, Refusal, Shader, ShaderOptions};
 
 /// How one material is drawn.
 #[derive(Clone, Debug)]
@@ -15,7 +15,7 @@ pub struct Assignment {
     pub(crate) program: Arc<Program>,
     pub(crate) superset: Option<Membership>,
     pub(crate) reason: Reason,
-    pub(crate) facts: Option<Facts>,
+    pub(crate) assumptions: Option<Assumptions>,
 }
 
 #[derive(Clone, Debug)]
@@ -49,7 +49,7 @@ impl Assignment {
     /// Why the material has this shader, and what would let it share more.
     pub fn explanation(&self) -> String {
         match self.shader.cases.len() {
-            0 if self.spares_driver() => self.reason.to_string(),
+            0 if self.is_slow_to_build() => self.reason.to_string(),
             0 => format!("the budget is spent, so it stays on the interpreter: {}", self.reason),
             1 => self.reason.to_string(),
             count => {
@@ -58,14 +58,14 @@ impl Assignment {
         }
     }
 
-    pub(super) fn spares_driver(&self) -> bool {
+    pub(super) fn is_slow_to_build(&self) -> bool {
         matches!(self.reason, Reason::SlowToBuild)
     }
 
     /// What the interpreter runs for it: its code, or else a stand-in, with the reason.
     #[doc(hidden)]
     pub fn bytecode(&self, options: &ShaderOptions) -> (Bytecode, Option<Refusal>) {
-        let driver = if self.spares_driver() { Driver::Software } else { Driver::Hardware };
+        let driver = if self.is_slow_to_build() { Driver::Software } else { Driver::Hardware };
         match Bytecode::on(driver, self.code(), options) {
             Ok(bytecode) => (bytecode, None),
             Err(refusal) => (Bytecode::stand_in(self.code(), options), Some(refusal)),
@@ -74,12 +74,12 @@ impl Assignment {
 
     /// If a specialised pipeline draws it, the value of the constant `mg_facts` there.
     pub fn specialization(&self) -> Option<u32> {
-        self.facts.map(|facts| facts.0)
+        self.assumptions.map(|assumptions| assumptions.0)
     }
 
     #[doc(hidden)]
-    pub fn facts(&self) -> Option<Facts> {
-        self.facts
+    pub fn assumptions(&self) -> Option<Assumptions> {
+        self.assumptions
     }
 
     /// What picks it in the shader's switch.

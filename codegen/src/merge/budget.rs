@@ -35,7 +35,7 @@ pub(super) fn shaders(mut units: Vec<Unit>, budget: usize) -> Vec<Shader> {
     // With no budget at all, the interpreter is what was asked for.
     switched.retain(|unit| budget > 0 || !unit.can_be_interpreted);
     switched.truncate(count * MOST_CASES);
-    switched.sort_by_key(|unit| (unit.program.needs(), unit.cost, unit.program.key()));
+    switched.sort_by_key(|unit| (unit.program.requirements(), unit.cost, unit.program.key()));
 
     // Noise is what makes a program long, and that is no slower on the interpreter.
     let kept = Vec::from_iter(1..=switched.len())
@@ -55,7 +55,7 @@ fn deal(units: &[Unit], kept: usize, most_cases: usize) -> Vec<Vec<Arc<Program>>
         total = total.saturating_add(unit.cost);
         let has_room = |cases: &&mut Vec<Arc<Program>>| {
             cases.len() < most_cases
-                && cases[0].needs() == unit.program.needs()
+                && cases[0].requirements() == unit.program.requirements()
                 && (total <= MOST_COST || !unit.can_be_interpreted)
         };
         match switches.last_mut().filter(has_room) {

@@ -1,36 +1,36 @@
-//! Finds the [`Shape`] of a compiled material, and the values that fill it.
+//! Finds the [`Structure`] of a compiled material, and the values that fill it.
 
 use indexmap::IndexMap;
 
 use super::affine::{Sum, Sums};
-use super::shape::{Core, Part, Shape, Tap, Term, UNPACKED};
+use super::structure::{ImageRead, Part, Structure, Subprogram, Term, UNPACKED};
 use crate::ir::{Ir, Math, Op, ValueId, Varying, live};
 use crate::patterns::Matcher;
 use crate::surface::Field;
 use crate::{Compiled, canonical};
 
-/// Past this, no other program is likely to have the same core.
+/// Past this, no other program is likely to have the same subprogram.
 const MOST_INSTS: usize = 4096;
 
 pub(super) struct Form {
     /// The preshader and the program in one list, which the values below are in.
     pub(super) ir: Ir,
-    pub(super) shape: Shape,
-    pub(super) taps: Vec<TapValues>,
-    /// By the core's operation: the value that it stands for.
-    pub(super) core_values: Vec<ValueId>,
+    pub(super) structure: Structure,
+    pub(super) image_reads: Vec<ImageReadValues>,
+    /// By the subprogram's operation: the value that it stands for.
+    pub(super) subprogram_values: Vec<ValueId>,
     /// As [`Part::terms`].
-    pub(super) core_factors: Vec<Vec<ValueId>>,
+    pub(super) subprogram_factors: Vec<Vec<ValueId>>,
     /// By field: what terms are added to.
     pub(super) offsets: Vec<ValueId>,
 }
 
-pub(super) struct TapValues {
+pub(super) struct ImageReadValues {
     pub(super) sampler: ValueId,
     /// What u and v are multiplied by, and the origin.
-    pub(super) placement: [ValueId; 3],
+    pub(super) uv_transform: [ValueId; 3],
     pub(super) default: ValueId,
-    /// As [`Tap::terms`].
+    /// As [`ImageRead::terms`].
     pub(super) factors: Vec<ValueId>,
 }
 
@@ -72,51 +72,54 @@ impl Form {
             let parts: Vec<ValueId> = lanes.iter().map(|sum| sums.factor(sum, None)).collect();
             offsets[*field as usize] = sums.ir.concat(&parts);
         }
-        let (taps, tap_values) = by_tap
+        let (image_reads, tap_values) = by_tap
             .into_iter()
-            .filter_map(|(read, terms)| tap(&mut sums, matcher, read, terms))
+            .filter_map(|(read, terms)| image_read(&mut sums, matcher, read, terms))
             .unzip();
-        let (core, core_values) = core(&ir, by_result.keys().copied().collect(), directions);
-        let (terms, core_factors) =
+        let (subprogram, subprogram_values) =
+            subprogram(&ir, by_result.keys().copied().collect(), directions);
+        let (terms, subprogram_factors) =
             by_result.into_values().map(|terms| finish(&mut ir, terms)).unzip();
-        let parts = Vec::from_iter((!core.insts.is_empty()).then_some(Part { core, terms }));
+        let parts =
+            Vec::from_iter((!subprogram.insts.is_empty()).then_some(Part { subprogram, terms }));
         ir.shrink();
         Some(Form {
             ir,
-            shape: Shape { taps, parts },
-            taps: tap_values,
-            core_values,
-            core_factors,
+            structure: Structure { image_reads, parts },
+            image_reads: tap_values,
+            subprogram_values,
+            subprogram_factors,
             offsets,
         })
     }
 }
 
-/// The terms of the fields: by the read of each tap, then by each result of the core.
+/// The terms of the fields: by the read of each image read, then by each result of the subprogram.
 fn gather(
     sums: &mut Sums<'_>,
     matcher: Matcher<'_>,
     fields: &[(Field, Vec<Sum>)],
     directions: &[(Field, ValueId)],
 ) -> [Gathered; 2] {
-    // Each product, with its field and lane, and the texel that it reads if a tap could give that.
+    // Each product, with its field and lane, and the texel that it reads if an image read could give that.
     let mut products = Vec::new();
     for (field, lanes) in fields {
         for (at, sum) in lanes.iter().enumerate() {
             for (atom, factor) in sum.iter().filter_map(|term| Some((term.0?, term.1))) {
-                let tap = texel(matcher, atom)
-                    .filter(|texel| placement(sums, matcher, texel.0).is_some());
-                products.push((tap, atom, factor, (*field, at)));
+                let image_read = texel(matcher, atom)
+                    .filter(|texel| uv_transform(sums, matcher, texel.0).is_some());
+                products.push((image_read, atom, factor, (*field, at)));
             }
         }
     }
-    let results = products.iter().filter_map(|&(tap, (id, _), ..)| tap.is_none().then_some(id));
-    // An image that the core reads too is read once, there.
+    let results =
+        products.iter().filter_map(|&(image_read, (id, _), ..)| image_read.is_none().then_some(id));
+    // An image that the subprogram reads too is read once, there.
     let is_core = live(matcher.0, results.chain(directions.iter().map(|entry| entry.1)));
 
     let (mut by_tap, mut by_result) = (Gathered::new(), Gathered::new());
-    for (tap, atom, factor, (field, at)) in products {
-        let (gathered, (value, lane)) = match tap.filter(|texel| !is_core[texel.0.index()]) {
+    for (image_read, atom, factor, (field, at)) in products {
+        let (gathered, (value, lane)) = match image_read.filter(|texel| !is_core[texel.0.index()]) {
             Some(texel) => (&mut by_tap, texel),
             None => (&mut by_result, atom),
         };
@@ -135,7 +138,7 @@ fn fuse(compiled: &Compiled) -> (Ir, Vec<ValueId>) {
     let mut ids: Vec<ValueId> = Vec::with_capacity(program.insts.len());
     for inst in &program.insts {
         ids.push(match inst.op {
-            Op::Slot(at) | Op::Source(at, _) | Op::Table(at, _) => written[&at],
+            Op::Slot(at) | Op::SamplerSlot(at, _) | Op::Table(at, _) => written[&at],
             _ => ir.copy(inst, &ids),
         });
     }
@@ -180,7 +183,7 @@ fn is_color(matcher: Matcher<'_>, source: ValueId) -> bool {
 }
 
 /// The set of coordinates that a read has, and their transform, if that is all that it takes.
-fn placement(
+fn uv_transform(
     sums: &mut Sums<'_>,
     matcher: Matcher<'_>,
     read: ValueId,
@@ -199,24 +202,29 @@ fn placement(
     ))
 }
 
-fn tap(
+fn image_read(
     sums: &mut Sums<'_>,
     matcher: Matcher<'_>,
     id: ValueId,
     terms: IndexMap<Term, [Option<ValueId>; 3]>,
-) -> Option<(Tap, TapValues)> {
+) -> Option<(ImageRead, ImageReadValues)> {
     let read = matcher.read(id)?;
-    let (set, placement) = placement(sums, matcher, id)?;
+    let (set, uv_transform) = uv_transform(sums, matcher, id)?;
     let (terms, factors) = finish(sums.ir, terms);
-    let is_placed = placement
+    let is_transformed = uv_transform
         != [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0; 4]]
             .map(|lanes| sums.ir.constant(lanes, 2));
-    let tap = Tap { terms, sets: 1 << set, is_placed, is_decoded: is_color(matcher, read.source) };
+    let image_read = ImageRead {
+        terms,
+        sets: 1 << set,
+        is_transformed,
+        is_decoded: is_color(matcher, read.source),
+    };
     Some((
-        tap,
-        TapValues {
+        image_read,
+        ImageReadValues {
             sampler: read.source,
-            placement,
+            uv_transform,
             default: sums.ir.fit(read.default, 4),
             factors,
         },
@@ -253,7 +261,11 @@ fn finish(
         .unzip()
 }
 
-fn core(ir: &Ir, results: Vec<ValueId>, directions: Vec<(Field, ValueId)>) -> (Core, Vec<ValueId>) {
+fn subprogram(
+    ir: &Ir,
+    results: Vec<ValueId>,
+    directions: Vec<(Field, ValueId)>,
+) -> (Subprogram, Vec<ValueId>) {
     let roots: Vec<ValueId> =
         results.iter().copied().chain(directions.iter().map(|entry| entry.1)).collect();
     if roots.is_empty() {
@@ -270,7 +282,7 @@ fn core(ir: &Ir, results: Vec<ValueId>, directions: Vec<(Field, ValueId)>) -> (C
     }
     let results = results.into_iter().map(|id| numbers[id.index()]).collect();
     (
-        Core {
+        Subprogram {
             insts,
             results,
             directions: directions

@@ -1,4 +1,4 @@
-//! Gathers shapes into supersets. The result depends on the set of shapes, and not on their order.
+//! Gathers structures into supersets. The result depends on the set of structures, and not on their order.
 
 use std::cmp::Reverse;
 
@@ -6,67 +6,75 @@ use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::cost;
-use super::shape::Shape;
+use super::structure::Structure;
 use super::superset::Superset;
 use crate::ProgramKey;
 
 struct Group<'s> {
-    shape: Shape,
-    members: Vec<(&'s Shape, Vec<usize>)>,
+    structure: Structure,
+    members: Vec<(&'s Structure, Vec<usize>)>,
     /// Whether it is worth having for one program, since later ones are likely to fit.
     is_standard: bool,
 }
 
 impl<'s> Group<'s> {
-    /// Widens the group for a shape, if that is cheap for it and for all members.
-    fn admit(&mut self, member: &'s Shape, most_images: usize) -> bool {
-        let Some((joined, places)) = self.shape.joined(member, most_images) else { return false };
-        let stays_cheap = || {
-            joined == self.shape
-                || self.members.iter().all(|(shape, places)| cost::is_cheap(shape, places, &joined))
+    /// Widens the group for a structure, if that is cheap for it and for all members.
+    fn admit(&mut self, member: &'s Structure, most_images: usize) -> bool {
+        let Some((joined, positions)) = self.structure.joined(member, most_images) else {
+            return false;
         };
-        let is_admitted = cost::is_cheap(member, &places, &joined) && stays_cheap();
+        let stays_cheap = || {
+            joined == self.structure
+                || self
+                    .members
+                    .iter()
+                    .all(|(structure, positions)| cost::is_cheap(structure, positions, &joined))
+        };
+        let is_admitted = cost::is_cheap(member, &positions, &joined) && stays_cheap();
         if is_admitted {
-            self.shape = joined;
-            self.members.push((member, places));
+            self.structure = joined;
+            self.members.push((member, positions));
         }
         is_admitted
     }
 }
 
-/// The supersets for these shapes, each of which comes with a program that has it. A program that
+/// The supersets for these structures, each of which comes with a program that has it. A program that
 /// would be alone in one is left out.
 pub(super) fn supersets<'s>(
-    shapes: impl Iterator<Item = (&'s Shape, ProgramKey)>,
+    structures: impl Iterator<Item = (&'s Structure, ProgramKey)>,
     most_images: usize,
 ) -> Vec<Superset> {
-    let mut programs: FxHashMap<&Shape, Vec<ProgramKey>> = FxHashMap::default();
-    for (shape, program) in shapes {
-        programs.entry(shape).or_default().push(program);
+    let mut programs: FxHashMap<&Structure, Vec<ProgramKey>> = FxHashMap::default();
+    for (structure, program) in structures {
+        programs.entry(structure).or_default().push(program);
     }
-    let mut order: Vec<&Shape> = programs.keys().copied().collect();
-    order.sort_by_cached_key(|shape| {
+    let mut order: Vec<&Structure> = programs.keys().copied().collect();
+    order.sort_by_cached_key(|structure| {
         (
-            shape.parts.len(),
-            Reverse(shape.terms().count()),
-            programs[shape].iter().min(),
-            format!("{:?}", shape.taps),
+            structure.parts.len(),
+            Reverse(structure.terms().count()),
+            programs[structure].iter().min(),
+            format!("{:?}", structure.image_reads),
         )
     });
 
     let mut kinds: IndexMap<_, Vec<Group<'_>>> = IndexMap::new();
-    for shape in order {
-        let groups = kinds.entry(shape.kind()).or_default();
-        if groups.iter_mut().any(|group| group.admit(shape, most_images)) {
+    for structure in order {
+        let groups = kinds.entry(structure.kind()).or_default();
+        if groups.iter_mut().any(|group| group.admit(structure, most_images)) {
             continue;
         }
-        let standard = (shape.parts.is_empty() && shape.kind() == Shape::default().kind())
-            .then(|| (Shape::standard(), true));
+        let standard = (structure.parts.is_empty()
+            && structure.kind() == Structure::default().kind())
+        .then(|| (Structure::standard(), true));
         let mut fresh = standard
             .into_iter()
-            .chain([(shape.clone(), false)])
-            .map(|(shape, is_standard)| Group { shape, members: Vec::new(), is_standard });
-        groups.extend(fresh.find_map(|mut group| group.admit(shape, most_images).then_some(group)));
+            .chain([(structure.clone(), false)])
+            .map(|(structure, is_standard)| Group { structure, members: Vec::new(), is_standard });
+        groups.extend(
+            fresh.find_map(|mut group| group.admit(structure, most_images).then_some(group)),
+        );
     }
     let is_shared = |group: &Group<'_>| {
         let mut keys = group.members.iter().flat_map(|member| &programs[member.0]);
@@ -74,8 +82,12 @@ pub(super) fn supersets<'s>(
     };
     let superset = |group: Group<'_>| {
         Superset::new(
-            group.shape,
-            group.members.into_iter().map(|(shape, places)| (shape.clone(), places)).collect(),
+            group.structure,
+            group
+                .members
+                .into_iter()
+                .map(|(structure, positions)| (structure.clone(), positions))
+                .collect(),
         )
     };
     kinds.into_values().flatten().filter(is_shared).map(superset).collect()

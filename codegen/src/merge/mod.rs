@@ -13,8 +13,8 @@ pub(crate) mod cost;
 mod form;
 mod grouping;
 mod reasons;
-mod shape;
 mod specializations;
+mod structure;
 mod superset;
 
 use std::sync::{Arc, Weak};
@@ -27,9 +27,9 @@ pub(crate) use self::assignment::Membership;
 use self::budget::Unit;
 use self::form::Form;
 pub(crate) use self::reasons::Reason;
-use self::shape::Kind;
-pub(crate) use self::shape::Shape;
 use self::specializations::Specializations;
+use self::structure::Kind;
+pub(crate) use self::structure::Structure;
 pub(crate) use self::superset::{Leaf, Superset};
 use crate::driver::Driver;
 use crate::wgsl::interpreted_inputs;
@@ -124,7 +124,7 @@ impl Planner {
         self.forget_unused();
         let mut assignments = self.join_supersets(materials);
         for assignment in assignments.iter_mut() {
-            self.spare_driver(assignment);
+            self.interpret_if_slow_to_build(assignment);
         }
         let room = self.budget.saturating_sub(self.shaders.len());
         let shaders: Vec<Arc<Shader>> =
@@ -132,7 +132,8 @@ impl Planner {
         for shader in shaders.iter() {
             self.remember(shader);
         }
-        for assignment in assignments.iter_mut().filter(|assignment| !assignment.spares_driver()) {
+        for assignment in assignments.iter_mut().filter(|assignment| !assignment.is_slow_to_build())
+        {
             if let Some(found) = self.case_of(&assignment.program) {
                 (assignment.shader, assignment.case) = found;
             }
@@ -147,7 +148,7 @@ impl Planner {
     /// The programs that have no shader yet.
     fn units(&self, assignments: &[Assignment]) -> Vec<Unit> {
         let is_wanting = |assignment: &&Assignment| {
-            !assignment.spares_driver() && !self.cases.contains_key(&assignment.program)
+            !assignment.is_slow_to_build() && !self.cases.contains_key(&assignment.program)
         };
         let mut units: IndexMap<&Arc<Program>, Unit> = IndexMap::new();
         for assignment in assignments.iter().filter(is_wanting) {
@@ -168,7 +169,7 @@ impl Planner {
     }
 
     /// Leaves a material on the interpreter if the driver would stall on its program.
-    fn spare_driver(&self, assignment: &mut Assignment) {
+    fn interpret_if_slow_to_build(&self, assignment: &mut Assignment) {
         if self.driver.stalls_on(&assignment.program)
             && Bytecode::on(self.driver, assignment.code(), &self.options).is_ok()
         {
@@ -179,9 +180,9 @@ impl Planner {
     }
 
     fn interpreter(&self, program: &Program) -> Arc<Shader> {
-        match program.needs() == self.interpreter.needs() {
+        match program.requirements() == self.interpreter.requirements() {
             true => self.interpreter.clone(),
-            false => Shader::interpreter_for(program.needs()).into(),
+            false => Shader::interpreter_for(program.requirements()).into(),
         }
     }
 
@@ -192,7 +193,7 @@ impl Planner {
     /// Takes over a pack's plan for one material, so that later ones can join it.
     #[doc(hidden)]
     pub fn adopt(&mut self, compiled: &Compiled, assignment: &mut Assignment) {
-        self.spare_driver(assignment);
+        self.interpret_if_slow_to_build(assignment);
         let is_known = |shader: &Arc<Shader>| {
             self.shaders.iter().any(|known| known.as_ptr() == Arc::as_ptr(shader))
         };
@@ -209,9 +210,12 @@ impl Planner {
                 .flatten()
                 .any(|known| known.as_ptr() == Arc::as_ptr(superset))
         {
-            self.supersets.entry(superset.shape.kind()).or_default().push(Arc::downgrade(superset));
+            self.supersets
+                .entry(superset.structure.kind())
+                .or_default()
+                .push(Arc::downgrade(superset));
         }
-        assignment.facts = assignment.facts.filter(|_| self.has_specializations);
+        assignment.assumptions = assignment.assumptions.filter(|_| self.has_specializations);
         self.specializations.adopt(compiled, assignment);
     }
 
@@ -233,39 +237,44 @@ impl Planner {
             self.bypass(compiled).map_or_else(|| Form::of(compiled), |_| None)
         };
         let forms: Vec<Option<Form>> = materials.iter().map(form).collect();
-        let shapes = || {
+        let structures = || {
             materials.iter().zip(&forms).map(|(compiled, form)| {
-                form.as_ref().map(|form| (&form.shape, compiled.program().key()))
+                form.as_ref().map(|form| (&form.structure, compiled.program().key()))
             })
         };
-        let earlier: Vec<_> = shapes().map(|entry| self.find_superset(entry?.0)).collect();
-        let homeless = shapes()
+        let earlier: Vec<_> = structures().map(|entry| self.find_superset(entry?.0)).collect();
+        let without_superset = structures()
             .zip(&earlier)
             .filter_map(|(entry, earlier)| entry.filter(|_| earlier.is_none()));
         let planned: Vec<Arc<Superset>> =
-            grouping::supersets(homeless, most_images).into_iter().map(Arc::new).collect();
-        let homes: FxHashMap<&Shape, _> = planned
+            grouping::supersets(without_superset, most_images).into_iter().map(Arc::new).collect();
+        let homes: FxHashMap<&Structure, _> = planned
             .iter()
             .flat_map(|superset| {
-                superset.members.iter().map(move |(shape, places)| (shape, (superset, places)))
+                superset
+                    .members
+                    .iter()
+                    .map(move |(structure, positions)| (structure, (superset, positions)))
             })
             .collect();
 
         let assign = |((compiled, form), earlier): ((&&Compiled, Option<Form>), Option<_>)| {
-            let shape = form.as_ref().map(|form| &form.shape);
+            let structure = form.as_ref().map(|form| &form.structure);
             let home = earlier.or_else(|| {
-                homes.get(shape?).map(|&(superset, places)| (superset.clone(), places.clone()))
+                homes
+                    .get(structure?)
+                    .map(|&(superset, positions)| (superset.clone(), positions.clone()))
             });
-            let reason = match shape {
-                Some(shape) if home.is_some() => Reason::merged(compiled, shape),
-                Some(shape) => Reason::alone(compiled, shape, most_images),
-                None => {
-                    self.bypass(compiled).unwrap_or_else(|| Reason::shapeless(compiled.program()))
-                }
+            let reason = match structure {
+                Some(structure) if home.is_some() => Reason::merged(compiled, structure),
+                Some(structure) => Reason::alone(compiled, structure, most_images),
+                None => self
+                    .bypass(compiled)
+                    .unwrap_or_else(|| Reason::without_structure(compiled.program())),
             };
             let program = home.as_ref().map_or(compiled.program(), |home| &home.0.program).clone();
-            let superset = home.zip(form).map(|((superset, places), form)| {
-                let (preshader, code) = superset.adapt(compiled, form, &places);
+            let superset = home.zip(form).map(|((superset, positions), form)| {
+                let (preshader, code) = superset.adapt(compiled, form, &positions);
                 Membership::new(superset, preshader.into(), code)
             });
             Assignment {
@@ -274,12 +283,15 @@ impl Planner {
                 program,
                 superset,
                 reason,
-                facts: None,
+                assumptions: None,
             }
         };
         let assignments = materials.iter().zip(forms).zip(earlier).map(assign).collect();
         for superset in &planned {
-            self.supersets.entry(superset.shape.kind()).or_default().push(Arc::downgrade(superset));
+            self.supersets
+                .entry(superset.structure.kind())
+                .or_default()
+                .push(Arc::downgrade(superset));
         }
         assignments
     }
@@ -293,18 +305,19 @@ impl Planner {
         }
     }
 
-    /// An existing superset that takes a shape as it is, and the places of the shape's taps there.
-    fn find_superset(&self, shape: &Shape) -> Option<(Arc<Superset>, Vec<usize>)> {
+    /// An existing superset that takes a structure as it is, and the positions of the structure's image reads there.
+    fn find_superset(&self, structure: &Structure) -> Option<(Arc<Superset>, Vec<usize>)> {
         let known: Vec<Arc<Superset>> =
-            self.supersets.get(&shape.kind())?.iter().filter_map(Weak::upgrade).collect();
-        let as_member = known
-            .iter()
-            .find_map(|superset| Some((superset.clone(), superset.members.get(shape)?.clone())));
+            self.supersets.get(&structure.kind())?.iter().filter_map(Weak::upgrade).collect();
+        let as_member = known.iter().find_map(|superset| {
+            Some((superset.clone(), superset.members.get(structure)?.clone()))
+        });
         as_member.or_else(|| {
             known.into_iter().find_map(|superset| {
-                let (joined, places) = superset.shape.joined(shape, superset.shape.images())?;
-                (joined == superset.shape && cost::is_cheap(shape, &places, &joined))
-                    .then_some((superset, places))
+                let (joined, positions) =
+                    superset.structure.joined(structure, superset.structure.images())?;
+                (joined == superset.structure && cost::is_cheap(structure, &positions, &joined))
+                    .then_some((superset, positions))
             })
         })
     }

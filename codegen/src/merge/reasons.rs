@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use super::cost;
-use super::shape::Shape;
+use super::structure::Structure;
 use crate::ir::Op;
 use crate::{Compiled, Program};
 
@@ -39,7 +39,7 @@ pub(crate) struct Pattern {
 }
 
 impl Reason {
-    pub(super) fn shapeless(program: &Program) -> Reason {
+    pub(super) fn without_structure(program: &Program) -> Reason {
         if !program.functions.is_empty() {
             Reason::Handwritten
         } else if program.is_special() {
@@ -49,26 +49,26 @@ impl Reason {
         }
     }
 
-    pub(super) fn merged(compiled: &Compiled, shape: &Shape) -> Reason {
-        Pattern::of(compiled, shape).map_or(Reason::Slots, Reason::SharedPattern)
+    pub(super) fn merged(compiled: &Compiled, structure: &Structure) -> Reason {
+        Pattern::of(compiled, structure).map_or(Reason::Slots, Reason::SharedPattern)
     }
 
-    pub(super) fn alone(compiled: &Compiled, shape: &Shape, most_images: usize) -> Reason {
-        match Pattern::of(compiled, shape) {
+    pub(super) fn alone(compiled: &Compiled, structure: &Structure, most_images: usize) -> Reason {
+        match Pattern::of(compiled, structure) {
             Some(pattern) => Reason::OwnPattern(pattern),
-            None if shape.taps.is_empty() => Reason::Constant,
-            None if shape.images() > most_images => Reason::TooManyImages(shape.images()),
+            None if structure.image_reads.is_empty() => Reason::Constant,
+            None if structure.images() > most_images => Reason::TooManyImages(structure.images()),
             None => Reason::TooCostly,
         }
     }
 }
 
 impl Pattern {
-    fn of(compiled: &Compiled, shape: &Shape) -> Option<Pattern> {
-        let terms = shape.parts.iter().flat_map(|part| &part.terms).flatten();
-        let directions = shape.directions().iter().map(|entry| entry.0);
+    fn of(compiled: &Compiled, structure: &Structure) -> Option<Pattern> {
+        let terms = structure.parts.iter().flat_map(|part| &part.terms).flatten();
+        let directions = structure.directions().iter().map(|entry| entry.0);
         let fields: BTreeSet<_> = terms.map(|term| term.field).chain(directions).collect();
-        let operations = shape.core_insts().filter_map(|inst| {
+        let operations = structure.subprogram_insts().filter_map(|inst| {
             let Op::Math(math) = inst.op else { return None };
             Some((cost::of_inst(inst), math.name()))
         });

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Weak};
 
 use super::Assignment;
-use crate::{Compiled, Facts, ProgramKey, Shader};
+use crate::{Assumptions, Compiled, ProgramKey, Shader};
 
 /// Specialisations stop at this many pipelines for each shader, with render states counted.
 const PIPELINES_PER_SHADER: usize = 3;
@@ -14,7 +14,7 @@ const PIPELINES_PER_SHADER: usize = 3;
 type General = (ProgramKey, Vec<i64>);
 
 #[derive(Debug, Default)]
-pub(super) struct Specializations(BTreeMap<General, (Weak<Shader>, Vec<Facts>)>);
+pub(super) struct Specializations(BTreeMap<General, (Weak<Shader>, Vec<Assumptions>)>);
 
 fn key(compiled: &Compiled, shader: &Shader) -> General {
     (shader.key(), compiled.graph.state().to_numbers())
@@ -24,13 +24,13 @@ impl Specializations {
     pub(super) fn adopt(
         &mut self,
         compiled: &Compiled,
-        Assignment { shader, facts, .. }: &Assignment,
+        Assignment { shader, assumptions, .. }: &Assignment,
     ) {
         let known = self.known(compiled, shader);
-        known.extend(facts.filter(|facts| !known.contains(facts)));
+        known.extend(assumptions.filter(|assumptions| !known.contains(assumptions)));
     }
 
-    fn known(&mut self, compiled: &Compiled, shader: &Arc<Shader>) -> &mut Vec<Facts> {
+    fn known(&mut self, compiled: &Compiled, shader: &Arc<Shader>) -> &mut Vec<Assumptions> {
         let entry = self.0.entry(key(compiled, shader));
         &mut entry.or_insert_with(|| (Arc::downgrade(shader), Vec::new())).1
     }
@@ -46,13 +46,16 @@ impl Specializations {
         let mut wanted = BTreeMap::new();
         for (compiled, Assignment { shader, .. }) in materials.iter().zip(&*assignments) {
             let known = self.known(compiled, shader);
-            if let Some(kind) = Facts::KINDS.into_iter().find(|&kind| compiled.facts.include(kind))
+            if let Some(kind) =
+                Assumptions::KINDS.into_iter().find(|&kind| compiled.assumptions.include(kind))
                 && may_grow(shader)
-                && !known.iter().any(|&facts| facts.include(kind) && compiled.facts.include(facts))
+                && !known.iter().any(|&assumptions| {
+                    assumptions.include(kind) && compiled.assumptions.include(assumptions)
+                })
             {
-                let (count, facts) =
-                    wanted.entry((key(compiled, shader), kind)).or_insert((0, Facts::ALL));
-                (*count, *facts) = (*count + 1, *facts & compiled.facts);
+                let (count, assumptions) =
+                    wanted.entry((key(compiled, shader), kind)).or_insert((0, Assumptions::ALL));
+                (*count, *assumptions) = (*count + 1, *assumptions & compiled.assumptions);
             }
         }
         let specialized: usize = self.0.values().map(|entry| entry.1.len()).sum();
@@ -62,8 +65,8 @@ impl Specializations {
         let room = (PIPELINES_PER_SHADER * shaders).saturating_sub(self.0.len() + specialized);
         let mut wanted = Vec::from_iter(wanted);
         wanted.sort_by_key(|(_, (count, _))| Reverse(*count));
-        for ((key, _), (_, facts)) in wanted.into_iter().take(room) {
-            self.0.entry(key).and_modify(|entry| entry.1.push(facts));
+        for ((key, _), (_, assumptions)) in wanted.into_iter().take(room) {
+            self.0.entry(key).and_modify(|entry| entry.1.push(assumptions));
         }
         for (compiled, assignment) in materials.iter().zip(assignments) {
             let known = self
@@ -71,10 +74,12 @@ impl Specializations {
                 .get(&key(compiled, &assignment.shader))
                 .into_iter()
                 .flat_map(|entry| &entry.1);
-            assignment.facts = known
+            assignment.assumptions = known
                 .copied()
-                .filter(|&facts| compiled.facts.include(facts))
-                .max_by_key(|facts| (facts.include(Facts::KINDS[0]), facts.0.count_ones()));
+                .filter(|&assumptions| compiled.assumptions.include(assumptions))
+                .max_by_key(|assumptions| {
+                    (assumptions.include(Assumptions::KINDS[0]), assumptions.0.count_ones())
+                });
         }
     }
 

@@ -1,11 +1,11 @@
-//! The program of a [`Shape`], and the preshaders that let materials of narrower shapes use it.
+//! The program of a [`Structure`], and the preshaders that let materials of narrower structures use it.
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
 use super::form::Form;
-use super::shape::{Part, Shape, Tap, Term, UNPACKED};
+use super::structure::{ImageRead, Part, Structure, Term, UNPACKED};
 use crate::ir::math::HUGE;
 use crate::ir::{Ir, Location, Math, Op, Rate, ValueId, Varying};
 use crate::layout::{FIELDS, Layout, PATTERN};
@@ -17,29 +17,29 @@ use crate::{Compiled, Preshader, Program};
 const GREATEST_FACTOR: f32 = 1e20;
 const GREATEST_DEFAULT: f32 = 1e7;
 
-/// What a slot holds. A first number is that of a tap or a core, and a core's second is that of
-/// its operation or result.
+/// What a slot holds. The first number picks an image read or a subprogram. A subprogram's second
+/// number picks its operation or its result.
 #[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Leaf {
     Offset(Field),
     IsUsed(usize),
     Sampler(usize),
     Set(usize),
-    Placement(usize, usize),
+    UvTransform(usize, usize),
     Default(usize),
     Factor(usize, Term),
-    HasCore(usize),
-    Core(usize, usize),
-    CoreFactor(usize, usize, Term),
+    HasSubprogram(usize),
+    Subprogram(usize, usize),
+    SubprogramFactor(usize, usize, Term),
 }
 
 #[derive(Debug)]
 pub(crate) struct Superset {
-    pub(crate) shape: Shape,
+    pub(crate) structure: Structure,
     pub(crate) program: Arc<Program>,
     pub(crate) leaves: Vec<(Leaf, Location, usize)>,
-    /// The shapes that it was made for, with the places of their taps.
-    pub(crate) members: FxHashMap<Shape, Vec<usize>>,
+    /// The structures that it was made for, with the positions of their image reads.
+    pub(crate) members: FxHashMap<Structure, Vec<usize>>,
 }
 
 struct Writer {
@@ -51,14 +51,14 @@ struct Writer {
 }
 
 impl Superset {
-    pub(super) fn new(shape: Shape, members: FxHashMap<Shape, Vec<usize>>) -> Superset {
+    pub(super) fn new(structure: Structure, members: FxHashMap<Structure, Vec<usize>>) -> Superset {
         let mut writer = Writer {
             ir: Ir::default(),
             layout: Layout::default(),
             leaves: Vec::new(),
             fields: Vec::new(),
         };
-        let is_whole = |field| shape.directions().iter().any(|entry| entry.0 == field);
+        let is_whole = |field| structure.directions().iter().any(|entry| entry.0 == field);
         for &field in Field::ALL {
             let value = match field {
                 Field::Tangent | Field::CoatTangent => writer.axes()[0],
@@ -68,11 +68,11 @@ impl Superset {
             };
             writer.fields.push(value);
         }
-        for (index, tap) in shape.taps.iter().enumerate() {
-            writer.tap(index, tap);
+        for (index, image_read) in structure.image_reads.iter().enumerate() {
+            writer.image_read(index, image_read);
         }
-        for (index, part) in shape.parts.iter().enumerate() {
-            writer.core(index, part);
+        for (index, part) in structure.parts.iter().enumerate() {
+            writer.subprogram(index, part);
         }
         for field in
             [Field::Normal, Field::CoatNormal].into_iter().filter(|&field| !is_whole(field))
@@ -81,26 +81,29 @@ impl Superset {
         }
 
         let Writer { ir, layout, leaves, fields } = writer;
-        let program =
-            Program::new(ir.insts().to_vec(), fields, layout.chunks(), layout.sources, Vec::new());
-        Superset { shape, program: program.into(), leaves, members }
+        let program = Program::new(
+            ir.insts().to_vec(),
+            fields,
+            layout.chunks(),
+            layout.sampler_slots,
+            Vec::new(),
+        );
+        Superset { structure, program: program.into(), leaves, members }
     }
 
     /// A material's preshader for this program, and what works out the rest of the program for that material.
-    /// `places` has the tap here of each of the form's.
+    /// `positions` has the image read here of each of the form's.
     pub(super) fn adapt(
         &self,
         compiled: &Compiled,
         mut form: Form,
-        places: &[usize],
+        positions: &[usize],
     ) -> (Preshader, impl FnOnce() -> Arc<Program> + use<>) {
-        let own = form
-            .shape
-            .parts
-            .first()
-            .and_then(|own| self.shape.parts.iter().position(|part| part.core == own.core));
+        let own = form.structure.parts.first().and_then(|own| {
+            self.structure.parts.iter().position(|part| part.subprogram == own.subprogram)
+        });
         let write = |&(leaf, location, width): &(Leaf, Location, usize)| Write {
-            value: value(&mut form, (leaf, width), places, own, &self.shape),
+            value: value(&mut form, (leaf, width), positions, own, &self.structure),
             location,
         };
         let writes: Vec<Write> = self.leaves.iter().map(write).collect();
@@ -118,16 +121,16 @@ impl Superset {
     }
 }
 
-/// `own_core` is the place of the form's core in the shape `wider`.
+/// `own_core` is the place of the form's subprogram in the structure `wider`.
 fn value(
     form: &mut Form,
     (leaf, width): (Leaf, usize),
-    places: &[usize],
+    positions: &[usize],
     own_core: Option<usize>,
-    wider: &Shape,
+    wider: &Structure,
 ) -> ValueId {
-    let Form { ir, shape, taps, core_values, core_factors, offsets } = form;
-    let own = |tap: usize| places.iter().position(|&place| place == tap);
+    let Form { ir, structure, image_reads, subprogram_values, subprogram_factors, offsets } = form;
+    let own = |image_read: usize| positions.iter().position(|&place| place == image_read);
     let factor = |terms: &[Term], factors: &[ValueId], term| {
         terms.binary_search(&term).ok().map(|at| factors[at])
     };
@@ -137,22 +140,34 @@ fn value(
     };
     let found = match leaf {
         Leaf::Offset(field) => Some(offsets[field as usize]),
-        Leaf::IsUsed(tap) => own(tap).map(|_| ir.number(1.0)),
-        Leaf::Sampler(tap) => Some(own(tap).map_or_else(|| ir.no_image(), |own| taps[own].sampler)),
-        Leaf::Set(tap) => own(tap).map(|own| ir.number(shape.taps[own].sets.ilog2() as f32)),
-        Leaf::Placement(tap, part) => own(tap).map(|own| taps[own].placement[part]),
-        Leaf::Default(tap) => own(tap).map(|own| bounded(ir, taps[own].default, GREATEST_DEFAULT)),
-        Leaf::Factor(tap, term) => own(tap)
-            .and_then(|own| factor(&shape.taps[own].terms, &taps[own].factors, term))
+        Leaf::IsUsed(image_read) => own(image_read).map(|_| ir.number(1.0)),
+        Leaf::Sampler(image_read) => {
+            Some(own(image_read).map_or_else(|| ir.no_image(), |own| image_reads[own].sampler))
+        }
+        Leaf::Set(image_read) => {
+            own(image_read).map(|own| ir.number(structure.image_reads[own].sets.ilog2() as f32))
+        }
+        Leaf::UvTransform(image_read, part) => {
+            own(image_read).map(|own| image_reads[own].uv_transform[part])
+        }
+        Leaf::Default(image_read) => {
+            own(image_read).map(|own| bounded(ir, image_reads[own].default, GREATEST_DEFAULT))
+        }
+        Leaf::Factor(image_read, term) => own(image_read)
+            .and_then(|own| {
+                factor(&structure.image_reads[own].terms, &image_reads[own].factors, term)
+            })
             .map(|id| bounded(ir, id, GREATEST_FACTOR)),
-        Leaf::HasCore(core) => (own_core == Some(core)).then(|| ir.number(1.0)),
-        Leaf::Core(core, index) if own_core == Some(core) => Some(core_values[index]),
-        Leaf::Core(core, index) => {
-            matches!(wider.parts[core].core.insts[index].op, Op::Sampler { .. })
+        Leaf::HasSubprogram(subprogram) => (own_core == Some(subprogram)).then(|| ir.number(1.0)),
+        Leaf::Subprogram(subprogram, index) if own_core == Some(subprogram) => {
+            Some(subprogram_values[index])
+        }
+        Leaf::Subprogram(subprogram, index) => {
+            matches!(wider.parts[subprogram].subprogram.insts[index].op, Op::Sampler { .. })
                 .then(|| ir.no_image())
         }
-        Leaf::CoreFactor(core, result, term) => (own_core == Some(core))
-            .then(|| factor(&shape.parts[0].terms[result], &core_factors[result], term))
+        Leaf::SubprogramFactor(subprogram, result, term) => (own_core == Some(subprogram))
+            .then(|| factor(&structure.parts[0].terms[result], &subprogram_factors[result], term))
             .flatten(),
     };
     found.unwrap_or_else(|| ir.constant([0.0; 4], width))
@@ -162,14 +177,14 @@ impl Writer {
     fn slot(&mut self, leaf: Leaf, segment: u8, width: usize) -> ValueId {
         let fixed =
             if let Leaf::Offset(field) = leaf { FIELDS.locations[field as usize] } else { None };
-        let at = fixed.unwrap_or_else(|| self.layout.place(segment, width));
+        let at = fixed.unwrap_or_else(|| self.layout.allocate(segment, width));
         self.leaves.push((leaf, at, width));
         self.ir.add(Op::Slot(at), width, &[])
     }
 
-    /// Gives a leaf of the core's kind its place.
+    /// Gives a leaf of the subprogram's kind its place.
     fn placed(&mut self, leaf: Leaf, op: Op, width: usize) -> Option<ValueId> {
-        let (op, at) = self.layout.place_leaf(op, width)?;
+        let (op, at) = self.layout.allocate_leaf(op, width)?;
         self.leaves.push((leaf, at, width));
         Some(self.ir.add(op, width, &[]))
     }
@@ -202,40 +217,43 @@ impl Writer {
         })
     }
 
-    fn coordinates(&mut self, index: usize, tap: &Tap) -> ValueId {
-        let mut uv = self.ir.varying(Varying::Uv(tap.sets.trailing_zeros() as u8));
-        if tap.sets.count_ones() > 1 {
+    fn coordinates(&mut self, index: usize, image_read: &ImageRead) -> ValueId {
+        let mut uv = self.ir.varying(Varying::Uv(image_read.sets.trailing_zeros() as u8));
+        if image_read.sets.count_ones() > 1 {
             let wanted = self.slot(Leaf::Set(index), PATTERN, 1);
-            for set in (0..Varying::UV_SETS).filter(|set| tap.sets >> set & 1 != 0).skip(1) {
+            for set in (0..Varying::UV_SETS).filter(|set| image_read.sets >> set & 1 != 0).skip(1) {
                 let number = self.ir.number(set.into());
                 let other = self.ir.varying(Varying::Uv(set));
                 uv = self.ir.math(Math::IfEqual, &[wanted, number, other, uv]);
             }
         }
-        if !tap.is_placed {
+        if !image_read.is_transformed {
             return uv;
         }
         let [u, v, origin] =
-            [0, 1, 2].map(|part| self.slot(Leaf::Placement(index, part), PATTERN, 2));
+            [0, 1, 2].map(|part| self.slot(Leaf::UvTransform(index, part), PATTERN, 2));
         let turned = self.combination(uv, &[u, v]);
         self.ir.math(Math::Add, &[turned, origin])
     }
 
-    fn tap(&mut self, index: usize, tap: &Tap) {
+    fn image_read(&mut self, index: usize, image_read: &ImageRead) {
         let is_used = self.slot(Leaf::IsUsed(index), PATTERN, 1);
         let source = self
             .placed(Leaf::Sampler(index), Op::Sampler { is_color: false }, 4)
             .expect("a sampler is a leaf");
-        let uv = self.coordinates(index, tap);
+        let uv = self.coordinates(index, image_read);
         let default = self.slot(Leaf::Default(index), PATTERN, 4);
         let sampled = self.ir.add(Op::Sample, 4, &[source, uv]);
         let texel = self.ir.add(Op::OrDefault, 4, &[source, uv, sampled, default]);
         let stored = self.ir.fit(texel, 3);
-        let color =
-            if tap.is_decoded { self.ir.add(Op::Decode, 3, &[source, stored]) } else { stored };
+        let color = if image_read.is_decoded {
+            self.ir.add(Op::Decode, 3, &[source, stored])
+        } else {
+            stored
+        };
 
         let before = self.fields.clone();
-        for &term in &tap.terms {
+        for &term in &image_read.terms {
             let read = match term.lanes[0] {
                 UNPACKED.. => (self.unpack(color), term.lanes.map(|lane| lane - UNPACKED)),
                 3 => (texel, term.lanes),
@@ -275,25 +293,29 @@ impl Writer {
             self.ir.math(Math::Add, &[self.fields[field as usize], product]);
     }
 
-    fn core(&mut self, at: usize, Part { core, terms }: &Part) {
+    fn subprogram(&mut self, at: usize, Part { subprogram, terms }: &Part) {
         let before = self.fields.clone();
-        let mut ids = Vec::with_capacity(core.insts.len());
-        let is_used = core.is_small().then(|| self.slot(Leaf::HasCore(at), PATTERN, 1));
-        for (index, inst) in core.insts.iter().enumerate() {
+        let mut ids = Vec::with_capacity(subprogram.insts.len());
+        let is_used = subprogram.is_small().then(|| self.slot(Leaf::HasSubprogram(at), PATTERN, 1));
+        for (index, inst) in subprogram.insts.iter().enumerate() {
             ids.push(
-                self.placed(Leaf::Core(at, index), inst.op, inst.width())
+                self.placed(Leaf::Subprogram(at, index), inst.op, inst.width())
                     .unwrap_or_else(|| self.ir.copy(inst, &ids)),
             );
         }
         let [low, high] = [-HUGE, HUGE].map(|x| self.ir.number(x));
-        for (index, (result, terms)) in core.results.iter().zip(terms).enumerate() {
+        for (index, (result, terms)) in subprogram.results.iter().zip(terms).enumerate() {
             // Zero is neutral only beside a finite number.
             let finite = self.ir.math(Math::Clamp, &[ids[result.index()], low, high]);
             for &term in terms.iter() {
-                self.add_term(Leaf::CoreFactor(at, index, term), term.field, (finite, term.lanes))
+                self.add_term(
+                    Leaf::SubprogramFactor(at, index, term),
+                    term.field,
+                    (finite, term.lanes),
+                )
             }
         }
-        for &(field, id) in core.directions.iter() {
+        for &(field, id) in subprogram.directions.iter() {
             self.fields[field as usize] = ids[id.index()];
         }
         if let Some(is_used) = is_used {

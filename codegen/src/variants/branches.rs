@@ -5,7 +5,7 @@ use matgraph_graph::script::{Content, Line, check_comments, code_tokens, lines};
 use matgraph_graph::{Script, Source};
 use rustc_hash::FxHashMap;
 
-use super::diagram::{Diagram, Function};
+use super::diagram::{Diagram, Outcome};
 use crate::wgsl::Definition;
 use crate::wgsl::condition::{self, Arithmetic};
 
@@ -62,21 +62,21 @@ fn branched(file: &Source) -> Option<Source> {
 
 struct Symbolic<'s> {
     diagram: &'s mut Diagram,
-    values: &'s [Function],
+    values: &'s [Outcome],
 }
 
 impl Arithmetic for Symbolic<'_> {
-    type Number = Function;
+    type Number = Outcome;
 
-    fn constant(&mut self, x: f32) -> Function {
+    fn constant(&mut self, x: f32) -> Outcome {
         self.diagram.number(x)
     }
 
-    fn defined(&mut self, index: usize) -> Function {
+    fn defined(&mut self, index: usize) -> Outcome {
         self.values[index]
     }
 
-    fn binary(&mut self, operator: Operator, a: Function, b: Function) -> Function {
+    fn binary(&mut self, operator: Operator, a: Outcome, b: Outcome) -> Outcome {
         self.diagram
             .map(&[a, b], |x| Some([condition::apply(operator, x[0]?[0], x[1]?[0]), 0.0, 0.0, 0.0]))
     }
@@ -85,15 +85,15 @@ impl Arithmetic for Symbolic<'_> {
 /// For each block of a script: 1 where it is kept and `is_called` holds. `values` are by definition.
 pub(super) fn blocks(
     script: &Script,
-    (definitions, values): (&[Definition], &[Function]),
-    is_called: Function,
+    (definitions, values): (&[Definition], &[Outcome]),
+    is_called: Outcome,
     diagram: &mut Diagram,
-) -> Vec<Function> {
+) -> Vec<Outcome> {
     let mut symbolic = Symbolic { diagram, values };
     let mut kept = Vec::new();
     for file in script.sources() {
         // For each open `#if`: where its present side is kept, and where a later one can be.
-        let mut open: Vec<[Function; 2]> = Vec::new();
+        let mut open: Vec<[Outcome; 2]> = Vec::new();
         for line in lines(file) {
             let Some(directive) = line.directive() else { continue };
             let word = directive.word;

@@ -11,9 +11,9 @@ use crate::ir::Lanes;
 const MOST_STEPS: usize = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) struct Function(u32);
+pub(super) struct Outcome(u32);
 
-type Functions = SmallVec<[Function; 4]>;
+type Outcomes = SmallVec<[Outcome; 4]>;
 
 /// The index of a choice for some switches, by their parameters. The others do not matter.
 pub(super) type Combination = Vec<(usize, usize)>;
@@ -23,7 +23,7 @@ enum Node {
     /// The bits of a value, or `None` for one that varies over the surface.
     Leaf(Option<[u32; 4]>),
     /// A switch, and the function for each choice. Those test only later switches.
-    Test(usize, Functions),
+    Test(usize, Outcomes),
 }
 
 #[derive(Default)]
@@ -38,33 +38,33 @@ impl Diagram {
         self.steps > MOST_STEPS
     }
 
-    pub(super) fn leaf(&mut self, value: Option<Lanes>) -> Function {
-        Function(
+    pub(super) fn leaf(&mut self, value: Option<Lanes>) -> Outcome {
+        Outcome(
             self.nodes.insert_full(Node::Leaf(value.map(|lanes| lanes.map(f32::to_bits)))).0 as u32,
         )
     }
 
-    pub(super) fn number(&mut self, x: f32) -> Function {
+    pub(super) fn number(&mut self, x: f32) -> Outcome {
         self.leaf(Some([x, 0.0, 0.0, 0.0]))
     }
 
     /// The index of a switch's choice.
-    pub(super) fn switch(&mut self, parameter: usize, choices: usize) -> Function {
+    pub(super) fn switch(&mut self, parameter: usize, choices: usize) -> Outcome {
         let sides = (0..choices).map(|choice| self.number(choice as f32)).collect();
         self.test(parameter, sides)
     }
 
-    fn test(&mut self, parameter: usize, sides: Functions) -> Function {
+    fn test(&mut self, parameter: usize, sides: Outcomes) -> Outcome {
         if sides.iter().all(|&side| side == sides[0]) {
             sides[0]
         } else {
-            Function(self.nodes.insert_full(Node::Test(parameter, sides)).0 as u32)
+            Outcome(self.nodes.insert_full(Node::Test(parameter, sides)).0 as u32)
         }
     }
 
     /// The first switch that any of the functions tests, and what each of its choices leaves of them.
-    fn split(&self, functions: &[Function]) -> Option<(usize, Vec<Functions>)> {
-        let test = |function: Function| {
+    fn split(&self, functions: &[Outcome]) -> Option<(usize, Vec<Outcomes>)> {
+        let test = |function: Outcome| {
             if let Node::Test(parameter, sides) = &self.nodes[function.0 as usize] {
                 Some((*parameter, sides))
             } else {
@@ -89,19 +89,19 @@ impl Diagram {
     /// An operation on the values of some functions.
     pub(super) fn map(
         &mut self,
-        operands: &[Function],
+        operands: &[Outcome],
         operation: impl Fn(&[Option<Lanes>]) -> Option<Lanes>,
-    ) -> Function {
+    ) -> Outcome {
         self.map_known(operands.into(), &operation, &mut FxHashMap::default())
     }
 
     /// Recurses once for each switch, and those are limited.
     fn map_known(
         &mut self,
-        operands: Functions,
+        operands: Outcomes,
         operation: &impl Fn(&[Option<Lanes>]) -> Option<Lanes>,
-        known: &mut FxHashMap<Functions, Function>,
-    ) -> Function {
+        known: &mut FxHashMap<Outcomes, Outcome>,
+    ) -> Outcome {
         self.steps += 1;
         if let Some(&result) = known.get(&operands) {
             return result;
@@ -114,7 +114,7 @@ impl Diagram {
                 self.test(parameter, sides)
             }
             None => {
-                let value = |function: &Function| {
+                let value = |function: &Outcome| {
                     if let Node::Leaf(bits) = self.nodes[function.0 as usize] {
                         bits.map(|bits| bits.map(f32::from_bits))
                     } else {
@@ -131,10 +131,10 @@ impl Diagram {
     /// A combination for each set of values that the functions take together, unless there are more than `most`.
     pub(super) fn outcomes(
         &mut self,
-        functions: &[Function],
+        functions: &[Outcome],
         most: usize,
     ) -> Option<Vec<Combination>> {
-        let mut pending = vec![(Functions::from(functions), Combination::new())];
+        let mut pending = vec![(Outcomes::from(functions), Combination::new())];
         let mut seen = FxHashSet::default();
         let mut found = Vec::new();
         while let Some((functions, combination)) = pending.pop() {

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use matgraph_graph::{Graph, ParameterKind, Script};
 
 use super::branches;
-use super::diagram::{Combination, Diagram, Function};
+use super::diagram::{Combination, Diagram, Outcome};
 use crate::ir::math::scalar;
 use crate::ir::{Inst, Lanes, Op, Rate, ValueId, live};
 use crate::lower::{Decision, LoweredGraph, Tested};
@@ -36,7 +36,7 @@ impl Witnesses {
         let decisions: Vec<&Decision> = lowered.decisions.iter().filter(is_open).collect();
         let values = this.values(graph, lowered, &decisions);
         let is_needed =
-            if has_script(&decisions) { this.needs(lowered, &values) } else { Vec::new() };
+            if has_script(&decisions) { this.requirements(lowered, &values) } else { Vec::new() };
         for decision in decisions {
             match decision {
                 Decision::Ports(ports) => {
@@ -53,7 +53,7 @@ impl Witnesses {
     }
 
     /// Whether there were few enough.
-    fn add(&mut self, functions: &[Function]) -> bool {
+    fn add(&mut self, functions: &[Outcome]) -> bool {
         self.diagram
             .outcomes(functions, MOST_OUTCOMES)
             .map(|found| self.combinations.extend(found))
@@ -65,14 +65,14 @@ impl Witnesses {
         &mut self,
         script: &Script,
         tested: &[Tested],
-        values: &[Function],
-        is_called: Function,
+        values: &[Outcome],
+        is_called: Outcome,
     ) {
         let as_defined = |tested: &Tested| {
             let value = values[tested.value.index()];
             self.diagram.map(&[value], |x| Some(scalar(tested.as_defined(x[0]?[0]))))
         };
-        let numbers: Vec<Function> = tested.iter().map(as_defined).collect();
+        let numbers: Vec<Outcome> = tested.iter().map(as_defined).collect();
         let definitions: Vec<_> = tested.iter().map(|tested| tested.definition.clone()).collect();
         let mut blocks =
             branches::blocks(script, (&definitions, &numbers), is_called, &mut self.diagram);
@@ -80,7 +80,7 @@ impl Witnesses {
         self.add_blocks(&blocks);
     }
 
-    fn add_blocks(&mut self, blocks: &[Function]) {
+    fn add_blocks(&mut self, blocks: &[Outcome]) {
         if !self.add(blocks) {
             self.is_partial = true;
             for (at, &block) in blocks.iter().enumerate() {
@@ -99,7 +99,7 @@ impl Witnesses {
         graph: &Graph,
         LoweredGraph { ir, .. }: &LoweredGraph,
         decisions: &[&Decision],
-    ) -> Vec<Function> {
+    ) -> Vec<Outcome> {
         let mut roots = Vec::new();
         for decision in decisions {
             match decision {
@@ -113,11 +113,11 @@ impl Witnesses {
             let selections = ir.insts().iter().filter(|inst| is_selection(inst));
             roots.extend(selections.flat_map(|inst| &inst.operands()[..2]));
         }
-        let mut values: Vec<Function> = Vec::new();
+        let mut values: Vec<Outcome> = Vec::new();
         for ((id, inst), is_needed) in
             (0..).map(ValueId).zip(ir.insts()).zip(live(ir.insts(), roots))
         {
-            let operands: Vec<Function> =
+            let operands: Vec<Outcome> =
                 inst.operands().iter().map(|id| values[id.index()]).collect();
             values.push(match inst.op {
                 _ if !is_needed => self.diagram.leaf(None),
@@ -151,14 +151,14 @@ impl Witnesses {
     }
 
     /// By value of the IR: 1 where a variant keeps it.
-    fn needs(
+    fn requirements(
         &mut self,
         LoweredGraph { ir, outputs, .. }: &LoweredGraph,
-        values: &[Function],
-    ) -> Vec<Function> {
-        let mut needs = vec![self.diagram.number(0.0); values.len()];
+        values: &[Outcome],
+    ) -> Vec<Outcome> {
+        let mut requirements = vec![self.diagram.number(0.0); values.len()];
         for id in outputs.iter() {
-            needs[id.index()] = self.diagram.number(1.0);
+            requirements[id.index()] = self.diagram.number(1.0);
         }
         for (index, inst) in ir.insts().iter().enumerate().rev() {
             for (at, operand) in
@@ -170,9 +170,11 @@ impl Witnesses {
                     .take(2)
                     .filter(|_| is_selection(inst))
                     .map(|id| values[id.index()]);
-                let operands: Vec<Function> =
-                    [needs[operand.index()], needs[index]].into_iter().chain(tested).collect();
-                needs[operand.index()] = self.diagram.map(&operands, |x| {
+                let operands: Vec<Outcome> = [requirements[operand.index()], requirements[index]]
+                    .into_iter()
+                    .chain(tested)
+                    .collect();
+                requirements[operand.index()] = self.diagram.map(&operands, |x| {
                     if x[0]?[0] == 0.0 && picked(inst, &x[2..]).is_none_or(|side| side == at) {
                         x[1]
                     } else {
@@ -181,7 +183,7 @@ impl Witnesses {
                 });
             }
         }
-        needs
+        requirements
     }
 }
 

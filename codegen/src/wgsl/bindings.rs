@@ -5,20 +5,19 @@ use std::fmt::{self, Formatter};
 use super::pass::Calls;
 use crate::ir::Op;
 use crate::{
-    Dimension, FIRST_SPECIAL_BINDING, HISTORY_BINDING, Needs, Shader, ShaderOptions, Tier,
+    Dimension, FIRST_SPECIAL_BINDING, HISTORY_BINDING, Requirements, Shader, ShaderOptions, Tier,
 };
 
 /// The texels in a row of the downlevel tier's tables. WebGL2 promises no more.
 pub const TABLE_WIDTH: u32 = 2048;
 
-const FETCH: &str =
-    "fn mg_fetch(source: MgTexture, uv: vec2f, right: vec2f, down: vec2f) -> vec4f {";
+const FETCH: &str = "fn mg_fetch(slot: MgTexture, uv: vec2f, right: vec2f, down: vec2f) -> vec4f {";
 
-const SIZE: &str = "fn mg_size(source: MgTexture) -> vec2u {";
+const SIZE: &str = "fn mg_size(slot: MgTexture) -> vec2u {";
 
-/// The texture and the sampler of a source, on the bindless tier.
-pub(super) fn bindless_pair(source: impl fmt::Display) -> impl fmt::Display {
-    fmt::from_fn(move |f| write!(f, "mg_textures[{source}.y >> 5u], mg_samplers[{source}.y & 31u]"))
+/// The texture and the sampler of a slot, on the bindless tier.
+pub(super) fn bindless_pair(slot: impl fmt::Display) -> impl fmt::Display {
+    fmt::from_fn(move |f| write!(f, "mg_textures[{slot}.y >> 5u], mg_samplers[{slot}.y & 31u]"))
 }
 
 pub(super) fn write(
@@ -29,7 +28,7 @@ pub(super) fn write(
 ) -> fmt::Result {
     write_tables(calls, options, f)?;
     write_flat(shader, options, f)?;
-    write_special(shader.needs(), options, f)
+    write_special(shader.requirements(), options, f)
 }
 
 fn bind(binding: u32, options: &ShaderOptions) -> impl fmt::Display {
@@ -72,7 +71,7 @@ fn write_tables(
     writeln!(f, "return {}; }}", load("mg_table"))
 }
 
-/// A function that does the same with whichever of `count` bindings a source has.
+/// A function that does the same with whichever of `count` bindings a slot has.
 fn write_switch<T: fmt::Display>(
     heading: &str,
     count: u32,
@@ -80,7 +79,7 @@ fn write_switch<T: fmt::Display>(
     case: impl Fn(u32) -> T,
     f: &mut Formatter<'_>,
 ) -> fmt::Result {
-    writeln!(f, "\n{heading}\n    switch source.y {{")?;
+    writeln!(f, "\n{heading}\n    switch slot.y {{")?;
     (0..count).try_for_each(|at| writeln!(f, "        case {at}u: {{ return {}; }}", case(at)))?;
     writeln!(f, "        default: {{ return {fallback}; }}\n    }}\n}}")
 }
@@ -88,14 +87,14 @@ fn write_switch<T: fmt::Display>(
 fn write_flat(shader: &Shader, options: &ShaderOptions, f: &mut Formatter<'_>) -> fmt::Result {
     let programs = &shader.cases;
     let is_interpreter = shader.is_interpreter();
-    let sources = if is_interpreter {
+    let sampler_slots = if is_interpreter {
         options.textures
     } else {
-        programs.iter().map(|program| program.sources()).max().unwrap_or(0)
+        programs.iter().map(|program| program.sampler_slots()).max().unwrap_or(0)
     };
-    let has_any_source =
+    let has_any_sampler =
         is_interpreter || programs.iter().any(|program| !program.functions.is_empty());
-    if sources == 0 && !has_any_source {
+    if sampler_slots == 0 && !has_any_sampler {
         return Ok(());
     }
     let has_size = is_interpreter
@@ -104,24 +103,21 @@ fn write_flat(shader: &Shader, options: &ShaderOptions, f: &mut Formatter<'_>) -
         writeln!(f, "{} mg_textures: binding_array<texture_2d<f32>>;", bind(2, options))?;
         writeln!(f, "{} mg_samplers: binding_array<sampler>;", bind(3, options))?;
         if has_size {
-            writeln!(
-                f,
-                "\n{SIZE}\n    return textureDimensions(mg_textures[source.y >> 5u]);\n}}"
-            )?;
+            writeln!(f, "\n{SIZE}\n    return textureDimensions(mg_textures[slot.y >> 5u]);\n}}")?;
         }
         return writeln!(
             f,
             "\n{FETCH}\n    return textureSampleGrad({}, uv, right, down);\n}}",
-            bindless_pair("source")
+            bindless_pair("slot")
         );
     }
 
-    let pairs = sources.min(shader.needs().flat_slots(options.textures));
+    let pairs = sampler_slots.min(shader.requirements().flat_slots(options.textures));
     for pair in 0..pairs {
         writeln!(f, "{} mg_texture_{pair}: texture_2d<f32>;", bind(2 + 2 * pair, options))?;
         writeln!(f, "{} mg_sampler_{pair}: sampler;", bind(3 + 2 * pair, options))?;
     }
-    if !has_any_source && !programs.iter().any(|program| options.shares_bindings(program)) {
+    if !has_any_sampler && !programs.iter().any(|program| options.shares_bindings(program)) {
         return Ok(());
     }
     if has_size {
@@ -138,16 +134,20 @@ fn write_flat(shader: &Shader, options: &ShaderOptions, f: &mut Formatter<'_>) -
     write_switch(FETCH, pairs, "vec4f()", sample, f)
 }
 
-fn write_special(needs: Needs, options: &ShaderOptions, f: &mut Formatter<'_>) -> fmt::Result {
+fn write_special(
+    requirements: Requirements,
+    options: &ShaderOptions,
+    f: &mut Formatter<'_>,
+) -> fmt::Result {
     for (binding, (dimension, at)) in
-        (FIRST_SPECIAL_BINDING..).step_by(2).zip(needs.special_slots())
+        (FIRST_SPECIAL_BINDING..).step_by(2).zip(requirements.special_slots())
     {
         let name = dimension.name();
         let ty = ["2d", "2d_array", "cube", "3d", "2d"][dimension as usize];
         writeln!(f, "{} mg_{name}_{at}: texture_{ty}<f32>;", bind(binding, options))?;
         writeln!(f, "{} mg_{name}_sampler_{at}: sampler;", bind(binding + 1, options))?;
     }
-    needs.dimensions().try_for_each(|dimension| {
+    requirements.dimensions().try_for_each(|dimension| {
         let name = dimension.name();
         let sample = |at| {
             let texture = format!("mg_{name}_{at}");
@@ -159,7 +159,7 @@ let pair = format!("mg_{name}_{at}, mg_{name}_sampler_{at}");
                 Dimension::Flat | Dimension::Depth => format!("textureLoad({texture}, vec2u(clamp(vec2f(at.x, 1.0 - at.y), vec2f(), vec2f(0.99999)) * vec2f(textureDimensions({texture}))), 0)"),
             }
         };
-        let heading = format!("fn mg_fetch_{name}(source: MgTexture, at: vec3f, detail: vec4f) -> vec4f {{");
+        let heading = format!("fn mg_fetch_{name}(slot: MgTexture, at: vec3f, detail: vec4f) -> vec4f {{");
         write_switch(&heading, dimension.room() as u32, "vec4f()", sample, f)
     })
 }

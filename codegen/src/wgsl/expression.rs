@@ -18,7 +18,7 @@ pub(super) fn segment_start(segment: u8) -> &'static str {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Speller<'p> {
+pub(super) struct ExprWriter<'p> {
     pub(super) program: &'p Program,
     pub(super) options: &'p ShaderOptions,
     pub(super) stages: &'p Stages,
@@ -72,13 +72,13 @@ pub(super) fn snippet(op: Op) -> Option<Snippet> {
         Op::Math(Math::Worley | Math::WorleyPoint) => Some(Snippet::Worley),
         Op::Math(Math::Flake) => Some(Snippet::Flake),
         Op::Element => Some(Snippet::Element),
-        Op::Source(..) => Some(Snippet::Texture),
+        Op::SamplerSlot(..) => Some(Snippet::Texture),
         Op::Varying(Varying::ToObject(_)) => Some(Snippet::Inverse),
         _ => None,
     }
 }
 
-impl Speller<'_> {
+impl ExprWriter<'_> {
     /// How code refers to a value.
     pub(super) fn value(self, id: ValueId) -> impl Display {
         fmt::from_fn(move |f| match &self.program.insts[id.index()] {
@@ -121,7 +121,7 @@ impl Speller<'_> {
             ),
             Op::When => unreachable!("it is printed as a branch"),
             Op::Slot(at) => slot(at, width).fmt(f),
-            Op::Source(at, _) => write!(f, "mg_source({})", slot(at, 2)),
+            Op::SamplerSlot(at, _) => write!(f, "mg_sampler_slot({})", slot(at, 2)),
             Op::Table(at, _) => write!(f, "{} + {}u", segment_start(at.segment), at.word / 4),
             Op::Element => self.element(inst, false, f),
             Op::Call(key) => self.call(key, inst, f),
@@ -199,7 +199,7 @@ impl Speller<'_> {
     }
 
     fn ordinal(self, inst: &Inst) -> u32 {
-        let Op::Source(_, ordinal) = self.program.insts[inst.operands()[0].index()].op else {
+        let Op::SamplerSlot(_, ordinal) = self.program.insts[inst.operands()[0].index()].op else {
             unreachable!("the first operand is a source");
         };
         ordinal

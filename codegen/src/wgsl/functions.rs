@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 use std::sync::LazyLock;
 
-use super::expression::{Speller, is_inline, splat, type_name};
+use super::expression::{ExprWriter, is_inline, splat, type_name};
 use super::pass::Calls;
 use super::{interpreter, values};
 use crate::ir::math::HUGE;
@@ -35,7 +35,7 @@ pub(super) static DEFAULT_SURFACE: LazyLock<String> = LazyLock::new(|| {
 /// The programs of a shader. The interpreter has one, which reads every field from its slot.
 #[derive(Clone, Copy)]
 pub(super) struct Cases<'c> {
-    pub(super) spellers: &'c [Speller<'c>],
+    pub(super) writers: &'c [ExprWriter<'c>],
     pub(super) is_interpreter: bool,
     /// Whether pixels can take derivatives.
     pub(super) has_quads: bool,
@@ -43,7 +43,7 @@ pub(super) struct Cases<'c> {
 }
 
 pub(super) fn write(cases: Cases<'_>, calls: Calls, f: &mut Formatter<'_>) -> fmt::Result {
-    let vertex = Speller { is_vertex: true, ..cases.spellers[0] };
+    let vertex = ExprWriter { is_vertex: true, ..cases.writers[0] };
     if let Some(&root) = vertex.program.outputs.get(Field::COUNT) {
         writeln!(
             f,
@@ -52,7 +52,7 @@ pub(super) fn write(cases: Cases<'_>, calls: Calls, f: &mut Formatter<'_>) -> fm
         values::write(vertex, &[root], f)?;
         return writeln!(f, "    return {};\n}}", vertex.value(root));
     }
-    if cases.spellers.len() > 1 && cases.has_quads {
+    if cases.writers.len() > 1 && cases.has_quads {
         write!(f, "\n{}", include_str!("library/switch.wgsl"))?;
     }
     if calls.vertex {
@@ -62,7 +62,7 @@ pub(super) fn write(cases: Cases<'_>, calls: Calls, f: &mut Formatter<'_>) -> fm
         )?;
         write_entry(cases, Entry::Vertex, f)?;
         let turns = cases.is_interpreter
-            || cases.spellers.iter().any(|speller| speller.program.sets(Field::VertexNormal));
+            || cases.writers.iter().any(|writer| writer.program.sets(Field::VertexNormal));
         let normal = if turns {
             "select(p.normal, normalize(vertex_normal), any(vertex_normal != vec3f()))"
         } else {
@@ -93,7 +93,11 @@ pub(super) fn write(cases: Cases<'_>, calls: Calls, f: &mut Formatter<'_>) -> fm
         )?;
         write_entry(cases, Entry::Surface, f)?;
         match calls.shading {
-            true => write!(f, "    return mg_with_facts(s, p);\n}}\n{}", *crate::facts::WGSL)?,
+            true => write!(
+                f,
+                "    return mg_with_assumptions(s, p);\n}}\n{}",
+                *crate::assumptions::WGSL
+            )?,
             false => writeln!(f, "    return s;\n}}")?,
         }
     }
@@ -132,7 +136,7 @@ fn write_entry(cases: Cases<'_>, entry: Entry, f: &mut Formatter<'_>) -> fmt::Re
         writeln!(f, "    var {}: {};", info.name, type_name(info.width))?;
     }
     writeln!(f, "    let row = mg_row(material);")?;
-    let (first, all): (_, Vec<Field>) = (cases.spellers[0], entry.fields().collect());
+    let (first, all): (_, Vec<Field>) = (cases.writers[0], entry.fields().collect());
     if cases.is_interpreter {
         return interpreter::write_call(
             entry,
@@ -141,14 +145,14 @@ fn write_entry(cases: Cases<'_>, entry: Entry, f: &mut Formatter<'_>) -> fmt::Re
             |field, value, f| assign(entry, field, value, field.is_direction(), f),
         );
     }
-    let op = |speller: &Speller<'_>, field: Field| {
-        speller.program.insts[speller.program.output(field).index()].op
+    let op = |writer: &ExprWriter<'_>, field: Field| {
+        writer.program.insts[writer.program.output(field).index()].op
     };
     let is_common = |field: &Field| {
-        cases.spellers.len() == 1
-            || cases.spellers.iter().all(|speller| {
-                matches!(op(speller, *field), Op::Slot(_) | Op::Constant(_))
-                    && op(speller, *field) == op(&first, *field)
+        cases.writers.len() == 1
+            || cases.writers.iter().all(|writer| {
+                matches!(op(writer, *field), Op::Slot(_) | Op::Constant(_))
+                    && op(writer, *field) == op(&first, *field)
             })
     };
     let (common, own): (Vec<Field>, Vec<Field>) = all.into_iter().partition(is_common);
@@ -156,12 +160,12 @@ fn write_entry(cases: Cases<'_>, entry: Entry, f: &mut Formatter<'_>) -> fmt::Re
         let is_case = entry != Entry::Vertex && cases.has_quads;
         let header = if is_case { "mg_in_whole_quad(mg_chunk(row.w))" } else { "mg_chunk(row.w)" };
         if is_case {
-            values::write_early(cases.spellers, &own, f)?;
+            values::write_early(cases.writers, &own, f)?;
         }
         writeln!(f, "    switch u32({header}.x) {{")?;
-        for (case, &speller) in cases.spellers.iter().enumerate() {
+        for (case, &writer) in cases.writers.iter().enumerate() {
             writeln!(f, "    case {case}u{}: {{", if case == 0 { ", default" } else { "" })?;
-            write_fields(Speller { is_case, ..speller }, entry, &own, f)?;
+            write_fields(ExprWriter { is_case, ..writer }, entry, &own, f)?;
             writeln!(f, "    }}")?;
         }
         writeln!(f, "    }}")?;
@@ -170,27 +174,27 @@ fn write_entry(cases: Cases<'_>, entry: Entry, f: &mut Formatter<'_>) -> fmt::Re
 }
 
 fn write_fields(
-    pixel: Speller<'_>,
+    pixel: ExprWriter<'_>,
     entry: Entry,
     fields: &[Field],
     f: &mut Formatter<'_>,
 ) -> fmt::Result {
-    let speller = Speller { is_vertex: entry == Entry::Vertex, ..pixel };
+    let writer = ExprWriter { is_vertex: entry == Entry::Vertex, ..pixel };
     let program = pixel.program;
-    let passed = if speller.is_vertex { &pixel.stages.passed[..] } else { &[] };
+    let passed = if writer.is_vertex { &pixel.stages.passed[..] } else { &[] };
     let roots: Vec<ValueId> = fields
         .iter()
         .map(|&field| program.output(field))
         .chain(passed.iter().map(|entry| entry.0))
         .collect();
-    values::write(speller, &roots, f)?;
+    values::write(writer, &roots, f)?;
     for (&field, &id) in fields.iter().zip(&roots) {
         let inst = &program.insts[id.index()];
         f.write_str("    ")?;
         assign(
             entry,
             field,
-            &speller.value(id),
+            &writer.value(id),
             field.is_direction() || is_inline(inst) || inst.op == Op::When,
             f,
         )?;
@@ -205,7 +209,7 @@ fn write_fields(
                 "    varyings[{}][{}] = {}{source};",
                 word / 4,
                 word as usize % 4 + lane,
-                speller.value(id)
+                writer.value(id)
             )?;
         }
     }

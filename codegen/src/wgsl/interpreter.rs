@@ -11,7 +11,7 @@ use crate::bytecode::{
 };
 use crate::ir::{Math, Varying};
 use crate::surface::{Entry, Field};
-use crate::{Needs, ShaderOptions};
+use crate::{Requirements, ShaderOptions};
 
 pub(super) const SNIPPETS: [Snippet; 6] = [
     Snippet::Texture,
@@ -97,7 +97,7 @@ pub(crate) fn interpreted_inputs(options: &ShaderOptions) -> Inputs {
 pub(super) fn write(
     options: &ShaderOptions,
     pass: Option<&PassSource>,
-    needs: Needs,
+    requirements: Requirements,
     f: &mut Formatter<'_>,
 ) -> fmt::Result {
     writeln!(
@@ -122,7 +122,9 @@ pub(super) fn write(
         )?;
     }
     writeln!(f, "        default: {{ return vec4f(); }}\n    }}\n}}")?;
-    [Entry::Surface, Entry::Vertex].into_iter().try_for_each(|entry| write_stage(entry, needs, f))
+    [Entry::Surface, Entry::Vertex]
+        .into_iter()
+        .try_for_each(|entry| write_stage(entry, requirements, f))
 }
 
 /// What the names of the functions that run an entry end with.
@@ -131,7 +133,7 @@ fn stage(entry: Entry) -> &'static str {
 }
 
 /// The functions that run an entry, and any other of its stage.
-fn write_stage(entry: Entry, needs: Needs, f: &mut Formatter<'_>) -> fmt::Result {
+fn write_stage(entry: Entry, requirements: Requirements, f: &mut Formatter<'_>) -> fmt::Result {
     let stage = stage(entry);
     let load = if entry == Entry::Vertex {
         "mg_chunk(index)"
@@ -153,7 +155,7 @@ fn write_stage(entry: Entry, needs: Needs, f: &mut Formatter<'_>) -> fmt::Result
         let value = fmt::from_fn(|f| math(operation, operands, 4, |_| false, f));
         writeln!(f, "        case {}u: {{ return {value}; }}", Opcode::Lanes(operation).number())?;
     }
-    for (specials, body) in special_steps(entry, needs) {
+    for (specials, body) in special_steps(entry, requirements) {
         let numbers: Vec<String> = specials
             .iter()
             .map(|&special| format!("{}u", Opcode::Special(special).number()))
@@ -164,7 +166,7 @@ fn write_stage(entry: Entry, needs: Needs, f: &mut Formatter<'_>) -> fmt::Result
 }
 
 /// The cases of the steps that are not lane-wise. [`Special::Move`] is the default.
-fn special_steps(entry: Entry, needs: Needs) -> Vec<(&'static [Special], String)> {
+fn special_steps(entry: Entry, requirements: Requirements) -> Vec<(&'static [Special], String)> {
     use Special::*;
     let is_vertex = entry == Entry::Vertex;
     let unit =
@@ -174,17 +176,17 @@ fn special_steps(entry: Entry, needs: Needs) -> Vec<(&'static [Special], String)
     };
     let own = if is_vertex { "vec4f()" } else { "vec4f(dpdx(b.xy), dpdy(b.xy))" };
     let gradients = format!("select({own}, c, detail == {READ_GRADIENTS}u)");
-    let fetch = needs.dimensions().map(|dimension| {
+    let fetch = requirements.dimensions().map(|dimension| {
         format!(
-            "if detail == {}u {{ return mg_fetch_{}(mg_source(a.xy), b.xyz, c); }} ",
+            "if detail == {}u {{ return mg_fetch_{}(mg_sampler_slot(a.xy), b.xyz, c); }} ",
             dimension as u8,
             dimension.name()
         )
     });
     let read = format!(
-        "let source = mg_source(a.xy); let slopes = {gradients} / mg_tiles(source).xyxy; \
-         let texel = mg_fetch(source, mg_in_image(source, b.xy), slopes.xy, slopes.zw); \
-         return select(texel, c, detail == {READ_DEFAULT}u && mg_gives_default(source, b.xy));"
+        "let slot = mg_sampler_slot(a.xy); let slopes = {gradients} / mg_tiles(slot).xyxy; \
+         let texel = mg_fetch(slot, mg_in_image(slot, b.xy), slopes.xy, slopes.zw); \
+         return select(texel, c, detail == {READ_DEFAULT}u && mg_gives_default(slot, b.xy));"
     );
     let tilt = format!(
         "let n = {}; let t = {}; let sum = t * a.xyz + cross(n, t) * p.tangent.w * b.xyz + n * c.xyz; \
@@ -222,9 +224,9 @@ fn special_steps(entry: Entry, needs: Needs) -> Vec<(&'static [Special], String)
         (&[Unpack], "return select(a * 2.0 - 1.0, vec4f(0.0, 0.0, 1.0, 0.0), dot(a.xyz, a.xyz) == 0.0);".into()),
         (&[Read], read),
         (&[Fetch], fetch.chain(["return vec4f();".into()]).collect()),
-        (&[Size], "let source = mg_source(a.xy); return (vec2f(mg_size(source)) / mg_tiles(source)).xyxy;".into()),
-        (&[GivesDefault], "return vec4f(f32(mg_gives_default(mg_source(a.xy), b.xy)));".into()),
-        (&[Decode], "return vec4f(mg_decode(mg_source(a.xy), b.xyz), 0.0);".into()),
+        (&[Size], "let slot = mg_sampler_slot(a.xy); return (vec2f(mg_size(slot)) / mg_tiles(slot)).xyxy;".into()),
+        (&[GivesDefault], "return vec4f(f32(mg_gives_default(mg_sampler_slot(a.xy), b.xy)));".into()),
+        (&[Decode], "return vec4f(mg_decode(mg_sampler_slot(a.xy), b.xyz), 0.0);".into()),
         (&[DerivativeX], derivative("dpdxFine")),
         (&[DerivativeY], derivative("dpdyFine")),
         (&[Element], element),

@@ -27,10 +27,10 @@ pub use self::stages::Inputs;
 use crate::driver::Driver;
 use crate::{Shader, ShaderOptions};
 
-/// The names and values of a pipeline's constants, given its render state, its facts and its driver.
+/// The names and values of a pipeline's constants, given its render state, its assumptions and its driver.
 pub fn pipeline_constants(
     preset: Preset,
-    facts: crate::Facts,
+    assumptions: crate::Assumptions,
     driver: Driver,
 ) -> [(&'static str, f64); 3] {
     let mode: u8 = match preset {
@@ -41,7 +41,7 @@ pub fn pipeline_constants(
     };
     [
         ("mg_alpha_mode", mode.into()),
-        ("mg_facts", facts.0.into()),
+        ("mg_facts", assumptions.0.into()),
         ("mg_is_software", (driver == Driver::Software).into()),
     ]
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use matgraph_graph::Diagnostics;
 
-use super::expression::{self, Speller};
+use super::expression::{self, ExprWriter};
 use super::functions::{self, Cases};
 use super::listing::Listing;
 use super::pass::Calls;
@@ -112,7 +112,7 @@ impl<'m> Module<'m> {
             members = varyings::members(wanted.with(pixel), self.stages[0].chunks);
             Ok(varyings::declarations(&members, first))
         };
-        let code = pass.preprocess(self.options, all, self.cut.needs(), &mut declare)?;
+        let code = pass.preprocess(self.options, all, self.cut.requirements(), &mut declare)?;
         Ok((code, members))
     }
 
@@ -146,12 +146,12 @@ impl<'m> Module<'m> {
     }
 
     fn write_functions(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let (options, needs) = (self.options, self.cut.needs());
+        let (options, requirements) = (self.options, self.cut.requirements());
         if self.cut.is_interpreter() {
-            interpreter::write(options, self.pass, needs, f)?;
+            interpreter::write(options, self.pass, requirements, f)?;
         }
-        let spellers: Vec<Speller<'_>> = (self.programs.iter().zip(&self.stages))
-            .map(|(program, stages)| Speller {
+        let writers: Vec<ExprWriter<'_>> = (self.programs.iter().zip(&self.stages))
+            .map(|(program, stages)| ExprWriter {
                 program,
                 options,
                 stages,
@@ -160,10 +160,10 @@ impl<'m> Module<'m> {
             })
             .collect();
         let cases = Cases {
-            spellers: &spellers,
+            writers: &writers,
             is_interpreter: self.cut.is_interpreter(),
             has_quads: !self.calls.gradients,
-            moves_depth: needs.moves_depth(),
+            moves_depth: requirements.moves_depth(),
         };
         functions::write(cases, self.calls, f)
     }

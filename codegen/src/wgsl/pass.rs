@@ -8,7 +8,7 @@ use super::condition::Definition;
 use super::preprocess::{Members, Preprocessed, preprocess};
 use super::snippets::Snippet;
 use crate::ir::Varying;
-use crate::{Inputs, Needs, ShaderOptions};
+use crate::{Inputs, Requirements, ShaderOptions};
 
 /// The WGSL of a host's pass, with a value for each of the host's features.
 ///
@@ -160,9 +160,10 @@ impl PassSource {
             has_fragment: true,
         };
 
-        let whole = pass.preprocess(options, Inputs::ALL, Needs::MOVES_DEPTH, &mut |words| {
-            super::varyings::request(words).map(|_| String::new())
-        })?;
+        let whole =
+            pass.preprocess(options, Inputs::ALL, Requirements::MOVES_DEPTH, &mut |words| {
+                super::varyings::request(words).map(|_| String::new())
+            })?;
         pass.calls =
             Calls::of(&whole, options).map_err(|fault| fault.in_file(script.source().path()))?;
         pass.has_fragment = whole.listing.has_stage("fragment");
@@ -280,7 +281,7 @@ impl PassSource {
         &self,
         options: &ShaderOptions,
         reads: Inputs,
-        needs: Needs,
+        requirements: Requirements,
         members: Members<'_>,
     ) -> Result<Preprocessed, Diagnostics> {
         let features =
@@ -296,7 +297,7 @@ impl PassSource {
         });
         let depth = Definition {
             name: "MG_MOVES_DEPTH".into(),
-            number: needs.moves_depth().into(),
+            number: requirements.moves_depth().into(),
             choices: Vec::new(),
         };
         preprocess(

@@ -6,7 +6,7 @@ use matgraph_graph::{Code, Diagnostic};
 
 use crate::Program;
 use crate::ir::{Op, ValueId, Varying, live};
-use crate::layout::Packer;
+use crate::layout::SlotAllocator;
 use crate::surface::Field;
 
 /// The fields of `MgPoint` that a host may have to fill. Those up to `color1` and the attributes
@@ -204,9 +204,9 @@ impl Stages {
 
 /// The word of each value, and the chunks that they take.
 fn pack(program: &Program, values: &[ValueId]) -> (Vec<(ValueId, u32)>, u32) {
-    let mut packer = Packer::default();
-    let place = |&id: &ValueId| (id, packer.place(program.insts[id.index()].width()));
-    (values.iter().map(place).collect(), packer.chunks)
+    let mut allocator = SlotAllocator::default();
+    let place = |&id: &ValueId| (id, allocator.allocate(program.insts[id.index()].width()));
+    (values.iter().map(place).collect(), allocator.chunks)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -224,7 +224,7 @@ fn per_object(program: &Program) -> Vec<ValueId> {
         let own = match inst.op {
             Op::Constant(_)
             | Op::Slot(_)
-            | Op::Source(..)
+            | Op::SamplerSlot(..)
             | Op::Table(..)
             | Op::Swizzle(_)
             | Op::Concat => Work::None,

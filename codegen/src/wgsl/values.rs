@@ -5,7 +5,7 @@ use std::fmt::{self, Formatter};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::expression::{SEGMENT_NAMES, Speller, is_inline, segment_start};
+use super::expression::{ExprWriter, SEGMENT_NAMES, is_inline, segment_start};
 use crate::ir::{Inst, Op, ValueId, Varying, live};
 use crate::layout::{FRAME, PATTERN};
 
@@ -19,7 +19,7 @@ type Chunk = (u8, u32);
 const MOST_CHUNKS_AT_ONCE: usize = 128;
 
 struct Printer<'p> {
-    speller: Speller<'p>,
+    writer: ExprWriter<'p>,
     /// By value: where it is computed, if it is needed.
     homes: Vec<Option<Branch>>,
     /// By branch: the values that are computed there, in order.
@@ -36,12 +36,16 @@ fn takes_derivative(op: Op) -> bool {
 }
 
 /// Loads the chunks, and names the values, that `roots` need.
-pub(super) fn write(speller: Speller<'_>, roots: &[ValueId], f: &mut Formatter<'_>) -> fmt::Result {
-    let insts = &speller.program.insts;
-    let is_live = if speller.is_vertex {
+pub(super) fn write(
+    writer: ExprWriter<'_>,
+    roots: &[ValueId],
+    f: &mut Formatter<'_>,
+) -> fmt::Result {
+    let insts = &writer.program.insts;
+    let is_live = if writer.is_vertex {
         live(insts, roots.iter().copied())
     } else {
-        speller.stages.needed(speller.program, roots.iter().copied())
+        writer.stages.needed(writer.program, roots.iter().copied())
     };
     let ids: Vec<ValueId> =
         (0..insts.len() as u32).map(ValueId).filter(|id| is_live[id.index()]).collect();
@@ -60,11 +64,11 @@ pub(super) fn write(speller: Speller<'_>, roots: &[ValueId], f: &mut Formatter<'
     let derivatives = ids
         .iter()
         .copied()
-        .filter(|id| !speller.is_vertex && takes_derivative(insts[id.index()].op));
+        .filter(|id| !writer.is_vertex && takes_derivative(insts[id.index()].op));
     let has_derivatives = derivatives.clone().next().is_some();
     let is_differentiated = live(insts, derivatives);
     let mut printer = Printer {
-        speller,
+        writer,
         homes,
         members,
         has_derivatives,
@@ -123,17 +127,21 @@ fn homes(insts: &[Inst], runs: &[&[ValueId]], roots: &[ValueId]) -> Vec<Option<B
 }
 
 fn chunk(op: Op) -> Option<Chunk> {
-    if let Op::Slot(at) | Op::Source(at, _) = op { Some((at.segment, at.word / 4)) } else { None }
+    if let Op::Slot(at) | Op::SamplerSlot(at, _) = op {
+        Some((at.segment, at.word / 4))
+    } else {
+        None
+    }
 }
 
 /// Names each chunk that any case needs for some fields, for `mg_late`.
 pub(super) fn write_early(
-    cases: &[Speller<'_>],
+    cases: &[ExprWriter<'_>],
     fields: &[crate::surface::Field],
     f: &mut Formatter<'_>,
 ) -> fmt::Result {
     let mut chunks = std::collections::BTreeSet::new();
-    for Speller { program, .. } in cases {
+    for ExprWriter { program, .. } in cases {
         let is_live = live(&program.insts, fields.iter().map(|&field| program.output(field)));
         chunks.extend(
             program
@@ -167,7 +175,7 @@ impl Printer<'_> {
         let mut chunks: Vec<Chunk> = values
             .into_iter()
             .filter(|id| self.homes[id.index()] == Some(branch))
-            .filter_map(|id| chunk(self.speller.program.insts[id.index()].op))
+            .filter_map(|id| chunk(self.writer.program.insts[id.index()].op))
             .filter(|chunk| !self.loaded.contains(chunk))
             .collect();
         chunks.sort_unstable();
@@ -177,7 +185,7 @@ impl Printer<'_> {
 
     /// What a run needs from outside all branches. A branch's own values come earlier, as runs too.
     fn chunks_before(&self, run: &[ValueId]) -> Vec<Chunk> {
-        let insts = &self.speller.program.insts;
+        let insts = &self.writer.program.insts;
         let named = run.iter().filter(|id| !is_inline(&insts[id.index()]));
         let read = named.flat_map(|id| insts[id.index()].operands().iter().chain([id]));
         self.chunks(read, None)
@@ -193,7 +201,7 @@ impl Printer<'_> {
             let name = SEGMENT_NAMES[usize::from(segment)];
             let load = format_args!("mg_chunk({} + {chunk}u)", segment_start(segment));
             match self.has_derivatives && matches!(segment, PATTERN | FRAME) {
-                _ if self.speller.is_case => writeln!(
+                _ if self.writer.is_case => writeln!(
                     f,
                     "{}let {name}{chunk} = mg_late(early_{name}{chunk}, {} + {chunk}u);",
                     indent(branch),
@@ -209,7 +217,7 @@ impl Printer<'_> {
     }
 
     fn name(&self, id: ValueId, branch: Branch, f: &mut Formatter<'_>) -> fmt::Result {
-        let inst = &self.speller.program.insts[id.index()];
+        let inst = &self.writer.program.insts[id.index()];
         if self.homes[id.index()] != Some(branch) || is_inline(inst) {
             return Ok(());
         }
@@ -219,18 +227,18 @@ impl Printer<'_> {
             indent(branch),
             id.0,
             fmt::from_fn(|f| match inst.op {
-                Op::Element => self.speller.element(inst, self.is_differentiated[id.index()], f),
-                _ => self.speller.operation(inst, f),
+                Op::Element => self.writer.element(inst, self.is_differentiated[id.index()], f),
+                _ => self.writer.operation(inst, f),
             })
         )
     }
 
     fn branch(&self, run: &[ValueId], flag: ValueId, f: &mut Formatter<'_>) -> fmt::Result {
         let operand = |id: &ValueId, at: usize| {
-            self.speller.value(self.speller.program.insts[id.index()].operands()[at])
+            self.writer.value(self.writer.program.insts[id.index()].operands()[at])
         };
         run.iter().try_for_each(|id| writeln!(f, "    var v{} = {};", id.0, operand(id, 2)))?;
-        writeln!(f, "    if {} != 0.0 {{", self.speller.value(flag))?;
+        writeln!(f, "    if {} != 0.0 {{", self.writer.value(flag))?;
         let branch = Some(run[0]);
         let members = self.members.get(&run[0]).into_iter().flatten();
         self.load(&self.chunks(members.clone(), branch), branch, f)?;

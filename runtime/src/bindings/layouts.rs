@@ -1,9 +1,9 @@
-//! The layouts of the material bind group: one for each set of needs, made when it is first wanted.
+//! The layouts of the material bind group: one for each set of requirements, made when it is first wanted.
 
 use std::num::NonZero;
 use std::sync::OnceLock;
 
-use matgraph_codegen::{Dimension, FIRST_SPECIAL_BINDING, HISTORY_BINDING, Needs, Tier};
+use matgraph_codegen::{Dimension, FIRST_SPECIAL_BINDING, HISTORY_BINDING, Requirements, Tier};
 use wgpu::{BindingType, TextureSampleType, TextureViewDimension};
 
 use crate::Options;
@@ -16,7 +16,7 @@ const UNFILTERED: TextureSampleType = TextureSampleType::Float { filterable: fal
 pub(crate) struct Layouts {
     device: wgpu::Device,
     options: Options,
-    made: [OnceLock<wgpu::BindGroupLayout>; Needs::LAYOUTS],
+    made: [OnceLock<wgpu::BindGroupLayout>; Requirements::LAYOUTS],
     /// Of one texture of each dimension, to try the host's views on.
     probes: [OnceLock<wgpu::BindGroupLayout>; Dimension::ALL.len()],
 }
@@ -45,8 +45,8 @@ impl Layouts {
         Layouts { device: device.clone(), options: options.clone(), made, probes }
     }
 
-    pub(crate) fn get(&self, needs: Needs) -> &wgpu::BindGroupLayout {
-        self.made[needs.layout()].get_or_init(|| {
+    pub(crate) fn get(&self, requirements: Requirements) -> &wgpu::BindGroupLayout {
+        self.made[requirements.layout()].get_or_init(|| {
             let shader = &self.options.shader;
             let table = |sample_type| match shader.tier {
                 Tier::Downlevel => BindingType::Texture {
@@ -66,12 +66,13 @@ impl Layouts {
                     (SAMPLER, SAMPLERS),
                 ],
                 _ => [(image(Dimension::Flat), 0), (SAMPLER, 0)]
-                    .repeat(needs.flat_slots(shader.textures) as usize),
+                    .repeat(requirements.flat_slots(shader.textures) as usize),
             };
             let tables =
                 [TextureSampleType::Uint, UNFILTERED].map(|sample_type| (table(sample_type), 0));
             let history = shader.has_history.then(|| (HISTORY_BINDING, (table(UNFILTERED), 0)));
-            let special = needs.special_slots().flat_map(|slot| [(image(slot.0), 0), (SAMPLER, 0)]);
+            let special =
+                requirements.special_slots().flat_map(|slot| [(image(slot.0), 0), (SAMPLER, 0)]);
             self.create(
                 (0..)
                     .zip(tables.into_iter().chain(flat))

@@ -8,7 +8,7 @@ pub(crate) mod layouts;
 use std::sync::{Arc, OnceLock};
 
 use matgraph_codegen::{
-    Address, Dimension, Driver, FIRST_SPECIAL_BINDING, HISTORY_BINDING, Needs, Program,
+    Address, Dimension, Driver, FIRST_SPECIAL_BINDING, HISTORY_BINDING, Program, Requirements,
     SamplerState, Tier,
 };
 use wgpu::BindingResource;
@@ -36,10 +36,10 @@ const ANISOTROPIC: u8 = 18;
 /// A bindless binding has its sampler in so many low bits.
 const SAMPLER_BITS: u32 = 5;
 
-/// Where the sources of one material are bound.
+/// Where the sampler slots of one material are bound.
 pub(crate) struct Arrangement {
     pub(crate) contents: Contents,
-    /// By source.
+    /// By sampler slot.
     pub(crate) bindings: Vec<u32>,
     /// A dimension that has too few bindings, and the count of its images.
     excess: Option<(Dimension, usize)>,
@@ -48,9 +48,9 @@ pub(crate) struct Arrangement {
 /// The images of a group.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Contents {
-    needs: Needs,
+    requirements: Requirements,
     flat: Vec<Pair>,
-    /// As [`Needs::special_slots`].
+    /// As [`Requirements::special_slots`].
     special: Vec<Pair>,
 }
 
@@ -90,7 +90,7 @@ impl Bindings {
     pub(crate) fn arrange(
         &self,
         program: &Program,
-        sources: &[Pair],
+        images: &[Pair],
         textures: &Textures,
     ) -> Arrangement {
         let mut pairs = Vec::new();
@@ -117,16 +117,16 @@ impl Bindings {
                 pairs.len() - 1
             }) as u32,
         };
-        let bindings = sources.iter().map(place).collect();
+        let bindings = images.iter().map(place).collect();
         while pairs.pop_if(|pair| pair.is_none()).is_some() {}
-        let needs = program.needs().of_bindings();
-        let slots = needs
+        let requirements = program.requirements().of_bindings();
+        let slots = requirements
             .special_slots()
             .map(|(dimension, at)| special[dimension as usize].get(at as usize).copied());
         let counts = Dimension::ALL.into_iter().zip(special.iter().map(Vec::len));
         let excess = counts.clone().find(|&(dimension, count)| count > dimension.room());
         Arrangement {
-            contents: Contents { needs, flat: pairs, special: slots.collect() },
+            contents: Contents { requirements, flat: pairs, special: slots.collect() },
             bindings,
             excess,
         }
@@ -149,7 +149,7 @@ impl Bindings {
             return if fits { Ok(()) } else { Err(Error::ImageArrayFull { limit }) };
         }
         let count = contents.flat.len();
-        let limit = contents.needs.flat_slots(self.options.shader.textures);
+        let limit = contents.requirements.flat_slots(self.options.shader.textures);
         if count <= limit as usize { Ok(()) } else { Err(Error::TooManyImages { count, limit }) }
     }
 
@@ -163,7 +163,7 @@ impl Bindings {
         if let Some(made) = group.get() {
             return Ok(made);
         }
-        let (Contents { needs, flat, special }, page) = self.groups.key(id);
+        let (Contents { requirements, flat, special }, page) = self.groups.key(id);
         let tables = table.resources(*page).ok_or(Error::StaleHandle)?;
         let made = unless_lost(&self.device, || {
             let bound = |pair: Pair, dimension: Dimension| {
@@ -180,13 +180,13 @@ impl Bindings {
                     BindingResource::TextureViewArray(views),
                     BindingResource::SamplerArray(samplers),
                 ],
-                None => (0..needs.flat_slots(self.options.shader.textures) as usize)
+                None => (0..requirements.flat_slots(self.options.shader.textures) as usize)
                     .flat_map(|index| bound(flat.get(index).copied().flatten(), Dimension::Flat))
                     .collect(),
             };
             let special = special
                 .iter()
-                .zip(needs.special_slots())
+                .zip(requirements.special_slots())
                 .flat_map(|(&pair, slot)| bound(pair, slot.0));
             let entries = (0..)
                 .zip(tables.into_iter().chain(flat))
@@ -195,7 +195,7 @@ impl Bindings {
                 .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource });
             self.device.create_bind_group(&wgpu::BindGroupDescriptor {
                 label: Some("matgraph materials"),
-                layout: self.layouts.get(*needs),
+                layout: self.layouts.get(*requirements),
                 entries: &entries.collect::<Vec<_>>(),
             })
         })?;

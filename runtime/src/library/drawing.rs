@@ -8,7 +8,7 @@ use slotmap::Key;
 
 use super::Library;
 use crate::bindings::GroupKey;
-use crate::class::{ClassKey, Drawing, Traits};
+use crate::class::{ClassKey, DrawKey, Drawing};
 use crate::family::VariantKey;
 use crate::pipelines::PipelineState;
 use crate::pipelines::{Pipeline, PipelineKey};
@@ -34,7 +34,7 @@ impl Library {
         pass: Pass,
     ) -> Result<Option<Batch>, Error> {
         let (key, pass) = (self.key(instance.into())?, self.index(pass)?);
-        self.settle();
+        self.plan_pending();
         let class = self.instances.records[key].class;
         match self.classes[class].drawings.get(pass) {
             Some(Drawing { known: Some((arrivals, batch)), .. }) if *arrivals == self.arrivals => {
@@ -73,13 +73,13 @@ impl Library {
     /// The fields of `MgPoint` that an instance reads in a pass. A mesh needs no others: a shader
     /// that it shares may fetch them, but they do not reach its picture.
     pub fn inputs(&self, instance: impl Into<Instance>, pass: Pass) -> Result<Inputs, Error> {
-        let traits = self.traits(self.key(instance.into())?);
+        let draw_key = self.draw_key(self.key(instance.into())?);
         let pass = self.index(pass)?;
-        let state = self.state_in(traits.variant, traits.state, pass);
+        let state = self.state_in(draw_key.variant, draw_key.state, pass);
         Ok(state
             .map(|state| {
                 self.pipelines.inputs(
-                    self.variants[traits.variant].compiled.program(),
+                    self.variants[draw_key.variant].compiled.program(),
                     pass,
                     &state,
                 )
@@ -158,18 +158,18 @@ impl Library {
         }
     }
 
-    /// What a pass needs of a placed variant's shader.
+    /// What a pass needs of an assigned variant's shader.
     pub(super) fn cut(
         &mut self,
         variant: VariantKey,
         pass: usize,
         state: &PipelineState,
     ) -> Option<Arc<Shader>> {
-        let placed = self.variants[variant].placed.as_ref()?;
+        let assigned = self.variants[variant].assigned.as_ref()?;
         let source = self.pipelines.source(pass);
-        Some(match placed.assignment.shader().is_interpreter() && !source.can_be_interpreted() {
-            true => Shader::from(placed.assignment.code().clone()).for_pass(source, false).into(),
-            false => self.pipelines.cut(placed.shader, pass, state),
+        Some(match assigned.assignment.shader().is_interpreter() && !source.can_be_interpreted() {
+            true => Shader::from(assigned.assignment.code().clone()).for_pass(source, false).into(),
+            false => self.pipelines.cut(assigned.shader, pass, state),
         })
     }
 
@@ -190,7 +190,7 @@ impl Library {
             let group = self.group_of(class, cut.reads_images());
             let specialized = self.acquire_specialized(variant, state, pass);
             self.classes[class].drawings[pass].specialized = specialized;
-            let urgency = if specialized.is_some() && self.has_planned_facts(class) {
+            let urgency = if specialized.is_some() && self.meets_planned_assumptions(class) {
                 Urgency::Spare
             } else {
                 Urgency::Needed
@@ -210,18 +210,18 @@ impl Library {
         pass: usize,
     ) -> Option<PipelineKey> {
         let variant = &self.variants[key];
-        let placed = variant.placed.as_ref()?;
+        let assigned = variant.assigned.as_ref()?;
         let planned = self.families[variant.family].graph.state();
-        let facts = placed.assignment.facts()?;
+        let assumptions = assigned.assignment.assumptions()?;
         let in_pass = self.state_in(key, state, pass)?;
         (self.pipelines.source(pass).can_be_specialized()
             && self.state_in(key, planned, pass)? == in_pass)
             .then(|| {
-                let cut = self.pipelines.cut(placed.shader, pass, &in_pass);
+                let cut = self.pipelines.cut(assigned.shader, pass, &in_pass);
                 self.pipelines.acquire(
                     cut,
                     pass,
-                    PipelineState { facts, ..in_pass },
+                    PipelineState { assumptions, ..in_pass },
                     Urgency::Needed,
                 )
             })
@@ -233,23 +233,23 @@ impl Library {
         let pipeline = drawing
             .specialized
             .filter(|&pipeline| matches!(self.pipelines.get(pipeline), Some(Ok(_))))?;
-        self.has_planned_facts(class).then_some((pipeline, drawing.own?.1))
+        self.meets_planned_assumptions(class).then_some((pipeline, drawing.own?.1))
     }
 
-    fn has_planned_facts(&self, class: ClassKey) -> bool {
-        let traits = self.classes.key(class);
-        self.variants[traits.variant]
-            .placed
+    fn meets_planned_assumptions(&self, class: ClassKey) -> bool {
+        let draw_key = self.classes.key(class);
+        self.variants[draw_key.variant]
+            .assigned
             .as_ref()
-            .and_then(|placed| placed.assignment.facts())
-            .is_some_and(|planned| traits.facts.include(planned))
+            .and_then(|assigned| assigned.assignment.assumptions())
+            .is_some_and(|planned| draw_key.assumptions.include(planned))
     }
 
     fn resolve(&mut self, class: ClassKey, pass: usize) -> Result<Option<Batch>, Error> {
         let mut ready = None;
         if let Some(state) = self.request(class, pass)? {
             let specialized = self.classes[class].drawings[pass].specialized;
-            if let Some(pipeline) = specialized.filter(|_| self.has_planned_facts(class)) {
+            if let Some(pipeline) = specialized.filter(|_| self.meets_planned_assumptions(class)) {
                 self.build_if_blocking(pipeline);
             }
             let mut drawing = std::mem::take(&mut self.classes[class].drawings[pass]);
@@ -260,7 +260,7 @@ impl Library {
                 .or(own?)
                 .or_else(|| self.stand_in(class, pass, state));
         }
-        let Traits { variant, state, .. } = *self.classes.key(class);
+        let DrawKey { variant, state, .. } = *self.classes.key(class);
         let batch = ready
             .zip(self.drawn_state(variant, state, pass))
             .map(|(ready, state)| self.batch_of(ready, &state));
@@ -305,13 +305,15 @@ impl Library {
         pass: usize,
         state: PipelineState,
     ) -> Option<(PipelineKey, GroupKey)> {
-        let needs = self.variants[self.classes.key(class).variant].rows.needs();
-        self.widen_warmth(pass, &state, needs);
+        let requirements = self.variants[self.classes.key(class).variant].layout.requirements();
+        self.warm_for_requirements(pass, &state, requirements);
         let variant = &self.variants[self.classes.key(class).variant];
-        let placed =
-            variant.placed.as_ref().filter(|placed| !placed.assignment.shader().is_whole())?;
-        let interpreter = self.pipelines.interpreter(pass, state, needs)?;
-        if let Some(cause) = self.codes[placed.code].refusal.filter(|_| {
+        let assigned = variant
+            .assigned
+            .as_ref()
+            .filter(|assigned| !assigned.assignment.shader().is_whole())?;
+        let interpreter = self.pipelines.interpreter(pass, state, requirements)?;
+        if let Some(cause) = self.codes[assigned.code].refusal.filter(|_| {
             self.classes[class].drawings[pass].known.is_none_or(|known| known.1.is_none())
         }) {
             let name = self.families[variant.family].graph.name();

@@ -104,7 +104,7 @@ impl Library {
         for (changed, has_come_or_gone) in self.textures.set_host(name, given, &mut self.warnings) {
             self.bindings.invalidate(|image| image == changed);
             if has_come_or_gone {
-                self.refresh_sources(|image| image == changed);
+                self.refresh_sampler_slots(|image| image == changed);
             }
         }
         Ok(())
@@ -130,7 +130,7 @@ impl Library {
     pub fn upload(&mut self) -> Result<(), Error> {
         self.frame += 1;
         self.expire(self.frame.saturating_sub(self.options.grace_frames.into()));
-        self.settle();
+        self.plan_pending();
         self.receive_pipelines();
         self.receive_images();
         if std::mem::take(&mut self.globals.has_changed) {
@@ -151,7 +151,7 @@ impl Library {
         if !arrived.is_empty() {
             self.bindings.invalidate(|image| arrived.contains(&image));
             self.bindings.invalidate_arrays();
-            self.refresh_sources(|image| arrived.contains(&image));
+            self.refresh_sampler_slots(|image| arrived.contains(&image));
         }
     }
 

@@ -34,7 +34,7 @@ impl Library {
     ///
     /// Passes, batches and host textures belonged to the old device: add, warm and set them again.
     pub fn rebuild(&mut self, device: &wgpu::Device, queue: &wgpu::Queue) {
-        self.settle();
+        self.plan_pending();
         self.collect();
         let old_plan_limits = self.plan_limits();
         self.device = device.clone();
@@ -57,9 +57,9 @@ impl Library {
         for variant in self.variants.values_mut() {
             variant.replayed.clear();
         }
-        for (_, traits, class) in self.classes.iter_mut() {
-            let program = &self.variants[traits.variant].rows;
-            *class = Class::new(self.bindings.arrange(program, &traits.sources, &self.textures));
+        for (_, draw_key, class) in self.classes.iter_mut() {
+            let program = &self.variants[draw_key.variant].layout;
+            *class = Class::new(self.bindings.arrange(program, &draw_key.images, &self.textures));
         }
         if self.plan_limits() != old_plan_limits {
             self.plan_again();
@@ -85,12 +85,12 @@ impl Library {
         let owned = self.disown(removed);
         let class = self.instances.records[removed].class;
         self.instances.retire(removed);
-        self.sources.remove(&removed);
+        self.template_files.remove(&removed);
         self.retired.push_back((self.frame, Retired::Instance(removed, owned)));
         self.leave_class(class);
         self.changes += 1;
         for key in descendants {
-            self.rewrite(key, self.traits(key).variant);
+            self.rewrite(key, self.draw_key(key).variant);
         }
     }
 
@@ -128,7 +128,7 @@ impl Library {
     }
 
     fn release_class(&mut self, key: ClassKey) {
-        let Some((traits, class)) = self.classes.release(key) else { return };
+        let Some((draw_key, class)) = self.classes.release(key) else { return };
         let held = class.drawings.into_iter().flat_map(|drawing| {
             [drawing.own, drawing.earlier]
                 .into_iter()
@@ -142,11 +142,11 @@ impl Library {
         for group in class.groups.into_iter().flatten() {
             self.bindings.groups.release(group);
         }
-        for (image, _) in traits.sources.into_iter().flatten() {
+        for (image, _) in draw_key.images.into_iter().flatten() {
             if self.textures.release(image) {
                 self.bindings.invalidate_arrays();
             }
         }
-        self.release_variant(traits.variant);
+        self.release_variant(draw_key.variant);
     }
 }

@@ -40,7 +40,12 @@ impl Library {
             value: self.present_value(key, index),
             is_overridden: self.instances.own_value(key, index).is_some(),
             animation: self.instances.animation(key, index),
-            offsets: variant.preshader.slots(variant.plan(index)).into_iter().map(bytes).collect(),
+            offsets: variant
+                .preshader
+                .slots(variant.update_slice(index))
+                .into_iter()
+                .map(bytes)
+                .collect(),
         };
         Ok(variant.compiled.parameters().enumerate().map(setting).collect())
     }

@@ -9,7 +9,7 @@ mod packs;
 mod pages;
 mod parameters;
 mod passes;
-mod placing;
+mod planning;
 mod reload;
 mod replay;
 mod rows;
@@ -30,12 +30,12 @@ use self::lifetimes::Retired;
 pub use self::listing::Setting;
 pub use self::passes::Progress;
 use self::passes::Uses;
-use self::placing::{Code, Unplaced};
-use self::replay::History;
+use self::planning::{LoadedBytecode, Unplanned};
+use self::replay::PipelineLog;
 pub use self::stats::Stats;
 use crate::bindings::Bindings;
-use crate::class::{Class, ClassKey, Traits};
-use crate::family::{CodeKey, Family, FamilyKey, ProgramKey, Variant, VariantKey};
+use crate::class::{Class, ClassKey, DrawKey};
+use crate::family::{BytecodeKey, Family, FamilyKey, ProgramId, Variant, VariantKey};
 use crate::handles::{InstanceKey, Owner, Revision};
 use crate::instances::Instances;
 use crate::pipelines::Pipelines;
@@ -70,7 +70,7 @@ use crate::{Error, Executor, Instance, Options, Template, tier};
 /// ```
 pub struct Library {
     id: Owner,
-    /// Of passes and batches, which a new device ends.
+    /// Marks passes and batches, so that those of an earlier device are refused.
     device_id: Owner,
     device: wgpu::Device,
     queue: wgpu::Queue,
@@ -82,31 +82,31 @@ pub struct Library {
     /// By the address of the graph, which its family keeps alive.
     family_of_graph: FxHashMap<usize, FamilyKey>,
     variants: SlotMap<VariantKey, Variant>,
-    programs: Pool<ProgramKey, Arc<Program>, ()>,
+    programs: Pool<ProgramId, Arc<Program>, ()>,
     planner: Planner,
-    unplaced: Unplaced,
-    codes: Pool<CodeKey, Arc<Program>, Code>,
+    unplanned: Unplanned,
+    codes: Pool<BytecodeKey, Arc<Program>, LoadedBytecode>,
     /// By template.
-    sources: FxHashMap<InstanceKey, Source>,
-    classes: Pool<ClassKey, Traits, Class>,
+    template_files: FxHashMap<InstanceKey, TemplateFile>,
+    classes: Pool<ClassKey, DrawKey, Class>,
     instances: Instances,
     globals: Globals,
     registers: Registers,
     table: Table,
-    /// The instances that may have strayed from their pages.
-    suspects: Vec<InstanceKey>,
+    /// The instances that may have a segment in another page than their variant.
+    maybe_misplaced: Vec<InstanceKey>,
     textures: Textures,
     bindings: Bindings,
     pipelines: Pipelines,
     /// By pass.
     uses: Vec<Uses>,
-    history: History,
+    pipeline_log: PipelineLog,
     /// What waits out its grace period, with the frame in which that began.
     retired: VecDeque<(u64, Retired)>,
     frame: u64,
     /// Counts the changes after which an instance may have another batch.
     changes: u64,
-    /// Counts those after which a class may.
+    /// Counts the arrivals of pipelines, after which a class may have another batch.
     arrivals: u64,
     /// What the host last gave to `set_blocking`.
     wants_blocking: bool,
@@ -115,7 +115,7 @@ pub struct Library {
 }
 
 /// What a template was given by its file, so that a reload can tell that from what the host set.
-struct Source {
+struct TemplateFile {
     material: Material,
     state: RenderState,
 }
@@ -128,12 +128,12 @@ impl Library {
         let bindings = Bindings::new(device, &fitted);
         Library {
             programs: Pool::default(),
-            planner: placing::planner(&fitted, device),
-            unplaced: Unplaced::default(),
+            planner: planning::planner(&fitted, device),
+            unplanned: Unplanned::default(),
             codes: Pool::default(),
-            sources: FxHashMap::default(),
+            template_files: FxHashMap::default(),
             uses: Vec::new(),
-            history: History::default(),
+            pipeline_log: PipelineLog::default(),
             arrivals: 0,
             id: Owner::new(),
             device_id: Owner::new(),
@@ -147,7 +147,7 @@ impl Library {
             globals: Globals::default(),
             registers: Registers::default(),
             table: Table::new(device, &fitted.shader),
-            suspects: Vec::new(),
+            maybe_misplaced: Vec::new(),
             textures: Textures::new(device, queue, &fitted),
             pipelines: Pipelines::new(device, &fitted, &bindings.layouts, Pool::default()),
             bindings,
@@ -199,7 +199,7 @@ impl Library {
         let original = self.key(original.into())?;
         let key = self.instances.add(self.instances.parent(original));
         self.instances.hand_down(original, key);
-        self.rewrite(key, self.traits(original).variant);
+        self.rewrite(key, self.draw_key(original).variant);
         Ok(Instance { library: self.id, key })
     }
 
@@ -216,7 +216,7 @@ impl Library {
 
     /// An instance's render state, inherited fields included.
     pub fn state(&self, instance: impl Into<Instance>) -> Result<RenderState, Error> {
-        self.key(instance.into()).map(|key| self.traits(key).state)
+        self.key(instance.into()).map(|key| self.draw_key(key).state)
     }
 
     /// Replaces an instance's own fields of the render state. The others follow its parent, or for
@@ -229,7 +229,7 @@ impl Library {
         let root = self.key(instance.into())?;
         self.instances.set_state(root, state.into());
         for key in self.instances.subtree(root).collect::<Vec<_>>() {
-            self.classify(key, self.traits(key).variant, None);
+            self.classify(key, self.draw_key(key).variant, None);
         }
         Ok(())
     }
@@ -238,7 +238,7 @@ impl Library {
     /// No change of a number changes the answer: see [`RenderState::deferred`].
     pub fn is_deferred(&self, instance: impl Into<Instance>) -> Result<bool, Error> {
         let key = self.key(instance.into())?;
-        let state = &self.traits(key).state;
+        let state = &self.draw_key(key).state;
         let is_blended =
             state.preset().is_transparent() || state.blend.is_some() || state.write_mask.is_some();
         Ok(!is_blended && state.deferred.unwrap_or_else(|| self.variant(key).fits_gbuffer()))
@@ -269,7 +269,7 @@ impl Library {
             self.instances.replace(key, id.index(), Some(animation.at(self.globals.seconds)));
             self.instances.set_animation(key, id.index(), Some(animation.clone()));
         }
-        self.sources.insert(key, Source { material: material.clone(), state });
+        self.template_files.insert(key, TemplateFile { material: material.clone(), state });
     }
 
     pub(crate) fn executor(&self) -> &Executor {
@@ -301,13 +301,13 @@ impl Library {
     /// Instances of one class have the same batch. A removed instance has no class.
     #[inline]
     pub(crate) fn class_of(&mut self, instance: Instance) -> Option<ClassKey> {
-        self.settle();
+        self.plan_pending();
         self.instances.class(instance.key).filter(|_| instance.library == self.id)
     }
 
     pub(crate) fn material_name(&self, instance: Instance) -> Option<&str> {
         let key = self.key(instance).ok()?;
-        let file = self.instances.lineage(key).find_map(|key| self.sources.get(&key));
+        let file = self.instances.lineage(key).find_map(|key| self.template_files.get(&key));
         Some(file.map_or(self.family(key).graph.name(), |file| file.material.name()))
     }
 
@@ -324,12 +324,12 @@ impl Library {
         if is_live { Ok(instance.key) } else { Err(Error::StaleHandle) }
     }
 
-    fn traits(&self, key: InstanceKey) -> &Traits {
+    fn draw_key(&self, key: InstanceKey) -> &DrawKey {
         self.classes.key(self.instances.records[key].class)
     }
 
     fn variant(&self, key: InstanceKey) -> &Variant {
-        &self.variants[self.traits(key).variant]
+        &self.variants[self.draw_key(key).variant]
     }
 
     fn family(&self, key: InstanceKey) -> &Family {

@@ -1,8 +1,8 @@
 //! Keeps all that a shader reads of an instance in one page of the table, since it binds only one.
 //!
 //! - A variant is in the page of its frame values, and that page has a copy of its bytecode.
-//! - An instance with a segment in another page than its variant is a stray. Before it is drawn, it
-//!   moves to a twin of the variant in a page that has room.
+//! - An instance with a segment in another page than its variant is misplaced. Before it is drawn, it
+//!   moves to a copy of the variant in a page that has room.
 
 use std::sync::Arc;
 
@@ -21,9 +21,9 @@ impl Library {
 
     /// Call it when an instance has got new segments.
     #[inline]
-    pub(super) fn suspect_stray(&mut self, key: InstanceKey) {
+    pub(super) fn note_new_segments(&mut self, key: InstanceKey) {
         if self.table.space.is_paged() {
-            self.suspects.push(key);
+            self.maybe_misplaced.push(key);
         }
     }
 
@@ -34,24 +34,25 @@ impl Library {
     /// The chunks that the first instance of a variant takes in a page.
     fn footprint(&self, variant: VariantKey) -> u32 {
         let variant = &self.variants[variant];
-        let code = variant.placed.as_ref().map_or(0, |placed| self.codes[placed.code].chunks());
-        variant.rows.chunks().iter().sum::<u32>() + code
+        let code =
+            variant.assigned.as_ref().map_or(0, |assigned| self.codes[assigned.code].chunks());
+        variant.layout.chunks().iter().sum::<u32>() + code
     }
 
-    /// Every variant must be placed.
+    /// Every variant must be assigned.
     #[cold]
-    pub(super) fn gather_strays(&mut self) {
-        while !self.suspects.is_empty() {
-            // All let go first, so that a page of nothing but strays is free again.
-            let mut strays = std::mem::take(&mut self.suspects);
-            strays.retain(|&key| {
-                let is_stray = self.is_stray(key);
-                if is_stray {
+    pub(super) fn move_misplaced(&mut self) {
+        while !self.maybe_misplaced.is_empty() {
+            // All let go first, so that a page of nothing but misplaced instances is free again.
+            let mut misplaced = std::mem::take(&mut self.maybe_misplaced);
+            misplaced.retain(|&key| {
+                let is_misplaced = self.is_misplaced(key);
+                if is_misplaced {
                     self.release_segments(key);
                 }
-                is_stray
+                is_misplaced
             });
-            for key in strays {
+            for key in misplaced {
                 // One that has segments again has followed an ancestor.
                 if self.instances.records[key].owned == 0 {
                     self.move_to_room(key);
@@ -60,14 +61,14 @@ impl Library {
         }
     }
 
-    /// One that fits in no page is none: asking for its batch is an error.
-    fn is_stray(&self, key: InstanceKey) -> bool {
+    /// An instance that fits in no page does not count: asking for its batch is an error.
+    fn is_misplaced(&self, key: InstanceKey) -> bool {
         if !self.instances.is_live(key) {
             return false;
         }
-        let variant = self.traits(key).variant;
+        let variant = self.draw_key(key).variant;
         let row = self.table.row(slot(key));
-        let chunks = self.variants[variant].rows.chunks();
+        let chunks = self.variants[variant].layout.chunks();
         let is_away = |segment: usize| {
             chunks[segment] > 0 && self.table.space.page_of(row[segment]) != self.page(variant)
         };
@@ -76,35 +77,35 @@ impl Library {
     }
 
     fn move_to_room(&mut self, root: InstanceKey) {
-        let old = self.traits(root).variant;
+        let old = self.draw_key(root).variant;
         let page = self.table.space.page_for(self.footprint(old));
-        let twin = self.twin(old, page);
+        let page_copy = self.page_copy(old, page);
         for key in self.instances.subtree(root).collect::<Vec<_>>() {
-            let own = self.traits(key).variant;
-            self.rewrite(key, if own == old { twin } else { own });
+            let own = self.draw_key(key).variant;
+            self.rewrite(key, if own == old { page_copy } else { own });
         }
     }
 
     /// A variant that differs only in its page.
-    fn twin(&mut self, key: VariantKey, page: usize) -> VariantKey {
+    fn page_copy(&mut self, key: VariantKey, page: usize) -> VariantKey {
         let variant = &self.variants[key];
         let known = self.families[variant.family].variants.iter().copied().find(|&other| {
             Arc::ptr_eq(&self.variants[other].compiled, &variant.compiled)
                 && self.page(other) == page
         });
         known.unwrap_or_else(|| {
-            let Some(placed) = &self.variants[key].placed else {
-                unreachable!("every variant in use is placed")
+            let Some(assigned) = &self.variants[key].assigned else {
+                unreachable!("every variant in use is assigned")
             };
-            let assignment = placed.assignment.clone();
-            let code = self.codes.retain(placed.code);
-            let twin = self.copy_variant(key, &assignment, page);
-            self.place(twin, assignment, code);
-            twin
+            let assignment = assigned.assignment.clone();
+            let code = self.codes.retain(assigned.code);
+            let page_copy = self.copy_variant(key, &assignment, page);
+            self.assign_shader(page_copy, assignment, code);
+            page_copy
         })
     }
 
-    /// Fills a new table, whose pages may have another size. Nothing may be retired or unplaced.
+    /// Fills a new table, whose pages may have another size. Nothing may be retired or unplanned.
     pub(super) fn move_table(&mut self) {
         self.table = Table::new(&self.device, &self.options.shader);
         for (_, _, code) in self.codes.iter_mut() {
@@ -119,7 +120,7 @@ impl Library {
         }
         for key in self.instances.parents_first() {
             self.instances.records[key].owned = 0;
-            self.rewrite(key, self.traits(key).variant);
+            self.rewrite(key, self.draw_key(key).variant);
         }
     }
 }

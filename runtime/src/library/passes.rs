@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use indexmap::IndexSet;
-use matgraph_codegen::{Needs, Shader};
+use matgraph_codegen::{Requirements, Shader};
 use matgraph_graph::{RenderState, Script};
 use rustc_hash::FxBuildHasher;
 
@@ -17,7 +17,7 @@ use crate::{Error, Pass, PassDescriptor};
 #[derive(Default)]
 pub(super) struct Uses {
     pub(super) plain: Drawing,
-    warm: Vec<(PipelineState, Needs, PipelineKey)>,
+    warm: Vec<(PipelineState, Requirements, PipelineKey)>,
     /// Its variants for the extra passes of materials.
     pub(super) extra: Vec<Pass>,
 }
@@ -67,16 +67,16 @@ impl Library {
         {
             return Ok(());
         }
-        let all: BTreeSet<Needs> = self
+        let all: BTreeSet<Requirements> = self
             .variants
             .values()
-            .map(|variant| variant.rows.needs())
-            .chain([Needs::default()])
+            .map(|variant| variant.layout.requirements())
+            .chain([Requirements::default()])
             .collect();
         for state in states {
             if let Some(state) = PipelineState::of(state.into(), self.pipelines.descriptor(pass)) {
-                for &needs in all.iter() {
-                    self.warm_state(pass, state.clone(), needs);
+                for &requirements in all.iter() {
+                    self.warm_state(pass, state.clone(), requirements);
                 }
             }
         }
@@ -87,7 +87,7 @@ impl Library {
     /// device cannot bind some instance, this gives that error, and still builds for the others.
     pub fn prepare(&mut self, pass: Pass) -> Result<(), Error> {
         let pass = self.index(pass)?;
-        self.settle();
+        self.plan_pending();
         let records = self.instances.records.keys();
         let classes: IndexSet<ClassKey, FxBuildHasher> =
             records.filter_map(|key| self.instances.class(key)).collect();
@@ -127,7 +127,7 @@ impl Library {
     /// Blocks until every image is read, and every pipeline that was asked for is built. The next
     /// upload shows them.
     pub fn wait(&mut self) {
-        self.settle();
+        self.plan_pending();
         self.pipelines.finish();
         self.textures.finish();
         self.receive_pipelines();
@@ -161,9 +161,9 @@ impl Library {
             for drawing in drawings.chain([&mut self.uses[pass].plain]) {
                 drawing.outdate(&mut self.pipelines);
             }
-            for (state, needs, old) in std::mem::take(&mut self.uses[pass].warm) {
+            for (state, requirements, old) in std::mem::take(&mut self.uses[pass].warm) {
                 self.pipelines.release(old);
-                self.warm_state(pass, state, needs);
+                self.warm_state(pass, state, requirements);
             }
             (self.arrivals, self.changes) = (self.arrivals + 1, self.changes + 1);
         }
@@ -194,22 +194,27 @@ impl Library {
     }
 
     /// Where a state is warm, warms it for these needs too.
-    pub(super) fn widen_warmth(&mut self, pass: usize, state: &PipelineState, needs: Needs) {
+    pub(super) fn warm_for_requirements(
+        &mut self,
+        pass: usize,
+        state: &PipelineState,
+        requirements: Requirements,
+    ) {
         if self.uses[pass].warm.iter().any(|known| known.0 == *state) {
-            self.warm_state(pass, state.clone(), needs);
+            self.warm_state(pass, state.clone(), requirements);
         }
     }
 
-    fn warm_state(&mut self, pass: usize, state: PipelineState, needs: Needs) {
-        if self.uses[pass].warm.iter().all(|known| (&known.0, known.1) != (&state, needs)) {
-            let shader = Shader::interpreter_for(needs).into();
+    fn warm_state(&mut self, pass: usize, state: PipelineState, requirements: Requirements) {
+        if self.uses[pass].warm.iter().all(|known| (&known.0, known.1) != (&state, requirements)) {
+            let shader = Shader::interpreter_for(requirements).into();
             let pipeline = self.pipelines.acquire(
                 shader,
                 pass,
                 state.clone(),
                 crate::workers::Urgency::Needed,
             );
-            self.uses[pass].warm.push((state, needs, pipeline));
+            self.uses[pass].warm.push((state, requirements, pipeline));
         }
     }
 }

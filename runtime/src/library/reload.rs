@@ -19,11 +19,11 @@ impl Library {
     /// Replaces a template's material. Its instances keep their handles, ids and overrides, and
     /// [`Param`](crate::Param)s follow their names. New values alone build no pipeline.
     ///
-    /// An override that no longer fits gives a warning and is kept aside, for a reload in which it
+    /// An override that no longer fits gives a warning and lies dormant, for a reload in which it
     /// does. After an error, the old material stays.
     pub fn reload(&mut self, template: Template, material: &Material) -> Result<(), Error> {
         let root = self.key(template.into())?;
-        let old = self.sources[&root].material.clone();
+        let old = self.template_files[&root].material.clone();
         let did_fit = self.check_subtree_fits(root).is_ok();
         let old_programs: FxHashSet<ProgramKey> = self
             .instances
@@ -37,10 +37,10 @@ impl Library {
             self.discard_since(checkpoint);
             return Err(error);
         }
-        self.history.replaced.extend(old_programs);
+        self.pipeline_log.replaced.extend(old_programs);
         for key in self.instances.subtree(root).collect::<Vec<_>>() {
             let program = self.variant(key).compiled.program().key();
-            self.history.replaced.remove(&program);
+            self.pipeline_log.replaced.remove(&program);
         }
         Ok(())
     }
@@ -52,14 +52,14 @@ impl Library {
             keys.iter().map(|&key| sort(self.named_overrides(key), graph)).collect();
         let picked = self.pick_variants(material, &keys, &sorted)?;
 
-        self.unplaced.is_edit = !self.unplaced.variants.is_empty();
-        let old = self.sources[&root].state;
+        self.unplanned.is_edit = !self.unplanned.variants.is_empty();
+        let old = self.template_files[&root].state;
         let own_state = self.instances.own_state(root).unwrap_or_default();
-        for (&key, (fitting, aside)) in keys.iter().zip(sorted) {
-            let newly_aside =
-                aside.iter().filter(|named| !self.instances.is_aside(key, &named.name));
-            self.warnings.extend(newly_aside.map(|named| set_aside(named, material)));
-            self.instances.reset(key, aside);
+        for (&key, (fitting, dormant)) in keys.iter().zip(sorted) {
+            let newly_dormant =
+                dormant.iter().filter(|named| !self.instances.is_dormant(key, &named.name));
+            self.warnings.extend(newly_dormant.map(|named| dormancy_warning(named, material)));
+            self.instances.reset(key, dormant);
             if key == root {
                 self.adopt(root, material, picked[0]);
             }
@@ -68,7 +68,8 @@ impl Library {
                 self.instances.set_animation(key, parameter, animation);
             }
         }
-        self.instances.set_state(root, own_state.apart_from(old).over(self.sources[&root].state));
+        self.instances
+            .set_state(root, own_state.apart_from(old).over(self.template_files[&root].state));
         for (key, &variant) in keys.into_iter().zip(&picked) {
             self.rewrite(key, variant);
         }
@@ -86,10 +87,10 @@ impl Library {
         self.textures.reload(path.as_ref());
     }
 
-    /// What the host has overridden on an instance, and what is kept aside for it.
+    /// What the host has overridden on an instance, and what lies dormant on it.
     fn named_overrides(&self, key: InstanceKey) -> Vec<Named> {
         let parameters = self.family(key).graph.parameters();
-        let source = self.sources.get(&key).map(|source| &source.material);
+        let source = self.template_files.get(&key).map(|source| &source.material);
         let is_from_file = |index: usize, value: &Value, animation: Option<&Animation>| {
             source.is_some_and(|file| match animation {
                 Some(_) => file
@@ -113,14 +114,14 @@ impl Library {
                 animation: animation.cloned(),
             })
             .collect();
-        let aside: Vec<Named> = self
+        let dormant: Vec<Named> = self
             .instances
-            .aside(key)
+            .dormant(key)
             .iter()
-            .filter(|aside| named.iter().all(|own| own.name != aside.name))
+            .filter(|dormant| named.iter().all(|own| own.name != dormant.name))
             .cloned()
             .collect();
-        named.extend(aside);
+        named.extend(dormant);
         named
     }
 
@@ -156,7 +157,7 @@ impl Library {
 }
 
 fn sort(overrides: Vec<Named>, graph: &Graph) -> Sorted {
-    let (mut fitting, mut aside) = Sorted::default();
+    let (mut fitting, mut dormant) = Sorted::default();
     for named in overrides {
         let index = graph.parameters().iter().position(|parameter| {
             let takes = || {
@@ -173,13 +174,13 @@ fn sort(overrides: Vec<Named>, graph: &Graph) -> Sorted {
         });
         match index {
             Some(index) => fitting.push((index, named.value, named.animation)),
-            None => aside.push(named),
+            None => dormant.push(named),
         }
     }
-    (fitting, aside)
+    (fitting, dormant)
 }
 
-fn set_aside(named: &Named, material: &Material) -> Diagnostic {
+fn dormancy_warning(named: &Named, material: &Material) -> Diagnostic {
     let parameter =
         material.graph().parameters().iter().find(|parameter| parameter.name == named.name);
     let (code, cause) = match parameter {

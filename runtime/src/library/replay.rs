@@ -24,14 +24,14 @@ const MOST_PROGRAMS: usize = 16_384;
 type Records = IndexMap<String, BTreeSet<(u64, Vec<i64>)>>;
 
 #[derive(Default)]
-pub(super) struct History {
+pub(super) struct PipelineLog {
     used: Records,
     replayed: Records,
     /// The programs that a reload has taken from a template. No later run will ask for them.
     pub(super) replaced: FxHashSet<ProgramKey>,
 }
 
-impl History {
+impl PipelineLog {
     /// Call this when a program loses its last user.
     pub(super) fn forget_if_replaced(&mut self, program: &Program) {
         if self.replaced.remove(&program.key()) {
@@ -45,7 +45,7 @@ impl Library {
     /// leaves out what a reload has replaced, and holds the last 16,384 programs.
     pub fn used_pipelines(&self) -> String {
         let mut text = format!("{HEADING}\n");
-        for (program, uses) in BTreeMap::from_iter(&self.history.used) {
+        for (program, uses) in BTreeMap::from_iter(&self.pipeline_log.used) {
             for (pass, state) in uses {
                 let numbers: Vec<String> = state.iter().map(i64::to_string).collect();
                 writeln!(text, "{program} {pass} {}", numbers.join(" "))
@@ -83,8 +83,8 @@ impl Library {
             .map(|(number, line)| parse(line).ok_or_else(|| fault(number)))
             .collect::<Result<Vec<_>, _>>()?;
         for (program, entry) in entries {
-            self.history.used.entry(program.clone()).or_default().insert(entry.clone());
-            self.history.replayed.entry(program).or_default().insert(entry);
+            self.pipeline_log.used.entry(program.clone()).or_default().insert(entry.clone());
+            self.pipeline_log.replayed.entry(program).or_default().insert(entry);
         }
         self.replay_all();
         Ok(())
@@ -92,17 +92,17 @@ impl Library {
 
     pub(super) fn record(&mut self, variant: VariantKey, state: RenderState, pass: usize) {
         let program = self.variants[variant].compiled.program().key().to_string();
-        self.history
+        self.pipeline_log
             .used
             .entry(program)
             .or_default()
             .insert((self.pipelines.descriptor(pass).fingerprint(), state.to_numbers()));
-        let excess = self.history.used.len().saturating_sub(MOST_PROGRAMS);
-        self.history.used.drain(..excess);
+        let excess = self.pipeline_log.used.len().saturating_sub(MOST_PROGRAMS);
+        self.pipeline_log.used.drain(..excess);
     }
 
     pub(super) fn replay_all(&mut self) {
-        if !self.history.replayed.is_empty() {
+        if !self.pipeline_log.replayed.is_empty() {
             for variant in self.variants.keys().collect::<Vec<_>>() {
                 self.replay(variant);
             }
@@ -113,8 +113,8 @@ impl Library {
     pub(super) fn replay(&mut self, key: VariantKey) {
         let variant = &self.variants[key];
         let (Some(_), Some(uses)) = (
-            &variant.placed,
-            self.history.replayed.get(&variant.compiled.program().key().to_string()),
+            &variant.assigned,
+            self.pipeline_log.replayed.get(&variant.compiled.program().key().to_string()),
         ) else {
             return;
         };

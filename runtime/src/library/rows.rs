@@ -3,9 +3,9 @@
 //! - An instance in its parent's variant owns just the segments that its overrides reach. For the
 //!   others, its row points where its parent's does.
 //! - Any other instance owns all of its segments.
-//! - Sources are all in one segment, whose owner has its own images.
+//! - Sampler slots are all in one segment, whose owner has its own images.
 
-use matgraph_codegen::{Plan, SEGMENTS};
+use matgraph_codegen::{SEGMENTS, UpdateSlice};
 use matgraph_graph::Value;
 
 use super::Library;
@@ -36,7 +36,7 @@ impl Library {
         if self.family(key).picks_variant[parameter] {
             return self.change_structure(key, parameter, Some(value));
         }
-        if self.variant(key).plan(parameter).has_samplers() {
+        if self.variant(key).update_slice(parameter).has_samplers() {
             return self.unless_too_large(key, parameter, |library| {
                 library.change_value(key, parameter, value);
                 Ok(())
@@ -70,10 +70,10 @@ impl Library {
 
     fn change_value(&mut self, root: InstanceKey, parameter: usize, value: Value) {
         self.instances.replace(root, parameter, Some(value));
-        let picked = self.traits(root).variant;
+        let picked = self.draw_key(root).variant;
         let variant = &self.variants[picked];
-        let reached = variant.plan(parameter).segments();
-        let chunks = variant.rows.chunks();
+        let reached = variant.update_slice(parameter).segments();
+        let chunks = variant.layout.chunks();
         let lacking = reached & !self.instances.records[root].owned;
         if lacking != 0 {
             let (mut row, page) = (self.table.row(slot(root)), self.page(picked));
@@ -82,7 +82,7 @@ impl Library {
             }
             self.instances.records[root].owned |= lacking;
             self.table.set_row(slot(root), row);
-            self.suspect_stray(root);
+            self.note_new_segments(root);
         }
         self.run(root, picked, Some(parameter));
 
@@ -92,7 +92,7 @@ impl Library {
             let is_reached = self.instances.own_value(key, parameter).is_none();
             if is_reached {
                 self.inherit(key, self.table.row(slot(key)));
-                self.run(key, self.traits(key).variant, Some(parameter));
+                self.run(key, self.draw_key(key).variant, Some(parameter));
             }
             let child = self.instances.first_child(key).filter(|_| is_reached);
             next = child.or_else(|| self.instances.after(key, root));
@@ -144,20 +144,20 @@ impl Library {
     pub(super) fn rewrite(&mut self, key: InstanceKey, picked: VariantKey) {
         self.release_segments(key);
         let parent =
-            self.instances.parent(key).filter(|&parent| self.traits(parent).variant == picked);
+            self.instances.parent(key).filter(|&parent| self.draw_key(parent).variant == picked);
         let variant = &self.variants[picked];
         let owned = match parent {
             Some(_) => self
                 .instances
                 .own(key)
-                .fold(0, |bits, entry| bits | variant.plan(entry.0).segments()),
+                .fold(0, |bits, entry| bits | variant.update_slice(entry.0).segments()),
             None => EVERY_SEGMENT,
         };
-        if parent.is_none() && variant.placed.is_none() {
-            self.unplaced.instances.push(key);
+        if parent.is_none() && variant.assigned.is_none() {
+            self.unplanned.instances.push(key);
         }
         let mut row = variant.frame_row();
-        let chunks = variant.rows.chunks();
+        let chunks = variant.layout.chunks();
         let page = self.page(picked);
         for segment in segments(owned) {
             row[segment] = self.table.allocate(page, chunks[segment]);
@@ -165,7 +165,7 @@ impl Library {
         self.instances.records[key].owned = owned;
         self.inherit(key, row);
         self.run(key, picked, None);
-        self.suspect_stray(key);
+        self.note_new_segments(key);
     }
 
     pub(super) fn release_segments(&mut self, key: InstanceKey) {
@@ -178,7 +178,7 @@ impl Library {
         let mut owned = Owned::default();
         for segment in segments(std::mem::take(&mut self.instances.records[key].owned)) {
             owned[segment] =
-                (self.table.row(slot(key))[segment], self.variant(key).rows.chunks()[segment]);
+                (self.table.row(slot(key))[segment], self.variant(key).layout.chunks()[segment]);
         }
         owned
     }
@@ -198,38 +198,39 @@ impl Library {
     fn run(&mut self, key: InstanceKey, picked: VariantKey, parameter: Option<usize>) {
         let owned = self.instances.records[key].owned;
         let variant = &self.variants[picked];
-        let plan = parameter.map_or(&variant.whole, |parameter| variant.plan(parameter));
+        let slice = parameter.map_or(&variant.whole, |parameter| variant.update_slice(parameter));
         let (preshader, row) = (&variant.preshader, self.table.row(slot(key)));
         let value = |index| self.instances.value(key, index, &self.families[variant.family].graph);
-        if plan.segments() & owned != 0 {
-            preshader.run(plan, &mut self.registers, value);
-            preshader.write_numbers(plan, &self.registers, value, |at, floats| {
+        if slice.segments() & owned != 0 {
+            preshader.run(slice, &mut self.registers, value);
+            preshader.write_numbers(slice, &self.registers, value, |at, floats| {
                 if owned >> at.segment & 1 != 0 {
                     self.table.write(&row, at, floats);
                 }
             });
         }
-        if parameter.is_some() && !plan.has_samplers() {
-            if plan.facts() != Default::default()
-                && self.facts(key, picked, plan.facts()) != self.traits(key).facts & plan.facts()
+        if parameter.is_some() && !slice.has_samplers() {
+            if slice.assumptions() != Default::default()
+                && self.assumptions(key, picked, slice.assumptions())
+                    != self.draw_key(key).assumptions & slice.assumptions()
             {
                 self.classify(key, picked, None);
             }
             return;
         }
-        if owned & Plan::SOURCE_SEGMENT == 0 {
+        if owned & UpdateSlice::SAMPLER_SEGMENT == 0 {
             return self.classify(key, picked, None);
         }
         let samplings = preshader.samplings(&self.registers, value).into_iter();
-        let sources = samplings.map(|(at, sampling)| {
+        let images = samplings.map(|(at, sampling)| {
             self.table.write(&row, at, &[sampling.word(None)]);
             self.textures.acquire(&sampling).map(|image| (image, sampler_index(sampling.state)))
         });
-        let sources: Vec<Pair> = sources.collect();
-        self.classify(key, picked, Some(&sources));
-        for pair in sources.into_iter().flatten() {
+        let images: Vec<Pair> = images.collect();
+        self.classify(key, picked, Some(&images));
+        for pair in images.into_iter().flatten() {
             _ = self.textures.release(pair.0);
         }
-        self.write_sources(key);
+        self.write_sampler_slots(key);
     }
 }

@@ -19,8 +19,8 @@ impl Library {
         &self,
         instance: impl Into<Instance>,
     ) -> Result<impl Iterator<Item = &str>, Error> {
-        let sources = self.traits(self.key(instance.into())?).sources.iter().flatten();
-        Ok(sources.filter_map(|pair| self.textures.host_name(pair.0)))
+        let images = self.draw_key(self.key(instance.into())?).images.iter().flatten();
+        Ok(images.filter_map(|pair| self.textures.host_name(pair.0)))
     }
 
     /// How far at most an instance moves any vertex, for culling: the bound that it declares, or

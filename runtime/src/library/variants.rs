@@ -32,7 +32,7 @@ impl Library {
     }
 
     fn compile(&mut self, graph: &Arc<Graph>, values: &[&Value]) -> Result<VariantKey, Error> {
-        let (compiled, planned) = match self.cached(graph, values) {
+        let (compiled, packed_plan) = match self.cached(graph, values) {
             Some(cached) => cached,
             None => (compile_variant(graph, values, &self.options.shader)?, None),
         };
@@ -46,11 +46,11 @@ impl Library {
         for entry in picked_by.iter() {
             self.families[family].picks_variant[entry.0] = true;
         }
-        Ok(self.insert_unplaced(family, compiled.into(), picked_by, planned))
+        Ok(self.insert_unplanned(family, compiled.into(), picked_by, packed_plan))
     }
 
     /// A variant like that of `instance`, as it was before any plan.
-    pub(super) fn unplaced_copy(
+    pub(super) fn unplanned_copy(
         &mut self,
         original: VariantKey,
         instance: InstanceKey,
@@ -58,26 +58,26 @@ impl Library {
         let Variant { family, ref compiled, ref picked_by, .. } = self.variants[original];
         let graph = &self.families[family].graph;
         let cached = self.cached(graph, &self.instances.values(instance, graph));
-        let planned = cached.and_then(|(_, planned)| planned);
-        self.insert_unplaced(family, compiled.clone(), picked_by.clone(), planned)
+        let packed_plan = cached.and_then(|(_, packed_plan)| packed_plan);
+        self.insert_unplanned(family, compiled.clone(), picked_by.clone(), packed_plan)
     }
 
-    fn insert_unplaced(
+    fn insert_unplanned(
         &mut self,
         family: FamilyKey,
         compiled: Arc<Compiled>,
         picked_by: Vec<(usize, Value)>,
-        planned: Option<Assignment>,
+        packed_plan: Option<Assignment>,
     ) -> VariantKey {
-        let rows = (compiled.program().clone(), compiled.preshader().clone());
-        let page = self.table.space.page_for(rows.0.chunks()[usize::from(FRAME)]);
-        let key = self.insert_variant(family, compiled, picked_by, rows, page);
-        self.variants[key].planned = planned;
-        self.unplaced.variants.push(key);
+        let layout = (compiled.program().clone(), compiled.preshader().clone());
+        let page = self.table.space.page_for(layout.0.chunks()[usize::from(FRAME)]);
+        let key = self.insert_variant(family, compiled, picked_by, layout, page);
+        self.variants[key].packed_plan = packed_plan;
+        self.unplanned.variants.push(key);
         key
     }
 
-    /// An unplaced variant like another, with the rows that an assignment asks for.
+    /// An unplanned variant like another, with the rows that an assignment asks for.
     pub(super) fn copy_variant(
         &mut self,
         original: VariantKey,
@@ -87,8 +87,8 @@ impl Library {
         let Variant { family, ref compiled, ref picked_by, .. } = self.variants[original];
         let (program, preshader) =
             assignment.superset().unwrap_or((compiled.program(), compiled.preshader()));
-        let rows = (program.clone(), preshader.clone());
-        self.insert_variant(family, compiled.clone(), picked_by.clone(), rows, page)
+        let layout = (program.clone(), preshader.clone());
+        self.insert_variant(family, compiled.clone(), picked_by.clone(), layout, page)
     }
 
     fn insert_variant(
@@ -96,25 +96,25 @@ impl Library {
         family: FamilyKey,
         compiled: Arc<Compiled>,
         picked_by: Vec<(usize, Value)>,
-        (rows, preshader): (Arc<Program>, Arc<Preshader>),
+        (layout, preshader): (Arc<Program>, Arc<Preshader>),
         page: usize,
     ) -> VariantKey {
         let variant = Variant {
             family,
             program: self.programs.acquire(compiled.program().clone(), |_, _| ()),
-            frame_start: self.table.allocate(page, rows.chunks()[usize::from(FRAME)]),
+            frame_start: self.table.allocate(page, layout.chunks()[usize::from(FRAME)]),
             users: 0,
             picked_by,
-            placed: None,
-            planned: None,
+            assigned: None,
+            packed_plan: None,
             successor: None,
             replayed: Vec::new(),
             whole: preshader.whole(),
             frame: preshader.frame(),
-            plans: vec![OnceLock::new(); compiled.parameters().count()],
+            update_slices: vec![OnceLock::new(); compiled.parameters().count()],
             fits_gbuffer: OnceLock::new(),
             compiled,
-            rows,
+            layout,
             preshader,
         };
         let key = self.variants.insert(variant);
@@ -131,15 +131,15 @@ impl Library {
         let variant = self.variants.remove(key).expect("it had a user");
         self.table.space.release(variant.frame_start, variant.frame_chunks());
         if let Some((program, ())) = self.programs.release(variant.program) {
-            self.history.forget_if_replaced(&program);
+            self.pipeline_log.forget_if_replaced(&program);
         }
         self.globals.readers.swap_remove(&key);
         for pipeline in variant.replayed {
             self.pipelines.release(pipeline);
         }
-        if let Some(placed) = variant.placed {
-            self.pipelines.shaders.release(placed.shader);
-            self.release_code(placed.code, self.table.space.page_of(variant.frame_start));
+        if let Some(assigned) = variant.assigned {
+            self.pipelines.shaders.release(assigned.shader);
+            self.release_code(assigned.code, self.table.space.page_of(variant.frame_start));
         }
         let family = &mut self.families[variant.family];
         family.variants.retain(|&other| other != key);

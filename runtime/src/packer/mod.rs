@@ -11,7 +11,7 @@ mod usage;
 
 use std::sync::Arc;
 
-use matgraph_codegen::{CachePlan, PassSource, ShaderOptions, switch_values};
+use matgraph_codegen::{CacheInputs, PassSource, ShaderOptions, switch_values};
 use matgraph_graph::packed::SourceFile;
 use matgraph_graph::{Code, Diagnostic, Diagnostics, Loader, Material, Pack, ParameterKind};
 
@@ -123,7 +123,7 @@ impl Packer {
         for (name, switches) in &self.variants {
             variants.extend(combinations(pack.material(name)?, switches)?);
         }
-        let plan = CachePlan {
+        let plan = CacheInputs {
             options: &self.shader,
             budget: self.shader_budget,
             passes: &self.passes,

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use matgraph_codegen::{Driver, Needs, PassSource, Shader, ShaderOptions};
+use matgraph_codegen::{Driver, PassSource, Requirements, Shader, ShaderOptions};
 use matgraph_graph::{Code, Diagnostic, Diagnostics};
 
 use crate::bindings::layouts::Layouts;
@@ -26,7 +26,7 @@ pub(crate) struct HostPass {
     pub(crate) descriptor: PassDescriptor,
     pub(crate) source: PassSource,
     /// By the layout of the material bind group.
-    layouts: [OnceLock<Result<wgpu::PipelineLayout, Diagnostic>>; Needs::LAYOUTS],
+    layouts: [OnceLock<Result<wgpu::PipelineLayout, Diagnostic>>; Requirements::LAYOUTS],
 }
 
 #[derive(Clone)]
@@ -61,13 +61,17 @@ impl Builder {
             descriptor,
             layouts: Default::default(),
         };
-        self.layout(&pass, Needs::default())?;
+        self.layout(&pass, Requirements::default())?;
         Ok(pass)
     }
 
-    fn layout(&self, pass: &HostPass, needs: Needs) -> Result<wgpu::PipelineLayout, Diagnostic> {
-        pass.layouts[needs.layout()]
-            .get_or_init(|| self.new_layout(&pass.descriptor, self.layouts.get(needs)))
+    fn layout(
+        &self,
+        pass: &HostPass,
+        requirements: Requirements,
+    ) -> Result<wgpu::PipelineLayout, Diagnostic> {
+        pass.layouts[requirements.layout()]
+            .get_or_init(|| self.new_layout(&pass.descriptor, self.layouts.get(requirements)))
             .clone()
     }
 
@@ -117,7 +121,7 @@ impl Builder {
     ) -> Result<Pipeline, Diagnostics> {
         let device = &self.device;
         let HostPass { descriptor, source, .. } = pass;
-        let layout = &self.layout(pass, shader.needs())?;
+        let layout = &self.layout(pass, shader.requirements())?;
         // Our own check points at the host's line, but costs a second parse, so it waits for a fault.
         let explain = |cause: String| {
             shader
@@ -141,7 +145,7 @@ impl Builder {
         let module = module.as_ref().map_err(Diagnostics::clone)?;
 
         let constants =
-            matgraph_codegen::pipeline_constants(state.coverage, state.facts, self.driver);
+            matgraph_codegen::pipeline_constants(state.coverage, state.assumptions, self.driver);
         let compilation_options =
             wgpu::PipelineCompilationOptions { constants: &constants, ..Default::default() };
         if source.is_compute() {

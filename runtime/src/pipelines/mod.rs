@@ -9,7 +9,7 @@ mod state;
 
 use std::sync::Arc;
 
-use matgraph_codegen::{Needs, PassSource, Program, Shader};
+use matgraph_codegen::{PassSource, Program, Requirements, Shader};
 use matgraph_graph::{Diagnostics, Preset};
 
 pub(crate) use self::build::Pipeline;
@@ -173,11 +173,12 @@ impl Pipelines {
         &self,
         pass: usize,
         state: PipelineState,
-        needs: Needs,
+        requirements: Requirements,
     ) -> Option<PipelineKey> {
         let pass = &self.passes[pass];
-        let module =
-            self.modules.find(&(Shader::interpreter_for(needs).into(), pass.source_number))?;
+        let module = self
+            .modules
+            .find(&(Shader::interpreter_for(requirements).into(), pass.source_number))?;
         self.built
             .find(&(module, pass.number, state))
             .filter(|&pipeline| matches!(self.get(pipeline), Some(Ok(_))))

@@ -19,13 +19,14 @@ pub(crate) struct PipelineState {
     pub(crate) depth: Option<wgpu::DepthStencilState>,
     pub(crate) has_alpha_to_coverage: bool,
     /// None, in a general pipeline.
-    pub(crate) facts: matgraph_codegen::Facts,
+    pub(crate) assumptions: matgraph_codegen::Assumptions,
 }
 
 impl PipelineState {
     /// A compute pass has no use for more than what `mg_coverage` does.
     pub(crate) fn for_compute(state: RenderState) -> PipelineState {
-        let (cull, blend, write_mask, depth, has_alpha_to_coverage, facts) = Default::default();
+        let (cull, blend, write_mask, depth, has_alpha_to_coverage, assumptions) =
+            Default::default();
         PipelineState {
             coverage: state.preset(),
             cull,
@@ -33,7 +34,7 @@ impl PipelineState {
             write_mask,
             depth,
             has_alpha_to_coverage,
-            facts,
+            assumptions,
         }
     }
 
@@ -78,7 +79,7 @@ impl PipelineState {
                 .collect(),
             depth,
             has_alpha_to_coverage,
-            facts: Default::default(),
+            assumptions: Default::default(),
         })
     }
 }

@@ -8,7 +8,7 @@ use matgraph_codegen::Tier;
 
 use super::mirror::Mirror;
 
-pub(super) struct History {
+pub(super) struct PreviousValues {
     pub(super) values: Mirror<[f32; 4]>,
     /// Since the last upload, in order: each new segment, and the start of what it is a copy of.
     made: Vec<(Range<usize>, Option<usize>)>,
@@ -16,11 +16,11 @@ pub(super) struct History {
     written: Vec<usize>,
 }
 
-impl History {
-    pub(super) fn new(device: &wgpu::Device, tier: Tier) -> History {
+impl PreviousValues {
+    pub(super) fn new(device: &wgpu::Device, tier: Tier) -> PreviousValues {
         let values =
             Mirror::new(device, tier, "matgraph history", wgpu::TextureFormat::Rgba32Float);
-        History { values, made: Vec::new(), written: Vec::new() }
+        PreviousValues { values, made: Vec::new(), written: Vec::new() }
     }
 
     pub(super) fn note_segment(&mut self, start: u32, chunks: u32, original: Option<u32>) {

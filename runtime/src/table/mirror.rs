@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use matgraph_codegen::Tier;
 
+use super::page::{CHUNK_BYTES, GpuPage, WIDTH};
 use super::scatter::Scatter;
-use super::store::{CHUNK_BYTES, Store, WIDTH};
 
 /// Changed chunks this close go in one write, which costs far more than the bytes between them.
 const JOINED_GAP: usize = 16;
@@ -32,14 +32,14 @@ pub(super) struct Mirror<T> {
     /// A bit for each chunk, so that marking one allocates nothing.
     changed: Vec<u64>,
     /// By page.
-    stores: Vec<Store>,
+    pages: Vec<GpuPage>,
 }
 
 /// What an upload did.
 #[derive(Default)]
 pub(crate) struct Upload {
     pub(crate) bytes: u64,
-    /// Whether a store was replaced, so that bind groups are out of date.
+    /// Whether a page was replaced, so that bind groups are out of date.
     pub(crate) has_grown: bool,
 }
 
@@ -68,7 +68,7 @@ impl<T: bytemuck::Pod> Mirror<T> {
             page_chunks,
             mask: None,
             changed: Vec::new(),
-            stores: vec![Store::new(device, label, format, first.min(page_chunks))],
+            pages: vec![GpuPage::new(device, label, format, first.min(page_chunks))],
         }
     }
 
@@ -85,11 +85,11 @@ impl<T: bytemuck::Pod> Mirror<T> {
     }
 
     pub(super) fn capacity(&self) -> usize {
-        self.stores.iter().map(Store::capacity).sum()
+        self.pages.iter().map(GpuPage::capacity).sum()
     }
 
     pub(super) fn resource(&self, page: usize) -> Option<wgpu::BindingResource<'_>> {
-        self.stores.get(page).map(Store::resource)
+        self.pages.get(page).map(GpuPage::resource)
     }
 
     pub(super) fn upload(
@@ -104,12 +104,12 @@ impl<T: bytemuck::Pod> Mirror<T> {
             let within = |at: usize| at.saturating_sub(page * self.page_chunks).min(chunks.len());
             let parts = changed.iter().map(|run| within(run.start)..within(run.end));
             let mut runs: Vec<_> = parts.filter(|run| !run.is_empty()).collect();
-            if self.stores.get(page).is_none_or(|store| store.capacity() < chunks.len()) {
+            if self.pages.get(page).is_none_or(|gpu_page| gpu_page.capacity() < chunks.len()) {
                 let capacity = chunks.len().next_power_of_two();
-                let larger = Store::new(device, self.label, self.format, capacity);
-                match self.stores.get_mut(page) {
-                    Some(store) => *store = larger,
-                    None => self.stores.push(larger),
+                let larger = GpuPage::new(device, self.label, self.format, capacity);
+                match self.pages.get_mut(page) {
+                    Some(gpu_page) => *gpu_page = larger,
+                    None => self.pages.push(larger),
                 }
                 upload.has_grown = true;
                 runs = std::iter::once(0..chunks.len()).collect();
@@ -119,8 +119,8 @@ impl<T: bytemuck::Pod> Mirror<T> {
             let masked = |chunk: &T| {
                 bytemuck::cast::<T, [u32; 4]>(*chunk).map(|word| word & self.mask.unwrap_or(!0))
             };
-            let store = &self.stores[page];
-            if let (Store::Buffer(buffer), Some(scatter)) = (store, scatter)
+            let gpu_page = &self.pages[page];
+            if let (GpuPage::Buffer(buffer), Some(scatter)) = (gpu_page, scatter)
                 && runs.len() > MOST_WRITES
             {
                 let short = runs.extract_if(.., |run| run.len() < LONG_RUN).flatten();
@@ -133,8 +133,10 @@ impl<T: bytemuck::Pod> Mirror<T> {
             for run in runs {
                 let (start, run) = (run.start, &chunks[run]);
                 match self.mask {
-                    Some(_) => store.write(queue, start, &Vec::from_iter(run.iter().map(masked))),
-                    None => store.write(queue, start, bytemuck::cast_slice(run)),
+                    Some(_) => {
+                        gpu_page.write(queue, start, &Vec::from_iter(run.iter().map(masked)))
+                    }
+                    None => gpu_page.write(queue, start, bytemuck::cast_slice(run)),
                 }
             }
         }

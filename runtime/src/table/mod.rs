@@ -5,18 +5,18 @@
 
 mod history;
 mod mirror;
+mod page;
 mod scatter;
 mod space;
-mod store;
 
 use matgraph_codegen::{Location, SEGMENTS, ShaderOptions, Tier};
 
-use self::history::History;
+use self::history::PreviousValues;
 use self::mirror::Mirror;
 pub(crate) use self::mirror::Upload;
+pub(crate) use self::page::CHUNK_BYTES;
 use self::scatter::Scatter;
 use self::space::Space;
-pub(crate) use self::store::CHUNK_BYTES;
 use crate::Error;
 use crate::checked::scoped;
 
@@ -27,7 +27,7 @@ pub(crate) struct Table {
     values: Mirror<[f32; 4]>,
     pub(crate) space: Space,
     scatter: Option<Scatter>,
-    history: Option<History>,
+    history: Option<PreviousValues>,
 }
 
 impl Table {
@@ -42,7 +42,7 @@ impl Table {
     ) -> Table {
         let values = Mirror::new(device, tier, "matgraph values", wgpu::TextureFormat::Rgba32Float);
         Table {
-            history: has_history.then(|| History::new(device, tier)),
+            history: has_history.then(|| PreviousValues::new(device, tier)),
             rows: Mirror::new(device, tier, "matgraph rows", wgpu::TextureFormat::Rgba32Uint),
             space: Space::new(values.page_chunks as u32),
             values,

@@ -93,7 +93,7 @@ struct Image {
     uploaded: Option<Uploaded>,
     /// Its files, unless they are being read.
     stamps: Stamps,
-    /// How often they have been. Only the last reading counts.
+    /// Counts the readings of the image, so that a late result of an earlier one is dropped.
     readings: u32,
 }
 

@@ -52,7 +52,7 @@ fn the_rounds_of_a_loop_share_their_image() {
         outputs = { u = 'u + 0.03125', sum = \"sum + image(file = 'a.png', texcoord = vec2(u, 0), filtertype = 'closest', default = 0)\" }";
     let material = files.toml(body);
     files.assert_bakes(&material, |_, _| [16.0]);
-    assert_eq!(program(&material).sources(), 1);
+    assert_eq!(program(&material).sampler_slots(), 1);
 }
 
 #[test]

@@ -31,7 +31,7 @@ impl Held {
     }
 
     fn frame(&mut self, material: Instance) -> Frame {
-        self.renderer.glimpse(&layers(&[(material, 0.0)]), [8; 2]).unwrap()
+        self.renderer.draw_without_waiting(&layers(&[(material, 0.0)]), [8; 2]).unwrap()
     }
 
     fn release(&self) {

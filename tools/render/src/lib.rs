@@ -83,11 +83,11 @@ impl Renderer {
 
     /// Draws a scene, once its images and pipelines are ready. The result is linear radiance.
     pub fn draw(&mut self, scene: &Scene, size: [u32; 2]) -> Result<Frame, Error> {
-        self.blocking(|renderer| renderer.glimpse(scene, size))
+        self.blocking(|renderer| renderer.draw_without_waiting(scene, size))
     }
 
     /// As [`draw`](Renderer::draw), with whatever is ready now.
-    pub fn glimpse(&mut self, scene: &Scene, size: [u32; 2]) -> Result<Frame, Error> {
+    pub fn draw_without_waiting(&mut self, scene: &Scene, size: [u32; 2]) -> Result<Frame, Error> {
         self.checked(|Renderer { gpu, library, resources, draw_calls, .. }| {
             let mut recording = Recording::new(gpu, library, resources, scene, size);
             let radiance = recording.scene()?;

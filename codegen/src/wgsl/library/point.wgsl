@@ -64,7 +64,7 @@ const MG_PREMULTIPLIED = 3u;
 // Each pipeline sets this from its render state, so an opaque one has no code for coverage.
 override mg_alpha_mode: u32 = MG_OPAQUE;
 
-// A specialised pipeline sets bits here for what holds of all its materials. `facts.rs` lists them.
+// A specialised pipeline sets bits here for what holds of all its materials. `assumptions.rs` lists them.
 override mg_facts: u32 = 0u;
 const MG_KNOWN_FRESNEL = 0x30000u;
 const MG_PLAIN_METAL = 0x1600000u;

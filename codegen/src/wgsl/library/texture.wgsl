@@ -1,38 +1,38 @@
-// The bits of a source's first word: 0 no image, 1 and 2 a border in u and v, 3 to 5 the transfer curve,
+// The bits of a sampler slot's first word: 0 no image, 1 and 2 a border in u and v, 3 to 5 the transfer curve,
 // 6, 7 and 16 the primaries, and 8 to 15 the last column and row of tiles. The second is the binding.
 
 // Adding 2^23 leaves a whole number in the low bits, and is quicker than a conversion.
-fn mg_source(slot: vec2f) -> MgTexture {
-    return bitcast<vec2u>(slot + 8388608.0) & vec2u(0x7fffffu);
+fn mg_sampler_slot(floats: vec2f) -> MgTexture {
+    return bitcast<vec2u>(floats + 8388608.0) & vec2u(0x7fffffu);
 }
 
-fn mg_tiles(source: MgTexture) -> vec2f {
-    return vec2f((source.xx >> vec2u(8u, 12u)) & vec2u(15u)) + 1.0;
+fn mg_tiles(slot: MgTexture) -> vec2f {
+    return vec2f((slot.xx >> vec2u(8u, 12u)) & vec2u(15u)) + 1.0;
 }
 
 // Graphs see v pointing up, and an image's first row is its top.
-fn mg_in_image(source: MgTexture, uv: vec2f) -> vec2f {
+fn mg_in_image(slot: MgTexture, uv: vec2f) -> vec2f {
     var within = uv;
-    if source.x > 255u {
-        within /= mg_tiles(source);
+    if slot.x > 255u {
+        within /= mg_tiles(slot);
     }
     return vec2f(within.x, 1.0 - within.y);
 }
 
-fn mg_gives_default(source: MgTexture, uv: vec2f) -> bool {
-    if (mg_facts & MG_NO_BORDERS) != 0u || (source.x & 6u) == 0u {
-        return (source.x & 1u) != 0u;
+fn mg_gives_default(slot: MgTexture, uv: vec2f) -> bool {
+    if (mg_facts & MG_NO_BORDERS) != 0u || (slot.x & 6u) == 0u {
+        return (slot.x & 1u) != 0u;
     }
-    let outside = vec2u(abs(uv / mg_tiles(source) - 0.5) > vec2f(0.5));
-    return (source.x & (1u | (outside.x << 1u) | (outside.y << 2u))) != 0u;
+    let outside = vec2u(abs(uv / mg_tiles(slot) - 0.5) > vec2f(0.5));
+    return (slot.x & (1u | (outside.x << 1u) | (outside.y << 2u))) != 0u;
 }
 
-fn mg_decode(source: MgTexture, stored: vec3f) -> vec3f {
-    if (mg_facts & MG_NO_DECODING) != 0u || (source.x & 0x100f8u) == 0u {
+fn mg_decode(slot: MgTexture, stored: vec3f) -> vec3f {
+    if (mg_facts & MG_NO_DECODING) != 0u || (slot.x & 0x100f8u) == 0u {
         return stored;
     }
     var color = stored;
-    let transfer = (source.x >> 3u) & 7u;
+    let transfer = (slot.x >> 3u) & 7u;
     if transfer == 1u {
         let curved = pow(max(stored + 0.055, vec3f(1e-9)) / 1.055, vec3f(2.4));
         color = select(stored / 12.92, curved, stored > vec3f(0.04045));
@@ -40,7 +40,7 @@ fn mg_decode(source: MgTexture, stored: vec3f) -> vec3f {
         let gamma = vec4f(1.8, 2.2, 2.4, 563.0 / 256.0)[transfer - 2u];
         color = pow(max(stored, vec3f(1e-9)), vec3f(gamma));
     }
-    switch ((source.x >> 6u) & 3u) | ((source.x >> 14u) & 4u) {
+    switch ((slot.x >> 6u) & 3u) | ((slot.x >> 14u) & 4u) {
         case 1u: { // AP1
             return mat3x3f(
                 1.705051, -0.1302564, -0.02400336,

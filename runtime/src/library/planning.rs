@@ -8,12 +8,12 @@ use matgraph_codegen::{Assignment, Bytecode, Driver, FRAME, Location, Planner, R
 use rustc_hash::FxHashMap;
 
 use super::Library;
-use crate::family::{CodeKey, Placed, VariantKey};
+use crate::family::{Assigned, BytecodeKey, VariantKey};
 use crate::handles::InstanceKey;
 use crate::{Error, Instance, Options};
 
 /// Bytecode, and its copies in the table.
-pub(crate) struct Code {
+pub(crate) struct LoadedBytecode {
     bytecode: Bytecode,
     /// By page: the start of the copy there, and how many variants use it.
     pub(super) copies: FxHashMap<usize, (u32, u32)>,
@@ -21,14 +21,14 @@ pub(crate) struct Code {
     pub(super) refusal: Option<Refusal>,
 }
 
-impl Code {
+impl LoadedBytecode {
     pub(super) fn chunks(&self) -> u32 {
         self.bytecode.chunks().len() as u32
     }
 }
 
 #[derive(Default)]
-pub(super) struct Unplaced {
+pub(super) struct Unplanned {
     pub(super) variants: Vec<VariantKey>,
     /// The highest instances that have those.
     pub(super) instances: Vec<InstanceKey>,
@@ -48,27 +48,32 @@ impl Library {
     /// in [`upload`](Library::upload) and [`batch`](Library::batch), so add all of a level first.
     pub fn assignment(&mut self, instance: impl Into<Instance>) -> Result<&Assignment, Error> {
         let key = self.key(instance.into())?;
-        self.settle();
-        Ok(&self.variant(key).placed.as_ref().expect("every variant in use is placed").assignment)
+        self.plan_pending();
+        Ok(&self
+            .variant(key)
+            .assigned
+            .as_ref()
+            .expect("every variant in use is assigned")
+            .assignment)
     }
 
     #[inline]
-    pub(super) fn settle(&mut self) {
-        if !self.unplaced.variants.is_empty() {
-            self.place_all();
+    pub(super) fn plan_pending(&mut self) {
+        if !self.unplanned.variants.is_empty() {
+            self.plan_all();
         }
-        if !self.suspects.is_empty() {
-            self.gather_strays();
+        if !self.maybe_misplaced.is_empty() {
+            self.move_misplaced();
         }
     }
 
-    fn place_all(&mut self) {
-        let Unplaced { mut variants, instances, is_edit } = std::mem::take(&mut self.unplaced);
+    fn plan_all(&mut self) {
+        let Unplanned { mut variants, instances, is_edit } = std::mem::take(&mut self.unplanned);
         variants.retain(|&key| self.variants.contains_key(key));
         let mut adopted = Vec::new();
         variants.retain(|&key| {
             let variant = &mut self.variants[key];
-            let Some(mut assignment) = variant.planned.take() else { return true };
+            let Some(mut assignment) = variant.packed_plan.take() else { return true };
             self.planner.adopt(&variant.compiled, &mut assignment);
             adopted.push((key, assignment));
             false
@@ -81,15 +86,15 @@ impl Library {
         };
         for (key, assignment) in adopted.into_iter().chain(variants.into_iter().zip(assignments)) {
             let code = self.acquire_code(&assignment);
-            let key = self.with_rows_for(key, &assignment, code);
-            self.place(key, assignment, code);
+            let key = self.with_layout_for(key, &assignment, code);
+            self.assign_shader(key, assignment, code);
         }
         for root in instances {
             if self.instances.is_live(root) && self.variant(root).successor.is_some() {
                 for key in self.instances.subtree(root).collect::<Vec<_>>() {
                     self.rewrite(
                         key,
-                        self.variant(key).successor.unwrap_or(self.traits(key).variant),
+                        self.variant(key).successor.unwrap_or(self.draw_key(key).variant),
                     );
                 }
             }
@@ -106,46 +111,46 @@ impl Library {
     pub(super) fn plan_again(&mut self) {
         self.planner = planner(&self.options, &self.device);
         // By the address of what was compiled, which the copies in other pages share.
-        let mut unplaced: FxHashMap<usize, VariantKey> = FxHashMap::default();
+        let mut unplanned: FxHashMap<usize, VariantKey> = FxHashMap::default();
         for key in self.instances.parents_first() {
-            let old = self.traits(key).variant;
+            let old = self.draw_key(key).variant;
             let address = Arc::as_ptr(&self.variants[old].compiled).addr();
-            let new = *unplaced.entry(address).or_insert_with(|| self.unplaced_copy(old, key));
+            let new = *unplanned.entry(address).or_insert_with(|| self.unplanned_copy(old, key));
             self.rewrite(key, new);
         }
         // The old variants go first, or their shaders and bytecode would be shared again.
         self.collect();
-        self.settle();
+        self.plan_pending();
         self.collect();
     }
 
-    fn acquire_code(&mut self, assignment: &Assignment) -> CodeKey {
+    fn acquire_code(&mut self, assignment: &Assignment) -> BytecodeKey {
         self.codes.acquire(assignment.code().clone(), |_, program| {
             let cached = self.pipelines.caches.iter().find_map(|cache| cache.bytecode(program));
             let (bytecode, refusal) = match cached {
                 Some(bytecode) => (bytecode.clone(), None),
                 None => assignment.bytecode(&self.options.shader),
             };
-            Code { bytecode, copies: FxHashMap::default(), refusal }
+            LoadedBytecode { bytecode, copies: FxHashMap::default(), refusal }
         })
     }
 
     /// The variant, or a successor if it needs a superset's rows, or a page with room for its code.
-    fn with_rows_for(
+    fn with_layout_for(
         &mut self,
         key: VariantKey,
         assignment: &Assignment,
-        code: CodeKey,
+        code: BytecodeKey,
     ) -> VariantKey {
         let (page, code_chunks) = (self.page(key), self.codes[code].chunks());
         let is_roomy = self.codes[code].copies.contains_key(&page)
             || self.table.space.has_room(page, code_chunks);
-        let rows = match assignment.superset() {
+        let layout = match assignment.superset() {
             Some((program, _)) => program,
             None if is_roomy => return key,
-            None => &self.variants[key].rows,
+            None => &self.variants[key].layout,
         };
-        let page = self.table.space.page_for(rows.chunks()[usize::from(FRAME)] + code_chunks);
+        let page = self.table.space.page_for(layout.chunks()[usize::from(FRAME)] + code_chunks);
         let successor = self.copy_variant(key, assignment, page);
         self.families[self.variants[key].family].variants.retain(|&other| other != key);
         self.variants[key].successor = Some(successor);
@@ -154,18 +159,23 @@ impl Library {
     }
 
     /// The variant takes over a use of `code`.
-    pub(super) fn place(&mut self, key: VariantKey, assignment: Assignment, code: CodeKey) {
+    pub(super) fn assign_shader(
+        &mut self,
+        key: VariantKey,
+        assignment: Assignment,
+        code: BytecodeKey,
+    ) {
         let shader = self.pipelines.shaders.acquire(assignment.shader().clone(), |_, _| Vec::new());
-        self.variants[key].placed = Some(Placed { assignment, shader, code });
+        self.variants[key].assigned = Some(Assigned { assignment, shader, code });
         self.link_code(key);
         self.replay(key);
     }
 
-    /// Tells a placed variant's frame values where its code is, in a `switch` and in its page.
+    /// Tells an assigned variant's frame values where its code is, in a `switch` and in its page.
     pub(super) fn link_code(&mut self, key: VariantKey) {
         let (variant, page) = (&self.variants[key], self.page(key));
-        let Some(Placed { assignment, code, .. }) = &variant.placed else { return };
-        let Code { bytecode, copies, .. } = &mut self.codes[*code];
+        let Some(Assigned { assignment, code, .. }) = &variant.assigned else { return };
+        let LoadedBytecode { bytecode, copies, .. } = &mut self.codes[*code];
         let (start, users) =
             copies.entry(page).or_insert_with(|| (self.table.insert(page, bytecode.chunks()), 0));
         *users += 1;
@@ -173,9 +183,9 @@ impl Library {
         self.table.write(&variant.frame_row(), Location { segment: FRAME, word: 0 }, &link);
     }
 
-    pub(super) fn release_code(&mut self, key: CodeKey, page: usize) {
+    pub(super) fn release_code(&mut self, key: BytecodeKey, page: usize) {
         let code = &mut self.codes[key];
-        let (start, users) = code.copies.remove(&page).expect("a placed variant is linked");
+        let (start, users) = code.copies.remove(&page).expect("an assigned variant is linked");
         match users {
             1 => self.table.space.release(start, code.chunks()),
             _ => drop(code.copies.insert(page, (start, users - 1))),

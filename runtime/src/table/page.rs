@@ -5,21 +5,21 @@ use matgraph_codegen::TABLE_WIDTH;
 pub(crate) const CHUNK_BYTES: u64 = 16;
 pub(super) const WIDTH: usize = TABLE_WIDTH as usize;
 
-pub(super) enum Store {
+pub(super) enum GpuPage {
     Buffer(wgpu::Buffer),
     Texture(wgpu::TextureView),
 }
 
-impl Store {
+impl GpuPage {
     /// A texture if it is given a format, and else a storage buffer.
     pub(super) fn new(
         device: &wgpu::Device,
         label: &str,
         format: Option<wgpu::TextureFormat>,
         chunks: usize,
-    ) -> Store {
+    ) -> GpuPage {
         let Some(format) = format else {
-            return Store::Buffer(device.create_buffer(&wgpu::BufferDescriptor {
+            return GpuPage::Buffer(device.create_buffer(&wgpu::BufferDescriptor {
                 label: Some(label),
                 size: chunks as u64 * CHUNK_BYTES,
                 usage: wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_DST,
@@ -40,29 +40,29 @@ impl Store {
             usage: wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST,
             view_formats: &[],
         });
-        Store::Texture(texture.create_view(&Default::default()))
+        GpuPage::Texture(texture.create_view(&Default::default()))
     }
 
     pub(super) fn capacity(&self) -> usize {
         match self {
-            Store::Buffer(buffer) => (buffer.size() / CHUNK_BYTES) as usize,
-            Store::Texture(view) => WIDTH * view.texture().height() as usize,
+            GpuPage::Buffer(buffer) => (buffer.size() / CHUNK_BYTES) as usize,
+            GpuPage::Texture(view) => WIDTH * view.texture().height() as usize,
         }
     }
 
     pub(super) fn resource(&self) -> wgpu::BindingResource<'_> {
         match self {
-            Store::Buffer(buffer) => buffer.as_entire_binding(),
-            Store::Texture(view) => wgpu::BindingResource::TextureView(view),
+            GpuPage::Buffer(buffer) => buffer.as_entire_binding(),
+            GpuPage::Texture(view) => wgpu::BindingResource::TextureView(view),
         }
     }
 
     pub(super) fn write(&self, queue: &wgpu::Queue, start: usize, chunks: &[[u32; 4]]) {
         match self {
-            Store::Buffer(buffer) => {
+            GpuPage::Buffer(buffer) => {
                 queue.write_buffer(buffer, start as u64 * CHUNK_BYTES, bytemuck::cast_slice(chunks))
             }
-            Store::Texture(view) => write_lines(queue, view.texture(), start, chunks),
+            GpuPage::Texture(view) => write_lines(queue, view.texture(), start, chunks),
         }
     }
 }

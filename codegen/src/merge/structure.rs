@@ -1,8 +1,9 @@
-//! The shape of a program, as far as supersets are concerned.
+//! The structure of a program, as far as supersets are concerned.
 //!
 //! Each field is a value of the row, plus factors times the channels of some images, plus factors
-//! times the results of a core: whatever code is no such sum. Normals are such sums in the mesh's
-//! frame. A shape with more images, terms or cores is a superset, since a factor of zero is neutral.
+//! times the results of a subprogram: whatever code is no such sum. Normals are such sums in the
+//! mesh's frame. A structure with more images, terms or subprograms is a superset, since a factor of
+//! zero is neutral.
 
 use super::cost;
 use crate::ir::{Inst, Op, ValueId, Varying};
@@ -22,18 +23,18 @@ pub(crate) struct Term {
 
 /// One read of an image.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
-pub(super) struct Tap {
+pub(super) struct ImageRead {
     /// In order.
     pub(super) terms: Vec<Term>,
     /// A bit for each set of coordinates that it can read.
     pub(super) sets: u8,
     /// Whether the coordinates are transformed.
-    pub(super) is_placed: bool,
+    pub(super) is_transformed: bool,
     pub(super) is_decoded: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
-pub(super) struct Core {
+pub(super) struct Subprogram {
     /// In canonical order, with leaves where the preshader gives values.
     pub(super) insts: Vec<Inst>,
     /// What terms read.
@@ -43,24 +44,24 @@ pub(super) struct Core {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
-pub(crate) struct Shape {
-    pub(super) taps: Vec<Tap>,
+pub(crate) struct Structure {
+    pub(super) image_reads: Vec<ImageRead>,
     /// A material has one at most. A superset has several only if all are small.
     pub(super) parts: Vec<Part>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub(super) struct Part {
-    pub(super) core: Core,
-    /// By the core's result, each in order.
+    pub(super) subprogram: Subprogram,
+    /// By the subprogram's result, each in order.
     pub(super) terms: Vec<Vec<Term>>,
 }
 
-/// What the members of a superset must have in common: a core that is not small, and whether they
+/// What the members of a superset must have in common: a subprogram that is not small, and whether they
 /// move vertices, since all others share a depth shader.
-pub(super) type Kind = (Option<Core>, bool);
+pub(super) type Kind = (Option<Subprogram>, bool);
 
-impl Core {
+impl Subprogram {
     /// Whether other materials can carry it under a branch that they never take.
     pub(super) fn is_small(&self) -> bool {
         use Varying::*;
@@ -73,7 +74,7 @@ impl Core {
         };
         self.directions.is_empty()
             && self.insts.iter().all(is_light)
-            && cost::of_insts(&self.insts) <= cost::SMALL_CORE
+            && cost::of_insts(&self.insts) <= cost::SMALL_SUBPROGRAM
     }
 }
 
@@ -95,9 +96,9 @@ fn unite(terms: &mut Vec<Term>, more: &[Term]) {
     terms.dedup();
 }
 
-impl Shape {
+impl Structure {
     /// The slot program: what most textured materials need.
-    pub(super) fn standard() -> Shape {
+    pub(super) fn standard() -> Structure {
         use Field::*;
         let roughness = |lane| {
             [MetalRoughness, SpecularRoughness, TransmissionRoughness]
@@ -105,7 +106,7 @@ impl Shape {
         };
         let color =
             [BaseColor, MetalColor, TransmissionColor].map(|field| Term::straight(field, 0));
-        let taps: [(&[&[Term]], bool); 6] = [
+        let image_reads: [(&[&[Term]], bool); 6] = [
             (&[&color, &[Term::spread(Opacity, 3)]], true),
             (
                 &[
@@ -120,45 +121,53 @@ impl Shape {
             (&[&[Term::spread(Occlusion, 0)]], false),
             (&[&[Term::straight(Emission, 0)]], true),
         ];
-        let tap = |(parts, is_decoded): (&[&[Term]], bool)| {
+        let image_read = |(parts, is_decoded): (&[&[Term]], bool)| {
             let mut terms = Vec::new();
             unite(&mut terms, &parts.concat());
-            Tap { terms, sets: 1, is_placed: true, is_decoded }
+            ImageRead { terms, sets: 1, is_transformed: true, is_decoded }
         };
-        Shape { taps: taps.map(tap).into(), ..Shape::default() }
+        Structure { image_reads: image_reads.map(image_read).into(), ..Structure::default() }
     }
 
     pub(super) fn terms(&self) -> impl Iterator<Item = &Term> {
-        self.taps
+        self.image_reads
             .iter()
-            .flat_map(|tap| &tap.terms)
+            .flat_map(|image_read| &image_read.terms)
             .chain(self.parts.iter().flat_map(|part| &part.terms).flatten())
     }
 
     pub(super) fn kind(&self) -> Kind {
-        let large = self.parts.first().map(|part| &part.core).filter(|core| !core.is_small());
+        let large = self
+            .parts
+            .first()
+            .map(|part| &part.subprogram)
+            .filter(|subprogram| !subprogram.is_small());
         (large.cloned(), self.terms().any(|term| term.field.info().stage == Stage::Vertex))
     }
 
     pub(super) fn directions(&self) -> &[(Field, ValueId)] {
-        self.parts.first().map_or(&[], |part| &part.core.directions)
+        self.parts.first().map_or(&[], |part| &part.subprogram.directions)
     }
 
-    pub(super) fn core_insts(&self) -> impl Iterator<Item = &Inst> {
-        self.parts.iter().flat_map(|part| &part.core.insts)
+    pub(super) fn subprogram_insts(&self) -> impl Iterator<Item = &Inst> {
+        self.parts.iter().flat_map(|part| &part.subprogram.insts)
     }
 
     pub(super) fn images(&self) -> usize {
-        self.taps.len()
-            + self.core_insts().filter(|inst| matches!(inst.op, Op::Sampler { .. })).count()
+        self.image_reads.len()
+            + self.subprogram_insts().filter(|inst| matches!(inst.op, Op::Sampler { .. })).count()
     }
 
-    /// The least superset of this shape and another of its kind, with at most so many images.
-    /// It comes with the place there of each of the other's taps. This shape's taps keep theirs.
-    pub(super) fn joined(&self, other: &Shape, most_images: usize) -> Option<(Shape, Vec<usize>)> {
-        let (mut joined, mut places) = (self.clone(), Vec::new());
+    /// The least superset of this structure and another of its kind, with at most so many images.
+    /// It comes with the place there of each of the other's image reads. This structure's image reads keep theirs.
+    pub(super) fn joined(
+        &self,
+        other: &Structure,
+        most_images: usize,
+    ) -> Option<(Structure, Vec<usize>)> {
+        let (mut joined, mut positions) = (self.clone(), Vec::new());
         for part in &other.parts {
-            match joined.parts.iter_mut().find(|known| known.core == part.core) {
+            match joined.parts.iter_mut().find(|known| known.subprogram == part.subprogram) {
                 Some(known) => known
                     .terms
                     .iter_mut()
@@ -167,32 +176,36 @@ impl Shape {
                 None => joined.parts.push(part.clone()),
             }
         }
-        for tap in &other.taps {
+        for image_read in &other.image_reads {
             let shared = |&at: &usize| {
-                tap.terms
+                image_read
+                    .terms
                     .iter()
-                    .filter(|term| joined.taps[at].terms.binary_search(term).is_ok())
+                    .filter(|term| joined.image_reads[at].terms.binary_search(term).is_ok())
                     .count()
             };
-            let free = (0..joined.taps.len()).filter(|at| !places.contains(at));
-            let best =
-                free.min_by_key(|at| (std::cmp::Reverse(shared(at)), joined.taps[*at].terms.len()));
+            let free = (0..joined.image_reads.len()).filter(|at| !positions.contains(at));
+            let best = free.min_by_key(|at| {
+                (std::cmp::Reverse(shared(at)), joined.image_reads[*at].terms.len())
+            });
             let has_room = joined.images() < most_images;
             let place = best
                 .filter(|at| shared(at) > 0 || !has_room)
-                .or(has_room.then_some(joined.taps.len()))?;
-            joined.taps.resize_with(joined.taps.len().max(place + 1), Tap::default);
-            let wider = &mut joined.taps[place];
-            unite(&mut wider.terms, &tap.terms);
-            (wider.sets, wider.is_placed, wider.is_decoded) = (
-                wider.sets | tap.sets,
-                wider.is_placed | tap.is_placed,
-                wider.is_decoded | tap.is_decoded,
+                .or(has_room.then_some(joined.image_reads.len()))?;
+            joined
+                .image_reads
+                .resize_with(joined.image_reads.len().max(place + 1), ImageRead::default);
+            let wider = &mut joined.image_reads[place];
+            unite(&mut wider.terms, &image_read.terms);
+            (wider.sets, wider.is_transformed, wider.is_decoded) = (
+                wider.sets | image_read.sets,
+                wider.is_transformed | image_read.is_transformed,
+                wider.is_decoded | image_read.is_decoded,
             );
-            places.push(place);
+            positions.push(place);
         }
 
-        (joined.images() <= most_images && joined.parts.len() <= cost::MOST_CORES)
-            .then_some((joined, places))
+        (joined.images() <= most_images && joined.parts.len() <= cost::MOST_SUBPROGRAMS)
+            .then_some((joined, positions))
     }
 }

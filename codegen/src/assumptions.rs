@@ -19,7 +19,7 @@ use crate::{Compiled, Preshader, Program};
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
 )]
-pub struct Facts(pub(crate) u32);
+pub struct Assumptions(pub(crate) u32);
 
 #[derive(Clone, Copy)]
 enum Is {
@@ -32,7 +32,7 @@ enum Is {
 }
 
 /// By bit. The first turn off the lobes that cost most.
-const FACTS: [&[(Field, Is)]; 29] = [
+const ASSUMPTIONS: [&[(Field, Is)]; 29] = [
     &[(ThinFilmWeight, Is::Default)],
     &[(FuzzWeight, Is::Default)],
     &[(SpecularAnisotropy, Is::Default)],
@@ -65,14 +65,14 @@ const FACTS: [&[(Field, Is)]; 29] = [
 ];
 
 /// The bits past those, which replace no field. `wgsl/library/point.wgsl` names them.
-const LIKELY_COAT: Facts = Facts(1 << 29);
-const NO_BORDERS: Facts = Facts(1 << 30);
-const NO_DECODING: Facts = Facts(1 << 31);
+const LIKELY_COAT: Assumptions = Assumptions(1 << 29);
+const NO_BORDERS: Assumptions = Assumptions(1 << 30);
+const NO_DECODING: Assumptions = Assumptions(1 << 31);
 
 /// What no instance can lose: flat normals, and a hint that changes no picture.
-const LASTING: Facts = Facts(0b11 << 27 | LIKELY_COAT.0);
+const LASTING: Assumptions = Assumptions(0b11 << 27 | LIKELY_COAT.0);
 
-/// `mg_with_facts`, which applies the pipeline's facts to a surface.
+/// `mg_with_assumptions`, which applies the pipeline's assumptions to a surface.
 pub(crate) static WGSL: LazyLock<String> = LazyLock::new(|| {
     let assignment = |&(field, is): &(Field, Is)| {
         let info = field.info();
@@ -90,30 +90,30 @@ pub(crate) static WGSL: LazyLock<String> = LazyLock::new(|| {
         let assignments: String = parts.iter().map(assignment).collect();
         format!("    if (mg_facts & {:#x}u) != 0u {{ {assignments}}}\n", 1u32 << bit)
     };
-    let lines: String = FACTS.into_iter().enumerate().map(line).collect();
+    let lines: String = ASSUMPTIONS.into_iter().enumerate().map(line).collect();
     format!(
-        "\nfn mg_with_facts(surface: MgSurface, p: MgPoint) -> MgSurface {{\n    var s = surface;\n{lines}    return s;\n}}\n"
+        "\nfn mg_with_assumptions(surface: MgSurface, p: MgPoint) -> MgSurface {{\n    var s = surface;\n{lines}    return s;\n}}\n"
     )
 });
 
-impl Facts {
+impl Assumptions {
     /// Every statement, which no surface has.
-    pub const ALL: Facts = Facts(u32::MAX);
+    pub const ALL: Assumptions = Assumptions(u32::MAX);
     /// What makes a pipeline worth having: a bare surface, or else one with simple layers.
-    pub(crate) const KINDS: [Facts; 2] = [Facts(0b1_1111), Facts(0b111)];
+    pub(crate) const KINDS: [Assumptions; 2] = [Assumptions(0b1_1111), Assumptions(0b111)];
 
     /// Whether all of `other` are among these.
-    pub fn include(self, other: Facts) -> bool {
+    pub fn include(self, other: Assumptions) -> bool {
         self & other == other
     }
 
     /// Those that hold for the values that a program is compiled with. `outputs` are its fields in
-    /// `ir`, and `sources` has the [word](crate::Sampling::word) of each image.
+    /// `ir`, and `sampler_slots` has the [word](crate::Sampling::word) of each image.
     pub(crate) fn of(
         program: &Program,
         (ir, outputs): (&Ir, &[ValueId]),
-        sources: impl Iterator<Item = f32>,
-    ) -> Facts {
+        sampler_slots: impl Iterator<Item = f32>,
+    ) -> Assumptions {
         let constant = |field: Field| match field {
             Normal | CoatNormal => {
                 let settled = |part| ir.peek(part).filter(|_| ir.rate(part) < Rate::Instance);
@@ -123,19 +123,19 @@ impl Facts {
             _ => ir.peek(outputs[field as usize]),
         };
         let has_coat = constant(CoatWeight).is_none_or(|weight| weight[0] > 0.0);
-        Facts::ALL.holding(program, constant)
-            | Facts::of_sources(sources)
+        Assumptions::ALL.holding(program, constant)
+            | Assumptions::of_samplers(sampler_slots)
             | LIKELY_COAT.when(has_coat)
     }
 
-    /// Those of these facts that hold for a row. `preshader` fills it, and `read` gives the floats
+    /// Those of these assumptions that hold for a row. `preshader` fills it, and `read` gives the floats
     /// from a slot on.
     pub fn in_row<'r>(
         self,
         compiled: &Compiled,
         preshader: &Preshader,
         read: impl Fn(Location) -> &'r [f32],
-    ) -> Facts {
+    ) -> Assumptions {
         let program = compiled.program();
         let constant = |field| match program.insts[program.output(field).index()].op {
             Op::Slot(at) if at.segment != FRAME && !field.is_direction() => {
@@ -143,23 +143,23 @@ impl Facts {
             }
             _ => None,
         };
-        let sources = preshader.sources().map(|at| read(at)[0]);
+        let sampler_slots = preshader.sampler_slots().map(|at| read(at)[0]);
         self.holding(program, constant)
-            | self & (compiled.facts & LASTING | Facts::of_sources(sources))
+            | self & (compiled.assumptions & LASTING | Assumptions::of_samplers(sampler_slots))
     }
 
-    fn of_sources(words: impl Iterator<Item = f32>) -> Facts {
+    fn of_samplers(words: impl Iterator<Item = f32>) -> Assumptions {
         let any = words.fold(0, |any, word| any | word as u32);
         NO_BORDERS.when(any & BORDER_BITS == 0) | NO_DECODING.when(any & DECODING_BITS == 0)
     }
 
-    fn when(self, holds: bool) -> Facts {
-        if holds { self } else { Facts(0) }
+    fn when(self, holds: bool) -> Assumptions {
+        if holds { self } else { Assumptions(0) }
     }
 
     /// `constant` gives a field's value, unless that varies. For a normal, it gives what multiplies
     /// the mesh's, if nothing is added to that.
-    fn holding(self, program: &Program, constant: impl Fn(Field) -> Option<Lanes>) -> Facts {
+    fn holding(self, program: &Program, constant: impl Fn(Field) -> Option<Lanes>) -> Assumptions {
         let holds = |&(field, is): &(Field, Is)| {
             let (info, value) = (field.info(), constant(field));
             let equals = |other: Lanes| {
@@ -179,34 +179,35 @@ impl Facts {
     }
 
     /// Those that a new value in a slot can change.
-    pub(crate) fn about(slot: Location) -> Facts {
+    pub(crate) fn about(slot: Location) -> Assumptions {
         let is_there = |field: Field| FIELDS.locations[field as usize] == Some(slot);
         let is_about = |&(field, is): &(Field, Is)| {
             is_there(field) || matches!(is, Is::Like(other) if is_there(other))
         };
-        Facts::ALL.filter(|parts| parts.iter().any(is_about))
+        Assumptions::ALL.filter(|parts| parts.iter().any(is_about))
     }
 
     /// Those of these that are about fields, and pass a test.
-    fn filter(self, test: impl Fn(&[(Field, Is)]) -> bool) -> Facts {
-        let passed = (0..FACTS.len()).filter(|&bit| self.0 >> bit & 1 != 0 && test(FACTS[bit]));
-        Facts(passed.map(|bit| 1 << bit).sum())
+    fn filter(self, test: impl Fn(&[(Field, Is)]) -> bool) -> Assumptions {
+        let passed =
+            (0..ASSUMPTIONS.len()).filter(|&bit| self.0 >> bit & 1 != 0 && test(ASSUMPTIONS[bit]));
+        Assumptions(passed.map(|bit| 1 << bit).sum())
     }
 }
 
-impl BitAnd for Facts {
-    type Output = Facts;
+impl BitAnd for Assumptions {
+    type Output = Assumptions;
 
-    fn bitand(self, other: Facts) -> Facts {
-        Facts(self.0 & other.0)
+    fn bitand(self, other: Assumptions) -> Assumptions {
+        Assumptions(self.0 & other.0)
     }
 }
 
-impl BitOr for Facts {
-    type Output = Facts;
+impl BitOr for Assumptions {
+    type Output = Assumptions;
 
-    fn bitor(self, other: Facts) -> Facts {
-        Facts(self.0 | other.0)
+    fn bitor(self, other: Assumptions) -> Assumptions {
+        Assumptions(self.0 | other.0)
     }
 }
 
@@ -216,15 +217,16 @@ mod tests {
 
     #[test]
     fn shaders_name_the_same_bits() {
-        let about = |fields: &[Field]| Facts::ALL.filter(|parts| fields.contains(&parts[0].0));
-        for (name, facts) in [
+        let about =
+            |fields: &[Field]| Assumptions::ALL.filter(|parts| fields.contains(&parts[0].0));
+        for (name, assumptions) in [
             ("KNOWN_FRESNEL", about(&[SpecularFresnel])),
             ("PLAIN_METAL", about(&[MetalFresnel, MetalEdgeColor, MetalF90])),
             ("LIKELY_COAT", LIKELY_COAT),
             ("NO_BORDERS", NO_BORDERS),
             ("NO_DECODING", NO_DECODING),
         ] {
-            let line = format!("const MG_{name} = {:#x}u;", facts.0);
+            let line = format!("const MG_{name} = {:#x}u;", assumptions.0);
             assert!(include_str!("wgsl/library/point.wgsl").contains(&line), "{line}");
         }
         assert_eq!(LASTING, about(&[Normal, CoatNormal]) | LIKELY_COAT);

@@ -15,7 +15,7 @@ impl Program {
     pub fn for_pass(&self, pass: &PassSource, is_opaque: bool) -> Program {
         let calls = pass.calls;
         let has_coverage = calls.coverage && (calls.surface || !is_opaque);
-        let cut = self.specialized(Some(pass), |field| match field.info().stage {
+        let cut = self.cut_down(Some(pass), |field| match field.info().stage {
             Stage::Surface => calls.surface || has_coverage && field == Field::Opacity,
             Stage::Coverage => has_coverage,
             Stage::Vertex => calls.vertex,
@@ -26,10 +26,10 @@ impl Program {
 
     /// The whole program, with every feature at its first value.
     pub(crate) fn without_pass(&self) -> Program {
-        self.specialized(None, |_| true)
+        self.cut_down(None, |_| true)
     }
 
-    fn specialized(&self, pass: Option<&PassSource>, is_kept: impl Fn(Field) -> bool) -> Program {
+    fn cut_down(&self, pass: Option<&PassSource>, is_kept: impl Fn(Field) -> bool) -> Program {
         // A zero that is copied would keep its place in the list, which differs between programs.
         let is_set = |field: Field| !field.is_optional() || self.sets(field);
         let is_wanted = |index: usize| {

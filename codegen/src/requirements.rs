@@ -1,13 +1,13 @@
 //! What a program needs of a pipeline beyond 2D images.
 //!
-//! Each set of needs has its own bind group layout and its own interpreter, so the programs that
+//! Each set of requirements has its own bind group layout and its own interpreter, so the programs that
 //! have none pay nothing for the others.
 
 use serde::{Deserialize, Serialize};
 
 use crate::ir::{Inst, Op};
 
-/// The kind of texture that a source is bound as.
+/// The kind of texture that a sampler slot is bound as.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[allow(missing_docs)]
 pub enum Dimension {
@@ -23,7 +23,7 @@ pub enum Dimension {
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
 )]
-pub struct Needs(pub(crate) u8);
+pub struct Requirements(pub(crate) u8);
 
 /// The binding of the first texture that is not flat. Each is followed by its sampler.
 pub const FIRST_SPECIAL_BINDING: u32 = 80;
@@ -47,24 +47,24 @@ impl Dimension {
     }
 }
 
-impl Needs {
+impl Requirements {
     /// The count of distinct [`layout`](Self::layout)s.
     pub const LAYOUTS: usize = 1 << (Dimension::ALL.len() - 1);
-    pub(crate) const MOVES_DEPTH: Needs = Needs(1);
+    pub(crate) const MOVES_DEPTH: Requirements = Requirements(1);
 
-    pub(crate) fn of_samples(insts: &[Inst]) -> Needs {
+    pub(crate) fn of_samples(insts: &[Inst]) -> Requirements {
         let bit =
             |inst: &Inst| if let Op::Fetch(dimension) = inst.op { 1 << dimension as u8 } else { 0 };
-        Needs(insts.iter().map(bit).fold(0, |all, bit| all | bit))
+        Requirements(insts.iter().map(bit).fold(0, |all, bit| all | bit))
     }
 
-    pub(crate) fn with(self, other: Needs) -> Needs {
-        Needs(self.0 | other.0)
+    pub(crate) fn with(self, other: Requirements) -> Requirements {
+        Requirements(self.0 | other.0)
     }
 
     /// Only those that reach the bind group.
-    pub fn of_bindings(self) -> Needs {
-        Needs(self.0 & !Needs::MOVES_DEPTH.0)
+    pub fn of_bindings(self) -> Requirements {
+        Requirements(self.0 & !Requirements::MOVES_DEPTH.0)
     }
 
     /// The number of its bind group's layout.
