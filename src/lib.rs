@@ -37,7 +37,7 @@ pub use wgpu;
 
 /// Values that change with time, for [`Library::animate`] and [`Material::animate`].
 pub mod animation {
-    pub use matgraph_graph::{Animation, Interpolation, Repeat, Wave};
+    pub use matgraph_graph::{Animation, Clip, Interpolation, Repeat, Wave};
 }
 
 /// The typed wires of a [`GraphBuilder`], and the traits that say which of them combine.

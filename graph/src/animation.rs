@@ -162,7 +162,8 @@ impl Animation {
     }
 }
 
-fn between(from: &Value, to: &Value, amount: f32) -> Value {
+/// The value at the share `amount` of the way from one key to the next.
+pub(crate) fn between(from: &Value, to: &Value, amount: f32) -> Value {
     let mix = |a: f32, b: f32| a * (1.0 - amount) + b * amount;
     let pair = |a: [f32; 2], b: [f32; 2]| [mix(a[0], b[0]), mix(a[1], b[1])];
     match (from, to) {

@@ -37,6 +37,7 @@ mod animation;
 mod bindings;
 mod builder;
 mod check;
+mod clip;
 mod composite;
 mod diagnostic;
 pub mod expression;
@@ -66,6 +67,7 @@ pub use builder::{
     Combine, GraphBuilder, NodeBuilder, Numeric, Operand, SurfaceBuilder, Vector, Wire,
 };
 pub use check::{Checked, channel_index};
+pub use clip::Clip;
 pub use composite::{
     Composite, CompositeNode, CompositeSource, Compression, Reads, SplitComposites, TextureReads,
 };

@@ -6,7 +6,9 @@ use std::sync::Arc;
 
 use smol_str::SmolStr;
 
-use crate::{Animation, Diagnostic, Diagnostics, Graph, ParameterId, RenderState, Texture, Value};
+use crate::{
+    Animation, Clip, Code, Diagnostic, Diagnostics, Graph, ParameterId, RenderState, Texture, Value,
+};
 
 /// A named graph with overrides. Materials that share a graph share its templates.
 ///
@@ -28,6 +30,8 @@ pub struct Material {
     overrides: BTreeMap<ParameterId, Value>,
     /// Each has an override too, which is its value at time 0.
     animations: BTreeMap<ParameterId, Animation>,
+    /// Empty in an instance, which has its parent's.
+    pub(crate) clips: Vec<Clip>,
     state: RenderState,
     pub(crate) gltf_index: Option<usize>,
 }
@@ -100,6 +104,29 @@ impl Material {
             };
             material.own_animations().filter(move |entry| !is_hidden(entry.0))
         })
+    }
+
+    /// The sets of animations that a host can pick from. An instance has those of its parent.
+    pub fn clips(&self) -> &[Clip] {
+        &self.lineage().last().unwrap_or(self).clips
+    }
+
+    /// Animates the parameters that one of its [`clips`](Self::clips) moves. Those that another clip
+    /// was moving return to their defaults, or to their parent's values.
+    pub fn play(&mut self, clip: &str) -> Result<(), Diagnostic> {
+        let clips = self.clips().to_vec();
+        let picked = clips.iter().find(|known| known.name() == clip).ok_or_else(|| {
+            Diagnostic::error(Code::UnknownName, format!("`{}` has no clip `{clip}`", self.name))
+                .suggest(clip, clips.iter().map(Clip::name))
+        })?;
+        for (name, animation) in clips.iter().flat_map(Clip::animations) {
+            let id = self.graph.find_parameter(name)?;
+            if self.animations.get(&id) == Some(animation) {
+                self.animations.remove(&id);
+                self.overrides.remove(&id);
+            }
+        }
+        picked.animations().try_for_each(|(name, animation)| self.animate(name, animation.clone()))
     }
 
     pub(crate) fn own_animations(&self) -> impl Iterator<Item = (ParameterId, &Animation)> {
@@ -198,10 +225,11 @@ impl Material {
     }
 
     /// The same material on an edited graph, without a parent. Overrides and animations follow their
-    /// parameters by name, and one that no longer fits is an error.
+    /// parameters by name, and one that no longer fits is an error. Clips keep what still fits.
     pub fn with_graph(&self, graph: Graph) -> Result<Material, Diagnostic> {
         let name = |id: ParameterId| &self.graph.parameters()[id.index()].name;
-        let mut edited = Material { animations: Default::default(), ..self.remade(graph) };
+        let clips = self.clips().iter().map(|clip| clip.fitted(&graph)).collect();
+        let mut edited = Material { animations: Default::default(), clips, ..self.remade(graph) };
         for (id, value) in self.overrides() {
             edited.set(name(id), value.clone())?;
         }
@@ -222,12 +250,13 @@ impl Material {
         Material { name: name.into(), ..self }
     }
 
-    /// A material of another graph that has the same parameters, with this one's animations.
+    /// A material of another graph that has the same parameters, with this one's animations and clips.
     fn remade(&self, graph: impl Into<Material>) -> Material {
         let animations = self.animations().map(|(id, animation)| (id, animation.clone())).collect();
         Material {
             name: self.name.clone(),
             animations,
+            clips: self.clips().to_vec(),
             state: self.state(),
             gltf_index: self.gltf_index,
             ..graph.into()
@@ -255,13 +284,14 @@ impl From<Arc<Graph>> for Material {
             parent,
             overrides,
             animations,
+            clips: Vec::new(),
             state,
             gltf_index,
         }
     }
 }
 
-/// Materials are equal when their names, graphs, values, animations and render states are.
+/// Materials are equal when their names, graphs, values, animations, clips and render states are.
 impl PartialEq for Material {
     fn eq(&self, other: &Material) -> bool {
         fn animations(material: &Material) -> BTreeMap<&str, &Animation> {
@@ -273,6 +303,7 @@ impl PartialEq for Material {
             && self.graph == other.graph
             && self.state() == other.state()
             && animations(self) == animations(other)
+            && self.clips() == other.clips()
             && names.all(|name| self.get(name).ok() == other.get(name).ok())
     }
 }

@@ -48,6 +48,15 @@ impl Lowering<'_> {
         }
     }
 
+    /// The fields of `surface`, but for those that `changes` sets.
+    pub(super) fn amended(&mut self, surface: &Lowered, changes: &Lowered) -> Fields {
+        let mut fields = self.fields(surface);
+        for (field, value) in self.fields(changes).iter() {
+            fields.set(field, value);
+        }
+        fields
+    }
+
     /// A field's value or its default, at the field's width.
     pub(super) fn field(&mut self, fields: &Fields, field: Field) -> ValueId {
         let info = field.info();

@@ -48,6 +48,7 @@ const PRIMITIVES: &[(&str, Primitive)] = &[
     ("when", |this, a| this.ir.add(Op::When, this.ir.width(a[1].number()), &numbers(a)).into()),
     ("joined_channels", super::composite::joined_channels),
     ("lobes", |_, a| a[0].clone()),
+    ("amended", |this, a| this.amended(&a[0], &a[1]).into()),
     ("lobe", lobe),
     ("layered", layered),
     ("emitter", |_, a| Lowered::Emitter(std::array::from_fn(|part| a[part].number()))),

@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::ensure;
-use matgraph::{Color, GraphBuilder, Instance, Loader, Options, Preset, Watcher};
+use matgraph::{
+    Color, GraphBuilder, Instance, Loader, Material, Options, Preset, Template, Watcher,
+};
 use matgraph_render::{Environment, Gpu, Mesh, Model, Renderer, Scene, ShadingPath, Sky};
 
 pub struct Exhibit {
@@ -13,6 +15,8 @@ pub struct Exhibit {
     watcher: Watcher,
     model: Option<Model>,
     animation: usize,
+    /// The materials that the model's animations move, as they were loaded.
+    animated: Vec<(Material, Template)>,
 }
 
 impl Exhibit {
@@ -48,7 +52,11 @@ impl Exhibit {
         if let Some(path) = environment {
             scene.lighting.environment = Environment::Image(Sky::load(path)?.into());
         }
-        Ok(Exhibit { renderer, scene, watcher, model, animation: 0 })
+        let animated =
+            loaded.added.into_iter().filter(|entry| !entry.0.clips().is_empty()).collect();
+        let mut exhibit = Exhibit { renderer, scene, watcher, model, animation: 0, animated };
+        exhibit.play_clips();
+        Ok(exhibit)
     }
 
     pub fn advance(&mut self, seconds: f64, frame: u32) {
@@ -66,6 +74,30 @@ impl Exhibit {
 
     pub fn next_animation(&mut self) {
         self.animation += 1;
+        self.play_clips();
+    }
+
+    /// Lets the materials follow the model's present animation.
+    fn play_clips(&mut self) {
+        let count = self.model.iter().flat_map(Model::animations).count();
+        let Some(playing) = self.animation.checked_rem(count) else { return };
+        let library = &mut self.renderer.library;
+        for (material, template) in &self.animated {
+            // The clip that plays comes last, since others may move the same parameters.
+            let mut clips = Vec::from_iter(material.clips());
+            clips.sort_by_key(|clip| clip.gltf_index() == Some(playing));
+            for clip in clips {
+                for (name, animation) in clip.animations() {
+                    let changed = match material.get(name) {
+                        Ok(rest) if clip.gltf_index() != Some(playing) => {
+                            library.set_by_name(*template, name, rest.clone())
+                        }
+                        _ => library.animate(*template, name, animation.clone()),
+                    };
+                    changed.unwrap_or_else(|error| eprintln!("{error}"));
+                }
+            }
+        }
     }
 
     pub fn switch_path(&mut self) {

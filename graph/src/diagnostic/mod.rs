@@ -79,6 +79,8 @@ codes! {
     Shader "shader",
     /// What a handle named is gone, or is another library's.
     StaleHandle "stale-handle",
+    /// A glTF file requires an extension that matgraph lacks. Its materials still load.
+    RequiredExtension "required-extension",
 }
 
 /// One error or warning. `Display` prints it as a compiler does.

@@ -72,11 +72,10 @@ impl Importer<'_> {
     fn view(&mut self, index: Option<&Tree>) -> Option<Vec<u8>> {
         let (_, view) = self.reader.item(self.root, "bufferViews", index)?;
         let view = self.reader.object(Some(view));
-        let start = self.reader.index(view.get("byteOffset")).unwrap_or(0);
-        let length = self.reader.index(view.get("byteLength"))?;
         let limit = self.reader.request.limits().file_bytes;
         let copied = self.copied;
-        let bytes = self.buffer(view)?.get(start..)?.get(..length)?;
+        let bytes = self.view_bytes(view)?;
+        let length = bytes.len();
         if copied + length as u64 > limit {
             let message = format!("the images in buffers take over {} in all", limits::size(limit));
             let fault = Diagnostic::error(Code::Limit, message)
@@ -88,10 +87,18 @@ impl Importer<'_> {
         Some(bytes)
     }
 
+    pub(super) fn view_bytes(&mut self, view: Object<'_>) -> Option<&[u8]> {
+        let start = self.reader.index(view.get("byteOffset")).unwrap_or(0);
+        let length = self.reader.index(view.get("byteLength"))?;
+        self.buffer(view)?.get(start..)?.get(..length)
+    }
+
     fn buffer(&mut self, view: Object<'_>) -> Option<&[u8]> {
         let (index, buffer) = self.reader.item(self.root, "buffers", view.get("buffer"))?;
-        let Some(uri) = self.reader.object(Some(buffer)).get("uri") else {
-            return self.binary;
+        let buffer = self.reader.object(Some(buffer));
+        let Some(uri) = buffer.get("uri") else {
+            // A later buffer with an extension is the empty fallback of compressed views.
+            return self.binary.filter(|_| index == 0 || buffer.get("extensions").is_none());
         };
         if !self.buffers.contains_key(&index) {
             let bytes = self.locate(uri).and_then(|location| match location {

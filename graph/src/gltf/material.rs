@@ -5,7 +5,8 @@ use super::textures::Wiring;
 use super::{Importer, Listed};
 use crate::{Geometry, Graph, Input, Node, Parameter, Preset, RenderState, Terminal, Type, Value};
 
-/// What feeds the ports of `gltf_pbr`. A later entry replaces an earlier one.
+/// What feeds the ports of the shading model, and those of a `diffuse_transmission` around it. A
+/// later entry replaces an earlier one.
 type Ports = Vec<(&'static str, Input)>;
 
 /// Its name after `KHR_materials_`, its keys, and what reads them.
@@ -45,7 +46,7 @@ const GLOSSINESS_KEYS: [&str; 5] = [
 const ALPHA_MODES: [(Preset, &str); 3] =
     [(Preset::Opaque, "OPAQUE"), (Preset::Masked, "MASK"), (Preset::Blended, "BLEND")];
 
-const EXTENSIONS: [Extension; 10] = [
+const EXTENSIONS: [Extension; 11] = [
     ("emissive_strength", &["emissiveStrength"], |w, e, ports| {
         ports.push(("emissive_strength", w.factor(e, "emissiveStrength", 1.0)));
     }),
@@ -85,6 +86,19 @@ const EXTENSIONS: [Extension; 10] = [
         ports.push(("transmission", w.scalar(e, "transmission", 0.0, 0)));
     }),
     (
+        "diffuse_transmission",
+        &[
+            "diffuseTransmissionFactor",
+            "diffuseTransmissionTexture",
+            "diffuseTransmissionColorFactor",
+            "diffuseTransmissionColorTexture",
+        ],
+        |w, e, ports| {
+            ports.push(("weight", w.scalar(e, "diffuseTransmission", 0.0, 3)));
+            ports.push(("color", w.color(e, "diffuseTransmissionColor", WHITE)));
+        },
+    ),
+    (
         "volume",
         &["thicknessFactor", "thicknessTexture", "attenuationDistance", "attenuationColor"],
         volume,
@@ -106,6 +120,12 @@ const EXTENSIONS: [Extension; 10] = [
     ),
     ("anisotropy", &["anisotropyStrength", "anisotropyRotation", "anisotropyTexture"], anisotropy),
 ];
+
+pub(super) fn reads_extension(name: &str) -> bool {
+    let is_listed = |short: &str| EXTENSIONS.iter().any(|extension| extension.0 == short);
+    [UNLIT, GLOSSINESS].contains(&name)
+        || name.strip_prefix("KHR_materials_").is_some_and(is_listed)
+}
 
 pub(super) fn read(importer: &mut Importer<'_>, listed: &Listed<'_>) -> Graph {
     let (reader, material) = (&mut importer.reader, listed.object);
@@ -166,11 +186,33 @@ pub(super) fn read(importer: &mut Importer<'_>, listed: &Listed<'_>) -> Graph {
             }
         }
     }
-    let model = Node::standard(if is_unlit { "surface_unlit" } else { "gltf_pbr" });
-    let model =
-        wiring.add(ports.into_iter().fold(model, |node, (port, input)| node.wired(port, input)));
-    wiring.graph.set_terminal(Terminal::Surface, model);
+    let surface = surface(&mut wiring, ports, is_unlit);
+    wiring.graph.set_terminal(Terminal::Surface, surface);
     wiring.graph
+}
+
+/// What last fed a port.
+fn fed(ports: &Ports, port: &str) -> Option<Input> {
+    ports.iter().rev().find(|entry| entry.0 == port).map(|entry| entry.1.clone())
+}
+
+fn surface(w: &mut Wiring<'_, '_>, ports: Ports, is_unlit: bool) -> Input {
+    // MaterialX's own node serves unless a lobe is in use on which it departs from glTF.
+    let model = match fed(&ports, "transmission").or(fed(&ports, "clearcoat")) {
+        _ if is_unlit => "surface_unlit",
+        Some(_) => "gltf_surface",
+        None => "gltf_pbr",
+    };
+    let (outer, inner): (Ports, Ports) =
+        ports.into_iter().partition(|entry| matches!(entry.0, "weight" | "color"));
+    let wired = |node: Node, (port, input)| node.wired(port, input);
+    let surface = w.add(inner.into_iter().fold(Node::standard(model), wired));
+    if outer.is_empty() {
+        return surface;
+    }
+    w.add(
+        outer.into_iter().fold(Node::standard("diffuse_transmission").wired("in", surface), wired),
+    )
 }
 
 fn binary(w: &mut Wiring<'_, '_>, op: &str, a: impl Into<Input>, b: impl Into<Input>) -> Input {
@@ -235,24 +277,38 @@ fn maps(w: &mut Wiring<'_, '_>, material: Object<'_>, ports: &mut Ports) {
     ports.push(("emissive", w.color(material, "emissive", BLACK)));
 }
 
-/// `gltf_pbr` does not draw its volume, so what a path of the thickness absorbs tints the base.
+/// A volume bends and absorbs only the light that one of the two kinds of transmission lets in.
 fn volume(w: &mut Wiring<'_, '_>, extension: Object<'_>, ports: &mut Ports) {
-    let fed =
-        |port: &str| ports.iter().rev().find(|entry| entry.0 == port).map(|entry| entry.1.clone());
-    let (Some(base), Some(metallic), Some(transmission)) =
-        (fed("base_color"), fed("metallic"), fed("transmission"))
-    else {
+    let (refracts, translucent_color) = (fed(ports, "transmission").is_some(), fed(ports, "color"));
+    if !refracts && translucent_color.is_none() {
         return;
-    };
-    let thickness = w.scalar(extension, "thickness", 0.0, 1);
+    }
+    let factor = w.factor(extension, "thicknessFactor", 0.0);
+    // The factor alone makes a wall thin, so a black texel must leave some thickness.
+    let texel = w.sample(extension, "thicknessTexture", ONES).map(|texel| w.channel(&texel, 1));
+    let texel = texel.map(|texel| binary(w, "max", texel, 1e-6));
+    let in_mesh = w.times(factor, texel);
+    // The thickness is in the mesh's space, along its normal. The distance is in the world's.
+    let normal = w.add(Node::geometry(Geometry::Normal));
+    let spaces =
+        Node::standard("transformvector").wired("fromspace", "object").wired("tospace", "world");
+    let scaled = w.add(spaces.wired("in", normal));
+    let scale = w.add(Node::standard("magnitude").wired("in", scaled));
+    let thickness = w.times(in_mesh, Some(scale));
     let distance = w.factor(extension, "attenuationDistance", 1e30);
     let color = w.factor(extension, "attenuationColor", WHITE);
-    let depth = binary(w, "divide", thickness, distance);
-    let kept = binary(w, "power", color, depth);
-    let dielectric = binary(w, "subtract", 1.0, metallic);
-    let share = w.times(transmission, Some(dielectric));
-    let tint = mix(w, 1.0, kept, share);
-    ports.push(("base_color", w.times(base, Some(tint))));
+    if let Some(translucent_color) = translucent_color {
+        let depth = binary(w, "divide", thickness.clone(), distance.clone());
+        let kept = binary(w, "power", color.clone(), depth);
+        ports.push(("color", w.times(translucent_color, Some(kept))));
+    }
+    if refracts {
+        ports.extend([
+            ("thickness", thickness),
+            ("attenuation_distance", distance),
+            ("attenuation_color", color),
+        ]);
+    }
 }
 
 fn iridescence(w: &mut Wiring<'_, '_>, extension: Object<'_>, ports: &mut Ports) {
@@ -279,5 +335,14 @@ fn anisotropy(w: &mut Wiring<'_, '_>, extension: Object<'_>, ports: &mut Ports) 
         strength = w.times(strength, Some(scale));
         rotation = binary(w, "add", rotation, angle);
     }
+    // glTF turns from the tangent towards the mesh's bitangent, and the surface turns anticlockwise
+    // as the camera sees it. The two differ on a mirrored mesh, and on a back face.
+    let [tangent, bitangent, view] =
+        [Geometry::WorldTangent, Geometry::WorldBitangent, Geometry::ViewDirection]
+            .map(|geometry| w.add(Node::geometry(geometry)));
+    let clockwise_axis = binary(w, "crossproduct", bitangent, tangent);
+    let away = binary(w, "dotproduct", clockwise_axis, view);
+    let handedness = w.add(Node::standard("sign").wired("in", away));
+    let rotation = w.times(rotation, Some(handedness));
     ports.extend([("anisotropy_strength", strength), ("anisotropy_rotation", rotation)]);
 }

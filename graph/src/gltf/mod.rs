@@ -1,9 +1,11 @@
 //! Imports the materials of glTF 2.0 files. Their meshes are the host's business.
 
+mod clips;
 mod container;
 mod fields;
 mod images;
 mod material;
+mod required;
 mod textures;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -49,6 +51,7 @@ pub(crate) fn load(request: &Request<'_>) -> Document {
     let (buffers, images) = Default::default();
     let mut importer = Importer { reader, root, binary, buffers, images, copied: 0 };
     importer.check_version();
+    importer.check_required_extensions();
     // A flood of materials is refused before any is built.
     let materials = importer.reader.list(importer.root.get("materials"));
     if let (None, Err(fault)) =
@@ -79,6 +82,7 @@ pub(crate) fn load(request: &Request<'_>) -> Document {
             })),
         }
     }
+    importer.add_clips(&mut document.materials);
     if let (Some(name), 0) = (request.element(), document.materials.len() + document.failed) {
         let fault = Diagnostic::error(Code::UnknownName, format!("there is no material `{name}`"));
         document
@@ -86,6 +90,23 @@ pub(crate) fn load(request: &Request<'_>) -> Document {
     }
     document.diagnostics.extend(importer.reader.faults);
     document
+}
+
+/// The name of the item at `index` of a list, which may have none, or that of an earlier item.
+fn unique_name(
+    name: Option<&str>,
+    kind: &str,
+    index: usize,
+    taken: &mut FxHashSet<String>,
+) -> String {
+    let mut name = match name {
+        None | Some("") => format!("{kind}_{index}"),
+        Some(name) => name.to_owned(),
+    };
+    while !taken.insert(name.clone()) {
+        name = format!("{name}_{index}");
+    }
+    name
 }
 
 /// A material of the file.
@@ -137,14 +158,9 @@ impl<'a> Importer<'a> {
         let count = materials.len() + usize::from(colored.contains_key(&materials.len()));
         let list = |index: usize| {
             let object = reader.object(materials.get(index));
-            let mut name = match object.get("name").and_then(|name| reader.text(name)) {
-                _ if index == materials.len() => DEFAULT_NAME.to_owned(),
-                None | Some("") => format!("material_{index}"),
-                Some(name) => name.to_owned(),
-            };
-            while !taken.insert(name.clone()) {
-                name = format!("{name}_{index}");
-            }
+            let name = object.get("name").and_then(|name| reader.text(name));
+            let name = if index == materials.len() { Some(DEFAULT_NAME) } else { name };
+            let name = unique_name(name, "material", index, &mut taken);
             Listed { name, object, has_vertex_colors: colored.get(&index) == Some(&true) }
         };
         (0..count).map(list).collect()

@@ -2,7 +2,7 @@
 
 use super::Importer;
 use super::fields::Object;
-use crate::tree::Tree;
+use crate::tree::{Reader, Tree};
 use crate::{
     ColorSpace, Graph, Input, Node, Parameter, Semantic, Texture, Type, UvTransform, Value,
 };
@@ -157,21 +157,30 @@ impl Wiring<'_, '_> {
         if let Some((index @ 1.., set)) = reader.index(set).zip(set) {
             uv = uv.wired("index", index.min(i32::MAX as usize) as i32).at(reader.place(set));
         }
-        let [offset, scale, rotation] = [
-            ("offset", Value::Vector2([0.0; 2])),
-            ("scale", Value::Vector2([1.0; 2])),
-            ("rotation", Value::Float(0.0)),
-        ]
-        .map(|(key, default)| reader.numbers(transform.get(key), default).row(0));
+        let (offset, rotation, scale) = reader.transform_parts(transform);
         let uv = self.add(uv);
         if written.is_none() {
             return uv;
         }
-        // glTF's v points down, so its origin is our (0, 1).
-        let (sin, cos) = libm::sincosf(rotation[0]);
-        let origin = [offset[0] + sin * scale[1], 1.0 - offset[1] - cos * scale[1]];
-        let transform = UvTransform::new([scale[0], scale[1]], rotation[0].to_degrees(), origin);
+        let transform = uv_transform(offset, rotation, scale);
         let transform = self.declare(Parameter::new(&format!("{key}Transform"), transform));
         self.add(Node::standard("transformuv").wired("texcoord", uv).wired("transform", transform))
     }
+}
+
+impl Reader<'_> {
+    /// The offset, the rotation and the scale of a `KHR_texture_transform`.
+    pub(super) fn transform_parts(&mut self, transform: Object<'_>) -> ([f32; 2], f32, [f32; 2]) {
+        let mut read = |key: &str, default: Value| self.numbers(transform.get(key), default).row(0);
+        let [x, y, ..] = read("offset", Value::Vector2([0.0; 2]));
+        let [width, height, ..] = read("scale", Value::Vector2([1.0; 2]));
+        ([x, y], read("rotation", Value::Float(0.0))[0], [width, height])
+    }
+}
+
+/// A `KHR_texture_transform` in our coordinates. glTF's v points down, so its origin is our (0, 1).
+pub(super) fn uv_transform(offset: [f32; 2], radians: f32, scale: [f32; 2]) -> UvTransform {
+    let (sin, cos) = libm::sincosf(radians);
+    let origin = [offset[0] + sin * scale[1], 1.0 - offset[1] - cos * scale[1]];
+    UvTransform::new(scale, radians.to_degrees(), origin)
 }

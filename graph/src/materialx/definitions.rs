@@ -11,7 +11,7 @@ use super::{Importer, standard};
 use crate::check::cycle_error;
 use crate::graph::node::unknown_node;
 use crate::limits::{NESTING, nesting_error};
-use crate::{Code, Diagnostic, Diagnostics, NodeDef};
+use crate::{Code, Diagnostic, Diagnostics, Node, NodeDef};
 
 const NOT_SURFACES: [&str; 6] =
     ["light", "directional_light", "point_light", "spot_light", "volume", "volumematerial"];
@@ -141,6 +141,9 @@ impl Importer<'_> {
             && let Some(graph) = mtlx.graph_of(definition)
         {
             return self.subgraph(definition, graph, self.tokens_of_use(node, definition));
+        }
+        if tag == "gltf_pbr" && element.get(standard::AS_GLTF) == Some("true") {
+            return Ok(Node::standard("gltf_surface").def().clone());
         }
         let fault = || match definition {
             Some(_) => Diagnostic::error(

@@ -13,13 +13,16 @@ use crate::{NodeDef, PortDefault, Signature, Type, Value};
 /// can have it, since XML allows no space in a name.
 pub(super) const BUILT_IN: &str = "built in";
 
+/// The attribute with which an export marks a `gltf_pbr` that stands for our `gltf_surface`.
+pub(super) const AS_GLTF: &str = "matgraph_as_gltf";
+
 /// The built-in nodes that MaterialX lacks, besides those of the groups `scene` and `maya`. A
 /// studio may have nodes of the same names.
 #[rustfmt::skip]
-const ADDITIONS: [&str; 21] = [
-    "arrayimage", "branch", "cameraposition", "composite", "cubeimage", "dpdx", "dpdy", "element",
-    "flipbook", "fwidth", "imagegradient", "imagelevel", "imagesize", "log2", "screenuv", "select",
-    "step", "transformuv", "trunc", "viewdepth", "volumeimage",
+const ADDITIONS: &[&str] = &[
+    "arrayimage", "branch", "cameraposition", "composite", "cubeimage", "diffuse_transmission", "dpdx",
+    "dpdy", "element", "flipbook", "fwidth", "gltf_surface", "imagegradient", "imagelevel", "imagesize",
+    "log2", "screenuv", "select", "step", "transformuv", "trunc", "viewdepth", "volumeimage",
 ];
 
 /// The built-in node that MaterialX calls `tag`.

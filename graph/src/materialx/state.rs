@@ -40,9 +40,9 @@ fn visit(graph: &Graph, arguments: &[Option<Value>], state: &mut RenderState) {
             })
         };
         let preset = match node.def().name() {
-            "gltf_pbr" if always("alpha_mode", 0.0) => Preset::Opaque,
-            "gltf_pbr" if always("alpha_mode", 1.0) => Preset::Masked,
-            "gltf_pbr" => Preset::Blended,
+            "gltf_pbr" | "gltf_surface" if always("alpha_mode", 0.0) => Preset::Opaque,
+            "gltf_pbr" | "gltf_surface" if always("alpha_mode", 1.0) => Preset::Masked,
+            "gltf_pbr" | "gltf_surface" => Preset::Blended,
             "UsdPreviewSurface" if !always("opacityThreshold", 0.0) => Preset::Masked,
             "UsdPreviewSurface" if always("opacityMode", 0.0) => Preset::Opaque,
             _ if has("transparency") && !always("transparency", 0.0) => Preset::Blended,

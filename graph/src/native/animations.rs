@@ -1,10 +1,10 @@
-//! Reads and writes the table `animations`.
+//! Reads and writes the tables `animations` and `clips`.
 
 use std::path::Path;
 
 use super::literal;
-use crate::tree::{Kind, Reader, Tree, find};
-use crate::{Animation, Interpolation, Material, Repeat, Type, Value, Wave};
+use crate::tree::{Entry, Kind, Reader, Tree, find};
+use crate::{Animation, Clip, Interpolation, Material, Repeat, Type, Value, Wave};
 
 const KEYFRAME_KEYS: [&str; 3] = ["keys", "interpolation", "repeat"];
 const WAVE_KEYS: [&str; 5] = ["wave", "from", "to", "period", "phase"];
@@ -12,17 +12,31 @@ const WAVE_KEYS: [&str; 5] = ["wave", "from", "to", "period", "phase"];
 impl Reader<'_> {
     pub(super) fn animate(&mut self, material: &mut Material, table: Option<&Tree>) {
         for entry in self.table(table) {
-            let ty = material.get(&entry.key).map(Value::ty);
-            let Some(ty) = self.keep_at(ty, self.key_place(entry)) else { continue };
-            let animation = match &entry.value.kind {
-                Kind::Table(entries) if find(entries, "wave").is_some() => {
-                    self.wave(&entry.value, ty)
-                }
-                _ => self.keyframes(&entry.value, ty),
-            };
-            if let Some(animation) = animation {
+            if let Some(animation) = self.animation(material, entry) {
                 self.keep_at(material.animate(&entry.key, animation), self.key_place(entry));
             }
+        }
+    }
+
+    pub(super) fn add_clips(&mut self, material: &mut Material, table: Option<&Tree>) {
+        for written in self.table(table) {
+            let mut clip = Clip::new(&written.key);
+            for entry in self.table(&written.value) {
+                if let Some(animation) = self.animation(material, entry) {
+                    let added = clip.animate(material.graph(), &entry.key, animation);
+                    self.keep_at(added, self.key_place(entry));
+                }
+            }
+            material.clips.push(clip);
+        }
+    }
+
+    /// The animation of the parameter that an entry names.
+    fn animation(&mut self, material: &Material, entry: &Entry) -> Option<Animation> {
+        let ty = self.keep_at(material.get(&entry.key).map(Value::ty), self.key_place(entry))?;
+        match &entry.value.kind {
+            Kind::Table(entries) if find(entries, "wave").is_some() => self.wave(&entry.value, ty),
+            _ => self.keyframes(&entry.value, ty),
         }
     }
 
@@ -56,6 +70,11 @@ impl Reader<'_> {
             .map_or(Some(Repeat::Loop), |word| self.word(word, "way to repeat", Repeat::NAMES));
         Some(Animation::keys(keys, interpolation?, repeat?))
     }
+}
+
+pub(super) fn write_clip(clip: &Clip, file: &Path) -> (String, Kind) {
+    let animations = clip.animations().map(|(name, animation)| (name, write(animation, file)));
+    (clip.name().to_owned(), Kind::table(animations))
 }
 
 pub(super) fn write(animation: &Animation, file: &Path) -> Kind {

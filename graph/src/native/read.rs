@@ -20,9 +20,9 @@ pub(super) const SECTIONS: [(ParameterKind, &str); 5] = [
 ];
 
 #[rustfmt::skip]
-const GRAPH_KEYS: [&str; 22] = [
+const GRAPH_KEYS: [&str; 23] = [
     "parameters", "switches", "globals", "object", "features", "subgraphs", "custom", "shader", "nodes",
-    "surface", "paths", "vertex", "state", "outputs", "animations", "target", "passes",
+    "surface", "paths", "vertex", "state", "outputs", "animations", "target", "passes", "clips",
     "format", "name", "parent", "$schema", "layout",
 ];
 
@@ -83,6 +83,7 @@ impl Reader<'_> {
             animations,
             target,
             passes,
+            clips,
             ..,
         ] = self.fields(root, "a material", GRAPH_KEYS);
         if surface.or(shader).or(target).is_none() && self.table(outputs).is_empty() {
@@ -128,6 +129,7 @@ impl Reader<'_> {
         self.request.add_to_draft(|draft| draft.graph = Some(graph.clone()));
         let mut material = graph.into();
         self.animate(&mut material, animations);
+        self.add_clips(&mut material, clips);
         material
     }
 

@@ -77,6 +77,7 @@ fn root() -> Value {
         "layout": { "type": "object", "description": "Where the editor draws each node." },
         "paths": { "type": "object", "additionalProperties": surface },
         "animations": table_of("animation"),
+        "clips": { "type": "object", "additionalProperties": table_of("animation") },
         "subgraphs": table_of("subgraph"),
         "nodes": table_of("input"),
         "surface": surface,

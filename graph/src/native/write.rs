@@ -62,6 +62,8 @@ pub(super) fn material(material: &Material, file: &Path) -> Vec<Entry> {
     };
     root.extend(writer.graph(graph, Some(material)));
     push_section(&mut root, "animations", animations.collect());
+    let clips = material.clips().iter().map(|clip| animations::write_clip(clip, file));
+    push_section(&mut root, "clips", clips.collect());
     push_section(&mut root, "custom", writer.custom.into_iter().collect());
     push_section(&mut root, "subgraphs", writer.subgraphs.into_iter().collect());
     entries(root)

@@ -42,8 +42,8 @@ impl Pack {
     }
 
     pub(super) fn read_material(&self, entry: &Entry) -> Read<Material> {
-        let stored: stored::Material =
-            postcard::from_bytes(&self.0.bytes[entry.range.clone()]).map_err(malformed)?;
+        let (stored, rest): (stored::Material, _) =
+            postcard::take_from_bytes(&self.0.bytes[entry.range.clone()]).map_err(malformed)?;
         let graph = &self.graph(stored.graph)?.graph;
         let name = |index: u32| {
             known(graph.parameters().get(index as usize), index).map(|parameter| &parameter.name)
@@ -57,6 +57,19 @@ impl Pack {
         }
         material.set_state(state(stored.state));
         material.gltf_index = stored.gltf_index.map(|index| index as usize);
+        let clips: Vec<stored::Clip> = if rest.is_empty() {
+            Vec::new()
+        } else {
+            postcard::from_bytes(rest).map_err(malformed)?
+        };
+        for stored in clips {
+            let mut clip = crate::Clip::new(&stored.name);
+            clip.gltf_index = stored.gltf_index.map(|index| index as usize);
+            for (name, animation) in stored.animations {
+                clip.animate(graph, &name, self.animation(animation)?)?;
+            }
+            material.clips.push(clip);
+        }
         Ok(material)
     }
 

@@ -29,6 +29,15 @@ pub(super) struct Material {
     pub(super) gltf_index: Option<u32>,
 }
 
+/// A material that has any is followed by a list of them.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Clip {
+    pub(super) name: SmolStr,
+    pub(super) gltf_index: Option<u32>,
+    /// By the name of the parameter.
+    pub(super) animations: Vec<(SmolStr, Animation)>,
+}
+
 #[derive(Serialize, Deserialize)]
 pub(super) struct Graph {
     pub(super) name: SmolStr,

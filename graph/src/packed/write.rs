@@ -111,6 +111,14 @@ fn script(script: &Script) -> stored::Script {
         .collect()
 }
 
+fn clip(clip: &crate::Clip) -> stored::Clip {
+    stored::Clip {
+        name: clip.name().into(),
+        gltf_index: clip.gltf_index().map(|index| index as u32),
+        animations: clip.animations().map(|(name, own)| (name.into(), animation(own))).collect(),
+    }
+}
+
 fn animation(animation: &Animation) -> stored::Animation {
     match animation {
         Animation::Keys { keys, interpolation, repeat } => stored::Animation::Keys(
@@ -150,6 +158,7 @@ impl PackWriter {
                 overrides.push((index, self.value(value, own_packing)));
             }
         }
+        let clips: Vec<stored::Clip> = material.clips().iter().map(clip).collect();
         let stored = stored::Material {
             graph,
             overrides,
@@ -161,7 +170,8 @@ impl PackWriter {
             path: file.path.to_owned(),
             distinct_path: file.distinct_path.to_owned(),
             name: material.name().into(),
-            body: bytes(&stored),
+            body: [bytes(&stored), if clips.is_empty() { Vec::new() } else { bytes(&clips) }]
+                .concat(),
         });
     }
 

@@ -50,7 +50,8 @@ fn every_signature_of_every_node_exports_or_says_why_not() {
         assert_exports(&files(), &format!("node_{}", def.name()), &good);
         refused.extend(bad.first().map(|_| (def.name().to_owned(), bad.len())));
     }
-    // Derivatives, arrays, a choice between images, the camera, the screen, our own ways to sample, and the scene.
+    // Derivatives, arrays, a choice between images, the camera, the screen, our own ways to sample, the scene, and
+    // diffuse transmission.
     let expected = [
         ("dpdx", 6),
         ("dpdy", 6),
@@ -79,6 +80,7 @@ fn every_signature_of_every_node_exports_or_says_why_not() {
         ("dither", 1),
         ("lightdirection", 1),
         ("lightcolor", 1),
+        ("diffuse_transmission", 1),
     ];
     assert_eq!(refused, expected.map(|(name, count)| (name.to_owned(), count)));
 }

@@ -1,6 +1,7 @@
 //! Reading, writing and shipping materials.
 
 mod bindings;
+mod clips;
 mod definitions;
 mod diagnostics;
 mod export;
@@ -9,6 +10,7 @@ mod gltf;
 mod imported;
 mod libraries;
 mod materialx;
+mod models;
 mod native;
 mod packed_images;
 mod packs;

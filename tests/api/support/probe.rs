@@ -9,8 +9,20 @@ use crate::support::GPU;
 ///
 /// `setup` has statements that change `p`, and `x` and `y` in them are 0 but at the next pixels.
 pub fn probe(library: &mut Library, material: Instance, setup: &str, result: &str) -> [f32; 4] {
+    probe_with(library, material, "", setup, result)
+}
+
+/// [`probe`], in a shader that starts with `declarations`.
+pub fn probe_with(
+    library: &mut Library,
+    material: Instance,
+    declarations: &str,
+    setup: &str,
+    result: &str,
+) -> [f32; 4] {
     let text = format!(
-        "@group(0) @binding(0) var result: texture_storage_2d<rgba32float, write>;
+        "{declarations}
+        @group(0) @binding(0) var result: texture_storage_2d<rgba32float, write>;
         fn at(x: f32, y: f32) -> MgPoint {{ var p = mg_point(); {setup} return p; }}
         @compute @workgroup_size(1)
         fn probe() {{

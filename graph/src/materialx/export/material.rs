@@ -24,6 +24,7 @@ impl Exporter<'_> {
         {
             surface.and_then(|id| graph.remove(id));
         }
+        drop_idle_diffuse_transmission(&mut graph);
         spell_out_state(&mut graph)?;
         let name = self.names.claim(
             material
@@ -83,6 +84,22 @@ fn check_expressible(material: &Material) -> Written<()> {
         "remove it, or save the material as a native file",
     );
     Err(fault.at(animated.or(hosts).and_then(|parameter| parameter.place.clone())))
+}
+
+/// MaterialX has no diffuse transmission, but a glTF material may list it with a factor of 0.
+fn drop_idle_diffuse_transmission(graph: &mut Graph) {
+    let Some(id) = graph.terminal(Terminal::Surface).and_then(Input::node) else { return };
+    let node =
+        graph.node(id).filter(|node| node.def().builtin_name() == Some("diffuse_transmission"));
+    if let Some(node) = node
+        && let (Some(Input::Parameter(weight)), Some(inner)) =
+            (node.input("weight"), node.input("in"))
+        && graph.parameters()[weight.index()].default == Value::Float(0.0)
+    {
+        let inner = inner.clone();
+        graph.remove(id);
+        graph.set_terminal(Terminal::Surface, inner);
+    }
 }
 
 /// MaterialX always blends by opacity, so the other presets change what feeds it.

@@ -4,6 +4,7 @@ use smol_str::SmolStr;
 
 use super::network::{Call, Network, Written};
 use super::wire::{Wire, inexpressible, type_name};
+use crate::materialx::standard::AS_GLTF;
 use crate::{Geometry, PortDefault, Type, Value, channel_index};
 
 /// The nodes that take no colours in MaterialX.
@@ -11,9 +12,9 @@ const VECTORS_ONLY: [&str; 9] = ["sqrt", "ln", "exp", "sin", "cos", "tan", "asin
 
 /// Besides those of the group `scene`.
 #[rustfmt::skip]
-const OURS_ALONE: [&str; 11] = [
+const OURS_ALONE: [&str; 12] = [
     "element", "cameraposition", "screenuv", "viewdepth", "imagegradient", "imagelevel", "imagesize",
-    "arrayimage", "cubeimage", "volumeimage", "flipbook",
+    "arrayimage", "cubeimage", "volumeimage", "flipbook", "diffuse_transmission",
 ];
 
 fn as_vector(ty: Type) -> Type {
@@ -107,6 +108,12 @@ impl Network<'_, '_> {
             "log2" => {
                 let natural = self.standard("ln", &call)?.remove(0);
                 self.binary("multiply", &natural, &std::f32::consts::LOG2_E.into())?
+            }
+            "gltf_surface" => {
+                let surface = self.standard("gltf_pbr", &call)?.remove(0);
+                let written = self.nodes.pop().map(|tag| tag.with(AS_GLTF, true));
+                self.nodes.extend(written);
+                surface
             }
             "gltf_image" if ty == Type::Vector3 => {
                 let factor = self.port(&call, "factor")?;

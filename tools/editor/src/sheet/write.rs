@@ -277,7 +277,11 @@ impl Writer<'_> {
                 tables.push(
                     self.new.path(&[declarations::section(parameter, self.new.scope.as_deref())]),
                 );
-                tables.extend(self.new.scope.is_none().then(|| vec!["animations".to_owned()]));
+                if self.new.scope.is_none() {
+                    tables.push(vec!["animations".to_owned()]);
+                    let clips = toml::entries(toml::get(root, &["clips"]));
+                    tables.extend(clips.map(|(clip, _)| vec!["clips".to_owned(), clip.to_owned()]));
+                }
             }
             _ if new.is_removed || self.is_renamed(index) => tables.push(self.new.path(&["nodes"])),
             _ => {}

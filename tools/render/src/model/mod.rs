@@ -1,6 +1,7 @@
 //! The geometry of a glTF file. `matgraph` reads its materials.
 
 mod accessor;
+mod file;
 mod motion;
 mod primitive;
 
@@ -13,8 +14,12 @@ use matgraph::Instance;
 use matgraph::files::{DirectoryResolver, Resolver};
 
 use self::accessor::{Buffers, Outcome, item};
-use self::motion::{Clip, Tree};
+use self::file::File;
+use self::motion::{Clip, Posed, Tree};
 use crate::{Camera, Error, Mesh, Object, Scene};
+
+/// Bounds the instances of all nodes together, since many nodes may share one accessor.
+const MOST_PARTS: usize = 1 << 22;
 
 /// The meshes of a glTF file's scene, where its nodes put them.
 pub struct Model {
@@ -24,11 +29,15 @@ pub struct Model {
     /// Each joint's node, and the inverse of its transform when the mesh was bound.
     skins: Vec<Vec<(usize, Mat4)>>,
     clips: Vec<Clip>,
+    /// An empty mesh, which stands in for a part while it is hidden. Only if a clip can hide one.
+    blank: Option<usize>,
 }
 
 struct Part {
     mesh: usize,
     node: usize,
+    /// From the mesh's space to the node's.
+    instance: Mat4,
     skin: Option<usize>,
     /// As `Material::gltf_index` counts.
     material: usize,
@@ -47,26 +56,27 @@ impl Model {
 
     fn read(path: &Path, resolver: &dyn Resolver) -> Outcome<Model> {
         let bytes = resolver.read(path).map_err(|error| error.to_string())?;
-        let file = gltf::Gltf::from_slice_without_validation(
-            bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes),
-        );
-        let gltf::Gltf { document, blob } = file.map_err(|error| error.to_string())?;
-        let root = document.into_json();
+        let mut file = File::parse(&bytes)?;
+        let binary = file.binary.take();
+        let root = &file.root;
         if let Some(name) =
             root.extensions_required.iter().find(|name| name.contains("compression"))
         {
             return Err(format!("it needs `{name}`"));
         }
-        let buffers = Buffers::read(&root, blob, path, resolver)?;
+        let buffers = Buffers::read(root, binary, path, resolver)?;
         let skins =
             root.skins.iter().map(|skin| read_skin(&buffers, skin)).collect::<Outcome<_>>()?;
-        let clips = root
-            .animations
-            .iter()
-            .map(|clip| Clip::read(&buffers, clip))
-            .collect::<Outcome<_>>()?;
-        let mut model =
-            Model { meshes: Vec::new(), parts: Vec::new(), tree: Tree::read(&root)?, skins, clips };
+        let clips = root.animations.iter().zip(&file.visibility_channels);
+        let clips = clips.map(|(clip, visibility)| Clip::read(&buffers, clip, visibility));
+        let mut model = Model {
+            meshes: Vec::new(),
+            parts: Vec::new(),
+            tree: Tree::read(&file)?,
+            skins,
+            clips: clips.collect::<Outcome<_>>()?,
+            blank: None,
+        };
         let mut first_meshes = vec![None; root.meshes.len()];
         for &(node, _) in &model.tree.order {
             let Some(index) = root.nodes[node].mesh else { continue };
@@ -83,19 +93,26 @@ impl Model {
                     weights.as_deref().unwrap_or_default(),
                 ),
             };
+            let instances = motion::instances(&buffers, &file.nodes[node])?;
+            if model.parts.len() + instances.len() * primitives.len().max(1) > MOST_PARTS {
+                return Err(format!("its nodes draw over {MOST_PARTS} instances in all"));
+            }
             for (mesh, primitive) in (first..).zip(primitives) {
                 let material =
-                    primitive.material.map_or(root.materials.len(), |index| index.value());
+                    primitive.material.map_or(file.tangent_sets.len(), |index| index.value());
                 if mesh == model.meshes.len() {
-                    let normal_map = root
-                        .materials
-                        .get(material)
-                        .and_then(|material| material.normal_texture.as_ref());
-                    let set = normal_map.map_or(0, |map| map.tex_coord as usize);
+                    let set = file.tangent_sets.get(material).copied().unwrap_or(0);
                     model.meshes.push(primitive::read(&buffers, primitive, weights, set)?.into());
                 }
-                model.parts.push(Part { mesh, node, skin, material });
+                let part = |&instance: &Mat4| Part { mesh, node, instance, skin, material };
+                model.parts.extend(instances.iter().map(part));
             }
+        }
+        let shown = model.tree.showing_all(&model.clips);
+        model.parts.retain(|part| shown[part.node].is_visible);
+        if model.clips.iter().any(Clip::changes_visibility) {
+            model.blank = Some(model.meshes.len());
+            model.meshes.push(Arc::default());
         }
         Ok(model)
     }
@@ -122,17 +139,28 @@ impl Model {
             Camera::facing(1.0, 5.0),
         );
         scene.meshes = self.meshes.clone();
-        self.pose(&mut scene, None, 0.0);
+        // The camera leaves room for the parts that only an animation shows.
+        self.place(&mut scene, &self.tree.showing_all(&self.clips));
         scene.camera = camera(&scene);
+        self.pose(&mut scene, None, 0.0);
         scene
     }
 
-    /// Moves the objects of its [`scene`](Model::scene) to a time of one of its animations.
+    /// Moves, shows and hides the objects of its [`scene`](Model::scene) for a time of one of its
+    /// animations. What that does to materials is in their [clips](matgraph::Material::clips).
     pub fn pose(&self, scene: &mut Scene, animation: Option<usize>, seconds: f32) {
-        let world = self.tree.pose(animation.and_then(|index| self.clips.get(index)), seconds);
+        self.place(
+            scene,
+            &self.tree.pose(animation.and_then(|index| self.clips.get(index)), seconds),
+        );
+    }
+
+    fn place(&self, scene: &mut Scene, world: &[Posed]) {
         scene.joints.clear();
         let mut add = |skin: &Vec<(usize, Mat4)>| {
-            scene.joints.extend(skin.iter().map(|&(node, from_rest)| world[node] * from_rest));
+            scene
+                .joints
+                .extend(skin.iter().map(|&(node, from_rest)| world[node].transform * from_rest));
             (scene.joints.len() - skin.len()) as u32
         };
         let firsts: Vec<u32> = self.skins.iter().map(&mut add).collect();
@@ -140,7 +168,12 @@ impl Model {
             // glTF places a skinned mesh by its joints alone.
             object.first_joint =
                 part.skin.filter(|_| self.meshes[part.mesh].bones > 0).map(|skin| firsts[skin]);
-            object.transform = object.first_joint.map_or(world[part.node], |_| Mat4::IDENTITY);
+            let Posed { transform, is_visible } = world[part.node];
+            object.transform =
+                object.first_joint.map_or(transform, |_| Mat4::IDENTITY) * part.instance;
+            if let Some(blank) = self.blank {
+                object.mesh = if is_visible { part.mesh } else { blank };
+            }
         }
     }
 }
