@@ -28,7 +28,7 @@ impl Entry {
     pub(crate) const ALL: [Entry; 4] =
         [Entry::Vertex, Entry::Coverage, Entry::Surface, Entry::Depth];
 
-    /// The fields that it needs.
+    /// The fields that the function needs.
     pub(crate) fn fields(self) -> impl Iterator<Item = Field> {
         let stage = [Stage::Vertex, Stage::Coverage, Stage::Surface, Stage::Depth][self as usize];
         Field::ALL.iter().copied().filter(move |&field| {
@@ -79,7 +79,7 @@ fields! {
         BaseColor base_color: vec3 = 0.8;
         /// Blends from the dielectric base to the metal.
         Metalness metalness: float = 0;
-        /// The metal's reflectance, face on.
+        /// The metal's reflectance at normal incidence: its f0.
         MetalColor metal_color: vec3 = 0.8;
         /// The metal's perceptual roughness.
         MetalRoughness metal_roughness: float = 0.3;
@@ -95,13 +95,13 @@ fields! {
         Occlusion occlusion: float = 1;
         /// The perceptual roughness of refraction.
         TransmissionRoughness transmission_roughness: float = 0.3;
-        /// In world space, on the side that is seen.
+        /// The base's normal in world space, on the side that the camera sees.
         Normal normal: vec3 = 0;
-        /// In world space, before `specular_rotation`.
+        /// The base's tangent in world space, before `specular_rotation`.
         Tangent tangent: vec3 = 0;
-        /// In world space, on the side that is seen.
+        /// The coat's normal in world space, on the side that the camera sees.
         CoatNormal coat_normal: vec3 = 0;
-        /// In world space, before `coat_rotation`.
+        /// The coat's tangent in world space, before `coat_rotation`.
         CoatTangent coat_tangent: vec3 = 0;
     }
     LAYERS Surface {
@@ -119,13 +119,13 @@ fields! {
         SpecularIor specular_ior: float = 1.5;
         /// 0: from `specular_ior`. 1: Schlick's curve through `specular_f0`, `_f82` and `_f90`.
         SpecularFresnel specular_fresnel: mode = 0;
-        /// Reflectance face on.
+        /// The dielectric's reflectance at normal incidence.
         SpecularF0 specular_f0: vec3 = 0.04;
-        /// Tints reflectance at 82 degrees.
+        /// Tints the dielectric's reflectance at 82 degrees (Kutz et al. 2021).
         SpecularF82 specular_f82: vec3 = 1;
         /// The exponent of Schlick's curve, for the dielectric.
         SpecularExponent specular_exponent: float = 5;
-        /// Reflectance at the rim.
+        /// The dielectric's reflectance at grazing incidence.
         SpecularF90 specular_f90: vec3 = 1;
         /// Stretches the dielectric's and the metal's highlight along the tangent.
         SpecularAnisotropy specular_anisotropy: float = 0;
@@ -137,11 +137,11 @@ fields! {
         MetalFresnel metal_fresnel: mode = 0;
         /// The exponent of Schlick's curve, for the metal.
         MetalExponent metal_exponent: float = 5;
-        /// The metal's tint near the rim.
+        /// The metal's tint near grazing incidence.
         MetalEdgeColor metal_edge_color: vec3 = 1;
         /// Scales the metal's reflection.
         MetalTint metal_tint: vec3 = 1;
-        /// The metal's reflectance at the rim, on Schlick's curve.
+        /// The metal's reflectance at grazing incidence, on Schlick's curve.
         MetalF90 metal_f90: vec3 = 1;
         /// Blends from the opaque base to refraction.
         TransmissionWeight transmission_weight: float = 0;
@@ -189,7 +189,7 @@ fields! {
         CoatIor coat_ior: float = 1.5;
         /// 0: from `coat_ior`. 1: Schlick's curve from `coat_f0`.
         CoatFresnel coat_fresnel: mode = 0;
-        /// The coat's reflectance face on.
+        /// The coat's reflectance at normal incidence.
         CoatF0 coat_f0: vec3 = 0.04;
         /// How far reflections inside the coat darken the base.
         CoatDarkening coat_darkening: float = 0;
@@ -199,15 +199,15 @@ fields! {
         CoatRoughening coat_roughening: float = 0;
         /// How much of the dielectric and the metal a thin film covers.
         ThinFilmWeight thin_film_weight: float = 0;
-        /// In nanometres.
+        /// The film's thickness, in nanometres.
         ThinFilmThickness thin_film_thickness: float = 0;
         /// The film's index of refraction.
         ThinFilmIor thin_film_ior: float = 1.5;
-        /// Scales the emission face on.
+        /// Scales the emission at normal incidence.
         EmissionFacing emission_facing: vec3 = 1;
-        /// Scales the emission at the rim.
+        /// Scales the emission at grazing incidence.
         EmissionGrazing emission_grazing: vec3 = 1;
-        /// The exponent of the curve between them.
+        /// The exponent of Schlick's curve between those two scales.
         EmissionExponent emission_exponent: float = 5;
     }
     LAYERS Coverage {
@@ -217,7 +217,7 @@ fields! {
     LAYERS Vertex {
         /// How far the vertex moves, in world space.
         VertexOffset vertex_offset: vec3 = 0;
-        /// How far it moves along its normal, besides.
+        /// How far the vertex moves along its normal, besides.
         Displacement displacement: float = 0;
         /// What replaces the vertex's normal, unless it is zero.
         VertexNormal vertex_normal: vec3 = 0;
@@ -239,12 +239,12 @@ impl Field {
         matches!(self, Field::Normal | Field::CoatNormal | Field::Tangent | Field::CoatTangent)
     }
 
-    /// It has no slot of its own, and is the constant zero in the programs that do not set it.
+    /// An optional field has no slot of its own, and is the constant zero in programs that do not set it.
     pub(crate) fn is_optional(self) -> bool {
         matches!(self, Field::VertexNormal | Field::DepthOffset)
     }
 
-    /// Whether the vertex stage gives a program's output. Those past the fields are not its.
+    /// Whether the vertex stage gives a program's output. The outputs past the fields are the pixel stage's.
     pub(crate) fn is_vertex_output(index: usize) -> bool {
         Field::ALL.get(index).is_some_and(|field| field.info().stage == Stage::Vertex)
     }

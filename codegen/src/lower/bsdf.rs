@@ -1,8 +1,8 @@
-//! Arithmetic on BSDFs. A BSDF is at most one lobe for each place in the surface, so that any
-//! tree of them, shared branches included, takes constant room.
+//! Arithmetic on BSDFs. A BSDF holds at most one lobe of each kind, as the surface does. So any
+//! tree of BSDFs, shared branches included, takes constant room.
 //!
-//! As in MaterialX, a BSDF lets through 1 less the weighted albedos of its lobes, and an opaque
-//! lobe counts as an albedo of 1.
+//! Layers use albedo scaling, as in MaterialX: a BSDF's throughput is 1 less the weighted albedos of
+//! its lobes, and an opaque lobe counts as an albedo of 1.
 
 use std::rc::Rc;
 
@@ -12,9 +12,9 @@ use super::lowered::Lowered;
 use crate::ir::{Math, ValueId};
 use crate::surface::Field;
 
-/// The places of the surface, from the top down.
+/// The lobes of the surface, from the top down.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Place {
+pub(super) enum LobeKind {
     Fuzz,
     Coat,
     Metal,
@@ -25,9 +25,9 @@ pub(super) enum Place {
     Diffuse,
 }
 
-impl Place {
-    pub(super) const ALL: [Place; 8] = {
-        use Place::*;
+impl LobeKind {
+    pub(super) const ALL: [LobeKind; 8] = {
+        use LobeKind::*;
         [Fuzz, Coat, Metal, Specular, Transmission, Subsurface, Translucent, Diffuse]
     };
 
@@ -53,42 +53,42 @@ impl Place {
 pub(super) struct Lobe {
     pub(super) weight: ValueId,
     pub(super) tint: ValueId,
-    /// Its weight in what the BSDF does not let through.
+    /// The weight of the lobe's albedo in the BSDF's throughput.
     pub(super) blocking: ValueId,
-    /// How far it dims the lobes under it, once there are any.
+    /// How far the lobe dims those under it. `None` until it is layered over some.
     pub(super) cover: Option<ValueId>,
-    /// The places of the lobes over it, as bits.
+    /// The kinds of the lobes that lie over this one, as bits.
     pub(super) under: u8,
     pub(super) fields: Fields,
 }
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Bsdf {
-    lobes: [Option<Lobe>; Place::ALL.len()],
-    /// The weight of its opaque lobes.
+    lobes: [Option<Lobe>; LobeKind::ALL.len()],
+    /// The sum of the opaque lobes' weights.
     opaque: Option<ValueId>,
 }
 
 impl Bsdf {
-    pub(super) fn lobe(&self, place: Place) -> Option<&Lobe> {
-        self.lobes[place as usize].as_ref()
+    pub(super) fn lobe(&self, kind: LobeKind) -> Option<&Lobe> {
+        self.lobes[kind as usize].as_ref()
     }
 
-    pub(super) fn lobes(&self) -> impl Iterator<Item = (Place, &Lobe)> {
-        Place::ALL.into_iter().filter_map(|place| Some((place, self.lobe(place)?)))
+    pub(super) fn lobes(&self) -> impl Iterator<Item = (LobeKind, &Lobe)> {
+        LobeKind::ALL.into_iter().filter_map(|kind| Some((kind, self.lobe(kind)?)))
     }
 
     fn lobes_mut(&mut self) -> impl Iterator<Item = &mut Lobe> {
         self.lobes.iter_mut().flatten()
     }
 
-    fn has(&self, place: Place) -> bool {
-        self.lobe(place).is_some()
+    fn has(&self, kind: LobeKind) -> bool {
+        self.lobe(kind).is_some()
     }
 
-    /// Whether its specular lobe has nothing under it, and so could take the metal's place.
+    /// Whether the specular lobe has nothing under it, and so could be drawn as the metal.
     fn has_bare_specular(&self) -> bool {
-        self.lobe(Place::Specular).is_some_and(|lobe| lobe.cover.is_none())
+        self.lobe(LobeKind::Specular).is_some_and(|lobe| lobe.cover.is_none())
     }
 }
 
@@ -111,18 +111,18 @@ const AS_COAT: [(Field, Field); 8] = [
 ];
 
 impl Lowering<'_> {
-    pub(super) fn single_lobe(&mut self, place: Place, weight: ValueId, fields: Fields) -> Bsdf {
+    pub(super) fn single_lobe(&mut self, kind: LobeKind, weight: ValueId, fields: Fields) -> Bsdf {
         let (zero, one) = (self.ir.number(0.0), self.ir.number(1.0));
         let mut bsdf = Bsdf::default();
-        let blocking = match place {
-            Place::Fuzz | Place::Coat | Place::Specular => weight,
-            Place::Transmission => zero,
-            Place::Metal | Place::Subsurface | Place::Translucent | Place::Diffuse => {
+        let blocking = match kind {
+            LobeKind::Fuzz | LobeKind::Coat | LobeKind::Specular => weight,
+            LobeKind::Transmission => zero,
+            LobeKind::Metal | LobeKind::Subsurface | LobeKind::Translucent | LobeKind::Diffuse => {
                 bsdf.opaque = Some(one);
                 zero
             }
         };
-        bsdf.lobes[place as usize] =
+        bsdf.lobes[kind as usize] =
             Some(Lobe { weight, tint: one, blocking, cover: None, under: 0, fields });
         bsdf
     }
@@ -156,10 +156,10 @@ impl Lowering<'_> {
 
     pub(super) fn add_bsdfs(&mut self, a: &Bsdf, b: &Bsdf) -> Bsdf {
         let (mut a, mut b) = (a.clone(), b.clone());
-        if a.has(Place::Specular)
-            && b.has(Place::Specular)
-            && !a.has(Place::Metal)
-            && !b.has(Place::Metal)
+        if a.has(LobeKind::Specular)
+            && b.has(LobeKind::Specular)
+            && !a.has(LobeKind::Metal)
+            && !b.has(LobeKind::Metal)
         {
             match (a.has_bare_specular(), b.has_bare_specular()) {
                 (_, true) => self.specular_as_metal(&mut b),
@@ -172,14 +172,14 @@ impl Lowering<'_> {
 
     pub(super) fn layer(&mut self, top: &Bsdf, base: &Bsdf) -> Bsdf {
         let mut top = top.clone();
-        let is_glossy = base.has(Place::Specular) || base.has(Place::Metal);
-        if top.has(Place::Specular) && is_glossy && !top.has(Place::Coat) {
+        let is_glossy = base.has(LobeKind::Specular) || base.has(LobeKind::Metal);
+        if top.has(LobeKind::Specular) && is_glossy && !top.has(LobeKind::Coat) {
             let mut base = base.clone();
-            // A third glossy layer has no place of its own, so the lower two become one.
-            if let Some(coat) = base.lobes[Place::Coat as usize].take() {
+            // The surface has only two glossy layers, so the lower two become one.
+            if let Some(coat) = base.lobes[LobeKind::Coat as usize].take() {
                 self.approximate("three glossy layers are drawn as two");
                 let mut lowest = Bsdf::default();
-                lowest.lobes[Place::Specular as usize] =
+                lowest.lobes[LobeKind::Specular as usize] =
                     Some(renamed(coat, AS_COAT.map(|(a, b)| (b, a))));
                 base = self.unite(base, lowest);
             }
@@ -191,38 +191,38 @@ impl Lowering<'_> {
 
     fn stack(&mut self, mut top: Bsdf, base: &Bsdf) -> Bsdf {
         let opaque = top.opaque.unwrap_or_else(|| self.ir.number(0.0));
-        let open = self.complement(opaque);
+        let throughput = self.complement(opaque);
         let mut over = 0;
-        for place in [Place::Fuzz, Place::Coat, Place::Specular] {
-            if let Some(lobe) = &mut top.lobes[place as usize] {
-                lobe.cover = lobe.cover.or_else(|| Some(self.over(lobe.blocking, open)));
-                over |= place.bit();
+        for kind in [LobeKind::Fuzz, LobeKind::Coat, LobeKind::Specular] {
+            if let Some(lobe) = &mut top.lobes[kind as usize] {
+                lobe.cover = lobe.cover.or_else(|| Some(self.over(lobe.blocking, throughput)));
+                over |= kind.bit();
             }
         }
-        let mut base = self.scale_bsdf(base, open);
+        let mut base = self.scale_bsdf(base, throughput);
         for lobe in base.lobes_mut() {
             lobe.under |= over;
         }
         self.unite(top, base)
     }
 
-    /// A medium tints the light that is refracted into it.
+    /// A medium tints the light that is refracted into it, by Beer's law over a unit distance.
     pub(super) fn layer_over_medium(&mut self, top: &Bsdf, absorption: ValueId) -> Bsdf {
         let minus_one = self.ir.number(-1.0);
         let exponent = self.times(absorption, minus_one);
-        let kept = self.ir.math(Math::Exp, &[exponent]);
+        let transmittance = self.ir.math(Math::Exp, &[exponent]);
         let mut top = top.clone();
-        if let Some(lobe) = &mut top.lobes[Place::Transmission as usize] {
-            lobe.tint = self.times(lobe.tint, kept);
+        if let Some(lobe) = &mut top.lobes[LobeKind::Transmission as usize] {
+            lobe.tint = self.times(lobe.tint, transmittance);
         }
         top
     }
 
     fn unite(&mut self, a: Bsdf, b: Bsdf) -> Bsdf {
         let mut united = Bsdf { opaque: self.sum(a.opaque, b.opaque), ..Bsdf::default() };
-        for (place, lobes) in Place::ALL.into_iter().zip(a.lobes.into_iter().zip(b.lobes)) {
-            united.lobes[place as usize] = match lobes {
-                (Some(a), Some(b)) => Some(self.merge(place, a, b)),
+        for (kind, lobes) in LobeKind::ALL.into_iter().zip(a.lobes.into_iter().zip(b.lobes)) {
+            united.lobes[kind as usize] = match lobes {
+                (Some(a), Some(b)) => Some(self.merge(kind, a, b)),
                 (a, b) => a.or(b),
             };
         }
@@ -236,11 +236,11 @@ impl Lowering<'_> {
         }
     }
 
-    /// One lobe for two that want the same place. That is exact if only their colours differ.
-    fn merge(&mut self, place: Place, a: Lobe, b: Lobe) -> Lobe {
+    /// Blends two lobes of one kind into one. The result is exact if only their colours differ.
+    fn merge(&mut self, kind: LobeKind, a: Lobe, b: Lobe) -> Lobe {
         let weight = self.plus(a.weight, b.weight);
         let share = self.over(b.weight, weight);
-        let color = super::flatten::color_of(place);
+        let color = super::flatten::color_of(kind);
         let [a_fields, b_fields] = [&a, &b].map(|lobe| {
             let mut fields = lobe.fields.clone();
             let own = self.field(&lobe.fields, color);
@@ -253,10 +253,10 @@ impl Lowering<'_> {
             a
         });
         if !is_exact && !self.looks_zero(a.weight) && !self.looks_zero(b.weight) {
-            self.approximate(&format!("two {} lobes are drawn as one between them", place.name()));
+            self.approximate(&format!("two {} lobes are drawn as one between them", kind.name()));
         }
         let cover = match (a.cover, b.cover) {
-            (Some(first), Some(second)) if (a.under | b.under) & place.bit() == 0 => {
+            (Some(first), Some(second)) if (a.under | b.under) & kind.bit() == 0 => {
                 Some(self.ir.math(Math::Mix, &[first, second, share]))
             }
             (first, second) => self.sum(first, second),
@@ -266,13 +266,13 @@ impl Lowering<'_> {
             tint: self.ir.number(1.0),
             blocking: self.plus(a.blocking, b.blocking),
             cover,
-            under: (a.under | b.under) & !place.bit(),
+            under: (a.under | b.under) & !kind.bit(),
             fields: self.blend_fields(&a_fields, &b_fields, share),
         }
     }
 
     fn specular_as_coat(&mut self, bsdf: &mut Bsdf) {
-        let Some(lobe) = bsdf.lobes[Place::Specular as usize].take() else { return };
+        let Some(lobe) = bsdf.lobes[LobeKind::Specular as usize].take() else { return };
         let blank = Fields::default();
         for field in
             [Field::SpecularF82, Field::SpecularF90, Field::SpecularExponent, Field::ThinFilmWeight]
@@ -285,14 +285,14 @@ impl Lowering<'_> {
                 );
             }
         }
-        for other in bsdf.lobes_mut().filter(|other| other.under & Place::Specular.bit() != 0) {
-            other.under = other.under & !Place::Specular.bit() | Place::Coat.bit();
+        for other in bsdf.lobes_mut().filter(|other| other.under & LobeKind::Specular.bit() != 0) {
+            other.under = other.under & !LobeKind::Specular.bit() | LobeKind::Coat.bit();
         }
-        bsdf.lobes[Place::Coat as usize] = Some(renamed(lobe, AS_COAT));
+        bsdf.lobes[LobeKind::Coat as usize] = Some(renamed(lobe, AS_COAT));
     }
 
     fn specular_as_metal(&mut self, bsdf: &mut Bsdf) {
-        let Some(mut lobe) = bsdf.lobes[Place::Specular as usize].take() else { return };
+        let Some(mut lobe) = bsdf.lobes[LobeKind::Specular as usize].take() else { return };
         let specular = lobe.fields.clone();
         let [color, ior, is_schlick, f0, f82, f90, exponent, roughness] = [
             Field::SpecularColor,
@@ -308,16 +308,16 @@ impl Lowering<'_> {
             lobe.fields.set(field, None);
             self.field(&specular, field)
         });
-        // A dielectric is the conductor of its reflectance whose edge colour is black.
-        let reflectance = self.call("reflectance", &[ior.into()]).number();
+        // A dielectric is the conductor of its reflectance whose edge colour is black (Gulbrandsen 2014).
+        let dielectric_f0 = self.call("reflectance", &[ior.into()]).number();
         lobe.fields.set(Field::MetalFresnel, self.complement(is_schlick));
-        lobe.fields.set(Field::MetalColor, self.ir.select(is_schlick, f0, reflectance));
+        lobe.fields.set(Field::MetalColor, self.ir.select(is_schlick, f0, dielectric_f0));
         lobe.fields.set(Field::MetalEdgeColor, self.times(f82, is_schlick));
         lobe.fields.set(Field::MetalF90, f90);
         lobe.fields.set(Field::MetalExponent, exponent);
         lobe.fields.set(Field::MetalRoughness, roughness);
         lobe.fields.set(Field::MetalTint, color);
-        bsdf.lobes[Place::Metal as usize] = Some(lobe);
+        bsdf.lobes[LobeKind::Metal as usize] = Some(lobe);
     }
 }
 

@@ -1,10 +1,11 @@
-//! Arithmetic on emitters. Each is a colour times a curve from face on to the rim.
+//! Arithmetic on emitters. An emitter is a colour times Schlick's curve, as MaterialX's
+//! `generalized_schlick_edf` is.
 
 use super::Lowering;
 use super::lowered::Lowered;
 use crate::ir::{Math, ValueId};
 
-/// The colour, the scale face on, the scale at the rim, and the exponent of the curve.
+/// The colour, the curve's `color0` at normal incidence, its `color90` at grazing incidence, and its exponent.
 type Emitter = [ValueId; 4];
 
 impl Lowering<'_> {
@@ -15,22 +16,22 @@ impl Lowering<'_> {
     /// Scales by a colour, or by the curve of another emitter.
     pub(super) fn scale_emitter(&mut self, emitter: Emitter, factor: &Lowered) -> Lowered {
         let Lowered::Emitter(other) = *factor else {
-            let [color, facing, grazing, exponent] = emitter;
+            let [color, color0, color90, exponent] = emitter;
             return Lowered::Emitter([
                 self.times(color, factor.number()),
-                facing,
-                grazing,
+                color0,
+                color90,
                 exponent,
             ]);
         };
         if !is_uniform(emitter) && !is_uniform(other) {
             self.approximate("two emission curves are drawn as one");
         }
-        let [color, facing, grazing] = [0, 1, 2].map(|part| self.times(emitter[part], other[part]));
+        let [color, color0, color90] = [0, 1, 2].map(|part| self.times(emitter[part], other[part]));
         Lowered::Emitter([
             color,
-            facing,
-            grazing,
+            color0,
+            color90,
             if is_uniform(other) { emitter[3] } else { other[3] },
         ])
     }
@@ -56,14 +57,14 @@ impl Lowering<'_> {
         if !is_uniform(a) && !is_uniform(b) && !self.looks_same(a[3], b[3]) {
             self.approximate("two emission curves are drawn as one");
         }
-        let [facing, grazing] = [1, 2].map(|end| {
+        let [color0, color90] = [1, 2].map(|end| {
             let (a, b) = (self.times(a[0], a[end]), self.times(b[0], b[end]));
             join(self, a, b)
         });
         // Hosts that read only the emission get its brighter end.
-        let color = self.ir.math(Math::Max, &[facing, grazing]);
+        let color = self.ir.math(Math::Max, &[color0, color90]);
         let exponent = if is_uniform(a) { b[3] } else { a[3] };
-        Lowered::Emitter([color, self.over(facing, color), self.over(grazing, color), exponent])
+        Lowered::Emitter([color, self.over(color0, color), self.over(color90, color), exponent])
     }
 }
 

@@ -4,7 +4,7 @@ use matgraph_graph::{Code, Texture, channel_index};
 use smallvec::SmallVec;
 
 use super::Lowering;
-use super::bsdf::Place;
+use super::bsdf::LobeKind;
 use super::lowered::{Lowered, Rows};
 use super::ports::Visibility;
 use crate::Dimension;
@@ -211,9 +211,9 @@ fn decode(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
 }
 
 fn lobe(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
-    let place = Place::ALL.into_iter().find(|place| place.name() == arguments[0].text());
+    let kind = LobeKind::ALL.into_iter().find(|kind| kind.name() == arguments[0].text());
     let fields = this.fields(&arguments[2]);
-    this.single_lobe(place.expect("the formula names a place"), arguments[1].number(), fields)
+    this.single_lobe(kind.expect("the formula names a kind of lobe"), arguments[1].number(), fields)
         .into()
 }
 

@@ -61,15 +61,15 @@ fn coordinates(direction: Vec3) -> Vec2 {
 /// The directions of a GGX lobe about +z, each with the level that covers its share of the lobe
 /// (Křivánek and Colbert 2008).
 fn lobe(roughness: f32, count: u32, width: u32) -> Vec<(Vec3, usize)> {
-    let square = roughness.powi(4);
+    let alpha2 = roughness.powi(4);
     let tap = |index: u32| {
         let share = (index as f32 + 0.5) / count as f32;
         let turn = index.reverse_bits() as f32 / 2f32.powi(32);
-        let cosine = ((1.0 - share) / (1.0 + (square - 1.0) * share)).sqrt();
-        let half = (Vec2::from_angle(turn * TAU) * (1.0 - cosine * cosine).sqrt()).extend(cosine);
-        let density = square / (4.0 * PI * (1.0 + (square - 1.0) * cosine * cosine).powi(2));
-        let texels = (width * width / 2) as f32 / (4.0 * PI * density * count as f32);
-        (2.0 * cosine * half - Vec3::Z, (0.5 * texels.log2()).round() as usize)
+        let n_dot_h = ((1.0 - share) / (1.0 + (alpha2 - 1.0) * share)).sqrt();
+        let h = (Vec2::from_angle(turn * TAU) * (1.0 - n_dot_h * n_dot_h).sqrt()).extend(n_dot_h);
+        let pdf = alpha2 / (4.0 * PI * (1.0 + (alpha2 - 1.0) * n_dot_h * n_dot_h).powi(2));
+        let texels = (width * width / 2) as f32 / (4.0 * PI * pdf * count as f32);
+        (2.0 * n_dot_h * h - Vec3::Z, (0.5 * texels.log2()).round() as usize)
     };
     (0..count).map(tap).filter(|tap| tap.0.z > 0.0).collect()
 }

@@ -1,15 +1,16 @@
-// How much a smooth interface reflects at each angle.
+// Fresnel terms F: the share of the light that a smooth interface reflects. `cos_theta` is v_dot_h for a
+// microfacet, and n_dot_v for a whole lobe. f0 is F at normal incidence, and f90 is F at grazing incidence.
 
 const MG_PI = 3.14159265;
 
 struct MgFresnel {
     is_schlick: bool,
     f0: vec3f,
-    // For Schlick's curve.
+    // Schlick's curve uses these.
     f90: vec3f,
-    dip: vec3f, // How far the curve sinks near 82 degrees (Kutz et al. 2021).
+    f82_term: vec3f, // The depth of the F82-tint correction (Kutz et al. 2021).
     exponent: f32,
-    // Otherwise, the complex index of refraction.
+    // Fresnel's equations use the complex index of refraction.
     eta: vec3f,
     kappa: vec3f,
 }
@@ -19,16 +20,17 @@ struct MgFilm {
     weight: f32,
     thickness: f32,
     ior: f32,
-    first: u32, // Of the metal's three channels and the dielectric's, those that are on.
+    first: u32, // The range of channels to compute: 0 to 2 are the metal's, and 3 to 5 the dielectric's.
     end: u32,
 }
 
-fn mg_schlick_weight(cosine: f32, exponent: f32) -> f32 {
-    let rim = 1.0 - cosine;
+// The weight of f90 in the approximation of Schlick (1994).
+fn mg_schlick_weight(cos_theta: f32, exponent: f32) -> f32 {
+    let m = 1.0 - cos_theta;
     if exponent == 5.0 {
-        return (rim * rim) * (rim * rim) * rim;
+        return (m * m) * (m * m) * m;
     }
-    return pow(max(rim, 1e-7), exponent);
+    return pow(max(m, 1e-7), exponent);
 }
 
 fn mg_schlick(f0: vec3f, f82: vec3f, f90: vec3f, exponent: f32) -> MgFresnel {
@@ -37,129 +39,134 @@ fn mg_schlick(f0: vec3f, f82: vec3f, f90: vec3f, exponent: f32) -> MgFresnel {
     f.f0 = max(f0, vec3f());
     f.f90 = f90;
     f.exponent = exponent;
-    // The dip has the shape c (1 - c)^6, whose peak, at c = 1/7, is 1/17.65.
-    f.dip = mix(f.f0, f90, mg_schlick_weight(1.0 / 7.0, exponent)) * (1.0 - f82) * 17.651385;
+    // The correction has the shape c (1 - c)^6, whose peak, at c = 1/7, is 1/17.65.
+    f.f82_term = mix(f.f0, f90, mg_schlick_weight(1.0 / 7.0, exponent)) * (1.0 - f82) * 17.651385;
     return f;
 }
 
-fn mg_reflectance(ior: f32) -> f32 {
+fn mg_ior_to_f0(ior: f32) -> f32 {
     let amplitude = (ior - 1.0) / (ior + 1.0);
     return amplitude * amplitude;
 }
 
-fn mg_index_of(reflectance: vec3f) -> vec3f {
-    return (1.0 + sqrt(reflectance)) / (1.0 - sqrt(reflectance));
+fn mg_f0_to_ior(f0: vec3f) -> vec3f {
+    return (1.0 + sqrt(f0)) / (1.0 - sqrt(f0));
 }
 
 fn mg_dielectric(ior: f32) -> MgFresnel {
     var f: MgFresnel;
-    f.f0 = vec3f(mg_reflectance(ior));
+    f.f0 = vec3f(mg_ior_to_f0(ior));
     f.f90 = vec3f(1.0);
     f.eta = vec3f(ior);
     return f;
 }
 
-// Gulbrandsen 2014.
-fn mg_conductor(color: vec3f, edge: vec3f) -> MgFresnel {
+// The complex index of refraction for two colours (Gulbrandsen 2014).
+fn mg_conductor(reflectivity: vec3f, edge_tint: vec3f) -> MgFresnel {
     var f: MgFresnel;
-    f.f0 = clamp(color, vec3f(), vec3f(0.99));
+    f.f0 = clamp(reflectivity, vec3f(), vec3f(0.99));
     f.f90 = vec3f(1.0);
-    f.eta = mix(mg_index_of(f.f0), (1.0 - f.f0) / (1.0 + f.f0), edge);
-    let excess = (f.eta + 1.0) * (f.eta + 1.0) * f.f0 - (f.eta - 1.0) * (f.eta - 1.0);
-    f.kappa = sqrt(max(excess / (1.0 - f.f0), vec3f()));
+    f.eta = mix(mg_f0_to_ior(f.f0), (1.0 - f.f0) / (1.0 + f.f0), edge_tint);
+    let kappa2_numerator = (f.eta + 1.0) * (f.eta + 1.0) * f.f0 - (f.eta - 1.0) * (f.eta - 1.0);
+    f.kappa = sqrt(max(kappa2_numerator / (1.0 - f.f0), vec3f()));
     return f;
 }
 
-// The real and imaginary parts of the index times the cosine of the refracted ray.
-fn mg_refracted(cosine: f32, eta: vec3f, kappa: vec3f) -> mat2x3f {
-    let real = eta * eta - kappa * kappa - (1.0 - cosine * cosine);
-    let modulus = sqrt(real * real + 4.0 * eta * eta * kappa * kappa);
-    return mat2x3f(sqrt(max(0.5 * (modulus + real), vec3f())), sqrt(max(0.5 * (modulus - real), vec3f())));
+// The a and b of Fresnel's equations for a conductor: the real and imaginary parts of the index times
+// the cosine of the refracted ray.
+fn mg_eta_cos_refracted(cos_theta: f32, eta: vec3f, kappa: vec3f) -> mat2x3f {
+    let t = eta * eta - kappa * kappa - (1.0 - cos_theta * cos_theta);
+    let a2_plus_b2 = sqrt(t * t + 4.0 * eta * eta * kappa * kappa);
+    return mat2x3f(sqrt(max(0.5 * (a2_plus_b2 + t), vec3f())), sqrt(max(0.5 * (a2_plus_b2 - t), vec3f())));
 }
 
-// Fresnel's equations: the reflectance of s-polarised light, then of p-polarised light.
-fn mg_polarized(cosine: f32, eta: vec3f, kappa: vec3f) -> mat2x3f {
-    let w = mg_refracted(cosine, eta, kappa);
-    let loss = w[1] * w[1];
-    let s = ((w[0] - cosine) * (w[0] - cosine) + loss) / max((w[0] + cosine) * (w[0] + cosine) + loss, vec3f(1e-12));
-    let along = w[0] * cosine;
-    let sine2 = 1.0 - cosine * cosine;
-    let across = loss * cosine * cosine;
-    let ratio = ((along - sine2) * (along - sine2) + across) / max((along + sine2) * (along + sine2) + across, vec3f(1e-12));
-    return mat2x3f(s, s * ratio);
+// Fresnel's equations give R_s and R_p, the reflectances of s-polarised and of p-polarised light.
+fn mg_F_polarized(cos_theta: f32, eta: vec3f, kappa: vec3f) -> mat2x3f {
+    let ab = mg_eta_cos_refracted(cos_theta, eta, kappa);
+    let b2 = ab[1] * ab[1];
+    let R_s = ((ab[0] - cos_theta) * (ab[0] - cos_theta) + b2) / max((ab[0] + cos_theta) * (ab[0] + cos_theta) + b2, vec3f(1e-12));
+    let a_cos = ab[0] * cos_theta;
+    let sin2_theta = 1.0 - cos_theta * cos_theta;
+    let b2_cos2 = b2 * cos_theta * cos_theta;
+    let R_p_over_R_s = ((a_cos - sin2_theta) * (a_cos - sin2_theta) + b2_cos2) / max((a_cos + sin2_theta) * (a_cos + sin2_theta) + b2_cos2, vec3f(1e-12));
+    return mat2x3f(R_s, R_s * R_p_over_R_s);
 }
 
-fn mg_schlick_fresnel(f: MgFresnel, cosine: f32) -> vec3f {
-    let rim = (1.0 - cosine) * (1.0 - cosine);
-    return mix(f.f0, f.f90, mg_schlick_weight(cosine, f.exponent)) - f.dip * (cosine * rim * rim * rim);
+// Schlick's curve, less the F82-tint correction (Kutz et al. 2021).
+fn mg_F_schlick(f: MgFresnel, cos_theta: f32) -> vec3f {
+    let m2 = (1.0 - cos_theta) * (1.0 - cos_theta);
+    return mix(f.f0, f.f90, mg_schlick_weight(cos_theta, f.exponent)) - f.f82_term * (cos_theta * m2 * m2 * m2);
 }
 
-fn mg_metal_fresnel(f: MgFresnel, cosine: f32) -> vec3f {
+fn mg_F_metal(f: MgFresnel, cos_theta: f32) -> vec3f {
     if f.is_schlick {
-        return mg_schlick_fresnel(f, cosine);
+        return mg_F_schlick(f, cos_theta);
     }
-    return mg_polarized(cosine, f.eta, f.kappa) * vec2f(0.5);
+    return mg_F_polarized(cos_theta, f.eta, f.kappa) * vec2f(0.5);
 }
 
-fn mg_dielectric_fresnel(f: MgFresnel, cosine: f32) -> vec3f {
+// Schlick's curve, or the exact term in the form of Cook and Torrance (1982).
+fn mg_F_dielectric(f: MgFresnel, cos_theta: f32) -> vec3f {
     if f.is_schlick {
-        return mg_schlick_fresnel(f, cosine);
+        return mg_F_schlick(f, cos_theta);
     }
-    let g = sqrt(max(f.eta.x * f.eta.x - 1.0 + cosine * cosine, 0.0));
-    let s = (g - cosine) / (g + cosine);
-    let p = (cosine * (g + cosine) - 1.0) / max(cosine * (g - cosine) + 1.0, 1e-9);
-    return vec3f(0.5 * s * s * (1.0 + p * p));
+    let g = sqrt(max(f.eta.x * f.eta.x - 1.0 + cos_theta * cos_theta, 0.0));
+    let r_s = (g - cos_theta) / (g + cos_theta);
+    let r_p_over_r_s = (cos_theta * (g + cos_theta) - 1.0) / max(cos_theta * (g - cos_theta) + 1.0, 1e-9);
+    return vec3f(0.5 * r_s * r_s * (1.0 + r_p_over_r_s * r_p_over_r_s));
 }
 
-// The eye's X, Y or Z response to a path difference in nanometres, from Gaussian fits of its spectrum.
-fn mg_film_response(channel: u32, path: f32, shift: f32) -> f32 {
-    let phase = 2.0 * MG_PI * path;
-    let height = vec2f(mg_lane(vec3f(0.84659, 1.00022, 1.00112), channel), select(0.0, 0.15387, channel == 0u));
-    let centre = vec2f(mg_lane(vec3f(1.6810e-3, 1.7953e-3, 2.2084e-3), channel), 2.2399e-3);
-    let spread = vec2f(mg_lane(vec3f(4.3278e-9, 9.3046e-9, 6.6121e-9), channel), 4.5282e-9);
-    return dot(height, cos(centre * phase + shift) * exp(-spread * phase * phase));
+// The eye's X, Y or Z sensitivity in Fourier space, from Gaussian fits (Belcour and Barla 2017). `opd` is
+// the optical path difference in nanometres, and `phi` the phase shift.
+fn mg_film_sensitivity(channel: u32, opd: f32, phi: f32) -> f32 {
+    let phase = 2.0 * MG_PI * opd;
+    let amplitude = vec2f(mg_lane(vec3f(0.84659, 1.00022, 1.00112), channel), select(0.0, 0.15387, channel == 0u));
+    let mean = vec2f(mg_lane(vec3f(1.6810e-3, 1.7953e-3, 2.2084e-3), channel), 2.2399e-3);
+    let variance = vec2f(mg_lane(vec3f(4.3278e-9, 9.3046e-9, 6.6121e-9), channel), 4.5282e-9);
+    return dot(amplitude, cos(mean * phase + phi) * exp(-variance * phase * phase));
 }
 
 fn mg_lane(v: vec3f, channel: u32) -> f32 {
     return select(select(v.x, v.y, channel == 1u), v.z, channel == 2u);
 }
 
-// Airy's sum for one polarisation, to its second order.
-fn mg_film_sum(channel: u32, outer: f32, inner: f32, path: f32, shift: f32) -> f32 {
-    let escaped = (1.0 - outer) * (1.0 - outer) * inner / max(1.0 - outer * inner, 1e-6);
-    let bounce = sqrt(max(outer * inner, 0.0));
-    let orders = mg_film_response(channel, path, shift) + bounce * mg_film_response(channel, 2.0 * path, 2.0 * shift);
-    return outer + escaped + 2.0 * (escaped - (1.0 - outer)) * bounce * orders;
+// Airy's sum for one polarisation, to its second order (Belcour and Barla 2017). R12 is the reflectance
+// between the air and the film, and R23 that between the film and the base.
+fn mg_airy_sum(channel: u32, R12: f32, R23: f32, opd: f32, phi: f32) -> f32 {
+    let R_star = (1.0 - R12) * (1.0 - R12) * R23 / max(1.0 - R12 * R23, 1e-6);
+    let r123 = sqrt(max(R12 * R23, 0.0));
+    let orders = mg_film_sensitivity(channel, opd, phi) + r123 * mg_film_sensitivity(channel, 2.0 * opd, 2.0 * phi);
+    return R12 + R_star + 2.0 * (R_star - (1.0 - R12)) * r123 * orders;
 }
 
-// Interference in a thin film (Belcour and Barla 2017), with MaterialX's choices. Each channel of `f` is the same.
-fn mg_film_fresnel(film: MgFilm, f: MgFresnel, cosine: f32, channel: u32) -> f32 {
+// Interference in a thin film (Belcour and Barla 2017), with MaterialX's choices. All lanes of `f` must be equal.
+fn mg_F_film(film: MgFilm, f: MgFresnel, cos_theta: f32, channel: u32) -> f32 {
     let ior = max(film.ior, 1.0);
-    let inside = sqrt(1.0 - (1.0 - cosine * cosine) / (ior * ior));
-    var inner: vec2f;
-    var shift: vec2f;
+    let cos_theta2 = sqrt(1.0 - (1.0 - cos_theta * cos_theta) / (ior * ior));
+    var R23: vec2f;
+    var phi23: vec2f;
     if f.is_schlick {
-        inner = vec2f(0.5 * mg_schlick_fresnel(f, inside).x);
-        shift = vec2f(MG_PI * f32(mg_index_of(clamp(f.f0, vec3f(0.01), vec3f(0.99))).x < ior));
+        R23 = vec2f(0.5 * mg_F_schlick(f, cos_theta2).x);
+        phi23 = vec2f(MG_PI * f32(mg_f0_to_ior(clamp(f.f0, vec3f(0.01), vec3f(0.99))).x < ior));
     } else {
         let eta = f.eta / ior;
         let kappa = f.kappa / ior;
-        inner = transpose(mg_polarized(inside, eta, kappa))[0];
-        let w = transpose(mg_refracted(inside, eta, kappa))[0];
-        let scaled = (eta * eta + kappa * kappa).x * inside;
-        let twist = (2.0 * eta * kappa * w.x - (eta * eta - kappa * kappa) * w.y).x;
-        shift = atan2(2.0 * inside * vec2f(w.y, twist) + 1e-12, vec2f(dot(w, w) - inside * inside, scaled * scaled - dot(w, w)));
+        R23 = transpose(mg_F_polarized(cos_theta2, eta, kappa))[0];
+        let ab = transpose(mg_eta_cos_refracted(cos_theta2, eta, kappa))[0];
+        let scaled = (eta * eta + kappa * kappa).x * cos_theta2;
+        let twist = (2.0 * eta * kappa * ab.x - (eta * eta - kappa * kappa) * ab.y).x;
+        phi23 = atan2(2.0 * cos_theta2 * vec2f(ab.y, twist) + 1e-12, vec2f(dot(ab, ab) - cos_theta2 * cos_theta2, scaled * scaled - dot(ab, ab)));
     }
-    let outer = transpose(mg_polarized(cosine, vec3f(ior), vec3f()))[0];
-    let is_past_brewster = cosine * cosine * (1.0 + ior * ior) < 1.0;
-    let path = 2.0 * ior * inside * film.thickness;
-    return 0.5 * (mg_film_sum(channel, outer.x, inner.x, path, shift.x + MG_PI)
-        + mg_film_sum(channel, outer.y, inner.y, path, shift.y + select(MG_PI, 0.0, is_past_brewster)));
+    let R12 = transpose(mg_F_polarized(cos_theta, vec3f(ior), vec3f()))[0];
+    let is_past_brewster = cos_theta * cos_theta * (1.0 + ior * ior) < 1.0;
+    let opd = 2.0 * ior * cos_theta2 * film.thickness;
+    return 0.5 * (mg_airy_sum(channel, R12.x, R23.x, opd, phi23.x + MG_PI)
+        + mg_airy_sum(channel, R12.y, R23.y, opd, phi23.y + select(MG_PI, 0.0, is_past_brewster)));
 }
 
-// The reflectances of the metal and of the dielectric under a film. One channel at a time needs few
-// registers, and every material of a general pipeline pays for those.
-fn mg_filmed(film: MgFilm, metal: MgFresnel, dielectric: MgFresnel, cosine: f32) -> mat2x3f {
+// F of the metal and of the dielectric under a film. The loop takes one channel at a time to save
+// registers, since every material of a general pipeline pays for the most that any branch needs.
+fn mg_F_films(film: MgFilm, metal: MgFresnel, dielectric: MgFresnel, cos_theta: f32) -> mat2x3f {
     var xyz: mat2x3f;
     for (var index = film.first; index < film.end; index++) {
         var f = metal;
@@ -169,10 +176,10 @@ fn mg_filmed(film: MgFilm, metal: MgFresnel, dielectric: MgFresnel, cosine: f32)
         let channel = index % 3u;
         f.f0 = vec3f(mg_lane(f.f0, channel));
         f.f90 = vec3f(mg_lane(f.f90, channel));
-        f.dip = vec3f(mg_lane(f.dip, channel));
+        f.f82_term = vec3f(mg_lane(f.f82_term, channel));
         f.eta = vec3f(mg_lane(f.eta, channel));
         f.kappa = vec3f(mg_lane(f.kappa, channel));
-        let value = vec3f(mg_film_fresnel(film, f, cosine, channel));
+        let value = vec3f(mg_F_film(film, f, cos_theta, channel));
         xyz = mat2x3f(select(xyz[0], value, vec3u(index) == vec3u(0u, 1u, 2u)), select(xyz[1], value, vec3u(index) == vec3u(3u, 4u, 5u)));
     }
     let to_rgb = mat3x3f(

@@ -1,37 +1,39 @@
-// The lobes of the surface. Each gives its response to one light, and its albedo. The fitted
-// albedos use MaterialX's coefficients, so that layers dim one another as they do there.
+// The lobes of the surface. Each gives its response to one light, and its directional albedo E. The
+// fitted albedos use MaterialX's coefficients, so that layers dim one another as they do there.
 
-// Keeps a mirror's highlight within a float's range.
-const MG_LEAST_ALPHA = 1e-6;
+// This floor keeps a mirror's highlight within a float's range.
+const MG_MIN_ALPHA = 1e-6;
 
-// A compiler can fold this for one value, which it cannot do for `==`.
+// A shader compiler can fold this comparison of a value with itself, which it cannot do for `==`.
 fn mg_is_same(a: f32, b: f32) -> bool {
     return bitcast<u32>(a) == bitcast<u32>(b);
 }
 
-fn mg_cosine(a: vec3f, b: vec3f) -> f32 {
+fn mg_clamped_dot(a: vec3f, b: vec3f) -> f32 {
     return clamp(dot(a, b), 1e-6, 1.0);
 }
 
-// GGX microfacets (Walter et al. 2007), as seen from one direction.
-struct MgFacets {
-    frame: mat3x3f, // The tangent and the bitangent if they are stretched, and the normal.
-    is_stretched: bool,
+// A GGX distribution (Walter et al. 2007), with the terms that depend only on the view.
+struct MgGgx {
+    frame: mat3x3f, // The tangent, the bitangent and the normal. An isotropic lobe has only the normal.
+    is_anisotropic: bool,
     alpha: vec2f,
-    facing: f32,
-    seen: f32, // The viewer's part of the masking term.
-    split: vec2f, // The albedo is `f0 * split.x + f90 * split.y`.
+    n_dot_v: f32,
+    lambda_v: f32, // The viewer's root in V, which is n_dot_v * (1 + 2 Lambda(v)).
+    dfg: vec2f, // The split-sum terms (Karis 2013): the albedo is f0 * dfg.x + f90 * dfg.y.
 }
 
-struct MgGloss {
+struct MgSpecularLobe {
     is_on: bool,
-    scale: vec3f,
-    facets: MgFacets,
+    weight: vec3f, // The lobe's tint and weight, times the throughput of the layers above.
+    ggx: MgGgx,
     fresnel: MgFresnel,
-    reflected: vec3f, // The Fresnel term at `facing`.
-    face_on: vec3f, // And at a cosine of 1.
+    F_view: vec3f, // F at n_dot_v, with any thin film.
+    f0: vec3f, // F at normal incidence, with any thin film.
 }
 
+// GGX's widths along the tangent and the bitangent. Model 0 stretches them as Burley (2012) does, 1 as
+// OpenPBR does, and 2 as glTF's KHR_materials_anisotropy does.
 fn mg_alpha(roughness: f32, anisotropy: f32, model: i32) -> vec2f {
     var alpha = vec2f(min(roughness * roughness, 1.0));
     if anisotropy != 0.0 {
@@ -42,44 +44,45 @@ fn mg_alpha(roughness: f32, anisotropy: f32, model: i32) -> vec2f {
             default: { alpha *= vec2f(inverseSqrt(ratio), sqrt(ratio)); }
         }
     }
-    return clamp(alpha, vec2f(MG_LEAST_ALPHA), vec2f(1.0));
+    return clamp(alpha, vec2f(MG_MIN_ALPHA), vec2f(1.0));
 }
 
-fn mg_mean(alpha: vec2f) -> f32 {
+fn mg_mean_alpha(alpha: vec2f) -> f32 {
     return select(sqrt(alpha.x * alpha.y), alpha.x, mg_is_same(alpha.x, alpha.y));
 }
 
-// A frame about `normal` whose first axis is `tangent`, turned by `angle`.
+// An orthonormal frame about `normal` whose first axis is `tangent`, turned by `angle`.
 fn mg_frame(normal: vec3f, tangent: vec3f, angle: f32) -> mat3x3f {
-    var across = cross(normal, tangent);
-    if dot(across, across) < 1e-8 {
-        across = cross(normal, select(vec3f(1.0, 0.0, 0.0), vec3f(0.0, 1.0, 0.0), abs(normal.x) > 0.7));
+    var bitangent = cross(normal, tangent);
+    if dot(bitangent, bitangent) < 1e-8 {
+        bitangent = cross(normal, select(vec3f(1.0, 0.0, 0.0), vec3f(0.0, 1.0, 0.0), abs(normal.x) > 0.7));
     }
-    across = normalize(across);
+    bitangent = normalize(bitangent);
     if angle != 0.0 {
-        across = across * cos(angle) + cross(normal, across) * sin(angle);
+        bitangent = bitangent * cos(angle) + cross(normal, bitangent) * sin(angle);
     }
-    return mat3x3f(cross(across, normal), across, normal);
+    return mat3x3f(cross(bitangent, normal), bitangent, normal);
 }
 
-fn mg_ggx_split(facing: f32, alpha: f32) -> vec2f {
-    // A ratio of quadratics in both arguments. Each matrix goes with one power of `alpha`.
-    let x = vec3f(1.0, facing, facing * facing);
+// The DFG terms, by MaterialX's fit: a ratio of quadratics in both arguments. Each matrix goes with
+// one power of `alpha`.
+fn mg_dfg_ggx(n_dot_v: f32, alpha: f32) -> vec2f {
+    let x = vec3f(1.0, n_dot_v, n_dot_v * n_dot_v);
     let fit = mat3x4f(0.1003, 0.9345, 1.0, 1.0, -0.6303, -2.323, -1.765, 0.2281, 29.34, 1.424, 28.96, 13.08) * x
         + alpha * (mat3x4f(9.748, 2.229, 8.263, 15.94, -2.038, -3.748, 11.53, -55.83, -26.44, 1.436, -36.11, 54.9) * x
         + alpha * (mat3x4f(-8.245, -0.7684, -7.507, 41.26, 19.99, 0.2913, 15.86, 300.2, -5.448, 0.6286, 33.37, -285.1) * x));
     return saturate(fit.xy / fit.zw);
 }
 
-fn mg_facets(frame: mat3x3f, view: vec3f, roughness: f32, anisotropy: f32, model: i32) -> MgFacets {
+fn mg_ggx(frame: mat3x3f, view: vec3f, roughness: f32, anisotropy: f32, model: i32) -> MgGgx {
     let alpha = mg_alpha(roughness, anisotropy, model);
-    let facing = mg_cosine(frame[2], view);
-    let seen = sqrt(mix(facing * facing, 1.0, alpha.x * alpha.y));
-    return MgFacets(frame, anisotropy != 0.0, alpha, facing, seen, mg_ggx_split(facing, mg_mean(alpha)));
+    let n_dot_v = mg_clamped_dot(frame[2], view);
+    let lambda_v = sqrt(mix(n_dot_v * n_dot_v, 1.0, alpha.x * alpha.y));
+    return MgGgx(frame, anisotropy != 0.0, alpha, n_dot_v, lambda_v, mg_dfg_ggx(n_dot_v, mg_mean_alpha(alpha)));
 }
 
-// The frame of facets, which need only their normal unless they are stretched.
-fn mg_facet_frame(normal: vec3f, tangent: vec3f, angle: f32, anisotropy: f32) -> mat3x3f {
+// The frame of a GGX lobe. An isotropic lobe needs only its normal, so its other axes stay zero.
+fn mg_ggx_frame(normal: vec3f, tangent: vec3f, angle: f32, anisotropy: f32) -> mat3x3f {
     var axes: mat2x3f;
     if anisotropy != 0.0 {
         let frame = mg_frame(normal, tangent, angle);
@@ -88,145 +91,156 @@ fn mg_facet_frame(normal: vec3f, tangent: vec3f, angle: f32, anisotropy: f32) ->
     return mat3x3f(axes[0], axes[1], normal);
 }
 
-fn mg_dielectric_gloss(scale: vec3f, facets: MgFacets, fresnel: MgFresnel) -> MgGloss {
-    return MgGloss(true, scale, facets, fresnel, mg_dielectric_fresnel(fresnel, facets.facing), fresnel.f0);
+fn mg_dielectric_lobe(weight: vec3f, ggx: MgGgx, fresnel: MgFresnel) -> MgSpecularLobe {
+    return MgSpecularLobe(true, weight, ggx, fresnel, mg_F_dielectric(fresnel, ggx.n_dot_v), fresnel.f0);
 }
 
-// The light that bounces between microfacets, beside what leaves at once.
-fn mg_lost(m: MgFacets) -> f32 {
-    return 1.0 / (m.split.x + m.split.y) - 1.0;
+// The energy that single scattering loses, as a share of what it keeps: (1 - E_ss) / E_ss (Turquin 2019).
+fn mg_missing_energy(ggx: MgGgx) -> f32 {
+    return 1.0 / (ggx.dfg.x + ggx.dfg.y) - 1.0;
 }
 
-// Puts that back (Turquin 2019).
-fn mg_gloss_gain(g: MgGloss, reflected: vec3f) -> vec3f {
-    return 1.0 + reflected * mg_lost(g.facets);
+// The factor that puts the light of multiple scattering back (Turquin 2019).
+fn mg_energy_compensation(lobe: MgSpecularLobe, F: vec3f) -> vec3f {
+    return 1.0 + F * mg_missing_energy(lobe.ggx);
 }
 
-// The share of the light that the lobe keeps from the layers below.
-fn mg_gloss_blocked(g: MgGloss) -> f32 {
-    let albedo = mat2x3f(g.fresnel.f0, g.fresnel.f90) * g.facets.split;
-    return dot(albedo * mg_gloss_gain(g, g.reflected), vec3f(1.0 / 3.0));
+// The lobe's albedo as a grey, which is the share of the light that it keeps from the layers below.
+fn mg_layer_albedo(lobe: MgSpecularLobe) -> f32 {
+    let E_ss = mat2x3f(lobe.fresnel.f0, lobe.fresnel.f90) * lobe.ggx.dfg;
+    return dot(E_ss * mg_energy_compensation(lobe, lobe.F_view), vec3f(1.0 / 3.0));
 }
 
-// The albedo of one bounce. The split assumes Schlick's curve, and a smooth surface corrects it.
-fn mg_gloss_albedo(g: MgGloss) -> vec3f {
-    let ends = mat2x3f(g.face_on, g.fresnel.f90);
-    let assumed = mix(ends[0], ends[1], mg_schlick_weight(g.facets.facing, 5.0));
-    let smoothness = 1.0 - sqrt(mg_mean(g.facets.alpha));
-    let kept = g.facets.split.x + g.facets.split.y;
+// The albedo of single scattering. The DFG terms assume Schlick's curve, so a smooth lobe corrects
+// them towards its own F.
+fn mg_specular_albedo(lobe: MgSpecularLobe) -> vec3f {
+    let f0_f90 = mat2x3f(lobe.f0, lobe.fresnel.f90);
+    let F_schlick = mix(f0_f90[0], f0_f90[1], mg_schlick_weight(lobe.ggx.n_dot_v, 5.0));
+    let smoothness = 1.0 - sqrt(mg_mean_alpha(lobe.ggx.alpha));
+    let E_white = lobe.ggx.dfg.x + lobe.ggx.dfg.y;
     // A mirror needs no fit.
-    let fitted = mix(ends * g.facets.split, assumed * kept, saturate(4.0 * smoothness - 3.0));
-    return saturate(fitted + (g.reflected - assumed) * (smoothness * kept));
+    let E_schlick = mix(f0_f90 * lobe.ggx.dfg, F_schlick * E_white, saturate(4.0 * smoothness - 3.0));
+    return saturate(E_schlick + (lobe.F_view - F_schlick) * (smoothness * E_white));
 }
 
-// What perfect mirrors would reflect of a light at the cosine `lit`, which is not below zero.
-fn mg_facet_light(m: MgFacets, half: vec3f, lit: f32) -> f32 {
-    let alpha2 = m.alpha.x * m.alpha.y;
-    var spread: f32;
-    if m.is_stretched {
-        let local = half * m.frame;
-        let aside = local.xy / m.alpha;
-        spread = (dot(aside, aside) + local.z * local.z) * alpha2;
+// D * V * n_dot_l, with one division for both terms. `n_dot_l` must not be negative.
+//
+//     D = alpha2 / (pi * D_root^2)   GGX (Walter et al. 2007; anisotropic as in Burley 2012)
+//     V = 0.5 / V_denominator        height-correlated Smith (Heitz 2014)
+fn mg_DV_cos_ggx(ggx: MgGgx, h: vec3f, n_dot_l: f32) -> f32 {
+    let alpha2 = ggx.alpha.x * ggx.alpha.y;
+    var D_root: f32;
+    if ggx.is_anisotropic {
+        let local_h = h * ggx.frame;
+        let stretched = local_h.xy / ggx.alpha;
+        D_root = (dot(stretched, stretched) + local_h.z * local_h.z) * alpha2;
     } else {
-        // The squared sine, from the chord. One less the squared cosine would lose a sharp highlight to rounding.
-        let chord = half - m.frame[2];
-        let square = dot(chord, chord);
-        spread = alpha2 + (square - 0.25 * square * square) * (1.0 - alpha2);
+        // The chord from n to h gives 1 - n_dot_h^2. Taking n_dot_h itself would lose a sharp highlight to rounding.
+        let chord = h - ggx.frame[2];
+        let chord2 = dot(chord, chord);
+        D_root = alpha2 + (chord2 - 0.25 * chord2 * chord2) * (1.0 - alpha2);
     }
-    // Height-correlated Smith masking (Heitz 2014), with the cosines that cancel left out.
-    let masking = sqrt(alpha2 + lit * lit * (1.0 - alpha2)) * m.facing + m.seen * lit;
-    return lit * (alpha2 * (0.5 / MG_PI)) / (spread * spread * masking);
+    let V_denominator = sqrt(alpha2 + n_dot_l * n_dot_l * (1.0 - alpha2)) * ggx.n_dot_v + ggx.lambda_v * n_dot_l;
+    return n_dot_l * (alpha2 * (0.5 / MG_PI)) / (D_root * D_root * V_denominator);
 }
 
-// The colour of a lobe whose Fresnel term is `reflected`, with its gain.
-fn mg_gloss_color(g: MgGloss, reflected: vec3f) -> vec3f {
-    return reflected * (g.scale + reflected * (g.scale * mg_lost(g.facets)));
+// F, times the lobe's weight and its energy compensation.
+fn mg_compensated_F(lobe: MgSpecularLobe, F: vec3f) -> vec3f {
+    return F * (lobe.weight + F * (lobe.weight * mg_missing_energy(lobe.ggx)));
 }
 
-// Diffuse reflection. Model 0 is Oren and Nayar's (1994), 1 is the energy-preserving one of
+// Diffuse reflection. Model 0 is Oren and Nayar's (1994), 1 is EON, the energy-preserving Oren-Nayar of
 // Portsmouth et al. (2024), and 2 is Burley's (2012).
 
-// For model 1: the albedo of one bounce, at one angle and over all angles.
-fn mg_one_bounce(cosine: f32, roughness: f32) -> vec2f {
-    let sine = sqrt(1.0 - cosine * cosine);
-    let shape = sine * (acos(cosine) - sine * cosine) + (2.0 / 3.0) * sine * ((1.0 - sine * sine * sine) / cosine - 1.0);
-    return (1.0 + roughness * vec2f(shape / MG_PI, 0.07248821)) / (1.0 + 0.2877934 * roughness);
+// The albedo of EON's single-scattering lobe, which is Fujii's: at the cosine `mu`, then its average.
+fn mg_E_fujii(mu: f32, roughness: f32) -> vec2f {
+    let sine = sqrt(1.0 - mu * mu);
+    let G = sine * (acos(mu) - sine * mu) + (2.0 / 3.0) * sine * ((1.0 - sine * sine * sine) / mu - 1.0);
+    return (1.0 + roughness * vec2f(G / MG_PI, 0.07248821)) / (1.0 + 0.2877934 * roughness);
 }
 
-fn mg_many_bounces(color: vec3f, mean_albedo: f32) -> vec3f {
-    return color * color * mean_albedo / (1.0 - color * (1.0 - mean_albedo));
+// The albedo of EON's multiple-scattering lobe.
+fn mg_rho_ms(rho: vec3f, E_average: f32) -> vec3f {
+    return rho * rho * E_average / (1.0 - rho * (1.0 - E_average));
 }
 
-// The reflectance times pi.
-fn mg_diffuse(model: i32, color: vec3f, roughness: f32, facing: f32, lit: f32, between: f32) -> vec3f {
+// The diffuse BRDF, times pi. `rho` is the albedo.
+fn mg_diffuse(model: i32, rho: vec3f, roughness: f32, n_dot_v: f32, n_dot_l: f32, l_dot_v: f32) -> vec3f {
     if model == 2 {
-        let rim = roughness * (1.0 + between) - 0.5;
-        return color * (1.0 + rim * mg_schlick_weight(lit, 5.0)) * (1.0 + rim * mg_schlick_weight(facing, 5.0));
+        // Burley's F_D90 is 0.5 + 2 roughness l_dot_h^2, and 2 l_dot_h^2 is 1 + l_dot_v.
+        let F_D90_less_1 = roughness * (1.0 + l_dot_v) - 0.5;
+        return rho * (1.0 + F_D90_less_1 * mg_schlick_weight(n_dot_l, 5.0)) * (1.0 + F_D90_less_1 * mg_schlick_weight(n_dot_v, 5.0));
     }
     if roughness <= 0.0 {
-        return color;
+        return rho;
     }
-    let sideways = max(between, 0.0) - lit * facing;
-    let backward = max(sideways, 0.0) / max(lit, facing);
+    let s = max(l_dot_v, 0.0) - n_dot_l * n_dot_v;
+    let s_over_t = max(s, 0.0) / max(n_dot_l, n_dot_v);
     if model == 0 {
-        let variance = roughness * roughness;
-        return color * (1.0 - 0.5 * variance / (variance + 0.33) + backward * 0.45 * variance / (variance + 0.09));
+        // The qualitative model is A + B s / t.
+        let sigma2 = roughness * roughness;
+        return rho * (1.0 - 0.5 * sigma2 / (sigma2 + 0.33) + s_over_t * 0.45 * sigma2 / (sigma2 + 0.09));
     }
-    let seen = mg_one_bounce(facing, roughness);
-    let lost = max(1.0 - vec3f(seen, mg_one_bounce(lit, roughness).x), vec3f(1e-8));
-    let single = (1.0 + roughness * (backward + min(sideways, 0.0))) / (1.0 + 0.2877934 * roughness);
-    return color * single + mg_many_bounces(color, seen.y) * (lost.x * lost.z / lost.y);
+    let E_view = mg_E_fujii(n_dot_v, roughness);
+    // The lanes hold 1 - E for the view, on average, and for the light.
+    let missing = max(1.0 - vec3f(E_view, mg_E_fujii(n_dot_l, roughness).x), vec3f(1e-8));
+    let f_ss = (1.0 + roughness * (s_over_t + min(s, 0.0))) / (1.0 + 0.2877934 * roughness);
+    return rho * f_ss + mg_rho_ms(rho, E_view.y) * (missing.x * missing.z / missing.y);
 }
 
-fn mg_diffuse_albedo(model: i32, color: vec3f, roughness: f32, facing: f32) -> vec3f {
+// The directional albedo of each model. Models 0 and 2 use MaterialX's fits.
+fn mg_diffuse_albedo(model: i32, rho: vec3f, roughness: f32, n_dot_v: f32) -> vec3f {
     if model == 2 {
-        let rough = 1.55754 + facing * (facing * (2.56283 - 1.06244 * facing) - 2.02221);
-        return color * mix(0.97619 - 0.488095 * mg_schlick_weight(facing, 5.0), rough, roughness);
+        let E_rough = 1.55754 + n_dot_v * (n_dot_v * (2.56283 - 1.06244 * n_dot_v) - 2.02221);
+        return rho * mix(0.97619 - 0.488095 * mg_schlick_weight(n_dot_v, 5.0), E_rough, roughness);
     }
     if roughness <= 0.0 {
-        return color;
+        return rho;
     }
     if model == 0 {
-        let fit = 1.0 + roughness * (mat3x2f(-0.4297, -0.6076, -0.7632, -0.4993, 1.4385, 2.0315) * vec3f(1.0, facing, roughness));
-        return color * saturate(fit.x / fit.y);
+        let fit = 1.0 + roughness * (mat3x2f(-0.4297, -0.6076, -0.7632, -0.4993, 1.4385, 2.0315) * vec3f(1.0, n_dot_v, roughness));
+        return rho * saturate(fit.x / fit.y);
     }
-    let seen = mg_one_bounce(facing, roughness);
-    return mix(mg_many_bounces(color, seen.y), color, seen.x);
+    let E_view = mg_E_fujii(n_dot_v, roughness);
+    return mix(mg_rho_ms(rho, E_view.y), rho, E_view.x);
 }
 
-// Fuzz. Model 0 is Conty and Kulla's (2017), and 1 is that of Zeltner et al. (2022).
+// Fuzz, or sheen. Model 0 is Conty and Kulla's (2017), and 1 is that of Zeltner et al. (2022).
 
-fn mg_fuzz_albedo(model: i32, roughness: f32, facing: f32) -> f32 {
+// The directional albedo of each model, by MaterialX's fits.
+fn mg_fuzz_albedo(model: i32, roughness: f32, n_dot_v: f32) -> f32 {
     if model == 0 {
-        let fit = mat3x2f(13.673, 1.0, -68.78018, 61.57746, 60.28956, 121.81241) * vec3f(1.0, facing, facing * facing)
-            + mat3x2f(799.08825, 442.78211, -905.00061, 2597.49308, 1086.96473, 3045.55075) * vec3f(1.0, facing, roughness) * roughness;
+        let fit = mat3x2f(13.673, 1.0, -68.78018, 61.57746, 60.28956, 121.81241) * vec3f(1.0, n_dot_v, n_dot_v * n_dot_v)
+            + mat3x2f(799.08825, 442.78211, -905.00061, 2597.49308, 1086.96473, 3045.55075) * vec3f(1.0, n_dot_v, roughness) * roughness;
         return saturate(fit.x / fit.y);
     }
-    // A Gaussian in `facing`, over a floor.
+    // The fit is a Gaussian in n_dot_v, plus an offset.
     let r = clamp(roughness, 0.01, 1.0);
-    let width = r * (0.0206607 + 1.58491 * r) / (0.0379424 + r * (1.32227 + r));
-    let centre = r * (r * (r * (1.7932 - 0.95943 * r * r) - 1.14885) - 0.193854) / (0.046391 + r);
-    let ground = r * (0.000654023 + r * (0.119681 * r - 0.0207818)) / (1.26264 + r * (r - 1.92021));
-    let off_centre = (facing - centre) / width;
-    return exp(-0.5 * off_centre * off_centre) / (2.5066283 * width) + ground;
+    let sigma = r * (0.0206607 + 1.58491 * r) / (0.0379424 + r * (1.32227 + r));
+    let mean = r * (r * (r * (1.7932 - 0.95943 * r * r) - 1.14885) - 0.193854) / (0.046391 + r);
+    let offset = r * (0.000654023 + r * (0.119681 * r - 0.0207818)) / (1.26264 + r * (r - 1.92021));
+    let z = (n_dot_v - mean) / sigma;
+    return exp(-0.5 * z * z) / (2.5066283 * sigma) + offset;
 }
 
-// The reflectance times the cosine of the light.
+// The fuzz's BRDF, times n_dot_l.
 fn mg_fuzz(model: i32, roughness: f32, albedo: f32, normal: vec3f, view: vec3f, light: vec3f) -> f32 {
-    let facing = mg_cosine(normal, view);
-    let lit = mg_cosine(normal, light);
+    let n_dot_v = mg_clamped_dot(normal, view);
+    let n_dot_l = mg_clamped_dot(normal, light);
     if model == 0 {
-        let sharpness = 1.0 / max(roughness, 0.005);
-        let aligned = mg_cosine(normal, normalize(view + light));
-        let fibres = (2.0 + sharpness) * pow(max(1.0 - aligned * aligned, 1e-9), 0.5 * sharpness) / (2.0 * MG_PI);
-        return fibres * lit / (4.0 * (lit + facing - lit * facing));
+        // Conty and Kulla's D, with the V of Neubelt and Pettineo (2013).
+        let inverse_roughness = 1.0 / max(roughness, 0.005);
+        let n_dot_h = mg_clamped_dot(normal, normalize(view + light));
+        let D = (2.0 + inverse_roughness) * pow(max(1.0 - n_dot_h * n_dot_h, 1e-9), 0.5 * inverse_roughness) / (2.0 * MG_PI);
+        return D * n_dot_l / (4.0 * (n_dot_l + n_dot_v - n_dot_l * n_dot_v));
     }
-    // A cosine lobe, squeezed about the normal and sheared towards the viewer.
+    // A linearly transformed cosine (Heitz et al. 2016). Its inverse matrix scales by `a_inverse` about
+    // the normal, and shears by `b_inverse` towards the viewer.
     let r = clamp(roughness, 0.01, 1.0);
-    let squeeze = r * (2.58126 * facing + 0.813703 * r) / (1.0 + facing * (0.310327 * facing + 2.60994 * r));
-    let shear = sqrt(1.0 - facing) * (r - 1.0) * r * r * r / (0.0000254053 + facing * (1.71228 - 1.71506 * r) + 1.34174 * r * r);
-    let local = light * mg_frame(normal, view, 0.0);
-    let warped = vec3f(squeeze * local.xy + vec2f(shear * lit, 0.0), lit);
-    let density = squeeze / dot(warped, warped);
-    return albedo * density * density * lit / MG_PI;
+    let a_inverse = r * (2.58126 * n_dot_v + 0.813703 * r) / (1.0 + n_dot_v * (0.310327 * n_dot_v + 2.60994 * r));
+    let b_inverse = sqrt(1.0 - n_dot_v) * (r - 1.0) * r * r * r / (0.0000254053 + n_dot_v * (1.71228 - 1.71506 * r) + 1.34174 * r * r);
+    let local_l = light * mg_frame(normal, view, 0.0);
+    let transformed = vec3f(a_inverse * local_l.xy + vec2f(b_inverse * n_dot_l, 0.0), n_dot_l);
+    let jacobian_root = a_inverse / dot(transformed, transformed);
+    return albedo * jacobian_root * jacobian_root * n_dot_l / MG_PI;
 }

@@ -1,9 +1,9 @@
-// The light that leaves a surface for the camera. Both shading paths call it.
+// The radiance that leaves a surface for the camera. The forward and the deferred path share this code.
 #include "view.wgsl"
 #include "matgraph/environment"
 
 struct Light {
-    place: vec4f, // The sun's direction and 0, or a position and 1.
+    position: vec4f, // The sun's direction and 0, or a position and 1.
     strength: vec4f,
 }
 
@@ -11,8 +11,8 @@ struct Lights {
     to_shadow: mat4x4f,
     sky: vec4f, // Scales the environment's image.
     fog_color: vec4f,
-    fog: vec4f, // Its start and end, or its density.
-    counts: vec4u, // Of lights, of shadow maps, and of sets of decals.
+    fog: vec4f, // The fog's start and end, or its density.
+    counts: vec4u, // The numbers of lights, of shadow maps, and of sets of decals.
     all: array<Light, 64>,
 }
 
@@ -21,7 +21,7 @@ struct Lights {
 @group(2) @binding(2) var shadow_sampler: sampler_comparison;
 @group(2) @binding(3) var sky: texture_2d<f32>;
 @group(2) @binding(4) var sky_sampler: sampler;
-// What `decal.wgsl` drew: colour, normal and roughness, each times its weight, which is its alpha.
+// The layers that `decal.wgsl` drew: colour, normal and roughness. Each is premultiplied by its weight, in alpha.
 @group(2) @binding(5) var decals: texture_2d_array<f32>;
 
 #if studio
@@ -38,7 +38,8 @@ fn host_irradiance(normal: vec3f) -> vec3f {
 }
 #endif
 
-fn sunlit(position: vec3f) -> f32 {
+// The share of the sun's light that no shadow takes, by percentage-closer filtering (Reeves et al. 1987).
+fn sun_visibility(position: vec3f) -> f32 {
     let at = (lights.to_shadow * vec4f(position, 1.0)).xyz;
     if lights.counts.y == 0u || any(abs(at.xy) > vec2f(1.0)) {
         return 1.0;
@@ -52,11 +53,11 @@ fn sunlit(position: vec3f) -> f32 {
     return sum / 4.0;
 }
 
-fn fogged(radiance: vec3f, away: f32) -> vec3f {
+fn fogged(radiance: vec3f, view_distance: f32) -> vec3f {
 #if fog == linear
-    return mix(radiance, lights.fog_color.rgb, saturate((away - lights.fog.x) / (lights.fog.y - lights.fog.x)));
+    return mix(radiance, lights.fog_color.rgb, saturate((view_distance - lights.fog.x) / (lights.fog.y - lights.fog.x)));
 #elif fog == exponential
-    return mix(lights.fog_color.rgb, radiance, exp(-lights.fog.x * away));
+    return mix(lights.fog_color.rgb, radiance, exp(-lights.fog.x * view_distance));
 #else
     return radiance;
 #endif
@@ -77,39 +78,39 @@ fn with_decals(bare: MgSurface, pixel: vec2f) -> MgSurface {
     return s;
 }
 
-struct Arrival {
-    towards: vec3f,
+struct IncidentLight {
+    to_light: vec3f,
     irradiance: vec3f,
 }
 
-// `sun` is the share of the sun's light that no shadow takes.
-fn arrival(index: u32, position: vec3f, sun: f32) -> Arrival {
+// A point light falls off with the square of its distance. `sun` is the sun's visibility.
+fn incident_light(index: u32, position: vec3f, sun: f32) -> IncidentLight {
     let light = lights.all[index];
-    let towards = light.place.xyz - position * light.place.w;
-    let share = select(1.0 / max(dot(towards, towards), 1e-8), sun, light.place.w == 0.0);
-    return Arrival(normalize(towards), light.strength.rgb * share);
+    let to_light = light.position.xyz - position * light.position.w;
+    let attenuation = select(1.0 / max(dot(to_light, to_light), 1e-8), sun, light.position.w == 0.0);
+    return IncidentLight(normalize(to_light), light.strength.rgb * attenuation);
 }
 
-// The target holds halves.
+// The radiance after fog, capped to fit a target of 16-bit floats.
 fn at_camera(radiance: vec3f, position: vec3f) -> vec3f {
     return min(fogged(radiance, distance(view.position.xyz, position)), vec3f(6e4));
 }
 
 // At a slant, a normal map can turn a normal from the eye, and the point would then be lit from below.
-fn within_sight(normal: vec3f, to_eye: vec3f) -> vec3f {
-    return normalize(normal + to_eye * max(0.01 - dot(normal, to_eye), 0.0));
+fn view_facing_normal(normal: vec3f, to_camera: vec3f) -> vec3f {
+    return normalize(normal + to_camera * max(0.01 - dot(normal, to_camera), 0.0));
 }
 
 fn radiance_of(mapped: MgSurface, position: vec3f) -> vec3f {
-    let to_eye = normalize(view.position.xyz - position);
+    let to_camera = normalize(view.position.xyz - position);
     var surface = mapped;
-    surface.normal = within_sight(surface.normal, to_eye);
-    let shading = mg_shading(surface, to_eye);
+    surface.normal = view_facing_normal(surface.normal, to_camera);
+    let shading = mg_shading(surface, to_camera);
     var radiance = mg_shade_emission(shading) + surface.occlusion * mg_shade_environment(shading);
-    let sun = sunlit(position);
+    let sun = sun_visibility(position);
     for (var index = 0u; index < lights.counts.x; index++) {
-        let light = arrival(index, position, sun);
-        radiance += light.irradiance * mg_shade_light(shading, light.towards);
+        let light = incident_light(index, position, sun);
+        radiance += light.irradiance * mg_shade_light(shading, light.to_light);
     }
     return at_camera(radiance, position);
 }

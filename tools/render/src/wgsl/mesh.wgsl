@@ -19,7 +19,7 @@ fn place(vertex: Vertex, object: Object) -> Varyings {
 }
 
 fn point_of(v: Varyings, front_facing: bool) -> MgPoint {
-    var p = seen(view, mg_receive(v), v.clip.xy);
+    var p = with_camera(view, mg_receive(v), v.clip.xy);
     p.front_facing = front_facing;
     return p;
 }

@@ -4,7 +4,7 @@
 
 @fragment
 fn shade(screen: MgScreen) -> @location(0) vec4f {
-    var p = seen(view, mg_point(), screen.position.xy);
+    var p = with_camera(view, mg_point(), screen.position.xy);
     p.uv0 = p.screen_uv;
     return vec4f(mg_surface(screen.material, p).emission, mg_coverage(screen.material, p));
 }

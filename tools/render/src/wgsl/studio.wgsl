@@ -37,8 +37,8 @@ fn host_radiance(direction: vec3f, roughness: f32) -> vec3f {
 
 // A wide light reaches a little past the point where its centre sets.
 fn studio_box_irradiance(light: SoftBox, normal: vec3f) -> vec3f {
-    let cosine = dot(normal, normalize(light.direction));
-    let wrapped = select(max(cosine, 0.0), (cosine + 0.4) * (cosine + 0.4) / 1.6, abs(cosine) < 0.4);
+    let n_dot_l = dot(normal, normalize(light.direction));
+    let wrapped = select(max(n_dot_l, 0.0), (n_dot_l + 0.4) * (n_dot_l + 0.4) / 1.6, abs(n_dot_l) < 0.4);
     return light.radiance * (4.0 * light.half_size.x * light.half_size.y * wrapped / 3.14159265);
 }
 

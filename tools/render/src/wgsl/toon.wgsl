@@ -6,13 +6,13 @@
 fn shade(v: Varyings, @builtin(front_facing) front_facing: bool) -> @location(0) vec4f {
     var p = point_of(v, front_facing);
     let coverage = mg_coverage(v.material, p);
-    let sun = sunlit(p.position);
+    let sun = sun_visibility(p.position);
     var toon: MgTarget_toon;
     var radiance = vec3f();
     // There is always the sun.
     for (var index = 0u; index < lights.counts.x; index++) {
-        let light = arrival(index, p.position, sun);
-        p.light_direction = light.towards;
+        let light = incident_light(index, p.position, sun);
+        p.light_direction = light.to_light;
         p.light_color = light.irradiance;
         toon = mg_target_toon(v.material, p);
         radiance += toon.light;

@@ -29,7 +29,7 @@ fn place(vertex: Vertex, object: Object) -> Varyings {
 
 @fragment
 fn measure(v: Varyings, @builtin(front_facing) front_facing: bool) -> @location(0) vec4f {
-    var p = seen(view, mg_receive(v), v.clip.xy);
+    var p = with_camera(view, mg_receive(v), v.clip.xy);
     p.front_facing = front_facing;
     if mg_coverage(v.material, p) <= 0.0 {
         discard;

@@ -81,5 +81,5 @@ fn in_world(vertex: Vertex, object: Object, joints: texture_2d<f32>, view: View)
 #endif
     p.object0 = select(p.object0, object.value, object.ids.z != 0u);
     let clip = view.to_clip * vec4f(p.position, 1.0);
-    return seen(view, p, (clip.xy / clip.w * vec2f(0.5, -0.5) + 0.5) * view.size.xy);
+    return with_camera(view, p, (clip.xy / clip.w * vec2f(0.5, -0.5) + 0.5) * view.size.xy);
 }

@@ -5,7 +5,7 @@ struct View {
     from_clip: mat4x4f,
     position: vec4f,
     forward: vec4f,
-    size: vec4f, // Of the target, in pixels.
+    size: vec4f, // The target's width and height, in pixels.
 }
 
 @group(0) @binding(0) var<uniform> view: View;
@@ -16,8 +16,8 @@ fn unproject(pixel: vec2f, depth: f32) -> vec3f {
     return point.xyz / point.w;
 }
 
-// Fills what a point's place on the screen gives.
-fn seen(view: View, point: MgPoint, pixel: vec2f) -> MgPoint {
+// Fills the fields of a point that come from the camera and from its pixel.
+fn with_camera(view: View, point: MgPoint, pixel: vec2f) -> MgPoint {
     var p = point;
     p.camera_position = view.position.xyz;
     p.from_clip = view.from_clip;
