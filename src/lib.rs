@@ -75,8 +75,9 @@ pub mod files {
     };
     #[cfg(feature = "native")]
     pub use matgraph_graph::{Draft, json_schema};
+    pub use matgraph_runtime::ImageChecker;
     #[cfg(feature = "packer")]
-    pub use matgraph_runtime::write_atomically;
+    pub use matgraph_runtime::{OutputGuard, write_atomically};
 }
 
 /// The parts of a [`Graph`], for tools that read or edit one.

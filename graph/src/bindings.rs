@@ -20,7 +20,7 @@ struct Namer {
     numbers: HashMap<String, usize>,
 }
 
-struct Template<'m> {
+struct TemplateBinding<'m> {
     material: &'m Material,
     name: String,
     ty: String,
@@ -48,10 +48,10 @@ pub fn rust_bindings(materials: &[(String, Material)]) -> String {
         materials.iter().map(|(source, material)| (source.as_str(), material.name())),
     );
     let mut types = Namer::new(&["TemplateId", "Self"]);
-    let templates: Vec<Template<'_>> = materials
+    let templates: Vec<TemplateBinding<'_>> = materials
         .iter()
         .zip(names)
-        .map(|(entry, name)| Template::new(&entry.1, name, &mut types))
+        .map(|(entry, name)| TemplateBinding::new(&entry.1, name, &mut types))
         .collect();
     let code = fmt::from_fn(|f| {
         write_ids(&templates, f)?;
@@ -117,10 +117,11 @@ fn rust_type(ty: Type) -> Option<String> {
     })
 }
 
-fn write_ids(templates: &[Template<'_>], f: &mut Formatter<'_>) -> fmt::Result {
-    let each =
-        |line: &dyn Fn(&Template<'_>) -> String| templates.iter().map(line).collect::<String>();
-    let descriptors = |template: &Template<'_>| {
+fn write_ids(templates: &[TemplateBinding<'_>], f: &mut Formatter<'_>) -> fmt::Result {
+    let each = |line: &dyn Fn(&TemplateBinding<'_>) -> String| {
+        templates.iter().map(line).collect::<String>()
+    };
+    let descriptors = |template: &TemplateBinding<'_>| {
         let pairs = template.setters.iter().map(|setter| {
             format!("({:?}, ::matgraph::Type::{:?})", setter.parameter.name, setter.parameter.ty())
         });
@@ -166,8 +167,8 @@ impl TemplateId {{
     )
 }
 
-impl<'m> Template<'m> {
-    fn new(material: &'m Material, name: String, types: &mut Namer) -> Template<'m> {
+impl<'m> TemplateBinding<'m> {
+    fn new(material: &'m Material, name: String, types: &mut Namer) -> TemplateBinding<'m> {
         let ty = types.claim(&camel_case(material.name(), "Material"), &["", "Instance"]);
         let mut methods = Namer::new(&[]);
         let setter = |parameter: &'m Parameter| {
@@ -189,7 +190,7 @@ impl<'m> Template<'m> {
             .filter(|parameter| !parameter.kind.is_hosts())
             .filter_map(setter)
             .collect();
-        Template { material, name, ty, setters }
+        TemplateBinding { material, name, ty, setters }
     }
 
     fn write(&self, f: &mut Formatter<'_>) -> fmt::Result {

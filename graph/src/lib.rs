@@ -69,7 +69,7 @@ pub use builder::{
 pub use check::{Checked, channel_index};
 pub use clip::Clip;
 pub use composite::{
-    Composite, CompositeNode, CompositeSource, Compression, Reads, SplitComposites, TextureReads,
+    Composite, CompositeNode, CompositePart, Compression, Reads, SplitComposites, TextureReads,
 };
 pub use diagnostic::source::{Place, Source};
 pub use diagnostic::{Code, Diagnostic, Diagnostics, Severity};

@@ -20,6 +20,9 @@ pub(crate) const FAULTS: usize = 500;
 /// Rounds of one loop.
 pub const ROUNDS: usize = 256;
 
+/// Named attributes, and object values, that a host can declare.
+pub const NAMED_VALUES: usize = 4;
+
 /// Extra passes of one material.
 pub(crate) const EXTRA_PASSES: usize = 16;
 

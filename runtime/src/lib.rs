@@ -31,12 +31,21 @@ pub use handles::{Batch, Instance, Param, Pass, Template};
 pub use library::{Library, Progress, Setting, Stats};
 pub use options::Options;
 #[cfg(feature = "packer")]
-pub use packer::{PackReport, Packer, Project, ProjectLibrary, write_atomically};
+pub use packer::{OutputGuard, PackReport, Packer, Project, ProjectLibrary, write_atomically};
 pub use pipelines::PassDescriptor;
+pub use textures::check::ImageChecker;
 pub use tier::extend_device_descriptor;
 pub use watcher::{Changes, Watcher};
 pub use workers::Executor;
 
-matgraph_graph::debug_by_name!(Bins, DrawList<T>, Evaluator, Library, Options, Watcher);
+matgraph_graph::debug_by_name!(
+    Bins,
+    DrawList<T>,
+    Evaluator,
+    ImageChecker,
+    Library,
+    Options,
+    Watcher
+);
 #[cfg(feature = "packer")]
-matgraph_graph::debug_by_name!(Packer, Project, ProjectLibrary);
+matgraph_graph::debug_by_name!(OutputGuard, Packer, Project, ProjectLibrary);

@@ -23,7 +23,22 @@ impl Resolver for Recorder {
     }
 
     fn exists(&self, path: &Path) -> bool {
-        self.resolver.exists(path)
+        // An absent file is stamped, so that the work is done again when it appears. One that is
+        // there is stamped only if it is read, since its contents do not matter otherwise.
+        let version = self.resolver.version(path);
+        let exists = self.resolver.exists(path);
+        if !exists {
+            self.stamps.lock().expect(UNPOISONED).push((path.to_owned(), version));
+        }
+        exists
+    }
+
+    fn normalize(&self, path: &Path) -> PathBuf {
+        self.resolver.normalize(path)
+    }
+
+    fn in_other_case(&self, absent: &Path) -> Option<PathBuf> {
+        self.resolver.in_other_case(absent)
     }
 
     /// A folder's version changes when a file is added to it, so each folder is stamped too.
@@ -41,12 +56,20 @@ impl Resolver for Recorder {
     }
 }
 
-/// What `work` gives, and the files that it tried to read through the resolver that it is given.
+/// What `work` gives, and the files that it tried to read, or found absent, through the resolver that it is given.
 pub(crate) fn recording<T>(
     resolver: &Arc<dyn Resolver>,
     work: impl FnOnce(Arc<dyn Resolver>) -> T,
 ) -> (T, Stamps) {
     let recorder = Arc::new(Recorder { resolver: resolver.clone(), stamps: Mutex::default() });
     let result = work(recorder.clone());
-    (result, std::mem::take(&mut recorder.stamps.lock().expect(UNPOISONED)))
+    let mut stamps = std::mem::take(&mut *recorder.stamps.lock().expect(UNPOISONED));
+    stamps.sort();
+    stamps.dedup();
+    (result, stamps)
+}
+
+/// Whether none of the files was there, by a resolver that has versions.
+pub(crate) fn are_all_absent(stamps: &Stamps) -> bool {
+    stamps.iter().all(|(_, version)| version.is_none())
 }

@@ -7,15 +7,18 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use matgraph_graph::{Code, Diagnostic, Diagnostics, Loader, Material, Resolver, Script};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::stamps::{Stamps, recording};
 use crate::workers::Workers;
 use crate::{Error, Library, Template};
 
 const INTERVAL: Duration = Duration::from_millis(50);
+/// Absent files are looked for less often, since each set of tiles has up to a hundred of them.
+const SCANS_FOR_EACH_FULL_ONE: u32 = 10;
 
 /// Loads materials and passes, and loads them again when they, their includes or their parents
-/// change. It does the same for every image of the library.
+/// change, or when a file that they lacked appears. It does the same for every image of the library.
 ///
 /// ```
 /// use matgraph::{Library, Loader, Watcher};
@@ -30,18 +33,34 @@ const INTERVAL: Duration = Duration::from_millis(50);
 /// ```
 pub struct Watcher {
     loader: Loader,
-    files: Vec<File>,
+    files: Vec<WatchedFile>,
     scans: Option<Workers<Stamps>>,
     last_start: Option<Instant>,
-    /// What the last scan found changed. A file is read once two agree, so not in the middle of a save.
-    suspects: Stamps,
+    scans_started: u32,
+    /// What the last scan found changed. A file is read once two scans agree, so not in the middle
+    /// of a save.
+    unconfirmed: Stamps,
 }
 
-struct File {
+struct WatchedFile {
     path: PathBuf,
     stamps: Stamps,
-    /// By name. `None` for the script of a pass.
-    templates: Option<Vec<(String, Template)>>,
+    /// `None` for the script of a pass.
+    materials: Option<Vec<WatchedMaterial>>,
+}
+
+struct WatchedMaterial {
+    name: String,
+    template: Template,
+    /// Whether it has been reported in [`Changes::missing`], and has not come back.
+    is_missing: bool,
+}
+
+/// Which files a scan looks at.
+#[derive(Clone, Copy, PartialEq)]
+enum Scope {
+    All,
+    Present,
 }
 
 /// What a watcher has done.
@@ -52,22 +71,33 @@ pub struct Changes {
     pub added: Vec<(Material, Template)>,
     /// The files that were loaded again, images included.
     pub reloaded: Vec<PathBuf>,
-    /// What is wrong with them. A broken material stays as it was.
+    /// The templates whose materials have left their files, or whose files are gone. Each draws until
+    /// the host removes it. If the host does and the material comes back, that is added anew.
+    pub missing: Vec<Template>,
+    /// What is wrong with the files. A broken material stays as it was.
     pub diagnostics: Diagnostics,
 }
 
 impl Watcher {
-    /// A watcher of nothing yet.
+    /// A watcher of nothing yet. It follows the files that it takes from the loader's
+    /// [libraries](Loader::add_library) too.
     pub fn new(loader: Loader) -> Watcher {
-        Watcher { loader, files: Vec::new(), scans: None, last_start: None, suspects: Vec::new() }
+        Watcher {
+            loader,
+            files: Vec::new(),
+            scans: None,
+            last_start: None,
+            scans_started: 0,
+            unconfirmed: Vec::new(),
+        }
     }
 
     /// Adds the materials of a file to a library, and watches it, even if it is broken or absent.
     pub fn add(&mut self, library: &mut Library, path: impl AsRef<Path>) -> Changes {
-        let mut file = File {
+        let mut file = WatchedFile {
             path: path.as_ref().to_owned(),
             stamps: Vec::new(),
-            templates: Some(Vec::new()),
+            materials: Some(Vec::new()),
         };
         let mut changes = Changes::default();
         file.load(&self.loader, library, &mut changes);
@@ -75,11 +105,20 @@ impl Watcher {
         changes
     }
 
+    /// Stops watching a file, by the path that it was added under. Its templates stay in the library,
+    /// and are given as missing unless they have been already.
+    pub fn remove(&mut self, path: impl AsRef<Path>) -> Changes {
+        let files = self.files.extract_if(.., |file| file.path == path.as_ref());
+        let materials = files.flat_map(|file| file.materials.unwrap_or_default());
+        let missing = materials.filter(|own| !own.is_missing).map(|own| own.template).collect();
+        Changes { missing, ..Changes::default() }
+    }
+
     /// Reads the script of a pass, and watches it for every pass that has it.
     pub fn add_script(&mut self, path: impl AsRef<Path>) -> Result<Script, Diagnostics> {
         let (script, stamps) =
             recording(self.loader.resolver(), |resolver| Script::load(&path, resolver.as_ref()));
-        self.files.push(File { path: path.as_ref().to_owned(), stamps, templates: None });
+        self.files.push(WatchedFile { path: path.as_ref().to_owned(), stamps, materials: None });
         script
     }
 
@@ -87,30 +126,38 @@ impl Watcher {
     pub fn update(&mut self, library: &mut Library) -> Changes {
         let scans = self.scans.get_or_insert_with(|| Workers::new(library.executor()));
         if let Some(found) = scans.take().pop() {
+            let earlier: FxHashSet<_> = self.unconfirmed.iter().collect();
             let settled: Stamps =
-                found.iter().filter(|stamp| self.suspects.contains(stamp)).cloned().collect();
-            self.suspects = found;
+                found.iter().filter(|own| earlier.contains(own)).cloned().collect();
+            self.unconfirmed = found;
             return self.reload(library, &settled);
         }
         if scans.progress()[0] == 0
             && self.last_start.is_none_or(|start| start.elapsed() > INTERVAL)
         {
             self.last_start = Some(Instant::now());
-            scans.start(scan(&self.files, &self.loader, library));
+            self.scans_started = self.scans_started.wrapping_add(1);
+            let is_full = self.scans_started.is_multiple_of(SCANS_FOR_EACH_FULL_ONE)
+                || !self.unconfirmed.is_empty();
+            let scope = if is_full { Scope::All } else { Scope::Present };
+            scans.start(scan(&self.files, &self.loader, library, scope));
         }
         Changes::default()
     }
 
     /// Looks at every file now, and reloads what has changed.
     pub fn check(&mut self, library: &mut Library) -> Changes {
-        let changed = scan(&self.files, &self.loader, library)();
+        let changed = scan(&self.files, &self.loader, library, Scope::All)();
         self.reload(library, &changed)
     }
 
     fn reload(&mut self, library: &mut Library, changed: &Stamps) -> Changes {
         let mut changes = Changes::default();
-        let is_stale =
-            |stamp: &(PathBuf, _)| changed.iter().any(|new| new.0 == stamp.0 && new.1 != stamp.1);
+        let versions: FxHashMap<&Path, _> =
+            changed.iter().map(|(path, version)| (path.as_path(), version)).collect();
+        let is_stale = |(path, old): &(PathBuf, Option<u64>)| {
+            versions.get(path.as_path()).is_some_and(|&new| new != old)
+        };
         if changed.is_empty() {
             return changes;
         }
@@ -132,75 +179,104 @@ impl Watcher {
 
 /// A job that gives the files whose versions are not those that were read, with the new ones.
 fn scan(
-    files: &[File],
+    files: &[WatchedFile],
     loader: &Loader,
     library: &Library,
+    scope: Scope,
 ) -> impl FnOnce() -> Stamps + Send + 'static {
-    let own: (Arc<dyn Resolver>, Stamps) =
-        (loader.resolver().clone(), files.iter().flat_map(|file| file.stamps.clone()).collect());
+    let is_scanned =
+        |(_, version): &(PathBuf, Option<u64>)| scope == Scope::All || version.is_some();
+    let own = files.iter().flat_map(|file| &file.stamps).filter(|stamp| is_scanned(stamp));
+    let (image_resolver, mut image_stamps) = library.image_stamps();
+    image_stamps.retain(is_scanned);
+    let lists =
+        [(loader.resolver().clone(), own.cloned().collect()), (image_resolver, image_stamps)];
     let changed = |(resolver, stamps): (Arc<dyn Resolver>, Stamps)| {
         stamps.into_iter().filter_map(move |(path, old)| {
             Some(resolver.version(&path)).filter(|new| *new != old).map(|new| (path, new))
         })
     };
-    let lists = [own, library.image_stamps()];
     move || lists.into_iter().flat_map(changed).collect()
 }
 
-impl File {
+impl WatchedFile {
     fn load(&mut self, loader: &Loader, library: &mut Library, changes: &mut Changes) {
-        let mut report = |error: Error| {
-            changes.diagnostics.extend(error.into_diagnostics().into_iter().map(|fault| {
-                if fault.file().is_some() { fault } else { fault.in_file(&self.path) }
-            }))
-        };
-        let Some(templates) = &mut self.templates else {
+        let Some(known) = self.materials.take() else {
             let script;
             (script, self.stamps) = recording(loader.resolver(), |resolver| {
                 Script::load(&self.path, resolver.as_ref())
             });
-            return script
-                .map_err(Error::from)
-                .and_then(|script| library.reload_script(&script))
-                .unwrap_or_else(report);
+            let reloaded = script.map_err(Error::from).and_then(|own| library.reload_script(&own));
+            return reloaded.unwrap_or_else(|error| self.report(error, changes));
         };
         let document;
         (document, self.stamps) = recording(loader.resolver(), |resolver| {
             loader.with_resolver(resolver).load(&self.path)
         });
-        let is_single = (templates.len(), document.materials.len(), document.failed) == (1, 1, 0);
-        let mut unmatched = std::mem::take(templates);
-        for material in document.materials {
-            let known = unmatched
-                .iter()
-                .position(|known| is_single || known.0 == material.name())
-                .map(|at| unmatched.remove(at).1);
-            let loaded = match known {
-                Some(template) => library.reload(template, &material),
-                None => library
-                    .add(&material)
-                    .map(|template| changes.added.push((material.clone(), template))),
-            };
-            let template = known
-                .or_else(|| changes.added.last().filter(|_| loaded.is_ok()).map(|added| added.1));
-            templates.extend(template.map(|template| (material.name().to_owned(), template)));
-            // The host may have removed the template.
-            loaded
-                .err()
-                .filter(|error| !matches!(error, Error::StaleHandle))
-                .into_iter()
-                .for_each(&mut report);
+        // The only material of a file keeps its template under any name.
+        let is_single = (known.len(), document.materials.len(), document.failed) == (1, 1, 0);
+        let (mut unmatched, mut materials) = (known, Vec::new());
+        for material in &document.materials {
+            let at = unmatched.iter().position(|own| is_single || own.name == material.name());
+            let old = at.map(|at| unmatched.remove(at));
+            if let Some(template) = self.load_material(material, old, library, changes) {
+                let name = material.name().to_owned();
+                materials.push(WatchedMaterial { name, template, is_missing: false });
+            }
         }
-        for (name, _) in unmatched.iter().filter(|_| !document.diagnostics.has_errors()) {
-            let gone = Diagnostic::warning(
-                Code::UnknownName,
-                format!("`{name}` is no longer in this file, so it stays as it was"),
-            );
-            changes
-                .diagnostics
-                .push(gone.with_help("put it back, or remove its template").in_file(&self.path));
+        // A material may only seem absent from a file that has errors.
+        if !document.diagnostics.has_errors() || !loader.resolver().exists(&self.path) {
+            for gone in unmatched.iter_mut().filter(|own| !own.is_missing) {
+                gone.is_missing = true;
+                changes.missing.push(gone.template);
+                if !document.diagnostics.has_errors() {
+                    changes.diagnostics.push(self.no_longer_here(&gone.name));
+                }
+            }
         }
-        templates.extend(unmatched);
+        materials.extend(unmatched);
+        self.materials = Some(materials);
         changes.diagnostics.extend(document.diagnostics);
+    }
+
+    /// Gives the material's template, unless it has none and cannot be added.
+    fn load_material(
+        &self,
+        material: &Material,
+        old: Option<WatchedMaterial>,
+        library: &mut Library,
+        changes: &mut Changes,
+    ) -> Option<Template> {
+        if let Some(WatchedMaterial { template, is_missing, .. }) = old {
+            match library.reload(template, material) {
+                Err(Error::StaleHandle) if is_missing => {}
+                // The host has removed the template of a material that it does not want.
+                Ok(()) | Err(Error::StaleHandle) => return Some(template),
+                Err(error) => {
+                    self.report(error, changes);
+                    return Some(template);
+                }
+            }
+        }
+        let template = library.add(material).map_err(|error| self.report(error, changes)).ok()?;
+        changes.added.push((material.clone(), template));
+        Some(template)
+    }
+
+    fn report(&self, error: Error, changes: &mut Changes) {
+        for diagnostic in error.into_diagnostics() {
+            let has_file = diagnostic.file().is_some();
+            changes.diagnostics.push(if has_file {
+                diagnostic
+            } else {
+                diagnostic.in_file(&self.path)
+            });
+        }
+    }
+
+    fn no_longer_here(&self, name: &str) -> Diagnostic {
+        Diagnostic::warning(Code::UnknownName, format!("`{name}` is no longer in this file"))
+            .with_help("put it back, or remove its template")
+            .in_file(&self.path)
     }
 }

@@ -34,7 +34,7 @@ impl Varying {
     pub(crate) const UV_SETS: u8 = 4;
     pub(crate) const COLOR_SETS: u8 = 2;
     /// Of attributes, and of object values.
-    pub(crate) const NAMED: u8 = 4;
+    pub(crate) const NAMED: u8 = matgraph_graph::limits::NAMED_VALUES as u8;
 
     pub(crate) fn width(self) -> usize {
         match self {

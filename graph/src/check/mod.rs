@@ -1,5 +1,6 @@
-//! Checking: finds cycles, picks each node's signature, and reports every fault at once.
+//! Checking: finds cycles, picks each node's signature, and reports every diagnostic at once.
 
+pub(crate) mod lints;
 mod terminals;
 
 use smallvec::SmallVec;
@@ -47,9 +48,9 @@ impl Checked {
 }
 
 impl Graph {
-    /// Checks types, values and cycles, and reports every fault.
+    /// Checks types, values and cycles, and reports every diagnostic.
     pub fn check(&self) -> Result<Checked, Diagnostics> {
-        self.check_with(Absent::Fault)
+        self.check_with(Absent::Error)
     }
 
     /// The type that an input carries, if the graph has no errors.
@@ -64,8 +65,8 @@ impl Graph {
     }
 
     pub(crate) fn check_with(&self, absent: Absent) -> Result<Checked, Diagnostics> {
-        let (checked, faults) = self.learn(absent);
-        if faults.is_empty() { Ok(checked) } else { Err(faults) }
+        let (checked, diagnostics) = self.learn(absent);
+        if diagnostics.is_empty() { Ok(checked) } else { Err(diagnostics) }
     }
 
     fn learn(&self, absent: Absent) -> (Checked, Diagnostics) {
@@ -77,7 +78,7 @@ impl Graph {
             absent,
             checked,
             expanded_nodes: 0,
-            faults: Diagnostics::default(),
+            diagnostics: Diagnostics::default(),
         };
         for cycle in order.cycles.iter() {
             checker.report_cycle(cycle);
@@ -91,15 +92,15 @@ impl Graph {
         checker.check_extra_passes();
         checker.check_loop();
         checker.check_size();
-        checker.faults.tidy();
-        (Checked { order: order.nodes, ..checker.checked }, checker.faults)
+        checker.diagnostics.tidy();
+        (Checked { order: order.nodes, ..checker.checked }, checker.diagnostics)
     }
 }
 
 /// What a wire from a node that is not in the graph means.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Absent {
-    Fault,
+    Error,
     /// A reader could not make the node, and has said why.
     AlreadyReported,
 }
@@ -109,7 +110,7 @@ struct Checker<'g> {
     absent: Absent,
     checked: Checked,
     expanded_nodes: usize,
-    faults: Diagnostics,
+    diagnostics: Diagnostics,
 }
 
 /// A connected port, and the type that reaches it if that is known.
@@ -123,14 +124,15 @@ impl<'g> Checker<'g> {
             names = nodes.iter().map(|node| node.def().name()).collect();
         }
         let first = nodes.iter().find(|node| node.name().is_some()).unwrap_or(&nodes[0]);
-        let fault = cycle_error("nodes", names).at(first.place().cloned());
-        self.faults.push(fault.on_node(cycle[0]));
+        let diagnostic = cycle_error("nodes", names).at(first.place().cloned());
+        self.diagnostics.push(diagnostic.on_node(cycle[0]));
     }
 
     fn check_parameters(&mut self) {
         for parameter in self.graph.parameters() {
-            self.faults.keep(
-                check_parameter(parameter).map_err(|fault| fault.at(parameter.place.clone())),
+            self.diagnostics.keep(
+                check_parameter(parameter)
+                    .map_err(|diagnostic| diagnostic.at(parameter.place.clone())),
             );
         }
     }
@@ -143,8 +145,8 @@ impl<'g> Checker<'g> {
                 self.graph.node(node).is_some_and(|node| output < node.def().outputs().len())
             }
         };
-        if !exists && self.absent == Absent::Fault {
-            self.faults.push(not_in_graph().at(link.place.clone()));
+        if !exists && self.absent == Absent::Error {
+            self.diagnostics.push(not_in_graph().at(link.place.clone()));
         }
         self.checked.type_of(self.graph, &link.input)
     }
@@ -155,18 +157,20 @@ impl<'g> Checker<'g> {
         let arrivals: SmallVec<[Arrival<'g>; 8]> =
             node.links.iter().map(|(port, link)| (*port, link, self.arriving_type(link))).collect();
 
-        let mut faults = Vec::new();
-        let signature = pick_signature(node, &arrivals, &mut faults);
+        let mut diagnostics = Vec::new();
+        let signature = pick_signature(node, &arrivals, &mut diagnostics);
         for &(port, link, _) in &arrivals {
             if let Input::Value(value) = &link.input {
                 let checked = self.check_port_literal(node, port, value, &arrivals);
-                faults.extend(checked.err().map(|fault| fault.at(link.place.clone())));
+                diagnostics
+                    .extend(checked.err().map(|diagnostic| diagnostic.at(link.place.clone())));
             }
         }
-        if faults.is_empty() && arrivals.iter().all(|arrival| arrival.2.is_some()) {
+        if diagnostics.is_empty() && arrivals.iter().all(|arrival| arrival.2.is_some()) {
             self.checked.signatures[id.index()] = signature;
         }
-        self.faults.extend(faults.into_iter().map(|f| f.at(node.place().cloned()).on_node(id)));
+        self.diagnostics
+            .extend(diagnostics.into_iter().map(|f| f.at(node.place().cloned()).on_node(id)));
     }
 
     fn check_port_literal(
@@ -198,7 +202,8 @@ impl<'g> Checker<'g> {
     fn check_size(&mut self) {
         if self.expanded_nodes > limits::NODES {
             let place = self.graph.nodes().find_map(|(_, node)| node.place().cloned());
-            self.faults.push(limits::too_many_nodes(self.graph.name(), limits::NODES).at(place));
+            self.diagnostics
+                .push(limits::too_many_nodes(self.graph.name(), limits::NODES).at(place));
         }
     }
 }
@@ -238,7 +243,7 @@ fn check_parameter(parameter: &Parameter) -> Result<(), Diagnostic> {
 fn pick_signature(
     node: &Node,
     arrivals: &[Arrival<'_>],
-    faults: &mut Vec<Diagnostic>,
+    diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<usize> {
     let def = node.def();
     let cost = |signature: &Signature, &(port, _, arriving): &Arrival<'_>| {
@@ -261,19 +266,19 @@ fn pick_signature(
         given.dedup();
         let message = format!("{} cannot give type {declared}", node.describe());
         let help = format!("it gives: {}", given.join(", "));
-        faults.push(Diagnostic::error(Code::TypeMismatch, message).with_help(help));
+        diagnostics.push(Diagnostic::error(Code::TypeMismatch, message).with_help(help));
         return None;
     };
     for (port, link, arriving) in arrivals.iter().filter(|a| cost(nearest, a).is_none()) {
         let what = format!("input `{}` of {}", def.ports()[*port].name(), node.describe());
-        let fault = match (nearest.input(*port), arriving) {
+        let diagnostic = match (nearest.input(*port), arriving) {
             (Some(wanted), Some(arriving)) => mismatch(&what, wanted, *arriving),
             _ => {
                 let message = format!("{what} does not exist for type {}", nearest.outputs()[0]);
                 Diagnostic::error(Code::UnknownPort, message).with_help("remove it")
             }
         };
-        faults.push(fault.at(link.place.clone()));
+        diagnostics.push(diagnostic.at(link.place.clone()));
     }
     Some(index)
 }

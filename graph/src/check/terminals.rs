@@ -10,15 +10,16 @@ impl Checker<'_> {
             self.arriving_type(link);
             if let Input::Value(value) = &link.input {
                 let result = check_literal("the output", value, &[]);
-                self.faults.keep(result.map_err(|fault| fault.at(link.place.clone())));
+                self.diagnostics
+                    .keep(result.map_err(|diagnostic| diagnostic.at(link.place.clone())));
             }
         }
         for (terminal, link) in self.graph.terminal_links() {
             if let Some(ty) = self.checked.type_of(self.graph, &link.input)
                 && !ty.converts_to(terminal.ty())
             {
-                let fault = mismatch(terminal.describe(), terminal.ty(), ty);
-                self.faults.push(fault.at(link.place.clone()));
+                let diagnostic = mismatch(terminal.describe(), terminal.ty(), ty);
+                self.diagnostics.push(diagnostic.at(link.place.clone()));
             }
         }
     }
@@ -69,7 +70,7 @@ impl Checker<'_> {
                     "the pass `{}` needs a surface, and takes no target, bound or loop",
                     pass.name()
                 );
-                self.faults.push(
+                self.diagnostics.push(
                     Diagnostic::error(Code::Incomplete, message)
                         .with_help("give it a `surface`")
                         .at(place_of(pass)),
@@ -79,7 +80,7 @@ impl Checker<'_> {
         if let Some(pass) = graph.extra_passes().get(limits::EXTRA_PASSES) {
             let message =
                 format!("`{}` has over {} extra passes", graph.name(), limits::EXTRA_PASSES);
-            self.faults.push(
+            self.diagnostics.push(
                 Diagnostic::error(Code::Limit, message).with_help("remove some").at(place_of(pass)),
             );
         }
@@ -101,7 +102,7 @@ impl Checker<'_> {
             } else if let Some(ty) =
                 self.checked.type_of(graph, &link.input).filter(|ty| !ty.converts_to(wanted))
             {
-                self.faults.push(
+                self.diagnostics.push(
                     mismatch(&format!("the next `{name}`"), wanted, ty).at(link.place.clone()),
                 );
             }
@@ -114,6 +115,7 @@ impl Checker<'_> {
     }
 
     fn refuse(&mut self, code: Code, message: &str, help: &str, link: &Link) {
-        self.faults.push(Diagnostic::error(code, message).with_help(help).at(link.place.clone()));
+        self.diagnostics
+            .push(Diagnostic::error(code, message).with_help(help).at(link.place.clone()));
     }
 }

@@ -1,4 +1,4 @@
-//! Composite textures: images whose channels come from other images.
+//! Composite textures: images whose channels come from other images, which are called their parts.
 
 mod channels;
 mod node;
@@ -6,7 +6,7 @@ mod reads;
 mod rewrite;
 mod split;
 
-pub use self::node::{CompositeNode, CompositeSource};
+pub use self::node::{CompositeNode, CompositePart};
 pub use self::reads::{Reads, TextureReads};
 pub use self::split::SplitComposites;
 use crate::Texture;
@@ -20,7 +20,7 @@ pub struct Composite {
     pub fill: [u8; 4],
     /// How a pack stores it.
     pub compression: Compression,
-    /// For a source that stands for some channels of a packed composite: a bit for each channel
+    /// For a part that stands for some channels of a packed composite: a bit for each channel
     /// that had an image there.
     pub packed_channels: u8,
 }
@@ -59,45 +59,45 @@ impl Composite {
         (0..4).filter(|&at| self.channels[at].is_some()).map(|at| 1 << at).sum()
     }
 
-    /// The texture. Sources may be composites here. Where they are just the channels of one packed
-    /// composite, it is that one. It has the encoding of its first source.
+    /// The texture. Parts may be composites here. Where they are just the channels of one packed
+    /// composite, it is that one. It has the encoding of its first part.
     pub fn into_texture(mut self) -> Texture {
         let Some(first) = self
             .channels
             .iter()
             .flatten()
             .map(|entry| entry.0.clone())
-            .find(|source| !source.is_none())
+            .find(|part| !part.is_none())
         else {
             return Texture::none();
         };
         for entry in &mut self.channels {
-            *entry = entry.take().and_then(|(source, channel)| match source.composite() {
+            *entry = entry.take().and_then(|(part, channel)| match part.composite() {
                 Some(inner) => inner.channels[usize::from(channel)].clone(),
-                None => (!source.is_none()).then(|| (source.raw(), channel)),
+                None => (!part.is_none()).then(|| (part.raw(), channel)),
             });
         }
-        let mut sources = (0..)
+        let mut parts = (0..)
             .zip(&self.channels)
             .filter_map(|(at, entry)| Some((at, entry.as_ref()?)))
             .peekable();
-        let whole = sources.peek().map(|entry| entry.1.0.clone()).filter(|image| {
+        let whole = parts.peek().map(|entry| entry.1.0.clone()).filter(|image| {
             first.composite().is_some_and(|view| view.packed_channels == self.filled_channels())
-                && sources.all(|(at, entry)| (&entry.0, entry.1) == (image, at))
+                && parts.all(|(at, entry)| (&entry.0, entry.1) == (image, at))
         });
         whole.unwrap_or_else(|| self.wrapped()).encoded_as(&first)
     }
 
-    /// What stands for `source` once this composite is the image `packed`.
-    pub fn view(&self, source: &Texture, packed: &Texture) -> Texture {
+    /// What stands for `part` once this composite is the image `packed`.
+    pub fn view(&self, part: &Texture, packed: &Texture) -> Texture {
         let mut view =
             Composite { packed_channels: self.filled_channels(), ..Composite::default() };
         for (at, entry) in (0..).zip(&self.channels) {
-            if let Some((_, channel)) = entry.as_ref().filter(|entry| entry.0 == source.raw()) {
+            if let Some((_, channel)) = entry.as_ref().filter(|entry| entry.0 == part.raw()) {
                 view.channels[usize::from(*channel)] = Some((packed.raw(), at));
             }
         }
-        view.wrapped().encoded_as(source)
+        view.wrapped().encoded_as(part)
     }
 
     pub(crate) fn wrapped(self) -> Texture {

@@ -3,23 +3,23 @@
 use crate::{Compression, Input, Node, PortDefault, Value, channel_index};
 
 /// The ports that give the channels, from red up.
-pub(super) const SOURCE_PORTS: [&str; 4] = ["red", "green", "blue", "alpha"];
+pub(super) const PART_PORTS: [&str; 4] = ["red", "green", "blue", "alpha"];
 
 /// A `composite` node whose settings are all literals.
 pub struct CompositeNode<'g> {
     /// By channel of the composite. `None` where the port is unconnected.
-    pub sources: [Option<CompositeSource<'g>>; 4],
+    pub parts: [Option<CompositePart<'g>>; 4],
     /// What each channel holds while its image is absent.
     pub default: [f32; 4],
     /// How a pack stores it.
     pub compression: Compression,
-    /// Whether the sources are sampled one by one, unless a pack has joined them.
+    /// Whether the parts are sampled one by one, unless a pack has joined them.
     pub is_optional: bool,
 }
 
 /// What gives one channel of a composite.
 #[derive(Clone, Copy)]
-pub struct CompositeSource<'g> {
+pub struct CompositePart<'g> {
     /// What feeds the port.
     pub input: &'g Input,
     /// The channel of that image.
@@ -49,9 +49,9 @@ impl<'g> CompositeNode<'g> {
         let compression = text("compression")?;
         let choices = def.ports()[def.port_index("compression")?].choices();
         Some(CompositeNode {
-            sources: std::array::from_fn(|at| {
+            parts: std::array::from_fn(|at| {
                 let channel = channels.get(at).map_or(0, |&channel| channel as u8);
-                Some(CompositeSource { input: node.input(SOURCE_PORTS[at])?, channel })
+                Some(CompositePart { input: node.input(PART_PORTS[at])?, channel })
             }),
             default: setting("default")?.row(0),
             compression: Compression::ALL[choices.iter().position(|own| own == compression)?],

@@ -42,7 +42,7 @@ pub struct TextureReads<'g> {
     pub parameters: Vec<Reads>,
     /// The textures written on ports, without those that feed the `composites`. One may repeat.
     pub literals: Vec<(&'g Texture, Reads)>,
-    /// The graph's own `composite` nodes whose sources are all literals or parameters.
+    /// The graph's own `composite` nodes whose parts are all literals or parameters.
     pub composites: Vec<(CompositeNode<'g>, Reads)>,
 }
 
@@ -73,9 +73,9 @@ impl Reads {
         self.is_lossless |= other.is_lossless;
     }
 
-    /// The reads of a source of a composite that is read in these ways. `channels` are those that
-    /// the source gives. Sources are scaled, so their own shapes need not fit an array or a cube.
-    pub fn of_source(self, channels: u8, compression: Compression) -> Reads {
+    /// The reads of a part of a composite that is read in these ways. `channels` are those that
+    /// the part gives. Parts are scaled, so their own shapes need not fit an array or a cube.
+    pub fn of_part(self, channels: u8, compression: Compression) -> Reads {
         Reads {
             channels,
             as_array: false,
@@ -157,14 +157,13 @@ impl<'g> Analysis<'g> {
     ) {
         let (def, downstream) = (node.def(), tally.nodes[id.index()]);
         if let Some(composite) = CompositeNode::of(node) {
-            let is_direct =
-                composite.sources.iter().flatten().all(|own| own.input.node().is_none());
+            let is_direct = composite.parts.iter().flatten().all(|own| own.input.node().is_none());
             if is_direct && scope == Scope::Material {
                 return self.composites.push((composite, downstream));
             }
-            for source in composite.sources.iter().flatten() {
-                let reads = downstream.of_source(1 << source.channel, composite.compression);
-                self.add(tally, source.input, reads);
+            for part in composite.parts.iter().flatten() {
+                let reads = downstream.of_part(1 << part.channel, composite.compression);
+                self.add(tally, part.input, reads);
             }
             return;
         }
@@ -175,7 +174,7 @@ impl<'g> Analysis<'g> {
                 Some(ports) => ports[port],
                 None if def.custom().is_some() => BY_WGSL,
                 None if def.name() == "composite" => {
-                    downstream.of_source(ALL_CHANNELS, Compression::Auto)
+                    downstream.of_part(ALL_CHANNELS, Compression::Auto)
                 }
                 // Such nodes as `select` hand a texture on.
                 None if signature.outputs()[0] == Type::Texture => downstream,

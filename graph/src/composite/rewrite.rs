@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use super::channels::used_channels;
-use super::node::SOURCE_PORTS;
+use super::node::PART_PORTS;
 use crate::{Checked, Graph, Input, Node, NodeId, Texture, Type};
 
 const LETTERS: [char; 4] = ['r', 'g', 'b', 'a'];
@@ -99,7 +99,7 @@ impl Graph {
             let mut pick = vec!['0'; sample.ty.shape().map_or(1, |shape| shape.width)];
             for &channel in &sample.channels {
                 let at = letters.len();
-                composite = composite.wired(SOURCE_PORTS[at], file.clone());
+                composite = composite.wired(PART_PORTS[at], file.clone());
                 default[at] = sample.default[channel];
                 pick[channel] = LETTERS[at];
                 letters.push(LETTERS[channel]);

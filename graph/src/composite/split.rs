@@ -1,11 +1,11 @@
-//! Samples those sources of a composite on their own that cannot be joined with the others.
+//! Samples those parts of a composite on their own that cannot be joined with the others.
 //!
 //! A host's texture has no texels that we could copy. And a composite that the packer made must draw
 //! as the separate images did, which a joined image of other sizes or tiles would not. So the kind of
-//! each source picks a variant, and the compiler lowers the graph that [`Graph::split_composites`] gives.
+//! each part picks a variant, and the compiler lowers the graph that [`Graph::split_composites`] gives.
 
 use super::channels::PLAIN_SAMPLERS;
-use super::node::{CompositeNode, SOURCE_PORTS};
+use super::node::{CompositeNode, PART_PORTS};
 use crate::{Graph, Input, Node, NodeId, Parameter, ParameterId, ParameterKind, Type, Value};
 
 /// What [`Graph::split_composites`] gives.
@@ -17,9 +17,9 @@ pub struct SplitComposites {
     pub deciding: Vec<ParameterId>,
 }
 
-/// All that splitting asks about a source. Textures of one kind share a variant.
+/// All that splitting asks about a part. Textures of one kind share a variant.
 #[derive(Clone, Copy, PartialEq)]
-enum SourceKind {
+enum PartKind {
     Host,
     /// Channels of the packed composite that the graph's own defaults make.
     DefaultView,
@@ -28,28 +28,28 @@ enum SourceKind {
     Image,
 }
 
-/// A sample of one source that is not joined.
+/// A sample of one part that is not joined.
 struct SeparateSample<'g> {
-    source: &'g Input,
-    /// By channel of the source, for those that are used.
+    part: &'g Input,
+    /// By channel of the part, for those that are used.
     default: [Option<f32>; 4],
 }
 
-impl SourceKind {
-    fn of(value: &Value, default: &Value) -> SourceKind {
+impl PartKind {
+    fn of(value: &Value, default: &Value) -> PartKind {
         match value.texture() {
-            Some(texture) if texture.host_name().is_some() => SourceKind::Host,
-            Some(texture) if texture.is_view() && value == default => SourceKind::DefaultView,
-            Some(texture) if texture.is_view() => SourceKind::OtherView,
-            _ => SourceKind::Image,
+            Some(texture) if texture.host_name().is_some() => PartKind::Host,
+            Some(texture) if texture.is_view() && value == default => PartKind::DefaultView,
+            Some(texture) if texture.is_view() => PartKind::OtherView,
+            _ => PartKind::Image,
         }
     }
 
     fn is_joined_in(self, composite: &CompositeNode<'_>) -> bool {
         match self {
-            SourceKind::Host => false,
-            SourceKind::DefaultView | SourceKind::OtherView => true,
-            SourceKind::Image => !composite.is_optional,
+            PartKind::Host => false,
+            PartKind::DefaultView | PartKind::OtherView => true,
+            PartKind::Image => !composite.is_optional,
         }
     }
 }
@@ -59,7 +59,7 @@ impl Parameter {
     #[doc(hidden)]
     pub fn picks_alike(&self, a: &Value, b: &Value) -> bool {
         if self.kind == ParameterKind::Value && self.ty() == Type::Texture {
-            SourceKind::of(a, &self.default) == SourceKind::of(b, &self.default)
+            PartKind::of(a, &self.default) == PartKind::of(b, &self.default)
         } else {
             a == b
         }
@@ -67,7 +67,7 @@ impl Parameter {
 }
 
 impl Graph {
-    /// Rewrites each plain sampler of a composite that has a source which cannot be joined, given
+    /// Rewrites each plain sampler of a composite that has a part which cannot be joined, given
     /// the value of each parameter.
     #[doc(hidden)]
     pub fn split_composites(&self, values: &[&Value]) -> SplitComposites {
@@ -75,12 +75,12 @@ impl Graph {
         let mut checked = None;
         for (id, sampler) in self.nodes() {
             let Some((node, composite)) = self.sampled_composite(sampler) else { continue };
-            let sources = composite.sources.iter().flatten();
-            split.deciding.extend(sources.filter_map(|source| match *source.input {
+            let parts = composite.parts.iter().flatten();
+            split.deciding.extend(parts.filter_map(|part| match *part.input {
                 Input::Parameter(id) if !self.parameters()[id.index()].kind.is_hosts() => Some(id),
                 _ => None,
             }));
-            let kinds = composite.sources.map(|source| Some(self.kind_of(source?.input, values)));
+            let kinds = composite.parts.map(|part| Some(self.kind_of(part?.input, values)));
             if kinds.iter().flatten().all(|kind| kind.is_joined_in(&composite)) {
                 continue;
             }
@@ -100,14 +100,14 @@ impl Graph {
         Some((node, CompositeNode::of(node)?))
     }
 
-    fn kind_of(&self, source: &Input, values: &[&Value]) -> SourceKind {
-        match source {
-            Input::Value(value) => SourceKind::of(value, value),
+    fn kind_of(&self, part: &Input, values: &[&Value]) -> PartKind {
+        match part {
+            Input::Value(value) => PartKind::of(value, value),
             Input::Parameter(id) => match &self.parameters()[id.index()] {
-                parameter if parameter.kind.is_hosts() => SourceKind::Host,
-                parameter => SourceKind::of(values[id.index()], &parameter.default),
+                parameter if parameter.kind.is_hosts() => PartKind::Host,
+                parameter => PartKind::of(values[id.index()], &parameter.default),
             },
-            Input::Output(..) => SourceKind::Image,
+            Input::Output(..) => PartKind::Image,
         }
     }
 }
@@ -121,7 +121,7 @@ struct Sampled<'g> {
     node: &'g Node,
     composite: CompositeNode<'g>,
     /// By channel of the composite.
-    kinds: [Option<SourceKind>; 4],
+    kinds: [Option<PartKind>; 4],
 }
 
 impl Sampled<'_> {
@@ -149,43 +149,43 @@ impl Sampled<'_> {
         self.kinds[at].is_some_and(|kind| !kind.is_joined_in(&self.composite))
     }
 
-    /// A sample of the sources that stay joined, if there are any.
+    /// A sample of the parts that stay joined, if there are any.
     fn add_joined_sample(&self, graph: &mut Graph) -> Option<NodeId> {
-        let joined: Vec<SourceKind> =
+        let joined: Vec<PartKind> =
             (0..4).filter(|&at| !self.is_separate(at)).filter_map(|at| self.kinds[at]).collect();
         if joined.is_empty() {
             return None;
         }
         // With the defaults in place of the overrides, the composite is still the pack's own
         // compressed image, so that nothing is put together at run time.
-        let keeps_packed_image = joined.iter().all(|&kind| kind == SourceKind::DefaultView);
+        let keeps_packed_image = joined.iter().all(|&kind| kind == PartKind::DefaultView);
         let mut node = self.node.clone();
         node.name = None;
         for at in (0..4).filter(|&at| self.is_separate(at)) {
-            let default = match self.composite.sources[at].map(|source| source.input) {
+            let default = match self.composite.parts[at].map(|part| part.input) {
                 Some(Input::Parameter(id)) => graph.parameters()[id.index()].default.texture(),
                 _ => None,
             };
             let default = default.filter(|texture| keeps_packed_image && texture.is_view());
             node =
-                node.wired(SOURCE_PORTS[at], default.cloned().unwrap_or_else(crate::Texture::none));
+                node.wired(PART_PORTS[at], default.cloned().unwrap_or_else(crate::Texture::none));
         }
         let node = graph.add_unnamed(node);
         Some(graph.add_unnamed(self.sampler_of(node.into())))
     }
 
-    /// By channel of the composite: the node that gives it, if its source is not joined.
+    /// By channel of the composite: the node that gives it, if its part is not joined.
     fn add_separate_samples(&self, graph: &mut Graph) -> [Option<NodeId>; 4] {
         let mut samples: Vec<SeparateSample<'_>> = Vec::new();
         let picks = std::array::from_fn::<_, 4, _>(|at| {
-            let source = self.composite.sources[at].filter(|_| self.is_separate(at))?;
-            let (channel, default) = (usize::from(source.channel), self.composite.default[at]);
+            let part = self.composite.parts[at].filter(|_| self.is_separate(at))?;
+            let (channel, default) = (usize::from(part.channel), self.composite.default[at]);
             let can_share = |sample: &SeparateSample<'_>| {
-                sample.source == source.input
+                sample.part == part.input
                     && sample.default[channel].is_none_or(|own| own == default)
             };
             let index = samples.iter().position(can_share).unwrap_or_else(|| {
-                samples.push(SeparateSample { source: source.input, default: [None; 4] });
+                samples.push(SeparateSample { part: part.input, default: [None; 4] });
                 samples.len() - 1
             });
             samples[index].default[channel] = Some(default);
@@ -193,7 +193,7 @@ impl Sampled<'_> {
         });
         let add = |sample: &SeparateSample<'_>| {
             let default = sample.default.map(Option::unwrap_or_default);
-            graph.add_unnamed(self.sampler_of(sample.source.clone()).wired("default", default))
+            graph.add_unnamed(self.sampler_of(sample.part.clone()).wired("default", default))
         };
         let samples: Vec<NodeId> = samples.iter().map(add).collect();
         picks.map(|pick| pick.map(|(index, channel)| add_extract(graph, samples[index], channel)))

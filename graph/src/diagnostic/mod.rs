@@ -10,7 +10,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 
 use crate::{NodeId, Place};
 
-/// Whether a fault stops a material from loading.
+/// Whether a diagnostic stops a material from loading.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Severity {
@@ -22,7 +22,7 @@ pub enum Severity {
 
 macro_rules! codes {
     ($($(#[$doc:meta])* $code:ident $name:literal,)*) => {
-        /// The kind of a fault. Codes keep their meaning between releases.
+        /// The kind of a diagnostic. Codes keep their meaning between releases.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum Code {
@@ -81,6 +81,8 @@ codes! {
     StaleHandle "stale-handle",
     /// A glTF file requires an extension that matgraph lacks. Its materials still load.
     RequiredExtension "required-extension",
+    /// The file is valid, but most likely does not say what its author means.
+    LikelyMistake "likely-mistake",
 }
 
 /// One error or warning. `Display` prints it as a compiler does.
@@ -108,7 +110,7 @@ struct Details {
     node: Option<NodeId>,
 }
 
-/// A line longer than this, as in minified JSON, is shown only around the fault.
+/// A line longer than this, as in minified JSON, is shown only around the place.
 const CONTEXT_BYTES: usize = 400;
 
 impl Diagnostic {
@@ -135,6 +137,11 @@ impl Diagnostic {
         self
     }
 
+    pub(crate) fn with_more_cause(mut self, more: &str) -> Diagnostic {
+        self.0.message += more;
+        self
+    }
+
     /// Adds the cure.
     pub fn with_help(mut self, help: impl Into<String>) -> Diagnostic {
         self.0.help = Some(help.into());
@@ -147,7 +154,7 @@ impl Diagnostic {
         self
     }
 
-    /// Names the file, for a fault that has no place in it.
+    /// Names the file, for a diagnostic that has no place in it.
     pub fn in_file(mut self, path: impl Into<PathBuf>) -> Diagnostic {
         self.0.file = Some(path.into());
         self
@@ -174,7 +181,7 @@ impl Diagnostic {
         self.0.severity
     }
 
-    /// The kind of fault.
+    /// The kind of diagnostic.
     pub fn code(&self) -> Code {
         self.0.code
     }
@@ -217,13 +224,13 @@ impl fmt::Display for Diagnostic {
         if let Some(place) = self.place() {
             let text = place.source().text();
             let line = place.line_range();
-            let fault = place.range();
-            let from = text.floor_char_boundary(fault.start.saturating_sub(CONTEXT_BYTES));
+            let marked = place.range();
+            let from = text.floor_char_boundary(marked.start.saturating_sub(CONTEXT_BYTES));
             let from = from.max(line.start);
-            let to = text.floor_char_boundary(fault.start + CONTEXT_BYTES).min(line.end);
+            let to = text.floor_char_boundary(marked.start + CONTEXT_BYTES).min(line.end);
             let shown = text[from..to].trim_end_matches('\r');
             let within = |offset: usize| (offset - from).min(shown.len());
-            let underline = AnnotationKind::Primary.span(within(fault.start)..within(fault.end));
+            let underline = AnnotationKind::Primary.span(within(marked.start)..within(marked.end));
             let snippet = Snippet::source(shown).line_start(place.line()).path(path);
             group = group.element(snippet.annotation(underline));
         } else if let Some(path) = path {
@@ -236,7 +243,7 @@ impl fmt::Display for Diagnostic {
     }
 }
 
-/// Every fault that one run found.
+/// Every diagnostic that one run found.
 #[derive(Clone, Default)]
 pub struct Diagnostics(Vec<Diagnostic>);
 

@@ -9,12 +9,12 @@ thread_local! {
     static RATION: Cell<Option<usize>> = const { Cell::new(None) };
 }
 
-/// Bounds the work for each fault, so that a large file full of them is still refused quickly.
+/// Bounds the work for each diagnostic, so that a large file full of them is still refused quickly.
 const MOST_COMPARED: usize = 500;
 const LONGEST_NAME: usize = 100;
 const MOST_LISTED: usize = 12;
 
-/// Runs the load of one file. A suggestion costs far more than its fault, so only about as many
+/// Runs the load of one file. A suggestion costs far more than its diagnostic, so only about as many
 /// are made as there is room to list.
 pub(crate) fn rationed<T>(load: impl FnOnce() -> T) -> T {
     let outer = RATION.replace(Some(2 * limits::FAULTS));
@@ -23,10 +23,17 @@ pub(crate) fn rationed<T>(load: impl FnOnce() -> T) -> T {
     loaded
 }
 
+/// Whether the file that this thread is loading may have one more suggestion.
+pub(crate) fn take_ration() -> bool {
+    let left = RATION.get();
+    RATION.set(left.map(|left| left.saturating_sub(1)));
+    left != Some(0)
+}
+
 /// Offers the closest of the known names, or lists them if they are few.
 pub(crate) fn help<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) -> Option<String> {
-    if let Some(left) = RATION.get() {
-        RATION.set(Some(left.checked_sub(1)?));
+    if !take_ration() {
+        return None;
     }
     let known = known.into_iter().take(MOST_COMPARED);
     let known: Vec<&str> = known.filter(|name| name.len() <= LONGEST_NAME).collect();

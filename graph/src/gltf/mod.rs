@@ -3,6 +3,7 @@
 mod clips;
 mod container;
 mod fields;
+mod files;
 mod images;
 mod material;
 mod required;
@@ -88,6 +89,7 @@ pub(crate) fn load(request: &Request<'_>) -> Document {
         document
             .push(Err(fault.suggest(name, listed.iter().map(|entry| entry.name.as_str())).into()));
     }
+    importer.look_for_files();
     document.diagnostics.extend(importer.reader.faults);
     document
 }

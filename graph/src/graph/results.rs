@@ -63,6 +63,10 @@ impl Graph {
         self.paths.iter().map(|(path, link)| (path.as_str(), &link.input))
     }
 
+    pub(crate) fn path_links(&self) -> impl Iterator<Item = &Link> {
+        self.paths.values()
+    }
+
     /// The extra pass of this name, which is added if it is new.
     pub fn extra_pass_mut(&mut self, name: &str) -> &mut ExtraPass {
         let at = self.passes.iter().position(|pass| pass.name == name).unwrap_or_else(|| {

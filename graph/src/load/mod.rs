@@ -1,5 +1,6 @@
 //! Loading: finds a file's format by its extension, and gives the format what it needs.
 
+mod letter_case;
 pub(crate) mod paths;
 pub(crate) mod request;
 mod resolver;
@@ -108,9 +109,9 @@ impl Document {
     pub fn push(&mut self, material: Result<Material, Diagnostics>) {
         match material {
             Ok(material) => self.materials.push(material),
-            Err(faults) => {
+            Err(diagnostics) => {
                 self.failed += 1;
-                self.diagnostics.extend(faults);
+                self.diagnostics.extend(diagnostics);
             }
         }
     }
@@ -175,8 +176,12 @@ impl Loader {
         &self.resolver
     }
 
+    /// What [`add_library`](Loader::add_library) was given, in its order.
+    pub fn libraries(&self) -> &[PathBuf] {
+        &self.libraries
+    }
+
     /// The same formats, nodes and libraries, with another resolver.
-    #[doc(hidden)]
     pub fn with_resolver(&self, resolver: Arc<dyn Resolver>) -> Loader {
         Loader { resolver, ..self.clone() }
     }
@@ -264,7 +269,7 @@ impl Loader {
         }
     }
 
-    /// Holds what `format` reads to the limits, and puts its faults in order.
+    /// Holds what `format` reads to the limits, and puts its diagnostics in order.
     pub(crate) fn run_as(&self, format: &dyn Format, request: &Request<'_>) -> Document {
         let limits = request.limits();
         let mut document = limits
@@ -278,10 +283,14 @@ impl Loader {
             let verdict = verdicts.entry(Arc::as_ptr(graph)).or_insert_with(|| limits.admit(graph));
             document.push(verdict.clone().map(|()| material).map_err(Into::into));
         }
-        let faults = std::mem::take(&mut document.diagnostics).into_iter();
-        document.diagnostics.extend(faults.map(|fault| match fault.file() {
-            Some(_) => fault,
-            None => fault.in_file(request.path()),
+        // An instance may mend what is amiss in its parent, and a pack's sources have had theirs.
+        if request.is_outermost() && !crate::packed::is_pack(request.bytes()) {
+            document.diagnostics.extend(crate::check::lints::lint(&document.materials));
+        }
+        let diagnostics = std::mem::take(&mut document.diagnostics).into_iter();
+        document.diagnostics.extend(diagnostics.map(|diagnostic| match diagnostic.file() {
+            Some(_) => diagnostic,
+            None => diagnostic.in_file(request.path()),
         }));
         document.diagnostics.tidy();
         document.diagnostics = abridged(document.diagnostics, request.path());
@@ -304,25 +313,29 @@ impl Loader {
     }
 }
 
-/// Errors first, if there are too many faults to list. Showing one takes a pass over the file.
-fn abridged(faults: Diagnostics, path: &Path) -> Diagnostics {
-    if faults.len() <= limits::FAULTS {
-        return faults;
+/// Errors first, if there are too many diagnostics to list. Showing one takes a pass over the file.
+fn abridged(diagnostics: Diagnostics, path: &Path) -> Diagnostics {
+    if diagnostics.len() <= limits::FAULTS {
+        return diagnostics;
     }
-    let rest = faults.len() - limits::FAULTS;
-    let mut faults = Vec::from_iter(faults);
-    faults.sort_by_key(|fault| fault.severity() != Severity::Error);
-    faults.truncate(limits::FAULTS);
+    let rest = diagnostics.len() - limits::FAULTS;
+    let mut diagnostics = Vec::from_iter(diagnostics);
+    diagnostics.sort_by_key(|diagnostic| diagnostic.severity() != Severity::Error);
+    diagnostics.truncate(limits::FAULTS);
     let note = Diagnostic::warning(Code::Limit, format!("{rest} more faults are not listed"));
     let mut listed = Diagnostics::default();
-    listed.extend(faults.into_iter().chain([note.with_help("mend these first").in_file(path)]));
+    listed
+        .extend(diagnostics.into_iter().chain([note.with_help("mend these first").in_file(path)]));
     listed
 }
 
 pub(crate) fn read(resolver: &dyn Resolver, path: &Path) -> Result<Vec<u8>, Diagnostic> {
     let limits = resolver.limits();
-    limits.check_ceilings().map_err(|fault| fault.in_file(path))?;
-    let bytes = resolver.read(path).map_err(|error| unreadable(path, &error))?;
+    limits.check_ceilings().map_err(|diagnostic| diagnostic.in_file(path))?;
+    let bytes = resolver.read(path).map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => unreadable(path, &error).with_other_case(resolver, path),
+        _ => unreadable(path, &error),
+    })?;
     check_size(&limits, path, &bytes).map(|()| bytes)
 }
 

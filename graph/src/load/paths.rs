@@ -1,29 +1,93 @@
-//! Arithmetic on paths, by their text alone.
+//! Arithmetic on paths.
+//!
+//! After a symbolic link, the system takes `..` from the folder that the link leads to. So only a
+//! [`Resolver`] can remove `..` from the path of a file, and [`normalize`] is for names that no file
+//! system sees.
 
 use std::path::{Component, Path, PathBuf};
 
-/// Removes `.` and, where it can, `..`.
+use super::{DirectoryResolver, Resolver};
+
+/// Linux gives up on a path after so many links, and on one of so many bytes.
+const MOST_LINKS: usize = 40;
+const LONGEST_PATH: usize = 4096;
+
+/// Removes `.` and, where it can, `..`, by the text alone.
 pub(crate) fn normalize(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for component in path.components() {
-        match (component, normal.components().next_back()) {
-            (Component::CurDir, _) | (Component::ParentDir, Some(Component::RootDir)) => {}
-            (Component::ParentDir, Some(Component::Normal(_))) => drop(normal.pop()),
-            _ => normal.push(component),
+    normalize_with(path, |_| None)
+}
+
+/// Removes `.` and, where it can, `..`. `read_link` gives the target of a folder that is a link, and
+/// is asked only about those that `..` follows.
+pub(super) fn normalize_with(path: &Path, read_link: impl Fn(&Path) -> Option<PathBuf>) -> PathBuf {
+    let mut links_left = if path.as_os_str().len() > LONGEST_PATH { 0 } else { MOST_LINKS };
+    let mut path = std::borrow::Cow::Borrowed(path);
+    'restart: loop {
+        let mut normal = PathBuf::new();
+        let mut rest = path.components();
+        while let Some(component) = rest.next() {
+            match (component, normal.components().next_back()) {
+                (Component::CurDir, _) | (Component::ParentDir, Some(Component::RootDir)) => {}
+                (Component::ParentDir, Some(Component::Normal(_))) => {
+                    let target = if links_left > 0 { read_link(&normal) } else { None };
+                    normal.pop();
+                    if let Some(target) = target {
+                        links_left -= 1;
+                        path = normal.join(target).join("..").join(rest).into();
+                        continue 'restart;
+                    }
+                }
+                _ => normal.push(component),
+            }
         }
+        return normal;
     }
-    normal
 }
 
-/// The path that `file` means by `reference`, which may have Windows separators.
+fn joined(file: &Path, reference: &str) -> PathBuf {
+    file.parent().unwrap_or(Path::new("")).join(reference.replace('\\', "/"))
+}
+
+/// The path that `file` means by `reference`, by the text alone. It may have Windows separators.
 pub(crate) fn beside(file: &Path, reference: &str) -> PathBuf {
-    normalize(&file.parent().unwrap_or(Path::new("")).join(reference.replace('\\', "/")))
+    normalize(&joined(file, reference))
 }
 
-/// How `file` refers to `target`: the inverse of [`beside`].
+/// The file that the system opens for `reference` from the folder of `file`.
+///
+/// Where a link makes that differ from the path by the text, and only the latter exists, it is the
+/// latter. Files that were written for that reading must keep loading.
+pub(crate) fn locate(resolver: &dyn Resolver, file: &Path, reference: &str) -> PathBuf {
+    let (by_system, by_text) =
+        (resolver.normalize(&joined(file, reference)), beside(file, reference));
+    if by_system != by_text && !has_any(resolver, &by_system) && has_any(resolver, &by_text) {
+        return by_text;
+    }
+    by_system
+}
+
+/// Whether the resolver has a file, or a tile of the set that the path names.
+pub(crate) fn has_any(resolver: &dyn Resolver, path: &Path) -> bool {
+    resolver.exists(path) || crate::tiles(path).any(|(_, tile)| resolver.exists(&tile))
+}
+
+/// How a file that is saved at `file` refers to `target`: the inverse of [`locate`].
 pub(crate) fn reference(file: &Path, target: &Path) -> String {
-    let absolute = |path: &Path| normalize(&std::path::absolute(path).unwrap_or(path.to_owned()));
-    let (file, target) = (absolute(file), absolute(target));
+    let system = DirectoryResolver::default();
+    let (file, target) = (system.normalize(&absolute(file)), system.normalize(&absolute(target)));
+    let by_text = reference_by_text(&file, &target);
+    let folder = file.parent().unwrap_or(Path::new(""));
+    if system.normalize(&folder.join(&by_text)) == target {
+        return by_text;
+    }
+    // The way up passes a link, so it starts from where the folder really is.
+    let (file, target) = (without_linked_folders(&file), without_linked_folders(&target));
+    reference_by_text(&file, &target)
+}
+
+/// The inverse of [`beside`].
+pub(crate) fn reference_by_text(file: &Path, target: &Path) -> String {
+    let (file, target) = (normalize(&absolute(file)), normalize(&absolute(target)));
     let folder = file.parent().unwrap_or(Path::new(""));
     let shared = folder.components().zip(target.components()).take_while(|(a, b)| a == b).count();
     if shared == 0 {
@@ -32,4 +96,15 @@ pub(crate) fn reference(file: &Path, target: &Path) -> String {
     let up = folder.components().skip(shared).map(|_| "..".into());
     let down = target.components().skip(shared).map(|part| part.as_os_str().to_string_lossy());
     up.chain(down).collect::<Vec<_>>().join("/")
+}
+
+fn absolute(path: &Path) -> PathBuf {
+    std::path::absolute(path).unwrap_or_else(|_| path.to_owned())
+}
+
+/// The file and its last folders need not exist.
+fn without_linked_folders(file: &Path) -> PathBuf {
+    let real =
+        |folder: &Path| Some(folder.canonicalize().ok()?.join(file.strip_prefix(folder).ok()?));
+    file.ancestors().skip(1).find_map(real).unwrap_or_else(|| file.to_owned())
 }

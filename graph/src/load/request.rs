@@ -72,9 +72,20 @@ impl<'a> Request<'a> {
         self.element
     }
 
-    /// The path that this file means by `reference`.
+    /// The path that this file means by `reference`. After a symbolic link, `..` leads where the
+    /// resolver [says](super::Resolver::normalize).
     pub fn locate(&self, reference: &str) -> PathBuf {
-        paths::beside(self.path, reference)
+        self.locate_from(self.path, reference)
+    }
+
+    /// The path that another file, such as an included one, means by `reference`.
+    pub(crate) fn locate_from(&self, file: &Path, reference: &str) -> PathBuf {
+        paths::locate(self.resolver(), file, reference)
+    }
+
+    /// Whether the host asked for this file, and no other file did.
+    pub(super) fn is_outermost(&self) -> bool {
+        self.from.is_none()
     }
 
     /// What [`Loader::add_library`] was given.
@@ -89,7 +100,7 @@ impl<'a> Request<'a> {
 
     /// The paths that `reference` means from each library's folder.
     pub(crate) fn in_libraries(&self, reference: &str) -> impl Iterator<Item = PathBuf> {
-        self.libraries().iter().map(move |folder| paths::beside(&folder.join("_"), reference))
+        self.libraries().iter().map(move |folder| self.locate_from(&folder.join("_"), reference))
     }
 
     /// Whether the resolver has a file.
@@ -99,7 +110,7 @@ impl<'a> Request<'a> {
 
     /// Whether the resolver has an image, or a tile of a set of images.
     pub(crate) fn has_image(&self, path: &Path) -> bool {
-        self.exists(path) || crate::tiles(path).any(|tile| self.exists(&tile.1))
+        paths::has_any(self.resolver(), path)
     }
 
     /// Reads another file.
@@ -110,9 +121,10 @@ impl<'a> Request<'a> {
     /// Loads another material file, in any format. Fails if that leads back to this one.
     pub fn load(&self, path: &Path, element: Option<&str>) -> Result<Document, Diagnostic> {
         let chain = std::iter::successors(Some(self), |request| request.from);
-        let mut chain: Vec<PathBuf> = chain.map(|request| paths::normalize(request.path)).collect();
+        let mut chain: Vec<PathBuf> =
+            chain.map(|request| self.resolver().normalize(request.path)).collect();
         chain.reverse();
-        check_chain(&chain, &paths::normalize(path), "files", self.limits().nesting)?;
+        check_chain(&chain, &self.resolver().normalize(path), "files", self.limits().nesting)?;
         let bytes = self.loader.format_of(path).and_then(|_| self.read(path))?;
         Ok(self.loader.run(&Request::new(self.loader, path, &bytes, element, Some(self))))
     }
@@ -127,6 +139,7 @@ impl<'a> Request<'a> {
     pub(crate) fn missing_image(&self, path: &Path) -> Diagnostic {
         Diagnostic::warning(Code::MissingImage, format!("there is no image `{}`", path.display()))
             .with_help("its node gives its default; the path is relative to this file")
+            .with_other_case(self.resolver(), path)
     }
 }
 

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::paths::normalize;
+use super::letter_case;
+use super::paths::{normalize, normalize_with};
 use crate::{Diagnostic, Limits};
 
 /// Gives the bytes of material files and images.
@@ -46,6 +47,19 @@ pub trait Resolver: Send + Sync {
     /// resolver that wraps another must pass it on.
     fn list(&self, _folder: &Path) -> io::Result<Vec<PathBuf>> {
         Err(io::Error::new(io::ErrorKind::Unsupported, "the resolver cannot list folders"))
+    }
+
+    /// The same path without `.` and, where it can be, without `..`. The default goes by the text.
+    /// A resolver that has symbolic links follows one that comes before `..`, as the system does, and
+    /// a resolver that wraps another must pass this on.
+    fn normalize(&self, path: &Path) -> PathBuf {
+        normalize(path)
+    }
+
+    /// For a message about an absent file: one whose path differs from it only in letter case. By
+    /// default there is none.
+    fn in_other_case(&self, _absent: &Path) -> Option<PathBuf> {
+        None
     }
 
     /// A number that changes whenever the file does, for hot reload. `None` if there is no such
@@ -97,7 +111,10 @@ impl DirectoryResolver {
         let roots = roots.into_iter().map(|root| {
             forms(root.as_ref()).map_err(|error| super::unreadable(root.as_ref(), &error))
         });
-        Ok(DirectoryResolver { roots: Some(roots.collect::<Result<_, _>>()?), ..self })
+        let roots = Some(roots.collect::<Result<_, _>>()?);
+        // The links on the way to the directory may be out of sight from here on.
+        let directory = DirectoryResolver::default().normalize(&self.directory);
+        Ok(DirectoryResolver { roots, directory, ..self })
     }
 
     /// Holds its files to other limits.
@@ -106,7 +123,23 @@ impl DirectoryResolver {
     }
 
     fn absolute(&self, path: &Path) -> io::Result<PathBuf> {
-        Ok(normalize(&std::path::absolute(self.directory.join(path))?))
+        let joined = std::path::absolute(self.directory.join(".").join(path))?;
+        Ok(normalize_with(&joined, |folder| self.read_link(folder)))
+    }
+
+    /// Whether asking the system about an absolute path without `..` tells nothing of what is outside.
+    fn may_look_at(&self, path: &Path) -> bool {
+        let Some(roots) = &self.roots else { return true };
+        roots.iter().flatten().any(|root| root.starts_with(path))
+            || path.parent().is_some_and(|folder| self.locate(folder).is_ok())
+    }
+
+    /// The target of a link, by an absolute path without `..`. Windows itself takes `..` by the text.
+    fn read_link(&self, path: &Path) -> Option<PathBuf> {
+        if cfg!(windows) || !self.may_look_at(path) {
+            return None;
+        }
+        path.read_link().ok()
     }
 
     /// The file to open.
@@ -161,6 +194,22 @@ impl Resolver for DirectoryResolver {
         // A link that dangles or loops gives an error, and must not hide the other files.
         let entries = entries.filter_entry(is_listed).flatten();
         Ok(entries.filter(|entry| entry.file_type().is_file()).map(|entry| named(&entry)).collect())
+    }
+
+    fn normalize(&self, path: &Path) -> PathBuf {
+        normalize_with(path, |folder| self.read_link(&self.absolute(folder).ok()?))
+    }
+
+    fn in_other_case(&self, absent: &Path) -> Option<PathBuf> {
+        let exists = |path: &Path| {
+            self.absolute(path)
+                .is_ok_and(|own| self.may_look_at(&own) && own.symlink_metadata().is_ok())
+        };
+        let list = |folder: &Path| {
+            let entries = self.locate(&folder.join(".")).and_then(std::fs::read_dir);
+            entries.into_iter().flatten().flatten().map(|entry| entry.file_name()).collect()
+        };
+        letter_case::find(absent, exists, list)
     }
 
     fn version(&self, path: &Path) -> Option<u64> {
@@ -224,6 +273,12 @@ impl Resolver for MemoryResolver {
         let within = self.files.keys().filter_map(|path| path.strip_prefix(&prefix).ok());
         let files: Vec<PathBuf> = within.map(|rest| folder.join(rest)).collect();
         if files.is_empty() { Err(io::ErrorKind::NotFound.into()) } else { Ok(files) }
+    }
+
+    fn in_other_case(&self, absent: &Path) -> Option<PathBuf> {
+        let wanted = letter_case::lower_case_forms(&normalize(absent));
+        let is_alike = |path: &&PathBuf| wanted.contains(&path.to_string_lossy().to_lowercase());
+        self.files.keys().filter(is_alike).min().cloned()
     }
 
     fn limits(&self) -> Limits {

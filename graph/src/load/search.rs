@@ -28,7 +28,7 @@ impl Loader {
     pub fn find(&self, paths: &[PathBuf]) -> Vec<Found> {
         let mut files = Vec::new();
         for root in paths {
-            let mut add = |path: &Path, fault: Option<Diagnostic>| {
+            let mut add = |path: &Path, diagnostic: Option<Diagnostic>| {
                 // With several roots, the paths from them could be the same.
                 let relative = match (paths.len(), path.strip_prefix(root)) {
                     (1, Ok(relative)) if path != root => relative,
@@ -39,16 +39,22 @@ impl Loader {
                     path: path.to_owned(),
                     relative: with_slashes(relative),
                     in_pack: with_slashes(from_outermost(paths, path)),
-                    fault: fault.map(|fault| fault.in_file(path)),
+                    fault: diagnostic.map(|diagnostic| diagnostic.in_file(path)),
                 });
             };
-            if root.is_dir() { self.search(root, add) } else { add(root, None) }
+            if root.is_dir() { self.search(root, add) } else { add(root, self.absent_folder(root)) }
         }
         let mut seen = HashSet::new();
         files.retain(|file| {
             seen.insert(file.path.canonicalize().unwrap_or_else(|_| file.path.clone()))
         });
         files
+    }
+
+    /// Loading a misspelt directory would only say that its format is unknown.
+    fn absent_folder(&self, path: &Path) -> Option<Diagnostic> {
+        let error = path.metadata().err().filter(|_| !self.recognizes(path))?;
+        Some(super::unreadable(path, &error).with_other_case(self.resolver().as_ref(), path))
     }
 
     fn search(&self, root: &Path, mut add: impl FnMut(&Path, Option<Diagnostic>)) {

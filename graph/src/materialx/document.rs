@@ -9,7 +9,6 @@ use super::xml::{Element, ElementId, Elements};
 use super::{library, spelling, standard, upgrade};
 use crate::check::cycle_error;
 use crate::limits::{self, nesting_error};
-use crate::load::paths;
 use crate::load::request::{check_chain, text};
 use crate::{Code, Diagnostic, Diagnostics, Limits, Request};
 
@@ -133,7 +132,7 @@ impl Mtlx {
             let including = self.elements[including].clone();
             inherit_root_attributes(&mut self.elements[root], &including);
         }
-        includes.chain.push(paths::normalize(path));
+        includes.chain.push(includes.request.resolver().normalize(path));
         for include in self.elements.tagged(root, "xi:include").collect::<Vec<_>>() {
             let element = &self.elements[include];
             let place = element.place_of("href");

@@ -7,7 +7,6 @@ use smol_str::SmolStr;
 
 use super::Importer;
 use super::xml::{ElementId, Elements};
-use crate::load::paths;
 use crate::{Code, Decode, Diagnostic, Texture};
 
 /// How many folders above a document are searched for an image.
@@ -40,7 +39,7 @@ impl Importer<'_> {
         let in_library =
             || self.request.in_libraries(&reference).find(|path| self.request.has_image(path));
         let path = path.or_else(in_library).unwrap_or_else(|| {
-            let path = paths::beside(documents[0], &reference);
+            let path = self.request.locate_from(documents[0], &reference);
             self.notes.push(self.request.missing_image(&path).at(place.clone()));
             path
         });
@@ -52,7 +51,8 @@ impl Importer<'_> {
     /// Looks in the document's folder, then in those above it.
     fn find_image(&self, document: &Path, reference: &str) -> Option<PathBuf> {
         let mut paths = (0..=FOLDERS_SEARCHED).map(|levels| {
-            paths::beside(&document.with_file_name("../".repeat(levels) + "_"), reference)
+            self.request
+                .locate_from(&document.with_file_name("../".repeat(levels) + "_"), reference)
         });
         paths.find(|path| self.request.has_image(path))
     }

@@ -45,9 +45,10 @@ impl Reader<'_> {
         if let Some(fixed) = fixed.filter(|fixed| self.boolean(fixed) == Some(true)) {
             if kind.is_hosts() {
                 let message = format!("the host gives `{}`, so it cannot be fixed", entry.key);
-                let fault = Diagnostic::error(Code::InvalidValue, message);
-                self.faults
-                    .push(fault.with_help("declare it under `parameters`").at(self.place(fixed)));
+                let diagnostic = Diagnostic::error(Code::InvalidValue, message);
+                self.faults.push(
+                    diagnostic.with_help("declare it under `parameters`").at(self.place(fixed)),
+                );
             } else if kind == ParameterKind::Value {
                 parameter.kind = ParameterKind::Fixed;
             }
@@ -60,9 +61,9 @@ impl Reader<'_> {
         parameter.default = match (ty, default) {
             (None, None) => {
                 let message = format!("`{}` has neither a type nor a default", entry.key);
-                let fault =
+                let diagnostic =
                     Diagnostic::error(Code::Incomplete, message).with_help("give it one or both");
-                return self.keep_at(Err(fault), self.key_place(entry));
+                return self.keep_at(Err(diagnostic), self.key_place(entry));
             }
             (Some(ty), None) => {
                 parameter.choices.first().cloned().map_or_else(|| Value::neutral(ty), Value::String)

@@ -43,9 +43,10 @@ impl Reader<'_> {
 
     fn check_version(&mut self, format: Option<&Tree>) -> Option<()> {
         let Some(format) = format else {
-            let fault = Diagnostic::error(Code::Incomplete, "the file does not state its format");
+            let diagnostic =
+                Diagnostic::error(Code::Incomplete, "the file does not state its format");
             let help = format!("start it with the key `format`, set to {FORMAT}");
-            self.faults.push(fault.with_help(help).at(self.source.place(0..0)));
+            self.faults.push(diagnostic.with_help(help).at(self.source.place(0..0)));
             return Some(());
         };
         let version = format.kind.as_float().or_else(|| self.expected(format, "the number 1"))?;
@@ -54,9 +55,9 @@ impl Reader<'_> {
         }
         let message =
             format!("the file has format {version}, and this matgraph reads format {FORMAT}");
-        let fault =
+        let diagnostic =
             Diagnostic::error(Code::UnknownFormat, message).with_help("use a newer matgraph");
-        self.keep_at(Err(fault), self.place(format))
+        self.keep_at(Err(diagnostic), self.place(format))
     }
 
     fn file_stem(&self) -> String {
@@ -87,9 +88,10 @@ impl Reader<'_> {
             ..,
         ] = self.fields(root, "a material", GRAPH_KEYS);
         if surface.or(shader).or(target).is_none() && self.table(outputs).is_empty() {
-            let fault = Diagnostic::error(Code::Incomplete, "the material has nothing to draw");
+            let diagnostic =
+                Diagnostic::error(Code::Incomplete, "the material has nothing to draw");
             let help = "give it a `surface`, an entry in `outputs`, a `shader` or a `parent`";
-            self.faults.push(fault.with_help(help).at(self.source.place(0..0)));
+            self.faults.push(diagnostic.with_help(help).at(self.source.place(0..0)));
         }
         let subgraphs = self.subgraphs(subgraphs, custom);
         let mut graph = Graph::new(name);
@@ -141,12 +143,12 @@ impl Reader<'_> {
         let (state, graphs_own) = self.state(state);
         material.set_state(state);
         for tree in graphs_own.into_iter().flatten() {
-            let fault = Diagnostic::error(
+            let diagnostic = Diagnostic::error(
                 Code::UnknownKey,
                 "an instance cannot change `cutoff`, `depth_offset` or `skip`",
             );
             self.faults.push(
-                fault
+                diagnostic
                     .with_help("set them in the parent, where parameters can feed the first two")
                     .at(self.place(tree)),
             );
@@ -211,20 +213,19 @@ impl Wiring<'_, '_> {
             self.reader.fields(vertex, "a pass's `vertex`", ["offset", "normal"]);
         let (state, [cutoff, depth, skip]) = self.reader.state(state);
         if let Some(skip) = skip {
-            let fault = Diagnostic::error(Code::UnknownKey, "a pass has no `skip` of its own");
-            self.reader
-                .faults
-                .push(fault.with_help("the material's applies to it").at(self.reader.place(skip)));
+            let diagnostic = Diagnostic::error(Code::UnknownKey, "a pass has no `skip` of its own");
+            self.reader.faults.push(
+                diagnostic.with_help("the material's applies to it").at(self.reader.place(skip)),
+            );
         }
         if surface.is_none() {
-            let fault = Diagnostic::error(
+            let diagnostic = Diagnostic::error(
                 Code::Incomplete,
                 format!("the pass `{}` has nothing to draw", entry.key),
             );
-            return self
-                .reader
-                .faults
-                .push(fault.with_help("give it a `surface`").at(self.reader.key_place(entry)));
+            return self.reader.faults.push(
+                diagnostic.with_help("give it a `surface`").at(self.reader.key_place(entry)),
+            );
         }
         let terminals =
             self.read_terminals(&Terminal::DRAWN, &[surface, offset, cutoff, normal, depth]);

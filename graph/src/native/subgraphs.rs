@@ -27,11 +27,11 @@ impl Reader<'_> {
         let by_name = entries.iter().map(|entry| (entry.key.as_str(), entry)).collect();
         let mut pending = Pending { entries: by_name, path: Vec::new(), done };
         for entry in entries.iter().filter(|entry| pending.done.contains_key(&entry.key)) {
-            let fault = Diagnostic::error(
+            let diagnostic = Diagnostic::error(
                 Code::DuplicateName,
                 format!("`{}` is also a custom node", entry.key),
             );
-            self.faults.push(fault.with_help("rename one of them").at(self.key_place(entry)));
+            self.faults.push(diagnostic.with_help("rename one of them").at(self.key_place(entry)));
         }
         for entry in entries.iter() {
             self.visit(entry, &mut pending);
@@ -48,8 +48,8 @@ impl Reader<'_> {
     /// Recurses once for each level of nesting, which is limited.
     fn visit<'t>(&mut self, entry: &'t Entry, pending: &mut Pending<'t>) {
         if let Some(start) = pending.path.iter().position(|name| *name == entry.key) {
-            let fault = cycle_error("subgraphs", pending.path[start..].to_vec());
-            return self.faults.push(fault.at(self.key_place(entry)));
+            let diagnostic = cycle_error("subgraphs", pending.path[start..].to_vec());
+            return self.faults.push(diagnostic.at(self.key_place(entry)));
         }
         if pending.done.contains_key(&entry.key) {
             return;

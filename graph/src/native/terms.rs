@@ -58,12 +58,12 @@ impl Wiring<'_, '_> {
         let terms = match parsed {
             Ok(expression) => expression.terms,
             Err(error) => {
-                let mut fault = Diagnostic::error(error.code, error.message);
+                let mut diagnostic = Diagnostic::error(error.code, error.message);
                 if error.code == Code::Limit {
-                    fault = fault.with_help("give its inner parts names under `nodes`");
+                    diagnostic = diagnostic.with_help("give its inner parts names under `nodes`");
                 }
-                self.reader.faults.push(fault.at(locator.place(&error.range)));
-                return Wired::Faulty;
+                self.reader.faults.push(diagnostic.at(locator.place(&error.range)));
+                return Wired::Failed;
             }
         };
         let mut operands = Operands { locator, results: Vec::with_capacity(terms.len()) };
@@ -71,11 +71,11 @@ impl Wiring<'_, '_> {
             let place = operands.locator.place(&term.range);
             let wired = match self.term(term.kind, &mut operands, &place) {
                 Ok(Wired::Fresh(node)) => Wired::Fresh(node.at(place)),
-                result => self.reader.keep_at(result, place).unwrap_or(Wired::Faulty),
+                result => self.reader.keep_at(result, place).unwrap_or(Wired::Failed),
             };
             operands.results.push((wired, term.range));
         }
-        operands.results.pop().map_or(Wired::Faulty, |result| result.0)
+        operands.results.pop().map_or(Wired::Failed, |result| result.0)
     }
 
     fn term(
@@ -110,7 +110,7 @@ impl Wiring<'_, '_> {
 
     fn take(&mut self, term: usize, operands: &mut Operands) -> Link {
         let (wired, range) = &mut operands.results[term];
-        let input = self.input(std::mem::replace(wired, Wired::Faulty));
+        let input = self.input(std::mem::replace(wired, Wired::Failed));
         Link { input, place: Some(operands.locator.place(range)) }
     }
 
@@ -150,7 +150,7 @@ impl Wiring<'_, '_> {
         operands: &mut Operands,
     ) -> Result<Wired, Diagnostic> {
         let def = match &operands.results[term].0 {
-            Wired::Faulty => return Ok(Wired::Faulty),
+            Wired::Failed => return Ok(Wired::Failed),
             Wired::Fresh(node) => Some(node.def().clone()),
             Wired::Input(Input::Output(node, 0)) => self.named_defs.get(node).cloned(),
             Wired::Input(_) => None,
@@ -181,7 +181,7 @@ impl Wiring<'_, '_> {
         operands: &mut Operands,
         place: &Place,
     ) -> Result<Wired, Diagnostic> {
-        let Some(def) = self.def(name, place.clone()) else { return Ok(Wired::Faulty) };
+        let Some(def) = self.def(name, place.clone()) else { return Ok(Wired::Failed) };
         let mut node = Node::new(def).at(place.clone());
         for argument in arguments {
             let Some((port, range)) = &argument.port else { continue };
@@ -190,11 +190,11 @@ impl Wiring<'_, '_> {
             if let ("type", Input::Value(Value::String(name))) = (port.as_str(), &link.input)
                 && (!has_port || Type::from_name(name).is_some())
             {
-                let fault =
+                let diagnostic =
                     || Diagnostic::error(Code::InvalidValue, format!("there is no type `{name}`"));
                 let names = Type::NAMES.map(|entry| entry.1);
-                node =
-                    node.typed(Type::from_name(name).ok_or_else(|| fault().suggest(name, names))?);
+                node = node
+                    .typed(Type::from_name(name).ok_or_else(|| diagnostic().suggest(name, names))?);
                 continue;
             }
             let found = match node.input(port) {

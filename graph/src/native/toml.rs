@@ -19,14 +19,14 @@ pub(super) fn parse(source: &Source, nesting: usize) -> Result<Tree, Diagnostic>
 /// `text` has each of its characters where `source` has it.
 pub(super) fn parse_part(text: &str, source: &Source, nesting: usize) -> Result<Tree, Diagnostic> {
     let document = toml_edit::Document::parse(text).map_err(|error| {
-        let fault = match error.message() {
+        let diagnostic = match error.message() {
             cause if cause.contains("recursion") => {
                 Diagnostic::error(Code::Limit, "values are nested too deep for TOML")
                     .with_help("give the inner parts names under `nodes`")
             }
             cause => Diagnostic::error(Code::Syntax, format!("this is not valid TOML: {cause}")),
         };
-        fault.at(source.place(error.span().unwrap_or_default()))
+        diagnostic.at(source.place(error.span().unwrap_or_default()))
     })?;
     let root = Converter { source, nesting }.table(document.as_table(), 0);
     if root.is_err() {

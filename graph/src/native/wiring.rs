@@ -9,7 +9,7 @@ use crate::graph::node::unknown_node;
 use crate::tree::{Entry, Kind, Reader, Tree, find};
 use crate::{Code, Diagnostic, Graph, Input, Link, Node, NodeDef, NodeId, Place, Type};
 
-/// The file's subgraphs and custom nodes. `None` for one whose faults are already reported.
+/// The file's subgraphs and custom nodes. `None` for one whose diagnostics are already reported.
 pub(super) type Subgraphs = FxHashMap<SmolStr, Option<Arc<NodeDef>>>;
 
 pub(super) struct Wiring<'w, 'a> {
@@ -25,12 +25,12 @@ pub(super) enum Wired {
     Input(Input),
     /// Not in the graph yet, so that it can still take a name.
     Fresh(Node),
-    /// The fault is reported.
-    Faulty,
+    /// The diagnostic is reported.
+    Failed,
 }
 
 /// No node has this id, so checking takes its type as unknown and adds no second message.
-pub(super) const FAULTY: Input = Input::Output(NodeId(u32::MAX), 0);
+pub(super) const FAILED: Input = Input::Output(NodeId(u32::MAX), 0);
 
 impl<'w, 'a> Wiring<'w, 'a> {
     pub(super) fn new(reader: &'w mut Reader<'a>, graph: Graph, subgraphs: &'w Subgraphs) -> Self {
@@ -56,7 +56,7 @@ impl<'w, 'a> Wiring<'w, 'a> {
                     alias.link(0, Link { input, place: Some(self.reader.place(&entry.value)) });
                     alias
                 }
-                Wired::Faulty => continue,
+                Wired::Failed => continue,
             };
             self.graph.fill(id, node.named(&entry.key).at(self.reader.key_place(entry)));
         }
@@ -72,7 +72,7 @@ impl<'w, 'a> Wiring<'w, 'a> {
         match wired {
             Wired::Input(input) => input,
             Wired::Fresh(node) => self.graph.add_unnamed(node).into(),
-            Wired::Faulty => FAULTY,
+            Wired::Failed => FAILED,
         }
     }
 
@@ -84,7 +84,7 @@ impl<'w, 'a> Wiring<'w, 'a> {
                 self.node(tree, "op", None)
             }
             _ => {
-                self.reader.literal(tree, wanted).map_or(Wired::Faulty, |v| Wired::Input(v.into()))
+                self.reader.literal(tree, wanted).map_or(Wired::Failed, |v| Wired::Input(v.into()))
             }
         }
     }
@@ -108,21 +108,21 @@ impl<'w, 'a> Wiring<'w, 'a> {
         let written = find(entries, op_key);
         let place = self.reader.place(written.unwrap_or(tree));
         if written.is_none() && default_op.is_none() {
-            let fault = Diagnostic::error(Code::Incomplete, "this node has no `op`");
+            let diagnostic = Diagnostic::error(Code::Incomplete, "this node has no `op`");
             self.reader
                 .faults
-                .push(fault.with_help("name its kind, as in `op = \"mix\"`").at(place));
-            return Wired::Faulty;
+                .push(diagnostic.with_help("name its kind, as in `op = \"mix\"`").at(place));
+            return Wired::Failed;
         }
         let op = written.map_or(default_op, |op| self.reader.text(op));
-        let Some(def) = op.and_then(|op| self.def(op, place.clone())) else { return Wired::Faulty };
+        let Some(def) = op.and_then(|op| self.def(op, place.clone())) else { return Wired::Failed };
 
         let mut node = Node::new(def).at(place);
         let mut ports: Vec<&Entry> = entries.iter().filter(|entry| entry.key != op_key).collect();
         if let Some(at) = ports.iter().position(|entry| states_type(&node, entry)) {
             match self.reader.word(&ports.remove(at).value, "type", Type::NAMES) {
                 Some(ty) => node = node.typed(ty),
-                None => return Wired::Faulty,
+                None => return Wired::Failed,
             }
         }
         for entry in ports {
@@ -160,8 +160,8 @@ impl<'w, 'a> Wiring<'w, 'a> {
     pub(super) fn def(&mut self, op: &str, place: Place) -> Option<Arc<NodeDef>> {
         let def = self.find_def(op);
         if def.is_none() && !self.subgraphs.contains_key(op) {
-            let fault = unknown_node(op, self.subgraphs.keys().map(SmolStr::as_str));
-            self.reader.faults.push(fault.at(place));
+            let diagnostic = unknown_node(op, self.subgraphs.keys().map(SmolStr::as_str));
+            self.reader.faults.push(diagnostic.at(place));
         }
         def
     }

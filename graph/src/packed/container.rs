@@ -6,6 +6,10 @@ use crate::{Code, Diagnostic};
 const SIGNATURE: &[u8; 8] = b"\x89MGLIB\r\n";
 const FORMAT: u32 = 1;
 
+pub(crate) fn is_pack(bytes: &[u8]) -> bool {
+    bytes.starts_with(SIGNATURE)
+}
+
 pub(super) fn wrap(contents: &[u8], cache: &[u8]) -> Vec<u8> {
     let body = [&(contents.len() as u64).to_le_bytes(), contents, cache].concat();
     [
@@ -20,16 +24,16 @@ pub(super) fn wrap(contents: &[u8], cache: &[u8]) -> Vec<u8> {
 
 /// The contents and the cache.
 pub(super) fn unwrap(bytes: &[u8]) -> Result<(&[u8], &[u8]), Diagnostic> {
-    let fault = |cause: &str| {
+    let diagnostic = |cause: &str| {
         Diagnostic::error(Code::Syntax, format!("this library {cause}"))
             .with_help("copy it again, or build it again with `matgraph pack`")
     };
-    let cut_short = || fault("is cut short");
+    let cut_short = || diagnostic("is cut short");
     let rest = bytes.strip_prefix(SIGNATURE).ok_or_else(|| {
         if SIGNATURE.starts_with(bytes) {
             cut_short()
         } else {
-            fault("does not start as a packed library does")
+            diagnostic("does not start as a packed library does")
         }
     })?;
     let (format, rest) = rest.split_first_chunk().ok_or_else(cut_short)?;
@@ -53,5 +57,5 @@ pub(super) fn unwrap(bytes: &[u8]) -> Result<(&[u8], &[u8]), Diagnostic> {
         .filter(|_| {
             body.len() as u64 == u64::from_le_bytes(*length) && blake3::hash(body) == *checksum
         })
-        .ok_or_else(|| fault("was altered, as its checksum shows"))
+        .ok_or_else(|| diagnostic("was altered, as its checksum shows"))
 }

@@ -13,8 +13,9 @@ use std::sync::{Arc, Mutex, OnceLock};
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
+pub(crate) use self::container::is_pack;
 pub(crate) use self::names::unique_names;
-pub use self::names::{SourceFile, distinct_paths};
+pub use self::names::{MaterialFile, distinct_paths};
 pub use self::write::{PackWriter, store};
 use crate::limits::{ARRAY_LENGTH, NESTING, NODES};
 use crate::{
@@ -45,26 +46,27 @@ struct OpenPack {
     bytes: Vec<u8>,
     limits: Limits,
     contents: Range<usize>,
-    graphs: Vec<Part<Result<Decoded, Diagnostic>>>,
-    materials: Vec<Entry>,
-    images: FxHashMap<SmolStr, Part<Texture>>,
+    graphs: Vec<LazyPart<Result<DecodedGraph, Diagnostic>>>,
+    materials: Vec<MaterialEntry>,
+    images: FxHashMap<SmolStr, LazyPart<Texture>>,
     by_name: OnceLock<FxHashMap<SmolStr, usize>>,
     /// By the address of each graph that is decoded.
     graph_indices: Mutex<FxHashMap<usize, u32>>,
 }
 
-struct Part<T> {
+struct LazyPart<T> {
     range: Range<usize>,
     decoded: OnceLock<T>,
 }
 
-struct Decoded {
+struct DecodedGraph {
     graph: Arc<Graph>,
     as_node: OnceLock<Result<Arc<NodeDef>, Diagnostic>>,
 }
 
-struct Entry {
-    source: SmolStr,
+struct MaterialEntry {
+    /// As [`MaterialFile::distinct_path`].
+    file: SmolStr,
     name: SmolStr,
     range: Range<usize>,
 }
@@ -101,7 +103,7 @@ impl Pack {
 
     fn open(path: &Path, bytes: Vec<u8>, limits: Limits) -> Result<Pack, Diagnostic> {
         let path = path.to_owned();
-        let contents = container::unwrap(&bytes).map_err(|fault| fault.in_file(&path))?.0;
+        let contents = container::unwrap(&bytes).map_err(|diagnostic| diagnostic.in_file(&path))?.0;
         let stored::Contents { graphs, materials, images } =
             postcard::from_bytes(contents).map_err(|error| malformed(error).in_file(&path))?;
         let range = |part: &[u8]| {
@@ -112,12 +114,12 @@ impl Pack {
             contents: range(contents),
             graphs: graphs
                 .into_iter()
-                .map(|graph| Part { range: range(graph), decoded: OnceLock::new() })
+                .map(|graph| LazyPart { range: range(graph), decoded: OnceLock::new() })
                 .collect(),
             materials: materials
                 .into_iter()
-                .map(|(source, name, body)| Entry {
-                    source: source.into(),
+                .map(|(file, name, body)| MaterialEntry {
+                    file: file.into(),
                     name: name.into(),
                     range: range(body),
                 })
@@ -125,7 +127,7 @@ impl Pack {
             images: images
                 .into_iter()
                 .map(|(name, file)| {
-                    (name.into(), Part { range: range(file), decoded: OnceLock::new() })
+                    (name.into(), LazyPart { range: range(file), decoded: OnceLock::new() })
                 })
                 .collect(),
             by_name: OnceLock::new(),
@@ -163,7 +165,7 @@ impl Pack {
                 .with_help(format!("name one of: {}", alike.join(", "))),
             }
         });
-        self.decode(found.map_err(|fault| fault.in_file(&self.0.path))?)
+        self.decode(found.map_err(|diagnostic| diagnostic.in_file(&self.0.path))?)
     }
 
     /// Every material, in the order of the names.
@@ -173,7 +175,7 @@ impl Pack {
 
     fn decode(&self, index: usize) -> Result<Material, Diagnostics> {
         self.read_material(&self.0.materials[index])
-            .map_err(|fault| fault.in_file(&self.0.path).into())
+            .map_err(|diagnostic| diagnostic.in_file(&self.0.path).into())
     }
 
     #[doc(hidden)]

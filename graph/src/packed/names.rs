@@ -17,7 +17,7 @@ const MOST_TRIED: usize = 64;
 
 /// The file that a packed material is from.
 #[derive(Clone, Copy)]
-pub struct SourceFile<'f> {
+pub struct MaterialFile<'f> {
     /// The path from the folder that was packed.
     pub path: &'f str,
     /// That path, after the folders that tell it from other files that have it.
@@ -41,7 +41,7 @@ pub(crate) fn unique_names<'n>(
     all.map(unique).collect()
 }
 
-/// The [`SourceFile::distinct_path`] of each file: the shortest end of its path that starts no later
+/// The [`MaterialFile::distinct_path`] of each file: the shortest end of its path that starts no later
 /// than its path in the pack, and that no file with the same path in the pack has.
 pub fn distinct_paths(files: &[Found]) -> Vec<String> {
     let parts = |path: &Path| -> Vec<String> {
@@ -93,7 +93,7 @@ impl Pack {
             let names = std::iter::once(first.clone()).chain(later);
             candidates.extend(names.map_while(|name| self.named(&name)));
         }
-        let fit = |index: usize| match self.0.materials[index].source.as_str() {
+        let fit = |index: usize| match self.0.materials[index].file.as_str() {
             own if own == path => Some(usize::MAX),
             own => shared_ending(own, path),
         };

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::{Decoded, Entry, Pack, UNPOISONED, malformed, stored};
+use super::{DecodedGraph, MaterialEntry, Pack, UNPOISONED, malformed, stored};
 use crate::graph::terminal::Terminals;
 use crate::limits::{too_long_array, too_many_nodes};
 use crate::nodes::Custom;
@@ -22,8 +22,8 @@ fn word<T: Copy, const N: usize>(names: [(T, &str); N], name: &str) -> Read<T> {
     known(names.iter().find(|entry| entry.1 == name).map(|entry| entry.0), name)
 }
 
-fn first(faults: Diagnostics) -> Diagnostic {
-    faults[0].clone()
+fn first(diagnostics: Diagnostics) -> Diagnostic {
+    diagnostics[0].clone()
 }
 
 fn state(stored: stored::State) -> RenderState {
@@ -41,7 +41,7 @@ impl Pack {
         known(Script::from_sources(sources.collect()), "a script of no files")
     }
 
-    pub(super) fn read_material(&self, entry: &Entry) -> Read<Material> {
+    pub(super) fn read_material(&self, entry: &MaterialEntry) -> Read<Material> {
         let (stored, rest): (stored::Material, _) =
             postcard::take_from_bytes(&self.0.bytes[entry.range.clone()]).map_err(malformed)?;
         let graph = &self.graph(stored.graph)?.graph;
@@ -74,7 +74,7 @@ impl Pack {
     }
 
     /// Decodes a graph if need be, after the subgraphs that it uses.
-    fn graph(&self, index: u32) -> Read<&Decoded> {
+    fn graph(&self, index: u32) -> Read<&DecodedGraph> {
         let part = |index: u32| &self.0.graphs[index as usize];
         if let Some(decoded) = known(self.0.graphs.get(index as usize), index)?.decoded.get() {
             return decoded.as_ref().map_err(Diagnostic::clone);
@@ -92,11 +92,11 @@ impl Pack {
                         pending.extend(used.into_iter().map(|index| (index, None)));
                         continue;
                     }
-                    Err(fault) => Err(fault),
+                    Err(diagnostic) => Err(diagnostic),
                 },
             };
             let decoded =
-                graph.map(|graph| Decoded { graph: graph.into(), as_node: OnceLock::new() });
+                graph.map(|graph| DecodedGraph { graph: graph.into(), as_node: OnceLock::new() });
             if let Ok(decoded) = part(index).decoded.get_or_init(|| decoded) {
                 let address = Arc::as_ptr(&decoded.graph).addr();
                 self.0.graph_indices.lock().expect(UNPOISONED).insert(address, index);
@@ -130,7 +130,7 @@ impl Pack {
     }
 
     fn subgraph(&self, index: u32) -> Read<Arc<NodeDef>> {
-        let Decoded { graph, as_node } = self.graph(index)?;
+        let DecodedGraph { graph, as_node } = self.graph(index)?;
         as_node.get_or_init(|| NodeDef::from_subgraph(Graph::clone(graph)).map_err(first)).clone()
     }
 

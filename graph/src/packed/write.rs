@@ -7,10 +7,9 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::names::{SourceFile, unique_names};
+use super::names::{MaterialFile, unique_names};
 use super::{container, stored};
 use crate::graph::terminal::Terminals;
-use crate::load::paths;
 use crate::{
     Animation, Decode, Graph, Input, Material, NodeDef, Parameter, ParameterKind, PortDefault,
     RenderState, Script, Terminal, Texture, Value,
@@ -28,7 +27,7 @@ pub struct PackWriter {
 }
 
 struct WrittenMaterial {
-    /// As [`SourceFile`] has them.
+    /// As [`MaterialFile`] has them.
     path: String,
     distinct_path: String,
     name: SmolStr,
@@ -103,14 +102,6 @@ fn state(state: RenderState) -> stored::State {
     stored::State { numbers, stencil_reference, priority: state.priority, deferred: state.deferred }
 }
 
-fn script(script: &Script) -> stored::Script {
-    script
-        .sources()
-        .iter()
-        .map(|file| (paths::reference(script.source().path(), file.path()), file.text().to_owned()))
-        .collect()
-}
-
 fn clip(clip: &crate::Clip) -> stored::Clip {
     stored::Clip {
         name: clip.name().into(),
@@ -141,7 +132,7 @@ impl PackWriter {
     /// `graph` is the index that [`add_graph`](Self::add_graph) gave with `graph_packing`.
     pub fn add(
         &mut self,
-        file: SourceFile<'_>,
+        file: MaterialFile<'_>,
         material: &Material,
         graph: u32,
         graph_packing: Packing<'_>,
@@ -251,7 +242,7 @@ impl GraphWriter<'_> {
                 .collect(),
             state: state(graph.state()),
             skipped_passes: graph.skipped_passes().map(Into::into).collect(),
-            shader: graph.shader().map(script),
+            shader: graph.shader().map(Script::relocatable),
         };
         let passes = graph.extra_passes().iter().map(|pass| stored::ExtraPass {
             name: pass.name.clone(),
@@ -305,7 +296,7 @@ impl GraphWriter<'_> {
         Some(stored::Custom {
             ports: ports.collect::<Option<_>>()?,
             name: def.name().into(),
-            script: script(&custom.script),
+            script: custom.script.relocatable(),
             arguments: custom.arguments as u32,
             exposed: custom.exposed.iter().map(|parameter| self.parameter(parameter)).collect(),
             output: signature.outputs()[0].name().into(),

@@ -3,6 +3,7 @@
 mod lexer;
 mod lines;
 
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -30,6 +31,18 @@ use crate::{Diagnostic, Diagnostics, Resolver, Source};
 pub struct Script {
     /// The file itself comes first.
     files: Arc<[Source]>,
+    /// Where each `#include` led when the files were read. A symbolic link can make that differ from
+    /// what the paths' text says.
+    includes: Arc<[Include]>,
+}
+
+#[derive(Debug)]
+struct Include {
+    /// The including file, and the bytes of the line in it.
+    from: usize,
+    line: Range<usize>,
+    name: String,
+    path: PathBuf,
 }
 
 /// Includes under this folder are matgraph's own, and no files.
@@ -38,7 +51,8 @@ pub const BUILT_IN_FOLDER: &str = "matgraph/";
 impl Script {
     /// Code that includes no files of the host's. `name` is what messages call it.
     pub fn new(name: &str, text: &str) -> Script {
-        Script { files: [code(name.as_ref(), text.trim_start_matches('\u{feff}'))].into() }
+        let file = code(name.as_ref(), text.trim_start_matches('\u{feff}'));
+        Script { files: [file].into(), includes: Arc::default() }
     }
 
     /// Reads a file and its includes, whose paths are relative to the file that names them.
@@ -47,7 +61,8 @@ impl Script {
             load::request::text(path, &load::read(resolver, path)?)
                 .map(|file| code(path, file.text()))
         };
-        let mut files = vec![read(&paths::normalize(path.as_ref()))?];
+        let mut files = vec![read(&resolver.normalize(path.as_ref()))?];
+        let mut includes = Vec::new();
         let mut depths = vec![0];
         let mut faults = Diagnostics::default();
         let (mut next, most) = (0, resolver.limits().nesting);
@@ -57,7 +72,13 @@ impl Script {
                 let Some(name) = name.filter(|name| !name.starts_with(BUILT_IN_FOLDER)) else {
                     continue;
                 };
-                let path = paths::beside(file.path(), name);
+                let path = paths::locate(resolver, file.path(), name);
+                includes.push(Include {
+                    from: next,
+                    line: line.range.clone(),
+                    name: name.into(),
+                    path: path.clone(),
+                });
                 if files.iter().all(|known| known.path() != path) {
                     let found = if depths[next] < most {
                         read(&path)
@@ -71,7 +92,8 @@ impl Script {
             }
             next += 1;
         }
-        if faults.is_empty() { Ok(Script { files: files.into() }) } else { Err(faults) }
+        let script = Script { files: files.into(), includes: includes.into() };
+        if faults.is_empty() { Ok(script) } else { Err(faults) }
     }
 
     /// The file itself.
@@ -88,7 +110,7 @@ impl Script {
     /// `None` without any.
     #[doc(hidden)]
     pub fn from_sources(files: Vec<Source>) -> Option<Script> {
-        (!files.is_empty()).then(|| Script { files: files.into() })
+        (!files.is_empty()).then(|| Script { files: files.into(), includes: Arc::default() })
     }
 
     /// The paths of the file and its includes.
@@ -96,10 +118,39 @@ impl Script {
         self.files.iter().map(Source::path)
     }
 
+    /// Each file's path from the first one's folder, and its text, for [`from_sources`](Self::from_sources)
+    /// on any machine. If an include would then lead elsewhere, the files get numbers for names.
+    pub(crate) fn relocatable(&self) -> Vec<(String, String)> {
+        let relocated = |path: &Path| paths::reference_by_text(self.source().path(), path);
+        let holds = |own: &Include| {
+            let from = relocated(self.files[own.from].path());
+            paths::beside(from.as_ref(), &own.name) == Path::new(&relocated(&own.path))
+        };
+        let files = self.files.iter().map(|file| (relocated(file.path()), file.text().to_owned()));
+        let mut files: Vec<_> = files.collect();
+        if self.includes.iter().all(holds) {
+            return files;
+        }
+        for (number, (path, _)) in files.iter_mut().enumerate() {
+            *path = format!("{number}.wgsl");
+        }
+        // Later lines go first, so that the earlier ones stay where they are.
+        for Include { from, line, name, path } in self.includes.iter().rev() {
+            let number = self.paths().position(|own| own == path).expect("each include is read");
+            let text = &mut files[*from].1;
+            let renamed =
+                text[line.clone()].replace(&format!("\"{name}\""), &format!("\"{number}.wgsl\""));
+            text.replace_range(line.clone(), &renamed);
+        }
+        files
+    }
+
     /// The file that `from` includes as `name`.
     #[doc(hidden)]
     pub fn include(&self, from: &Source, name: &str) -> Result<&Source, Diagnostic> {
-        let path: PathBuf = paths::beside(from.path(), name);
+        let is_it = |own: &&Include| own.name == name && self.files[own.from].path() == from.path();
+        let known = self.includes.iter().find(is_it);
+        let path = known.map_or_else(|| paths::beside(from.path(), name), |own| own.path.clone());
         self.files.iter().find(|file| file.path() == path).ok_or_else(|| {
             Diagnostic::error(crate::Code::UnknownName, format!("there is no include `{name}`"))
                 .with_help("code that includes files must come from `Script::load`")

@@ -16,7 +16,7 @@ use crate::textures::levels::Encoding;
 use crate::textures::picture::Picture;
 use crate::textures::read::{self, Opened};
 
-/// The number rises whenever the same sources give other bytes.
+/// The number rises whenever the same images give other bytes.
 const REVISION: u8 = 3;
 const LONGEST_STEM: usize = 40;
 
@@ -29,7 +29,7 @@ pub(super) struct Baker<'b> {
 }
 
 pub(super) struct Baked {
-    /// `None` if the image, or any source of the composite, cannot be read.
+    /// `None` if the image, or any part of the composite, cannot be read.
     pub(super) image: Option<Texture>,
     pub(super) is_new: bool,
     pub(super) warnings: Diagnostics,
@@ -85,18 +85,18 @@ impl<'b> Baker<'b> {
 
     fn name(&self, texture: &Texture, usage: Usage) -> String {
         let recipe = texture.composite().map(|composite| {
-            let picks = composite.channels.each_ref().map(|source| Some(source.as_ref()?.1));
+            let picks = composite.channels.each_ref().map(|part| Some(part.as_ref()?.1));
             (picks, composite.fill, composite.compression)
         });
-        let sources = sources_of(texture);
+        let parts = parts_of(texture);
         let settings = (self.compresses, self.resolver.limits().image_bytes);
         let reads = (usage.reads.channels, usage.reads.is_lossless, usage.mip_curve);
         let mut hasher = blake3::Hasher::new();
         hasher.update(format!("{REVISION} {reads:?} {settings:?} {recipe:?}").as_bytes());
-        for source in &sources {
-            let whole = read::contents(source, self.resolver).unwrap_or_default();
+        for part in &parts {
+            let whole = read::contents(part, self.resolver).unwrap_or_default();
             hasher.update(blake3::hash(&whole).as_bytes());
-            for (_, tile) in matgraph_graph::tiles(source.path()) {
+            for (_, tile) in matgraph_graph::tiles(part.path()) {
                 // An empty tile is a broken one, which an absent tile is not.
                 let mut hash = [0; 32];
                 if self.resolver.exists(&tile) {
@@ -105,7 +105,7 @@ impl<'b> Baker<'b> {
                 hasher.update(&hash);
             }
         }
-        let stem = sources.first().and_then(|first| first.path().file_prefix()).unwrap_or_default();
+        let stem = parts.first().and_then(|first| first.path().file_prefix()).unwrap_or_default();
         let stem: String = stem
             .to_string_lossy()
             .chars()
@@ -157,10 +157,10 @@ impl<'b> Baker<'b> {
         let [width, height] = stored.size;
         let message =
             format!("a composite of {width} by {height} texels is stored without {wanted:?}");
-        let help = "give its sources eight bits and sides that are multiples of four, and name a \
+        let help = "give its images eight bits and sides that are multiples of four, and name a \
                     format that has every channel in use";
         let warning = Diagnostic::warning(Code::Unsupported, message).with_help(help);
-        Some(warning.in_file(sources_of(texture).first()?.path()))
+        Some(warning.in_file(parts_of(texture).first()?.path()))
     }
 }
 
@@ -168,10 +168,10 @@ fn wanted_compression(texture: &Texture) -> Compression {
     texture.composite().map_or(Compression::Auto, |composite| composite.compression)
 }
 
-/// The sources of a composite, or else the texture itself.
-fn sources_of(texture: &Texture) -> Vec<&Texture> {
+/// The parts of a composite, or else the texture itself.
+fn parts_of(texture: &Texture) -> Vec<&Texture> {
     match texture.composite() {
-        Some(composite) => composite.channels.iter().flatten().map(|(source, _)| source).collect(),
+        Some(composite) => composite.channels.iter().flatten().map(|(part, _)| part).collect(),
         None => vec![texture],
     }
 }

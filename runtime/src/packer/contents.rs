@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use matgraph_codegen::compile_for;
-use matgraph_graph::packed::{PackWriter, SourceFile};
+use matgraph_graph::packed::{MaterialFile, PackWriter};
 use matgraph_graph::{Checked, Diagnostics, Graph, Material, Texture};
 use rayon::prelude::*;
 
@@ -23,7 +23,7 @@ struct StoredGraph {
 /// The bytes of a library without a cache.
 pub(super) fn write(
     packer: &Packer,
-    materials: &[(SourceFile<'_>, &Material)],
+    materials: &[(MaterialFile<'_>, &Material)],
     baker: &Baker<'_>,
     report: &mut PackReport,
 ) -> Result<Vec<u8>, Diagnostics> {

@@ -18,7 +18,7 @@ use super::usage::{TextureOwner, Usage, needs_baking};
 pub(super) struct PackedImages(IndexMap<Texture, (Usage, Baked)>);
 
 impl PackedImages {
-    /// A composite with a source that cannot be read is taken apart. Each build then tries that source
+    /// A composite with a part that cannot be read is taken apart. Each build then tries that part
     /// again and warns of it, and takes the others from the previous build.
     pub(super) fn bake(
         owners: &mut [TextureOwner<'_>],

@@ -5,18 +5,21 @@ mod baking;
 mod compress;
 mod contents;
 mod files;
+mod guard;
 mod images;
 mod project;
 mod usage;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use matgraph_codegen::{CacheInputs, PassSource, ShaderOptions, switch_values};
-use matgraph_graph::packed::SourceFile;
+use matgraph_graph::packed::MaterialFile;
 use matgraph_graph::{Code, Diagnostic, Diagnostics, Loader, Material, Pack, ParameterKind};
 
 pub use self::atomic::write_atomically;
 use self::baking::Baker;
+pub use self::guard::OutputGuard;
 pub use self::project::{Project, ProjectLibrary};
 
 const MOST_DECLARED_VARIANTS: usize = 1 << 16;
@@ -40,6 +43,9 @@ const MOST_DECLARED_VARIANTS: usize = 1 << 16;
 pub struct Packer {
     /// What reads the materials and their images.
     pub loader: Loader,
+    /// Folders of MaterialX definitions that [`build`](Packer::build) uses after the loader's own.
+    /// [`Loader::add_library`] says how they are read.
+    pub node_libraries: Vec<PathBuf>,
     /// The game's features and names. With others, its library rebuilds the cache as it goes.
     pub shader: ShaderOptions,
     /// As the game's [`Options`](crate::Options) have it.
@@ -84,6 +90,7 @@ impl Default for Packer {
     fn default() -> Packer {
         Packer {
             loader: Loader::default(),
+            node_libraries: Vec::new(),
             shader: ShaderOptions::default(),
             shader_budget: None,
             passes: Vec::new(),
@@ -105,14 +112,14 @@ impl Packer {
     ) -> Result<(Vec<u8>, PackReport), Diagnostics> {
         let materials: Vec<_> = materials
             .iter()
-            .map(|(path, material)| (SourceFile { path, distinct_path: path }, material))
+            .map(|(path, material)| (MaterialFile { path, distinct_path: path }, material))
             .collect();
         self.pack_files(&materials, previous)
     }
 
     fn pack_files(
         &self,
-        materials: &[(SourceFile<'_>, &Material)],
+        materials: &[(MaterialFile<'_>, &Material)],
         previous: Option<&Pack>,
     ) -> Result<(Vec<u8>, PackReport), Diagnostics> {
         let mut report = PackReport { materials: materials.len(), ..PackReport::default() };

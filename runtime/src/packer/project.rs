@@ -5,10 +5,14 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 use matgraph_codegen::{Feature, PassSource, ShaderOptions, Target, Tier, UvOrigin};
-use matgraph_graph::{Code, Diagnostic, Diagnostics, DirectoryResolver, Resolver, Script, Source};
+use matgraph_graph::limits::NAMED_VALUES;
+use matgraph_graph::{
+    Code, Diagnostic, Diagnostics, DirectoryResolver, Loader, Resolver, Script, Source,
+};
 use serde::Deserialize;
+use serde_spanned::Spanned;
 
-use super::Packer;
+use super::{OutputGuard, Packer};
 
 /// What a project file says. Its paths are relative to it.
 #[derive(Clone)]
@@ -18,6 +22,8 @@ pub struct Project {
     pub shader: ShaderOptions,
     /// Every variant of the host's passes.
     pub passes: Vec<PassSource>,
+    /// Folders of MaterialX definitions, for [`Loader::add_library`]. Each library's packer has them.
+    pub node_libraries: Vec<PathBuf>,
     /// What to build.
     pub libraries: Vec<ProjectLibrary>,
 }
@@ -36,27 +42,29 @@ pub struct ProjectLibrary {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct File {
+struct ProjectFile {
     #[serde(default)]
-    host: Host,
+    node_libraries: Vec<Spanned<String>>,
     #[serde(default)]
-    library: Vec<Library>,
+    host: HostTable,
+    #[serde(default)]
+    library: Vec<LibraryTable>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-struct Host {
+struct HostTable {
     group: Option<u32>,
     textures: Option<u32>,
     tier: Option<TierName>,
     uv_origin: Option<OriginName>,
-    features: IndexMap<String, Values>,
+    features: IndexMap<String, FeatureValues>,
     paths: Vec<String>,
-    attributes: Vec<String>,
-    object_values: Vec<String>,
-    targets: IndexMap<String, IndexMap<String, Field>>,
+    attributes: Vec<Spanned<String>>,
+    object_values: Vec<Spanned<String>>,
+    targets: IndexMap<String, IndexMap<String, FieldDefault>>,
     history: bool,
-    pass: Vec<Pass>,
+    pass: Vec<PassTable>,
 }
 
 #[derive(Deserialize)]
@@ -76,7 +84,7 @@ enum OriginName {
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "a feature is false, its greatest number, or a list of choices")]
-enum Values {
+enum FeatureValues {
     Flag(#[expect(dead_code, reason = "only its type counts")] bool),
     UpTo(u8),
     Choices(Vec<String>),
@@ -87,7 +95,7 @@ enum Values {
     untagged,
     expecting = "a target's field is its default: one number, or a list of two to four"
 )]
-enum Field {
+enum FieldDefault {
     Float(f32),
     Two([f32; 2]),
     Three([f32; 3]),
@@ -96,16 +104,16 @@ enum Field {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Pass {
+struct PassTable {
     script: String,
     path: Option<String>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Library {
+struct LibraryTable {
     inputs: Vec<String>,
-    output: String,
+    output: Spanned<String>,
     budget: Option<usize>,
     compress: Option<bool>,
     composites: Option<bool>,
@@ -128,27 +136,43 @@ impl Project {
                 .with_help("check the path, and that the file is UTF-8 text")
             })?;
         let source = Source::new(path, text.trim_start_matches('\u{feff}'));
-        let File { host, library } = toml_edit::de::from_str(source.text()).map_err(|error| {
+        let ProjectFile { node_libraries, host, library } = toml_edit::de::from_str(source.text()).map_err(|error| {
             let help = "a project has a `[host]`, and a `[[library]]` with `inputs` and an `output` for each";
             let place = source.place(error.span().unwrap_or_default());
             Diagnostic::error(Code::Syntax, error.message()).with_help(help).at(place)
         })?;
 
+        host.check_names(&source)?;
+
         let beside = |reference: &String| path.with_file_name(reference.replace('\\', "/"));
         let (shader, mut passes) = (host.options(), Vec::new());
+        let guard = OutputGuard::new(&Loader::default());
+        guard.add_input(path);
         for pass in &host.pass {
-            passes.extend(PassSource::all(
-                &Script::load(beside(&pass.script), &resolver)?,
-                &shader,
-                pass.path.as_deref(),
-            )?);
+            let script = Script::load(beside(&pass.script), guard.loader().resolver().as_ref())?;
+            passes.extend(PassSource::all(&script, &shader, pass.path.as_deref())?);
         }
+        let mut diagnostics = Diagnostics::default();
+        for folder in &node_libraries {
+            let found = check_node_library(&beside(folder.get_ref()));
+            diagnostics.keep(found.map_err(|error| error.at(source.place(folder.span()))));
+        }
+        for LibraryTable { output, .. } in &library {
+            let claimed = guard.claim(&beside(output.get_ref()));
+            diagnostics.keep(claimed.map_err(|error| error.at(source.place(output.span()))));
+        }
+        if diagnostics.has_errors() {
+            return Err(diagnostics);
+        }
+        let node_libraries: Vec<_> =
+            node_libraries.iter().map(|own| beside(own.get_ref())).collect();
         let libraries = library
             .into_iter()
             .map(|own| ProjectLibrary {
                 inputs: own.inputs.iter().map(beside).collect(),
-                output: beside(&own.output),
+                output: beside(own.output.get_ref()),
                 packer: Packer {
+                    node_libraries: node_libraries.clone(),
                     shader: shader.clone(),
                     shader_budget: own.budget,
                     passes: passes.clone(),
@@ -159,17 +183,58 @@ impl Project {
                 },
             })
             .collect();
-        Ok(Project { shader, passes, libraries })
+        Ok(Project { shader, passes, node_libraries, libraries })
+    }
+
+    /// Fails if one library's output is a file that another library reads. Call it before building
+    /// several, since [`Packer::build`] knows only its own inputs.
+    pub fn check_outputs(&self) -> Result<(), Diagnostic> {
+        for (at, reader) in self.libraries.iter().enumerate() {
+            let guard = OutputGuard::new(&reader.packer.loader_with_libraries());
+            for file in reader.packer.input_files(&reader.inputs) {
+                guard.add_document(&file.path);
+            }
+            let mut others = self.libraries.iter().enumerate().filter(|(other, _)| *other != at);
+            others.try_for_each(|(_, other)| guard.check(&other.output)).map_err(|error| {
+                let reader = reader.output.display();
+                error
+                    .with_help(format!("`{reader}` is built from it; refer to its sources instead"))
+            })?;
+        }
+        Ok(())
     }
 }
 
-impl Host {
+fn check_node_library(folder: &Path) -> Result<(), Diagnostic> {
+    folder.metadata().map(drop).map_err(|error| {
+        Diagnostic::error(Code::Unreadable, format!("cannot read `{}`: {error}", folder.display()))
+            .with_help("name a folder or a `.mtlx` file, by its path from this file")
+            .with_other_case(&DirectoryResolver::default(), folder)
+    })
+}
+
+impl HostTable {
+    /// The compiler would refuse too many names as well, but for each material and without a place.
+    fn check_names(&self, source: &Source) -> Result<(), Diagnostic> {
+        for (key, names) in
+            [("attributes", &self.attributes), ("object_values", &self.object_values)]
+        {
+            if let Some(excess) = names.get(NAMED_VALUES) {
+                let message = format!("`{key}` has {} entries", names.len());
+                return Err(Diagnostic::error(Code::Limit, message)
+                    .with_help(format!("declare at most {NAMED_VALUES}; each holds four numbers"))
+                    .at(source.place(excess.span())));
+            }
+        }
+        Ok(())
+    }
+
     fn options(&self) -> ShaderOptions {
         let mut options = ShaderOptions::default();
-        let feature = |(name, values): (&String, &Values)| match values {
-            Values::Flag(_) => Feature::flag(name),
-            Values::UpTo(most) => Feature::integer(name, *most),
-            Values::Choices(choices) => {
+        let feature = |(name, values): (&String, &FeatureValues)| match values {
+            FeatureValues::Flag(_) => Feature::flag(name),
+            FeatureValues::UpTo(most) => Feature::integer(name, *most),
+            FeatureValues::Choices(choices) => {
                 Feature::choice(name, &choices.iter().map(String::as_str).collect::<Vec<_>>())
             }
         };
@@ -177,13 +242,15 @@ impl Host {
         (options.group, options.textures) =
             (self.group.unwrap_or(options.group), self.textures.unwrap_or(options.textures));
         options.paths = self.paths.clone();
-        options.attributes = self.attributes.clone();
-        options.object_values = self.object_values.clone();
-        let field = |target: Target, (name, default): (&String, &Field)| match *default {
-            Field::Float(x) => target.field(name, x),
-            Field::Two(vector) => target.field(name, vector),
-            Field::Three(vector) => target.field(name, vector),
-            Field::Four(vector) => target.field(name, vector),
+        let names =
+            |list: &[Spanned<String>]| list.iter().map(|own| own.get_ref().clone()).collect();
+        options.attributes = names(&self.attributes);
+        options.object_values = names(&self.object_values);
+        let field = |target: Target, (name, default): (&String, &FieldDefault)| match *default {
+            FieldDefault::Float(x) => target.field(name, x),
+            FieldDefault::Two(vector) => target.field(name, vector),
+            FieldDefault::Three(vector) => target.field(name, vector),
+            FieldDefault::Four(vector) => target.field(name, vector),
         };
         options.targets = self
             .targets

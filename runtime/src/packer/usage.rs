@@ -34,7 +34,7 @@ pub(super) enum MipCurve {
 pub(super) struct TextureOwner<'m> {
     /// The textures that the pack stores for it.
     pub(super) stored: Vec<&'m Texture>,
-    /// What its nodes read, but for the sources of the `joined` composites.
+    /// What its nodes read, but for the parts of the `joined` composites.
     read: Vec<(&'m Texture, Reads)>,
     /// The composites that become one packed image each.
     joined: Vec<ResolvedComposite<'m>>,
@@ -42,10 +42,10 @@ pub(super) struct TextureOwner<'m> {
 
 /// A `composite` node, with the textures that one material gives it.
 struct ResolvedComposite<'m> {
-    /// The composite itself, with the encoding of its first source.
+    /// The composite itself, with the encoding of its first part.
     texture: Texture,
     reads: Reads,
-    sources: Vec<(&'m Texture, Reads)>,
+    parts: Vec<(&'m Texture, Reads)>,
 }
 
 impl Usage {
@@ -138,8 +138,8 @@ impl<'m> TextureOwner<'m> {
         // A view has only the channels that its composite took, so nothing else may read it.
         let mut readers = FxHashMap::<Texture, usize>::default();
         if !composites.is_empty() {
-            let sources = composites.iter().flat_map(|(_, composite)| &composite.sources);
-            for (texture, _) in read.iter().chain(sources) {
+            let parts = composites.iter().flat_map(|(_, composite)| &composite.parts);
+            for (texture, _) in read.iter().chain(parts) {
                 *readers.entry(texture.raw()).or_default() += 1;
             }
         }
@@ -151,7 +151,7 @@ impl<'m> TextureOwner<'m> {
             {
                 joined.push(composite);
             } else {
-                read.extend(composite.sources);
+                read.extend(composite.parts);
             }
         }
         TextureOwner { stored, read, joined }
@@ -171,12 +171,12 @@ impl<'m> TextureOwner<'m> {
         }
     }
 
-    /// Stores the sources of these composites one by one. Gives whether there were any.
+    /// Stores the parts of these composites one by one. Gives whether there were any.
     pub(super) fn unjoin(&mut self, is_unwanted: impl Fn(&Texture) -> bool) -> bool {
         let unwanted: Vec<_> =
             self.joined.extract_if(.., |composite| is_unwanted(&composite.texture)).collect();
         let has_changed = !unwanted.is_empty();
-        self.read.extend(unwanted.into_iter().flat_map(|composite| composite.sources));
+        self.read.extend(unwanted.into_iter().flat_map(|composite| composite.parts));
         has_changed
     }
 }
@@ -193,57 +193,57 @@ impl<'m> ResolvedComposite<'m> {
             compression: node.compression,
             ..Composite::default()
         };
-        let mut sources = Vec::new();
-        let mut has_host_source = false;
-        for (at, source) in node.sources.iter().enumerate() {
-            let Some(source) = source else { continue };
-            let texture = match source.input {
+        let mut parts = Vec::new();
+        let mut has_host_part = false;
+        for (at, part) in node.parts.iter().enumerate() {
+            let Some(part) = part else { continue };
+            let texture = match part.input {
                 Input::Parameter(id) => {
-                    has_host_source |= material.graph().parameters()[id.index()].kind.is_hosts();
+                    has_host_part |= material.graph().parameters()[id.index()].kind.is_hosts();
                     values[id.index()].texture()
                 }
                 Input::Value(value) => value.texture(),
                 _ => None,
             };
             if let Some(texture) = texture.filter(|texture| !texture.is_none()) {
-                composite.channels[at] = Some((texture.clone(), source.channel));
-                sources.push((texture, reads.of_source(1 << source.channel, node.compression)));
-                // A view may take a channel from any place where the composite repeats it.
+                composite.channels[at] = Some((texture.clone(), part.channel));
+                parts.push((texture, reads.of_part(1 << part.channel, node.compression)));
+                // A view may take a channel from any of the composite's channels that repeat it.
                 reads.channels |= 1 << at;
             }
         }
-        let texture = if has_host_source { Texture::none() } else { composite.into_texture() };
-        ResolvedComposite { texture, reads, sources }
+        let texture = if has_host_part { Texture::none() } else { composite.into_texture() };
+        ResolvedComposite { texture, reads, parts }
     }
 
     fn count_of(&self, texture: &Texture) -> usize {
         let raw = texture.raw();
-        self.sources.iter().filter(|(source, _)| source.raw() == raw).count()
+        self.parts.iter().filter(|(part, _)| part.raw() == raw).count()
     }
 
     fn is_only_reader(&self, readers: &FxHashMap<Texture, usize>) -> bool {
-        self.sources.iter().all(|(source, _)| readers[&source.raw()] == self.count_of(source))
+        self.parts.iter().all(|(part, _)| readers[&part.raw()] == self.count_of(part))
     }
 
     /// An optional composite stands for separate samples, so joining must change no texel.
     fn can_be_joined(&self, node: &CompositeNode<'_>, baker: &Baker<'_>) -> bool {
-        let sources = || self.sources.iter().map(|(source, _)| *source);
-        if !self.texture.is_composite() || !sources().all(needs_baking) {
+        let parts = || self.parts.iter().map(|(part, _)| *part);
+        if !self.texture.is_composite() || !parts().all(needs_baking) {
             return false;
         }
         if !node.is_optional {
             return true;
         }
-        let layouts: Vec<_> = sources().map(|source| baker.texel_layout(source)).collect();
-        layouts.len() == node.sources.iter().flatten().count()
+        let layouts: Vec<_> = parts().map(|part| baker.texel_layout(part)).collect();
+        layouts.len() == node.parts.iter().flatten().count()
             && layouts.iter().all(|layout| layout.is_some() && *layout == layouts[0])
     }
 }
 
 /// A graph stores a literal once, as a view of the composite of its defaults. So a material has no
-/// composite of its own where a node has both a literal and an overridden source.
+/// composite of its own where a node has both a literal and an overridden part.
 fn fits_stored_literals(node: &CompositeNode<'_>, material: &Material, values: &[&Value]) -> bool {
-    let inputs = || node.sources.iter().flatten().map(|source| source.input);
+    let inputs = || node.parts.iter().flatten().map(|part| part.input);
     let is_literal = |input: &Input| match input {
         Input::Value(value) => value.texture().is_some_and(|texture| !texture.is_none()),
         _ => false,

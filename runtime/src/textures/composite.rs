@@ -1,4 +1,4 @@
-//! Puts a composite together from the channels of its sources.
+//! Puts a composite together from the channels of its parts.
 
 use image::imageops::FilterType;
 use image::{DynamicImage, ImageBuffer, Rgba};
@@ -7,8 +7,8 @@ use matgraph_graph::{Code, Composite, Diagnostic, Diagnostics, Resolver, Texture
 use super::atlas;
 use super::read::{self, has_bytes};
 
-/// A source that could be read.
-struct SourceImage<'t> {
+/// A part that could be read.
+struct PartImage<'t> {
     texture: &'t Texture,
     image: DynamicImage,
     /// Its columns and rows of UDIM tiles.
@@ -24,15 +24,15 @@ struct Tiling {
 
 type Texels<T> = ImageBuffer<Rgba<T>, Vec<T>>;
 
-/// The image and its grid of tiles, or `None` without any source. Each tile has the size of the
-/// largest of any source, and a source with fewer tiles repeats.
+/// The image and its grid of tiles, or `None` without any part. Each tile has the size of the
+/// largest of any part, and a part with fewer tiles repeats.
 pub(super) fn join(
     composite: &Composite,
     resolver: &dyn Resolver,
     warnings: &mut Diagnostics,
 ) -> Option<(DynamicImage, [u32; 2])> {
     let mut seen: Vec<&Texture> = Vec::new();
-    let mut sources = Vec::new();
+    let mut parts = Vec::new();
     for (texture, _) in composite.channels.iter().flatten() {
         if seen.contains(&texture) {
             continue;
@@ -42,23 +42,23 @@ pub(super) fn join(
             warnings.push(unjoined_host(name));
         } else if let Some(opened) = read::open(texture, resolver, warnings) {
             let (image, grid) = opened.into_image();
-            sources.push(SourceImage { texture, image, grid });
+            parts.push(PartImage { texture, image, grid });
         }
     }
     let area = |[width, height]: &[u32; 2]| u64::from(*width) * u64::from(*height);
-    let largest = sources.iter().map(SourceImage::tile_size).max_by_key(area)?;
-    let grid = [0, 1].map(|axis| sources.iter().map(|own| own.grid[axis]).max().unwrap_or(1));
-    let has_bytes = sources.iter().all(|source| has_bytes(source.image.color()));
+    let largest = parts.iter().map(PartImage::tile_size).max_by_key(area)?;
+    let grid = [0, 1].map(|axis| parts.iter().map(|own| own.grid[axis]).max().unwrap_or(1));
+    let has_bytes = parts.iter().all(|part| has_bytes(part.image.color()));
     let tile = match grid {
         [1, 1] => largest,
         _ => atlas::tile_size(largest, grid, has_bytes, resolver.limits().image_bytes),
     };
     let tiling = Tiling { grid, tile };
     let image = if has_bytes {
-        gather(composite, &sources, tiling, composite.fill, DynamicImage::into_rgba8).into()
+        gather(composite, &parts, tiling, composite.fill, DynamicImage::into_rgba8).into()
     } else {
         let fill = composite.fill.map(|byte| f32::from(byte) / 255.0);
-        gather(composite, &sources, tiling, fill, DynamicImage::into_rgba32f).into()
+        gather(composite, &parts, tiling, fill, DynamicImage::into_rgba32f).into()
     };
     Some((image, grid))
 }
@@ -73,7 +73,7 @@ pub(crate) fn unjoined_host(name: &str) -> Diagnostic {
     )
 }
 
-impl SourceImage<'_> {
+impl PartImage<'_> {
     fn tile_size(&self) -> [u32; 2] {
         let size = [self.image.width(), self.image.height()];
         [0, 1].map(|axis| (size[axis] / self.grid[axis]).max(1))
@@ -94,7 +94,7 @@ impl SourceImage<'_> {
 
 fn gather<T: image::Primitive>(
     composite: &Composite,
-    sources: &[SourceImage<'_>],
+    parts: &[PartImage<'_>],
     Tiling { grid: [columns, rows], tile: [width, height] }: Tiling,
     fill: [T; 4],
     convert: fn(DynamicImage) -> Texels<T>,
@@ -103,14 +103,14 @@ where
     Rgba<T>: image::Pixel<Subpixel = T>,
 {
     let mut joined = Texels::from_pixel(columns * width, rows * height, Rgba(fill));
-    for source in sources {
-        // By channel of the composite: the channel of this source that gives it.
+    for part in parts {
+        // By channel of the composite: the channel of this part that gives it.
         let picks = composite.channels.each_ref().map(|entry| match entry {
-            Some((texture, channel)) if texture == source.texture => Some(usize::from(*channel)),
+            Some((texture, channel)) if texture == part.texture => Some(usize::from(*channel)),
             _ => None,
         });
         for (column, row) in (0..rows).flat_map(|row| (0..columns).map(move |x| (x, row))) {
-            let tile = convert(source.tile([column, row], [width, height]));
+            let tile = convert(part.tile([column, row], [width, height]));
             for (x, y, from) in tile.enumerate_pixels() {
                 let to = joined.get_pixel_mut(column * width + x, (rows - 1 - row) * height + y);
                 for (at, pick) in picks.iter().enumerate() {

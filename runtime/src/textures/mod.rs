@@ -3,6 +3,7 @@
 //! An image has its id from the first moment. It is absent until a worker, or the host, gives it.
 
 mod atlas;
+pub(crate) mod check;
 mod composite;
 mod dds;
 pub(crate) mod header;
@@ -24,7 +25,7 @@ use self::upload::{Decoded, Uploaded, Uploader};
 use crate::Options;
 use crate::bindings::layouts::view_dimension;
 use crate::pool::Pool;
-use crate::stamps::{Stamps, recording};
+use crate::stamps::{Stamps, are_all_absent, recording};
 use crate::workers::Workers;
 
 slotmap::new_key_type! {
@@ -93,6 +94,8 @@ struct Image {
     uploaded: Option<Uploaded>,
     /// Its files, unless they are being read.
     stamps: Stamps,
+    /// Whether the last reading found any of its files.
+    had_files: bool,
     /// Counts the readings of the image, so that a late result of an earlier one is dropped.
     readings: u32,
 }
@@ -235,10 +238,16 @@ impl Textures {
                 self.images.get_mut(reading.id).filter(|image| image.readings == reading.number)?;
             warnings.extend(reading.warnings);
             image.stamps = reading.stamps;
+            let had_files = std::mem::replace(&mut image.had_files, !are_all_absent(&image.stamps));
+            let is_deleted = had_files && !image.had_files;
             let uploaded = reading.uploaded.or_else(|| {
                 self.uploader.upload(self.images.key(reading.id), reading.decoded?, warnings)
             });
-            self.images[reading.id].uploaded = Some(uploaded?);
+            // A broken file may be half saved, so the old image stays. A deleted one goes.
+            if uploaded.is_none() && !is_deleted {
+                return None;
+            }
+            self.images[reading.id].uploaded = uploaded;
             Some(reading.id)
         };
         self.workers.take().into_iter().filter_map(take).collect()

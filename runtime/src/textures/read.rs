@@ -53,7 +53,12 @@ pub(crate) fn open(
         let path = texture.path();
         let opened = contents(texture, resolver).map_err(Into::into);
         let opened = opened.and_then(|bytes| decode(path, &bytes, most_bytes));
-        opened.map_err(|error| unreadable(path, &error, most_bytes))
+        opened.map_err(|error| match &error {
+            ImageError::IoError(cause) if cause.kind() == std::io::ErrorKind::NotFound => {
+                unreadable(path, &error, most_bytes).with_other_case(resolver, path)
+            }
+            _ => unreadable(path, &error, most_bytes),
+        })
     } else {
         let open_tile = |path: &Path| {
             let opened = resolver.read(path).map_err(Into::into);

@@ -43,6 +43,11 @@ impl Desk {
         self.watcher.check(&mut self.renderer.library)
     }
 
+    fn delete(&mut self, name: &str) -> Changes {
+        std::fs::remove_file(self.path(name)).unwrap();
+        self.watcher.check(&mut self.renderer.library)
+    }
+
     fn open(&mut self, name: &str, text: &str) -> Instance {
         self.write(name, text);
         let path = self.path(name);
@@ -206,4 +211,51 @@ fn a_pack_and_a_composites_source_are_reloaded() {
     for instance in instances {
         assert_color(&mut desk.renderer, instance, [1.0, 0.0, 0.2]);
     }
+}
+
+#[test]
+fn a_tile_that_appears_or_goes_is_drawn_so() {
+    let mut desk = Desk::new();
+    let color = "image(file = 't.<UDIM>.png', type = 'float', texcoord = uv + vec2(1, 0), default = 0.25, uaddressmode = 'constant')";
+    let shown = desk.open("a.mat.toml", &unlit("", color));
+    assert_color(&mut desk.renderer, shown, [0.25; 3]);
+    for (tile, byte, expected) in [("t.1001.png", 255, 0.25), ("t.1002.png", 153, 0.6)] {
+        assert!(desk.save(tile, pixel_png([byte; 4])).reloaded.contains(&desk.path(tile)));
+        assert_color(&mut desk.renderer, shown, [expected; 3]);
+    }
+    for tile in ["t.1001.png", "t.1002.png"] {
+        desk.delete(tile);
+        desk.renderer.library.wait();
+    }
+    assert_color(&mut desk.renderer, shown, [0.25; 3]);
+}
+
+#[test]
+fn an_image_that_appears_nearer_to_its_document_is_taken() {
+    let mut desk = Desk::new();
+    std::fs::create_dir(desk.path("looks")).unwrap();
+    let text = "<materialx version='1.39'><image name='i' type='float'><input name='file' type='filename' value='a.png'/></image>
+        <output name='out' type='float' nodename='i'/></materialx>";
+    let shown = desk.open("looks/a.mtlx", text);
+    assert_color(&mut desk.renderer, shown, [0.0; 3]);
+    for (name, byte, expected) in [("a.png", 51, 0.2), ("looks/a.png", 153, 0.6)] {
+        assert!(desk.save(name, pixel_png([byte; 4])).diagnostics.is_empty());
+        assert_color(&mut desk.renderer, shown, [expected; 3]);
+    }
+}
+
+#[test]
+fn a_deleted_file_is_reported_and_added_again_when_it_returns() {
+    let mut desk = Desk::new();
+    let first = desk.open("a.mat.toml", &unlit("", "0.25"));
+    assert!(desk.save("a.mat.toml", "half of a file").missing.is_empty());
+    let missing = desk.delete("a.mat.toml").missing;
+    assert_eq!(missing.iter().map(|&own| own.into()).collect::<Vec<Instance>>(), [first]);
+    assert_color(&mut desk.renderer, first, [0.25; 3]);
+
+    desk.renderer.library.remove(first).unwrap();
+    let second = desk.save("a.mat.toml", unlit("", "0.5")).added[0].1;
+    assert_color(&mut desk.renderer, second.into(), [0.5; 3]);
+    assert_eq!(desk.watcher.remove(desk.path("a.mat.toml")).missing, [second]);
+    assert!(desk.save("a.mat.toml", unlit("", "1")).reloaded.is_empty());
 }

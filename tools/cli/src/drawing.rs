@@ -5,13 +5,13 @@ use std::path::Path;
 use anyhow::{Context, bail, ensure};
 use matgraph::compiler::Evaluator;
 use matgraph::graph::{Input, Terminal};
-use matgraph::{Material, Options, Template, Texture, Type};
+use matgraph::{Material, Options, Template, Type};
 use matgraph_render::{FileFormat, Frame, Renderer, Rig, Scene, bake_on_cpu, contact_sheet};
 
-use crate::output::{Report, write_file};
+use crate::output::{Report, write_claimed};
 
+use crate::files;
 use crate::staging::{self, Stage};
-use crate::{paths, trust};
 
 pub const ENDINGS: [&str; 3] = [".png", ".exr", ".npy"];
 /// The longest side of a picture.
@@ -32,17 +32,6 @@ pub fn size_parser() -> impl clap::builder::TypedValueParser<Value = u32> {
     clap::value_parser!(u32).range(1..=i64::from(LARGEST_SIZE))
 }
 
-/// Refuses to save a picture over an image that a material has.
-pub fn ensure_unread<'m>(
-    output: &Path,
-    materials: impl IntoIterator<Item = &'m Material>,
-) -> anyhow::Result<()> {
-    paths::ensure_apart(
-        output,
-        materials.into_iter().flat_map(Material::textures).map(Texture::path),
-    )
-}
-
 fn format_of(path: &Path) -> anyhow::Result<FileFormat> {
     FileFormat::of(path).with_context(|| format!("`{}` names no format of picture", path.display()))
 }
@@ -54,12 +43,13 @@ pub enum Content {
     Data,
 }
 
+/// The path must have been claimed.
 pub fn save(frame: &Frame, content: Content, path: &Path) -> anyhow::Result<()> {
     let format = match (format_of(path)?, content) {
         (FileFormat::Png, Content::Data) => FileFormat::LinearPng,
         (format, _) => format,
     };
-    write_file(path, &frame.encode(format)?)
+    write_claimed(path, &frame.encode(format)?)
 }
 
 /// These options for rigs, which sample images at their largest level.
@@ -106,7 +96,7 @@ pub fn bake(
         }
         Some((renderer, template)) => renderer.draw_rig(template, Rig::Square, size)?,
         None => {
-            let evaluator = Evaluator::new(output, &*trust::resolver())?;
+            let evaluator = Evaluator::new(output, &*files::resolver())?;
             report.diagnostics(evaluator.warnings());
             bake_on_cpu(&evaluator, size)
         }

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use matgraph::compiler::{Compiled, compile_for};
 use matgraph::files::Found;
-use matgraph::{Code, Diagnostic, Document, Material, ShaderOptions};
+use matgraph::{Document, Loader, Material, ShaderOptions};
 use rayon::prelude::*;
 
+use crate::files;
 use crate::output::Report;
 use crate::progress::Progress;
-use crate::trust;
 
 #[derive(clap::Args)]
 pub struct Inputs {
@@ -72,23 +72,17 @@ impl CompiledFile {
 impl Inputs {
     /// The files, each once, in a stable order. One that cannot be reached has an error.
     pub fn find(&self) -> Vec<File> {
-        let loader = trust::loader();
-        // The loader would say of a misspelt directory that its format is unknown.
-        let absent = |path: &Path| {
-            let error = (!loader.recognizes(path)).then(|| path.metadata())?.err()?;
-            let message = format!("cannot read `{}`: {error}", path.display());
-            Some(Diagnostic::error(Code::Unreadable, message).in_file(path))
+        let file = |Found { path, relative, in_pack, fault, .. }| File {
+            path,
+            relative,
+            in_pack,
+            document: fault.map(Into::into).unwrap_or_default(),
         };
-        let file = |Found { path, relative, in_pack, fault, .. }| {
-            let document = fault.or_else(|| absent(&path)).map(Into::into).unwrap_or_default();
-            File { path, relative, in_pack, document }
-        };
-        loader.find(&self.paths).into_iter().map(file).collect()
+        files::loader().find(&self.paths).into_iter().map(file).collect()
     }
 
     /// Loads and compiles every material.
-    pub fn load(&self, options: &ShaderOptions) -> Vec<CompiledFile> {
-        let loader = trust::loader();
+    pub fn load(&self, loader: &Loader, options: &ShaderOptions) -> Vec<CompiledFile> {
         let load = |mut file: File| {
             if !file.document.diagnostics.has_errors() {
                 file.document = loader.load(&file.path);
@@ -100,9 +94,9 @@ impl Inputs {
         files.into_par_iter().map(load).inspect(|_| progress.step()).collect()
     }
 
-    /// [`load`](Self::load) for the built-in renderer, with the faults printed.
+    /// [`load`](Self::load) for the built-in renderer, with the diagnostics printed.
     pub fn load_reporting(&self, report: &Report) -> Vec<CompiledFile> {
-        let files = self.load(&built_in_host());
+        let files = self.load(files::loader(), &built_in_host());
         for file in &files {
             report.diagnostics(&file.file.document.diagnostics);
         }
@@ -118,8 +112,12 @@ pub fn built_in_host() -> ShaderOptions {
 /// One element of a file, or all of its materials.
 pub fn load_document(path: &Path, element: Option<&str>) -> Document {
     match element {
-        Some(element) => trust::loader().load_element(path, element),
-        None => trust::loader().load(path),
+        Some(element) => {
+            // What the file's other elements read must not be overwritten either.
+            files::guard().add_document(path);
+            files::loader().load_element(path, element)
+        }
+        None => files::loader().load(path),
     }
 }
 

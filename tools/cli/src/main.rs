@@ -3,6 +3,7 @@
 mod commands;
 mod diagram;
 mod drawing;
+mod files;
 mod inputs;
 mod manifest;
 mod output;
@@ -35,6 +36,8 @@ struct Arguments {
     #[command(subcommand)]
     command: Command,
     #[command(flatten)]
+    libraries: files::NodeLibraries,
+    #[command(flatten)]
     trust: trust::Trust,
 }
 
@@ -59,7 +62,7 @@ enum Command {
     #[command(after_help = examples(&["edit materials", "edit brick.mat.toml", "edit mods --root mods --no-wgsl"]))]
     Edit(commands::edit::Arguments),
     /// Lists every error and warning
-    #[command(after_help = examples(&["check materials", "check materials --all-variants --json", "check mods --root mods --no-wgsl"]))]
+    #[command(after_help = examples(&["check materials", "check materials --all-variants --decode --json", "check look.mtlx --library studio/nodes", "check mods --root mods --no-wgsl"]))]
     Check(check::Arguments),
     /// Shows which materials share a shader, and why
     #[command(after_help = examples(&["stats materials", "stats materials --budget 4 --json"]))]
@@ -121,10 +124,10 @@ impl Command {
 }
 
 fn main() -> ExitCode {
-    let Arguments { command, trust } = Arguments::parse();
+    let Arguments { command, libraries, trust } = Arguments::parse();
     let report = Report::default();
     let _progress = (!command.is_interactive()).then(|| Progress::start("working"));
-    let result = trust.apply().and_then(|()| match command {
+    let result = files::start(&trust, &libraries).and_then(|()| match command {
         #[cfg(feature = "editor")]
         Command::Edit(arguments) => commands::edit::run(&arguments, &trust),
         Command::Check(arguments) => check::run(&arguments, &report),

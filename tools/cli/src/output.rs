@@ -9,9 +9,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::Context;
 use matgraph::{Diagnostic, Severity};
 
-use crate::progress;
+use crate::{files, progress};
 
-/// Prints each fault once, as it comes, and remembers whether one was an error.
+/// Prints each diagnostic once, as it comes, and remembers whether one was an error.
 #[derive(Default)]
 pub struct Report {
     has_errors: AtomicBool,
@@ -71,6 +71,15 @@ pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
+/// Writes one of the command's results, unless that would replace an input or another result.
 pub fn write_file(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
+    files::guard().claim(path)?;
+    write_claimed(path, bytes)
+}
+
+/// Writes a result whose path the command has claimed before its work. The work may have read more
+/// files, so the path is checked again.
+pub fn write_claimed(path: &Path, bytes: &[u8]) -> anyhow::Result<()> {
+    files::guard().check(path)?;
     Ok(matgraph::files::write_atomically(path, bytes)?)
 }

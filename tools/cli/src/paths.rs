@@ -1,8 +1,8 @@
 //! The names of the files that the command writes.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail};
+use anyhow::Context;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use matgraph::Texture;
 
@@ -30,31 +30,4 @@ pub fn image_ending(texture: &Texture) -> String {
     };
     let own = texture.path().extension().and_then(|word| word.to_str()).filter(is_word);
     format!(".{}", own.unwrap_or("png"))
-}
-
-/// Refuses an output that would replace one of the inputs.
-pub fn ensure_apart<'p>(
-    output: &Path,
-    inputs: impl IntoIterator<Item = &'p Path>,
-) -> anyhow::Result<()> {
-    // Writing makes the folders on the way, so `absent/../a` is `a`.
-    let existing = output.canonicalize().or_else(|_| without_detours(output).canonicalize());
-    if let Ok(existing) = existing
-        && inputs.into_iter().any(|input| input.canonicalize().is_ok_and(|input| input == existing))
-    {
-        bail!("`{}` is also an input, which would be lost; name another output", output.display());
-    }
-    Ok(())
-}
-
-fn without_detours(path: &Path) -> PathBuf {
-    let mut direct = PathBuf::new();
-    for part in path.components() {
-        if part == Component::ParentDir && direct.file_name().is_some() {
-            direct.pop();
-        } else {
-            direct.push(part);
-        }
-    }
-    direct
 }

@@ -7,8 +7,8 @@ use matgraph::compiler::{Assignment, Compiled, Planner, Shader};
 use matgraph::state::Cull;
 use matgraph::{Material, Options, RenderState};
 
+use crate::files;
 use crate::inputs::{CompiledFile, File, built_in_host};
-use crate::trust;
 
 #[derive(Clone, Copy, clap::Args)]
 pub struct Budget {
@@ -31,7 +31,7 @@ pub struct Sharing<'f> {
 
 impl Budget {
     pub fn options(self) -> Options {
-        let mut options = trust::options();
+        let mut options = files::options();
         options.shader_budget = self.budget;
         options
     }

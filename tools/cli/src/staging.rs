@@ -9,7 +9,7 @@ use matgraph_render::glam::{Mat4, Vec3};
 use matgraph_render::{Environment, Mesh, Object, Renderer, Scene, ShadingPath, Sky};
 
 use crate::output::Report;
-use crate::{drawing, inputs, paths};
+use crate::{drawing, files, inputs};
 
 #[derive(clap::Args)]
 pub struct Staging {
@@ -75,9 +75,15 @@ pub fn sphere(renderer: &mut Renderer, template: Template) -> anyhow::Result<Sce
 }
 
 impl Staging {
-    /// Refuses to save a picture over the environment.
-    pub fn ensure_unread(&self, output: &Path) -> anyhow::Result<()> {
-        paths::ensure_apart(output, self.environment.as_deref())
+    /// Claims the path of the picture, which must be none of the files that the stage reads.
+    pub fn claim(&self, output: &Path) -> anyhow::Result<()> {
+        if let Some(environment) = &self.environment {
+            files::guard().add_input(environment);
+        }
+        for effect in &self.post {
+            files::guard().add_document(effect);
+        }
+        Ok(files::guard().claim(output)?)
     }
 
     pub fn build(&self, renderer: &mut Renderer, report: &Report) -> anyhow::Result<Stage> {

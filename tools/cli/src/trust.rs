@@ -1,13 +1,9 @@
 //! What the command may read, and how much of it.
 
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
 
 use anyhow::{Context, bail};
-use matgraph::files::{DirectoryResolver, Limits, Resolver};
-use matgraph::{Loader, Options};
-
-static FILES: OnceLock<Arc<DirectoryResolver>> = OnceLock::new();
+use matgraph::files::{DirectoryResolver, Limits};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "For files from strangers")]
@@ -48,13 +44,6 @@ fn set(limits: &mut Limits, (name, number): &(String, usize)) -> anyhow::Result<
 }
 
 impl Trust {
-    /// Makes these the rules for all that is read from here on.
-    pub fn apply(&self) -> anyhow::Result<()> {
-        let files = self.files()?;
-        FILES.get_or_init(|| files.into());
-        Ok(())
-    }
-
     /// Whether the flags say that the files are a stranger's. A limit may as well be a raised one.
     #[cfg(feature = "editor")]
     pub fn is_wary(&self) -> bool {
@@ -68,18 +57,4 @@ impl Trust {
         let files = DirectoryResolver::default().with_limits(limits);
         Ok(if self.root.is_empty() { files } else { files.confined_to(&self.root)? })
     }
-}
-
-pub fn resolver() -> Arc<dyn Resolver> {
-    FILES.get().expect("the rules come before any command").clone()
-}
-
-pub fn loader() -> Loader {
-    Loader::new(resolver())
-}
-
-pub fn options() -> Options {
-    let mut options = Options::default();
-    options.resolver = resolver();
-    options
 }

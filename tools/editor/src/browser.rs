@@ -26,7 +26,8 @@ pub struct Browser {
     pub entries: Vec<Entry>,
     /// What the last build said.
     pub build_faults: Diagnostics,
-    loader: Loader,
+    /// Reads files as they are on disk.
+    pub loader: Loader,
     filter: String,
     scans: u64,
     scan: Option<JoinHandle<Vec<Entry>>>,
@@ -60,10 +61,10 @@ impl Browser {
         let project = candidates.find(|file| options.reads_project && file.is_file());
         Browser {
             folder: project.as_deref().and_then(Path::parent).unwrap_or(folder).to_owned(),
+            loader: options.loader(project.as_deref()),
             project,
             entries: Vec::new(),
             build_faults: Diagnostics::default(),
-            loader: crate::options::loader(&options.files),
             filter: String::new(),
             scans: 0,
             scan: None,
@@ -260,17 +261,22 @@ fn number_shaders(entries: &mut [Entry], options: &ShaderOptions) {
 
 fn build(project: &Path, loader: &Loader) -> (String, Diagnostics) {
     let mut faults = Diagnostics::default();
-    let libraries = match Project::load(project) {
+    let mut project = match Project::load(project) {
         Ok(project) if project.libraries.is_empty() => {
             return ("The project has no `[[library]]`.".into(), faults);
         }
-        Ok(project) => project.libraries,
+        Ok(project) => project,
         Err(faults) => return ("The project file has errors.".into(), faults),
     };
-    let mut lines = Vec::new();
-    for mut library in libraries {
-        let name = file_name(&library.output);
+    for library in &mut project.libraries {
         library.packer.loader = loader.clone();
+    }
+    if let Err(error) = project.check_outputs() {
+        return ("The project file has errors.".into(), error.into());
+    }
+    let mut lines = Vec::new();
+    for library in project.libraries {
+        let name = file_name(&library.output);
         match library.packer.build(&library.inputs, &library.output) {
             Ok(report) => {
                 lines.push(format!("Built {name}: {} materials.", report.materials));

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smol_str::SmolStr;
 
-use crate::load::{paths, unreadable};
+use crate::load::unreadable;
 use crate::materialx::document::{parse_file, unqualified};
 use crate::materialx::standard;
 use crate::materialx::xml::{ElementId, Elements};
@@ -120,17 +120,19 @@ fn list(request: &Request<'_>, library: &Path) -> Result<Vec<PathBuf>, Diagnosti
     let is_materialx =
         |path: &Path| path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("mtlx"));
     if is_materialx(library) && request.exists(library) {
-        return Ok(vec![paths::normalize(library)]);
+        return Ok(vec![request.resolver().normalize(library)]);
     }
     let listed = request.resolver().list(library).map_err(|error| {
-        unreadable(library, &error).with_help("a library is a folder, or one `.mtlx` file")
+        unreadable(library, &error)
+            .with_help("a library is a folder, or one `.mtlx` file")
+            .with_other_case(request.resolver(), library)
     })?;
     let mut files: Vec<PathBuf> = listed
         .iter()
         .filter(|path| is_materialx(path))
-        .map(|path| paths::normalize(path))
+        .map(|path| request.resolver().normalize(path))
         .collect();
-    let preferred = paths::normalize(&library.join("libraries"));
+    let preferred = request.resolver().normalize(&library.join("libraries"));
     files.sort_by(|a, b| (!a.starts_with(&preferred), a).cmp(&(!b.starts_with(&preferred), b)));
     Ok(files)
 }

@@ -16,7 +16,6 @@ use self::index::{Index, Key, Offer};
 use super::document::{Mtlx, inherit_root_attributes, unqualified};
 use super::xml::ElementId;
 use super::{geometry, standard, units, upgrade};
-use crate::load::paths;
 use crate::{Diagnostics, Request, Severity};
 
 /// The index of a loader's libraries, which its clones and their threads share.
@@ -25,7 +24,7 @@ pub(crate) struct LibraryCache(Mutex<Option<Arc<Index>>>);
 
 /// The file that `file` includes as `href`: the one beside it, or else the first in a library.
 pub(super) fn locate_include(request: &Request<'_>, file: &Path, href: &str) -> PathBuf {
-    let beside = paths::beside(file, href);
+    let beside = request.locate_from(file, href);
     if request.libraries().is_empty() || request.exists(&beside) {
         return beside;
     }

@@ -1,4 +1,5 @@
-//! Mutates our own files. None may cause a panic, and whatever loads must give valid WGSL.
+//! Mutates our own files. None may cause a panic, and whatever loads must give valid WGSL,
+//! and be saved as text that loads as an equal material.
 //!
 //! Each target takes a few hundred inputs. `MATGRAPH_FUZZ_SECONDS` makes it go on for so long, and
 //! `MATGRAPH_FUZZ_SEED` picks other inputs. One that fails is saved.
@@ -14,10 +15,10 @@ use fastrand::Rng;
 use matgraph::compiler::{Evaluator, PassSource, Planner, Point, Shader, compile};
 use matgraph::files::{MemoryResolver, to_materialx};
 use matgraph::graph::NodeDef;
-use matgraph::{Document, Feature, Loader, Material, Script, ShaderOptions};
+use matgraph::{Feature, Loader, Material, Script, ShaderOptions, Texture};
 use serde_json::json;
 
-use crate::support::files;
+use crate::support::{files, pixel_png};
 
 const QUICK_INPUTS: usize = 200;
 /// Inputs that load are mutated further, and so many are kept.
@@ -106,7 +107,8 @@ fn fuzz_text(
 }
 
 /// Takes each material through all that needs no GPU, and gives whether any compiled.
-fn check(document: Document) -> bool {
+fn check(loader: &Loader, name: &str, bytes: impl AsRef<[u8]>) -> bool {
+    let document = loader.load_bytes(name, bytes);
     assert!(document.failed == 0 || document.diagnostics.to_string().contains("error["));
     let check_one = |material: &Material| {
         let Ok(compiled) = compile(material).map_err(|faults| faults.to_string()) else {
@@ -124,7 +126,15 @@ fn check(document: Document) -> bool {
             let [surface, ..] = evaluator.shade_quad(&[(); 4].map(|()| Point::default()));
             assert!(surface.iter().flat_map(|field| field.1).all(|x| x.is_finite()));
         }
-        assert!(!material.to_toml("saved.mat.toml").is_empty());
+        let text = material.to_toml("saved.mat.toml");
+        // A pack holds its WGSL and its composites itself, so saved text has no file to name for them.
+        let has_wgsl = text.contains("[custom]") || material.graph().shader().is_some();
+        let has_composite = material.textures().any(Texture::is_composite);
+        if !(name.ends_with(".mglib") && (has_wgsl || has_composite)) {
+            let saved = loader.load_bytes("saved.mat.toml", &text).into_material();
+            let saved = saved.unwrap_or_else(|errors| panic!("{errors}\n{text}"));
+            assert!(saved == *material, "{text}");
+        }
         true
     };
     document.materials.iter().take(3).filter(|material| check_one(material)).count() > 0
@@ -150,7 +160,7 @@ fn expressions() {
             "object": { "team": 1.0 },
             "outputs": { "out": expression },
         });
-        check(files().loader().load_bytes("a.mat.json", file.to_string()))
+        check(&files().loader(), "a.mat.json", file.to_string())
     });
 }
 
@@ -161,7 +171,7 @@ fn native_files() {
     fuzz_text(
         "mat.toml",
         seeds.chain([include_str!("../../../format1/base.mat.toml").into()]),
-        |text| check(files.loader().load_bytes("a.mat.toml", text)),
+        |text| check(&files.loader(), "a.mat.toml", text),
     );
 }
 
@@ -175,7 +185,11 @@ fn preprocessor() {
                 .map_err(|faults| faults.to_string()),
         );
         let files = files().with("f.wgsl", text).with("inner.wgsl", "const GAIN = 2.0;");
-        check(files.toml_document("custom.f = 'f.wgsl'\noutputs.out = 'f(x = uv.x)'"))
+        check(
+            &files.loader(),
+            "a.mat.toml",
+            "format = 1\ncustom.f = 'f.wgsl'\noutputs.out = 'f(x = uv.x)'",
+        )
     });
 }
 
@@ -185,7 +199,14 @@ fn materialx() {
     let seeds = exported
         .filter(|text| text.len() < 6000)
         .chain(include_str!("documents.txt").split("\n\n").map(String::from));
-    fuzz_text("mtlx", seeds, |text| check(files().loader().load_bytes("a.mtlx", text)));
+    fuzz_text("mtlx", seeds, |text| check(&files().loader(), "a.mtlx", text));
+}
+
+#[test]
+fn gltf() {
+    let files = files().with("images.bin", pixel_png([9; 4]));
+    let seeds = include_str!("models.txt").split("\n\n");
+    fuzz_text("gltf", seeds, |text| check(&files.loader(), "a.gltf", text));
 }
 
 /// The checksum is made anew, as a forger would. A cache is left out, since only trusted packs' are read.
@@ -206,6 +227,6 @@ fn packs() {
         let body = [&(contents.len() as u64).to_le_bytes(), contents].concat();
         let checksum = blake3::hash(&body);
         let pack = [&first[..12], &(body.len() as u64).to_le_bytes(), checksum.as_bytes(), &body];
-        check(files().loader().load_bytes("a.mglib", pack.concat()))
+        check(&files().loader(), "a.mglib", pack.concat())
     });
 }

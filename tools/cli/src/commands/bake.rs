@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use matgraph_render::{Gpu, Renderer};
 
 use crate::output::Report;
-use crate::{drawing, inputs, paths, trust};
+use crate::{drawing, files, inputs, paths};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -28,8 +28,8 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
     let output =
         drawing::baked_part(inputs::load_one(&arguments.file, Some(&arguments.element), report)?)?;
-    drawing::ensure_unread(&arguments.output, [&output])?;
-    let mut renderer = Renderer::new(&Gpu::new()?, drawing::for_rigs(trust::options()))?;
+    files::guard().claim(&arguments.output)?;
+    let mut renderer = Renderer::new(&Gpu::new()?, drawing::for_rigs(files::options()))?;
     let template = drawing::add(&mut renderer, &output, report)?;
     drawing::bake(
         Some((&mut renderer, template)),

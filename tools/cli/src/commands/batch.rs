@@ -13,7 +13,7 @@ use crate::output::{Report, counted, note};
 use crate::progress::Progress;
 use crate::sharing::Budget;
 use crate::staging::Stage;
-use crate::{inputs, paths};
+use crate::{files, inputs, paths};
 
 const MOST_DEVICES: usize = 4;
 
@@ -123,6 +123,7 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
 /// Each job is parsed on its own later, so that a wrong one stops no other.
 fn read_list(path: &Path) -> anyhow::Result<Vec<serde_json::Value>> {
     let name = path.display();
+    files::guard().add_input(path);
     let text = std::fs::read_to_string(path).with_context(|| format!("cannot read `{name}`"))?;
     serde_json::from_str(text.trim_start_matches('\u{feff}'))
         .with_context(|| format!("`{name}` is not a list of jobs, in JSON without comments"))
@@ -136,15 +137,30 @@ fn load_all(listed: Vec<serde_json::Value>, report: &Report) -> Vec<Loaded> {
         jobs.extend(report.keep(loaded));
         progress.step();
     }
+    // Any job may read what another would write, so outputs are claimed once all inputs are known.
+    jobs.retain(|Loaded { index, job, .. }| {
+        let claimed = files::guard().claim(&job.out);
+        report.keep(claimed.with_context(|| format!("job {index} failed"))).is_some()
+    });
     jobs
 }
 
-fn load(index: usize, listed: serde_json::Value, report: &Report) -> anyhow::Result<Loaded> {
+fn parse(listed: serde_json::Value) -> anyhow::Result<Job> {
     let job: Job = serde_json::from_value(listed)?;
     ensure!((1..=LARGEST_SIZE).contains(&job.size), "`size` must be from 1 to {LARGEST_SIZE}");
     paths::required_ending(&job.out, &drawing::ENDINGS)?;
+    Ok(job)
+}
+
+fn load(index: usize, listed: serde_json::Value, report: &Report) -> anyhow::Result<Loaded> {
+    // A job that is wrong will be mended and run again, so its files are inputs too.
+    let file = listed["file"].as_str().map(PathBuf::from);
+    let job = parse(listed).inspect_err(|_| {
+        if let Some(file) = &file {
+            files::guard().add_document(file);
+        }
+    })?;
     let mut material = inputs::load_one(&job.file, job.element.as_deref(), report)?;
-    drawing::ensure_unread(&job.out, [&material])?;
     if job.command == JobKind::Bake {
         material = drawing::baked_part(material)?;
     }

@@ -14,7 +14,7 @@ use crate::output::{Report, counted, note, write_file};
 use crate::progress::Progress;
 use crate::sharing::{self, Budget, Member, Sharing};
 use crate::targets::{ClipY, Target, Translation};
-use crate::{manifest, paths, trust};
+use crate::{files, manifest, paths};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -258,5 +258,5 @@ fn exists(texture: &Texture) -> bool {
     texture.host_name().is_some()
         || texture.contents().is_some()
         || texture.is_composite()
-        || trust::resolver().exists(texture.path())
+        || files::resolver().exists(texture.path())
 }

@@ -7,8 +7,8 @@ use anyhow::ensure;
 use matgraph::files::to_materialx;
 use matgraph::{Material, Texture};
 
-use crate::output::{Report, counted, note, write_file};
-use crate::{inputs, paths};
+use crate::output::{Report, counted, note, write_claimed};
+use crate::{files, inputs, paths};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -20,27 +20,31 @@ pub struct Arguments {
     element: Option<String>,
     /// A .mat.toml, .mat.json or .mtlx file. Of several materials, each gets a native file of its
     /// own, as OUT.NAME.mat.toml
-    #[arg(short, long, value_name = "OUT", value_parser = Target::parse)]
-    output: Target,
+    #[arg(short, long, value_name = "OUT", value_parser = Destination::parse)]
+    output: Destination,
 }
 
 const ENDINGS: [&str; 3] = [".mat.toml", ".mat.json", ".mtlx"];
 
 #[derive(Clone)]
-struct Target {
+struct Destination {
     path: PathBuf,
     /// The path without its ending.
     stem: String,
     ending: &'static str,
 }
 
-impl Target {
-    fn parse(text: &str) -> anyhow::Result<Target> {
+impl Destination {
+    fn parse(text: &str) -> anyhow::Result<Destination> {
         let ending = paths::required_ending(text.as_ref(), &ENDINGS)?;
-        Ok(Target { path: text.into(), stem: text[..text.len() - ending.len()].into(), ending })
+        Ok(Destination {
+            path: text.into(),
+            stem: text[..text.len() - ending.len()].into(),
+            ending,
+        })
     }
 
-    /// A file beside the target. `part` comes from a material, so it cannot leave the folder.
+    /// A file beside the destination. `part` comes from a material, so it cannot leave the folder.
     fn sibling(&self, part: &str, ending: &str, taken: &mut HashSet<String>) -> PathBuf {
         const LONGEST: usize = 60;
         let safe =
@@ -57,8 +61,8 @@ pub fn run(
     Arguments { input, element, output }: &Arguments,
     report: &Report,
 ) -> anyhow::Result<()> {
-    paths::ensure_apart(&output.path, [input.as_path()])?;
     let document = inputs::load_document(input, element.as_deref());
+    files::guard().check(&output.path)?;
     report.diagnostics(&document.diagnostics);
     ensure!(!document.materials.is_empty(), "`{}` has no material to convert", input.display());
     let has_composite = |material: &Material| material.textures().any(Texture::is_composite);
@@ -75,7 +79,7 @@ pub fn run(
         ".mat.toml" => (material.to_toml(&path), path),
         _ => (material.to_json(&path), path),
     };
-    let files = match (output.ending, &materials[..]) {
+    let texts = match (output.ending, &materials[..]) {
         (".mtlx", all) => vec![(to_materialx(all, &output.path)?, output.path.clone())],
         (_, [only]) => vec![native(only, output.path.clone())],
         (ending, all) => all
@@ -84,18 +88,19 @@ pub fn run(
             .collect(),
     };
 
-    images.iter().try_for_each(|(contents, path)| write_file(path, contents))?;
-    files.iter().try_for_each(|(text, path)| write_file(path, text.as_bytes()))?;
-    let paths = files.iter().map(|file| &file.1).chain(images.values());
-    let paths: Vec<String> = paths.map(|path| path.display().to_string()).collect();
+    let paths = || texts.iter().map(|(_, path)| path).chain(images.values());
+    paths().try_for_each(|path| files::guard().claim(path))?;
+    images.iter().try_for_each(|(contents, path)| write_claimed(path, contents))?;
+    texts.iter().try_for_each(|(text, path)| write_claimed(path, text.as_bytes()))?;
+    let paths: Vec<String> = paths().map(|path| path.display().to_string()).collect();
     note(format_args!("{}: {}", counted(materials.len(), "material"), paths.join(", ")));
     Ok(())
 }
 
-/// Gives each embedded image a file beside the target. `images` has the files by their contents.
+/// Gives each embedded image a file beside the destination. `images` has the files by their contents.
 fn with_image_files(
     material: &Material,
-    target: &Target,
+    destination: &Destination,
     taken: &mut HashSet<String>,
     images: &mut BTreeMap<Vec<u8>, PathBuf>,
 ) -> Material {
@@ -107,7 +112,7 @@ fn with_image_files(
         let Some(contents) = texture.contents() else { return texture.clone() };
         let path = images.entry(contents.to_vec()).or_insert_with(|| {
             let part = texture.path().file_stem().unwrap_or_default().to_string_lossy();
-            target.sibling(&part, &paths::image_ending(texture), taken)
+            destination.sibling(&part, &paths::image_ending(texture), taken)
         });
         Texture::new(path.clone())
             .with_color_space(texture.color_space())

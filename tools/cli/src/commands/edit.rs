@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use anyhow::ensure;
 use matgraph_editor::Options;
 
-use crate::trust::{self, Trust};
+use crate::files;
+use crate::trust::Trust;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -16,12 +17,13 @@ pub struct Arguments {
 
 pub fn run(Arguments { path }: &Arguments, trust: &Trust) -> anyhow::Result<()> {
     ensure!(
-        path.is_dir() || trust::loader().recognizes(path),
+        path.is_dir() || files::loader().recognizes(path),
         "`{}` is neither a directory nor a material; to start one, end its name in .mat.toml",
         path.display()
     );
     let mut options = Options::default();
     options.files = trust.files()?;
+    options.node_libraries = files::node_libraries(&[]);
     options.reads_project = !trust.is_wary();
     Ok(matgraph_editor::run(path, options)?)
 }

@@ -11,7 +11,7 @@ use crate::inputs::{Inputs, built_in_host};
 use crate::output::{Report, counted, note};
 use crate::progress::Progress;
 use crate::sharing::Budget;
-use crate::{paths, trust};
+use crate::{files, paths};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -39,6 +39,7 @@ pub struct BuildArguments {
 
 pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
     let mut packer = Packer::default();
+    packer.loader = files::project_loader(&[]);
     packer.shader = built_in_host();
     packer.shader_budget = arguments.budget.options().shader_budget;
     packer.compresses = !arguments.no_compression;
@@ -48,9 +49,19 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
 }
 
 pub fn build(arguments: &BuildArguments, report: &Report) -> anyhow::Result<()> {
-    let libraries = Project::load(&arguments.project)?.libraries;
-    ensure!(!libraries.is_empty(), "`{}` has no `[[library]]`", arguments.project.display());
-    libraries
+    let mut project = Project::load(&arguments.project)?;
+    ensure!(
+        !project.libraries.is_empty(),
+        "`{}` has no `[[library]]`",
+        arguments.project.display()
+    );
+    let loader = files::project_loader(&project.node_libraries);
+    for library in &mut project.libraries {
+        library.packer.loader = loader.clone();
+    }
+    project.check_outputs()?;
+    project
+        .libraries
         .into_par_iter()
         .for_each(|library| build_one(library.packer, &library.inputs, &library.output, report));
     Ok(())
@@ -62,14 +73,13 @@ fn build_one(mut packer: Packer, inputs: &[PathBuf], output: &Path, report: &Rep
     let what = format!("packing {}", output.file_name().unwrap_or_default().display());
     let progress = Progress::counting(&what, 0, "images");
     packer.progress = Arc::new(move |done, all| progress.set(done, all));
-    packer.loader = trust::loader();
     match packer.build(inputs, output) {
         Ok(built) => {
             report.diagnostics(&built.warnings);
             note(format_args!("{name}: {}", summary(&built)));
         }
-        Err(faults) => {
-            report.diagnostics(&faults);
+        Err(diagnostics) => {
+            report.diagnostics(&diagnostics);
             let outcome = match (existed, output.exists()) {
                 (true, _) => "left as it was",
                 (false, true) => "built without the materials that have errors",

@@ -13,7 +13,7 @@ use crate::output::{Report, counted, note};
 use crate::progress::Progress;
 use crate::sharing::Budget;
 use crate::staging::Staging;
-use crate::{paths, trust};
+use crate::{files, paths};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -42,15 +42,15 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
     let Arguments { inputs, output, .. } = arguments;
-    arguments.staging.ensure_unread(output)?;
+    arguments.staging.claim(output)?;
     if let ([path], None, None) = (&inputs.paths[..], &arguments.element, arguments.rig)
         && paths::ending(path, &[".glb", ".gltf"]).is_some()
         && path.is_file()
     {
-        let document = trust::loader().load(path);
+        let document = files::loader().load(path);
         report.diagnostics(&document.diagnostics);
-        drawing::ensure_unread(output, &document.materials)?;
-        let model = Model::load_from(path, &*trust::resolver())?;
+        files::guard().check(output)?;
+        let model = Model::load_from(path, &*files::resolver())?;
         if !model.is_empty() {
             return draw_model(arguments, model, &document.materials, report);
         }
@@ -61,7 +61,7 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
         None => labelled(inputs, report),
     };
     ensure!(!materials.is_empty(), "there is no material to draw");
-    drawing::ensure_unread(output, materials.iter().map(|entry| &entry.1))?;
+    files::guard().check(output)?;
     let size = drawing::tile_size(materials.len(), arguments.size)?;
 
     let options = arguments.budget.options();
@@ -154,10 +154,11 @@ fn labelled(inputs: &Inputs, report: &Report) -> Vec<(String, Material)> {
 
 /// The one material that a full name, a bare name or a name path means.
 fn named(inputs: &Inputs, element: &str, report: &Report) -> anyhow::Result<Material> {
-    let loader = trust::loader();
+    let loader = files::loader();
     let files = inputs.find();
     for file in &files {
         report.diagnostics(&file.document.diagnostics);
+        files::guard().add_document(&file.path);
     }
     if let Some((file, name)) =
         files.iter().find_map(|file| Some((file, file.name_within(element)?)))

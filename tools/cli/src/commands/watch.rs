@@ -1,17 +1,17 @@
 //! `matgraph watch`
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use matgraph::{Changes, Material, Template, Watcher};
+use matgraph::{Changes, Diagnostic, Material, Template, Watcher};
 use matgraph_render::{Gpu, Renderer};
 
 use crate::inputs::Inputs;
 use crate::output::{Report, counted, note};
 use crate::progress::Progress;
 use crate::staging::{Stage, Staging};
-use crate::{drawing, paths, trust};
+use crate::{drawing, files, paths};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -31,11 +31,12 @@ const PAUSE: Duration = Duration::from_millis(20);
 /// Between searches of the directories for new files.
 const SEARCH_INTERVAL: Duration = Duration::from_millis(500);
 
-struct Session {
+struct Watch {
     renderer: Renderer,
     stage: Stage,
     watcher: Watcher,
-    files: HashSet<PathBuf>,
+    /// The files that the last search found.
+    files: BTreeSet<PathBuf>,
     /// Each material as it was first read.
     templates: Vec<(Material, Template)>,
 }
@@ -43,50 +44,83 @@ struct Session {
 /// It ends only when it is interrupted, or cannot start.
 pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     if let Some(output) = &arguments.output {
-        arguments.staging.ensure_unread(output)?;
+        arguments.staging.claim(output)?;
     }
-    let mut renderer = Renderer::new(&Gpu::new()?, trust::options())?;
+    let mut renderer = Renderer::new(&Gpu::new()?, files::options())?;
     let stage = arguments.staging.build(&mut renderer, &Report::default())?;
-    let mut session = Session {
+    let mut watch = Watch {
         renderer,
         stage,
-        watcher: Watcher::new(trust::loader()),
-        files: HashSet::new(),
+        watcher: Watcher::new(files::loader().clone()),
+        files: BTreeSet::new(),
         templates: Vec::new(),
     };
     let mut last_search: Option<Instant> = None;
     loop {
-        let reloaded = session.watcher.update(&mut session.renderer.library);
-        for path in reloaded.reloaded.iter() {
-            note(format_args!("changed: {}", path.display()));
-        }
-        let mut changes = Vec::from_iter((!reloaded.reloaded.is_empty()).then_some(reloaded));
+        let mut changes = Vec::new();
         if last_search.is_none_or(|time| time.elapsed() > SEARCH_INTERVAL) {
-            changes.extend(session.add_new_files(&arguments.inputs));
+            changes = watch.follow_search(&arguments.inputs);
             if last_search.replace(Instant::now()).is_none() && changes.is_empty() {
                 note("there are no material files yet");
             }
         }
+        let reloaded = watch.watcher.update(&mut watch.renderer.library);
+        for path in reloaded.reloaded.iter() {
+            note(format_args!(
+                "{}: {}",
+                if path.exists() { "changed" } else { "deleted" },
+                path.display()
+            ));
+        }
+        if !reloaded.reloaded.is_empty() {
+            changes.push(reloaded);
+        }
         if !changes.is_empty() {
-            session.show(changes, arguments);
+            watch.show(changes, arguments);
         }
         std::thread::sleep(PAUSE);
     }
 }
 
-impl Session {
-    fn add_new_files(&mut self, inputs: &Inputs) -> Vec<Changes> {
-        let files = inputs.find().into_iter().map(|file| file.path);
-        let new = files.filter(|path| !path.is_dir() && self.files.insert(path.clone()));
-        new.map(|path| self.watcher.add(&mut self.renderer.library, path)).collect()
+impl Watch {
+    /// Starts to watch the files that are new, and forgets those that have left their directories.
+    fn follow_search(&mut self, inputs: &Inputs) -> Vec<Changes> {
+        let mut found: Vec<PathBuf> = inputs.find().into_iter().map(|file| file.path).collect();
+        found.retain(|path| !path.is_dir());
+        let before = std::mem::replace(&mut self.files, found.iter().cloned().collect());
+        let mut changes = Vec::new();
+        for path in before.difference(&self.files) {
+            let removed = self.watcher.remove(path);
+            if !removed.missing.is_empty() {
+                note(format_args!("deleted: {}", path.display()));
+                changes.push(removed);
+            }
+        }
+        for path in found.iter().filter(|path| !before.contains(*path)) {
+            changes.push(self.watcher.add(&mut self.renderer.library, path));
+        }
+        changes
     }
 
     fn show(&mut self, changes: Vec<Changes>, arguments: &Arguments) {
-        // A fault that comes back is printed again.
+        // A diagnostic that comes back is printed again.
         let report = Report::default();
         for change in changes {
-            report.diagnostics(&change.diagnostics);
+            // A file that has been deleted, and whose materials go with it, is no error.
+            let is_of_deleted_file = |own: &Diagnostic| {
+                !change.missing.is_empty()
+                    && own.place().is_none()
+                    && own.file().is_some_and(|file| {
+                        change.reloaded.contains(&file.into()) && !file.exists()
+                    })
+            };
+            let kept = change.diagnostics.iter().filter(|own| !is_of_deleted_file(own));
+            report.diagnostics(&Vec::from_iter(kept.cloned()));
             self.templates.extend(change.added);
+            for (_, gone) in self.templates.extract_if(.., |(_, own)| change.missing.contains(own))
+            {
+                report.keep(self.renderer.library.remove(gone).map_err(Into::into));
+            }
         }
         self.renderer.library.wait();
         report.diagnostics(&self.renderer.library.take_warnings());
@@ -99,7 +133,7 @@ impl Session {
     }
 
     fn draw(&mut self, size: Option<u32>, path: &Path) -> anyhow::Result<()> {
-        drawing::ensure_unread(path, self.templates.iter().map(|entry| &entry.0))?;
+        files::guard().check(path)?;
         let size = drawing::tile_size(self.templates.len(), size)?;
         let progress = Progress::counting("drawing", self.templates.len(), "materials");
         let mut tiles = Vec::new();

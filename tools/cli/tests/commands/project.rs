@@ -49,7 +49,10 @@ impl Project {
 
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_matgraph"));
-        command.args(line.split(' ')).current_dir(self.0.path());
+        command
+            .args(line.split(' '))
+            .current_dir(self.0.path())
+            .env_remove("MATERIALX_SEARCH_PATH");
         command
     }
 

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use egui::{Context, ViewportCommand};
+use matgraph::files::OutputGuard;
 
 use super::dialogs::{Closing, Dialog, Purpose};
 use super::{Editor, Page, Tab};
@@ -55,7 +56,7 @@ impl Editor {
     pub(super) fn script(&mut self, path: &Path) -> &mut Buffer {
         let index =
             self.scripts.iter().position(|script| script.path == path).unwrap_or_else(|| {
-                self.scripts.push(Buffer::open(path, Format::Text, None, self.overlay.files()));
+                self.scripts.push(Buffer::open(path, Format::Text, None, self.overlay.loader()));
                 self.scripts.len() - 1
             });
         &mut self.scripts[index]
@@ -103,7 +104,8 @@ impl Editor {
         let Some(Tab { session, .. }) = self.tabs.get_mut(self.active) else { return };
         let saved = match session.buffer.path == path {
             true => session.buffer.save(Rewrite::Allowed),
-            false => session.buffer.save_as(path, session.text_for(path)),
+            false => check_unused(session, path)
+                .and_then(|()| session.buffer.save_as(path, session.text_for(path))),
         };
         self.conclude(saved, &file_name(path));
     }
@@ -187,6 +189,16 @@ impl Editor {
             }
         }
     }
+}
+
+/// Refuses to save a material over a file that it reads, such as its parent.
+fn check_unused(session: &Session, path: &Path) -> Result<(), Obstacle> {
+    let guard = OutputGuard::new(session.buffer.loader());
+    guard.add_document(&session.buffer.path);
+    for file in session.used_files() {
+        guard.add_input(&file);
+    }
+    guard.check(path).map_err(|error| Obstacle::Failed(error.message().to_owned()))
 }
 
 impl Obstacle {

@@ -106,7 +106,7 @@ impl Editor {
         let path = normal(path.as_ref());
         let folder = if path.is_dir() { &path } else { path.parent().unwrap_or(&path) };
         let browser = Browser::new(folder, &options);
-        let overlay = Overlay::new(options.files);
+        let overlay = Overlay::new(options.files, browser.loader.clone());
         let failed = |error: matgraph_render::Error| Error::Graphics(error.to_string());
         let mut editor = Editor {
             tabs: Vec::new(),

@@ -1,8 +1,8 @@
 //! Paths, and the writing of files.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
-use matgraph::files::write_atomically;
+use matgraph::files::{DirectoryResolver, Resolver, write_atomically};
 
 pub(super) fn replace(path: &Path, bytes: &[u8]) -> Result<(), String> {
     write_atomically(path, bytes).map_err(|fault| fault.message().to_owned())
@@ -19,11 +19,5 @@ pub fn file_name(path: &Path) -> String {
 /// Absolute and without `..`, as the loader names the files that one refers to.
 pub fn normal(path: &Path) -> PathBuf {
     let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
-    absolute.components().fold(PathBuf::new(), |mut normal, component| {
-        match component {
-            Component::ParentDir => drop(normal.pop()),
-            _ => normal.push(component),
-        }
-        normal
-    })
+    DirectoryResolver::default().normalize(&absolute)
 }

@@ -12,7 +12,6 @@ mod recovery;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use matgraph::files::{DirectoryResolver, Resolver};
 use matgraph::{Code, Diagnostic, Diagnostics, Document, Loader};
 
 use self::disk::replace;
@@ -48,7 +47,8 @@ pub struct Buffer {
     pub is_recovered: bool,
     /// Counts the changes of the text.
     pub revision: u64,
-    files: DirectoryResolver,
+    /// Reads files as they are on disk.
+    loader: Loader,
     /// Whether the text stands in for a file that could not be read.
     has_failed: bool,
     text: String,
@@ -94,25 +94,15 @@ impl Format {
 
 impl Buffer {
     /// A native file that does not exist starts as a plain surface.
-    pub fn open(
-        path: &Path,
-        format: Format,
-        element: Option<&str>,
-        files: &DirectoryResolver,
-    ) -> Buffer {
-        let mut buffer = Buffer::unread(path, format, element, files);
+    pub fn open(path: &Path, format: Format, element: Option<&str>, loader: &Loader) -> Buffer {
+        let mut buffer = Buffer::unread(path, format, element, loader);
         buffer.has_failed = !buffer.read();
         buffer.text = buffer.saved.clone();
         buffer.recover();
         buffer
     }
 
-    fn unread(
-        path: &Path,
-        format: Format,
-        element: Option<&str>,
-        files: &DirectoryResolver,
-    ) -> Buffer {
+    fn unread(path: &Path, format: Format, element: Option<&str>, loader: &Loader) -> Buffer {
         Buffer {
             path: normal(path),
             format,
@@ -122,7 +112,7 @@ impl Buffer {
             has_conflict: false,
             is_recovered: false,
             revision: 0,
-            files: files.clone(),
+            loader: loader.clone(),
             has_failed: false,
             text: String::new(),
             saved: String::new(),
@@ -133,13 +123,13 @@ impl Buffer {
         }
     }
 
-    fn loader(&self) -> Loader {
-        crate::options::loader(&self.files)
+    pub fn loader(&self) -> &Loader {
+        &self.loader
     }
 
     /// Learns what is on disk, and leaves the text alone. Gives whether the file could be read.
     fn read(&mut self) -> bool {
-        self.version = self.files.version(&self.path);
+        self.version = self.loader.resolver().version(&self.path);
         self.import_faults = Diagnostics::default();
         let imported = self.import().map_err(|faults| self.import_faults = faults);
         let is_read = imported.is_ok();
@@ -149,7 +139,7 @@ impl Buffer {
 
     fn import(&mut self) -> Result<String, Diagnostics> {
         if self.format != Format::Foreign {
-            let bytes = match self.files.read(&self.path) {
+            let bytes = match self.loader.resolver().read(&self.path) {
                 Err(error) if error.kind() == ErrorKind::NotFound => {
                     return Ok(if self.format == Format::Text { "" } else { NEW_MATERIAL }.into());
                 }
@@ -268,14 +258,14 @@ impl Buffer {
 
     /// Follows a file that has changed on disk, unless that would lose edits.
     pub fn poll(&mut self) {
-        let version = self.files.version(&self.path);
+        let version = self.loader.resolver().version(&self.path);
         match version {
             _ if version == self.version => {}
             // What is only here now is unsaved work.
             None => (self.version, self.saved) = (None, String::new()),
             Some(_) if self.is_modified() => {
                 let mut fresh =
-                    Buffer::unread(&self.path, self.format, self.element.as_deref(), &self.files);
+                    Buffer::unread(&self.path, self.format, self.element.as_deref(), &self.loader);
                 self.has_conflict =
                     !fresh.read() || fresh.saved != self.saved && fresh.saved != self.text;
                 self.version = version;
@@ -309,7 +299,7 @@ impl Buffer {
         let text = self.export(rewrite)?;
         replace(&self.path, text.as_bytes()).map_err(Obstacle::Failed)?;
         (self.original, self.saved) = (text, self.text.clone());
-        self.version = self.files.version(&self.path);
+        self.version = self.loader.resolver().version(&self.path);
         self.import_faults = Diagnostics::default();
         if self.format == Format::MaterialX {
             self.follow_renaming();
@@ -330,8 +320,8 @@ impl Buffer {
 
     /// Becomes another file, with `text`. A file of that name is replaced.
     pub fn save_as(&mut self, path: &Path, text: String) -> Result<(), Obstacle> {
-        let mut other = Buffer::unread(path, Format::of(path), None, &self.files);
-        other.version = self.files.version(&other.path);
+        let mut other = Buffer::unread(path, Format::of(path), None, &self.loader);
+        other.version = self.loader.resolver().version(&other.path);
         other.text = text;
         if other.format == self.format && self.format != Format::MaterialX {
             other.original = self.original.clone();

@@ -5,6 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use matgraph::Loader;
 use matgraph::files::{DirectoryResolver, Limits, Resolver};
 
 use super::Buffer;
@@ -13,6 +14,8 @@ use super::Buffer;
 #[derive(Clone, Default)]
 pub struct Overlay {
     files: DirectoryResolver,
+    /// Reads `files`, with the node libraries.
+    loader: Loader,
     unsaved: Arc<Mutex<Unsaved>>,
 }
 
@@ -34,13 +37,18 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Overlay {
-    pub fn new(files: DirectoryResolver) -> Overlay {
-        Overlay { files, unsaved: Arc::default() }
+    pub fn new(files: DirectoryResolver, loader: Loader) -> Overlay {
+        Overlay { files, loader, unsaved: Arc::default() }
     }
 
     /// What lies under it.
     pub fn files(&self) -> &DirectoryResolver {
         &self.files
+    }
+
+    /// Reads files as they are on disk.
+    pub fn loader(&self) -> &Loader {
+        &self.loader
     }
 
     /// Whether the unsaved texts are now others.
@@ -104,6 +112,14 @@ impl Resolver for Stamps {
 
     fn list(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
         self.overlay.files.list(folder)
+    }
+
+    fn normalize(&self, path: &Path) -> PathBuf {
+        self.overlay.files.normalize(path)
+    }
+
+    fn in_other_case(&self, absent: &Path) -> Option<PathBuf> {
+        self.overlay.files.in_other_case(absent)
     }
 
     fn limits(&self) -> Limits {

@@ -4,8 +4,6 @@
 
 use std::path::PathBuf;
 
-use matgraph::files::Resolver;
-
 use super::{Buffer, file_name, replace};
 
 impl Buffer {
@@ -27,7 +25,9 @@ impl Buffer {
         if path.is_symlink() {
             return;
         }
-        let Ok(Ok(text)) = self.files.read(&path).map(String::from_utf8) else { return };
+        let Ok(Ok(text)) = self.loader.resolver().read(&path).map(String::from_utf8) else {
+            return;
+        };
         self.edit(text);
         self.seal();
         let changed =

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use matgraph::Loader;
 use matgraph::files::DirectoryResolver;
 use tempfile::TempDir;
 
@@ -17,7 +18,7 @@ fn open(name: &str, text: &str) -> (TempDir, Buffer) {
 }
 
 fn reopen(path: &Path) -> Buffer {
-    Buffer::open(path, Format::of(path), None, &DirectoryResolver::default())
+    Buffer::open(path, Format::of(path), None, &Loader::default())
 }
 
 #[track_caller]
@@ -83,7 +84,8 @@ fn a_file_outside_the_roots_is_neither_read_nor_replaced() {
     let (_folder, buffer) = open("a.mat.toml", "format = 1");
     let root = tempfile::tempdir().unwrap();
     let files = DirectoryResolver::default().confined_to([root.path()]).unwrap();
-    let mut buffer = Buffer::open(&buffer.path, Format::Toml, None, &files);
+    let mut buffer =
+        Buffer::open(&buffer.path, Format::Toml, None, &Loader::new(std::sync::Arc::new(files)));
     assert_eq!(buffer.text(), "");
     buffer.edit("# Edited".into());
     assert!(buffer.save(Rewrite::Allowed).is_err());

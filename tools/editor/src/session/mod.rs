@@ -71,7 +71,7 @@ struct Reading {
 impl Session {
     pub fn open(path: &Path, element: Option<&str>, overlay: &Overlay) -> Session {
         let mut session = Session {
-            buffer: Buffer::open(path, Format::of(path), element, overlay.files()),
+            buffer: Buffer::open(path, Format::of(path), element, overlay.loader()),
             draft: Draft::default(),
             material: None,
             sheet: None,
@@ -220,7 +220,7 @@ impl Session {
     ) -> Result<(String, Reading), Refusal> {
         let mut document =
             self.document.clone().ok_or("mend the syntax error in the text first")?.into_mut();
-        let loader = Loader::new(self.overlay.stamps());
+        let loader = self.overlay.loader().with_resolver(self.overlay.stamps());
         edit(Surroundings {
             root: document.as_item_mut(),
             file: &self.buffer.path,
@@ -239,7 +239,14 @@ impl Session {
 
     fn reading(&self, text: &str) -> Reading {
         let stamps = self.overlay.stamps();
-        Reading { draft: Loader::new(stamps.clone()).draft(&self.buffer.path, text), stamps }
+        Reading {
+            draft: self
+                .overlay
+                .loader()
+                .with_resolver(stamps.clone())
+                .draft(&self.buffer.path, text),
+            stamps,
+        }
     }
 
     fn read(&mut self) {

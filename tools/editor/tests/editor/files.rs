@@ -243,3 +243,44 @@ fn the_rules_for_strangers_hold_for_parents_scripts_and_projects() {
     assert!(!desk.has("own shader"), "the browser loads neither");
     assert_eq!(desk.editor().jobs(), 0, "no picture runs the script");
 }
+
+#[test]
+fn a_material_is_not_saved_over_its_parent() {
+    let mut desk = Desk::new(&[
+        ("child.mat.toml", "format = 1\nparent = 'base.mat.toml'"),
+        ("base.mat.toml", UNLIT),
+    ]);
+    desk.press(CONTROL | Modifiers::SHIFT, Key::S);
+    desk.enter("File name", "base.mat.toml");
+    desk.click("Replace");
+    assert!(desk.has("is also an input"));
+    assert_eq!(desk.read("base.mat.toml"), UNLIT);
+}
+
+#[test]
+fn node_libraries_come_from_the_options_and_from_the_project() {
+    let library = |node: &str, value: f32| {
+        format!(
+            "<materialx version='1.39'><nodedef name='ND_{node}' node='{node}'><output name='out' type='float'/></nodedef>
+             <nodegraph name='NG_{node}' nodedef='ND_{node}'><constant name='c' type='float'><input name='value' type='float' value='{value}'/></constant>
+             <output name='out' type='float' nodename='c'/></nodegraph></materialx>"
+        )
+    };
+    let look = "<materialx version='1.39'><low name='a' type='float'/><high name='b' type='float'/>
+        <add name='sum' type='float'><input name='in1' type='float' nodename='a'/><input name='in2' type='float' nodename='b'/></add>
+        <surface_unlit name='s' type='surfaceshader'><input name='emission' type='float' nodename='sum'/></surface_unlit></materialx>";
+    let files = [
+        ("child.mat.toml", "format = 1\nparent = 'look.mtlx'"),
+        ("look.mtlx", look),
+        ("matgraph.toml", "node_libraries = ['ours']"),
+        ("ours/low.mtlx", &library("low", 0.125)),
+        ("theirs/high.mtlx", &library("high", 0.25)),
+    ];
+    let mut desk = Desk::with_options(&files, |folder| {
+        let mut options = Options::default();
+        options.node_libraries = vec![folder.join("theirs")];
+        options
+    });
+    desk.settle();
+    desk.assert_preview(crate::desk::grey(0.375));
+}

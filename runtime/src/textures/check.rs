@@ -1,0 +1,224 @@
+//! Finds, without a GPU, what drawing or packing a material would say about its images.
+
+use std::path::Path;
+use std::sync::{Arc, Mutex, OnceLock};
+
+use image::ImageError;
+use matgraph_codegen::{Compiled, Dimension, Registers, ShaderOptions, Tier};
+use matgraph_graph::{
+    Diagnostic, Diagnostics, Graph, Input, Material, Place, Reads, Resolver, Texture,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::header::{self, Header};
+use super::{ImageFile, atlas, composite, read};
+use crate::Error;
+use crate::bindings::sampler_index;
+
+/// Checks the images of materials, in every variant. It reads each file once, and threads can share it.
+///
+/// ```
+/// use matgraph::compiler::compile;
+/// use matgraph::files::{ImageChecker, MemoryResolver};
+/// use matgraph::{Code, Color, GraphBuilder, Material, ShaderOptions, Texture};
+///
+/// let g = GraphBuilder::new("wood");
+/// g.surface().base_color(g.param("map", Texture::new("wood.png")).sample::<Color>(g.uv()));
+/// let wood = Material::from(g.finish()?);
+/// let files = std::sync::Arc::new(MemoryResolver::default().with("wood.png", "no image"));
+/// let checker = ImageChecker::new(files, &ShaderOptions::default());
+/// assert_eq!(checker.check(&wood, &compile(&wood)?)[0].code(), Code::MissingImage);
+/// # Ok::<(), matgraph::Diagnostics>(())
+/// ```
+pub struct ImageChecker {
+    resolver: Arc<dyn Resolver>,
+    options: ShaderOptions,
+    decodes: bool,
+    /// By the raw texture.
+    examined: Mutex<FxHashMap<Texture, Arc<OnceLock<Examined>>>>,
+}
+
+#[derive(Default)]
+struct Examined {
+    /// That of the image, or of the atlas of its tiles. `None` if it is absent or broken.
+    size: Option<[u32; 2]>,
+    warnings: Diagnostics,
+}
+
+impl ImageChecker {
+    /// A checker that judges each file by its header, for a host with these options.
+    pub fn new(resolver: Arc<dyn Resolver>, options: &ShaderOptions) -> ImageChecker {
+        ImageChecker {
+            resolver,
+            options: options.clone(),
+            decodes: false,
+            examined: Mutex::default(),
+        }
+    }
+
+    /// Decodes every texel too, which is slower, but finds a file that is damaged or cut short.
+    pub fn decoding(self) -> ImageChecker {
+        ImageChecker { decodes: true, ..self }
+    }
+
+    /// Lists the images and tiles that cannot be read, are too large, or cannot be cut into the
+    /// slices that a node wants, and says if `compiled` binds more images than fit. An absent file is
+    /// left out, since loading a material warns of that.
+    pub fn check(&self, material: &Material, compiled: &Compiled) -> Diagnostics {
+        let mut diagnostics = self.check_bindings(material, compiled);
+        let graph = material.graph();
+        let Ok(checked) = graph.check() else { return diagnostics };
+        let (reads, values) = (graph.texture_reads(&checked), material.values());
+        let places = places_of_textures(graph);
+        let mut check = |texture: &Texture, reads: Reads| {
+            let place = places.get(texture).copied();
+            let warnings = self.check_image(texture, reads).into_iter();
+            diagnostics.extend(warnings.map(|warning| warning.at(place.cloned())));
+        };
+        for ((parameter, value), &reads) in
+            graph.parameters().iter().zip(&values).zip(&reads.parameters)
+        {
+            // A pack holds the default too.
+            for texture in [value, &parameter.default].into_iter().filter_map(|own| own.texture()) {
+                check(texture, reads);
+            }
+        }
+        for &(texture, reads) in &reads.literals {
+            check(texture, reads);
+        }
+        for texture in graph.textures() {
+            check(texture, Reads::default());
+        }
+        for (node, reads) in &reads.composites {
+            let parts = node.parts.iter().flatten().filter_map(|part| match part.input {
+                Input::Parameter(id) => values[id.index()].texture(),
+                Input::Value(value) => value.texture(),
+                _ => None,
+            });
+            // A composite has the shape of its largest part.
+            if let Some(largest) = parts.max_by_key(|part| self.texel_count(part)) {
+                check(largest, *reads);
+            }
+        }
+        diagnostics.tidy();
+        diagnostics
+    }
+
+    fn check_image(&self, texture: &Texture, reads: Reads) -> Vec<Diagnostic> {
+        let examined = self.examined(texture);
+        let Some(Examined { size, warnings }) = examined.get() else { return Vec::new() };
+        let of_shape = size.iter().flat_map(|&size| header::check_shape(texture, size, reads));
+        warnings.iter().cloned().chain(of_shape).collect()
+    }
+
+    fn texel_count(&self, texture: &Texture) -> Option<u64> {
+        let [width, height] = self.examined(texture).get()?.size?;
+        Some(u64::from(width) * u64::from(height))
+    }
+
+    /// Other threads that want the same image wait, and those that want another do not.
+    fn examined(&self, texture: &Texture) -> Arc<OnceLock<Examined>> {
+        // A view stands for a packed image.
+        let texture = texture.channels().find_map(|(part, _)| part).map_or(texture, |own| own.0);
+        let mut known = self.examined.lock().expect("nothing panics under the lock");
+        let examined = known.entry(texture.raw()).or_default().clone();
+        drop(known);
+        examined.get_or_init(|| self.examine(texture));
+        examined
+    }
+
+    fn examine(&self, texture: &Texture) -> Examined {
+        let mut examined = Examined::default();
+        if texture.is_none() || texture.host_name().is_some() {
+            return examined;
+        }
+        let tiles = read::present_tiles(texture, &*self.resolver);
+        if tiles.is_empty() {
+            if texture.contents().is_some() || self.resolver.exists(texture.path()) {
+                let header = self.header(texture.path(), read::contents(texture, &*self.resolver));
+                examined.size = examined.warnings.keep(header).map(|header| header.size);
+            }
+            return examined;
+        }
+        let headers = tiles.iter().map(|(_, path)| self.header(path, self.resolver.read(path)));
+        let headers: Vec<Header> = headers.filter_map(|own| examined.warnings.keep(own)).collect();
+        if let (Some(first), true) = (headers.first(), examined.warnings.is_empty()) {
+            let (grid, most_bytes) = (atlas::grid(&tiles), self.resolver.limits().image_bytes);
+            let tile = atlas::tile_size(first.size, grid, first.has_bytes, most_bytes);
+            examined.size = Some([0, 1].map(|axis| tile[axis].saturating_mul(grid[axis])));
+        }
+        examined
+    }
+
+    fn header(
+        &self,
+        path: &Path,
+        bytes: std::io::Result<impl AsRef<[u8]>>,
+    ) -> Result<Header, Diagnostic> {
+        let most_bytes = self.resolver.limits().image_bytes;
+        let header = bytes.map_err(ImageError::from).and_then(|bytes| {
+            if self.decodes {
+                read::decode(path, bytes.as_ref(), most_bytes)?;
+            }
+            header::read(path, bytes.as_ref(), most_bytes)
+        });
+        header.map_err(|error| read::unreadable(path, &error, most_bytes))
+    }
+
+    /// Counts bindings as a library does: one for each distinct pair of an image and a sampler.
+    fn check_bindings(&self, material: &Material, compiled: &Compiled) -> Diagnostics {
+        let mut diagnostics = Diagnostics::default();
+        if compiled.program().sampler_slots() == 0 {
+            return diagnostics;
+        }
+        let (values, preshader) = (material.values(), compiled.preshader());
+        let mut registers = Registers::default();
+        preshader.run(&preshader.whole(), &mut registers, |index| values[index]);
+        let mut pairs = FxHashSet::default();
+        for (_, sampling) in preshader.samplings(&registers, |index| values[index]) {
+            let parts = sampling.texture.channels().filter_map(|(part, _)| part);
+            let hosts = parts.filter_map(|(part, _)| part.host_name());
+            diagnostics.extend(hosts.map(composite::unjoined_host));
+            if !sampling.texture.is_none() {
+                pairs.insert((ImageFile::of(&sampling), sampler_index(sampling.state)));
+            }
+        }
+        for dimension in Dimension::ALL {
+            let count = pairs.iter().filter(|(file, _)| file.dimension == dimension).count();
+            if dimension != Dimension::Flat {
+                let (kind, limit) = (dimension.name(), dimension.room());
+                if count > limit {
+                    let error = Error::TooManyOfKind { kind, count, limit };
+                    let message = format!("`{}` cannot be drawn: {error}", material.name());
+                    diagnostics.push(Diagnostic::error(error.code(), message));
+                }
+                continue;
+            }
+            let limit = compiled.program().requirements().flat_slots(self.options.textures);
+            if self.options.tier != Tier::Bindless && count > limit as usize {
+                let error = Error::TooManyImages { count, limit };
+                let message =
+                    format!("`{}` is not drawn on every device: {error}", material.name());
+                diagnostics.push(Diagnostic::warning(error.code(), message));
+            }
+        }
+        diagnostics
+    }
+}
+
+/// Where the graph's file first names each texture.
+fn places_of_textures(graph: &Graph) -> FxHashMap<&Texture, &Place> {
+    let defaults = graph.parameters().iter().map(|own| (&own.default, own.place.as_ref()));
+    let links = graph.nodes().flat_map(|(_, node)| node.links());
+    let literals = links.filter_map(|(_, link)| match &link.input {
+        Input::Value(value) => Some((value, link.place.as_ref())),
+        _ => None,
+    });
+    let mut places = FxHashMap::default();
+    for (value, place) in defaults.chain(literals) {
+        if let (Some(texture), Some(place)) = (value.texture(), place) {
+            places.entry(texture).or_insert(place);
+        }
+    }
+    places
+}
