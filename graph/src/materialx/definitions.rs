@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 use super::document::{Mtlx, unqualified};
-use super::filenames::Token;
+use super::filenames::Tokens;
 use super::network::Network;
 use super::values::type_of;
 use super::xml::ElementId;
@@ -30,6 +32,14 @@ pub(super) fn builtin_defined_by(definition: &str) -> Option<Arc<NodeDef>> {
 impl Mtlx {
     /// The `nodedef` that a node names, or else the one that best fits it. `None` for a built-in node.
     pub(super) fn definition_of(&self, node: ElementId) -> Option<ElementId> {
+        if self.definitions.is_empty() {
+            return None;
+        }
+        let mut chosen = self.chosen_definitions.borrow_mut();
+        *chosen.entry(node).or_insert_with(|| self.choose_definition(node))
+    }
+
+    fn choose_definition(&self, node: ElementId) -> Option<ElementId> {
         let (elements, element) = (&self.elements, &self.elements[node]);
         // A library never replaces a standard node.
         let is_allowed = |&definition: &ElementId| {
@@ -121,11 +131,12 @@ impl Mtlx {
 
     /// Counts the inputs of a node that a definition lacks, by name and type.
     fn misfits(&self, node: ElementId, definition: ElementId) -> usize {
-        let (elements, ports) = (&self.elements, self.active(definition, "input"));
+        let elements = &self.elements;
         let signature = |id: ElementId| (elements[id].name(), elements[id].get("type"));
+        let ports: FxHashSet<_> =
+            self.active(definition, "input").into_iter().map(signature).collect();
         let is_misfit = |&input: &ElementId| {
-            elements[input].name() != "disable"
-                && ports.iter().all(|&port| signature(port) != signature(input))
+            elements[input].name() != "disable" && !ports.contains(&signature(input))
         };
         elements.tagged(node, "input").filter(is_misfit).count()
     }
@@ -171,7 +182,7 @@ impl Importer<'_> {
         &mut self,
         definition: ElementId,
         graph: ElementId,
-        tokens: Vec<Token>,
+        tokens: Tokens,
     ) -> Result<Arc<NodeDef>, Diagnostics> {
         if let Some(known) = self.subgraphs.get(&(definition, tokens.clone())) {
             // The first use has listed every fault.

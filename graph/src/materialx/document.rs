@@ -1,5 +1,6 @@
 //! A document with its includes merged in, and its elements indexed by name.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -52,6 +53,8 @@ pub(super) struct Mtlx {
     names: FxHashMap<(Scope, SmolStr), ElementId>,
     /// Node definitions by the tag of their nodes.
     pub(super) definitions: FxHashMap<SmolStr, Vec<ElementId>>,
+    /// The definition of each node that has been asked for. Each of a node's inputs may ask again.
+    pub(super) chosen_definitions: RefCell<FxHashMap<ElementId, Option<ElementId>>>,
     /// The graph that implements each node definition, and the reverse.
     pub(super) implementations: FxHashMap<ElementId, ElementId>,
     pub(super) interfaces: FxHashMap<ElementId, ElementId>,
@@ -209,6 +212,7 @@ impl Mtlx {
 
     fn index_definitions(&mut self) {
         self.definitions.clear();
+        self.chosen_definitions.take();
         for &id in self.top.iter().chain(&self.borrowed) {
             let element = &self.elements[id];
             if element.tag == "nodedef" {

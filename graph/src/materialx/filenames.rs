@@ -1,6 +1,7 @@
 //! Turns a file name into a texture: applies its prefix, its tokens and its frame number, and
 //! looks for the image.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use smol_str::SmolStr;
@@ -16,12 +17,11 @@ const LONGEST_PATH: usize = 4096;
 /// The frame at which a sequence of images stays. MaterialX's `frame` node starts there too.
 const FRAME: i64 = 1;
 
-/// Text that file names refer to as `[name]`.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Token {
-    name: SmolStr,
-    value: SmolStr,
-}
+/// How deeply tokens may hold other tokens.
+const TOKEN_LEVELS: usize = 8;
+
+/// The text that file names refer to as `[name]`, by that name.
+pub(super) type Tokens = BTreeMap<SmolStr, SmolStr>;
 
 impl Importer<'_> {
     pub(super) fn texture(&mut self, input: ElementId, name: &str) -> Texture {
@@ -57,48 +57,47 @@ impl Importer<'_> {
         paths.find(|path| self.request.has_image(path))
     }
 
-    /// The tokens with which `node` uses `definition`: its own, then the definition's defaults.
-    pub(super) fn tokens_of_use(&self, node: ElementId, definition: ElementId) -> Vec<Token> {
-        let mut tokens = Vec::new();
+    /// The tokens with which `node` uses `definition`: its own, over the definition's defaults.
+    pub(super) fn tokens_of_use(&self, node: ElementId, definition: ElementId) -> Tokens {
+        let mut tokens = self.own_tokens(definition, &Tokens::new());
         if !self.mtlx.active(node, "token").is_empty() {
             let around = self.mtlx.elements[node].parent.map(|graph| self.tokens_around(graph));
-            tokens = self.own_tokens(node, &around.unwrap_or_default());
+            tokens.extend(self.own_tokens(node, &around.unwrap_or_default()));
         }
-        tokens.extend(self.own_tokens(definition, &[]));
         tokens
     }
 
-    /// The tokens that an element sees, nearest first.
-    fn tokens_around(&self, id: ElementId) -> Vec<Token> {
+    /// The tokens that an element sees. A nearer one hides another of its name.
+    fn tokens_around(&self, id: ElementId) -> Tokens {
         let mtlx = self.mtlx;
-        let mut tokens = Vec::new();
+        let mut tokens = Tokens::new();
         for owner in Vec::from_iter(mtlx.elements.ancestry(id)).into_iter().rev() {
-            tokens.splice(..0, self.own_tokens(owner, &tokens));
+            tokens.extend(self.own_tokens(owner, &tokens));
             if mtlx.elements[owner].tag == "nodedef" || mtlx.interfaces.contains_key(&owner) {
-                tokens.splice(..0, self.tokens.iter().cloned());
+                tokens.extend(self.tokens.clone());
             } else if mtlx.is_placed_node(owner)
                 && let Some(definition) = mtlx.definition_of(owner)
             {
-                tokens.extend(self.own_tokens(definition, &[]));
+                for (name, default) in self.own_tokens(definition, &Tokens::new()) {
+                    tokens.entry(name).or_insert(default);
+                }
             }
         }
         tokens
     }
 
     /// The tokens of one element. Each may take its value from those `around` it, or from a node.
-    fn own_tokens(&self, owner: ElementId, around: &[Token]) -> Vec<Token> {
+    fn own_tokens(&self, owner: ElementId, around: &Tokens) -> Tokens {
         let (mtlx, elements) = (self.mtlx, &self.mtlx.elements);
         let read = |id: ElementId| {
             let element = &elements[id];
-            let outer = element.get("interfacename").and_then(|name| {
-                around.iter().find(|token| token.name == name).map(|token| token.value.as_str())
-            });
+            let outer = element.get("interfacename").and_then(|name| around.get(name));
             let constant = || {
                 let node = mtlx.find(mtlx.scope_of(owner), element.get("nodename")?)?;
                 elements.value_of(node, "value")
             };
-            let value = outer.or_else(constant).or(element.raw("value")).unwrap_or_default();
-            Token { name: element.name().into(), value: substitute(value.into(), around).into() }
+            let value = outer.map(SmolStr::as_str).or_else(constant).or(element.raw("value"));
+            (element.name().into(), substitute(value.unwrap_or_default().into(), around).into())
         };
         mtlx.active(owner, "token").into_iter().map(read).collect()
     }
@@ -166,17 +165,25 @@ fn reader_of(elements: &Elements, input: ElementId) -> Option<ElementId> {
     elements[owner].children.iter().copied().find(is_fed).or(Some(owner))
 }
 
-/// Replaces each `[name]` by the first token of that name.
-fn substitute(mut text: String, tokens: &[Token]) -> String {
-    for token in tokens {
-        if !text.contains('[') {
+/// Replaces each `[name]` by the token of that name, and then those that the tokens hold.
+fn substitute(mut text: String, tokens: &Tokens) -> String {
+    for _ in 0..TOKEN_LEVELS {
+        let mut pieces = text.split('[');
+        let mut replaced = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            match piece.split_once(']').and_then(|(name, rest)| Some((tokens.get(name)?, rest))) {
+                Some((value, rest)) => replaced.extend([value, rest]),
+                None => replaced.extend(["[", piece]),
+            }
+            // Tokens that hold one another could otherwise double the text again and again.
+            if replaced.len() > LONGEST_PATH {
+                return text;
+            }
+        }
+        if replaced == text {
             break;
         }
-        let pattern = format!("[{}]", token.name);
-        // Tokens that hold one another could otherwise double the text again and again.
-        if text.len() + text.matches(&pattern).count() * token.value.len() <= LONGEST_PATH {
-            text = text.replace(&pattern, &token.value);
-        }
+        text = replaced;
     }
     text
 }

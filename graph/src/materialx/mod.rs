@@ -23,7 +23,7 @@ use rustc_hash::FxHashMap;
 
 use self::document::Mtlx;
 pub use self::export::to_materialx;
-use self::filenames::Token;
+use self::filenames::Tokens;
 pub(crate) use self::library::LibraryCache;
 use self::network::Network;
 use self::xml::ElementId;
@@ -33,11 +33,11 @@ struct Importer<'a> {
     request: &'a Request<'a>,
     mtlx: &'a Mtlx,
     /// By definition, and by the tokens that a node gives it, since those change its file names.
-    subgraphs: FxHashMap<(ElementId, Vec<Token>), Result<Arc<NodeDef>, Diagnostics>>,
+    subgraphs: FxHashMap<(ElementId, Tokens), Result<Arc<NodeDef>, Diagnostics>>,
     /// The definitions that are being built, outermost first.
     defining: Vec<ElementId>,
-    /// The tokens of the innermost of those definitions, nearest first.
-    tokens: Vec<Token>,
+    /// The tokens of the innermost of those definitions.
+    tokens: Tokens,
     /// By element: whether it is a node of some material.
     reached: Vec<bool>,
     /// The nodes and parameters of all the graphs so far.
@@ -59,7 +59,7 @@ pub(crate) fn load(request: &Request<'_>) -> Document {
         mtlx: &mtlx,
         subgraphs,
         defining: Vec::new(),
-        tokens: Vec::new(),
+        tokens: Tokens::new(),
         reached,
         built: 0,
         notes,

@@ -62,6 +62,8 @@ fn each_instance_is_drawn_in_its_nodes_space_and_its_children_once() {
     model.0["nodes"][0]["extensions"]["EXT_mesh_gpu_instancing"]["attributes"]["SCALE"] =
         one.into();
     assert!(read(&model).err().unwrap().to_string().contains("differ in their counts"));
+    model.0["accessors"][one] = json!({ "componentType": 5126, "count": 1 << 24, "type": "VEC3" });
+    assert!(read(&model).err().unwrap().to_string().contains("instances in all"));
 }
 
 #[test]

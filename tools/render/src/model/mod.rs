@@ -93,10 +93,9 @@ impl Model {
                     weights.as_deref().unwrap_or_default(),
                 ),
             };
-            let instances = motion::instances(&buffers, &file.nodes[node])?;
-            if model.parts.len() + instances.len() * primitives.len().max(1) > MOST_PARTS {
-                return Err(format!("its nodes draw over {MOST_PARTS} instances in all"));
-            }
+            let room = MOST_PARTS.saturating_sub(model.parts.len());
+            let Some(most) = room.checked_div(primitives.len()) else { continue };
+            let instances = motion::instances(&buffers, &file.nodes[node], most)?;
             for (mesh, primitive) in (first..).zip(primitives) {
                 let material =
                     primitive.material.map_or(file.tangent_sets.len(), |index| index.value());

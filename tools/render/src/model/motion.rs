@@ -67,8 +67,18 @@ fn vectors(buffers: &Buffers<'_>, accessor: Index<json::Accessor>) -> Outcome<Ve
     Ok(elements.iter().map(|element| element.map(|x| x as f32).into()).collect())
 }
 
-/// Where a node draws its mesh, in its own space: once, or at each of its instances.
-pub(super) fn instances(buffers: &Buffers<'_>, node: &NodeExtensions) -> Outcome<Vec<Mat4>> {
+/// Where a node draws its mesh, in its own space: once, or at each of its instances, of
+/// which it may have `most`.
+pub(super) fn instances(
+    buffers: &Buffers<'_>,
+    node: &NodeExtensions,
+    most: usize,
+) -> Outcome<Vec<Mat4>> {
+    for &accessor in node.instances.iter().flatten() {
+        if item(&buffers.root.accessors, accessor)?.count.0 > most as u64 {
+            return Err(format!("its nodes draw over {} instances in all", super::MOST_PARTS));
+        }
+    }
     let [translations, rotations, scales] = node
         .instances
         .map(|accessor| accessor.map(|accessor| vectors(buffers, accessor)).transpose());
