@@ -6,6 +6,7 @@ mod drawing;
 mod files;
 mod inputs;
 mod manifest;
+mod models;
 mod output;
 mod paths;
 mod progress;

@@ -40,8 +40,8 @@ fn check_surface<'m>(
         let Origin::Node(model) = origin else { continue };
         let Some(port) = opacity_port(wires, model) else { continue };
         let opacity = wires.port(model, port);
-        let ignores_alpha =
-            model.op() == "gltf_pbr" && wires.port(model, "alpha_mode").is_always(0.0);
+        let ignores_alpha = matches!(model.op(), "gltf_pbr" | "gltf_surface")
+            && wires.port(model, "alpha_mode").is_always(0.0);
         // glTF takes its alpha from the base colour's image, whether or not its mode uses it.
         if opacity.is_always(1.0) || ignores_alpha && opacity.value().is_none() {
             continue;
@@ -87,7 +87,7 @@ fn awaits_an_instance<'m>(wires: &Wires<'m>, opacity: Origin<'m>) -> bool {
 fn opacity_port<'m>(wires: &Wires<'m>, model: Site<'m>) -> Option<&'static str> {
     let ports: &[&str] = match model.op() {
         "" => &[],
-        "gltf_pbr" => &["alpha"],
+        "gltf_pbr" | "gltf_surface" => &["alpha"],
         // In these modes a low opacity is glass, which every preset draws.
         "UsdPreviewSurface"
             if ["opacityMode", "opacityThreshold"]

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use crate::inputs::{CompiledFile, Inputs, built_in_host};
 use crate::output::{Report, counted, note, print};
 use crate::progress::Progress;
-use crate::{files, paths};
+use crate::{files, models, paths};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -61,6 +61,7 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
     };
     let progress = Progress::counting("checking images", files.len(), "files");
     files.par_iter_mut().for_each(|file| {
+        models::require_extensions(&mut file.file.document);
         checker.check_file(file);
         progress.step();
     });

@@ -8,7 +8,7 @@ use matgraph::files::to_materialx;
 use matgraph::{Material, Texture};
 
 use crate::output::{Report, counted, note, write_claimed};
-use crate::{files, inputs, paths};
+use crate::{files, inputs, models, paths};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -80,7 +80,10 @@ pub fn run(
         _ => (material.to_json(&path), path),
     };
     let texts = match (output.ending, &materials[..]) {
-        (".mtlx", all) => vec![(to_materialx(all, &output.path)?, output.path.clone())],
+        (".mtlx", all) => {
+            report.diagnostics(&models::lost_clips(all));
+            vec![(to_materialx(all, &output.path)?, output.path.clone())]
+        }
         (_, [only]) => vec![native(only, output.path.clone())],
         (ending, all) => all
             .iter()

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{bail, ensure};
 use matgraph::Material;
 use matgraph_render::{Gpu, Model, Renderer};
 
@@ -13,7 +13,7 @@ use crate::output::{Report, counted, note};
 use crate::progress::Progress;
 use crate::sharing::Budget;
 use crate::staging::Staging;
-use crate::{files, paths};
+use crate::{files, models, paths};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -28,7 +28,7 @@ pub struct Arguments {
     /// Measured lighting in place of the studio, with no tone mapping
     #[arg(long, conflicts_with = "Staging")]
     rig: Option<Lighting>,
-    /// Which of a model's animations to show at --time: its name or its index
+    /// Which of a model's animations, or of a material's clips, to show at --time: its name or its index
     #[arg(long, value_name = "A")]
     animation: Option<String>,
     #[command(flatten)]
@@ -47,20 +47,23 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
         && paths::ending(path, &[".glb", ".gltf"]).is_some()
         && path.is_file()
     {
-        let document = files::loader().load(path);
+        let mut document = files::loader().load(path);
+        models::require_extensions(&mut document);
         report.diagnostics(&document.diagnostics);
         files::guard().check(output)?;
         let model = Model::load_from(path, &*files::resolver())?;
         if !model.is_empty() {
-            return draw_model(arguments, model, &document.materials, report);
+            return draw_model(arguments, model, document.materials, report);
         }
     }
-    ensure!(arguments.animation.is_none(), "--animation needs one glTF model that has meshes");
-    let materials = match &arguments.element {
+    let mut materials = match &arguments.element {
         Some(element) => vec![(element.clone(), named(inputs, element, report)?)],
         None => labelled(inputs, report),
     };
     ensure!(!materials.is_empty(), "there is no material to draw");
+    if let Some(wanted) = &arguments.animation {
+        models::play_clip(materials.iter_mut().map(|entry| &mut entry.1), wanted)?;
+    }
     files::guard().check(output)?;
     let size = drawing::tile_size(materials.len(), arguments.size)?;
 
@@ -87,36 +90,25 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
 fn draw_model(
     arguments: &Arguments,
     mut model: Model,
-    materials: &[Material],
+    mut materials: Vec<Material>,
     report: &Report,
 ) -> anyhow::Result<()> {
+    let play = |wanted: &str| models::play_animation(&model, &mut materials, wanted);
+    let animation = arguments.animation.as_deref().map(play).transpose()?;
     let mut renderer = Renderer::new(&Gpu::new()?, arguments.budget.options())?;
-    let added = materials.iter().zip(drawing::add_all(&mut renderer, materials, report));
+    let added = materials.iter().zip(drawing::add_all(&mut renderer, &materials, report));
     let templates: HashMap<_, _> = added
         .filter_map(|(material, template)| Some((material.gltf_index()?, report.keep(template)?)))
         .collect();
     let stage = arguments.staging.build(&mut renderer, report)?;
     let mut scene =
         stage.dress(model.scene(|index| templates.get(&index).map(|&template| template.into())));
-    let animation =
-        arguments.animation.as_ref().map(|wanted| animation(&model, wanted)).transpose()?;
     model.pose(&mut scene, animation, arguments.staging.time);
     let size = [drawing::tile_size(1, arguments.size)?; 2];
     let frame = drawing::studio(&mut renderer, &scene, size, &arguments.output)?;
     drawing::save(&frame, Content::Color, &arguments.output)?;
     summarize(arguments, &renderer, templates.len());
     Ok(())
-}
-
-fn animation(model: &Model, wanted: &str) -> anyhow::Result<usize> {
-    let names: Vec<&str> = model.animations().collect();
-    let found = names
-        .iter()
-        .position(|name| *name == wanted)
-        .or(wanted.parse().ok().filter(|&index| index < names.len()));
-    found.with_context(|| {
-        format!("the model has no animation `{wanted}`; its {} are {names:?}", names.len())
-    })
 }
 
 fn summarize(arguments: &Arguments, renderer: &Renderer, materials: usize) {

@@ -6,6 +6,7 @@ mod converting;
 mod documents;
 mod drawing;
 mod libraries;
+mod models;
 mod overwriting;
 mod packing;
 mod project;

@@ -330,3 +330,12 @@ fn a_layout_has_no_overlaps_and_wires_lead_right_and_those_of_a_tree_never_cross
         assert!(text != tree || wires.iter().all(|a| wires.iter().all(|b| !cross(a, b))));
     }
 }
+
+#[test]
+fn a_renamed_parameter_keeps_its_animations_in_clips() {
+    let mut session = open(&format!("{TANGLE}\n[clips.pulse]\ngain = {{ keys = [[0, 1]] }}\n"));
+    let index = block(&session, "gain");
+    act(&mut session, Action::Rename(index, "level".into())).unwrap();
+    let text = session.buffer.text();
+    assert!(text.ends_with("[clips.pulse]\nlevel = { keys = [[0, 1]] }\n"), "{text}");
+}
