@@ -13,7 +13,7 @@ use super::packs::host_view;
 use crate::support::stage::{add, draw, layers};
 use crate::support::{Files, GPU, files};
 
-const QUICK_SEEDS: u64 = 3;
+const QUICK_SEEDS: u64 = 6;
 const SIDE: u32 = 16;
 const PARAMETERS: [&str; 4] = ["p0", "p1", "p2", "p3"];
 const SWITCHES: [&str; 2] = ["s0", "s1"];
