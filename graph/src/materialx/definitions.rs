@@ -157,16 +157,16 @@ impl Importer<'_> {
             return Ok(Node::standard("gltf_surface").def().clone());
         }
         let fault = || match definition {
+            _ if NOT_SURFACES.contains(&tag) => Diagnostic::error(
+                Code::Unsupported,
+                format!("`{}` ({tag}) is not drawn, since it is no surface", element.name()),
+            )
+            .with_help("lights and volumes belong to the renderer"),
             Some(_) => Diagnostic::error(
                 Code::Unsupported,
                 format!("`{tag}` is not defined by a node graph"),
             )
             .with_help("shader source code cannot be imported; give the definition a `nodegraph`"),
-            None if NOT_SURFACES.contains(&tag) => Diagnostic::error(
-                Code::Unsupported,
-                format!("`{}` ({tag}) is not drawn, since it is no surface", element.name()),
-            )
-            .with_help("lights and volumes belong to the renderer"),
             None => unknown_node(tag, mtlx.definitions.keys().map(|tag| tag.as_str())),
         };
         let named =

@@ -7,6 +7,7 @@ mod diagnostics;
 mod export;
 mod filenames;
 mod gltf;
+mod gltf_extensions;
 mod imported;
 mod libraries;
 mod lints;
