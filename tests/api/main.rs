@@ -7,4 +7,5 @@ mod layout;
 mod pictures;
 mod pitfalls;
 mod runtime;
+mod snapshots;
 mod support;
