@@ -9,7 +9,7 @@ const MOST_CHUNKS: u32 = 512;
 const MOST_COST: u32 = 40_000;
 
 /// The kind of driver that will run the shaders.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Driver {
     /// Any GPU's.
     Hardware,

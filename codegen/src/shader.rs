@@ -3,6 +3,8 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+use matgraph_graph::Preset;
+
 use crate::{PassSource, Program, ProgramKey, Requirements};
 
 /// A program, several under a `switch` on the material, or the interpreter.
@@ -81,9 +83,14 @@ impl Shader {
     }
 
     /// What a pass needs of it. Where that is the same for all cases, there is no switch.
-    #[doc(hidden)]
-    pub fn for_pass(&self, pass: &PassSource, is_opaque: bool) -> Shader {
+    pub(crate) fn for_pass(&self, pass: &PassSource, is_opaque: bool) -> Shader {
         self.map(|case| case.for_pass(pass, is_opaque))
+    }
+
+    /// What a pass needs of the shader, for materials that it draws in this preset. Shaders that
+    /// differ only in what the pass does not call give equal cuts, and so can share pipelines.
+    pub fn cut(&self, pass: &PassSource, preset: Preset) -> Shader {
+        self.for_pass(pass, preset == Preset::Opaque)
     }
 
     pub(crate) fn map(&self, change: impl Fn(&Program) -> Program) -> Shader {

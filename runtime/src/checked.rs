@@ -15,7 +15,7 @@ pub(crate) fn checked<T>(device: &wgpu::Device, create: impl FnOnce() -> T) -> R
 /// to finish its frame. Such a device makes invalid objects, and wgpu panics when those are used.
 pub(crate) fn unless_lost<T>(device: &wgpu::Device, work: impl FnOnce() -> T) -> Result<T, Error> {
     match scoped(device, work) {
-        (_, Some(cause)) if !is_lost(device) => Err(Error::DeviceRefused { cause }),
+        (_, Some(cause)) if !is_lost(device) => Err(Error::device_refused(cause)),
         (made, _) => Ok(made),
     }
 }

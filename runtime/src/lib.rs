@@ -1,42 +1,78 @@
-//! The runtime: templates, instances, the material table, textures and pipelines, on wgpu.
+//! matgraph's back end for wgpu: a store, and the tables, textures and pipelines that follow it.
 //!
-//! This crate knows no window, mesh or light. Depend on `matgraph`, which re-exports it.
+//! This crate knows no window, mesh or light. `matgraph` re-exports all of it on wgpu 30, and
+//! `matgraph-wgpu31` is the same source on wgpu 31. Start at [`Library`].
 
+mod batches;
 mod bindings;
 mod checked;
-mod class;
-mod draw;
-mod error;
+pub mod draw;
 mod evaluator;
-mod family;
+mod gpu;
 mod handles;
-mod instances;
+mod jobs;
 mod library;
 mod options;
 #[cfg(feature = "packer")]
 mod packer;
 mod pipelines;
-mod pool;
 mod stamps;
+mod stats;
 mod table;
 mod textures;
 mod tier;
 mod watcher;
 mod workers;
 
-pub use draw::{Bins, Draw, DrawId, DrawList, Placement, Skipped, SortField, SortOrder};
-pub use error::Error;
-pub use evaluator::Evaluator;
-pub use handles::{Batch, Instance, Param, Pass, Template};
-pub use library::{Library, Progress, Setting, Stats};
-pub use options::Options;
+#[doc(inline)]
+pub use matgraph_store::{
+    Code, Color, ColorSpace, Decode, Diagnostic, Diagnostics, Document, Error, Feature, Graph,
+    GraphBuilder, Instance, Loader, Material, Pack, Param, Preset, RenderState, Rgba, Script,
+    Setting, Severity, ShaderOptions, Target, Template, Texture, Tier, Type, UvOrigin, UvTransform,
+    Value, animation, builder, graph, state,
+};
+pub use wgpu;
+
+pub use self::handles::{Batch, Pass};
+pub use self::jobs::{Job, JobKind, Priority};
+pub use self::library::Library;
+pub use self::options::Options;
+pub use self::pipelines::PassDescriptor;
+pub use self::stats::{Progress, Stats};
+pub use self::tier::extend_device_descriptor;
+pub use self::watcher::{Changes, Watcher};
+
+/// Programs, shaders, tables and pixels without a GPU, for tools and for engines on other APIs.
+/// A [`Library`] does all of this itself.
+pub mod compiler {
+    pub use matgraph_codegen::{Point, SurfaceValues};
+    pub use matgraph_store::compiler::*;
+
+    pub use crate::evaluator::Evaluator;
+}
+
+/// Where a [`Loader`] gets its files, how large they may be, and other formats for it.
+pub mod files {
+    pub use matgraph_store::files::*;
+
+    #[cfg(feature = "packer")]
+    pub use crate::packer::{OutputGuard, write_atomically};
+    pub use crate::textures::check::ImageChecker;
+}
+
+/// Builds a [`Pack`] and its typed bindings, as a build script does.
+pub mod packing {
+    pub use matgraph_graph::rust_bindings;
+
+    #[cfg(feature = "packer")]
+    pub use crate::packer::{PackReport, Packer, Project, ProjectLibrary};
+}
+
+use self::compiler::Evaluator;
+use self::draw::{Bins, DrawList};
+use self::files::ImageChecker;
 #[cfg(feature = "packer")]
-pub use packer::{OutputGuard, PackReport, Packer, Project, ProjectLibrary, write_atomically};
-pub use pipelines::PassDescriptor;
-pub use textures::check::ImageChecker;
-pub use tier::extend_device_descriptor;
-pub use watcher::{Changes, Watcher};
-pub use workers::Executor;
+use self::packer::{OutputGuard, Packer, Project, ProjectLibrary};
 
 matgraph_graph::debug_by_name!(
     Bins,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use matgraph_codegen::{ShaderOptions, Tier};
 use matgraph_graph::{DirectoryResolver, Resolver};
 
-use crate::Executor;
+use crate::jobs::{DEFAULT_EXECUTOR, Executor, Scheduler};
 
 /// The settings of a [`Library`](crate::Library). Start from the default, and set fields.
 ///
@@ -52,8 +52,15 @@ pub struct Options {
     /// A cache of this device that the host made from an earlier run's data. By default the
     /// library makes an empty one, where the device has the feature.
     pub pipeline_cache: Option<wgpu::PipelineCache>,
-    /// What runs a slow job on another thread, such as one of the host's job system. By default, rayon's global pool.
+    /// What runs a slow job on another thread, such as one of the host's job system. Jobs that read
+    /// files take at most half of the cores. By default, pipelines are built in rayon's global pool,
+    /// and files are read in a pool of the library's.
     pub executor: Executor,
+    /// Takes the place of the executor, for a host that wants each job's kind and priority.
+    pub scheduler: Option<Scheduler>,
+    /// The most samples, from 1 to 16, for every image that is filtered linearly. The default is 1,
+    /// which is trilinear. A node that asks for anisotropy always gets 16.
+    pub anisotropy: u16,
 }
 
 impl Default for Options {
@@ -72,7 +79,9 @@ impl Default for Options {
             has_specializations: true,
             has_driver_workarounds: true,
             pipeline_cache: None,
-            executor: Arc::new(rayon::spawn),
+            executor: DEFAULT_EXECUTOR.clone(),
+            scheduler: None,
+            anisotropy: 1,
         }
     }
 }

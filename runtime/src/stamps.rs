@@ -7,9 +7,37 @@ use matgraph_graph::Resolver;
 
 pub(crate) type Stamps = Vec<(PathBuf, Option<u64>)>;
 
-struct Recorder {
+/// A resolver that notes what is asked of another.
+pub(crate) struct Recorder {
     resolver: Arc<dyn Resolver>,
     stamps: Mutex<Stamps>,
+    awaited: Mutex<Vec<PathBuf>>,
+}
+
+impl Recorder {
+    pub(crate) fn new(resolver: &Arc<dyn Resolver>) -> Recorder {
+        Recorder { resolver: resolver.clone(), stamps: Mutex::default(), awaited: Mutex::default() }
+    }
+
+    /// The files that were read or found absent so far.
+    pub(crate) fn stamps(&self) -> Stamps {
+        let mut stamps = self.stamps.lock().expect(UNPOISONED).clone();
+        stamps.sort();
+        stamps.dedup();
+        stamps
+    }
+
+    /// The files for which the answer was "not yet".
+    pub(crate) fn awaited(&self) -> Vec<PathBuf> {
+        self.awaited.lock().expect(UNPOISONED).clone()
+    }
+
+    fn note_if_awaited<T>(&self, path: &Path, answer: std::io::Result<T>) -> std::io::Result<T> {
+        if answer.as_ref().is_err_and(|error| error.kind() == std::io::ErrorKind::WouldBlock) {
+            self.awaited.lock().expect(UNPOISONED).push(path.to_owned());
+        }
+        answer
+    }
 }
 
 const UNPOISONED: &str = "nothing panics under the lock";
@@ -19,7 +47,7 @@ impl Resolver for Recorder {
         // The version comes first, so that a change while the file is read counts as a later one.
         let version = self.resolver.version(path);
         self.stamps.lock().expect(UNPOISONED).push((path.to_owned(), version));
-        self.resolver.read(path)
+        self.note_if_awaited(path, self.resolver.read(path))
     }
 
     fn exists(&self, path: &Path) -> bool {
@@ -43,7 +71,7 @@ impl Resolver for Recorder {
 
     /// A folder's version changes when a file is added to it, so each folder is stamped too.
     fn list(&self, folder: &Path) -> std::io::Result<Vec<PathBuf>> {
-        let files = self.resolver.list(folder);
+        let files = self.note_if_awaited(folder, self.resolver.list(folder));
         let parents = files.iter().flatten().filter_map(|file| file.parent());
         let folders = std::collections::BTreeSet::from_iter(parents.chain([folder]));
         let stamps = folders.into_iter().map(|path| (path.to_owned(), self.resolver.version(path)));
@@ -61,12 +89,8 @@ pub(crate) fn recording<T>(
     resolver: &Arc<dyn Resolver>,
     work: impl FnOnce(Arc<dyn Resolver>) -> T,
 ) -> (T, Stamps) {
-    let recorder = Arc::new(Recorder { resolver: resolver.clone(), stamps: Mutex::default() });
-    let result = work(recorder.clone());
-    let mut stamps = std::mem::take(&mut *recorder.stamps.lock().expect(UNPOISONED));
-    stamps.sort();
-    stamps.dedup();
-    (result, stamps)
+    let recorder = Arc::new(Recorder::new(resolver));
+    (work(recorder.clone()), recorder.stamps())
 }
 
 /// Whether none of the files was there, by a resolver that has versions.

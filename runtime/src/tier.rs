@@ -1,14 +1,16 @@
 //! Finds out what a device can do, and picks a binding tier from that.
 
 use matgraph_codegen::{Driver, Tier};
+use matgraph_store::{Sampler, StoreOptions, TABLE_WIDTH};
 use wgpu::Features;
 
 use crate::Options;
-use crate::bindings::SAMPLERS;
 use crate::checked::checked;
+use crate::table::CHUNK_BYTES;
 
 const BINDLESS: Features = Features::TEXTURE_BINDING_ARRAY
     .union(Features::SAMPLED_TEXTURE_AND_STORAGE_BUFFER_ARRAY_NON_UNIFORM_INDEXING);
+const SAMPLERS: u32 = Sampler::COUNT as u32;
 /// Every group binds all of its pairs, so more would cost the materials that need few.
 const MOST_PAIRS: u32 = 32;
 /// A float holds an image's index beside its sampler's.
@@ -86,13 +88,25 @@ pub(crate) fn has_workers(device: &wgpu::Device) -> bool {
     device.adapter_info().backend != wgpu::Backend::Gl
 }
 
-/// The kind of driver that code and plans are made for.
-pub(crate) fn driver(options: &Options, device: &wgpu::Device) -> Driver {
-    if options.has_driver_workarounds {
-        Driver::of_adapter(&device.adapter_info().name)
-    } else {
-        Driver::Hardware
-    }
+/// What the store must know of options that are [`fitted`] to a device.
+pub(crate) fn store_options(fitted: &Options, device: &wgpu::Device) -> StoreOptions {
+    let limits = device.limits();
+    let mut store = StoreOptions::default();
+    store.shader = fitted.shader.clone();
+    store.bindless_images = fitted.bindless_images;
+    store.binding_bytes = match fitted.shader.tier {
+        Tier::Downlevel => {
+            u64::from(limits.max_texture_dimension_2d) * u64::from(TABLE_WIDTH) * CHUNK_BYTES as u64
+        }
+        _ => limits.max_storage_buffer_binding_size.min(limits.max_buffer_size),
+    };
+    store.grace_frames = fitted.grace_frames;
+    store.shader_budget = fitted.shader_budget;
+    store.has_supersets = fitted.has_supersets;
+    store.has_specializations = fitted.has_specializations;
+    store.is_software_driver = fitted.has_driver_workarounds
+        && Driver::of_adapter(&device.adapter_info().name) == Driver::Software;
+    store
 }
 
 #[cfg(all(test, target_os = "linux"))]

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use matgraph_graph::{Code, Diagnostic, Diagnostics, Loader, Material, Resolver, Script};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::jobs::JobKind;
 use crate::stamps::{Stamps, recording};
 use crate::workers::Workers;
 use crate::{Error, Library, Template};
@@ -34,7 +35,7 @@ const SCANS_FOR_EACH_FULL_ONE: u32 = 10;
 pub struct Watcher {
     loader: Loader,
     files: Vec<WatchedFile>,
-    scans: Option<Workers<Stamps>>,
+    scans: Option<Workers<(), Stamps>>,
     last_start: Option<Instant>,
     scans_started: u32,
     /// What the last scan found changed. A file is read once two scans agree, so not in the middle
@@ -124,15 +125,16 @@ impl Watcher {
 
     /// Reloads what a worker has found changed. Call it in each frame, before the upload.
     pub fn update(&mut self, library: &mut Library) -> Changes {
-        let scans = self.scans.get_or_insert_with(|| Workers::new(library.executor()));
-        if let Some(found) = scans.take().pop() {
+        let scans =
+            self.scans.get_or_insert_with(|| Workers::new(library.dispatcher(JobKind::Watch)));
+        if let Some(((), found)) = scans.take().pop() {
             let earlier: FxHashSet<_> = self.unconfirmed.iter().collect();
             let settled: Stamps =
                 found.iter().filter(|own| earlier.contains(own)).cloned().collect();
             self.unconfirmed = found;
             return self.reload(library, &settled);
         }
-        if scans.progress()[0] == 0
+        if scans.count().pending == 0
             && self.last_start.is_none_or(|start| start.elapsed() > INTERVAL)
         {
             self.last_start = Some(Instant::now());
@@ -140,7 +142,7 @@ impl Watcher {
             let is_full = self.scans_started.is_multiple_of(SCANS_FOR_EACH_FULL_ONE)
                 || !self.unconfirmed.is_empty();
             let scope = if is_full { Scope::All } else { Scope::Present };
-            scans.start(scan(&self.files, &self.loader, library, scope));
+            scans.start((), scan(&self.files, &self.loader, library, scope));
         }
         Changes::default()
     }

@@ -5,127 +5,196 @@
 
 use std::collections::VecDeque;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, Weak};
 
-/// Runs a job on some other thread, such as one of the host's job system.
-pub type Executor = Arc<dyn Fn(Box<dyn FnOnce() + Send>) + Send + Sync>;
+use crate::jobs::{Dispatcher, Job, Priority};
 
-pub(crate) struct Workers<T> {
-    executor: Executor,
-    shared: Arc<Shared<T>>,
+/// Work that gives a `T`. Each piece has a `Tag`, by which it can be hurried or dropped.
+pub(crate) struct Workers<Tag, T> {
+    dispatcher: Dispatcher,
+    shared: Arc<Shared<Tag, T>>,
     started: usize,
-    unannounced: usize,
+    /// The priority of each piece that no executor has been told of.
+    unannounced: Vec<Priority>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Urgency {
-    Needed,
-    /// Nothing waits for it yet.
-    Spare,
+/// How many pieces of work are not done, and how many are.
+#[derive(Clone, Copy)]
+pub(crate) struct WorkCount {
+    pub(crate) pending: usize,
+    pub(crate) done: usize,
 }
 
-struct Shared<T> {
-    state: Mutex<State<T>>,
+struct Shared<Tag, T> {
+    state: Mutex<State<Tag, T>>,
     has_finished: Condvar,
 }
 
-struct State<T> {
-    queued: VecDeque<Box<dyn FnOnce() -> T + Send>>,
-    /// How many at the end of the queue can wait for all others.
-    spare: usize,
+struct State<Tag, T> {
+    needed: VecDeque<Work<Tag, T>>,
+    spare: VecDeque<Work<Tag, T>>,
     running: usize,
-    done: Vec<std::thread::Result<T>>,
+    /// How many tickets the executor holds.
+    tickets: usize,
+    done: Vec<(Tag, std::thread::Result<T>)>,
 }
+
+struct Work<Tag, T> {
+    tag: Tag,
+    run: Box<dyn FnOnce() -> T + Send>,
+}
+
+/// The right to run work. It counts as held until it is dropped, whether it ran or not.
+struct Ticket<Tag, T>(Weak<Shared<Tag, T>>);
 
 const UNPOISONED: &str = "no job runs under the lock";
 
-impl<T> Shared<T> {
-    fn lock(&self) -> MutexGuard<'_, State<T>> {
+impl<Tag, T> Shared<Tag, T> {
+    fn lock(&self) -> MutexGuard<'_, State<Tag, T>> {
         self.state.lock().expect(UNPOISONED)
     }
 
-    /// Whether there was a job to run.
-    fn run_one(&self) -> bool {
+    /// Runs the most urgent work of at least this priority, and gives whether there was any.
+    fn run_one(&self, least: Priority) -> bool {
         let mut state = self.lock();
-        let Some(job) = state.queued.pop_front() else { return false };
-        (state.running, state.spare) = (state.running + 1, state.spare.min(state.queued.len()));
+        let work = state.needed.pop_front();
+        let work = work.or_else(|| state.spare.pop_front_if(|_| least == Priority::Spare));
+        let Some(Work { tag, run }) = work else { return false };
+        state.running += 1;
         drop(state);
-        let result = panic::catch_unwind(AssertUnwindSafe(job));
+        let result = panic::catch_unwind(AssertUnwindSafe(run));
         let mut state = self.lock();
         state.running -= 1;
-        state.done.push(result);
+        state.done.push((tag, result));
         self.has_finished.notify_all();
         true
     }
 
     fn finish(&self) {
-        while self.run_one() {}
+        while self.run_one(Priority::Spare) {}
         drop(
             self.has_finished.wait_while(self.lock(), |state| state.running > 0).expect(UNPOISONED),
         );
     }
 }
 
-impl<T: Send + 'static> Workers<T> {
-    pub(crate) fn new(executor: &Executor) -> Workers<T> {
-        let state =
-            Mutex::new(State { queued: VecDeque::new(), spare: 0, running: 0, done: Vec::new() });
+impl<Tag, T> Drop for Ticket<Tag, T> {
+    fn drop(&mut self) {
+        if let Some(shared) = self.0.upgrade() {
+            shared.lock().tickets -= 1;
+        }
+    }
+}
+
+impl<Tag: PartialEq + Send + 'static, T: Send + 'static> Workers<Tag, T> {
+    pub(crate) fn new(dispatcher: Dispatcher) -> Workers<Tag, T> {
+        let state = State {
+            needed: VecDeque::new(),
+            spare: VecDeque::new(),
+            running: 0,
+            tickets: 0,
+            done: Vec::new(),
+        };
         Workers {
-            executor: executor.clone(),
-            shared: Arc::new(Shared { state, has_finished: Condvar::new() }),
+            dispatcher,
+            shared: Arc::new(Shared { state: state.into(), has_finished: Condvar::new() }),
             started: 0,
-            unannounced: 0,
+            unannounced: Vec::new(),
         }
     }
 
-    pub(crate) fn start(&mut self, job: impl FnOnce() -> T + Send + 'static) {
-        self.queue(job, Urgency::Needed);
+    pub(crate) fn start(&mut self, tag: Tag, run: impl FnOnce() -> T + Send + 'static) {
+        self.queue(tag, Priority::Needed, run);
         self.hand_over();
     }
 
-    /// Adds a job that no executor is told of, for a caller that will [`finish`](Self::finish).
-    pub(crate) fn queue(&mut self, job: impl FnOnce() -> T + Send + 'static, urgency: Urgency) {
-        (self.started, self.unannounced) = (self.started + 1, self.unannounced + 1);
+    /// Adds work that no executor is told of, for a caller that will [`finish`](Self::finish).
+    pub(crate) fn queue(
+        &mut self,
+        tag: Tag,
+        priority: Priority,
+        run: impl FnOnce() -> T + Send + 'static,
+    ) {
+        self.started += 1;
+        self.unannounced.push(priority);
         let state = &mut *self.shared.lock();
-        let ahead = if urgency == Urgency::Needed { state.spare } else { 0 };
-        state.queued.insert(state.queued.len() - ahead, Box::new(job));
-        state.spare += usize::from(urgency == Urgency::Spare);
+        let queue = if priority == Priority::Needed { &mut state.needed } else { &mut state.spare };
+        queue.push_back(Work { tag, run: Box::new(run) });
     }
 
-    /// Tells the executor of every job that is still queued.
-    pub(crate) fn hand_over(&mut self) {
-        let queued = self.shared.lock().queued.len();
-        for _ in 0..std::mem::take(&mut self.unannounced).min(queued) {
-            let shared = Arc::downgrade(&self.shared);
-            (self.executor)(Box::new(move || _ = shared.upgrade().map(|shared| shared.run_one())));
+    /// Makes spare work needed, if it has not begun.
+    pub(crate) fn hurry(&mut self, tag: &Tag) {
+        let state = &mut *self.shared.lock();
+        if let Some(at) = state.spare.iter().position(|work| work.tag == *tag) {
+            state.needed.extend(state.spare.remove(at));
+            self.unannounced.push(Priority::Needed);
         }
     }
 
-    /// How many jobs are not done, and how many are.
-    pub(crate) fn progress(&self) -> [usize; 2] {
-        let state = self.shared.lock();
-        let pending = state.queued.len() + state.running;
-        [pending, self.started - pending]
+    /// Drops the work that has not begun, and that `is_unwanted` picks.
+    pub(crate) fn cancel(&mut self, is_unwanted: impl Fn(&Tag) -> bool) {
+        let state = &mut *self.shared.lock();
+        for queue in [&mut state.needed, &mut state.spare] {
+            let before = queue.len();
+            queue.retain(|work| !is_unwanted(&work.tag));
+            self.started -= before - queue.len();
+        }
     }
 
-    /// Helps until every job is done.
+    /// Tells the executor of all work that is still queued.
+    pub(crate) fn hand_over(&mut self) {
+        let mut state = self.shared.lock();
+        let queued = state.needed.len() + state.spare.len();
+        let mut priorities = std::mem::take(&mut self.unannounced);
+        priorities.sort_unstable_by(|a, b| b.cmp(a));
+        priorities.truncate(queued);
+        let limit = self.dispatcher.most_at_once;
+        if let Some(most) = limit {
+            // Each of these few tickets runs work until there is none.
+            priorities = vec![Priority::Needed; queued.min(most.saturating_sub(state.tickets))];
+        }
+        state.tickets += priorities.len();
+        drop(state);
+        for priority in priorities {
+            let ticket = Ticket(Arc::downgrade(&self.shared));
+            let work = move || {
+                let ticket = ticket;
+                while ticket.0.upgrade().is_some_and(|shared| shared.run_one(priority))
+                    && limit.is_some()
+                {}
+            };
+            (self.dispatcher.send)(Job::new(self.dispatcher.kind, priority, work));
+        }
+    }
+
+    pub(crate) fn count(&self) -> WorkCount {
+        let state = self.shared.lock();
+        let pending = state.needed.len() + state.spare.len() + state.running;
+        WorkCount { pending, done: self.started - pending }
+    }
+
+    /// Helps until all work is done.
     pub(crate) fn finish(&self) {
         self.shared.finish();
     }
 
     /// The results so far. A job's panic goes on here.
-    pub(crate) fn take(&mut self) -> Vec<T> {
+    pub(crate) fn take(&mut self) -> Vec<(Tag, T)> {
         let done = std::mem::take(&mut self.shared.lock().done);
-        done.into_iter()
-            .map(|result| result.unwrap_or_else(|cause| panic::resume_unwind(cause)))
-            .collect()
+        let resume = |(tag, result): (Tag, std::thread::Result<T>)| {
+            (tag, result.unwrap_or_else(|cause| panic::resume_unwind(cause)))
+        };
+        done.into_iter().map(resume).collect()
     }
 }
 
 /// No job may be inside a driver when the process ends.
-impl<T> Drop for Workers<T> {
+impl<Tag, T> Drop for Workers<Tag, T> {
     fn drop(&mut self) {
-        self.shared.lock().queued.clear();
+        let mut state = self.shared.lock();
+        state.needed.clear();
+        state.spare.clear();
+        drop(state);
         self.shared.finish();
         self.shared.lock().done.clear();
     }

@@ -6,12 +6,11 @@ use indexmap::{IndexMap, IndexSet};
 use matgraph_graph::packed::store;
 use matgraph_graph::packed::stored::Value;
 use matgraph_graph::{Diagnostics, Material, Pack, Preset};
-use rayon::prelude::*;
 
 use super::stored;
 use crate::{
     Assignment, Bytecode, Compiled, PassSource, Planner, Preshader, Program, Shader, ShaderOptions,
-    compile_for,
+    compile_for, parallel,
 };
 
 /// What a cache is made for.
@@ -129,8 +128,7 @@ impl CacheInputs<'_> {
 
     /// Those that the cache holds, and the shaders of those that have hand-written code.
     fn distinct_variants(&self, pack: &Pack) -> Result<(Vec<Variant>, Vec<Shader>), Diagnostics> {
-        let compiled: Vec<_> =
-            self.variants.par_iter().map(|material| compile_for(material, self.options)).collect();
+        let compiled = parallel::map(self.variants, |material| compile_for(material, self.options));
         let (mut distinct, mut handwritten) = (IndexMap::new(), Vec::new());
         for (material, compiled) in self.variants.iter().zip(compiled) {
             let compiled = compiled?;
@@ -170,11 +168,10 @@ impl CacheInputs<'_> {
             .flat_map(|entry| self.passes.iter().map(move |pass| (entry, pass)))
             .filter(|((shader, _), pass)| !shader.is_interpreter() || pass.can_be_interpreted())
             .collect();
-        let cuts: Vec<_> = all
-            .into_par_iter()
-            .map(|((shader, is_opaque), pass)| (shader.for_pass(pass, *is_opaque), pass))
-            .map(|cut| (stored::text_key(&cut.0, cut.1, self.options), cut))
-            .collect();
+        let cuts = parallel::map(&all, |&((shader, is_opaque), pass)| {
+            let cut = shader.for_pass(pass, *is_opaque);
+            (stored::text_key(&cut, pass, self.options), (cut, pass))
+        });
         let cuts: IndexMap<_, _> = cuts.into_iter().collect();
         let (texts, indices) = crate::variants::distinct_texts(
             &cuts.values().map(|(shader, pass)| (shader, *pass)).collect::<Vec<_>>(),

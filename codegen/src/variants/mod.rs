@@ -11,14 +11,13 @@ mod witnesses;
 use std::sync::{Arc, Mutex};
 
 use matgraph_graph::{Code, Diagnostic, Diagnostics, Material, Parameter, ParameterKind, Value};
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 pub(crate) use self::branches::with_branches;
 use self::witnesses::Witnesses;
 use crate::compile::lower_drawn;
 use crate::lower::Switches;
-use crate::{Inputs, PassSource, Program, Shader, ShaderOptions, compile_variant};
+use crate::{Inputs, PassSource, Program, Shader, ShaderOptions, compile_variant, parallel};
 
 /// The diagram recurses once for each.
 const MOST_SWITCHES: usize = 512;
@@ -133,11 +132,9 @@ impl VariantChecker {
                 Shader::from(program.clone()).validate(None, &self.options).is_ok()
             });
             let witnesses = Witnesses::of(graph, &lowered, program.is_some());
-            witnesses
-                .combinations
-                .par_iter()
-                .find_map_first(|combination| compile(combination).err())
-                .map_or(Ok(()), Err)?;
+            parallel::try_each(&Vec::from_iter(&witnesses.combinations), |combination| {
+                compile(combination).map(drop)
+            })?;
             program.iter().try_for_each(|program| self.check_passes(program))?;
             is_partial = witnesses.is_partial;
         }
@@ -176,19 +173,16 @@ pub(crate) fn distinct_texts(
     options: &ShaderOptions,
 ) -> Result<(Vec<String>, Vec<usize>), Diagnostics> {
     let in_pass = |pass: &PassSource, faults| qualified(faults, &pass.describe(options));
-    let texts: Vec<_> = pairs
-        .par_iter()
-        .map(|(shader, pass)| {
-            shader.wgsl(Some(pass), options).map_err(|faults| in_pass(pass, faults))
-        })
-        .collect();
+    let texts = parallel::map(pairs, |(shader, pass)| {
+        shader.wgsl(Some(pass), options).map_err(|faults| in_pass(pass, faults))
+    });
     let mut distinct = indexmap::IndexMap::<_, _, rustc_hash::FxBuildHasher>::default();
     let index =
         |(text, pair): (Result<String, Diagnostics>, _)| Ok(distinct.insert_full(text?, pair).0);
     let indices = texts.into_iter().zip(pairs).map(index).collect::<Result<_, Diagnostics>>()?;
     let firsts: Vec<_> = distinct.values().collect();
-    let fault = firsts.par_iter().find_map_first(|(shader, pass)| {
-        shader.validate(Some(pass), options).err().map(|faults| in_pass(pass, faults))
-    });
-    fault.map_or(Ok((distinct.into_keys().collect(), indices)), Err)
+    parallel::try_each(&firsts, |(shader, pass)| {
+        shader.validate(Some(pass), options).map_err(|faults| in_pass(pass, faults))
+    })?;
+    Ok((distinct.into_keys().collect(), indices))
 }

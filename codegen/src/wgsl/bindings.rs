@@ -20,13 +20,11 @@ pub(super) fn bindless_pair(slot: impl fmt::Display) -> impl fmt::Display {
     fmt::from_fn(move |f| write!(f, "mg_textures[{slot}.y >> 5u], mg_samplers[{slot}.y & 31u]"))
 }
 
-pub(super) fn write(
+pub(super) fn write_images(
     shader: &Shader,
-    calls: Calls,
     options: &ShaderOptions,
     f: &mut Formatter<'_>,
 ) -> fmt::Result {
-    write_tables(calls, options, f)?;
     write_flat(shader, options, f)?;
     write_special(shader.requirements(), options, f)
 }
@@ -35,7 +33,7 @@ fn bind(binding: u32, options: &ShaderOptions) -> impl fmt::Display {
     fmt::from_fn(move |f| write!(f, "@group({}) @binding({binding}) var", options.group))
 }
 
-fn write_tables(
+pub(super) fn write_tables(
     Calls { history, .. }: Calls,
     options: &ShaderOptions,
     f: &mut Formatter<'_>,

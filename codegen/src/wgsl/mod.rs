@@ -58,6 +58,23 @@ pub fn general_constants(preset: Preset) -> Vec<(&'static str, f64)> {
     vec![pipeline_constants(preset, Default::default(), Driver::Hardware)[0]]
 }
 
+/// A WGSL module in parts. WGSL takes declarations in any order, so only the directives must come first.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct WgslParts {
+    /// The `enable` and `diagnostic` lines.
+    pub directives: String,
+    /// The host's pass, with its `#` directives applied. Empty without one.
+    pub pass: String,
+    /// The bindings of the tables, and the functions `mg_row` and `mg_chunk`, through which all other
+    /// code reads them. A host that keeps the tables elsewhere writes those two itself.
+    pub tables: String,
+    /// The bindings of the images and samplers, and the functions that pick among them.
+    pub images: String,
+    /// The structs, the material's functions, and the library code that those call.
+    pub code: String,
+}
+
 impl Shader {
     /// A WGSL module with `mg_point`, `mg_vertex`, `mg_coverage` and `mg_surface`. With a pass, or
     /// for a hand-written shader, it is complete.
@@ -66,7 +83,24 @@ impl Shader {
         pass: Option<&PassSource>,
         options: &ShaderOptions,
     ) -> Result<String, Diagnostics> {
-        module::write(self, pass, options).map(|listing| listing.text)
+        module::write(self, pass, options).map(|(listing, _)| listing.text)
+    }
+
+    /// What [`Shader::wgsl`] gives, in parts, for a host whose own preprocessor puts a module together.
+    pub fn wgsl_parts(
+        &self,
+        pass: Option<&PassSource>,
+        options: &ShaderOptions,
+    ) -> Result<WgslParts, Diagnostics> {
+        let (listing, ends) = module::write(self, pass, options)?;
+        let text = listing.text.as_str();
+        Ok(WgslParts {
+            directives: text[..ends.directives].into(),
+            pass: text[ends.directives..ends.pass].into(),
+            tables: text[ends.pass..ends.tables].into(),
+            images: text[ends.tables..ends.images].into(),
+            code: text[ends.images..].into(),
+        })
     }
 
     #[doc(hidden)]
@@ -80,7 +114,7 @@ impl Shader {
         pass: Option<&PassSource>,
         options: &ShaderOptions,
     ) -> Result<(), Diagnostics> {
-        let listing = module::write(self, pass, options)?;
+        let (listing, _) = module::write(self, pass, options)?;
         let fault = |message: String, spans: Vec<naga::Span>| {
             let mut ranges: Vec<_> = spans.into_iter().filter_map(|span| span.to_range()).collect();
             ranges.sort_by_key(|range| range.len());

@@ -1,4 +1,4 @@
-//! Puts a module together: the host's pass, hand-written functions, generated ones, then the library.
+//! Puts a module together: the host's pass, the bindings, hand-written functions, generated ones, then the library.
 
 use std::fmt::{self, Formatter, Write};
 use std::sync::Arc;
@@ -29,11 +29,19 @@ struct Module<'m> {
     stages: Vec<Stages>,
 }
 
+/// Where each of the first parts of a module ends in its text.
+pub(super) struct PartEnds {
+    pub(super) directives: usize,
+    pub(super) pass: usize,
+    pub(super) tables: usize,
+    pub(super) images: usize,
+}
+
 pub(super) fn write(
     shader: &Shader,
     pass: Option<&PassSource>,
     options: &ShaderOptions,
-) -> Result<Listing, Diagnostics> {
+) -> Result<(Listing, PartEnds), Diagnostics> {
     let module = Module::new(shader, pass.filter(|_| !shader.is_whole()), options);
     let (Preprocessed { listing: own, mut snippets, varyings: owner }, members) =
         module.host_code()?;
@@ -44,7 +52,15 @@ pub(super) fn write(
         if options.tier == Tier::Bindless { "enable wgpu_binding_array;\n" } else { "" };
     // A material is constant over a triangle, which WGSL's analysis cannot know.
     listing.text += "diagnostic(off, derivative_uniformity);\n";
+    let directives = listing.text.len();
     listing.append(&own);
+    let ends = PartEnds {
+        directives,
+        pass: listing.text.len(),
+        tables: append(&mut listing, |f| bindings::write_tables(module.calls, options, f)),
+        images: append(&mut listing, |f| bindings::write_images(&module.cut, options, f)),
+    };
+    listing.text.push('\n');
     let handwritten = module.handwritten();
     for function in &handwritten {
         listing.append(&function.listing);
@@ -53,13 +69,12 @@ pub(super) fn write(
     }
     module.add_snippets(&mut snippets);
 
-    let generated = fmt::from_fn(|f| {
+    append(&mut listing, |f| {
         module.write_features(f)?;
         f.write_str(&functions::PRELUDE)?;
         if snippets.has(Snippet::Gbuffer) || !handwritten.is_empty() {
             f.write_str(&functions::DEFAULT_SURFACE)?;
         }
-        bindings::write(&module.cut, module.calls, options, f)?;
         owner.iter().try_for_each(|owner| varyings::write(&members, owner, f))?;
         module.write_functions(f)?;
         let has_all_targets = pass.is_none() && !shader.is_whole();
@@ -68,11 +83,16 @@ pub(super) fn write(
             .filter(|entry| has_all_targets || module.calls.target == Some(entry.0))
             .try_for_each(|entry| functions::write_target(entry.1, f))
     });
-    write!(listing.text, "{generated}").expect("a string takes any text");
     for source in snippets.sources() {
         listing.text.extend(["\n", source]);
     }
-    Ok(listing)
+    Ok((listing, ends))
+}
+
+/// Adds generated code, and gives where it ends.
+fn append(listing: &mut Listing, write: impl Fn(&mut Formatter<'_>) -> fmt::Result) -> usize {
+    write!(listing.text, "{}", fmt::from_fn(write)).expect("a string takes any text");
+    listing.text.len()
 }
 
 impl<'m> Module<'m> {

@@ -1,290 +1,213 @@
-//! The material bind group: one group for each distinct set of textures.
+//! The material bind groups: one for each distinct [`Bindings`], made when it is first bound.
 //!
-//! On the bindless tier a group has every image but the host's. Those may be render targets, so a
-//! group has only the ones that its materials read.
+//! On the bindless tier a group has every image but the host's exclusive ones. Those may be render
+//! targets, so a group has only the ones that its materials read.
 
 pub(crate) mod layouts;
+mod samplers;
 
 use std::sync::{Arc, OnceLock};
 
-use matgraph_codegen::{
-    Address, Dimension, Driver, FIRST_SPECIAL_BINDING, HISTORY_BINDING, Program, Requirements,
-    SamplerState, Tier,
-};
+use matgraph_store::pool::Pool;
+use matgraph_store::{Binding, Bindings, Dimension, Error, ImageId, StoreOptions, Tier};
+use rustc_hash::{FxHashMap, FxHashSet};
 use wgpu::BindingResource;
 
 use self::layouts::Layouts;
+use self::samplers::Samplers;
+use crate::Options;
 use crate::checked::unless_lost;
-use crate::pool::{Pool, slot};
-use crate::table::Table;
-use crate::textures::{ImageKey, Textures};
-use crate::{Error, Options};
+use crate::table::GpuTables;
+use crate::textures::{ImageChange, Textures};
 
 slotmap::new_key_type! {
     pub(crate) struct GroupKey;
 }
 
-/// An image, and the index of its sampler. `None` binds a stand-in that is never read.
-pub(crate) type Pair = Option<(ImageKey, u8)>;
-
-const ADDRESS_MODES: [wgpu::AddressMode; 3] =
-    [wgpu::AddressMode::Repeat, wgpu::AddressMode::ClampToEdge, wgpu::AddressMode::MirrorRepeat];
-/// One for each two address modes and a filter.
-pub(crate) const SAMPLERS: u32 = 27;
-/// The index of the first anisotropic sampler.
-const ANISOTROPIC: u8 = 18;
-/// A bindless binding has its sampler in so many low bits.
-const SAMPLER_BITS: u32 = 5;
-
-/// Where the sampler slots of one material are bound.
-pub(crate) struct Arrangement {
-    pub(crate) contents: Contents,
-    /// By sampler slot.
-    pub(crate) bindings: Vec<u32>,
-    /// A dimension that has too few bindings, and the count of its images.
-    excess: Option<(Dimension, usize)>,
-}
-
-/// The images of a group.
-#[derive(Clone, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Contents {
-    requirements: Requirements,
-    flat: Vec<Pair>,
-    /// As [`Requirements::special_slots`].
-    special: Vec<Pair>,
+    pub(crate) bindings: Bindings,
+    /// The images that this group alone has in the bindless tier's array, in order.
+    pub(crate) exclusive: Vec<ImageId>,
 }
 
-pub(crate) struct Bindings {
+pub(crate) struct BindGroups {
     device: wgpu::Device,
-    options: Options,
-    driver: Driver,
+    is_bindless: bool,
     pub(crate) layouts: Arc<Layouts>,
-    samplers: Vec<wgpu::Sampler>,
-    /// By its images, and its page of the table. A group is made when it is first bound.
-    pub(crate) groups: Pool<GroupKey, (Contents, usize), OnceLock<wgpu::BindGroup>>,
+    samplers: Samplers,
+    groups: Pool<GroupKey, Contents, OnceLock<wgpu::BindGroup>>,
+    /// The groups that name each image, so that a new view replaces only those.
+    holders: FxHashMap<ImageId, FxHashSet<GroupKey>>,
+    /// Counts the times that groups were dropped, after which render bundles are out of date.
+    pub(crate) replacements: u64,
 }
 
-impl Bindings {
-    pub(crate) fn new(device: &wgpu::Device, options: &Options) -> Bindings {
-        let driver = crate::tier::driver(options, device);
-        // The bindless tier cannot pick a sampler by its image, as `sampler_for` does.
-        let has_anisotropy = driver == Driver::Hardware
-            || options.shader.tier != Tier::Bindless
-            || options.max_mip_level == u32::MAX;
-        Bindings {
-            driver,
+impl Contents {
+    fn images(&self) -> impl Iterator<Item = ImageId> {
+        let named = self.bindings.entries().into_iter().filter_map(|(_, binding)| match binding {
+            Binding::Image(_, image) => image,
+            _ => None,
+        });
+        named.chain(self.exclusive.iter().copied())
+    }
+}
+
+impl BindGroups {
+    pub(crate) fn new(
+        device: &wgpu::Device,
+        options: &Options,
+        store: &StoreOptions,
+    ) -> BindGroups {
+        BindGroups {
             device: device.clone(),
-            options: options.clone(),
-            layouts: Layouts::new(device, options).into(),
-            samplers: (0..SAMPLERS as usize)
-                .map(|index| sampler(device, index, has_anisotropy))
-                .collect(),
+            is_bindless: store.shader.tier == Tier::Bindless,
+            layouts: Layouts::new(device, store).into(),
+            samplers: Samplers::new(device, options, store),
             groups: Pool::default(),
+            holders: FxHashMap::default(),
+            replacements: 0,
         }
     }
 
-    fn is_bindless(&self) -> bool {
-        self.options.shader.tier == Tier::Bindless
+    /// Follows new options for sampling.
+    pub(crate) fn replace_samplers(&mut self, options: &Options, store: &StoreOptions) {
+        self.samplers = Samplers::new(&self.device, options, store);
+        self.invalidate_all();
     }
 
-    pub(crate) fn arrange(
-        &self,
-        program: &Program,
-        images: &[Pair],
-        textures: &Textures,
-    ) -> Arrangement {
-        let mut pairs = Vec::new();
-        let is_shared = self.options.shader.shares_bindings(program);
-        let mut special: [Vec<(ImageKey, u8)>; Dimension::ALL.len()] = Default::default();
-        let place = |pair: &Pair| match *pair {
-            Some(pair) if textures.dimension(pair.0) != Dimension::Flat => {
-                let alike = &mut special[textures.dimension(pair.0) as usize];
-                alike.iter().position(|known| *known == pair).unwrap_or_else(|| {
-                    alike.push(pair);
-                    alike.len() - 1
-                }) as u32
+    /// Those of a class's images that its group must have to itself.
+    pub(crate) fn exclusive_among(&self, images: &[ImageId], textures: &Textures) -> Vec<ImageId> {
+        let is_exclusive = |image: &ImageId| self.is_bindless && textures.is_exclusive(*image);
+        let mut exclusive: Vec<ImageId> = images.iter().copied().filter(is_exclusive).collect();
+        exclusive.sort_unstable();
+        exclusive.dedup();
+        exclusive
+    }
+
+    pub(crate) fn acquire(&mut self, contents: Contents) -> GroupKey {
+        self.groups.acquire(contents, |key, contents| {
+            for image in contents.images() {
+                self.holders.entry(image).or_default().insert(key);
             }
-            Some((image, sampler)) if self.is_bindless() => {
-                pairs.extend(
-                    (textures.is_hosts(image) && !pairs.contains(&Some((image, 0))))
-                        .then_some(Some((image, 0))),
-                );
-                slot(image) << SAMPLER_BITS | u32::from(sampler)
+            OnceLock::new()
+        })
+    }
+
+    pub(crate) fn release(&mut self, key: GroupKey) {
+        let Some((contents, _)) = self.groups.release(key) else { return };
+        for image in contents.images() {
+            if self
+                .holders
+                .get_mut(&image)
+                .is_some_and(|groups| groups.remove(&key) && groups.is_empty())
+            {
+                self.holders.remove(&image);
             }
-            None if is_shared => 0,
-            _ => pairs.iter().position(|known| is_shared && known == pair).unwrap_or_else(|| {
-                pairs.push(*pair);
-                pairs.len() - 1
-            }) as u32,
-        };
-        let bindings = images.iter().map(place).collect();
-        while pairs.pop_if(|pair| pair.is_none()).is_some() {}
-        let requirements = program.requirements().of_bindings();
-        let slots = requirements
-            .special_slots()
-            .map(|(dimension, at)| special[dimension as usize].get(at as usize).copied());
-        let counts = Dimension::ALL.into_iter().zip(special.iter().map(Vec::len));
-        let excess = counts.clone().find(|&(dimension, count)| count > dimension.room());
-        Arrangement {
-            contents: Contents { requirements, flat: pairs, special: slots.collect() },
-            bindings,
-            excess,
         }
     }
 
-    pub(crate) fn check_fits(
-        &self,
-        Arrangement { contents, bindings, excess }: &Arrangement,
-    ) -> Result<(), Error> {
-        if let Some((dimension, count)) = *excess {
-            return Err(Error::TooManyOfKind {
-                kind: dimension.name(),
-                count,
-                limit: dimension.room(),
-            });
-        }
-        if self.is_bindless() {
-            let limit = self.options.bindless_images;
-            let fits = bindings.iter().all(|binding| binding >> SAMPLER_BITS <= limit);
-            return if fits { Ok(()) } else { Err(Error::ImageArrayFull { limit }) };
-        }
-        let count = contents.flat.len();
-        let limit = contents.requirements.flat_slots(self.options.shader.textures);
-        if count <= limit as usize { Ok(()) } else { Err(Error::TooManyImages { count, limit }) }
+    pub(crate) fn contents(&self, key: GroupKey) -> &Contents {
+        self.groups.key(key)
     }
 
     pub(crate) fn group(
         &self,
-        id: GroupKey,
-        table: &Table,
+        key: GroupKey,
+        tables: &GpuTables,
         textures: &Textures,
     ) -> Result<&wgpu::BindGroup, Error> {
-        let group = self.groups.get(id).ok_or(Error::StaleHandle)?;
+        let group = self.groups.get(key).ok_or(Error::StaleHandle)?;
         if let Some(made) = group.get() {
             return Ok(made);
         }
-        let (Contents { requirements, flat, special }, page) = self.groups.key(id);
-        let tables = table.resources(*page).ok_or(Error::StaleHandle)?;
-        let made = unless_lost(&self.device, || {
-            let bound = |pair: Pair, dimension: Dimension| {
-                let (image, sampler) = pair.unzip();
-                let view = textures.view(image, dimension);
-                let sampler = self.sampler_for(view, sampler.unwrap_or(0));
-                [BindingResource::TextureView(view), BindingResource::Sampler(sampler)]
-            };
-            let arrays = self
-                .is_bindless()
-                .then(|| (self.array(flat, textures), self.samplers.iter().collect::<Vec<_>>()));
-            let flat = match &arrays {
-                Some((views, samplers)) => vec![
-                    BindingResource::TextureViewArray(views),
-                    BindingResource::SamplerArray(samplers),
-                ],
-                None => (0..requirements.flat_slots(self.options.shader.textures) as usize)
-                    .flat_map(|index| bound(flat.get(index).copied().flatten(), Dimension::Flat))
-                    .collect(),
-            };
-            let special = special
-                .iter()
-                .zip(requirements.special_slots())
-                .flat_map(|(&pair, slot)| bound(pair, slot.0));
-            let entries = (0..)
-                .zip(tables.into_iter().chain(flat))
-                .chain(table.history_resource(*page).map(|resource| (HISTORY_BINDING, resource)))
-                .chain((FIRST_SPECIAL_BINDING..).zip(special))
-                .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource });
-            self.device.create_bind_group(&wgpu::BindGroupDescriptor {
-                label: Some("matgraph materials"),
-                layout: self.layouts.get(*requirements),
-                entries: &entries.collect::<Vec<_>>(),
-            })
-        })?;
+        let made =
+            unless_lost(&self.device, || self.create(self.groups.key(key), tables, textures))?;
+        let made = made.ok_or(Error::StaleHandle)?;
         Ok(group.get_or_init(|| made))
     }
 
-    /// Older versions of the software driver filter anisotropically by visiting every texel under a
-    /// pixel. Without small mip levels, that takes minutes for a pixel that covers many repeats.
-    fn sampler_for(&self, view: &wgpu::TextureView, index: u8) -> &wgpu::Sampler {
-        let texture = view.texture();
-        let smallest_side =
-            texture.width().max(texture.height()) >> (texture.mip_level_count() - 1);
-        let would_stall = self.driver == Driver::Software && smallest_side > 4;
-        &self.samplers[usize::from(if would_stall { index % ANISOTROPIC } else { index })]
+    /// `None` if one of the tables is not uploaded yet.
+    fn create(
+        &self,
+        contents: &Contents,
+        tables: &GpuTables,
+        textures: &Textures,
+    ) -> Option<wgpu::BindGroup> {
+        let described = contents.bindings.entries();
+        let array = described.iter().find_map(|&(_, binding)| match binding {
+            Binding::ImageArray(length) => {
+                Some(self.array(length as usize, &contents.exclusive, textures))
+            }
+            _ => None,
+        });
+        let samplers: Vec<&wgpu::Sampler> = self.samplers.all.iter().collect();
+        // Each sampler follows its image.
+        let mut last_view = textures.view(None, Dimension::Flat);
+        let mut entries = Vec::new();
+        for &(number, binding) in &described {
+            let resource = match binding {
+                Binding::Table(table) => tables.resource(table)?,
+                Binding::Image(dimension, image) => {
+                    last_view = textures.view(image, dimension);
+                    BindingResource::TextureView(last_view)
+                }
+                Binding::Sampler(sampler) => {
+                    BindingResource::Sampler(self.samplers.for_view(last_view, sampler))
+                }
+                Binding::ImageArray(_) => BindingResource::TextureViewArray(array.as_ref()?),
+                _ => BindingResource::SamplerArray(&samplers),
+            };
+            entries.push(wgpu::BindGroupEntry { binding: number, resource });
+        }
+        Some(self.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: Some("matgraph materials"),
+            layout: &self.layouts.of_entries(&described),
+            entries: &entries,
+        }))
     }
 
-    fn array<'t>(&self, hosts: &[Pair], textures: &'t Textures) -> Vec<&'t wgpu::TextureView> {
-        let whole = self.options.bindless_images + 1;
+    fn array<'t>(
+        &self,
+        length: usize,
+        exclusive: &[ImageId],
+        textures: &'t Textures,
+    ) -> Vec<&'t wgpu::TextureView> {
         let is_partial =
             self.device.features().contains(wgpu::Features::PARTIALLY_BOUND_BINDING_ARRAY);
-        let length = if is_partial {
-            whole.min(textures.ids().map(slot).max().unwrap_or(0) + 1)
-        } else {
-            whole
-        };
-        let mut views = vec![textures.view(None, Dimension::Flat); length as usize];
-        let flat = textures
-            .ids()
-            .filter(|&image| slot(image) < length && textures.dimension(image) == Dimension::Flat);
-        for image in flat {
-            if !textures.is_hosts(image) || hosts.contains(&Some((image, 0))) {
-                views[slot(image) as usize] = textures.view(Some(image), Dimension::Flat);
+        let used = textures.flat_ids().map(ImageId::index).max().unwrap_or(0) + 1;
+        let mut views = vec![
+            textures.view(None, Dimension::Flat);
+            if is_partial { length.min(used) } else { length }
+        ];
+        for image in textures.flat_ids().filter(|image| image.index() < length) {
+            if !textures.is_exclusive(image) || exclusive.contains(&image) {
+                views[image.index()] = textures.view(Some(image), Dimension::Flat);
             }
         }
         views
     }
 
-    /// Drops the groups that hold an image for which `is_stale` holds.
-    pub(crate) fn invalidate(&mut self, is_stale: impl Fn(ImageKey) -> bool) {
-        let stale = self.groups.iter_mut().filter(|(_, (contents, _), _)| {
-            contents.flat.iter().chain(&contents.special).flatten().any(|pair| is_stale(pair.0))
-        });
-        for (_, _, group) in stale {
-            group.take();
+    /// Drops the groups that hold an image whose view has changed or gone.
+    pub(crate) fn invalidate(&mut self, changes: &[ImageChange]) {
+        if self.is_bindless && changes.iter().any(|change| change.is_shared) {
+            return self.invalidate_all();
         }
-    }
-
-    /// Drops the groups that hold every image of a file.
-    pub(crate) fn invalidate_arrays(&mut self) {
-        if self.is_bindless() {
-            self.invalidate_all();
+        for &key in changes.iter().filter_map(|change| self.holders.get(&change.image)).flatten() {
+            if self.groups[key].take().is_some() {
+                self.replacements += 1;
+            }
         }
     }
 
     pub(crate) fn invalidate_all(&mut self) {
+        self.replacements += 1;
         for (_, _, group) in self.groups.iter_mut() {
             group.take();
         }
     }
 
-    pub(crate) fn group_count(&self) -> usize {
-        self.groups.iter().filter_map(|entry| entry.2.get()).count()
+    pub(crate) fn count(&self) -> usize {
+        self.groups.iter().filter_map(|(_, _, group)| group.get()).count()
     }
-}
-
-pub(crate) fn sampler_index(state: SamplerState) -> u8 {
-    let [u, v] = state.address.map(|address| match address {
-        Address::Repeat => 0,
-        // The shader puts the node's default outside the image.
-        Address::Constant | Address::Clamp => 1,
-        Address::Mirror => 2,
-    });
-    u + 3 * v + 9 * u8::from(state.is_nearest) + ANISOTROPIC * u8::from(state.is_anisotropic)
-}
-
-fn sampler(device: &wgpu::Device, index: usize, has_anisotropy: bool) -> wgpu::Sampler {
-    let (filter, mipmap_filter) = match index / 9 {
-        1 => (wgpu::FilterMode::Nearest, wgpu::MipmapFilterMode::Nearest),
-        _ => (wgpu::FilterMode::Linear, wgpu::MipmapFilterMode::Linear),
-    };
-    device.create_sampler(&wgpu::SamplerDescriptor {
-        label: Some("matgraph"),
-        address_mode_u: ADDRESS_MODES[index % 3],
-        address_mode_v: ADDRESS_MODES[index / 3 % 3],
-        address_mode_w: ADDRESS_MODES[index % 3],
-        anisotropy_clamp: if has_anisotropy && index >= ANISOTROPIC.into() { 16 } else { 1 },
-        mag_filter: filter,
-        min_filter: filter,
-        mipmap_filter,
-        ..Default::default()
-    })
 }

@@ -1,9 +1,9 @@
 //! A table on the GPU of which batch draws each material, for renderers that cull in compute.
 
-use super::skipped::SkipReport;
+use super::skipped::{SkipReport, Skipped};
 use crate::checked::unless_lost;
 use crate::handles::Revision;
-use crate::{Batch, Error, Library, Pass, Skipped};
+use crate::{Batch, Error, Library, Pass};
 
 /// Maps material ids to the bins of one pass. A bin is a pipeline with a set of textures.
 ///
@@ -54,13 +54,15 @@ impl Bins {
     ///
     /// An instance whose pipeline fails is [`skipped`](Bins::skipped).
     pub fn update(&mut self, library: &mut Library) -> Result<bool, Error> {
-        if self.revision == Some((library.revision(), library.live_count())) {
+        library.plan();
+        let revision = Some((library.batch_revision(), library.store.instance_count()));
+        if self.revision == revision {
             return Ok(false);
         }
         library.pass_name(self.pass).ok_or(Error::StaleHandle)?;
         self.report.restart();
         let mut batches = vec![None];
-        for instance in library.live_instances() {
+        for instance in library.store.instances() {
             let id = instance.id() as usize;
             batches.resize(batches.len().max(id + 1), None);
             batches[id] = self.report.batch(library, None, instance, self.pass).unwrap_or(None);
@@ -79,7 +81,7 @@ impl Bins {
         };
         let mut bins: Vec<u32> = batches.iter().map(bin).collect();
 
-        let (device, queue) = library.device_and_queue();
+        let (device, queue) = (&library.gpu.device, &library.gpu.queue);
         let size = 4 * bins.len().next_power_of_two() as u64;
         let kept = self.buffer.take().filter(|buffer| buffer.size() >= size);
         let is_new = kept.is_none();
@@ -94,7 +96,7 @@ impl Bins {
         }));
         bins.resize(buffer.size() as usize / 4, Bins::NONE);
         unless_lost(device, || queue.write_buffer(buffer, 0, bytemuck::cast_slice(&bins)))?;
-        self.revision = Some((library.revision(), library.live_count()));
+        self.revision = revision;
         Ok(is_new)
     }
 

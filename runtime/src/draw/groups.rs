@@ -1,12 +1,12 @@
 //! Sorts a draw list by counting. Objects that share a batch, a mesh and a key are one group, so
 //! only the groups need comparing.
 
+use matgraph_store::ClassId;
 use rustc_hash::FxHashMap;
 
 use super::skipped::SkipReport;
-use crate::class::ClassKey;
-use crate::pool::slot;
-use crate::{Batch, Draw, DrawId, Instance, Library, Pass, Placement, SortOrder};
+use super::{Draw, DrawId, Placement, SortOrder};
+use crate::{Batch, Instance, Library, Pass};
 
 #[derive(Default)]
 pub(crate) struct Groups {
@@ -28,8 +28,14 @@ pub(crate) struct Object {
     pub(super) placement: Placement,
 }
 
-/// A key, a batch and a mesh. A key may have too few bits to tell the other two apart.
-type Identity = (u64, Option<Batch>, u32);
+/// What the objects of a group have in common. The key may have too few bits to tell the rest apart.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+struct Identity {
+    key: u64,
+    batch: Option<Batch>,
+    mesh: u32,
+    layer: u32,
+}
 
 struct Group {
     identity: Identity,
@@ -39,7 +45,7 @@ struct Group {
 
 #[derive(Clone, Copy)]
 struct Last {
-    class: ClassKey,
+    class: ClassId,
     pass: Pass,
     placement: Placement,
     ignores_distance: bool,
@@ -47,7 +53,8 @@ struct Last {
 }
 
 fn identity(batch: Option<Batch>, placement: Placement, order: &SortOrder) -> Identity {
-    (batch.map_or(0, |batch| order.key(batch, placement)), batch, placement.mesh)
+    let key = batch.map_or(0, |batch| order.key(batch, placement));
+    Identity { key, batch, mesh: placement.mesh, layer: placement.layer }
 }
 
 impl Groups {
@@ -61,20 +68,20 @@ impl Groups {
     /// Whether an object stays in its group at another placement.
     pub(crate) fn fits(&self, group: u32, placement: Placement, order: &SortOrder) -> bool {
         let own = self.groups[group as usize].identity;
-        identity(own.1, placement, order) == own
+        identity(own.batch, placement, order) == own
     }
 
     /// Counts an object, and gives its group. An object that cannot be drawn joins one without a batch.
     #[inline]
-    pub(crate) fn join(&mut self, library: &mut Library, object: Object, order: &SortOrder) -> u32 {
+    pub(crate) fn join(&mut self, library: &Library, object: Object, order: &SortOrder) -> u32 {
         let Object { pass, placement, .. } = object;
-        let class = library.class_of(object.material);
+        let class = library.store.class(object.material).ok();
         let is_alike = |last: &&Last| {
             (Some(last.class), last.pass, last.placement.mesh, last.placement.layer)
                 == (class, pass, placement.mesh, placement.layer)
                 && (last.ignores_distance || last.placement.distance == placement.distance)
         };
-        let last = class.and_then(|class| self.last.get(slot(class) as usize)?.as_ref());
+        let last = class.and_then(|class| self.last.get(class.index())?.as_ref());
         let group = match last.filter(is_alike) {
             Some(last) => last.group,
             None => self.find(library, object, order),
@@ -84,7 +91,7 @@ impl Groups {
     }
 
     #[cold]
-    fn find(&mut self, library: &mut Library, object: Object, order: &SortOrder) -> u32 {
+    fn find(&mut self, library: &Library, object: Object, order: &SortOrder) -> u32 {
         let Object { id, material, pass, placement } = object;
         let found = self.report.batch(library, Some(id), material, pass);
         let identity = identity(found.unwrap_or(None), placement, order);
@@ -93,8 +100,8 @@ impl Groups {
             self.groups.len() as u32 - 1
         });
         // A failure is not remembered here, so that each of its objects gets into the report.
-        if let (Ok(batch), Some(class)) = (found, library.class_of(material)) {
-            let at = slot(class) as usize;
+        if let (Ok(batch), Ok(class)) = (found, library.store.class(material)) {
+            let at = class.index();
             let ignores_distance = batch.is_none_or(|batch| order.ignores_distance(batch));
             self.last.resize(self.last.len().max(at + 1), None);
             self.last[at] = Some(Last { class, pass, placement, ignores_distance, group });
@@ -108,12 +115,14 @@ impl Groups {
         let mut draws = Vec::<Draw>::new();
         groups.sort_unstable_by_key(|group| group.identity);
         for group in groups {
-            let (_, Some(batch), mesh) = group.identity else { continue };
+            let Identity { batch: Some(batch), mesh, layer, .. } = group.identity else { continue };
             let start = draws.last().map_or(0, |draw| draw.instances.end);
             let end = start + std::mem::replace(&mut group.cursor, start);
             match draws.last_mut() {
-                Some(draw) if (draw.batch, draw.mesh) == (batch, mesh) => draw.instances.end = end,
-                _ => draws.push(Draw { batch, mesh, instances: start..end }),
+                Some(draw) if (draw.batch, draw.mesh, draw.layer) == (batch, mesh, layer) => {
+                    draw.instances.end = end
+                }
+                _ => draws.push(Draw { batch, mesh, layer, instances: start..end }),
             }
         }
         draws
@@ -130,6 +139,6 @@ impl Groups {
     pub(crate) fn next_place(&mut self, group: u32) -> Option<usize> {
         let group = &mut self.groups[group as usize];
         group.cursor += 1;
-        group.identity.1.map(|_| group.cursor as usize - 1)
+        group.identity.batch.map(|_| group.cursor as usize - 1)
     }
 }

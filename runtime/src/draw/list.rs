@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::groups::{Groups, Object};
+use super::{Placement, Skipped, SortOrder};
 use crate::handles::Revision;
-use crate::{Batch, Error, Instance, Library, Pass, Placement, Skipped, SortOrder};
+use crate::{Batch, Error, Instance, Library, Pass};
 
 /// An object in a [`DrawList`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -61,6 +62,7 @@ struct Entry {
     pass: Pass,
     placement: Placement,
     group: u32,
+    is_visible: bool,
 }
 
 /// One instanced draw call.
@@ -71,6 +73,8 @@ pub struct Draw {
     pub batch: Batch,
     /// The host's number for the mesh.
     pub mesh: u32,
+    /// The [layer](Placement::layer) of its objects.
+    pub layer: u32,
     /// Its part of [`DrawList::objects`].
     pub instances: Range<u32>,
 }
@@ -108,7 +112,7 @@ impl<T> DrawList<T> {
     ) -> DrawId {
         let (serial, object) = (self.inserted, Some((material.into(), object)));
         (self.inserted, self.is_sorted) = (serial + 1, false);
-        let entry = Entry { serial, pass, placement, group: 0 };
+        let entry = Entry { serial, pass, placement, group: 0, is_visible: true };
         if let Some(index) = self.free.pop() {
             self.entries[index as usize] = entry;
             self.objects[index as usize] = object;
@@ -145,8 +149,30 @@ impl<T> DrawList<T> {
     pub fn set_placement(&mut self, id: DrawId, placement: Placement) -> Result<(), Error> {
         let index = self.find(id).ok_or(Error::StaleHandle)?;
         let entry = &mut self.entries[index];
-        self.is_sorted = self.is_sorted && self.groups.fits(entry.group, placement, &self.order);
+        if entry.is_visible {
+            self.is_sorted =
+                self.is_sorted && self.groups.fits(entry.group, placement, &self.order);
+        }
         entry.placement = placement;
+        Ok(())
+    }
+
+    /// Hides an object, or shows it again, as culling does. It keeps its id and its data.
+    pub fn set_visible(&mut self, id: DrawId, is_visible: bool) -> Result<(), Error> {
+        let index = self.find(id).ok_or(Error::StaleHandle)?;
+        if std::mem::replace(&mut self.entries[index].is_visible, is_visible) != is_visible {
+            self.is_sorted = false;
+        }
+        Ok(())
+    }
+
+    /// Gives an object another material.
+    pub fn set_material(&mut self, id: DrawId, material: impl Into<Instance>) -> Result<(), Error> {
+        let (index, material) = (self.find(id).ok_or(Error::StaleHandle)?, material.into());
+        if let Some((own, _)) = self.objects[index].as_mut().filter(|(own, _)| *own != material) {
+            *own = material;
+            self.is_sorted = false;
+        }
         Ok(())
     }
 
@@ -155,14 +181,23 @@ impl<T> DrawList<T> {
     ///
     /// An object whose instance is removed, or whose pipeline fails, is [`skipped`](DrawList::skipped).
     pub fn update(&mut self, library: &mut Library) -> Result<bool, Error> {
-        if self.is_sorted && self.revision == Some(library.revision()) {
+        library.plan();
+        self.update_shared(library)
+    }
+
+    /// As [`update`](DrawList::update), but the lists of several views can do it at once, each on
+    /// its own thread. Call it after the library's upload, with no change in between.
+    pub fn update_shared(&mut self, library: &Library) -> Result<bool, Error> {
+        let revision = library.batch_revision();
+        if self.is_sorted && self.revision == Some(revision) {
             return Ok(false);
         }
         let was_sorted = std::mem::take(&mut self.is_sorted);
         self.groups.clear();
         let mut has_moved = false;
         for (index, (entry, object)) in (0..).zip(self.entries.iter_mut().zip(&self.objects)) {
-            let Some((material, _)) = *object else { continue };
+            let (Some((material, _)), true) = (object, entry.is_visible) else { continue };
+            let material = *material;
             let id = DrawId { index, serial: entry.serial };
             let object = Object { id, material, pass: entry.pass, placement: entry.placement };
             let group = self.groups.join(library, object, &self.order);
@@ -174,18 +209,19 @@ impl<T> DrawList<T> {
         self.sorted.resize(count, 0);
         for (index, (entry, object)) in (0..).zip(self.entries.iter().zip(&self.objects)) {
             if object.is_some()
+                && entry.is_visible
                 && let Some(place) = self.groups.next_place(entry.group)
             {
                 self.sorted[place] = index;
             }
         }
         let has_changed = std::mem::replace(&mut self.draws, draws) != self.draws || has_changed;
-        (self.revision, self.is_sorted) = (Some(library.revision()), true);
+        (self.revision, self.is_sorted) = (Some(revision), true);
         Ok(has_changed)
     }
 
     /// After an [`update`](DrawList::update), the objects in the order in which they are drawn.
-    /// Those whose materials skip their passes are left out.
+    /// Those that are hidden, or whose materials skip their passes, are left out.
     pub fn objects(&self) -> impl Iterator<Item = (Instance, &T)> {
         let present =
             self.sorted.iter().filter_map(|&index| self.objects.get(index as usize)?.as_ref());

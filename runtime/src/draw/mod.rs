@@ -1,4 +1,4 @@
-//! Puts a pass's objects in order, and joins them into few draws.
+//! Sorts objects into few draws: on the CPU with a [`DrawList`], or on the GPU with [`Bins`].
 
 mod bins;
 mod groups;

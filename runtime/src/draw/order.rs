@@ -1,7 +1,8 @@
 //! The 64-bit key that orders draws.
 
+use matgraph_store::pool::slot;
+
 use crate::Batch;
-use crate::pool::slot;
 
 /// A part of a sort key. Smaller keys are drawn first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,7 +45,7 @@ pub struct SortOrder(Vec<(SortField, u32)>);
 pub struct Placement {
     /// The host's number for the mesh.
     pub mesh: u32,
-    /// How far it is from the camera.
+    /// How far it is from the camera. It may be negative, as behind an orthographic one.
     pub distance: f32,
     /// For [`SortField::Layer`].
     pub layer: u32,
@@ -87,8 +88,7 @@ impl SortOrder {
 
     /// The key of one object. A layer or a priority past its bits takes the nearest that fits.
     pub fn key(&self, batch: Batch, placement: Placement) -> u64 {
-        // The bits of a float that is not negative rise with it.
-        let distance = u64::from(placement.distance.max(0.0).to_bits() << 1);
+        let distance = u64::from(rising_bits(placement.distance));
         self.0.iter().fold(0, |key, &(field, bits)| {
             let most = (1u64 << bits) - 1;
             let value = match field {
@@ -107,4 +107,14 @@ impl SortOrder {
             key << bits | value
         })
     }
+}
+
+/// A number that rises with a distance: a sign, seven bits of exponent, and the mantissa. The
+/// exponent's eighth bit pays for the sign, since no distance is outside 2⁻⁶³ to 2⁶⁵.
+fn rising_bits(distance: f32) -> u32 {
+    const LEAST_EXPONENT: u32 = 64 << 23;
+    const ZERO: u32 = 1 << 31;
+    let size = if distance.is_nan() { 0.0 } else { distance.abs() };
+    let magnitude = size.to_bits().saturating_sub(LEAST_EXPONENT).min((1 << 30) - 1) << 1;
+    if distance < 0.0 { ZERO - 1 - magnitude } else { ZERO + magnitude }
 }

@@ -4,12 +4,13 @@ use std::fmt;
 use std::sync::Arc;
 
 use matgraph_graph::Diagnostic;
+use matgraph_store::ClassId;
 use rustc_hash::FxHashMap;
 
-use crate::class::ClassKey;
-use crate::{Batch, DrawId, Error, Instance, Library, Pass};
+use super::DrawId;
+use crate::{Batch, Error, Instance, Library, Pass};
 
-/// An object that a [`DrawList`](crate::DrawList) or [`Bins`](crate::Bins) leaves out, because its
+/// An object that a [`DrawList`](super::DrawList) or [`Bins`](super::Bins) leaves out, because its
 /// instance was removed or its pipeline failed. `Display` names the material, the pass and the cause.
 #[derive(Clone, Debug)]
 pub struct Skipped {
@@ -29,7 +30,7 @@ struct Cause {
 /// The instances of a class fail alike in a pass. Removed instances have no class.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct CauseKey {
-    class: Option<ClassKey>,
+    class: Option<ClassId>,
     pass: Pass,
 }
 
@@ -43,7 +44,7 @@ pub(super) struct SkipReport {
 }
 
 impl Skipped {
-    /// The object in its [`DrawList`](crate::DrawList). [`Bins`](crate::Bins) know only materials.
+    /// The object in its [`DrawList`](super::DrawList). [`Bins`](super::Bins) know only materials.
     pub fn object(&self) -> Option<DrawId> {
         self.object
     }
@@ -77,21 +78,21 @@ impl SkipReport {
     /// An object's batch, or `Err` once the object is in the report.
     pub(super) fn batch(
         &mut self,
-        library: &mut Library,
+        library: &Library,
         object: Option<DrawId>,
         material: Instance,
         pass: Pass,
     ) -> Result<Option<Batch>, ()> {
-        let key = CauseKey { class: library.class_of(material), pass };
+        let key = CauseKey { class: library.store.class(material).ok(), pass };
         if let Some(cause) = self.causes.get(&key) {
             self.skipped.push(Skipped { object, material, cause: cause.clone() });
             return Err(());
         }
-        library.batch(material, pass).map_err(|error| {
+        library.shared_batch(material, pass).map_err(|error| {
             let cause = Arc::new(Cause { names: names(library, material, pass), error });
             let skipped = Skipped { object, material, cause: cause.clone() };
             if !self.earlier_causes.contains_key(&key) {
-                library.warn_once(warning(&skipped));
+                library.gpu.warn_once(warning(&skipped));
             }
             self.causes.insert(key, cause);
             self.skipped.push(skipped);
@@ -100,7 +101,7 @@ impl SkipReport {
 }
 
 fn names(library: &Library, material: Instance, pass: Pass) -> String {
-    let material = library.material_name(material).map(|name| format!(" of `{name}`"));
+    let material = library.store.name(material).ok().map(|name| format!(" of `{name}`"));
     let pass = library.pass_name(pass).map(|name| format!(" in the pass `{name}`"));
     material.into_iter().chain(pass).collect()
 }

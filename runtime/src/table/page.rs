@@ -1,8 +1,8 @@
 //! One page of chunks on the GPU.
 
-use matgraph_codegen::TABLE_WIDTH;
+use matgraph_store::{TABLE_WIDTH, TableId, Tier};
 
-pub(crate) const CHUNK_BYTES: u64 = 16;
+pub(crate) const CHUNK_BYTES: usize = 16;
 pub(super) const WIDTH: usize = TABLE_WIDTH as usize;
 
 pub(super) enum GpuPage {
@@ -11,20 +11,21 @@ pub(super) enum GpuPage {
 }
 
 impl GpuPage {
-    /// A texture if it is given a format, and else a storage buffer.
-    pub(super) fn new(
-        device: &wgpu::Device,
-        label: &str,
-        format: Option<wgpu::TextureFormat>,
-        chunks: usize,
-    ) -> GpuPage {
-        let Some(format) = format else {
+    /// A texture on the downlevel tier, and else a storage buffer.
+    pub(super) fn new(device: &wgpu::Device, table: TableId, tier: Tier, chunks: usize) -> GpuPage {
+        let label = &format!("matgraph table {table:?}");
+        if tier != Tier::Downlevel {
             return GpuPage::Buffer(device.create_buffer(&wgpu::BufferDescriptor {
                 label: Some(label),
-                size: chunks as u64 * CHUNK_BYTES,
+                size: (chunks * CHUNK_BYTES) as u64,
                 usage: wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_DST,
                 mapped_at_creation: false,
             }));
+        }
+        let format = if table.holds_integers() {
+            wgpu::TextureFormat::Rgba32Uint
+        } else {
+            wgpu::TextureFormat::Rgba32Float
         };
         let texture = device.create_texture(&wgpu::TextureDescriptor {
             label: Some(label),
@@ -45,7 +46,7 @@ impl GpuPage {
 
     pub(super) fn capacity(&self) -> usize {
         match self {
-            GpuPage::Buffer(buffer) => (buffer.size() / CHUNK_BYTES) as usize,
+            GpuPage::Buffer(buffer) => buffer.size() as usize / CHUNK_BYTES,
             GpuPage::Texture(view) => WIDTH * view.texture().height() as usize,
         }
     }
@@ -59,9 +60,11 @@ impl GpuPage {
 
     pub(super) fn write(&self, queue: &wgpu::Queue, start: usize, chunks: &[[u32; 4]]) {
         match self {
-            GpuPage::Buffer(buffer) => {
-                queue.write_buffer(buffer, start as u64 * CHUNK_BYTES, bytemuck::cast_slice(chunks))
-            }
+            GpuPage::Buffer(buffer) => queue.write_buffer(
+                buffer,
+                (start * CHUNK_BYTES) as u64,
+                bytemuck::cast_slice(chunks),
+            ),
             GpuPage::Texture(view) => write_lines(queue, view.texture(), start, chunks),
         }
     }

@@ -4,16 +4,15 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use image::ImageError;
-use matgraph_codegen::{Compiled, Dimension, Registers, ShaderOptions, Tier};
+use matgraph_codegen::{Compiled, Registers, ShaderOptions};
 use matgraph_graph::{
     Diagnostic, Diagnostics, Graph, Input, Material, Place, Reads, Resolver, Texture,
 };
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::header::{self, Header};
-use super::{ImageFile, atlas, composite, read};
+use super::{atlas, composite, read};
 use crate::Error;
-use crate::bindings::sampler_index;
 
 /// Checks the images of materials, in every variant. It reads each file once, and threads can share it.
 ///
@@ -165,7 +164,6 @@ impl ImageChecker {
         header.map_err(|error| read::unreadable(path, &error, most_bytes))
     }
 
-    /// Counts bindings as a library does: one for each distinct pair of an image and a sampler.
     fn check_bindings(&self, material: &Material, compiled: &Compiled) -> Diagnostics {
         let mut diagnostics = Diagnostics::default();
         if compiled.program().sampler_slots() == 0 {
@@ -174,33 +172,22 @@ impl ImageChecker {
         let (values, preshader) = (material.values(), compiled.preshader());
         let mut registers = Registers::default();
         preshader.run(&preshader.whole(), &mut registers, |index| values[index]);
-        let mut pairs = FxHashSet::default();
-        for (_, sampling) in preshader.samplings(&registers, |index| values[index]) {
-            let parts = sampling.texture.channels().filter_map(|(part, _)| part);
-            let hosts = parts.filter_map(|(part, _)| part.host_name());
-            diagnostics.extend(hosts.map(composite::unjoined_host));
-            if !sampling.texture.is_none() {
-                pairs.insert((ImageFile::of(&sampling), sampler_index(sampling.state)));
-            }
-        }
-        for dimension in Dimension::ALL {
-            let count = pairs.iter().filter(|(file, _)| file.dimension == dimension).count();
-            if dimension != Dimension::Flat {
-                let (kind, limit) = (dimension.name(), dimension.room());
-                if count > limit {
-                    let error = Error::TooManyOfKind { kind, count, limit };
-                    let message = format!("`{}` cannot be drawn: {error}", material.name());
-                    diagnostics.push(Diagnostic::error(error.code(), message));
-                }
-                continue;
-            }
-            let limit = compiled.program().requirements().flat_slots(self.options.textures);
-            if self.options.tier != Tier::Bindless && count > limit as usize {
-                let error = Error::TooManyImages { count, limit };
-                let message =
-                    format!("`{}` is not drawn on every device: {error}", material.name());
-                diagnostics.push(Diagnostic::warning(error.code(), message));
-            }
+        let samplings = preshader.samplings(&registers, |index| values[index]);
+        let parts = samplings.iter().flat_map(|(_, sampling)| sampling.texture.channels());
+        let hosts = parts.filter_map(|(part, _)| part?.0.host_name());
+        diagnostics.extend(hosts.map(composite::unjoined_host));
+        let samplings = samplings.iter().map(|(_, sampling)| sampling);
+        if let Err(error) =
+            matgraph_store::check_bindings(compiled.program(), samplings, &self.options)
+        {
+            let (code, name) = (error.code(), material.name());
+            diagnostics.push(match error {
+                Error::TooManyImages { .. } => Diagnostic::warning(
+                    code,
+                    format!("`{name}` is not drawn on every device: {error}"),
+                ),
+                _ => Diagnostic::error(code, format!("`{name}` cannot be drawn: {error}")),
+            });
         }
         diagnostics
     }

@@ -85,7 +85,7 @@ impl Layers {
                     near[lane] + (far[lane] - near[lane]) * (depth - 0.5).rem_euclid(1.0)
                 })
             }
-            Dimension::Array | Dimension::Flat | Dimension::Depth => slice(z + 0.5, Address::Clamp),
+            _ => slice(z + 0.5, Address::Clamp),
         }
     }
 }

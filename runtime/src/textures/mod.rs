@@ -1,12 +1,11 @@
-//! The texture cache. An image is read once for each encoding in which it is used.
-//!
-//! An image has its id from the first moment. It is absent until a worker, or the host, gives it.
+//! The store's images on the GPU. A worker reads each from its file, or the host gives its view.
 
 mod atlas;
 pub(crate) mod check;
 mod composite;
 mod dds;
 pub(crate) mod header;
+mod hosts;
 pub(crate) mod ktx;
 pub(crate) mod layers;
 pub(crate) mod levels;
@@ -14,25 +13,24 @@ pub(crate) mod picture;
 pub(crate) mod read;
 mod upload;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use matgraph_codegen::{Dimension, Sampling};
-use matgraph_graph::{Code, Diagnostic, Diagnostics, Texture, Transfer};
+use matgraph_codegen::Sampling;
+use matgraph_graph::{Diagnostics, Texture, Transfer};
+use matgraph_store::{Dimension, Error, Events, ImageId, ImageRequest, ImageState, Store};
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::hosts::Sharing;
+use self::hosts::{Given, HostViews};
 use self::upload::{Decoded, Uploaded, Uploader};
 use crate::Options;
-use crate::bindings::layouts::view_dimension;
-use crate::pool::Pool;
-use crate::stamps::{Stamps, are_all_absent, recording};
-use crate::workers::Workers;
+use crate::bindings::layouts::Layouts;
+use crate::jobs::{Dispatcher, JobKind};
+use crate::stamps::{Recorder, Stamps, are_all_absent};
+use crate::workers::{WorkCount, Workers};
 
-slotmap::new_key_type! {
-    pub(crate) struct ImageKey;
-}
-
-/// What makes two uses of an image the same texture.
+/// An image, and how it is read.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct ImageFile {
     /// Without the encoding that it states, which a use as data ignores.
@@ -43,6 +41,15 @@ pub(crate) struct ImageFile {
 }
 
 impl ImageFile {
+    fn requested(request: &ImageRequest) -> ImageFile {
+        ImageFile {
+            texture: request.texture().clone(),
+            dimension: request.dimension(),
+            transfer: request.transfer(),
+            is_decoded_first: request.is_decoded(),
+        }
+    }
+
     pub(crate) fn of(sampling: &Sampling) -> ImageFile {
         if let Some(name) = sampling.texture.host_name() {
             return ImageFile::host(name, sampling.dimension);
@@ -73,26 +80,34 @@ impl ImageFile {
 
 pub(crate) struct Textures {
     uploader: Arc<Uploader>,
-    workers: Workers<Reading>,
-    images: Pool<ImageKey, ImageFile, Image>,
-    hosts: FxHashMap<String, HostView>,
+    workers: Workers<ImageId, Reading>,
+    images: FxHashMap<ImageId, Image>,
+    hosts: HostViews,
+    /// The images for whose files the resolver has answered "not yet", with those files.
+    awaited: FxHashMap<ImageId, Awaited>,
     /// By dimension.
     stand_ins: [OnceLock<Uploaded>; Dimension::ALL.len()],
-    /// For the next [`receive`](Self::receive).
-    warnings: Diagnostics,
+    /// What the library has yet to pass on to the store and the bind groups.
+    pub(crate) changes: Vec<ImageChange>,
+    pub(crate) warnings: Diagnostics,
 }
 
-#[derive(Clone)]
-pub(crate) struct HostView {
-    pub(crate) view: wgpu::TextureView,
-    /// By dimension: whether it can be bound so.
-    pub(crate) fits: [bool; Dimension::ALL.len()],
+/// An image that has come, gone, or got another view.
+pub(crate) struct ImageChange {
+    pub(crate) image: ImageId,
+    pub(crate) state: ImageState,
+    /// Whether the old view or the new one is in every array of the bindless tier.
+    pub(crate) is_shared: bool,
+    /// Whether the image has become exclusive or shared, so that its readers need other groups.
+    pub(crate) regroups: bool,
 }
 
-#[derive(Default)]
 struct Image {
+    file: ImageFile,
     uploaded: Option<Uploaded>,
-    /// Its files, unless they are being read.
+    /// Whether only the groups of its readers may bind the image.
+    is_exclusive: bool,
+    /// The image's files, unless they are being read.
     stamps: Stamps,
     /// Whether the last reading found any of its files.
     had_files: bool,
@@ -100,9 +115,16 @@ struct Image {
     readings: u32,
 }
 
+struct Awaited {
+    files: Vec<PathBuf>,
+    /// Whether a worker is asking for the files again.
+    is_being_read: bool,
+}
+
 struct Reading {
-    id: ImageKey,
     number: u32,
+    /// The files that are not there yet. With any, the rest of the reading does not count.
+    awaited: Vec<PathBuf>,
     uploaded: Option<Uploaded>,
     /// What is left for the frame's thread to upload, where workers must not call the device.
     decoded: Option<Decoded>,
@@ -110,216 +132,230 @@ struct Reading {
     warnings: Diagnostics,
 }
 
-impl HostView {
-    fn bound_for(&self, file: &ImageFile, warnings: &mut Diagnostics) -> Option<Uploaded> {
-        if !self.fits[file.dimension as usize] {
-            let name = file.texture.path().display();
-            let kind = view_dimension(file.dimension);
-            let message = format!(
-                "the host's `{name}` is no filterable {kind:?} view, so its node gives its default"
-            );
-            warnings.push(
-                Diagnostic::warning(Code::MissingImage, message)
-                    .with_help("give such a view, or read it with another node"),
-            );
-            return None;
-        }
-        Some(Uploaded { view: self.view.clone(), tiles: [1; 2], bytes: 0 })
+impl Image {
+    fn state(&self) -> ImageState {
+        self.uploaded.as_ref().map_or(ImageState::Absent, |own| ImageState::ReadyAsTiles(own.tiles))
+    }
+
+    fn is_shared(&self) -> bool {
+        self.uploaded.is_some() && self.file.dimension == Dimension::Flat && !self.is_exclusive
     }
 }
 
 impl Textures {
     pub(crate) fn new(device: &wgpu::Device, queue: &wgpu::Queue, options: &Options) -> Textures {
-        let uploader = Arc::new(Uploader {
-            device: device.clone(),
-            queue: queue.clone(),
-            options: options.clone(),
-        });
-        let (images, hosts, stand_ins, warnings) = Default::default();
+        let uploader =
+            Uploader { device: device.clone(), queue: queue.clone(), options: options.clone() };
         Textures {
-            stand_ins,
-            warnings,
-            uploader,
-            workers: Workers::new(&options.executor),
-            images,
-            hosts,
+            uploader: uploader.into(),
+            workers: Workers::new(Dispatcher::new(options, JobKind::Image)),
+            images: FxHashMap::default(),
+            hosts: HostViews::default(),
+            awaited: FxHashMap::default(),
+            stand_ins: Default::default(),
+            changes: Vec::new(),
+            warnings: Diagnostics::default(),
         }
     }
 
-    /// Keeps every id, forgets the host's views, and reads the files again.
-    pub(crate) fn move_to(
-        &mut self,
-        device: &wgpu::Device,
-        queue: &wgpu::Queue,
-        options: &Options,
-    ) {
-        *self = Textures {
-            images: std::mem::take(&mut self.images),
-            ..Textures::new(device, queue, options)
-        };
-        for (id, file, image) in self.images.iter_mut() {
-            image.uploaded = None;
-            start(&mut self.workers, &self.uploader, (id, file), image);
+    /// Follows the store's images.
+    pub(crate) fn apply(&mut self, events: &Events, store: &Store) {
+        for &id in &events.dropped_images {
+            let Some(image) = self.images.remove(&id) else { continue };
+            self.awaited.remove(&id);
+            if let Some(name) = image.file.texture.host_name() {
+                self.hosts.remove_image(name, id);
+            }
+            let is_shared = image.is_shared();
+            self.changes.push(ImageChange {
+                image: id,
+                state: ImageState::Absent,
+                is_shared,
+                regroups: false,
+            });
+        }
+        if !events.dropped_images.is_empty() {
+            self.workers.cancel(|id| !self.images.contains_key(id));
+        }
+        for &id in &events.wanted_images {
+            let Some(request) = store.image(id) else { continue };
+            let host_name = request.texture().host_name();
+            let file = ImageFile::requested(request);
+            let is_exclusive = host_name.is_some();
+            self.images.insert(
+                id,
+                Image {
+                    file,
+                    uploaded: None,
+                    is_exclusive,
+                    stamps: Stamps::new(),
+                    had_files: false,
+                    readings: 0,
+                },
+            );
+            match host_name {
+                Some(name) => {
+                    self.hosts.add_image(name, id);
+                    self.follow_host(name, id);
+                }
+                None => self.start_reading(id),
+            }
         }
     }
 
     pub(crate) fn reload(&mut self, path: &Path) {
-        for (id, file, image) in self.images.iter_mut() {
-            if file.texture.path() == path || image.stamps.iter().any(|stamp| stamp.0 == path) {
-                start(&mut self.workers, &self.uploader, (id, file), image);
-            }
+        let is_from_file = |image: &Image| {
+            image.file.texture.host_name().is_none()
+                && (image.file.texture.path() == path
+                    || image.stamps.iter().any(|(read, _)| read == path))
+        };
+        let stale = self.images.iter().filter(|(_, image)| is_from_file(image));
+        for id in stale.map(|(&id, _)| id).collect::<Vec<_>>() {
+            self.start_reading(id);
         }
     }
 
-    pub(crate) fn stamps(&self) -> Stamps {
-        self.images.iter().flat_map(|entry| entry.2.stamps.clone()).collect()
+    fn start_reading(&mut self, id: ImageId) {
+        let Some(image) = self.images.get_mut(&id) else { return };
+        image.readings += 1;
+        image.stamps.clear();
+        let (uploader, file, number) = (self.uploader.clone(), image.file.clone(), image.readings);
+        self.workers.start(id, move || {
+            let mut warnings = Diagnostics::default();
+            let recorder = Recorder::new(&uploader.options.resolver);
+            let decoded = uploader.decode(&file, &recorder, &mut warnings);
+            let awaited = recorder.awaited();
+            let mut decoded = decoded.filter(|_| awaited.is_empty());
+            let uploaded = decoded
+                .take_if(|_| crate::tier::has_workers(&uploader.device))
+                .and_then(|decoded| uploader.upload(&file, decoded, &mut warnings));
+            Reading { number, awaited, uploaded, decoded, stamps: recorder.stamps(), warnings }
+        });
     }
 
-    pub(crate) fn acquire(&mut self, sampling: &Sampling) -> Option<ImageKey> {
-        let make = |id, file: &ImageFile| {
-            let mut image = Image {
-                uploaded: file
-                    .texture
-                    .host_name()
-                    .and_then(|name| self.hosts.get(name))
-                    .and_then(|host| host.bound_for(file, &mut self.warnings)),
-                ..Image::default()
+    /// Asks again for the files that were not there yet.
+    pub(crate) fn retry(&mut self) {
+        let mut idle = Vec::new();
+        for (&id, awaited) in &mut self.awaited {
+            if !std::mem::replace(&mut awaited.is_being_read, true) {
+                idle.push(id);
+            }
+        }
+        for id in idle {
+            self.start_reading(id);
+        }
+    }
+
+    pub(crate) fn awaited_files(&self) -> impl Iterator<Item = &Path> {
+        self.awaited.values().flat_map(|awaited| &awaited.files).map(PathBuf::as_path)
+    }
+
+    /// Takes in what the workers have read.
+    pub(crate) fn receive(&mut self) {
+        for (id, reading) in self.workers.take() {
+            let Some(image) =
+                self.images.get_mut(&id).filter(|image| image.readings == reading.number)
+            else {
+                continue;
             };
-            start(&mut self.workers, &self.uploader, (id, file), &mut image);
-            image
-        };
-        (!sampling.texture.is_none()).then(|| self.images.acquire(ImageFile::of(sampling), make))
-    }
-
-    pub(crate) fn retain(&mut self, image: ImageKey) {
-        self.images.retain(image);
-    }
-
-    /// Whether it is gone.
-    pub(crate) fn release(&mut self, image: ImageKey) -> bool {
-        self.images.release(image).is_some()
-    }
-
-    /// What is known of a view that the host has given under any name.
-    pub(crate) fn known_host(&self, view: &wgpu::TextureView) -> Option<HostView> {
-        self.hosts.values().find(|known| known.view == *view).cloned()
-    }
-
-    /// Gives each image that changed, and whether it has come or gone.
-    pub(crate) fn set_host(
-        &mut self,
-        name: &str,
-        given: Option<HostView>,
-        warnings: &mut Diagnostics,
-    ) -> Vec<(ImageKey, bool)> {
-        let old = match &given {
-            Some(given) => self.hosts.insert(name.to_owned(), given.clone()),
-            None => self.hosts.remove(name),
-        };
-        let is_new = old.map(|old| old.view) != given.as_ref().map(|given| given.view.clone());
-        let replace = |dimension| {
-            let file = ImageFile::host(name, dimension);
-            let id = self.images.find(&file).filter(|_| is_new)?;
-            let uploaded = given.as_ref().and_then(|given| given.bound_for(&file, warnings));
-            let is_there = uploaded.is_some();
-            Some((
-                id,
-                std::mem::replace(&mut self.images[id].uploaded, uploaded).is_some() != is_there,
-            ))
-        };
-        Dimension::ALL.into_iter().filter_map(replace).collect()
-    }
-
-    /// Takes in what the workers have read, and gives the images that changed.
-    pub(crate) fn receive(&mut self, warnings: &mut Diagnostics) -> Vec<ImageKey> {
-        warnings.extend(std::mem::take(&mut self.warnings));
-        let take = |reading: Reading| {
-            let image =
-                self.images.get_mut(reading.id).filter(|image| image.readings == reading.number)?;
-            warnings.extend(reading.warnings);
+            if !reading.awaited.is_empty() {
+                self.awaited.insert(id, Awaited { files: reading.awaited, is_being_read: false });
+                continue;
+            }
+            self.awaited.remove(&id);
+            self.warnings.extend(reading.warnings);
             image.stamps = reading.stamps;
             let had_files = std::mem::replace(&mut image.had_files, !are_all_absent(&image.stamps));
             let is_deleted = had_files && !image.had_files;
-            let uploaded = reading.uploaded.or_else(|| {
-                self.uploader.upload(self.images.key(reading.id), reading.decoded?, warnings)
-            });
+            let was_shared = image.is_shared();
+            let late = || self.uploader.upload(&image.file, reading.decoded?, &mut self.warnings);
             // A broken file may be half saved, so the old image stays. A deleted one goes.
-            if uploaded.is_none() && !is_deleted {
-                return None;
-            }
-            self.images[reading.id].uploaded = uploaded;
-            Some(reading.id)
+            image.uploaded =
+                reading.uploaded.or_else(late).or(image.uploaded.take().filter(|_| !is_deleted));
+            let is_shared = was_shared || image.is_shared();
+            self.changes.push(ImageChange {
+                image: id,
+                state: image.state(),
+                is_shared,
+                regroups: false,
+            });
+        }
+        // A ticket may have ended just as more work came.
+        self.workers.hand_over();
+    }
+
+    pub(crate) fn set_host(
+        &mut self,
+        name: &str,
+        view: Option<&wgpu::TextureView>,
+        sharing: Sharing,
+        layouts: &Layouts,
+    ) -> Result<(), Error> {
+        if view.is_some_and(|view| self.hosts.has(name, view, sharing)) {
+            return Ok(());
+        }
+        let given = view.map(|view| Given::new(name, view, sharing, layouts)).transpose()?;
+        for id in self.hosts.set(name, given) {
+            self.follow_host(name, id);
+        }
+        Ok(())
+    }
+
+    /// An image without a view stays as exclusive as it was, so that giving one again keeps its groups.
+    fn follow_host(&mut self, name: &str, id: ImageId) {
+        let Some(image) = self.images.get_mut(&id) else { return };
+        let fits = |given: &&Given| {
+            self.warnings.keep(given.check_fits(name, image.file.dimension)).is_some()
         };
-        self.workers.take().into_iter().filter_map(take).collect()
+        let given = self.hosts.get(name).filter(fits);
+        let (was_shared, was_exclusive) = (image.is_shared(), image.is_exclusive);
+        image.uploaded =
+            given.map(|given| Uploaded { view: given.view.clone(), tiles: [1; 2], bytes: 0 });
+        image.is_exclusive = given.map_or(was_exclusive, |given| given.is_exclusive);
+        self.changes.push(ImageChange {
+            image: id,
+            state: image.state(),
+            is_shared: was_shared || image.is_shared(),
+            regroups: image.is_exclusive != was_exclusive,
+        });
+    }
+
+    pub(crate) fn stamps(&self) -> Stamps {
+        self.images.values().flat_map(|image| image.stamps.clone()).collect()
     }
 
     pub(crate) fn finish(&self) {
         self.workers.finish();
     }
 
-    pub(crate) fn progress(&self) -> [usize; 2] {
-        self.workers.progress()
+    pub(crate) fn work(&self) -> WorkCount {
+        let WorkCount { pending, done } = self.workers.count();
+        let idle = self.awaited.values().filter(|awaited| !awaited.is_being_read).count();
+        WorkCount { pending: pending + idle, done }
     }
 
-    pub(crate) fn host_name(&self, image: ImageKey) -> Option<&str> {
-        self.images.key(image).texture.host_name()
+    /// Whether an image is a 2D one that only its readers may have in the bindless tier's array.
+    pub(crate) fn is_exclusive(&self, id: ImageId) -> bool {
+        self.images
+            .get(&id)
+            .is_some_and(|image| image.is_exclusive && image.file.dimension == Dimension::Flat)
     }
 
-    pub(crate) fn is_hosts(&self, image: ImageKey) -> bool {
-        self.host_name(image).is_some()
+    pub(crate) fn view(&self, id: Option<ImageId>, dimension: Dimension) -> &wgpu::TextureView {
+        let uploaded = id.and_then(|id| self.images.get(&id)?.uploaded.as_ref());
+        let stand_in =
+            || self.stand_ins[dimension as usize].get_or_init(|| self.uploader.stand_in(dimension));
+        &uploaded.unwrap_or_else(stand_in).view
     }
 
-    pub(crate) fn dimension(&self, image: ImageKey) -> Dimension {
-        self.images.key(image).dimension
-    }
-
-    pub(crate) fn view(&self, image: Option<ImageKey>, dimension: Dimension) -> &wgpu::TextureView {
-        let uploaded = image.and_then(|image| self.images.get(image)?.uploaded.as_ref());
-        &uploaded
-            .unwrap_or_else(|| {
-                self.stand_ins[dimension as usize].get_or_init(|| self.uploader.stand_in(dimension))
-            })
-            .view
-    }
-
-    /// `None` while the image is absent.
-    pub(crate) fn tiles(&self, image: ImageKey) -> Option<[u32; 2]> {
-        self.images[image].uploaded.as_ref().map(|image| image.tiles)
-    }
-
-    pub(crate) fn ids(&self) -> impl Iterator<Item = ImageKey> {
-        self.images.iter().map(|entry| entry.0)
+    pub(crate) fn flat_ids(&self) -> impl Iterator<Item = ImageId> {
+        let flat = self.images.iter().filter(|(_, image)| image.file.dimension == Dimension::Flat);
+        flat.map(|(&id, _)| id)
     }
 
     /// The bytes of each image that was read from a file.
     pub(crate) fn sizes(&self) -> impl Iterator<Item = u64> {
-        self.images
-            .iter()
-            .filter_map(|entry| Some(entry.2.uploaded.as_ref()?.bytes))
-            .filter(|&bytes| bytes > 0)
-    }
-}
-
-fn start(
-    workers: &mut Workers<Reading>,
-    uploader: &Arc<Uploader>,
-    (id, file): (ImageKey, &ImageFile),
-    image: &mut Image,
-) {
-    if file.texture.host_name().is_none() {
-        (image.readings, image.stamps) = (image.readings + 1, Vec::new());
-        let uploader = uploader.clone();
-        let file = file.clone();
-        let number = image.readings;
-        let mut warnings = Diagnostics::default();
-        workers.start(move || {
-            let (mut decoded, stamps) = recording(&uploader.options.resolver, |resolver| {
-                uploader.decode(&file, resolver.as_ref(), &mut warnings)
-            });
-            let uploaded = decoded
-                .take_if(|_| crate::tier::has_workers(&uploader.device))
-                .and_then(|decoded| uploader.upload(&file, decoded, &mut warnings));
-            Reading { id, number, uploaded, decoded, stamps, warnings }
-        });
+        let sizes = self.images.values().filter_map(|image| Some(image.uploaded.as_ref()?.bytes));
+        sizes.filter(|&bytes| bytes > 0)
     }
 }

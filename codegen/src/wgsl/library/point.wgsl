@@ -63,6 +63,8 @@ const MG_TRANSPARENT = 2u;
 const MG_PREMULTIPLIED = 3u;
 // Each pipeline sets this from its render state, so an opaque one has no code for coverage.
 override mg_alpha_mode: u32 = MG_OPAQUE;
+// A multisampled prepass sets this for alpha to coverage, so that it hides nothing that shows through.
+override mg_needs_full_coverage: bool = false;
 
 // A specialised pipeline sets bits here for what holds of all its materials. `assumptions.rs` lists them.
 override mg_facts: u32 = 0u;
@@ -79,7 +81,8 @@ fn mg_seen_normal(p: MgPoint) -> vec3f {
 fn mg_apply_cutoff(opacity: f32, cutoff: f32) -> f32 {
     // A premultiplied pixel adds its light at any opacity, so the host must not discard it.
     let least = select(0.0, 1e-30, mg_alpha_mode == MG_PREMULTIPLIED);
-    return select(clamp(opacity, least, 1.0), f32(opacity >= cutoff), mg_alpha_mode == MG_MASKED);
+    let is_kept = opacity >= select(cutoff, 1.0, mg_needs_full_coverage);
+    return select(clamp(opacity, least, 1.0), f32(is_kept), mg_alpha_mode == MG_MASKED);
 }
 
 // Older versions of Mesa's software driver read zero from storage in the pixels that only help to

@@ -1,0 +1,176 @@
+//! The GPU objects that draw a class in a pass, and who uses them.
+
+use std::sync::Arc;
+
+use matgraph_graph::{Diagnostics, Preset};
+use matgraph_store::compiler::Shader;
+use matgraph_store::pool::Pool;
+use matgraph_store::{DrawKey, ShaderChoice};
+use slotmap::Key;
+
+use super::Context;
+use crate::bindings::{BindGroups, Contents, GroupKey};
+use crate::jobs::Priority;
+use crate::pipelines::{HostPass, PipelineKey, PipelineRequest, PipelineState, Pipelines};
+
+slotmap::new_key_type! {
+    struct CutKey;
+}
+
+pub(crate) struct Objects {
+    pub(crate) pipelines: Pipelines,
+    pub(crate) groups: BindGroups,
+    /// What passes need of shaders. Many classes have one shader, and cutting it takes a while.
+    cuts: Pool<CutKey, CutId, Arc<Shader>>,
+    /// What has lost a user during this frame. A batch may still name it, so it stays until the next upload.
+    given_up: Vec<Candidate>,
+    /// Counts the arrivals of pipelines, after which a class may have another batch.
+    pub(super) arrivals: u64,
+    pub(crate) warnings: Diagnostics,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct CutId {
+    shader: Arc<Shader>,
+    source_number: u32,
+    is_opaque: bool,
+}
+
+/// A pipeline with the group that it binds. This counts as a user of both, until it is given up.
+#[must_use]
+pub(super) struct Candidate {
+    pub(super) pipeline: PipelineKey,
+    /// Null in a pass without materials.
+    pub(super) group: GroupKey,
+    cut: Option<CutKey>,
+}
+
+/// A class in a pass.
+#[derive(Clone, Copy)]
+pub(super) struct Subject<'s> {
+    pub(super) key: &'s DrawKey,
+    pub(super) pass: &'s Arc<HostPass>,
+    pub(super) state: &'s PipelineState,
+}
+
+impl<'s> Subject<'s> {
+    fn request(self, choice: ShaderChoice, context: Context<'s>) -> PipelineRequest<'s> {
+        PipelineRequest {
+            choice,
+            pass: self.pass,
+            state: self.state.clone(),
+            material: self.key.graph.name(),
+            caches: context.store.pack_caches(),
+        }
+    }
+}
+
+impl Objects {
+    pub(super) fn new(pipelines: Pipelines, groups: BindGroups) -> Objects {
+        Objects {
+            pipelines,
+            groups,
+            cuts: Pool::default(),
+            given_up: Vec::new(),
+            arrivals: 0,
+            warnings: Diagnostics::default(),
+        }
+    }
+
+    /// Asks for the pipeline of one of a class's shaders.
+    pub(super) fn request(
+        &mut self,
+        subject: Subject<'_>,
+        choice: &ShaderChoice,
+        priority: Priority,
+        context: Context<'_>,
+    ) -> Candidate {
+        let (source, preset) = (&subject.pass.source, subject.state.coverage);
+        let cut_of = |choice| subject.key.cut(choice, source, preset);
+        // What replaces the interpreter in some passes depends on the class, and so is not shared.
+        let (choice, cut) = if choice.shader.is_interpreter() {
+            (cut_of(choice), None)
+        } else {
+            let id = CutId {
+                shader: choice.shader.clone(),
+                source_number: subject.pass.source_number,
+                is_opaque: preset == Preset::Opaque,
+            };
+            let cut = self.cuts.acquire(id, |_, _| cut_of(choice).shader);
+            (choice.with_cut(self.cuts[cut].clone(), source), Some(cut))
+        };
+        let group = self.group(subject.key, &choice.shader, context);
+        let pipeline = self.pipelines.acquire(&subject.request(choice, context), priority);
+        Candidate { pipeline, group, cut }
+    }
+
+    /// Asks for a pipeline that draws no material.
+    pub(super) fn request_plain(&mut self, request: &PipelineRequest<'_>) -> Candidate {
+        let pipeline = self.pipelines.acquire(request, Priority::Needed);
+        Candidate { pipeline, group: GroupKey::null(), cut: None }
+    }
+
+    /// The interpreter for a class, if anyone has had that built.
+    pub(super) fn ready_interpreter(
+        &mut self,
+        subject: Subject<'_>,
+        context: Context<'_>,
+    ) -> Option<Candidate> {
+        let interpreter = subject.key.interpreter.as_ref()?;
+        let pipeline = self.pipelines.find_ready(&subject.request(interpreter.clone(), context))?;
+        let group = self.group(subject.key, &interpreter.shader, context);
+        Some(Candidate { pipeline: self.pipelines.retain(pipeline), group, cut: None })
+    }
+
+    /// What draws the instances that have left a class as they were in it.
+    pub(super) fn with_previous_rows(
+        &mut self,
+        pipeline: PipelineKey,
+        group: GroupKey,
+    ) -> Candidate {
+        let Contents { bindings, exclusive } = self.groups.contents(group);
+        let contents =
+            Contents { bindings: bindings.with_previous_rows(), exclusive: exclusive.clone() };
+        Candidate {
+            pipeline: self.pipelines.retain(pipeline),
+            group: self.groups.acquire(contents),
+            cut: None,
+        }
+    }
+
+    fn group(&mut self, key: &DrawKey, shader: &Shader, context: Context<'_>) -> GroupKey {
+        let images = if shader.reads_images() { &key.images[..] } else { &[] };
+        let exclusive = self.groups.exclusive_among(images, context.textures);
+        self.groups.acquire(Contents { bindings: key.bindings.for_shader(shader), exclusive })
+    }
+
+    pub(super) fn give_up(&mut self, candidates: impl IntoIterator<Item = Candidate>) {
+        self.given_up.extend(candidates);
+    }
+
+    pub(crate) fn free_given_up(&mut self) {
+        for Candidate { pipeline, group, cut } in self.given_up.drain(..) {
+            self.pipelines.release(pipeline);
+            if !group.is_null() {
+                self.groups.release(group);
+            }
+            if let Some(cut) = cut {
+                self.cuts.release(cut);
+            }
+        }
+    }
+
+    pub(crate) fn receive_pipelines(&mut self) {
+        if self.pipelines.receive(&mut self.warnings) {
+            self.arrivals += 1;
+        }
+    }
+
+    /// In blocking mode, builds a pipeline that is not there yet.
+    pub(super) fn build_if_blocking(&mut self, pipeline: PipelineKey) {
+        if self.pipelines.is_blocking && self.pipelines.get(pipeline).is_none() {
+            self.pipelines.finish();
+            self.receive_pipelines();
+        }
+    }
+}

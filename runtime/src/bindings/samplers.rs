@@ -1,0 +1,68 @@
+//! Every sampler that materials use.
+
+use matgraph_store::{AddressMode, Filter, Sampler, StoreOptions, Tier};
+
+use crate::Options;
+
+/// wgpu takes no more.
+const MOST_ANISOTROPY: u16 = 16;
+
+pub(super) struct Samplers {
+    /// By [`Sampler::index`].
+    pub(super) all: Vec<wgpu::Sampler>,
+    /// The same without anisotropy, for the software driver.
+    isotropic: Option<Vec<wgpu::Sampler>>,
+}
+
+impl Samplers {
+    pub(super) fn new(device: &wgpu::Device, options: &Options, store: &StoreOptions) -> Samplers {
+        let create_all = |most_anisotropy: u16| {
+            let anisotropy = |sampler: Sampler| match sampler.filter {
+                Filter::Anisotropic => most_anisotropy,
+                Filter::Linear => options.anisotropy.clamp(1, most_anisotropy),
+                _ => 1,
+            };
+            Sampler::all().map(|sampler| create(device, sampler, anisotropy(sampler))).collect()
+        };
+        // The bindless tier cannot pick a sampler by its image, as `for_view` does.
+        let would_stall = store.is_software_driver
+            && store.shader.tier == Tier::Bindless
+            && options.max_mip_level != u32::MAX;
+        Samplers {
+            all: create_all(if would_stall { 1 } else { MOST_ANISOTROPY }),
+            isotropic: store.is_software_driver.then(|| create_all(1)),
+        }
+    }
+
+    /// Older versions of the software driver filter anisotropically by visiting every texel under a
+    /// pixel. Without small mip levels, that takes minutes for a pixel that covers many repeats.
+    pub(super) fn for_view(&self, view: &wgpu::TextureView, sampler: Sampler) -> &wgpu::Sampler {
+        let texture = view.texture();
+        let smallest_side =
+            texture.width().max(texture.height()) >> (texture.mip_level_count() - 1);
+        &self.isotropic.as_ref().filter(|_| smallest_side > 4).unwrap_or(&self.all)[sampler.index()]
+    }
+}
+
+fn create(device: &wgpu::Device, sampler: Sampler, anisotropy_clamp: u16) -> wgpu::Sampler {
+    let (filter, mipmap_filter) = match sampler.filter {
+        Filter::Nearest => (wgpu::FilterMode::Nearest, wgpu::MipmapFilterMode::Nearest),
+        _ => (wgpu::FilterMode::Linear, wgpu::MipmapFilterMode::Linear),
+    };
+    let [u, v] = sampler.address.map(|mode| match mode {
+        AddressMode::Clamp => wgpu::AddressMode::ClampToEdge,
+        AddressMode::Mirror => wgpu::AddressMode::MirrorRepeat,
+        _ => wgpu::AddressMode::Repeat,
+    });
+    device.create_sampler(&wgpu::SamplerDescriptor {
+        label: Some("matgraph"),
+        address_mode_u: u,
+        address_mode_v: v,
+        address_mode_w: u,
+        anisotropy_clamp,
+        mag_filter: filter,
+        min_filter: filter,
+        mipmap_filter,
+        ..Default::default()
+    })
+}

@@ -1,0 +1,294 @@
+//! The tree of instances, and their overrides. It knows nothing of rows.
+//!
+//! Children and overrides are linked lists in shared pools, so an instance owns no allocation.
+
+use indexmap::IndexMap;
+use matgraph_graph::{Animation, Graph, RenderState, Value};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use slotmap::{Key, SlotMap};
+
+use crate::handles::{ClassKey, InstanceKey};
+
+slotmap::new_key_type! {
+    struct OverrideKey;
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Record {
+    /// Null once it is retired.
+    pub(crate) class: ClassKey,
+    /// A bit for each segment that is its own rather than its parent's.
+    pub(crate) owned: u8,
+    parent: InstanceKey,
+    first_child: InstanceKey,
+    next: InstanceKey,
+    previous: InstanceKey,
+    first_override: OverrideKey,
+}
+
+struct Override {
+    parameter: u32,
+    value: Value,
+    next: OverrideKey,
+}
+
+/// An override by the name of its parameter.
+#[derive(Clone)]
+pub(crate) struct Named {
+    pub(crate) name: String,
+    pub(crate) value: Value,
+    pub(crate) animation: Option<Animation>,
+}
+
+#[derive(Default)]
+pub(crate) struct Instances {
+    pub(crate) records: SlotMap<InstanceKey, Record>,
+    overrides: SlotMap<OverrideKey, Override>,
+    /// By the parameter, which the instance also overrides.
+    pub(crate) animations: IndexMap<(InstanceKey, usize), Animation, FxBuildHasher>,
+    states: FxHashMap<InstanceKey, RenderState>,
+    /// The overrides that a reload left without their parameters.
+    dormant: FxHashMap<InstanceKey, Vec<Named>>,
+    retired: usize,
+}
+
+#[inline]
+fn some<K: Key>(key: K) -> Option<K> {
+    (!key.is_null()).then_some(key)
+}
+
+impl Instances {
+    /// It has no class yet.
+    pub(crate) fn add(&mut self, parent: Option<InstanceKey>) -> InstanceKey {
+        let key = self.records.insert(Record::default());
+        self.attach(key, parent);
+        key
+    }
+
+    #[inline]
+    pub(crate) fn is_live(&self, key: InstanceKey) -> bool {
+        self.class(key).is_some()
+    }
+
+    /// `None` unless the instance is live.
+    #[inline]
+    pub(crate) fn class(&self, key: InstanceKey) -> Option<ClassKey> {
+        some(self.records.get(key)?.class)
+    }
+
+    pub(crate) fn live_count(&self) -> usize {
+        self.records.len() - self.retired
+    }
+
+    fn attach(&mut self, child: InstanceKey, parent: Option<InstanceKey>) {
+        let next =
+            parent.map(|parent| std::mem::replace(&mut self.records[parent].first_child, child));
+        if let Some(next) = next.and_then(some) {
+            self.records[next].previous = child;
+        }
+        let record = &mut self.records[child];
+        record.parent = parent.unwrap_or_default();
+        record.next = next.unwrap_or_default();
+        record.previous = InstanceKey::null();
+    }
+
+    /// Leaves nothing of an instance but its id. Its children take its place, and what they inherited.
+    pub(crate) fn retire(&mut self, key: InstanceKey) {
+        let Record { parent, next, previous, first_child, .. } = self.records[key];
+        match (some(previous), some(parent)) {
+            (Some(previous), _) => self.records[previous].next = next,
+            (None, Some(parent)) => self.records[parent].first_child = next,
+            (None, None) => {}
+        }
+        if let Some(next) = some(next) {
+            self.records[next].previous = previous;
+        }
+        let mut child = first_child;
+        while let Some(next) = self.records.get(child).map(|record| record.next) {
+            self.hand_down(key, child);
+            self.attach(child, some(parent));
+            child = next;
+        }
+        self.reset(key, Vec::new());
+        self.states.remove(&key);
+        self.records[key] = Record::default();
+        self.retired += 1;
+    }
+
+    /// Drops an instance's overrides and animations, and replaces what lies dormant on it.
+    pub(crate) fn reset(&mut self, key: InstanceKey, dormant: Vec<Named>) {
+        let mut entry =
+            self.overrides.remove(std::mem::take(&mut self.records[key].first_override));
+        while let Some(Override { parameter, next, .. }) = entry {
+            self.set_animation(key, parameter as usize, None);
+            entry = self.overrides.remove(next);
+        }
+        if dormant.is_empty() {
+            self.dormant.remove(&key)
+        } else {
+            self.dormant.insert(key, dormant)
+        };
+    }
+
+    pub(crate) fn dormant(&self, key: InstanceKey) -> &[Named] {
+        self.dormant.get(&key).map_or(&[], Vec::as_slice)
+    }
+
+    pub(crate) fn is_dormant(&self, key: InstanceKey, name: &str) -> bool {
+        self.dormant(key).iter().any(|named| named.name == name)
+    }
+
+    /// Lets a retired instance's id be used again.
+    pub(crate) fn free(&mut self, key: InstanceKey) {
+        self.records.remove(key);
+        self.retired -= 1;
+    }
+
+    /// Copies overrides, animations and state to an instance, where it has none of its own.
+    pub(crate) fn hand_down(&mut self, from: InstanceKey, to: InstanceKey) {
+        let lacking = self.own(from).filter(|entry| self.own_value(to, entry.0).is_none());
+        for (parameter, value) in
+            lacking.map(|entry| (entry.0, entry.1.clone())).collect::<Vec<_>>()
+        {
+            self.replace(to, parameter, Some(value));
+            self.set_animation(to, parameter, self.animations.get(&(from, parameter)).cloned());
+        }
+        let missing = self
+            .dormant(from)
+            .iter()
+            .filter(|named| !self.is_dormant(to, &named.name))
+            .cloned()
+            .collect::<Vec<_>>();
+        for named in missing {
+            self.dormant.entry(to).or_default().push(named);
+        }
+        let [inherited, own] = [from, to].map(|key| self.own_state(key).unwrap_or_default());
+        self.set_state(to, own.over(inherited));
+    }
+
+    pub(crate) fn own_state(&self, key: InstanceKey) -> Option<RenderState> {
+        self.states.get(&key).copied()
+    }
+
+    pub(crate) fn set_state(&mut self, key: InstanceKey, state: RenderState) {
+        match state == RenderState::default() {
+            true => self.states.remove(&key),
+            false => self.states.insert(key, state),
+        };
+    }
+
+    /// The animation of the override that counts for an instance.
+    pub(crate) fn animation(&self, key: InstanceKey, parameter: usize) -> Option<&Animation> {
+        let owner = self.lineage(key).find(|&key| self.own_value(key, parameter).is_some())?;
+        self.animations.get(&(owner, parameter))
+    }
+
+    pub(crate) fn set_animation(
+        &mut self,
+        key: InstanceKey,
+        parameter: usize,
+        animation: Option<Animation>,
+    ) {
+        match animation {
+            Some(animation) => self.animations.insert((key, parameter), animation),
+            None => self.animations.swap_remove(&(key, parameter)),
+        };
+    }
+
+    pub(crate) fn parent(&self, key: InstanceKey) -> Option<InstanceKey> {
+        some(self.records[key].parent)
+    }
+
+    pub(crate) fn first_child(&self, key: InstanceKey) -> Option<InstanceKey> {
+        some(self.records[key].first_child)
+    }
+
+    /// What follows the descendants of `key`, in a walk under `root` that meets parents first.
+    pub(crate) fn after(&self, key: InstanceKey, root: InstanceKey) -> Option<InstanceKey> {
+        let mut upward = self.lineage(key).take_while(|&key| key != root);
+        upward.find_map(|key| some(self.records[key].next))
+    }
+
+    /// An instance and its descendants, parents first.
+    pub(crate) fn subtree(&self, root: InstanceKey) -> impl Iterator<Item = InstanceKey> {
+        std::iter::successors(Some(root), move |&key| {
+            self.first_child(key).or_else(|| self.after(key, root))
+        })
+    }
+
+    /// Every live instance, each after its parent.
+    pub(crate) fn parents_first(&self) -> Vec<InstanceKey> {
+        let roots =
+            self.records.keys().filter(|&key| self.is_live(key) && self.parent(key).is_none());
+        roots.flat_map(|root| self.subtree(root)).collect()
+    }
+
+    /// An instance, then its ancestors.
+    pub(crate) fn lineage(&self, key: InstanceKey) -> impl Iterator<Item = InstanceKey> {
+        std::iter::successors(Some(key), |&key| self.parent(key))
+    }
+
+    /// The instance's own overrides, by the index of their parameters.
+    pub(crate) fn own(&self, key: InstanceKey) -> impl Iterator<Item = (usize, &Value)> {
+        let first = self.overrides.get(self.records[key].first_override);
+        let entries = std::iter::successors(first, |entry| self.overrides.get(entry.next));
+        entries.map(|entry| (entry.parameter as usize, &entry.value))
+    }
+
+    pub(crate) fn own_value(&self, key: InstanceKey, parameter: usize) -> Option<&Value> {
+        self.own(key).find(|entry| entry.0 == parameter).map(|entry| entry.1)
+    }
+
+    /// An override, an inherited one, or the default.
+    pub(crate) fn value<'a>(
+        &'a self,
+        key: InstanceKey,
+        parameter: usize,
+        graph: &'a Graph,
+    ) -> &'a Value {
+        let overridden = self.lineage(key).find_map(|key| self.own_value(key, parameter));
+        overridden.unwrap_or(&graph.parameters()[parameter].default)
+    }
+
+    /// The value of every parameter.
+    pub(crate) fn values<'a>(&'a self, key: InstanceKey, graph: &'a Graph) -> Vec<&'a Value> {
+        let mut values = vec![None; graph.parameters().len()];
+        for (parameter, value) in self.lineage(key).flat_map(|key| self.own(key)) {
+            values[parameter].get_or_insert(value);
+        }
+        values
+            .into_iter()
+            .zip(graph.parameters())
+            .map(|(value, p)| value.unwrap_or(&p.default))
+            .collect()
+    }
+
+    /// Sets or clears an override, and returns the one that was there.
+    pub(crate) fn replace(
+        &mut self,
+        key: InstanceKey,
+        parameter: usize,
+        value: Option<Value>,
+    ) -> Option<Value> {
+        let mut before = OverrideKey::null();
+        let mut at = self.records[key].first_override;
+        while let Some(entry) =
+            self.overrides.get(at).filter(|entry| entry.parameter as usize != parameter)
+        {
+            (before, at) = (at, entry.next);
+        }
+        let (link, old) = match (self.overrides.get_mut(at), value) {
+            (Some(entry), Some(value)) => return Some(std::mem::replace(&mut entry.value, value)),
+            (None, Some(value)) => (
+                self.overrides.insert(Override { parameter: parameter as u32, value, next: at }),
+                None,
+            ),
+            (_, None) => self.overrides.remove(at).map(|entry| (entry.next, Some(entry.value)))?,
+        };
+        match self.overrides.get_mut(before) {
+            Some(entry) => entry.next = link,
+            None => self.records[key].first_override = link,
+        }
+        old
+    }
+}

@@ -1,0 +1,48 @@
+//! What a host fixes when it makes a store.
+
+use matgraph_codegen::{Driver, ShaderOptions};
+
+/// The settings of a [`Store`](crate::Store). Start from the default, which fits WebGPU's limits,
+/// and set fields.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct StoreOptions {
+    /// The binding tier, the bind group, and the host's features and names.
+    pub shader: ShaderOptions,
+    /// How many images the bindless tier's array holds. The default is 4,096.
+    pub bindless_images: u32,
+    /// The most bytes in one binding of a table. The default is 128 MiB.
+    pub binding_bytes: u64,
+    /// For how many commits a thing outlives its last user. The default is 60.
+    pub grace_frames: u32,
+    /// The most shaders for each pass, besides the interpreter. By default there is no limit, and
+    /// with 0 everything that can be is interpreted.
+    pub shader_budget: Option<usize>,
+    /// Whether programs merge into supersets where that is cheap, as they do by default.
+    pub has_supersets: bool,
+    /// Whether materials also get specialised shaders, as they do by default.
+    pub has_specializations: bool,
+    /// Whether Mesa's software driver will draw, which needs workarounds. By default, not.
+    pub is_software_driver: bool,
+}
+
+impl Default for StoreOptions {
+    fn default() -> StoreOptions {
+        StoreOptions {
+            shader: ShaderOptions::default(),
+            bindless_images: 4096,
+            binding_bytes: 128 << 20,
+            grace_frames: 60,
+            shader_budget: None,
+            has_supersets: true,
+            has_specializations: true,
+            is_software_driver: false,
+        }
+    }
+}
+
+impl StoreOptions {
+    pub(crate) fn driver(&self) -> Driver {
+        if self.is_software_driver { Driver::Software } else { Driver::Hardware }
+    }
+}
