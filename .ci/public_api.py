@@ -20,7 +20,11 @@ from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parent.parent
 LISTING = PROJECT / "tests/public_api.txt"
-CRATES = {"matgraph": PROJECT, "matgraph_editor": PROJECT / "tools/editor"}
+CRATES = {
+    "matgraph": PROJECT,
+    "matgraph_editor": PROJECT / "tools/editor",
+    "matgraph_store": PROJECT / "store",
+}
 # Blanket implementations and the methods behind `Deref` come from other crates.
 SECTIONS = ("implementations", "trait-implementations", "synthetic-implementations", "foreign")
 COMPILERS_OWN = "Freeze|Unpin|UnwindSafe|StructuralPartialEq"

@@ -73,6 +73,11 @@ pub use self::variants::PackCaches;
 
 matgraph_graph::debug_by_name!(Store);
 
+/// The manual's Rust is compiled with the tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/store.md")]
+struct Manual;
+
 /// Values that change with time.
 pub mod animation {
     pub use matgraph_graph::{Animation, Clip, Interpolation, Repeat, Wave};

@@ -47,7 +47,8 @@ impl GpuTables {
         let first = if tier == Tier::Downlevel { WIDTH } else { FIRST_CAPACITY };
         let capacity = first.min(options.binding_bytes as usize / CHUNK_BYTES);
         let history = options.shader.has_history.then_some(TableId::History(0));
-        let tables = [TableId::Rows, TableId::Values(0)].into_iter().chain(history);
+        let tables =
+            [TableId::Rows, TableId::PreviousRows, TableId::Values(0)].into_iter().chain(history);
         let create = || GpuTables {
             device: device.clone(),
             queue: queue.clone(),

@@ -71,7 +71,10 @@ fn write(rows: &mut Rows, key: InstanceKey) {
     let numbers = &rows.classes[class].arrangement.numbers;
     for ((at, &number), slot) in locations.zip(numbers).zip(&identity.samplers.shown) {
         let tiles = slot.sampled.and_then(|sampled| rows.images.state(sampled.image).tiles());
-        rows.table.write(&row, at, &[Sampling::with_tiles(slot.word as f32, tiles), number as f32]);
+        let words = [Sampling::with_tiles(slot.word as f32, tiles), number as f32];
+        if !rows.table.floats_from(&row, at).starts_with(&words) {
+            rows.table.write(&row, at, &words);
+        }
     }
 }
 

@@ -1,14 +1,19 @@
 //! The library that a renderer holds.
 
+mod descriptors;
 mod engine;
 mod failures;
+mod hosting;
 mod images;
 mod instances;
 mod layered;
 mod lifetimes;
+mod lists;
 mod passes;
 mod platforms;
 mod states;
 mod streaming;
 mod tables;
 mod tiers;
+mod transitions;
+mod views;

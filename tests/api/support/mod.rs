@@ -3,6 +3,7 @@
 pub mod flow;
 pub mod probe;
 pub mod random;
+pub mod screen;
 pub mod signatures;
 pub mod spheres;
 pub mod stage;
@@ -206,13 +207,17 @@ pub fn on_small_stack<T: Send + 'static>(work: fn() -> T) -> T {
     std::thread::Builder::new().stack_size(1 << 20).spawn(work).unwrap().join().unwrap()
 }
 
-/// A device without features, whose storage bindings hold only so many bytes.
-pub fn gpu_with_bindings_of(bytes: u64) -> Gpu {
+pub fn adapter() -> wgpu::Adapter {
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
         backends: wgpu::Backends::PRIMARY,
         ..wgpu::InstanceDescriptor::new_without_display_handle()
     });
-    let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
+    pollster::block_on(instance.request_adapter(&Default::default())).unwrap()
+}
+
+/// A device without features, whose storage bindings hold only so many bytes.
+pub fn gpu_with_bindings_of(bytes: u64) -> Gpu {
+    let adapter = adapter();
     let required_limits =
         wgpu::Limits { max_storage_buffer_binding_size: bytes, ..Default::default() };
     let descriptor = wgpu::DeviceDescriptor { required_limits, ..Default::default() };
