@@ -30,6 +30,11 @@ pub use matgraph_runtime::*;
 mod manual {
     #[doc = include_str!("../README.md")]
     struct Readme;
+    #[cfg(feature = "glam")]
+    #[doc = include_str!("../docs/builder.md")]
+    struct Builder;
+    #[doc = include_str!("../docs/loading.md")]
+    struct Loading;
     #[doc = include_str!("../docs/diagnostics.md")]
     struct Diagnostics;
     #[doc = include_str!("../docs/first-material.md")]

@@ -3,7 +3,7 @@
 //! A target's fields are kept in those of the surface, so its materials share, merge and are
 //! interpreted as any others are. Only the function that the host calls gives them their names.
 
-use matgraph_graph::{Code, Diagnostic, Type, Value};
+use matgraph_graph::{Code, Diagnostic, Numeric, Type, Value};
 use smol_str::SmolStr;
 
 use crate::ir::Lanes;
@@ -58,6 +58,11 @@ impl Target {
         };
         self.fields.push((name.into(), ty, default.row(0).map(f32::to_bits)));
         self
+    }
+
+    /// As [`field`](Target::field), for a field that graphs feed by the same typed handle.
+    pub fn with<T: Numeric>(self, field: matgraph_graph::Field<T>, default: T) -> Target {
+        self.field(field.name(), default)
     }
 
     /// The name that materials give as their `target`.

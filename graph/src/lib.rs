@@ -29,6 +29,7 @@ debug_by_name!(
     NodeBuilder<'g>,
     Pack,
     Request<'r>,
+    Subgraph<A, R>,
     SurfaceBuilder<'g>,
     Wire<'g, T>
 );
@@ -64,7 +65,9 @@ mod value;
 pub use animation::{Animation, Interpolation, Repeat, Wave};
 pub use bindings::rust_bindings;
 pub use builder::{
-    Combine, GraphBuilder, NodeBuilder, Numeric, Operand, SurfaceBuilder, Vector, Wire,
+    Bsdf, Combine, Displacement, Edf, ExtraPassBuilder, Field, GraphBuilder, NodeBuilder, Numeric,
+    Operand, Operands, Subgraph, Surface, SurfaceBuilder, TargetBuilder, Values, Vdf, Vector, Wire,
+    models,
 };
 pub use check::{Checked, channel_index};
 pub use clip::Clip;
@@ -79,6 +82,10 @@ pub use graph::node::{Input, Link, Node, NodeId, ParameterId};
 pub use graph::parameter::{Parameter, ParameterKind, Semantic};
 pub use graph::terminal::{ExtraPass, Terminal};
 pub use limits::Limits;
+#[doc(hidden)]
+pub use load::images::{ImageFiles, TileFile};
+#[doc(hidden)]
+pub use load::presence::{lacks_image, listed_tiles};
 pub use load::{
     DirectoryResolver, Document, Format, Found, Loader, MemoryResolver, Request, Resolver,
 };
@@ -96,6 +103,7 @@ pub use state::{
     StencilOperation,
 };
 pub use value::color::{Color, ColorSpace, Primaries, Rgba, Transfer};
+pub use value::pixels::PixelFormat;
 pub use value::texture::{Decode, Texture, tiles};
 pub use value::types::{Shape, Type};
 pub use value::{UvTransform, Value, ValueType};

@@ -30,7 +30,7 @@ pub struct Evaluator {
 }
 
 impl Evaluator {
-    /// Compiles a material, and reads its images.
+    /// Compiles a material, and reads its images. Fails while any of those is [pending](Diagnostics::pending).
     pub fn new(material: &Material, resolver: &dyn Resolver) -> Result<Evaluator, Diagnostics> {
         let compiled = compile(material)?;
         let mut warnings = compiled.warnings().clone();
@@ -55,6 +55,7 @@ impl Evaluator {
             })
         })?;
         warnings.tidy();
+        read::check_arrived(&warnings)?;
         Ok(Evaluator { machine, warnings })
     }
 

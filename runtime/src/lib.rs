@@ -27,9 +27,9 @@ mod workers;
 #[doc(inline)]
 pub use matgraph_store::{
     Code, Color, ColorSpace, Decode, Diagnostic, Diagnostics, Document, Error, Feature, Graph,
-    GraphBuilder, Instance, Loader, Material, Pack, Param, Preset, RenderState, Rgba, Script,
-    Setting, Severity, ShaderOptions, Target, Template, Texture, Tier, Type, UvOrigin, UvTransform,
-    Value, animation, builder, graph, state,
+    GraphBuilder, Instance, Loader, Material, Pack, Param, PixelFormat, Preset, RenderState, Rgba,
+    Script, Setting, Severity, ShaderOptions, Target, Template, Texture, Tier, Type, UvOrigin,
+    UvTransform, Value, animation, builder, graph, state,
 };
 pub use wgpu;
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use matgraph_graph::Resolver;
+use matgraph_graph::{Resolver, listed_tiles, tiles};
 
 pub(crate) type Stamps = Vec<(PathBuf, Option<u64>)>;
 
@@ -30,6 +30,20 @@ impl Recorder {
     /// The files for which the answer was "not yet".
     pub(crate) fn awaited(&self) -> Vec<PathBuf> {
         self.awaited.lock().expect(UNPOISONED).clone()
+    }
+
+    /// Stamps the absent tiles of a set, and not their folder, in which other files come and go.
+    fn list_set(&self, set: &Path) -> std::io::Result<Vec<PathBuf>> {
+        let listed = listed_tiles(self.resolver.as_ref(), set)?;
+        let listed = listed.ok_or(std::io::ErrorKind::Unsupported)?;
+        // No file has the set's own path. If that has no version, no absent tile has one.
+        let has_versions = self.resolver.version(set).is_some();
+        let absent = tiles(set).filter(|tile| !listed.contains(tile)).map(|(_, path)| {
+            let version = if has_versions { self.resolver.version(&path) } else { None };
+            (path, version)
+        });
+        self.stamps.lock().expect(UNPOISONED).extend(absent);
+        Ok(std::iter::once(set.to_owned()).chain(listed.into_iter().map(|tile| tile.1)).collect())
     }
 
     fn note_if_awaited<T>(&self, path: &Path, answer: std::io::Result<T>) -> std::io::Result<T> {
@@ -71,6 +85,9 @@ impl Resolver for Recorder {
 
     /// A folder's version changes when a file is added to it, so each folder is stamped too.
     fn list(&self, folder: &Path) -> std::io::Result<Vec<PathBuf>> {
+        if tiles(folder).next().is_some() {
+            return self.note_if_awaited(folder, self.list_set(folder));
+        }
         let files = self.note_if_awaited(folder, self.resolver.list(folder));
         let parents = files.iter().flatten().filter_map(|file| file.parent());
         let folders = std::collections::BTreeSet::from_iter(parents.chain([folder]));

@@ -50,8 +50,8 @@ mod variants;
 pub use matgraph_codegen::{Dimension, Feature, ShaderOptions, Target, Tier, UvOrigin};
 pub use matgraph_graph::{
     Code, Color, ColorSpace, Decode, Diagnostic, Diagnostics, Document, Graph, GraphBuilder,
-    Loader, Material, Pack, Preset, RenderState, Rgba, Script, Severity, Texture, Type,
-    UvTransform, Value,
+    Loader, Material, Pack, PixelFormat, Preset, RenderState, Rgba, Script, Severity, Texture,
+    Type, UvTransform, Value,
 };
 
 #[doc(hidden)]
@@ -86,7 +86,9 @@ pub mod animation {
 /// The typed wires of a [`GraphBuilder`], and the traits that say which of them combine.
 pub mod builder {
     pub use matgraph_graph::{
-        Combine, NodeBuilder, Numeric, Operand, SurfaceBuilder, ValueType, Vector, Wire,
+        Bsdf, Combine, Displacement, Edf, ExtraPassBuilder, Field, NodeBuilder, Numeric, Operand,
+        Operands, Subgraph, Surface, SurfaceBuilder, TargetBuilder, ValueType, Values, Vdf, Vector,
+        Wire, models,
     };
 }
 
@@ -106,6 +108,7 @@ pub mod files {
     pub use matgraph_graph::to_materialx;
     pub use matgraph_graph::{
         DirectoryResolver, Format, Found, Limits, MemoryResolver, Place, Request, Resolver, Source,
+        tiles,
     };
     #[cfg(feature = "native")]
     pub use matgraph_graph::{Draft, json_schema};

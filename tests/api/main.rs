@@ -1,5 +1,6 @@
 //! Tests of the public API. They are one program, since each links wgpu.
 
+mod builder;
 mod compiler;
 mod files;
 mod guards;

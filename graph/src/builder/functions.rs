@@ -5,7 +5,7 @@ use crate::{Color, Rgba, Texture, UvTransform, ValueType};
 
 impl<'g, T> Wire<'g, T> {
     /// Starts the node `op` with this wire on `port`.
-    fn feed(self, op: &str, port: &str) -> NodeBuilder<'g> {
+    pub(super) fn feed(self, op: &str, port: &str) -> NodeBuilder<'g> {
         self.builder.node(op).with(port, self)
     }
 }
@@ -191,6 +191,15 @@ impl<'g> Wire<'g, bool> {
         otherwise: impl Operand<Type = T>,
     ) -> Wire<'g, T> {
         self.feed("select", "if").with("then", then).with("else", otherwise).out()
+    }
+
+    /// As [`select`](Wire::select), but a shader may skip what only `then` needs.
+    pub fn branch<T: Numeric>(
+        self,
+        then: impl Operand<Type = T>,
+        otherwise: impl Operand<Type = T>,
+    ) -> Wire<'g, T> {
+        self.feed("branch", "if").with("then", then).with("else", otherwise).out()
     }
 }
 

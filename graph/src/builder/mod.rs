@@ -1,19 +1,32 @@
 //! A typed way to build graphs, in which arithmetic makes nodes.
 
+mod closures;
 mod functions;
+mod inputs;
+mod loops;
+pub mod models;
 mod operators;
+mod results;
+mod subgraph;
 mod surface;
+mod tuples;
 
 use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
+pub use self::closures::{Bsdf, Displacement, Edf, Surface, Vdf};
 pub use self::operators::{Combine, Numeric, Vector};
+pub use self::results::{ExtraPassBuilder, Field, TargetBuilder};
+pub use self::subgraph::Subgraph;
 pub use self::surface::SurfaceBuilder;
+pub use self::tuples::{Operands, Values};
 use crate::value::Sealed;
 use crate::{
-    Color, Diagnostic, Diagnostics, Geometry, Graph, Input, Node, NodeDef, NodeId, Parameter,
-    ParameterKind, RenderState, Rgba, Terminal, Texture, UvTransform, Value, ValueType,
+    Code, Color, Diagnostic, Diagnostics, Graph, Input, Node, NodeDef, NodeId, Parameter,
+    ParameterKind, Rgba, Terminal, Texture, Type, UvTransform, Value, ValueType,
 };
 
 /// Builds a [`Graph`] from typed [`Wire`]s.
@@ -45,6 +58,8 @@ struct State {
     graph: Graph,
     /// What each wire carries.
     wires: Vec<Input>,
+    /// The type of each node's output that has a wire. A loop needs it for the wires that enter it.
+    types: FxHashMap<(NodeId, usize), Type>,
     faults: Diagnostics,
 }
 
@@ -62,6 +77,14 @@ impl<T> Clone for Wire<'_, T> {
 }
 
 impl<T> Copy for Wire<'_, T> {}
+
+#[cfg(any(feature = "glam", feature = "mint"))]
+impl<'g, T> Wire<'g, T> {
+    /// The same wire, under another Rust type that stands for its type.
+    pub(crate) fn retyped<U>(self) -> Wire<'g, U> {
+        Wire { builder: self.builder, index: self.index, carries: PhantomData }
+    }
+}
 
 /// A wire or a literal. It is sealed.
 pub trait Operand: Sealed {
@@ -121,9 +144,8 @@ pub struct NodeBuilder<'g> {
 impl GraphBuilder {
     /// Starts an empty graph.
     pub fn new(name: &str) -> GraphBuilder {
-        let state =
-            State { graph: Graph::new(name), wires: Vec::new(), faults: Default::default() };
-        GraphBuilder(RefCell::new(state))
+        let (wires, types, faults) = Default::default();
+        GraphBuilder(RefCell::new(State { graph: Graph::new(name), wires, types, faults }))
     }
 
     /// Adds a parameter that instances may override.
@@ -154,6 +176,8 @@ impl GraphBuilder {
     }
 
     /// Reads a value that the host sets for all materials. `default` applies until it does.
+    ///
+    /// Like an object value or a feature, it may be read any number of times with the same default.
     pub fn global<T: ValueType>(&self, name: &str, default: T) -> Wire<'_, T> {
         self.param_with(name, default, |global| global.kind = ParameterKind::Global)
     }
@@ -173,95 +197,55 @@ impl GraphBuilder {
         self.wire(Input::Value(value.into()))
     }
 
-    /// The first set of texture coordinates, with v pointing up.
-    pub fn uv(&self) -> Wire<'_, [f32; 2]> {
-        self.add(Node::geometry(Geometry::Uv))
-    }
-
-    /// The position in object space.
-    pub fn position(&self) -> Wire<'_, [f32; 3]> {
-        self.add(Node::geometry(Geometry::Position))
-    }
-
-    /// The position in world space.
-    pub fn world_position(&self) -> Wire<'_, [f32; 3]> {
-        self.add(Node::geometry(Geometry::WorldPosition))
-    }
-
-    /// The normal in world space.
-    pub fn world_normal(&self) -> Wire<'_, [f32; 3]> {
-        self.add(Node::geometry(Geometry::WorldNormal))
-    }
-
-    /// The first vertex colour.
-    pub fn vertex_color(&self) -> Wire<'_, Rgba> {
-        self.add(Node::geometry(Geometry::VertexColor))
-    }
-
-    /// The host's time, in seconds.
-    pub fn time(&self) -> Wire<'_, f32> {
-        self.add(Node::geometry(Geometry::Time))
-    }
-
     /// Starts any node of the standard library, by its MaterialX name.
     pub fn node(&self, op: &str) -> NodeBuilder<'_> {
         NodeBuilder { builder: self, node: self.keep(Node::builtin(op)) }
     }
 
-    /// Starts a use of a subgraph or a custom node; see [`NodeDef::from_subgraph`].
+    /// Starts a use of a subgraph or a custom node, with its ports fed by name. A [`Subgraph`] has
+    /// typed arguments instead.
     pub fn call(&self, subgraph: &Arc<NodeDef>) -> NodeBuilder<'_> {
         NodeBuilder { builder: self, node: Some(Node::new(subgraph.clone())) }
     }
 
-    /// Moves each vertex, in world space.
-    pub fn vertex_offset(&self, offset: impl Operand<Type = [f32; 3]>) {
-        self.terminal(Terminal::VertexOffset, offset);
-    }
-
-    /// Replaces each vertex's normal, in world space.
-    pub fn vertex_normal(&self, normal: impl Operand<Type = [f32; 3]>) {
-        self.terminal(Terminal::VertexNormal, normal);
-    }
-
-    /// Moves each pixel's depth away from the camera, along the view.
-    pub fn depth_offset(&self, offset: impl Operand<Type = f32>) {
-        self.terminal(Terminal::DepthOffset, offset);
-    }
-
-    /// Sets the opacity below which a masked material is cut away.
-    pub fn alpha_cutoff(&self, cutoff: impl Operand<Type = f32>) {
-        self.terminal(Terminal::AlphaCutoff, cutoff);
-    }
-
-    /// Sets the render state.
-    pub fn state(&self, state: impl Into<RenderState>) {
-        self.0.borrow_mut().graph.set_state(state);
-    }
-
-    /// Adds a named output: something to bake, or a result of a subgraph.
-    pub fn output(&self, name: &str, value: impl Operand) {
-        let input = value.into_input(self);
-        self.0.borrow_mut().graph.set_output(name, input);
-    }
-
     /// Checks the graph and returns it, or every fault.
     pub fn finish(self) -> Result<Graph, Diagnostics> {
-        let State { graph, faults, .. } = self.0.into_inner();
-        if !faults.is_empty() {
-            return Err(faults);
-        }
+        let graph = self.finish_unchecked()?;
         graph.check().map(|_| graph)
     }
 
-    fn terminal(&self, terminal: Terminal, value: impl Operand) {
-        let input = value.into_input(self);
-        self.0.borrow_mut().graph.set_terminal(terminal, input);
+    fn finish_unchecked(self) -> Result<Graph, Diagnostics> {
+        let State { graph, faults, .. } = self.0.into_inner();
+        if faults.is_empty() { Ok(graph) } else { Err(faults) }
     }
 
+    /// The host has one value of each name, so every function that reads it may declare it.
     fn declare<T>(&self, parameter: Parameter) -> Wire<'_, T> {
+        let is_hosts = parameter.kind.is_hosts();
+        self.wire(if is_hosts { self.share(parameter) } else { self.declare_input(parameter) })
+    }
+
+    fn declare_input(&self, parameter: Parameter) -> Input {
         let stand_in = Input::Value(parameter.default.clone());
         let added = self.0.borrow_mut().graph.add_parameter(parameter);
-        self.wire(self.keep(added).map_or(stand_in, Input::from))
+        self.keep(added).map_or(stand_in, Input::from)
+    }
+
+    /// Declares a parameter, unless the graph has one of that name, kind and default.
+    fn share(&self, parameter: Parameter) -> Input {
+        let Some(Input::Parameter(id)) = self.0.borrow().graph.lookup(&parameter.name) else {
+            return self.declare_input(parameter);
+        };
+        let known = self.0.borrow().graph.parameters()[id.index()].clone();
+        if (known.kind, &known.default, &known.choices)
+            == (parameter.kind, &parameter.default, &parameter.choices)
+        {
+            return id.into();
+        }
+        let message = format!("`{}` is declared twice, in different ways", parameter.name);
+        let help = "give both the same kind, type and default, or rename one of them";
+        self.keep::<()>(Err(Diagnostic::error(Code::DuplicateName, message).with_help(help)));
+        parameter.default.into()
     }
 
     fn keep<T>(&self, result: Result<T, Diagnostic>) -> Option<T> {
@@ -274,6 +258,13 @@ impl GraphBuilder {
         Wire { builder: self, index: wires.len() - 1, carries: PhantomData }
     }
 
+    fn typed_wire<T: ValueType>(&self, input: Input) -> Wire<'_, T> {
+        if let Input::Output(node, output) = input {
+            self.0.borrow_mut().types.insert((node, output), T::TYPE);
+        }
+        self.wire(input)
+    }
+
     /// Takes the place of a wire whose fault is kept.
     fn stand_in<T: ValueType>(&self) -> Wire<'_, T> {
         self.wire(Value::neutral(T::TYPE).into())
@@ -283,8 +274,14 @@ impl GraphBuilder {
         self.0.borrow_mut().graph.add_unnamed(node)
     }
 
-    fn add<T>(&self, node: Node) -> Wire<'_, T> {
-        self.wire(self.insert(node).into())
+    fn add<T: ValueType>(&self, node: Node) -> Wire<'_, T> {
+        self.typed_wire(self.insert(node).into())
+    }
+
+    /// Adds a node, and returns a wire for each of its first outputs.
+    fn results<V: Values>(&self, node: Node) -> V::Wires<'_> {
+        let node = self.insert(node);
+        V::wires(self, &Vec::from_iter((0..V::TYPES.len()).map(|at| Input::Output(node, at))))
     }
 }
 
@@ -314,7 +311,7 @@ impl<'g> NodeBuilder<'g> {
             self.node.as_ref().and_then(|node| self.builder.keep(node.def().find_output(name)));
         match self.node.zip(output) {
             Some((node, output)) => {
-                self.builder.wire(Input::Output(self.builder.insert(node), output))
+                self.builder.typed_wire(Input::Output(self.builder.insert(node), output))
             }
             None => self.builder.stand_in(),
         }

@@ -3,8 +3,8 @@
 use super::{GraphBuilder, Operand};
 use crate::{Color, Input, Node, NodeId, Terminal};
 
-/// Feeds the graph's OpenPBR surface. For another model, see
-/// [`NodeBuilder::as_surface`](super::NodeBuilder::as_surface).
+/// Feeds the graph's OpenPBR surface. Each input has a method of its name, and the usual ones have a
+/// shorter one too. [`models`](super::models) has the other shading models.
 #[derive(Clone, Copy)]
 pub struct SurfaceBuilder<'g> {
     builder: &'g GraphBuilder,
@@ -35,13 +35,11 @@ macro_rules! inputs {
 
 impl SurfaceBuilder<'_> {
     inputs! {
-        base_color "base_color" Color;
         metalness "base_metalness" f32;
         roughness "specular_roughness" f32;
         ior "specular_ior" f32;
         transmission "transmission_weight" f32;
         coat "coat_weight" f32;
-        coat_roughness "coat_roughness" f32;
         fuzz "fuzz_weight" f32;
         opacity "geometry_opacity" f32;
         normal "geometry_normal" [f32; 3];

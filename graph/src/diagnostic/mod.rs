@@ -83,6 +83,8 @@ codes! {
     RequiredExtension "required-extension",
     /// The file is valid, but most likely does not say what its author means.
     LikelyMistake "likely-mistake",
+    /// A file has not arrived yet. The call can succeed once it has; see [`Diagnostics::pending`].
+    Pending "pending",
 }
 
 /// One error or warning. `Display` prints it as a compiler does.
@@ -108,6 +110,7 @@ struct Details {
     place: Option<Place>,
     file: Option<PathBuf>,
     node: Option<NodeId>,
+    pending: Option<PathBuf>,
 }
 
 /// A line longer than this, as in minified JSON, is shown only around the place.
@@ -124,7 +127,17 @@ impl Diagnostic {
             place: None,
             file: None,
             node: None,
+            pending: None,
         }))
+    }
+
+    /// The error for a file or a folder of which the resolver says "not yet".
+    #[doc(hidden)]
+    pub fn not_yet(path: &Path) -> Diagnostic {
+        let message = format!("`{}` has not arrived yet", path.display());
+        let mut error = Diagnostic::error(Code::Pending, message);
+        error.0.pending = Some(path.to_owned());
+        error.with_help("try again once the resolver has it").in_file(path)
     }
 
     /// A warning whose cause is `message`.
@@ -210,6 +223,11 @@ impl Diagnostic {
     pub fn node(&self) -> Option<NodeId> {
         self.0.node
     }
+
+    /// The file that has not arrived, if the code is [`Code::Pending`].
+    pub fn pending(&self) -> Option<&Path> {
+        self.0.pending.as_deref()
+    }
 }
 
 impl fmt::Display for Diagnostic {
@@ -256,6 +274,12 @@ impl Diagnostics {
     /// Whether any is an error.
     pub fn has_errors(&self) -> bool {
         self.iter().any(|diagnostic| diagnostic.severity() == Severity::Error)
+    }
+
+    /// The files that have not arrived. If there are any, the call can be tried again once they have.
+    pub fn pending(&self) -> impl Iterator<Item = &Path> {
+        let mut seen = rustc_hash::FxHashSet::default();
+        self.iter().filter_map(Diagnostic::pending).filter(move |path| seen.insert(*path))
     }
 
     /// Puts them in the order of their files and lines, and drops repeats. An error outlasts a

@@ -20,7 +20,7 @@ impl Importer<'_> {
                 let Some(text) = text else { continue };
                 let name = percent_encoding::percent_decode_str(text).decode_utf8_lossy();
                 let path = request.locate(&name);
-                if !request.exists(&path) && list == "buffers" {
+                if request.lacks(&path) && list == "buffers" {
                     absent.push((path, self.reader.place(uri)));
                 }
             }

@@ -35,7 +35,7 @@ impl Importer<'_> {
                 Texture::embedded(format!("{stem}_{index}.{}", extension(&bytes)), bytes)
             }
             Some(Location::File(path)) => {
-                if !request.exists(&path) {
+                if request.lacks(&path) {
                     self.reader
                         .faults
                         .push(request.missing_image(&path).at(self.reader.place(tree)));
@@ -103,9 +103,14 @@ impl Importer<'_> {
         if !self.buffers.contains_key(&index) {
             let bytes = self.locate(uri).and_then(|location| match location {
                 Location::Inline(bytes) => Some(bytes),
-                Location::File(path) => {
-                    self.reader.keep_at(self.reader.request.read(&path), self.reader.place(uri))
-                }
+                Location::File(path) => match self.reader.request.read(&path) {
+                    // The material goes on without it, so that its clips ask for their buffers too.
+                    Err(error) if error.pending().is_some() => {
+                        self.reader.request.pending().note(&error.at(self.reader.place(uri)));
+                        None
+                    }
+                    read => self.reader.keep_at(read, self.reader.place(uri)),
+                },
             });
             self.buffers.insert(index, bytes);
         }

@@ -21,7 +21,7 @@ pub(crate) enum InputKey {
     Output(Option<usize>, usize),
 }
 
-type NodeKey = (usize, Option<Type>, Vec<(usize, InputKey)>);
+type NodeKey = (usize, Option<Type>, Vec<(SmolStr, InputKey)>);
 
 #[derive(Default)]
 struct Numbering {
@@ -72,11 +72,13 @@ impl Numbering {
         let mut numbers = vec![None; graph.node_capacity()];
         for id in order(graph).nodes {
             let Some(node) = graph.node(id) else { continue };
-            let inputs = node
-                .links
-                .iter()
-                .map(|(port, link)| (*port, input_key(graph, &numbers, &link.input)));
-            let node_key = (self.number_def(node.def()), node.declared_type(), inputs.collect());
+            let key = |(port, input): (&str, _)| (port.into(), input_key(graph, &numbers, input));
+            let mut inputs: Vec<(SmolStr, _)> = node.inputs().map(key).collect();
+            // Equal subgraphs may declare their inputs in any order.
+            if node.def().subgraph().is_some() {
+                inputs.sort_by(|a, b| a.0.cmp(&b.0));
+            }
+            let node_key = (self.number_def(node.def()), node.declared_type(), inputs);
             let next = self.nodes.len();
             numbers[id.index()] = Some(*self.nodes.entry(node_key).or_insert(next));
         }

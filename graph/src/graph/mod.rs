@@ -118,6 +118,11 @@ impl Graph {
         &self.parameters
     }
 
+    /// Their names must stay as they are.
+    pub(crate) fn parameters_mut(&mut self) -> &mut [Parameter] {
+        &mut self.parameters
+    }
+
     /// The parameters' defaults in their order, then the literals on ports.
     pub(crate) fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
         let links = self.nodes.iter_mut().flatten().flat_map(|node| &mut node.links);
@@ -221,6 +226,13 @@ impl Graph {
         self.outputs.retain(|_, link| stays(link));
         self.paths.retain(|_, link| stays(link));
         Some(node)
+    }
+
+    /// Removes the nodes whose index is at least `first`, which must have no names. Wires from them
+    /// stay, so that the check reports them.
+    pub(crate) fn take_nodes_from(&mut self, first: usize) -> Vec<(NodeId, Node)> {
+        let slots = (first as u32..).zip(&mut self.nodes[first..]);
+        slots.filter_map(|(index, slot)| Some((NodeId(index), slot.take()?))).collect()
     }
 
     /// Feeds a port of `node` with a literal, a parameter or another node.

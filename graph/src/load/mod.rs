@@ -1,7 +1,10 @@
 //! Loading: finds a file's format by its extension, and gives the format what it needs.
 
+pub(crate) mod images;
 mod letter_case;
 pub(crate) mod paths;
+mod pending;
+pub(crate) mod presence;
 pub(crate) mod request;
 mod resolver;
 mod search;
@@ -91,6 +94,12 @@ pub struct Document {
 }
 
 impl Document {
+    /// The files of which the resolver said ["not yet"](Resolver#asynchronous-sources). If there are
+    /// any, the document has no materials and no other diagnostics: load it again once they have arrived.
+    pub fn pending(&self) -> impl Iterator<Item = &Path> {
+        self.diagnostics.pending()
+    }
+
     /// The file's one material, or else its errors.
     pub fn into_material(mut self) -> Result<Material, Diagnostics> {
         if self.diagnostics.has_errors() {
@@ -276,6 +285,10 @@ impl Loader {
             .check_ceilings()
             .and(check_size(&limits, request.path(), request.bytes()))
             .map_or_else(Document::from, |()| suggest::rationed(|| format.load(request)));
+        request.pending().note_all(&document.diagnostics);
+        if let Some(waiting) = request.pending().instead_of(&document) {
+            return waiting;
+        }
         // Many materials may share one graph.
         let mut verdicts = FxHashMap::default();
         for material in std::mem::take(&mut document.materials) {
@@ -351,6 +364,7 @@ fn too_large(most: u64) -> io::Error {
 
 pub(crate) fn unreadable(path: &Path, error: &io::Error) -> Diagnostic {
     let (code, help) = match error.kind() {
+        io::ErrorKind::WouldBlock => return Diagnostic::not_yet(path),
         io::ErrorKind::FileTooLarge => {
             (Code::Limit, "split it into smaller files, or raise the limit `file_bytes`")
         }

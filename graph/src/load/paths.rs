@@ -6,6 +6,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use super::presence::{self, Presence};
 use super::{DirectoryResolver, Resolver};
 
 /// Linux gives up on a path after so many links, and on one of so many bytes.
@@ -67,8 +68,15 @@ pub(crate) fn locate(resolver: &dyn Resolver, file: &Path, reference: &str) -> P
 }
 
 /// Whether the resolver has a file, or a tile of the set that the path names.
-pub(crate) fn has_any(resolver: &dyn Resolver, path: &Path) -> bool {
-    resolver.exists(path) || crate::tiles(path).any(|(_, tile)| resolver.exists(&tile))
+fn has_any(resolver: &dyn Resolver, path: &Path) -> bool {
+    match presence::of_image(resolver, path) {
+        Presence::Present => true,
+        Presence::Absent => false,
+        // Only a resolver that has links gets here, and the choice cannot wait.
+        Presence::Unknown => {
+            resolver.exists(path) || crate::tiles(path).any(|(_, tile)| resolver.exists(&tile))
+        }
+    }
 }
 
 /// How a file that is saved at `file` refers to `target`: the inverse of [`locate`].

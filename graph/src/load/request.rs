@@ -1,8 +1,10 @@
 //! What a format is given: one file, and ways to reach those that it refers to.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use super::pending::PendingFiles;
+use super::presence::{self, Presence};
 use super::{Document, Loader, paths};
 use crate::check::cycle_error;
 use crate::limits::nesting_error;
@@ -16,8 +18,12 @@ pub struct Request<'a> {
     element: Option<&'a str>,
     /// The file that asked for this one.
     from: Option<&'a Request<'a>>,
+    /// Only the outermost request's is used.
+    pending: PendingFiles,
+    /// The last file that had to be read to learn that it exists. It is mostly the next one wanted.
+    read_ahead: Mutex<Option<(PathBuf, Vec<u8>)>>,
     #[cfg(feature = "native")]
-    pub(crate) draft: Option<std::sync::Mutex<crate::Draft>>,
+    pub(crate) draft: Option<Mutex<crate::Draft>>,
 }
 
 impl<'a> Request<'a> {
@@ -34,6 +40,8 @@ impl<'a> Request<'a> {
             bytes,
             element,
             from,
+            pending: PendingFiles::default(),
+            read_ahead: Mutex::default(),
             #[cfg(feature = "native")]
             draft: None,
         }
@@ -103,19 +111,49 @@ impl<'a> Request<'a> {
         self.libraries().iter().map(move |folder| self.locate_from(&folder.join("_"), reference))
     }
 
-    /// Whether the resolver has a file.
+    /// The files that the whole load is waiting for.
+    pub(crate) fn pending(&self) -> &PendingFiles {
+        let chain = std::iter::successors(Some(self), |request| request.from);
+        &chain.last().unwrap_or(self).pending
+    }
+
+    /// Whether the resolver has a file. If only reading tells, the file is read as by
+    /// [`read`](Request::read), so ask this about files that the load needs, and not about images.
     pub fn exists(&self, path: &Path) -> bool {
-        self.loader.resolver.exists(path)
+        match presence::of_file(self.resolver(), path) {
+            Presence::Present => true,
+            Presence::Absent => false,
+            Presence::Unknown => match self.read(path) {
+                Ok(bytes) => {
+                    *self.read_ahead() = Some((path.to_owned(), bytes));
+                    true
+                }
+                Err(error) => error.code() == Code::Limit || self.pending().contains(path),
+            },
+        }
     }
 
-    /// Whether the resolver has an image, or a tile of a set of images.
-    pub(crate) fn has_image(&self, path: &Path) -> bool {
-        paths::has_any(self.resolver(), path)
+    /// Whether the resolver is known to lack a file. This reads nothing.
+    pub(crate) fn lacks(&self, path: &Path) -> bool {
+        presence::of_file(self.resolver(), path) == Presence::Absent
     }
 
-    /// Reads another file.
+    /// Whether the resolver is known to lack an image, or every tile of a set. This reads nothing.
+    pub(crate) fn lacks_image(&self, path: &Path) -> bool {
+        presence::lacks_image(self.resolver(), path)
+    }
+
+    /// Reads another file. If that has not arrived, the whole load is [pending](Document::pending),
+    /// whatever the format gives. A format should then go on to its other files, so that all are listed.
     pub fn read(&self, path: &Path) -> Result<Vec<u8>, Diagnostic> {
-        self.loader.read(path)
+        if let Some((_, bytes)) = self.read_ahead().take_if(|(known, _)| known == path) {
+            return Ok(bytes);
+        }
+        self.loader.read(path).inspect_err(|error| self.pending().note(error))
+    }
+
+    fn read_ahead(&self) -> MutexGuard<'_, Option<(PathBuf, Vec<u8>)>> {
+        self.read_ahead.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Loads another material file, in any format. Fails if that leads back to this one.

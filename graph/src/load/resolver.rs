@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::letter_case;
 use super::paths::{normalize, normalize_with};
+use super::{letter_case, presence};
 use crate::{Diagnostic, Limits};
 
 /// Gives the bytes of material files and images.
@@ -33,18 +33,33 @@ use crate::{Diagnostic, Limits};
 /// assert_eq!(loader.load("plain.mat.toml").into_material()?.name(), "plain");
 /// # Ok::<(), matgraph::Diagnostics>(())
 /// ```
+///
+/// # Asynchronous sources
+///
+/// `read` and `list` may answer "not yet", with [`io::ErrorKind::WouldBlock`]. A load then gives no
+/// material, but lists the [files that it lacks](crate::Document::pending), and is tried again once
+/// they have arrived. A library tries its images again by itself. None of this takes a thread or a clock.
 pub trait Resolver: Send + Sync {
     /// The contents of a file.
     fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
 
-    /// Whether there is such a file.
+    /// Whether there is such a file, even if it has not arrived yet. A source that cannot tell at
+    /// once should keep the default.
+    ///
+    /// The default reads the file, but not when a loader asks about an image. The loader then gives no
+    /// warning if the image is absent, and leaves its search to [whoever reads it](crate::Texture::fallbacks).
     fn exists(&self, path: &Path) -> bool {
-        self.read(path).is_ok()
+        presence::decline()
+            || self.read(path).err().is_none_or(|error| error.kind() == io::ErrorKind::WouldBlock)
     }
 
-    /// Every file under a folder, at any depth, each as a path that starts with `folder`. Only
-    /// [`Loader::add_library`](crate::Loader::add_library) needs it, and by default it fails. A
-    /// resolver that wraps another must pass it on.
+    /// Every file under a folder, at any depth, each as a path that starts with `folder`. By default
+    /// it fails. [`Loader::add_library`](crate::Loader::add_library) needs it, and without it each of
+    /// the hundred tiles that a set can have is asked for. A resolver that wraps another must pass it on.
+    ///
+    /// For a set of tiles, `folder` is first the set's own path, with its `<UDIM>`. A resolver whose
+    /// folders are slow to list should answer with that path, followed by the tiles. After any other
+    /// answer the set's folder is listed, which for a MaterialX document may be any folder above it.
     fn list(&self, _folder: &Path) -> io::Result<Vec<PathBuf>> {
         Err(io::Error::new(io::ErrorKind::Unsupported, "the resolver cannot list folders"))
     }
@@ -180,6 +195,9 @@ impl Resolver for DirectoryResolver {
 
     /// Leaves out hidden entries, such as `.git`, and links that lead outside the confinement.
     fn list(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
+        if let Some(set) = presence::list_set(self, folder) {
+            return Ok(set);
+        }
         let root = self.locate(&folder.join("."))?;
         // Reports a folder that is absent, is a file or may not be read.
         std::fs::read_dir(&root)?;
@@ -269,6 +287,9 @@ impl Resolver for MemoryResolver {
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
+        if let Some(set) = presence::list_set(self, folder) {
+            return Ok(set);
+        }
         let prefix = normalize(folder);
         let within = self.files.keys().filter_map(|path| path.strip_prefix(&prefix).ok());
         let files: Vec<PathBuf> = within.map(|rest| folder.join(rest)).collect();

@@ -2,12 +2,14 @@
 //! looks for the image.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use rustc_hash::FxHashSet;
 use smol_str::SmolStr;
 
 use super::Importer;
 use super::xml::{ElementId, Elements};
+use crate::load::presence::{self, Presence};
 use crate::{Code, Decode, Diagnostic, Texture};
 
 /// How many folders above a document are searched for an image.
@@ -34,27 +36,47 @@ impl Importer<'_> {
         let Some(reference) = self.at_one_frame(input, reference) else { return Texture::none() };
         let place = elements[input].place_of("value");
         self.warn_of_unit(input);
-        let documents = [place.source().path(), self.request.path()];
-        let path = documents.iter().find_map(|document| self.find_image(document, &reference));
-        let in_library =
-            || self.request.in_libraries(&reference).find(|path| self.request.has_image(path));
-        let path = path.or_else(in_library).unwrap_or_else(|| {
-            let path = self.request.locate_from(documents[0], &reference);
-            self.notes.push(self.request.missing_image(&path).at(place.clone()));
-            path
+        let texture = self.search(place.source().path(), &reference).unwrap_or_else(|| {
+            let path = self.request.locate_from(place.source().path(), &reference);
+            if self.request.lacks_image(&path) {
+                self.notes.push(self.request.missing_image(&path).at(place.clone()));
+            }
+            Texture::new(path)
         });
-        Texture::new(path)
-            .with_color_space(self.color_space(input))
-            .with_decode(Decode::AfterFiltering)
+        texture.with_color_space(self.color_space(input)).with_decode(Decode::AfterFiltering)
     }
 
-    /// Looks in the document's folder, then in those above it.
-    fn find_image(&self, document: &Path, reference: &str) -> Option<PathBuf> {
-        let mut paths = (0..=FOLDERS_SEARCHED).map(|levels| {
-            self.request
-                .locate_from(&document.with_file_name("../".repeat(levels) + "_"), reference)
-        });
-        paths.find(|path| self.request.has_image(path))
+    /// Looks in the folder of `document` and in those above it, then likewise from the file that is
+    /// being loaded, then in the libraries. Where the resolver cannot tell, the texture takes the
+    /// rest of the search with it.
+    fn search(&mut self, document: &Path, reference: &str) -> Option<Texture> {
+        let key = (document.to_owned(), reference.to_owned());
+        if let Some(known) = self.images.get(&key) {
+            return known.clone();
+        }
+        let request = self.request;
+        let from_above = |file: &Path, levels: usize| {
+            request.locate_from(&file.with_file_name("../".repeat(levels) + "_"), reference)
+        };
+        let mut seen = FxHashSet::default();
+        let mut paths = [document, request.path()]
+            .into_iter()
+            .flat_map(|file| (0..=FOLDERS_SEARCHED).map(move |levels| from_above(file, levels)))
+            .chain(request.in_libraries(reference))
+            .filter(|path| seen.insert(path.clone()));
+        let found = loop {
+            let Some(path) = paths.next() else { break None };
+            match presence::of_image(request.resolver(), &path) {
+                Presence::Absent => {}
+                Presence::Present => break Some(Texture::new(path)),
+                Presence::Unknown => {
+                    let resolver = request.loader().resolver();
+                    break Some(Texture::new(path).with_fallbacks(paths.collect(), resolver));
+                }
+            }
+        };
+        self.images.insert(key, found.clone());
+        found
     }
 
     /// The tokens with which `node` uses `definition`: its own, over the definition's defaults.

@@ -17,6 +17,7 @@ mod upgrade;
 mod values;
 mod xml;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -27,13 +28,17 @@ use self::filenames::Tokens;
 pub(crate) use self::library::LibraryCache;
 use self::network::Network;
 use self::xml::ElementId;
-use crate::{Code, Diagnostic, Diagnostics, Document, Material, NodeDef, Request, Severity, Type};
+use crate::{
+    Code, Diagnostic, Diagnostics, Document, Material, NodeDef, Request, Severity, Texture, Type,
+};
 
 struct Importer<'a> {
     request: &'a Request<'a>,
     mtlx: &'a Mtlx,
     /// By definition, and by the tokens that a node gives it, since those change its file names.
     subgraphs: FxHashMap<(ElementId, Tokens), Result<Arc<NodeDef>, Diagnostics>>,
+    /// What the search for each image found, by the file that names it and by that name.
+    images: FxHashMap<(PathBuf, String), Option<Texture>>,
     /// The definitions that are being built, outermost first.
     defining: Vec<ElementId>,
     /// The tokens of the innermost of those definitions.
@@ -52,12 +57,16 @@ pub(crate) fn load(request: &Request<'_>) -> Document {
         Ok(mtlx) => mtlx,
         Err(error) => return error.into(),
     };
+    if !request.pending().is_empty() {
+        return Err(notes).into();
+    }
     let reached = vec![false; mtlx.elements.len()];
     let subgraphs = FxHashMap::default();
     let mut importer = Importer {
         request,
         mtlx: &mtlx,
         subgraphs,
+        images: FxHashMap::default(),
         defining: Vec::new(),
         tokens: Tokens::new(),
         reached,

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use super::signature::{Argument, FunctionSignature};
 use super::wiring::Wiring;
 use crate::nodes::Custom;
-use crate::script::lines;
-use crate::tree::{Reader, Tree};
+use crate::script::{code, lines};
+use crate::tree::{Entry, Kind, Reader, Tree};
 use crate::{
     Code, Diagnostic, Diagnostics, Graph, Link, Loader, Node, NodeDef, Parameter, ParameterKind,
-    Script, Value,
+    Place, Script, Value,
 };
 
 /// Each directive, and the kind of parameter that it declares.
@@ -109,20 +109,48 @@ impl Reader<'_> {
     }
 
     /// The script that a path names.
-    pub(super) fn script(&mut self, tree: &Tree) -> Option<Script> {
-        let path = self.request.locate(self.text(tree)?);
-        let place = self.place(tree);
+    fn script_at(&mut self, reference: &str, place: Place) -> Option<Script> {
+        let path = self.request.locate(reference);
         self.keep_at(self.request.limits().check_wgsl(), place.clone())?;
         self.keep_all_at(Script::load(path, self.request.resolver()), place)
     }
 
-    /// An entry of `custom`: `path`, or `path#function` where the key is not the function's name.
+    /// The script whose text is in the table `files`, by the name of each file. The first includes the others.
+    fn inline_script(&mut self, owner: &Tree, files: Option<&Tree>) -> Option<Script> {
+        self.keep_at(self.request.limits().check_wgsl(), self.place(owner))?;
+        let source =
+            |entry: &Entry| Some(code(entry.key.as_str().as_ref(), self.text(&entry.value)?));
+        let entries = match files.map(|files| &files.kind) {
+            Some(Kind::Table(entries)) => entries.as_slice(),
+            _ => &[],
+        };
+        Script::from_sources(entries.iter().map(source).collect::<Option<_>>()?)
+            .or_else(|| self.expected(owner, "a path, or `files` with the text of each WGSL file"))
+    }
+
+    /// An entry of `custom`: `path`, or `path#function` where the key is not the function's name, or
+    /// a table that holds the code.
     pub(super) fn custom(&mut self, key: &str, tree: &Tree) -> Option<Arc<NodeDef>> {
-        let (path, function) =
-            self.text(tree).map(|text| text.rsplit_once('#').unwrap_or((text, key)))?;
-        let script =
-            self.script(&Tree { kind: crate::tree::Kind::text(path), range: tree.range.clone() })?;
+        let (script, function) = if let Kind::Table(_) = tree.kind {
+            let [function, files] = self.fields(tree, "a custom node", ["function", "files"]);
+            let function = function.map_or(Some(key), |function| self.text(function))?;
+            (self.inline_script(tree, files)?, function)
+        } else {
+            let text = self.text(tree)?;
+            let (path, function) = text.rsplit_once('#').unwrap_or((text, key));
+            (self.script_at(path, self.place(tree))?, function)
+        };
         self.keep_all_at(self.request.loader().custom_node(&script, function), self.place(tree))
+    }
+
+    /// The value of `shader`: a path, or a table that holds the code.
+    fn script(&mut self, tree: &Tree) -> Option<Script> {
+        if let Kind::Table(_) = tree.kind {
+            let [files] = self.fields(tree, "a shader", ["files"]);
+            return self.inline_script(tree, files);
+        }
+        let path = self.text(tree)?;
+        self.script_at(path, self.place(tree))
     }
 
     /// Makes a graph a whole hand-written shader, and adds the parameters that its file declares.

@@ -67,7 +67,7 @@ impl Reader<'_> {
             return Texture::none();
         }
         let path = self.request.locate(reference);
-        if !self.request.has_image(&path) {
+        if self.request.lacks_image(&path) {
             self.faults.push(self.request.missing_image(&path).at(place));
         }
         Texture::new(path)
@@ -170,7 +170,7 @@ pub(super) fn write(value: &Value, file: &Path) -> Kind {
 fn write_texture(texture: &Texture, file: &Path) -> Kind {
     let path = match texture.is_none() || texture.contents().is_some() {
         true => texture.path().to_string_lossy().into_owned(),
-        false => paths::reference(file, texture.path()),
+        false => paths::reference(file, &texture.found_path()),
     };
     let usual = Texture::new(texture.path());
     let mut entries = vec![("path", Kind::Text(path))];

@@ -166,11 +166,11 @@ impl Reader<'_> {
     /// Loads `path` or `path#name`.
     fn parent(&mut self, tree: &Tree) -> Option<Parent> {
         let reference = self.text(tree)?;
+        let whole = self.request.locate(reference);
+        let is_file = || self.request.loader().recognizes(&whole) && self.request.exists(&whole);
         let (path, element) = match reference.rsplit_once('#') {
-            Some((file, element)) if !self.request.exists(&self.request.locate(reference)) => {
-                (self.request.locate(file), Some(element))
-            }
-            _ => (self.request.locate(reference), None),
+            Some((file, element)) if !is_file() => (self.request.locate(file), Some(element)),
+            _ => (whole, None),
         };
         let mut document = self.keep_at(self.request.load(&path, element), self.place(tree))?;
         let is_broken = document.diagnostics.has_errors();

@@ -61,6 +61,9 @@ fn root() -> Value {
     let surface = json!({ "anyOf": [{ "type": "string" }, reference("surface")] });
     let vertex = record(json!({ "offset": input, "normal": input }));
     let pass = record(json!({ "surface": surface, "vertex": vertex, "state": reference("state") }));
+    let files = json!({ "type": "object", "additionalProperties": { "type": "string" } });
+    let script = |keys: Value| json!({ "anyOf": [{ "type": "string" }, record(keys)] });
+    let custom = script(json!({ "function": { "type": "string" }, "files": files }));
     root["properties"] = json!({
         "$schema": { "type": "string" },
         "format": { "const": FORMAT },
@@ -72,8 +75,8 @@ fn root() -> Value {
         "globals": table_of("parameter"),
         "object": table_of("parameter"),
         "features": table_of("parameter"),
-        "custom": { "type": "object", "additionalProperties": { "type": "string" } },
-        "shader": { "type": "string" },
+        "custom": { "type": "object", "additionalProperties": custom },
+        "shader": script(json!({ "files": files })),
         "layout": { "type": "object", "description": "Where the editor draws each node." },
         "paths": { "type": "object", "additionalProperties": surface },
         "animations": table_of("animation"),

@@ -117,8 +117,8 @@ fn write_sections(entries: &[Entry], levels: usize) -> toml_edit::Table {
         table[key.as_str()] = match &value.kind {
             Kind::Table(entries) if levels > 0 || entries.len() > MOST_INLINE_KEYS => {
                 let below = match (levels, key.as_str()) {
-                    (1, "subgraphs") => 2,
-                    (1, "paths") => 1,
+                    (1, "subgraphs" | "custom") => 2,
+                    (1, "paths" | "shader") => 1,
                     _ => levels.saturating_sub(1),
                 };
                 Item::Table(write_sections(entries, below))

@@ -17,8 +17,8 @@ use crate::graph::terminal::Terminals;
 use crate::load::paths;
 use crate::tree::{Entry, Kind, entries};
 use crate::{
-    Graph, Input, Material, Node, NodeDef, NodeId, ParameterKind, RenderState, Terminal, Type,
-    Value,
+    Graph, Input, Material, Node, NodeDef, NodeId, ParameterKind, RenderState, Script, Terminal,
+    Type, Value,
 };
 
 /// An expression longer than this is split. That also keeps it within the nesting limit.
@@ -51,9 +51,7 @@ pub(super) fn material(material: &Material, file: &Path) -> Vec<Entry> {
         push_section(&mut root, "animations", animations.collect());
         return entries(root);
     }
-    root.extend(graph.shader().map(|script| {
-        ("shader".into(), Kind::Text(paths::reference(file, script.source().path())))
-    }));
+    root.extend(graph.shader().map(|own| ("shader".into(), script(own, None, file))));
     let mut writer = FileWriter {
         file,
         subgraphs: IndexMap::new(),
@@ -67,6 +65,17 @@ pub(super) fn material(material: &Material, file: &Path) -> Vec<Entry> {
     push_section(&mut root, "custom", writer.custom.into_iter().collect());
     push_section(&mut root, "subgraphs", writer.subgraphs.into_iter().collect());
     entries(root)
+}
+
+/// The path of a script. One that has no files, as a pack's has none, is written out in full.
+fn script(script: &Script, function: Option<&str>, file: &Path) -> Kind {
+    if script.has_files {
+        let path = paths::reference(file, script.source().path());
+        return Kind::Text(function.map_or(path.clone(), |name| format!("{path}#{name}")));
+    }
+    let files = script.relocatable().into_iter().map(|(name, text)| (name, Kind::Text(text)));
+    let function = function.map(|name| ("function", Kind::text(name)));
+    Kind::table(function.into_iter().chain([("files", Kind::table(files))]))
 }
 
 fn push_section(parent: &mut Entries, key: &str, entries: Entries) {
@@ -121,11 +130,8 @@ impl FileWriter<'_> {
         let op = free_name(def.name(), 0, is_taken);
         self.subgraphs.extend(body.map(|body| (op.clone(), Kind::table(body))));
         self.custom.extend(def.custom().map(|custom| {
-            let path = paths::reference(self.file, custom.script.source().path());
-            (
-                op.clone(),
-                Kind::Text(if op == def.name() { path } else { format!("{path}#{}", def.name()) }),
-            )
+            let function = Some(def.name()).filter(|name| *name != op);
+            (op.clone(), script(&custom.script, function, self.file))
         }));
         self.ops.insert(Arc::as_ptr(def), op.clone());
         op

@@ -34,6 +34,8 @@ pub struct Script {
     /// Where each `#include` led when the files were read. A symbolic link can make that differ from
     /// what the paths' text says.
     includes: Arc<[Include]>,
+    /// Whether a resolver gave the files, so that a saved material can refer to them by their paths.
+    pub(crate) has_files: bool,
 }
 
 #[derive(Debug)]
@@ -52,7 +54,7 @@ impl Script {
     /// Code that includes no files of the host's. `name` is what messages call it.
     pub fn new(name: &str, text: &str) -> Script {
         let file = code(name.as_ref(), text.trim_start_matches('\u{feff}'));
-        Script { files: [file].into(), includes: Arc::default() }
+        Script { files: [file].into(), includes: Arc::default(), has_files: false }
     }
 
     /// Reads a file and its includes, whose paths are relative to the file that names them.
@@ -92,7 +94,7 @@ impl Script {
             }
             next += 1;
         }
-        let script = Script { files: files.into(), includes: includes.into() };
+        let script = Script { files: files.into(), includes: includes.into(), has_files: true };
         if faults.is_empty() { Ok(script) } else { Err(faults) }
     }
 
@@ -110,7 +112,11 @@ impl Script {
     /// `None` without any.
     #[doc(hidden)]
     pub fn from_sources(files: Vec<Source>) -> Option<Script> {
-        (!files.is_empty()).then(|| Script { files: files.into(), includes: Arc::default() })
+        (!files.is_empty()).then(|| Script {
+            files: files.into(),
+            includes: Arc::default(),
+            has_files: false,
+        })
     }
 
     /// The paths of the file and its includes.
@@ -159,7 +165,7 @@ impl Script {
 }
 
 /// WGSL lets a carriage return end a line.
-fn code(path: &Path, text: &str) -> Source {
+pub(crate) fn code(path: &Path, text: &str) -> Source {
     Source::new(path, text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 

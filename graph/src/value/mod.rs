@@ -1,6 +1,9 @@
 //! Literal values, and the Rust types that stand for them.
 
 pub(crate) mod color;
+#[cfg(any(feature = "glam", feature = "mint"))]
+mod math_crates;
+pub(crate) mod pixels;
 pub(crate) mod texture;
 pub(crate) mod types;
 

@@ -2,10 +2,11 @@
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::panic::AssertUnwindSafe;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::ColorSpace;
+use crate::{ColorSpace, ImageFiles, Resolver};
 
 /// An image file and its encoding. The encoding applies only where a node reads a colour.
 ///
@@ -23,6 +24,7 @@ use crate::ColorSpace;
 pub struct Texture {
     path: Arc<Path>,
     contents: Option<Contents>,
+    search: Option<Arc<Search>>,
     pub(crate) composite: Option<Arc<crate::Composite>>,
     is_host: bool,
     color_space: ColorSpace,
@@ -42,6 +44,33 @@ impl Hash for Contents {
 impl fmt::Debug for Contents {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} bytes", self.0.len())
+    }
+}
+
+/// What is left of the search for an image, where the loader's resolver could not tell which file exists.
+struct Search {
+    fallbacks: Vec<PathBuf>,
+    /// Saving a material ends the search, since a file holds one path.
+    resolver: AssertUnwindSafe<Arc<dyn Resolver>>,
+}
+
+impl PartialEq for Search {
+    fn eq(&self, other: &Search) -> bool {
+        self.fallbacks == other.fallbacks
+    }
+}
+
+impl Eq for Search {}
+
+impl Hash for Search {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.fallbacks.len().hash(state);
+    }
+}
+
+impl fmt::Debug for Search {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.fallbacks.fmt(f)
     }
 }
 
@@ -66,6 +95,7 @@ impl Texture {
         Texture {
             path: path.into(),
             contents: None,
+            search: None,
             composite: None,
             is_host: false,
             color_space,
@@ -107,6 +137,28 @@ impl Texture {
     /// What the resolver is asked for. It is empty for [`Texture::none`].
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// The paths to try in turn if there is no file at [`path`](Texture::path). Only a MaterialX
+    /// image has any, and only if its loader's resolver could not tell [which exists](Resolver::exists).
+    pub fn fallbacks(&self) -> &[PathBuf] {
+        self.search.as_ref().map_or(&[], |search| &search.fallbacks)
+    }
+
+    pub(crate) fn with_fallbacks(
+        self,
+        fallbacks: Vec<PathBuf>,
+        resolver: &Arc<dyn Resolver>,
+    ) -> Texture {
+        let search = Search { fallbacks, resolver: AssertUnwindSafe(resolver.clone()) };
+        Texture { search: (!search.fallbacks.is_empty()).then(|| search.into()), ..self }
+    }
+
+    /// The path that has the image. If the texture has fallbacks, finding it reads the image.
+    pub(crate) fn found_path(&self) -> PathBuf {
+        let read = |search: &Arc<Search>| ImageFiles::read(self, search.resolver.as_ref()).ok();
+        let files = self.search.as_ref().and_then(read);
+        files.as_ref().map_or(self.path(), ImageFiles::path).to_owned()
     }
 
     /// The bytes of an [embedded](Texture::embedded) image.
@@ -165,7 +217,7 @@ impl Texture {
 }
 
 /// The column, the row and the file of each tile that a path with `<UDIM>` or `<UVTILE>` can name.
-#[doc(hidden)]
+/// Any other path has none.
 pub fn tiles(path: &Path) -> impl Iterator<Item = ([u32; 2], PathBuf)> {
     let pattern = path.to_str().filter(|text| text.contains("<UDIM>") || text.contains("<UVTILE>"));
     pattern.into_iter().flat_map(|pattern| {

@@ -4,7 +4,7 @@
 use std::sync::Mutex;
 
 use matgraph_graph::{
-    Code, Compression, Diagnostic, Diagnostics, Pack, Resolver, Texture, Transfer,
+    Code, Compression, Diagnostic, Diagnostics, ImageFiles, Pack, Resolver, Texture, Transfer,
 };
 use rustc_hash::FxHashMap;
 
@@ -56,10 +56,12 @@ impl<'b> Baker<'b> {
             return known;
         }
         let most_bytes = self.resolver.limits().image_bytes;
-        let layout = read::contents(texture, self.resolver)
-            .ok()
-            .filter(|bytes| !read::has_levels(bytes))
-            .and_then(|bytes| header::read(texture.path(), &bytes, most_bytes).ok());
+        let layout = match ImageFiles::read(texture, self.resolver) {
+            Ok(ImageFiles::Single(path, Ok(bytes))) if !read::has_levels(&bytes) => {
+                header::read(&path, &bytes, most_bytes).ok()
+            }
+            _ => None,
+        };
         layouts().insert(texture.raw(), layout);
         layout
     }
@@ -94,13 +96,17 @@ impl<'b> Baker<'b> {
         let mut hasher = blake3::Hasher::new();
         hasher.update(format!("{REVISION} {reads:?} {settings:?} {recipe:?}").as_bytes());
         for part in &parts {
-            let whole = read::contents(part, self.resolver).unwrap_or_default();
+            let (whole, tiles) = match ImageFiles::read(part, self.resolver) {
+                Ok(ImageFiles::Single(_, bytes)) => (bytes.unwrap_or_default(), Vec::new()),
+                Ok(ImageFiles::Tiles(_, tiles)) => (Default::default(), tiles),
+                Err(_) => Default::default(),
+            };
             hasher.update(blake3::hash(&whole).as_bytes());
-            for (_, tile) in matgraph_graph::tiles(part.path()) {
+            for (cell, _) in matgraph_graph::tiles(part.path()) {
                 // An empty tile is a broken one, which an absent tile is not.
                 let mut hash = [0; 32];
-                if self.resolver.exists(&tile) {
-                    hash = blake3::hash(&self.resolver.read(&tile).unwrap_or_default()).into();
+                if let Some(tile) = tiles.iter().find(|tile| tile.cell == cell) {
+                    hash = blake3::hash(&tile.read(self.resolver).unwrap_or_default()).into();
                 }
                 hasher.update(&hash);
             }

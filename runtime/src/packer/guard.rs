@@ -180,14 +180,17 @@ impl Resolver for InputRecorder {
 
     fn exists(&self, path: &Path) -> bool {
         let exists = self.resolver.exists(path);
-        // A loader stops at the first tile of a set, so the pattern stands for the others.
-        if exists || matgraph_graph::tiles(path).next().is_some() {
+        if exists {
             self.note(path);
         }
         exists
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
+        // The path of a set stands for its tiles.
+        if matgraph_graph::tiles(folder).next().is_some() {
+            self.note(folder);
+        }
         self.resolver.list(folder)
     }
 

@@ -125,6 +125,7 @@ impl Packer {
         let mut report = PackReport { materials: materials.len(), ..PackReport::default() };
         let baker = Baker::new(self, previous);
         let pack = Pack::just_written(contents::write(self, materials, &baker, &mut report)?)?;
+        crate::textures::read::check_arrived(&report.warnings)?;
 
         let mut variants = pack.materials().collect::<Result<Vec<_>, _>>()?;
         for (name, switches) in &self.variants {

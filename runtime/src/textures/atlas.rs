@@ -1,21 +1,20 @@
 //! Joins a set of UDIM tiles into one image, so that the set takes one binding.
 
-use std::path::{Path, PathBuf};
-
 use image::DynamicImage;
 use image::imageops::{self, FilterType};
+use matgraph_graph::TileFile;
 
 /// The image, and its columns and rows. Each tile takes the first one's size and depth, or less
 /// where the whole would pass the limit. Absent tiles are transparent black.
 pub(super) fn join<E>(
-    tiles: &[([u32; 2], PathBuf)],
+    tiles: &[TileFile],
     most_bytes: u64,
-    open: impl Fn(&Path) -> Result<DynamicImage, E>,
+    open: impl Fn(&TileFile) -> Result<DynamicImage, E>,
 ) -> Result<(DynamicImage, [u32; 2]), E> {
     let grid = grid(tiles);
     let mut atlas = None;
-    for ([column, row], path) in tiles {
-        let mut tile = open(path)?;
+    for file in tiles {
+        let ([column, row], mut tile) = (file.cell, open(file)?);
         let atlas = atlas.get_or_insert_with(|| blank(&tile, grid, most_bytes));
         let width = atlas.width() / grid[0];
         let height = atlas.height() / grid[1];
@@ -49,8 +48,8 @@ pub(super) fn tile_size(
 }
 
 /// The columns and rows that hold these tiles.
-pub(super) fn grid(tiles: &[([u32; 2], PathBuf)]) -> [u32; 2] {
-    [0, 1].map(|axis| tiles.iter().map(|(cell, _)| cell[axis] + 1).max().unwrap_or(1))
+pub(super) fn grid(tiles: &[TileFile]) -> [u32; 2] {
+    [0, 1].map(|axis| tiles.iter().map(|tile| tile.cell[axis] + 1).max().unwrap_or(1))
 }
 
 fn blank(first: &DynamicImage, grid: [u32; 2], most_bytes: u64) -> DynamicImage {

@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 use image::ImageError;
 use matgraph_codegen::{Compiled, Registers, ShaderOptions};
 use matgraph_graph::{
-    Diagnostic, Diagnostics, Graph, Input, Material, Place, Reads, Resolver, Texture,
+    Diagnostic, Diagnostics, Graph, ImageFiles, Input, Material, Place, Reads, Resolver, Texture,
+    lacks_image,
 };
 use rustc_hash::FxHashMap;
 
@@ -119,10 +120,11 @@ impl ImageChecker {
     fn examined(&self, texture: &Texture) -> Arc<OnceLock<Examined>> {
         // A view stands for a packed image.
         let texture = texture.channels().find_map(|(part, _)| part).map_or(texture, |own| own.0);
-        let mut known = self.examined.lock().expect("nothing panics under the lock");
-        let examined = known.entry(texture.raw()).or_default().clone();
-        drop(known);
-        examined.get_or_init(|| self.examine(texture));
+        let known = || self.examined.lock().expect("nothing panics under the lock");
+        let examined = known().entry(texture.raw()).or_default().clone();
+        if examined.get_or_init(|| self.examine(texture)).warnings.pending().next().is_some() {
+            known().remove(&texture.raw());
+        }
         examined
     }
 
@@ -131,15 +133,21 @@ impl ImageChecker {
         if texture.is_none() || texture.host_name().is_some() {
             return examined;
         }
-        let tiles = read::present_tiles(texture, &*self.resolver);
-        if tiles.is_empty() {
-            if texture.contents().is_some() || self.resolver.exists(texture.path()) {
-                let header = self.header(texture.path(), read::contents(texture, &*self.resolver));
-                examined.size = examined.warnings.keep(header).map(|header| header.size);
+        let resolver = &*self.resolver;
+        let tiles = match ImageFiles::read(texture, resolver) {
+            Ok(ImageFiles::Tiles(_, tiles)) => tiles,
+            // The loader has warned of this one.
+            Ok(ImageFiles::Single(path, Err(_))) if lacks_image(resolver, &path) => {
+                return examined;
             }
-            return examined;
-        }
-        let headers = tiles.iter().map(|(_, path)| self.header(path, self.resolver.read(path)));
+            Ok(ImageFiles::Single(path, bytes)) => {
+                let header = self.header(&path, bytes);
+                examined.size = examined.warnings.keep(header).map(|header| header.size);
+                return examined;
+            }
+            Err(pending) => return Examined { warnings: pending, ..examined },
+        };
+        let headers = tiles.iter().map(|tile| self.header(&tile.path, tile.read(resolver)));
         let headers: Vec<Header> = headers.filter_map(|own| examined.warnings.keep(own)).collect();
         if let (Some(first), true) = (headers.first(), examined.warnings.is_empty()) {
             let (grid, most_bytes) = (atlas::grid(&tiles), self.resolver.limits().image_bytes);

@@ -12,6 +12,8 @@ pub(crate) enum Encoding {
     Bytes(u8, [u8; 4]),
     Halves,
     Floats,
+    /// The other formats whose channels are wider than a byte. No GPU gets them as they are.
+    Wide(Number, Channels),
     Bc1,
     Bc2,
     Bc3,
@@ -19,6 +21,57 @@ pub(crate) enum Encoding {
     Bc5,
     Bc6,
     Bc7,
+}
+
+/// How one channel is stored.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Number {
+    Unorm16,
+    Half,
+    Float,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Channels {
+    Grey,
+    R,
+    Rg,
+    Rgba,
+}
+
+impl Number {
+    fn bytes(self) -> usize {
+        if self == Number::Float { 4 } else { 2 }
+    }
+
+    /// The number that `bytes` start with.
+    fn read(self, bytes: &[u8]) -> f32 {
+        match self {
+            Number::Unorm16 => f32::from(u16::from_le_bytes([bytes[0], bytes[1]])) / 65535.0,
+            Number::Half => f16::from_le_bytes([bytes[0], bytes[1]]).into(),
+            Number::Float => f32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]),
+        }
+    }
+}
+
+impl Channels {
+    fn count(self) -> usize {
+        match self {
+            Channels::Grey | Channels::R => 1,
+            Channels::Rg => 2,
+            Channels::Rgba => 4,
+        }
+    }
+
+    /// A texel from the channels that are stored.
+    fn texel(self, stored: impl Fn(usize) -> f32) -> [f32; 4] {
+        match self {
+            Channels::Grey => [stored(0), stored(0), stored(0), 1.0],
+            Channels::R => [stored(0), 0.0, 0.0, 1.0],
+            Channels::Rg => [stored(0), stored(1), 0.0, 1.0],
+            Channels::Rgba => std::array::from_fn(stored),
+        }
+    }
 }
 
 pub(crate) struct Levels {
@@ -38,7 +91,9 @@ impl Encoding {
 
     pub(crate) fn blocks(self) -> Option<CompressionVariant> {
         Some(match self {
-            Encoding::Bytes(..) | Encoding::Halves | Encoding::Floats => return None,
+            Encoding::Bytes(..) | Encoding::Halves | Encoding::Floats | Encoding::Wide(..) => {
+                return None;
+            }
             Encoding::Bc1 => CompressionVariant::BC1,
             Encoding::Bc2 => CompressionVariant::BC2,
             Encoding::Bc3 => CompressionVariant::BC3,
@@ -50,13 +105,13 @@ impl Encoding {
     }
 
     pub(crate) fn has_floats(self) -> bool {
-        matches!(self, Encoding::Halves | Encoding::Floats | Encoding::Bc6)
+        matches!(self, Encoding::Halves | Encoding::Floats | Encoding::Wide(..) | Encoding::Bc6)
     }
 
     pub(crate) fn format(self) -> Option<TextureFormat> {
         Some(match self {
             Encoding::RGBA => TextureFormat::Rgba8Unorm,
-            Encoding::Bytes(..) | Encoding::Floats => return None,
+            Encoding::Bytes(..) | Encoding::Floats | Encoding::Wide(..) => return None,
             Encoding::Halves => TextureFormat::Rgba16Float,
             Encoding::Bc1 => TextureFormat::Bc1RgbaUnorm,
             Encoding::Bc2 => TextureFormat::Bc2RgbaUnorm,
@@ -96,12 +151,11 @@ impl Encoding {
         }
         let length = |level: u32| {
             let [width, height] = size.map(|side| (side >> level).max(1));
-            let texel = if let Encoding::Bytes(bytes, _) = self {
-                bytes.into()
-            } else if self == Encoding::Halves {
-                8
-            } else {
-                16
+            let texel = match self {
+                Encoding::Bytes(bytes, _) => bytes.into(),
+                Encoding::Wide(number, channels) => number.bytes() * channels.count(),
+                Encoding::Halves => 8,
+                _ => 16,
             };
             self.blocks().map_or(width as usize * height as usize * texel, |blocks| {
                 blocks.blocks_byte_size(width, height)
@@ -147,6 +201,12 @@ impl Levels {
                 height,
                 bytes.as_chunks().0.iter().map(|&half| f16::from_le_bytes(half).into()).collect(),
             ),
+            (Encoding::Wide(number, channels), _) => {
+                let texel =
+                    |bytes: &[u8]| channels.texel(|at| number.read(&bytes[at * number.bytes()..]));
+                let texels = bytes.chunks(number.bytes() * channels.count());
+                floats(width, height, texels.flat_map(texel).collect())
+            }
             (_, None) => floats(
                 width,
                 height,

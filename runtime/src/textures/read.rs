@@ -1,11 +1,12 @@
 //! From an image file to its texels.
 
-use std::borrow::Cow;
 use std::io::Cursor;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use image::{DynamicImage, ImageError, ImageFormat, ImageReader};
-use matgraph_graph::{Code, Diagnostic, Diagnostics, Resolver, Texture, limits};
+use matgraph_graph::{
+    Code, Diagnostic, Diagnostics, ImageFiles, Resolver, Texture, TileFile, limits,
+};
 
 use super::levels::Levels;
 use super::picture::Picture;
@@ -37,7 +38,7 @@ pub(crate) fn has_bytes(color: image::ColorType) -> bool {
     color.bytes_per_pixel() == color.channel_count()
 }
 
-/// The image of a texture, or else a warning.
+/// The image of a texture, or else a warning, or an error for each file that has not arrived.
 pub(crate) fn open(
     texture: &Texture,
     resolver: &dyn Resolver,
@@ -48,42 +49,48 @@ pub(crate) fn open(
             .map(|(image, tiles)| Opened::Image(image, tiles));
     }
     let most_bytes = resolver.limits().image_bytes;
-    let tiles = present_tiles(texture, resolver);
-    let opened = if tiles.is_empty() {
-        let path = texture.path();
-        let opened = contents(texture, resolver).map_err(Into::into);
-        let opened = opened.and_then(|bytes| decode(path, &bytes, most_bytes));
-        opened.map_err(|error| match &error {
-            ImageError::IoError(cause) if cause.kind() == std::io::ErrorKind::NotFound => {
-                unreadable(path, &error, most_bytes).with_other_case(resolver, path)
-            }
-            _ => unreadable(path, &error, most_bytes),
-        })
-    } else {
-        let open_tile = |path: &Path| {
-            let opened = resolver.read(path).map_err(Into::into);
-            let opened = opened.and_then(|bytes| decode(path, &bytes, most_bytes));
-            Ok(opened.map_err(|error| unreadable(path, &error, most_bytes))?.into_image().0)
-        };
-        atlas::join(&tiles, most_bytes, open_tile).map(|(image, grid)| Opened::Image(image, grid))
+    let files =
+        ImageFiles::read(texture, resolver).map_err(|pending| warnings.extend(pending)).ok()?;
+    let opened = match files {
+        ImageFiles::Single(path, bytes) => {
+            let opened = bytes.map_err(Into::into);
+            let opened = opened.and_then(|bytes| decode(&path, &bytes, most_bytes));
+            opened.map_err(|error| match &error {
+                ImageError::IoError(cause) if cause.kind() == std::io::ErrorKind::NotFound => {
+                    unreadable(&path, &error, most_bytes).with_other_case(resolver, &path)
+                }
+                _ => unreadable(&path, &error, most_bytes),
+            })
+        }
+        ImageFiles::Tiles(_, tiles) => {
+            let open_tile = |tile: &TileFile| {
+                let opened = tile.read(resolver).map_err(Into::into);
+                let opened = opened.and_then(|bytes| decode(&tile.path, &bytes, most_bytes));
+                Ok(opened
+                    .map_err(|error| unreadable(&tile.path, &error, most_bytes))?
+                    .into_image()
+                    .0)
+            };
+            let joined = atlas::join(&tiles, most_bytes, open_tile);
+            joined.map(|(image, grid)| Opened::Image(image, grid))
+        }
     };
     warnings.keep(opened)
 }
 
-/// The column, the row and the file of each tile, if the texture names a set that has any.
-pub(super) fn present_tiles(
-    texture: &Texture,
-    resolver: &dyn Resolver,
-) -> Vec<([u32; 2], PathBuf)> {
-    if texture.contents().is_some() {
-        return Vec::new();
-    }
-    matgraph_graph::tiles(texture.path()).filter(|(_, file)| resolver.exists(file)).collect()
+/// Fails with the errors among `diagnostics` that name a file which has not arrived.
+pub(crate) fn check_arrived(diagnostics: &Diagnostics) -> Result<(), Diagnostics> {
+    let mut pending = Diagnostics::default();
+    pending.extend(diagnostics.iter().filter(|own| own.pending().is_some()).cloned());
+    if pending.is_empty() { Ok(()) } else { Err(pending) }
 }
 
 /// The warning for an image or a tile that cannot be read.
 pub(super) fn unreadable(path: &Path, error: &ImageError, most_bytes: u64) -> Diagnostic {
     let help = match error {
+        ImageError::IoError(cause) if cause.kind() == std::io::ErrorKind::WouldBlock => {
+            return Diagnostic::not_yet(path);
+        }
         ImageError::IoError(_) => "check the path, and that the file is whole".to_owned(),
         ImageError::Limits(_) => format!(
             "save it smaller, or raise the limit `image_bytes` from {}",
@@ -97,15 +104,6 @@ pub(super) fn unreadable(path: &Path, error: &ImageError, most_bytes: u64) -> Di
         path.display()
     );
     Diagnostic::warning(Code::MissingImage, message).with_help(help).in_file(path)
-}
-
-pub(crate) fn contents<'t>(
-    texture: &'t Texture,
-    resolver: &dyn Resolver,
-) -> std::io::Result<Cow<'t, [u8]>> {
-    texture
-        .contents()
-        .map_or_else(|| resolver.read(texture.path()).map(Into::into), |bytes| Ok(bytes.into()))
 }
 
 /// Whether the bytes are those of a KTX2 or a DDS file.

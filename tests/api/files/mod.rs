@@ -1,5 +1,6 @@
 //! Reading, writing and shipping materials.
 
+mod arrivals;
 mod bindings;
 mod clips;
 mod definitions;
@@ -9,11 +10,13 @@ mod filenames;
 mod gltf;
 mod gltf_extensions;
 mod imported;
+mod inline_wgsl;
 mod libraries;
 mod lints;
+mod lookups;
 mod materialx;
 mod models;
-mod native;
+pub mod native;
 mod packed_images;
 mod packs;
 mod paths;

@@ -10,6 +10,7 @@ mod layered;
 mod lifetimes;
 mod lists;
 mod passes;
+mod pixels;
 mod platforms;
 mod states;
 mod streaming;

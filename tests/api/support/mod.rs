@@ -5,6 +5,7 @@ pub mod probe;
 pub mod random;
 pub mod screen;
 pub mod signatures;
+pub mod sources;
 pub mod spheres;
 pub mod stage;
 

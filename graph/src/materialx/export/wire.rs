@@ -94,7 +94,7 @@ impl Wire {
                 return Err(inexpressible(&what, "save it as a file, and refer to that"));
             }
             Wire::Value(Value::Texture(texture)) if !texture.is_none() => {
-                let tag = tag.with("value", paths::reference(file, texture.path()));
+                let tag = tag.with("value", paths::reference(file, &texture.found_path()));
                 let is_linear = texture.color_space() == crate::ColorSpace::Linear;
                 return Ok(
                     tag.with_some("colorspace", (!is_linear).then(|| texture.color_space().name()))

@@ -123,7 +123,12 @@ fn list(request: &Request<'_>, library: &Path) -> Result<Vec<PathBuf>, Diagnosti
         return Ok(vec![request.resolver().normalize(library)]);
     }
     let listed = request.resolver().list(library).map_err(|error| {
-        unreadable(library, &error)
+        let error = unreadable(library, &error);
+        request.pending().note(&error);
+        if error.pending().is_some() {
+            return error;
+        }
+        error
             .with_help("a library is a folder, or one `.mtlx` file")
             .with_other_case(request.resolver(), library)
     })?;

@@ -4,6 +4,7 @@
 //!   files and its copy of MaterialX's standard library change nothing.
 //! - Libraries are scanned when a document first needs them. They are scanned again only if a file
 //!   that a document borrows from has changed, or if something that it needs is not found.
+//! - A scan that lacks a file is not kept, since that file may take precedence over the others.
 
 mod index;
 
@@ -34,7 +35,8 @@ pub(super) fn locate_include(request: &Request<'_>, file: &Path, href: &str) -> 
 /// Adds to `mtlx` what it needs from the libraries. If something stays absent, `diagnostics` is
 /// told of the unreadable files that might have defined it.
 pub(super) fn complete(mtlx: &mut Mtlx, request: &Request<'_>, diagnostics: &mut Diagnostics) {
-    if request.libraries().is_empty() {
+    // An include that has not arrived may define all that the document lacks.
+    if request.libraries().is_empty() || !request.pending().is_empty() {
         return;
     }
     let mut borrower = Borrower {
@@ -111,14 +113,20 @@ impl Borrower<'_> {
         let mut cache = request.library_cache().0.lock().unwrap_or_else(PoisonError::into_inner);
         self.has_scanned = cache.is_none();
         let first_scan = || Arc::new(Index::scan(request, request.libraries(), &Index::default()));
-        self.index.insert(cache.get_or_insert_with(first_scan).clone()).clone()
+        let index = cache.clone().unwrap_or_else(first_scan);
+        if request.pending().is_empty() {
+            *cache = Some(index.clone());
+        }
+        self.index.insert(index).clone()
     }
 
     fn scan(&mut self) -> Arc<Index> {
         let (request, previous) = (self.request, self.index.take().unwrap_or_default());
         let index = Arc::new(Index::scan(request, request.libraries(), &previous));
-        *request.library_cache().0.lock().unwrap_or_else(PoisonError::into_inner) =
-            Some(index.clone());
+        if request.pending().is_empty() {
+            *request.library_cache().0.lock().unwrap_or_else(PoisonError::into_inner) =
+                Some(index.clone());
+        }
         self.has_scanned = true;
         self.index.insert(index).clone()
     }

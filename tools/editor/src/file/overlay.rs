@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use matgraph::Loader;
-use matgraph::files::{DirectoryResolver, Limits, Resolver};
+use matgraph::files::{DirectoryResolver, Limits, Resolver, tiles};
 
 use super::Buffer;
 
@@ -111,6 +111,9 @@ impl Resolver for Stamps {
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
+        for (_, tile) in tiles(folder) {
+            self.stamp(&tile);
+        }
         self.overlay.files.list(folder)
     }
 
