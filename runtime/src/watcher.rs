@@ -46,6 +46,8 @@ pub struct Watcher {
 struct WatchedFile {
     path: PathBuf,
     stamps: Stamps,
+    /// The files that its last load lacked. With any, that load changed nothing.
+    awaited: Vec<PathBuf>,
     /// `None` for the script of a pass.
     materials: Option<Vec<WatchedMaterial>>,
 }
@@ -94,10 +96,12 @@ impl Watcher {
     }
 
     /// Adds the materials of a file to a library, and watches it, even if it is broken or absent.
+    /// If it lacks a file that has not arrived, a later update adds the materials.
     pub fn add(&mut self, library: &mut Library, path: impl AsRef<Path>) -> Changes {
         let mut file = WatchedFile {
             path: path.as_ref().to_owned(),
             stamps: Vec::new(),
+            awaited: Vec::new(),
             materials: Some(Vec::new()),
         };
         let mut changes = Changes::default();
@@ -115,12 +119,22 @@ impl Watcher {
         Changes { missing, ..Changes::default() }
     }
 
-    /// Reads the script of a pass, and watches it for every pass that has it.
+    /// Reads the script of a pass, and watches it for every pass that has it. While the script is
+    /// [pending](Diagnostics::pending), it is not watched, and the call is to be repeated.
     pub fn add_script(&mut self, path: impl AsRef<Path>) -> Result<Script, Diagnostics> {
         let (script, stamps) =
             recording(self.loader.resolver(), |resolver| Script::load(&path, resolver.as_ref()));
-        self.files.push(WatchedFile { path: path.as_ref().to_owned(), stamps, materials: None });
+        if awaited_in(script.as_ref().err()).is_empty() {
+            let path = path.as_ref().to_owned();
+            self.files.push(WatchedFile { path, stamps, awaited: Vec::new(), materials: None });
+        }
         script
+    }
+
+    /// The files of materials and scripts for which the resolver has answered "not yet". Updates ask
+    /// for them again. One may repeat.
+    pub fn awaited_files(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().flat_map(|file| &file.awaited).map(PathBuf::as_path)
     }
 
     /// Reloads what a worker has found changed. Call it in each frame, before the upload.
@@ -160,7 +174,7 @@ impl Watcher {
         let is_stale = |(path, old): &(PathBuf, Option<u64>)| {
             versions.get(path.as_path()).is_some_and(|&new| new != old)
         };
-        if changed.is_empty() {
+        if changed.is_empty() && self.awaited_files().next().is_none() {
             return changes;
         }
         changes
@@ -171,9 +185,13 @@ impl Watcher {
         for image in changes.reloaded.iter() {
             library.reload_image(image);
         }
-        for file in self.files.iter_mut().filter(|file| file.stamps.iter().any(is_stale)) {
+        let is_due =
+            |file: &&mut WatchedFile| !file.awaited.is_empty() || file.stamps.iter().any(is_stale);
+        for file in self.files.iter_mut().filter(is_due) {
             file.load(&self.loader, library, &mut changes);
-            changes.reloaded.push(file.path.clone());
+            if file.awaited.is_empty() {
+                changes.reloaded.push(file.path.clone());
+            }
         }
         changes
     }
@@ -201,6 +219,10 @@ fn scan(
     move || lists.into_iter().flat_map(changed).collect()
 }
 
+fn awaited_in(errors: Option<&Diagnostics>) -> Vec<PathBuf> {
+    errors.into_iter().flat_map(Diagnostics::pending).map(Path::to_owned).collect()
+}
+
 impl WatchedFile {
     fn load(&mut self, loader: &Loader, library: &mut Library, changes: &mut Changes) {
         let Some(known) = self.materials.take() else {
@@ -208,6 +230,10 @@ impl WatchedFile {
             (script, self.stamps) = recording(loader.resolver(), |resolver| {
                 Script::load(&self.path, resolver.as_ref())
             });
+            self.awaited = awaited_in(script.as_ref().err());
+            if !self.awaited.is_empty() {
+                return;
+            }
             let reloaded = script.map_err(Error::from).and_then(|own| library.reload_script(&own));
             return reloaded.unwrap_or_else(|error| self.report(error, changes));
         };
@@ -215,6 +241,11 @@ impl WatchedFile {
         (document, self.stamps) = recording(loader.resolver(), |resolver| {
             loader.with_resolver(resolver).load(&self.path)
         });
+        self.awaited = awaited_in(Some(&document.diagnostics));
+        if !self.awaited.is_empty() {
+            self.materials = Some(known);
+            return;
+        }
         // The only material of a file keeps its template under any name.
         let is_single = (known.len(), document.materials.len(), document.failed) == (1, 1, 0);
         let (mut unmatched, mut materials) = (known, Vec::new());

@@ -5,7 +5,8 @@ use std::path::Path;
 use matgraph::compiler::{Evaluator, compile};
 use matgraph::files::{ImageChecker, Request};
 use matgraph::packing::Packer;
-use matgraph::{Code, Diagnostics, Document, Loader, Material, Pack, Script};
+use matgraph::{Code, Diagnostics, Document, Instance, Loader, Material, Pack, Script, Watcher};
+use matgraph_render::{Renderer, Rig};
 use serde_json::json;
 
 use super::lookups::{GREEN, RED, showing};
@@ -77,7 +78,7 @@ fn parents_and_their_wgsl_are_listed_level_by_level() {
         assert_eq!(lacked, levels);
         let mut renderer = files().renderer();
         let template = renderer.library.add(&document.into_material().unwrap()).unwrap();
-        let frame = renderer.draw_rig(template, matgraph_render::Rig::Square, 1).unwrap();
+        let frame = renderer.draw_rig(template, Rig::Square, 1).unwrap();
         assert_eq!(frame.pixel(0, 0)[0], 4.75);
     }
 }
@@ -226,4 +227,91 @@ fn the_packer_the_evaluator_and_the_checker_wait_for_images() {
     assert!(check().is_empty() && Evaluator::new(&material, &*resolver).is_ok());
     let pack = Pack::from_bytes("m.mglib", pack().unwrap().0).unwrap();
     files().assert_bakes(&pack.materials().next().unwrap().unwrap(), |_, _| [1.0, 0.0, 0.0]);
+}
+
+fn color(renderer: &mut Renderer, material: impl Into<Instance>) -> [u8; 4] {
+    let frame = renderer.draw_rig(material.into(), Rig::Square, 1).unwrap();
+    frame.pixel(0, 0).map(|x| (x * 255.0).round() as u8)
+}
+
+/// Delivers what the library awaits, until that is nothing. Gives how many files each round had.
+fn deliver_images(server: &Server, renderer: &mut Renderer) -> Vec<usize> {
+    let mut rounds = Vec::new();
+    loop {
+        renderer.library.upload().unwrap();
+        renderer.library.wait();
+        let awaited = renderer.library.awaited_files().count();
+        if awaited == 0 {
+            return rounds;
+        }
+        assert_eq!(server.deliver().len(), awaited);
+        rounds.push(awaited);
+    }
+}
+
+#[test]
+fn images_and_tiles_arrive_after_their_material_and_a_farther_one_never_stands_in() {
+    for (name, methods, rounds) in [
+        ("t.1002.png", Methods::Read, &[1, 1][..]),
+        ("t.1002.png", Methods::ReadAndExists, &[1]),
+        ("t.<UDIM>.png", Methods::Read, &[100, 1, 100]),
+        ("t.<UDIM>.png", Methods::ReadAndExists, &[1, 2]),
+        ("t.<UDIM>.png", Methods::All, &[1, 1, 1, 1, 2]),
+    ] {
+        let server = Server::slow()
+            .with("a/t.1002.png", pixel_png(GREEN))
+            .with("a/t.1003.png", pixel_png(RED))
+            .with("t.1002.png", pixel_png(RED));
+        let resolver = server.resolver(methods);
+        let document = Loader::new(resolver.clone()).load_bytes("a/b/m.mtlx", showing(name));
+        assert!(document.diagnostics.is_empty(), "{}", document.diagnostics);
+        let mut renderer = files().renderer_with(|options| options.resolver = resolver);
+        let template = renderer.library.add(&document.materials[0]).unwrap();
+        assert_eq!(color(&mut renderer, template), [0, 0, 255, 255]);
+        assert_eq!(deliver_images(&server, &mut renderer), rounds, "{name} {methods:?}");
+        assert_eq!(color(&mut renderer, template), GREEN);
+        assert!(renderer.library.take_warnings().is_empty());
+    }
+}
+
+#[test]
+fn a_watcher_keeps_what_it_has_until_a_change_has_arrived_whole() {
+    let server =
+        Server::slow().with("m.mtlx", showing("t.<UDIM>.png")).with("t.1001.png", pixel_png(RED));
+    let resolver = server.resolver(Methods::All);
+    let mut renderer = files().renderer_with(|options| options.resolver = resolver.clone());
+    let mut watcher = Watcher::new(Loader::new(resolver));
+    let changes = watcher.add(&mut renderer.library, "m.mtlx");
+    assert!(changes.added.is_empty() && changes.diagnostics.is_empty());
+    assert!(watcher.awaited_files().eq([Path::new("m.mtlx")]));
+    server.deliver();
+    let template = watcher.check(&mut renderer.library).added[0].1;
+    deliver_images(&server, &mut renderer);
+    assert_eq!(color(&mut renderer, template), RED);
+
+    // A new tile, and then a new version of it.
+    for (before, after) in [(RED, GREEN), (GREEN, [255; 4])] {
+        server.save("t.1002.png", pixel_png(after));
+        assert_eq!(watcher.check(&mut renderer.library).reloaded, [Path::new("t.1002.png")]);
+        assert_eq!(color(&mut renderer, template), before);
+        deliver_images(&server, &mut renderer);
+        assert_eq!(color(&mut renderer, template), after);
+    }
+
+    server.save("m.mtlx", mtlx("<xi:include href='more.mtlx'/>"));
+    server.save("more.mtlx", mtlx("<output name='out' type='color3' value='1, 0, 0'/>"));
+    for awaited in ["m.mtlx", "more.mtlx"] {
+        let changes = watcher.check(&mut renderer.library);
+        assert!(
+            changes.reloaded.is_empty()
+                && changes.missing.is_empty()
+                && changes.diagnostics.is_empty()
+        );
+        assert!(watcher.awaited_files().eq([Path::new(awaited)]));
+        assert_eq!(color(&mut renderer, template), [255; 4]);
+        server.deliver();
+    }
+    assert_eq!(watcher.check(&mut renderer.library).reloaded, [Path::new("m.mtlx")]);
+    assert_eq!(color(&mut renderer, template), RED);
+    assert!(watcher.check(&mut renderer.library).reloaded.is_empty());
 }
