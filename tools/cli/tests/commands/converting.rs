@@ -35,3 +35,17 @@ fn convert_gives_each_material_and_embedded_image_a_file_in_the_targets_folder()
     );
     assert_eq!(project.json("stats out --json", 0)["materials"], 2);
 }
+
+#[test]
+fn convert_takes_hand_written_code_out_of_a_pack() {
+    let project = Project::new();
+    project.write("own/half.wgsl", "fn half(x: f32) -> f32 { return x * 0.5; }");
+    project.write(
+        "own/m.mat.toml",
+        "format = 1\ncustom.half = 'half.wgsl'\noutputs.out = 'half(x = 0.5)'",
+    );
+    project.run("pack own -o a.mglib", 0);
+    project.run("convert a.mglib -o out/m.mat.toml", 0);
+    project.run("bake out/m.mat.toml --element out --size 1 -o m.npy", 0);
+    assert_eq!(project.floats("m.npy")[0], 0.25);
+}
