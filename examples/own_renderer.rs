@@ -1,4 +1,4 @@
-//! A whole wgpu renderer that draws 256 instances of a material in one call, and saves the picture.
+//! A whole wgpu renderer, with a BRDF of its own, that draws 256 instances of a material in one call, and saves the picture.
 
 use matgraph::{Color, GraphBuilder, Library, Options, PassDescriptor, Script, wgpu};
 use wgpu::util::DeviceExt;
@@ -8,7 +8,7 @@ const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8UnormSrgb;
 
 // The pass is yours. It fills an `MgPoint`, and calls the material with the id that you gave it.
 const PASS: &str = r#"
-#include "matgraph/shading"
+#include "matgraph/pbr"
 
 struct Varyings {
     @builtin(position) clip: vec4f,
@@ -23,14 +23,27 @@ fn place(@builtin(vertex_index) vertex: u32, @builtin(instance_index) tile: u32,
     return Varyings(vec4f((centre + corner) / 8.0 - 1.0, 0.0, 1.0), corner * 2.0 - 1.0, material);
 }
 
+// The lighting is yours too: Lambert's diffuse light beside a GGX lobe, times pi and the light's cosine.
+fn brdf(pbr: MgPbr, view: vec3f, light: vec3f) -> vec3f {
+    let h = normalize(view + light);
+    let cosines = saturate(pbr.normal * mat3x3f(light, view, h));
+    let alpha = max(pbr.roughness * pbr.roughness, 0.002);
+    let root = alpha / (cosines.z * cosines.z * (alpha * alpha - 1.0) + 1.0);
+    let visibility = 0.5 / max(mix(2.0 * cosines.x * cosines.y, cosines.x + cosines.y, alpha), 1e-4);
+    let fresnel = mix(pbr.f0, saturate(50.0 * pbr.f0), pow(1.0 - dot(view, h), 5.0));
+    return (pbr.albedo + root * root * visibility * fresnel) * cosines.x;
+}
+
 @fragment
 fn shade(v: Varyings) -> @location(0) vec4f {
     var p = mg_point();
     p.position = vec3f(v.corner, sqrt(max(1.0 - dot(v.corner, v.corner), 0.0)));
     p.normal = p.position;
-    let surface = mg_surface(v.material, p);
-    let lit = mg_shade_light(mg_shading(surface, vec3f(0.0, 0.0, 1.0)), vec3f(-0.48, 0.6, 0.64));
-    return vec4f((3.0 * lit + 0.05 * surface.base_color) * sign(p.position.z), 1.0);
+    let view = vec3f(0.0, 0.0, 1.0);
+    // This BRDF has no coat and no other lobe, so `mg_pbr` folds them all into its albedo and f0.
+    let pbr = mg_pbr(mg_surface(v.material, p), view, 0u);
+    let ambient = 0.05 * pbr.occlusion * (pbr.albedo + pbr.f0);
+    return vec4f((pbr.emission + ambient + brdf(pbr, view, vec3f(-0.48, 0.6, 0.64))) * sign(p.position.z), 1.0);
 }
 "#;
 

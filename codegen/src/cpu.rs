@@ -43,6 +43,10 @@ pub struct Point {
     pub light_direction: [f32; 3],
     /// That light's irradiance.
     pub light_color: [f32; 3],
+    /// In object space, before skins and morphs.
+    pub rest_position: Option<[f32; 3]>,
+    /// In object space, before skins and morphs.
+    pub rest_normal: Option<[f32; 3]>,
     /// In seconds.
     pub time: f32,
     /// The frame number.
@@ -68,6 +72,8 @@ impl Default for Point {
             pixel: [0.0; 2],
             light_direction: [0.0, 0.0, 1.0],
             light_color: [0.0; 3],
+            rest_position: None,
+            rest_normal: None,
             time: 0.0,
             frame: 0.0,
         }
@@ -286,6 +292,16 @@ impl Point {
             Varying::Pixel => padded(&self.pixel),
             Varying::LightDirection => padded(&self.light_direction),
             Varying::LightColor => padded(&self.light_color),
+            Varying::ObjectPosition => {
+                let [x, y, z, origin] = [0, 1, 2, 3].map(|row| self.inverse_row(row));
+                let [a, b, c] = self.position;
+                std::array::from_fn(|lane| a * x[lane] + b * y[lane] + c * z[lane] + origin[lane])
+            }
+            Varying::RestPosition => {
+                self.rest_position.map_or([0.0; 4], |[x, y, z]| [x, y, z, 1.0])
+            }
+            Varying::RestNormal => padded(&self.rest_normal.unwrap_or_default()),
+            Varying::MipScale => scalar(1.0),
             Varying::Attribute(_)
             | Varying::Object(_)
             | Varying::Feature(_)

@@ -21,7 +21,7 @@ impl Program {
             Stage::Vertex => calls.vertex,
             Stage::Depth => calls.depth,
         });
-        if calls.gradients { cut.with_neighbours() } else { cut }
+        if calls.gradients { cut.with_neighbours(pass) } else { cut }
     }
 
     /// The whole program, with every feature at its first value.
@@ -42,7 +42,7 @@ impl Program {
         for (index, inst) in self.insts.iter().enumerate().filter(|entry| is_live[entry.0]) {
             ids[index] = match inst.op {
                 Op::Varying(input) if let Some(number) = PassSource::settles(pass, input) => {
-                    ir.number(number.into())
+                    ir.constant([number.into(); 4], inst.width())
                 }
                 _ => ir.copy(inst, &ids),
             };
@@ -57,7 +57,7 @@ impl Program {
 
     /// The program that takes no derivatives of its own. It works out what it would differentiate at
     /// the two points beside its own too.
-    fn with_neighbours(&self) -> Program {
+    fn with_neighbours(&self, pass: &PassSource) -> Program {
         const POINTS: usize = 3;
         let mut ir = Ir::with_capacity(self.insts.len());
         // The values here, to the right and below. The last are the vertex stage's, which stay as they are.
@@ -76,7 +76,14 @@ impl Program {
                 Op::DerivativeY => change(&mut ir, 0, 2),
                 Op::Sample => {
                     let [source, uv] = [0, 1].map(|at| ids[point][inst.operands()[at].index()]);
-                    let [right, down] = [1, 2].map(|point| change(&mut ir, 1, point));
+                    let [right, down] = [1, 2].map(|point| {
+                        let gradient = change(&mut ir, 1, point);
+                        if !pass.calls.mip_bias {
+                            return gradient;
+                        }
+                        let scale = ir.varying(Varying::MipScale);
+                        ir.math(Math::Multiply, &[gradient, scale])
+                    });
                     ir.add(Op::SampleGradient, 4, &[source, uv, right, down])
                 }
                 _ => ir.copy(inst, &ids[point]),

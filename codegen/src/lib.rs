@@ -27,6 +27,7 @@ mod shader;
 mod split;
 mod surface;
 mod target;
+mod transmission;
 mod variants;
 mod wgsl;
 

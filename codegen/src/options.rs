@@ -29,6 +29,9 @@ pub struct ShaderOptions {
     /// How many pairs of a texture and a sampler that group has, unless it is bindless. The
     /// default is 12. A library replaces it by what the device and the host leave.
     pub textures: u32,
+    /// How many locations can pass between the stages, which `#varyings` keeps within. The default
+    /// is 16. A library replaces it by the device's limit.
+    pub varyings: u32,
     /// Where the host's meshes have the origin of their texture coordinates.
     pub uv_origin: UvOrigin,
     /// What passes test with `#if`, and graphs can read. At most 128.
@@ -97,6 +100,7 @@ impl Default for ShaderOptions {
             group: 1,
             tier: Tier::Portable,
             textures: 12,
+            varyings: 16,
             uv_origin,
             features,
             paths,

@@ -75,7 +75,7 @@ macro_rules! fields {
 
 fields! {
     BASE Surface {
-        /// The diffuse albedo.
+        /// The diffuse lobe's colour, before its weight and the layers above. `mg_pbr` gives an albedo.
         BaseColor base_color: vec3 = 0.8;
         /// Blends from the dielectric base to the metal.
         Metalness metalness: float = 0;
@@ -209,6 +209,10 @@ fields! {
         EmissionGrazing emission_grazing: vec3 = 1;
         /// The exponent of Schlick's curve between those two scales.
         EmissionExponent emission_exponent: float = 5;
+        /// How far refracted light travels inside, in world space. At 0 the material leaves that to the mesh.
+        TransmissionThickness transmission_thickness: float = 0;
+        /// 0: the boundary of a solid. 1: a thin wall, which shifts nothing that is seen through it.
+        ThinWalled thin_walled: mode = 0;
     }
     LAYERS Coverage {
         /// The opacity below which a masked material is cut away.

@@ -61,6 +61,7 @@ pub(crate) fn fitted(options: &Options, device: &wgpu::Device) -> Options {
         .max_sampled_textures_per_shader_stage
         .saturating_sub(options.host_textures.saturating_add(tables));
     let samplers = limits.max_samplers_per_shader_stage.saturating_sub(options.host_samplers);
+    options.shader.varyings = limits.max_inter_stage_shader_variables;
     options.shader.textures = textures.min(samplers).min(MOST_PAIRS);
     options
 }

@@ -182,3 +182,10 @@ pub(crate) fn is_deferred(rows: &Rows, key: InstanceKey) -> bool {
         state.preset().is_transparent() || state.blend.is_some() || state.write_mask.is_some();
     !is_blended && state.deferred.unwrap_or_else(|| rows.variant(key).fits_gbuffer())
 }
+
+pub(crate) fn transmits(rows: &Rows, key: InstanceKey) -> bool {
+    let (compiled, row) = (&rows.variant(key).compiled, rows.row(key));
+    let parameters = 0..rows.family(key).graph.parameters().len();
+    let values = || parameters.map(|index| value(rows, key, index)).collect();
+    compiled.transmits(|at| rows.table.floats_from(&row, at), values)
+}

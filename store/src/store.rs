@@ -302,6 +302,16 @@ impl Store {
         Ok(images.filter_map(|image| self.rows.images.request(image)?.texture().host_name()))
     }
 
+    /// Whether an instance, with its present values, refracts light from behind it. Draw such
+    /// objects after the opaque scene, so that they can show it.
+    ///
+    /// A weight that varies over the surface or with the time counts, unless a factor of zero hides it.
+    pub fn transmits(&self, instance: impl Into<Instance>) -> Result<bool, Error> {
+        let instance = instance.into();
+        // A target keeps its own outputs in the surface's fields.
+        Ok(self.target(instance)?.is_none() && settings::transmits(&self.rows, self.key(instance)?))
+    }
+
     /// How far at most an instance moves any vertex, for culling: the bound that it declares, or
     /// else its offset if that is one vector, or else infinity.
     pub fn offset_bound(&self, instance: impl Into<Instance>) -> Result<f32, Error> {

@@ -10,3 +10,4 @@ mod pitfalls;
 mod runtime;
 mod snapshots;
 mod support;
+mod wgsl;

@@ -28,6 +28,14 @@ pub(crate) enum Varying {
     Pixel,
     LightDirection,
     LightColor,
+    /// The position, taken into object space. It is one input so that the vertex stage can work it out.
+    ObjectPosition,
+    /// Its w is 1 where the host gives it, and else 0.
+    RestPosition,
+    /// Zero where the host gives none.
+    RestNormal,
+    /// The factor of gradients that applies the host's mip bias.
+    MipScale,
 }
 
 impl Varying {
@@ -40,8 +48,9 @@ impl Varying {
         match self {
             Self::Facing | Self::ViewDepth | Self::Feature(_) | Self::Path | Self::ExtraPass => 1,
             Self::Uv(_) | Self::ScreenUv | Self::Pixel => 2,
-            Self::LightDirection | Self::LightColor => 3,
-            Self::FromClip(_) => 4,
+            Self::MipScale => 1,
+            Self::LightDirection | Self::LightColor | Self::ObjectPosition | Self::RestNormal => 3,
+            Self::FromClip(_) | Self::RestPosition => 4,
             Self::Position
             | Self::Normal
             | Self::CameraPosition
@@ -65,6 +74,9 @@ impl Varying {
                 | ScreenUv
                 | ViewDepth
                 | Pixel
+                | ObjectPosition
+                | RestPosition
+                | RestNormal
         )
     }
 
@@ -90,6 +102,10 @@ impl Varying {
             Self::Pixel => (17, 0),
             Self::LightDirection => (18, 0),
             Self::LightColor => (19, 0),
+            Self::ObjectPosition => (20, 0),
+            Self::RestPosition => (21, 0),
+            Self::RestNormal => (22, 0),
+            Self::MipScale => (23, 0),
         };
         [kind, index.into()]
     }

@@ -1,6 +1,6 @@
 //! What formulas can call, besides the IR's operations by name and the library's functions.
 
-use matgraph_graph::{Code, Texture, channel_index};
+use matgraph_graph::{Code, Geometry, Texture, channel_index};
 use smallvec::SmallVec;
 
 use super::Lowering;
@@ -26,6 +26,10 @@ const PRIMITIVES: &[(&str, Primitive)] = &[
     ("apply", |this, a| this.each_row([&a[0]], |this, [vector]| this.apply(vector, a[1].rows()))),
     ("transpose", transpose),
     ("input", input),
+    ("is_mesh_normal", |this, a| {
+        let is_same = a[0].number() == this.geometry(Geometry::Normal);
+        this.ir.number(f32::from(is_same)).into()
+    }),
     ("ddx", |this, a| this.unary(Op::DerivativeX, &a[0])),
     ("ddy", |this, a| this.unary(Op::DerivativeY, &a[0])),
     ("attribute", |this, a| this.attribute(a[0].text(), a[1].number()).into()),
@@ -178,6 +182,10 @@ fn input(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
         "light_direction" => Varying::LightDirection,
         "light_color" => Varying::LightColor,
         "position" => Varying::Position,
+        "object_position" => Varying::ObjectPosition,
+        "rest_position" => Varying::RestPosition,
+        "rest_normal" => Varying::RestNormal,
+        "mip_scale" => Varying::MipScale,
         "normal" => Varying::Normal,
         "tangent" => Varying::Tangent,
         "camera_position" => Varying::CameraPosition,

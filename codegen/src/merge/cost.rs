@@ -1,7 +1,7 @@
 //! What code costs a pixel, in scalar instructions. `docs/performance.md` has the check on a GPU.
 
 use super::structure::{ImageRead, Part, Structure, Term};
-use crate::ir::{Inst, Math, Op, preshader_op};
+use crate::ir::{Inst, Math, Op, Varying, preshader_op};
 
 /// Shading the surface under a few lights, which every material pays.
 const SHADING: u32 = 1000;
@@ -28,6 +28,7 @@ pub(super) fn of_inst(inst: &Inst) -> u32 {
         Op::Sample | Op::SampleGradient | Op::Fetch(_) | Op::Decode => 20,
         Op::Math(Math::Pow | Math::Tan | Math::Asin | Math::Acos | Math::Atan2) => 10 * width,
         Op::Math(_) | Op::OrDefault | Op::DerivativeX | Op::DerivativeY => width,
+        Op::Varying(Varying::ObjectPosition) => 18,
         // These are moves, loads and branches, or run on the CPU.
         Op::Constant(_) | Op::Swizzle(_) | Op::Concat | Op::Argument | Op::Member(_) => 0,
         Op::Varying(_)

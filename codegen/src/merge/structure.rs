@@ -67,7 +67,7 @@ impl Subprogram {
         use Varying::*;
         let is_light = |inst: &Inst| match inst.op {
             Op::Varying(input) => {
-                matches!(input, Position | Normal | Tangent | Facing | Uv(_) | Color(_))
+                matches!(input, Position | Normal | Tangent | Facing | Uv(_) | Color(_) | MipScale)
             }
             Op::Global { .. } | Op::Array { .. } => false,
             _ => true,

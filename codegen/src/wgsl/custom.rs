@@ -1,5 +1,6 @@
 //! Hand-written code as a part of a program.
 
+use matgraph_graph::script::code_tokens;
 use matgraph_graph::{Code, Diagnostic, Diagnostics, Script, Type};
 
 use super::condition::Definition;
@@ -30,9 +31,13 @@ impl PartialEq for Function {
 impl Eq for Function {}
 
 fn expand(script: &Script, definitions: &[Definition]) -> Result<Preprocessed, Diagnostics> {
-    preprocess(script, definitions, &mut |_| {
-        Err(Diagnostic::error(Code::Syntax, "only a host's pass has `#varyings`"))
-    })
+    let code = preprocess(script, definitions)?;
+    match code.varyings.first() {
+        Some(request) => Err(Diagnostic::error(Code::Syntax, "only a host's pass has `#varyings`")
+            .at(request.place.clone())
+            .into()),
+        None => Ok(code),
+    }
 }
 
 fn key(name: &str, text: &str) -> [u32; 4] {
@@ -57,6 +62,11 @@ pub(super) fn type_name(ty: Type) -> &'static str {
 }
 
 impl Function {
+    /// Whether its code has this word outside comments.
+    pub(crate) fn names(&self, word: &str) -> bool {
+        code_tokens(&self.listing.text).any(|token| token.text == word)
+    }
+
     pub(crate) fn node(
         script: &Script,
         definitions: &[Definition],

@@ -26,6 +26,8 @@ pub(super) struct ExprWriter<'p> {
     pub(super) is_vertex: bool,
     /// Whether the code is a case of a switch, which [`values::write_early`](super::values::write_early) comes before.
     pub(super) is_case: bool,
+    /// Whether the host may set `MgPoint::mip_bias`.
+    pub(super) has_mip_bias: bool,
 }
 
 pub(super) fn type_name(width: usize) -> &'static str {
@@ -73,7 +75,7 @@ pub(super) fn snippet(op: Op) -> Option<Snippet> {
         Op::Math(Math::Flake) => Some(Snippet::Flake),
         Op::Element => Some(Snippet::Element),
         Op::SamplerSlot(..) => Some(Snippet::Texture),
-        Op::Varying(Varying::ToObject(_)) => Some(Snippet::Inverse),
+        Op::Varying(Varying::ToObject(_) | Varying::ObjectPosition) => Some(Snippet::Inverse),
         _ => None,
     }
 }
@@ -95,6 +97,18 @@ impl ExprWriter<'_> {
         })
     }
 
+    /// Whether an operation reads `to_object`, the inverse of the point's transform.
+    pub(super) fn reads_inverse(self, op: Op) -> bool {
+        match op {
+            Op::Varying(Varying::ToObject(_)) => true,
+            Op::Varying(Varying::ObjectPosition)
+            | Op::Neighbour { input: Varying::ObjectPosition, .. } => {
+                self.is_vertex || !self.stages.receives_object_position
+            }
+            _ => false,
+        }
+    }
+
     pub(super) fn operation(self, inst: &Inst, f: &mut Formatter<'_>) -> fmt::Result {
         let width = inst.width();
         let [a, b, c, d] =
@@ -105,6 +119,9 @@ impl ExprWriter<'_> {
             }
             Op::Constant(bits) => {
                 list(f, type_name(width), bits[..width].iter().map(|&x| float(f32::from_bits(x))))
+            }
+            Op::Varying(Varying::ObjectPosition) if !self.reads_inverse(inst.op) => {
+                f.write_str("p.rest_position.xyz")
             }
             Op::Varying(input) => varying(input, "p", self.options, f),
             Op::Neighbour { input, is_below } => {
@@ -215,6 +232,10 @@ impl ExprWriter<'_> {
                 let [right, down] = [right, down].map(|id| self.value(id));
                 write!(f, "{right} / mg_tiles({source}), {down} / mg_tiles({source})")
             }
+            _ if self.has_mip_bias => {
+                let scale = format_args!("(exp2(p.mip_bias) / mg_tiles({source}))");
+                write!(f, "dpdx({uv}) * {scale}, dpdy({uv}) * {scale}")
+            }
             _ => write!(f, "dpdx({uv}) / mg_tiles({source}), dpdy({uv}) / mg_tiles({source})"),
         });
         let is_bindless = self.options.tier == Tier::Bindless;
@@ -233,6 +254,7 @@ impl ExprWriter<'_> {
                 write!(f, "mg_fetch({source}, mg_in_image({source}, {uv}), {gradients})")
             }
             Op::Sample if self.is_vertex => write!(f, "textureSampleLevel({pair}, 0.0)"),
+            Op::Sample if self.has_mip_bias => write!(f, "textureSampleBias({pair}, p.mip_bias)"),
             Op::Sample => write!(f, "textureSample({pair})"),
             _ => write!(f, "textureSampleGrad({pair}, {gradients})"),
         }
@@ -282,6 +304,10 @@ pub(super) fn varying(
         Varying::FromClip(column) => write!(f, "{p}.from_clip[{column}]"),
         Varying::LightDirection => write!(f, "{p}.light_direction"),
         Varying::LightColor => write!(f, "{p}.light_color"),
+        Varying::ObjectPosition => write!(f, "to_object * vec4f({p}.position, 1.0)"),
+        Varying::RestPosition => write!(f, "{p}.rest_position"),
+        Varying::RestNormal => write!(f, "{p}.rest_normal"),
+        Varying::MipScale => write!(f, "exp2({p}.mip_bias)"),
         Varying::Feature(_) | Varying::Path | Varying::ExtraPass => {
             unreachable!("a program is specialised before it is printed")
         }

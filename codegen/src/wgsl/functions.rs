@@ -137,6 +137,10 @@ fn write_entry(cases: Cases<'_>, entry: Entry, f: &mut Formatter<'_>) -> fmt::Re
     }
     writeln!(f, "    let row = mg_row(material);")?;
     let (first, all): (_, Vec<Field>) = (cases.writers[0], entry.fields().collect());
+    let has_handwritten = cases.writers.iter().any(|writer| !writer.program.functions.is_empty());
+    if first.has_mip_bias && has_handwritten {
+        writeln!(f, "    mg_mip_bias = p.mip_bias;")?;
+    }
     if cases.is_interpreter {
         return interpreter::write_call(
             entry,

@@ -65,6 +65,10 @@ fn inputs() -> impl Iterator<Item = Varying> {
         Pixel,
         LightDirection,
         LightColor,
+        ObjectPosition,
+        RestPosition,
+        RestNormal,
+        MipScale,
     ]
     .into_iter();
     let placed = sets(Uv, Varying::UV_SETS)
@@ -82,15 +86,21 @@ pub(crate) fn input_number(input: Varying) -> u8 {
     }
 }
 
-/// The fields of `MgPoint` that the interpreter is passed.
+/// The fields of `MgPoint` that the interpreter can be passed.
 pub(crate) fn interpreted_inputs(options: &ShaderOptions) -> Inputs {
+    inputs_in_pass(options, None)
+}
+
+/// The fields of `MgPoint` that the interpreter is passed, without those that the pass never sets.
+pub(super) fn inputs_in_pass(options: &ShaderOptions, pass: Option<&PassSource>) -> Inputs {
     let declared =
         |names: &[String], make: fn(u8) -> Varying| (0..Varying::NAMED).take(names.len()).map(make);
     let named = declared(&options.attributes, Varying::Attribute)
         .chain(declared(&options.object_values, Varying::Object))
         .take(MOST_NAMED);
-    let plain =
-        inputs().filter(|input| !matches!(input, Varying::Attribute(_) | Varying::Object(_)));
+    let plain = inputs()
+        .filter(|input| !matches!(input, Varying::Attribute(_) | Varying::Object(_)))
+        .filter(|&input| PassSource::settles(pass, input).is_none());
     plain.chain(named).map(Inputs::of).fold(Inputs::default(), Inputs::with)
 }
 
@@ -105,13 +115,12 @@ pub(super) fn write(
         "\nconst MG_REGISTERS = {REGISTERS}u;{SHARED}\nfn mg_input(which: u32, p: MgPoint) -> vec4f {{\n    switch which {{"
     )?;
     let features = (0..options.features.len() as u8).map(Varying::Feature);
-    let interpreted = inputs()
-        .filter(|&input| interpreted_inputs(options).covers(Inputs::of(input)))
-        .chain(features);
-    for input in interpreted {
+    let passed = inputs_in_pass(options, pass);
+    for input in inputs().filter(|&input| passed.covers(Inputs::of(input))).chain(features) {
         let value = fmt::from_fn(|f| match input {
             _ if let Some(number) = PassSource::settles(pass, input) => write!(f, "{number}.0"),
             Varying::ToObject(row) => write!(f, "mg_inverse(p.transform)[{row}]"),
+            Varying::ObjectPosition => f.write_str("mg_object_position(p, vec3f())"),
             _ => varying(input, "p", options, f),
         });
         let padding = ["", ", 0.0, 0.0", ", 0.0", ""][input.width() - 1];
@@ -124,7 +133,7 @@ pub(super) fn write(
     writeln!(f, "        default: {{ return vec4f(); }}\n    }}\n}}")?;
     [Entry::Surface, Entry::Vertex]
         .into_iter()
-        .try_for_each(|entry| write_stage(entry, requirements, f))
+        .try_for_each(|entry| write_stage(entry, pass, requirements, f))
 }
 
 /// What the names of the functions that run an entry end with.
@@ -133,7 +142,12 @@ fn stage(entry: Entry) -> &'static str {
 }
 
 /// The functions that run an entry, and any other of its stage.
-fn write_stage(entry: Entry, requirements: Requirements, f: &mut Formatter<'_>) -> fmt::Result {
+fn write_stage(
+    entry: Entry,
+    pass: Option<&PassSource>,
+    requirements: Requirements,
+    f: &mut Formatter<'_>,
+) -> fmt::Result {
     let stage = stage(entry);
     let load = if entry == Entry::Vertex {
         "mg_chunk(index)"
@@ -155,7 +169,7 @@ fn write_stage(entry: Entry, requirements: Requirements, f: &mut Formatter<'_>) 
         let value = fmt::from_fn(|f| math(operation, operands, 4, |_| false, f));
         writeln!(f, "        case {}u: {{ return {value}; }}", Opcode::Lanes(operation).number())?;
     }
-    for (specials, body) in special_steps(entry, requirements) {
+    for (specials, body) in special_steps(entry, pass, requirements) {
         let numbers: Vec<String> = specials
             .iter()
             .map(|&special| format!("{}u", Opcode::Special(special).number()))
@@ -166,7 +180,11 @@ fn write_stage(entry: Entry, requirements: Requirements, f: &mut Formatter<'_>) 
 }
 
 /// The cases of the steps that are not lane-wise. [`Special::Move`] is the default.
-fn special_steps(entry: Entry, requirements: Requirements) -> Vec<(&'static [Special], String)> {
+fn special_steps(
+    entry: Entry,
+    pass: Option<&PassSource>,
+    requirements: Requirements,
+) -> Vec<(&'static [Special], String)> {
     use Special::*;
     let is_vertex = entry == Entry::Vertex;
     let unit =
@@ -174,7 +192,13 @@ fn special_steps(entry: Entry, requirements: Requirements) -> Vec<(&'static [Spe
     let derivative = |call: &str| {
         if is_vertex { "return vec4f();".to_owned() } else { format!("return {call}(a);") }
     };
-    let own = if is_vertex { "vec4f()" } else { "vec4f(dpdx(b.xy), dpdy(b.xy))" };
+    let own = if is_vertex {
+        "vec4f()"
+    } else if pass.is_none_or(|pass| pass.calls.mip_bias) {
+        "vec4f(dpdx(b.xy), dpdy(b.xy)) * exp2(p.mip_bias)"
+    } else {
+        "vec4f(dpdx(b.xy), dpdy(b.xy))"
+    };
     let gradients = format!("select({own}, c, detail == {READ_GRADIENTS}u)");
     let fetch = requirements.dimensions().map(|dimension| {
         format!(

@@ -34,6 +34,16 @@ impl Listing {
         self.text.extend([line, "\n"]);
     }
 
+    /// Adds lines at a byte where one starts.
+    pub(super) fn insert_lines(&mut self, at: usize, lines: &str, origin: &Place) {
+        let later = self.origins.partition_point(|entry| entry.0.start < at);
+        for (range, _) in &mut self.origins[later..] {
+            *range = range.start + lines.len()..range.end + lines.len();
+        }
+        self.origins.insert(later, (at..at + lines.len(), origin.clone()));
+        self.text.insert_str(at, lines);
+    }
+
     pub(super) fn append(&mut self, other: &Listing) {
         let shift = self.text.len();
         self.origins.extend(

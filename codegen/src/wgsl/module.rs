@@ -13,7 +13,8 @@ use super::pass::Calls;
 use super::preprocess::Preprocessed;
 use super::snippets::{Snippet, Snippets};
 use super::stages::Stages;
-use super::{Function, Inputs, PassSource, bindings, interpreter, varyings};
+use super::varyings::{self, Members};
+use super::{Function, Inputs, PassSource, bindings, interpreter};
 use crate::options::Values;
 use crate::{Program, Shader, ShaderOptions, Tier};
 
@@ -42,8 +43,8 @@ pub(super) fn write(
     pass: Option<&PassSource>,
     options: &ShaderOptions,
 ) -> Result<(Listing, PartEnds), Diagnostics> {
-    let module = Module::new(shader, pass.filter(|_| !shader.is_whole()), options);
-    let (Preprocessed { listing: own, mut snippets, varyings: owner }, members) =
+    let mut module = Module::new(shader, pass.filter(|_| !shader.is_whole()), options);
+    let (Preprocessed { listing: own, mut snippets, varyings: requests }, members) =
         module.host_code()?;
 
     let mut listing = Listing::default();
@@ -68,6 +69,9 @@ pub(super) fn write(
         snippets.add(Snippet::Sampling);
     }
     module.add_snippets(&mut snippets);
+    if members.has_object_position {
+        snippets.add(Snippet::Inverse);
+    }
 
     append(&mut listing, |f| {
         module.write_features(f)?;
@@ -75,7 +79,9 @@ pub(super) fn write(
         if snippets.has(Snippet::Gbuffer) || !handwritten.is_empty() {
             f.write_str(&functions::DEFAULT_SURFACE)?;
         }
-        owner.iter().try_for_each(|owner| varyings::write(&members, owner, f))?;
+        if let Some(request) = requests.last() {
+            members.write(&request.owner, f)?;
+        }
         module.write_functions(f)?;
         let has_all_targets = pass.is_none() && !shader.is_whole();
         let targets = options.targets.iter().enumerate();
@@ -116,23 +122,32 @@ impl<'m> Module<'m> {
         Module { cut, pass, calls, options, programs, stages }
     }
 
-    /// The pass with its directives applied, and the members that its `#varyings` stands for.
-    fn host_code(&self) -> Result<(Preprocessed, Vec<varyings::Member>), Diagnostics> {
+    /// The pass with its directives applied, and the members that its `#varyings` stands for. Work
+    /// moves between the stages until those fit.
+    fn host_code(&mut self) -> Result<(Preprocessed, Members), Diagnostics> {
         let Some(pass) = self.pass else { return Ok(Default::default()) };
         let given = match self.cut.is_interpreter() {
-            true => interpreter::interpreted_inputs(self.options),
+            true => interpreter::inputs_in_pass(self.options, self.pass),
             false => Inputs::default(),
         };
-        let pixel = self.stages.iter().map(|stages| stages.pixel).fold(given, Inputs::with);
         let all = self.stages.iter().map(|stages| stages.all).fold(given, Inputs::with);
+        let mut code = pass.preprocess(self.options, all, self.cut.requirements())?;
 
-        let mut members = Vec::new();
-        let mut declare = |words: &str| {
-            let (first, wanted) = varyings::request(words)?;
-            members = varyings::members(wanted.with(pixel), self.stages[0].chunks);
-            Ok(varyings::declarations(&members, first))
+        let rooms: Vec<_> = code
+            .varyings
+            .iter()
+            .map(|request| request.room(pass, &code.listing, self.options.varyings))
+            .collect();
+        let Some(room) = rooms.iter().map(|room| room.count).min() else {
+            return Ok((code, Members::default()));
         };
-        let code = pass.preprocess(self.options, all, self.cut.requirements(), &mut declare)?;
+        let whole = code.varyings.iter().map(|request| request.wanted).fold(given, Inputs::with);
+        let members = varyings::fit(&self.programs, &mut self.stages, self.calls, whole, room);
+        // The last comes first, so that the offsets of the others hold.
+        for (request, room) in code.varyings.iter().zip(rooms).rev() {
+            let lines = members.declarations(room.locations());
+            code.listing.insert_lines(request.offset, &lines, &request.place);
+        }
         Ok((code, members))
     }
 
@@ -177,6 +192,7 @@ impl<'m> Module<'m> {
                 stages,
                 is_vertex: false,
                 is_case: false,
+                has_mip_bias: self.calls.mip_bias,
             })
             .collect();
         let cases = Cases {

@@ -5,7 +5,7 @@ use matgraph_graph::{Code, Diagnostic, Diagnostics, Script, Value};
 use rustc_hash::FxHashSet;
 
 use super::condition::Definition;
-use super::preprocess::{Members, Preprocessed, preprocess};
+use super::preprocess::{Preprocessed, preprocess};
 use super::snippets::Snippet;
 use crate::ir::Varying;
 use crate::{Inputs, Requirements, ShaderOptions};
@@ -37,9 +37,11 @@ pub struct PassSource {
     pub(crate) calls: Calls,
     is_compute: bool,
     pub(super) has_fragment: bool,
+    /// Whether it draws a list of points, whose size takes the room of one varying.
+    pub(super) draws_points: bool,
 }
 
-/// Which of the generated functions a pass calls.
+/// Which of the generated functions a pass calls, and which optional fields of `MgPoint` it may set.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Calls {
     pub(crate) vertex: bool,
@@ -56,6 +58,10 @@ pub(crate) struct Calls {
     pub(crate) varyings: bool,
     /// Whether it shades the surface with our library, so that pipelines can be specialised.
     pub(crate) shading: bool,
+    /// Whether it names these fields. Shaders have no code for one that it does not name.
+    pub(crate) rest_position: bool,
+    pub(crate) rest_normal: bool,
+    pub(crate) mip_bias: bool,
 }
 
 impl Calls {
@@ -69,12 +75,16 @@ impl Calls {
         target: None,
         varyings: false,
         shading: false,
+        rest_position: true,
+        rest_normal: true,
+        mip_bias: true,
     };
 
     /// `whole` is the pass for a material that reads everything.
     fn of(whole: &Preprocessed, options: &ShaderOptions) -> Result<Calls, Diagnostic> {
-        let words: FxHashSet<&str> =
-            code_tokens(&whole.listing.text).map(|token| token.text).collect();
+        let tokens: Vec<&str> = code_tokens(&whole.listing.text).map(|token| token.text).collect();
+        let words: FxHashSet<&str> = tokens.iter().copied().collect();
+        let names_field = |name: &str| tokens.windows(2).any(|pair| pair == [".", name]);
         let calls = |name: &str| words.contains(name);
         let [vertex, history, coverage, plain, gradients, depth] = [
             "mg_vertex",
@@ -113,8 +123,11 @@ impl Calls {
             history,
             gradients,
             target: targets.first().copied(),
-            varyings: whole.varyings.is_some(),
+            varyings: !whole.varyings.is_empty(),
             shading: (plain || gradients) && whole.snippets.has(Snippet::Shading),
+            rest_position: names_field("rest_position"),
+            rest_normal: names_field("rest_normal"),
+            mip_bias: names_field("mip_bias"),
         })
     }
 }
@@ -158,12 +171,10 @@ impl PassSource {
             is_compute: false,
             calls: Calls::WITHOUT_PASS,
             has_fragment: true,
+            draws_points: false,
         };
 
-        let whole =
-            pass.preprocess(options, Inputs::ALL, Requirements::MOVES_DEPTH, &mut |words| {
-                super::varyings::request(words).map(|_| String::new())
-            })?;
+        let whole = pass.preprocess(options, Inputs::ALL, Requirements::MOVES_DEPTH)?;
         pass.calls =
             Calls::of(&whole, options).map_err(|fault| fault.in_file(script.source().path()))?;
         pass.has_fragment = whole.listing.has_stage("fragment");
@@ -234,7 +245,7 @@ impl PassSource {
         for file in self.script.sources().iter() {
             _ = hasher.update(file.text().as_bytes()).update(&[0]);
         }
-        hasher.update(&self.features).update(&[self.path, self.extra]);
+        hasher.update(&self.features).update(&[self.path, self.extra, self.draws_points.into()]);
     }
 
     /// The number that an input has in a pass, if the pass alone decides it.
@@ -245,6 +256,9 @@ impl PassSource {
             }
             Varying::Path => Some(pass.map_or(0, |pass| pass.path)),
             Varying::ExtraPass => Some(pass.map_or(0, |pass| pass.extra)),
+            Varying::RestPosition => pass.filter(|pass| !pass.calls.rest_position).map(|_| 0),
+            Varying::RestNormal => pass.filter(|pass| !pass.calls.rest_normal).map(|_| 0),
+            Varying::MipScale => pass.filter(|pass| !pass.calls.mip_bias).map(|_| 1),
             _ => None,
         }
     }
@@ -253,6 +267,12 @@ impl PassSource {
     #[doc(hidden)]
     pub fn for_extra_pass(self, index: u8) -> PassSource {
         PassSource { extra: index.saturating_add(1), ..self }
+    }
+
+    /// The same pass, for a pipeline that draws a list of points.
+    #[doc(hidden)]
+    pub fn for_points(self) -> PassSource {
+        PassSource { draws_points: true, ..self }
     }
 
     /// Whether it can draw what fills this target, or for `None` a surface.
@@ -282,7 +302,6 @@ impl PassSource {
         options: &ShaderOptions,
         reads: Inputs,
         requirements: Requirements,
-        members: Members<'_>,
     ) -> Result<Preprocessed, Diagnostics> {
         let features =
             options.features.iter().zip(&self.features).map(|(feature, &number)| Definition {
@@ -300,10 +319,6 @@ impl PassSource {
             number: requirements.moves_depth().into(),
             choices: Vec::new(),
         };
-        preprocess(
-            &self.script,
-            &features.chain(flags).chain([depth]).collect::<Vec<_>>(),
-            &mut |words| members(words),
-        )
+        preprocess(&self.script, &features.chain(flags).chain([depth]).collect::<Vec<_>>())
     }
 }

@@ -6,22 +6,19 @@ use matgraph_graph::{Code, Diagnostic, Diagnostics, Place, Script, Source, limit
 use super::condition::{Definition, holds};
 use super::listing::Listing;
 use super::snippets::{INCLUDES, Snippets};
+use super::varyings::Request;
 
 #[derive(Default)]
 pub(super) struct Preprocessed {
     pub(super) listing: Listing,
     pub(super) snippets: Snippets,
-    /// The name of the struct that has `#varyings`.
-    pub(super) varyings: Option<String>,
+    /// Each `#varyings`. The listing has no members for them yet.
+    pub(super) varyings: Vec<Request>,
 }
-
-/// Gives the members for the words after `#varyings`.
-pub(super) type Members<'m> = &'m mut dyn FnMut(&str) -> Result<String, Diagnostic>;
 
 struct Preprocessor<'p> {
     script: &'p Script,
     definitions: &'p [Definition],
-    members: Members<'p>,
     included: Vec<&'p Source>,
     result: Preprocessed,
     faults: Diagnostics,
@@ -39,10 +36,9 @@ struct Branch {
 pub(super) fn preprocess<'p>(
     script: &'p Script,
     definitions: &'p [Definition],
-    members: Members<'p>,
 ) -> Result<Preprocessed, Diagnostics> {
     let (included, result, faults) = Default::default();
-    let mut preprocessor = Preprocessor { script, definitions, members, included, result, faults };
+    let mut preprocessor = Preprocessor { script, definitions, included, result, faults };
     preprocessor.file(script.source(), 0);
     if preprocessor.faults.is_empty() { Ok(preprocessor.result) } else { Err(preprocessor.faults) }
 }
@@ -84,12 +80,8 @@ impl<'p> Preprocessor<'p> {
     }
 
     fn varyings(&mut self, directive: &Directive<'_>, place: &Place) -> Result<(), Diagnostic> {
-        let members = (self.members)(&directive.text)?;
-        let listing = &mut self.result.listing;
-        self.result.varyings = Some(listing.last_struct().unwrap_or_default().to_owned());
-        for member in members.lines() {
-            listing.push_line(member, place.clone());
-        }
+        let request = Request::new(&directive.text, &self.result.listing, place)?;
+        self.result.varyings.push(request);
         Ok(())
     }
 

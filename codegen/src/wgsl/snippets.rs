@@ -11,7 +11,10 @@ pub(super) enum Snippet {
     Fresnel,
     Lobes,
     Shading,
+    Refraction,
     Environment,
+    Transmission,
+    Pbr,
     Sampling,
     Gbuffer,
     Fullscreen,
@@ -21,16 +24,18 @@ pub(super) enum Snippet {
 }
 
 /// What `#include` can name.
-pub(super) const INCLUDES: [(&str, &[Snippet]); 5] = [
+pub(super) const INCLUDES: [(&str, &[Snippet]); 7] = [
     ("matgraph/shading", &[Snippet::Shading]),
     ("matgraph/environment", &[Snippet::Environment]),
+    ("matgraph/transmission", &[Snippet::Transmission]),
+    ("matgraph/pbr", &[Snippet::Pbr]),
     ("matgraph/gbuffer", &[Snippet::Gbuffer]),
     ("matgraph/fullscreen", &[Snippet::Fullscreen]),
     ("matgraph/noise", &[Snippet::Perlin, Snippet::Worley]),
 ];
 
 /// Each snippet comes after those that it needs.
-const SNIPPETS: [(Snippet, &str, &[Snippet]); 16] = [
+const SNIPPETS: [(Snippet, &str, &[Snippet]); 19] = [
     (Snippet::Inverse, include_str!("library/inverse.wgsl"), &[]),
     (Snippet::Texture, include_str!("library/texture.wgsl"), &[]),
     (Snippet::Hash, include_str!("library/hash.wgsl"), &[]),
@@ -40,7 +45,10 @@ const SNIPPETS: [(Snippet, &str, &[Snippet]); 16] = [
     (Snippet::Fresnel, include_str!("library/fresnel.wgsl"), &[]),
     (Snippet::Lobes, include_str!("library/lobes.wgsl"), &[Snippet::Fresnel]),
     (Snippet::Shading, include_str!("library/shading.wgsl"), &[Snippet::Lobes]),
-    (Snippet::Environment, include_str!("library/environment.wgsl"), &[Snippet::Shading]),
+    (Snippet::Refraction, include_str!("library/refraction.wgsl"), &[Snippet::Shading]),
+    (Snippet::Environment, include_str!("library/environment.wgsl"), &[Snippet::Refraction]),
+    (Snippet::Transmission, include_str!("library/transmission.wgsl"), &[Snippet::Refraction]),
+    (Snippet::Pbr, include_str!("library/pbr.wgsl"), &[Snippet::Shading]),
     (Snippet::Sampling, include_str!("library/sampling.wgsl"), &[Snippet::Texture]),
     (Snippet::Gbuffer, include_str!("library/gbuffer.wgsl"), &[]),
     (Snippet::Fullscreen, include_str!("library/fullscreen.wgsl"), &[]),

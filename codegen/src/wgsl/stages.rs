@@ -9,9 +9,8 @@ use crate::ir::{Op, ValueId, Varying, live};
 use crate::layout::SlotAllocator;
 use crate::surface::Field;
 
-/// The fields of `MgPoint` that a host may have to fill. Those up to `color1` and the attributes
-/// vary over a triangle.
-const NAMES: [&str; 26] = [
+/// The fields of `MgPoint` that a host may have to fill.
+const NAMES: [&str; 28] = [
     "position",
     "normal",
     "tangent",
@@ -38,10 +37,14 @@ const NAMES: [&str; 26] = [
     "from_clip",
     "light_direction",
     "light_color",
+    "rest_position",
+    "rest_normal",
 ];
 
 /// The chunks of `MgPoint::varyings`.
 const MOST_CHUNKS: u32 = 4;
+
+pub(super) const ALL_LANES: u8 = 0b1111;
 
 /// A set of fields of `MgPoint`, such as those that a program reads.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -84,6 +87,10 @@ impl Inputs {
         self.0 & other.0 == other.0
     }
 
+    fn of_all(inputs: impl Iterator<Item = Varying>) -> Inputs {
+        inputs.map(Inputs::of).fold(Inputs(0), Inputs::with)
+    }
+
     pub(super) fn of(varying: Varying) -> Inputs {
         let (first, index) = match varying {
             Varying::Position => ("position", 0),
@@ -102,7 +109,14 @@ impl Inputs {
             Varying::FromClip(_) => ("from_clip", 0),
             Varying::LightDirection => ("light_direction", 0),
             Varying::LightColor => ("light_color", 0),
-            Varying::Feature(_) | Varying::Path | Varying::ExtraPass => return Inputs(0),
+            Varying::RestPosition => ("rest_position", 0),
+            Varying::RestNormal => ("rest_normal", 0),
+            Varying::ObjectPosition => {
+                return Inputs::named("position").with(Inputs::named("transform"));
+            }
+            Varying::MipScale | Varying::Feature(_) | Varying::Path | Varying::ExtraPass => {
+                return Inputs(0);
+            }
         };
         Inputs(Inputs::named(first).0 << index)
     }
@@ -114,10 +128,14 @@ impl fmt::Debug for Inputs {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Stages {
     /// The values that are the same over an object, with their words in `MgPoint::varyings`.
     pub(super) passed: Vec<(ValueId, u32)>,
     pub(super) chunks: u32,
+    /// Whether `mg_receive` leaves the position in object space in `MgPoint::rest_position`, so that
+    /// pixels need no transform for it.
+    pub(super) receives_object_position: bool,
     pub(super) pixel: Inputs,
     pub(super) all: Inputs,
 }
@@ -154,19 +172,49 @@ impl Stages {
         Stages::passing(program, &values)
     }
 
+    /// The same stages, but that the vertex stage takes the position into object space.
+    pub(super) fn with_object_position(mut self, program: &Program) -> Stages {
+        let received = |input| match input {
+            Varying::ObjectPosition => Varying::RestPosition,
+            other => other,
+        };
+        let is_needed = self.needed(program, program.pixel_outputs());
+        self.pixel = Inputs::of_all(inputs_read(program, is_needed).map(received));
+        self.receives_object_position = true;
+        self
+    }
+
+    /// The lanes of a field of four floats that the pixel stage reads, as bits.
+    pub(super) fn lanes_read(&self, program: &Program, field: &str) -> u8 {
+        let is_field = |id: &ValueId| {
+            input_of(program.insts[id.index()].op)
+                .is_some_and(|input| Inputs::of(input).contains(field))
+        };
+        let is_needed = self.needed(program, program.pixel_outputs());
+        let mut lanes = 0;
+        for (inst, _) in program.insts.iter().zip(is_needed).filter(|entry| entry.1) {
+            if inst.operands().iter().any(is_field) {
+                lanes |= match inst.op {
+                    Op::Swizzle(read) => {
+                        read[..inst.width()].iter().fold(0, |bits, lane| bits | 1 << lane)
+                    }
+                    _ => ALL_LANES,
+                };
+            }
+        }
+        if program.pixel_outputs().any(|id| is_field(&id)) { ALL_LANES } else { lanes }
+    }
+
     fn passing(program: &Program, values: &[ValueId]) -> Stages {
         let (passed, chunks) = pack(program, values);
-        let mut stages = Stages { passed, chunks, pixel: Inputs(0), all: Inputs(0) };
-        let read = |is_live: Vec<bool>| {
-            let insts = program.insts.iter().zip(is_live).filter(|entry| entry.1);
-            insts.fold(Inputs(0), |inputs, (inst, _)| {
-                if let Op::Varying(varying) | Op::Neighbour { input: varying, .. } = inst.op {
-                    inputs.with(Inputs::of(varying))
-                } else {
-                    inputs
-                }
-            })
+        let mut stages = Stages {
+            passed,
+            chunks,
+            receives_object_position: false,
+            pixel: Inputs(0),
+            all: Inputs(0),
         };
+        let read = |is_live: Vec<bool>| Inputs::of_all(inputs_read(program, is_live));
         stages.pixel = read(stages.needed(program, program.pixel_outputs()));
         stages.all = read(vec![true; program.insts.len()]);
         if !matches!(program.insts[program.output(Field::Displacement).index()].op, Op::Constant(_))
@@ -200,6 +248,22 @@ impl Stages {
         }
         is_needed
     }
+}
+
+fn input_of(op: Op) -> Option<Varying> {
+    match op {
+        Op::Varying(input) | Op::Neighbour { input, .. } => Some(input),
+        _ => None,
+    }
+}
+
+fn inputs_read(program: &Program, is_live: Vec<bool>) -> impl Iterator<Item = Varying> {
+    program
+        .insts
+        .iter()
+        .zip(is_live)
+        .filter(|entry| entry.1)
+        .filter_map(|entry| input_of(entry.0.op))
 }
 
 /// The word of each value, and the chunks that they take.

@@ -6,7 +6,7 @@ use std::fmt::{self, Formatter};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::expression::{ExprWriter, SEGMENT_NAMES, is_inline, segment_start};
-use crate::ir::{Inst, Op, ValueId, Varying, live};
+use crate::ir::{Inst, Op, ValueId, live};
 use crate::layout::{FRAME, PATTERN};
 
 /// The first `When` of a branch, or `None` outside all of them.
@@ -79,7 +79,7 @@ pub(super) fn write(
     if waiting.len() <= MOST_CHUNKS_AT_ONCE {
         printer.load_outside(std::mem::take(&mut waiting), f)?;
     }
-    if ids.iter().any(|id| matches!(insts[id.index()].op, Op::Varying(Varying::ToObject(_)))) {
+    if ids.iter().any(|id| writer.reads_inverse(insts[id.index()].op)) {
         writeln!(f, "    let to_object = mg_inverse(p.transform);")?;
     }
     for run in runs {

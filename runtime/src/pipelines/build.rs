@@ -128,6 +128,10 @@ impl Builder {
         let PassDescriptor { script, features, path, extra, .. } = &descriptor;
         let source = PassSource::new(script, &self.options, features, path.as_deref())?;
         let source = extra.iter().copied().fold(source, PassSource::for_extra_pass);
+        let source = match descriptor.primitive.topology {
+            wgpu::PrimitiveTopology::PointList => source.for_points(),
+            _ => source,
+        };
         let alike = others.find(|other| other.source == source);
         let source_number = alike.map_or(number, |alike| alike.source_number);
         let pass =
@@ -308,7 +312,10 @@ fn empty_cache(device: &wgpu::Device) -> wgpu::PipelineCache {
 }
 
 fn refused(pass: &PassDescriptor, cause: String) -> Diagnostic {
-    Diagnostic::error(Code::Shader, cause)
-        .with_help("check that the pass's descriptor matches its WGSL and the device's limits")
-        .in_file(pass.script.source().path())
+    let help = if cause.contains("max_inter_stage_shader_variables") {
+        "the material's varyings do not fit beside the pass's own: pass fewer, or raise that limit of the device"
+    } else {
+        "check that the pass's descriptor matches its WGSL and the device's limits"
+    };
+    Diagnostic::error(Code::Shader, cause).with_help(help).in_file(pass.script.source().path())
 }

@@ -9,6 +9,7 @@ use matgraph_render::{Gpu, Mesh, Renderer, Scene, ShadingPath};
 use crate::support::spheres::{sphere_files, spheres};
 use crate::support::stage::{add, assert_color, assert_shows, difference, draw, layers};
 use crate::support::{Files, GPU, assert_close, files, gpu_with_bindings_of, pixel_png, png};
+use crate::wgsl::{glass, mip_bias, rest_pose, varyings};
 
 pub static WEBGL2: LazyLock<Gpu> = LazyLock::new(|| {
     Gpu::on(wgpu::Backends::GL).unwrap_or_else(|error| panic!("{error}; run `cargo xtask test`"))
@@ -66,6 +67,41 @@ on_every_tier! {
     arrays_cubes_and_volumes_are_sampled
     velocity_is_the_displacement
     a_material_sees_the_scene_behind_it
+    glass_shows_the_scene
+    a_pattern_stays_on_a_skin
+    every_read_follows_the_mip_bias
+    varyings_fit_the_limit
+}
+
+/// The device and the options that give a library this tier.
+fn options_on(tier: Tier, files: &Files) -> (&'static Gpu, Options) {
+    let gpu: &Gpu = if tier == Tier::Downlevel { &WEBGL2 } else { &GPU };
+    let mut options = files.options();
+    options.tier = if tier == Tier::Portable { tier } else { options.tier };
+    let library = Library::new(&gpu.device, &gpu.queue, options.clone());
+    assert_eq!(library.shader_options().tier, tier);
+    (gpu, options)
+}
+
+fn glass_shows_the_scene(tier: Tier) {
+    glass::glass_shows_the_scene_and_blurs_it_when_rough(renderer_on(tier, &files(), |_| {}));
+}
+
+fn a_pattern_stays_on_a_skin(tier: Tier) {
+    for budget in [None, Some(0)] {
+        let change = |options: &mut Options| options.shader_budget = budget;
+        rest_pose::a_pattern_stays_on_a_skin(renderer_on(tier, &rest_pose::axis_files(), change));
+    }
+}
+
+fn every_read_follows_the_mip_bias(tier: Tier) {
+    let (gpu, options) = options_on(tier, &mip_bias::dot_files());
+    mip_bias::every_read_follows_the_bias(gpu, options);
+}
+
+fn varyings_fit_the_limit(tier: Tier) {
+    let (gpu, options) = options_on(tier, &varyings::ramp_files());
+    varyings::a_rich_material_fits_in_six_locations(gpu, options);
 }
 
 fn arrays_cubes_and_volumes_are_sampled(tier: Tier) {

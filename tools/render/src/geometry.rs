@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use glam::{Mat4, Vec4};
+use glam::{Mat4, Vec3, Vec4};
 use matgraph::draw::{DrawList, Placement};
 use matgraph::{Instance, Library};
 use wgpu::BufferUsages;
@@ -19,6 +19,8 @@ pub(crate) struct ObjectData {
     rows: [Vec4; 3],
     value: Vec4,
     ids: [u32; 4],
+    thickness: f32,
+    padding: [f32; 3],
 }
 
 fn rows(transform: Mat4) -> [Vec4; 3] {
@@ -29,36 +31,66 @@ impl ObjectData {
     pub(crate) const LAYOUT: wgpu::VertexBufferLayout<'static> = wgpu::VertexBufferLayout {
         array_stride: size_of::<ObjectData>() as u64,
         step_mode: wgpu::VertexStepMode::Instance,
-        attributes: &wgpu::vertex_attr_array![9 => Float32x4, 10 => Float32x4, 11 => Float32x4, 12 => Float32x4, 13 => Uint32x4],
+        attributes: &wgpu::vertex_attr_array![9 => Float32x4, 10 => Float32x4, 11 => Float32x4, 12 => Float32x4, 13 => Uint32x4, 14 => Float32],
     };
 
-    fn of((material, &(index, object)): (Instance, &(u32, &Object))) -> ObjectData {
-        let ids =
-            [material.id(), object.first_joint.unwrap_or(0), object.value.is_some().into(), index];
-        ObjectData { rows: rows(object.transform), value: object.value.unwrap_or_default(), ids }
+    /// `extent` is the size of the mesh's box.
+    fn new(material: Instance, index: u32, object: &Object, extent: Vec3) -> ObjectData {
+        let scale = Vec3::from_array([0, 1, 2].map(|axis| object.transform.col(axis).length()));
+        ObjectData {
+            rows: rows(object.transform),
+            value: object.value.unwrap_or_default(),
+            ids: [
+                material.id(),
+                object.first_joint.unwrap_or(0),
+                object.value.is_some().into(),
+                index,
+            ],
+            thickness: (extent * scale).min_element(),
+            padding: [0.0; 3],
+        }
+    }
+}
+
+#[derive(Clone)]
+struct UploadedMesh {
+    /// It keeps the address from being used again.
+    source: Arc<Mesh>,
+    vertices: wgpu::Buffer,
+    indices: wgpu::Buffer,
+    /// The size of its box.
+    extent: Vec3,
+}
+
+impl UploadedMesh {
+    fn new(gpu: &Gpu, mesh: &Arc<Mesh>) -> UploadedMesh {
+        let corners = mesh.vertices.iter().map(|vertex| Vec3::from(vertex.position));
+        let low = corners.clone().reduce(Vec3::min).unwrap_or_default();
+        UploadedMesh {
+            source: mesh.clone(),
+            vertices: gpu.buffer(&mesh.vertices, BufferUsages::VERTEX),
+            indices: gpu.buffer(&mesh.indices, BufferUsages::INDEX),
+            extent: corners.reduce(Vec3::max).unwrap_or_default() - low,
+        }
     }
 }
 
 /// The meshes of the last scene, by their addresses.
 #[derive(Default)]
-pub(crate) struct Meshes(HashMap<usize, (Arc<Mesh>, [wgpu::Buffer; 2])>);
+pub(crate) struct Meshes(HashMap<usize, UploadedMesh>);
 
 impl Meshes {
     pub(crate) fn update(&mut self, gpu: &Gpu, scene: &Scene) {
-        let upload = |mesh: &Arc<Mesh>| {
-            (
-                mesh.clone(),
-                [
-                    gpu.buffer(&mesh.vertices, BufferUsages::VERTEX),
-                    gpu.buffer(&mesh.indices, BufferUsages::INDEX),
-                ],
-            )
-        };
         let kept = scene.meshes.iter().map(|mesh| {
             let address = Arc::as_ptr(mesh).addr();
-            (address, self.0.get(&address).cloned().unwrap_or_else(|| upload(mesh)))
+            (address, self.0.get(&address).cloned().unwrap_or_else(|| UploadedMesh::new(gpu, mesh)))
         });
         self.0 = kept.collect();
+    }
+
+    /// In the order of the scene's.
+    fn of(&self, scene: &Scene) -> Vec<&UploadedMesh> {
+        scene.meshes.iter().map(|mesh| &self.0[&Arc::as_ptr(mesh).addr()]).collect()
     }
 }
 
@@ -93,11 +125,12 @@ pub(crate) trait Filter: Fn(&Library, Instance) -> Result<bool, matgraph::Error>
 
 impl<F: Fn(&Library, Instance) -> Result<bool, matgraph::Error>> Filter for F {}
 
-/// What a pass does with the extra passes that materials bring.
+/// Which of the extra passes that materials bring a pass draws. Those of glass wait for it, or it would show them.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Extras {
-    Drawn,
-    Left,
+    None,
+    OfGlass,
+    OfOthers,
 }
 
 /// What one pass draws.
@@ -107,8 +140,8 @@ pub(crate) struct Queue<'s> {
 }
 
 impl<'s> Queue<'s> {
-    /// The objects whose materials `is_wanted` picks, each in its variant of the pass, and with
-    /// [`Extras::Drawn`] the extra passes of all.
+    /// The objects whose materials `is_wanted` picks, each in its variant of the pass, and the
+    /// extra passes that `extras` picks.
     pub(crate) fn new(
         scene: &'s Scene,
         (library, passes): (&mut Library, &mut Passes),
@@ -122,7 +155,12 @@ impl<'s> Queue<'s> {
                 .get(object.mesh)
                 .ok_or_else(|| Error::Scene(format!("it has no mesh {}", object.mesh)))?;
             let is_drawn = is_wanted(library, object.material)?;
-            if mesh.indices.is_empty() || !is_drawn && extras == Extras::Left {
+            let has_extras = match extras {
+                Extras::None => false,
+                Extras::OfGlass => library.transmits(object.material)?,
+                Extras::OfOthers => !library.transmits(object.material)?,
+            };
+            if mesh.indices.is_empty() || !is_drawn && !has_extras {
                 continue;
             }
             let bones = object.first_joint.map_or(0, |_| mesh.bones);
@@ -146,7 +184,7 @@ impl<'s> Queue<'s> {
                 };
                 insert(passes.get(library, Variant { kind, ..variant })?);
             }
-            if extras == Extras::Drawn {
+            if has_extras {
                 let pass = passes.get(library, variant)?;
                 for &extra in library.extra_passes(object.material, pass)?.iter() {
                     _ = insert(extra);
@@ -172,15 +210,18 @@ impl<'s> Queue<'s> {
         if self.list.draws().is_empty() {
             return Ok(0);
         }
-        let objects: Vec<ObjectData> = self.list.objects().map(ObjectData::of).collect();
+        let meshes = meshes.of(self.scene);
+        let data = |(material, &(index, object)): (Instance, &(u32, &Object))| {
+            ObjectData::new(material, index, object, meshes[object.mesh].extent)
+        };
+        let objects: Vec<ObjectData> = self.list.objects().map(data).collect();
         pass.set_vertex_buffer(1, gpu.buffer(&objects, BufferUsages::VERTEX).slice(..));
         for draw in self.list.draws() {
-            let (mesh, [vertices, indices]) =
-                &meshes.0[&Arc::as_ptr(&self.scene.meshes[draw.mesh as usize]).addr()];
+            let mesh = meshes[draw.mesh as usize];
             library.bind(draw.batch, pass)?;
-            pass.set_vertex_buffer(0, vertices.slice(..));
-            pass.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
-            pass.draw_indexed(0..mesh.indices.len() as u32, 0, draw.instances.clone());
+            pass.set_vertex_buffer(0, mesh.vertices.slice(..));
+            pass.set_index_buffer(mesh.indices.slice(..), wgpu::IndexFormat::Uint32);
+            pass.draw_indexed(0..mesh.source.indices.len() as u32, 0, draw.instances.clone());
         }
         Ok(self.list.draws().len())
     }

@@ -8,6 +8,7 @@ mod error;
 mod frame;
 mod geometry;
 mod gpu;
+mod layers;
 mod lighting;
 mod mesh;
 mod model;

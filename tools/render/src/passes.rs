@@ -31,6 +31,10 @@ pub(crate) enum Kind {
     Velocity,
     Gbuffer,
     Forward,
+    /// Keeps the opaque objects, for glass to show.
+    Behind,
+    /// Makes a mip level of those.
+    Halve,
     Sky,
     Deferred,
     Post,
@@ -56,6 +60,7 @@ pub(crate) struct Passes {
     pub(crate) lights: wgpu::BindGroupLayout,
     pub(crate) gbuffer: wgpu::BindGroupLayout,
     pub(crate) picture: wgpu::BindGroupLayout,
+    pub(crate) layers: wgpu::BindGroupLayout,
     added: HashMap<Variant, Pass>,
     warm_states: Vec<RenderState>,
 }
@@ -120,7 +125,7 @@ pub(crate) fn script_with(name: &str, settings: &str) -> Script {
             MemoryResolver::default()$(.with(concat!($name, ".wgsl"), include_str!(concat!("wgsl/", $name, ".wgsl"))))*
         };
     }
-    let files = files!("decal" "toon" "ui" "velocity" "vertex" "deferred" "depth" "forward" "gbuffer" "lights" "mesh" "post" "rig" "sky" "sphere" "square" "studio" "tone" "view");
+    let files = files!("behind" "halve" "decal" "toon" "ui" "velocity" "vertex" "deferred" "depth" "forward" "gbuffer" "lights" "mesh" "post" "rig" "sky" "sphere" "square" "studio" "tone" "view");
     Script::load(format!("{name}.wgsl"), &files.with("settings.wgsl", settings))
         .expect("its includes exist")
 }
@@ -132,22 +137,19 @@ impl Passes {
         let [comparing, filtering] =
             [SamplerBindingType::Comparison, SamplerBindingType::Filtering]
                 .map(BindingType::Sampler);
+        let layers = BindingType::Texture {
+            sample_type: TextureSampleType::Float { filterable: true },
+            view_dimension: wgpu::TextureViewDimension::D2Array,
+            multisampled: false,
+        };
+        let shadows = Gpu::texture_binding(TextureSampleType::Depth);
+        let lights = [Gpu::UNIFORM, shadows, comparing, filtered, filtering, layers, filtering];
         Passes {
             view: gpu.layout(&[Gpu::UNIFORM, loaded]),
-            lights: gpu.layout(&[
-                Gpu::UNIFORM,
-                Gpu::texture_binding(TextureSampleType::Depth),
-                comparing,
-                filtered,
-                filtering,
-                BindingType::Texture {
-                    sample_type: TextureSampleType::Float { filterable: false },
-                    view_dimension: wgpu::TextureViewDimension::D2Array,
-                    multisampled: false,
-                },
-            ]),
+            lights: gpu.layout(&lights),
             gbuffer: gpu.layout(&[loaded; 5]),
             picture: gpu.layout(&[loaded]),
+            layers: gpu.layout(&[layers, filtering]),
             added: HashMap::new(),
             warm_states: Vec::new(),
         }
@@ -201,6 +203,10 @@ impl Passes {
         let tested = |name, file, depth| {
             meshes(name, file).depth(depth, wgpu::CompareFunction::GreaterEqual)
         };
+        let of_picture = |name, layout, format| {
+            let pass = PassDescriptor::new(name, script(name)).bind_group(0, layout);
+            pass.color_target(format).without_materials()
+        };
         match variant.kind {
             Kind::Depth => tested("depth", "depth", DEPTH).samples(variant.samples),
             Kind::Shadow => tested("shadow", "depth", SHADOW).depth_bias(DepthBias::new(0, 2.5)),
@@ -217,15 +223,18 @@ impl Passes {
                 .into_iter()
                 .fold(tested("gbuffer", "gbuffer", DEPTH), PassDescriptor::color_target),
             Kind::Forward => lit(tested("forward", "forward", DEPTH)),
+            // The triangle lies at depth 0, which is less only where an object is.
+            Kind::Behind => of_picture("behind", &self.picture, COLOR)
+                .depth(DEPTH, wgpu::CompareFunction::Less)
+                .without_depth_write()
+                .samples(variant.samples),
+            Kind::Halve => of_picture("halve", &self.layers, COLOR),
             Kind::Sky => lit(viewed("sky", "sky")).without_materials(),
             Kind::Deferred => {
                 lit(viewed("deferred", "deferred")).bind_group(3, &self.gbuffer).without_materials()
             }
             Kind::Post => viewed("post", "post").color_target(COLOR),
-            Kind::Tone(format) => PassDescriptor::new("tone", script("tone"))
-                .bind_group(0, &self.picture)
-                .color_target(format)
-                .without_materials(),
+            Kind::Tone(format) => of_picture("tone", &self.picture, format),
         }
     }
 }

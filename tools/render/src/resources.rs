@@ -7,7 +7,8 @@ use half::f16;
 use wgpu::{BindingResource, TextureFormat, TextureView};
 
 use crate::geometry::Meshes;
-use crate::passes::{COLOR, DECAL_LAYERS, Passes};
+use crate::layers::{Decals, LayerContents, Layers};
+use crate::passes::{COLOR, Passes};
 use crate::{Environment, Error, Gpu, Lighting, Sky};
 
 pub(crate) struct Resources {
@@ -16,17 +17,10 @@ pub(crate) struct Resources {
     targets: HashMap<&'static str, TextureView>,
     sky: Option<(Arc<Sky>, TextureView)>,
     white: TextureView,
-    decals: Option<TextureView>,
-    no_decals: TextureView,
+    layers: Option<Layers>,
+    pub(crate) layer_sampler: wgpu::Sampler,
     shadow_sampler: wgpu::Sampler,
     sky_sampler: wgpu::Sampler,
-}
-
-fn decal_layers(gpu: &Gpu, size: [u32; 2]) -> TextureView {
-    let mut descriptor = crate::gpu::describe(COLOR, size);
-    descriptor.size.depth_or_array_layers = DECAL_LAYERS;
-    descriptor.usage |= wgpu::TextureUsages::RENDER_ATTACHMENT;
-    gpu.device.create_texture(&descriptor).create_view(&Default::default())
 }
 
 impl Resources {
@@ -40,19 +34,20 @@ impl Resources {
             compare: Some(wgpu::CompareFunction::GreaterEqual),
             ..linear.clone()
         };
+        let trilinear =
+            wgpu::SamplerDescriptor { mipmap_filter: wgpu::MipmapFilterMode::Linear, ..linear };
         let sky = wgpu::SamplerDescriptor {
             address_mode_u: wgpu::AddressMode::Repeat,
-            mipmap_filter: wgpu::MipmapFilterMode::Linear,
-            ..linear
+            ..trilinear.clone()
         };
         Resources {
             passes: Passes::new(gpu),
             meshes: Meshes::default(),
             targets: HashMap::new(),
             sky: None,
-            decals: None,
-            no_decals: decal_layers(gpu, [1; 2]),
+            layers: None,
             white: gpu.image(COLOR, [1; 2], 1, &[f16::ONE; 4]),
+            layer_sampler: gpu.device.create_sampler(&trilinear),
             shadow_sampler: gpu.device.create_sampler(&shadow),
             sky_sampler: gpu.device.create_sampler(&sky),
         }
@@ -76,10 +71,10 @@ impl Resources {
         Ok(self.targets[name].clone())
     }
 
-    /// The layers that decals are drawn into. A target of this size must exist already.
-    pub(crate) fn decals(&mut self, gpu: &Gpu, size: [u32; 2]) -> TextureView {
-        self.decals.take_if(|view| [view.texture().width(), view.texture().height()] != size);
-        self.decals.get_or_insert_with(|| decal_layers(gpu, size)).clone()
+    /// The layers for a frame, made again if it needs others than the last. A target of this size must exist already.
+    pub(crate) fn layers(&mut self, gpu: &Gpu, contents: LayerContents) -> Layers {
+        self.layers.take_if(|layers| layers.contents != contents);
+        self.layers.get_or_insert_with(|| Layers::new(gpu, contents)).clone()
     }
 
     /// The bind group of `wgsl/lights.wgsl`.
@@ -88,21 +83,24 @@ impl Resources {
         gpu: &Gpu,
         lighting: &Lighting,
         shadows: &TextureView,
-        decals: Option<&TextureView>,
+        layers: &Layers,
+        decals: Decals,
     ) -> Result<wgpu::BindGroup, Error> {
         self.sky = match (&lighting.environment, self.sky.take()) {
             (Environment::Image(sky), Some(kept)) if Arc::ptr_eq(sky, &kept.0) => Some(kept),
             (Environment::Image(sky), _) => Some((sky.clone(), sky.upload(gpu))),
             _ => None,
         };
-        let data = gpu.buffer(&[lighting.data(decals.is_some())?], wgpu::BufferUsages::UNIFORM);
+        let data =
+            gpu.buffer(&[lighting.data(decals == Decals::Applied)?], wgpu::BufferUsages::UNIFORM);
         let resources = [
             data.as_entire_binding(),
             BindingResource::TextureView(shadows),
             BindingResource::Sampler(&self.shadow_sampler),
             BindingResource::TextureView(self.sky.as_ref().map_or(&self.white, |sky| &sky.1)),
             BindingResource::Sampler(&self.sky_sampler),
-            BindingResource::TextureView(decals.unwrap_or(&self.no_decals)),
+            BindingResource::TextureView(&layers.all),
+            BindingResource::Sampler(&self.layer_sampler),
         ];
         Ok(gpu.group(&self.passes.lights, resources))
     }

@@ -22,33 +22,39 @@ fn mg_specular_environment(lobe: MgSpecularLobe, view: vec3f) -> vec3f {
     return lobe.weight * mg_specular_albedo(lobe) * mg_energy_compensation(lobe, lobe.F_view) * host_radiance(dominant, sqrt(alpha));
 }
 
-// The environment, bent once by Snell's law. Green takes the given index. With dispersion, blue bends
-// more and red less, as in glTF's KHR_materials_dispersion.
-fn mg_refracted_radiance(s: MgShading) -> vec3f {
-    let half_spread = (s.transmission_ior - 1.0) * 0.025 * s.dispersion;
-    var radiance = vec3f();
-    for (var ray = 0; ray < select(1, 3, half_spread > 0.0); ray++) {
-        // The first ray is green's, and fills all channels. The next two replace blue and red.
-        let side = (ray + 1) % 3 - 1;
-        let direction = refract(-s.view, s.normal, 1.0 / max(s.transmission_ior + f32(side) * half_spread, 1.0));
-        let channels = vec3i(side) == vec3i(-1, 0, 1) * min(ray, 1);
-        radiance = select(radiance, host_radiance(direction, s.transmission_roughness), channels);
+// The radiance from the environment, with what the surface refracts of it.
+fn mg_shade_environment(s: MgShading) -> vec3f {
+    return mg_shade_environment_diffuse(s) + mg_shade_environment_refraction(s) + mg_shade_environment_specular(s);
+}
+
+// The part of `mg_shade_environment` from the diffuse, subsurface and translucent lobes.
+fn mg_shade_environment_diffuse(s: MgShading) -> vec3f {
+    let E_diffuse = mg_diffuse_albedo(s.diffuse_model, s.diffuse_color, s.diffuse_roughness, s.n_dot_v);
+    var radiance = (s.diffuse * E_diffuse + s.subsurface) * host_irradiance(s.normal);
+    if any(s.translucent > vec3f()) {
+        radiance += s.translucent * host_irradiance(-s.normal);
     }
     return radiance;
 }
 
-// The radiance from the environment. Refracted light comes from the environment too.
-fn mg_shade_environment(s: MgShading) -> vec3f {
-    let E_diffuse = mg_diffuse_albedo(s.diffuse_model, s.diffuse_color, s.diffuse_roughness, s.n_dot_v);
-    var radiance = (s.diffuse * E_diffuse + s.subsurface + s.fuzz * s.fuzz_albedo) * host_irradiance(s.normal);
-    if any(s.translucent > vec3f()) {
-        radiance += s.translucent * host_irradiance(-s.normal);
-    }
-    if any(s.transmission > vec3f()) {
-        let ggx = mg_ggx(mat3x3f(vec3f(), vec3f(), s.normal), s.view, s.transmission_roughness, 0.0, 0);
-        let boundary = mg_dielectric_lobe(vec3f(), ggx, mg_dielectric(s.transmission_ior));
-        radiance += s.transmission * (1.0 - mg_specular_albedo(boundary)) * mg_refracted_radiance(s);
-    }
-    return radiance + mg_specular_environment(s.coat, s.view) + mg_specular_environment(s.metal, s.view)
+// The part of `mg_shade_environment` from the dielectric, the metal, the fuzz and the coat.
+fn mg_shade_environment_specular(s: MgShading) -> vec3f {
+    var radiance = mg_specular_environment(s.coat, s.view) + mg_specular_environment(s.metal, s.view)
         + mg_specular_environment(s.specular, s.view);
+    if s.fuzz_albedo > 0.0 {
+        radiance += s.fuzz * s.fuzz_albedo * host_irradiance(s.normal);
+    }
+    return radiance;
+}
+
+// The part of `mg_shade_environment` that passes through the surface.
+fn mg_shade_environment_refraction(s: MgShading) -> vec3f {
+    var radiance = vec3f();
+    if any(s.transmission > vec3f()) {
+        for (var ray = 0; ray < select(1, 3, mg_ior_spread(s) > 0.0); ray++) {
+            radiance = select(radiance, host_radiance(mg_ray_direction(s, ray), s.transmission_roughness), mg_ray_channels(ray));
+        }
+        radiance *= mg_transmittance(s);
+    }
+    return radiance;
 }

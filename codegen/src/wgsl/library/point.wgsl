@@ -27,6 +27,9 @@ struct MgPoint {
     light_direction: vec3f, // Towards the light, where you call a function once for each.
     light_color: vec3f, // That light's irradiance here, with its shadow.
     varyings: mat4x4f, // `mg_receive` sets them.
+    rest_position: vec4f, // In object space, before skins and morphs. Its w is 1 where the host gives it.
+    rest_normal: vec3f, // Likewise, or zero.
+    mip_bias: f32, // Added to the mip level at which images are read.
 }
 
 alias MgTexture = vec2u;

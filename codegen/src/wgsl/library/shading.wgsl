@@ -25,6 +25,8 @@ struct MgShading {
     transmission: vec3f,
     transmission_roughness: f32,
     transmission_ior: f32,
+    thickness: f32,
+    is_thin_walled: bool,
     dispersion: f32,
     has_subsurface: bool,
     subsurface: vec3f,
@@ -80,16 +82,48 @@ fn mg_coat_darkening(s: MgSurface) -> vec3f {
     return saturate(mix(vec3f(1.0), (1.0 - K) / (1.0 - base_albedo * K), s.coat_darkening));
 }
 
+fn mg_coat_fresnel(s: MgSurface) -> MgFresnel {
+    var fresnel = mg_dielectric(s.coat_ior);
+    if s.coat_fresnel == 1 {
+        fresnel = mg_schlick(s.coat_f0, vec3f(1.0), vec3f(1.0), 5.0);
+    }
+    return fresnel;
+}
+
+fn mg_metal_fresnel(s: MgSurface) -> MgFresnel {
+    var fresnel: MgFresnel;
+    if s.metal_fresnel == 1 && s.metalness > 0.0 {
+        fresnel = mg_conductor(s.metal_color, s.metal_edge_color);
+    } else {
+        fresnel = mg_schlick(s.metal_color, s.metal_edge_color, s.metal_f90, s.metal_exponent);
+    }
+    return fresnel;
+}
+
+fn mg_specular_fresnel(s: MgSurface) -> MgFresnel {
+    var fresnel = mg_dielectric(s.specular_ior);
+    if s.specular_fresnel == 1 {
+        fresnel = mg_schlick(s.specular_f0, s.specular_f82, s.specular_f90, s.specular_exponent);
+    }
+    return fresnel;
+}
+
+// The factor of the emission at this angle.
+fn mg_emission_falloff(s: MgSurface, n_dot_v: f32) -> vec3f {
+    var falloff = s.emission_facing;
+    if any(bitcast<vec3u>(s.emission_facing) != bitcast<vec3u>(s.emission_grazing)) {
+        falloff = mix(s.emission_facing, s.emission_grazing, mg_schlick_weight(n_dot_v, s.emission_exponent));
+    }
+    return falloff;
+}
+
 // `view` is the unit direction from the point to the camera.
 fn mg_shading(s: MgSurface, view: vec3f) -> MgShading {
     var out: MgShading;
     out.view = view;
     out.normal = mg_face_forward(s.normal, view);
     out.n_dot_v = mg_clamped_dot(out.normal, view);
-    out.emission = s.emission * s.emission_facing;
-    if any(bitcast<vec3u>(s.emission_facing) != bitcast<vec3u>(s.emission_grazing)) {
-        out.emission = s.emission * mix(s.emission_facing, s.emission_grazing, mg_schlick_weight(out.n_dot_v, s.emission_exponent));
-    }
+    out.emission = s.emission * mg_emission_falloff(s, out.n_dot_v);
 
     // The fuzz can lie at three depths. The lane of `fuzz_layer` has its transmittance, and the others 1.
     var fuzz_transmittance = vec3f(1.0);
@@ -104,10 +138,7 @@ fn mg_shading(s: MgSurface, view: vec3f) -> MgShading {
     var throughput = vec3f(fuzz_transmittance.x);
     // Where a coat is likely, a branch round it costs more than it saves.
     if (mg_facts & MG_LIKELY_COAT) != 0u || s.coat_weight > 0.0 {
-        var fresnel = mg_dielectric(s.coat_ior);
-        if s.coat_fresnel == 1 {
-            fresnel = mg_schlick(s.coat_f0, vec3f(1.0), vec3f(1.0), 5.0);
-        }
+        let fresnel = mg_coat_fresnel(s);
         let frame = mg_ggx_frame(mg_face_forward(s.coat_normal, view), s.coat_tangent, s.coat_rotation, s.coat_anisotropy);
         let ggx = mg_ggx(frame, view, s.coat_roughness, s.coat_anisotropy, select(s.anisotropy_model, 0, s.anisotropy_model == 2));
         out.coat = mg_dielectric_lobe(throughput * max(s.coat_weight, 0.0) * s.coat_color, ggx, fresnel);
@@ -125,20 +156,13 @@ fn mg_shading(s: MgSurface, view: vec3f) -> MgShading {
     if out.has_two_roughnesses {
         out.metal.ggx = mg_ggx(frame, view, mg_coated_roughness(s.metal_roughness, s), s.specular_anisotropy, s.anisotropy_model);
     }
-    if s.metal_fresnel == 1 && out.metal.is_on {
-        out.metal.fresnel = mg_conductor(s.metal_color, s.metal_edge_color);
-    } else {
-        out.metal.fresnel = mg_schlick(s.metal_color, s.metal_edge_color, s.metal_f90, s.metal_exponent);
-    }
+    out.metal.fresnel = mg_metal_fresnel(s);
     out.metal.F_view = mg_F_metal(out.metal.fresnel, out.n_dot_v);
     out.metal.f0 = out.metal.fresnel.f0;
     out.metal.weight = throughput * max(s.metalness, 0.0) * s.metal_tint;
     throughput *= 1.0 - max(s.metalness, 0.0);
 
-    var fresnel = mg_dielectric(s.specular_ior);
-    if s.specular_fresnel == 1 {
-        fresnel = mg_schlick(s.specular_f0, s.specular_f82, s.specular_f90, s.specular_exponent);
-    }
+    let fresnel = mg_specular_fresnel(s);
     let has_specular = s.metalness < 1.0 && s.specular_weight > 0.0;
     out.specular = mg_dielectric_lobe(throughput * select(0.0, s.specular_weight, has_specular) * max(s.specular_color, vec3f()), ggx, fresnel);
     out.specular.is_on = has_specular;
@@ -150,6 +174,8 @@ fn mg_shading(s: MgSurface, view: vec3f) -> MgShading {
     out.transmission = throughput * s.transmission_weight * max(s.transmission_color, vec3f());
     out.transmission_roughness = saturate(mg_coated_roughness(s.transmission_roughness, s));
     out.transmission_ior = s.transmission_ior;
+    out.thickness = s.transmission_thickness;
+    out.is_thin_walled = s.thin_walled == 1;
     out.dispersion = s.transmission_dispersion;
     throughput *= 1.0 - s.transmission_weight;
     fuzz_throughput = select(fuzz_throughput, throughput, s.fuzz_layer == 2);
@@ -175,11 +201,28 @@ fn mg_shade_emission(s: MgShading) -> vec3f {
 }
 
 // The radiance from a light of irradiance 1. `light` is the unit direction towards it.
-//
-// A branch costs as much as a short Fresnel term, so a term that the pipeline knows to be short has none.
 fn mg_shade_light(s: MgShading, light: vec3f) -> vec3f {
+    return mg_shade_light_specular(s, light) + mg_shade_light_diffuse(s, light);
+}
+
+// The part of `mg_shade_light` from the diffuse, subsurface and translucent lobes.
+fn mg_shade_light_diffuse(s: MgShading, light: vec3f) -> vec3f {
     let signed_n_dot_l = dot(s.normal, light);
     let n_dot_l = saturate(signed_n_dot_l);
+    var radiance = s.diffuse / MG_PI * mg_diffuse(s.diffuse_model, s.diffuse_color, s.diffuse_roughness, s.n_dot_v, max(n_dot_l, 1e-6), dot(light, s.view)) * n_dot_l;
+    if s.has_subsurface {
+        // Energy-conserving wrapped diffuse light (McAuley 2011), and Lambertian transmission.
+        let wrapped = max(signed_n_dot_l + s.wrap, vec3f()) / ((1.0 + s.wrap) * (1.0 + s.wrap));
+        radiance += (s.subsurface * wrapped + s.translucent * max(-signed_n_dot_l, 0.0)) / MG_PI;
+    }
+    return radiance;
+}
+
+// The part of `mg_shade_light` from the dielectric, the metal, the fuzz and the coat.
+//
+// A branch costs as much as a short Fresnel term, so a term that the pipeline knows to be short has none.
+fn mg_shade_light_specular(s: MgShading, light: vec3f) -> vec3f {
+    let n_dot_l = saturate(dot(s.normal, light));
     let v_plus_l = s.view + light;
     let length2 = max(dot(v_plus_l, v_plus_l), 1e-12);
     let h = v_plus_l * inverseSqrt(length2);
@@ -199,19 +242,14 @@ fn mg_shade_light(s: MgShading, light: vec3f) -> vec3f {
         F_specular = mix(F_specular, F_films[1], s.film.weight);
     }
     let DV_cos = mg_DV_cos_ggx(s.specular.ggx, h, n_dot_l);
-    var radiance = s.diffuse / MG_PI * mg_diffuse(s.diffuse_model, s.diffuse_color, s.diffuse_roughness, s.n_dot_v, max(n_dot_l, 1e-6), dot(light, s.view)) * n_dot_l;
+    var radiance: vec3f;
     if s.has_two_roughnesses {
-        radiance += mg_compensated_F(s.metal, F_metal) * mg_DV_cos_ggx(s.metal.ggx, h, n_dot_l) + mg_compensated_F(s.specular, F_specular) * DV_cos;
+        radiance = mg_compensated_F(s.metal, F_metal) * mg_DV_cos_ggx(s.metal.ggx, h, n_dot_l) + mg_compensated_F(s.specular, F_specular) * DV_cos;
     } else {
-        radiance += (mg_compensated_F(s.metal, F_metal) + mg_compensated_F(s.specular, F_specular)) * DV_cos;
+        radiance = (mg_compensated_F(s.metal, F_metal) + mg_compensated_F(s.specular, F_specular)) * DV_cos;
     }
     if s.fuzz_albedo > 0.0 && n_dot_l > 0.0 {
         radiance += s.fuzz * mg_fuzz(s.fuzz_model, s.fuzz_roughness, s.fuzz_albedo, s.normal, s.view, light);
-    }
-    if s.has_subsurface {
-        // Energy-conserving wrapped diffuse light (McAuley 2011), and Lambertian transmission.
-        let wrapped = max(signed_n_dot_l + s.wrap, vec3f()) / ((1.0 + s.wrap) * (1.0 + s.wrap));
-        radiance += (s.subsurface * wrapped + s.translucent * max(-signed_n_dot_l, 0.0)) / MG_PI;
     }
     if s.coat.is_on {
         let coat_n_dot_l = saturate(dot(s.coat.ggx.frame[2], light));

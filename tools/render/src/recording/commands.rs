@@ -7,6 +7,7 @@ use wgpu::{BindingResource, TextureView};
 use super::Recording;
 use crate::geometry::{Extras, Filter, Queue};
 use crate::gpu::{Start, begin};
+use crate::layers::{Decals, Layers};
 use crate::passes::{Kind, Variant};
 use crate::{Camera, Error};
 
@@ -59,10 +60,11 @@ impl Recording<'_> {
     pub(super) fn light(
         &mut self,
         shadows: &TextureView,
-        decals: Option<&TextureView>,
+        layers: &Layers,
+        decals: Decals,
     ) -> Result<(), Error> {
         self.groups[2] =
-            Some(self.resources.lights(self.gpu, &self.scene.lighting, shadows, decals)?);
+            Some(self.resources.lights(self.gpu, &self.scene.lighting, shadows, layers, decals)?);
         Ok(())
     }
 
@@ -87,7 +89,7 @@ impl Recording<'_> {
         depth: Option<Attachment<'_>>,
         is_wanted: impl Filter,
     ) -> Result<(), Error> {
-        self.queue((kind, Extras::Left), colors, depth, is_wanted)
+        self.queue((kind, Extras::None), colors, depth, is_wanted)
     }
 
     pub(super) fn queue(

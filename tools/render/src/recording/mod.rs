@@ -1,6 +1,8 @@
 //! The passes of one frame, in their order: shadows, the scene's depth, decals, the background, depth
-//! or the G-buffer and its lights, forward, what sees the picture so far, post effects and tone mapping.
+//! or the G-buffer and its lights, forward, glass, what sees the picture so far, post effects and
+//! tone mapping.
 
+mod behind;
 mod commands;
 
 use matgraph::{Instance, Library, RenderState};
@@ -8,7 +10,8 @@ use wgpu::{BindingResource, TextureView};
 
 use crate::geometry::{Extras, Filter, joint_texture, last_frame_texture};
 use crate::gpu::{Start, begin};
-use crate::passes::{COLOR, DECAL_LAYERS, DEPTH, Kind, SHADOW, Variant};
+use crate::layers::{Decals, LayerContents, Layers};
+use crate::passes::{COLOR, DEPTH, Kind, SHADOW, Variant};
 use crate::resources::Resources;
 use crate::{Environment, Error, Gpu, Scene, ShadingPath};
 
@@ -43,6 +46,10 @@ fn is_plain(state: RenderState) -> bool {
 
 fn reads(library: &Library, material: Instance, texture: &str) -> Result<bool, matgraph::Error> {
     Ok(library.host_textures(material)?.any(|name| name == texture))
+}
+
+fn is_decal(library: &Library, material: Instance) -> Result<bool, matgraph::Error> {
+    Ok(library.target(material)? == Some("decal"))
 }
 
 impl<'r> Recording<'r> {
@@ -101,31 +108,46 @@ impl<'r> Recording<'r> {
                     && !reads(library, material, SCENE_COLOR)?)
             })?;
         }
-        let decals = self.decals()?;
-        self.light(&shadows, decals.as_ref())?;
+        let has_glass = self.any(|library, material| library.transmits(material))?;
+        let has_decals = self.any(is_decal)?;
+        let contents = LayerContents { size: self.size, has_glass, has_decals };
+        let layers = self.resources.layers(self.gpu, contents);
+        let decals = self.decals(&layers)?;
+        self.light(&shadows, &layers, decals)?;
 
         let samples = self.variant.samples;
         let drawn =
             if samples > 1 { self.target("samples", COLOR, samples)? } else { color.clone() };
         let depth = self.target("depth", DEPTH, samples)?;
-        // What sees the picture so far waits for it, and what is blended waits for that.
-        let is_split = self.any(|library, material| reads(library, material, SCENE_COLOR))?;
-        let is_late = move |library: &Library, material| {
+        let (kept_color, kept_depth) = ([(&drawn, Start::Keep)], Some((&depth, Start::Keep)));
+        // Glass waits for the opaque objects. What sees the picture so far waits for both, as does
+        // what is blended.
+        let is_color_read = self.any(|library, material| reads(library, material, SCENE_COLOR))?;
+        let is_split = has_glass || is_color_read;
+        let is_last = move |library: &Library, material| {
             Ok(is_split
                 && (reads(library, material, SCENE_COLOR)?
                     || library.state(material)?.preset().is_transparent()))
         };
-        self.surfaces(&drawn, &depth, is_late)?;
+        self.surfaces(&drawn, &depth, |library, material| {
+            Ok(is_last(library, material)? || has_glass && library.transmits(material)?)
+        })?;
         self.resolve(&drawn, &color);
-        if let Some(copy) = scene_color.as_ref().filter(|_| is_split) {
+
+        if has_glass {
+            self.behind(&layers, &color, &depth)?;
+            let glass = (Kind::Forward, Extras::OfGlass);
+            self.queue(glass, &kept_color, kept_depth, |library, material| {
+                Ok(library.transmits(material)? && !is_last(library, material)?)
+            })?;
+            self.resolve(&drawn, &color);
+        }
+        if let Some(copy) = scene_color.as_ref().filter(|_| is_color_read) {
             self.copy(&color, copy);
-            self.light(&shadows, None)?;
-            self.meshes(
-                Kind::Forward,
-                &[(&drawn, Start::Keep)],
-                Some((&depth, Start::Keep)),
-                is_late,
-            )?;
+        }
+        if is_split {
+            self.light(&shadows, &layers, Decals::Ignored)?;
+            self.meshes(Kind::Forward, &kept_color, kept_depth, is_last)?;
             self.resolve(&drawn, &color);
         }
         self.post(&color, scene_color.as_ref())?;
@@ -192,28 +214,14 @@ impl<'r> Recording<'r> {
         Ok(view)
     }
 
-    fn decals(&mut self) -> Result<Option<TextureView>, Error> {
-        let is_decal = |library: &Library, material| Ok(library.target(material)? == Some("decal"));
-        if !self.any(is_decal)? {
-            return Ok(None);
+    fn decals(&mut self, layers: &Layers) -> Result<Decals, Error> {
+        if !layers.contents.has_decals {
+            return Ok(Decals::Ignored);
         }
-        let all = self.resources.decals(self.gpu, self.size);
-        let layer = |base_array_layer| {
-            all.texture().create_view(&wgpu::TextureViewDescriptor {
-                dimension: Some(wgpu::TextureViewDimension::D2),
-                base_array_layer,
-                array_layer_count: Some(1),
-                ..Default::default()
-            })
-        };
-        let layers: Vec<TextureView> = (0..DECAL_LAYERS).map(layer).collect();
-        self.meshes(
-            Kind::Decal,
-            &layers.iter().map(|layer| (layer, Start::ZERO)).collect::<Vec<_>>(),
-            None,
-            is_decal,
-        )?;
-        Ok(Some(all))
+        let views = layers.decal_targets();
+        let targets: Vec<_> = views.iter().map(|layer| (layer, Start::ZERO)).collect();
+        self.meshes(Kind::Decal, &targets, None, is_decal)?;
+        Ok(Decals::Applied)
     }
 
     fn shadows(&mut self) -> Result<TextureView, Error> {
@@ -263,7 +271,7 @@ impl<'r> Recording<'r> {
         let is_left = |library: &Library, material| {
             Ok(!is_deferred(library, material)? && !is_late(library, material)?)
         };
-        self.queue((Kind::Forward, Extras::Drawn), &[(color, Start::Keep)], kept, is_left)
+        self.queue((Kind::Forward, Extras::OfOthers), &[(color, Start::Keep)], kept, is_left)
     }
 
     fn deferred(

@@ -9,7 +9,7 @@ struct Layers {
 
 @fragment
 fn project(v: Varyings, @builtin(front_facing) front_facing: bool) -> Layers {
-    let decal = mg_target_decal(v.material, point_of(v, front_facing));
+    let decal = mg_target_decal(material_of(v), point_of(v, front_facing));
     let weights = saturate(vec3f(decal.color_weight, decal.normal_weight, decal.roughness_weight) * decal.opacity);
     return Layers(vec4f(decal.color, weights.x), vec4f(decal.world_normal, weights.y), vec4f(vec3f(decal.roughness), weights.z));
 }

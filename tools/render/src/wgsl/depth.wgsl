@@ -3,7 +3,7 @@
 
 @fragment
 fn cover(v: Varyings, @builtin(front_facing) front_facing: bool) {
-    if mg_coverage(v.material, point_of(v, front_facing)) <= 0.0 {
+    if mg_coverage(material_of(v), point_of(v, front_facing)) <= 0.0 {
         discard;
     }
 }

@@ -12,11 +12,11 @@ struct Shaded {
 @fragment
 fn shade(v: Varyings, @builtin(front_facing) front_facing: bool) -> Shaded {
     let p = point_of(v, front_facing);
-    let coverage = mg_coverage(v.material, p);
-    var surface = mg_surface(v.material, p);
+    let coverage = mg_coverage(material_of(v), p);
+    var surface = mg_surface(material_of(v), p);
     var out: Shaded;
 #if MG_MOVES_DEPTH
-    let moved = p.position + normalize(p.position - p.camera_position) * mg_depth_offset(v.material, p);
+    let moved = p.position + normalize(p.position - p.camera_position) * mg_depth_offset(material_of(v), p);
     let clip = view.to_clip * vec4f(moved, 1.0);
     out.depth = clip.z / clip.w;
 #endif
@@ -26,6 +26,6 @@ fn shade(v: Varyings, @builtin(front_facing) front_facing: bool) -> Shaded {
     if mg_alpha_mode <= MG_MASKED {
         surface = with_decals(surface, p.pixel);
     }
-    out.color = vec4f(radiance_of(surface, p.position), coverage);
+    out.color = vec4f(radiance_of(surface, p.position, thickness_of(v)), coverage);
     return out;
 }

@@ -1,6 +1,7 @@
 // The radiance that leaves a surface for the camera. The forward and the deferred path share this code.
 #include "view.wgsl"
 #include "matgraph/environment"
+#include "matgraph/transmission"
 
 struct Light {
     position: vec4f, // The sun's direction and 0, or a position and 1.
@@ -21,8 +22,10 @@ struct Lights {
 @group(2) @binding(2) var shadow_sampler: sampler_comparison;
 @group(2) @binding(3) var sky: texture_2d<f32>;
 @group(2) @binding(4) var sky_sampler: sampler;
-// The layers that `decal.wgsl` drew: colour, normal and roughness. Each is premultiplied by its weight, in alpha.
-@group(2) @binding(5) var decals: texture_2d_array<f32>;
+// Pictures of the screen's size share one binding, since WebGL2 has none to spare. Layer 0 has the opaque objects that
+// `behind.wgsl` kept, with mip levels. Then come the decals' colour, normal and roughness. Each is premultiplied by its alpha.
+@group(2) @binding(5) var layers: texture_2d_array<f32>;
+@group(2) @binding(6) var layer_sampler: sampler;
 
 #if studio
 #include "studio.wgsl"
@@ -63,12 +66,27 @@ fn fogged(radiance: vec3f, view_distance: f32) -> vec3f {
 #endif
 }
 
+// What glass shows: the objects at the pixel where the ray leaves it, and the environment between them.
+fn host_behind(ray: MgRay) -> vec3f {
+    let environment = host_radiance(ray.direction, ray.roughness);
+    let clip = view.to_clip * vec4f(ray.position + ray.direction * ray.thickness, 1.0);
+    let uv = clip.xy / max(clip.w, 1e-6) * vec2f(0.5, -0.5) + 0.5;
+    // The blur is a share of the picture's height, so that it looks the same at any size.
+    let blur = 0.25 * ray.roughness * ray.roughness * view.size.y;
+    let objects = textureSampleLevel(layers, layer_sampler, uv, 0, log2(max(blur, 1.0)));
+    // The objects already have the fog in front of the glass, which `at_camera` adds again.
+    let view_distance = distance(view.position.xyz, ray.position);
+    let haze = fogged(vec3f(), view_distance);
+    let clear = (objects.rgb - haze * objects.a) / max(fogged(vec3f(1.0), view_distance) - haze, vec3f(1e-3));
+    return max(clear, vec3f()) + environment * (1.0 - objects.a);
+}
+
 fn with_decals(bare: MgSurface, pixel: vec2f) -> MgSurface {
     var s = bare;
     if lights.counts.z != 0u {
-        let color = textureLoad(decals, vec2u(pixel), 0, 0);
-        let normal = textureLoad(decals, vec2u(pixel), 1, 0);
-        let roughness = textureLoad(decals, vec2u(pixel), 2, 0);
+        let color = textureLoad(layers, vec2u(pixel), 1, 0);
+        let normal = textureLoad(layers, vec2u(pixel), 2, 0);
+        let roughness = textureLoad(layers, vec2u(pixel), 3, 0);
         s.base_color = s.base_color * (1.0 - color.a) + color.rgb;
         s.metal_color = s.metal_color * (1.0 - color.a) + color.rgb;
         s.normal = normalize(s.normal * (1.0 - normal.a) + normal.xyz);
@@ -101,12 +119,13 @@ fn view_facing_normal(normal: vec3f, to_camera: vec3f) -> vec3f {
     return normalize(normal + to_camera * max(0.01 - dot(normal, to_camera), 0.0));
 }
 
-fn radiance_of(mapped: MgSurface, position: vec3f) -> vec3f {
+fn radiance_of(mapped: MgSurface, position: vec3f, mesh_thickness: f32) -> vec3f {
     let to_camera = normalize(view.position.xyz - position);
     var surface = mapped;
     surface.normal = view_facing_normal(surface.normal, to_camera);
     let shading = mg_shading(surface, to_camera);
-    var radiance = mg_shade_emission(shading) + surface.occlusion * mg_shade_environment(shading);
+    let ambient = mg_shade_environment_diffuse(shading) + mg_shade_environment_specular(shading);
+    var radiance = mg_shade_emission(shading) + surface.occlusion * ambient + mg_shade_transmission(shading, position, mesh_thickness);
     let sun = sun_visibility(position);
     for (var index = 0u; index < lights.counts.x; index++) {
         let light = incident_light(index, position, sun);

@@ -5,7 +5,7 @@
 @fragment
 fn shade(v: Varyings, @builtin(front_facing) front_facing: bool) -> @location(0) vec4f {
     var p = point_of(v, front_facing);
-    let coverage = mg_coverage(v.material, p);
+    let coverage = mg_coverage(material_of(v), p);
     let sun = sun_visibility(p.position);
     var toon: MgTarget_toon;
     var radiance = vec3f();
@@ -14,7 +14,7 @@ fn shade(v: Varyings, @builtin(front_facing) front_facing: bool) -> @location(0)
         let light = incident_light(index, p.position, sun);
         p.light_direction = light.to_light;
         p.light_color = light.irradiance;
-        toon = mg_target_toon(v.material, p);
+        toon = mg_target_toon(material_of(v), p);
         radiance += toon.light;
     }
     if coverage <= 0.0 {

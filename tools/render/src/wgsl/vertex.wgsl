@@ -34,6 +34,7 @@ struct Object {
     @location(11) row2: vec4f,
     @location(12) value: vec4f,
     @location(13) ids: vec4u, // The material, the first joint, whether `value` is given, and its index in the scene.
+    @location(14) thickness: f32, // The least side of the mesh's box, in world space.
 }
 
 fn from_rows(a: vec4f, b: vec4f, c: vec4f) -> mat4x4f {
@@ -56,6 +57,8 @@ fn in_world(vertex: Vertex, object: Object, joints: texture_2d<f32>, view: View)
         skin += joint(joints, object.ids.y + vertex.joints[bone]) * vertex.weights[bone];
     }
     to_world = to_world * skin;
+    p.rest_position = vec4f(vertex.position, 1.0);
+    p.rest_normal = vertex.normal;
 #endif
     let axes = mat3x3f(to_world[0].xyz, to_world[1].xyz, to_world[2].xyz);
     let cofactors = mat3x3f(cross(axes[1], axes[2]), cross(axes[2], axes[0]), cross(axes[0], axes[1]));

@@ -1,0 +1,93 @@
+//! The parts of the light, and the ray that a transmitting surface hands to its host.
+
+use std::f32::consts::PI;
+
+use super::screen::Readout;
+use crate::support::stage::add;
+use crate::support::{assert_close, files, toml};
+
+const ENVIRONMENT: &str = "#include \"matgraph/environment\"
+    fn host_radiance(direction: vec3f, roughness: f32) -> vec3f { return vec3f(2.0); }
+    fn host_irradiance(normal: vec3f) -> vec3f { return vec3f(0.5); }";
+
+#[test]
+fn diffuse_and_specular_light_come_apart_and_add_up() {
+    let mut renderer = files().renderer();
+    let light =
+        ["mg_shade_light(s, l)", "mg_shade_light_diffuse(s, l)", "mg_shade_light_specular(s, l)"];
+    let sky = [
+        "mg_shade_environment(s)",
+        "mg_shade_environment_diffuse(s)",
+        "mg_shade_environment_specular(s)",
+        "mg_shade_environment_refraction(s)",
+    ];
+    let setup =
+        "let s = mg_shading(mg_surface(material, p), p.normal); let l = vec3f(0.6, 0.0, 0.8);";
+    let all = [&light[..], &sky].concat();
+    let readout = Readout::new(&mut renderer.library, ENVIRONMENT, setup, &all);
+    let mut read = |surface: &str| {
+        let material = add(&mut renderer, &toml(&format!("[surface]\n{surface}")));
+        readout.read(&mut renderer.library, material)
+    };
+
+    // Smooth plastic reflects 4% face on, and that has no colour.
+    let plastic = read("model = 'gltf_pbr'\nmetallic = 0\nroughness = 0\nbase_color = [1, 0.5, 0]");
+    assert_close(&plastic(light[1]), &[1.0, 0.5, 0.0].map(|c| c * 0.96 * 0.8 / PI), 3e-3);
+    assert_close(&plastic(sky[1]), &[1.0, 0.5, 0.0].map(|c| c * 0.96 * 0.5), 3e-3);
+    assert_close(&plastic(sky[2]), &[0.08; 3], 3e-3);
+    assert_eq!(plastic(sky[3]), [0.0; 3]);
+
+    let metal = read("base_metalness = 1\nspecular_roughness = 0.6");
+    assert_eq!([metal(light[1]), metal(sky[1])], [[0.0; 3]; 2]);
+    assert!(metal(light[2])[0] > 0.1);
+
+    let fuzz = read("model = 'surface'\nbsdf = 'sheen_bsdf(roughness = 1)'");
+    assert_eq!([fuzz(light[1]), fuzz(sky[1])], [[0.0; 3]; 2]);
+    assert!(fuzz(light[2])[0] > 0.005 && fuzz(sky[2])[0] > 0.005);
+
+    let layered = read(
+        "base_metalness = 0.3\ntransmission_weight = 0.3\nsubsurface_weight = 0.5\nfuzz_weight = 0.5\ncoat_weight = 1",
+    );
+    for names in [&light[..], &sky] {
+        let parts: Vec<[f32; 3]> = names[1..].iter().map(|name| layered(name)).collect();
+        assert!(parts.iter().all(|part| part[0] > 0.005), "{parts:?}");
+        let sum = [0, 1, 2].map(|channel| parts.iter().map(|part| part[channel]).sum());
+        assert_close(&layered(names[0]), &sum, 3e-3);
+    }
+}
+
+#[test]
+fn the_hook_gets_a_ray_that_a_solid_bends_and_a_thin_wall_does_not() {
+    let mut renderer = files().renderer();
+    let hook = "#include \"matgraph/transmission\"
+        var<private> seen: MgRay;
+        fn host_behind(ray: MgRay) -> vec3f { seen = ray; return vec3f(1.0); }";
+    let setup = "let s = mg_shading(mg_surface(material, p), vec3f(0.6, 0.0, 0.8));
+        let light = mg_shade_transmission(s, vec3f(1.0, 2.0, 3.0), 7.0);";
+    let all = ["light", "seen.position", "seen.direction", "seen.thickness", "seen.roughness"];
+    let readout = Readout::new(&mut renderer.library, hook, setup, &all);
+    let gltf = "metallic = 0\nroughness = 0.25\ntransmission = 1";
+    // The sine of the view's angle is 0.6, and Snell's law makes it 0.4 in glass.
+    for (surface, sine, thickness) in [
+        ("transmission_weight = 1\nspecular_roughness = 0.25".to_owned(), 0.4f32, 7.0),
+        ("transmission_weight = 1\nspecular_roughness = 0.25\ngeometry_thin_walled = true".into(), 0.6, 0.0),
+        ("model = 'standard_surface'\ntransmission = 1\nspecular_roughness = 0.25\nthin_walled = true".into(), 0.6, 0.0),
+        ("model = 'surface'\nthin_walled = true\nbsdf = \"dielectric_bsdf(roughness = 0.0625, scatter_mode = 'T')\"".into(), 0.6, 0.0),
+        (format!("model = 'gltf_surface'\n{gltf}"), 0.6, 0.0),
+        (format!("model = 'gltf_surface'\n{gltf}\nthickness = 0.5"), 0.4, 0.5),
+        (format!("model = 'gltf_pbr'\n{gltf}\nthickness = 0.5"), 0.4, 0.5),
+    ] {
+        let material = add(&mut renderer, &toml(&format!("[surface]\n{surface}")));
+        let found = readout.read(&mut renderer.library, material);
+        assert_eq!(found("seen.position"), [1.0, 2.0, 3.0], "{surface}");
+        assert_close(&found("seen.direction"), &[-sine, 0.0, -(1.0 - sine * sine).sqrt()], 2e-3);
+        assert_eq!(found("seen.thickness")[0], thickness, "{surface}");
+        assert_close(&found("seen.roughness")[..1], &[0.25], 1e-3);
+        // Each face reflects about 4%.
+        assert_close(&found("light"), &[0.94; 3], 0.035);
+    }
+
+    let opaque = add(&mut renderer, &toml("[surface]"));
+    let found = readout.read(&mut renderer.library, opaque);
+    assert_eq!([found("light"), found("seen.position")], [[0.0; 3]; 2]);
+}

@@ -1,0 +1,10 @@
+//! What a host's passes call and set, as `docs/wgsl.md` has it.
+
+pub mod glass;
+mod lighting;
+mod manual;
+pub mod mip_bias;
+mod projection;
+pub mod rest_pose;
+mod screen;
+pub mod varyings;
