@@ -135,6 +135,7 @@ impl Store {
         let rows = &mut self.rows;
         (rows.options.shader.tier, rows.options.shader.textures, rows.options.is_software_driver) =
             plan_limits(options);
+        rows.options.shader.varyings = options.shader.varyings;
         rows.options.bindless_images = options.bindless_images;
         rows.options.binding_bytes = options.binding_bytes;
         rows.images.want_all();

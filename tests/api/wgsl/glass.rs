@@ -148,7 +148,7 @@ fn an_instance_transmits_by_its_present_values() {
         library.set_by_name(child, "amount", 0.0).unwrap();
         assert!(!library.transmits(child).unwrap(), "{weight}");
         library.remove(child).unwrap();
-        assert!(matches!(library.transmits(child), Err(matgraph::Error::StaleHandle { .. })));
+        assert!(matches!(library.transmits(child), Err(matgraph::Error::StaleHandle)));
     }
 
     for (text, expected) in [
