@@ -140,8 +140,12 @@ def sharing(scratch: Path) -> Iterator[str]:
         del stats["assignments"]
         print(folder.name, *budget, stats)
         shaders = stats["shaders"]
-        if shaders > most or stats["interpreted"] or stats["pipelines"] > 3 * shaders:
+        if shaders > most or stats["interpreted"] or stats["general"]:
             yield f"{folder} {budget}: {stats}"
+    for flags, most in [([], 36), (["--pipelines=20"], 20)]:
+        stats = json.loads(run(MATGRAPH, "stats", EXAMPLES, "--json", *flags).stdout)
+        if stats["pipelines"] > most or stats["general"]:
+            yield f"{EXAMPLES} {flags}: {stats['pipelines']} pipelines, {stats['general']} general"
     for folder, flag in product([EXAMPLES, GALLERY], ["--budget=2", "--budget=0"]):
         run(MATGRAPH, "compile", folder, "--pass=forward", flag, "-o", scratch).check_returncode()
         yield from browser_faults(scratch)

@@ -24,6 +24,7 @@
 //! ```
 
 pub use matgraph_runtime::*;
+pub use wgpu;
 
 /// The manual's Rust is compiled with the tests.
 #[cfg(all(doctest, feature = "packer", feature = "native"))]

@@ -3,23 +3,24 @@
 //! `mg_surface` replaces those fields by constants, and the driver drops the lobes that they turn
 //! off. A host that changes the surface afterwards keeps the lobes that it turns on.
 
-use std::ops::{BitAnd, BitOr};
+use std::ops::{BitAnd, BitOr, Not};
 use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
-use crate::ir::{Ir, Lanes, Location, Op, Rate, ValueId};
+use crate::ir::{Ir, Lanes, Location, Math, Op, Rate, ValueId, Varying};
 use crate::layout::{FIELDS, FRAME};
 use crate::patterns::Matcher;
 use crate::sampling::{BORDER_BITS, DECODING_BITS};
 use crate::surface::Field::{self, *};
 use crate::{Compiled, Preshader, Program};
 
-/// A set of statements about a surface.
+/// A set of statements about a material. The low half is the WGSL constant `mg_facts`, and the high
+/// half says which steps an interpreter can leave out.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
 )]
-pub struct Assumptions(pub(crate) u32);
+pub struct Assumptions(pub(crate) u64);
 
 #[derive(Clone, Copy)]
 enum Is {
@@ -31,46 +32,125 @@ enum Is {
     Flat,
 }
 
-/// By bit. The first turn off the lobes that cost most.
-const ASSUMPTIONS: [&[(Field, Is)]; 29] = [
-    &[(ThinFilmWeight, Is::Default)],
-    &[(FuzzWeight, Is::Default)],
-    &[(SpecularAnisotropy, Is::Default)],
-    &[(CoatWeight, Is::Default)],
-    &[(SubsurfaceWeight, Is::Default)],
-    &[(TransmissionWeight, Is::Default)],
-    &[(CoatAnisotropy, Is::Default), (CoatFresnel, Is::Default)],
-    &[(CoatDarkening, Is::Default)],
-    &[(CoatSaturation, Is::Default)],
-    &[(CoatRoughening, Is::Default)],
-    &[(CoatColor, Is::Default)],
-    &[(CoatTint, Is::Default)],
-    &[(DiffuseRoughness, Is::Default)],
-    &[(DiffuseModel, Is::Default)],
-    &[(SpecularWeight, Is::Default), (SpecularCover, Is::Default)],
-    &[(SpecularColor, Is::Default)],
-    &[(SpecularFresnel, Is::Default)],
-    &[(SpecularFresnel, Is::One)],
-    &[(SpecularF0, Is::Grey)],
-    &[(SpecularF82, Is::Default), (SpecularExponent, Is::Default)],
-    &[(SpecularF90, Is::Default)],
-    &[(MetalFresnel, Is::Default)],
-    &[(MetalEdgeColor, Is::Default)],
-    &[(MetalTint, Is::Default)],
-    &[(MetalF90, Is::Default), (MetalExponent, Is::Default)],
-    &[(MetalRoughness, Is::Like(SpecularRoughness))],
-    &[(EmissionFacing, Is::Default), (EmissionGrazing, Is::Default)],
-    &[(Normal, Is::Flat)],
-    &[(CoatNormal, Is::Flat)],
+/// One statement about the fields of a surface.
+struct Statement {
+    parts: &'static [(Field, Is)],
+    /// What a pipeline without the statement costs a material for which it holds, in thousandths of
+    /// plain shading. `docs/performance.md` has the method.
+    cost: u32,
+}
+
+const fn statement(cost: u32, parts: &'static [(Field, Is)]) -> Statement {
+    Statement { parts, cost }
+}
+
+/// By bit. The first turn off the lobes, in the order of [`Lobe::ALL`]. The costs of the first three
+/// are above what each measures alone, since together they run a GPU out of registers.
+const STATEMENTS: [Statement; 29] = [
+    statement(600, &[(ThinFilmWeight, Is::Default)]),
+    statement(200, &[(FuzzWeight, Is::Default)]),
+    statement(130, &[(SpecularAnisotropy, Is::Default)]),
+    statement(170, &[(CoatWeight, Is::Default)]),
+    statement(100, &[(SubsurfaceWeight, Is::Default)]),
+    statement(10, &[(TransmissionWeight, Is::Default)]),
+    statement(220, &[(CoatAnisotropy, Is::Default), (CoatFresnel, Is::Default)]),
+    statement(70, &[(CoatDarkening, Is::Default)]),
+    statement(15, &[(CoatSaturation, Is::Default)]),
+    statement(25, &[(CoatRoughening, Is::Default)]),
+    statement(55, &[(CoatColor, Is::Default)]),
+    statement(50, &[(CoatTint, Is::Default)]),
+    statement(85, &[(DiffuseRoughness, Is::Default)]),
+    statement(60, &[(DiffuseModel, Is::Default)]),
+    statement(10, &[(SpecularWeight, Is::Default), (SpecularCover, Is::Default)]),
+    statement(40, &[(SpecularColor, Is::Default)]),
+    statement(110, &[(SpecularFresnel, Is::Default)]),
+    statement(150, &[(SpecularFresnel, Is::One)]),
+    statement(15, &[(SpecularF0, Is::Grey)]),
+    statement(100, &[(SpecularF82, Is::Default), (SpecularExponent, Is::Default)]),
+    statement(50, &[(SpecularF90, Is::Default)]),
+    statement(30, &[(MetalFresnel, Is::Default)]),
+    statement(35, &[(MetalEdgeColor, Is::Default)]),
+    statement(25, &[(MetalTint, Is::Default)]),
+    statement(30, &[(MetalF90, Is::Default), (MetalExponent, Is::Default)]),
+    statement(40, &[(MetalRoughness, Is::Like(SpecularRoughness))]),
+    statement(30, &[(EmissionFacing, Is::Default), (EmissionGrazing, Is::Default)]),
+    statement(90, &[(Normal, Is::Flat)]),
+    statement(190, &[(CoatNormal, Is::Flat)]),
 ];
 
-/// The bits past those, which replace no field. `wgsl/library/point.wgsl` names them.
+/// The bits past those replace no field. The first is a hint, which changes no picture.
 const LIKELY_COAT: Assumptions = Assumptions(1 << 29);
+/// What a coat costs more where it is under a branch.
+const COAT_BRANCH_COST: u32 = 220;
 const NO_BORDERS: Assumptions = Assumptions(1 << 30);
 const NO_DECODING: Assumptions = Assumptions(1 << 31);
+const IMAGES: Assumptions = Assumptions(NO_BORDERS.0 | NO_DECODING.0);
 
-/// What no instance can lose: flat normals, and a hint that changes no picture.
-const LASTING: Assumptions = Assumptions(0b11 << 27 | LIKELY_COAT.0);
+/// What no instance of a variant can lose.
+const FLAT_NORMALS: Assumptions = Assumptions::of_fields(&[Normal, CoatNormal]);
+/// The second of the two statements about `specular_fresnel`.
+const SCHLICK_DIELECTRIC: Assumptions =
+    Assumptions(1 << Assumptions::of_fields(&[SpecularFresnel]).0.ilog2());
+/// What costs nothing in a pipeline without a coat.
+const OF_COATS: Assumptions =
+    Assumptions::of_fields(&[CoatAnisotropy, CoatDarkening, CoatColor, CoatTint, CoatNormal]);
+
+/// One term of a surface that a pipeline can leave out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Lobe {
+    /// Interference in a thin film.
+    ThinFilm,
+    /// Fuzz, or sheen.
+    Fuzz,
+    /// Anisotropy of the base.
+    Anisotropy,
+    /// The coat.
+    Coat,
+    /// Subsurface scattering, and diffuse transmission.
+    Subsurface,
+    /// Specular transmission.
+    Transmission,
+}
+
+impl Lobe {
+    /// Every lobe.
+    pub const ALL: &'static [Lobe] = &[
+        Lobe::ThinFilm,
+        Lobe::Fuzz,
+        Lobe::Anisotropy,
+        Lobe::Coat,
+        Lobe::Subsurface,
+        Lobe::Transmission,
+    ];
+
+    /// Its name in words.
+    pub fn name(self) -> &'static str {
+        ["thin film", "fuzz", "anisotropy", "coat", "subsurface", "transmission"][self as usize]
+    }
+
+    /// What the lobe costs a material that has it, in thousandths of plain shading.
+    pub(crate) fn cost(self) -> u32 {
+        [7700, 250, 250, 300, 120, 10][self as usize]
+    }
+
+    /// What `#if` tests in a pass.
+    pub(crate) fn flag(self) -> String {
+        format!("MG_HAS_{}", self.name().to_uppercase().replace(' ', "_"))
+    }
+}
+
+/// The names that the WGSL library has for sets of assumptions.
+pub(crate) static WGSL_CONSTANTS: LazyLock<String> = LazyLock::new(|| {
+    let sets = [
+        ("KNOWN_FRESNEL", Assumptions::of_fields(&[SpecularFresnel])),
+        ("PLAIN_METAL", Assumptions::of_fields(&[MetalFresnel, MetalEdgeColor, MetalF90])),
+        ("LIKELY_COAT", LIKELY_COAT),
+        ("NO_BORDERS", NO_BORDERS),
+        ("NO_DECODING", NO_DECODING),
+    ];
+    sets.iter().map(|(name, set)| format!("const MG_{name} = {:#x}u;\n", set.0)).collect()
+});
 
 /// `mg_with_assumptions`, which applies the pipeline's assumptions to a surface.
 pub(crate) static WGSL: LazyLock<String> = LazyLock::new(|| {
@@ -86,21 +166,122 @@ pub(crate) static WGSL: LazyLock<String> = LazyLock::new(|| {
         };
         format!("s.{} = {value}; ", info.name)
     };
-    let line = |(bit, parts): (usize, &[(Field, Is)])| {
+    let line = |(bit, Statement { parts, .. }): (usize, &Statement)| {
         let assignments: String = parts.iter().map(assignment).collect();
         format!("    if (mg_facts & {:#x}u) != 0u {{ {assignments}}}\n", 1u32 << bit)
     };
-    let lines: String = ASSUMPTIONS.into_iter().enumerate().map(line).collect();
+    let lines: String = STATEMENTS.iter().enumerate().map(line).collect();
     format!(
         "\nfn mg_with_assumptions(surface: MgSurface, p: MgPoint) -> MgSurface {{\n    var s = surface;\n{lines}    return s;\n}}\n"
     )
 });
 
 impl Assumptions {
-    /// Every statement, which no surface has.
-    pub const ALL: Assumptions = Assumptions(u32::MAX);
-    /// What makes a pipeline worth having: a bare surface, or else one with simple layers.
-    pub(crate) const KINDS: [Assumptions; 2] = [Assumptions(0b1_1111), Assumptions(0b111)];
+    /// Every statement, which no material has.
+    pub const ALL: Assumptions = Assumptions(u64::MAX);
+    /// Those that a number can change.
+    pub const OF_NUMBERS: Assumptions = Assumptions(((1 << STATEMENTS.len()) - 1) | LIKELY_COAT.0);
+    /// Those that change no picture, even where they do not hold.
+    pub const HINTS: Assumptions = LIKELY_COAT;
+    pub(crate) const NO_LOBES: Assumptions = Assumptions((1 << Lobe::ALL.len()) - 1);
+    /// No thin film, fuzz or anisotropy.
+    pub(crate) const NO_COSTLY_LOBES: Assumptions = Assumptions(0b111);
+    /// The lobes and the Fresnel modes. Materials that differ in one of these get two pipelines.
+    pub(crate) const MAJOR: Assumptions = Assumptions(
+        Assumptions::NO_LOBES.0 | Assumptions::of_fields(&[SpecularFresnel, MetalFresnel]).0,
+    );
+
+    pub(crate) const NO_PERLIN_STEPS: Assumptions = Assumptions(1 << 32);
+    pub(crate) const NO_WORLEY_STEPS: Assumptions = Assumptions(1 << 33);
+    pub(crate) const NO_FLAKE_STEPS: Assumptions = Assumptions(1 << 34);
+    pub(crate) const NO_IMAGE_STEPS: Assumptions = Assumptions(1 << 35);
+    /// Trigonometry, powers, cells, arrays, and inputs that invert the transform.
+    pub(crate) const NO_RARE_STEPS: Assumptions = Assumptions(1 << 36);
+    pub(crate) const NO_STEPS: Assumptions = Assumptions(0b1_1111 << 32);
+
+    /// What a stand-in pretends, so that it builds quickly: a plain base, images, and no noise.
+    pub const BASE_ONLY: Assumptions = {
+        let kept = Assumptions::of_fields(&[Normal, SpecularWeight, SpecularColor, MetalTint]).0;
+        let surface = Assumptions::OF_NUMBERS.0 & !(kept | LIKELY_COAT.0 | SCHLICK_DIELECTRIC.0);
+        Assumptions(surface | IMAGES.0 | Assumptions::NO_STEPS.0 & !Assumptions::NO_IMAGE_STEPS.0)
+    };
+
+    /// The statements whose first part is about one of these fields.
+    const fn of_fields(fields: &[Field]) -> Assumptions {
+        let (mut bits, mut pair) = (0, 0);
+        while pair < STATEMENTS.len() * fields.len() {
+            let bit = pair / fields.len();
+            if STATEMENTS[bit].parts[0].0 as usize == fields[pair % fields.len()] as usize {
+                bits |= 1 << bit;
+            }
+            pair += 1;
+        }
+        Assumptions(bits)
+    }
+
+    pub(crate) fn without(lobe: Lobe) -> Assumptions {
+        Assumptions(1 << lobe as u32)
+    }
+
+    /// Whether a pipeline with these assumptions has a lobe.
+    pub fn allow(self, lobe: Lobe) -> bool {
+        !self.include(Assumptions::without(lobe))
+    }
+
+    /// The value of `mg_facts`.
+    pub fn facts(self) -> u32 {
+        self.0 as u32
+    }
+
+    /// What a pipeline with only these assumptions costs over one with all, in thousandths of plain shading.
+    pub(crate) fn cost(self) -> u32 {
+        let mut lacking = !self.0 & ((1 << STATEMENTS.len()) - 1);
+        if !self.allow(Lobe::Coat) {
+            lacking &= !OF_COATS.0;
+        }
+        let has_branch = self.allow(Lobe::Coat) && !self.include(LIKELY_COAT);
+        let mut cost = if has_branch { COAT_BRANCH_COST } else { 0 };
+        while lacking != 0 {
+            cost += STATEMENTS[lacking.trailing_zeros() as usize].cost;
+            lacking &= lacking - 1;
+        }
+        cost
+    }
+
+    /// Those that can matter to code which reads the fields that `is_read` picks by name.
+    pub(crate) fn for_readers_of(is_read: impl Fn(&str) -> bool) -> Assumptions {
+        IMAGES
+            | Assumptions::ALL
+                .filter(|parts| parts.iter().any(|(field, _)| is_read(field.info().name)))
+    }
+
+    /// The steps that an interpreter does not need for a program.
+    pub(crate) fn of_steps(program: &Program) -> Assumptions {
+        program
+            .insts
+            .iter()
+            .fold(Assumptions::NO_STEPS, |left, inst| left & !Assumptions::without_step(inst.op))
+    }
+
+    /// Whether an interpreter with these assumptions lacks an operation.
+    pub(crate) fn omit(self, op: Op) -> bool {
+        self & Assumptions::without_step(op) != Assumptions::default()
+    }
+
+    /// Empty for an operation that every interpreter has.
+    fn without_step(op: Op) -> Assumptions {
+        use Math::*;
+        match op {
+            Op::Math(Perlin | Fractal) => Assumptions::NO_PERLIN_STEPS,
+            Op::Math(Worley | WorleyPoint) => Assumptions::NO_WORLEY_STEPS,
+            Op::Math(Flake) => Assumptions::NO_FLAKE_STEPS,
+            Op::SamplerSlot(..) => Assumptions::NO_IMAGE_STEPS,
+            Op::Math(Pow | Ln | Exp | Sin | Cos | Tan | Asin | Acos | Atan2 | Cell)
+            | Op::Element
+            | Op::Varying(Varying::ToObject(_)) => Assumptions::NO_RARE_STEPS,
+            _ => Assumptions::default(),
+        }
+    }
 
     /// Whether all of `other` are among these.
     pub fn include(self, other: Assumptions) -> bool {
@@ -122,10 +303,7 @@ impl Assumptions {
             }
             _ => ir.peek(outputs[field as usize]),
         };
-        let has_coat = constant(CoatWeight).is_none_or(|weight| weight[0] > 0.0);
-        Assumptions::ALL.holding(program, constant)
-            | Assumptions::of_samplers(sampler_slots)
-            | LIKELY_COAT.when(has_coat)
+        Assumptions::ALL.holding(program, constant) | Assumptions::of_samplers(sampler_slots)
     }
 
     /// Those of these assumptions that hold for a row. `preshader` fills it, and `read` gives the floats
@@ -145,7 +323,7 @@ impl Assumptions {
         };
         let sampler_slots = preshader.sampler_slots().map(|at| read(at)[0]);
         self.holding(program, constant)
-            | self & (compiled.assumptions & LASTING | Assumptions::of_samplers(sampler_slots))
+            | self & (compiled.assumptions & FLAT_NORMALS | Assumptions::of_samplers(sampler_slots))
     }
 
     fn of_samplers(words: impl Iterator<Item = f32>) -> Assumptions {
@@ -175,7 +353,8 @@ impl Assumptions {
                 }
             }
         };
-        self.filter(|parts| parts.iter().all(holds))
+        let holding = self.filter(|parts| parts.iter().all(holds));
+        holding | (self & LIKELY_COAT).when(holding.allow(Lobe::Coat))
     }
 
     /// Those that a new value in a slot can change.
@@ -189,8 +368,8 @@ impl Assumptions {
 
     /// Those of these that are about fields, and pass a test.
     fn filter(self, test: impl Fn(&[(Field, Is)]) -> bool) -> Assumptions {
-        let passed =
-            (0..ASSUMPTIONS.len()).filter(|&bit| self.0 >> bit & 1 != 0 && test(ASSUMPTIONS[bit]));
+        let passed = (0..STATEMENTS.len())
+            .filter(|&bit| self.0 >> bit & 1 != 0 && test(STATEMENTS[bit].parts));
         Assumptions(passed.map(|bit| 1 << bit).sum())
     }
 }
@@ -211,24 +390,10 @@ impl BitOr for Assumptions {
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+impl Not for Assumptions {
+    type Output = Assumptions;
 
-    #[test]
-    fn shaders_name_the_same_bits() {
-        let about =
-            |fields: &[Field]| Assumptions::ALL.filter(|parts| fields.contains(&parts[0].0));
-        for (name, assumptions) in [
-            ("KNOWN_FRESNEL", about(&[SpecularFresnel])),
-            ("PLAIN_METAL", about(&[MetalFresnel, MetalEdgeColor, MetalF90])),
-            ("LIKELY_COAT", LIKELY_COAT),
-            ("NO_BORDERS", NO_BORDERS),
-            ("NO_DECODING", NO_DECODING),
-        ] {
-            let line = format!("const MG_{name} = {:#x}u;", assumptions.0);
-            assert!(include_str!("wgsl/library/point.wgsl").contains(&line), "{line}");
-        }
-        assert_eq!(LASTING, about(&[Normal, CoatNormal]) | LIKELY_COAT);
+    fn not(self) -> Assumptions {
+        Assumptions(!self.0)
     }
 }

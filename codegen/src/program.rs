@@ -168,6 +168,15 @@ impl Program {
         Some(length(Field::VertexOffset)? + length(Field::Displacement)?)
     }
 
+    /// Whether it works out a move of vertices or of depth. A move that is only read from a slot does not count.
+    #[doc(hidden)]
+    pub fn moves_geometry(&self) -> bool {
+        let is_computed = |field| {
+            !matches!(self.insts[self.output(field).index()].op, Op::Slot(_) | Op::Constant(_))
+        };
+        self.moves_depth() || is_computed(Field::VertexOffset) || is_computed(Field::Displacement)
+    }
+
     pub(crate) fn is_blank(&self) -> bool {
         self.insts.iter().all(|inst| inst.op == Op::Constant([0; 4]))
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use matgraph_graph::Preset;
 
-use crate::{PassSource, Program, ProgramKey, Requirements};
+use crate::{Assumptions, PassSource, Program, ProgramKey, Requirements};
 
 /// A program, several under a `switch` on the material, or the interpreter.
 ///
@@ -31,6 +31,8 @@ pub struct Shader {
     /// The first float of a template's frame values picks one. The interpreter has none.
     pub(crate) cases: Vec<Arc<Program>>,
     requirements: Requirements,
+    /// The assumptions that change the text: lobes that a pass tests, and an interpreter's steps.
+    pub(crate) assumed: Assumptions,
 }
 
 impl Shader {
@@ -53,7 +55,7 @@ impl Shader {
             .map(|case| case.requirements())
             .reduce(Requirements::with)
             .unwrap_or(requirements);
-        Shader { key, cases, requirements }
+        Shader { key, cases, requirements, assumed: Assumptions::default() }
     }
 
     /// The shader that runs programs from bytecode, but for hand-written code. Those that read more
@@ -99,7 +101,54 @@ impl Shader {
         if cases.iter().all(|case| *case == cases[0]) {
             cases.truncate(1);
         }
-        Shader::with_requirements(cases, self.requirements)
+        Shader::with_requirements(cases, self.requirements).with_assumed(self.assumed)
+    }
+
+    /// Those of a pipeline's assumptions that a pass has a use for, and this cut with them.
+    #[doc(hidden)]
+    pub fn specialized(
+        self: Arc<Shader>,
+        pass: &PassSource,
+        assumptions: Assumptions,
+    ) -> (Arc<Shader>, Assumptions) {
+        // An interpreter takes long to build, so only a pass that shades gets several.
+        let useful = match self.is_interpreter() {
+            true if pass.calls.shading => Assumptions::ALL,
+            true => Assumptions::default(),
+            false => pass.useful_assumptions & !Assumptions::NO_STEPS,
+        };
+        let assumptions = assumptions & useful;
+        let assumed = assumptions & (pass.tested_lobes | Assumptions::NO_STEPS);
+        let shader = if assumed == Assumptions::default() {
+            self
+        } else {
+            Shader::clone(&self).with_assumed(assumed).into()
+        };
+        (shader, assumptions)
+    }
+
+    /// A guess at a driver's time to build the shader, in the units of [`Program::cost`].
+    #[doc(hidden)]
+    pub fn build_cost(&self, assumptions: Assumptions) -> u32 {
+        const INTERPRETER: u32 = 4000;
+        let code = self.cases.iter().map(|case| case.cost()).reduce(u32::saturating_add);
+        code.unwrap_or(INTERPRETER).saturating_add(assumptions.cost())
+    }
+
+    /// The interpreter without its noises and its rare steps, for a quick stand-in.
+    #[doc(hidden)]
+    pub fn without_noises(self) -> Shader {
+        self.with_assumed(Assumptions::BASE_ONLY & Assumptions::NO_STEPS)
+    }
+
+    fn with_assumed(self, assumed: Assumptions) -> Shader {
+        let assumed = assumed | self.assumed;
+        if assumed == self.assumed {
+            return self;
+        }
+        let plain = Shader::with_requirements(self.cases, self.requirements);
+        let key = ProgramKey::of(&[&plain.key.0[..], &assumed.0.to_le_bytes()].concat());
+        Shader { key, assumed, ..plain }
     }
 
     #[doc(hidden)]

@@ -6,6 +6,7 @@ use matgraph_store::{ClassId, Error, Events, Store};
 
 use crate::batches::{Batches, Context};
 use crate::checked::unless_lost;
+use crate::draw::usage::Usage;
 use crate::handles::PassKey;
 use crate::pipelines::Pipeline;
 use crate::table::GpuTables;
@@ -20,6 +21,8 @@ pub(crate) struct Gpu {
     pub(crate) textures: Textures,
     /// Locked, so that several threads can ask for batches at once.
     batches: RwLock<Batches>,
+    pub(crate) usage: Usage,
+    uploads: u64,
     pub(crate) uploaded_bytes: u64,
 }
 
@@ -40,6 +43,8 @@ impl Gpu {
             tables: GpuTables::new(device, queue, store.options()),
             textures: Textures::new(device, queue, options),
             batches: batches.into(),
+            usage: Usage::default(),
+            uploads: 0,
             uploaded_bytes: 0,
         }
     }
@@ -164,6 +169,12 @@ impl Gpu {
         let (batches, context) = self.with_context(store);
         batches.leave_previous_looks(context);
         self.report_drawn(store);
+        self.uploads += 1;
+        if store.options().pipeline_budget.is_some()
+            && self.uploads.is_multiple_of(Store::REVIEW_FRAMES)
+        {
+            self.usage.tell(store, self.batches.get_mut().expect(UNPOISONED).classes());
+        }
 
         let commit = store.commit()?;
         self.apply(&commit.events, store);

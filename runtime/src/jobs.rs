@@ -33,9 +33,9 @@ pub enum JobKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Priority {
-    /// No picture waits for the job yet.
+    /// No picture waits for the job: it builds ahead, or makes something quicker.
     Spare,
-    /// Something is missing, approximate or slow until the job is done.
+    /// Something is missing, approximate or interpreted until the job is done.
     Needed,
 }
 

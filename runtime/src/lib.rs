@@ -21,16 +21,18 @@ mod stats;
 mod table;
 mod textures;
 mod tier;
+mod versions;
 mod watcher;
 mod workers;
 
 #[doc(inline)]
 pub use matgraph_store::{
     Code, Color, ColorSpace, Decode, Diagnostic, Diagnostics, Document, Error, Feature, Graph,
-    GraphBuilder, Instance, Loader, Material, Pack, Param, PixelFormat, Preset, RenderState, Rgba,
-    Script, Setting, Severity, ShaderOptions, Target, Template, Texture, Tier, Type, UvOrigin,
-    UvTransform, Value, animation, builder, graph, state,
+    GraphBuilder, Instance, Loader, Lobe, Material, Pack, Param, PixelFormat, Preset, RenderState,
+    Rgba, Script, Setting, Severity, ShaderOptions, Target, Template, Texture, Tier, Type,
+    UvOrigin, UvTransform, Value, animation, builder, graph, state,
 };
+#[doc(no_inline)]
 pub use wgpu;
 
 pub use self::handles::{Batch, Pass};

@@ -11,10 +11,10 @@ use matgraph_store::compiler::{Assignment, Compiled, Inputs};
 use matgraph_store::{ClassId, ShaderOptions, Store};
 use rustc_hash::FxBuildHasher;
 
+use crate::batches::Warmth;
 use crate::gpu::Gpu;
 use crate::handles::Revision;
 use crate::jobs::{Dispatcher, JobKind};
-use crate::pipelines::PipelineState;
 use crate::stamps::Stamps;
 use crate::textures::Sharing;
 use crate::{
@@ -285,9 +285,11 @@ impl Library {
     }
 
     /// Whether an instance shows what its values ask for. Until then it keeps the image that it had
-    /// before an override, or the look that it had before a switch or a reload.
+    /// before an override or the look that it had before a change, or a stand-in draws it.
     pub fn is_ready(&self, instance: impl Into<Instance>) -> Result<bool, Error> {
-        self.store.is_ready(instance)
+        let instance = instance.into();
+        Ok(self.store.is_ready(instance)?
+            && !self.gpu.batches().is_approximate(self.store.class(instance)?))
     }
 }
 
@@ -303,6 +305,16 @@ impl Library {
     pub fn assignment(&mut self, instance: impl Into<Instance>) -> Result<&Assignment, Error> {
         self.plan();
         Ok(self.store.assignment(instance)?.expect("every variant in use is planned"))
+    }
+
+    /// Says which pipeline an instance ends on with its present values, and why.
+    pub fn explain_pipeline(&mut self, instance: impl Into<Instance>) -> Result<String, Error> {
+        self.plan();
+        Ok(self
+            .store
+            .draw_key(self.store.class(instance)?)
+            .expect("every class in use is planned")
+            .explanation())
     }
 
     /// The name of the host's target that an instance fills. Without one, it gives a surface. A
@@ -404,23 +416,28 @@ impl Library {
         pass: Pass,
         states: impl IntoIterator<Item = impl Into<RenderState>>,
     ) -> Result<(), Error> {
-        let has_workers = tier::has_workers(&self.gpu.device);
-        let batches = self.gpu.batches_mut();
-        let pass = batches.passes.key(pass)?;
-        let current = batches.passes[pass].current.clone();
-        if !has_workers || !current.descriptor.has_materials || !current.source.can_be_interpreted()
-        {
-            return Ok(());
-        }
-        let interpreters = self.store.interpreters();
-        for state in
-            states.into_iter().filter_map(|state| PipelineState::of(state.into(), &current))
-        {
-            for interpreter in &interpreters {
-                batches.warm(pass, &state, interpreter, &self.store);
-            }
-        }
-        Ok(())
+        self.build_ahead(Warmth::Interpreter, pass, states)
+    }
+
+    /// Starts to build a quick stand-in for a pass and some render states, so that every object of a
+    /// level shows early. It has the base lobes alone and no noises, so its picture is approximate until
+    /// [`is_ready`](Library::is_ready).
+    pub fn warm_stand_in(
+        &mut self,
+        pass: Pass,
+        states: impl IntoIterator<Item = impl Into<RenderState>>,
+    ) -> Result<(), Error> {
+        self.build_ahead(Warmth::StandIn, pass, states)
+    }
+
+    /// Says how much an instance counts towards [`Options::pipeline_budget`], such as by the share
+    /// of the screen that it covers. Each counts 1 at first, and a child does not follow its parent.
+    pub fn set_importance(
+        &mut self,
+        instance: impl Into<Instance>,
+        importance: f32,
+    ) -> Result<(), Error> {
+        self.store.set_importance(instance, importance)
     }
 
     /// Starts to build the pipeline of every instance in a pass, as a loading screen would. If the
@@ -433,7 +450,7 @@ impl Library {
         let (batches, context) = self.gpu.with_context(&self.store);
         let mut outcome = Ok(());
         for class in classes {
-            outcome = outcome.and(batches.request(class, pass, context).map(drop));
+            outcome = outcome.and(batches.request(class, pass, context));
         }
         outcome
     }
@@ -447,8 +464,13 @@ impl Library {
     /// Starts to build each pipeline of such a list as soon as its material and its pass are there,
     /// now or later. Lines that fit nothing, as after an upgrade, do nothing.
     pub fn replay_pipelines(&mut self, list: &str) -> Result<(), Error> {
+        let log = &mut self.gpu.batches_mut().log;
+        log.replay(list)?;
+        self.store.follow_plan(log.plans());
+        self.plan();
         let (batches, context) = self.gpu.with_context(&self.store);
-        batches.replay_list(list, context)
+        batches.replay_all(context);
+        Ok(())
     }
 
     /// The driver's cache, where the backend has one. Save its data for [`Options::pipeline_cache`].
@@ -598,6 +620,24 @@ impl Library {
     #[inline]
     pub(crate) fn plan(&mut self) {
         self.edit(Store::plan);
+    }
+
+    fn build_ahead(
+        &mut self,
+        warmth: Warmth,
+        pass: Pass,
+        states: impl IntoIterator<Item = impl Into<RenderState>>,
+    ) -> Result<(), Error> {
+        let pass = self.gpu.batches_mut().passes.key(pass)?;
+        if tier::has_workers(&self.gpu.device) {
+            self.gpu.batches_mut().warm(
+                warmth,
+                pass,
+                states.into_iter().map(Into::into),
+                &self.store,
+            );
+        }
+        Ok(())
     }
 
     fn set_host_view(

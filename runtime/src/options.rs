@@ -42,9 +42,13 @@ pub struct Options {
     /// The most shaders for each pass, besides the interpreter. By default there is no limit, and
     /// with 0 everything that can be is interpreted.
     pub shader_budget: Option<usize>,
+    /// The most pipelines for each pass. They go to what is drawn most, and the rest share wider
+    /// ones. Each shader has one in each of its render states, even past the budget. By default there
+    /// is no limit, and with 0 nothing is specialised.
+    pub pipeline_budget: Option<usize>,
     /// Whether programs merge into supersets where that is cheap, as they do by default.
     pub has_supersets: bool,
-    /// Whether materials with few lobes also get a quicker pipeline, as they do by default.
+    /// Whether materials get pipelines with just their own code and lobes, as they do by default.
     pub has_specializations: bool,
     /// Whether Mesa's software driver gets code and plans that work round its faults, as it does by
     /// default. Without them, tests on that driver run just what a GPU runs.
@@ -75,6 +79,7 @@ impl Default for Options {
             max_mip_level: u32::MAX,
             grace_frames: 60,
             shader_budget: None,
+            pipeline_budget: None,
             has_supersets: true,
             has_specializations: true,
             has_driver_workarounds: true,

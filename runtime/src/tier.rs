@@ -103,6 +103,7 @@ pub(crate) fn store_options(fitted: &Options, device: &wgpu::Device) -> StoreOpt
     };
     store.grace_frames = fitted.grace_frames;
     store.shader_budget = fitted.shader_budget;
+    store.pipeline_budget = fitted.pipeline_budget;
     store.has_supersets = fitted.has_supersets;
     store.has_specializations = fitted.has_specializations;
     store.is_software_driver = fitted.has_driver_workarounds

@@ -41,6 +41,8 @@ struct State<Tag, T> {
 
 struct Work<Tag, T> {
     tag: Tag,
+    /// Within a priority, the cheapest work goes first.
+    cost: u32,
     run: Box<dyn FnOnce() -> T + Send>,
 }
 
@@ -48,6 +50,10 @@ struct Work<Tag, T> {
 struct Ticket<Tag, T>(Weak<Shared<Tag, T>>);
 
 const UNPOISONED: &str = "no job runs under the lock";
+
+fn insert_by_cost<Tag, T>(queue: &mut VecDeque<Work<Tag, T>>, work: Work<Tag, T>) {
+    queue.insert(queue.partition_point(|other| other.cost <= work.cost), work);
+}
 
 impl<Tag, T> Shared<Tag, T> {
     fn lock(&self) -> MutexGuard<'_, State<Tag, T>> {
@@ -59,7 +65,7 @@ impl<Tag, T> Shared<Tag, T> {
         let mut state = self.lock();
         let work = state.needed.pop_front();
         let work = work.or_else(|| state.spare.pop_front_if(|_| least == Priority::Spare));
-        let Some(Work { tag, run }) = work else { return false };
+        let Some(Work { tag, run, .. }) = work else { return false };
         state.running += 1;
         drop(state);
         let result = panic::catch_unwind(AssertUnwindSafe(run));
@@ -104,7 +110,7 @@ impl<Tag: PartialEq + Send + 'static, T: Send + 'static> Workers<Tag, T> {
     }
 
     pub(crate) fn start(&mut self, tag: Tag, run: impl FnOnce() -> T + Send + 'static) {
-        self.queue(tag, Priority::Needed, run);
+        self.queue(tag, Priority::Needed, 0, run);
         self.hand_over();
     }
 
@@ -113,20 +119,22 @@ impl<Tag: PartialEq + Send + 'static, T: Send + 'static> Workers<Tag, T> {
         &mut self,
         tag: Tag,
         priority: Priority,
+        cost: u32,
         run: impl FnOnce() -> T + Send + 'static,
     ) {
         self.started += 1;
         self.unannounced.push(priority);
         let state = &mut *self.shared.lock();
         let queue = if priority == Priority::Needed { &mut state.needed } else { &mut state.spare };
-        queue.push_back(Work { tag, run: Box::new(run) });
+        insert_by_cost(queue, Work { tag, cost, run: Box::new(run) });
     }
 
     /// Makes spare work needed, if it has not begun.
     pub(crate) fn hurry(&mut self, tag: &Tag) {
         let state = &mut *self.shared.lock();
-        if let Some(at) = state.spare.iter().position(|work| work.tag == *tag) {
-            state.needed.extend(state.spare.remove(at));
+        let at = state.spare.iter().position(|work| work.tag == *tag);
+        if let Some(work) = at.and_then(|at| state.spare.remove(at)) {
+            insert_by_cost(&mut state.needed, work);
             self.unannounced.push(Priority::Needed);
         }
     }

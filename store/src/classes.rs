@@ -6,8 +6,9 @@
 use std::collections::VecDeque;
 use std::ops::{Index, IndexMut};
 
-use matgraph_codegen::{Assumptions, Program};
+use matgraph_codegen::{Assumptions, Program, WishId};
 use matgraph_graph::RenderState;
+use rustc_hash::FxHashMap;
 
 use crate::bindings::{Arrangement, SampledImage};
 use crate::handles::{ClassKey, ImageKey, InstanceKey};
@@ -51,6 +52,10 @@ pub(crate) struct Class {
     pub(crate) slot_owners: Vec<InstanceKey>,
     /// Whether the host has pipelines for the class.
     pub(crate) is_drawn: bool,
+    /// `None` until the class is planned, and where nothing is specialised.
+    pub(crate) wish: Option<WishId>,
+    /// How many objects of the class the host draws in a frame, if it has said.
+    pub(crate) drawn_count: Option<u32>,
     /// The last frame in which an instance left the class.
     left_in: u64,
 }
@@ -62,6 +67,8 @@ pub(crate) struct Classes {
     retired: VecDeque<(u64, ClassKey)>,
     /// The classes that need a new draw key. Some may be gone again.
     pub(crate) undescribed: Vec<ClassKey>,
+    /// The wishes of the classes that are gone, for the next plan.
+    pub(crate) left_wishes: Vec<WishId>,
     changed: Vec<ClassId>,
     dropped: Vec<ClassId>,
 }
@@ -123,6 +130,8 @@ impl Classes {
                 draw_key: None,
                 slot_owners: Vec::new(),
                 is_drawn: false,
+                wish: None,
+                drawn_count: None,
                 left_in: 0,
             }
         });
@@ -178,6 +187,7 @@ impl Classes {
         for image in identity.samplers.images() {
             images.remove_reader(image, key);
         }
+        self.left_wishes.extend(class.wish);
         if class.draw_key.is_some() {
             self.dropped.push(ClassId(key));
         }
@@ -192,6 +202,21 @@ impl Classes {
     #[inline]
     pub(crate) fn get(&self, key: ClassKey) -> Option<&Class> {
         self.pool.get(key)
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (ClassKey, &Identity, &Class)> {
+        self.pool.iter()
+    }
+
+    /// How many instances each class has.
+    pub(crate) fn sizes(&self) -> FxHashMap<ClassKey, usize> {
+        let mut sizes: FxHashMap<_, _> =
+            self.iter().map(|(key, ..)| (key, self.users(key))).collect();
+        let keepers = self.iter().filter_map(|(_, identity, _)| identity.previous);
+        for key in self.retired.iter().map(|&(_, key)| key).chain(keepers) {
+            sizes.entry(key).and_modify(|size| *size -= 1);
+        }
+        sizes
     }
 
     pub(crate) fn describe(&mut self, key: ClassKey, draw_key: DrawKey) {
@@ -214,6 +239,7 @@ impl Classes {
                 identity.samplers.arrange(&variants[identity.variant].layout, images, options);
             class.draw_key = None;
             class.is_drawn = false;
+            self.left_wishes.extend(class.wish.take());
             self.undescribed.push(key);
         }
     }

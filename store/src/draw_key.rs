@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use matgraph_codegen::{Assumptions, Driver, PassSource, Program, ProgramKey, Shader};
+use matgraph_codegen::{
+    Assumptions, Driver, Lobe, PassSource, Precedent, Program, ProgramKey, Shader,
+};
 use matgraph_graph::{Graph, Preset, RenderState};
 
 use crate::{Bindings, ClassId, ImageId};
@@ -17,9 +19,16 @@ pub struct DrawKey {
     pub program: ProgramKey,
     /// The render state.
     pub state: RenderState,
-    /// The shaders that draw the class, from the quickest. All give the same picture, so draw with
-    /// the first whose pipeline is ready. The last is the [general](DrawKey::general) one.
+    /// The shaders that draw the class, from the quickest. All give the same picture. Build the first,
+    /// and until that is ready draw with any that other classes have had built. The last is the
+    /// [general](DrawKey::general) one.
     pub shaders: Vec<ShaderChoice>,
+    /// One of those shaders that many new classes share. Build it before the first, and a level
+    /// shows after fewer builds.
+    pub starter: Option<ShaderChoice>,
+    /// The shaders of this variant's other classes, from the nearest. They lack something that this
+    /// class has, such as a coat, but they keep an instance on screen after a number has turned that on.
+    pub approximations: Vec<ShaderChoice>,
     /// The interpreter that can draw the class meanwhile, unless that is a whole hand-written shader.
     pub interpreter: Option<ShaderChoice>,
     /// Why the interpreter draws only the class's constants, if it cannot run the program.
@@ -34,6 +43,11 @@ pub struct DrawKey {
     pub previous: Option<ClassId>,
     /// The least code that draws the class from its rows.
     pub(crate) own_code: Arc<Program>,
+    /// All that holds for the class's values.
+    pub(crate) assumptions: Assumptions,
+    pub(crate) precedent: Option<Precedent>,
+    /// Whether a budget has left the class on a wider pipeline than it asked for.
+    pub(crate) is_widened: bool,
 }
 
 /// A shader, with what its pipelines take for granted. Equal choices can share pipelines.
@@ -50,6 +64,57 @@ impl DrawKey {
     /// The shader that draws the class with any values. A simple host needs no other.
     pub fn general(&self) -> &ShaderChoice {
         self.shaders.last().expect("every class has a general shader")
+    }
+
+    /// Whether the class's values use a lobe.
+    pub fn has_lobe(&self, lobe: Lobe) -> bool {
+        self.assumptions.allow(lobe)
+    }
+
+    /// Whether the class moves vertices or depth. Its passes must then all leave the interpreter in
+    /// the same frame, since that may round in another way.
+    pub fn moves_geometry(&self) -> bool {
+        self.own_code.moves_geometry()
+    }
+
+    /// Text with which a later run can [follow](crate::Store::follow_plan) this one's plan for the
+    /// class. A line replaces any that has the same first word. `None` where nothing is specialised.
+    pub fn plan(&self) -> Option<String> {
+        self.precedent.map(|precedent| precedent.to_string())
+    }
+
+    /// Says which pipeline the class ends on, and why.
+    pub fn explanation(&self) -> String {
+        let best = &self.shaders[0];
+        if best.shader.is_whole() {
+            return "its own hand-written shader".into();
+        }
+        if best.is_general() {
+            return "a general pipeline, which has every lobe, since nothing is specialised".into();
+        }
+        let code = match &best.shader {
+            shader if shader.is_interpreter() => "the interpreter",
+            shader if **shader == Shader::from(self.own_code.clone()) => "its own code",
+            _ => "a shared shader",
+        };
+        let names = |is_used: bool| {
+            let lobes = Lobe::ALL
+                .iter()
+                .filter(|&&lobe| best.has_lobe(lobe) && self.has_lobe(lobe) == is_used);
+            lobes.map(|lobe| lobe.name()).collect::<Vec<_>>().join(", ")
+        };
+        let (used, unused) = (names(true), names(false));
+        let mut text = format!(
+            "{code}, with {}",
+            if used.is_empty() { "the base lobes alone" } else { &used }
+        );
+        if !unused.is_empty() {
+            text += &format!("; other materials bring {unused}");
+        }
+        if self.is_widened {
+            text += "; a pipeline budget has no room for a narrower one";
+        }
+        text
     }
 
     /// What a pass needs of one of this class's shaders, with no more assumptions than the pass has
@@ -75,11 +140,31 @@ impl ShaderChoice {
         self.assumptions == Assumptions::default()
     }
 
+    /// Whether its pipelines must shade a lobe. A host with its own BRDF can leave out the others.
+    pub fn has_lobe(&self, lobe: Lobe) -> bool {
+        self.assumptions.allow(lobe)
+    }
+
+    /// An interpreter as a quick stand-in: with the base lobes alone, and without noises. It builds
+    /// several times as fast, and its picture is approximate.
+    pub fn as_stand_in(&self) -> ShaderChoice {
+        let shader = Shader::clone(&self.shader).without_noises().into();
+        ShaderChoice { shader, assumptions: Assumptions::BASE_ONLY, driver: self.driver }
+    }
+
+    /// A guess at how long a driver takes to build the choice, by which the quickest can go first.
+    pub fn build_cost(&self) -> u32 {
+        self.shader.build_cost(self.assumptions)
+    }
+
     /// The choice with a cut of its shader that the host has kept from before.
     #[doc(hidden)]
     pub fn with_cut(&self, cut: Arc<Shader>, pass: &PassSource) -> ShaderChoice {
-        let assumptions =
-            if pass.can_be_specialized() { self.assumptions } else { Default::default() };
-        ShaderChoice { shader: cut, assumptions, driver: self.driver }
+        let (shader, assumptions) = cut.specialized(pass, self.assumptions);
+        ShaderChoice { shader, assumptions, driver: self.driver }
+    }
+
+    pub(crate) fn general(shader: Arc<Shader>, driver: Driver) -> ShaderChoice {
+        ShaderChoice { shader, assumptions: Assumptions::default(), driver }
     }
 }

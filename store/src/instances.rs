@@ -8,6 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use slotmap::{Key, SlotMap};
 
 use crate::handles::{ClassKey, InstanceKey};
+use crate::rows::settling::Motion;
 
 slotmap::new_key_type! {
     struct OverrideKey;
@@ -19,6 +20,9 @@ pub(crate) struct Record {
     pub(crate) class: ClassKey,
     /// A bit for each segment that is its own rather than its parent's.
     pub(crate) owned: u8,
+    pub(crate) motion: Motion,
+    /// The low bits of the frame in which `motion` was last noted.
+    pub(crate) changed_in: u16,
     parent: InstanceKey,
     first_child: InstanceKey,
     next: InstanceKey,

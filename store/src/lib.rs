@@ -39,6 +39,7 @@ mod options;
 mod planning;
 #[doc(hidden)]
 pub mod pool;
+mod promoting;
 mod reload;
 mod rows;
 mod settings;
@@ -47,7 +48,7 @@ mod table;
 mod tables;
 mod variants;
 
-pub use matgraph_codegen::{Dimension, Feature, ShaderOptions, Target, Tier, UvOrigin};
+pub use matgraph_codegen::{Dimension, Feature, Lobe, ShaderOptions, Target, Tier, UvOrigin};
 pub use matgraph_graph::{
     Code, Color, ColorSpace, Decode, Diagnostic, Diagnostics, Document, Graph, GraphBuilder,
     Loader, Material, Pack, PixelFormat, Preset, RenderState, Rgba, Script, Severity, Texture,
@@ -95,10 +96,11 @@ pub mod builder {
 /// Programs, shaders and tables, for tools and for engines that build their own pipelines.
 pub mod compiler {
     pub use matgraph_codegen::{
-        Assignment, Compiled, Descriptor, Inputs, PassSource, Planner, Program, ProgramKey, Shader,
-        VariantChecker, WgslParts, compile, compile_for, general_constants,
+        Assignment, Compiled, Cost, Descriptor, Inputs, PassSource, Planner, Program, ProgramKey,
+        Shader, VariantChecker, WgslParts, compile, compile_for, costs, general_constants,
     };
 
+    pub use crate::planning::pipeline_alone;
     pub use crate::tables::{BoundImage, TableEntry, Tables};
 }
 

@@ -18,6 +18,10 @@ pub struct StoreOptions {
     /// The most shaders for each pass, besides the interpreter. By default there is no limit, and
     /// with 0 everything that can be is interpreted.
     pub shader_budget: Option<usize>,
+    /// The most pipelines for each pass. They go to what is drawn most, and the rest share wider
+    /// ones. Each shader has one in each of its render states, even past the budget. By default there
+    /// is no limit, and with 0 nothing is specialised.
+    pub pipeline_budget: Option<usize>,
     /// Whether programs merge into supersets where that is cheap, as they do by default.
     pub has_supersets: bool,
     /// Whether materials also get specialised shaders, as they do by default.
@@ -34,6 +38,7 @@ impl Default for StoreOptions {
             binding_bytes: 128 << 20,
             grace_frames: 60,
             shader_budget: None,
+            pipeline_budget: None,
             has_supersets: true,
             has_specializations: true,
             is_software_driver: false,
@@ -42,6 +47,10 @@ impl Default for StoreOptions {
 }
 
 impl StoreOptions {
+    pub(crate) fn promotes(&self) -> bool {
+        self.has_specializations && self.pipeline_budget != Some(0)
+    }
+
     pub(crate) fn driver(&self) -> Driver {
         if self.is_software_driver { Driver::Software } else { Driver::Hardware }
     }

@@ -2,29 +2,41 @@
 //!
 //! All the variants that came since the last plan are planned together, so their order does not matter.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use matgraph_codegen::{Assumptions, Planner, Shader};
+use matgraph_codegen::{Assumptions, Grant, Planner, Promoter, Shader};
 use rustc_hash::FxHashMap;
 
 use crate::handles::ClassKey;
+use crate::promoting::Promoting;
 use crate::rows::{Rows, lifetimes, paging};
 use crate::variants::VariantKey;
-use crate::{ClassId, DrawKey, ImageId, ShaderChoice, StoreOptions};
+use crate::{
+    ClassId, DrawKey, Error, ImageId, Material, ShaderChoice, ShaderOptions, Store, StoreOptions,
+    Tier,
+};
 
 pub(crate) struct Planning {
     planner: Planner,
-    /// Whether a reload made some of the unplanned variants, whose new values must build nothing.
-    pub(crate) is_edit: bool,
+    pub(crate) promoting: Promoting,
+    /// The variants that the shader budget has left on the interpreter. Some may be gone.
+    awaiting_room: Vec<VariantKey>,
+}
+
+fn planner(options: &StoreOptions) -> Planner {
+    Planner::new(&options.shader, options.shader_budget)
+        .supersets(options.has_supersets)
+        .for_driver(options.driver())
 }
 
 impl Planning {
     pub(crate) fn new(options: &StoreOptions) -> Planning {
-        let planner = Planner::new(&options.shader, options.shader_budget)
-            .supersets(options.has_supersets)
-            .specializations(options.has_specializations)
-            .for_driver(options.driver());
-        Planning { planner, is_edit: false }
+        Planning {
+            planner: planner(options),
+            promoting: Promoting::new(options),
+            awaiting_room: Vec::new(),
+        }
     }
 
     #[inline]
@@ -36,11 +48,58 @@ impl Planning {
             paging::move_misplaced(rows);
         }
         if !rows.classes.undescribed.is_empty() {
-            for class in std::mem::take(&mut rows.classes.undescribed) {
-                if let Some(draw_key) = draw_key(rows, class) {
-                    rows.classes.describe(class, draw_key);
-                }
+            self.describe(rows);
+        }
+    }
+
+    fn describe(&mut self, rows: &mut Rows) {
+        self.promoting.grant(rows);
+        for class in std::mem::take(&mut rows.classes.undescribed) {
+            if let Some(draw_key) = draw_key(rows, class, &self.promoting.promoter) {
+                rows.classes.describe(class, draw_key);
             }
+        }
+    }
+
+    /// Moves variants off the interpreter, once the shaders of others have gone.
+    pub(crate) fn use_free_room(&mut self, rows: &mut Rows) {
+        if self.awaiting_room.is_empty() || !self.planner.has_room() {
+            return;
+        }
+        let mut keys = std::mem::take(&mut self.awaiting_room);
+        keys.retain(|&key| rows.variants.contains(key));
+        // The copies in other pages must follow too.
+        let copies =
+            keys.iter().flat_map(|&key| rows.variants.family(key).variants.iter().copied());
+        let awaiting = |key| {
+            Some((
+                key,
+                rows.variants[key]
+                    .assigned()
+                    .filter(|own| own.assignment.awaits_room())?
+                    .assignment
+                    .clone(),
+            ))
+        };
+        let (keys, mut assignments): (Vec<_>, Vec<_>) =
+            BTreeSet::from_iter(copies).into_iter().filter_map(awaiting).unzip();
+        self.planner.give_shaders(&mut assignments);
+
+        let mut moved = BTreeSet::new();
+        for (key, assignment) in keys.into_iter().zip(assignments) {
+            if assignment.awaits_room() {
+                self.awaiting_room.push(key);
+            } else {
+                rows.variants.reassign(key, assignment, &mut rows.table);
+                moved.insert(key);
+            }
+        }
+        let classes =
+            rows.classes.iter().filter(|(_, identity, _)| moved.contains(&identity.variant));
+        for class in classes.map(|(key, ..)| key).collect::<Vec<_>>() {
+            let wish = rows.classes[class].wish.take();
+            rows.classes.left_wishes.extend(wish);
+            rows.classes.undescribed.push(class);
         }
     }
 
@@ -53,21 +112,21 @@ impl Planning {
             }
             match rows.variants.take_packed_plan(key) {
                 Some(mut assignment) => {
-                    self.planner.adopt(&rows.variants[key].compiled, &mut assignment);
+                    self.planner.adopt(&mut assignment);
                     assigned.push((key, assignment));
                 }
                 None => unplanned.push(key),
             }
         }
         let compiled: Vec<_> = unplanned.iter().map(|&key| &*rows.variants[key].compiled).collect();
-        let assignments = if std::mem::take(&mut self.is_edit) {
-            self.planner.assign_edited(&compiled)
-        } else {
-            self.planner.assign(&compiled)
-        };
+        let assignments = self.planner.assign(&compiled);
         assigned.extend(unplanned.into_iter().zip(assignments));
         for (key, assignment) in assigned {
+            let awaits_room = assignment.awaits_room() && rows.options.shader_budget != Some(0);
             rows.variants.assign(key, assignment, &mut rows.table, &rows.options);
+            if awaits_room {
+                self.awaiting_room.push(rows.variants[key].successor().unwrap_or(key));
+            }
         }
         for root in std::mem::take(&mut rows.backlog.unplanned) {
             if rows.instances.is_live(root) && rows.variant(root).successor().is_some() {
@@ -82,7 +141,8 @@ impl Planning {
 
     /// Gives every variant its shader afresh, since other options may allow other plans.
     pub(crate) fn plan_again(&mut self, rows: &mut Rows) {
-        *self = Planning::new(&rows.options);
+        self.planner = planner(&rows.options);
+        self.awaiting_room.clear();
         // By the address of what was compiled, which the copies in other pages share.
         let mut copies: FxHashMap<usize, VariantKey> = FxHashMap::default();
         for key in rows.instances.parents_first() {
@@ -104,27 +164,44 @@ impl Planning {
 }
 
 /// `None` for a class that is gone, or whose instances have moved to their variant's successor.
-fn draw_key(rows: &Rows, key: ClassKey) -> Option<DrawKey> {
+fn draw_key(rows: &Rows, key: ClassKey, promoter: &Promoter) -> Option<DrawKey> {
     let (class, identity) = (rows.classes.get(key)?, rows.classes.identity(key));
     let variant = &rows.variants[identity.variant];
     let assigned = variant.assigned()?;
     let assignment = &assigned.assignment;
-    let graph = rows.variants.family(identity.variant).graph.clone();
-    let choice = |shader: &Arc<Shader>, assumptions| ShaderChoice {
-        shader: shader.clone(),
-        assumptions,
-        driver: rows.options.driver(),
+    let driver = rows.options.driver();
+    let choice = |grant: &Grant| ShaderChoice {
+        shader: grant.shader.clone(),
+        assumptions: grant.assumptions,
+        driver,
     };
+    let general = ShaderChoice::general(assignment.shader().clone(), driver);
+
+    let granted = class.wish.map(|wish| promoter.granted(wish));
+    let neighbours = class.wish.map(|wish| promoter.neighbours(wish)).unwrap_or_default();
+    let holding = identity.assumptions | assignment.unused_steps() | Assumptions::HINTS;
+    let (exact, mut inexact): (Vec<_>, Vec<_>) =
+        neighbours.into_iter().partition(|grant| holding.include(grant.assumptions));
     let specialized =
-        assignment.assumptions().filter(|&planned| identity.assumptions.include(planned));
-    let shaders = specialized.into_iter().chain([Assumptions::default()]);
-    let interpreter = Shader::interpreter_for(variant.layout.requirements()).into();
+        granted.into_iter().chain(exact).map(choice).take_while(|own| *own != general);
+    let shaders = specialized.chain([general.clone()]).collect();
+    // Only what has been on screen is better drawn wrongly for a moment than not at all.
+    inexact.retain(|_| variant.is_drawn);
+    inexact.sort_by_key(|grant| (grant.assumptions & !holding).facts().count_ones());
+
+    let is_whole = assignment.shader().is_whole();
+    let interpreter = ShaderChoice::general(
+        Shader::interpreter_for(variant.layout.requirements()).into(),
+        driver,
+    );
     Some(DrawKey {
+        graph: rows.variants.family(identity.variant).graph.clone(),
         program: variant.compiled.program().key(),
         state: identity.state,
-        shaders: shaders.map(|assumptions| choice(assignment.shader(), assumptions)).collect(),
-        interpreter: (!assignment.shader().is_whole())
-            .then(|| choice(&interpreter, Assumptions::default())),
+        shaders,
+        starter: class.wish.and_then(|wish| promoter.starter(wish)).map(choice),
+        approximations: inexact.into_iter().map(choice).collect(),
+        interpreter: (!is_whole).then_some(interpreter),
         interpreter_refusal: rows
             .variants
             .bytecodes
@@ -142,6 +219,20 @@ fn draw_key(rows: &Rows, key: ClassKey) -> Option<DrawKey> {
             .collect(),
         previous: identity.previous.map(ClassId),
         own_code: assignment.code().clone(),
-        graph,
+        assumptions: identity.assumptions,
+        precedent: class.wish.map(|wish| promoter.precedent(wish)),
+        is_widened: class.wish.is_some_and(|wish| promoter.is_widened(wish)),
     })
+}
+
+/// [Says](DrawKey::explanation) which pipeline a material ends on where no other shares it.
+pub fn pipeline_alone(material: &Material, options: &ShaderOptions) -> Result<String, Error> {
+    let shader = ShaderOptions::clone(options);
+    let mut options = StoreOptions { shader, ..StoreOptions::default() };
+    // No image is bound, so none may be refused.
+    options.shader.tier = Tier::Bindless;
+    let mut store = Store::new(options);
+    let template = store.add(material)?;
+    store.plan();
+    Ok(store.draw_key(store.class(template)?).expect("every class in use is planned").explanation())
 }

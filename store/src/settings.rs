@@ -7,7 +7,7 @@ use matgraph_codegen::Descriptor;
 use matgraph_graph::{Animation, Code, Diagnostic, Input, Material, Terminal, Value, ValueType};
 
 use crate::handles::{InstanceKey, Owner, name_hash};
-use crate::rows::{Rows, overriding};
+use crate::rows::{Rows, overriding, settling};
 use crate::{Error, Param, table};
 
 /// A parameter or a switch of one instance.
@@ -99,6 +99,7 @@ pub(crate) fn animate(
 ) -> Result<(), Error> {
     let animation =
         animation.fitted(&rows.family(key).graph.parameters()[index]).map_err(Error::refused)?;
+    settling::expect_changes(rows, key);
     overriding::assign(rows, key, index, animation.at(rows.variants.globals.seconds))?;
     rows.instances.set_animation(key, index, Some(animation));
     Ok(())

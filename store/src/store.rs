@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use matgraph_codegen::{Assignment, Compiled, ProgramKey, Requirements, Shader};
+use matgraph_codegen::{Assignment, Compiled, ProgramKey, Requirements, Shader, pipeline_state};
 use matgraph_graph::{Animation, Diagnostics, Material, Pack, RenderState, Value, ValueType};
 
 use crate::handles::{InstanceKey, Owner};
 use crate::planning::Planning;
 use crate::reload::TemplateFiles;
-use crate::rows::{Rows, lifetimes, overriding, paging, previous, samplers};
+use crate::rows::{Rows, lifetimes, overriding, paging, previous, samplers, settling};
 use crate::table::CHUNK_BYTES;
 use crate::{
     ClassId, Commit, DrawKey, Error, Events, ImageId, ImageRequest, ImageState, Instance,
@@ -69,7 +69,11 @@ impl Store {
     /// The cache is trusted as your own code is, so do not give a stranger's pack. The store keeps
     /// it until you drop the pack and [`collect`](Store::collect).
     pub fn use_pack(&mut self, pack: &Pack) -> bool {
-        self.rows.variants.caches.add(pack, &self.rows.options.shader)
+        let Some(cache) = self.rows.variants.caches.add(pack, &self.rows.options.shader) else {
+            return false;
+        };
+        self.planning.promoting.promoter.follow(cache.precedents().iter().copied());
+        true
     }
 
     /// Compiles a material.
@@ -102,9 +106,7 @@ impl Store {
     /// does. After an error, the old material stays.
     pub fn reload(&mut self, template: Template, material: &Material) -> Result<(), Error> {
         let root = self.key(template.into())?;
-        self.files.reload(&mut self.rows, root, material)?;
-        self.planning.is_edit = !self.rows.variants.unplanned.is_empty();
-        Ok(())
+        self.files.reload(&mut self.rows, root, material)
     }
 
     /// Removes an instance or a template. Its children keep what they inherited. Its id still draws
@@ -112,6 +114,7 @@ impl Store {
     pub fn remove(&mut self, instance: impl Into<Instance>) -> Result<(), Error> {
         let key = self.key(instance.into())?;
         self.files.remove(&mut self.rows, key);
+        self.planning.promoting.importance.remove(&key);
         Ok(())
     }
 
@@ -119,6 +122,7 @@ impl Store {
     pub fn collect(&mut self) {
         self.end_previous_looks();
         lifetimes::expire(&mut self.rows, u64::MAX);
+        self.planning.promoting.forget_dropped(&mut self.rows);
         self.rows.variants.caches.forget_unused();
     }
 
@@ -346,6 +350,46 @@ impl Store {
     }
 }
 
+/// Spending a [pipeline budget](StoreOptions::pipeline_budget).
+impl Store {
+    /// The budget is spent afresh once in so many commits.
+    pub const REVIEW_FRAMES: u64 = 60;
+
+    /// Says how much an instance counts, such as by the share of the screen that it covers. Each
+    /// counts 1 at first, and a child does not follow its parent. What is not a positive number counts 0.
+    pub fn set_importance(
+        &mut self,
+        instance: impl Into<Instance>,
+        importance: f32,
+    ) -> Result<(), Error> {
+        let key = self.key(instance.into())?;
+        let importance = if importance > 0.0 { importance.min(1e12) } else { 0.0 };
+        self.planning.promoting.importance.insert(key, importance);
+        Ok(())
+    }
+
+    /// Says how many objects of a class a frame draws. Without that, each instance counts as one.
+    pub fn set_drawn_count(&mut self, class: ClassId, count: Option<u32>) {
+        if self.rows.classes.get(class.0).is_some() {
+            self.rows.classes[class.0].drawn_count = count;
+        }
+    }
+
+    /// Gives classes, now and later, the pipelines that they had in an earlier run, so that they
+    /// start on their final ones. Each line is a [`DrawKey::plan`]. One that fits nothing does nothing.
+    pub fn follow_plan<'l>(&mut self, lines: impl IntoIterator<Item = &'l str>) {
+        self.planning
+            .promoting
+            .follow(&mut self.rows, lines.into_iter().filter_map(|line| line.parse().ok()));
+    }
+
+    /// How many pipelines a pass that shades takes for the planned classes, once all are built.
+    pub fn pipeline_count(&self) -> usize {
+        let keys = self.rows.classes.iter().filter_map(|(.., class)| class.draw_key.as_ref());
+        keys.map(|key| (&key.shaders[0], pipeline_state(key.state))).collect::<HashSet<_>>().len()
+    }
+}
+
 /// What a back end calls.
 impl Store {
     /// Ends a frame's changes: plans what is new, frees what has expired, and gives what the host
@@ -355,6 +399,12 @@ impl Store {
         self.end_previous_looks();
         let expired = self.rows.frame.saturating_sub(self.options().grace_frames.into());
         lifetimes::expire(&mut self.rows, expired);
+        self.planning.promoting.forget_dropped(&mut self.rows);
+        self.planning.use_free_room(&mut self.rows);
+        if self.rows.frame.is_multiple_of(Store::REVIEW_FRAMES) {
+            settling::release_still(&mut self.rows);
+            self.planning.promoting.rebalance(&mut self.rows);
+        }
         self.plan();
         self.rows.variants.refresh_frame_values(&mut self.rows.table);
         Ok(Commit { tables: self.rows.table.commit()?, events: self.take_events() })
@@ -441,6 +491,7 @@ impl Store {
     pub fn mark_drawn(&mut self, class: ClassId) {
         if self.rows.classes.get(class.0).is_some() {
             self.rows.classes[class.0].is_drawn = true;
+            self.rows.variants.mark_drawn(self.rows.classes.identity(class.0).variant);
             self.has_looks_to_end |= self.rows.classes.identity(class.0).previous.is_some();
         }
     }
@@ -470,11 +521,7 @@ impl Store {
 
     #[doc(hidden)]
     pub fn general_choice(&self, shader: Shader) -> ShaderChoice {
-        ShaderChoice {
-            shader: shader.into(),
-            assumptions: Default::default(),
-            driver: self.options().driver(),
-        }
+        ShaderChoice::general(shader.into(), self.options().driver())
     }
 
     /// What to load for an image. `None` once it is dropped.

@@ -12,7 +12,8 @@ use rustc_hash::FxHashMap;
 pub use self::write::CacheInputs;
 use crate::merge::{Membership, Reason, Superset};
 use crate::{
-    Assignment, Bytecode, Compiled, PassSource, Preshader, Program, Shader, ShaderOptions,
+    Assignment, Bytecode, Compiled, PassSource, Precedent, Preshader, Program, Shader,
+    ShaderOptions,
 };
 
 /// The cache of one pack.
@@ -139,10 +140,15 @@ impl Cache {
                 .map_or(&compiled.program, |membership| &membership.superset.program)
                 .clone(),
             reason: Reason::Packed(self.stored.paragraphs[variant.reason as usize].as_str().into()),
-            assumptions: variant.specialization,
+            assumptions: variant.assumptions,
             superset,
         };
         Some((compiled, assignment))
+    }
+
+    /// The specialised pipelines of the pack's plan.
+    pub fn precedents(&self) -> &[Precedent] {
+        &self.stored.precedents
     }
 
     /// The bytecode of a program.

@@ -33,6 +33,7 @@ pub(super) struct Cache {
     /// The programs of each. An interpreter has none, and only needs.
     pub(super) shaders: Vec<(Vec<u32>, crate::Requirements)>,
     pub(super) variants: Vec<Variant>,
+    pub(super) precedents: Vec<crate::Precedent>,
     /// By program.
     pub(super) bytecode: Vec<(u32, Vec<[f32; 4]>)>,
     pub(super) paragraphs: Vec<String>,
@@ -72,7 +73,6 @@ pub(super) struct Variant {
     pub(super) case: u32,
     /// The superset, the preshader for it, and what is left of its program.
     pub(super) superset: Option<[u32; 3]>,
-    pub(super) specialization: Option<Assumptions>,
     /// A paragraph.
     pub(super) reason: u32,
 }

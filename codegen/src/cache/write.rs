@@ -1,16 +1,18 @@
 //! Makes the cache of a pack.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 use matgraph_graph::packed::store;
 use matgraph_graph::packed::stored::Value;
-use matgraph_graph::{Diagnostics, Material, Pack, Preset};
+use matgraph_graph::{Diagnostics, Material, Pack, Preset, RenderState};
+use rustc_hash::FxHashMap;
 
 use super::stored;
 use crate::{
-    Assignment, Bytecode, Compiled, PassSource, Planner, Preshader, Program, Shader, ShaderOptions,
-    compile_for, parallel,
+    Assignment, Assumptions, Bytecode, Compiled, Grant, Need, PassSource, Planner, Preshader,
+    Program, Promoter, Shader, ShaderOptions, compile_for, parallel,
 };
 
 /// What a cache is made for.
@@ -18,6 +20,7 @@ use crate::{
 pub struct CacheInputs<'p> {
     pub options: &'p ShaderOptions,
     pub budget: Option<usize>,
+    pub pipeline_budget: Option<usize>,
     pub passes: &'p [PassSource],
     /// Materials of the pack, with the switches of each variant that is wanted.
     pub variants: &'p [Material],
@@ -32,8 +35,26 @@ struct Variant {
     /// By parameter.
     picked_by: Vec<(usize, Value)>,
     compiled: Compiled,
-    has_opaque_user: bool,
-    has_other_user: bool,
+    /// The materials that have the variant.
+    users: Vec<User>,
+}
+
+struct User {
+    state: RenderState,
+    assumptions: Assumptions,
+}
+
+/// A pipeline whose WGSL the cache holds.
+#[derive(PartialEq, Eq, Hash)]
+struct Drawn {
+    grant: Grant,
+    is_opaque: bool,
+}
+
+impl Drawn {
+    fn general(shader: Arc<Shader>, is_opaque: bool) -> Drawn {
+        Drawn { grant: Grant { shader, assumptions: Assumptions::default() }, is_opaque }
+    }
 }
 
 #[derive(Default)]
@@ -85,9 +106,9 @@ impl CacheInputs<'_> {
 
     fn inputs(&self, pack: &Pack) -> [u8; 32] {
         let mut hasher = blake3::Hasher::new();
-        hasher
-            .update(pack.contents())
-            .update(format!("{:?} {:?}", self.options, self.budget).as_bytes());
+        hasher.update(pack.contents()).update(
+            format!("{:?} {:?} {:?}", self.options, self.budget, self.pipeline_budget).as_bytes(),
+        );
         for pass in self.passes.iter() {
             pass.hash_into(&mut hasher);
         }
@@ -106,11 +127,9 @@ impl CacheInputs<'_> {
         let (variants, handwritten) = self.distinct_variants(pack)?;
         let compiled: Vec<&Compiled> = variants.iter().map(|variant| &variant.compiled).collect();
         let assignments = Planner::new(self.options, self.budget).assign(&compiled);
-        let (mut writer, mut drawn) = (Writer::default(), IndexSet::new());
+        let mut writer = Writer::default();
+        let mut drawn = self.promote(&variants, &assignments, &mut writer);
         for (variant, assignment) in variants.into_iter().zip(&assignments) {
-            let shader = &**assignment.shader();
-            drawn.extend(variant.has_opaque_user.then_some((shader, true)));
-            drawn.extend(variant.has_other_user.then_some((shader, false)));
             writer.variant(variant, assignment);
         }
         let codes: IndexSet<&Arc<Program>> = assignments.iter().map(Assignment::code).collect();
@@ -121,9 +140,44 @@ impl CacheInputs<'_> {
             let program = writer.program(code);
             writer.cache.bytecode.push((program, bytecode.chunks().to_vec()));
         }
-        drawn.extend(handwritten.iter().map(|shader| (shader, false)));
+        drawn.extend(handwritten.into_iter().map(|shader| Drawn::general(shader.into(), false)));
         self.add_pass_variants(&mut writer, drawn)?;
         Ok(stored::Cache { paragraphs: writer.paragraphs.into_iter().collect(), ..writer.cache })
+    }
+
+    /// Plans the specialised pipelines, and gives those with the general ones.
+    fn promote(
+        &self,
+        variants: &[Variant],
+        assignments: &[Assignment],
+        writer: &mut Writer,
+    ) -> IndexSet<Drawn> {
+        let users = || {
+            variants.iter().zip(assignments).flat_map(|(variant, assignment)| {
+                variant.users.iter().map(move |user| (user, assignment))
+            })
+        };
+        let need = |(user, assignment): (&User, _)| {
+            Need::new(assignment, user.state, user.assumptions, self.budget.is_none())
+        };
+        let mut promoter = Promoter::new(self.pipeline_budget);
+        let wishes = promoter.join(&users().map(need).collect::<Vec<_>>());
+        let mut weights = FxHashMap::default();
+        for &wish in &wishes {
+            *weights.entry(wish).or_default() += 1.0;
+        }
+        let distinct: BTreeSet<_> = weights.keys().copied().collect();
+        promoter.fit_budget(|| weights);
+        writer.cache.precedents =
+            distinct.into_iter().map(|wish| promoter.precedent(wish)).collect();
+
+        let mut drawn = IndexSet::new();
+        for ((user, assignment), wish) in users().zip(wishes) {
+            let is_opaque = user.state.preset() == Preset::Opaque;
+            drawn.insert(Drawn::general(assignment.shader().clone(), is_opaque));
+            drawn.insert(Drawn { grant: promoter.granted(wish).clone(), is_opaque });
+        }
+        drawn
     }
 
     /// Those that the cache holds, and the shaders of those that have hand-written code.
@@ -142,39 +196,38 @@ impl CacheInputs<'_> {
                 .filter(|entry| compiled.picks_variant(entry.0))
                 .map(|(index, value)| (index, store(value)))
                 .collect();
+            let user = User { state: material.state(), assumptions: compiled.assumptions };
             let variant = distinct.entry((graph, bytes(&picked_by))).or_insert(Variant {
                 graph,
                 picked_by,
                 compiled,
-                has_opaque_user: false,
-                has_other_user: false,
+                users: Vec::new(),
             });
-            match material.state().preset() {
-                Preset::Opaque => variant.has_opaque_user = true,
-                _ => variant.has_other_user = true,
-            }
+            variant.users.push(user);
         }
         Ok((distinct.into_values().collect(), handwritten))
     }
 
-    /// `drawn` has each shader, and whether it is opaque.
     fn add_pass_variants(
         &self,
         writer: &mut Writer,
-        drawn: IndexSet<(&Shader, bool)>,
+        drawn: IndexSet<Drawn>,
     ) -> Result<(), Diagnostics> {
         let all: Vec<_> = drawn
             .iter()
             .flat_map(|entry| self.passes.iter().map(move |pass| (entry, pass)))
-            .filter(|((shader, _), pass)| !shader.is_interpreter() || pass.can_be_interpreted())
+            .filter(|(drawn, pass)| {
+                !drawn.grant.shader.is_interpreter() || pass.can_be_interpreted()
+            })
             .collect();
-        let cuts = parallel::map(&all, |&((shader, is_opaque), pass)| {
-            let cut = shader.for_pass(pass, *is_opaque);
+        let cuts = parallel::map(&all, |&(Drawn { grant, is_opaque }, pass)| {
+            let (cut, _) = Arc::new(grant.shader.for_pass(pass, *is_opaque))
+                .specialized(pass, grant.assumptions);
             (stored::text_key(&cut, pass, self.options), (cut, pass))
         });
         let cuts: IndexMap<_, _> = cuts.into_iter().collect();
         let (texts, indices) = crate::variants::distinct_texts(
-            &cuts.values().map(|(shader, pass)| (shader, *pass)).collect::<Vec<_>>(),
+            &cuts.values().map(|(shader, pass)| (&**shader, *pass)).collect::<Vec<_>>(),
             self.options,
         )?;
         writer.cache.texts = texts
@@ -247,7 +300,6 @@ impl Writer {
             assumptions: compiled.assumptions,
             shader: shader as u32,
             case: assignment.case,
-            specialization: assignment.assumptions,
             reason: self.paragraph(&assignment.reason.to_string()),
             graph,
             picked_by,

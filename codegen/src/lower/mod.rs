@@ -18,6 +18,7 @@ mod ports;
 mod primitives;
 mod repeat;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use matgraph_graph::{
@@ -50,6 +51,8 @@ pub(crate) struct LoweredGraph {
     pub(crate) warnings: Diagnostics,
     /// Where open switches pick code.
     pub(crate) decisions: Vec<Decision>,
+    /// Each node of the material's own graph, and the values that it added.
+    pub(crate) node_values: Vec<(NodeId, Range<usize>)>,
 }
 
 /// The node that is being lowered.
@@ -72,6 +75,7 @@ struct Lowering<'g> {
     is_frozen: Vec<bool>,
     switches: Switches,
     decisions: Vec<Decision>,
+    node_values: Vec<(NodeId, Range<usize>)>,
     geometry: Vec<(Geometry, ValueId)>,
     /// Inside a loop: what each port that has a literal takes, which all rounds share.
     shared: Option<rustc_hash::FxHashMap<(*const Node, usize), Lowered>>,
@@ -105,6 +109,7 @@ pub(crate) fn lower(
         is_frozen: Vec::new(),
         switches,
         decisions: Vec::new(),
+        node_values: Vec::with_capacity(graph.node_capacity()),
         geometry: Vec::new(),
         shared: None,
         visits: 0,
@@ -122,7 +127,9 @@ pub(crate) fn lower(
     let mut outputs = lowering.finish(&fields);
     outputs.extend(graph.shader().map(|script| lowering.shader(graph, script, &frame.parameters)));
 
-    let Lowering { ir, literals, functions, is_structural, decisions, mut faults, .. } = lowering;
+    let Lowering {
+        ir, literals, functions, is_structural, decisions, node_values, mut faults, ..
+    } = lowering;
     faults.tidy();
     match faults.has_errors() && switches == Switches::Settled {
         true => Err(faults),
@@ -134,6 +141,7 @@ pub(crate) fn lower(
             is_structural,
             warnings: faults,
             decisions,
+            node_values,
         }),
     }
 }
@@ -198,6 +206,7 @@ impl<'g> Lowering<'g> {
         let outer = self.site;
         for &id in nodes {
             let node = graph.node(id).expect("the order lists nodes of the graph");
+            let first_value = self.ir.insts().len();
             let signature = checked.signature(graph, id).expect("the graph is checked");
             let gives_color = matches!(signature.outputs()[0], Type::Color3 | Type::Color4);
             self.site =
@@ -220,6 +229,9 @@ impl<'g> Lowering<'g> {
             };
             let typed = results.into_iter().zip(signature.outputs());
             frame.outputs[id.index()] = typed.map(|(result, &ty)| self.fit(result, ty)).collect();
+            if outer.outermost.is_none() {
+                self.node_values.push((id, first_value..self.ir.insts().len()));
+            }
             self.check_size(graph)?;
         }
         self.site = outer;

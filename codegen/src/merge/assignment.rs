@@ -15,7 +15,8 @@ pub struct Assignment {
     pub(crate) program: Arc<Program>,
     pub(crate) superset: Option<Membership>,
     pub(crate) reason: Reason,
-    pub(crate) assumptions: Option<Assumptions>,
+    /// Those that hold for the values that the material was compiled with.
+    pub(crate) assumptions: Assumptions,
 }
 
 #[derive(Clone, Debug)]
@@ -72,14 +73,26 @@ impl Assignment {
         }
     }
 
-    /// If a specialised pipeline draws it, the value of the constant `mg_facts` there.
+    /// The value of the constant `mg_facts` for a pipeline that draws just the values that the material
+    /// was compiled with, if that could be specialised.
     pub fn specialization(&self) -> Option<u32> {
-        self.assumptions.map(|assumptions| assumptions.0)
+        Some(self.assumptions.facts()).filter(|&facts| facts != 0 && !self.shader.is_whole())
     }
 
+    /// The steps that an interpreter can leave out, if the material is on one.
     #[doc(hidden)]
-    pub fn assumptions(&self) -> Option<Assumptions> {
-        self.assumptions
+    pub fn unused_steps(&self) -> Assumptions {
+        if self.shader.is_interpreter() {
+            Assumptions::of_steps(self.code())
+        } else {
+            Assumptions::default()
+        }
+    }
+
+    /// Whether only the shader budget keeps the material on the interpreter.
+    #[doc(hidden)]
+    pub fn awaits_room(&self) -> bool {
+        self.shader.is_interpreter() && !self.is_slow_to_build()
     }
 
     /// What picks it in the shader's switch.

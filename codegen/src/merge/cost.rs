@@ -4,7 +4,7 @@ use super::structure::{ImageRead, Part, Structure, Term};
 use crate::ir::{Inst, Math, Op, Varying, preshader_op};
 
 /// Shading the surface under a few lights, which every material pays.
-const SHADING: u32 = 1000;
+pub(crate) const SHADING: u32 = 1000;
 /// What a superset may add to a member's cost, in hundredths.
 const ALLOWANCE: u32 = 10;
 
@@ -18,7 +18,7 @@ const DECODE: u32 = 6;
 const UV_TRANSFORM: u32 = 6;
 const EXTRA_SET: u32 = 4;
 
-pub(super) fn of_inst(inst: &Inst) -> u32 {
+pub(crate) fn of_inst(inst: &Inst) -> u32 {
     let width = inst.width() as u32;
     match inst.op {
         Op::Math(Math::Fractal | Math::Worley | Math::WorleyPoint | Math::Flake) => 1000,

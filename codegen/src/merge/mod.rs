@@ -4,7 +4,7 @@
 //! - Under a budget, what is left goes under switches, or stays on the interpreter.
 //! - So does what a software driver would take minutes to build.
 //! - Materials that are placed together get the same result in any order.
-//! - What is placed never moves, so a later material rebuilds nothing.
+//! - What has a shader keeps it, so a later material rebuilds nothing.
 
 mod affine;
 mod assignment;
@@ -13,7 +13,6 @@ pub(crate) mod cost;
 mod form;
 mod grouping;
 mod reasons;
-mod specializations;
 mod structure;
 mod superset;
 
@@ -27,7 +26,6 @@ pub(crate) use self::assignment::Membership;
 use self::budget::Unit;
 use self::form::Form;
 pub(crate) use self::reasons::Reason;
-use self::specializations::Specializations;
 use self::structure::Kind;
 pub(crate) use self::structure::Structure;
 pub(crate) use self::superset::{Leaf, Superset};
@@ -58,8 +56,6 @@ pub struct Planner {
     budget: usize,
     driver: Driver,
     has_supersets: bool,
-    has_specializations: bool,
-    specializations: Specializations,
     /// By what their members have in common, from the oldest.
     supersets: FxHashMap<Kind, Vec<Weak<Superset>>>,
     /// The shader of each program, and its case there.
@@ -78,8 +74,6 @@ impl Planner {
             budget: budget.unwrap_or(usize::MAX),
             driver: Driver::Hardware,
             has_supersets: true,
-            has_specializations: true,
-            specializations: Specializations::default(),
             supersets,
             cases,
             shaders,
@@ -92,12 +86,6 @@ impl Planner {
         Planner { has_supersets, ..self }
     }
 
-    /// Whether materials with few lobes get specialised pipelines, as they do by default.
-    #[doc(hidden)]
-    pub fn specializations(self, has_specializations: bool) -> Planner {
-        Planner { has_specializations, ..self }
-    }
-
     /// The kind of driver that will draw. By default, a GPU's.
     #[doc(hidden)]
     pub fn for_driver(self, driver: Driver) -> Planner {
@@ -106,29 +94,28 @@ impl Planner {
 
     /// Gives each material a shader: an earlier one where it fits, and else one planned for these.
     pub fn assign(&mut self, materials: &[&Compiled]) -> Vec<Assignment> {
-        self.plan(materials, |_, _| true)
-    }
-
-    /// As [`assign`](Self::assign), but the shaders that exist get no more pipelines.
-    #[doc(hidden)]
-    pub fn assign_edited(&mut self, materials: &[&Compiled]) -> Vec<Assignment> {
-        self.plan(materials, |shader, new| new.iter().any(|new| Arc::ptr_eq(new, shader)))
-    }
-
-    /// `may_specialize` is given a shader, and those that are new.
-    fn plan(
-        &mut self,
-        materials: &[&Compiled],
-        may_specialize: impl Fn(&Arc<Shader>, &[Arc<Shader>]) -> bool,
-    ) -> Vec<Assignment> {
         self.forget_unused();
         let mut assignments = self.join_supersets(materials);
         for assignment in assignments.iter_mut() {
             self.interpret_if_slow_to_build(assignment);
         }
+        self.give_shaders(&mut assignments);
+        assignments
+    }
+
+    /// Whether the budget allows another shader.
+    #[doc(hidden)]
+    pub fn has_room(&self) -> bool {
+        self.shaders.iter().filter(|shader| shader.strong_count() > 0).count() < self.budget
+    }
+
+    /// Gives shaders to materials that are on the interpreter, as far as the budget has room. No row moves.
+    #[doc(hidden)]
+    pub fn give_shaders(&mut self, assignments: &mut [Assignment]) {
+        self.forget_unused();
         let room = self.budget.saturating_sub(self.shaders.len());
         let shaders: Vec<Arc<Shader>> =
-            budget::shaders(self.units(&assignments), room).into_iter().map(Arc::new).collect();
+            budget::shaders(self.units(assignments), room).into_iter().map(Arc::new).collect();
         for shader in shaders.iter() {
             self.remember(shader);
         }
@@ -138,11 +125,6 @@ impl Planner {
                 (assignment.shader, assignment.case) = found;
             }
         }
-
-        self.specializations.assign(materials, &mut assignments, self.shaders.len(), |shader| {
-            self.has_specializations && may_specialize(shader, &shaders)
-        });
-        assignments
     }
 
     /// The programs that have no shader yet.
@@ -192,7 +174,7 @@ impl Planner {
 
     /// Takes over a pack's plan for one material, so that later ones can join it.
     #[doc(hidden)]
-    pub fn adopt(&mut self, compiled: &Compiled, assignment: &mut Assignment) {
+    pub fn adopt(&mut self, assignment: &mut Assignment) {
         self.interpret_if_slow_to_build(assignment);
         let is_known = |shader: &Arc<Shader>| {
             self.shaders.iter().any(|known| known.as_ptr() == Arc::as_ptr(shader))
@@ -215,8 +197,6 @@ impl Planner {
                 .or_default()
                 .push(Arc::downgrade(superset));
         }
-        assignment.assumptions = assignment.assumptions.filter(|_| self.has_specializations);
-        self.specializations.adopt(compiled, assignment);
     }
 
     fn remember(&mut self, shader: &Arc<Shader>) {
@@ -283,7 +263,7 @@ impl Planner {
                 program,
                 superset,
                 reason,
-                assumptions: None,
+                assumptions: compiled.assumptions,
             }
         };
         let assignments = materials.iter().zip(forms).zip(earlier).map(assign).collect();
@@ -323,7 +303,6 @@ impl Planner {
     }
 
     fn forget_unused(&mut self) {
-        self.specializations.forget_unused();
         self.shaders.retain(|shader| shader.strong_count() > 0);
         self.cases.retain(|_, case| case.0.strong_count() > 0);
         self.supersets.retain(|_, supersets| {

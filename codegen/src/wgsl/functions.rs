@@ -18,7 +18,9 @@ pub(super) static PRELUDE: LazyLock<String> = LazyLock::new(|| {
         format!("    {}: {ty}, //{}\n", info.name, info.doc)
     };
     let members: String = Entry::Surface.fields().map(member).collect();
-    format!("{}\nstruct MgSurface {{\n{members}}}\n", include_str!("library/point.wgsl"))
+    let (point, constants) =
+        (include_str!("library/point.wgsl"), &*crate::assumptions::WGSL_CONSTANTS);
+    format!("{point}\n{constants}\nstruct MgSurface {{\n{members}}}\n")
 });
 
 /// What hand-written surfaces and the G-buffer start from. Its directions are zero.
@@ -92,7 +94,7 @@ pub(super) fn write(cases: Cases<'_>, calls: Calls, f: &mut Formatter<'_>) -> fm
             "\nfn mg_surface(material: u32, p: MgPoint) -> MgSurface {{\n    var s: MgSurface;"
         )?;
         write_entry(cases, Entry::Surface, f)?;
-        match calls.shading {
+        match calls.target.is_none() {
             true => write!(
                 f,
                 "    return mg_with_assumptions(s, p);\n}}\n{}",

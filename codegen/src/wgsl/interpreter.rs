@@ -9,9 +9,9 @@ use super::stages::Inputs;
 use crate::bytecode::{
     FIELD_BITS, FIELDS_PER_WORD, Opcode, READ_DEFAULT, READ_GRADIENTS, REGISTERS, Special,
 };
-use crate::ir::{Math, Varying};
+use crate::ir::{Math, Op, Varying};
 use crate::surface::{Entry, Field};
-use crate::{Requirements, ShaderOptions};
+use crate::{Assumptions, Requirements, Shader, ShaderOptions};
 
 pub(super) const SNIPPETS: [Snippet; 6] = [
     Snippet::Texture,
@@ -107,7 +107,7 @@ pub(super) fn inputs_in_pass(options: &ShaderOptions, pass: Option<&PassSource>)
 pub(super) fn write(
     options: &ShaderOptions,
     pass: Option<&PassSource>,
-    requirements: Requirements,
+    shader: &Shader,
     f: &mut Formatter<'_>,
 ) -> fmt::Result {
     writeln!(
@@ -116,7 +116,10 @@ pub(super) fn write(
     )?;
     let features = (0..options.features.len() as u8).map(Varying::Feature);
     let passed = inputs_in_pass(options, pass);
-    for input in inputs().filter(|&input| passed.covers(Inputs::of(input))).chain(features) {
+    let is_kept = |&input: &Varying| {
+        passed.covers(Inputs::of(input)) && !shader.assumed.omit(Op::Varying(input))
+    };
+    for input in inputs().filter(is_kept).chain(features) {
         let value = fmt::from_fn(|f| match input {
             _ if let Some(number) = PassSource::settles(pass, input) => write!(f, "{number}.0"),
             Varying::ToObject(row) => write!(f, "mg_inverse(p.transform)[{row}]"),
@@ -133,7 +136,7 @@ pub(super) fn write(
     writeln!(f, "        default: {{ return vec4f(); }}\n    }}\n}}")?;
     [Entry::Surface, Entry::Vertex]
         .into_iter()
-        .try_for_each(|entry| write_stage(entry, pass, requirements, f))
+        .try_for_each(|entry| write_stage(entry, pass, shader, f))
 }
 
 /// What the names of the functions that run an entry end with.
@@ -145,7 +148,7 @@ fn stage(entry: Entry) -> &'static str {
 fn write_stage(
     entry: Entry,
     pass: Option<&PassSource>,
-    requirements: Requirements,
+    shader: &Shader,
     f: &mut Formatter<'_>,
 ) -> fmt::Result {
     let stage = stage(entry);
@@ -161,6 +164,14 @@ fn write_stage(
         "\nfn mg_step_{stage}(operation: u32, detail: u32, a: vec4f, b: vec4f, c: vec4f, row: vec4u, p: MgPoint) -> vec4f {{\n    switch operation {{"
     )?;
     for &operation in Math::ALL.iter().filter(|operation| operation.is_lane_wise()) {
+        if shader.assumed.omit(Op::Math(operation)) {
+            writeln!(
+                f,
+                "        case {}u: {{ return vec4f(0.5); }}",
+                Opcode::Lanes(operation).number()
+            )?;
+            continue;
+        }
         let operands = if operation.is_selection() {
             ["a", "b", "vec4f(1.0)", "vec4f()"]
         } else {
@@ -169,7 +180,8 @@ fn write_stage(
         let value = fmt::from_fn(|f| math(operation, operands, 4, |_| false, f));
         writeln!(f, "        case {}u: {{ return {value}; }}", Opcode::Lanes(operation).number())?;
     }
-    for (specials, body) in special_steps(entry, pass, requirements) {
+    for (specials, body) in special_steps(entry, pass, shader.requirements()) {
+        let body = stand_in_for(specials[0], shader.assumed).unwrap_or(&body);
         let numbers: Vec<String> = specials
             .iter()
             .map(|&special| format!("{}u", Opcode::Special(special).number()))
@@ -177,6 +189,22 @@ fn write_stage(
         writeln!(f, "        case {}: {{ {body} }}", numbers.join(", "))?;
     }
     writeln!(f, "        default: {{ return a; }}\n    }}\n}}")
+}
+
+/// What takes the place of a step that is left out. Only a quick stand-in ever runs it, and there
+/// each noise gives its mean.
+fn stand_in_for(step: Special, assumed: Assumptions) -> Option<&'static str> {
+    let (omission, body) = match step {
+        Special::Fractal => (Assumptions::NO_PERLIN_STEPS, "return vec4f();"),
+        Special::Worley => (Assumptions::NO_WORLEY_STEPS, "return vec4f(0.5);"),
+        Special::Flake => (Assumptions::NO_FLAKE_STEPS, "return vec4f();"),
+        Special::Read | Special::Size | Special::GivesDefault | Special::Decode => {
+            (Assumptions::NO_IMAGE_STEPS, "return vec4f();")
+        }
+        Special::Cell | Special::Element => (Assumptions::NO_RARE_STEPS, "return vec4f(0.5);"),
+        _ => return None,
+    };
+    assumed.include(omission).then_some(body)
 }
 
 /// The cases of the steps that are not lane-wise. [`Special::Move`] is the default.

@@ -41,7 +41,7 @@ pub fn pipeline_constants(
     };
     [
         ("mg_alpha_mode", mode.into()),
-        ("mg_facts", assumptions.0.into()),
+        ("mg_facts", assumptions.facts().into()),
         ("mg_is_software", (driver == Driver::Software).into()),
     ]
 }

@@ -131,7 +131,8 @@ impl<'m> Module<'m> {
             false => Inputs::default(),
         };
         let all = self.stages.iter().map(|stages| stages.all).fold(given, Inputs::with);
-        let mut code = pass.preprocess(self.options, all, self.cut.requirements())?;
+        let mut code =
+            pass.preprocess(self.options, all, self.cut.requirements(), self.cut.assumed)?;
 
         let rooms: Vec<_> = code
             .varyings
@@ -183,7 +184,7 @@ impl<'m> Module<'m> {
     fn write_functions(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let (options, requirements) = (self.options, self.cut.requirements());
         if self.cut.is_interpreter() {
-            interpreter::write(options, self.pass, requirements, f)?;
+            interpreter::write(options, self.pass, &self.cut, f)?;
         }
         let writers: Vec<ExprWriter<'_>> = (self.programs.iter().zip(&self.stages))
             .map(|(program, stages)| ExprWriter {

@@ -6,9 +6,9 @@ use rustc_hash::FxHashSet;
 
 use super::condition::Definition;
 use super::preprocess::{Preprocessed, preprocess};
-use super::snippets::Snippet;
+use super::snippets::{Snippet, Snippets};
 use crate::ir::Varying;
-use crate::{Inputs, Requirements, ShaderOptions};
+use crate::{Assumptions, Inputs, Lobe, Requirements, ShaderOptions};
 
 /// The WGSL of a host's pass, with a value for each of the host's features.
 ///
@@ -35,6 +35,10 @@ pub struct PassSource {
     /// Which of a material's extra passes it draws, counted from 1.
     extra: u8,
     pub(crate) calls: Calls,
+    /// The assumptions that can make it quicker.
+    pub(crate) useful_assumptions: Assumptions,
+    /// Those that turn off a lobe which one of its `#if`s tests.
+    pub(crate) tested_lobes: Assumptions,
     is_compute: bool,
     pub(super) has_fragment: bool,
     /// Whether it draws a list of points, whose size takes the room of one varying.
@@ -56,7 +60,7 @@ pub(crate) struct Calls {
     pub(crate) target: Option<usize>,
     /// Whether it has `#varyings`, so that values can move to the vertex stage.
     pub(crate) varyings: bool,
-    /// Whether it shades the surface with our library, so that pipelines can be specialised.
+    /// Whether it shades the surface with our library.
     pub(crate) shading: bool,
     /// Whether it names these fields. Shaders have no code for one that it does not name.
     pub(crate) rest_position: bool,
@@ -168,18 +172,46 @@ impl PassSource {
             features: numbers,
             path,
             extra: 0,
+            useful_assumptions: Assumptions::default(),
+            tested_lobes: Assumptions::default(),
             is_compute: false,
             calls: Calls::WITHOUT_PASS,
             has_fragment: true,
             draws_points: false,
         };
 
-        let whole = pass.preprocess(options, Inputs::ALL, Requirements::MOVES_DEPTH)?;
+        let whole = pass.preprocess(
+            options,
+            Inputs::ALL,
+            Requirements::MOVES_DEPTH,
+            Assumptions::default(),
+        )?;
         pass.calls =
             Calls::of(&whole, options).map_err(|fault| fault.in_file(script.source().path()))?;
         pass.has_fragment = whole.listing.has_stage("fragment");
         pass.is_compute = whole.listing.has_stage("compute");
+        pass.find_useful_assumptions(whole.snippets);
         Ok(pass)
+    }
+
+    /// A pass with its own BRDF gains from the assumptions about the fields that it names.
+    fn find_useful_assumptions(&mut self, snippets: Snippets) {
+        let texts = || self.script.sources().iter().map(|file| file.text());
+        let tested =
+            Lobe::ALL.iter().filter(|lobe| texts().any(|text| text.contains(&lobe.flag())));
+        self.tested_lobes =
+            tested.fold(Assumptions::default(), |all, &lobe| all | Assumptions::without(lobe));
+        self.useful_assumptions = if self.calls.shading {
+            Assumptions::ALL
+        } else if self.calls.surface && self.calls.target.is_none() {
+            let code = texts()
+                .flat_map(code_tokens)
+                .chain(snippets.sources().flat_map(|source| code_tokens(source)));
+            let words: FxHashSet<&str> = code.map(|token| token.text).collect();
+            self.tested_lobes | Assumptions::for_readers_of(|field| words.contains(field))
+        } else {
+            self.tested_lobes
+        };
     }
 
     /// Its code.
@@ -292,16 +324,12 @@ impl PassSource {
         !self.calls.gradients
     }
 
-    #[doc(hidden)]
-    pub fn can_be_specialized(&self) -> bool {
-        self.calls.shading
-    }
-
     pub(super) fn preprocess(
         &self,
         options: &ShaderOptions,
         reads: Inputs,
         requirements: Requirements,
+        assumed: Assumptions,
     ) -> Result<Preprocessed, Diagnostics> {
         let features =
             options.features.iter().zip(&self.features).map(|(feature, &number)| Definition {
@@ -314,11 +342,19 @@ impl PassSource {
             number: reads.contains(name).into(),
             choices: Vec::new(),
         });
+        let lobes = Lobe::ALL.iter().map(|&lobe| Definition {
+            name: lobe.flag().into(),
+            number: assumed.allow(lobe).into(),
+            choices: Vec::new(),
+        });
         let depth = Definition {
             name: "MG_MOVES_DEPTH".into(),
             number: requirements.moves_depth().into(),
             choices: Vec::new(),
         };
-        preprocess(&self.script, &features.chain(flags).chain([depth]).collect::<Vec<_>>())
+        preprocess(
+            &self.script,
+            &features.chain(flags).chain(lobes).chain([depth]).collect::<Vec<_>>(),
+        )
     }
 }

@@ -1,95 +1,123 @@
-//! How one class is drawn in one pass: with the best of its pipelines that is ready.
+//! What one class holds in one pass: its pipelines, and the last batch that it gave.
 
 use matgraph_store::Error;
 
 use super::objects::{Candidate, Objects};
 use crate::Batch;
-use crate::bindings::GroupKey;
-use crate::pipelines::PipelineKey;
 
 #[derive(Default)]
 pub(super) struct Drawing {
-    /// The class's own pipelines, from the quickest.
-    requested: Vec<Candidate>,
+    /// The pipeline that the class ends on.
+    pub(super) own: Option<Candidate>,
+    /// A wider pipeline that is built first, because many classes share it.
+    pub(super) starter: Option<Candidate>,
     /// Whether the class's draw key or the pass's code has changed since those were asked for.
     is_outdated: bool,
-    /// What drew the class before that change. It draws until one of the new pipelines is ready.
-    earlier: Option<Candidate>,
-    /// The interpreter, or the previous class's pipeline, while that draws.
-    pub(super) stand_in: Option<Candidate>,
-    pub(super) answer: Option<Answer>,
+    /// What drew the class before that change. It draws until the new pipeline is ready.
+    pub(super) earlier: Option<Candidate>,
+    /// What the last answer binds.
+    shown: Option<Candidate>,
+    answer: Option<Answer>,
 }
 
-/// The last batch that was given, which holds until a pipeline arrives.
+/// The last batch that was given.
 #[derive(Clone, Copy)]
 pub(super) struct Answer {
-    pub(super) arrivals: Option<u64>,
     pub(super) batch: Option<Batch>,
+    pub(super) fit: Fit,
+    /// The count of pipelines that had arrived then, unless the answer is out of date.
+    pub(super) arrivals: Option<u64>,
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Ready {
-    pub(super) pipeline: PipelineKey,
-    pub(super) group: GroupKey,
-}
-
-impl From<&Candidate> for Ready {
-    fn from(candidate: &Candidate) -> Ready {
-        Ready { pipeline: candidate.pipeline, group: candidate.group }
-    }
+/// How near an answer is to the class's last word.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Fit {
+    /// No arrival will change it.
+    Final,
+    /// The right picture, more slowly.
+    Exact,
+    Approximate,
 }
 
 impl Drawing {
-    pub(super) fn needs_request(&self) -> bool {
-        self.is_outdated || self.requested.is_empty()
+    /// The last answer, if that still holds.
+    #[inline]
+    pub(super) fn known(&self, arrivals: u64) -> Option<Option<Batch>> {
+        let answer = self.answer?;
+        (answer.arrivals? == arrivals || answer.fit == Fit::Final).then_some(answer.batch)
     }
 
     pub(super) fn has_batch(&self) -> bool {
         self.answer.is_some_and(|answer| answer.batch.is_some())
     }
 
-    pub(super) fn outdate(&mut self) {
-        self.is_outdated = true;
+    pub(super) fn is_approximate(&self) -> bool {
+        self.answer.is_some_and(|answer| answer.batch.is_some() && answer.fit == Fit::Approximate)
+    }
+
+    /// Makes the class answer again.
+    pub(super) fn forget_answer(&mut self) {
         if let Some(answer) = &mut self.answer {
             answer.arrivals = None;
         }
     }
 
-    /// Takes new pipelines in place of the old, of which the best that is ready stays meanwhile.
-    pub(super) fn set_requested(&mut self, requested: Vec<Candidate>, objects: &mut Objects) {
-        let mut old = std::mem::replace(&mut self.requested, requested);
-        self.is_outdated = false;
-        if let Some(best) = old.iter().position(|own| objects.pipelines.is_ready(own.pipeline)) {
-            objects.give_up(self.earlier.replace(old.remove(best)));
-        }
-        objects.give_up(old);
+    /// Makes the class ask for its pipelines again.
+    pub(super) fn outdate(&mut self) {
+        self.is_outdated = true;
+        self.forget_answer();
     }
 
-    /// The best of the class's own pipelines that is ready, if any is.
-    pub(super) fn best(&mut self, objects: &mut Objects) -> Result<Option<Ready>, Error> {
-        if let Some(first) = self.requested.first() {
-            objects.build_if_blocking(first.pipeline);
+    /// Lets go of outdated pipelines, of which the best that is ready stays meanwhile.
+    pub(super) fn retire_outdated(&mut self, objects: &mut Objects) {
+        if !std::mem::take(&mut self.is_outdated) {
+            return;
         }
-        if let Some(ready) =
-            self.requested.iter().find(|own| objects.pipelines.is_ready(own.pipeline))
-        {
-            objects.give_up(self.earlier.take());
-            return Ok(Some(ready.into()));
+        for old in [self.starter.take(), self.own.take()].into_iter().flatten() {
+            let unwanted = if objects.pipelines.is_ready(old.pipeline) {
+                self.earlier.replace(old)
+            } else {
+                Some(old)
+            };
+            objects.give_up(unwanted);
         }
-        let outcomes: Option<Vec<_>> =
-            self.requested.iter().map(|own| objects.pipelines.get(own.pipeline)).collect();
-        let Some(Some(Err(errors))) = outcomes.map(|failures| failures.last().copied()) else {
-            return Ok(self.earlier.as_ref().map(Ready::from));
-        };
-        let errors = errors.clone();
-        let Some(earlier) = self.earlier.take() else { return Err(Error::Pipeline(errors)) };
-        // The old pipeline stays until the next change.
-        objects.warnings.extend(errors);
-        objects.give_up(std::mem::replace(&mut self.requested, vec![earlier]));
-        Ok(Some(Ready::from(&self.requested[0])))
+    }
+
+    /// The class's own pipeline, if that is ready. After a failure, an earlier one takes its place
+    /// until the next change.
+    pub(super) fn ready_own(&mut self, objects: &mut Objects) -> Result<Option<Candidate>, Error> {
+        let Some(own) = &self.own else { return Ok(None) };
+        objects.build_if_blocking(own.pipeline);
+        match objects.pipelines.get(own.pipeline) {
+            None => Ok(None),
+            Some(Ok(_)) => Ok(Some(objects.share(own))),
+            Some(Err(errors)) => {
+                let errors = errors.clone();
+                let Some(earlier) = self.earlier.take() else {
+                    return Err(Error::Pipeline(errors));
+                };
+                objects.warnings.extend(errors);
+                let shared = objects.share(&earlier);
+                objects.give_up(self.own.replace(earlier));
+                Ok(Some(shared))
+            }
+        }
+    }
+
+    pub(super) fn set_answer(
+        &mut self,
+        answer: Answer,
+        shown: Option<Candidate>,
+        objects: &mut Objects,
+    ) {
+        self.answer = Some(answer);
+        objects.give_up(std::mem::replace(&mut self.shown, shown));
+        if answer.fit == Fit::Final {
+            objects.give_up([self.starter.take(), self.earlier.take()].into_iter().flatten());
+        }
     }
 
     pub(super) fn into_candidates(self) -> impl Iterator<Item = Candidate> {
-        self.requested.into_iter().chain(self.earlier).chain(self.stand_in)
+        [self.own, self.starter, self.earlier, self.shown].into_iter().flatten()
     }
 }

@@ -1,17 +1,19 @@
 //! The list of pipelines that were used, which a later run can build ahead.
 //!
 //! A line has the key of a material's program, the fingerprint of a pass, and the numbers of a state.
+//! One that starts with `plan` says which specialised pipeline some materials ended on.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
 use indexmap::IndexMap;
 use matgraph_graph::{Code, Diagnostic, RenderState};
-use matgraph_store::Error;
 use matgraph_store::compiler::ProgramKey;
+use matgraph_store::{DrawKey, Error};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 const HEADING: &str = "matgraph pipelines 1";
+const PLAN: &str = "plan ";
 
 /// The list holds this many programs, which is far more than a game ships. A host that makes graphs
 /// without end loses the oldest.
@@ -27,6 +29,8 @@ struct Use {
 pub(crate) struct PipelineLog {
     /// By the key of a program, from the oldest.
     used: IndexMap<String, BTreeSet<Use>>,
+    /// The lines of the store's plan, by their first words, from the oldest.
+    plans: IndexMap<String, String>,
     replayed: FxHashMap<String, BTreeSet<Use>>,
     /// How many classes each program has.
     classes: FxHashMap<ProgramKey, usize>,
@@ -44,11 +48,24 @@ impl PipelineLog {
                     .expect("a string takes any text");
             }
         }
+        text.extend(
+            BTreeSet::from_iter(self.plans()).into_iter().map(|line| format!("{PLAN}{line}\n")),
+        );
         text
     }
 
+    pub(crate) fn plans(&self) -> impl Iterator<Item = &str> {
+        self.plans.values().map(String::as_str)
+    }
+
+    fn note_plan(&mut self, line: String) {
+        let subject = line.split_whitespace().next().unwrap_or_default().to_owned();
+        self.plans.insert(subject, line);
+        self.plans.drain(..self.plans.len().saturating_sub(MOST_PROGRAMS));
+    }
+
     /// Adds the lines of what [`text`](Self::text) gave, or none if one is not such a line.
-    pub(super) fn replay(&mut self, list: &str) -> Result<(), Error> {
+    pub(crate) fn replay(&mut self, list: &str) -> Result<(), Error> {
         let refusal = |line: usize| {
             let error = Diagnostic::error(
                 Code::Syntax,
@@ -66,10 +83,16 @@ impl PipelineLog {
             let state = words.map(|word| word.parse().ok()).collect::<Option<_>>()?;
             Some((program, Use { pass_fingerprint, state }))
         };
-        let entries = lines.map(|(number, line)| parse(line).ok_or_else(|| refusal(number)));
+        let (plans, lines): (Vec<_>, Vec<_>) =
+            lines.partition(|(_, line)| line.trim().starts_with(PLAN));
+        let entries =
+            lines.into_iter().map(|(number, line)| parse(line).ok_or_else(|| refusal(number)));
         for (program, entry) in entries.collect::<Result<Vec<_>, _>>()? {
             self.used.entry(program.clone()).or_default().insert(entry.clone());
             self.replayed.entry(program).or_default().insert(entry);
+        }
+        for (_, line) in plans {
+            self.note_plan(line.trim()[PLAN.len()..].to_owned());
         }
         Ok(())
     }
@@ -89,14 +112,12 @@ impl PipelineLog {
         in_pass.map(|own| RenderState::from_numbers(&own.state)).collect()
     }
 
-    pub(super) fn record(
-        &mut self,
-        program: ProgramKey,
-        pass_fingerprint: u64,
-        state: RenderState,
-    ) {
-        let entry = Use { pass_fingerprint, state: state.to_numbers() };
-        self.used.entry(program.to_string()).or_default().insert(entry);
+    pub(super) fn record(&mut self, key: &DrawKey, pass_fingerprint: u64) {
+        if let Some(line) = key.plan() {
+            self.note_plan(line);
+        }
+        let entry = Use { pass_fingerprint, state: key.state.to_numbers() };
+        self.used.entry(key.program.to_string()).or_default().insert(entry);
         self.used.drain(..self.used.len().saturating_sub(MOST_PROGRAMS));
     }
 

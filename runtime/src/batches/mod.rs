@@ -1,28 +1,27 @@
 //! Turns the store's draw keys into batches: for each class and pass, a pipeline and a bind group.
 //!
-//! A class draws with the first of these that is ready:
-//!
-//! 1. the look that its instances had before a switch or a reload, until all passes can leave it together;
-//! 2. its own pipelines, from the quickest;
-//! 3. the pipeline that drew it before its pass was reloaded;
-//! 4. the interpreter.
+//! `tiers.rs` picks a class's pipeline in one pass. This file keeps the passes in step: they all leave
+//! a previous look together, and for a class that moves vertices they all leave the interpreter together.
 
 mod drawing;
 mod log;
 mod objects;
 mod passes;
+mod tiers;
 
 use std::sync::Arc;
 
-use matgraph_graph::{Code, Cull, Diagnostic, RenderState, Script};
+use matgraph_graph::{Cull, RenderState, Script};
 use matgraph_store::compiler::{Program, ProgramKey, Shader};
-use matgraph_store::{ClassId, DrawKey, Error, Events, ShaderChoice, Store, StoreOptions};
+use matgraph_store::{ClassId, Error, Events, Store, StoreOptions};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::drawing::{Answer, Drawing, Ready};
+use self::drawing::{Answer, Drawing, Fit};
 use self::log::PipelineLog;
 use self::objects::{Candidate, Objects, Subject};
-use self::passes::{Drawn, Passes, Warm};
+pub(crate) use self::passes::Warmth;
+use self::passes::{Drawn, Passes};
+use self::tiers::{Tier, Tiers};
 use crate::bindings::BindGroups;
 use crate::handles::{PassKey, Revision};
 use crate::jobs::{Dispatcher, JobKind, Priority};
@@ -58,6 +57,8 @@ struct ClassRecord {
     /// What a replayed list has asked for, by pass.
     replayed: FxHashMap<PassKey, Vec<Candidate>>,
     is_drawn: bool,
+    /// For a class that moves vertices: whether any pass has drawn it compiled.
+    has_left_interpreter: bool,
 }
 
 impl Batches {
@@ -109,6 +110,7 @@ impl Batches {
             let Some(key) = context.store.draw_key(class) else { continue };
             if self.classes.contains_key(&class) {
                 self.outdate(class);
+                self.replay(&[class], &self.passes.keys(), context);
                 continue;
             }
             let record = ClassRecord {
@@ -116,6 +118,7 @@ impl Batches {
                 drawings: Default::default(),
                 replayed: Default::default(),
                 is_drawn: false,
+                has_left_interpreter: false,
             };
             self.classes.insert(class, record);
             self.log.add_class(key.program);
@@ -139,10 +142,10 @@ impl Batches {
     }
 
     pub(crate) fn set_blocking(&mut self, is_blocking: bool) {
-        self.objects.pipelines.is_blocking = is_blocking;
+        let was_blocking = std::mem::replace(&mut self.objects.pipelines.is_blocking, is_blocking);
         if is_blocking {
             // Stand-ins that were given out meanwhile must not be given again.
-            if self.objects.pipelines.work().pending > 0 {
+            if !was_blocking {
                 self.objects.arrivals += 1;
             }
             self.objects.receive_pipelines();
@@ -153,104 +156,173 @@ impl Batches {
     /// The last answer for a class, if that still holds.
     #[inline]
     pub(crate) fn known(&self, class: ClassId, pass: PassKey) -> Option<Option<Batch>> {
-        let answer = self.classes.get(&class)?.drawings.get(&pass)?.answer?;
-        (answer.arrivals == Some(self.objects.arrivals)).then_some(answer.batch)
+        self.classes.get(&class)?.drawings.get(&pass)?.known(self.objects.arrivals)
     }
 
+    /// Whether any pass draws a class with something that is not quite its picture.
+    pub(crate) fn is_approximate(&self, class: ClassId) -> bool {
+        self.classes
+            .get(&class)
+            .is_some_and(|record| record.drawings.values().any(Drawing::is_approximate))
+    }
+
+    /// Each class, and whether the host has had a batch for it.
+    pub(crate) fn classes(&self) -> impl Iterator<Item = (ClassId, bool)> {
+        self.classes.iter().map(|(&class, record)| (class, !record.drawings.is_empty()))
+    }
+
+    #[inline]
     pub(crate) fn batch(
         &mut self,
         class: ClassId,
         pass: PassKey,
         context: Context<'_>,
     ) -> Result<Option<Batch>, Error> {
-        if let Some(known) = self.known(class, pass) {
-            return Ok(known);
-        }
-        let key = context.store.draw_key(class).filter(|_| self.classes.contains_key(&class));
-        let Some(key) = key else { return Ok(None) };
-        let previous = key.previous.filter(|_| !self.can_leave_previous(class, context));
-        let batch = match previous.filter(|&previous| self.has_batch(previous, pass)) {
-            Some(previous) => self.previous_batch(class, previous, pass, context)?,
-            None => self.own_batch(class, key, pass, context)?,
-        };
-        if batch.is_some() && key.previous.is_none() {
-            self.mark_drawn(class);
-        }
-        self.drawing(class, pass).answer =
-            Some(Answer { arrivals: Some(self.objects.arrivals), batch });
-        Ok(batch)
+        self.known(class, pass).map_or_else(|| self.answer(class, pass, context), Ok)
     }
 
-    /// Asks for a class's pipelines in a pass, and gives how that draws it, if at all.
-    pub(crate) fn request(
+    fn answer(
         &mut self,
         class: ClassId,
         pass: PassKey,
         context: Context<'_>,
-    ) -> Result<Option<Drawn>, Error> {
+    ) -> Result<Option<Batch>, Error> {
+        let key = context.store.draw_key(class).filter(|_| self.classes.contains_key(&class));
+        let Some(key) = key else { return Ok(None) };
+        let previous = key.previous.filter(|_| !self.can_leave_previous(class, context));
+        let (batch, tier, fit) = match previous.filter(|&previous| self.has_batch(previous, pass)) {
+            Some(previous) => {
+                let batch = self.batch(previous, pass, context)?;
+                let shown =
+                    batch.map(|batch| self.objects.with_previous_rows(batch.pipeline, batch.group));
+                (
+                    batch
+                        .zip(shown.as_ref())
+                        .map(|(batch, shown)| Batch { group: shown.group, ..batch }),
+                    shown,
+                    Fit::Approximate,
+                )
+            }
+            None => match self.passes.drawn(
+                pass,
+                &key.graph,
+                key.state,
+                &context.store.options().shader,
+            ) {
+                None => (None, None, Fit::Final),
+                Some(drawn) => match self.best_tier(class, pass, context)? {
+                    Some(Tier { candidate, fit }) => {
+                        (Some(self.batch_of(&candidate, pass, &drawn)), Some(candidate), fit)
+                    }
+                    None => (None, None, Fit::Approximate),
+                },
+            },
+        };
+        if batch.is_some() && key.previous.is_none() {
+            self.mark_drawn(class);
+        }
+        let answer = Answer { batch, fit, arrivals: Some(self.objects.arrivals) };
+        drawing_in(&mut self.classes, class, pass).set_answer(answer, tier, &mut self.objects);
+        Ok(batch)
+    }
+
+    /// `None` if the pass does not draw the class.
+    fn tiers<'t>(
+        &'t mut self,
+        class: ClassId,
+        pass: PassKey,
+        context: Context<'t>,
+    ) -> Result<Option<Tiers<'t>>, Error> {
         let Some(key) = context.store.draw_key(class) else { return Ok(None) };
         let Some(drawn) =
             self.passes.drawn(pass, &key.graph, key.state, &context.store.options().shader)
         else {
             return Ok(None);
         };
-        if self.drawing(class, pass).needs_request() {
-            context.store.check_fits(class)?;
-            let current = &self.passes[pass].current;
-            let subject = Subject { key, pass: current, state: &drawn.in_pass };
-            let priorities =
-                std::iter::once(Priority::Needed).chain(std::iter::repeat(Priority::Spare));
-            let request =
-                |(choice, priority)| self.objects.request(subject, choice, priority, context);
-            let requested = key.shaders.iter().zip(priorities).map(request).collect();
-            self.log.record(key.program, current.descriptor.fingerprint(), key.state);
-            drawing_in(&mut self.classes, class, pass).set_requested(requested, &mut self.objects);
-        }
-        Ok(Some(drawn))
+        context.store.check_fits(class)?;
+        let drawing = drawing_in(&mut self.classes, class, pass);
+        drawing.retire_outdated(&mut self.objects);
+        Ok(Some(Tiers {
+            key,
+            drawn,
+            pass: &mut self.passes[pass],
+            drawing,
+            objects: &mut self.objects,
+            log: &mut self.log,
+            context,
+        }))
     }
 
-    fn own_batch(
+    /// Asks for the pipeline that a class ends on in a pass.
+    pub(crate) fn request(
         &mut self,
         class: ClassId,
-        key: &DrawKey,
         pass: PassKey,
         context: Context<'_>,
-    ) -> Result<Option<Batch>, Error> {
-        let Some(drawn) = self.request(class, pass, context)? else { return Ok(None) };
-        let own = drawing_in(&mut self.classes, class, pass).best(&mut self.objects)?;
-        let stand_in =
-            if own.is_none() { self.interpreter(key, pass, &drawn.in_pass, context) } else { None };
-        if let Some(cause) = key
-            .interpreter_refusal
-            .as_ref()
-            .filter(|_| stand_in.is_some() && !self.has_batch(class, pass))
-        {
-            let message = format!(
-                "`{}` is drawn with its constants until its pipeline is ready: the interpreter cannot run it, as {cause}",
-                key.graph.name()
+    ) -> Result<(), Error> {
+        if let Some(mut tiers) = self.tiers(class, pass, context)? {
+            tiers.request_own(Priority::Needed);
+        }
+        Ok(())
+    }
+
+    fn best_tier(
+        &mut self,
+        class: ClassId,
+        pass: PassKey,
+        context: Context<'_>,
+    ) -> Result<Option<Tier>, Error> {
+        let is_mover = context
+            .store
+            .draw_key(class)
+            .is_some_and(|key| key.moves_geometry() && !key.shaders[0].shader.is_interpreter());
+        let has_left = self.classes[&class].has_left_interpreter;
+        let may_be_held = is_mover && !has_left && !self.objects.pipelines.is_blocking;
+        let held_on = if may_be_held { self.lowest_tier(class, context) } else { None };
+        let Some(mut tiers) = self.tiers(class, pass, context)? else { return Ok(None) };
+        let compiled = tiers.compiled()?;
+        if let Some(warmth) = held_on {
+            tiers.objects.give_up(compiled.map(|tier| tier.candidate));
+            return Ok(match warmth {
+                Warmth::Interpreter => tiers.interpreted().inspect(|_| tiers.warn_of_refusal()),
+                Warmth::StandIn => tiers.quick_stand_in(),
+            });
+        }
+        if !is_mover {
+            return Ok(compiled.or_else(|| tiers.stand_in()));
+        }
+        if compiled.is_some() && !has_left {
+            let record = self.classes.get_mut(&class).expect("every planned class has a record");
+            record.has_left_interpreter = true;
+            record.drawings.values_mut().for_each(Drawing::forget_answer);
+            self.changes += 1;
+            return Ok(compiled);
+        }
+        Ok(compiled.or_else(|| tiers.approximation()))
+    }
+
+    /// The worst that any pass has for a class, if that is no compiled pipeline. This asks for those
+    /// passes' pipelines.
+    fn lowest_tier(&mut self, class: ClassId, context: Context<'_>) -> Option<Warmth> {
+        let mut lowest = None;
+        for pass in self.passes.keys() {
+            let Ok(Some(mut tiers)) = self.tiers(class, pass, context) else { continue };
+            let interpreted = tiers.interpreted().map(|tier| (Warmth::Interpreter, tier));
+            let Some((warmth, meanwhile)) =
+                interpreted.or_else(|| Some((Warmth::StandIn, tiers.quick_stand_in()?)))
+            else {
+                continue;
+            };
+            // A pipeline that fails will not get better by waiting.
+            let compiled = tiers.compiled();
+            if matches!(compiled, Ok(None)) && lowest != Some(Warmth::StandIn) {
+                lowest = Some(warmth);
+            }
+            tiers.objects.give_up(
+                compiled.into_iter().flatten().chain([meanwhile]).map(|tier| tier.candidate),
             );
-            let warning = Diagnostic::warning(Code::Approximated, message);
-            self.objects
-                .warnings
-                .push(warning.with_help("call `prepare` and `wait` before it is seen"));
         }
-        let ready = own.or(stand_in.as_ref().map(Ready::from));
-        self.set_stand_in(class, pass, stand_in);
-        Ok(ready.map(|ready| self.batch_of(ready, pass, &drawn)))
-    }
-
-    fn previous_batch(
-        &mut self,
-        class: ClassId,
-        previous: ClassId,
-        pass: PassKey,
-        context: Context<'_>,
-    ) -> Result<Option<Batch>, Error> {
-        let Some(batch) = self.batch(previous, pass, context)? else { return Ok(None) };
-        let stand_in = self.objects.with_previous_rows(batch.pipeline, batch.group);
-        let group = stand_in.group;
-        self.set_stand_in(class, pass, Some(stand_in));
-        Ok(Some(Batch { group, ..batch }))
+        lowest
     }
 
     /// Whether a class can be drawn exactly in every pass that drew its previous one. This asks for
@@ -265,13 +337,12 @@ impl Batches {
             if !self.has_batch(previous, pass) {
                 continue;
             }
-            // A pipeline that fails will not get better by waiting.
-            let Ok(Some(drawn)) = self.request(class, pass, context) else { continue };
-            if let Ok(None) = drawing_in(&mut self.classes, class, pass).best(&mut self.objects) {
-                let interpreter = self.interpreter(key, pass, &drawn.in_pass, context);
-                is_ready &= interpreter.is_some() && key.interpreter_refusal.is_none();
-                self.objects.give_up(interpreter);
-            }
+            let Ok(Some(mut tiers)) = self.tiers(class, pass, context) else { continue };
+            let Ok(compiled) = tiers.compiled() else { continue };
+            let tier =
+                compiled.or_else(|| if key.moves_geometry() { None } else { tiers.interpreted() });
+            is_ready &= tier.as_ref().is_some_and(|tier| tier.fit != Fit::Approximate);
+            tiers.objects.give_up(tier.map(|tier| tier.candidate));
         }
         if is_ready {
             self.holding.remove(&class);
@@ -298,43 +369,23 @@ impl Batches {
         }
     }
 
-    /// The interpreter for a class, if that is ready. A state that is warm is warmed for the class too.
-    fn interpreter(
-        &mut self,
-        key: &DrawKey,
-        pass: PassKey,
-        state: &PipelineState,
-        context: Context<'_>,
-    ) -> Option<Candidate> {
-        if self.passes[pass].warm.iter().any(|warm| warm.state == *state) {
-            self.warm(pass, state, key.interpreter.as_ref()?, context.store);
-        }
-        self.objects
-            .ready_interpreter(Subject { key, pass: &self.passes[pass].current, state }, context)
-    }
-
+    /// Starts to build the interpreters that the store's materials need, or their quick stand-ins.
     pub(crate) fn warm(
         &mut self,
+        warmth: Warmth,
         pass: PassKey,
-        state: &PipelineState,
-        interpreter: &ShaderChoice,
+        states: impl Iterator<Item = RenderState>,
         store: &Store,
     ) {
         let entry = &mut self.passes[pass];
-        if entry.warm.iter().all(|warm| (&warm.state, &warm.interpreter) != (state, interpreter)) {
-            let request = PipelineRequest {
-                choice: interpreter.clone(),
-                pass: &entry.current,
-                state: state.clone(),
-                material: "",
-                caches: store.pack_caches(),
-            };
-            let pipeline = self.objects.pipelines.acquire(&request, Priority::Needed);
-            entry.warm.push(Warm {
-                state: state.clone(),
-                interpreter: interpreter.clone(),
-                pipeline,
-            });
+        if !entry.current.descriptor.has_materials || !entry.current.source.can_be_interpreted() {
+            return;
+        }
+        let (current, interpreters) = (entry.current.clone(), store.interpreters());
+        for state in states.filter_map(|state| PipelineState::of(state, &current)) {
+            for interpreter in &interpreters {
+                entry.warm(warmth, &state, interpreter, &mut self.objects.pipelines, store);
+            }
         }
     }
 
@@ -347,7 +398,8 @@ impl Batches {
         state.cull = Some(Cull::None);
         let Some(in_pass) = PipelineState::of(state, current) else { return Ok(None) };
         let drawing = self.plain.entry(pass).or_default();
-        if drawing.needs_request() {
+        drawing.retire_outdated(&mut self.objects);
+        if drawing.own.is_none() {
             let candidate = self.objects.request_plain(&PipelineRequest {
                 choice: store.general_choice(Shader::from(Arc::new(Program::blank()))),
                 pass: current,
@@ -355,10 +407,15 @@ impl Batches {
                 material: "",
                 caches: store.pack_caches(),
             });
-            drawing.set_requested(vec![candidate], &mut self.objects);
+            drawing.own = Some(candidate);
         }
-        let ready = drawing.best(&mut self.objects)?;
-        Ok(ready.map(|ready| self.batch_of(ready, pass, &Drawn { state, in_pass })))
+        let own = drawing.ready_own(&mut self.objects)?;
+        let ready =
+            own.or_else(|| drawing.earlier.as_ref().map(|earlier| self.objects.share(earlier)));
+        let batch =
+            ready.as_ref().map(|ready| self.batch_of(ready, pass, &Drawn { state, in_pass }));
+        self.objects.give_up(ready);
+        Ok(batch)
     }
 
     pub(crate) fn add_pass(
@@ -433,21 +490,26 @@ impl Batches {
             drawings.chain(self.plain.get_mut(&pass)).for_each(Drawing::outdate);
             for old in std::mem::take(&mut self.passes[pass].warm) {
                 self.objects.pipelines.release(old.pipeline);
-                self.warm(pass, &old.state, &old.interpreter, store);
+                self.passes[pass].warm(
+                    old.warmth,
+                    &old.state,
+                    &old.interpreter,
+                    &mut self.objects.pipelines,
+                    store,
+                );
             }
             self.changes += 1;
         }
         Ok(())
     }
 
-    pub(crate) fn replay_list(&mut self, list: &str, context: Context<'_>) -> Result<(), Error> {
-        self.log.replay(list)?;
+    /// Asks for the pipelines of a list that the log has been given.
+    pub(crate) fn replay_all(&mut self, context: Context<'_>) {
         self.replay(
             &self.classes.keys().copied().collect::<Vec<_>>(),
             &self.passes.keys(),
             context,
         );
-        Ok(())
     }
 
     /// Asks for the pipelines with which an earlier run drew the programs of these classes.
@@ -469,9 +531,12 @@ impl Batches {
                         continue;
                     };
                     let subject = Subject { key, pass: current, state: &drawn.in_pass };
-                    kept.extend(key.shaders.iter().map(|choice| {
-                        self.objects.request(subject, choice, Priority::Spare, context)
-                    }));
+                    kept.push(self.objects.request(
+                        subject,
+                        &key.shaders[0],
+                        Priority::Spare,
+                        context,
+                    ));
                 }
                 self.objects.give_up(record.replayed.insert(pass, kept).into_iter().flatten());
             }
@@ -485,18 +550,9 @@ impl Batches {
             .is_some_and(Drawing::has_batch)
     }
 
-    fn drawing(&mut self, class: ClassId, pass: PassKey) -> &mut Drawing {
-        drawing_in(&mut self.classes, class, pass)
-    }
-
-    fn set_stand_in(&mut self, class: ClassId, pass: PassKey, stand_in: Option<Candidate>) {
-        let old = std::mem::replace(&mut self.drawing(class, pass).stand_in, stand_in);
-        self.objects.give_up(old);
-    }
-
     fn batch_of(
         &self,
-        Ready { pipeline, group }: Ready,
+        &Candidate { pipeline, group, .. }: &Candidate,
         pass: PassKey,
         Drawn { state, in_pass }: &Drawn,
     ) -> Batch {

@@ -6,6 +6,7 @@ use matgraph_graph::{Diagnostics, Preset};
 use matgraph_store::compiler::Shader;
 use matgraph_store::pool::Pool;
 use matgraph_store::{DrawKey, ShaderChoice};
+use rustc_hash::FxHashSet;
 use slotmap::Key;
 
 use super::Context;
@@ -26,6 +27,7 @@ pub(crate) struct Objects {
     given_up: Vec<Candidate>,
     /// Counts the arrivals of pipelines, after which a class may have another batch.
     pub(super) arrivals: u64,
+    pending_starters: FxHashSet<PipelineKey>,
     pub(crate) warnings: Diagnostics,
 }
 
@@ -54,6 +56,14 @@ pub(super) struct Subject<'s> {
 }
 
 impl<'s> Subject<'s> {
+    fn cut_id(self, choice: &ShaderChoice) -> CutId {
+        CutId {
+            shader: choice.shader.clone(),
+            source_number: self.pass.source_number,
+            is_opaque: self.state.coverage == Preset::Opaque,
+        }
+    }
+
     fn request(self, choice: ShaderChoice, context: Context<'s>) -> PipelineRequest<'s> {
         PipelineRequest {
             choice,
@@ -73,6 +83,7 @@ impl Objects {
             cuts: Pool::default(),
             given_up: Vec::new(),
             arrivals: 0,
+            pending_starters: FxHashSet::default(),
             warnings: Diagnostics::default(),
         }
     }
@@ -86,17 +97,13 @@ impl Objects {
         context: Context<'_>,
     ) -> Candidate {
         let (source, preset) = (&subject.pass.source, subject.state.coverage);
-        let cut_of = |choice| subject.key.cut(choice, source, preset);
         // What replaces the interpreter in some passes depends on the class, and so is not shared.
         let (choice, cut) = if choice.shader.is_interpreter() {
-            (cut_of(choice), None)
+            (subject.key.cut(choice, source, preset), None)
         } else {
-            let id = CutId {
-                shader: choice.shader.clone(),
-                source_number: subject.pass.source_number,
-                is_opaque: preset == Preset::Opaque,
-            };
-            let cut = self.cuts.acquire(id, |_, _| cut_of(choice).shader);
+            let cut = self
+                .cuts
+                .acquire(subject.cut_id(choice), |_, _| choice.shader.cut(source, preset).into());
             (choice.with_cut(self.cuts[cut].clone(), source), Some(cut))
         };
         let group = self.group(subject.key, &choice.shader, context);
@@ -110,16 +117,64 @@ impl Objects {
         Candidate { pipeline, group: GroupKey::null(), cut: None }
     }
 
-    /// The interpreter for a class, if anyone has had that built.
-    pub(super) fn ready_interpreter(
+    /// The pipeline of one of a class's shaders, if anyone has asked for that.
+    fn find(
+        &self,
+        subject: Subject<'_>,
+        choice: &ShaderChoice,
+        context: Context<'_>,
+    ) -> Option<PipelineKey> {
+        let cut = match choice.shader.is_interpreter() {
+            true => choice.shader.clone(),
+            false => self.cuts[self.cuts.find(&subject.cut_id(choice))?].clone(),
+        };
+        self.pipelines.find(&subject.request(choice.with_cut(cut, &subject.pass.source), context))
+    }
+
+    pub(super) fn is_requested(
+        &self,
+        subject: Subject<'_>,
+        choice: &ShaderChoice,
+        context: Context<'_>,
+    ) -> bool {
+        self.find(subject, choice, context).is_some()
+    }
+
+    pub(super) fn find_ready(
         &mut self,
         subject: Subject<'_>,
+        choice: &ShaderChoice,
         context: Context<'_>,
     ) -> Option<Candidate> {
-        let interpreter = subject.key.interpreter.as_ref()?;
-        let pipeline = self.pipelines.find_ready(&subject.request(interpreter.clone(), context))?;
-        let group = self.group(subject.key, &interpreter.shader, context);
-        Some(Candidate { pipeline: self.pipelines.retain(pipeline), group, cut: None })
+        self.find(subject, choice, context)
+            .filter(|&pipeline| self.pipelines.is_ready(pipeline))?;
+        Some(self.request(subject, choice, Priority::Spare, context))
+    }
+
+    /// Counts one more user.
+    pub(super) fn share(&mut self, &Candidate { pipeline, group, cut }: &Candidate) -> Candidate {
+        if !group.is_null() {
+            self.groups.retain(group);
+        }
+        Candidate {
+            pipeline: self.pipelines.retain(pipeline),
+            group,
+            cut: cut.map(|cut| self.cuts.retain(cut)),
+        }
+    }
+
+    pub(super) fn is_interpreter(&self, candidate: &Candidate) -> bool {
+        self.pipelines.is_interpreter(candidate.pipeline)
+    }
+
+    pub(super) fn note_starter(&mut self, starter: &Candidate) {
+        if self.pipelines.is_pending(starter.pipeline) {
+            self.pending_starters.insert(starter.pipeline);
+        }
+    }
+
+    pub(super) fn has_pending_starters(&self) -> bool {
+        !self.pending_starters.is_empty()
     }
 
     /// What draws the instances that have left a class as they were in it.
@@ -161,7 +216,11 @@ impl Objects {
     }
 
     pub(crate) fn receive_pipelines(&mut self) {
-        if self.pipelines.receive(&mut self.warnings) {
+        let (has_any, starters) =
+            (self.pipelines.receive(&mut self.warnings), self.pending_starters.len());
+        // Others may be waiting for a starter that has lost its users.
+        self.pending_starters.retain(|&starter| self.pipelines.is_pending(starter));
+        if has_any || self.pending_starters.len() != starters {
             self.arrivals += 1;
         }
     }

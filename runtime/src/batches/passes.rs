@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use matgraph_graph::{Diagnostics, Graph, RenderState, Script};
-use matgraph_store::{Error, Owner, ShaderChoice, ShaderOptions};
+use matgraph_store::{Error, Owner, ShaderChoice, ShaderOptions, Store};
 use slotmap::SlotMap;
 
 use crate::handles::PassKey;
-use crate::pipelines::{Builder, HostPass, PipelineKey, PipelineState};
+use crate::jobs::Priority;
+use crate::pipelines::{Builder, HostPass, PipelineKey, PipelineRequest, PipelineState, Pipelines};
 use crate::{Pass, PassDescriptor};
 
 pub(crate) struct Passes {
@@ -25,7 +26,15 @@ pub(crate) struct PassEntry {
     pub(crate) extra: Vec<Pass>,
 }
 
+/// What a pass builds ahead, to draw materials whose pipelines are not ready.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Warmth {
+    Interpreter,
+    StandIn,
+}
+
 pub(super) struct Warm {
+    pub(super) warmth: Warmth,
     pub(super) state: PipelineState,
     pub(super) interpreter: ShaderChoice,
     pub(super) pipeline: PipelineKey,
@@ -36,6 +45,51 @@ pub(crate) struct Drawn {
     /// The material's own, or that of its extra pass.
     pub(crate) state: RenderState,
     pub(crate) in_pass: PipelineState,
+}
+
+impl Warmth {
+    pub(super) fn choice(self, interpreter: &ShaderChoice) -> ShaderChoice {
+        match self {
+            Warmth::Interpreter => interpreter.clone(),
+            Warmth::StandIn => interpreter.as_stand_in(),
+        }
+    }
+}
+
+impl PassEntry {
+    pub(super) fn is_warm(&self, warmth: Warmth, state: &PipelineState) -> bool {
+        self.warm.iter().any(|warm| warm.warmth == warmth && warm.state == *state)
+    }
+
+    pub(super) fn warm(
+        &mut self,
+        warmth: Warmth,
+        state: &PipelineState,
+        interpreter: &ShaderChoice,
+        pipelines: &mut Pipelines,
+        store: &Store,
+    ) {
+        if self.warm.iter().any(|warm| {
+            (warm.warmth, &warm.state, &warm.interpreter) == (warmth, state, interpreter)
+        }) {
+            return;
+        }
+        let choice = warmth.choice(interpreter);
+        let request = PipelineRequest {
+            choice: choice.with_cut(choice.shader.clone(), &self.current.source),
+            pass: &self.current,
+            state: state.clone(),
+            material: "",
+            caches: store.pack_caches(),
+        };
+        let pipeline = pipelines.acquire(&request, Priority::Needed);
+        self.warm.push(Warm {
+            warmth,
+            state: state.clone(),
+            interpreter: interpreter.clone(),
+            pipeline,
+        });
+    }
 }
 
 impl Passes {

@@ -94,6 +94,10 @@ impl BindGroups {
         })
     }
 
+    pub(crate) fn retain(&mut self, key: GroupKey) {
+        self.groups.retain(key);
+    }
+
     pub(crate) fn release(&mut self, key: GroupKey) {
         let Some((contents, _)) = self.groups.release(key) else { return };
         for image in contents.images() {

@@ -1,8 +1,10 @@
 //! A list of objects that stays sorted, and merged into instanced draws, from frame to frame.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::groups::{Groups, Object};
+use super::usage::Counts;
 use super::{Placement, Skipped, SortOrder};
 use crate::handles::Revision;
 use crate::{Batch, Error, Instance, Library, Pass};
@@ -52,6 +54,7 @@ pub struct DrawList<T> {
     sorted: Vec<u32>,
     groups: Groups,
     draws: Vec<Draw>,
+    counts: Arc<Counts>,
     /// The library's, when the batches were last looked up.
     revision: Option<Revision>,
     is_sorted: bool,
@@ -97,6 +100,7 @@ impl<T> DrawList<T> {
             sorted: Vec::new(),
             groups: Groups::default(),
             draws: Vec::new(),
+            counts: Arc::default(),
             revision: None,
             is_sorted: true,
         }
@@ -217,6 +221,11 @@ impl<T> DrawList<T> {
         }
         let has_changed = std::mem::replace(&mut self.draws, draws) != self.draws || has_changed;
         (self.revision, self.is_sorted) = (Some(revision), true);
+        if library.store.options().pipeline_budget.is_some() {
+            let classes =
+                self.objects().filter_map(|(material, _)| library.store.class(material).ok());
+            library.gpu.usage.report(&self.counts, classes);
+        }
         Ok(has_changed)
     }
 

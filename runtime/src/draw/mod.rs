@@ -5,6 +5,7 @@ mod groups;
 mod list;
 mod order;
 mod skipped;
+pub(crate) mod usage;
 
 pub use self::bins::Bins;
 pub use self::list::{Draw, DrawId, DrawList};

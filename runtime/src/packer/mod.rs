@@ -50,6 +50,8 @@ pub struct Packer {
     pub shader: ShaderOptions,
     /// As the game's [`Options`](crate::Options) have it.
     pub shader_budget: Option<usize>,
+    /// The most pipelines for each pass. A library that uses the pack starts on those.
+    pub pipeline_budget: Option<usize>,
     /// The variants of the game's passes, whose WGSL is then validated and kept. By default, none.
     pub passes: Vec<PassSource>,
     /// The name of a material, and switches whose every combination is built besides those in use.
@@ -93,6 +95,7 @@ impl Default for Packer {
             node_libraries: Vec::new(),
             shader: ShaderOptions::default(),
             shader_budget: None,
+            pipeline_budget: None,
             passes: Vec::new(),
             variants: Vec::new(),
             makes_composites: true,
@@ -134,6 +137,7 @@ impl Packer {
         let plan = CacheInputs {
             options: &self.shader,
             budget: self.shader_budget,
+            pipeline_budget: self.pipeline_budget,
             passes: &self.passes,
             variants: &variants,
         };

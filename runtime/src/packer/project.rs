@@ -115,6 +115,7 @@ struct LibraryTable {
     inputs: Vec<String>,
     output: Spanned<String>,
     budget: Option<usize>,
+    pipelines: Option<usize>,
     compress: Option<bool>,
     composites: Option<bool>,
     #[serde(default)]
@@ -175,6 +176,7 @@ impl Project {
                     node_libraries: node_libraries.clone(),
                     shader: shader.clone(),
                     shader_budget: own.budget,
+                    pipeline_budget: own.pipelines,
                     passes: passes.clone(),
                     variants: own.variants.into_iter().collect(),
                     makes_composites: own.composites.unwrap_or(true),

@@ -108,7 +108,9 @@ impl Pipelines {
             let module = self.modules.acquire(id, |_, _| Arc::default());
             let order = Order::new(request, self.modules[module].clone());
             let builder = self.builder.clone();
-            self.workers.queue(key, priority, move || builder.pipeline(&order));
+            // What is built ahead for any material goes first, since it shows them all.
+            let cost = if request.material.is_empty() { 0 } else { request.choice.build_cost() };
+            self.workers.queue(key, priority, cost, move || builder.pipeline(&order));
             Entry { module, built: None }
         });
         if priority == Priority::Needed && self.entries[key].built.is_none() {
@@ -118,9 +120,17 @@ impl Pipelines {
         key
     }
 
-    /// A pipeline that someone has asked for, and that is ready.
-    pub(crate) fn find_ready(&self, request: &PipelineRequest<'_>) -> Option<PipelineKey> {
-        self.entries.find(&request.id()).filter(|&key| self.is_ready(key))
+    /// A pipeline that someone has asked for.
+    pub(crate) fn find(&self, request: &PipelineRequest<'_>) -> Option<PipelineKey> {
+        self.entries.find(&request.id())
+    }
+
+    pub(crate) fn is_interpreter(&self, key: PipelineKey) -> bool {
+        self.entries.key(key).choice.shader.is_interpreter()
+    }
+
+    pub(crate) fn is_pending(&self, key: PipelineKey) -> bool {
+        self.entries.get(key).is_some_and(|entry| entry.built.is_none())
     }
 
     pub(crate) fn retain(&mut self, key: PipelineKey) -> PipelineKey {

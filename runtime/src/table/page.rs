@@ -34,12 +34,8 @@ impl GpuPage {
                 height: chunks.div_ceil(WIDTH) as u32,
                 depth_or_array_layers: 1,
             },
-            mip_level_count: 1,
-            sample_count: 1,
-            dimension: wgpu::TextureDimension::D2,
-            format,
             usage: wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST,
-            view_formats: &[],
+            ..crate::versions::texture_descriptor(format)
         });
         GpuPage::Texture(texture.create_view(&Default::default()))
     }

@@ -165,8 +165,9 @@ impl Uploader {
     ) -> Option<wgpu::TextureFormat> {
         let stored = image.encoding.format()?;
         let format = if file.is_decoded_first {
-            Some(stored.add_srgb_suffix())
-                .filter(|format| format.is_srgb() && file.transfer == Transfer::Srgb)?
+            Some(stored.add_srgb_suffix()).filter(|format| {
+                format.remove_srgb_suffix() != *format && file.transfer == Transfer::Srgb
+            })?
         } else {
             stored
         };
@@ -204,11 +205,8 @@ impl Uploader {
                 depth_or_array_layers: slices + u32::from(is_padded),
             },
             mip_level_count: image.levels.len() as u32,
-            sample_count: 1,
             dimension: view_dimension(dimension).compatible_texture_dimension(),
-            format,
-            usage: wgpu::TextureUsages::TEXTURE_BINDING,
-            view_formats: &[],
+            ..crate::versions::texture_descriptor(format)
         };
         let parts = image.levels.iter().flat_map(|level| {
             [

@@ -13,6 +13,7 @@ pub(crate) mod overriding;
 pub(crate) mod paging;
 pub(crate) mod previous;
 pub(crate) mod samplers;
+pub(crate) mod settling;
 
 use matgraph_codegen::{Assumptions, Registers, SEGMENTS, UpdateSlice};
 use matgraph_graph::Diagnostics;
@@ -68,6 +69,8 @@ pub(crate) struct Backlog {
     pub(crate) unplanned: Vec<InstanceKey>,
     /// The instances that may have a segment in another page than their variant.
     pub(crate) maybe_misplaced: Vec<InstanceKey>,
+    /// The instances that lack an assumption only because their numbers are changing.
+    pub(crate) held: Vec<InstanceKey>,
     /// The instances whose class has changed.
     pub(crate) moved: Vec<InstanceKey>,
 }
@@ -136,7 +139,11 @@ impl Rows {
     #[inline]
     pub(crate) fn add_child(&mut self, parent: InstanceKey) -> InstanceKey {
         let key = self.instances.add(Some(parent));
-        self.instances.records[key].class = self.classes.retain(self.class(parent));
+        let inherited = self.instances.records[parent];
+        let record = &mut self.instances.records[key];
+        record.class = self.classes.retain(inherited.class);
+        record.motion = inherited.motion.inherited();
+        record.changed_in = inherited.changed_in;
         self.table.set_row(slot(key), self.row(parent));
         self.previous.share(parent, key, &mut self.table);
         key
@@ -220,11 +227,13 @@ impl Rows {
         }
         if parameter.is_some() && !slice.has_samplers() {
             let at_stake = slice.assumptions();
-            if at_stake != Assumptions::default()
-                && self.assumptions(key, picked, at_stake)
-                    != self.identity(key).assumptions & at_stake
-            {
-                self.classify(key, picked, None);
+            if at_stake != Assumptions::default() {
+                settling::note_change(self, key);
+                let old = self.identity(key).assumptions & at_stake;
+                let holding = self.assumptions(key, picked, at_stake);
+                if settling::allowed(self, key, holding, old) != old {
+                    self.classify(key, picked, None);
+                }
             }
         } else if owned & UpdateSlice::SAMPLER_SEGMENT == 0 {
             self.classify(key, picked, None);
@@ -258,7 +267,12 @@ impl Rows {
         let parent = self.instances.parent(key).map(|parent| self.class(parent));
         let owns_slots = record.owned & UpdateSlice::SAMPLER_SEGMENT != 0;
         let image_owner = parent.filter(|_| !owns_slots);
-        let assumptions = self.assumptions(key, variant, Assumptions::ALL);
+        let mut assumptions = self.assumptions(key, variant, Assumptions::ALL);
+        if let Some(old) = self.instances.class(key).map(|class| self.classes.identity(class))
+            && old.variant == variant
+        {
+            assumptions = settling::allowed(self, key, assumptions, old.assumptions);
+        }
         let previous = self.previous.class_of(key);
         let is_alike = |class: &ClassKey| {
             let identity = self.classes.identity(*class);

@@ -170,6 +170,7 @@ impl Variants {
             users: 0,
             picked_by,
             stage: Stage::Unplanned(None),
+            is_drawn: false,
             whole: preshader.whole(),
             frame: preshader.frame(),
             update_slices: vec![OnceLock::new(); compiled.parameters().count()],
@@ -226,6 +227,23 @@ impl Variants {
     ) {
         self.variants[key].stage = Stage::Assigned(Assigned { assignment, bytecode });
         self.link(key, table);
+    }
+
+    /// Gives an assigned variant another shader that reads the same rows.
+    pub(crate) fn reassign(&mut self, key: VariantKey, assignment: Assignment, table: &mut Table) {
+        let variant = &mut self.variants[key];
+        table.write(
+            &variant.frame_row(),
+            Location { segment: FRAME, word: 0 },
+            &[assignment.case() as f32],
+        );
+        if let Stage::Assigned(assigned) = &mut variant.stage {
+            assigned.assignment = assignment;
+        }
+    }
+
+    pub(crate) fn mark_drawn(&mut self, key: VariantKey) {
+        self.variants[key].is_drawn = true;
     }
 
     /// Tells an assigned variant's frame values where its code is, in a `switch` and in its page.

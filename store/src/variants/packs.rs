@@ -14,9 +14,10 @@ use crate::StoreOptions;
 pub struct PackCaches(Vec<Arc<Cache>>);
 
 impl PackCaches {
-    /// Gives whether the pack's cache is for this compiler and this host.
-    pub(crate) fn add(&mut self, pack: &Pack, options: &ShaderOptions) -> bool {
-        Cache::open(pack, options).map(|cache| self.0.push(cache.into())).is_some()
+    /// `None` unless the pack's cache is for this compiler and this host.
+    pub(crate) fn add(&mut self, pack: &Pack, options: &ShaderOptions) -> Option<Arc<Cache>> {
+        self.0.push(Cache::open(pack, options)?.into());
+        self.0.last().cloned()
     }
 
     /// Drops the caches of packs that the host no longer has.

@@ -12,7 +12,7 @@ use crate::table::Row;
 /// A graph, which lives as long as any of its variants.
 pub(crate) struct Family {
     pub(crate) graph: Arc<Graph>,
-    pub(super) variants: Vec<VariantKey>,
+    pub(crate) variants: Vec<VariantKey>,
     /// By parameter: whether it picks code in any variant.
     pub(crate) picks_variant: Vec<bool>,
     /// What the host has set the graph's globals to.
@@ -42,6 +42,8 @@ pub(crate) struct Variant {
     /// The values that picked this variant.
     pub(super) picked_by: Vec<ParameterValue>,
     pub(crate) stage: Stage,
+    /// Whether the host has drawn any class of the variant.
+    pub(crate) is_drawn: bool,
     /// Writes every slot of an instance.
     pub(crate) whole: UpdateSlice,
     /// Writes the frame values.

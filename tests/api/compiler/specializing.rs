@@ -1,7 +1,5 @@
 //! Specialised pipelines draw what general ones do.
 
-use std::sync::Arc;
-
 use matgraph::{ColorSpace, Instance, Material, Texture};
 use matgraph_render::{Frame, Renderer, Rig};
 
@@ -22,7 +20,7 @@ fn both(material: &Material) -> [(Renderer, Instance); 2] {
 }
 
 #[test]
-fn any_value_can_change_without_a_new_pipeline() {
+fn any_value_draws_as_on_the_general_pipeline() {
     for model in ["open_pbr_surface", "standard_surface", "gltf_pbr"] {
         let text = format!(
             "<materialx version='1.39'><{model} name='s' type='surfaceshader'/></materialx>"
@@ -47,24 +45,27 @@ fn any_value_can_change_without_a_new_pipeline() {
             changed += usize::from(difference(&general, &first[1], 1e-3) > 0.0);
         }
         assert!(changed >= 4, "{model}: {changed}");
-        assert_eq!(renderers.map(|(renderer, _)| renderer.library.stats().pipelines), [2, 1]);
+        let [specialized, general] =
+            renderers.map(|(renderer, _)| renderer.library.stats().pipelines);
+        assert!(general == 1 && specialized < material.graph().parameters().len(), "{specialized}");
     }
 }
 
 #[test]
-fn only_surfaces_without_costly_lobes_are_specialized() {
-    for (lobe, is_specialized) in [
-        ("coat_weight = 1", true),
-        ("coat_weight = 'uv.x'", true),
-        ("fuzz_weight = 'uv.x'", false),
-        ("thin_film_weight = 1", false),
+fn every_lobe_gets_a_pipeline_without_the_others() {
+    for (lobe, name) in [
+        ("base_metalness = 1", "the base lobes alone"),
+        ("coat_weight = 'uv.x'", "coat"),
+        ("fuzz_weight = 'uv.x'", "fuzz"),
+        ("thin_film_weight = 1", "thin film"),
+        ("specular_roughness_anisotropy = 0.5", "anisotropy"),
+        ("subsurface_weight = 0.5", "subsurface"),
     ] {
         let [(mut renderer, instance), (mut general, same)] =
             both(&toml(&format!("[surface]\n{lobe}")));
         assert_eq!(
-            renderer.library.assignment(instance).unwrap().specialization().is_some(),
-            is_specialized,
-            "{lobe}"
+            renderer.library.explain_pipeline(instance).unwrap(),
+            format!("its own code, with {name}")
         );
         assert_eq!(
             difference(&draw(&mut renderer, instance), &draw(&mut general, same), 1e-3),
@@ -127,19 +128,9 @@ fn what_stays_on_the_interpreter_is_specialized_too() {
             (options.shader_budget, options.has_specializations) = (budget, budget.is_some())
         });
         let instance = add(&mut renderer, &material);
-        let assignment = renderer.library.assignment(instance).unwrap();
-        assert_eq!(assignment.specialization().is_some(), assignment.shader().is_interpreter());
+        let pipeline = renderer.library.explain_pipeline(instance).unwrap();
+        assert_eq!(pipeline == "the interpreter, with coat", budget.is_some(), "{pipeline}");
         draw(&mut renderer, instance)
     });
     assert_eq!(difference(&specialized, &compiled, 1e-3), 0.0);
-}
-
-#[test]
-fn blocking_waits_for_the_specialized_pipeline_though_the_general_one_is_there() {
-    let mut renderer = files().renderer_with(|options| options.executor = Arc::new(drop));
-    let fuzzy = add(&mut renderer, &toml("[surface]\nfuzz_weight = 1"));
-    draw(&mut renderer, fuzzy);
-    let plain = add(&mut renderer, &toml("[surface]"));
-    draw(&mut renderer, plain);
-    assert_eq!((renderer.library.stats().pipelines, renderer.library.progress().pending), (2, 0));
 }

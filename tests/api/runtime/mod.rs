@@ -1,5 +1,6 @@
 //! The library that a renderer holds.
 
+mod budgets;
 mod descriptors;
 mod engine;
 mod failures;
@@ -12,6 +13,7 @@ mod lists;
 mod passes;
 mod pixels;
 mod platforms;
+mod promotion;
 mod states;
 mod streaming;
 mod tables;

@@ -57,11 +57,10 @@ fn a_new_graph_is_right_in_its_first_frame_and_after_its_pipeline_comes() {
     let mut held = Held::new(&files());
     let new = add(&mut held.renderer, &files().unlit(WAVES, ""));
     assert_picture(&held.frame(new), 3e-3, waves);
-    // Each shader but the interpreter has a general pipeline and a specialised one.
-    assert_eq!(held.pipelines(), [3, 2]);
+    assert_eq!(held.pipelines(), [2, 1]);
     held.release();
     assert_picture(&held.frame(new), 3e-3, waves);
-    assert_eq!(held.pipelines(), [5, 0]);
+    assert_eq!(held.pipelines(), [3, 0]);
     assert!(held.renderer.library.take_warnings().is_empty());
 }
 
@@ -105,6 +104,6 @@ fn a_replayed_list_builds_pipelines_before_they_are_asked_for() {
     let new = add(&mut held.renderer, &material);
     held.renderer.library.wait();
     assert_picture(&held.frame(new), 3e-3, waves);
-    assert_eq!(held.pipelines(), [5, 0]);
+    assert_eq!(held.pipelines(), [3, 0]);
     assert!(held.renderer.library.replay_pipelines("something else").is_err());
 }

@@ -29,7 +29,7 @@ struct Held {
 
 impl Held {
     fn new() -> Held {
-        let (mut library, jobs) = colors().held_library();
+        let (mut library, jobs) = colors().held_library(|_| {});
         Held { pass: library.add_pass(glow_pass()).unwrap(), library, jobs }
     }
 
@@ -178,11 +178,7 @@ fn a_scheduler_is_told_each_jobs_kind_and_priority() {
     held.show(template.into());
     let jobs = held.jobs.0.lock().unwrap();
     let told: Vec<_> = jobs.iter().map(|job| (job.kind(), job.priority())).collect();
-    assert_eq!(
-        told[..2],
-        [(JobKind::Image, Priority::Needed), (JobKind::Pipeline, Priority::Needed)]
-    );
-    assert!(told[2..].iter().all(|&job| job == (JobKind::Pipeline, Priority::Spare)), "{told:?}");
+    assert_eq!(told, [(JobKind::Image, Priority::Needed), (JobKind::Pipeline, Priority::Needed)]);
 }
 
 /// Each read waits until the test lets go of the lock.

@@ -1,8 +1,8 @@
 //! Passes that cover a small target with one material, as a host's own would.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 
-use matgraph::{Instance, Job, Library, Options, Pass, PassDescriptor, Script, wgpu};
+use matgraph::{Instance, Job, Library, Material, Options, Pass, PassDescriptor, Script, wgpu};
 use matgraph_render::{Frame, Gpu};
 
 use crate::support::{Files, GPU};
@@ -125,10 +125,35 @@ impl Files {
         library
     }
 
-    pub fn held_library(&self) -> (Library, HeldJobs) {
+    pub fn held_library(&self, change: impl FnOnce(&mut Options)) -> (Library, HeldJobs) {
         let (mut options, jobs) = (self.options(), HeldJobs::default());
+        change(&mut options);
         let queue = jobs.clone();
         options.scheduler = Some(Arc::new(move |job| queue.0.lock().unwrap().push(job)));
         (Library::new(&GPU.device, &GPU.queue, options), jobs)
     }
+}
+
+/// A pass that lights a flat surface with our own BRDF.
+pub fn lit_pass() -> PassDescriptor {
+    let code = "#include \"matgraph/shading\"
+        @fragment fn shade(s: MgScreen) -> @location(0) vec4f {
+            var p = mg_point();
+            p.uv0 = s.uv;
+            let shading = mg_shading(mg_surface(s.material, p), vec3f(0.6, 0.0, 0.8));
+            return vec4f(mg_shade_emission(shading) + mg_shade_light(shading, vec3f(-0.48, 0.36, 0.8)), 1.0);
+        }";
+    screen_pass(code).color_target(COLOR)
+}
+
+/// The colour that a general pipeline gives a material in the [`lit_pass`].
+pub fn on_general_pipeline(material: &Material) -> [f32; 3] {
+    static GENERAL: LazyLock<Mutex<Library>> = LazyLock::new(|| {
+        crate::support::files()
+            .blocking_library(&GPU, |options| options.has_specializations = false)
+            .into()
+    });
+    let library = &mut *GENERAL.lock().unwrap();
+    let (pass, template) = (library.add_pass(lit_pass()).unwrap(), library.add(material).unwrap());
+    show(library, template.into(), pass)
 }

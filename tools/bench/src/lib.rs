@@ -2,6 +2,7 @@
 
 #![allow(missing_docs)]
 
+pub mod assumptions;
 pub mod chart;
 pub mod compiling;
 pub mod figures;

@@ -28,8 +28,12 @@ enum Part {
     Frames,
     /// GPU time beside hand-written shaders
     Handwritten,
-    /// GPU time of merged and interpreted materials
+    /// GPU time against the count of pipelines
+    Pipelines,
+    /// GPU time of switches and the interpreter
     Merging,
+    /// GPU time that each assumption saves
+    Assumptions,
     /// Frames in which new graphs arrive
     Streaming,
     /// Variants and packs
@@ -62,7 +66,9 @@ fn main() -> anyhow::Result<()> {
             Part::Startup => startup::run,
             Part::Frames => frames::run,
             Part::Handwritten => handwritten::run,
-            Part::Merging => merging::run,
+            Part::Pipelines => merging::pipelines,
+            Part::Merging => merging::shaders,
+            Part::Assumptions => assumptions::run,
             Part::Streaming => streaming::run,
             Part::Shipping => shipping::run,
             Part::Growth => growth::run,

@@ -1,26 +1,18 @@
-//! GPU time of merged and interpreted materials, beside each one compiled alone.
+//! GPU time of materials that share pipelines, beside each on an exact pipeline of its own.
 
-use matgraph::{Batch, Instance, Library, Material, Options, Pass};
+use matgraph::{Instance, Library, Material, Options, Pass, wgpu};
 
 use crate::figures::Figures;
 use crate::fill::{self, Drawing, Fill};
 use crate::{Settings, inputs};
 
-/// A name, a budget, and whether pipelines are specialised.
-const PLANS: [(&str, Option<usize>, bool); 5] = [
-    ("default plan", None, true),
-    ("budget of 2", Some(2), true),
-    ("merged", None, false),
-    ("interpreted, unspecialised", Some(0), false),
-    ("interpreted", Some(0), true),
-];
-/// Each plan, and what it is set beside: the material alone by default, or alone on a general pipeline.
-const COMPARED: [(usize, usize); 6] = [(0, 0), (1, 0), (2, 1), (3, 0), (3, 1), (4, 0)];
-const ALONE: [&str; 2] = ["alone", "alone, unspecialised"];
+/// The points of the curve of GPU time against pipelines, besides the default.
+const PIPELINE_BUDGETS: [usize; 7] = [0, 6, 10, 14, 20, 26, 32];
 
 /// The interpreter's figures for materials with these words in their names stand on their own.
-const SINGLED_OUT: [&str; 4] = ["marble", "brick", "chessboard", "arithmetic"];
+const SINGLED_OUT: [&str; 3] = ["marble", "brick", "chessboard"];
 
+/// A library with some materials, whose pipelines are being built.
 struct Planned {
     library: Library,
     pass: Pass,
@@ -31,13 +23,10 @@ impl Planned {
     fn new(
         fill: &Fill,
         materials: &[Material],
-        budget: Option<usize>,
-        has_specializations: bool,
+        change: impl FnOnce(&mut Options),
     ) -> anyhow::Result<Planned> {
         let mut options = Options::default();
-        options.shader_budget = budget;
-        options.has_specializations = has_specializations;
-        options.has_supersets = materials.len() > 1;
+        change(&mut options);
         let (mut library, pass) = fill.library(options)?;
         let instances = materials
             .iter()
@@ -47,84 +36,106 @@ impl Planned {
         Ok(Planned { library, pass, instances })
     }
 
-    fn batch(&mut self, index: usize) -> anyhow::Result<(&Library, Batch, u32)> {
-        let batch = fill::ready_batch(&mut self.library, self.instances[index], self.pass)?;
-        Ok((&self.library, batch, self.instances[index].id()))
+    fn drawing(&mut self, index: usize) -> anyhow::Result<impl Fn(&mut wgpu::RenderPass<'_>)> {
+        let instance = self.instances[index];
+        let (batch, library) =
+            (fill::ready_batch(&mut self.library, instance, self.pass)?, &self.library);
+        Ok(move |pass: &mut wgpu::RenderPass<'_>| fill::draw(library, batch, instance.id(), pass))
     }
 }
 
-pub fn run(settings: &Settings, figures: &mut Figures) -> anyhow::Result<()> {
-    let mut fill = Fill::new(settings)?;
+/// The milliseconds of one material.
+struct Times {
+    exact: f64,
+    by_plan: Vec<f64>,
+}
+
+/// Times each material under each plan. The pictures of the first `checked` plans must be the exact one's.
+fn measure(
+    fill: &Fill,
+    materials: &[Material],
+    plans: &mut [Planned],
+    checked: usize,
+) -> anyhow::Result<Vec<Times>> {
+    let alone = |material| {
+        Planned::new(fill, std::slice::from_ref(material), |options| options.has_supersets = false)
+    };
+    let exact = materials.iter().map(alone).collect::<anyhow::Result<Vec<_>>>()?;
+    let mut all = Vec::new();
+    for (index, (material, mut exact)) in materials.iter().zip(exact).enumerate() {
+        let drawings =
+            [exact.drawing(0)].into_iter().chain(plans.iter_mut().map(|plan| plan.drawing(index)));
+        let drawings = drawings.collect::<anyhow::Result<Vec<_>>>()?;
+        let drawings: Vec<_> = drawings.iter().map(|drawing| drawing as Drawing<'_>).collect();
+        if let Err(difference) = fill.check(material.name(), &drawings[..=checked]) {
+            eprintln!("{difference}");
+        }
+        let mut by_plan = fill.time(&drawings)?;
+        eprintln!("{:32} {by_plan:.2?}", material.name());
+        all.push(Times { exact: by_plan.remove(0), by_plan });
+    }
+    Ok(all)
+}
+
+fn compare(figures: &mut Figures, name: &str, times: &[Times], plan: usize) {
+    let total = |time: &dyn Fn(&Times) -> f64| times.iter().map(time).sum();
+    figures.compare(
+        format!("GPU, {name}, together"),
+        "ms",
+        total(&|own| own.by_plan[plan]),
+        total(&|own| own.exact),
+    );
+    let ratio = |own: &Times| own.by_plan[plan] / own.exact;
+    if let Some(worst) = times.iter().max_by(|a, b| ratio(a).total_cmp(&ratio(b))) {
+        figures.compare(format!("GPU, {name}, the worst"), "ms", worst.by_plan[plan], worst.exact);
+    }
+}
+
+fn examples(settings: &Settings) -> anyhow::Result<Vec<Material>> {
     let mut materials = inputs::materials(&settings.examples)?;
     materials.truncate(settings.scaled(usize::MAX, 1));
-    let examples = materials.len();
-    let mut plans = PLANS
-        .iter()
-        .map(|plan| Planned::new(&fill, &materials, plan.1, plan.2))
-        .collect::<anyhow::Result<Vec<_>>>()?;
-    // It comes later, so that it changes no plan for the examples.
-    materials.push(inputs::arithmetic(40, 1)?);
-    for plan in &mut plans {
-        plan.instances.push(plan.library.add(&materials[examples])?.into());
-    }
+    Ok(materials)
+}
 
-    // By the count of lights, then by material: the times alone, then under each plan.
-    let mut times = [(4, Vec::new()), (0, Vec::new())];
-    let mut differing = Vec::new();
-    for (index, material) in materials.iter().enumerate() {
-        let mut alone = [true, false]
-            .into_iter()
-            .map(|flag| Planned::new(&fill, &materials[index..=index], None, flag))
-            .collect::<anyhow::Result<Vec<_>>>()?;
-        let batches = alone
-            .iter_mut()
-            .map(|own| own.batch(0))
-            .chain(plans.iter_mut().map(|plan| plan.batch(index)))
-            .collect::<anyhow::Result<Vec<_>>>()?;
-        let drawings: Vec<_> = batches
-            .into_iter()
-            .map(|(library, batch, id)| {
-                move |pass: &mut matgraph::wgpu::RenderPass<'_>| {
-                    fill::draw(library, batch, id, pass)
-                }
-            })
-            .collect();
-        let drawings: Vec<_> = drawings.iter().map(|drawing| drawing as Drawing<'_>).collect();
-        fill.lights = 4;
-        differing.extend(fill.check(material.name(), &drawings).err());
-        for (lights, by_material) in &mut times {
-            fill.lights = *lights;
-            by_material.push(fill.time(&drawings)?);
-        }
-        eprintln!("{:32} {:.2?}", material.name(), times.each_ref().map(|entry| &entry.1[index]));
+/// The default plan, and each pipeline budget.
+pub fn pipelines(settings: &Settings, figures: &mut Figures) -> anyhow::Result<()> {
+    let (fill, materials) = (Fill::new(settings)?, examples(settings)?);
+    let mut budgets = vec![None, Some(20)];
+    budgets.extend(
+        PIPELINE_BUDGETS.into_iter().filter(|&budget| budget != 20 && !settings.tiny).map(Some),
+    );
+    let plan = |&budget: &Option<usize>| {
+        Planned::new(&fill, &materials, |options| options.pipeline_budget = budget)
+    };
+    let mut plans = budgets.iter().map(plan).collect::<anyhow::Result<Vec<_>>>()?;
+    let times = measure(&fill, &materials, &mut plans, 2)?;
+    for (index, (budget, plan)) in budgets.iter().zip(&plans).enumerate() {
+        let name = budget
+            .map_or("the default plan".into(), |budget| format!("a pipeline budget of {budget}"));
+        compare(figures, &name, &times, index);
+        figures.state(format!("Pipelines, {name}"), "", plan.library.stats().pipelines as f64);
     }
-    for difference in differing.iter() {
-        eprintln!("{difference}");
-    }
-    figures.state("Examples whose pictures differ between plans", "", differing.len() as f64);
-    for (lights, times) in &times {
-        for (plan, alone) in COMPARED {
-            let ratio = |&index: &usize| times[index][ALONE.len() + plan] / times[index][alone];
-            let worst = (0..examples)
-                .max_by(|a, b| ratio(a).total_cmp(&ratio(b)))
-                .map(|index| ("the worst", index));
-            let named = |word| {
-                Some((
-                    word,
-                    materials
-                        .iter()
-                        .position(|material| material.name().to_lowercase().contains(word))?,
-                ))
-            };
-            let singled_out =
-                SINGLED_OUT.into_iter().filter(|_| PLANS[plan].1 == Some(0)).filter_map(named);
-            for (which, index) in worst.into_iter().chain(singled_out) {
-                let name = format!(
-                    "GPU, {}, {lights} lights, {which}, beside {}",
-                    PLANS[plan].0, ALONE[alone]
-                );
-                figures.compare(name, "ms", times[index][ALONE.len() + plan], times[index][alone]);
-            }
+    Ok(())
+}
+
+/// Switches under a shader budget, and the interpreter.
+pub fn shaders(settings: &Settings, figures: &mut Figures) -> anyhow::Result<()> {
+    let (fill, materials) = (Fill::new(settings)?, examples(settings)?);
+    let plan =
+        |budget| Planned::new(&fill, &materials, |options| options.shader_budget = Some(budget));
+    let times = measure(&fill, &materials, &mut [plan(2)?, plan(0)?], 2)?;
+    compare(figures, "a shader budget of 2", &times, 0);
+    compare(figures, "interpreted", &times, 1);
+    for word in SINGLED_OUT {
+        if let Some(index) =
+            materials.iter().position(|material| material.name().to_lowercase().contains(word))
+        {
+            figures.compare(
+                format!("GPU, interpreted, {word}"),
+                "ms",
+                times[index].by_plan[1],
+                times[index].exact,
+            );
         }
     }
     Ok(())

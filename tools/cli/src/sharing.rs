@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use matgraph::compiler::{Assignment, Compiled, Planner, Shader};
-use matgraph::state::Cull;
-use matgraph::{Material, Options, RenderState};
+use matgraph::{Material, Options, Tier};
+use matgraph_store::{DrawKey, Store, StoreOptions};
 
 use crate::files;
 use crate::inputs::{CompiledFile, File, built_in_host};
@@ -15,6 +15,9 @@ pub struct Budget {
     /// Make at most this many shaders, and leave what does not fit to the interpreter
     #[arg(long, value_name = "N")]
     budget: Option<usize>,
+    /// Build at most this many pipelines for a pass, or else one for each shader and render state
+    #[arg(long, value_name = "N")]
+    pipelines: Option<usize>,
 }
 
 pub struct Member<'f> {
@@ -33,6 +36,7 @@ impl Budget {
     pub fn options(self) -> Options {
         let mut options = files::options();
         options.shader_budget = self.budget;
+        options.pipeline_budget = self.pipelines;
         options
     }
 }
@@ -44,7 +48,7 @@ impl Member<'_> {
 }
 
 impl<'f> Sharing<'f> {
-    pub fn of(files: &'f [CompiledFile], Budget { budget }: Budget) -> Sharing<'f> {
+    pub fn of(files: &'f [CompiledFile], Budget { budget, .. }: Budget) -> Sharing<'f> {
         let all =
             || files.iter().flat_map(|file| file.materials().map(|entry| (&file.file, entry)));
         let mut planner = Planner::new(&built_in_host(), budget);
@@ -73,28 +77,35 @@ impl<'f> Sharing<'f> {
     pub fn programs(&self) -> usize {
         self.members.iter().map(|member| member.compiled.program()).collect::<HashSet<_>>().len()
     }
+}
 
-    /// For one pass: a shader needs one for each render state that it is drawn in, and each specialisation.
-    pub fn pipelines(&self) -> usize {
-        let pipelines = |Member { assignment, material, .. }: &'_ Member<'_>| {
-            let [state, planned] = [material.state(), material.graph().state()].map(in_pipeline);
-            [None, assignment.specialization().filter(|_| state == planned)]
-                .map(|facts| (assignment.shader().key(), state, facts))
-        };
-        self.members.iter().flat_map(pipelines).collect::<HashSet<_>>().len()
+/// The pipelines that some materials end on in a pass that shades.
+pub struct Pipelines {
+    pub count: usize,
+    /// By material. One that a store refuses has none.
+    pub keys: Vec<Option<DrawKey>>,
+}
+
+impl Pipelines {
+    pub fn of<'m>(materials: impl Iterator<Item = &'m Material>, budget: Budget) -> Pipelines {
+        let mut options = StoreOptions::default();
+        options.shader = built_in_host();
+        options.shader_budget = budget.budget;
+        options.pipeline_budget = budget.pipelines;
+        // No image is bound, so none may be refused.
+        options.shader.tier = Tier::Bindless;
+        options.bindless_images = 1 << 18;
+        let mut store = Store::new(options);
+        let templates: Vec<_> = materials.map(|material| store.add(material).ok()).collect();
+        store.plan();
+        let key = |template| store.draw_key(store.class(template).ok()?).cloned();
+        Pipelines {
+            count: store.pipeline_count(),
+            keys: templates.into_iter().map(|template| key(template?)).collect(),
+        }
     }
 }
 
 pub fn name(shader: &Shader) -> String {
     if shader.is_interpreter() { "interpreter".into() } else { shader.key().to_string() }
-}
-
-/// Defaults are filled in, and what only a draw needs is left out.
-fn in_pipeline(mut state: RenderState) -> RenderState {
-    (state.preset, state.cull) = (Some(state.preset()), state.cull.or(Some(Cull::Back)));
-    (state.priority, state.deferred) = (None, None);
-    for stencil in state.stencil.iter_mut() {
-        stencil.reference = 0;
-    }
-    state
 }

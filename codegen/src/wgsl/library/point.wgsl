@@ -71,11 +71,6 @@ override mg_needs_full_coverage: bool = false;
 
 // A specialised pipeline sets bits here for what holds of all its materials. `assumptions.rs` lists them.
 override mg_facts: u32 = 0u;
-const MG_KNOWN_FRESNEL = 0x30000u;
-const MG_PLAIN_METAL = 0x1600000u;
-const MG_LIKELY_COAT = 0x20000000u;
-const MG_NO_BORDERS = 0x40000000u;
-const MG_NO_DECODING = 0x80000000u;
 
 fn mg_seen_normal(p: MgPoint) -> vec3f {
     return p.normal * (select(-1.0, 1.0, p.front_facing) * inverseSqrt(max(dot(p.normal, p.normal), 1e-37)));

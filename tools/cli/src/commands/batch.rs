@@ -90,7 +90,8 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
     }
     // Jobs that share a program go to one thread, which builds its pipeline once. A budget is for all.
     jobs.sort_by_key(|job| job.program.key());
-    let is_one_plan = options.shader_budget.is_some_and(|budget| budget > 0);
+    let is_one_plan =
+        [options.shader_budget, options.pipeline_budget].iter().flatten().any(|&budget| budget > 0);
     let mut groups: Vec<_> = jobs.chunk_by(|a, b| is_one_plan || a.program == b.program).collect();
     groups.sort_by_key(|group| group.len());
 

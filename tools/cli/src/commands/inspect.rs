@@ -2,12 +2,14 @@
 
 use std::path::PathBuf;
 
-use matgraph::Material;
-use matgraph::compiler::{Compiled, Shader, compile_for};
+use matgraph::compiler::{Compiled, Shader, compile_for, costs, pipeline_alone};
+use matgraph::{Material, ShaderOptions};
 
 use crate::diagram::Diagram;
 use crate::output::{Report, print, write_file};
 use crate::{inputs, manifest, paths};
+
+const MOST_COSTS: usize = 10;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -44,7 +46,7 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
             Section::Parameters => parameters(&material, &compiled),
             Section::Preshader => compiled.preshader_listing(),
             Section::Ir => compiled.program().to_string(),
-            Section::Cost => cost(&compiled),
+            Section::Cost => cost(&compiled) + &breakdown(&material, &options)?,
             Section::Wgsl => Shader::from(compiled.program().clone()).wgsl(None, &options)?,
             Section::Dot => Diagram::of(material.graph())?.dot(),
             Section::Svg => Diagram::of(material.graph())?.svg(),
@@ -97,4 +99,12 @@ fn cost(compiled: &Compiled) -> String {
         program.samples(),
         inputs.join(", ")
     )
+}
+
+fn breakdown(material: &Material, options: &ShaderOptions) -> anyhow::Result<String> {
+    let pipeline =
+        pipeline_alone(material, options).unwrap_or_else(|error| format!("none, since {error}"));
+    let costs = costs(material, options)?;
+    let lines: String = costs.iter().take(MOST_COSTS).map(|cost| format!("  {cost}\n")).collect();
+    Ok(format!("pipeline: {pipeline}\ninstructions, from what costs most:\n{lines}"))
 }

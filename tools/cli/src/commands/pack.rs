@@ -41,7 +41,9 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
     let mut packer = Packer::default();
     packer.loader = files::project_loader(&[]);
     packer.shader = built_in_host();
-    packer.shader_budget = arguments.budget.options().shader_budget;
+    let options = arguments.budget.options();
+    packer.shader_budget = options.shader_budget;
+    packer.pipeline_budget = options.pipeline_budget;
     packer.compresses = !arguments.no_compression;
     packer.makes_composites = !arguments.no_composites;
     build_one(packer, &arguments.inputs.paths, &arguments.output, report);

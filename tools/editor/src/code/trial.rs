@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use egui::{RichText, Ui, vec2};
-use matgraph::compiler::{PassSource, Shader, compile_for};
+use matgraph::compiler::{PassSource, Shader, compile_for, costs, pipeline_alone};
 use matgraph::graph::ParameterKind;
 use matgraph::packing::Project;
 use matgraph::{Diagnostics, Material, Script, ShaderOptions, Value};
@@ -181,15 +181,22 @@ impl Trial {
             PassSource::new(&script, options, &features, pass.path(options))
         });
         let pass = pass.transpose()?;
-        let compiled = compile_for(&self.switched(material), options)?;
+        let material = self.switched(material);
+        let compiled = compile_for(&material, options)?;
+        let dearest: Vec<String> =
+            costs(&material, options)?.iter().take(3).map(ToString::to_string).collect();
+        let pipeline = pipeline_alone(&material, options)
+            .unwrap_or_else(|error| format!("none, since {error}"));
         let program = compiled.program();
         let shader = Shader::from(compiled.program().clone());
         self.wgsl = shader.wgsl(pass.as_ref(), options)?;
         self.cost = format!(
-            "A pixel costs about {} instructions and {} image samples, before lighting. Program {}.",
+            "A pixel costs about {} instructions and {} image samples, before lighting. Program {}.\n\
+             Its pipeline in a game is {pipeline}. What costs most, in instructions: {}.",
             program.cost(),
             program.samples(),
-            program.key()
+            program.key(),
+            dearest.join("; ")
         );
         shader.validate(pass.as_ref(), options)
     }
