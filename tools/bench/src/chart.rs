@@ -1,6 +1,6 @@
-//! Draws each comparison as a bar on a logarithmic scale.
+//! Draws each comparison as a bar, and GPU time against pipelines as a curve, on logarithmic scales.
 
-use crate::figures::Figures;
+use crate::figures::{Figure, Figures};
 
 const ROW: usize = 20;
 /// Where a tie is.
@@ -37,5 +37,48 @@ pub fn svg(figures: &Figures) -> String {
          <text x=\"{}\" y=\"24\" text-anchor=\"end\">matgraph takes more</text><text x=\"{}\" y=\"24\">matgraph takes less</text>\n{bars}</svg>\n",
         MIDDLE - 8.0,
         MIDDLE + 8.0,
+    )
+}
+
+/// GPU time against the count of pipelines, beside exact pipelines: together, and for the worst material.
+pub fn curve(figures: &Figures) -> String {
+    const MOST_PIPELINES: f64 = 40.0;
+    const HIGHEST_RATIO: f64 = 5.0;
+    let x = |pipelines: f64| 60.0 + 560.0 * pipelines / MOST_PIPELINES;
+    let y = |ratio: f64| 280.0 - 250.0 * ratio.ln() / HIGHEST_RATIO.ln();
+    let mut body = String::new();
+    for ratio in [1.0, 1.25, 1.5, 2.0, 3.0, HIGHEST_RATIO] {
+        let top = y(ratio);
+        body += &format!(
+            "<path d=\"M60 {top:.1}H620\" stroke=\"#ddd\"/><text x=\"54\" y=\"{top:.1}\" dy=\"4\" text-anchor=\"end\">{ratio}×</text>\n"
+        );
+    }
+    for pipelines in (0..=MOST_PIPELINES as u32).step_by(5) {
+        body += &format!(
+            "<text x=\"{}\" y=\"300\" text-anchor=\"middle\">{pipelines}</text>\n",
+            x(pipelines.into())
+        );
+    }
+    for (which, color, top) in [("the worst", "#c0563b", 50), ("together", "#2f7d5b", 68)] {
+        let point = |count: &Figure| {
+            let name = format!("GPU, {}, {which}", count.name.strip_prefix("Pipelines, ")?);
+            let time = figures.0.iter().find(|figure| figure.name == name)?;
+            Some((x(count.ours), y(time.ours / time.baseline?)))
+        };
+        let mut points: Vec<(f64, f64)> = figures.0.iter().filter_map(point).collect();
+        points.sort_by(|(a, _), (b, _)| a.total_cmp(b));
+        let line: String = points.iter().map(|(x, y)| format!("{x:.1},{y:.1} ")).collect();
+        body += &format!(
+            "<polyline points=\"{line}\" fill=\"none\" stroke=\"{color}\" stroke-width=\"2\"/><text x=\"540\" y=\"{top}\" fill=\"{color}\">{which}</text>\n"
+        );
+        body.extend(points.iter().map(|(x, y)| {
+            format!("<circle cx=\"{x:.1}\" cy=\"{y:.1}\" r=\"3\" fill=\"{color}\"/>\n")
+        }));
+    }
+    format!(
+        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"640\" height=\"330\" font-family=\"sans-serif\" font-size=\"12\">\n\
+         <rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n\
+         <text x=\"60\" y=\"18\">GPU time, beside each material on an exact pipeline of its own</text>\n\
+         <text x=\"340\" y=\"320\" text-anchor=\"middle\">pipelines</text>\n{body}</svg>\n"
     )
 }

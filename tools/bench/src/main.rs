@@ -13,7 +13,7 @@ struct Arguments {
     parts: Vec<Part>,
     #[command(flatten)]
     settings: Settings,
-    /// Put the figures into this JSON file, in place of those of the same names, and their chart beside it
+    /// Put the figures into this JSON file, in place of those of the same names, and their charts beside it
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
 }
@@ -78,6 +78,7 @@ fn main() -> anyhow::Result<()> {
         if let Some(path) = &json {
             std::fs::write(path, serde_json::to_string_pretty(&figures)? + "\n")?;
             std::fs::write(path.with_extension("svg"), chart::svg(&figures))?;
+            std::fs::write(path.with_extension("curve.svg"), chart::curve(&figures))?;
         }
     }
     Ok(())
