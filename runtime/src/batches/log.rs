@@ -25,12 +25,19 @@ struct Use {
     state: Vec<i64>,
 }
 
+/// A line of the store's plan.
+struct Plan {
+    line: String,
+    /// The program that it is for, unless it is from an earlier run.
+    program: Option<ProgramKey>,
+}
+
 #[derive(Default)]
 pub(crate) struct PipelineLog {
     /// By the key of a program, from the oldest.
     used: IndexMap<String, BTreeSet<Use>>,
     /// The lines of the store's plan, by their first words, from the oldest.
-    plans: IndexMap<String, String>,
+    plans: IndexMap<String, Plan>,
     replayed: FxHashMap<String, BTreeSet<Use>>,
     /// How many classes each program has.
     classes: FxHashMap<ProgramKey, usize>,
@@ -55,12 +62,12 @@ impl PipelineLog {
     }
 
     pub(crate) fn plans(&self) -> impl Iterator<Item = &str> {
-        self.plans.values().map(String::as_str)
+        self.plans.values().map(|plan| plan.line.as_str())
     }
 
-    fn note_plan(&mut self, line: String) {
+    fn note_plan(&mut self, line: String, program: Option<ProgramKey>) {
         let subject = line.split_whitespace().next().unwrap_or_default().to_owned();
-        self.plans.insert(subject, line);
+        self.plans.insert(subject, Plan { line, program });
         self.plans.drain(..self.plans.len().saturating_sub(MOST_PROGRAMS));
     }
 
@@ -92,7 +99,7 @@ impl PipelineLog {
             self.replayed.entry(program).or_default().insert(entry);
         }
         for (_, line) in plans {
-            self.note_plan(line.trim()[PLAN.len()..].to_owned());
+            self.note_plan(line.trim()[PLAN.len()..].to_owned(), None);
         }
         Ok(())
     }
@@ -114,7 +121,7 @@ impl PipelineLog {
 
     pub(super) fn record(&mut self, key: &DrawKey, pass_fingerprint: u64) {
         if let Some(line) = key.plan() {
-            self.note_plan(line);
+            self.note_plan(line, Some(key.program));
         }
         let entry = Use { pass_fingerprint, state: key.state.to_numbers() };
         self.used.entry(key.program.to_string()).or_default().insert(entry);
@@ -132,6 +139,7 @@ impl PipelineLog {
             self.classes.remove(&program);
             if self.replaced.remove(&program) {
                 self.used.shift_remove(&program.to_string());
+                self.plans.retain(|_, plan| plan.program != Some(program));
             }
         }
     }

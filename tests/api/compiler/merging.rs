@@ -52,8 +52,13 @@ fn shaders(plan: &[Assignment]) -> Vec<(ProgramKey, Option<u32>)> {
 #[test]
 fn random_textured_graphs_share_supersets_and_keep_their_pictures() {
     let materials: Vec<Material> = (0..60).map(textured).collect();
-    for (budget, shaders) in [(None, 2..=6), (Some(0), 1..=1)] {
-        let mut renderer = images().baking_renderer(|options| options.shader_budget = budget);
+    // Promotion gives each program its own code again, but not under a budget of shaders.
+    for (budget, promotes, shaders) in
+        [(None, false, 2..=6), (None, true, 41..=60), (Some(0), true, 1..=1)]
+    {
+        let mut renderer = images().baking_renderer(|options| {
+            (options.shader_budget, options.has_specializations) = (budget, promotes);
+        });
         images().assert_all_bake_alike(&mut renderer, &materials, 8e-3);
         let stats = renderer.library.stats();
         assert!(stats.programs > 40 && shaders.contains(&stats.shaders), "{stats:?}");
@@ -97,7 +102,7 @@ fn a_switch_holds_sixteen_and_the_rest_is_interpreted() {
 
 #[test]
 fn a_later_material_rebuilds_nothing() {
-    let mut renderer = images().renderer();
+    let mut renderer = images().renderer_with(|options| options.has_specializations = false);
     let image = "image(file = 'absent.png', type = 'color3', default = color3(0.5))";
     let first = add(&mut renderer, &images().unlit(image, ""));
     assert_color(&mut renderer, first, [0.5; 3]);
@@ -111,8 +116,7 @@ fn a_later_material_rebuilds_nothing() {
     let other = add(&mut renderer, &images().unlit("cos(uv.x - 0.5)", ""));
     assert_color(&mut renderer, other, [1.0; 3]);
     assert_color(&mut renderer, first, [0.5; 3]);
-    // The new shader has a general pipeline and a specialised one.
-    assert_eq!(renderer.library.progress().done, built + 2);
+    assert_eq!(renderer.library.progress().done, built + 1);
     assert_eq!(renderer.library.assignment(first).unwrap().shader(), &shader);
 }
 

@@ -160,8 +160,7 @@ fn keyframes_and_waves_from_a_file_follow_their_curves() {
             assert_color(&mut renderer, material, [expected; 3]);
         }
     }
-    // One is general, and one specialised.
-    assert_eq!(renderer.library.stats().pipelines, 2);
+    assert_eq!(renderer.library.stats().pipelines, 1);
 }
 
 #[test]

@@ -91,16 +91,16 @@ fn the_budget_follows_what_lists_draw() {
 fn a_replayed_list_starts_on_the_pipelines_that_the_last_run_ended_on() {
     let mut earlier = Host::new(Some(2));
     earlier.alone();
-    earlier.library.set_importance(earlier.materials[0], 1e4).unwrap();
+    earlier.library.set_importance(earlier.materials[2], 1e4).unwrap();
     earlier.wait_for_review();
-    assert_eq!(earlier.alone(), [true, false, false]);
-    assert_ne!(Host::new(Some(2)).alone(), [true, false, false]);
+    assert_eq!(earlier.alone(), [false, false, true]);
+    assert_ne!(Host::new(Some(2)).alone(), [false, false, true]);
 
     let mut later = Host::new(Some(2));
     later.library.replay_pipelines(&earlier.library.used_pipelines()).unwrap();
     later.library.wait();
     assert_eq!(later.library.stats().pipelines, 2);
-    assert_eq!(later.alone(), [true, false, false]);
+    assert_eq!(later.alone(), [false, false, true]);
     assert_eq!(later.library.progress().done, 2);
 }
 

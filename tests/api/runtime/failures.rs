@@ -191,6 +191,7 @@ fn the_list_of_pipelines_forgets_what_a_reload_replaced_but_not_what_was_unloade
         library.reload(edited, &edit(count)).unwrap();
         library.prepare(pass).unwrap();
         library.collect();
-        assert_eq!(library.used_pipelines().lines().count(), 3);
+        // A heading, and a pipeline and a plan for each of two programs.
+        assert_eq!(library.used_pipelines().lines().count(), 5);
     }
 }

@@ -229,6 +229,8 @@ fn edit_at_random(renderer: &mut Renderer, seed: u64, mut between: impl FnMut(&m
     for name in NAMES.iter() {
         renderer.library.clear(root, name).unwrap();
     }
+    // The root keeps the rows of its last look until the new one has been drawn.
+    renderer.draw_rig(root, Rig::Sun, 1).unwrap();
     renderer.library.collect();
     assert_eq!(renderer.library.stats().value_bytes, empty);
 }

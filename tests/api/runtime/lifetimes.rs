@@ -102,7 +102,7 @@ fn things_outlive_their_last_user_by_the_grace_period() {
     for _ in 0..5 {
         library.upload().unwrap();
     }
-    assert_eq!(counts(library.stats()), [1, 1, 2, 1]);
+    assert_eq!(counts(library.stats()), [1, 1, 1, 1]);
     for _ in 0..5 {
         library.upload().unwrap();
     }

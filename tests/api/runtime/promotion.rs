@@ -62,19 +62,20 @@ impl Held {
 
 #[test]
 fn a_lobe_that_is_turned_on_never_blanks_its_object() {
-    let [plain, fuzzy] = [0, 2].map(|bits| on_general_pipeline(&layered(bits)));
-    assert!(!is_close(&plain, &fuzzy, 0.01));
-    for (is_warm, meanwhile) in [(false, plain), (true, fuzzy)] {
+    let [plain, coated] = [0, 1].map(|bits| on_general_pipeline(&layered(bits)));
+    assert!(!is_close(&plain, &coated, 0.01), "{plain:?} {coated:?}");
+    // A pipeline without the coat still shows how the coat darkens the base.
+    for (is_warm, meanwhile, tolerance) in [(false, plain, 0.02), (true, coated, 2e-3)] {
         let mut held = Held::new();
         held.library.warm(held.pass, is_warm.then_some(Preset::Opaque)).unwrap();
         let material = held.add(&layered(0));
         assert_close(&held.settle(material), &plain, 2e-3);
-        held.library.set_by_name(material, "fuzz", 0.75).unwrap();
-        assert_close(&held.show(material), &meanwhile, 2e-3);
+        held.library.set_by_name(material, "coat", 0.75).unwrap();
+        assert_close(&held.show(material), &meanwhile, tolerance);
         assert_eq!(held.library.is_ready(material).unwrap(), is_warm);
-        assert_close(&held.settle(material), &fuzzy, 2e-3);
+        assert_close(&held.settle(material), &coated, 2e-3);
         assert!(held.library.is_ready(material).unwrap());
-        assert_eq!(held.library.explain_pipeline(material).unwrap(), "its own code, with fuzz");
+        assert_eq!(held.library.explain_pipeline(material).unwrap(), "its own code, with coat");
     }
 }
 

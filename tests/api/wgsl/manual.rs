@@ -59,8 +59,15 @@ fn every_name_on_the_page_is_declared_and_every_entry_is_on_the_page() {
     };
     let (declared, named) = (words(&wgsl), words(PAGE));
     // These depend on a target, on a whole shader, or are no WGSL.
-    let others =
-        ["mg_target_", "MgTarget_", "mg_parameters", "MgParameters", "MG_READS_", "MG_MOVES_DEPTH"];
+    let others = [
+        "mg_target_",
+        "MgTarget_",
+        "mg_parameters",
+        "MgParameters",
+        "MG_READS_",
+        "MG_MOVES_DEPTH",
+        "MG_HAS_",
+    ];
     for name in &named {
         let is_ours =
             ["mg_", "Mg", "MG_"].iter().any(|start| name.starts_with(start) && name != start);

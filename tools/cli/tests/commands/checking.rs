@@ -22,8 +22,9 @@ fn check_reports_a_bad_file_and_goes_on() {
 #[test]
 fn stats_counts_programs_and_render_states() {
     let stats = Project::new().json("stats in --json", 0);
-    let keys = ["materials", "failed", "programs", "shaders", "interpreted", "pipelines"];
-    assert_eq!(keys.map(|key| stats[key].as_u64().unwrap()), [3, 0, 2, 2, 0, 6]);
+    let keys =
+        ["materials", "failed", "programs", "shaders", "interpreted", "pipelines", "general"];
+    assert_eq!(keys.map(|key| stats[key].as_u64().unwrap()), [3, 0, 2, 2, 0, 3, 0]);
 }
 
 #[test]

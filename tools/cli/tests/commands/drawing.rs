@@ -26,7 +26,11 @@ fn render_draws_a_sheet_and_counts_what_it_took() {
     let project = Project::new();
     let output =
         project.run("render in/ramp.mat.toml in/blended.mat.toml --size 32 -o sheet.png", 0);
-    assert!(messages(&output).contains("2 materials, 1 program, 3 pipelines"));
+    assert!(
+        messages(&output).contains("2 materials, 1 program, 2 pipelines"),
+        "{}",
+        messages(&output)
+    );
     let sheet = image::load_from_memory(&project.read("sheet.png")).unwrap().into_rgb8();
     let [red, green, blue] = sheet.get_pixel(22, 22).0;
     assert!(red > 220 && (160..190).contains(&green) && blue < 60, "the first sphere is orange");
