@@ -197,9 +197,12 @@ impl Assumptions {
     pub(crate) const NO_IMAGE_STEPS: Assumptions = Assumptions(1 << 35);
     /// Trigonometry, powers, cells, arrays, and inputs that invert the transform.
     pub(crate) const NO_RARE_STEPS: Assumptions = Assumptions(1 << 36);
-    pub(crate) const NO_STEPS: Assumptions = Assumptions(0b1_1111 << 32);
+    /// Only a quick stand-in has this, in all of its passes, so that they agree on the vertices.
+    pub(crate) const NO_VERTEX_STEPS: Assumptions = Assumptions(1 << 37);
+    pub(crate) const NO_STEPS: Assumptions = Assumptions(0b11_1111 << 32);
 
-    /// What a stand-in pretends, so that it builds quickly: a plain base, images, and no noise.
+    /// What a stand-in pretends, so that it builds quickly: a plain base, images, no noise, and no
+    /// computed move of the vertices.
     pub const BASE_ONLY: Assumptions = {
         let kept = Assumptions::of_fields(&[Normal, SpecularWeight, SpecularColor, MetalTint]).0;
         let surface = Assumptions::OF_NUMBERS.0 & !(kept | LIKELY_COAT.0 | SCHLICK_DIELECTRIC.0);
@@ -257,10 +260,8 @@ impl Assumptions {
 
     /// The steps that an interpreter does not need for a program.
     pub(crate) fn of_steps(program: &Program) -> Assumptions {
-        program
-            .insts
-            .iter()
-            .fold(Assumptions::NO_STEPS, |left, inst| left & !Assumptions::without_step(inst.op))
+        let all = Assumptions::NO_STEPS & !Assumptions::NO_VERTEX_STEPS;
+        program.insts.iter().fold(all, |left, inst| left & !Assumptions::without_step(inst.op))
     }
 
     /// Whether an interpreter with these assumptions lacks an operation.

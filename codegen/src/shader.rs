@@ -135,9 +135,9 @@ impl Shader {
         code.unwrap_or(INTERPRETER).saturating_add(assumptions.cost())
     }
 
-    /// The interpreter without its noises and its rare steps, for a quick stand-in.
+    /// The interpreter without its noises, its rare steps and its vertex code, for a quick stand-in.
     #[doc(hidden)]
-    pub fn without_noises(self) -> Shader {
+    pub fn as_stand_in(self) -> Shader {
         self.with_assumed(Assumptions::BASE_ONLY & Assumptions::NO_STEPS)
     }
 

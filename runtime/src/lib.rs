@@ -32,7 +32,8 @@ pub use matgraph_store::{
     Rgba, Script, Setting, Severity, ShaderOptions, Target, Template, Texture, Tier, Type,
     UvOrigin, UvTransform, Value, animation, builder, graph, state,
 };
-#[doc(no_inline)]
+// On wgpu 30, `matgraph` has this re-export.
+#[cfg(wgpu31)]
 pub use wgpu;
 
 pub use self::handles::{Batch, Pass};

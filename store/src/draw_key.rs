@@ -148,7 +148,7 @@ impl ShaderChoice {
     /// An interpreter as a quick stand-in: with the base lobes alone, and without noises. It builds
     /// several times as fast, and its picture is approximate.
     pub fn as_stand_in(&self) -> ShaderChoice {
-        let shader = Shader::clone(&self.shader).without_noises().into();
+        let shader = Shader::clone(&self.shader).as_stand_in().into();
         ShaderChoice { shader, assumptions: Assumptions::BASE_ONLY, driver: self.driver }
     }
 

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use super::expression::{ExprWriter, is_inline, splat, type_name};
 use super::pass::Calls;
 use super::{interpreter, values};
+use crate::Assumptions;
 use crate::ir::math::HUGE;
 use crate::ir::{Op, ValueId};
 use crate::surface::{Entry, Field};
@@ -39,6 +40,7 @@ pub(super) static DEFAULT_SURFACE: LazyLock<String> = LazyLock::new(|| {
 pub(super) struct Cases<'c> {
     pub(super) writers: &'c [ExprWriter<'c>],
     pub(super) is_interpreter: bool,
+    pub(super) assumed: Assumptions,
     /// Whether pixels can take derivatives.
     pub(super) has_quads: bool,
     pub(super) moves_depth: bool,
@@ -143,7 +145,7 @@ fn write_entry(cases: Cases<'_>, entry: Entry, f: &mut Formatter<'_>) -> fmt::Re
     if first.has_mip_bias && has_handwritten {
         writeln!(f, "    mg_mip_bias = p.mip_bias;")?;
     }
-    if cases.is_interpreter {
+    if cases.is_interpreter && interpreter::runs(entry, cases.assumed) {
         return interpreter::write_call(
             entry,
             f,

@@ -136,7 +136,13 @@ pub(super) fn write(
     writeln!(f, "        default: {{ return vec4f(); }}\n    }}\n}}")?;
     [Entry::Surface, Entry::Vertex]
         .into_iter()
+        .filter(|&entry| runs(entry, shader.assumed))
         .try_for_each(|entry| write_stage(entry, pass, shader, f))
+}
+
+/// Whether an interpreter runs an entry's code. If not, the entry's fields come from their slots.
+pub(super) fn runs(entry: Entry, assumed: Assumptions) -> bool {
+    entry != Entry::Vertex || !assumed.include(Assumptions::NO_VERTEX_STEPS)
 }
 
 /// What the names of the functions that run an entry end with.

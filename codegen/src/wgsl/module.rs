@@ -199,6 +199,7 @@ impl<'m> Module<'m> {
         let cases = Cases {
             writers: &writers,
             is_interpreter: self.cut.is_interpreter(),
+            assumed: self.cut.assumed,
             has_quads: !self.calls.gradients,
             moves_depth: requirements.moves_depth(),
         };

@@ -319,7 +319,10 @@ fn a_quick_stand_in_shows_every_object_and_says_that_it_is_approximate() {
     let noisy = toml(
         "[surface]\nbase_color = 'vec3(0.8, 0.3, 0.1) + noise2d(texcoord = uv * 3.3)'\nspecular_roughness = 0.4\nfuzz_weight = 1",
     );
-    for material in [layered(0b110), noisy] {
+    let moved = toml(
+        "[surface]\nbase_color = [0.8, 0.3, 0.1]\nspecular_roughness = 0.4\n[vertex]\noffset = 'vec3(uv * 0.001, 0)'\nbound = 1",
+    );
+    for material in [layered(0b110), noisy, moved] {
         let instance = held.add(&material);
         assert_close(&held.show(instance), &on_general_pipeline(&layered(0)), 0.01);
         assert!(!held.library.is_ready(instance).unwrap());
