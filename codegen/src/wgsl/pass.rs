@@ -204,9 +204,11 @@ impl PassSource {
         self.useful_assumptions = if self.calls.shading {
             Assumptions::ALL
         } else if self.calls.surface && self.calls.target.is_none() {
-            let code = texts()
-                .flat_map(code_tokens)
-                .chain(snippets.sources().flat_map(|source| code_tokens(source)));
+            let mut sources: Vec<&str> = texts().collect();
+            for source in snippets.sources() {
+                sources.push(source);
+            }
+            let code = sources.into_iter().flat_map(code_tokens);
             let words: FxHashSet<&str> = code.map(|token| token.text).collect();
             self.tested_lobes | Assumptions::for_readers_of(|field| words.contains(field))
         } else {

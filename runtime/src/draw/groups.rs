@@ -71,27 +71,28 @@ impl Groups {
         identity(own.batch, placement, order) == own
     }
 
-    /// Counts an object, and gives its group. An object that cannot be drawn joins one without a batch.
+    /// Counts an object that is like the last one of its class, and gives its group. Most are.
     #[inline]
-    pub(crate) fn join(&mut self, library: &Library, object: Object, order: &SortOrder) -> u32 {
-        let Object { pass, placement, .. } = object;
-        let class = library.store.class(object.material).ok();
-        let is_alike = |last: &&Last| {
-            (Some(last.class), last.pass, last.placement.mesh, last.placement.layer)
-                == (class, pass, placement.mesh, placement.layer)
-                && (last.ignores_distance || last.placement.distance == placement.distance)
-        };
-        let last = class.and_then(|class| self.last.get(class.index())?.as_ref());
-        let group = match last.filter(is_alike) {
-            Some(last) => last.group,
-            None => self.find(library, object, order),
-        };
-        self.groups[group as usize].cursor += 1;
-        group
+    pub(crate) fn join_last(
+        &mut self,
+        class: ClassId,
+        pass: Pass,
+        placement: &Placement,
+    ) -> Option<u32> {
+        let last = self.last.get(class.index())?.as_ref()?;
+        let is_alike = (last.class, last.pass, last.placement.mesh, last.placement.layer)
+            == (class, pass, placement.mesh, placement.layer)
+            && (last.ignores_distance || last.placement.distance == placement.distance);
+        if !is_alike {
+            return None;
+        }
+        self.groups[last.group as usize].cursor += 1;
+        Some(last.group)
     }
 
+    /// Counts any object, and gives its group. One that cannot be drawn joins a group without a batch.
     #[cold]
-    fn find(&mut self, library: &Library, object: Object, order: &SortOrder) -> u32 {
+    pub(crate) fn join(&mut self, library: &Library, object: Object, order: &SortOrder) -> u32 {
         let Object { id, material, pass, placement } = object;
         let found = self.report.batch(library, Some(id), material, pass);
         let identity = identity(found.unwrap_or(None), placement, order);
@@ -106,6 +107,7 @@ impl Groups {
             self.last.resize(self.last.len().max(at + 1), None);
             self.last[at] = Some(Last { class, pass, placement, ignores_distance, group });
         }
+        self.groups[group as usize].cursor += 1;
         group
     }
 

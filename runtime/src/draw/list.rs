@@ -201,10 +201,14 @@ impl<T> DrawList<T> {
         let mut has_moved = false;
         for (index, (entry, object)) in (0..).zip(self.entries.iter_mut().zip(&self.objects)) {
             let (Some((material, _)), true) = (object, entry.is_visible) else { continue };
-            let material = *material;
-            let id = DrawId { index, serial: entry.serial };
-            let object = Object { id, material, pass: entry.pass, placement: entry.placement };
-            let group = self.groups.join(library, object, &self.order);
+            let class = library.store.class(*material).ok();
+            let alike =
+                class.and_then(|class| self.groups.join_last(class, entry.pass, &entry.placement));
+            let group = alike.unwrap_or_else(|| {
+                let (id, material) = (DrawId { index, serial: entry.serial }, *material);
+                let object = Object { id, material, pass: entry.pass, placement: entry.placement };
+                self.groups.join(library, object, &self.order)
+            });
             has_moved |= std::mem::replace(&mut entry.group, group) != group;
         }
         let draws = self.groups.arrange();
