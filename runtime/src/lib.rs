@@ -61,6 +61,7 @@ pub mod files {
     #[cfg(feature = "packer")]
     pub use crate::packer::{OutputGuard, write_atomically};
     pub use crate::textures::check::ImageChecker;
+    pub use crate::textures::loaded::LoadedImage;
 }
 
 /// Builds a [`Pack`] and its typed bindings, as a build script does.

@@ -9,6 +9,7 @@ mod hosts;
 pub(crate) mod ktx;
 pub(crate) mod layers;
 pub(crate) mod levels;
+pub(crate) mod loaded;
 pub(crate) mod picture;
 pub(crate) mod read;
 mod upload;

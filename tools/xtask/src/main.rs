@@ -1,4 +1,4 @@
-//! `cargo xtask demo`, `test`, `bench` and `release-check`. Each builds what it needs, and sees to an adapter.
+//! `cargo xtask demo`, `test`, `bench`, `bevy` and `release-check`. Each builds what it needs, and sees to an adapter.
 
 mod adapter;
 
@@ -11,6 +11,7 @@ const USAGE: &str = "\
 usage: cargo xtask demo                   draw the gallery, the example materials and 10,000 instances
        cargo xtask test [ARGS]            run every test; ARGS go to `cargo test`
        cargo xtask bench [ARGS]           measure beside baselines; `--help` lists the ARGS
+       cargo xtask bevy [ARGS]            build Bevy and test the plugin; ARGS go to `cargo test`
        cargo xtask release-check [PART]…  run the checks that are too slow for CI; `--help` lists them";
 
 fn main() -> ExitCode {
@@ -19,6 +20,7 @@ fn main() -> ExitCode {
         Some((task, [])) if task == "demo" => demo(),
         Some((task, rest)) if task == "test" => test(rest),
         Some((task, rest)) if task == "bench" => bench(rest),
+        Some((task, rest)) if task == "bevy" => bevy(rest),
         Some((task, parts)) if task == "release-check" => release_check(parts),
         _ => {
             eprintln!("{USAGE}");
@@ -49,6 +51,14 @@ fn build_tests() -> Outcome {
     run(cargo().args(["test", "--workspace", "--no-run"]))?;
     let matgraph = target_directory()?.join("debug/matgraph");
     [adapter::ANY, adapter::GL].iter().try_for_each(|backend| adapter::ensure(&matgraph, backend))
+}
+
+/// The plugin is a workspace of its own. Bevy declares a newer Rust than it needs.
+fn bevy(arguments: &[String]) -> Outcome {
+    run(cargo().args(["build", "--workspace", "--bin", "matgraph"]))?;
+    adapter::ensure(&target_directory()?.join("debug/matgraph"), &adapter::ANY)?;
+    let workspace = ["--manifest-path", "hosts/bevy/Cargo.toml", "--ignore-rust-version"];
+    run(cargo().arg("test").args(workspace).args(arguments))
 }
 
 fn release_check(parts: &[String]) -> Outcome {

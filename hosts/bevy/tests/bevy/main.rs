@@ -1,0 +1,11 @@
+//! Headless apps on a real adapter, whose pixels are compared with `StandardMaterial`'s or with known values.
+
+mod batching;
+mod files;
+mod geometry;
+mod gltf;
+mod lighting;
+mod picture;
+mod pipelines;
+mod stage;
+mod values;
