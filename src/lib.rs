@@ -34,6 +34,8 @@ mod manual {
     #[cfg(feature = "glam")]
     #[doc = include_str!("../docs/builder.md")]
     struct Builder;
+    #[doc = include_str!("../docs/images.md")]
+    struct Images;
     #[doc = include_str!("../docs/loading.md")]
     struct Loading;
     #[doc = include_str!("../docs/diagnostics.md")]

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use crate::ir::{Ir, Lanes, Location, Math, Op, Rate, ValueId, Varying};
 use crate::layout::{FIELDS, FRAME};
 use crate::patterns::Matcher;
-use crate::sampling::{BORDER_BITS, DECODING_BITS};
+use crate::sampling::{DECODING_BITS, PLACEMENT_BITS};
 use crate::surface::Field::{self, *};
 use crate::{Compiled, Preshader, Program};
 
@@ -82,9 +82,9 @@ const STATEMENTS: [Statement; 29] = [
 const LIKELY_COAT: Assumptions = Assumptions(1 << 29);
 /// What a coat costs more where it is under a branch.
 const COAT_BRANCH_COST: u32 = 220;
-const NO_BORDERS: Assumptions = Assumptions(1 << 30);
+const NO_BORDERS_OR_TILES: Assumptions = Assumptions(1 << 30);
 const NO_DECODING: Assumptions = Assumptions(1 << 31);
-const IMAGES: Assumptions = Assumptions(NO_BORDERS.0 | NO_DECODING.0);
+const IMAGES: Assumptions = Assumptions(NO_BORDERS_OR_TILES.0 | NO_DECODING.0);
 
 /// What no instance of a variant can lose.
 const FLAT_NORMALS: Assumptions = Assumptions::of_fields(&[Normal, CoatNormal]);
@@ -146,7 +146,7 @@ pub(crate) static WGSL_CONSTANTS: LazyLock<String> = LazyLock::new(|| {
         ("KNOWN_FRESNEL", Assumptions::of_fields(&[SpecularFresnel])),
         ("PLAIN_METAL", Assumptions::of_fields(&[MetalFresnel, MetalEdgeColor, MetalF90])),
         ("LIKELY_COAT", LIKELY_COAT),
-        ("NO_BORDERS", NO_BORDERS),
+        ("NO_BORDERS_OR_TILES", NO_BORDERS_OR_TILES),
         ("NO_DECODING", NO_DECODING),
     ];
     sets.iter().map(|(name, set)| format!("const MG_{name} = {:#x}u;\n", set.0)).collect()
@@ -329,7 +329,8 @@ impl Assumptions {
 
     fn of_samplers(words: impl Iterator<Item = f32>) -> Assumptions {
         let any = words.fold(0, |any, word| any | word as u32);
-        NO_BORDERS.when(any & BORDER_BITS == 0) | NO_DECODING.when(any & DECODING_BITS == 0)
+        NO_BORDERS_OR_TILES.when(any & PLACEMENT_BITS == 0)
+            | NO_DECODING.when(any & DECODING_BITS == 0)
     }
 
     fn when(self, holds: bool) -> Assumptions {

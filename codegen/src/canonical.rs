@@ -42,7 +42,9 @@ pub(crate) fn order(ir: &Ir, roots: &[ValueId]) -> Vec<(ValueId, Inst)> {
 fn as_seen(ir: &Ir, id: ValueId, inst: &Inst) -> Inst {
     match (ir.rate(id), inst.op) {
         (Rate::Constant | Rate::Pixel, _) => *inst,
-        (_, Op::Sampler { .. }) => Inst::new(Op::Sampler { is_color: false }, inst.width(), &[]),
+        (_, Op::Sampler { .. }) => {
+            Inst::new(Op::Sampler { is_color: false, layer: None }, inst.width(), &[])
+        }
         (_, Op::Array { .. }) => Inst::new(inst.op, inst.width(), &[]),
         (Rate::Frame, _) => Inst::new(Op::Global { index: 0, row: 0 }, inst.width(), &[]),
         _ => Inst::new(Op::Literal, inst.width(), &[]),

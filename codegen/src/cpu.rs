@@ -102,8 +102,8 @@ impl SurfaceValues {
 
 /// The largest level of an image.
 pub struct Image {
-    /// Its columns and rows of tiles.
-    pub tiles: [u32; 2],
+    /// Where its tiles are.
+    pub tiles: crate::TileGrid,
     /// The texels of one tile.
     pub size: [u32; 2],
     /// Samples all of it as the unit square, with v pointing up, or as its dimension has it.
@@ -175,7 +175,10 @@ impl Machine {
         let registers = data.run(&compiled, &preshader.whole(), values);
         let place = |(at, sampling): (Location, Sampling)| {
             let image = open(&sampling);
-            data.write(at, &[sampling.word(image.as_ref().map(|image| image.tiles))]);
+            let layout = image
+                .as_ref()
+                .map(|image| crate::ImageLayout { tiles: image.tiles, ..Default::default() });
+            data.write(at, &[sampling.word(layout)]);
             image
         };
         let images =
@@ -228,10 +231,10 @@ impl Machine {
             Op::Varying(varying) => point.read(varying),
             Op::Slot(at) => slot(at, inst.width()),
             Op::SamplerSlot(at, ordinal) => [slot(at, 1)[0], ordinal as f32, 0.0, 0.0],
-            Op::Sample | Op::SampleGradient => {
-                let [u, v] = sampling::within_tiles(operand(0)[0], uv());
-                image().map_or([0.0; 4], |image| (image.sample)([u, v, 0.0]))
-            }
+            Op::Sample | Op::SampleGradient => image().map_or([0.0; 4], |image| {
+                let [u, v] = image.tiles.place(image.size, uv());
+                (image.sample)([u, v, 0.0])
+            }),
             Op::Fetch(_) => {
                 let [x, y, z, _] = operand(1);
                 image().map_or([0.0; 4], |image| (image.sample)([x, y, z]))

@@ -48,7 +48,7 @@ pub use profile::{Cost, costs};
 pub use program::{Program, ProgramKey};
 pub use promotion::{Grant, Need, Precedent, Promoter, WishId, pipeline_state};
 pub use requirements::{Dimension, FIRST_SPECIAL_BINDING, HISTORY_BINDING, Requirements};
-pub use sampling::{Address, SamplerState, Sampling};
+pub use sampling::{Address, ImageLayout, SamplerState, Sampling, TileGrid};
 pub use shader::Shader;
 pub use target::Target;
 pub use variants::{VariantChecker, switch_values};

@@ -35,10 +35,6 @@ impl Matcher<'_> {
         self.0[id.index()].op == Op::Varying(varying)
     }
 
-    fn is_constant(self, id: ValueId, [x, y, z]: [f32; 3]) -> bool {
-        self.0[id.index()].op == Op::Constant([x, y, z, 0.0].map(f32::to_bits))
-    }
-
     /// The vector whose first lanes a value is. That may be the value itself.
     pub(crate) fn whole(self, id: ValueId) -> ValueId {
         let inst = &self.0[id.index()];
@@ -114,18 +110,8 @@ impl Matcher<'_> {
             .filter(|&read| self.read(read).is_some_and(|read| read.source == source))
     }
 
-    /// The texel of a normal map, from which this is the direction. Black counts as upright.
+    /// The texel of a normal map, from which this is the direction.
     pub(crate) fn unpacked(self, id: ValueId) -> Option<ValueId> {
-        let [a, b, upright, stretched] = self.operands(id, Op::Math(Math::IfEqual))?;
-        let size = [(a, b), (b, a)].into_iter().find(|pair| self.is_constant(pair.1, [0.0; 3]))?.0;
-        let [texel, again] = self.operands(self.spread(size, 0)?, Op::Math(Math::Dot))?;
-        let [doubled, one] = self.operands(stretched, Op::Math(Math::Subtract))?;
-        self.either(doubled, Math::Multiply, |x, two| {
-            (x == texel && self.is_constant(two, [2.0; 3])).then_some(())
-        })?;
-        (texel == again
-            && self.is_constant(one, [1.0; 3])
-            && self.is_constant(upright, [0.0, 0.0, 1.0]))
-        .then_some(texel)
+        self.operands(id, Op::Math(Math::UnpackNormal)).map(|[texel]| texel)
     }
 }

@@ -307,8 +307,13 @@ impl Preshader {
     ) -> Vec<(Location, Sampling)> {
         let sampling = |write: &Write| {
             let [number, u, v, filter] = self.read(registers, write.value);
-            let texture = self.texture(number, registers, &parameter);
-            let is_color = self.insts[write.value.index()].op == Op::Sampler { is_color: true };
+            let mut texture = self.texture(number, registers, &parameter);
+            let Op::Sampler { is_color, layer } = self.insts[write.value.index()].op else {
+                unreachable!("only samplers are written to sampler slots");
+            };
+            if let Some(Value::String(name)) = layer.map(|at| &self.literals[at as usize]) {
+                texture = texture.with_layer(name);
+            }
             (write.location, Sampling::new(texture, [u, v, filter], is_color))
         };
         self.samplers.iter().map(sampling).collect()

@@ -86,8 +86,11 @@ pub use limits::Limits;
 pub use load::images::{ImageFiles, TileFile};
 #[doc(hidden)]
 pub use load::presence::{lacks_image, listed_tiles};
+#[doc(hidden)]
+pub use load::ranges::SeekingFile;
 pub use load::{
-    DirectoryResolver, Document, Format, Found, Loader, MemoryResolver, Request, Resolver,
+    DirectoryResolver, Document, Format, Found, Loader, MemoryResolver, RangedFile, Request,
+    Resolver,
 };
 pub use material::Material;
 #[cfg(feature = "materialx")]
@@ -104,6 +107,9 @@ pub use state::{
 };
 pub use value::color::{Color, ColorSpace, Primaries, Rgba, Transfer};
 pub use value::pixels::PixelFormat;
-pub use value::texture::{Decode, Texture, tiles};
+#[doc(hidden)]
+pub use value::texture::MipRule;
+pub use value::texture::{Decode, Texture};
+pub use value::tiles::tiles;
 pub use value::types::{Shape, Type};
 pub use value::{UvTransform, Value, ValueType};

@@ -47,7 +47,7 @@ pub(crate) const ATTRIBUTES: usize = 100;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Limits {
-    /// Bytes in any file. The default is 256 MiB, and the ceiling is just under 4 GiB.
+    /// Bytes in any file, and in each part of a pack. The default is 256 MiB, and the ceiling is just under 4 GiB.
     pub file_bytes: u64,
     /// The marks that start a value, an operand or an element in a text file, such as `=` and `,`.
     /// Counting them bounds a parser's work before it starts. The default is 500,000. A glTF file,

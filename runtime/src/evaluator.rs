@@ -1,10 +1,12 @@
 //! Runs a material without a GPU.
 
-use matgraph_codegen::{Dimension, Image, Machine, Point, SurfaceValues, compile};
+use matgraph_codegen::{Image, Machine, Point, SurfaceValues, compile};
 use matgraph_graph::{Diagnostics, Material, Resolver};
+use matgraph_store::ImageRequest;
 
-use crate::textures::layers::Layers;
-use crate::textures::{ImageFile, read};
+use crate::textures::fitting::Abilities;
+use crate::textures::read;
+use crate::textures::sampling::Sampler;
 
 /// A material on the CPU. It gives what `mg_surface` gives, with images at their largest level.
 ///
@@ -35,23 +37,21 @@ impl Evaluator {
         let compiled = compile(material)?;
         let mut warnings = compiled.warnings().clone();
         let machine = Machine::new(compiled, &material.values(), |sampling| {
-            let file = (!sampling.texture.is_none() && sampling.texture.host_name().is_none())
-                .then(|| ImageFile::of(sampling))?;
-            let opened = read::open(&file.texture, resolver, &mut warnings)?;
-            let state = sampling.state;
-            if file.dimension != Dimension::Flat {
-                let layers = warnings.keep(Layers::cut(&opened.into_image().0, &file))?;
-                return Some(Image {
-                    tiles: [1; 2],
-                    size: [layers.side(); 2],
-                    sample: Box::new(move |at| layers.sample(state, at)),
-                });
+            if sampling.texture.is_none() || sampling.texture.host_name().is_some() {
+                return None;
             }
-            let picture = opened.into_picture(&file);
+            let image = Abilities::CPU.load(
+                &ImageRequest::of(sampling),
+                u32::MAX,
+                resolver,
+                &mut warnings,
+            )?;
+            let (tiles, sampler) =
+                (image.layout().tiles, Sampler::new(&image, sampling.dimension, sampling.state));
             Some(Image {
-                tiles: picture.tiles,
-                size: [0, 1].map(|axis| picture.size[axis] / picture.tiles[axis]),
-                sample: Box::new(move |[u, v, _]| picture.sample(state, [u, v])),
+                tiles,
+                size: image.levels.tile_size(),
+                sample: Box::new(move |at| sampler.sample(at)),
             })
         })?;
         warnings.tidy();

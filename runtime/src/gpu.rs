@@ -163,6 +163,7 @@ impl Gpu {
     pub(crate) fn upload(&mut self, store: &mut Store) -> Result<(), Error> {
         self.batches_mut().objects.free_given_up();
         self.receive(store);
+        self.textures.stream()?;
         self.textures.retry();
         store.plan();
         self.follow(store);

@@ -69,7 +69,7 @@ pub mod packing {
     pub use matgraph_graph::rust_bindings;
 
     #[cfg(feature = "packer")]
-    pub use crate::packer::{PackReport, Packer, Project, ProjectLibrary};
+    pub use crate::packer::{PackReport, Packer, Profile, Project, ProjectLibrary};
 }
 
 use self::compiler::Evaluator;

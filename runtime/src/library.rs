@@ -440,6 +440,55 @@ impl Library {
         self.store.set_importance(instance, importance)
     }
 
+    /// Under [`Options::image_budget`], says how many pixels one repeat of an instance's images spans
+    /// on screen. The largest report of a frame counts, for up to 60 frames. An image that has never had
+    /// one gets what the others leave.
+    pub fn report_screen_size(
+        &mut self,
+        instance: impl Into<Instance>,
+        pixels: f32,
+    ) -> Result<(), Error> {
+        let class = self.planned_class(instance.into(), "a size on screen", pixels)?;
+        self.gpu
+            .textures
+            .report_size(self.store.draw_key(class).map_or(&[], |key| &key.images), pixels);
+        Ok(())
+    }
+
+    /// Under [`Options::image_budget`], scales how much the images that an instance has now are wanted.
+    /// Each starts at 1. With 0, an image gets no more than its small levels.
+    pub fn set_image_priority(
+        &mut self,
+        instance: impl Into<Instance>,
+        priority: f32,
+    ) -> Result<(), Error> {
+        let class = self.planned_class(instance.into(), "a priority", priority)?;
+        self.gpu
+            .textures
+            .set_priority(self.store.draw_key(class).map_or(&[], |key| &key.images), priority);
+        Ok(())
+    }
+
+    /// An instance's class, once the number that comes with it is checked.
+    fn planned_class(
+        &mut self,
+        instance: Instance,
+        what: &str,
+        number: f32,
+    ) -> Result<matgraph_store::ClassId, Error> {
+        if !(number >= 0.0 && number.is_finite()) {
+            let error = crate::Diagnostic::error(
+                crate::Code::InvalidValue,
+                format!("{what} cannot be {number}"),
+            );
+            return Err(Error::InvalidValue(
+                error.with_help("give a finite number that is not negative"),
+            ));
+        }
+        self.plan();
+        self.store.class(instance)
+    }
+
     /// Starts to build the pipeline of every instance in a pass, as a loading screen would. If the
     /// device cannot bind some instance, this gives that error, and still builds for the others.
     pub fn prepare(&mut self, pass: Pass) -> Result<(), Error> {

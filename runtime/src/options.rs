@@ -65,6 +65,15 @@ pub struct Options {
     /// The most samples, from 1 to 16, for every image that is filtered linearly. The default is 1,
     /// which is trilinear. A node that asks for anisotropy always gets 16.
     pub anisotropy: u16,
+    /// The most bytes of images on the GPU. With a budget, each image's small levels come first, and
+    /// larger ones by [what is on screen](crate::Library::report_screen_size). By default there is
+    /// none, and every image loads whole.
+    pub image_budget: Option<u64>,
+    /// Under an image budget, the most bytes that one frame copies to textures. The default is 8 MiB.
+    pub upload_budget: u64,
+    /// A quality setting: larger 2D images, arrays and cubes start at the first mip level that is at
+    /// most this wide and high. By default there is no cap.
+    pub max_image_side: Option<u32>,
 }
 
 impl Default for Options {
@@ -87,6 +96,9 @@ impl Default for Options {
             executor: DEFAULT_EXECUTOR.clone(),
             scheduler: None,
             anisotropy: 1,
+            image_budget: None,
+            upload_budget: 8 << 20,
+            max_image_side: None,
         }
     }
 }

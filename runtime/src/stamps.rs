@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use matgraph_graph::{Resolver, listed_tiles, tiles};
+use matgraph_graph::{RangedFile, Resolver, listed_tiles, tiles};
 
 pub(crate) type Stamps = Vec<(PathBuf, Option<u64>)>;
 
@@ -62,6 +62,12 @@ impl Resolver for Recorder {
         let version = self.resolver.version(path);
         self.stamps.lock().expect(UNPOISONED).push((path.to_owned(), version));
         self.note_if_awaited(path, self.resolver.read(path))
+    }
+
+    fn open(&self, path: &Path) -> std::io::Result<Arc<dyn RangedFile>> {
+        let version = self.resolver.version(path);
+        self.stamps.lock().expect(UNPOISONED).push((path.to_owned(), version));
+        self.note_if_awaited(path, self.resolver.open(path))
     }
 
     fn exists(&self, path: &Path) -> bool {

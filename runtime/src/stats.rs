@@ -28,10 +28,12 @@ pub struct Stats {
     pub value_bytes: u64,
     /// The bytes that the table has room for on the GPU. Freed room is used again, and not given back.
     pub table_capacity: u64,
-    /// The bytes of the images, with their mip levels.
+    /// The bytes of the images with their mip levels, and of those whose texels are being copied.
     pub texture_bytes: u64,
     /// The bytes that the last [`upload`](crate::Library::upload) wrote to the table.
     pub uploaded_bytes: u64,
+    /// The bytes that it copied to textures, under an image budget.
+    pub uploaded_texture_bytes: u64,
 }
 
 /// How far the workers are with images and pipelines.
@@ -61,7 +63,8 @@ impl Stats {
             row_bytes: stored.row_bytes,
             value_bytes: stored.value_bytes,
             table_capacity: gpu.tables.allocated_bytes(),
-            texture_bytes: gpu.textures.sizes().sum(),
+            texture_bytes: gpu.textures.sizes().sum::<u64>() + gpu.textures.arriving_bytes(),
+            uploaded_texture_bytes: gpu.textures.copied_bytes,
             uploaded_bytes: gpu.uploaded_bytes,
         }
     }

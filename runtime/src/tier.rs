@@ -10,6 +10,12 @@ use crate::table::CHUNK_BYTES;
 
 const BINDLESS: Features = Features::TEXTURE_BINDING_ARRAY
     .union(Features::SAMPLED_TEXTURE_AND_STORAGE_BUFFER_ARRAY_NON_UNIFORM_INDEXING);
+const IMAGE_FORMATS: Features = Features::TEXTURE_COMPRESSION_BC
+    .union(Features::TEXTURE_COMPRESSION_ASTC)
+    .union(Features::TEXTURE_COMPRESSION_ASTC_HDR)
+    .union(Features::TEXTURE_COMPRESSION_ETC2)
+    .union(Features::TEXTURE_FORMAT_16BIT_NORM)
+    .union(Features::FLOAT32_FILTERABLE);
 const SAMPLERS: u32 = Sampler::COUNT as u32;
 /// Every group binds all of its pairs, so more would cost the materials that need few.
 const MOST_PAIRS: u32 = 32;
@@ -17,13 +23,13 @@ const MOST_PAIRS: u32 = 32;
 const MOST_IMAGES: u32 = 1 << 19;
 
 /// Adds to a request for a device whatever else the adapter has that a library can use: the
-/// features and limits of the bindless tier, BC compression, and the pipeline cache.
+/// features and limits of the bindless tier, compressed formats, the filtering of 16-bit integers and
+/// of floats, and the pipeline cache.
 pub fn extend_device_descriptor(
     descriptor: &mut wgpu::DeviceDescriptor<'_>,
     adapter: &wgpu::Adapter,
 ) {
-    descriptor.required_features |=
-        adapter.features() & (Features::PIPELINE_CACHE | Features::TEXTURE_COMPRESSION_BC);
+    descriptor.required_features |= adapter.features() & (Features::PIPELINE_CACHE | IMAGE_FORMATS);
     if adapter.features().contains(BINDLESS) {
         descriptor.required_features |=
             adapter.features() & (BINDLESS | Features::PARTIALLY_BOUND_BINDING_ARRAY);

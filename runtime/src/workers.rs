@@ -181,6 +181,10 @@ impl<Tag: PartialEq + Send + 'static, T: Send + 'static> Workers<Tag, T> {
         WorkCount { pending, done: self.started - pending }
     }
 
+    pub(crate) fn has_results(&self) -> bool {
+        !self.shared.lock().done.is_empty()
+    }
+
     /// Helps until all work is done.
     pub(crate) fn finish(&self) {
         self.shared.finish();

@@ -1,6 +1,6 @@
 //! The images that instances read. The host loads each, once for each encoding in which it is used.
 
-use matgraph_codegen::{Dimension, Sampling};
+use matgraph_codegen::{Dimension, ImageLayout, Sampling};
 use matgraph_graph::{Texture, Transfer};
 use rustc_hash::FxHashSet;
 
@@ -15,6 +15,7 @@ pub struct ImageRequest {
     dimension: Dimension,
     transfer: Transfer,
     is_decoded: bool,
+    follows_file: bool,
 }
 
 /// How far the host is with an image.
@@ -28,8 +29,8 @@ pub enum ImageState {
     Absent,
     /// Bound as [`Bindings`](crate::Bindings) ask.
     Ready,
-    /// Bound, as one image of so many columns and rows of UDIM tiles, from 1 to 16 each.
-    ReadyAsTiles([u32; 2]),
+    /// Bound, as a set of tiles or as a grey in one channel.
+    ReadyAs(ImageLayout),
 }
 
 #[derive(Default)]
@@ -48,7 +49,8 @@ struct Image {
 }
 
 impl ImageRequest {
-    fn of(sampling: &Sampling) -> ImageRequest {
+    #[doc(hidden)]
+    pub fn of(sampling: &Sampling) -> ImageRequest {
         let dimension = sampling.dimension;
         match sampling.texture.host_name() {
             Some(name) => ImageRequest {
@@ -56,12 +58,14 @@ impl ImageRequest {
                 dimension,
                 transfer: Transfer::Linear,
                 is_decoded: false,
+                follows_file: false,
             },
             None => ImageRequest {
                 texture: sampling.texture.raw(),
                 dimension,
                 transfer: sampling.transfer(),
                 is_decoded: sampling.is_decoded_first(),
+                follows_file: sampling.follows_file(),
             },
         }
     }
@@ -87,6 +91,12 @@ impl ImageRequest {
         self.transfer == Transfer::Srgb
     }
 
+    /// Whether the material states no colour space. The file's own transfer function then counts, if
+    /// it has one, and a file of floats is linear.
+    pub fn follows_file(&self) -> bool {
+        self.follows_file
+    }
+
     /// The linear value of a stored red, green or blue. Mip levels should average these.
     pub fn to_linear(&self, stored: f32) -> f32 {
         self.transfer.decode(stored)
@@ -99,12 +109,12 @@ impl ImageRequest {
 }
 
 impl ImageState {
-    /// The columns and rows of an image that is bound.
-    pub(crate) fn tiles(self) -> Option<[u32; 2]> {
+    /// That of an image that is bound.
+    pub(crate) fn layout(self) -> Option<ImageLayout> {
         match self {
             ImageState::Pending | ImageState::Absent => None,
-            ImageState::Ready => Some([1; 2]),
-            ImageState::ReadyAsTiles(tiles) => Some(tiles.map(|count| count.clamp(1, 16))),
+            ImageState::Ready => Some(ImageLayout::default()),
+            ImageState::ReadyAs(layout) => Some(layout),
         }
     }
 }

@@ -48,7 +48,9 @@ mod table;
 mod tables;
 mod variants;
 
-pub use matgraph_codegen::{Dimension, Feature, Lobe, ShaderOptions, Target, Tier, UvOrigin};
+pub use matgraph_codegen::{
+    Dimension, Feature, ImageLayout, Lobe, ShaderOptions, Target, Tier, TileGrid, UvOrigin,
+};
 pub use matgraph_graph::{
     Code, Color, ColorSpace, Decode, Diagnostic, Diagnostics, Document, Graph, GraphBuilder,
     Loader, Material, Pack, PixelFormat, Preset, RenderState, Rgba, Script, Severity, Texture,
@@ -109,8 +111,8 @@ pub mod files {
     #[cfg(feature = "materialx")]
     pub use matgraph_graph::to_materialx;
     pub use matgraph_graph::{
-        DirectoryResolver, Format, Found, Limits, MemoryResolver, Place, Request, Resolver, Source,
-        tiles,
+        DirectoryResolver, Format, Found, Limits, MemoryResolver, Place, RangedFile, Request,
+        Resolver, Source, tiles,
     };
     #[cfg(feature = "native")]
     pub use matgraph_graph::{Draft, json_schema};

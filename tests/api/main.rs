@@ -4,6 +4,7 @@ mod builder;
 mod compiler;
 mod files;
 mod guards;
+mod images;
 mod layout;
 mod pictures;
 mod pitfalls;

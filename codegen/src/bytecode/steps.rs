@@ -180,7 +180,6 @@ impl Selector<'_> {
         };
         match (inst.op, inst.operands()) {
             _ if let Some(parts) = matcher.tilt(id) => (Some(Special::Tilt), parts.into()),
-            _ if let Some(texel) = matcher.unpacked(id) => (Some(Special::Unpack), vec![texel]),
             _ if let Some(read) = matcher.read(id) => {
                 (Some(Special::Read), vec![read.source, read.uv, read.default])
             }
@@ -266,6 +265,7 @@ impl Selector<'_> {
             Op::Math(Math::Length) => (Special::Length, first_width, operands),
             Op::Math(Math::Normalize) => (Special::Normalize, first_width, operands),
             Op::Math(Math::Cross) => (Special::Cross, first_width, operands),
+            Op::Math(Math::UnpackNormal) => (Special::Unpack, first_width, operands),
             Op::Math(Math::Cell) => (Special::Cell, first_width, operands),
             Op::Math(Math::Worley) => (Special::Worley, first_width, operands),
             Op::Math(Math::WorleyPoint) => (Special::WorleyPoint, first_width, operands),

@@ -106,7 +106,7 @@ impl CacheInputs<'_> {
 
     fn inputs(&self, pack: &Pack) -> [u8; 32] {
         let mut hasher = blake3::Hasher::new();
-        hasher.update(pack.contents()).update(
+        hasher.update(pack.contents_hash().as_bytes()).update(
             format!("{:?} {:?} {:?}", self.options, self.budget, self.pipeline_budget).as_bytes(),
         );
         for pass in self.passes.iter() {

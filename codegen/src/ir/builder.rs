@@ -138,7 +138,7 @@ impl Ir {
     /// A sampler whose texture has a number that none has.
     pub(crate) fn no_image(&mut self) -> ValueId {
         let operands = [-1.0, 2.0, 2.0, 1.0].map(|x| self.number(x));
-        self.add(Op::Sampler { is_color: false }, 4, &operands)
+        self.add(Op::Sampler { is_color: false, layer: None }, 4, &operands)
     }
 
     /// Adds an operation, spreading scalar operands where the others are vectors.

@@ -126,6 +126,8 @@ operations! {
         Length "length" (a) _width -> 1 = scalar(dot(a, a).sqrt());
         Normalize "normalize" (a) _width -> 0 = a.map(|x| x / dot(a, a).max(TINY).sqrt());
         Cross "cross" (a, b) _width -> 3 = cross(a, b);
+        /// The direction that a normal map's texel stands for.
+        UnpackNormal "unpack_normal" (texel) _width -> 3 = unpack_normal(texel);
         /// Three channels of Perlin noise, in two or three dimensions.
         Perlin "perlin" (point) width -> 3 = noise::perlin(&point[..width]);
         Fractal "fractal" (point, octaves, lacunarity, diminish) width -> 3 =
@@ -165,6 +167,16 @@ pub(crate) fn dot(a: Lanes, b: Lanes) -> f32 {
 
 pub(crate) fn cross(a: Lanes, b: Lanes) -> Lanes {
     [a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0], 0.0]
+}
+
+/// A blue of zero is that of a map with two channels, whose z follows from them. Black counts as upright.
+fn unpack_normal([r, g, b, _]: Lanes) -> Lanes {
+    let [x, y, z] = [r, g, b].map(|stored| stored * 2.0 - 1.0);
+    match [r, g, b] {
+        [0.0, 0.0, 0.0] => [0.0, 0.0, 1.0, 0.0],
+        [_, _, 0.0] => [x, y, (1.0 - x * x - y * y).max(0.0).sqrt(), 0.0],
+        _ => [x, y, z, 0.0],
+    }
 }
 
 /// Replaces what is not a finite number, which neither WGSL text nor a picture should hold.

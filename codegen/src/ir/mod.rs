@@ -91,6 +91,8 @@ pub(crate) enum Op {
     Concat,
     /// A texture, two address modes and a filter, whose image is read as a colour or as data.
     Sampler {
+        /// Which of the preshader's literals names a layer of the image.
+        layer: Option<u32>,
         is_color: bool,
     },
     /// The number of an image that is made from four others. It is -2 less its `ordinal`.
@@ -195,7 +197,9 @@ impl Op {
             Op::Math(math) => [6, math as u32, 0, 0, 0],
             Op::Swizzle(lanes) => [7, u32::from_le_bytes(lanes), 0, 0, 0],
             Op::Concat => [8, 0, 0, 0, 0],
-            Op::Sampler { is_color } => [9, is_color.into(), 0, 0, 0],
+            Op::Sampler { is_color, layer } => {
+                [9, is_color.into(), layer.map_or(0, |at| at + 1), 0, 0]
+            }
             Op::Sample => [10, 0, 0, 0, 0],
             Op::SampleGradient => [11, 0, 0, 0, 0],
             Op::OrDefault => [12, 0, 0, 0, 0],

@@ -59,7 +59,7 @@ fn takes(math: Math, operands: &[usize]) -> bool {
     let rest_are = |width: usize| rest.iter().all(|&other| other == width);
     match math {
         Math::Dot | Math::Normalize | Math::Cell => first > 1 && rest_are(first),
-        Math::Cross => first == 3 && rest_are(3),
+        Math::Cross | Math::UnpackNormal => first == 3 && rest_are(3),
         Math::Perlin | Math::Fractal | Math::Worley | Math::WorleyPoint => {
             matches!(first, 2 | 3) && rest_are(1)
         }

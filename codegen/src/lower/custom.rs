@@ -168,7 +168,10 @@ impl Lowering<'_> {
     /// One that repeats, filters, and decodes as the texture says.
     fn plain_sampler(&mut self, texture: ValueId) -> ValueId {
         let (periodic, linear) = (self.ir.number(2.0), self.ir.number(1.0));
-        self.sampler(Op::Sampler { is_color: true }, &[texture, periodic, periodic, linear])
+        self.sampler(
+            Op::Sampler { is_color: true, layer: None },
+            &[texture, periodic, periodic, linear],
+        )
     }
 }
 

@@ -34,9 +34,7 @@ const PRIMITIVES: &[(&str, Primitive)] = &[
     ("ddy", |this, a| this.unary(Op::DerivativeY, &a[0])),
     ("attribute", |this, a| this.attribute(a[0].text(), a[1].number()).into()),
     ("element", element),
-    ("sampler", |this, a| {
-        this.sampler(Op::Sampler { is_color: this.site.gives_color }, &numbers(a)).into()
-    }),
+    ("sampler", sampler),
     ("sample", |this, a| this.ir.add(Op::Sample, 4, &numbers(a)).into()),
     ("sample_gradient", |this, a| this.ir.add(Op::SampleGradient, 4, &numbers(a)).into()),
     ("or_default", |this, a| {
@@ -108,6 +106,20 @@ impl Lowering<'_> {
 }
 
 /// `choose(i, a, b, …)` is `a` below 1, `b` below 2, and the last from there on.
+/// The name of a layer may follow the operands of [`Lowering::sampler`].
+fn sampler(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
+    let name = arguments.get(4).map(Lowered::text).filter(|name| !name.is_empty());
+    let layer = name.map(|name| {
+        let name = matgraph_graph::Value::from(name);
+        this.literals.iter().position(|known| *known == name).unwrap_or_else(|| {
+            this.literals.push(name);
+            this.literals.len() - 1
+        }) as u32
+    });
+    this.sampler(Op::Sampler { is_color: this.site.gives_color, layer }, &numbers(&arguments[..4]))
+        .into()
+}
+
 fn choose(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
     let (which, options) = (arguments[0].number(), &arguments[1..]);
     let mut chosen = options[options.len() - 1].clone();

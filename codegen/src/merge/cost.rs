@@ -25,6 +25,7 @@ pub(crate) fn of_inst(inst: &Inst) -> u32 {
         Op::Math(Math::Perlin) => 300,
         Op::Call(_) => 200,
         Op::Math(Math::Cell) => 30,
+        Op::Math(Math::UnpackNormal) => 10,
         Op::Sample | Op::SampleGradient | Op::Fetch(_) | Op::Decode => 20,
         Op::Math(Math::Pow | Math::Tan | Math::Asin | Math::Acos | Math::Atan2) => 10 * width,
         Op::Math(_) | Op::OrDefault | Op::DerivativeX | Op::DerivativeY => width,

@@ -179,7 +179,7 @@ fn texel(matcher: Matcher<'_>, (id, lane): (ValueId, u8)) -> Option<(ValueId, u8
 }
 
 fn is_color(matcher: Matcher<'_>, source: ValueId) -> bool {
-    matcher.0[source.index()].op == Op::Sampler { is_color: true }
+    matches!(matcher.0[source.index()].op, Op::Sampler { is_color: true, .. })
 }
 
 /// The set of coordinates that a read has, and their transform, if that is all that it takes.

@@ -239,7 +239,7 @@ impl Writer {
     fn image_read(&mut self, index: usize, image_read: &ImageRead) {
         let is_used = self.slot(Leaf::IsUsed(index), PATTERN, 1);
         let source = self
-            .placed(Leaf::Sampler(index), Op::Sampler { is_color: false }, 4)
+            .placed(Leaf::Sampler(index), Op::Sampler { is_color: false, layer: None }, 4)
             .expect("a sampler is a leaf");
         let uv = self.coordinates(index, image_read);
         let default = self.slot(Leaf::Default(index), PATTERN, 4);
@@ -255,7 +255,10 @@ impl Writer {
         let before = self.fields.clone();
         for &term in &image_read.terms {
             let read = match term.lanes[0] {
-                UNPACKED.. => (self.unpack(color), term.lanes.map(|lane| lane - UNPACKED)),
+                UNPACKED.. => (
+                    self.ir.math(Math::UnpackNormal, &[color]),
+                    term.lanes.map(|lane| lane - UNPACKED),
+                ),
                 3 => (texel, term.lanes),
                 _ => (color, term.lanes),
             };
@@ -271,16 +274,6 @@ impl Writer {
         {
             *sum = self.ir.add(Op::When, self.ir.width(before), &[is_used, *sum, before]);
         }
-    }
-
-    fn unpack(&mut self, texel: ValueId) -> ValueId {
-        let ir = &mut self.ir;
-        let [zero, one, two] = [0.0, 1.0, 2.0].map(|x| ir.number(x));
-        let upright = ir.constant([0.0, 0.0, 1.0, 0.0], 3);
-        let size = ir.math(Math::Dot, &[texel, texel]);
-        let doubled = ir.math(Math::Multiply, &[texel, two]);
-        let stretched = ir.math(Math::Subtract, &[doubled, one]);
-        ir.math(Math::IfEqual, &[size, zero, upright, stretched])
     }
 
     /// A factor is in its field's segment, so that overriding it copies no more than that.

@@ -3,7 +3,6 @@
 use std::fmt::{self, Formatter};
 
 use super::pass::Calls;
-use crate::ir::Op;
 use crate::{
     Dimension, FIRST_SPECIAL_BINDING, HISTORY_BINDING, Requirements, Shader, ShaderOptions, Tier,
 };
@@ -14,6 +13,8 @@ pub const TABLE_WIDTH: u32 = 2048;
 const FETCH: &str = "fn mg_fetch(slot: MgTexture, uv: vec2f, right: vec2f, down: vec2f) -> vec4f {";
 
 const SIZE: &str = "fn mg_size(slot: MgTexture) -> vec2u {";
+
+const BY_SLOT: &str = include_str!("library/by_slot.wgsl");
 
 /// The texture and the sampler of a slot, on the bindless tier.
 pub(super) fn bindless_pair(slot: impl fmt::Display) -> impl fmt::Display {
@@ -95,14 +96,13 @@ fn write_flat(shader: &Shader, options: &ShaderOptions, f: &mut Formatter<'_>) -
     if sampler_slots == 0 && !has_any_sampler {
         return Ok(());
     }
-    let has_size = is_interpreter
-        || programs.iter().flat_map(|program| &program.insts).any(|inst| inst.op == Op::Size);
     if options.tier == Tier::Bindless {
         writeln!(f, "{} mg_textures: binding_array<texture_2d<f32>>;", bind(2, options))?;
         writeln!(f, "{} mg_samplers: binding_array<sampler>;", bind(3, options))?;
-        if has_size {
-            writeln!(f, "\n{SIZE}\n    return textureDimensions(mg_textures[slot.y >> 5u]);\n}}")?;
-        }
+        writeln!(
+            f,
+            "\n{SIZE}\n    return textureDimensions(mg_textures[slot.y >> 5u]);\n}}\n{BY_SLOT}"
+        )?;
         return writeln!(
             f,
             "\n{FETCH}\n    return textureSampleGrad({}, uv, right, down);\n}}",
@@ -118,15 +118,14 @@ fn write_flat(shader: &Shader, options: &ShaderOptions, f: &mut Formatter<'_>) -
     if !has_any_sampler && !programs.iter().any(|program| options.shares_bindings(program)) {
         return Ok(());
     }
-    if has_size {
-        write_switch(
-            SIZE,
-            pairs,
-            "vec2u(1u)",
-            |pair| format!("textureDimensions(mg_texture_{pair})"),
-            f,
-        )?;
-    }
+    write_switch(
+        SIZE,
+        pairs,
+        "vec2u(1u)",
+        |pair| format!("textureDimensions(mg_texture_{pair})"),
+        f,
+    )?;
+    write!(f, "\n{BY_SLOT}")?;
     let sample =
         |pair| format!("textureSampleGrad(mg_texture_{pair}, mg_sampler_{pair}, uv, right, down)");
     write_switch(FETCH, pairs, "vec4f()", sample, f)

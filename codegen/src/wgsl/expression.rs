@@ -73,6 +73,7 @@ pub(super) fn snippet(op: Op) -> Option<Snippet> {
         Op::Math(Math::Cell) => Some(Snippet::Hash),
         Op::Math(Math::Worley | Math::WorleyPoint) => Some(Snippet::Worley),
         Op::Math(Math::Flake) => Some(Snippet::Flake),
+        Op::Math(Math::UnpackNormal) => Some(Snippet::NormalMap),
         Op::Element => Some(Snippet::Element),
         Op::SamplerSlot(..) => Some(Snippet::Texture),
         Op::Varying(Varying::ToObject(_) | Varying::ObjectPosition) => Some(Snippet::Inverse),
@@ -127,13 +128,15 @@ impl ExprWriter<'_> {
             Op::Neighbour { input, is_below } => {
                 varying(input, if is_below { "mg_below" } else { "mg_right" }, self.options, f)
             }
-            Op::Fetch(dimension) => write!(f, "mg_fetch_{}({a}, {b}, {c})", dimension.name()),
+            Op::Fetch(dimension) => {
+                write!(f, "mg_channels({a}, mg_fetch_{}({a}, {b}, {c}))", dimension.name())
+            }
             Op::Size if self.options.shares_bindings(self.program) => {
-                write!(f, "vec2f(mg_size({a})) / mg_tiles({a})")
+                write!(f, "vec2f(mg_size({a})) / mg_cells({a})")
             }
             Op::Size => write!(
                 f,
-                "vec2f(textureDimensions(mg_texture_{})) / mg_tiles({a})",
+                "vec2f(textureDimensions(mg_texture_{})) / mg_cells({a})",
                 self.ordinal(inst)
             ),
             Op::When => unreachable!("it is printed as a branch"),
@@ -226,38 +229,34 @@ impl ExprWriter<'_> {
         let operands = inst.operands();
         let (source, uv) = (self.value(operands[0]), self.value(operands[1]));
         let ordinal = self.ordinal(inst);
-        let gradients = fmt::from_fn(|f| match operands {
-            [_, _] if self.is_vertex => f.write_str("vec2f(), vec2f()"),
-            &[_, _, right, down] => {
-                let [right, down] = [right, down].map(|id| self.value(id));
-                write!(f, "{right} / mg_tiles({source}), {down} / mg_tiles({source})")
-            }
-            _ if self.has_mip_bias => {
-                let scale = format_args!("(exp2(p.mip_bias) / mg_tiles({source}))");
-                write!(f, "dpdx({uv}) * {scale}, dpdy({uv}) * {scale}")
-            }
-            _ => write!(f, "dpdx({uv}) / mg_tiles({source}), dpdy({uv}) / mg_tiles({source})"),
-        });
-        let is_bindless = self.options.tier == Tier::Bindless;
-        let pair = fmt::from_fn(|f| match is_bindless {
-            true => write!(
-                f,
-                "{}, mg_in_image({source}, {uv})",
-                super::bindings::bindless_pair(&source)
+        let [right, down] =
+            [("dpdx", 2), ("dpdy", 3)].map(|(derivative, at)| match operands.get(at) {
+                Some(&given) => self.value(given).to_string(),
+                None if self.is_vertex => "vec2f()".to_owned(),
+                None if self.has_mip_bias => format!("{derivative}({uv}) * exp2(p.mip_bias)"),
+                None => format!("{derivative}({uv})"),
+            });
+        let (function, pair) = match self.options.tier {
+            Tier::Bindless => (
+                format!("mg_texel_by_slot({source}"),
+                super::bindings::bindless_pair(&source).to_string(),
             ),
-            false => {
-                write!(f, "mg_texture_{ordinal}, mg_sampler_{ordinal}, mg_in_image({source}, {uv})")
+            _ if self.options.shares_bindings(self.program) => {
+                return write!(f, "mg_read({source}, {uv}, {right}, {down})");
             }
-        });
-        match inst.op {
-            _ if self.options.shares_bindings(self.program) && !is_bindless => {
-                write!(f, "mg_fetch({source}, mg_in_image({source}, {uv}), {gradients})")
+            _ => {
+                let pair = format!("mg_texture_{ordinal}, mg_sampler_{ordinal}");
+                (format!("mg_texel({source}, {pair}"), pair)
             }
-            Op::Sample if self.is_vertex => write!(f, "textureSampleLevel({pair}, 0.0)"),
-            Op::Sample if self.has_mip_bias => write!(f, "textureSampleBias({pair}, p.mip_bias)"),
-            Op::Sample => write!(f, "textureSample({pair})"),
-            _ => write!(f, "textureSampleGrad({pair}, {gradients})"),
-        }
+        };
+        let (kind, detail) = match inst.op {
+            Op::Sample if self.is_vertex => ("Level", ", 0.0".to_owned()),
+            Op::Sample if self.has_mip_bias => ("Bias", ", p.mip_bias".to_owned()),
+            Op::Sample => ("", String::new()),
+            _ => ("Grad", format!(", {right}, {down}")),
+        };
+        let whole = format_args!("textureSample{kind}({pair}, mg_flipped({uv}){detail})");
+        write!(f, "{function}, {whole}, {uv}, {right}, {down})")
     }
 
     fn math(self, operation: Math, inst: &Inst, f: &mut Formatter<'_>) -> fmt::Result {
@@ -364,6 +363,7 @@ pub(super) fn math(
         | Math::Dot
         | Math::Length
         | Math::Cross => list(f, math.name(), [a, b, c, d].into_iter().take(math.arity())),
+        Math::UnpackNormal => write!(f, "mg_unpack_normal({a})"),
         Math::Perlin => write!(f, "mg_perlin{width}({a})"),
         Math::Fractal => write!(f, "mg_fractal{width}({a}, {b}, {c}, {d})"),
         Math::Cell => write!(f, "mg_cell{width}({a})"),

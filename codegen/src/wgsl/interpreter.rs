@@ -13,7 +13,8 @@ use crate::ir::{Math, Op, Varying};
 use crate::surface::{Entry, Field};
 use crate::{Assumptions, Requirements, Shader, ShaderOptions};
 
-pub(super) const SNIPPETS: [Snippet; 6] = [
+pub(super) const SNIPPETS: [Snippet; 7] = [
+    Snippet::NormalMap,
     Snippet::Texture,
     Snippet::Perlin,
     Snippet::Worley,
@@ -236,14 +237,14 @@ fn special_steps(
     let gradients = format!("select({own}, c, detail == {READ_GRADIENTS}u)");
     let fetch = requirements.dimensions().map(|dimension| {
         format!(
-            "if detail == {}u {{ return mg_fetch_{}(mg_sampler_slot(a.xy), b.xyz, c); }} ",
+            "if detail == {}u {{ let slot = mg_sampler_slot(a.xy); return mg_channels(slot, mg_fetch_{}(slot, b.xyz, c)); }} ",
             dimension as u8,
             dimension.name()
         )
     });
     let read = format!(
-        "let slot = mg_sampler_slot(a.xy); let slopes = {gradients} / mg_tiles(slot).xyxy; \
-         let texel = mg_fetch(slot, mg_in_image(slot, b.xy), slopes.xy, slopes.zw); \
+        "let slot = mg_sampler_slot(a.xy); let slopes = {gradients}; \
+         let texel = mg_read(slot, b.xy, slopes.xy, slopes.zw); \
          return select(texel, c, detail == {READ_DEFAULT}u && mg_gives_default(slot, b.xy));"
     );
     let tilt = format!(
@@ -279,10 +280,10 @@ fn special_steps(
         (&[Flake], "return mg_flake(a.xyz, b.x);".into()),
         (&[Tilt], tilt),
         (&[UnitTangent], format!("return vec4f({}, 0.0);", unit("p.tangent.xyz"))),
-        (&[Unpack], "return select(a * 2.0 - 1.0, vec4f(0.0, 0.0, 1.0, 0.0), dot(a.xyz, a.xyz) == 0.0);".into()),
+        (&[Unpack], "return vec4f(mg_unpack_normal(a.xyz), 0.0);".into()),
         (&[Read], read),
         (&[Fetch], fetch.chain(["return vec4f();".into()]).collect()),
-        (&[Size], "let slot = mg_sampler_slot(a.xy); return (vec2f(mg_size(slot)) / mg_tiles(slot)).xyxy;".into()),
+        (&[Size], "let slot = mg_sampler_slot(a.xy); return (vec2f(mg_size(slot)) / mg_cells(slot)).xyxy;".into()),
         (&[GivesDefault], "return vec4f(f32(mg_gives_default(mg_sampler_slot(a.xy), b.xy)));".into()),
         (&[Decode], "return vec4f(mg_decode(mg_sampler_slot(a.xy), b.xyz), 0.0);".into()),
         (&[DerivativeX], derivative("dpdxFine")),

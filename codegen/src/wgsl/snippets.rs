@@ -21,6 +21,7 @@ pub(super) enum Snippet {
     History,
     Neighbours,
     Element,
+    NormalMap,
 }
 
 /// What `#include` can name.
@@ -35,7 +36,7 @@ pub(super) const INCLUDES: [(&str, &[Snippet]); 7] = [
 ];
 
 /// Each snippet comes after those that it needs.
-const SNIPPETS: [(Snippet, &str, &[Snippet]); 19] = [
+const SNIPPETS: [(Snippet, &str, &[Snippet]); 20] = [
     (Snippet::Inverse, include_str!("library/inverse.wgsl"), &[]),
     (Snippet::Texture, include_str!("library/texture.wgsl"), &[]),
     (Snippet::Hash, include_str!("library/hash.wgsl"), &[]),
@@ -55,6 +56,7 @@ const SNIPPETS: [(Snippet, &str, &[Snippet]); 19] = [
     (Snippet::History, include_str!("library/history.wgsl"), &[]),
     (Snippet::Neighbours, include_str!("library/neighbours.wgsl"), &[]),
     (Snippet::Element, include_str!("library/element.wgsl"), &[]),
+    (Snippet::NormalMap, include_str!("library/normal_map.wgsl"), &[]),
 ];
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -10,7 +10,7 @@ use super::channels::{ALL_CHANNELS, keeps_channels_apart, used_channels};
 use super::node::CompositeNode;
 use crate::{
     Checked, Compression, Graph, Input, Node, NodeDef, NodeId, PortDefault, Signature, Texture,
-    Type,
+    Type, Value,
 };
 
 /// Every way in which some nodes read one texture.
@@ -34,6 +34,8 @@ pub struct Reads {
     pub as_volume: bool,
     /// Whether it feeds a composite that forbids compression.
     pub is_lossless: bool,
+    /// Whether a node may ask for one of its layers.
+    pub by_layer: bool,
 }
 
 /// How a graph and its subgraphs read their textures.
@@ -57,6 +59,7 @@ const BY_WGSL: Reads = Reads {
     as_cube: false,
     as_volume: false,
     is_lossless: false,
+    by_layer: false,
 };
 
 impl Reads {
@@ -71,6 +74,7 @@ impl Reads {
         self.as_cube |= other.as_cube;
         self.as_volume |= other.as_volume;
         self.is_lossless |= other.is_lossless;
+        self.by_layer |= other.by_layer;
     }
 
     /// The reads of a part of a composite that is read in these ways. `channels` are those that
@@ -178,7 +182,10 @@ impl<'g> Analysis<'g> {
                 }
                 // Such nodes as `select` hand a texture on.
                 None if signature.outputs()[0] == Type::Texture => downstream,
-                None => sampled_by(def.name(), signature.outputs()[0], used),
+                None => Reads {
+                    by_layer: names_layer(node),
+                    ..sampled_by(def.name(), signature.outputs()[0], used)
+                },
             };
             match (node.link_at(port), signature.default(port)) {
                 (Some(link), _) => self.add(tally, &link.input, reads),
@@ -211,6 +218,14 @@ impl<'g> Analysis<'g> {
     }
 }
 
+/// Whether a built-in node may ask for a layer of its image.
+pub(super) fn names_layer(node: &Node) -> bool {
+    let is_empty =
+        |input: &Input| matches!(input, Input::Value(Value::String(name)) if name.is_empty());
+    matches!(node.def().name(), "image" | "triplanarprojection")
+        && node.inputs().any(|(port, input)| port.starts_with("layer") && !is_empty(input))
+}
+
 /// How a built-in node reads its image. `used` has the channels of its result that anything takes.
 fn sampled_by(node: &str, result: Type, used: u8) -> Reads {
     if node == "imagesize" {
@@ -235,5 +250,6 @@ fn sampled_by(node: &str, result: Type, used: u8) -> Reads {
         as_cube: node == "cubeimage",
         as_volume: node == "volumeimage",
         is_lossless: false,
+        by_layer: false,
     }
 }

@@ -24,8 +24,10 @@ impl Graph {
         &self,
         kind_of: impl Fn(&Texture) -> Option<K>,
     ) -> Option<Graph> {
-        let is_image =
-            |node: &Node| matches!(node.def().builtin_name(), Some("image" | "tiledimage"));
+        let is_image = |node: &Node| {
+            matches!(node.def().builtin_name(), Some("image" | "tiledimage"))
+                && !super::reads::names_layer(node)
+        };
         let images = || self.nodes().filter(|(_, node)| is_image(node));
         images().nth(1)?;
         let checked = self.check().ok()?;

@@ -5,7 +5,7 @@ use crate::{Code, Diagnostic};
 
 /// Besides those of materials, the extensions that matgraph's renderer draws, and those that change
 /// neither a material nor a mesh.
-const HONOURED: [&str; 15] = [
+const HONOURED: [&str; 16] = [
     "EXT_lights_ies",
     "EXT_lights_image_based",
     "EXT_mesh_gpu_instancing",
@@ -17,6 +17,7 @@ const HONOURED: [&str; 15] = [
     "KHR_node_hoverability",
     "KHR_node_selectability",
     "KHR_node_visibility",
+    "KHR_texture_basisu",
     "KHR_texture_transform",
     "KHR_xmp",
     "KHR_xmp_json_ld",

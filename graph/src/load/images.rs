@@ -40,6 +40,13 @@ impl<'t> ImageFiles<'t> {
     /// Reads the file or the tiles of a texture, from the first of its paths that has any. Fails
     /// only with the files that have not arrived, since a later path must not stand in for them.
     pub fn read(texture: &'t Texture, resolver: &dyn Resolver) -> Result<Self, Diagnostics> {
+        if let Some(image) = texture.packed() {
+            let bytes = match image.read_first() {
+                Err(error) if error.pending().is_some() => return Err(error.into()),
+                read => read.map(Into::into).map_err(|error| io::Error::other(error.message())),
+            };
+            return Ok(ImageFiles::Single(texture.path().to_owned(), bytes));
+        }
         if let Some(bytes) = texture.contents() {
             return Ok(ImageFiles::Single(texture.path().to_owned(), Ok(bytes.into())));
         }

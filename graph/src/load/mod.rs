@@ -2,9 +2,11 @@
 
 pub(crate) mod images;
 mod letter_case;
+pub(crate) mod parents;
 pub(crate) mod paths;
 mod pending;
 pub(crate) mod presence;
+pub(crate) mod ranges;
 pub(crate) mod request;
 mod resolver;
 mod search;
@@ -15,6 +17,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+pub use self::ranges::RangedFile;
 pub use self::request::Request;
 pub use self::resolver::{DirectoryResolver, MemoryResolver, Resolver};
 pub use self::search::Found;
@@ -35,7 +38,10 @@ pub struct Loader {
     resolver: Arc<dyn Resolver>,
     formats: Vec<(String, Arc<dyn Format>)>,
     nodes: Vec<Arc<NodeDef>>,
+    /// The first so many formats are built in.
+    built_in_count: usize,
     libraries: Vec<PathBuf>,
+    parents: Arc<parents::Parents>,
     #[cfg(feature = "materialx")]
     library_cache: Arc<crate::materialx::LibraryCache>,
 }
@@ -165,7 +171,9 @@ impl Loader {
         ];
         Loader {
             resolver,
+            built_in_count: formats.len(),
             formats,
+            parents: Arc::default(),
             nodes: Vec::new(),
             libraries: Vec::new(),
             #[cfg(feature = "materialx")]
@@ -178,6 +186,7 @@ impl Loader {
     pub fn add_format(&mut self, extension: &str, format: impl Format + 'static) {
         let ending = format!(".{}", extension.trim_start_matches('.').to_lowercase());
         self.formats.push((ending, Arc::new(format)));
+        self.parents = Arc::default();
     }
 
     /// Where it reads files.
@@ -198,6 +207,7 @@ impl Loader {
     /// Lets every file use a subgraph as a node; see [`NodeDef::from_subgraph`].
     pub fn add_node(&mut self, node: Arc<NodeDef>) {
         self.nodes.push(node);
+        self.parents = Arc::default();
     }
 
     /// Lets MaterialX documents use the definitions in a folder, at any depth, or in one `.mtlx`
@@ -235,6 +245,7 @@ impl Loader {
     /// ```
     pub fn add_library(&mut self, path: impl Into<PathBuf>) {
         self.libraries.push(path.into());
+        self.parents = Arc::default();
         // Clones that lack this library keep the old cache.
         #[cfg(feature = "materialx")]
         {
@@ -265,6 +276,9 @@ impl Loader {
     }
 
     fn open(&self, path: &Path, element: Option<&str>) -> Document {
+        if self.is_pack(path) {
+            return self.run(&Request::unread(self, path, element, None));
+        }
         match self.format_of(path).and_then(|_| self.read(path)) {
             Ok(bytes) => self.run(&Request::new(self, path, &bytes, element, None)),
             Err(error) => error.into(),
@@ -297,7 +311,8 @@ impl Loader {
             document.push(verdict.clone().map(|()| material).map_err(Into::into));
         }
         // An instance may mend what is amiss in its parent, and a pack's sources have had theirs.
-        if request.is_outermost() && !crate::packed::is_pack(request.bytes()) {
+        let is_pack = request.is_unread() || crate::packed::is_pack(request.bytes());
+        if request.is_outermost() && !is_pack {
             document.diagnostics.extend(crate::check::lints::lint(&document.materials));
         }
         let diagnostics = std::mem::take(&mut document.diagnostics).into_iter();
@@ -314,10 +329,29 @@ impl Loader {
         read(self.resolver.as_ref(), path)
     }
 
-    fn format_of(&self, path: &Path) -> Result<&dyn Format, Diagnostic> {
+    fn format_index(&self, path: &Path) -> Option<usize> {
         let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        let found = self.formats.iter().rev().find(|(ending, _)| name.ends_with(ending));
-        found.map(|(_, format)| format.as_ref()).ok_or_else(|| {
+        self.formats.iter().rposition(|(ending, _)| name.ends_with(ending))
+    }
+
+    /// The ending by which a built-in format takes a file.
+    fn built_in_ending(&self, path: &Path) -> Option<&str> {
+        self.formats[..self.built_in_count]
+            .get(self.format_index(path)?)
+            .map(|(ending, _)| ending.as_str())
+    }
+
+    /// A pack is read by ranges, and may be larger than any other file.
+    fn is_pack(&self, path: &Path) -> bool {
+        self.built_in_ending(path) == Some(".mglib")
+    }
+
+    fn has_no_parents(&self, path: &Path) -> bool {
+        self.built_in_ending(path).is_some_and(|ending| !ending.starts_with(".mat."))
+    }
+
+    fn format_of(&self, path: &Path) -> Result<&dyn Format, Diagnostic> {
+        self.format_index(path).map(|index| self.formats[index].1.as_ref()).ok_or_else(|| {
             let known: Vec<&str> = self.formats.iter().map(|(ending, _)| ending.as_str()).collect();
             let message = format!("`{}` is not in a known format", path.display());
             let help = format!("a material's file name ends in one of: {}", known.join(", "));
@@ -345,11 +379,15 @@ fn abridged(diagnostics: Diagnostics, path: &Path) -> Diagnostics {
 pub(crate) fn read(resolver: &dyn Resolver, path: &Path) -> Result<Vec<u8>, Diagnostic> {
     let limits = resolver.limits();
     limits.check_ceilings().map_err(|diagnostic| diagnostic.in_file(path))?;
-    let bytes = resolver.read(path).map_err(|error| match error.kind() {
-        io::ErrorKind::NotFound => unreadable(path, &error).with_other_case(resolver, path),
-        _ => unreadable(path, &error),
-    })?;
+    let bytes = resolver.read(path).map_err(|error| unopened(resolver, path, &error))?;
     check_size(&limits, path, &bytes).map(|()| bytes)
+}
+
+pub(crate) fn unopened(resolver: &dyn Resolver, path: &Path, error: &io::Error) -> Diagnostic {
+    match error.kind() {
+        io::ErrorKind::NotFound => unreadable(path, error).with_other_case(resolver, path),
+        _ => unreadable(path, error),
+    }
 }
 
 fn check_size(limits: &Limits, path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {

@@ -5,12 +5,12 @@
 //! mark belongs to the thread, so that it passes through any resolver that wraps another.
 
 use std::cell::Cell;
+use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use rustc_hash::FxHashSet;
-
 use super::Resolver;
+use crate::value::tiles::cell_of;
 
 /// The answer to whether a file exists.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -94,8 +94,11 @@ pub fn listed_tiles(resolver: &dyn Resolver, set: &Path) -> io::Result<Option<Ve
     };
     match listed {
         Ok(files) => {
-            let files = FxHashSet::from_iter(files);
-            Ok(Some(crate::tiles(set).filter(|(_, tile)| files.contains(tile)).collect()))
+            let tiles = files.into_iter().filter_map(|file| Some((cell_of(set, &file)?, file)));
+            let mut tiles: Vec<Tile> = tiles.collect();
+            tiles.sort_by_key(|&([column, row], _)| (row, column));
+            tiles.dedup();
+            Ok(Some(tiles))
         }
         Err(error) => match error.kind() {
             io::ErrorKind::WouldBlock => Err(error),
@@ -106,10 +109,20 @@ pub fn listed_tiles(resolver: &dyn Resolver, set: &Path) -> io::Result<Option<Ve
 }
 
 /// What the built-in resolvers list for a set of tiles: its own path, then each tile that exists.
-pub(super) fn list_set(resolver: &dyn Resolver, path: &Path) -> Option<Vec<PathBuf>> {
-    crate::tiles(path).next()?;
-    let tiles = crate::tiles(path).map(|(_, tile)| tile).filter(|tile| resolver.exists(tile));
-    Some(std::iter::once(path.to_owned()).chain(tiles).collect())
+/// `names_in` gives the names that a folder has, so that a tile in any row is found.
+pub(super) fn list_set(
+    resolver: &dyn Resolver,
+    set: &Path,
+    names_in: impl Fn(&Path) -> Vec<OsString>,
+) -> Option<Vec<PathBuf>> {
+    crate::tiles(set).next()?;
+    let files: Vec<PathBuf> = match set.parent().filter(|&folder| folder == folder_of_set(set)) {
+        Some(folder) => names_in(folder).into_iter().map(|name| set.with_file_name(name)).collect(),
+        None => crate::tiles(set).map(|(_, tile)| tile).collect(),
+    };
+    let tiles =
+        files.into_iter().filter(|file| cell_of(set, file).is_some() && resolver.exists(file));
+    Some(std::iter::once(set.to_owned()).chain(tiles).collect())
 }
 
 /// The innermost folder that holds every tile. A folder's name may have the tile's number too.

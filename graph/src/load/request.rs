@@ -15,6 +15,8 @@ pub struct Request<'a> {
     loader: &'a Loader,
     path: &'a Path,
     bytes: &'a [u8],
+    /// Whether the format is to open the file itself, as that of packs does.
+    is_unread: bool,
     element: Option<&'a str>,
     /// The file that asked for this one.
     from: Option<&'a Request<'a>>,
@@ -38,6 +40,7 @@ impl<'a> Request<'a> {
             loader,
             path,
             bytes,
+            is_unread: false,
             element,
             from,
             pending: PendingFiles::default(),
@@ -45,6 +48,19 @@ impl<'a> Request<'a> {
             #[cfg(feature = "native")]
             draft: None,
         }
+    }
+
+    pub(super) fn unread(
+        loader: &'a Loader,
+        path: &'a Path,
+        element: Option<&'a str>,
+        from: Option<&'a Request<'a>>,
+    ) -> Request<'a> {
+        Request { is_unread: true, ..Request::new(loader, path, &[], element, from) }
+    }
+
+    pub(crate) fn is_unread(&self) -> bool {
+        self.is_unread
     }
 
     pub(crate) fn loader(&self) -> &Loader {
@@ -158,13 +174,36 @@ impl<'a> Request<'a> {
 
     /// Loads another material file, in any format. Fails if that leads back to this one.
     pub fn load(&self, path: &Path, element: Option<&str>) -> Result<Document, Diagnostic> {
+        self.load_with(self.loader, path, element)
+    }
+
+    pub(super) fn load_with(
+        &self,
+        loader: &Loader,
+        path: &Path,
+        element: Option<&str>,
+    ) -> Result<Document, Diagnostic> {
+        check_chain(
+            &self.chain(),
+            &self.resolver().normalize(path),
+            "files",
+            self.limits().nesting,
+        )?;
+        if loader.is_pack(path) {
+            return Ok(loader.run(&Request::unread(loader, path, element, Some(self))));
+        }
+        let read = || loader.read(path).inspect_err(|error| self.pending().note(error));
+        let bytes = loader.format_of(path).and_then(|_| read())?;
+        Ok(loader.run(&Request::new(loader, path, &bytes, element, Some(self))))
+    }
+
+    /// The files that lead to this one, and then this one.
+    pub(super) fn chain(&self) -> Vec<PathBuf> {
         let chain = std::iter::successors(Some(self), |request| request.from);
         let mut chain: Vec<PathBuf> =
             chain.map(|request| self.resolver().normalize(request.path)).collect();
         chain.reverse();
-        check_chain(&chain, &self.resolver().normalize(path), "files", self.limits().nesting)?;
-        let bytes = self.loader.format_of(path).and_then(|_| self.read(path))?;
-        Ok(self.loader.run(&Request::new(self.loader, path, &bytes, element, Some(self))))
+        chain
     }
 
     /// The node called `name`: one that the host registered, or a built-in one.

@@ -1,12 +1,15 @@
 //! Where files come from. Nothing else in the compiler opens one.
 
+use std::ffi::OsString;
 use std::hash::BuildHasher;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::paths::{normalize, normalize_with};
+use super::ranges::{RangedFile, SeekingFile};
 use super::{letter_case, presence};
 use crate::{Diagnostic, Limits};
 
@@ -43,6 +46,12 @@ pub trait Resolver: Send + Sync {
     /// The contents of a file.
     fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
 
+    /// Opens a pack, so that only the parts in use are read. The default reads all of the file. A
+    /// resolver that wraps another should pass this on.
+    fn open(&self, path: &Path) -> io::Result<Arc<dyn RangedFile>> {
+        Ok(Arc::new(self.read(path)?))
+    }
+
     /// Whether there is such a file, even if it has not arrived yet. A source that cannot tell at
     /// once should keep the default.
     ///
@@ -54,8 +63,8 @@ pub trait Resolver: Send + Sync {
     }
 
     /// Every file under a folder, at any depth, each as a path that starts with `folder`. By default
-    /// it fails. [`Loader::add_library`](crate::Loader::add_library) needs it, and without it each of
-    /// the hundred tiles that a set can have is asked for. A resolver that wraps another must pass it on.
+    /// it fails. [`Loader::add_library`](crate::Loader::add_library) needs it, and without it only
+    /// the first ten rows of a set of tiles are found, by asking for each tile. A resolver that wraps another must pass it on.
     ///
     /// For a set of tiles, `folder` is first the set's own path, with its `<UDIM>`. A resolver whose
     /// folders are slow to list should answer with that path, followed by the tiles. After any other
@@ -157,6 +166,20 @@ impl DirectoryResolver {
         path.read_link().ok()
     }
 
+    fn open_file(&self, path: &Path) -> io::Result<std::fs::File> {
+        let path = self.locate(path)?;
+        // A pipe or a device could block, or never end.
+        if !std::fs::metadata(&path)?.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        std::fs::File::open(path)
+    }
+
+    fn names_in(&self, folder: &Path) -> Vec<OsString> {
+        let entries = self.locate(&folder.join(".")).and_then(std::fs::read_dir);
+        entries.into_iter().flatten().flatten().map(|entry| entry.file_name()).collect()
+    }
+
     /// The file to open.
     fn locate(&self, path: &Path) -> io::Result<PathBuf> {
         let Some(roots) = &self.roots else { return Ok(self.directory.join(path)) };
@@ -175,18 +198,18 @@ impl DirectoryResolver {
 
 impl Resolver for DirectoryResolver {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        let (path, most) = (self.locate(path)?, self.limits.file_bytes);
-        // A pipe or a device could block, or never end.
-        let metadata = std::fs::metadata(&path)?;
-        if !metadata.is_file() {
-            return Err(io::Error::other("it is not a regular file"));
-        }
-        if metadata.len() > most {
+        let (file, most) = (self.open_file(path)?, self.limits.file_bytes);
+        let length = file.metadata()?.len();
+        if length > most {
             return Err(super::too_large(most));
         }
-        let mut bytes = Vec::with_capacity(metadata.len() as usize);
-        std::fs::File::open(path)?.take(most.saturating_add(1)).read_to_end(&mut bytes)?;
+        let mut bytes = Vec::with_capacity(length as usize);
+        file.take(most.saturating_add(1)).read_to_end(&mut bytes)?;
         Ok(bytes)
+    }
+
+    fn open(&self, path: &Path) -> io::Result<Arc<dyn RangedFile>> {
+        Ok(Arc::new(SeekingFile::new(self.open_file(path)?)))
     }
 
     fn exists(&self, path: &Path) -> bool {
@@ -195,7 +218,7 @@ impl Resolver for DirectoryResolver {
 
     /// Leaves out hidden entries, such as `.git`, and links that lead outside the confinement.
     fn list(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
-        if let Some(set) = presence::list_set(self, folder) {
+        if let Some(set) = presence::list_set(self, folder, |folder| self.names_in(folder)) {
             return Ok(set);
         }
         let root = self.locate(&folder.join("."))?;
@@ -223,11 +246,7 @@ impl Resolver for DirectoryResolver {
             self.absolute(path)
                 .is_ok_and(|own| self.may_look_at(&own) && own.symlink_metadata().is_ok())
         };
-        let list = |folder: &Path| {
-            let entries = self.locate(&folder.join(".")).and_then(std::fs::read_dir);
-            entries.into_iter().flatten().flatten().map(|entry| entry.file_name()).collect()
-        };
-        letter_case::find(absent, exists, list)
+        letter_case::find(absent, exists, |folder| self.names_in(folder))
     }
 
     fn version(&self, path: &Path) -> Option<u64> {
@@ -287,7 +306,12 @@ impl Resolver for MemoryResolver {
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
-        if let Some(set) = presence::list_set(self, folder) {
+        let names_in = |folder: &Path| {
+            let folder = normalize(folder);
+            let within = self.files.keys().filter(|file| file.parent() == Some(&folder));
+            within.filter_map(|file| Some(file.file_name()?.to_owned())).collect()
+        };
+        if let Some(set) = presence::list_set(self, folder, names_in) {
             return Ok(set);
         }
         let prefix = normalize(folder);

@@ -25,6 +25,10 @@ const TOKEN_LEVELS: usize = 8;
 /// The text that file names refer to as `[name]`, by that name.
 pub(super) type Tokens = BTreeMap<SmolStr, SmolStr>;
 
+pub(super) fn is_ktx2(texture: &Texture) -> bool {
+    texture.path().extension().is_some_and(|ending| ending.eq_ignore_ascii_case("ktx2"))
+}
+
 impl Importer<'_> {
     pub(super) fn texture(&mut self, input: ElementId, name: &str) -> Texture {
         let elements = &self.mtlx.elements;
@@ -43,6 +47,9 @@ impl Importer<'_> {
             }
             Texture::new(path)
         });
+        if is_ktx2(&texture) && self.mtlx.elements.inherited(input, "colorspace").is_none() {
+            return texture;
+        }
         texture.with_color_space(self.color_space(input)).with_decode(Decode::AfterFiltering)
     }
 

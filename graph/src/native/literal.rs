@@ -168,13 +168,15 @@ pub(super) fn write(value: &Value, file: &Path) -> Kind {
 }
 
 fn write_texture(texture: &Texture, file: &Path) -> Kind {
-    let path = match texture.is_none() || texture.contents().is_some() {
+    let path = match texture.is_none() || texture.is_embedded() {
         true => texture.path().to_string_lossy().into_owned(),
         false => paths::reference(file, &texture.found_path()),
     };
     let usual = Texture::new(texture.path());
     let mut entries = vec![("path", Kind::Text(path))];
-    if texture.color_space() != usual.color_space() {
+    if (texture.color_space(), texture.follows_file())
+        != (usual.color_space(), usual.follows_file())
+    {
         entries.push(("color_space", Kind::text(texture.color_space().name())));
     }
     if texture.decode() != usual.decode() {

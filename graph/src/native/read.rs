@@ -172,15 +172,15 @@ impl Reader<'_> {
             Some((file, element)) if !is_file() => (self.request.locate(file), Some(element)),
             _ => (whole, None),
         };
-        let mut document = self.keep_at(self.request.load(&path, element), self.place(tree))?;
-        let is_broken = document.diagnostics.has_errors();
+        let loaded = self.keep_at(self.request.load_parent(&path, element), self.place(tree))?;
+        let is_broken = loaded.diagnostics.has_errors();
         let place = self.place(tree);
-        self.report_at(std::mem::take(&mut document.diagnostics), &place);
+        self.report_at(loaded.diagnostics, &place);
         if is_broken {
             return None;
         }
-        let material = self.keep_all_at(document.into_material(), place)?;
-        Some(Parent { path, element: element.map(Into::into), material: material.into() })
+        let material = self.keep_all_at(loaded.material, place)?;
+        Some(Parent { path, element: element.map(Into::into), material })
     }
 }
 

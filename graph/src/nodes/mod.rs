@@ -322,7 +322,8 @@ impl NodeDef {
     }
 
     /// Its name, if it is the standard library's. Users' nodes may have the same names.
-    pub(crate) fn builtin_name(&self) -> Option<&str> {
+    #[doc(hidden)]
+    pub fn builtin_name(&self) -> Option<&str> {
         (self.subgraph.is_none() && self.custom.is_none()).then_some(&self.name)
     }
 }

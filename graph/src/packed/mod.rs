@@ -1,29 +1,36 @@
 //! Packed libraries. The graphs are the truth; the cache is the compiler's, and opaque here.
 
 mod container;
+mod images;
+mod layout;
 mod names;
+mod opening;
 mod read;
 pub mod stored;
 mod write;
 
-use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
+pub use self::container::PartFile;
 pub(crate) use self::container::is_pack;
+pub use self::images::{PackedImage, parts_of};
+pub use self::layout::Layout;
 pub(crate) use self::names::unique_names;
 pub use self::names::{MaterialFile, distinct_paths};
+use self::stored::Part;
 pub use self::write::{PackWriter, store};
-use crate::limits::{ARRAY_LENGTH, NESTING, NODES};
 use crate::{
     Code, Diagnostic, Diagnostics, Document, Graph, Limits, Material, NodeDef, Request, Resolver,
     Texture,
 };
 
-/// An open `.mglib` file. A material is decoded when it is asked for. Clones share the bytes.
+/// An open `.mglib` file. A material is read and decoded when it is asked for, and an image when it
+/// is drawn. The file stays open while a clone of the pack or a texture from it lives.
 ///
 /// ```
 /// use matgraph::packing::Packer;
@@ -42,21 +49,24 @@ use crate::{
 pub struct Pack(Arc<OpenPack>);
 
 struct OpenPack {
-    path: PathBuf,
-    bytes: Vec<u8>,
+    file: Arc<PartFile>,
     limits: Limits,
-    contents: Range<usize>,
-    graphs: Vec<LazyPart<Result<DecodedGraph, Diagnostic>>>,
+    /// Tells a file of format 2 from any other, since the head has every part's checksum.
+    head_hash: Option<blake3::Hash>,
+    graphs: Vec<GraphEntry>,
     materials: Vec<MaterialEntry>,
-    images: FxHashMap<SmolStr, LazyPart<Texture>>,
+    images: BTreeMap<SmolStr, Texture>,
+    cache_part: Part,
     by_name: OnceLock<FxHashMap<SmolStr, usize>>,
     /// By the address of each graph that is decoded.
     graph_indices: Mutex<FxHashMap<usize, u32>>,
 }
 
-struct LazyPart<T> {
-    range: Range<usize>,
-    decoded: OnceLock<T>,
+struct GraphEntry {
+    part: Part,
+    /// Format 1 does not list them.
+    outputs: Option<Vec<SmolStr>>,
+    decoded: OnceLock<Result<DecodedGraph, Diagnostic>>,
 }
 
 struct DecodedGraph {
@@ -68,7 +78,8 @@ struct MaterialEntry {
     /// As [`MaterialFile::distinct_path`].
     file: SmolStr,
     name: SmolStr,
-    range: Range<usize>,
+    graph: u32,
+    part: Part,
 }
 
 const UNPOISONED: &str = "nothing panics under the lock";
@@ -79,63 +90,17 @@ fn malformed(cause: impl std::fmt::Display) -> Diagnostic {
 }
 
 impl Pack {
-    /// Reads a library, and checks that it is whole.
+    /// Opens a library, and reads its index. A damaged part is an error when it is read.
     pub fn load(path: impl AsRef<Path>, resolver: &dyn Resolver) -> Result<Pack, Diagnostic> {
-        Pack::open(path.as_ref(), crate::load::read(resolver, path.as_ref())?, resolver.limits())
+        let path = path.as_ref();
+        let file =
+            resolver.open(path).map_err(|error| crate::load::unopened(resolver, path, &error))?;
+        Pack::open(path, file, resolver.limits())
     }
 
     /// As [`load`](Pack::load), from memory and within the default limits. `path` appears in messages.
     pub fn from_bytes(path: impl AsRef<Path>, bytes: Vec<u8>) -> Result<Pack, Diagnostic> {
-        Pack::open(path.as_ref(), bytes, Limits::default())
-    }
-
-    /// What a [`PackWriter`] gave. Its graphs may be as large as any.
-    #[doc(hidden)]
-    pub fn just_written(bytes: Vec<u8>) -> Result<Pack, Diagnostic> {
-        let limits = Limits {
-            nodes: NODES,
-            nesting: NESTING,
-            array_length: ARRAY_LENGTH,
-            ..Limits::default()
-        };
-        Pack::open("the new library".as_ref(), bytes, limits)
-    }
-
-    fn open(path: &Path, bytes: Vec<u8>, limits: Limits) -> Result<Pack, Diagnostic> {
-        let path = path.to_owned();
-        let contents = container::unwrap(&bytes).map_err(|diagnostic| diagnostic.in_file(&path))?.0;
-        let stored::Contents { graphs, materials, images } =
-            postcard::from_bytes(contents).map_err(|error| malformed(error).in_file(&path))?;
-        let range = |part: &[u8]| {
-            part.as_ptr().addr() - bytes.as_ptr().addr()
-                ..part.as_ptr_range().end.addr() - bytes.as_ptr().addr()
-        };
-        Ok(Pack(Arc::new(OpenPack {
-            contents: range(contents),
-            graphs: graphs
-                .into_iter()
-                .map(|graph| LazyPart { range: range(graph), decoded: OnceLock::new() })
-                .collect(),
-            materials: materials
-                .into_iter()
-                .map(|(file, name, body)| MaterialEntry {
-                    file: file.into(),
-                    name: name.into(),
-                    range: range(body),
-                })
-                .collect(),
-            images: images
-                .into_iter()
-                .map(|(name, file)| {
-                    (name.into(), LazyPart { range: range(file), decoded: OnceLock::new() })
-                })
-                .collect(),
-            by_name: OnceLock::new(),
-            graph_indices: Mutex::default(),
-            path,
-            bytes,
-            limits,
-        })))
+        Pack::open(path.as_ref(), Arc::new(bytes), Limits::default())
     }
 
     /// The name of each material. Where several had one name, theirs are `relative/path#name`.
@@ -165,7 +130,7 @@ impl Pack {
                 .with_help(format!("name one of: {}", alike.join(", "))),
             }
         });
-        self.decode(found.map_err(|diagnostic| diagnostic.in_file(&self.0.path))?)
+        self.decode(found.map_err(|diagnostic| diagnostic.in_file(&self.0.file.path))?)
     }
 
     /// Every material, in the order of the names.
@@ -175,48 +140,33 @@ impl Pack {
 
     fn decode(&self, index: usize) -> Result<Material, Diagnostics> {
         self.read_material(&self.0.materials[index])
-            .map_err(|diagnostic| diagnostic.in_file(&self.0.path).into())
+            .map_err(|diagnostic| diagnostic.in_file(&self.0.file.path).into())
     }
 
+    /// A hash of the graphs and the materials, which name their images by their contents.
     #[doc(hidden)]
-    pub fn bytes(&self) -> &[u8] {
-        &self.0.bytes
-    }
-
-    #[doc(hidden)]
-    pub fn contents(&self) -> &[u8] {
-        &self.0.bytes[self.0.contents.clone()]
-    }
-
-    #[doc(hidden)]
-    pub fn cache(&self) -> &[u8] {
-        // It holds WGSL, which nothing checks against the graphs.
-        if self.0.limits.allows_wgsl { &self.0.bytes[self.0.contents.end..] } else { &[] }
-    }
-
-    /// The bytes of a file with the same contents.
-    #[doc(hidden)]
-    pub fn with_cache(&self, cache: &[u8], limits: Limits) -> Result<Vec<u8>, Diagnostic> {
-        let bytes = container::wrap(self.contents(), cache);
-        let most = limits.file_bytes.min(u32::MAX.into());
-        if bytes.len() as u64 <= most {
-            return Ok(bytes);
+    pub fn contents_hash(&self) -> blake3::Hash {
+        let mut hasher = blake3::Hasher::new();
+        for part in self.small_parts() {
+            hasher.update(&part.checksum);
         }
-        let message = format!("the library is larger than {}", crate::limits::size(most));
-        Err(Diagnostic::error(Code::Limit, message)
-            .with_help("split it into several libraries, or raise the limit `file_bytes`"))
+        hasher.finalize()
     }
 
-    /// The KTX2 file of this name.
+    /// Empty if it cannot be read, since the graphs are enough.
+    #[doc(hidden)]
+    pub fn cache(&self) -> Vec<u8> {
+        // It holds WGSL, which nothing checks against the graphs.
+        if !self.0.limits.allows_wgsl {
+            return Vec::new();
+        }
+        self.0.file.read(&self.0.cache_part, "its cache").unwrap_or_default()
+    }
+
+    /// The image of this name.
     #[doc(hidden)]
     pub fn image(&self, name: &str) -> Option<Texture> {
-        let image = self.0.images.get(name)?;
-        Some(
-            image
-                .decoded
-                .get_or_init(|| Texture::embedded(name, self.0.bytes[image.range.clone()].to_vec()))
-                .clone(),
-        )
+        self.0.images.get(name).cloned()
     }
 
     /// Which of the pack's graphs this is.
@@ -229,11 +179,28 @@ impl Pack {
     pub fn has_clones(&self) -> bool {
         Arc::strong_count(&self.0) > 1
     }
+
+    /// The one material with an output that `element` names, as `material/output` or alone.
+    fn find_output<'e>(&self, element: &'e str) -> Option<(usize, &'e str)> {
+        let mut outputs = FxHashMap::default();
+        let mut found = self.0.materials.iter().enumerate().filter_map(|(index, entry)| {
+            let own =
+                element.strip_prefix(entry.name.as_str()).and_then(|rest| rest.strip_prefix('/'));
+            let output = own.unwrap_or(element);
+            let names = outputs.entry(entry.graph).or_insert_with(|| self.outputs_of(entry.graph));
+            names.iter().any(|name| name == output).then_some((index, output))
+        });
+        found.next().filter(|_| found.next().is_none())
+    }
 }
 
 /// An element is a material, `material/output`, or an output that only one material has.
 pub(crate) fn load(request: &Request<'_>) -> Document {
-    let pack = match Pack::open(request.path(), request.bytes().to_vec(), request.limits()) {
+    let opened = match request.is_unread() {
+        true => Pack::load(request.path(), request.resolver()),
+        false => Pack::open(request.path(), Arc::new(request.bytes().to_vec()), request.limits()),
+    };
+    let pack = match opened {
         Ok(pack) => pack,
         Err(error) => return error.into(),
     };
@@ -244,17 +211,9 @@ pub(crate) fn load(request: &Request<'_>) -> Document {
         }
         return document;
     };
-    let as_output = |material: &Material| {
-        let output = element
-            .strip_prefix(material.name())
-            .and_then(|rest| rest.strip_prefix('/'))
-            .unwrap_or(element);
-        material.graph().outputs().any(|entry| entry.0 == output).then(|| material.showing(output))
-    };
-    let found = pack.material(element).or_else(|absence| {
-        let outputs: Vec<_> =
-            pack.materials().flatten().filter_map(|material| as_output(&material)).collect();
-        <[_; 1]>::try_from(outputs).map_or(Err(absence), |[only]| only)
-    });
-    found.into()
+    match pack.position(element).is_none().then(|| pack.find_output(element)).flatten() {
+        Some((index, output)) => pack.decode(index).and_then(|material| material.showing(output)),
+        None => pack.material(element),
+    }
+    .into()
 }

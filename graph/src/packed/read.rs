@@ -2,6 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
+use smol_str::SmolStr;
+
 use super::{DecodedGraph, MaterialEntry, Pack, UNPOISONED, malformed, stored};
 use crate::graph::terminal::Terminals;
 use crate::limits::{too_long_array, too_many_nodes};
@@ -42,9 +44,10 @@ impl Pack {
     }
 
     pub(super) fn read_material(&self, entry: &MaterialEntry) -> Read<Material> {
+        let bytes = self.0.file.read(&entry.part, format_args!("the material `{}`", entry.name))?;
         let (stored, rest): (stored::Material, _) =
-            postcard::take_from_bytes(&self.0.bytes[entry.range.clone()]).map_err(malformed)?;
-        let graph = &self.graph(stored.graph)?.graph;
+            postcard::take_from_bytes(&bytes).map_err(malformed)?;
+        let graph = &self.graph(stored.graph, &entry.name)?.graph;
         let name = |index: u32| {
             known(graph.parameters().get(index as usize), index).map(|parameter| &parameter.name)
         };
@@ -73,19 +76,35 @@ impl Pack {
         Ok(material)
     }
 
-    /// Decodes a graph if need be, after the subgraphs that it uses.
-    fn graph(&self, index: u32) -> Read<&DecodedGraph> {
+    /// The names of a graph's outputs. One that cannot be read has none.
+    pub(super) fn outputs_of(&self, index: u32) -> Vec<SmolStr> {
+        let Some(entry) = self.0.graphs.get(index as usize) else { return Vec::new() };
+        entry.outputs.clone().unwrap_or_else(|| {
+            let parsed = self
+                .0
+                .file
+                .read(&entry.part, "a graph")
+                .and_then(|bytes| self.parse_graph(index, &bytes));
+            parsed.into_iter().flat_map(|(graph, _)| graph.outputs).map(|(name, _)| name).collect()
+        })
+    }
+
+    /// Decodes a graph if need be, after the subgraphs that it uses. `user` names what needs it.
+    fn graph(&self, index: u32, user: &str) -> Read<&DecodedGraph> {
         let part = |index: u32| &self.0.graphs[index as usize];
         if let Some(decoded) = known(self.0.graphs.get(index as usize), index)?.decoded.get() {
             return decoded.as_ref().map_err(Diagnostic::clone);
         }
+        // A failure to read is not kept, since the source may have the bytes later.
+        let read =
+            |index: u32| self.0.file.read(&part(index).part, format_args!("the graph of `{user}`"));
         // A graph is met twice: to be parsed, and once its subgraphs are decoded.
         let mut pending = vec![(index, None)];
         while let Some((index, parsed)) = pending.pop() {
             let graph = match parsed {
                 _ if part(index).decoded.get().is_some() => continue,
                 Some((stored, passes)) => self.read_graph(stored, passes),
-                None => match self.parse_graph(index) {
+                None => match self.parse_graph(index, &read(index)?) {
                     Ok(parsed) => {
                         let used = Vec::from_iter(parsed.0.subgraphs());
                         pending.push((index, Some(parsed)));
@@ -105,8 +124,11 @@ impl Pack {
         part(index).decoded.wait().as_ref().map_err(Diagnostic::clone)
     }
 
-    fn parse_graph(&self, index: u32) -> Read<(stored::Graph, Vec<stored::ExtraPass>)> {
-        let bytes = &self.0.bytes[self.0.graphs[index as usize].range.clone()];
+    fn parse_graph(
+        &self,
+        index: u32,
+        bytes: &[u8],
+    ) -> Read<(stored::Graph, Vec<stored::ExtraPass>)> {
         let limits = &self.0.limits;
         // Nodes take far more room once they are decoded, so many of them are counted first.
         if bytes.len() > limits.nodes {
@@ -130,7 +152,7 @@ impl Pack {
     }
 
     fn subgraph(&self, index: u32) -> Read<Arc<NodeDef>> {
-        let DecodedGraph { graph, as_node } = self.graph(index)?;
+        let DecodedGraph { graph, as_node } = self.graph(index, "a subgraph")?;
         as_node.get_or_init(|| NodeDef::from_subgraph(Graph::clone(graph)).map_err(first)).clone()
     }
 

@@ -1,5 +1,6 @@
-//! Format 1 of a pack, as postcard lays out these types. Libraries that users keep have it, so a
-//! field is never added, dropped or moved here; an enum may get variants at its end.
+//! What a pack holds, as postcard lays out these types. Libraries that users keep have it, so a
+//! field is never added, dropped or moved here; an enum may get variants at its end. Both formats
+//! store graphs and materials alike.
 //!
 //! Nodes, ports, types and choices go by their names.
 
@@ -8,8 +9,42 @@
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
-/// Its parts are decoded as they are asked for.
+/// Format 2's list of parts.
 #[derive(Default, Serialize, Deserialize)]
+pub(super) struct Index {
+    /// Each with the names of its outputs, if they are known.
+    pub(super) graphs: Vec<(Part, Option<Vec<SmolStr>>)>,
+    /// The file that each is from, its name in the pack, its graph, and the material.
+    pub(super) materials: Vec<(SmolStr, SmolStr, u32, Part)>,
+    pub(super) cache: Part,
+    /// By name.
+    pub(super) images: Vec<(SmolStr, Vec<ImageForm>)>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Part {
+    /// From the end of the index.
+    pub start: u64,
+    pub length: u64,
+    /// The start of its BLAKE3 hash.
+    pub checksum: [u8; 16],
+}
+
+/// One KTX2 file of an image.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct ImageForm {
+    /// Empty, but for one of several layers.
+    pub layer: SmolStr,
+    /// What a GPU needs for it: 0 nothing, 1 BC, 2 ASTC and 3 ETC2.
+    pub family: u8,
+    /// Whether it may be a set of UDIM tiles.
+    pub may_have_tiles: bool,
+    /// The first has the header and the small mip levels, and the rest are ever larger levels.
+    pub parts: Vec<Part>,
+}
+
+/// All of format 1 but its cache.
+#[derive(Deserialize)]
 pub(super) struct Contents<'b> {
     #[serde(borrow)]
     pub(super) graphs: Vec<&'b [u8]>,

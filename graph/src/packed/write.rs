@@ -3,16 +3,18 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use indexmap::IndexSet;
+use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::names::{MaterialFile, unique_names};
-use super::{container, stored};
+use super::stored::{self, Index, Part};
+use super::{OpenPack, Pack, PartFile};
 use crate::graph::terminal::Terminals;
+use crate::limits::{ARRAY_LENGTH, NESTING, NODES};
 use crate::{
-    Animation, Decode, Graph, Input, Material, NodeDef, Parameter, ParameterKind, PortDefault,
-    RenderState, Script, Terminal, Texture, Value,
+    Animation, Decode, Graph, Input, Limits, Material, NodeDef, Parameter, ParameterKind,
+    PortDefault, RenderState, Script, Terminal, Texture, Value,
 };
 
 /// Gives what takes a texture's place: none, the host's, an embedded KTX2 file, or a view of one.
@@ -21,7 +23,8 @@ pub type Packing<'p> = &'p dyn Fn(&Texture) -> Texture;
 /// Gathers the contents of a pack. Its graphs must have no errors.
 #[derive(Default)]
 pub struct PackWriter {
-    graphs: IndexSet<Vec<u8>>,
+    /// Each with the names of its outputs.
+    graphs: IndexMap<Vec<u8>, Vec<SmolStr>>,
     materials: Vec<WrittenMaterial>,
     images: BTreeMap<SmolStr, Texture>,
 }
@@ -31,6 +34,7 @@ struct WrittenMaterial {
     path: String,
     distinct_path: String,
     name: SmolStr,
+    graph: u32,
     body: Vec<u8>,
 }
 
@@ -92,7 +96,7 @@ fn packed_image(texture: &Texture) -> Option<(SmolStr, &Texture)> {
         .composite()
         .and_then(|view| view.channels.iter().flatten().next())
         .map_or(texture, |entry| &entry.0);
-    image.contents().map(|_| (image.path().to_string_lossy().into(), image))
+    image.is_embedded().then(|| (image.path().to_string_lossy().into(), image))
 }
 
 fn state(state: RenderState) -> stored::State {
@@ -161,30 +165,41 @@ impl PackWriter {
             path: file.path.to_owned(),
             distinct_path: file.distinct_path.to_owned(),
             name: material.name().into(),
+            graph,
             body: [bytes(&stored), if clips.is_empty() { Vec::new() } else { bytes(&clips) }]
                 .concat(),
         });
     }
 
-    /// A file with no cache.
-    pub fn finish(self) -> Vec<u8> {
+    /// A pack with no cache and no file yet. Its graphs may be as large as any.
+    pub fn finish(self) -> Pack {
         let names =
             unique_names(self.materials.iter().map(|own| (own.path.as_str(), own.name.as_str())));
-        let contents = stored::Contents {
-            graphs: self.graphs.iter().map(Vec::as_slice).collect(),
-            materials: self
-                .materials
-                .iter()
-                .zip(&names)
-                .map(|(own, name)| (own.distinct_path.as_str(), name.as_str(), own.body.as_slice()))
-                .collect(),
-            images: self
-                .images
-                .iter()
-                .filter_map(|(name, image)| Some((name.as_str(), image.contents()?)))
-                .collect(),
+        let (mut index, mut parts) = (Index::default(), Vec::new());
+        let mut keep = |bytes: &[u8]| {
+            let part = Part::of(parts.len() as u64, bytes);
+            parts.extend(bytes);
+            part
         };
-        container::wrap(&bytes(&contents), &[])
+        for (graph, outputs) in self.graphs {
+            index.graphs.push((keep(&graph), Some(outputs)));
+        }
+        for (own, name) in self.materials.into_iter().zip(names) {
+            index.materials.push((
+                own.distinct_path.into(),
+                name.into(),
+                own.graph,
+                keep(&own.body),
+            ));
+        }
+        let limits = Limits {
+            nodes: NODES,
+            nesting: NESTING,
+            array_length: ARRAY_LENGTH,
+            ..Limits::default()
+        };
+        let file = PartFile::new("the new library".as_ref(), Arc::new(parts));
+        Pack(OpenPack::new(index, file.into(), self.images, limits).into())
     }
 
     fn value(&mut self, value: &Value, packing: Packing<'_>) -> stored::Value {
@@ -251,7 +266,8 @@ impl GraphWriter<'_> {
         });
         let passes = Some(passes.collect::<Vec<_>>()).filter(|passes| !passes.is_empty());
         let whole = [bytes(&stored), passes.as_ref().map(bytes).unwrap_or_default()].concat();
-        self.pack.graphs.insert_full(whole).0 as u32
+        let outputs = graph.outputs().map(|(name, _)| name.into()).collect();
+        self.pack.graphs.insert_full(whole, outputs).0 as u32
     }
 
     fn op<'g>(&mut self, def: &'g Arc<NodeDef>, custom: &mut Vec<&'g Arc<NodeDef>>) -> stored::Op {

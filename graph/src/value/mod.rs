@@ -5,6 +5,7 @@ pub(crate) mod color;
 mod math_crates;
 pub(crate) mod pixels;
 pub(crate) mod texture;
+pub(crate) mod tiles;
 pub(crate) mod types;
 
 use std::sync::Arc;

@@ -6,7 +6,7 @@ use crate::{Code, ColorSpace, Diagnostic, Texture};
 /// How the pixels given to [`Texture::from_pixels`] are stored. Numbers wider than a byte are
 /// little-endian, and integers stand for 0 to 1.
 ///
-/// A grey fills red, green and blue. Otherwise an absent channel is 0, and an absent alpha is 1.
+/// A lone channel is a grey, which fills red, green and blue. Otherwise an absent channel is 0, and an absent alpha is 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum PixelFormat {

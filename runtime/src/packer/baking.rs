@@ -1,31 +1,43 @@
-//! Makes the KTX2 file of one image. Its name has a hash of all that went into it, so that a later
+//! Makes the KTX2 files of one image. Its name has a hash of all that went into it, so that a later
 //! build can take it from this one.
 
 use std::sync::Mutex;
 
+use matgraph_codegen::TileGrid;
+use matgraph_graph::packed::PackedImage;
+use matgraph_graph::packed::stored::ImageForm;
 use matgraph_graph::{
-    Code, Compression, Diagnostic, Diagnostics, ImageFiles, Pack, Resolver, Texture, Transfer,
+    Code, ColorSpace, Compression, Decode, Diagnostic, Diagnostics, ImageFiles, MipRule, Pack,
+    Resolver, SmolStr, Texture, Transfer,
 };
 use rustc_hash::FxHashMap;
+use wgpu::Features;
 
-use super::compress::{compressed, encoding_of};
+use super::compress::{Source, format_of};
+use super::profile::Family;
+use super::spool::Spool;
 use super::usage::{MipCurve, Usage, needs_baking};
-use crate::textures::header::{self, Header};
-use crate::textures::ktx;
-use crate::textures::levels::Encoding;
-use crate::textures::picture::Picture;
-use crate::textures::read::{self, Opened};
+use super::{Packer, mip_rules};
+use crate::textures::formats::{self, Header, Wanted, ktx};
+use crate::textures::levels::Levels;
+use crate::textures::raster::{Channels, Depth};
+use crate::textures::read::{self, FAMILIES};
+use crate::textures::shape;
 
 /// The number rises whenever the same images give other bytes.
-const REVISION: u8 = 3;
+const REVISION: u8 = 4;
 const LONGEST_STEM: usize = 40;
 
 pub(super) struct Baker<'b> {
+    packer: &'b Packer,
     resolver: &'b dyn Resolver,
     previous: Option<&'b Pack>,
-    compresses: bool,
-    /// By the raw texture, since many materials ask about one image.
-    layouts: Mutex<FxHashMap<Texture, Option<Header>>>,
+    spool: Spool,
+    /// Every name that a node may give as a layer.
+    layers: Vec<SmolStr>,
+    /// By the raw texture, since many materials ask about one image. With each, whether the file may
+    /// bring its own mip levels.
+    headers: Mutex<FxHashMap<Texture, Option<(Header, bool)>>>,
 }
 
 pub(super) struct Baked {
@@ -36,80 +48,246 @@ pub(super) struct Baked {
 }
 
 impl<'b> Baker<'b> {
-    pub(super) fn new(packer: &'b super::Packer, previous: Option<&'b Pack>) -> Baker<'b> {
+    pub(super) fn new(
+        packer: &'b Packer,
+        previous: Option<&'b Pack>,
+        spool: Spool,
+        layers: Vec<SmolStr>,
+    ) -> Baker<'b> {
         Baker {
+            packer,
             resolver: packer.loader.resolver().as_ref(),
             previous,
-            compresses: packer.compresses,
-            layouts: Mutex::default(),
+            spool,
+            layers,
+            headers: Mutex::default(),
         }
+    }
+
+    /// That of the image, or of the first of its tiles.
+    fn header(&self, texture: &Texture) -> Option<(Header, bool)> {
+        let headers = || self.headers.lock().expect("nothing panics under the lock");
+        if let Some(&known) = headers().get(&texture.raw()) {
+            return known;
+        }
+        let wanted = Wanted::whole(self.resolver.limits().image_bytes);
+        let read = || match ImageFiles::read(texture, self.resolver).ok()? {
+            ImageFiles::Single(path, bytes) => {
+                let bytes = bytes.ok()?;
+                Some((formats::header(&path, &bytes, wanted).ok()?, formats::has_levels(&bytes)))
+            }
+            ImageFiles::Tiles(_, tiles) => Some((
+                formats::header(&tiles[0].path, &tiles[0].read(self.resolver).ok()?, wanted)
+                    .ok()?,
+                true,
+            )),
+        };
+        let header = needs_baking(texture).then(read).flatten();
+        headers().insert(texture.raw(), header);
+        header
     }
 
     /// What images must have in common to go into a composite without loss: their size and their
     /// depth. A set of tiles has none, nor has a file that may bring its own mip levels.
-    pub(super) fn texel_layout(&self, texture: &Texture) -> Option<Header> {
-        if !needs_baking(texture) {
-            return None;
+    pub(super) fn texel_layout(&self, texture: &Texture) -> Option<([u32; 2], Depth)> {
+        self.header(texture)
+            .filter(|&(_, has_levels)| !has_levels)
+            .map(|(header, _)| (header.size, header.depth))
+    }
+
+    /// The texture with its file's own curve as its colour space, if it follows that.
+    pub(super) fn stated(&self, texture: &Texture) -> Texture {
+        if !texture.follows_file() {
+            return texture.clone();
         }
-        let layouts = || self.layouts.lock().expect("nothing panics under the lock");
-        if let Some(&known) = layouts().get(&texture.raw()) {
-            return known;
-        }
-        let most_bytes = self.resolver.limits().image_bytes;
-        let layout = match ImageFiles::read(texture, self.resolver) {
-            Ok(ImageFiles::Single(path, Ok(bytes))) if !read::has_levels(&bytes) => {
-                header::read(&path, &bytes, most_bytes).ok()
-            }
-            _ => None,
+        let space = match parts_of(texture).first().and_then(|first| self.header(first)?.0.transfer)
+        {
+            Some(Transfer::Linear) => ColorSpace::Linear,
+            Some(_) => ColorSpace::Srgb,
+            None => texture.color_space(),
         };
-        layouts().insert(texture.raw(), layout);
-        layout
+        texture.clone().with_color_space(space).with_decode(Decode::BeforeFiltering)
     }
 
     /// The warnings come from the finished file, so a build that reuses it gives the same ones.
-    pub(super) fn bake(&self, texture: &Texture, usage: Usage) -> Baked {
+    pub(super) fn bake(&self, texture: &Texture, usage: Usage) -> Result<Baked, Diagnostic> {
         let name = self.name(texture, usage);
         let mut warnings = Diagnostics::default();
-        let reused = self.previous.and_then(|previous| previous.image(&name));
+        let reused = self.previous.and_then(|previous| previous.image(&format!("{name}.ktx2")));
+        let reused = reused.filter(|image| image.packed().is_some_and(PackedImage::is_whole));
         let is_new = reused.is_none();
-        let image = reused.or_else(|| {
-            let opened = read::open(texture, self.resolver, &mut warnings)?;
-            warnings
-                .is_empty()
-                .then(|| Texture::embedded(name, self.encode(texture, opened, usage)))
-        });
-        if let Some(stored) = image.as_ref().and_then(Texture::contents).and_then(ktx::describe) {
-            warnings.extend(header::check_shape(texture, stored.size, usage.reads));
-            warnings.extend(self.check_compression(texture, stored));
+        let image = match reused {
+            None => self.bake_anew(texture, usage, &name, &mut warnings)?,
+            reused => reused,
+        };
+        let smallest = |image| {
+            read::open_for(image, self.resolver, Features::empty(), 1, &mut Diagnostics::default())
+        };
+        if let Some(stored) = image.as_ref().and_then(smallest) {
+            warnings.extend(shape::check(texture.path(), Header::of(&stored), usage.reads));
+            warnings.extend(self.check_compression(texture, &stored));
         }
-        Baked { image, is_new, warnings }
+        Ok(Baked { image, is_new, warnings })
     }
 
+    fn bake_anew(
+        &self,
+        texture: &Texture,
+        usage: Usage,
+        name: &str,
+        warnings: &mut Diagnostics,
+    ) -> Result<Option<Texture>, Diagnostic> {
+        let mut forms: Vec<ImageForm> = Vec::new();
+        if !self.add_forms(texture, usage, &mut forms, warnings)?
+            || texture.is_composite() && !warnings.is_empty()
+        {
+            return Ok(None);
+        }
+        for layer in self.layers.iter().filter(|_| usage.reads.by_layer) {
+            if !self.add_forms(
+                &texture.clone().with_layer(layer),
+                usage,
+                &mut forms,
+                &mut Diagnostics::default(),
+            )? {
+                forms.push(ImageForm {
+                    layer: layer.clone(),
+                    family: 0,
+                    may_have_tiles: false,
+                    parts: Vec::new(),
+                });
+            }
+        }
+        // Only reading finds a flaw, so the next build must not find an image that has one.
+        let ending = if warnings.is_empty() { "ktx2" } else { "flawed.ktx2" };
+        Ok(Some(self.spool.texture(&format!("{name}.{ending}"), forms)))
+    }
+
+    /// Adds a form for each of the profile's kinds of GPU, and gives whether the image could be read.
+    fn add_forms(
+        &self,
+        texture: &Texture,
+        usage: Usage,
+        forms: &mut Vec<ImageForm>,
+        warnings: &mut Diagnostics,
+    ) -> Result<bool, Diagnostic> {
+        let Some(opened) = read::open(texture, self.resolver, warnings) else { return Ok(false) };
+        let transfer = match usage.mip_curve {
+            MipCurve::Agreed(transfer) => transfer,
+            MipCurve::Unsampled | MipCurve::Disputed => Transfer::Linear,
+        };
+        let levels = self.with_mip_levels(opened, texture, usage, warnings);
+        let mut added = Vec::new();
+        for &family in self.packer.profile.families() {
+            let encoded = self.encoded(&levels, texture, usage, family);
+            let encoded = encoded.as_ref().unwrap_or(&levels);
+            let needed = encoded.format.required_features();
+            let family = FAMILIES.iter().rposition(|&own| needed.contains(own)).unwrap_or(0) as u8;
+            if !added.contains(&family) {
+                added.push(family);
+                let (bytes, cuts) = ktx::write(encoded, transfer);
+                let parts = self.spool.add(&bytes, &cuts, self.resolver.limits().file_bytes)?;
+                let may_have_tiles = levels.origin.tiles != TileGrid::default();
+                forms.push(ImageForm {
+                    layer: texture.layer().into(),
+                    family,
+                    may_have_tiles,
+                    parts,
+                });
+            }
+        }
+        Ok(true)
+    }
+
+    fn with_mip_levels(
+        &self,
+        mut levels: Levels,
+        texture: &Texture,
+        usage: Usage,
+        warnings: &mut Diagnostics,
+    ) -> Levels {
+        let MipCurve::Agreed(transfer) = usage.mip_curve else { return levels };
+        // A compressed file cannot get levels without a change to its texels.
+        if levels.has_smaller_levels() || levels.format.is_compressed() && !self.compresses(usage) {
+            return levels;
+        }
+        let count = levels.most_levels();
+        levels = levels.extended(count, transfer);
+        for (lane, rule) in mip_rules::rules_of(texture) {
+            if levels.slices == 1 {
+                mip_rules::apply(&mut levels, lane, rule, self.resolver, warnings);
+            }
+        }
+        levels
+    }
+
+    fn compresses(&self, usage: Usage) -> bool {
+        self.packer.compresses && !usage.reads.is_lossless
+    }
+
+    /// `None` if the levels stay as they are.
+    fn encoded(
+        &self,
+        levels: &Levels,
+        texture: &Texture,
+        usage: Usage,
+        family: Family,
+    ) -> Option<Levels> {
+        let is_in_family = levels.format.required_features().contains(FAMILIES[family as usize]);
+        if !self.compresses(usage) || is_in_family {
+            return None;
+        }
+        let is_color = !matches!(
+            usage.mip_curve,
+            MipCurve::Agreed(Transfer::Linear) | MipCurve::Unsampled | MipCurve::Disputed
+        );
+        let channels = usage.reads.channels | if is_color { 0b111 } else { 0 };
+        let decoded = levels.format.is_compressed().then(|| levels.clone().decoded());
+        let image = decoded.as_ref().unwrap_or(levels);
+        if Depth::of(image.format) == Some(Depth::Byte)
+            && let Some(smaller) = (Source { image, channels, is_color })
+                .compressed(family, wanted_compression(texture))
+        {
+            return Some(smaller);
+        }
+        let fewer = if channels <= 0b01 { Channels::Red } else { Channels::Rg };
+        let has_unread = channels <= 0b11
+            && levels.channels == Channels::Rgba
+            && Depth::of(levels.format).is_some();
+        has_unread
+            .then(|| levels.clone().map(|raster| raster.map(fewer, raster.depth, |texel| texel)))
+    }
+
+    /// Without its ending.
     fn name(&self, texture: &Texture, usage: Usage) -> String {
         let recipe = texture.composite().map(|composite| {
             let picks = composite.channels.each_ref().map(|part| Some(part.as_ref()?.1));
             (picks, composite.fill, composite.compression)
         });
-        let parts = parts_of(texture);
-        let settings = (self.compresses, self.resolver.limits().image_bytes);
-        let reads = (usage.reads.channels, usage.reads.is_lossless, usage.mip_curve);
+        let limits = self.resolver.limits();
+        let settings =
+            (self.packer.compresses, self.packer.profile, limits.image_bytes, limits.file_bytes);
+        let reads = (
+            usage.reads.channels,
+            usage.reads.is_lossless,
+            usage.mip_curve,
+            usage.reads.by_layer.then_some(&self.layers),
+        );
         let mut hasher = blake3::Hasher::new();
         hasher.update(format!("{REVISION} {reads:?} {settings:?} {recipe:?}").as_bytes());
+        let parts = parts_of(texture);
         for part in &parts {
-            let (whole, tiles) = match ImageFiles::read(part, self.resolver) {
-                Ok(ImageFiles::Single(_, bytes)) => (bytes.unwrap_or_default(), Vec::new()),
-                Ok(ImageFiles::Tiles(_, tiles)) => (Default::default(), tiles),
-                Err(_) => Default::default(),
-            };
-            hasher.update(blake3::hash(&whole).as_bytes());
-            for (cell, _) in matgraph_graph::tiles(part.path()) {
-                // An empty tile is a broken one, which an absent tile is not.
-                let mut hash = [0; 32];
-                if let Some(tile) = tiles.iter().find(|tile| tile.cell == cell) {
-                    hash = blake3::hash(&tile.read(self.resolver).unwrap_or_default()).into();
+            self.hash_files(part, &mut hasher);
+        }
+        for (lane, rule) in mip_rules::rules_of(texture) {
+            let numbers = match rule {
+                MipRule::KeepCoverage { cutoff, .. } => [0, *cutoff, 0],
+                MipRule::AddVariance { factor, normal_map, strength, .. } => {
+                    self.hash_files(normal_map, &mut hasher);
+                    [1, *factor, *strength]
                 }
-                hasher.update(&hash);
-            }
+            };
+            hasher.update(format!("{lane} {numbers:?}").as_bytes());
         }
         let stem = parts.first().and_then(|first| first.path().file_prefix()).unwrap_or_default();
         let stem: String = stem
@@ -118,49 +296,32 @@ impl<'b> Baker<'b> {
             .take(LONGEST_STEM)
             .map(|letter| if letter.is_ascii_alphanumeric() { letter } else { '_' })
             .collect();
-        format!("{stem}.{:.24}.ktx2", hasher.finalize().to_hex().as_str())
+        format!("{stem}.{:.24}", hasher.finalize().to_hex().as_str())
     }
 
-    fn encode(&self, texture: &Texture, opened: Opened, usage: Usage) -> Vec<u8> {
-        let (transfer, has_mip_levels) = match usage.mip_curve {
-            MipCurve::Agreed(transfer) => (transfer, true),
-            MipCurve::Unsampled | MipCurve::Disputed => (Transfer::Linear, false),
+    fn hash_files(&self, texture: &Texture, hasher: &mut blake3::Hasher) {
+        let mut add = |cell: Option<[u32; 2]>, bytes: &[u8]| {
+            hasher.update(format!("{cell:?}").as_bytes()).update(blake3::hash(bytes).as_bytes());
         };
-        let compresses = self.compresses && !usage.reads.is_lossless;
-        let (image, tiles) = match opened {
-            // A file that a GPU takes, and to which there is nothing to add, stays as it is.
-            Opened::Levels(levels)
-                if levels.encoding.format().is_some()
-                    && (levels.levels.len() > 1
-                        || !compresses
-                        || !has_mip_levels && levels.encoding.blocks().is_some()) =>
-            {
-                return ktx::write(&levels, transfer);
+        match ImageFiles::read(texture, self.resolver) {
+            Ok(ImageFiles::Single(_, bytes)) => add(None, &bytes.unwrap_or_default()),
+            Ok(ImageFiles::Tiles(_, tiles)) => {
+                tiles.iter().for_each(|tile| {
+                    add(Some(tile.cell), &tile.read(self.resolver).unwrap_or_default())
+                });
             }
-            other => other.into_image(),
-        };
-        let mut largest = Picture::as_stored(image, transfer);
-        largest.tiles = tiles;
-        let count = if has_mip_levels { largest.longest_side().ilog2() + 1 } else { 1 };
-        let levels = largest.into_levels(count);
-
-        let fills_blocks = levels.size.iter().all(|side| side % 4 == 0);
-        if !(compresses && fills_blocks && levels.encoding == Encoding::RGBA) {
-            return ktx::write(&levels, transfer);
+            Err(_) => add(None, &[]),
         }
-        // Formats of fewer channels have no sRGB form.
-        let channels = usage.reads.channels | if transfer == Transfer::Linear { 0 } else { 0b111 };
-        let smaller = compressed(&levels, wanted_compression(texture), channels);
-        ktx::write(&smaller.unwrap_or(levels), transfer)
     }
 
     /// Warns of a composite that has not got the compression that its node asks for.
-    fn check_compression(&self, texture: &Texture, stored: ktx::Description) -> Option<Diagnostic> {
+    fn check_compression(&self, texture: &Texture, stored: &Levels) -> Option<Diagnostic> {
         let wanted = wanted_compression(texture);
-        if !self.compresses || encoding_of(wanted)? == stored.encoding {
+        let has_bc = self.packer.compresses && self.packer.profile.families()[0] == Family::Bc;
+        if !has_bc || format_of(wanted)? == stored.format {
             return None;
         }
-        let [width, height] = stored.size;
+        let [width, height] = stored.origin.size;
         let message =
             format!("a composite of {width} by {height} texels is stored without {wanted:?}");
         let help = "give its images eight bits and sides that are multiples of four, and name a \

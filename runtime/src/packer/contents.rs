@@ -5,13 +5,13 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use matgraph_codegen::compile_for;
 use matgraph_graph::packed::{MaterialFile, PackWriter};
-use matgraph_graph::{Checked, Diagnostics, Graph, Material, Texture};
+use matgraph_graph::{Checked, Diagnostics, Graph, Material, Pack, Texture};
 use rayon::prelude::*;
 
 use super::baking::Baker;
 use super::images::PackedImages;
 use super::usage::TextureOwner;
-use super::{PackReport, Packer};
+use super::{PackReport, Packer, mip_rules};
 
 /// A graph as the pack stores it.
 struct StoredGraph {
@@ -20,13 +20,13 @@ struct StoredGraph {
     checked: Checked,
 }
 
-/// The bytes of a library without a cache.
+/// A library without a cache.
 pub(super) fn write(
     packer: &Packer,
     materials: &[(MaterialFile<'_>, &Material)],
     baker: &Baker<'_>,
     report: &mut PackReport,
-) -> Result<Vec<u8>, Diagnostics> {
+) -> Result<Pack, Diagnostics> {
     let mut originals = IndexMap::new();
     let graph_indices: Vec<usize> = materials
         .iter()
@@ -48,8 +48,8 @@ pub(super) fn write(
     let stored: Vec<Material> = materials
         .iter()
         .zip(&graph_indices)
-        .map(|((_, material), &index)| material.on_graph(graphs[index].defaults.graph().clone()))
-        .collect();
+        .map(|((_, material), &index)| stored_material(packer, material, &graphs[index]))
+        .collect::<Result<_, _>>()?;
     let reads: Vec<_> =
         graphs.iter().map(|graph| graph.defaults.graph().texture_reads(&graph.checked)).collect();
     let of_graphs = graphs
@@ -61,23 +61,45 @@ pub(super) fn write(
         .zip(&graph_indices)
         .map(|(material, &index)| TextureOwner::material(material, &reads[index], baker));
     let mut owners: Vec<TextureOwner<'_>> = of_graphs.chain(of_materials).collect();
-    let images = PackedImages::bake(&mut owners, baker, &*packer.progress);
+    let images = PackedImages::bake(&mut owners, baker, &*packer.progress)?;
     images.report(report);
 
     let (of_graphs, of_materials) = owners.split_at(graphs.len());
     let mut writer = PackWriter::default();
     let mut numbers = Vec::new();
     for (graph, owner) in graphs.iter().zip(of_graphs) {
-        let packing = |texture: &Texture| images.substitute(texture, owner);
+        let packing = |texture: &Texture| images.substitute(texture, owner, baker);
         numbers.push(writer.add_graph(graph.defaults.graph(), &packing));
     }
     for (at, material) in stored.iter().enumerate() {
         let index = graph_indices[at];
-        let graph_packing = |texture: &Texture| images.substitute(texture, &of_graphs[index]);
-        let own_packing = |texture: &Texture| images.substitute(texture, &of_materials[at]);
+        let graph_packing =
+            |texture: &Texture| images.substitute(texture, &of_graphs[index], baker);
+        let own_packing = |texture: &Texture| images.substitute(texture, &of_materials[at], baker);
         writer.add(materials[at].0, material, numbers[index], &graph_packing, &own_packing);
     }
     Ok(writer.finish())
+}
+
+/// An image that is a parameter can have other mip rules in each material, as its cutoff or its normal map differs.
+fn stored_material(
+    packer: &Packer,
+    material: &Material,
+    graph: &StoredGraph,
+) -> Result<Material, Diagnostics> {
+    let mut stored = material.on_graph(graph.defaults.graph().clone());
+    if !packer.has_mip_rules() {
+        return Ok(stored);
+    }
+    let with_rules = mip_rules::ruling(packer, material);
+    for (parameter, value) in material.graph().parameters().iter().zip(material.values()) {
+        if let Some(ruled) = value.texture().filter(|_| !parameter.kind.is_hosts()).map(&with_rules)
+            && stored.get(&parameter.name)?.texture() != Some(&ruled)
+        {
+            stored.set(&parameter.name, ruled)?;
+        }
+    }
+    Ok(stored)
 }
 
 fn stored_graph(
@@ -85,6 +107,11 @@ fn stored_graph(
     graph: &Arc<Graph>,
     baker: &Baker<'_>,
 ) -> Result<StoredGraph, Diagnostics> {
+    let defaults = Material::from(graph.clone());
+    let ruled = packer
+        .has_mip_rules()
+        .then(|| defaults.with_textures(mip_rules::ruling(packer, &defaults)));
+    let graph = ruled.as_ref().map_or(graph, Material::graph);
     if packer.makes_composites
         && let Some(joined) = graph.with_composites(|texture| baker.texel_layout(texture))
     {

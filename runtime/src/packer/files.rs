@@ -9,7 +9,9 @@ use matgraph_graph::{
 };
 use rayon::prelude::*;
 
-use super::{OutputGuard, PackReport, Packer, write_atomically};
+use super::atomic::Replacement;
+use super::spool::Spool;
+use super::{OutputGuard, PackReport, Packer};
 
 impl Packer {
     /// Packs the files under `inputs` into `output`, and redoes only what has changed since that was built.
@@ -43,10 +45,19 @@ impl Packer {
             &DirectoryResolver::default().with_limits(self.loader.resolver().limits()),
         )
         .ok();
-        let (bytes, mut report) = self.pack_files(&materials, previous.as_ref())?;
-        if !report.is_unchanged {
-            write_atomically(output, &bytes)?;
-        }
+        let mut report = self.pack_files(
+            &materials,
+            previous.as_ref(),
+            Spool::beside(output)?,
+            |layout, report| {
+                if report.is_unchanged {
+                    return Ok(());
+                }
+                let mut file = Replacement::of(output)?;
+                layout.write(|part| file.write(part))?;
+                file.finish()
+            },
+        )?;
         report.warnings.extend(diagnostics);
         report.warnings.tidy();
         if report.warnings.has_errors() { Err(report.warnings) } else { Ok(report) }

@@ -153,8 +153,12 @@ impl OutputGuard {
         }
         let recent = std::mem::take(&mut *lock(&self.recorder.recent));
         for path in recent {
-            let tiles = matgraph_graph::tiles(&path).map(|(_, tile)| tile);
-            let tiles = tiles.filter(|tile| self.recorder.resolver.exists(tile));
+            let resolver = self.recorder.resolver.as_ref();
+            let probed: Vec<_> = matgraph_graph::tiles(&path).collect();
+            let listed =
+                probed.first().and_then(|_| matgraph_graph::listed_tiles(resolver, &path).ok()?);
+            let tiles = listed.unwrap_or(probed).into_iter().map(|(_, tile)| tile);
+            let tiles = tiles.filter(|tile| resolver.exists(tile));
             for input in tiles.chain([path.clone()]) {
                 known.inputs.extend(file_ids(&input).into_iter().map(|id| (id, input.clone())));
             }
@@ -176,6 +180,11 @@ impl Resolver for InputRecorder {
             self.note(path);
         }
         bytes
+    }
+
+    fn open(&self, path: &Path) -> io::Result<Arc<dyn matgraph_graph::RangedFile>> {
+        self.exists(path);
+        self.resolver.open(path)
     }
 
     fn exists(&self, path: &Path) -> bool {

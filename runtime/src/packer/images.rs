@@ -5,13 +5,16 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use indexmap::IndexMap;
-use matgraph_graph::Texture;
+use matgraph_graph::{Diagnostic, Texture};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::PackReport;
 use super::baking::{Baked, Baker};
 use super::usage::{TextureOwner, Usage, needs_baking};
+
+/// Each of these holds its image in memory, and all share the cores for its blocks.
+const IMAGES_AT_ONCE: usize = 4;
 
 /// By the raw texture.
 #[derive(Default)]
@@ -24,10 +27,10 @@ impl PackedImages {
         owners: &mut [TextureOwner<'_>],
         baker: &Baker<'_>,
         progress: &(dyn Fn(usize, usize) + Sync),
-    ) -> PackedImages {
+    ) -> Result<PackedImages, Diagnostic> {
         let mut images = PackedImages::default();
         loop {
-            images.bake_missing(wanted_images(owners), baker, progress);
+            images.bake_missing(wanted_images(owners, baker), baker, progress)?;
             let has_failed = |composite: &Texture| {
                 images.0.get(&composite.raw()).is_some_and(|(_, baked)| baked.image.is_none())
             };
@@ -36,7 +39,7 @@ impl PackedImages {
                 has_changed |= owner.unjoin(has_failed);
             }
             if !has_changed {
-                return images;
+                return Ok(images);
             }
         }
     }
@@ -47,17 +50,20 @@ impl PackedImages {
         wanted: IndexMap<Texture, Usage>,
         baker: &Baker<'_>,
         progress: &(dyn Fn(usize, usize) + Sync),
-    ) {
+    ) -> Result<(), Diagnostic> {
         self.0.retain(|texture, (usage, _)| wanted.get(texture) == Some(usage));
         let (done, all) = (AtomicUsize::new(self.0.len()), wanted.len());
         let missing: Vec<_> =
             wanted.into_iter().filter(|(texture, _)| !self.0.contains_key(texture)).collect();
-        let baked = missing.into_par_iter().map(|(texture, usage)| {
-            let baked = baker.bake(&texture, usage);
+        let bake = |(texture, usage): &(Texture, Usage)| {
+            let baked = baker.bake(texture, *usage)?;
             progress(done.fetch_add(1, Ordering::Relaxed) + 1, all);
-            (texture, (usage, baked))
-        });
-        self.0.extend(baked.collect::<Vec<_>>());
+            Ok((texture.clone(), (*usage, baked)))
+        };
+        for batch in missing.chunks(IMAGES_AT_ONCE) {
+            self.0.extend(batch.par_iter().map(bake).collect::<Result<Vec<_>, Diagnostic>>()?);
+        }
+        Ok(())
     }
 
     pub(super) fn report(&self, report: &mut PackReport) {
@@ -73,7 +79,12 @@ impl PackedImages {
     }
 
     /// What takes the place of an owner's texture. An image that could not be read becomes none.
-    pub(super) fn substitute(&self, texture: &Texture, owner: &TextureOwner<'_>) -> Texture {
+    pub(super) fn substitute(
+        &self,
+        texture: &Texture,
+        owner: &TextureOwner<'_>,
+        baker: &Baker<'_>,
+    ) -> Texture {
         if !needs_baking(texture) {
             return texture.clone();
         }
@@ -83,24 +94,24 @@ impl PackedImages {
                 .composite()
                 .zip(image(whole))
                 .map(|(composite, image)| composite.view(texture, image)),
-            None => image(texture).map(|image| image.clone().encoded_as(texture)),
+            None => image(texture).cloned(),
         };
-        found.unwrap_or_else(Texture::none)
+        found.map_or_else(Texture::none, |found| found.encoded_as(&baker.stated(texture)))
     }
 }
 
 /// The images and composites that the owners store, by the raw texture.
-fn wanted_images(owners: &[TextureOwner<'_>]) -> IndexMap<Texture, Usage> {
+fn wanted_images(owners: &[TextureOwner<'_>], baker: &Baker<'_>) -> IndexMap<Texture, Usage> {
     let mut usages = IndexMap::new();
     for owner in owners {
-        owner.add_usages(&mut usages);
+        owner.add_usages(&mut usages, baker);
     }
     let mut wanted = IndexMap::new();
     for owner in owners {
         for &texture in owner.stored.iter().filter(|texture| needs_baking(texture)) {
             let image = owner.composite_of(texture).unwrap_or(texture);
             let usage: Usage = usages.get(&image.raw()).copied().unwrap_or_default();
-            wanted.entry(image.raw()).or_insert(usage.or_whole(image));
+            wanted.entry(image.raw()).or_insert(usage.or_whole(&baker.stated(image)));
         }
     }
     wanted

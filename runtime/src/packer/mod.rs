@@ -4,23 +4,29 @@ mod atomic;
 mod baking;
 mod compress;
 mod contents;
+mod encoders;
 mod files;
 mod guard;
 mod images;
+mod mip_rules;
+mod profile;
 mod project;
+mod spool;
 mod usage;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use matgraph_codegen::{CacheInputs, PassSource, ShaderOptions, switch_values};
-use matgraph_graph::packed::MaterialFile;
+use matgraph_graph::packed::{Layout, MaterialFile};
 use matgraph_graph::{Code, Diagnostic, Diagnostics, Loader, Material, Pack, ParameterKind};
 
 pub use self::atomic::write_atomically;
 use self::baking::Baker;
 pub use self::guard::OutputGuard;
+pub use self::profile::Profile;
 pub use self::project::{Project, ProjectLibrary};
+use self::spool::Spool;
 
 const MOST_DECLARED_VARIANTS: usize = 1 << 16;
 
@@ -60,6 +66,14 @@ pub struct Packer {
     pub makes_composites: bool,
     /// Whether images get block compression, as they do by default.
     pub compresses: bool,
+    /// The GPUs that images are compressed for. By default, desktop ones.
+    pub profile: Profile,
+    /// Whether a masked material's opacity image is scaled in each mip level, so that the same share of
+    /// it stays. By default it is not, and leaves and fences thin out in the distance.
+    pub keeps_coverage: bool,
+    /// Whether the mip levels of a roughness image take in the bumps that its material's normal map
+    /// loses there. By default they do not, and distant metal may sparkle.
+    pub roughens_bumps: bool,
     /// Is told how many images are done, and how many there are.
     pub progress: Arc<dyn Fn(usize, usize) + Send + Sync>,
 }
@@ -100,6 +114,9 @@ impl Default for Packer {
             variants: Vec::new(),
             makes_composites: true,
             compresses: true,
+            profile: Profile::default(),
+            keeps_coverage: false,
+            roughens_bumps: false,
             progress: Arc::new(|_, _| {}),
         }
     }
@@ -117,17 +134,36 @@ impl Packer {
             .iter()
             .map(|(path, material)| (MaterialFile { path, distinct_path: path }, material))
             .collect();
-        self.pack_files(&materials, previous)
+        let mut bytes = Vec::new();
+        let report = self.pack_files(&materials, previous, Spool::in_memory(), |layout, _| {
+            layout.write(|part| {
+                bytes.extend(part);
+                Ok(())
+            })
+        })?;
+        Ok((bytes, report))
     }
 
+    fn has_mip_rules(&self) -> bool {
+        self.keeps_coverage || self.roughens_bumps
+    }
+
+    /// `save` is given the finished library.
     fn pack_files(
         &self,
         materials: &[(MaterialFile<'_>, &Material)],
         previous: Option<&Pack>,
-    ) -> Result<(Vec<u8>, PackReport), Diagnostics> {
+        spool: Spool,
+        save: impl FnOnce(&Layout<'_>, &PackReport) -> Result<(), Diagnostic>,
+    ) -> Result<PackReport, Diagnostics> {
         let mut report = PackReport { materials: materials.len(), ..PackReport::default() };
-        let baker = Baker::new(self, previous);
-        let pack = Pack::just_written(contents::write(self, materials, &baker, &mut report)?)?;
+        let layers = usage::layer_names(materials.iter().map(|&(_, material)| material));
+        let pack = contents::write(
+            self,
+            materials,
+            &Baker::new(self, previous, spool, layers),
+            &mut report,
+        )?;
         crate::textures::read::check_arrived(&report.warnings)?;
 
         let mut variants = pack.materials().collect::<Result<Vec<_>, _>>()?;
@@ -142,12 +178,13 @@ impl Packer {
             variants: &variants,
         };
         let (cache, counts) = plan.write(&pack, previous)?;
-        let bytes = pack.with_cache(&cache, self.loader.resolver().limits())?;
+        let layout = pack.layout(&cache, self.loader.resolver().limits().file_bytes)?;
         [report.programs, report.shaders, report.pass_variants] = counts;
-        report.bytes = bytes.len();
-        report.is_unchanged = previous.is_some_and(|previous| previous.bytes() == bytes);
+        report.bytes = layout.length().try_into().unwrap_or(usize::MAX);
+        report.is_unchanged = previous.is_some_and(|previous| layout.is_file_of(previous));
         report.warnings.tidy();
-        Ok((bytes, report))
+        save(&layout, &report)?;
+        Ok(report)
     }
 }
 

@@ -12,7 +12,7 @@ use matgraph_graph::{
 use serde::Deserialize;
 use serde_spanned::Spanned;
 
-use super::{OutputGuard, Packer};
+use super::{OutputGuard, Packer, Profile};
 
 /// What a project file says. Its paths are relative to it.
 #[derive(Clone)]
@@ -75,6 +75,17 @@ enum TierName {
     Downlevel,
 }
 
+/// In the order of [`Profile::ALL`].
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum ProfileName {
+    Desktop,
+    Mobile,
+    Web,
+    Astc,
+    Etc2,
+}
+
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum OriginName {
@@ -118,6 +129,11 @@ struct LibraryTable {
     pipelines: Option<usize>,
     compress: Option<bool>,
     composites: Option<bool>,
+    profile: Option<ProfileName>,
+    #[serde(default)]
+    keep_coverage: bool,
+    #[serde(default)]
+    roughen_bumps: bool,
     #[serde(default)]
     variants: BTreeMap<String, Vec<String>>,
 }
@@ -181,6 +197,11 @@ impl Project {
                     variants: own.variants.into_iter().collect(),
                     makes_composites: own.composites.unwrap_or(true),
                     compresses: own.compress.unwrap_or(true),
+                    profile: own
+                        .profile
+                        .map_or(Profile::default(), |name| Profile::ALL[name as usize]),
+                    keeps_coverage: own.keep_coverage,
+                    roughens_bumps: own.roughen_bumps,
                     ..Packer::default()
                 },
             })

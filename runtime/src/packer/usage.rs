@@ -1,11 +1,13 @@
 //! Works out which images a graph or a material puts into a pack, and how each is read.
 
+use std::collections::BTreeSet;
+
 use indexmap::IndexMap;
 use matgraph_graph::{
-    Composite, CompositeNode, Input, Material, Primaries, Reads, Texture, TextureReads, Transfer,
-    Value,
+    Composite, CompositeNode, Input, Material, Primaries, Reads, SmolStr, Texture, TextureReads,
+    Transfer, Value,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::baking::Baker;
 
@@ -96,6 +98,42 @@ pub(super) fn needs_baking(texture: &Texture) -> bool {
     !texture.is_none() && texture.host_name().is_none() && !texture.is_view()
 }
 
+/// Every string that may reach a port which names a layer, in order. Some name none.
+pub(super) fn layer_names<'m>(materials: impl Iterator<Item = &'m Material>) -> Vec<SmolStr> {
+    let (mut names, mut graphs, mut seen) = (BTreeSet::new(), Vec::new(), FxHashSet::default());
+    let mut add = |value: &Value| {
+        if let Value::String(name) = value {
+            names.insert(name.clone());
+        }
+    };
+    for material in materials {
+        material.overrides().into_iter().for_each(|(_, value)| add(value));
+        graphs.push(&**material.graph());
+    }
+    while let Some(graph) = graphs.pop() {
+        if !seen.insert(std::ptr::from_ref(graph)) {
+            continue;
+        }
+        graph
+            .parameters()
+            .iter()
+            .filter(|own| own.choices.is_empty())
+            .for_each(|own| add(&own.default));
+        for (_, node) in graph.nodes() {
+            graphs.extend(node.def().subgraph());
+            let may_hand_on = node.def().subgraph().is_some() || node.def().name() == "constant";
+            for (port, input) in node.inputs() {
+                if let (Input::Value(value), true) =
+                    (input, may_hand_on || port.starts_with("layer"))
+                {
+                    add(value);
+                }
+            }
+        }
+    }
+    names.into_iter().filter(|name| !name.is_empty()).collect()
+}
+
 impl<'m> TextureOwner<'m> {
     /// A graph stores its defaults and its literals.
     pub(super) fn graph(
@@ -164,10 +202,10 @@ impl<'m> TextureOwner<'m> {
     }
 
     /// Adds how it reads each image and each joined composite, by the raw texture.
-    pub(super) fn add_usages(&self, usages: &mut IndexMap<Texture, Usage>) {
+    pub(super) fn add_usages(&self, usages: &mut IndexMap<Texture, Usage>, baker: &Baker<'_>) {
         let joined = self.joined.iter().map(|composite| (&composite.texture, composite.reads));
         for (texture, reads) in self.read.iter().copied().chain(joined) {
-            usages.entry(texture.raw()).or_default().join(Usage::of(texture, reads));
+            usages.entry(texture.raw()).or_default().join(Usage::of(&baker.stated(texture), reads));
         }
     }
 

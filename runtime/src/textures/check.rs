@@ -1,9 +1,7 @@
 //! Finds, without a GPU, what drawing or packing a material would say about its images.
 
-use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock};
 
-use image::ImageError;
 use matgraph_codegen::{Compiled, Registers, ShaderOptions};
 use matgraph_graph::{
     Diagnostic, Diagnostics, Graph, ImageFiles, Input, Material, Place, Reads, Resolver, Texture,
@@ -11,8 +9,9 @@ use matgraph_graph::{
 };
 use rustc_hash::FxHashMap;
 
-use super::header::{self, Header};
-use super::{atlas, composite, read};
+use super::atlas::Atlas;
+use super::formats::{self, Header, Wanted};
+use super::{composite, read, shape};
 use crate::Error;
 
 /// Checks the images of materials, in every variant. It reads each file once, and threads can share it.
@@ -41,7 +40,7 @@ pub struct ImageChecker {
 #[derive(Default)]
 struct Examined {
     /// That of the image, or of the atlas of its tiles. `None` if it is absent or broken.
-    size: Option<[u32; 2]>,
+    header: Option<Header>,
     warnings: Diagnostics,
 }
 
@@ -106,13 +105,14 @@ impl ImageChecker {
 
     fn check_image(&self, texture: &Texture, reads: Reads) -> Vec<Diagnostic> {
         let examined = self.examined(texture);
-        let Some(Examined { size, warnings }) = examined.get() else { return Vec::new() };
-        let of_shape = size.iter().flat_map(|&size| header::check_shape(texture, size, reads));
+        let Some(Examined { header, warnings }) = examined.get() else { return Vec::new() };
+        let of_shape =
+            header.iter().flat_map(|&header| shape::check(texture.path(), header, reads));
         warnings.iter().cloned().chain(of_shape).collect()
     }
 
     fn texel_count(&self, texture: &Texture) -> Option<u64> {
-        let [width, height] = self.examined(texture).get()?.size?;
+        let [width, height] = self.examined(texture).get()?.header?.size;
         Some(u64::from(width) * u64::from(height))
     }
 
@@ -134,42 +134,31 @@ impl ImageChecker {
             return examined;
         }
         let resolver = &*self.resolver;
-        let tiles = match ImageFiles::read(texture, resolver) {
-            Ok(ImageFiles::Tiles(_, tiles)) => tiles,
+        let wanted =
+            Wanted { layer: texture.layer(), ..Wanted::whole(resolver.limits().image_bytes) };
+        let warnings = &mut examined.warnings;
+        examined.header = match ImageFiles::read(texture, resolver) {
             // The loader has warned of this one.
-            Ok(ImageFiles::Single(path, Err(_))) if lacks_image(resolver, &path) => {
-                return examined;
+            Ok(ImageFiles::Single(path, Err(_)))
+                if !texture.is_embedded() && lacks_image(resolver, &path) =>
+            {
+                None
+            }
+            Ok(_) if self.decodes => {
+                read::open(texture, resolver, warnings).map(|levels| Header::of(&levels))
             }
             Ok(ImageFiles::Single(path, bytes)) => {
-                let header = self.header(&path, bytes);
-                examined.size = examined.warnings.keep(header).map(|header| header.size);
-                return examined;
+                let header = bytes
+                    .map_err(Into::into)
+                    .and_then(|bytes| formats::header(&path, &bytes, wanted));
+                warnings.keep(header.map_err(|error| read::unreadable(&path, &error, wanted)))
             }
-            Err(pending) => return Examined { warnings: pending, ..examined },
+            Ok(ImageFiles::Tiles(set, tiles)) => {
+                Atlas::plan(&set, &tiles, resolver, wanted, warnings).map(|atlas| atlas.header)
+            }
+            Err(pending) => return Examined { warnings: pending, header: None },
         };
-        let headers = tiles.iter().map(|tile| self.header(&tile.path, tile.read(resolver)));
-        let headers: Vec<Header> = headers.filter_map(|own| examined.warnings.keep(own)).collect();
-        if let (Some(first), true) = (headers.first(), examined.warnings.is_empty()) {
-            let (grid, most_bytes) = (atlas::grid(&tiles), self.resolver.limits().image_bytes);
-            let tile = atlas::tile_size(first.size, grid, first.has_bytes, most_bytes);
-            examined.size = Some([0, 1].map(|axis| tile[axis].saturating_mul(grid[axis])));
-        }
         examined
-    }
-
-    fn header(
-        &self,
-        path: &Path,
-        bytes: std::io::Result<impl AsRef<[u8]>>,
-    ) -> Result<Header, Diagnostic> {
-        let most_bytes = self.resolver.limits().image_bytes;
-        let header = bytes.map_err(ImageError::from).and_then(|bytes| {
-            if self.decodes {
-                read::decode(path, bytes.as_ref(), most_bytes)?;
-            }
-            header::read(path, bytes.as_ref(), most_bytes)
-        });
-        header.map_err(|error| read::unreadable(path, &error, most_bytes))
     }
 
     fn check_bindings(&self, material: &Material, compiled: &Compiled) -> Diagnostics {
@@ -184,6 +173,9 @@ impl ImageChecker {
         let parts = samplings.iter().flat_map(|(_, sampling)| sampling.texture.channels());
         let hosts = parts.filter_map(|(part, _)| part?.0.host_name());
         diagnostics.extend(hosts.map(composite::unjoined_host));
+        for (_, sampling) in samplings.iter().filter(|(_, own)| !own.texture.layer().is_empty()) {
+            diagnostics.extend(self.check_image(&sampling.texture, Reads::default()));
+        }
         let samplings = samplings.iter().map(|(_, sampling)| sampling);
         if let Err(error) =
             matgraph_store::check_bindings(compiled.program(), samplings, &self.options)

@@ -1,36 +1,24 @@
 //! Puts a composite together from the channels of its parts.
 
-use image::imageops::FilterType;
-use image::{DynamicImage, ImageBuffer, Rgba};
 use matgraph_graph::{Code, Composite, Diagnostic, Diagnostics, Resolver, Texture};
 
-use super::atlas;
-use super::read::{self, has_bytes};
+use super::levels::{Levels, Origin};
+use super::raster::{Channels, Depth, Raster};
+use super::{atlas, read};
 
 /// A part that could be read.
 struct PartImage<'t> {
     texture: &'t Texture,
-    image: DynamicImage,
-    /// Its columns and rows of UDIM tiles.
-    grid: [u32; 2],
+    image: Raster,
+    origin: Origin,
 }
 
-/// The columns and rows of the composite's tiles, and the texels of each.
-#[derive(Clone, Copy)]
-struct Tiling {
-    grid: [u32; 2],
-    tile: [u32; 2],
-}
-
-type Texels<T> = ImageBuffer<Rgba<T>, Vec<T>>;
-
-/// The image and its grid of tiles, or `None` without any part. Each tile has the size of the
-/// largest of any part, and a part with fewer tiles repeats.
+/// `None` without any part. Each tile has the size of the largest of any part, and a part with fewer tiles repeats.
 pub(super) fn join(
     composite: &Composite,
     resolver: &dyn Resolver,
     warnings: &mut Diagnostics,
-) -> Option<(DynamicImage, [u32; 2])> {
+) -> Option<Levels> {
     let mut seen: Vec<&Texture> = Vec::new();
     let mut parts = Vec::new();
     for (texture, _) in composite.channels.iter().flatten() {
@@ -40,27 +28,54 @@ pub(super) fn join(
         seen.push(texture);
         if let Some(name) = texture.host_name() {
             warnings.push(unjoined_host(name));
-        } else if let Some(opened) = read::open(texture, resolver, warnings) {
-            let (image, grid) = opened.into_image();
-            parts.push(PartImage { texture, image, grid });
+        } else if let Some(levels) = read::open(texture, resolver, warnings) {
+            parts.push(PartImage {
+                texture,
+                origin: levels.origin.clone(),
+                image: levels.into_column(),
+            });
         }
     }
     let area = |[width, height]: &[u32; 2]| u64::from(*width) * u64::from(*height);
     let largest = parts.iter().map(PartImage::tile_size).max_by_key(area)?;
-    let grid = [0, 1].map(|axis| parts.iter().map(|own| own.grid[axis]).max().unwrap_or(1));
-    let has_bytes = parts.iter().all(|part| has_bytes(part.image.color()));
-    let tile = match grid {
+    let count = [0, 1]
+        .map(|axis| parts.iter().map(|own| own.origin.tiles.count()[axis]).max().unwrap_or(1));
+    let grid = atlas::grid_for(count, largest);
+    let depth = parts.iter().map(|part| part.image.depth).fold(Depth::Byte, Depth::join);
+    let size = match count {
         [1, 1] => largest,
-        _ => atlas::tile_size(largest, grid, has_bytes, resolver.limits().image_bytes),
+        _ => atlas::tile_size(largest, grid, 4 * depth.bytes(), resolver.limits().image_bytes),
     };
-    let tiling = Tiling { grid, tile };
-    let image = if has_bytes {
-        gather(composite, &parts, tiling, composite.fill, DynamicImage::into_rgba8).into()
-    } else {
+    if size != largest {
+        let message =
+            format!("the tiles of a composite are reduced to {} by {} texels", size[0], size[1]);
+        let warning = Diagnostic::warning(Code::Limit, message)
+            .with_help("use fewer tiles, or raise the limit `image_bytes`");
+        warnings.push(warning.in_file(parts[0].texture.path()));
+    }
+
+    let mut joined = atlas::blank(atlas::whole_size(grid, size), Channels::Rgba, depth);
+    for cell in (0..count[1]).flat_map(|row| (0..count[0]).map(move |column| [column, row])) {
+        let tiles: Vec<Raster> = parts.iter().map(|part| part.tile(cell).resized(size)).collect();
+        let sources = composite.channels.each_ref().map(|entry| {
+            let (texture, channel) = entry.as_ref()?;
+            Some((
+                &tiles[parts.iter().position(|part| part.texture == texture)?],
+                usize::from(*channel),
+            ))
+        });
         let fill = composite.fill.map(|byte| f32::from(byte) / 255.0);
-        gather(composite, &parts, tiling, fill, DynamicImage::into_rgba32f).into()
-    };
-    Some((image, grid))
+        let texel = |x, y| {
+            std::array::from_fn(|lane| {
+                sources[lane].map_or(fill[lane], |(tile, channel)| tile.texel(x, y)[channel])
+            })
+        };
+        let corner = atlas::corner(grid, cell, size);
+        joined.paste(corner, &Raster::from_fn(size, Channels::Rgba, depth, texel));
+    }
+    let mut levels = Levels::from(joined);
+    (levels.origin.tiles, levels.origin.transfer) = (grid, parts[0].origin.transfer);
+    Some(levels)
 }
 
 /// The compiler samples a host's texture on its own where it can, so this is for the other places.
@@ -75,51 +90,14 @@ pub(crate) fn unjoined_host(name: &str) -> Diagnostic {
 
 impl PartImage<'_> {
     fn tile_size(&self) -> [u32; 2] {
-        let size = [self.image.width(), self.image.height()];
-        [0, 1].map(|axis| (size[axis] / self.grid[axis]).max(1))
+        [0, 1].map(|axis| (self.image.size[axis] / self.origin.tiles.cells()[axis]).max(1))
     }
 
-    /// One tile at another size. Rows count from the bottom.
-    fn tile(&self, [column, row]: [u32; 2], [width, height]: [u32; 2]) -> DynamicImage {
+    /// Rows count from the bottom.
+    fn tile(&self, cell: [u32; 2]) -> Raster {
         let size = self.tile_size();
-        let top = (self.grid[1] - 1 - row % self.grid[1]) * size[1];
-        let tile = self.image.crop_imm(column % self.grid[0] * size[0], top, size[0], size[1]);
-        if [tile.width(), tile.height()] == [width, height] {
-            tile
-        } else {
-            tile.resize_exact(width, height, FilterType::Triangle)
-        }
+        let corner = atlas::corner(self.origin.tiles, cell, size);
+        self.image
+            .cropped([0, 1].map(|axis| corner[axis].min(self.image.size[axis] - size[axis])), size)
     }
-}
-
-fn gather<T: image::Primitive>(
-    composite: &Composite,
-    parts: &[PartImage<'_>],
-    Tiling { grid: [columns, rows], tile: [width, height] }: Tiling,
-    fill: [T; 4],
-    convert: fn(DynamicImage) -> Texels<T>,
-) -> Texels<T>
-where
-    Rgba<T>: image::Pixel<Subpixel = T>,
-{
-    let mut joined = Texels::from_pixel(columns * width, rows * height, Rgba(fill));
-    for part in parts {
-        // By channel of the composite: the channel of this part that gives it.
-        let picks = composite.channels.each_ref().map(|entry| match entry {
-            Some((texture, channel)) if texture == part.texture => Some(usize::from(*channel)),
-            _ => None,
-        });
-        for (column, row) in (0..rows).flat_map(|row| (0..columns).map(move |x| (x, row))) {
-            let tile = convert(part.tile([column, row], [width, height]));
-            for (x, y, from) in tile.enumerate_pixels() {
-                let to = joined.get_pixel_mut(column * width + x, (rows - 1 - row) * height + y);
-                for (at, pick) in picks.iter().enumerate() {
-                    if let Some(channel) = *pick {
-                        to[at] = from[channel];
-                    }
-                }
-            }
-        }
-    }
-    joined
 }

@@ -6,10 +6,9 @@ use std::sync::Arc;
 use matgraph_graph::{Diagnostics, Resolver};
 use matgraph_store::{ImageRequest, ImageState};
 
-use super::ImageFile;
+use super::reading::Reading;
 use super::upload::Uploader;
 use crate::Options;
-use crate::stamps::Recorder;
 
 /// An image of a [`Store`](matgraph_store::Store) on the GPU, as a [`Library`](crate::Library) would
 /// load it: with its mip levels, its tiles and its channels. It is for an engine on wgpu that hosts a store.
@@ -34,19 +33,26 @@ impl LoadedImage {
         device: &wgpu::Device,
         queue: &wgpu::Queue,
     ) -> LoadedImage {
-        let uploader =
-            Uploader { device: device.clone(), queue: queue.clone(), options: Options::default() };
-        let (file, recorder) = (ImageFile::requested(request), Recorder::new(&resolver));
-        let mut warnings = Diagnostics::default();
-        let decoded = uploader.decode(&file, &recorder, &mut warnings);
-        let pending = recorder.awaited();
-        if !pending.is_empty() {
+        let uploader = Uploader::new(device, queue, &Options { resolver, ..Options::default() });
+        let mut reading = Reading::new(&uploader, request, u32::MAX, 0);
+        if !reading.awaited.is_empty() {
             let warnings = Diagnostics::default();
-            return LoadedImage { view: None, state: ImageState::Pending, pending, warnings };
+            return LoadedImage {
+                view: None,
+                state: ImageState::Pending,
+                pending: reading.awaited,
+                warnings,
+            };
         }
-        let uploaded = decoded.and_then(|decoded| uploader.upload(&file, decoded, &mut warnings));
+        let uploaded =
+            reading.take_arrival(&uploader, request).map(|arrival| arrival.staged.uploaded);
         let state =
-            uploaded.as_ref().map_or(ImageState::Absent, |own| ImageState::ReadyAsTiles(own.tiles));
-        LoadedImage { view: uploaded.map(|own| own.view), state, pending, warnings }
+            uploaded.as_ref().map_or(ImageState::Absent, |own| ImageState::ReadyAs(own.layout));
+        LoadedImage {
+            view: uploaded.map(|own| own.view),
+            state,
+            pending: Vec::new(),
+            warnings: reading.warnings,
+        }
     }
 }

@@ -3,81 +3,38 @@
 mod atlas;
 pub(crate) mod check;
 mod composite;
-mod dds;
-pub(crate) mod header;
+pub(crate) mod fitting;
+pub(crate) mod formats;
 mod hosts;
-pub(crate) mod ktx;
-pub(crate) mod layers;
 pub(crate) mod levels;
 pub(crate) mod loaded;
-pub(crate) mod picture;
+pub(crate) mod raster;
 pub(crate) mod read;
+mod reading;
+pub(crate) mod sampling;
+pub(crate) mod shape;
+mod streaming;
 mod upload;
 
+use std::collections::VecDeque;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use matgraph_codegen::Sampling;
-use matgraph_graph::{Diagnostics, Texture, Transfer};
+use matgraph_graph::{Code, Diagnostic, Diagnostics, limits};
 use matgraph_store::{Dimension, Error, Events, ImageId, ImageRequest, ImageState, Store};
 use rustc_hash::FxHashMap;
 
 pub(crate) use self::hosts::Sharing;
 use self::hosts::{Given, HostViews};
-use self::upload::{Decoded, Uploaded, Uploader};
+use self::reading::{Arrival, Reading};
+use self::streaming::Streamer;
+use self::upload::{Uploaded, Uploader};
 use crate::Options;
 use crate::bindings::layouts::Layouts;
+use crate::checked::unless_lost;
 use crate::jobs::{Dispatcher, JobKind};
-use crate::stamps::{Recorder, Stamps, are_all_absent};
+use crate::stamps::{Stamps, are_all_absent};
 use crate::workers::{WorkCount, Workers};
-
-/// An image, and how it is read.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct ImageFile {
-    /// Without the encoding that it states, which a use as data ignores.
-    pub(crate) texture: Texture,
-    pub(crate) dimension: Dimension,
-    transfer: Transfer,
-    is_decoded_first: bool,
-}
-
-impl ImageFile {
-    fn requested(request: &ImageRequest) -> ImageFile {
-        ImageFile {
-            texture: request.texture().clone(),
-            dimension: request.dimension(),
-            transfer: request.transfer(),
-            is_decoded_first: request.is_decoded(),
-        }
-    }
-
-    pub(crate) fn of(sampling: &Sampling) -> ImageFile {
-        if let Some(name) = sampling.texture.host_name() {
-            return ImageFile::host(name, sampling.dimension);
-        }
-        let texture = sampling.texture.raw();
-        ImageFile {
-            texture,
-            dimension: sampling.dimension,
-            transfer: sampling.transfer(),
-            is_decoded_first: sampling.is_decoded_first(),
-        }
-    }
-
-    /// An image whose values are taken as they are stored.
-    fn data(texture: &Texture, dimension: Dimension) -> ImageFile {
-        ImageFile { texture: texture.raw(), ..ImageFile::host("", dimension) }
-    }
-
-    fn host(name: &str, dimension: Dimension) -> ImageFile {
-        ImageFile {
-            dimension,
-            texture: Texture::host(name),
-            transfer: Transfer::Linear,
-            is_decoded_first: false,
-        }
-    }
-}
 
 pub(crate) struct Textures {
     uploader: Arc<Uploader>,
@@ -86,6 +43,13 @@ pub(crate) struct Textures {
     hosts: HostViews,
     /// The images for whose files the resolver has answered "not yet", with those files.
     awaited: FxHashMap<ImageId, Awaited>,
+    /// With an image budget.
+    streamer: Option<Streamer>,
+    /// The textures that wait for their texels, in the order in which they get them.
+    arrivals: VecDeque<(ImageId, Arrival)>,
+    has_warned_of_budget: bool,
+    /// The bytes that the last frame copied to textures.
+    pub(crate) copied_bytes: u64,
     /// By dimension.
     stand_ins: [OnceLock<Uploaded>; Dimension::ALL.len()],
     /// What the library has yet to pass on to the store and the bind groups.
@@ -104,7 +68,7 @@ pub(crate) struct ImageChange {
 }
 
 struct Image {
-    file: ImageFile,
+    request: ImageRequest,
     uploaded: Option<Uploaded>,
     /// Whether only the groups of its readers may bind the image.
     is_exclusive: bool,
@@ -122,33 +86,24 @@ struct Awaited {
     is_being_read: bool,
 }
 
-struct Reading {
-    number: u32,
-    /// The files that are not there yet. With any, the rest of the reading does not count.
-    awaited: Vec<PathBuf>,
-    uploaded: Option<Uploaded>,
-    /// What is left for the frame's thread to upload, where workers must not call the device.
-    decoded: Option<Decoded>,
-    stamps: Stamps,
-    warnings: Diagnostics,
-}
-
 impl Image {
     fn state(&self) -> ImageState {
-        self.uploaded.as_ref().map_or(ImageState::Absent, |own| ImageState::ReadyAsTiles(own.tiles))
+        self.uploaded.as_ref().map_or(ImageState::Absent, |own| ImageState::ReadyAs(own.layout))
     }
 
     fn is_shared(&self) -> bool {
-        self.uploaded.is_some() && self.file.dimension == Dimension::Flat && !self.is_exclusive
+        self.uploaded.is_some() && self.request.dimension() == Dimension::Flat && !self.is_exclusive
     }
 }
 
 impl Textures {
     pub(crate) fn new(device: &wgpu::Device, queue: &wgpu::Queue, options: &Options) -> Textures {
-        let uploader =
-            Uploader { device: device.clone(), queue: queue.clone(), options: options.clone() };
         Textures {
-            uploader: uploader.into(),
+            uploader: Uploader::new(device, queue, options).into(),
+            streamer: options.image_budget.map(Streamer::new),
+            arrivals: VecDeque::new(),
+            has_warned_of_budget: false,
+            copied_bytes: 0,
             workers: Workers::new(Dispatcher::new(options, JobKind::Image)),
             images: FxHashMap::default(),
             hosts: HostViews::default(),
@@ -164,7 +119,10 @@ impl Textures {
         for &id in &events.dropped_images {
             let Some(image) = self.images.remove(&id) else { continue };
             self.awaited.remove(&id);
-            if let Some(name) = image.file.texture.host_name() {
+            if let Some(streamer) = &mut self.streamer {
+                streamer.remove(id);
+            }
+            if let Some(name) = image.request.texture().host_name() {
                 self.hosts.remove_image(name, id);
             }
             let is_shared = image.is_shared();
@@ -177,16 +135,16 @@ impl Textures {
         }
         if !events.dropped_images.is_empty() {
             self.workers.cancel(|id| !self.images.contains_key(id));
+            self.arrivals.retain(|(id, _)| self.images.contains_key(id));
         }
         for &id in &events.wanted_images {
             let Some(request) = store.image(id) else { continue };
             let host_name = request.texture().host_name();
-            let file = ImageFile::requested(request);
             let is_exclusive = host_name.is_some();
             self.images.insert(
                 id,
                 Image {
-                    file,
+                    request: request.clone(),
                     uploaded: None,
                     is_exclusive,
                     stamps: Stamps::new(),
@@ -199,15 +157,20 @@ impl Textures {
                     self.hosts.add_image(name, id);
                     self.follow_host(name, id);
                 }
-                None => self.start_reading(id),
+                None => {
+                    if let Some(streamer) = &mut self.streamer {
+                        streamer.add(id);
+                    }
+                    self.start_reading(id);
+                }
             }
         }
     }
 
     pub(crate) fn reload(&mut self, path: &Path) {
         let is_from_file = |image: &Image| {
-            image.file.texture.host_name().is_none()
-                && (image.file.texture.path() == path
+            image.request.texture().host_name().is_none()
+                && (image.request.texture().path() == path
                     || image.stamps.iter().any(|(read, _)| read == path))
         };
         let stale = self.images.iter().filter(|(_, image)| is_from_file(image));
@@ -220,18 +183,11 @@ impl Textures {
         let Some(image) = self.images.get_mut(&id) else { return };
         image.readings += 1;
         image.stamps.clear();
-        let (uploader, file, number) = (self.uploader.clone(), image.file.clone(), image.readings);
-        self.workers.start(id, move || {
-            let mut warnings = Diagnostics::default();
-            let recorder = Recorder::new(&uploader.options.resolver);
-            let decoded = uploader.decode(&file, &recorder, &mut warnings);
-            let awaited = recorder.awaited();
-            let mut decoded = decoded.filter(|_| awaited.is_empty());
-            let uploaded = decoded
-                .take_if(|_| crate::tier::has_workers(&uploader.device))
-                .and_then(|decoded| uploader.upload(&file, decoded, &mut warnings));
-            Reading { number, awaited, uploaded, decoded, stamps: recorder.stamps(), warnings }
-        });
+        let (uploader, request, number) =
+            (self.uploader.clone(), image.request.clone(), image.readings);
+        let side = self.streamer.as_ref().map_or(u32::MAX, |streamer| streamer.side(id));
+        self.arrivals.retain(|(own, _)| *own != id);
+        self.workers.start(id, move || Reading::new(&uploader, &request, side, number));
     }
 
     /// Asks again for the files that were not there yet.
@@ -253,7 +209,7 @@ impl Textures {
 
     /// Takes in what the workers have read.
     pub(crate) fn receive(&mut self) {
-        for (id, reading) in self.workers.take() {
+        for (id, mut reading) in self.workers.take() {
             let Some(image) =
                 self.images.get_mut(&id).filter(|image| image.readings == reading.number)
             else {
@@ -264,25 +220,126 @@ impl Textures {
                 continue;
             }
             self.awaited.remove(&id);
-            self.warnings.extend(reading.warnings);
+            let arrival = reading.take_arrival(&self.uploader, &image.request);
+            // A change of size finds the same flaws again.
+            let is_resizing =
+                self.streamer.as_ref().is_some_and(|streamer| streamer.is_resizing(id));
+            if !is_resizing || arrival.is_none() {
+                self.warnings.extend(reading.warnings);
+            }
             image.stamps = reading.stamps;
             let had_files = std::mem::replace(&mut image.had_files, !are_all_absent(&image.stamps));
-            let is_deleted = had_files && !image.had_files;
-            let was_shared = image.is_shared();
-            let late = || self.uploader.upload(&image.file, reading.decoded?, &mut self.warnings);
-            // A broken file may be half saved, so the old image stays. A deleted one goes.
-            image.uploaded =
-                reading.uploaded.or_else(late).or(image.uploaded.take().filter(|_| !is_deleted));
-            let is_shared = was_shared || image.is_shared();
-            self.changes.push(ImageChange {
-                image: id,
-                state: image.state(),
-                is_shared,
-                regroups: false,
-            });
+            match arrival {
+                // Small levels go first.
+                Some(arrival) if arrival.staged.next_bytes().is_some() && !is_resizing => {
+                    self.arrivals.push_front((id, arrival))
+                }
+                Some(arrival) if arrival.staged.next_bytes().is_some() => {
+                    self.arrivals.push_back((id, arrival))
+                }
+                Some(arrival) => self.show(id, arrival),
+                // A broken file may be half saved, so the old image stays. A deleted one goes.
+                None => {
+                    let is_deleted = had_files && !image.had_files;
+                    if let Some(streamer) = &mut self.streamer {
+                        streamer.failed(id, is_deleted);
+                    }
+                    self.replace(id, |old| old.filter(|_| !is_deleted));
+                }
+            }
         }
         // A ticket may have ended just as more work came.
         self.workers.hand_over();
+    }
+
+    fn show(&mut self, id: ImageId, arrival: Arrival) {
+        if let Some(streamer) = &mut self.streamer {
+            streamer.arrived(id, arrival.step, arrival.steps);
+        }
+        self.replace(id, |_| Some(arrival.staged.uploaded));
+    }
+
+    fn replace(&mut self, id: ImageId, new: impl FnOnce(Option<Uploaded>) -> Option<Uploaded>) {
+        let Some(image) = self.images.get_mut(&id) else { return };
+        let was_shared = image.is_shared();
+        image.uploaded = new(image.uploaded.take());
+        let is_shared = was_shared || image.is_shared();
+        self.changes.push(ImageChange {
+            image: id,
+            state: image.state(),
+            is_shared,
+            regroups: false,
+        });
+    }
+
+    /// A frame's share of streaming: copies texels within the upload budget, and starts the next loads.
+    pub(crate) fn stream(&mut self) -> Result<(), Error> {
+        self.copied_bytes = self.copy_texels(self.uploader.options.upload_budget)?;
+        self.start_resizing();
+        if let Some(streamer) = &mut self.streamer {
+            streamer.end_frame();
+        }
+        Ok(())
+    }
+
+    /// Copies at least one buffer, if any waits, and gives the bytes of all.
+    fn copy_texels(&mut self, most_bytes: u64) -> Result<u64, Error> {
+        if self.arrivals.is_empty() {
+            return Ok(0);
+        }
+        let (uploader, mut copied) = (self.uploader.clone(), 0u64);
+        unless_lost(&uploader.device, || {
+            let mut encoder = uploader.device.create_command_encoder(&Default::default());
+            while let Some((_, arrival)) = self.arrivals.front_mut() {
+                match arrival.staged.next_bytes() {
+                    Some(bytes) if copied > 0 && copied + bytes > most_bytes => break,
+                    Some(bytes) => {
+                        arrival.staged.copy_next(&mut encoder);
+                        copied += bytes;
+                    }
+                    None => {
+                        let (id, arrival) = self.arrivals.pop_front().expect("it is at the front");
+                        self.show(id, arrival);
+                    }
+                }
+            }
+            uploader.queue.submit([encoder.finish()]);
+        })?;
+        Ok(copied)
+    }
+
+    fn start_resizing(&mut self) {
+        let Some(streamer) = self.streamer.as_mut().filter(|streamer| streamer.is_stale()) else {
+            return;
+        };
+        if !self.has_warned_of_budget
+            && let Some(least) = streamer.excess()
+        {
+            self.has_warned_of_budget = true;
+            let message = format!(
+                "the images' small levels, arrays, cubes and volumes take {}, which passes the image budget",
+                limits::size(least)
+            );
+            self.warnings.push(
+                Diagnostic::warning(Code::Limit, message)
+                    .with_help("raise `image_budget`, or load fewer materials"),
+            );
+        }
+        for id in streamer.plan() {
+            self.start_reading(id);
+        }
+    }
+
+    pub(crate) fn report_size(&mut self, images: &[ImageId], pixels: f32) {
+        if let Some(streamer) = &mut self.streamer {
+            images.iter().for_each(|&image| streamer.report(image, pixels));
+        }
+    }
+
+    pub(crate) fn set_priority(&mut self, images: &[ImageId], priority: f32) {
+        if let Some(streamer) = &mut self.streamer {
+            images.iter().for_each(|&image| streamer.set_priority(image, priority));
+        }
     }
 
     pub(crate) fn set_host(
@@ -306,12 +363,15 @@ impl Textures {
     fn follow_host(&mut self, name: &str, id: ImageId) {
         let Some(image) = self.images.get_mut(&id) else { return };
         let fits = |given: &&Given| {
-            self.warnings.keep(given.check_fits(name, image.file.dimension)).is_some()
+            self.warnings.keep(given.check_fits(name, image.request.dimension())).is_some()
         };
         let given = self.hosts.get(name).filter(fits);
         let (was_shared, was_exclusive) = (image.is_shared(), image.is_exclusive);
-        image.uploaded =
-            given.map(|given| Uploaded { view: given.view.clone(), tiles: [1; 2], bytes: 0 });
+        image.uploaded = given.map(|given| Uploaded {
+            view: given.view.clone(),
+            layout: Default::default(),
+            bytes: 0,
+        });
         image.is_exclusive = given.map_or(was_exclusive, |given| given.is_exclusive);
         self.changes.push(ImageChange {
             image: id,
@@ -325,21 +385,32 @@ impl Textures {
         self.images.values().flat_map(|image| image.stamps.clone()).collect()
     }
 
-    pub(crate) fn finish(&self) {
-        self.workers.finish();
+    /// Waits until every image that can be read has the size that the budget gives it.
+    pub(crate) fn finish(&mut self) {
+        loop {
+            self.workers.finish();
+            self.receive();
+            // A device that refuses this refuses the next frame's upload too, which reports it.
+            let has_copied = self.copy_texels(u64::MAX).is_ok();
+            self.start_resizing();
+            if !has_copied || self.workers.count().pending == 0 && !self.workers.has_results() {
+                return;
+            }
+        }
     }
 
     pub(crate) fn work(&self) -> WorkCount {
         let WorkCount { pending, done } = self.workers.count();
         let idle = self.awaited.values().filter(|awaited| !awaited.is_being_read).count();
-        WorkCount { pending: pending + idle, done }
+        let untaken = usize::from(self.streamer.is_some() && self.workers.has_results());
+        WorkCount { pending: pending + idle + self.arrivals.len() + untaken, done }
     }
 
     /// Whether an image is a 2D one that only its readers may have in the bindless tier's array.
     pub(crate) fn is_exclusive(&self, id: ImageId) -> bool {
         self.images
             .get(&id)
-            .is_some_and(|image| image.is_exclusive && image.file.dimension == Dimension::Flat)
+            .is_some_and(|image| image.is_exclusive && image.request.dimension() == Dimension::Flat)
     }
 
     pub(crate) fn view(&self, id: Option<ImageId>, dimension: Dimension) -> &wgpu::TextureView {
@@ -350,7 +421,8 @@ impl Textures {
     }
 
     pub(crate) fn flat_ids(&self) -> impl Iterator<Item = ImageId> {
-        let flat = self.images.iter().filter(|(_, image)| image.file.dimension == Dimension::Flat);
+        let flat =
+            self.images.iter().filter(|(_, image)| image.request.dimension() == Dimension::Flat);
         flat.map(|(&id, _)| id)
     }
 
@@ -358,5 +430,10 @@ impl Textures {
     pub(crate) fn sizes(&self) -> impl Iterator<Item = u64> {
         let sizes = self.images.values().filter_map(|image| Some(image.uploaded.as_ref()?.bytes));
         sizes.filter(|&bytes| bytes > 0)
+    }
+
+    /// Those of the textures that are not whole yet.
+    pub(crate) fn arriving_bytes(&self) -> u64 {
+        self.arrivals.iter().map(|(_, arrival)| arrival.staged.uploaded.bytes).sum()
     }
 }

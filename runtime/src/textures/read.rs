@@ -1,81 +1,127 @@
-//! From an image file to its texels.
+//! From a texture to its texels, whether it is a file, a set of tiles, a composite or part of a pack.
 
-use std::io::Cursor;
 use std::path::Path;
 
-use image::{DynamicImage, ImageError, ImageFormat, ImageReader};
-use matgraph_graph::{
-    Code, Diagnostic, Diagnostics, ImageFiles, Resolver, Texture, TileFile, limits,
-};
+use matgraph_graph::packed::PackedImage;
+use matgraph_graph::packed::stored::ImageForm;
+use matgraph_graph::{Code, Diagnostic, Diagnostics, ImageFiles, Resolver, Texture, limits};
+use wgpu::Features;
 
+use super::formats::{self, Unreadable, Wanted, ktx};
 use super::levels::Levels;
-use super::picture::Picture;
-use super::{ImageFile, atlas, composite, dds, ktx};
+use super::{atlas, composite};
 
-pub(crate) enum Opened {
-    /// With its columns and rows of tiles.
-    Image(DynamicImage, [u32; 2]),
-    Levels(Levels),
-}
+/// What a GPU needs for each [`ImageForm::family`].
+pub(crate) const FAMILIES: [Features; 4] = [
+    Features::empty(),
+    Features::TEXTURE_COMPRESSION_BC,
+    Features::TEXTURE_COMPRESSION_ASTC,
+    Features::TEXTURE_COMPRESSION_ETC2,
+];
 
-impl Opened {
-    pub(crate) fn into_image(self) -> (DynamicImage, [u32; 2]) {
-        match self {
-            Opened::Image(image, tiles) => (image, tiles),
-            Opened::Levels(levels) => (levels.to_image(), levels.tiles),
-        }
-    }
-
-    pub(crate) fn into_picture(self, file: &ImageFile) -> Picture {
-        let (image, tiles) = self.into_image();
-        let mut picture = Picture::new(image, file.transfer, file.is_decoded_first);
-        picture.tiles = tiles;
-        picture
-    }
-}
-
-pub(crate) fn has_bytes(color: image::ColorType) -> bool {
-    color.bytes_per_pixel() == color.channel_count()
-}
-
-/// The image of a texture, or else a warning, or an error for each file that has not arrived.
+/// All of a texture's image, as [`open_for`] gives it.
 pub(crate) fn open(
     texture: &Texture,
     resolver: &dyn Resolver,
     warnings: &mut Diagnostics,
-) -> Option<Opened> {
+) -> Option<Levels> {
+    open_for(texture, resolver, Features::empty(), u32::MAX, warnings)
+}
+
+/// The image of a texture, or else a warning, or an error for each file that has not arrived. Where
+/// there is a choice, it is in a format that `features` have, and lacks the levels above `side`.
+pub(crate) fn open_for(
+    texture: &Texture,
+    resolver: &dyn Resolver,
+    features: Features,
+    side: u32,
+    warnings: &mut Diagnostics,
+) -> Option<Levels> {
     if let Some(composite) = texture.composite() {
-        return composite::join(composite, resolver, warnings)
-            .map(|(image, tiles)| Opened::Image(image, tiles));
+        return composite::join(composite, resolver, warnings);
     }
-    let most_bytes = resolver.limits().image_bytes;
-    let files =
-        ImageFiles::read(texture, resolver).map_err(|pending| warnings.extend(pending)).ok()?;
-    let opened = match files {
-        ImageFiles::Single(path, bytes) => {
-            let opened = bytes.map_err(Into::into);
-            let opened = opened.and_then(|bytes| decode(&path, &bytes, most_bytes));
-            opened.map_err(|error| match &error {
-                ImageError::IoError(cause) if cause.kind() == std::io::ErrorKind::NotFound => {
-                    unreadable(&path, &error, most_bytes).with_other_case(resolver, &path)
-                }
-                _ => unreadable(&path, &error, most_bytes),
-            })
-        }
-        ImageFiles::Tiles(_, tiles) => {
-            let open_tile = |tile: &TileFile| {
-                let opened = tile.read(resolver).map_err(Into::into);
-                let opened = opened.and_then(|bytes| decode(&tile.path, &bytes, most_bytes));
-                Ok(opened
-                    .map_err(|error| unreadable(&tile.path, &error, most_bytes))?
-                    .into_image()
-                    .0)
-            };
-            let joined = atlas::join(&tiles, most_bytes, open_tile);
-            joined.map(|(image, grid)| Opened::Image(image, grid))
-        }
+    let wanted = Wanted {
+        most_bytes: resolver.limits().image_bytes,
+        layer: texture.layer(),
+        features,
+        side,
     };
-    warnings.keep(opened)
+    let (path, bytes) = match texture.packed() {
+        // A pack keeps a form without parts for a layer that the file lacked.
+        Some(image)
+            if image
+                .forms()
+                .iter()
+                .any(|form| form.layer == wanted.layer && form.parts.is_empty()) =>
+        {
+            warnings.push(unreadable(texture.path(), &Unreadable::NoSuchLayer(Vec::new()), wanted));
+            return None;
+        }
+        Some(image) => {
+            (texture.path().to_owned(), Ok(warnings.keep(read_packed(image, wanted))?.into()))
+        }
+        None => match ImageFiles::read(texture, resolver)
+            .map_err(|pending| warnings.extend(pending))
+            .ok()?
+        {
+            ImageFiles::Single(path, bytes) => (path, bytes),
+            ImageFiles::Tiles(set, tiles) => {
+                return atlas::join(&set, &tiles, resolver, wanted, warnings);
+            }
+        },
+    };
+    if let Err(error) = &bytes
+        && error.kind() == std::io::ErrorKind::NotFound
+    {
+        warnings
+            .push(unreadable(&path, &bytes.err()?.into(), wanted).with_other_case(resolver, &path));
+        return None;
+    }
+    decode(&path, bytes, wanted, warnings)
+}
+
+/// The image in the bytes of one file.
+pub(super) fn decode(
+    path: &Path,
+    bytes: std::io::Result<impl AsRef<[u8]>>,
+    wanted: Wanted<'_>,
+    warnings: &mut Diagnostics,
+) -> Option<Levels> {
+    let levels =
+        bytes.map_err(Into::into).and_then(|bytes| formats::read(path, bytes.as_ref(), wanted));
+    let levels = warnings.keep(levels.map_err(|error| unreadable(path, &error, wanted)))?;
+    if let Some(flaw) = &levels.origin.flaw {
+        let warning = Diagnostic::warning(
+            Code::MissingImage,
+            format!("the image `{}` {flaw}", path.display()),
+        );
+        warnings.push(warning.with_help("copy or save it again").in_file(path));
+    }
+    Some(levels)
+}
+
+/// The start of the form that suits the device, as far as the wanted levels go.
+fn read_packed(image: &PackedImage, wanted: Wanted<'_>) -> Result<Vec<u8>, Diagnostic> {
+    let layer =
+        if image.forms().iter().any(|form| form.layer == wanted.layer) { wanted.layer } else { "" };
+    let forms = || image.forms().iter().filter(|form| form.layer == layer);
+    let suits = |form: &&ImageForm| {
+        FAMILIES.get(usize::from(form.family)).is_some_and(|&own| wanted.features.contains(own))
+    };
+    let form = forms().find(suits).or(forms().next()).unwrap_or(&image.forms()[0]);
+    let mut bytes = Vec::new();
+    let read = image.read_to(form, 1, &mut bytes);
+    let read =
+        read.and_then(|()| image.read_to(form, ktx::length_for(&bytes, wanted.side), &mut bytes));
+    read.map(|()| bytes).map_err(|error| match (error.pending(), error.file()) {
+        (None, Some(pack)) => Diagnostic::warning(
+            Code::MissingImage,
+            format!("{}, so its node gives its default", error.message()),
+        )
+        .with_help(error.help().unwrap_or_default())
+        .in_file(pack),
+        _ => error,
+    })
 }
 
 /// Fails with the errors among `diagnostics` that name a file which has not arrived.
@@ -86,73 +132,37 @@ pub(crate) fn check_arrived(diagnostics: &Diagnostics) -> Result<(), Diagnostics
 }
 
 /// The warning for an image or a tile that cannot be read.
-pub(super) fn unreadable(path: &Path, error: &ImageError, most_bytes: u64) -> Diagnostic {
-    let help = match error {
-        ImageError::IoError(cause) if cause.kind() == std::io::ErrorKind::WouldBlock => {
+pub(super) fn unreadable(path: &Path, error: &Unreadable, wanted: Wanted<'_>) -> Diagnostic {
+    let (cause, help) = match error {
+        Unreadable::Io(cause) if cause.kind() == std::io::ErrorKind::WouldBlock => {
             return Diagnostic::not_yet(path);
         }
-        ImageError::IoError(_) => "check the path, and that the file is whole".to_owned(),
-        ImageError::Limits(_) => format!(
-            "save it smaller, or raise the limit `image_bytes` from {}",
-            limits::size(most_bytes)
+        Unreadable::Io(cause) => {
+            (cause.to_string(), "check the path, and that the file is whole".to_owned())
+        }
+        Unreadable::TooLarge([width, height]) => (
+            format!("it has {width} by {height} texels"),
+            format!(
+                "save it smaller, or raise the limit `image_bytes` from {}",
+                limits::size(wanted.most_bytes)
+            ),
         ),
-        _ => "save it as PNG, JPEG, BMP, GIF, TGA, TIFF, WebP, Radiance HDR, OpenEXR, KTX2 or DDS"
-            .to_owned(),
+        Unreadable::NoSuchLayer(layers) => (
+            format!("it has no layer `{}`", wanted.layer),
+            match layers.is_empty() {
+                true => "leave `layer` empty".to_owned(),
+                false => format!("name one of: {}", layers[..layers.len().min(20)].join(", ")),
+            },
+        ),
+        Unreadable::Malformed(cause) => (
+            cause.clone(),
+            "save it as PNG, JPEG, BMP, GIF, TGA, TIFF, WebP, Radiance HDR, OpenEXR, KTX2 or DDS"
+                .to_owned(),
+        ),
     };
     let message = format!(
-        "cannot read the image `{}`, so its node gives its default: {error}",
+        "cannot read the image `{}`, so its node gives its default: {cause}",
         path.display()
     );
     Diagnostic::warning(Code::MissingImage, message).with_help(help).in_file(path)
-}
-
-/// Whether the bytes are those of a KTX2 or a DDS file.
-pub(crate) fn has_levels(bytes: &[u8]) -> bool {
-    bytes.starts_with(b"\xabKTX") || bytes.starts_with(b"DDS ")
-}
-
-/// Reads a file that [`has_levels`].
-pub(super) fn levels(bytes: &[u8], most_bytes: u64) -> Result<Levels, ImageError> {
-    let read = if bytes.starts_with(b"DDS ") { dds::read } else { ktx::read };
-    let hint = image::error::ImageFormatHint::Name("KTX2 or DDS".into());
-    read(bytes, most_bytes)
-        .map_err(|cause| ImageError::Decoding(image::error::DecodingError::new(hint, cause)))
-}
-
-pub(super) fn decoder_limits(most_bytes: u64) -> image::Limits {
-    let mut limits = image::Limits::default();
-    limits.max_alloc = Some(most_bytes);
-    limits
-}
-
-pub(crate) fn reader<'b>(
-    path: &Path,
-    bytes: &'b [u8],
-    most_bytes: u64,
-) -> std::io::Result<ImageReader<Cursor<&'b [u8]>>> {
-    if bytes.starts_with(b"version https://git-lfs") {
-        return Err(std::io::Error::other(
-            "it is a Git LFS pointer, which `git lfs pull` replaces",
-        ));
-    }
-    let mut reader = ImageReader::new(Cursor::new(bytes));
-    // TGA has no signature.
-    if let Ok(format) = ImageFormat::from_path(path) {
-        reader.set_format(format);
-    }
-    reader.limits(decoder_limits(most_bytes));
-    reader.with_guessed_format()
-}
-
-pub(super) fn check_not_empty(size: [u32; 2]) -> std::io::Result<()> {
-    if size.contains(&0) { Err(std::io::Error::other("it has no texels")) } else { Ok(()) }
-}
-
-pub(super) fn decode(path: &Path, bytes: &[u8], most_bytes: u64) -> Result<Opened, ImageError> {
-    if has_levels(bytes) {
-        return levels(bytes, most_bytes).map(Opened::Levels);
-    }
-    let image = reader(path, bytes, most_bytes)?.decode()?;
-    check_not_empty([image.width(), image.height()])?;
-    Ok(Opened::Image(image, [1; 2]))
 }

@@ -1,34 +1,49 @@
-//! From a picture to a texture with its mip levels.
+//! From a fitted image to a texture: at once, or over several frames.
 
-use matgraph_codegen::Dimension;
-use matgraph_graph::{Code, Diagnostic, Diagnostics, Resolver, Transfer};
+use std::collections::VecDeque;
+
+use matgraph_codegen::{Dimension, ImageLayout};
+use matgraph_graph::Diagnostic;
+use matgraph_store::ImageRequest;
 use wgpu::util::DeviceExt;
 
-use super::layers::{self, Layers};
-use super::levels::Levels;
-use super::picture::Picture;
-use super::read::Opened;
-use super::{ImageFile, read};
+use super::fitting::{Abilities, Fitted};
+use super::levels::{Levels, Origin, block_bytes, block_counts, level_size};
+use super::raster::{Channels, Depth};
+use super::{atlas, shape};
 use crate::Options;
 use crate::bindings::layouts::view_dimension;
 use crate::checked::checked;
 
 pub(super) struct Uploaded {
     pub(super) view: wgpu::TextureView,
-    pub(super) tiles: [u32; 2],
+    pub(super) layout: ImageLayout,
     pub(super) bytes: u64,
 }
 
-/// An image with its mip levels, in a format that the device takes.
-pub(super) struct Decoded {
-    levels: Levels,
-    format: wgpu::TextureFormat,
+/// A texture whose texels may still wait in buffers, which a worker has filled. All that a frame
+/// does for them is to record copies.
+pub(super) struct Staged {
+    pub(super) uploaded: Uploaded,
+    batches: VecDeque<StagingBuffer>,
 }
 
-fn too_large(file: &ImageFile, message: String) -> Diagnostic {
-    Diagnostic::warning(Code::Limit, message)
-        .with_help("save it smaller")
-        .in_file(file.texture.path())
+struct StagingBuffer {
+    buffer: wgpu::Buffer,
+    bands: Vec<Band>,
+}
+
+/// Some rows of blocks of one slice of a level.
+#[derive(Clone, Copy)]
+struct Band {
+    level: u32,
+    slice: u32,
+    first_row: u32,
+    /// In blocks.
+    size: [u32; 2],
+    /// The bytes from one row to the next in the buffer.
+    stride: u32,
+    offset: u64,
 }
 
 /// All that a worker needs to load an image.
@@ -36,167 +51,66 @@ pub(super) struct Uploader {
     pub(super) device: wgpu::Device,
     pub(super) queue: wgpu::Queue,
     pub(super) options: Options,
+    pub(super) abilities: Abilities,
+}
+
+impl Band {
+    fn end(&self) -> u64 {
+        self.offset + u64::from(self.stride) * u64::from(self.size[1])
+    }
 }
 
 impl Uploader {
-    /// Reads and decodes an image. This takes no lock of the device.
-    pub(super) fn decode(
-        &self,
-        file: &ImageFile,
-        resolver: &dyn Resolver,
-        warnings: &mut Diagnostics,
-    ) -> Option<Decoded> {
-        let opened = read::open(&file.texture, resolver, warnings)?;
-        let path = file.texture.path();
-        let limit = self.device.limits().max_texture_dimension_2d;
-        let (levels, format) = match opened {
-            opened if file.dimension != Dimension::Flat => {
-                warnings.keep(self.layered(opened, file))?
-            }
-            Opened::Levels(mut levels)
-                if let Some(format) = self.format_as_stored(
-                    &levels,
-                    file,
-                    levels.size,
-                    self.level_count(levels.size),
-                ) =>
-            {
-                levels.levels.truncate(self.level_count(levels.size) as usize);
-                (levels, format)
-            }
-            other => {
-                let mut picture = other.into_picture(file);
-                if picture.longest_side() > limit {
-                    warnings.push(too_large(
-                        file,
-                        format!(
-                            "`{}` is wider than the device's {limit} texels, so it is reduced",
-                            path.display()
-                        ),
-                    ));
-                }
-                while picture.longest_side() > limit {
-                    picture = picture.halved();
-                }
-                let format = picture.format();
-                let count = self.level_count(picture.size);
-                (picture.into_levels(count), format)
-            }
-        };
-        Some(Decoded { levels, format })
-    }
-
-    pub(super) fn upload(
-        &self,
-        file: &ImageFile,
-        Decoded { levels, format }: Decoded,
-        warnings: &mut Diagnostics,
-    ) -> Option<Uploaded> {
-        let path = file.texture.path();
-        let created = checked(&self.device, || {
-            self.create(&path.to_string_lossy(), &levels, format, file.dimension)
-        });
-        warnings.keep(created.map_err(|cause| {
-            too_large(
-                file,
-                format!(
-                    "the device refuses `{}`, so its node gives its default: {cause}",
-                    path.display()
-                ),
-            )
-        }))
-    }
-
-    /// A column of slices. One that is stored so, with its levels, stays compressed.
-    fn layered(
-        &self,
-        opened: Opened,
-        file: &ImageFile,
-    ) -> Result<(Levels, wgpu::TextureFormat), Diagnostic> {
-        match opened {
-            Opened::Levels(mut levels)
-                if let [side, height] = levels.size
-                && file.dimension != Dimension::Volume
-                && side.is_power_of_two()
-                && let block = levels.encoding.blocks().map_or(1, |_| 4) && (block..=height).contains(&side)
-                // In smaller levels, one block would hold parts of several slices.
-                && let count = self.level_count([side / block; 2])
-                && let Some(format) = self.format_as_stored(&levels, file, [side; 2], count) =>
-            {
-                layers::count(file, levels.size)?;
-                levels.levels.truncate(count as usize);
-                Ok((levels, format))
-            }
-            other => {
-                let layers = Layers::cut(&other.into_image().0, file)?;
-                let count = if file.dimension == Dimension::Volume {
-                    1
-                } else {
-                    self.level_count([layers.side(); 2])
-                };
-                let format = layers.format();
-                Ok((layers.into_levels(count), format))
-            }
+    pub(super) fn new(device: &wgpu::Device, queue: &wgpu::Queue, options: &Options) -> Uploader {
+        let abilities = Abilities::new(device, options);
+        Uploader {
+            device: device.clone(),
+            queue: queue.clone(),
+            options: options.clone(),
+            abilities,
         }
     }
 
-    pub(super) fn stand_in(&self, dimension: Dimension) -> Uploaded {
-        let slices = if dimension == Dimension::Cube { 6 } else { 1 };
-        let picture = Picture::as_stored(image::RgbaImage::new(1, slices).into(), Transfer::Linear);
-        self.create(
-            "matgraph stand-in",
-            &picture.into_levels(1),
-            wgpu::TextureFormat::Rgba8Unorm,
-            dimension,
-        )
-    }
-
-    fn level_count(&self, [width, height]: [u32; 2]) -> u32 {
-        width.max(height).ilog2().min(self.options.max_mip_level) + 1
-    }
-
-    /// `None` if the levels must be decoded for this device and this use, or some are lacking.
-    fn format_as_stored(
+    /// Under an image budget, the texels are left in buffers. Otherwise they are queued at once.
+    pub(super) fn upload(
         &self,
-        image: &Levels,
-        file: &ImageFile,
-        size: [u32; 2],
-        level_count: u32,
-    ) -> Option<wgpu::TextureFormat> {
-        let stored = image.encoding.format()?;
-        let format = if file.is_decoded_first {
-            Some(stored.add_srgb_suffix()).filter(|format| {
-                format.remove_srgb_suffix() != *format && file.transfer == Transfer::Srgb
-            })?
-        } else {
-            stored
-        };
-        let fits = image.is_aligned()
-            && size.iter().all(|&side| side <= self.device.limits().max_texture_dimension_2d);
-        // A host may give a packed colour to a node that reads data, or the reverse.
-        let has_right_curve =
-            level_count == 1 || image.mip_transfer.is_none_or(|own| own == file.transfer);
-        (fits
-            && has_right_curve
-            && image.levels.len() as u32 >= level_count
-            && self.device.features().contains(format.required_features()))
-        .then_some(format)
+        request: &ImageRequest,
+        image: &Fitted,
+    ) -> Result<Staged, Diagnostic> {
+        let path = request.texture().path();
+        let most_bytes = self.options.image_budget.map(|_| self.options.upload_budget);
+        let create =
+            || self.create(&path.to_string_lossy(), image, request.dimension(), most_bytes);
+        checked(&self.device, create).map_err(|cause| {
+            let message = format!(
+                "the device refuses `{}`, so its node gives its default: {cause}",
+                path.display()
+            );
+            shape::too_large(path, message)
+        })
+    }
+
+    pub(super) fn stand_in(&self, dimension: Dimension) -> Uploaded {
+        let slices = (0..if dimension == Dimension::Cube { 6 } else { 1 })
+            .map(|_| atlas::blank([1; 2], Channels::Rgba, Depth::Byte));
+        let levels = Levels::of_rasters([slices], Origin::new([1; 2]));
+        self.create("matgraph stand-in", &Fitted { levels, is_srgb: false }, dimension, None)
+            .uploaded
     }
 
     fn create(
         &self,
         label: &str,
-        image: &Levels,
-        format: wgpu::TextureFormat,
+        image: &Fitted,
         dimension: Dimension,
-    ) -> Uploaded {
-        let is_flat = matches!(dimension, Dimension::Flat | Dimension::Depth);
-        let [width, height] = if is_flat { image.size } else { [image.size[0]; 2] };
-        let slices = image.size[1] / height;
+        most_bytes: Option<u64>,
+    ) -> Staged {
+        let (levels, slices) = (&image.levels, image.levels.slices);
         // On OpenGL, wgpu takes one layer for a 2D image, and any multiple of six for cubes.
         let is_gl = self.device.adapter_info().backend == wgpu::Backend::Gl;
         let is_padded =
             is_gl && dimension == Dimension::Array && (slices == 1 || slices.is_multiple_of(6));
+        let [width, height] = levels.size;
         let descriptor = wgpu::TextureDescriptor {
             label: Some(label),
             size: wgpu::Extent3d {
@@ -204,30 +118,138 @@ impl Uploader {
                 height,
                 depth_or_array_layers: slices + u32::from(is_padded),
             },
-            mip_level_count: image.levels.len() as u32,
+            mip_level_count: levels.count(),
             dimension: view_dimension(dimension).compatible_texture_dimension(),
-            ..crate::versions::texture_descriptor(format)
+            usage: wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST,
+            ..crate::versions::texture_descriptor(image.format())
         };
-        let parts = image.levels.iter().flat_map(|level| {
-            [
-                &level[..],
-                &level[level.len() - usize::from(is_padded) * level.len() / slices as usize..],
-            ]
+        // The extra layer repeats the last.
+        let slice = |level: u32, slice: u32| levels.slice(level, slice.min(slices - 1));
+        let all = || {
+            (0..levels.count()).flat_map(|level| {
+                (0..descriptor.size.depth_or_array_layers).map(move |at| (level, at))
+            })
+        };
+        let (texture, batches) = match most_bytes {
+            None => {
+                let bytes = all().map(|(level, at)| slice(level, at)).collect::<Vec<_>>().concat();
+                let order = wgpu::util::TextureDataOrder::MipMajor;
+                (
+                    self.device.create_texture_with_data(&self.queue, &descriptor, order, &bytes),
+                    VecDeque::new(),
+                )
+            }
+            Some(most_bytes) => {
+                let texture = self.device.create_texture(&descriptor);
+                (
+                    texture,
+                    bands(levels, all(), most_bytes)
+                        .into_iter()
+                        .map(|own| self.fill(own, slice))
+                        .collect(),
+                )
+            }
+        };
+        let view = texture.create_view(&wgpu::TextureViewDescriptor {
+            dimension: Some(view_dimension(dimension)),
+            ..Default::default()
         });
-        let bytes = parts.collect::<Vec<_>>().concat();
-        let texture = self.device.create_texture_with_data(
-            &self.queue,
-            &descriptor,
-            wgpu::util::TextureDataOrder::MipMajor,
-            &bytes,
-        );
-        Uploaded {
-            view: texture.create_view(&wgpu::TextureViewDescriptor {
-                dimension: Some(view_dimension(dimension)),
-                ..Default::default()
-            }),
-            tiles: if is_flat { image.tiles } else { [1; 2] },
-            bytes: bytes.len() as u64,
+        let bytes = all().map(|(level, at)| slice(level, at).len() as u64).sum();
+        Staged { uploaded: Uploaded { view, layout: image.layout(), bytes }, batches }
+    }
+
+    fn fill<'l>(
+        &self,
+        bands: Vec<(Band, usize)>,
+        slice: impl Fn(u32, u32) -> &'l [u8],
+    ) -> StagingBuffer {
+        let buffer = self.device.create_buffer(&wgpu::BufferDescriptor {
+            label: Some("matgraph texels"),
+            size: bands.last().map_or(0, |(band, _)| band.end()),
+            usage: wgpu::BufferUsages::MAP_WRITE | wgpu::BufferUsages::COPY_SRC,
+            mapped_at_creation: true,
+        });
+        // A lost device maps nothing.
+        if let Ok(mut mapped) = buffer.get_mapped_range_mut(..) {
+            for &(band, row_bytes) in &bands {
+                let rows =
+                    slice(band.level, band.slice).chunks(row_bytes).skip(band.first_row as usize);
+                for (start, row) in (band.offset as usize..band.end() as usize)
+                    .step_by(band.stride as usize)
+                    .zip(rows)
+                {
+                    mapped.slice(start..start + row_bytes).copy_from_slice(row);
+                }
+            }
+        }
+        buffer.unmap();
+        StagingBuffer { buffer, bands: bands.into_iter().map(|(band, _)| band).collect() }
+    }
+}
+
+/// Cuts the slices into groups of at most `most_bytes`, or of one row. Each band comes with the bytes of a row.
+fn bands(
+    levels: &Levels,
+    slices: impl Iterator<Item = (u32, u32)>,
+    most_bytes: u64,
+) -> Vec<Vec<(Band, usize)>> {
+    /// Smaller buffers fill a frame's budget more evenly.
+    const MOST_BUFFER_BYTES: u64 = 2 << 20;
+    let (most_bytes, mut groups) =
+        (most_bytes.min(MOST_BUFFER_BYTES), Vec::<Vec<(Band, usize)>>::new());
+    for (level, slice) in slices {
+        let [columns, rows] = block_counts(levels.format, level_size(levels.size, level));
+        let row_bytes = columns as usize * block_bytes(levels.format);
+        let stride = (row_bytes as u32).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+        let most_rows = (most_bytes / u64::from(stride)).max(1) as u32;
+        for first_row in (0..rows).step_by(most_rows as usize) {
+            let band = Band {
+                level,
+                slice,
+                first_row,
+                size: [columns, most_rows.min(rows - first_row)],
+                stride,
+                offset: 0,
+            };
+            let end = groups.last().and_then(|group| group.last()).map(|(last, _)| last.end());
+            match (groups.last_mut(), end.filter(|end| end + band.end() <= most_bytes)) {
+                (Some(group), Some(offset)) => group.push((Band { offset, ..band }, row_bytes)),
+                _ => groups.push(vec![(band, row_bytes)]),
+            }
+        }
+    }
+    groups
+}
+
+impl Staged {
+    /// The bytes of the next buffer, or `None` once the texture is whole.
+    pub(super) fn next_bytes(&self) -> Option<u64> {
+        self.batches.front().map(|batch| batch.buffer.size())
+    }
+
+    pub(super) fn copy_next(&mut self, encoder: &mut wgpu::CommandEncoder) {
+        let Some(StagingBuffer { buffer, bands }) = self.batches.pop_front() else { return };
+        let texture = self.uploaded.view.texture();
+        let (across, down) = texture.format().block_dimensions();
+        for Band { level, slice, first_row, size, stride, offset } in bands {
+            let layout = wgpu::TexelCopyBufferLayout {
+                offset,
+                bytes_per_row: Some(stride),
+                rows_per_image: None,
+            };
+            encoder.copy_buffer_to_texture(
+                wgpu::TexelCopyBufferInfo { buffer: &buffer, layout },
+                wgpu::TexelCopyTextureInfo {
+                    mip_level: level,
+                    origin: wgpu::Origin3d { x: 0, y: first_row * down, z: slice },
+                    ..texture.as_image_copy()
+                },
+                wgpu::Extent3d {
+                    width: size[0] * across,
+                    height: size[1] * down,
+                    depth_or_array_layers: 1,
+                },
+            );
         }
     }
 }

@@ -54,7 +54,7 @@ fn with_old_images(
     let state = |slot: &SamplerSlot| slot.sampled.map(|sampled| rows.images.state(sampled.image));
     let pick = |(new, old): (&SamplerSlot, &SamplerSlot)| {
         let keeps_old = state(new) == Some(ImageState::Pending)
-            && state(old).and_then(ImageState::tiles).is_some();
+            && state(old).and_then(ImageState::layout).is_some();
         if keeps_old { *old } else { *new }
     };
     let shown: Vec<SamplerSlot> = wanted.iter().zip(&old.samplers.shown).map(pick).collect();
@@ -70,8 +70,8 @@ fn write(rows: &mut Rows, key: InstanceKey) {
     let locations = rows.variants[identity.variant].preshader.sampler_slots();
     let numbers = &rows.classes[class].arrangement.numbers;
     for ((at, &number), slot) in locations.zip(numbers).zip(&identity.samplers.shown) {
-        let tiles = slot.sampled.and_then(|sampled| rows.images.state(sampled.image).tiles());
-        let words = [Sampling::with_tiles(slot.word as f32, tiles), number as f32];
+        let layout = slot.sampled.and_then(|sampled| rows.images.state(sampled.image).layout());
+        let words = [Sampling::with_layout(slot.word as f32, layout), number as f32];
         if !rows.table.floats_from(&row, at).starts_with(&words) {
             rows.table.write(&row, at, &words);
         }

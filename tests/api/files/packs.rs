@@ -236,9 +236,10 @@ fn a_declared_composite_has_its_compression_and_draws_without_bc() {
         1e-3,
     );
 
-    let pack = pack(&packer(&maps(), true), &[source]);
-    let start = pack.bytes().windows(4).position(|bytes| bytes == b"\xabKTX").unwrap();
-    assert_eq!(pack.bytes()[start + 12], 141, "Vulkan's number for BC5");
+    let (bytes, _) = packer(&maps(), true).pack(&sourced(&[source]), None).unwrap();
+    let start = bytes.windows(4).position(|bytes| bytes == b"\xabKTX").unwrap();
+    assert_eq!(bytes[start + 12], 141, "Vulkan's number for BC5");
+    let pack = Pack::from_bytes("test.mglib", bytes).unwrap();
     let without_bc = gpu_with_bindings_of(128 << 20);
     for gpu in [&*GPU, &without_bc] {
         let mut renderer = Renderer::new(gpu, files().options()).unwrap();
@@ -294,16 +295,21 @@ fn a_rebuild_redoes_only_what_changed_and_gives_the_same_bytes() {
 
 #[test]
 fn a_damaged_or_newer_library_is_refused() {
-    let bytes = pack(&packer(&files(), true), &[files().unlit("0.5", "")]).bytes().to_vec();
-    let fault = |bytes: Vec<u8>| Pack::from_bytes("test.mglib", bytes).err().unwrap();
-    for at in (0..64).chain((64..bytes.len()).step_by(37)) {
-        assert!(fault(bytes[..at].to_vec()).message().contains("cut short"));
-        let mut altered = bytes.clone();
-        altered[at] ^= 0x40;
-        assert_eq!(
-            fault(altered).code(),
-            if (8..12).contains(&at) { Code::UnknownFormat } else { Code::Syntax }
-        );
+    let new = packer(&files(), true).pack(&sourced(&[files().unlit("0.5", "")]), None).unwrap().0;
+    let open = |bytes: Vec<u8>| Pack::from_bytes("test.mglib", bytes);
+    for bytes in [&new[..], include_bytes!("../../format1/format1.mglib")] {
+        // The head gives the length of all that its checksum covers. Damage after that costs only a part.
+        let checked = 52 + u32::from_le_bytes(*bytes[12..].first_chunk().unwrap()) as usize;
+        for at in (0..64).chain((64..bytes.len()).step_by(37)) {
+            assert!(open(bytes[..at].to_vec()).unwrap_err().message().contains("cut short"));
+            let mut altered = bytes.to_vec();
+            altered[at] ^= 0x40;
+            let code = if (8..12).contains(&at) { Code::UnknownFormat } else { Code::Syntax };
+            assert_eq!(
+                open(altered).err().map(|error| error.code()),
+                (at < checked).then_some(code)
+            );
+        }
     }
 }
 

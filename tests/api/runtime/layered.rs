@@ -130,7 +130,8 @@ fn an_array_stays_compressed_in_a_pack() {
         &[200.0 / 255.0],
         0.01,
     );
-    assert_eq!(renderer.library.stats().texture_bytes, 3 * (16 * 16 + 8 * 8 + 4 * 4));
+    // Only red is in use, and BC4 takes half a byte for a texel.
+    assert_eq!(renderer.library.stats().texture_bytes, 3 * (16 * 16 + 8 * 8 + 4 * 4) / 2);
 }
 
 #[test]

@@ -17,6 +17,6 @@ mod promotion;
 mod states;
 mod streaming;
 mod tables;
-mod tiers;
+pub mod tiers;
 mod transitions;
 mod views;

@@ -23,7 +23,7 @@ fn every_format_gives_its_channels_with_the_first_row_at_the_top() {
     let shorts = [0x4000u16, 0x8000, 0xbfff, 0x8000];
     let halves = [0x3400u16, 0x3800, 0x3a00, 0x3800];
     let floats = [0.25f32, 0.5, 0.75, 0.5];
-    let (grey, r, rg) = ([0.25; 3], [0.25, 0.0, 0.0], [0.25, 0.5, 0.0]);
+    let (grey, rg) = ([0.25; 3], [0.25, 0.5, 0.0]);
     let (rgb, rgba) = ([0.25, 0.5, 0.75], [0.25, 0.25, 0.75]);
     let cases: [(PixelFormat, &[u8], [f32; 3]); 13] = [
         (Grey8, &bytes, grey),
@@ -33,10 +33,10 @@ fn every_format_gives_its_channels_with_the_first_row_at_the_top() {
         (Grey16, cast_slice(&shorts), grey),
         (Rg16, cast_slice(&shorts), rg),
         (Rgba16, cast_slice(&shorts), rgba),
-        (R16Float, cast_slice(&halves), r),
+        (R16Float, cast_slice(&halves), grey),
         (Rg16Float, cast_slice(&halves), rg),
         (Rgba16Float, cast_slice(&halves), rgba),
-        (R32Float, cast_slice(&floats), r),
+        (R32Float, cast_slice(&floats), grey),
         (Rg32Float, cast_slice(&floats), rg),
         (Rgba32Float, cast_slice(&floats), rgba),
     ];

@@ -41,6 +41,10 @@ impl Resolver for Lent {
     fn read(&self, path: &std::path::Path) -> std::io::Result<Vec<u8>> {
         self.0.lock().unwrap().read(path)
     }
+
+    fn list(&self, folder: &std::path::Path) -> std::io::Result<Vec<std::path::PathBuf>> {
+        self.0.lock().unwrap().list(folder)
+    }
 }
 
 /// Files in memory.

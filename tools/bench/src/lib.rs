@@ -10,6 +10,7 @@ pub mod fill;
 pub mod frames;
 pub mod growth;
 pub mod handwritten;
+pub mod images;
 pub mod inputs;
 pub mod merging;
 pub mod shipping;

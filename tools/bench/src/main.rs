@@ -36,6 +36,8 @@ enum Part {
     Assumptions,
     /// Frames in which new graphs arrive
     Streaming,
+    /// A pack of 8 GiB, and its images under a budget. It needs 16 GiB of disk
+    Images,
     /// Variants and packs
     Shipping,
     /// Time at ten times the size
@@ -70,6 +72,7 @@ fn main() -> anyhow::Result<()> {
             Part::Merging => merging::shaders,
             Part::Assumptions => assumptions::run,
             Part::Streaming => streaming::run,
+            Part::Images => images::run,
             Part::Shipping => shipping::run,
             Part::Growth => growth::run,
             Part::Memory => memory,

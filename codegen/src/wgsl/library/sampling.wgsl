@@ -10,8 +10,8 @@ fn mg_has_image(texture: MgTexture) -> bool {
 
 // `right` and `down` are the changes of `uv` to the next pixels. Zeros read the largest level.
 fn mg_sample_gradient(texture: MgTexture, uv: vec2f, right: vec2f, down: vec2f) -> vec4f {
-    let tiles = mg_tiles(texture) * exp2(-mg_mip_bias);
-    let stored = mg_fetch(texture, mg_in_image(texture, uv), right / tiles, down / tiles);
+    let scale = exp2(mg_mip_bias);
+    let stored = mg_read(texture, uv, right * scale, down * scale);
     return select(vec4f(), vec4f(mg_decode(texture, stored.rgb), stored.a), mg_has_image(texture));
 }
 

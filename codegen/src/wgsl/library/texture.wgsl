@@ -1,5 +1,6 @@
 // The bits of a sampler slot's first word: 0 no image, 1 and 2 a border in u and v, 3 to 5 the transfer curve,
-// 6, 7 and 16 the primaries, and 8 to 15 the last column and row of tiles. The second is the binding.
+// 6 to 8 the primaries, 9 a grey in red, 10 an alpha in green, 11 folded tiles, 12 to 15 the last column
+// of tiles, and from 16 their last row. The second word is the binding.
 
 // Adding 2^23 leaves a whole number in the low bits, and is quicker than a conversion.
 fn mg_sampler_slot(floats: vec2f) -> MgTexture {
@@ -7,20 +8,61 @@ fn mg_sampler_slot(floats: vec2f) -> MgTexture {
 }
 
 fn mg_tiles(slot: MgTexture) -> vec2f {
-    return vec2f((slot.xx >> vec2u(8u, 12u)) & vec2u(15u)) + 1.0;
+    return vec2f((slot.xx >> vec2u(12u, 16u)) & vec2u(15u, 127u)) + 1.0;
+}
+
+fn mg_is_tiled(slot: MgTexture) -> bool {
+    return slot.x >= 0x1000u;
+}
+
+// The columns and rows of the image that holds the tiles.
+fn mg_cells(slot: MgTexture) -> vec2f {
+    let tiles = mg_tiles(slot);
+    let count = tiles.x * tiles.y - 0.5;
+    let across = ceil(sqrt(count));
+    return select(tiles, vec2f(across, ceil(count / across)), (slot.x & 0x800u) != 0u);
+}
+
+// Stays half a texel of the coarser mip level inside the tile, so that filtering takes in no other.
+fn mg_in_tile(slot: MgTexture, size: vec2u, uv: vec2f, right: vec2f, down: vec2f) -> vec2f {
+    let cells = mg_cells(slot);
+    let texels = vec2f(size) / cells;
+    let footprint = max(max(length(right * texels), length(down * texels)), 1.0);
+    let margin = min(exp2(ceil(log2(footprint) - 0.004) - 1.0) / texels, vec2f(0.5));
+    var cell = floor(uv);
+    if (slot.x & 0x800u) != 0u {
+        let tiles = mg_tiles(slot);
+        let tile = cell - tiles * floor((cell + 0.5) / tiles);
+        let index = tile.x + tile.y * tiles.x;
+        let row = floor((index + 0.5) / cells.x);
+        cell = vec2f(index - row * cells.x, row);
+    }
+    return mg_flipped((cell + clamp(fract(uv), margin, 1.0 - margin)) / cells);
 }
 
 // Graphs see v pointing up, and an image's first row is its top.
-fn mg_in_image(slot: MgTexture, uv: vec2f) -> vec2f {
-    var within = uv;
-    if slot.x > 255u {
-        within /= mg_tiles(slot);
+fn mg_flipped(uv: vec2f) -> vec2f {
+    return vec2f(uv.x, 1.0 - uv.y);
+}
+
+// `whole` is the image sampled as a single tile. A set is sampled again with the derivatives of `uv`,
+// since those of the place in its image jump between tiles.
+fn mg_texel(slot: MgTexture, image: texture_2d<f32>, filtering: sampler, whole: vec4f, uv: vec2f, right: vec2f, down: vec2f) -> vec4f {
+    var texel = whole;
+    if (mg_facts & MG_NO_BORDERS_OR_TILES) == 0u && mg_is_tiled(slot) {
+        let at = mg_in_tile(slot, textureDimensions(image), uv, right, down);
+        texel = textureSampleGrad(image, filtering, at, right / mg_cells(slot), down / mg_cells(slot));
     }
-    return vec2f(within.x, 1.0 - within.y);
+    return mg_channels(slot, texel);
+}
+
+// Spreads a grey over the colour channels, which a view of wgpu's cannot do.
+fn mg_channels(slot: MgTexture, texel: vec4f) -> vec4f {
+    return select(texel, texel.xxxy, (slot.xxxx & vec4u(0u, 0x200u, 0x200u, 0x400u)) != vec4u());
 }
 
 fn mg_gives_default(slot: MgTexture, uv: vec2f) -> bool {
-    if (mg_facts & MG_NO_BORDERS) != 0u || (slot.x & 6u) == 0u {
+    if (mg_facts & MG_NO_BORDERS_OR_TILES) != 0u || (slot.x & 6u) == 0u {
         return (slot.x & 1u) != 0u;
     }
     let outside = vec2u(abs(uv / mg_tiles(slot) - 0.5) > vec2f(0.5));
@@ -28,7 +70,7 @@ fn mg_gives_default(slot: MgTexture, uv: vec2f) -> bool {
 }
 
 fn mg_decode(slot: MgTexture, stored: vec3f) -> vec3f {
-    if (mg_facts & MG_NO_DECODING) != 0u || (slot.x & 0x100f8u) == 0u {
+    if (mg_facts & MG_NO_DECODING) != 0u || (slot.x & 0x1f8u) == 0u {
         return stored;
     }
     var color = stored;
@@ -40,7 +82,7 @@ fn mg_decode(slot: MgTexture, stored: vec3f) -> vec3f {
         let gamma = vec4f(1.8, 2.2, 2.4, 563.0 / 256.0)[transfer - 2u];
         color = pow(max(stored, vec3f(1e-9)), vec3f(gamma));
     }
-    switch ((slot.x >> 6u) & 3u) | ((slot.x >> 14u) & 4u) {
+    switch (slot.x >> 6u) & 7u {
         case 1u: { // AP1
             return mat3x3f(
                 1.705051, -0.1302564, -0.02400336,

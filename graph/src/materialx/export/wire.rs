@@ -89,16 +89,19 @@ impl Wire {
                     "export the material that was packed",
                 ));
             }
-            Wire::Value(Value::Texture(texture)) if texture.contents().is_some() => {
+            Wire::Value(Value::Texture(texture)) if texture.is_embedded() => {
                 let what = format!("the embedded image `{}`", texture.path().display());
                 return Err(inexpressible(&what, "save it as a file, and refer to that"));
             }
             Wire::Value(Value::Texture(texture)) if !texture.is_none() => {
                 let tag = tag.with("value", paths::reference(file, &texture.found_path()));
-                let is_linear = texture.color_space() == crate::ColorSpace::Linear;
-                return Ok(
-                    tag.with_some("colorspace", (!is_linear).then(|| texture.color_space().name()))
-                );
+                // Without the attribute an image is linear, but a KTX2 file has its own say.
+                let is_implied = match crate::materialx::filenames::is_ktx2(texture) {
+                    true => texture.follows_file(),
+                    false => texture.color_space() == crate::ColorSpace::Linear,
+                };
+                return Ok(tag
+                    .with_some("colorspace", (!is_implied).then(|| texture.color_space().name())));
             }
             Wire::Value(Value::Boolean(flag)) => flag.to_string(),
             Wire::Value(Value::Integer(number)) => number.to_string(),

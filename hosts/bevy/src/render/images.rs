@@ -85,7 +85,7 @@ impl Images {
             log(&image.warnings);
             let texture = file.request.texture();
             file.is_missing =
-                paths.is_empty() && image.view.is_none() && texture.contents().is_none();
+                paths.is_empty() && image.view.is_none() && !texture.is_embedded();
             if file.is_missing {
                 paths.push(texture.path().to_owned());
             }

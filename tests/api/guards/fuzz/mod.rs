@@ -4,7 +4,9 @@
 //! Each target takes a few hundred inputs. `MATGRAPH_FUZZ_SECONDS` makes it go on for so long, and
 //! `MATGRAPH_FUZZ_SEED` picks other inputs. One that fails is saved.
 
+mod images;
 mod mutate;
+mod packs;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
@@ -210,26 +212,4 @@ fn gltf() {
     let files = files().with("images.bin", pixel_png([9; 4]));
     let seeds = include_str!("models.txt").split("\n\n");
     fuzz_text("gltf", seeds, |text| check(&files.loader(), "a.gltf", text));
-}
-
-/// The checksum is made anew, as a forger would. A cache is left out, since only trusted packs' are read.
-#[test]
-fn packs() {
-    const HEADER_BYTES: usize = 60;
-    let contents = |pack: &[u8]| {
-        let length = u64::from_le_bytes(*pack[..HEADER_BYTES].last_chunk().unwrap());
-        pack[HEADER_BYTES..][..length as usize].to_vec()
-    };
-    let first = include_bytes!("../../../format1/format1.mglib");
-    let plain =
-        examples().into_iter().filter(|material| material.graph().textures().is_empty()).take(6);
-    let seeds = plain
-        .map(|material| contents(&crate::support::packed(material)))
-        .chain(vec![contents(first); 3]);
-    fuzz("contents", seeds.collect(), mutate::bytes, |contents| {
-        let body = [&(contents.len() as u64).to_le_bytes(), contents].concat();
-        let checksum = blake3::hash(&body);
-        let pack = [&first[..12], &(body.len() as u64).to_le_bytes(), checksum.as_bytes(), &body];
-        check(&files().loader(), "a.mglib", pack.concat())
-    });
 }

@@ -239,7 +239,7 @@ impl Writer<'_> {
                 texture.channels().map(channel).collect::<anyhow::Result<_>>()?;
             return Ok(json!({ "composite": channels }));
         }
-        let Some(bytes) = texture.contents() else {
+        let Some(bytes) = texture.try_contents()? else {
             return Ok(texture.host_name().map_or_else(
                 || json!({ "path": texture.path().to_string_lossy() }),
                 |name| json!({ "host": name }),
@@ -256,7 +256,7 @@ impl Writer<'_> {
 
 fn exists(texture: &Texture) -> bool {
     texture.host_name().is_some()
-        || texture.contents().is_some()
+        || texture.is_embedded()
         || texture.is_composite()
         || files::resolver().exists(texture.path())
 }

@@ -72,6 +72,10 @@ pub fn run(
         input.display()
     );
 
+    // An image in a pack is read only now, and may be damaged.
+    for texture in document.materials.iter().flat_map(Material::textures) {
+        texture.try_contents()?;
+    }
     let (mut taken, mut images) = (HashSet::new(), BTreeMap::new());
     let unpack = |material: &Material| with_image_files(material, output, &mut taken, &mut images);
     let materials: Vec<Material> = document.materials.iter().map(unpack).collect();
@@ -108,7 +112,7 @@ fn with_image_files(
     images: &mut BTreeMap<Vec<u8>, PathBuf>,
 ) -> Material {
     // An instance file stays one where it can.
-    if material.textures().all(|texture| texture.contents().is_none()) {
+    if material.textures().all(|texture| !texture.is_embedded()) {
         return material.clone();
     }
     material.with_textures(|texture| {
@@ -117,8 +121,6 @@ fn with_image_files(
             let part = texture.path().file_stem().unwrap_or_default().to_string_lossy();
             destination.sibling(&part, &paths::image_ending(texture), taken)
         });
-        Texture::new(path.clone())
-            .with_color_space(texture.color_space())
-            .with_decode(texture.decode())
+        Texture::new(path.clone()).encoded_as(texture)
     })
 }

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::ensure;
-use matgraph::packing::{PackReport, Packer, Project};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use matgraph::packing::{PackReport, Packer, Profile, Project};
 use rayon::prelude::*;
 
 use crate::inputs::{Inputs, built_in_host};
@@ -28,6 +29,21 @@ pub struct Arguments {
     /// Keep each image on its own
     #[arg(long)]
     no_composites: bool,
+    /// The GPUs that images are compressed for
+    #[arg(long, default_value = "desktop", value_parser = profile_parser())]
+    profile: Profile,
+    /// Keep cut-outs from thinning out in small mip levels
+    #[arg(long)]
+    keep_coverage: bool,
+    /// Add the bumps that a normal map loses in small mip levels to the roughness
+    #[arg(long)]
+    roughen_bumps: bool,
+}
+
+fn profile_parser() -> impl TypedValueParser<Value = Profile> {
+    PossibleValuesParser::new(Profile::ALL.iter().map(|profile| profile.name())).map(|name| {
+        Profile::ALL.iter().copied().find(|profile| profile.name() == name).unwrap_or_default()
+    })
 }
 
 #[derive(clap::Args)]
@@ -46,6 +62,9 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
     packer.pipeline_budget = options.pipeline_budget;
     packer.compresses = !arguments.no_compression;
     packer.makes_composites = !arguments.no_composites;
+    packer.profile = arguments.profile;
+    packer.keeps_coverage = arguments.keep_coverage;
+    packer.roughens_bumps = arguments.roughen_bumps;
     build_one(packer, &arguments.inputs.paths, &arguments.output, report);
     Ok(())
 }

@@ -106,6 +106,11 @@ impl Resolver for Stamps {
         unsaved.map_or_else(|| self.overlay.files.read(path), Ok)
     }
 
+    fn open(&self, path: &Path) -> io::Result<Arc<dyn matgraph::files::RangedFile>> {
+        self.stamp(path);
+        self.overlay.files.open(path)
+    }
+
     fn exists(&self, path: &Path) -> bool {
         self.stamp(path).is_some() && !path.is_dir()
     }
