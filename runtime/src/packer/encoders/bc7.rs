@@ -1,5 +1,5 @@
-//! Encodes BC7 blocks. `basisu`'s encoder picks a mode by rule, and passes over two subsets wherever
-//! one line fits fairly well. That costs a photograph over a decibel, so modes 1 and 3 are tried here too.
+//! Encodes BC7 blocks. `basisu`'s encoder picks a mode by rule, which costs a photograph over a decibel.
+//! So an opaque block is also tried with two subsets, and any other with one channel apart.
 
 use basisu::fastenc::bc7f::{self, flags};
 
@@ -30,26 +30,43 @@ const MEMBERSHIP: [[f32; 64]; 16] = {
     table
 };
 
-/// A mode with two subsets.
-struct Mode {
-    number: u32,
-    /// The bits of an endpoint's channel, with the lowest one, which its three channels share.
+/// How a mode stores a line through colour space.
+struct Steps {
+    /// The bits of an endpoint's channel.
     precision: u32,
-    /// Whether both endpoints of a subset share that bit too.
-    shares_low_bit: bool,
+    low_bit: LowBit,
     /// In 64ths, by index.
     weights: &'static [u8],
 }
 
-static MODES: [Mode; 2] = [
-    Mode { number: 3, precision: 8, shares_low_bit: false, weights: &[0, 21, 43, 64] },
-    Mode {
-        number: 1,
-        precision: 7,
-        shares_low_bit: true,
-        weights: &[0, 9, 18, 27, 37, 46, 55, 64],
-    },
+/// What has its own lowest bit.
+#[derive(Clone, Copy, PartialEq)]
+enum LowBit {
+    Channel,
+    Endpoint,
+    Line,
+}
+
+const FOUR: &[u8] = &[0, 21, 43, 64];
+const EIGHT: &[u8] = &[0, 9, 18, 27, 37, 46, 55, 64];
+
+/// The modes with two subsets, each with its number.
+static SUBSET_MODES: [(u32, Steps); 2] = [
+    (3, Steps { precision: 8, low_bit: LowBit::Endpoint, weights: FOUR }),
+    (1, Steps { precision: 7, low_bit: LowBit::Line, weights: EIGHT }),
 ];
+
+/// The modes with one channel apart: the steps of the other three, and those of that one.
+static APART_MODES: [(u32, [Steps; 2]); 3] = {
+    const fn plain(precision: u32, weights: &'static [u8]) -> Steps {
+        Steps { precision, low_bit: LowBit::Channel, weights }
+    }
+    [
+        (5, [plain(7, FOUR), plain(8, FOUR)]),
+        (4, [plain(5, FOUR), plain(6, EIGHT)]),
+        (4, [plain(5, EIGHT), plain(6, FOUR)]),
+    ]
+};
 
 type Color = [f32; 3];
 
@@ -62,32 +79,73 @@ struct Line {
     error: f32,
 }
 
+/// A block's bits, from the lowest.
+#[derive(Default)]
+struct Bits {
+    bits: u128,
+    length: u32,
+}
+
 pub(super) fn encode(block: &Block) -> [u8; 16] {
     let mut encoded = [0; 16];
     let thorough = flags::DEFAULT_PARTIALLY_ANALYTICAL & !flags::USE_TRIVIAL_MODE6;
     bc7f::fast_pack_bc7_auto_rgba(&mut encoded, block, thorough);
-    if block.iter().any(|texel| texel[3] != 255) {
-        return encoded;
-    }
-    let mut least = error_of(&encoded, block);
+    let error = error_of(&encoded, block);
+    let better = match block.iter().all(|texel| texel[3] == 255) {
+        true => with_two_subsets(block, error),
+        false => with_channel_apart(block, error),
+    };
+    better.map_or(encoded, |own| own.bits.to_le_bytes())
+}
+
+/// `None` if that has no error below `least`.
+fn with_two_subsets(block: &Block, mut least: f32) -> Option<Bits> {
     let colors = block.map(|[r, g, b, _]| [r, g, b].map(f32::from));
     // The next partition is tried only in the mode that has won with the best one.
-    let mut modes = &MODES[..];
+    let (mut modes, mut best) = (&SUBSET_MODES[..], None);
     for (partition, residual) in best_partitions(&colors) {
         for mode in std::mem::take(&mut modes) {
             if residual >= least {
-                return encoded;
+                return best;
             }
             let mask = PARTITIONS[partition];
-            let lines = [!mask, mask].map(|members| mode.fit(&colors, members));
+            let lines = [!mask, mask].map(|members| mode.1.fit(&colors, members));
             if lines[0].error + lines[1].error < least {
                 least = lines[0].error + lines[1].error;
-                encoded = mode.pack(partition, lines);
+                best = Some(Bits::of_subsets(mode, partition, lines));
                 modes = std::slice::from_ref(mode);
             }
         }
     }
-    encoded
+    best
+}
+
+/// `None` if that has no error below `least`.
+fn with_channel_apart(block: &Block, mut least: f32) -> Option<Bits> {
+    let mut best = None;
+    for apart in [3, 0, 1, 2] {
+        let (mut colors, mut greys) = ([[0.0; 3]; 16], [[0.0; 3]; 16]);
+        for (at, mut texel) in block.iter().copied().enumerate() {
+            texel.swap(apart, 3);
+            colors[at] = [texel[0].into(), texel[1].into(), texel[2].into()];
+            greys[at] = [texel[3].into(); 3];
+        }
+        if main_axis(summed(&colors, u16::MAX)).1 >= least / 2.0 {
+            continue;
+        }
+        for mode @ (_, [of_colors, of_greys]) in &APART_MODES {
+            let line = of_colors.fit(&colors, u16::MAX);
+            if line.error >= least {
+                continue;
+            }
+            let lines = [line, of_greys.fit(&greys, u16::MAX)];
+            if lines[0].error + lines[1].error / 3.0 < least {
+                least = lines[0].error + lines[1].error / 3.0;
+                best = Some(Bits::of_channel_apart(mode, apart, lines));
+            }
+        }
+    }
+    best
 }
 
 fn error_of(encoded: &[u8; 16], block: &Block) -> f32 {
@@ -127,9 +185,23 @@ fn principal_axis([count, r, g, b, rr, gg, bb, rg, rb, gb]: Moments, guess: Colo
     ([twice[0] * scale, twice[1] * scale, twice[2] * scale], residual)
 }
 
+/// Counting from one texel keeps the sums small, and so exact.
+fn summed(colors: &[Color; 16], members: u16) -> Moments {
+    let mut sums = [0.0; 10];
+    for at in places(members) {
+        let own = moments(minus(colors[at], colors[5]));
+        sums = std::array::from_fn(|moment| sums[moment] + own[moment]);
+    }
+    sums
+}
+
+/// As [`principal_axis`], without a guess.
+fn main_axis(sums: Moments) -> (Color, f32) {
+    principal_axis(sums, principal_axis(sums, [0.9, 1.0, 0.7]).0)
+}
+
 /// The two partitions whose subsets lie nearest to lines, with the error that those leave.
 fn best_partitions(colors: &[Color; 16]) -> [(usize, f32); 2] {
-    // Counting from one texel keeps the sums small, and so exact.
     let each = colors.map(|color| moments(minus(color, colors[5])));
     let (mut all, mut second) = ([0.0; 10], [[0.0; 64]; 10]);
     for (own, membership) in each.iter().zip(&MEMBERSHIP) {
@@ -157,7 +229,7 @@ fn places(members: u16) -> impl Iterator<Item = usize> {
     std::iter::successors(Some(members), without_first).map(|left| left.trailing_zeros() as usize)
 }
 
-impl Mode {
+impl Steps {
     fn expand(&self, stored: u8) -> i32 {
         let high = i32::from(stored) << (8 - self.precision);
         high | high >> self.precision
@@ -166,6 +238,10 @@ impl Mode {
     /// The nearest endpoints that the mode can store.
     fn quantize(&self, ends: [Color; 2]) -> [[u8; 3]; 2] {
         let most = ((1 << self.precision) - 1) as f32;
+        if self.low_bit == LowBit::Channel {
+            let nearest = |x: f32| (x * most / 255.0 + 0.5).min(most) as u8;
+            return ends.map(|[r, g, b]| [nearest(r), nearest(g), nearest(b)]);
+        }
         let with_bit = |end: Color, bit: u8| {
             let half = |x: f32| ((x * most / 255.0 - f32::from(bit)) / 2.0 + 0.5).min(most / 2.0);
             let stored = end.map(|x| (half(x) as u8) << 1 | bit);
@@ -174,7 +250,7 @@ impl Mode {
         };
         let choices = ends.map(|end| [0, 1].map(|bit| with_bit(end, bit)));
         let mut gains = choices.map(|[even, odd]| even.1 - odd.1);
-        if self.shares_low_bit {
+        if self.low_bit == LowBit::Line {
             gains = [gains[0] + gains[1]; 2];
         }
         [0, 1].map(|end| choices[end][usize::from(gains[end] > 0.0)].0)
@@ -203,13 +279,9 @@ impl Mode {
 
     /// Starts from the extremes along the principal axis, and refines those by least squares.
     fn fit(&self, colors: &[Color; 16], members: u16) -> Line {
-        let mut sums = [0.0; 10];
-        for at in places(members) {
-            let own = moments(minus(colors[at], colors[5]));
-            sums = std::array::from_fn(|moment| sums[moment] + own[moment]);
-        }
+        let sums = summed(colors, members);
         let mean = [0, 1, 2].map(|lane| colors[5][lane] + sums[1 + lane] / sums[0]);
-        let axis = principal_axis(sums, principal_axis(sums, [0.9, 1.0, 0.7]).0).0;
+        let axis = main_axis(sums).0;
         let scale = 1.0 / (dot(axis, axis) + 1e-6);
         let along = places(members).map(|at| dot(minus(colors[at], mean), axis) * scale);
         let range = along.fold([0.0f32; 2], |[low, high], t| [low.min(t), high.max(t)]);
@@ -228,31 +300,63 @@ impl Mode {
         if second.error < first.error { second } else { first }
     }
 
-    fn pack(&self, partition: usize, mut lines: [Line; 2]) -> [u8; 16] {
-        let (anchors, last) = ([0, ANCHORS[partition].into()], self.weights.len() as u8 - 1);
-        for (line, anchor) in lines.iter_mut().zip(anchors) {
-            if line.indices[anchor] > last / 2 {
-                line.ends.reverse();
-                line.indices = line.indices.map(|index| last - index);
-            }
+    /// The same line, turned so that the anchor's index lacks its highest bit.
+    fn anchored(&self, mut line: Line, anchor: usize) -> Line {
+        let last = self.weights.len() as u8 - 1;
+        if line.indices[anchor] > last / 2 {
+            line.ends.reverse();
+            line.indices = line.indices.map(|index| last - index);
         }
-        let (mut bits, mut length) = (0u128, 0);
-        let mut push = |value: u8, count: u32| {
-            bits |= u128::from(value) << length;
-            length += count;
-        };
-        push(1 << self.number, self.number + 1);
-        push(partition as u8, 6);
+        line
+    }
+}
+
+impl Bits {
+    fn push(&mut self, value: u8, count: u32) {
+        self.bits |= u128::from(value) << self.length;
+        self.length += count;
+    }
+
+    fn of_subsets((number, steps): &(u32, Steps), partition: usize, lines: [Line; 2]) -> Bits {
+        let anchors = [0, ANCHORS[partition].into()];
+        let lines = [0, 1].map(|subset| steps.anchored(lines[subset], anchors[subset]));
+        let mut bits = Bits::default();
+        bits.push(1 << number, number + 1);
+        bits.push(partition as u8, 6);
         let ends = || lines.iter().flat_map(|line| line.ends);
         for lane in 0..3 {
-            ends().for_each(|end| push(end[lane] >> 1, self.precision - 1));
+            ends().for_each(|end| bits.push(end[lane] >> 1, steps.precision - 1));
         }
-        ends().step_by(if self.shares_low_bit { 2 } else { 1 }).for_each(|end| push(end[0] & 1, 1));
+        let stride = if steps.low_bit == LowBit::Line { 2 } else { 1 };
+        ends().step_by(stride).for_each(|end| bits.push(end[0] & 1, 1));
         for at in 0..16 {
             let index = lines[usize::from(PARTITIONS[partition] >> at & 1)].indices[at];
-            push(index, self.weights.len().ilog2() - u32::from(anchors.contains(&at)));
+            bits.push(index, steps.weights.len().ilog2() - u32::from(anchors.contains(&at)));
         }
-        bits.to_le_bytes()
+        bits
+    }
+
+    fn of_channel_apart(
+        (number, steps): &(u32, [Steps; 2]),
+        apart: usize,
+        lines: [Line; 2],
+    ) -> Bits {
+        let lines = [0, 1].map(|at| steps[at].anchored(lines[at], 0));
+        // The line with fewer steps has its indices first.
+        let first = usize::from(steps[0].weights == EIGHT);
+        let mut bits = Bits::default();
+        bits.push(1 << number, number + 1);
+        bits.push((apart as u8 + 1) % 4, 2);
+        bits.push(first as u8, u32::from(*number == 4));
+        for (line, lane) in [(0, 0), (0, 1), (0, 2), (1, 0)] {
+            lines[line].ends.iter().for_each(|end| bits.push(end[lane], steps[line].precision));
+        }
+        for line in [first, 1 - first] {
+            for (at, &index) in lines[line].indices.iter().enumerate() {
+                bits.push(index, steps[line].weights.len().ilog2() - u32::from(at == 0));
+            }
+        }
+        bits
     }
 }
 
@@ -260,19 +364,31 @@ impl Mode {
 mod tests {
     use super::*;
 
+    fn noise(seed: u32) -> Block {
+        std::array::from_fn(|at| {
+            (16 * seed + at as u32).pow(2).wrapping_mul(0x9e37_79b9).to_le_bytes()
+        })
+    }
+
     #[test]
     fn each_partition_decodes_with_the_error_that_its_fit_expects() {
-        let block: Block = std::array::from_fn(|at| {
-            let [r, g, b, _] = (at as u32 + 1).wrapping_mul(0x9e37_79b9).to_le_bytes();
-            [r, g, b, 255]
-        });
+        let block = noise(1).map(|[r, g, b, _]| [r, g, b, 255]);
         let colors = block.map(|[r, g, b, _]| [r, g, b].map(f32::from));
         for (partition, mask) in PARTITIONS.into_iter().enumerate() {
-            for mode in &MODES {
-                let lines = [!mask, mask].map(|members| mode.fit(&colors, members));
-                let decoded = error_of(&mode.pack(partition, lines), &block);
-                assert_eq!(decoded, lines[0].error + lines[1].error, "partition {partition}");
+            for mode in &SUBSET_MODES {
+                let lines = [!mask, mask].map(|members| mode.1.fit(&colors, members));
+                let encoded = Bits::of_subsets(mode, partition, lines).bits.to_le_bytes();
+                assert_eq!(error_of(&encoded, &block), lines[0].error + lines[1].error);
             }
+        }
+    }
+
+    #[test]
+    fn a_channel_apart_is_taken_only_where_it_decodes_better() {
+        for block in (0..200).map(noise) {
+            let best = with_channel_apart(&block, f32::MAX).unwrap();
+            let error = error_of(&best.bits.to_le_bytes(), &block);
+            assert!(with_channel_apart(&block, error - 0.5).is_none());
         }
     }
 }
