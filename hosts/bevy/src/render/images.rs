@@ -84,8 +84,7 @@ impl Images {
             let Some(file) = self.files.get_mut(&id) else { continue };
             log(&image.warnings);
             let texture = file.request.texture();
-            file.is_missing =
-                paths.is_empty() && image.view.is_none() && !texture.is_embedded();
+            file.is_missing = paths.is_empty() && image.view.is_none() && !texture.is_embedded();
             if file.is_missing {
                 paths.push(texture.path().to_owned());
             }
