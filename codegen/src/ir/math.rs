@@ -174,7 +174,7 @@ fn unpack_normal([r, g, b, _]: Lanes) -> Lanes {
     let [x, y, z] = [r, g, b].map(|stored| stored * 2.0 - 1.0);
     match [r, g, b] {
         [0.0, 0.0, 0.0] => [0.0, 0.0, 1.0, 0.0],
-        [_, _, 0.0] => [x, y, (1.0 - x * x - y * y).max(0.0).sqrt(), 0.0],
+        [_, _, 0.0] if x * x + y * y <= 1.2 => [x, y, (1.0 - x * x - y * y).max(0.0).sqrt(), 0.0],
         _ => [x, y, z, 0.0],
     }
 }

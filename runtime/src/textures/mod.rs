@@ -47,6 +47,8 @@ pub(crate) struct Textures {
     streamer: Option<Streamer>,
     /// The textures that wait for their texels, in the order in which they get them.
     arrivals: VecDeque<(ImageId, Arrival)>,
+    /// The textures that are whole, and wait for a frame that shows them.
+    copied: Vec<(ImageId, Arrival)>,
     has_warned_of_budget: bool,
     /// The bytes that the last frame copied to textures.
     pub(crate) copied_bytes: u64,
@@ -102,6 +104,7 @@ impl Textures {
             uploader: Uploader::new(device, queue, options).into(),
             streamer: options.image_budget.map(Streamer::new),
             arrivals: VecDeque::new(),
+            copied: Vec::new(),
             has_warned_of_budget: false,
             copied_bytes: 0,
             workers: Workers::new(Dispatcher::new(options, JobKind::Image)),
@@ -136,6 +139,7 @@ impl Textures {
         if !events.dropped_images.is_empty() {
             self.workers.cancel(|id| !self.images.contains_key(id));
             self.arrivals.retain(|(id, _)| self.images.contains_key(id));
+            self.copied.retain(|(id, _)| self.images.contains_key(id));
         }
         for &id in &events.wanted_images {
             let Some(request) = store.image(id) else { continue };
@@ -187,6 +191,7 @@ impl Textures {
             (self.uploader.clone(), image.request.clone(), image.readings);
         let side = self.streamer.as_ref().map_or(u32::MAX, |streamer| streamer.side(id));
         self.arrivals.retain(|(own, _)| *own != id);
+        self.copied.retain(|(own, _)| *own != id);
         self.workers.start(id, move || Reading::new(&uploader, &request, side, number));
     }
 
@@ -272,35 +277,48 @@ impl Textures {
         });
     }
 
-    /// A frame's share of streaming: copies texels within the upload budget, and starts the next loads.
+    /// A frame's share of streaming. A new view costs the bindless tier a bind group of all images, so
+    /// frames take turns: one plans the next loads, one shows what is whole, and all but that copy texels.
     pub(crate) fn stream(&mut self) -> Result<(), Error> {
-        self.copied_bytes = self.copy_texels(self.uploader.options.upload_budget)?;
-        self.start_resizing();
-        if let Some(streamer) = &mut self.streamer {
-            streamer.end_frame();
+        let Some(frame) = self.streamer.as_mut().map(Streamer::end_frame) else { return Ok(()) };
+        self.copied_bytes = 0;
+        if frame % 3 == 0 && !self.copied.is_empty() {
+            self.show_copied();
+            return Ok(());
         }
+        if frame % 3 == 1 {
+            self.start_resizing();
+        }
+        self.copied_bytes = self.copy_texels(self.uploader.options.upload_budget)?;
         Ok(())
+    }
+
+    fn show_copied(&mut self) {
+        for (id, arrival) in std::mem::take(&mut self.copied) {
+            self.show(id, arrival);
+        }
     }
 
     /// Copies at least one buffer, if any waits, and gives the bytes of all.
     fn copy_texels(&mut self, most_bytes: u64) -> Result<u64, Error> {
+        /// Recording the copies of a small buffer takes as long as for a large one.
+        const MOST_BUFFERS: usize = 32;
         if self.arrivals.is_empty() {
             return Ok(0);
         }
-        let (uploader, mut copied) = (self.uploader.clone(), 0u64);
+        let (uploader, mut copied, mut buffers) = (self.uploader.clone(), 0u64, 0);
         unless_lost(&uploader.device, || {
             let mut encoder = uploader.device.create_command_encoder(&Default::default());
             while let Some((_, arrival)) = self.arrivals.front_mut() {
                 match arrival.staged.next_bytes() {
                     Some(bytes) if copied > 0 && copied + bytes > most_bytes => break,
+                    Some(_) if buffers == MOST_BUFFERS => break,
                     Some(bytes) => {
                         arrival.staged.copy_next(&mut encoder);
                         copied += bytes;
+                        buffers += 1;
                     }
-                    None => {
-                        let (id, arrival) = self.arrivals.pop_front().expect("it is at the front");
-                        self.show(id, arrival);
-                    }
+                    None => self.copied.extend(self.arrivals.pop_front()),
                 }
             }
             uploader.queue.submit([encoder.finish()]);
@@ -392,8 +410,10 @@ impl Textures {
             self.receive();
             // A device that refuses this refuses the next frame's upload too, which reports it.
             let has_copied = self.copy_texels(u64::MAX).is_ok();
+            self.show_copied();
             self.start_resizing();
-            if !has_copied || self.workers.count().pending == 0 && !self.workers.has_results() {
+            let is_idle = self.workers.count().pending == 0 && !self.workers.has_results();
+            if !has_copied || is_idle && self.arrivals.is_empty() {
                 return;
             }
         }
@@ -403,7 +423,10 @@ impl Textures {
         let WorkCount { pending, done } = self.workers.count();
         let idle = self.awaited.values().filter(|awaited| !awaited.is_being_read).count();
         let untaken = usize::from(self.streamer.is_some() && self.workers.has_results());
-        WorkCount { pending: pending + idle + self.arrivals.len() + untaken, done }
+        WorkCount {
+            pending: pending + idle + self.arrivals.len() + self.copied.len() + untaken,
+            done,
+        }
     }
 
     /// Whether an image is a 2D one that only its readers may have in the bindless tier's array.
@@ -434,6 +457,10 @@ impl Textures {
 
     /// Those of the textures that are not whole yet.
     pub(crate) fn arriving_bytes(&self) -> u64 {
-        self.arrivals.iter().map(|(_, arrival)| arrival.staged.uploaded.bytes).sum()
+        self.arrivals
+            .iter()
+            .chain(&self.copied)
+            .map(|(_, arrival)| arrival.staged.uploaded.bytes)
+            .sum()
     }
 }

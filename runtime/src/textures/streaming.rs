@@ -6,15 +6,18 @@
 //! - An image changes its size by being loaded again, and both textures exist until the new one is
 //!   whole. An eighth of the budget is kept for that.
 
+use std::cmp::Reverse;
+
+use indexmap::IndexMap;
 use matgraph_store::ImageId;
-use rustc_hash::FxHashMap;
+use rustc_hash::FxBuildHasher;
 
 /// The longest side of the largest of an image's small levels.
 pub(crate) const SMALL_SIDE: u32 = 64;
 /// A size on screen counts for so many frames, so that a host need not report it in each.
 const REPORT_FRAMES: u64 = 60;
 /// More at once would only hold back what is wanted next.
-const MOST_LOADS: usize = 6;
+const MOST_LOADS: usize = 12;
 /// A step that is there stays until another is worth this much more, so that equals do not swap.
 const INCUMBENT_WORTH: f32 = 1.25;
 
@@ -27,7 +30,7 @@ pub(super) struct Step {
 
 pub(super) struct Streamer {
     budget: u64,
-    images: FxHashMap<ImageId, Residence>,
+    images: IndexMap<ImageId, Residence, FxBuildHasher>,
     frame: u64,
     /// Whether anything has changed since the last plan.
     is_stale: bool,
@@ -48,13 +51,14 @@ struct Report {
     frame: u64,
 }
 
-/// A step above an image's small levels that could be on the GPU.
+/// A step above an image's small levels that could be on the GPU. The best is the least.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Candidate {
-    worth: f32,
-    image: ImageId,
-    step: usize,
-    /// Over the step below.
-    bytes: u64,
+    /// The bits of a positive float, which sort as it does.
+    worth: Reverse<u32>,
+    step: u8,
+    /// Its image's place in the list.
+    place: u32,
 }
 
 impl Residence {
@@ -82,7 +86,7 @@ impl Residence {
 
 impl Streamer {
     pub(super) fn new(budget: u64) -> Streamer {
-        Streamer { budget, images: FxHashMap::default(), frame: 0, is_stale: false }
+        Streamer { budget, images: IndexMap::default(), frame: 0, is_stale: false }
     }
 
     pub(super) fn add(&mut self, image: ImageId) {
@@ -93,7 +97,7 @@ impl Streamer {
     }
 
     pub(super) fn remove(&mut self, image: ImageId) {
-        self.is_stale |= self.images.remove(&image).is_some();
+        self.is_stale |= self.images.swap_remove(&image).is_some();
     }
 
     pub(super) fn set_priority(&mut self, image: ImageId, priority: f32) {
@@ -163,36 +167,40 @@ impl Streamer {
         self.is_stale
     }
 
-    pub(super) fn end_frame(&mut self) {
+    /// Gives the number of the frame that has ended.
+    pub(super) fn end_frame(&mut self) -> u64 {
         self.frame += 1;
+        self.frame
     }
 
-    /// The step that the budget has room for, of each image that gets more than its small levels.
-    /// The images that are most blurred now come first.
-    fn targets(&self) -> indexmap::IndexMap<ImageId, usize, rustc_hash::FxBuildHasher> {
-        let mut candidates = Vec::new();
-        for (&image, own) in &self.images {
+    /// By place, the step that the budget has room for. With those, the places of the images that
+    /// should grow, from the most blurred.
+    fn targets(&self) -> (Vec<usize>, Vec<usize>) {
+        let mut candidates = Vec::with_capacity(4 * self.images.len());
+        for (place, own) in (0..).zip(self.images.values()) {
             let candidate = |step: usize| {
-                let bytes = own.bytes(step).saturating_sub(own.bytes(step - 1));
-                Some(Candidate { worth: own.worth(step, self.frame)?, image, step, bytes })
+                let worth = Reverse(own.worth(step, self.frame)?.to_bits());
+                Some(Candidate { worth, step: step as u8, place })
             };
             candidates.extend((1..own.steps.len()).map_while(candidate));
         }
-        candidates.sort_unstable_by(|a, b| {
-            b.worth
-                .total_cmp(&a.worth)
-                .then((a.step, a.image.index()).cmp(&(b.step, b.image.index())))
-        });
+        candidates.sort_unstable();
         let least: u64 = self.images.values().map(|own| own.bytes(0)).sum();
         let mut room = (self.budget - self.budget / 8).saturating_sub(least);
-        let mut targets = indexmap::IndexMap::default();
-        for Candidate { image, step, bytes, .. } in candidates {
-            if targets.get(&image).copied().unwrap_or(0) == step - 1 && bytes <= room {
+        let (mut targets, mut growing) = (vec![0; self.images.len()], Vec::new());
+        for Candidate { step, place, .. } in candidates {
+            let (step, place) = (usize::from(step), place as usize);
+            let own = &self.images[place];
+            let bytes = own.bytes(step).saturating_sub(own.bytes(step - 1));
+            if targets[place] == step - 1 && bytes <= room {
                 room -= bytes;
-                targets.insert(image, step);
+                targets[place] = step;
+                if step == own.current + 1 {
+                    growing.push(place);
+                }
             }
         }
-        targets
+        (targets, growing)
     }
 
     /// The images to load now, each at its new [`side`](Self::side).
@@ -200,8 +208,7 @@ impl Streamer {
         if !std::mem::take(&mut self.is_stale) {
             return Vec::new();
         }
-        let targets = self.targets();
-        let target = |image: &ImageId| targets.get(image).copied().unwrap_or(0);
+        let (targets, growing) = self.targets();
         let mut used: u64 = self
             .images
             .values()
@@ -209,19 +216,14 @@ impl Streamer {
             .sum();
         let mut loads = self.images.values().filter(|own| own.loading.is_some()).count();
         // Shrinking makes the room that growing needs, and the largest image makes most.
-        let mut shrinking: Vec<ImageId> = self
-            .images
-            .iter()
-            .filter(|(image, own)| target(image) < own.current)
-            .map(|(&image, _)| image)
-            .collect();
-        shrinking.sort_unstable_by_key(|image| {
-            (std::cmp::Reverse(self.images[image].bytes(self.images[image].current)), image.index())
-        });
+        let is_too_large = |&place: &usize| targets[place] < self.images[place].current;
+        let mut shrinking: Vec<usize> = (0..targets.len()).filter(is_too_large).collect();
+        shrinking
+            .sort_by_key(|&place| Reverse(self.images[place].bytes(self.images[place].current)));
         let mut started = Vec::new();
-        for image in shrinking.into_iter().chain(targets.keys().copied()) {
-            let (own, step) =
-                (self.images.get_mut(&image).expect("it was just listed"), target(&image));
+        for place in shrinking.into_iter().chain(growing) {
+            let (&image, own) = self.images.get_index_mut(place).expect("it was just listed");
+            let step = targets[place];
             if own.loading.is_some() || step == own.current || loads == MOST_LOADS {
                 continue;
             }

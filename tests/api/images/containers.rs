@@ -204,6 +204,9 @@ fn only_a_normal_map_rebuilds_z() {
     ] {
         files.assert_bakes(&files.unlit(normal, ""), |_, _| [0.6, 0.004, 0.8]);
     }
+    // No z makes this a unit vector, so it is read as three channels.
+    let flipped = files.unlit("normalmap(in = vec3(0, 1, uv.x * 0)) + 1", "");
+    files.assert_bakes(&flipped, |_, _| [0.4226, 1.5774, 0.4226]);
 }
 
 #[test]

@@ -82,11 +82,12 @@ fn small_levels_come_first_and_no_frame_passes_a_budget_or_shows_a_default() {
         let (mut host, mut rng) = (Host::new(library), Rng::with_seed(seed));
         host.library.prepare(host.pass).unwrap();
         jobs.run();
-        (0..16).for_each(|_| host.library.upload().unwrap());
+        // Two frames in three copy texels.
+        (0..27).for_each(|_| host.library.upload().unwrap());
         assert_eq!(host.sides(), [64; COUNT]);
 
         let mut near = 0;
-        for frame in 0..160 {
+        for frame in 0..240 {
             if frame % 20 == 0 && frame < 100 {
                 near = rng.usize(..COUNT);
             }

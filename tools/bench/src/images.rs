@@ -172,6 +172,8 @@ fn walk(
     );
     figures.state("That walk, copied in all", "MiB", copied as f64 / MIB);
     figures.state("That walk, the worst frame", "ms", times.iter().copied().fold(0.0, f64::max));
+    times.sort_by(f64::total_cmp);
+    figures.state("That walk, the 99th percentile", "ms", times[times.len() * 99 / 100]);
     figures.state("That walk, the median frame", "ms", median(times));
     Ok(())
 }
