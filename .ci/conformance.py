@@ -31,7 +31,6 @@ PATTERNS = ["nodes", "random", "examples-pattern", "testsuite-pattern"]
 SHADED = ["lobes", "examples-shaded", "testsuite-shaded"]
 EXAMPLES_AND_RANDOM = ["random", "examples-pattern", "examples-shaded"]
 FAULT_GROUPS = ["files", "materialx", "gltf", "images"]
-MOST_APPROXIMATED = 7
 LEAST_WILD_SHARE = 0.98
 LEAST_DECIBELS = 38
 LEAST_INTERPRETED_SHARE = 0.98
@@ -52,6 +51,12 @@ WRONG_REFERENCES = {
     "nodes/geompropvalueuniform:geompropvalueuniform_string/out",
     "random/dag_42:graph/out",
     "testsuite/pbrlib/surfaceshader/mapped_surfaceshader:UnitMappedShaderMaterial@furnace",
+}
+# Under an environment, the reference draws hair as a grey highlight.
+COLOURLESS_HAIR = {
+    "examples/SimpleHair/simple_hair_default:simple_hair_default@furnace",
+    "testsuite/pbrlib/bsdf/chiang_hair_bsdf:test_chiang_hair1/out@furnace",
+    "testsuite/pbrlib/surfaceshader/chiang_hair_surfaceshader:simple_hair_default@furnace",
 }
 # It magnifies the last digits, in which the CPU's functions differ from the reference's.
 ILL_CONDITIONED = {"random/dag_55:graph/out"}
@@ -99,16 +104,9 @@ def known_faults(_: Path) -> Iterator[str]:
         yield done.stdout + done.stderr
 
 
-def compiled(scratch: Path) -> Iterator[str]:
-    cases = {case["id"]: case for case in json.loads((KIT / "references/cases.json").read_text())}
-    failed = [cases[name] for name in failed_cases("--evaluator=compiled", PATTERNS + SHADED)]
-    if len(failed) > MOST_APPROXIMATED:
-        yield f"{len(failed)} cases fail, and {MOST_APPROXIMATED} did before"
-    for case in failed:
-        flags = [f"--element={case['element']}", "--rig=sun", "--size=1"]
-        drawn = run(MATGRAPH, "render", KIT / case["file"], *flags, "-o", scratch / "one.npy")
-        if case["group"] != "testsuite-shaded" or "warning[approximated]" not in drawn.stderr:
-            yield case["id"]
+def compiled(_: Path) -> Iterator[str]:
+    groups = [*PATTERNS, *SHADED, "approximate"]
+    yield from set(failed_cases("--evaluator=compiled", groups)) - COLOURLESS_HAIR
 
 
 def wild_files(scratch: Path) -> Iterator[str]:

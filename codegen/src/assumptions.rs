@@ -9,8 +9,9 @@ use std::sync::LazyLock;
 use serde::{Deserialize, Serialize};
 
 use crate::ir::{Ir, Lanes, Location, Math, Op, Rate, ValueId, Varying};
-use crate::layout::{FIELDS, FRAME};
+use crate::layout::{FIELDS, FRAME, LAYERS};
 use crate::patterns::Matcher;
+use crate::program::Part;
 use crate::sampling::{DECODING_BITS, PLACEMENT_BITS};
 use crate::surface::Field::{self, *};
 use crate::{Compiled, Preshader, Program};
@@ -34,14 +35,14 @@ enum Is {
 
 /// One statement about the fields of a surface.
 struct Statement {
-    parts: &'static [(Field, Is)],
+    claims: &'static [(Field, Is)],
     /// What a pipeline without the statement costs a material for which it holds, in thousandths of
     /// plain shading. `docs/performance.md` has the method.
     cost: u32,
 }
 
-const fn statement(cost: u32, parts: &'static [(Field, Is)]) -> Statement {
-    Statement { parts, cost }
+const fn statement(cost: u32, claims: &'static [(Field, Is)]) -> Statement {
+    Statement { claims, cost }
 }
 
 /// By bit. The first turn off the lobes, in the order of [`Lobe::ALL`]. The costs of the first three
@@ -166,8 +167,8 @@ pub(crate) static WGSL: LazyLock<String> = LazyLock::new(|| {
         };
         format!("s.{} = {value}; ", info.name)
     };
-    let line = |(bit, Statement { parts, .. }): (usize, &Statement)| {
-        let assignments: String = parts.iter().map(assignment).collect();
+    let line = |(bit, Statement { claims, .. }): (usize, &Statement)| {
+        let assignments: String = claims.iter().map(assignment).collect();
         format!("    if (mg_facts & {:#x}u) != 0u {{ {assignments}}}\n", 1u32 << bit)
     };
     let lines: String = STATEMENTS.iter().enumerate().map(line).collect();
@@ -209,12 +210,12 @@ impl Assumptions {
         Assumptions(surface | IMAGES.0 | Assumptions::NO_STEPS.0 & !Assumptions::NO_IMAGE_STEPS.0)
     };
 
-    /// The statements whose first part is about one of these fields.
+    /// The statements whose first claim is about one of these fields.
     const fn of_fields(fields: &[Field]) -> Assumptions {
         let (mut bits, mut pair) = (0, 0);
         while pair < STATEMENTS.len() * fields.len() {
             let bit = pair / fields.len();
-            if STATEMENTS[bit].parts[0].0 as usize == fields[pair % fields.len()] as usize {
+            if STATEMENTS[bit].claims[0].0 as usize == fields[pair % fields.len()] as usize {
                 bits |= 1 << bit;
             }
             pair += 1;
@@ -255,7 +256,7 @@ impl Assumptions {
     pub(crate) fn for_readers_of(is_read: impl Fn(&str) -> bool) -> Assumptions {
         IMAGES
             | Assumptions::ALL
-                .filter(|parts| parts.iter().any(|(field, _)| is_read(field.info().name)))
+                .filter(|claims| claims.iter().any(|(field, _)| is_read(field.info().name)))
     }
 
     /// The steps that an interpreter does not need for a program.
@@ -292,11 +293,11 @@ impl Assumptions {
     /// Those that hold for the values that a program is compiled with. `outputs` are its fields in
     /// `ir`, and `sampler_slots` has the [word](crate::Sampling::word) of each image.
     pub(crate) fn of(
-        program: &Program,
-        (ir, outputs): (&Ir, &[ValueId]),
+        ir: &Ir,
+        outputs: &[ValueId],
         sampler_slots: impl Iterator<Item = f32>,
     ) -> Assumptions {
-        let constant = |field: Field| match field {
+        let constant = |outputs: &[ValueId], field: Field| match field {
             Normal | CoatNormal => {
                 let settled = |part| ir.peek(part).filter(|_| ir.rate(part) < Rate::Instance);
                 let [x, y, z] = Matcher(ir.insts()).tilt(outputs[field as usize])?.map(settled);
@@ -304,7 +305,7 @@ impl Assumptions {
             }
             _ => ir.peek(outputs[field as usize]),
         };
-        Assumptions::ALL.holding(program, constant) | Assumptions::of_samplers(sampler_slots)
+        Assumptions::ALL.holding(outputs, constant) | Assumptions::of_samplers(sampler_slots)
     }
 
     /// Those of these assumptions that hold for a row. `preshader` fills it, and `read` gives the floats
@@ -316,14 +317,18 @@ impl Assumptions {
         read: impl Fn(Location) -> &'r [f32],
     ) -> Assumptions {
         let program = compiled.program();
-        let constant = |field| match program.insts[program.output(field).index()].op {
+        let constant = |outputs: &[ValueId], field: Field| match program.insts
+            [outputs[field as usize].index()]
+        .op
+        {
+            Op::Constant(bits) if !field.is_direction() => Some(bits.map(f32::from_bits)),
             Op::Slot(at) if at.segment != FRAME && !field.is_direction() => {
                 Some(std::array::from_fn(|lane| read(at)[lane.min(field.info().width - 1)]))
             }
             _ => None,
         };
         let sampler_slots = preshader.sampler_slots().map(|at| read(at)[0]);
-        self.holding(program, constant)
+        self.holding(&program.outputs, constant)
             | self & (compiled.assumptions & FLAT_NORMALS | Assumptions::of_samplers(sampler_slots))
     }
 
@@ -337,11 +342,16 @@ impl Assumptions {
         if holds { self } else { Assumptions(0) }
     }
 
-    /// `constant` gives a field's value, unless that varies. For a normal, it gives what multiplies
-    /// the mesh's, if nothing is added to that.
-    fn holding(self, program: &Program, constant: impl Fn(Field) -> Option<Lanes>) -> Assumptions {
-        let holds = |&(field, is): &(Field, Is)| {
-            let (info, value) = (field.info(), constant(field));
+    /// Those that hold for the flat surface and for every part. `constant` gives a field's value among
+    /// the outputs of one, unless that varies. For a normal, it gives what multiplies the mesh's, if
+    /// nothing is added to that.
+    fn holding(
+        self,
+        outputs: &[ValueId],
+        constant: impl Fn(&[ValueId], Field) -> Option<Lanes>,
+    ) -> Assumptions {
+        let holds_in = |own: &[ValueId], &(field, is): &(Field, Is)| {
+            let (info, value) = (field.info(), constant(own, field));
             let equals = |other: Lanes| {
                 value.is_some_and(|value| value[..info.width] == other[..info.width])
             };
@@ -350,28 +360,38 @@ impl Assumptions {
                 Is::One | Is::Flat => equals([1.0; 4]),
                 Is::Grey => value.is_some_and(|value| equals([value[0]; 4])),
                 Is::Like(other) => {
-                    program.output(field) == program.output(other)
-                        || constant(other).is_some_and(equals)
+                    own[field as usize] == own[other as usize]
+                        || constant(own, other).is_some_and(equals)
                 }
             }
         };
-        let holding = self.filter(|parts| parts.iter().all(holds));
-        holding | (self & LIKELY_COAT).when(holding.allow(Lobe::Coat))
+        let holds = |claim: &(Field, Is)| {
+            holds_in(outputs, claim)
+                && Part::among(outputs).all(|part| holds_in(part.outputs(), claim))
+        };
+        let holding = self.filter(|claims| claims.iter().all(holds));
+        // Most parts have no coat, and their constants say so.
+        let is_likely = holding.allow(Lobe::Coat) && Part::among(outputs).len() == 0;
+        holding | (self & LIKELY_COAT).when(is_likely)
     }
 
     /// Those that a new value in a slot can change.
     pub(crate) fn about(slot: Location) -> Assumptions {
+        // The fields of a closure's parts have no fixed places.
+        if slot.segment == LAYERS && !FIELDS.locations.contains(&Some(slot)) {
+            return Assumptions::OF_NUMBERS;
+        }
         let is_there = |field: Field| FIELDS.locations[field as usize] == Some(slot);
         let is_about = |&(field, is): &(Field, Is)| {
             is_there(field) || matches!(is, Is::Like(other) if is_there(other))
         };
-        Assumptions::ALL.filter(|parts| parts.iter().any(is_about))
+        Assumptions::ALL.filter(|claims| claims.iter().any(is_about))
     }
 
     /// Those of these that are about fields, and pass a test.
     fn filter(self, test: impl Fn(&[(Field, Is)]) -> bool) -> Assumptions {
         let passed = (0..STATEMENTS.len())
-            .filter(|&bit| self.0 >> bit & 1 != 0 && test(STATEMENTS[bit].parts));
+            .filter(|&bit| self.0 >> bit & 1 != 0 && test(STATEMENTS[bit].claims));
         Assumptions(passed.map(|bit| 1 << bit).sum())
     }
 }

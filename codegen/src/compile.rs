@@ -76,8 +76,7 @@ pub fn compile_variant(
         crate::Shader::from(program.clone()).validate(None, options)?;
     }
     let preshader = Preshader::new(&ir, writes, values.len(), literals);
-    let assumptions =
-        crate::Assumptions::of(&program, (&ir, &outputs), preshader.sampler_words(values));
+    let assumptions = crate::Assumptions::of(&ir, &outputs, preshader.sampler_words(values));
     let is_read = preshader.reads().into_iter().zip(&is_structural).map(|(a, b)| a || *b).collect();
     Ok(Compiled {
         graph: graph.clone(),

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 
 use crate::ir::{Ir, Lanes, Location, Math, Op, ValueId, Varying, live};
 use crate::layout::FIELDS;
+use crate::program::Part;
 use crate::surface::{Field, Stage};
 use crate::{PassSource, Program};
 
@@ -17,6 +18,7 @@ impl Program {
         let has_coverage = calls.coverage && (calls.surface || !is_opaque);
         let cut = self.cut_down(Some(pass), |field| match field.info().stage {
             Stage::Surface => calls.surface || has_coverage && field == Field::Opacity,
+            Stage::Closure => false,
             Stage::Coverage => has_coverage,
             Stage::Vertex => calls.vertex,
             Stage::Depth => calls.depth,
@@ -24,7 +26,7 @@ impl Program {
         if calls.gradients { cut.with_neighbours(pass) } else { cut }
     }
 
-    /// The whole program, with every feature at its first value.
+    /// The program of the flat surface, with every feature at its first value.
     pub(crate) fn without_pass(&self) -> Program {
         self.cut_down(None, |_| true)
     }
@@ -32,10 +34,12 @@ impl Program {
     fn cut_down(&self, pass: Option<&PassSource>, is_kept: impl Fn(Field) -> bool) -> Program {
         // A zero that is copied would keep its place in the list, which differs between programs.
         let is_set = |field: Field| !field.is_optional() || self.sets(field);
+        let keeps_all = self.shader().is_some() || pass.is_some_and(|pass| pass.calls.closure);
+        let kept = &self.outputs[..if keeps_all { self.outputs.len() } else { Field::COUNT }];
         let is_wanted = |index: usize| {
             Field::ALL.get(index).is_none_or(|&field| is_kept(field) && is_set(field))
         };
-        let wanted = self.outputs.iter().enumerate().filter(|entry| is_wanted(entry.0));
+        let wanted = kept.iter().enumerate().filter(|entry| is_wanted(entry.0));
         let is_live = live(&self.insts, wanted.map(|entry| *entry.1));
         let mut ir = Ir::with_capacity(self.insts.len());
         let mut ids = vec![ValueId::default(); self.insts.len()];
@@ -51,7 +55,14 @@ impl Program {
             true => ids[id.index()],
             false => ir.constant([0.0; 4], Field::ALL[index].info().width),
         };
-        let outputs: Vec<ValueId> = self.outputs.iter().enumerate().map(output).collect();
+        let mut outputs: Vec<ValueId> = kept.iter().enumerate().map(output).collect();
+        // A part of another shading path, or of another extra pass, now has no weight.
+        if Part::among(&outputs).len() > 0 {
+            let parts = Part::among(&outputs)
+                .filter(|part| ir.uniform_constant(part.weight()) != Some(0.0));
+            let parts: Vec<ValueId> = parts.flat_map(|part| part.outputs().to_vec()).collect();
+            outputs.splice(Field::COUNT.., parts);
+        }
         self.with_code(ir.insts(), &outputs)
     }
 

@@ -49,6 +49,7 @@ impl Compiled {
             |field: Field| constant(field) == Some(&field.info().default[..field.info().width]);
         let is_grey = |color: &[f32]| color.iter().all(|&channel| channel == color[0]);
         program.shader().is_none()
+            && !self.program().has_parts()
             && !program.moves_depth()
             && self.graph.target().is_none()
             && DROPPED.into_iter().all(is_default)

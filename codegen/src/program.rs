@@ -10,7 +10,7 @@ use crate::Requirements;
 use crate::ir::{self, Inst, Op, ValueId};
 use crate::layout::{FRAME, SEGMENTS};
 use crate::patterns::Matcher;
-use crate::surface::Field;
+use crate::surface::{Field, Stage};
 use crate::wgsl::Function;
 
 /// The code that is left when every value of a material has moved into its row.
@@ -21,7 +21,7 @@ pub struct Program {
     // First, so that comparing unequal programs is quick. Equal keys alone prove nothing.
     key: ProgramKey,
     pub(crate) insts: Vec<Inst>,
-    /// By field. A hand-written shader's parameters follow.
+    /// By field. A hand-written shader's parameters follow, or else the [parts](Part) of a closure.
     pub(crate) outputs: Vec<ValueId>,
     chunks: [u32; SEGMENTS + 1],
     sampler_slots: u32,
@@ -30,6 +30,31 @@ pub struct Program {
     requirements: Requirements,
     /// By their keys, but a whole shader is first.
     pub(crate) functions: Vec<Arc<Function>>,
+}
+
+/// The outputs for one surface of a closure: one for each field, and then its weight.
+#[derive(Clone, Copy)]
+pub(crate) struct Part<'p>(&'p [ValueId]);
+
+impl Part<'_> {
+    pub(crate) const OUTPUTS: usize = Field::COUNT + 1;
+
+    /// The parts among all of a material's outputs.
+    pub(crate) fn among(outputs: &[ValueId]) -> impl ExactSizeIterator<Item = Part<'_>> + Clone {
+        outputs[Field::COUNT..].chunks_exact(Part::OUTPUTS).map(Part)
+    }
+
+    pub(crate) fn outputs(&self) -> &[ValueId] {
+        self.0
+    }
+
+    pub(crate) fn output(self, field: Field) -> ValueId {
+        self.0[field as usize]
+    }
+
+    pub(crate) fn weight(self) -> ValueId {
+        self.0[Field::COUNT]
+    }
 }
 
 /// A hash of a program, or of a shader's programs, that is the same in every run and on every machine, for one release.
@@ -136,13 +161,27 @@ impl Program {
     }
 
     pub(crate) fn sets(&self, field: Field) -> bool {
-        self.insts[self.output(field).index()].op != Op::Constant([0; 4])
+        !self.is_zero(self.output(field))
+    }
+
+    pub(crate) fn is_zero(&self, id: ValueId) -> bool {
+        self.insts[id.index()].op == Op::Constant([0; 4])
+    }
+
+    pub(crate) fn parts(&self) -> impl ExactSizeIterator<Item = Part<'_>> + Clone {
+        Part::among(&self.outputs)
+    }
+
+    /// Whether its closure is more than the flat surface, so that only `mg_closure` gives it exactly.
+    pub fn has_parts(&self) -> bool {
+        self.parts().len() > 0
     }
 
     /// Whether it has something that no superset has.
     pub(crate) fn is_special(&self) -> bool {
         self.requirements != Requirements::default()
             || self.sets(Field::VertexNormal)
+            || self.has_parts()
             || self.insts.iter().any(|inst| inst.op == Op::When)
     }
 
@@ -240,9 +279,16 @@ impl fmt::Display for ProgramKey {
 impl fmt::Display for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         ir::dump(&self.insts, f)?;
-        Field::ALL
-            .iter()
-            .try_for_each(|&field| writeln!(f, "{} = v{}", field.info().name, self.output(field).0))
+        for &field in Field::ALL.iter().filter(|field| field.info().stage != Stage::Closure) {
+            writeln!(f, "{} = v{}", field.info().name, self.output(field).0)?;
+        }
+        for part in self.parts() {
+            writeln!(f, "part, times v{}:", part.weight().0)?;
+            for field in Field::of_parts().filter(|&field| !self.is_zero(part.output(field))) {
+                writeln!(f, "  {} = v{}", field.info().name, part.output(field).0)?;
+            }
+        }
+        Ok(())
     }
 }
 

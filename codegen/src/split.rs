@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use crate::canonical;
 use crate::ir::{Inst, Ir, Op, Rate, ValueId};
-use crate::layout::{FIELDS, Layout};
+use crate::layout::{FIELDS, LAYERS, Layout};
 use crate::preshader::Write;
-use crate::program::Program;
-use crate::surface::{Field, Stage};
+use crate::program::{Part, Program};
+use crate::surface::Field;
 use crate::wgsl::Function;
 
 /// The program with these `outputs`, and where each value of `ir` that it needs goes.
@@ -16,25 +16,28 @@ pub(crate) fn split(
     outputs: &[ValueId],
     functions: Vec<Arc<Function>>,
 ) -> (Program, Vec<Write>) {
-    let fixed = |index: usize| {
-        FIELDS
-            .locations
-            .get(index)
-            .copied()
-            .flatten()
-            .filter(|_| ir.rate(outputs[index]) <= Rate::Instance)
+    let mut layout = Layout::default();
+    let has_parts = Part::among(outputs).len() > 0;
+    let mut place = |(index, &id): (usize, &ValueId)| match (index < Field::COUNT, ir.rate(id)) {
+        (true, rate) if rate <= Rate::Instance => FIELDS.locations[index],
+        // A part keeps its constants, which let the driver drop its other lobes.
+        (false, Rate::Literal | Rate::Instance) if has_parts => {
+            Some(layout.allocate(LAYERS, ir.width(id)))
+        }
+        _ => None,
     };
+    let locations: Vec<_> = outputs.iter().enumerate().map(&mut place).collect();
+    let fixed = |index: usize| locations[index];
     // What depth passes need goes first, so that the rest does not move its slots.
     let mut varying: Vec<usize> =
         (0..outputs.len()).filter(|&index| fixed(index).is_none()).collect();
     varying.sort_by_key(|&index| match Field::ALL.get(index) {
         Some(Field::Opacity) => 1,
-        Some(field) if field.info().stage != Stage::Surface => 0,
+        Some(field) if !field.is_of_parts() => 0,
         _ => 2,
     });
     let varying: Vec<ValueId> = varying.into_iter().map(|index| outputs[index]).collect();
 
-    let mut layout = Layout::default();
     let mut writes = Vec::with_capacity(outputs.len());
     let mut renumbered = vec![ValueId::default(); ir.insts().len()];
     let mut insts = Vec::with_capacity(2 * outputs.len());

@@ -9,6 +9,8 @@ use crate::layout::{BASE, LAYERS};
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Stage {
     Surface,
+    /// `mg_closure` alone. It is zero in the flat surface.
+    Closure,
     /// `mg_coverage` reads it, and the opacity.
     Coverage,
     Vertex,
@@ -214,6 +216,28 @@ fields! {
         /// 0: the boundary of a solid. 1: a thin wall, which shifts nothing that is seen through it.
         ThinWalled thin_walled: mode = 0;
     }
+    LAYERS Closure {
+        /// One over the mesh's radius, which shapes subsurface scattering. At 0 it is unknown, and light wraps instead.
+        Curvature curvature: float = 0;
+        /// 1: the base reflects towards the light, and not away from it.
+        Retroreflective retroreflective: mode = 0;
+        /// 0: refraction takes what `transmission_ior` does not reflect. 1: what the dielectric and its film do not.
+        TransmissionFresnel transmission_fresnel: mode = 0;
+        /// Blends from all other lobes to a fibre along the tangent, with the dielectric's index and colour.
+        HairWeight hair_weight: float = 0;
+        /// Tints the light that passes through the fibre.
+        HairTintTt hair_tint_tt: vec3 = 0;
+        /// Tints the light that is reflected inside the fibre.
+        HairTintTrt hair_tint_trt: vec3 = 0;
+        /// The fibre's absorption over its radius.
+        HairAbsorption hair_absorption: vec3 = 0;
+        /// The variance along the fibre of the paths R, TT and TRT.
+        HairVariance hair_variance: vec3 = 0;
+        /// The spread round the fibre of those paths.
+        HairSpread hair_spread: vec3 = 0;
+        /// The tilt of the fibre's scales, in radians.
+        HairTilt hair_tilt: float = 0;
+    }
     LAYERS Coverage {
         /// The opacity below which a masked material is cut away.
         AlphaCutoff alpha_cutoff: float = 0.5;
@@ -239,6 +263,15 @@ impl Field {
         &FIELDS[self as usize]
     }
 
+    /// The members of `MgSurface`, which each part of a closure has.
+    pub(crate) fn of_parts() -> impl Iterator<Item = Field> {
+        Field::ALL.iter().copied().filter(|field| field.is_of_parts())
+    }
+
+    pub(crate) fn is_of_parts(self) -> bool {
+        matches!(self.info().stage, Stage::Surface | Stage::Closure)
+    }
+
     pub(crate) fn is_direction(self) -> bool {
         matches!(self, Field::Normal | Field::CoatNormal | Field::Tangent | Field::CoatTangent)
     }
@@ -246,6 +279,7 @@ impl Field {
     /// An optional field has no slot of its own, and is the constant zero in programs that do not set it.
     pub(crate) fn is_optional(self) -> bool {
         matches!(self, Field::VertexNormal | Field::DepthOffset)
+            || self.info().stage == Stage::Closure
     }
 
     /// Whether the vertex stage gives a program's output. The outputs past the fields are the pixel stage's.

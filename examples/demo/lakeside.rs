@@ -31,6 +31,7 @@ const NEAR_EDGE: f32 = 12.0;
 const PLAZA: Vec2 = Vec2::new(-3.0, 0.6);
 const FIRE: Vec2 = Vec2::new(1.7, -1.0);
 const MARK: Vec2 = Vec2::new(0.75, 2.0);
+const BUST: Vec2 = Vec2::new(-0.95, 3.4);
 const MUSHROOMS: Vec2 = Vec2::new(4.1, 1.6);
 
 struct Set {
@@ -55,6 +56,7 @@ pub fn draw(gpu: &Gpu, folder: &Path) -> Outcome {
     set.plaza()?;
     set.campfire()?;
     set.mushrooms()?;
+    set.bust()?;
     set.panel()?;
 
     let Set { mut renderer, scene, .. } = set;
@@ -326,6 +328,32 @@ impl Set {
                 );
                 self.put(ball, cream, whole * placed(place, facing, [0.12, 0.04, 0.12]));
             }
+        }
+        Ok(())
+    }
+
+    fn bust(&mut self) -> Outcome {
+        let (skin, hair) = (self.load("skin")?, self.load("hair")?);
+        let whole = placed(self.ground(BUST), Quat::from_rotation_y(2.6), [0.42; 3]);
+        let shoulders = shapes::turned(|t| [0.36 + 0.75 * (1.0 - t).powi(3), 1.3 * t]);
+        // The strands fall from the crown, and are shortest over the face.
+        let locks = shapes::sheet([24, 96], |at| {
+            let (side, front) = (at.y * TAU).sin_cos();
+            let fall = at.x * (1.85 - 0.8 * front.max(-0.7) - 0.3 * side.abs());
+            let (out, up) = fall.sin_cos();
+            Vec3::new(0.82 * out * side, 1.85 + 1.02 * up, 0.92 * out * front)
+        });
+        let [ball, shoulders, locks] =
+            [Mesh::sphere(32), shoulders, locks].map(|mesh| self.mesh(mesh));
+        self.put(shoulders, skin, whole);
+        self.put(locks, hair, whole);
+        for (place, size) in [
+            ([0.0, 1.8, 0.0], [0.75, 1.0, 0.85]),
+            ([0.0, 1.68, 0.82], [0.13, 0.24, 0.2]),
+            ([-0.78, 1.68, 0.05], [0.18, 0.27, 0.06]),
+            ([0.78, 1.68, 0.05], [0.18, 0.27, 0.06]),
+        ] {
+            self.put(ball, skin, whole * placed(place.into(), Quat::IDENTITY, size));
         }
         Ok(())
     }

@@ -71,6 +71,12 @@ impl DrawKey {
         self.assumptions.allow(lobe)
     }
 
+    /// Whether the class has more lobes than the flat surface holds. A pass that calls `mg_surface`
+    /// in place of `mg_closure` then draws it only approximately, as the interpreter does.
+    pub fn has_parts(&self) -> bool {
+        self.own_code.has_parts()
+    }
+
     /// Whether the class moves vertices or depth. Its passes must then all leave the interpreter in
     /// the same frame, since that may round in another way.
     pub fn moves_geometry(&self) -> bool {

@@ -27,7 +27,7 @@ impl Ir {
             (Math::Add, Some(0.0), _) | (Math::Multiply, Some(1.0), _) => Some(operands[1]),
             (Math::Add | Math::Subtract, _, Some(0.0)) => Some(operands[0]),
             (Math::Multiply | Math::Divide, _, Some(1.0)) => Some(operands[0]),
-            (Math::Multiply, Some(0.0), _) | (Math::Multiply, _, Some(0.0)) => {
+            (Math::Multiply | Math::Divide, Some(0.0), _) | (Math::Multiply, _, Some(0.0)) => {
                 Some(self.constant([0.0; 4], width))
             }
             (Math::Mix, ..) if operands[0] == operands[1] || constant(2) == Some(0.0) => {

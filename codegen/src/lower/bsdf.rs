@@ -1,14 +1,11 @@
-//! Arithmetic on BSDFs. A BSDF holds at most one lobe of each kind, as the surface does. So any
-//! tree of BSDFs, shared branches included, takes constant room.
+//! Arithmetic on the flat form of BSDFs. That holds at most one lobe of each kind, as the surface does,
+//! so any tree of BSDFs takes constant room. It notes whether that has lost anything.
 //!
 //! Layers use albedo scaling, as in MaterialX: a BSDF's throughput is 1 less the weighted albedos of
 //! its lobes, and an opaque lobe counts as an albedo of 1.
 
-use std::rc::Rc;
-
 use super::Lowering;
 use super::fields::Fields;
-use super::lowered::Lowered;
 use crate::ir::{Math, ValueId};
 use crate::surface::Field;
 
@@ -67,6 +64,10 @@ pub(super) struct Bsdf {
     lobes: [Option<Lobe>; LobeKind::ALL.len()],
     /// The sum of the opaque lobes' weights.
     opaque: Option<ValueId>,
+    /// Whether some of it lies beside the rest, or lets light past it, so that its layers do not span it.
+    is_mixed: bool,
+    /// Whether it differs from the tree that it stands for.
+    pub(super) is_lossy: bool,
 }
 
 impl Bsdf {
@@ -89,12 +90,6 @@ impl Bsdf {
     /// Whether the specular lobe has nothing under it, and so could be drawn as the metal.
     fn has_bare_specular(&self) -> bool {
         self.lobe(LobeKind::Specular).is_some_and(|lobe| lobe.cover.is_none())
-    }
-}
-
-impl From<Bsdf> for Lowered {
-    fn from(bsdf: Bsdf) -> Lowered {
-        Lowered::Bsdf(Rc::new(bsdf))
     }
 }
 
@@ -128,13 +123,22 @@ impl Lowering<'_> {
     }
 
     pub(super) fn tint_bsdf(&mut self, bsdf: &Bsdf, tint: ValueId) -> Bsdf {
-        let (zero, one) = (self.ir.number(0.0), self.ir.number(1.0));
-        let tint = self.ir.math(Math::Clamp, &[tint, zero, one]);
-        let mut bsdf = bsdf.clone();
+        let is_lossy = bsdf.is_lossy || bsdf.lobes().any(|(_, lobe)| self.bends_color(lobe));
+        let mut bsdf = Bsdf { is_lossy, ..bsdf.clone() };
         for lobe in bsdf.lobes_mut() {
             lobe.tint = self.times(lobe.tint, tint);
         }
         bsdf
+    }
+
+    /// Whether a lobe's light is not proportional to its colour, as rough diffuse light with multiple scattering is not.
+    fn bends_color(&self, lobe: &Lobe) -> bool {
+        let is_set = |field| lobe.fields.get(field).is_some_and(|id| !self.is_zero(id));
+        let is_burley = lobe
+            .fields
+            .get(Field::DiffuseModel)
+            .is_some_and(|id| self.ir.uniform_constant(id) == Some(2.0));
+        is_set(Field::DiffuseRoughness) && is_set(Field::DiffuseModel) && !is_burley
     }
 
     /// Scales both what a BSDF reflects and what it blocks.
@@ -167,7 +171,7 @@ impl Lowering<'_> {
                 _ => {}
             }
         }
-        self.unite(a, b)
+        Bsdf { is_mixed: true, ..self.unite(a, b) }
     }
 
     pub(super) fn layer(&mut self, top: &Bsdf, base: &Bsdf) -> Bsdf {
@@ -177,7 +181,7 @@ impl Lowering<'_> {
             let mut base = base.clone();
             // The surface has only two glossy layers, so the lower two become one.
             if let Some(coat) = base.lobes[LobeKind::Coat as usize].take() {
-                self.approximate("three glossy layers are drawn as two");
+                base.is_lossy = true;
                 let mut lowest = Bsdf::default();
                 lowest.lobes[LobeKind::Specular as usize] =
                     Some(renamed(coat, AS_COAT.map(|(a, b)| (b, a))));
@@ -191,7 +195,14 @@ impl Lowering<'_> {
 
     fn stack(&mut self, mut top: Bsdf, base: &Bsdf) -> Bsdf {
         let opaque = top.opaque.unwrap_or_else(|| self.ir.number(0.0));
-        let throughput = self.complement(opaque);
+        let (left, zero) = (self.complement(opaque), self.ir.number(0.0));
+        let throughput = self.ir.math(Math::Max, &[left, zero]);
+        // A lobe has one cover for all that is under it, and the metal has none.
+        let misjudges = |(kind, lobe): (LobeKind, &Lobe)| {
+            top.is_mixed && lobe.cover.is_some()
+                || kind == LobeKind::Metal && !self.is_zero(lobe.blocking)
+        };
+        top.is_lossy = top.is_lossy || top.lobes().any(misjudges);
         let mut over = 0;
         for kind in [LobeKind::Fuzz, LobeKind::Coat, LobeKind::Specular] {
             if let Some(lobe) = &mut top.lobes[kind as usize] {
@@ -206,11 +217,7 @@ impl Lowering<'_> {
         self.unite(top, base)
     }
 
-    /// A medium tints the light that is refracted into it, by Beer's law over a unit distance.
-    pub(super) fn layer_over_medium(&mut self, top: &Bsdf, absorption: ValueId) -> Bsdf {
-        let minus_one = self.ir.number(-1.0);
-        let exponent = self.times(absorption, minus_one);
-        let transmittance = self.ir.math(Math::Exp, &[exponent]);
+    pub(super) fn tint_refraction(&mut self, top: &Bsdf, transmittance: ValueId) -> Bsdf {
         let mut top = top.clone();
         if let Some(lobe) = &mut top.lobes[LobeKind::Transmission as usize] {
             lobe.tint = self.times(lobe.tint, transmittance);
@@ -219,10 +226,18 @@ impl Lowering<'_> {
     }
 
     fn unite(&mut self, a: Bsdf, b: Bsdf) -> Bsdf {
-        let mut united = Bsdf { opaque: self.sum(a.opaque, b.opaque), ..Bsdf::default() };
+        let mut united = Bsdf {
+            opaque: self.sum(a.opaque, b.opaque),
+            is_mixed: a.is_mixed || b.is_mixed,
+            is_lossy: a.is_lossy || b.is_lossy,
+            ..Bsdf::default()
+        };
         for (kind, lobes) in LobeKind::ALL.into_iter().zip(a.lobes.into_iter().zip(b.lobes)) {
             united.lobes[kind as usize] = match lobes {
-                (Some(a), Some(b)) => Some(self.merge(kind, a, b)),
+                (Some(a), Some(b)) => {
+                    united.is_lossy |= !self.can_merge(kind, &a, &b);
+                    Some(self.merge(kind, a, b))
+                }
                 (a, b) => a.or(b),
             };
         }
@@ -236,7 +251,21 @@ impl Lowering<'_> {
         }
     }
 
-    /// Blends two lobes of one kind into one. The result is exact if only their colours differ.
+    /// Whether two lobes of one kind differ only in their colours, so that merging them is exact.
+    fn can_merge(&mut self, kind: LobeKind, a: &Lobe, b: &Lobe) -> bool {
+        let covers_alike = match (a.cover, b.cover) {
+            (Some(first), Some(second)) => self.is_same(first, second),
+            (first, second) => first == second,
+        };
+        let mut is_exact = a.under == b.under && covers_alike && !self.bends_color(a);
+        self.zip_fields(&a.fields, &b.fields, |this, field, a, b| {
+            is_exact &= field == super::flatten::color_of(kind) || this.is_same(a, b);
+            a
+        });
+        is_exact || self.is_zero(a.weight) || self.is_zero(b.weight)
+    }
+
+    /// Blends two lobes of one kind into one.
     fn merge(&mut self, kind: LobeKind, a: Lobe, b: Lobe) -> Lobe {
         let weight = self.plus(a.weight, b.weight);
         let share = self.over(b.weight, weight);
@@ -247,14 +276,6 @@ impl Lowering<'_> {
             fields.set(color, self.times(own, lobe.tint));
             fields
         });
-        let mut is_exact = a.under == b.under && a.cover.is_some() == b.cover.is_some();
-        self.zip_fields(&a_fields, &b_fields, |this, field, a, b| {
-            is_exact &= field == color || this.looks_same(a, b);
-            a
-        });
-        if !is_exact && !self.looks_zero(a.weight) && !self.looks_zero(b.weight) {
-            self.approximate(&format!("two {} lobes are drawn as one between them", kind.name()));
-        }
         let cover = match (a.cover, b.cover) {
             (Some(first), Some(second)) if (a.under | b.under) & kind.bit() == 0 => {
                 Some(self.ir.math(Math::Mix, &[first, second, share]))
@@ -279,11 +300,7 @@ impl Lowering<'_> {
         {
             let own = self.field(&lobe.fields, field);
             let plain = self.field(&blank, field);
-            if !self.looks_same(own, plain) && !self.looks_zero(lobe.weight) {
-                self.approximate(
-                    "the upper glossy layer is drawn without its film or its edge colours",
-                );
-            }
+            bsdf.is_lossy |= !self.is_same(own, plain) && !self.is_zero(lobe.weight);
         }
         for other in bsdf.lobes_mut().filter(|other| other.under & LobeKind::Specular.bit() != 0) {
             other.under = other.under & !LobeKind::Specular.bit() | LobeKind::Coat.bit();

@@ -54,7 +54,7 @@ impl<'g> Lowering<'g> {
             let own = self.drawing(frame, surface, |terminal| pass.terminal(terminal));
             let drawn = self.ir.varying(Varying::ExtraPass);
             let number = self.ir.number(number.into());
-            fields = self.zip_fields(&own, &fields, |this, _, own, usual| {
+            fields = self.pick_surface(&own, &fields, |this, own, usual| {
                 this.ir.math(Math::IfEqual, &[drawn, number, own, usual])
             });
         }

@@ -5,27 +5,39 @@ use std::rc::Rc;
 use matgraph_graph::Geometry;
 
 use super::Lowering;
+use super::closure::Parts;
 use super::lowered::Lowered;
 use crate::ir::math::HUGE;
 use crate::ir::{Math, Op, ValueId, Varying};
 use crate::surface::Field;
 
 #[derive(Clone, Debug)]
-pub(super) struct Fields([Option<ValueId>; Field::COUNT]);
+pub(super) struct Fields {
+    values: [Option<ValueId>; Field::COUNT],
+    /// The surfaces that these fields only approximate.
+    pub(super) parts: Parts,
+}
 
 impl Default for Fields {
     fn default() -> Fields {
-        Fields([None; Field::COUNT])
+        Fields { values: [None; Field::COUNT], parts: None }
     }
 }
 
 impl Fields {
     pub(super) fn get(&self, field: Field) -> Option<ValueId> {
-        self.0[field as usize]
+        self.values[field as usize]
     }
 
     pub(super) fn set(&mut self, field: Field, value: impl Into<Option<ValueId>>) {
-        self.0[field as usize] = value.into();
+        self.values[field as usize] = value.into();
+    }
+
+    /// Takes the fields that `changes` sets.
+    pub(super) fn amend(&mut self, changes: &Fields) {
+        for (field, value) in changes.iter() {
+            self.set(field, value);
+        }
     }
 
     pub(super) fn iter(&self) -> impl Iterator<Item = (Field, ValueId)> {
@@ -50,10 +62,9 @@ impl Lowering<'_> {
 
     /// The fields of `surface`, but for those that `changes` sets.
     pub(super) fn amended(&mut self, surface: &Lowered, changes: &Lowered) -> Fields {
-        let mut fields = self.fields(surface);
-        for (field, value) in self.fields(changes).iter() {
-            fields.set(field, value);
-        }
+        let (mut fields, changes) = (self.fields(surface), self.fields(changes));
+        fields.amend(&changes);
+        fields.parts = self.map_parts(&fields.parts, |_, part| part.amend(&changes));
         fields
     }
 
@@ -91,12 +102,18 @@ impl Lowering<'_> {
         })
     }
 
-    pub(super) fn mix_surfaces(&mut self, a: &Lowered, b: &Lowered, amount: ValueId) -> Lowered {
-        if !self.ir.peek(amount).is_some_and(|lanes| lanes[0] == 0.0 || lanes[0] == 1.0) {
-            self.approximate("two surfaces are mixed by their inputs, not by their light");
+    /// The outputs for each part of a surface.
+    pub(super) fn finish_parts(&mut self, fields: &Fields) -> Vec<ValueId> {
+        let mut outputs = Vec::new();
+        for part in fields.parts.iter().flat_map(|parts| parts.iter()) {
+            for (&field, id) in Field::ALL.iter().zip(self.finish(&part.fields)) {
+                let zero = self.ir.constant([0.0; 4], field.info().width);
+                outputs.push(if field.is_of_parts() { id } else { zero });
+            }
+            let [low, high] = [-HUGE, HUGE].map(|x| self.ir.constant([x; 4], 3));
+            outputs.push(self.ir.math(Math::Clamp, &[part.weight, low, high]));
         }
-        let (a, b) = (self.fields(a), self.fields(b));
-        self.blend_fields(&a, &b, amount).into()
+        outputs
     }
 
     /// The value of every field, as the generated functions give it.

@@ -1,4 +1,4 @@
-//! Fits the lobes of a BSDF into the surface, and says what did not fit.
+//! Fits the lobes of a BSDF into the surface, and tells whether they fit without loss.
 //!
 //! A BSDF gives each lobe its own weight, and the surface blends between groups of lobes. So each
 //! blend is the share of the weights on its two sides, and the lobes' colours make up the total.
@@ -78,7 +78,6 @@ impl Lowering<'_> {
         fields.set(Field::CoatCover, cover(LobeKind::Coat));
         fields.set(Field::SpecularCover, cover(LobeKind::Specular));
         fields.set(Field::FuzzLayer, self.ir.number(fuzz_layer as f32));
-        self.check_layering(bsdf, fuzz_layer);
         fields
     }
 
@@ -96,17 +95,7 @@ impl Lowering<'_> {
         let mut fields = Fields::default();
         for (kind, lobe) in bsdf.lobes() {
             for (field, value) in lobe.fields.iter() {
-                let Some(kept) = fields.get(field) else {
-                    fields.set(field, value);
-                    continue;
-                };
-                let is_unused = matches!(field, Field::ThinFilmIor | Field::Tangent);
-                if !is_unused && !self.looks_same(kept, value) && !self.looks_zero(lobe.weight) {
-                    self.approximate(&format!(
-                        "lobes that differ in `{}` are drawn with one value",
-                        field.info().name
-                    ));
-                }
+                fields.set(field, fields.get(field).or(Some(value)));
             }
             let color = self.field(&fields, color_of(kind));
             fields.set(color_of(kind), self.times(color, lobe.tint));
@@ -136,24 +125,37 @@ impl Lowering<'_> {
         }
     }
 
-    /// Warns unless each layer dims just the lobes that it dims in the BSDF.
-    fn check_layering(&mut self, bsdf: &Bsdf, fuzz_layer: usize) {
+    /// Whether flattening a BSDF gives the light of the tree that it stands for.
+    pub(super) fn fits_surface(&self, bsdf: &Bsdf) -> bool {
+        !bsdf.is_lossy && self.agree_on_fields(bsdf) && self.is_layered_alike(bsdf)
+    }
+
+    /// Whether each lobe has the value that [`gather`](Self::gather) picks, in every field that it uses.
+    fn agree_on_fields(&self, bsdf: &Bsdf) -> bool {
+        let first = |field| bsdf.lobes().find_map(|(_, lobe)| lobe.fields.get(field));
+        bsdf.lobes().filter(|(_, lobe)| !self.is_zero(lobe.weight)).all(|(_, lobe)| {
+            let is_off = |field| lobe.fields.get(field).is_none_or(|id| self.is_zero(id));
+            lobe.fields.iter().all(|(field, value)| match field {
+                Field::ThinFilmIor if is_off(Field::ThinFilmWeight) => true,
+                Field::Tangent if is_off(Field::SpecularAnisotropy) => true,
+                _ => first(field).is_some_and(|kept| self.is_same(kept, value)),
+            })
+        })
+    }
+
+    /// Whether each layer of the surface dims just the lobes that it dims in the BSDF.
+    fn is_layered_alike(&self, bsdf: &Bsdf) -> bool {
+        let fuzz_layer = self.fuzz_layer(bsdf);
         let dims = |top: LobeKind, kind: LobeKind| match (top, kind) {
             (LobeKind::Fuzz, _) => kind as u8 >= FUZZ_LAYERS[fuzz_layer] as u8,
             (LobeKind::Coat, LobeKind::Fuzz) => fuzz_layer >= 1,
             (_, LobeKind::Fuzz) => fuzz_layer == 2,
             _ => kind as u8 > top as u8,
         };
-        for (top, layer) in bsdf.lobes().filter(|(_, lobe)| lobe.cover.is_some()) {
-            for (kind, lobe) in bsdf.lobes().filter(|(kind, _)| *kind != top) {
-                let is_visible = !self.looks_zero(layer.weight) && !self.looks_zero(lobe.weight);
-                if is_visible && dims(top, kind) != (lobe.under & top.bit() != 0) {
-                    let (top, kind) = (top.name(), kind.name());
-                    self.approximate(&format!(
-                        "the {top} and {kind} lobes are layered in another order"
-                    ));
-                }
-            }
-        }
+        let visible = || bsdf.lobes().filter(|(_, lobe)| !self.is_zero(lobe.weight));
+        visible().filter(|(_, layer)| layer.cover.is_some()).all(|(top, _)| {
+            let mut others = visible().filter(|(kind, _)| *kind != top);
+            others.all(|(kind, lobe)| dims(top, kind) == (lobe.under & top.bit() != 0))
+        })
     }
 }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 use super::Lowering;
-use super::bsdf::Bsdf;
+use super::closure::Closure;
 use super::fields::Fields;
 use crate::ir::{Math, ValueId};
 
@@ -24,7 +24,7 @@ pub(super) enum Lowered {
     /// An array, and the width of its elements.
     Array(ValueId, usize),
     Surface(Rc<Fields>),
-    Bsdf(Rc<Bsdf>),
+    Bsdf(Rc<Closure>),
     /// A colour, its scales face on and at the rim, and the exponent between them.
     Emitter([ValueId; 4]),
     /// An unconnected surface, or a port that the signature lacks.
@@ -101,9 +101,9 @@ impl Lowering<'_> {
             (Operator::Equal, Lowered::Choice(a, _), Lowered::Choice(b, _)) => {
                 self.ir.compare(Math::IfEqual, *a, *b).into()
             }
-            (Operator::Add, Lowered::Bsdf(a), Lowered::Bsdf(b)) => self.add_bsdfs(a, b).into(),
+            (Operator::Add, Lowered::Bsdf(a), Lowered::Bsdf(b)) => self.add_closures(a, b).into(),
             (Operator::Multiply, Lowered::Bsdf(bsdf), tint) => {
-                self.tint_bsdf(bsdf, tint.number()).into()
+                self.tint_closure(bsdf, tint.number()).into()
             }
             (Operator::Add, Lowered::Emitter(a), Lowered::Emitter(b)) => self.add_emitters(*a, *b),
             (Operator::Multiply, Lowered::Emitter(emitter), factor) => {
@@ -160,7 +160,7 @@ impl Lowering<'_> {
 
     pub(super) fn mix(&mut self, a: &Lowered, b: &Lowered, amount: ValueId) -> Lowered {
         match (a, b) {
-            (Lowered::Bsdf(a), Lowered::Bsdf(b)) => self.mix_bsdfs(a, b, amount).into(),
+            (Lowered::Bsdf(a), Lowered::Bsdf(b)) => self.mix_closures(a, b, amount).into(),
             (Lowered::Emitter(a), Lowered::Emitter(b)) => self.mix_emitters(*a, *b, amount),
             (Lowered::Surface(_) | Lowered::Nothing, _) => self.mix_surfaces(a, b, amount),
             _ => self.ir.math(Math::Mix, &[a.number(), b.number(), amount]).into(),
@@ -180,7 +180,7 @@ impl Lowering<'_> {
             (Some(known), _) => if known > 0.5 { then } else { otherwise }.clone(),
             (None, Lowered::Surface(_) | Lowered::Nothing) => {
                 let (then, otherwise) = (self.fields(then), self.fields(otherwise));
-                self.zip_fields(&then, &otherwise, |this, _, a, b| this.ir.select(condition, a, b))
+                self.pick_surface(&then, &otherwise, |this, a, b| this.ir.select(condition, a, b))
                     .into()
             }
             (None, _) => self.mix(otherwise, then, condition),

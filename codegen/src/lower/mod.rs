@@ -4,6 +4,7 @@
 //! constants inside formulas, switches, structural ports and `fixed` parameters reach code.
 
 mod bsdf;
+mod closure;
 mod composite;
 mod custom;
 mod drawing;
@@ -41,7 +42,7 @@ const MOST_VALUES: usize = 1_000_000;
 /// A graph as IR.
 pub(crate) struct LoweredGraph {
     pub(crate) ir: Ir,
-    /// By field of the surface.
+    /// As a [`Program`](crate::Program) has them.
     pub(crate) outputs: Vec<ValueId>,
     /// The textures and arrays written in the graph.
     pub(crate) literals: Vec<Value>,
@@ -125,7 +126,10 @@ pub(crate) fn lower(
 
     let fields = lowering.material(&frame, checked);
     let mut outputs = lowering.finish(&fields);
-    outputs.extend(graph.shader().map(|script| lowering.shader(graph, script, &frame.parameters)));
+    match graph.shader() {
+        Some(script) => outputs.push(lowering.shader(graph, script, &frame.parameters)),
+        None => outputs.extend(lowering.finish_parts(&fields)),
+    }
 
     let Lowering {
         ir, literals, functions, is_structural, decisions, node_values, mut faults, ..

@@ -2,7 +2,7 @@
 
 use matgraph_graph::{Code, Input, Node, Port, PortDefault, Signature, Type, Value};
 
-use super::bsdf::Bsdf;
+use super::closure::Closure;
 use super::lowered::Lowered;
 use super::{Lowering, Switches};
 use crate::ir::math::scalar;
@@ -22,7 +22,7 @@ impl Lowering<'_> {
         match (value, visibility) {
             (Value::String(text), _) => return Lowered::Text(text.clone()),
             (Value::Nothing(Type::Surface), _) => return Lowered::Nothing,
-            (Value::Nothing(Type::Bsdf), _) => return Bsdf::default().into(),
+            (Value::Nothing(Type::Bsdf), _) => return Closure::default().into(),
             (Value::Nothing(Type::Edf), _) => return Lowered::Emitter(self.dark_emitter()),
             (Value::Nothing(Type::Vdf | Type::Displacement), _) => {
                 return self.ir.constant([0.0; 4], 3).into();

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use super::Lowering;
 use super::bsdf::LobeKind;
+use super::fields::Fields;
 use super::lowered::{Lowered, Rows};
 use super::ports::Visibility;
 use crate::Dimension;
@@ -55,6 +56,7 @@ const PRIMITIVES: &[(&str, Primitive)] = &[
     ("layered", layered),
     ("emitter", |_, a| Lowered::Emitter(std::array::from_fn(|part| a[part].number()))),
     ("flatten", flatten),
+    ("refined", refined),
     ("displaced", displaced),
     ("approximated", approximated),
 ];
@@ -105,7 +107,6 @@ impl Lowering<'_> {
     }
 }
 
-/// `choose(i, a, b, …)` is `a` below 1, `b` below 2, and the last from there on.
 /// The name of a layer may follow the operands of [`Lowering::sampler`].
 fn sampler(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
     let name = arguments.get(4).map(Lowered::text).filter(|name| !name.is_empty());
@@ -120,6 +121,7 @@ fn sampler(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
         .into()
 }
 
+/// `choose(i, a, b, …)` is `a` below 1, `b` below 2, and the last from there on.
 fn choose(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
     let (which, options) = (arguments[0].number(), &arguments[1..]);
     let mut chosen = options[options.len() - 1].clone();
@@ -233,13 +235,17 @@ fn decode(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
 fn lobe(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
     let kind = LobeKind::ALL.into_iter().find(|kind| kind.name() == arguments[0].text());
     let fields = this.fields(&arguments[2]);
-    this.single_lobe(kind.expect("the formula names a kind of lobe"), arguments[1].number(), fields)
-        .into()
+    this.lobe_closure(
+        kind.expect("the formula names a kind of lobe"),
+        arguments[1].number(),
+        fields,
+    )
+    .into()
 }
 
 fn layered(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
     match arguments {
-        [Lowered::Bsdf(top), Lowered::Bsdf(base)] => this.layer(top, base).into(),
+        [Lowered::Bsdf(top), Lowered::Bsdf(base)] => this.layer_closures(top, base).into(),
         [Lowered::Bsdf(top), medium] => this.layer_over_medium(top, medium.number()).into(),
         other => panic!("a formula layers {other:?}"),
     }
@@ -249,14 +255,27 @@ fn flatten(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
     let [Lowered::Bsdf(bsdf), Lowered::Emitter(emitter), opacity] = arguments else {
         panic!("a formula flattens {arguments:?}");
     };
-    let mut fields = this.flatten(bsdf);
+    let mut emission = Fields::default();
     let parts =
         [Field::Emission, Field::EmissionFacing, Field::EmissionGrazing, Field::EmissionExponent];
     for (field, &value) in parts.into_iter().zip(emitter) {
-        fields.set(field, value);
+        emission.set(field, value);
     }
+    let mut fields = this.surface(bsdf, &emission);
     fields.set(Field::Opacity, opacity.number());
     fields.into()
+}
+
+/// `refined(bsdf, condition, fields…)` gives the fields to the BSDF's exact form alone, unless the
+/// condition is zero for every instance.
+fn refined(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
+    let [Lowered::Bsdf(bsdf), condition, Lowered::Surface(changes)] = arguments else {
+        panic!("a formula refines {arguments:?}");
+    };
+    match this.is_zero(condition.number()) {
+        true => arguments[0].clone(),
+        false => this.refined(bsdf, changes).into(),
+    }
 }
 
 pub(super) fn displaced(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
@@ -270,7 +289,7 @@ pub(super) fn displaced(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lower
 fn approximated(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
     let applies = match &arguments[1] {
         Lowered::Number(condition) => !this.looks_zero(*condition),
-        Lowered::Bsdf(bsdf) => bsdf.lobes().next().is_some(),
+        Lowered::Bsdf(bsdf) => bsdf.flat.lobes().next().is_some(),
         other => !matches!(other, Lowered::Nothing),
     };
     if applies {

@@ -28,6 +28,8 @@ pub(super) struct ExprWriter<'p> {
     pub(super) is_case: bool,
     /// Whether the host may set `MgPoint::mip_bias`.
     pub(super) has_mip_bias: bool,
+    /// Whether the pass takes derivatives of the results.
+    pub(super) is_antialiased: bool,
 }
 
 pub(super) fn type_name(width: usize) -> &'static str {

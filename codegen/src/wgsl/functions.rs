@@ -18,7 +18,7 @@ pub(super) static PRELUDE: LazyLock<String> = LazyLock::new(|| {
         let ty = if info.is_mode { "i32" } else { type_name(info.width) };
         format!("    {}: {ty}, //{}\n", info.name, info.doc)
     };
-    let members: String = Entry::Surface.fields().map(member).collect();
+    let members: String = Field::of_parts().map(member).collect();
     let (point, constants) =
         (include_str!("library/point.wgsl"), &*crate::assumptions::WGSL_CONSTANTS);
     format!("{point}\n{constants}\nstruct MgSurface {{\n{members}}}\n")
@@ -48,7 +48,8 @@ pub(super) struct Cases<'c> {
 
 pub(super) fn write(cases: Cases<'_>, calls: Calls, f: &mut Formatter<'_>) -> fmt::Result {
     let vertex = ExprWriter { is_vertex: true, ..cases.writers[0] };
-    if let Some(&root) = vertex.program.outputs.get(Field::COUNT) {
+    if vertex.program.shader().is_some() {
+        let root = vertex.program.outputs[Field::COUNT];
         writeln!(
             f,
             "\nfn mg_parameters(material: u32) -> MgParameters {{\n    let p = mg_point();\n    let row = mg_row(material);"
@@ -105,6 +106,9 @@ pub(super) fn write(cases: Cases<'_>, calls: Calls, f: &mut Formatter<'_>) -> fm
             false => writeln!(f, "    return s;\n}}")?,
         }
     }
+    if calls.closure {
+        super::closure::write(cases, f)?;
+    }
     Ok(())
 }
 
@@ -150,7 +154,10 @@ fn write_entry(cases: Cases<'_>, entry: Entry, f: &mut Formatter<'_>) -> fmt::Re
             entry,
             f,
             |f| write_fields(first, entry, &all, f),
-            |field, value, f| assign(entry, field, value, field.is_direction(), f),
+            |field, value, f| {
+                f.write_str(owner(entry))?;
+                assign(field, value, field.is_direction(), f)
+            },
         );
     }
     let op = |writer: &ExprWriter<'_>, field: Field| {
@@ -198,9 +205,8 @@ fn write_fields(
     values::write(writer, &roots, f)?;
     for (&field, &id) in fields.iter().zip(&roots) {
         let inst = &program.insts[id.index()];
-        f.write_str("    ")?;
+        write!(f, "    {}", owner(entry))?;
         assign(
-            entry,
             field,
             &writer.value(id),
             field.is_direction() || is_inline(inst) || inst.op == Op::When,
@@ -224,16 +230,19 @@ fn write_fields(
     Ok(())
 }
 
+fn owner(entry: Entry) -> &'static str {
+    if entry == Entry::Surface { "s." } else { "" }
+}
+
 /// A value that may have overflowed is made finite.
-fn assign(
-    entry: Entry,
+pub(super) fn assign(
     field: Field,
     value: &dyn Display,
     is_finite: bool,
     f: &mut Formatter<'_>,
 ) -> fmt::Result {
     let info = field.info();
-    write!(f, "{}{} = ", if entry == Entry::Surface { "s." } else { "" }, info.name)?;
+    write!(f, "{} = ", info.name)?;
     match (info.is_mode, is_finite) {
         (true, _) => write!(f, "i32({value});"),
         (_, true) => write!(f, "{value};"),

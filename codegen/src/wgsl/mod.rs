@@ -1,6 +1,7 @@
 //! Prints programs as WGSL. No name or text from a graph reaches a shader, but hand-written code.
 
 mod bindings;
+mod closure;
 pub(crate) mod condition;
 mod custom;
 mod expression;

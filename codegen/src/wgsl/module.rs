@@ -15,7 +15,9 @@ use super::snippets::{Snippet, Snippets};
 use super::stages::Stages;
 use super::varyings::{self, Members};
 use super::{Function, Inputs, PassSource, bindings, interpreter};
+use crate::ir::Varying;
 use crate::options::Values;
+use crate::surface::Field;
 use crate::{Program, Shader, ShaderOptions, Tier};
 
 struct Module<'m> {
@@ -95,6 +97,10 @@ pub(super) fn write(
     Ok((listing, ends))
 }
 
+fn has_hair(program: &Program) -> bool {
+    program.parts().any(|part| !program.is_zero(part.output(Field::HairWeight)))
+}
+
 /// Adds generated code, and gives where it ends.
 fn append(listing: &mut Listing, write: impl Fn(&mut Formatter<'_>) -> fmt::Result) -> usize {
     write!(listing.text, "{}", fmt::from_fn(write)).expect("a string takes any text");
@@ -130,6 +136,8 @@ impl<'m> Module<'m> {
             true => interpreter::inputs_in_pass(self.options, self.pass),
             false => Inputs::default(),
         };
+        let curved = Inputs::of(Varying::Position).with(Inputs::of(Varying::Normal));
+        let given = if self.calls.closure { given.with(curved) } else { given };
         let all = self.stages.iter().map(|stages| stages.all).fold(given, Inputs::with);
         let mut code =
             pass.preprocess(self.options, all, self.cut.requirements(), self.cut.assumed)?;
@@ -165,6 +173,8 @@ impl<'m> Module<'m> {
         let needed = insts
             .filter_map(|inst| expression::snippet(inst.op))
             .chain(interpreter::SNIPPETS.into_iter().filter(|_| self.cut.is_interpreter()))
+            .chain(self.calls.closure.then_some(Snippet::Curvature))
+            .chain(self.programs.iter().any(|program| has_hair(program)).then_some(Snippet::Hair))
             .chain(self.calls.history.then_some(Snippet::History))
             .chain(self.calls.gradients.then_some(Snippet::Neighbours));
         for snippet in needed {
@@ -194,6 +204,7 @@ impl<'m> Module<'m> {
                 is_vertex: false,
                 is_case: false,
                 has_mip_bias: self.calls.mip_bias,
+                is_antialiased: self.calls.antialiasing,
             })
             .collect();
         let cases = Cases {

@@ -52,6 +52,10 @@ pub(crate) struct Calls {
     pub(crate) coverage: bool,
     pub(crate) surface: bool,
     pub(crate) depth: bool,
+    /// Whether it calls `mg_closure`, which takes the surface too.
+    pub(crate) closure: bool,
+    /// Whether it takes derivatives of the surface's normals.
+    pub(crate) antialiasing: bool,
     /// Whether it calls `mg_previous_vertex`.
     pub(crate) history: bool,
     /// Whether it gives the neighbours of each point itself.
@@ -74,6 +78,8 @@ impl Calls {
         coverage: true,
         surface: true,
         depth: true,
+        closure: false,
+        antialiasing: false,
         history: false,
         gradients: false,
         target: None,
@@ -99,6 +105,8 @@ impl Calls {
             "mg_depth_offset",
         ]
         .map(calls);
+        let closure = calls("mg_closure");
+        let plain = plain || closure;
         let is_called = |at: &usize| calls(&format!("mg_target_{}", options.targets[*at].name));
         let targets: Vec<usize> = (0..options.targets.len()).filter(is_called).collect();
         let refused = |message: &str, help: &str| {
@@ -106,7 +114,7 @@ impl Calls {
         };
         if usize::from(plain) + usize::from(gradients) + targets.len() > 1 {
             return refused(
-                "a pass calls only one of `mg_surface`, `mg_surface_gradient` and the targets' functions",
+                "a pass calls only one of `mg_surface` or `mg_closure`, `mg_surface_gradient` and the targets' functions",
                 "make a pass for each",
             );
         }
@@ -124,6 +132,8 @@ impl Calls {
             coverage,
             surface: plain || gradients || !targets.is_empty(),
             depth,
+            closure,
+            antialiasing: calls("mg_antialiased") || calls("mg_antialiased_closure"),
             history,
             gradients,
             target: targets.first().copied(),
@@ -192,6 +202,12 @@ impl PassSource {
         pass.is_compute = whole.listing.has_stage("compute");
         pass.find_useful_assumptions(whole.snippets);
         Ok(pass)
+    }
+
+    /// Whether it takes a material's closure, or else its flat surface. `None` if it takes neither.
+    #[doc(hidden)]
+    pub fn calls_closure(&self) -> Option<bool> {
+        (self.calls.surface && self.calls.target.is_none()).then_some(self.calls.closure)
     }
 
     /// A pass with its own BRDF gains from the assumptions about the fields that it names.

@@ -10,6 +10,9 @@ pub(super) enum Snippet {
     Flake,
     Fresnel,
     Lobes,
+    Diffusion,
+    Hair,
+    NoHair,
     Shading,
     Refraction,
     Environment,
@@ -22,13 +25,15 @@ pub(super) enum Snippet {
     Neighbours,
     Element,
     NormalMap,
+    Curvature,
 }
 
 /// What `#include` can name.
-pub(super) const INCLUDES: [(&str, &[Snippet]); 7] = [
+pub(super) const INCLUDES: [(&str, &[Snippet]); 8] = [
     ("matgraph/shading", &[Snippet::Shading]),
     ("matgraph/environment", &[Snippet::Environment]),
     ("matgraph/transmission", &[Snippet::Transmission]),
+    ("matgraph/antialiasing", &[Snippet::Curvature]),
     ("matgraph/pbr", &[Snippet::Pbr]),
     ("matgraph/gbuffer", &[Snippet::Gbuffer]),
     ("matgraph/fullscreen", &[Snippet::Fullscreen]),
@@ -36,7 +41,7 @@ pub(super) const INCLUDES: [(&str, &[Snippet]); 7] = [
 ];
 
 /// Each snippet comes after those that it needs.
-const SNIPPETS: [(Snippet, &str, &[Snippet]); 20] = [
+const SNIPPETS: [(Snippet, &str, &[Snippet]); 24] = [
     (Snippet::Inverse, include_str!("library/inverse.wgsl"), &[]),
     (Snippet::Texture, include_str!("library/texture.wgsl"), &[]),
     (Snippet::Hash, include_str!("library/hash.wgsl"), &[]),
@@ -45,7 +50,14 @@ const SNIPPETS: [(Snippet, &str, &[Snippet]); 20] = [
     (Snippet::Flake, include_str!("library/flake.wgsl"), &[Snippet::Hash]),
     (Snippet::Fresnel, include_str!("library/fresnel.wgsl"), &[]),
     (Snippet::Lobes, include_str!("library/lobes.wgsl"), &[Snippet::Fresnel]),
-    (Snippet::Shading, include_str!("library/shading.wgsl"), &[Snippet::Lobes]),
+    (Snippet::Diffusion, include_str!("library/diffusion.wgsl"), &[Snippet::Fresnel]),
+    (Snippet::Hair, include_str!("library/hair.wgsl"), &[Snippet::Lobes]),
+    (Snippet::NoHair, include_str!("library/no_hair.wgsl"), &[]),
+    (
+        Snippet::Shading,
+        include_str!("library/shading.wgsl"),
+        &[Snippet::Lobes, Snippet::Diffusion, Snippet::NoHair],
+    ),
     (Snippet::Refraction, include_str!("library/refraction.wgsl"), &[Snippet::Shading]),
     (Snippet::Environment, include_str!("library/environment.wgsl"), &[Snippet::Refraction]),
     (Snippet::Transmission, include_str!("library/transmission.wgsl"), &[Snippet::Refraction]),
@@ -57,6 +69,7 @@ const SNIPPETS: [(Snippet, &str, &[Snippet]); 20] = [
     (Snippet::Neighbours, include_str!("library/neighbours.wgsl"), &[]),
     (Snippet::Element, include_str!("library/element.wgsl"), &[]),
     (Snippet::NormalMap, include_str!("library/normal_map.wgsl"), &[]),
+    (Snippet::Curvature, include_str!("library/curvature.wgsl"), &[]),
 ];
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -80,6 +93,7 @@ impl Snippets {
     }
 
     pub(super) fn sources(self) -> impl Iterator<Item = &'static str> {
-        SNIPPETS.iter().filter(move |row| self.has(row.0)).map(|row| row.1)
+        let is_replaced = move |snippet| snippet == Snippet::NoHair && self.has(Snippet::Hair);
+        SNIPPETS.iter().filter(move |row| self.has(row.0) && !is_replaced(row.0)).map(|row| row.1)
     }
 }

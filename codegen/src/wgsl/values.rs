@@ -65,7 +65,8 @@ pub(super) fn write(
         .iter()
         .copied()
         .filter(|id| !writer.is_vertex && takes_derivative(insts[id.index()].op));
-    let has_derivatives = derivatives.clone().next().is_some();
+    let has_derivatives =
+        derivatives.clone().next().is_some() || writer.is_antialiased && !writer.is_vertex;
     let is_differentiated = live(insts, derivatives);
     let mut printer = Printer {
         writer,

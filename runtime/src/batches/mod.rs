@@ -11,9 +11,9 @@ mod tiers;
 
 use std::sync::Arc;
 
-use matgraph_graph::{Cull, RenderState, Script};
+use matgraph_graph::{Code, Cull, Diagnostic, RenderState, Script};
 use matgraph_store::compiler::{Program, ProgramKey, Shader};
-use matgraph_store::{ClassId, Error, Events, Store, StoreOptions};
+use matgraph_store::{ClassId, DrawKey, Error, Events, Store, StoreOptions};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::drawing::{Answer, Drawing, Fit};
@@ -212,6 +212,9 @@ impl Batches {
                 None => (None, None, Fit::Final),
                 Some(drawn) => match self.best_tier(class, pass, context)? {
                     Some(Tier { candidate, fit }) => {
+                        if key.has_parts() && !self.has_batch(class, pass) {
+                            self.warn_if_flat(key, pass, &candidate);
+                        }
                         (Some(self.batch_of(&candidate, pass, &drawn)), Some(candidate), fit)
                     }
                     None => (None, None, Fit::Approximate),
@@ -224,6 +227,25 @@ impl Batches {
         let answer = Answer { batch, fit, arrivals: Some(self.objects.arrivals) };
         drawing_in(&mut self.classes, class, pass).set_answer(answer, tier, &mut self.objects);
         Ok(batch)
+    }
+
+    /// Warns where the flat surface stands in for a class's closure.
+    fn warn_if_flat(&mut self, key: &DrawKey, pass: PassKey, candidate: &Candidate) {
+        let source = &self.passes[pass].current.source;
+        let (cause, help) = match source.calls_closure() {
+            Some(false) => ("a pass calls `mg_surface`", "call `mg_closure` in forward passes"),
+            Some(true) if self.objects.is_interpreter(candidate) => (
+                "the interpreter draws it",
+                "call `prepare` and `wait` before it is seen, or raise the shader budget",
+            ),
+            _ => return,
+        };
+        let name = key.graph.name();
+        let message = format!("the lobes of `{name}` are blended into one surface while {cause}");
+        if self.objects.warnings.iter().all(|known| known.message() != message) {
+            let warning = Diagnostic::warning(Code::Approximated, message);
+            self.objects.warnings.push(warning.with_help(help));
+        }
     }
 
     /// `None` if the pass does not draw the class.

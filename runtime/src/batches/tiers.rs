@@ -111,8 +111,13 @@ impl Tiers<'_> {
             Some(earlier) => self.objects.share(earlier),
             None => self.warmed(Warmth::Interpreter, interpreter)?,
         };
-        let fit =
-            if self.key.interpreter_refusal.is_some() { Fit::Approximate } else { Fit::Exact };
+        let lacks_parts =
+            self.key.has_parts() && self.pass.current.source.calls_closure() == Some(true);
+        let fit = if self.key.interpreter_refusal.is_some() || lacks_parts {
+            Fit::Approximate
+        } else {
+            Fit::Exact
+        };
         Some(Tier { candidate, fit })
     }
 

@@ -109,17 +109,16 @@ fn old_layers_and_films_flatten_into_the_surface() {
 }
 
 #[test]
-fn lobes_that_share_a_place_are_approximated_and_say_so() {
-    let warnings = |roughness: f32| {
+fn lobes_that_share_a_place_are_blended_in_the_flat_surface() {
+    let has_parts = |roughness: f32| {
         let material = files().toml(&format!(
             "[surface]\nmodel = 'surface'
              bsdf = 'LamaMix(material1 = LamaDiffuse(color = #f00), material2 = LamaDiffuse(color = #00f, roughness = {roughness}), mix = 0.25)'"
         ));
         assert_field(&material, "base_color", &[0.75, 0.0, 0.25]);
-        summary(compile(&material).unwrap().warnings())
+        compile(&material).unwrap().program().has_parts()
     };
-    assert_eq!(warnings(0.0), []);
-    assert_eq!(warnings(0.5), [(Code::Approximated, 4)]);
+    assert_eq!([0.0, 0.5].map(has_parts), [false, true]);
 }
 
 #[test]

@@ -17,21 +17,24 @@ fn listed(section: &str) -> Vec<&str> {
     cells.flat_map(|cell| cell.split('`').skip(1).step_by(2)).collect()
 }
 
-/// A shader with every include of the page, and with every function that a pass can call.
+/// Shaders with every include of the page, and with every function that a pass can call.
 fn whole_shader() -> String {
     let includes: String =
         listed(section("Includes")).iter().map(|name| format!("#include \"{name}\"\n")).collect();
-    let code = format!(
-        "{includes}struct V {{\n#varyings 0\n}}
-        fn all() {{ mg_vertex; mg_previous_vertex; mg_coverage; mg_depth_offset; mg_surface_gradient; }}"
-    );
     let mut options = ShaderOptions::default();
     options.has_history = true;
-    let pass = PassSource::new(&Script::new("all.wgsl", &code), &options, &[], None).unwrap();
     let files = crate::support::files().with("own.wgsl", "fn own() -> f32 { return 1.0; }");
     let material = files.unlit("own()", "[custom]\nown = 'own.wgsl'");
     let shader: Shader = crate::support::shader(&material);
-    shader.wgsl(Some(&pass), &options).unwrap()
+    let calling = |surface: &str| {
+        let code = format!(
+            "{includes}struct V {{\n#varyings 0\n}}
+            fn all() {{ mg_vertex; mg_previous_vertex; mg_coverage; mg_depth_offset; {surface}; }}"
+        );
+        let pass = PassSource::new(&Script::new("all.wgsl", &code), &options, &[], None).unwrap();
+        shader.wgsl(Some(&pass), &options).unwrap()
+    };
+    ["mg_surface_gradient", "mg_closure"].map(calling).concat()
 }
 
 #[test]

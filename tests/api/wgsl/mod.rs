@@ -1,5 +1,6 @@
 //! What a host's passes call and set, as `docs/wgsl.md` has it.
 
+mod closures;
 pub mod glass;
 mod lighting;
 mod manual;

@@ -37,12 +37,16 @@ fn mg_shade_environment_diffuse(s: MgShading) -> vec3f {
     return radiance;
 }
 
-// The part of `mg_shade_environment` from the dielectric, the metal, the fuzz and the coat.
+// The part of `mg_shade_environment` from the dielectric, the metal, the fuzz, the coat and hair.
 fn mg_shade_environment_specular(s: MgShading) -> vec3f {
     var radiance = mg_specular_environment(s.coat, s.view) + mg_specular_environment(s.metal, s.view)
         + mg_specular_environment(s.specular, s.view);
     if s.fuzz_albedo > 0.0 {
         radiance += s.fuzz * s.fuzz_albedo * host_irradiance(s.normal);
+    }
+    if s.hair.weight > 0.0 {
+        radiance += s.hair.reflected * host_radiance(reflect(-s.view, s.normal), s.hair.roughness)
+            + s.hair.transmitted * host_radiance(-s.view, s.hair.roughness) + s.hair.scattered * host_irradiance(s.normal);
     }
     return radiance;
 }

@@ -28,8 +28,11 @@ struct MgShading {
     thickness: f32,
     is_thin_walled: bool,
     dispersion: f32,
+    refracts_by_specular: bool,
     has_subsurface: bool,
     subsurface: vec3f,
+    is_curved: bool,
+    diffusion: MgDiffusion,
     wrap: vec3f,
     translucent: vec3f,
     diffuse: vec3f,
@@ -37,6 +40,7 @@ struct MgShading {
     diffuse_roughness: f32,
     diffuse_model: i32,
     emission: vec3f,
+    hair: MgHair,
 }
 
 fn mg_face_forward(normal: vec3f, view: vec3f) -> vec3f {
@@ -45,7 +49,7 @@ fn mg_face_forward(normal: vec3f, view: vec3f) -> vec3f {
 
 // Blends a thin film into the Fresnel terms from which the two lobes' albedos are estimated.
 fn mg_apply_film(s: MgSurface, out: ptr<function, MgShading>) {
-    out.film = MgFilm(s.thin_film_weight, s.thin_film_thickness, s.thin_film_ior, select(3u, 0u, out.metal.is_on), select(3u, 6u, out.specular.is_on));
+    out.film = MgFilm(s.thin_film_weight, s.thin_film_thickness, s.thin_film_ior, select(3u, 0u, out.metal.is_on), select(3u, 6u, out.specular.is_on || s.transmission_fresnel == 1));
     let F_view = mg_F_films(out.film, out.metal.fresnel, out.specular.fresnel, out.n_dot_v);
     let f0 = mg_F_films(out.film, out.metal.fresnel, out.specular.fresnel, 1.0);
     out.metal.F_view = mix(out.metal.F_view, F_view[0], out.film.weight);
@@ -120,8 +124,8 @@ fn mg_emission_falloff(s: MgSurface, n_dot_v: f32) -> vec3f {
 // `view` is the unit direction from the point to the camera.
 fn mg_shading(s: MgSurface, view: vec3f) -> MgShading {
     var out: MgShading;
-    out.view = view;
     out.normal = mg_face_forward(s.normal, view);
+    out.view = select(view, reflect(-view, out.normal), s.retroreflective == 1);
     out.n_dot_v = mg_clamped_dot(out.normal, view);
     out.emission = s.emission * mg_emission_falloff(s, out.n_dot_v);
 
@@ -136,6 +140,10 @@ fn mg_shading(s: MgSurface, view: vec3f) -> MgShading {
 
     // The throughput is the share of the light that gets down to the next lobe, and back.
     var throughput = vec3f(fuzz_transmittance.x);
+    if s.hair_weight > 0.0 {
+        out.hair = mg_hair(s, out.normal, view);
+        throughput *= 1.0 - s.hair_weight;
+    }
     // Where a coat is likely, a branch round it costs more than it saves.
     if (mg_facts & MG_LIKELY_COAT) != 0u || s.coat_weight > 0.0 {
         let fresnel = mg_coat_fresnel(s);
@@ -177,6 +185,7 @@ fn mg_shading(s: MgSurface, view: vec3f) -> MgShading {
     out.thickness = s.transmission_thickness;
     out.is_thin_walled = s.thin_walled == 1;
     out.dispersion = s.transmission_dispersion;
+    out.refracts_by_specular = s.transmission_fresnel == 1;
     throughput *= 1.0 - s.transmission_weight;
     fuzz_throughput = select(fuzz_throughput, throughput, s.fuzz_layer == 2);
     out.fuzz = fuzz_throughput * s.fuzz_weight * s.fuzz_color;
@@ -187,6 +196,10 @@ fn mg_shading(s: MgSurface, view: vec3f) -> MgShading {
         out.subsurface = throughput * s.subsurface_weight * mg_coated_color(s.subsurface_color, s);
         out.translucent = throughput * s.subsurface_weight * mg_coated_color(s.translucent_color, s);
         out.wrap = 0.5 - 0.5 / (1.0 + max(s.subsurface_radius, vec3f()));
+        out.is_curved = s.curvature > 0.0 && s.thin_walled == 0 && any(s.subsurface_color > vec3f());
+        if out.is_curved {
+            out.diffusion = mg_diffusion(max(s.subsurface_radius, vec3f(1e-9)), s.curvature);
+        }
     }
     out.diffuse = throughput * (1.0 - s.subsurface_weight) * s.base_weight;
     out.diffuse_color = mg_coated_color(s.base_color, s);
@@ -211,14 +224,19 @@ fn mg_shade_light_diffuse(s: MgShading, light: vec3f) -> vec3f {
     let n_dot_l = saturate(signed_n_dot_l);
     var radiance = s.diffuse / MG_PI * mg_diffuse(s.diffuse_model, s.diffuse_color, s.diffuse_roughness, s.n_dot_v, max(n_dot_l, 1e-6), dot(light, s.view)) * n_dot_l;
     if s.has_subsurface {
-        // Energy-conserving wrapped diffuse light (McAuley 2011), and Lambertian transmission.
-        let wrapped = max(signed_n_dot_l + s.wrap, vec3f()) / ((1.0 + s.wrap) * (1.0 + s.wrap));
-        radiance += (s.subsurface * wrapped + s.translucent * max(-signed_n_dot_l, 0.0)) / MG_PI;
+        var scattered: vec3f;
+        if s.is_curved {
+            scattered = mg_diffused_cosine(s.diffusion, signed_n_dot_l);
+        } else {
+            // Energy-conserving wrapped diffuse light (McAuley 2011).
+            scattered = max(signed_n_dot_l + s.wrap, vec3f()) / ((1.0 + s.wrap) * (1.0 + s.wrap));
+        }
+        radiance += (s.subsurface * scattered + s.translucent * max(-signed_n_dot_l, 0.0)) / MG_PI;
     }
     return radiance;
 }
 
-// The part of `mg_shade_light` from the dielectric, the metal, the fuzz and the coat.
+// The part of `mg_shade_light` from the dielectric, the metal, the fuzz, the coat and hair.
 //
 // A branch costs as much as a short Fresnel term, so a term that the pipeline knows to be short has none.
 fn mg_shade_light_specular(s: MgShading, light: vec3f) -> vec3f {
@@ -255,5 +273,5 @@ fn mg_shade_light_specular(s: MgShading, light: vec3f) -> vec3f {
         let coat_n_dot_l = saturate(dot(s.coat.ggx.frame[2], light));
         radiance += mg_compensated_F(s.coat, mg_F_dielectric(s.coat.fresnel, v_dot_h)) * mg_DV_cos_ggx(s.coat.ggx, h, coat_n_dot_l);
     }
-    return radiance;
+    return radiance + mg_hair_light(s.hair, light);
 }

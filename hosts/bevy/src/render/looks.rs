@@ -310,6 +310,7 @@ fn warning(key: &DrawKey, name: &str) -> Option<String> {
     let faults = [
         (key.has_lobe(Lobe::Fuzz), "its fuzz becomes diffuse light"),
         (key.has_lobe(Lobe::ThinFilm), "its thin film becomes a tint"),
+        (key.has_parts(), "its lobes are blended into one surface"),
         (!key.graph.extra_passes().is_empty(), "its extra passes are left out"),
         (key.state.stencil.is_some(), "its stencil test is left out"),
     ];

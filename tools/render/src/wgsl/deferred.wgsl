@@ -18,5 +18,6 @@ fn shade(screen: MgScreen) -> @location(0) vec4f {
     }
     let stored = MgGbuffer(textureLoad(a, at, 0), textureLoad(b, at, 0), textureLoad(c, at, 0), textureLoad(d, at, 0));
     let surface = with_decals(mg_unpack_gbuffer(stored), screen.position.xy);
-    return vec4f(radiance_of(surface, unproject(screen.position.xy, depth), 0.0), 1.0);
+    let position = unproject(screen.position.xy, depth);
+    return vec4f(at_camera(radiance_of(surface, position, 0.0), position), 1.0);
 }

@@ -9,11 +9,21 @@ struct Shaded {
 #endif
 }
 
+var<private> mesh_thickness: f32;
+
+fn host_shade(bare: MgSurface, p: MgPoint) -> vec3f {
+    var surface = bare;
+    if mg_alpha_mode <= MG_MASKED {
+        surface = with_decals(surface, p.pixel);
+    }
+    return radiance_of(surface, p.position, mesh_thickness);
+}
+
 @fragment
 fn shade(v: Varyings, @builtin(front_facing) front_facing: bool) -> Shaded {
     let p = point_of(v, front_facing);
     let coverage = mg_coverage(material_of(v), p);
-    var surface = mg_surface(material_of(v), p);
+    let closure = mg_closure(material_of(v), p);
     var out: Shaded;
 #if MG_MOVES_DEPTH
     let moved = p.position + normalize(p.position - p.camera_position) * mg_depth_offset(material_of(v), p);
@@ -23,9 +33,7 @@ fn shade(v: Varyings, @builtin(front_facing) front_facing: bool) -> Shaded {
     if coverage <= 0.0 {
         discard;
     }
-    if mg_alpha_mode <= MG_MASKED {
-        surface = with_decals(surface, p.pixel);
-    }
-    out.color = vec4f(radiance_of(surface, p.position, thickness_of(v)), coverage);
+    mesh_thickness = thickness_of(v);
+    out.color = vec4f(at_camera(mg_shade_closure(closure, p), p.position), coverage);
     return out;
 }

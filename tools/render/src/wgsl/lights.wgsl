@@ -119,17 +119,18 @@ fn view_facing_normal(normal: vec3f, to_camera: vec3f) -> vec3f {
     return normalize(normal + to_camera * max(0.01 - dot(normal, to_camera), 0.0));
 }
 
-fn radiance_of(mapped: MgSurface, position: vec3f, mesh_thickness: f32) -> vec3f {
+// The radiance before fog.
+fn radiance_of(mapped: MgSurface, position: vec3f, thickness: f32) -> vec3f {
     let to_camera = normalize(view.position.xyz - position);
     var surface = mapped;
     surface.normal = view_facing_normal(surface.normal, to_camera);
     let shading = mg_shading(surface, to_camera);
     let ambient = mg_shade_environment_diffuse(shading) + mg_shade_environment_specular(shading);
-    var radiance = mg_shade_emission(shading) + surface.occlusion * ambient + mg_shade_transmission(shading, position, mesh_thickness);
+    var radiance = mg_shade_emission(shading) + surface.occlusion * ambient + mg_shade_transmission(shading, position, thickness);
     let sun = sun_visibility(position);
     for (var index = 0u; index < lights.counts.x; index++) {
         let light = incident_light(index, position, sun);
         radiance += light.irradiance * mg_shade_light(shading, light.to_light);
     }
-    return at_camera(radiance, position);
+    return radiance;
 }

@@ -10,6 +10,11 @@ fn host_irradiance(normal: vec3f) -> vec3f {
     return vec3f(rig.sky);
 }
 
+fn host_shade(surface: MgSurface, p: MgPoint) -> vec3f {
+    let shading = mg_shading(surface, normalize(p.camera_position - p.position));
+    return mg_shade_emission(shading) + mg_shade_environment(shading) + rig.sun * mg_shade_light(shading, vec3f(0.48, 0.6, 0.64));
+}
+
 @fragment
 fn shade(pixel: Pixel) -> @location(0) Texel {
     let xy = 2.0 * across(pixel) - 1.0;
@@ -20,9 +25,7 @@ fn shade(pixel: Pixel) -> @location(0) Texel {
     p.normal = position;
     p.tangent = vec4f(normalize(vec3f(position.z, 0.0, -position.x)), 1.0);
 
-    let surface = mg_surface(pixel.material, p);
-    let shading = mg_shading(surface, normalize(p.camera_position - position));
-    let radiance = mg_shade_emission(shading) + mg_shade_environment(shading)
-        + rig.sun * mg_shade_light(shading, vec3f(0.48, 0.6, 0.64));
-    return bitcast<Texel>(select(vec4f(), vec4f(radiance, 1.0) * saturate(surface.opacity), dot(xy, xy) < 1.0));
+    let closure = mg_closure(pixel.material, p);
+    let radiance = mg_shade_closure(closure, p);
+    return bitcast<Texel>(select(vec4f(), vec4f(radiance, 1.0) * saturate(closure.opacity), dot(xy, xy) < 1.0));
 }
