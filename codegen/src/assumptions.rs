@@ -196,7 +196,7 @@ impl Assumptions {
     pub(crate) const NO_WORLEY_STEPS: Assumptions = Assumptions(1 << 33);
     pub(crate) const NO_FLAKE_STEPS: Assumptions = Assumptions(1 << 34);
     pub(crate) const NO_IMAGE_STEPS: Assumptions = Assumptions(1 << 35);
-    /// Trigonometry, powers, cells, arrays, and inputs that invert the transform.
+    /// Trigonometry, powers, cells, arrays, jumps, and inputs that invert the transform.
     pub(crate) const NO_RARE_STEPS: Assumptions = Assumptions(1 << 36);
     /// Only a quick stand-in has this, in all of its passes, so that they agree on the vertices.
     pub(crate) const NO_VERTEX_STEPS: Assumptions = Assumptions(1 << 37);
@@ -280,6 +280,8 @@ impl Assumptions {
             Op::SamplerSlot(..) => Assumptions::NO_IMAGE_STEPS,
             Op::Math(Pow | Ln | Exp | Sin | Cos | Tan | Asin | Acos | Atan2 | Cell)
             | Op::Element
+            | Op::When
+            | Op::Loop { .. }
             | Op::Varying(Varying::ToObject(_)) => Assumptions::NO_RARE_STEPS,
             _ => Assumptions::default(),
         }

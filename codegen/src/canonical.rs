@@ -41,6 +41,9 @@ pub(crate) fn order(ir: &Ir, roots: &[ValueId]) -> Vec<(ValueId, Inst)> {
 /// What the program knows of a value: of one that the preshader computes, only its width.
 fn as_seen(ir: &Ir, id: ValueId, inst: &Inst) -> Inst {
     match (ir.rate(id), inst.op) {
+        (_, Op::Loop { most_rounds, .. }) => {
+            Inst::new(Op::Loop { ordinal: 0, most_rounds }, 1, inst.operands())
+        }
         (Rate::Constant | Rate::Pixel, _) => *inst,
         (_, Op::Sampler { .. }) => {
             Inst::new(Op::Sampler { is_color: false, layer: None }, inst.width(), &[])

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use matgraph_graph::{Code, Diagnostic, Value};
 
 use crate::ir::math::{cross, dot, finite, scalar};
+use crate::ir::regions::{Branching, Control, RegionId, Regions, Step};
 use crate::ir::{Inst, Lanes, Location, Op, ValueId, Varying, preshader_op};
 use crate::layout::SEGMENTS;
 use crate::sampling::{self, Sampling};
@@ -149,6 +150,7 @@ impl Data {
 pub struct Machine {
     compiled: Compiled,
     program: Program,
+    regions: Regions,
     values: Vec<Value>,
     data: Data,
     frame: UpdateSlice,
@@ -184,7 +186,8 @@ impl Machine {
         let images =
             preshader.samplings(&registers, |index| values[index]).into_iter().map(place).collect();
         let values = values.iter().copied().cloned().collect();
-        Ok(Machine { frame: preshader.frame(), compiled, program, values, data, images })
+        let regions = Regions::new(&program.insts, &program.outputs, Branching::ByQuad, |_| false);
+        Ok(Machine { frame: preshader.frame(), compiled, program, regions, values, data, images })
     }
 
     /// Shades two pixels of a row, then the two below them, at the time of the first.
@@ -198,16 +201,56 @@ impl Machine {
                 &self.values.iter().chain(&clock).collect::<Vec<_>>(),
             );
         }
-        let mut values: Vec<[Lanes; 4]> = Vec::with_capacity(self.program.insts.len());
-        for inst in &self.program.insts {
-            let quad =
-                std::array::from_fn(|pixel| self.step(inst, &data, &values, pixel, &points[pixel]));
-            values.push(quad);
-        }
+        let mut values = vec![[[0.0; 4]; 4]; self.program.insts.len()];
+        self.run(Regions::ROOT, &data, &mut values, points);
         let field = |field: usize, pixel: usize| {
             values[self.program.output(Field::ALL[field]).index()][pixel].map(finite)
         };
         std::array::from_fn(|pixel| SurfaceValues(std::array::from_fn(|index| field(index, pixel))))
+    }
+
+    /// Runs a region for a quad. Each value has the lanes of its four pixels.
+    fn run(&self, region: RegionId, data: &Data, values: &mut [[Lanes; 4]], points: &[Point; 4]) {
+        let operand = |id: ValueId, at: usize| self.program.insts[id.index()].operands()[at];
+        let compute = |id: ValueId, values: &mut [[Lanes; 4]]| {
+            let inst = &self.program.insts[id.index()];
+            values[id.index()] =
+                std::array::from_fn(|pixel| self.step(inst, data, values, pixel, &points[pixel]));
+        };
+        let run_steps = |values: &mut [[Lanes; 4]]| {
+            for step in &self.regions[region].steps {
+                match *step {
+                    Step::Value(id) => compute(id, values),
+                    Step::Region(inner) => self.run(inner, data, values, points),
+                }
+            }
+        };
+        match &self.regions[region].control {
+            Control::Always => run_steps(values),
+            Control::Branch { flag, results } => {
+                if values[flag.index()].iter().any(|lanes| lanes[0] != 0.0) {
+                    run_steps(values);
+                }
+                results.iter().for_each(|&id| compute(id, values));
+            }
+            Control::Loop { head, yields } => {
+                for carried in yields.iter().map(|&id| operand(id, 1)) {
+                    values[carried.index()] = values[operand(carried, 1).index()];
+                }
+                let test = operand(yields[0], 0);
+                let mut rounds_left = values[operand(*head, 0).index()].map(|lanes| lanes[0]);
+                while rounds_left.iter().any(|&left| left >= 1.0) {
+                    run_steps(values);
+                    for (pixel, left) in rounds_left.iter_mut().enumerate() {
+                        *left =
+                            if values[test.index()][pixel][0] == 0.0 { -1.0 } else { *left - 1.0 };
+                        for &id in yields.iter().filter(|_| *left >= 0.0) {
+                            values[operand(id, 1).index()][pixel] = values[id.index()][pixel];
+                        }
+                    }
+                }
+            }
+        }
     }
 
     fn step(
@@ -267,6 +310,9 @@ impl Machine {
                 unreachable!("hand-written code is refused")
             }
             Op::When => operand(if operand(0)[0] == 0.0 { 2 } else { 1 }),
+            Op::While | Op::Result => operand(1),
+            Op::Yield => operand(2),
+            Op::Loop { .. } | Op::Carried(_) => unreachable!("its region sets it"),
             Op::Neighbour { .. } => unreachable!("only a pass gives neighbours"),
             preshader_op!() => unreachable!("programs hold slots instead"),
         }

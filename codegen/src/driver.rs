@@ -29,6 +29,6 @@ impl Driver {
         self == Driver::Software
             && (program.operations() > MOST_OPERATIONS
                 || program.chunks()[usize::from(PATTERN)] > MOST_CHUNKS
-                || program.cost() > MOST_COST)
+                || program.code_cost() > MOST_COST)
     }
 }

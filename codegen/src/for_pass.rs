@@ -3,11 +3,21 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::ir::{Ir, Lanes, Location, Math, Op, ValueId, Varying, live};
+use crate::ir::{Inst, Ir, Lanes, Location, Math, Op, ValueId, Varying, live, regions};
 use crate::layout::FIELDS;
 use crate::program::Part;
 use crate::surface::{Field, Stage};
 use crate::{PassSource, Program};
+
+/// One of up to four copies of an operation. Those of a loop must not be taken for the same value,
+/// since their bodies may differ.
+fn apart(inst: &Inst, copy: usize) -> Inst {
+    let mut inst = *inst;
+    if let Op::Loop { ordinal: number, .. } | Op::Carried(number) = &mut inst.op {
+        *number = 4 * *number + copy as u32;
+    }
+    inst
+}
 
 impl Program {
     /// The program with the pass's features folded in, and without what the pass does not call.
@@ -73,12 +83,18 @@ impl Program {
         let mut ir = Ir::with_capacity(self.insts.len());
         // The values here, to the right and below. The last are the vertex stage's, which stay as they are.
         let mut ids: [Vec<ValueId>; POINTS + 1] = Default::default();
-        for inst in &self.insts {
+        let scopes = regions::scopes(&self.insts);
+        let differentiates = regions::differentiating_loops(&self.insts, &scopes);
+        for (inst, scope) in self.insts.iter().zip(scopes) {
+            // A loop that takes derivatives carries the values of all three points.
+            let is_shared = scope.is_some_and(|head| differentiates[head.index()]);
             let change = |ir: &mut Ir, at: usize, point: usize| {
                 let operand = inst.operands()[at].index();
                 ir.math(Math::Subtract, &[ids[point][operand], ids[0][operand]])
             };
-            let copies: [ValueId; POINTS + 1] = std::array::from_fn(|point| match inst.op {
+            let mut copies: [ValueId; POINTS + 1] = std::array::from_fn(|point| match inst.op {
+                Op::Loop { .. } if is_shared && point < POINTS => ir.copy(&apart(inst, 0), &ids[0]),
+                Op::Loop { .. } | Op::Carried(_) => ir.copy(&apart(inst, point), &ids[point]),
                 _ if point == POINTS => ir.copy(inst, &ids[point]),
                 Op::Varying(input) if point > 0 && input.is_interpolated() => {
                     ir.add(Op::Neighbour { input, is_below: point == 2 }, inst.width(), &[])
@@ -99,6 +115,13 @@ impl Program {
                 }
                 _ => ir.copy(inst, &ids[point]),
             });
+            if is_shared && inst.op == Op::Yield {
+                let end = ids[1..POINTS].iter().fold(copies[0], |previous, own| {
+                    let [carried, next] = [1, 2].map(|at| own[inst.operands()[at].index()]);
+                    ir.add(Op::Yield, 1, &[previous, carried, next])
+                });
+                copies[..POINTS].fill(end);
+            }
             for (ids, copy) in ids.iter_mut().zip(copies) {
                 ids.push(copy);
             }
@@ -112,10 +135,10 @@ impl Program {
         let mut vertex = Vec::new();
         let mut pixel = Vec::new();
         for inst in &self.insts {
-            pixel.push(ir.copy(inst, &pixel));
+            pixel.push(ir.copy(&apart(inst, 0), &pixel));
             vertex.push(match matches!(inst.op, Op::DerivativeX | Op::DerivativeY) {
                 true => ir.constant([0.0; 4], inst.width()),
-                false => ir.copy(inst, &vertex),
+                false => ir.copy(&apart(inst, 1), &vertex),
             });
         }
         self.with_stages(&ir, [&vertex, &pixel])

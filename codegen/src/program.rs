@@ -182,7 +182,7 @@ impl Program {
         self.requirements != Requirements::default()
             || self.sets(Field::VertexNormal)
             || self.has_parts()
-            || self.insts.iter().any(|inst| inst.op == Op::When)
+            || self.insts.iter().any(|inst| matches!(inst.op, Op::When | Op::Loop { .. }))
     }
 
     /// Whether it has a depth offset, so that a pass which draws depth ahead must apply that too.
@@ -227,6 +227,11 @@ impl Program {
     /// An estimate of the scalar instructions that it costs a pixel. Shading under a few lights adds about 1,000.
     pub fn cost(&self) -> u32 {
         crate::merge::cost::of_insts(&self.insts)
+    }
+
+    /// As [`cost`](Self::cost), with one round of each loop.
+    pub(crate) fn code_cost(&self) -> u32 {
+        crate::merge::cost::of_code(&self.insts)
     }
 
     /// How many values it computes or loads. The interpreter takes about a step for each that it computes.

@@ -131,7 +131,7 @@ impl Shader {
     #[doc(hidden)]
     pub fn build_cost(&self, assumptions: Assumptions) -> u32 {
         const INTERPRETER: u32 = 4000;
-        let code = self.cases.iter().map(|case| case.cost()).reduce(u32::saturating_add);
+        let code = self.cases.iter().map(|case| case.code_cost()).reduce(u32::saturating_add);
         code.unwrap_or(INTERPRETER).saturating_add(assumptions.cost())
     }
 

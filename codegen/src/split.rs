@@ -46,6 +46,9 @@ pub(crate) fn split(
             inst.op = op;
             writes.push(Write { value: id, location });
         }
+        if let Op::Loop { ordinal, .. } = &mut inst.op {
+            *ordinal = insts.len() as u32;
+        }
         for operand in inst.operands_mut().iter_mut() {
             *operand = renumbered[operand.index()];
         }

@@ -8,6 +8,7 @@
 //! - Words are stored as the bits of floats. Bit 30 is set and bit 29 is not, so that each is a
 //!   normal number, which no driver changes. `wgsl/library/interpreter.wgsl` reads the rest.
 
+mod control;
 mod listing;
 mod schedule;
 mod steps;
@@ -20,6 +21,7 @@ use rustc_hash::FxBuildHasher;
 pub(crate) use self::steps::{Opcode, READ_DEFAULT, READ_GRADIENTS, Special};
 use self::steps::{Operand, STRAIGHT, Step, Storage};
 use crate::driver::Driver;
+use crate::ir::regions::Branching;
 use crate::ir::{Lanes, Math, Op, ValueId};
 use crate::layout::FIELDS;
 use crate::surface::{Entry, Field};
@@ -33,6 +35,8 @@ pub(crate) const FIELDS_PER_WORD: usize = 4;
 pub(crate) const FIELD_BITS: usize = 7;
 /// Of each entry. More could take so long that the system resets the GPU.
 const MOST_STEPS: usize = 2048;
+/// The same, with each step of a loop counted for its most rounds. Few loops run all of those.
+const MOST_REPEATED_STEPS: usize = 4 * MOST_STEPS;
 /// The software driver ends every loop once a shader has run 65,535 rounds of any. The host has the rest.
 const MOST_SOFTWARE_ROUNDS: usize = 64_000;
 
@@ -101,13 +105,26 @@ impl Bytecode {
             };
             let roots: Vec<ValueId> =
                 entry.fields().filter(varies).map(|field| program.output(field)).collect();
-            let (mut steps, mut results) =
-                steps::select(program, &roots).ok_or(Refusal::Handwritten)?;
-            move_into_registers(&mut steps, &mut results);
+            let scheduled = |branching| {
+                let (mut steps, mut results) =
+                    steps::select(program, &roots, branching).ok_or(Refusal::Handwritten)?;
+                move_into_registers(&mut steps, &mut results);
+                let most_steps =
+                    if driver == Driver::Hardware { MOST_STEPS } else { MOST_SOFTWARE_ROUNDS };
+                let fit =
+                    (steps.len() <= most_steps).then(|| schedule::fit(&mut steps, &mut results));
+                Ok(Scheduled { registers: fit.flatten().ok_or(Refusal::Size)?, steps, results })
+            };
+            // Steps without jumps can be put in an order that needs fewer registers.
+            let code =
+                scheduled(Branching::ByQuad).or_else(|_: Refusal| scheduled(Branching::Never))?;
+            let steps = &code.steps;
             let calls = 1 + usize::from(entry == Entry::Vertex && options.has_history);
             rounds += calls * steps.iter().map(Step::software_rounds).sum::<usize>();
             let is_too_long = match driver {
-                Driver::Hardware => steps.len() > MOST_STEPS,
+                Driver::Hardware => {
+                    steps.iter().map(|step| step.repeats).sum::<usize>() > MOST_REPEATED_STEPS
+                }
                 Driver::Software => rounds > MOST_SOFTWARE_ROUNDS,
             };
             if is_too_long {
@@ -115,7 +132,7 @@ impl Bytecode {
             }
 
             starts[entry as usize] = encoder.code.len() as u32;
-            let mut registers = encoder.steps(steps, results).ok_or(Refusal::Size)?.into_iter();
+            let mut registers = encoder.steps(code).ok_or(Refusal::Size)?.into_iter();
             let register = |field| varies(&field).then(|| registers.next()).flatten().unwrap_or(0);
             encoder.list(&entry.fields().map(register).collect::<Vec<_>>());
         }
@@ -135,6 +152,13 @@ impl Bytecode {
     }
 }
 
+/// The steps of one entry, each with its register, and the operands that are its fields.
+struct Scheduled {
+    steps: Vec<Step>,
+    registers: Vec<u32>,
+    results: Vec<Operand>,
+}
+
 #[derive(Default)]
 struct Encoder {
     /// The bits of each.
@@ -144,15 +168,21 @@ struct Encoder {
 
 impl Encoder {
     /// Appends the steps and their end, and gives the register of each result.
-    fn steps(&mut self, mut steps: Vec<Step>, mut results: Vec<Operand>) -> Option<Vec<u32>> {
-        let registers = schedule::fit(&mut steps, &mut results)?;
+    fn steps(&mut self, Scheduled { steps, registers, results }: Scheduled) -> Option<Vec<u32>> {
+        let mut is_loop_top = vec![false; steps.len()];
+        for (at, step) in steps.iter().enumerate() {
+            step.jumps_to
+                .filter(|&top| top <= at)
+                .into_iter()
+                .for_each(|top| is_loop_top[top] = true);
+        }
         for (at, (step, &register)) in steps.iter().zip(&registers).enumerate() {
             let mut words =
                 [step.opcode.number() | u32::from(step.detail) << 8 | register << 16, 0, 0, 0];
             for (word, &operand) in words[1..].iter_mut().zip(&step.operands) {
                 let swizzle = swizzle(operand, &steps, step.reads(operand)) << 5;
                 *word = match operand.storage {
-                    Storage::Step(step) if step + 1 == at => swizzle,
+                    Storage::Step(step) if step + 1 == at && !is_loop_top[at] => swizzle,
                     Storage::Step(step) => FROM_REGISTER | swizzle | registers[step] << 13,
                     Storage::Table(at) => from_table(at.segment.into(), at.word / 4)? | swizzle,
                     Storage::Constant(lanes) => {
@@ -198,7 +228,15 @@ fn move_into_registers(steps: &mut Vec<Step>, results: &mut [Operand]) {
         if result.step().is_none() || swizzle(result, steps, result.width) != 0 {
             let moved = Operand { storage: Storage::Step(steps.len()), lanes: STRAIGHT, ..result };
             let opcode = Opcode::Special(Special::Move);
-            steps.push(Step { opcode, detail: 0, operands: vec![result], width: 4 });
+            steps.push(Step {
+                opcode,
+                detail: 0,
+                operands: vec![result],
+                width: 4,
+                replaces: None,
+                jumps_to: None,
+                repeats: 1,
+            });
             for other in results.iter_mut().filter(|other| **other == result) {
                 *other = moved;
             }
@@ -222,7 +260,7 @@ impl fmt::Display for Refusal {
             Refusal::Inputs => {
                 "it reads more named attributes and object values than the interpreter is passed"
             }
-            Refusal::Size => "it needs too many steps or registers",
+            Refusal::Size => "it needs too many steps, rounds of loops or registers",
         })
     }
 }

@@ -11,6 +11,9 @@ type Operands = [Vec<usize>];
 /// The register of each step, or 0 where only the next one reads it. `None` if there are too few.
 pub(super) fn fit(steps: &mut Vec<Step>, results: &mut [Operand]) -> Option<Vec<u32>> {
     let mut registers = allocate(steps, results);
+    if steps.iter().any(|step| step.jumps_to.is_some()) {
+        return registers;
+    }
     if registers.is_none() && steps.len() <= MOST_STEPS {
         reorder(steps, results, by_register_pressure);
         registers = allocate(steps, results);
@@ -24,8 +27,12 @@ pub(super) fn fit(steps: &mut Vec<Step>, results: &mut [Operand]) -> Option<Vec<
 fn allocate(steps: &[Step], results: &[Operand]) -> Option<Vec<u32>> {
     let mut last_uses = vec![0; steps.len()];
     for (at, step) in steps.iter().enumerate() {
-        for used in step.operands.iter().filter_map(Operand::step) {
+        for used in step.operands.iter().filter_map(Operand::step).chain(step.replaces) {
             last_uses[used] = at;
+        }
+        // What a loop reads from before it must last through all of its rounds.
+        if let Some(top) = step.jumps_to.filter(|&top| top <= at) {
+            last_uses[..top].iter_mut().filter(|last| **last >= top).for_each(|last| *last = at);
         }
     }
     for used in results.iter().filter_map(Operand::step) {
@@ -34,15 +41,19 @@ fn allocate(steps: &[Step], results: &[Operand]) -> Option<Vec<u32>> {
 
     // By register: the last step that reads it.
     let mut busy_until = [0; REGISTERS as usize];
-    let register = |(at, last_use): (usize, usize)| {
-        let register = match last_use > at + 1 {
-            true => (1..REGISTERS).find(|&register| busy_until[register as usize] <= at)?,
-            false => 0,
-        };
-        busy_until[register as usize] = last_use;
-        Some(register)
-    };
-    last_uses.into_iter().enumerate().map(register).collect()
+    let mut registers: Vec<u32> = Vec::with_capacity(steps.len());
+    for (at, (step, last_use)) in steps.iter().zip(last_uses).enumerate() {
+        registers.push(match step.replaces {
+            Some(earlier) => registers[earlier],
+            None if last_use > at + 1 => {
+                let free = (1..REGISTERS).find(|&register| busy_until[register as usize] <= at)?;
+                busy_until[free as usize] = last_use;
+                free
+            }
+            None => 0,
+        });
+    }
+    Some(registers)
 }
 
 /// `order` is given the steps that are results too, and gives the new place of each step.

@@ -3,6 +3,7 @@
 
 use crate::ir::math::lane_wise;
 use crate::ir::noise::MOST_OCTAVES;
+use crate::ir::regions::{Branching, Regions};
 use crate::ir::{Inst, Lanes, Location, Math, Op, ValueId, preshader_op};
 use crate::patterns::Matcher;
 use crate::{Program, wgsl};
@@ -54,6 +55,8 @@ specials! {
     DerivativeY,
     /// `a` has the segment, the first chunk and the last index of a table.
     Element,
+    /// Goes on `b` steps later, unless `a` is not zero in some pixel of the quad.
+    JumpUnless,
 }
 
 pub(crate) const READ_DEFAULT: u8 = 1;
@@ -88,6 +91,11 @@ pub(super) struct Step {
     pub(super) operands: Vec<Operand>,
     /// The lanes that count. A result of one lane has it in all four.
     pub(super) width: usize,
+    /// The earlier step whose register takes the result.
+    pub(super) replaces: Option<usize>,
+    pub(super) jumps_to: Option<usize>,
+    /// The most times that it runs.
+    pub(super) repeats: usize,
 }
 
 impl Step {
@@ -97,7 +105,7 @@ impl Step {
         use Special::*;
         let is_noise =
             matches!(self.opcode, Opcode::Special(Fractal | Worley | WorleyPoint | Flake));
-        1 + 5 + if is_noise { MOST_OCTAVES as usize } else { 0 }
+        self.repeats * (1 + 5 + if is_noise { MOST_OCTAVES as usize } else { 0 })
     }
 
     /// How many lanes of an operand it reads.
@@ -119,37 +127,39 @@ impl Step {
 
 pub(super) const STRAIGHT: [u8; 4] = [0, 1, 2, 3];
 
-struct Selector<'p> {
-    insts: &'p [Inst],
+pub(super) struct Selector<'p> {
+    pub(super) insts: &'p [Inst],
+    pub(super) regions: &'p Regions,
     uses: Vec<u32>,
-    values: Vec<Option<Operand>>,
-    steps: Vec<Step>,
+    pub(super) values: Vec<Option<Operand>>,
+    /// The values that are there, in the order in which they came.
+    pub(super) made: Vec<ValueId>,
+    pub(super) steps: Vec<Step>,
+    /// The most times that the next step runs.
+    pub(super) repeats: usize,
 }
 
 /// The steps that compute `roots`, and the operand that each root then is. `None` for hand-written code.
-pub(super) fn select(program: &Program, roots: &[ValueId]) -> Option<(Vec<Step>, Vec<Operand>)> {
+pub(super) fn select(
+    program: &Program,
+    roots: &[ValueId],
+    branching: Branching,
+) -> Option<(Vec<Step>, Vec<Operand>)> {
     let insts = &program.insts[..];
     let mut selector = Selector {
         insts,
+        regions: &Regions::new(insts, roots, branching, |_| false),
         uses: vec![0; insts.len()],
         values: vec![None; insts.len()],
+        made: Vec::new(),
         steps: Vec::new(),
+        repeats: 1,
     };
     for id in insts.iter().flat_map(Inst::operands).chain(roots) {
         selector.uses[id.index()] += 1;
     }
-    // Depth first, which keeps few values waiting in registers.
-    let mut pending: Vec<ValueId> = roots.iter().rev().copied().collect();
-    while let Some(&id) = pending.last() {
-        let (special, operands) = selector.fused(id);
-        match operands.iter().filter(|operand| selector.values[operand.index()].is_none()).max() {
-            Some(&operand) if selector.values[id.index()].is_none() => pending.push(operand),
-            _ if selector.values[id.index()].is_some() => drop(pending.pop()),
-            _ => selector.values[id.index()] = Some(selector.value(id, special, &operands)?),
-        }
-    }
-    let roots = roots.iter().filter_map(|root| selector.values[root.index()]).collect();
-    Some((selector.steps, roots))
+    let results = selector.need(roots)?;
+    Some((selector.steps, results))
 }
 
 impl Operand {
@@ -157,7 +167,7 @@ impl Operand {
         if let Storage::Step(step) = self.storage { Some(step) } else { None }
     }
 
-    fn constant(lanes: Lanes) -> Operand {
+    pub(super) fn constant(lanes: Lanes) -> Operand {
         Operand { storage: Storage::Constant(lanes), lanes: STRAIGHT, width: 4 }
     }
 
@@ -172,6 +182,44 @@ impl Operand {
 }
 
 impl Selector<'_> {
+    /// Adds the steps that some values still need. It goes depth first, which keeps few values waiting in registers.
+    pub(super) fn need(&mut self, wanted: &[ValueId]) -> Option<Vec<Operand>> {
+        let mut pending: Vec<ValueId> = wanted.iter().rev().copied().collect();
+        while let Some(&id) = pending.last() {
+            let is_missing = |id: &ValueId| self.values[id.index()].is_none();
+            if !is_missing(&id) {
+                pending.pop();
+            } else if let Some(region) = self.regions.maker(id) {
+                let mut missing = self.inputs(region);
+                missing.retain(is_missing);
+                missing.sort_unstable();
+                match missing.is_empty() {
+                    true => self.region(region, id)?,
+                    false => pending.extend(missing),
+                }
+            } else {
+                let (special, operands) = self.fused(id);
+                match operands.iter().copied().filter(is_missing).max() {
+                    Some(operand) => pending.push(operand),
+                    None => {
+                        let value = self.value(id, special, &operands)?;
+                        self.remember(id, value);
+                    }
+                }
+            }
+        }
+        Some(wanted.iter().map(|&id| self.known(id)).collect())
+    }
+
+    pub(super) fn known(&self, id: ValueId) -> Operand {
+        self.values[id.index()].expect("its steps were added")
+    }
+
+    pub(super) fn remember(&mut self, id: ValueId, value: Operand) {
+        self.values[id.index()] = Some(value);
+        self.made.push(id);
+    }
+
     /// The one step that a run of operations is, and what it reads. Else the value's own operands.
     fn fused(&self, id: ValueId) -> (Option<Special>, Vec<ValueId>) {
         let (matcher, inst) = (Matcher(self.insts), &self.insts[id.index()]);
@@ -193,12 +241,27 @@ impl Selector<'_> {
                     [self.insts[product.index()].operands(), &[rest]].concat(),
                 )
             }
+            (Op::Result, &[end, _]) => (None, vec![end]),
             (_, operands) => (None, operands.into()),
         }
     }
 
-    fn push(&mut self, opcode: Opcode, detail: u8, width: usize, operands: &[Operand]) -> Operand {
-        self.steps.push(Step { opcode, detail, operands: operands.into(), width });
+    pub(super) fn push(
+        &mut self,
+        opcode: Opcode,
+        detail: u8,
+        width: usize,
+        operands: &[Operand],
+    ) -> Operand {
+        self.steps.push(Step {
+            opcode,
+            detail,
+            operands: operands.into(),
+            width,
+            replaces: None,
+            jumps_to: None,
+            repeats: self.repeats,
+        });
         Operand {
             storage: Storage::Step(self.steps.len() - 1),
             lanes: if width == 1 { [0; 4] } else { STRAIGHT },
@@ -283,6 +346,10 @@ impl Selector<'_> {
                 (Special::Pick, 0, vec![is_absent, operands[3], operands[2]])
             }
             Op::When => (Special::Pick, 0, operands),
+            Op::Result => return Some(self.known(inst.operands()[1])),
+            Op::Loop { .. } | Op::Carried(_) | Op::While | Op::Yield => {
+                unreachable!("its region makes it")
+            }
             Op::Fetch(dimension) => (Special::Fetch, dimension as u8, operands),
             Op::Size => (Special::Size, 0, operands),
             Op::Neighbour { .. } => unreachable!("only a pass gives neighbours"),

@@ -4,10 +4,22 @@
 //! - Every value is one to four floats. Booleans are 0 or 1, integers are whole floats, and
 //!   lowering splits matrices into rows.
 //! - The operands of a lane-wise operation have its width; the builder inserts the splats.
+//! - Branches and loops are values too, so no pass needs to know of them. [`regions`] finds their tree.
+//!
+//! A loop that halves `v0` up to eight times, while it is above `v1`, is:
+//!
+//! ```text
+//! v5 = loop (8)
+//! v6 = carried v5, v0
+//! v7 = while v5, (v6 > v1)
+//! v8 = yield v7, v6, (v6 / 2)
+//! v9 = result v8, v6
+//! ```
 
 mod builder;
 pub(crate) mod math;
 pub(crate) mod noise;
+pub(crate) mod regions;
 mod simplify;
 mod varying;
 mod verify;
@@ -46,7 +58,7 @@ pub(crate) enum Rate {
 impl Rate {
     /// The rate of what is made from both. A global and a parameter meet on the GPU, or else a
     /// new value of the global would rewrite every row.
-    fn join(self, other: Rate) -> Rate {
+    pub(crate) fn join(self, other: Rate) -> Rate {
         match (self.min(other), self.max(other)) {
             (Rate::Instance, Rate::Frame) => Rate::Pixel,
             (_, higher) => higher,
@@ -139,7 +151,29 @@ pub(crate) enum Op {
     /// A flag, the value if it is not 0, and the value if it is. What only the first
     /// needs is skipped with it.
     When,
+    /// The head of a loop: its count of rounds, and the head of the loop that it is in, if any.
+    Loop {
+        /// Tells loops of equal counts apart.
+        ordinal: u32,
+        most_rounds: u16,
+    },
+    /// A loop's head and a first value. It is what the variable at this position holds as a round starts.
+    Carried(u32),
+    /// A loop's head, and the flag without which the loop ends before a round.
+    While,
+    /// The loop's `While` or its previous `Yield`, a carried value, and what that is in the next round.
+    Yield,
+    /// The last `Yield` of a loop, and a carried value. It is that value once the loop has ended.
+    Result,
 }
+
+/// A pattern for the operations that loops are made of.
+macro_rules! loop_op {
+    () => {
+        Op::Loop { .. } | Op::Carried(_) | Op::While | Op::Yield | Op::Result
+    };
+}
+pub(crate) use loop_op;
 
 /// A pattern for the operations that no program has, since slots replace them.
 macro_rules! preshader_op {
@@ -218,20 +252,30 @@ impl Op {
             }
             Op::Fetch(dimension) => [26, dimension as u32, 0, 0, 0],
             Op::Size => [27, 0, 0, 0, 0],
+            Op::Loop { ordinal, most_rounds } => [28, ordinal, most_rounds.into(), 0, 0],
+            Op::Carried(position) => [29, position, 0, 0, 0],
+            Op::While => [30, 0, 0, 0, 0],
+            Op::Yield => [31, 0, 0, 0, 0],
+            Op::Result => [32, 0, 0, 0, 0],
             Op::Composite { ordinal, .. } => [24, ordinal, 0, 0, 0],
             Op::Member(field) => [22, field as u32, 0, 0, 0],
         }
     }
 
+    /// Whether it may need the other pixels of its quad. Hand-written code may do anything.
+    pub(crate) fn takes_derivative(self) -> bool {
+        matches!(self, Op::Sample | Op::DerivativeX | Op::DerivativeY | Op::Call(_))
+    }
+
     /// The least rate of the result, whatever the operands are.
-    fn least_rate(self) -> Rate {
+    pub(crate) fn least_rate(self) -> Rate {
         match self {
             Op::Constant(_) | Op::Math(_) | Op::Swizzle(_) | Op::Concat => Rate::Constant,
             Op::Literal | Op::Sampler { .. } | Op::Array { .. } | Op::Composite { .. } => {
                 Rate::Literal
             }
             Op::Global { .. } => Rate::Frame,
-            Op::Neighbour { .. } | Op::Fetch(_) | Op::Size => Rate::Pixel,
+            Op::Neighbour { .. } | Op::Fetch(_) | Op::Size | loop_op!() => Rate::Pixel,
             Op::Element | Op::Argument | Op::Call(_) | Op::Member(_) | Op::When => Rate::Pixel,
             Op::Parameter { .. } | Op::Slot(_) | Op::SamplerSlot(..) | Op::Table(..) => {
                 Rate::Instance
@@ -309,7 +353,7 @@ impl Inst {
                 return None;
             }
             Op::Sample | Op::SampleGradient | Op::OrDefault | Op::Decode => return None,
-            Op::Neighbour { .. } | Op::Fetch(_) | Op::Size => return None,
+            Op::Neighbour { .. } | Op::Fetch(_) | Op::Size | loop_op!() => return None,
             Op::DerivativeX | Op::DerivativeY | Op::Global { .. } | Op::Table(..) => return None,
             Op::Element | Op::Argument | Op::Call(_) | Op::Member(_) | Op::When => return None,
         }

@@ -7,6 +7,10 @@ pub(crate) fn verify(insts: &[Inst]) -> Result<(), String> {
         if inst.operands().iter().any(|operand| operand.index() >= index) {
             return Err(format!("v{index} comes before an operand"));
         }
+        let op_of = |at: usize| inst.operands().get(at).map(|id| insts[id.index()].op);
+        if !is_well_linked(inst.op, [op_of(0), op_of(1)]) {
+            return Err(format!("v{index} ({:?}) is not joined to its loop", inst.op));
+        }
         let widths: Vec<usize> =
             inst.operands().iter().map(|id| insts[id.index()].width()).collect();
         if !(1..=4).contains(&inst.width()) || !is_well_typed(inst.op, inst.width(), &widths) {
@@ -20,13 +24,29 @@ pub(crate) fn verify(insts: &[Inst]) -> Result<(), String> {
     Ok(())
 }
 
+/// Given the operations of its first two operands.
+fn is_well_linked(op: Op, [first, second]: [Option<Op>; 2]) -> bool {
+    let is_head = |own| matches!(own, Some(Op::Loop { .. }));
+    match op {
+        Op::Loop { .. } => second.is_none() || is_head(second),
+        Op::Carried(_) | Op::While => is_head(first),
+        Op::Yield | Op::Result => {
+            matches!(first, Some(Op::While | Op::Yield)) && matches!(second, Some(Op::Carried(_)))
+        }
+        _ => true,
+    }
+}
+
 fn is_well_typed(op: Op, width: usize, operands: &[usize]) -> bool {
     match op {
         Op::Constant(_) | Op::Literal | Op::Parameter { .. } | Op::Slot(_) => operands.is_empty(),
         Op::Global { .. } | Op::Table(..) => operands.is_empty(),
         Op::Array { .. } | Op::Member(_) => operands == [1],
         Op::When => operands == [1, width, width],
-        Op::Element => operands == [1, 1],
+        Op::Element | Op::While => operands == [1, 1],
+        Op::Loop { .. } => matches!(operands, [1] | [1, 1]),
+        Op::Carried(_) | Op::Result => operands == [1, width],
+        Op::Yield => matches!(operands, [1, carried, next] if carried == next),
         Op::Argument => matches!(operands, [_] | [1, _]),
         Op::Call(_) => matches!(operands, [] | [1]),
         Op::SamplerSlot(..) => operands.is_empty() && width == 4,

@@ -30,6 +30,7 @@ use matgraph_graph::{
 use self::formula::Values;
 use self::lowered::Lowered;
 use self::ports::Visibility;
+use self::repeat::Loops;
 use crate::ShaderOptions;
 use crate::ir::{Ir, Op, ValueId};
 use crate::wgsl::Function;
@@ -82,6 +83,7 @@ struct Lowering<'g> {
     shared: Option<rustc_hash::FxHashMap<(*const Node, usize), Lowered>>,
     /// The nodes of every use of a graph. Loops can make many uses that add no value.
     visits: usize,
+    loops: Loops,
     faults: Diagnostics,
 }
 
@@ -100,6 +102,17 @@ pub(crate) fn lower(
     options: &ShaderOptions,
     switches: Switches,
 ) -> Result<LoweredGraph, Diagnostics> {
+    lower_with(graph, checked, values, options, switches, Loops::default())
+}
+
+fn lower_with(
+    graph: &Graph,
+    checked: &Checked,
+    values: &[&Value],
+    options: &ShaderOptions,
+    switches: Switches,
+    loops: Loops,
+) -> Result<LoweredGraph, Diagnostics> {
     let mut lowering = Lowering {
         ir: Ir::with_capacity(256),
         site: Site::default(),
@@ -114,6 +127,7 @@ pub(crate) fn lower(
         geometry: Vec::new(),
         shared: None,
         visits: 0,
+        loops,
         faults: Diagnostics::default(),
     };
     let (nodes, read) = reachable(graph, checked, drawing::roots(graph, options));
@@ -131,6 +145,10 @@ pub(crate) fn lower(
         None => outputs.extend(lowering.finish_parts(&fields)),
     }
 
+    // A loop's result may have to pick code, which only unrolling lets it.
+    if lowering.faults.has_errors() && lowering.loops.has_any {
+        return lower_with(graph, checked, values, options, switches, Loops::unrolled());
+    }
     let Lowering {
         ir, literals, functions, is_structural, decisions, node_values, mut faults, ..
     } = lowering;
@@ -243,7 +261,7 @@ impl<'g> Lowering<'g> {
     }
 
     fn check_size(&self, graph: &Graph) -> Result<(), Diagnostic> {
-        if self.ir.insts().len().max(self.visits) <= MOST_VALUES {
+        if (self.ir.insts().len() + self.loops.repeated_values).max(self.visits) <= MOST_VALUES {
             return Ok(());
         }
         let message = format!("`{}` needs more than {MOST_VALUES} operations", graph.name());

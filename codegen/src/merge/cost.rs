@@ -1,7 +1,7 @@
 //! What code costs a pixel, in scalar instructions. `docs/performance.md` has the check on a GPU.
 
 use super::structure::{ImageRead, Part, Structure, Term};
-use crate::ir::{Inst, Math, Op, Varying, preshader_op};
+use crate::ir::{Inst, Math, Op, Varying, loop_op, preshader_op, regions};
 
 /// Shading the surface under a few lights, which every material pays.
 pub(crate) const SHADING: u32 = 1000;
@@ -37,12 +37,19 @@ pub(crate) fn of_inst(inst: &Inst) -> u32 {
         | Op::Slot(_)
         | Op::SamplerSlot(..)
         | Op::Table(..) => 0,
-        Op::Element | Op::Size | Op::When | preshader_op!() => 0,
+        Op::Element | Op::Size | Op::When | loop_op!() | preshader_op!() => 0,
     }
 }
 
-pub(crate) fn of_insts(insts: &[Inst]) -> u32 {
+/// With each operation counted once, as a driver's time to build them is.
+pub(crate) fn of_code(insts: &[Inst]) -> u32 {
     insts.iter().map(of_inst).fold(0, u32::saturating_add)
+}
+
+/// With each loop counted for its most rounds.
+pub(crate) fn of_insts(insts: &[Inst]) -> u32 {
+    let costs = insts.iter().zip(regions::repeats(insts));
+    costs.map(|(inst, repeats)| of_inst(inst).saturating_mul(repeats)).fold(0, u32::saturating_add)
 }
 
 /// Whether a member, with its image reads at `positions`, pays little for the superset `wider`.

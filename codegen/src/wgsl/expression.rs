@@ -141,7 +141,10 @@ impl ExprWriter<'_> {
                 "vec2f(textureDimensions(mg_texture_{})) / mg_cells({a})",
                 self.ordinal(inst)
             ),
-            Op::When => unreachable!("it is printed as a branch"),
+            Op::When => write!(f, "select({c}, {b}, {a} != 0.0)"),
+            Op::Yield => c.fmt(f),
+            Op::Result => b.fmt(f),
+            Op::Loop { .. } | Op::Carried(_) | Op::While => unreachable!("it is printed as a loop"),
             Op::Slot(at) => slot(at, width).fmt(f),
             Op::SamplerSlot(at, _) => write!(f, "mg_sampler_slot({})", slot(at, 2)),
             Op::Table(at, _) => write!(f, "{} + {}u", segment_start(at.segment), at.word / 4),

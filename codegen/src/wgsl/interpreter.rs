@@ -111,9 +111,11 @@ pub(super) fn write(
     shader: &Shader,
     f: &mut Formatter<'_>,
 ) -> fmt::Result {
+    let (has_jumps, jump) = (!shader.assumed.omit(Op::When), Opcode::Special(Special::JumpUnless));
+    writeln!(f, "\nconst MG_HAS_JUMPS = {has_jumps};\nconst MG_JUMP = {}u;", jump.number())?;
     writeln!(
         f,
-        "\nconst MG_REGISTERS = {REGISTERS}u;{SHARED}\nfn mg_input(which: u32, p: MgPoint) -> vec4f {{\n    switch which {{"
+        "const MG_REGISTERS = {REGISTERS}u;{SHARED}\nfn mg_input(which: u32, p: MgPoint) -> vec4f {{\n    switch which {{"
     )?;
     let features = (0..options.features.len() as u8).map(Varying::Feature);
     let passed = inputs_in_pass(options, pass);
@@ -165,6 +167,8 @@ fn write_stage(
         "mg_in_whole_quad(mg_chunk(index))"
     };
     writeln!(f, "\nfn mg_load_{stage}(index: u32) -> vec4f {{ return {load}; }}\n")?;
+    let any = if entry == Entry::Vertex { "own" } else { "mg_quad_max(vec4f(f32(own))).x > 0.0" };
+    writeln!(f, "fn mg_any_{stage}(own: bool) -> bool {{ return {any}; }}\n")?;
     f.write_str(&include_str!("library/interpreter.wgsl").replace("STAGE", stage))?;
     writeln!(
         f,

@@ -1,16 +1,13 @@
-//! Prints the values that some fields need, one `let` for each, with a branch for each run of
-//! [`Op::When`].
+//! Prints the values that some fields need, one `let` for each, within their branches and loops.
 
-use std::fmt::{self, Formatter};
+use std::fmt::{self, Display, Formatter};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use super::expression::{ExprWriter, SEGMENT_NAMES, is_inline, segment_start};
+use crate::ir::regions::{Branching, Control, RegionId, Regions, Step};
 use crate::ir::{Inst, Op, ValueId, live};
 use crate::layout::{FRAME, PATTERN};
-
-/// The first `When` of a branch, or `None` outside all of them.
-type Branch = Option<ValueId>;
 
 /// A segment, and a place in it.
 type Chunk = (u8, u32);
@@ -20,19 +17,12 @@ const MOST_CHUNKS_AT_ONCE: usize = 128;
 
 struct Printer<'p> {
     writer: ExprWriter<'p>,
-    /// By value: where it is computed, if it is needed.
-    homes: Vec<Option<Branch>>,
-    /// By branch: the values that are computed there, in order.
-    members: FxHashMap<ValueId, Vec<ValueId>>,
+    regions: &'p Regions,
     has_derivatives: bool,
     /// By value: whether a derivative depends on it.
     is_differentiated: Vec<bool>,
-    /// What has a name outside all branches.
+    /// What has a name at this point of the code.
     loaded: FxHashSet<Chunk>,
-}
-
-fn takes_derivative(op: Op) -> bool {
-    matches!(op, Op::Sample | Op::DerivativeX | Op::DerivativeY | Op::Call(_))
 }
 
 /// Loads the chunks, and names the values, that `roots` need.
@@ -42,89 +32,33 @@ pub(super) fn write(
     f: &mut Formatter<'_>,
 ) -> fmt::Result {
     let insts = &writer.program.insts;
-    let is_live = if writer.is_vertex {
-        live(insts, roots.iter().copied())
-    } else {
-        writer.stages.needed(writer.program, roots.iter().copied())
-    };
-    let ids: Vec<ValueId> =
-        (0..insts.len() as u32).map(ValueId).filter(|id| is_live[id.index()]).collect();
-    let flag = |id: &ValueId| flag(&insts[id.index()]);
-    let runs: Vec<&[ValueId]> =
-        ids.chunk_by(|a, b| flag(a).is_some() && flag(a) == flag(b)).collect();
-    let mut homes = homes(insts, &runs, roots);
-    for (home, is_live) in homes.iter_mut().zip(is_live) {
-        *home = home.filter(|_| is_live);
-    }
-    let mut members = FxHashMap::<ValueId, Vec<ValueId>>::default();
-    for (branch, &id) in ids.iter().filter_map(|id| homes[id.index()].flatten().zip(Some(id))) {
-        members.entry(branch).or_default().push(id);
-    }
-
-    let derivatives = ids
-        .iter()
-        .copied()
-        .filter(|id| !writer.is_vertex && takes_derivative(insts[id.index()].op));
-    let has_derivatives =
-        derivatives.clone().next().is_some() || writer.is_antialiased && !writer.is_vertex;
-    let is_differentiated = live(insts, derivatives);
+    let is_passed = |id| !writer.is_vertex && writer.stages.word(id).is_some();
+    let regions = &Regions::new(insts, roots, Branching::ByPixel, is_passed);
+    let needed = || (0..).map(ValueId).zip(insts).filter(|(id, _)| regions.home(*id).is_some());
+    let derivatives = needed().filter(|(_, inst)| !writer.is_vertex && inst.op.takes_derivative());
+    let derivatives: Vec<ValueId> = derivatives.map(|(id, _)| id).collect();
     let mut printer = Printer {
         writer,
-        homes,
-        members,
-        has_derivatives,
-        is_differentiated,
+        regions,
+        has_derivatives: !derivatives.is_empty() || writer.is_antialiased && !writer.is_vertex,
+        is_differentiated: differentiated(insts, derivatives),
         loaded: FxHashSet::default(),
     };
-    let mut waiting = printer.chunks(&ids, None);
-    if waiting.len() <= MOST_CHUNKS_AT_ONCE {
-        printer.load_outside(std::mem::take(&mut waiting), f)?;
-    }
-    if ids.iter().any(|id| writer.reads_inverse(insts[id.index()].op)) {
+    if needed().any(|(_, inst)| writer.reads_inverse(inst.op)) {
         writeln!(f, "    let to_object = mg_inverse(p.transform);")?;
     }
-    for run in runs {
-        if !waiting.is_empty() {
-            printer.load_outside(printer.chunks_before(run), f)?;
-        }
-        match flag(&run[0]) {
-            Some(flag) => printer.branch(run, flag, f)?,
-            None => printer.name(run[0], None, f)?,
-        }
-    }
-    waiting.retain(|chunk| !printer.loaded.contains(chunk));
-    printer.load_outside(waiting, f)
+    printer.steps(Regions::ROOT, f)
 }
 
-/// What a `When` tests.
-fn flag(inst: &Inst) -> Option<ValueId> {
-    (inst.op == Op::When).then(|| inst.operands()[0])
-}
-
-/// By value: where it is computed. That is a branch if only that branch needs it.
-fn homes(insts: &[Inst], runs: &[&[ValueId]], roots: &[ValueId]) -> Vec<Option<Branch>> {
-    let mut homes: Vec<Option<Branch>> = vec![None; insts.len()];
-    for root in roots.iter() {
-        homes[root.index()] = Some(None);
+/// By value: whether any of the derivatives depends on it, in this round of a loop or a later one.
+fn differentiated(insts: &[Inst], derivatives: Vec<ValueId>) -> Vec<bool> {
+    let found = live(insts, derivatives.iter().copied());
+    let feeds_back = |inst: &Inst| inst.op == Op::Yield && found[inst.operands()[1].index()];
+    let yields = (0..).map(ValueId).zip(insts).filter(|(_, inst)| feeds_back(inst));
+    match yields.clone().next() {
+        Some(_) => live(insts, yields.map(|(id, _)| id).chain(derivatives)),
+        None => found,
     }
-    for (run, id) in runs.iter().rev().flat_map(|run| run.iter().map(move |id| (run, id))) {
-        let inst = &insts[id.index()];
-        let is_when = inst.op == Op::When;
-        // A quad's pixels may part at a flag that is not a slot, so what needs them all stays outside.
-        let can_enter = |branch: &ValueId| {
-            let is_uniform = flag(&insts[branch.index()])
-                .is_some_and(|flag| matches!(insts[flag.index()].op, Op::Slot(_)));
-            !is_when && (is_uniform || !takes_derivative(inst.op) && chunk(inst.op).is_none())
-        };
-        homes[id.index()] = homes[id.index()].map(|home| home.filter(can_enter));
-        for (at, operand) in inst.operands().iter().enumerate() {
-            let wanted =
-                if is_when && at == 1 { Some(run[0]) } else { homes[id.index()].flatten() };
-            homes[operand.index()] =
-                Some(wanted.filter(|_| homes[operand.index()].is_none_or(|home| home == wanted)));
-        }
-    }
-    homes
 }
 
 fn chunk(op: Op) -> Option<Chunk> {
@@ -162,21 +96,24 @@ pub(super) fn write_early(
     })
 }
 
-fn indent(branch: Branch) -> &'static str {
-    if branch.is_some() { "        " } else { "    " }
-}
-
 impl Printer<'_> {
-    /// The chunks still to be loaded, for those of some values that are at home in a branch.
-    fn chunks<'v>(
-        &self,
-        values: impl IntoIterator<Item = &'v ValueId>,
-        branch: Branch,
-    ) -> Vec<Chunk> {
+    fn operand(&self, id: ValueId, at: usize) -> ValueId {
+        self.writer.program.insts[id.index()].operands()[at]
+    }
+
+    /// That of the steps of a region.
+    fn indent(&self, region: RegionId) -> impl Display + use<> {
+        let width = 4 * (self.regions[region].depth + 1);
+        fmt::from_fn(move |f| write!(f, "{:width$}", ""))
+    }
+
+    /// The chunks still to be loaded, for those of some values that are at home in a region.
+    fn chunks(&self, values: impl Iterator<Item = ValueId>, region: RegionId) -> Vec<Chunk> {
         let mut chunks: Vec<Chunk> = values
-            .into_iter()
-            .filter(|id| self.homes[id.index()] == Some(branch))
-            .filter_map(|id| chunk(self.writer.program.insts[id.index()].op))
+            .filter_map(|id| {
+                chunk(self.writer.program.insts[id.index()].op)
+                    .filter(|_| self.regions.home(id) == Some(region))
+            })
             .filter(|chunk| !self.loaded.contains(chunk))
             .collect();
         chunks.sort_unstable();
@@ -184,67 +121,116 @@ impl Printer<'_> {
         chunks
     }
 
-    /// What a run needs from outside all branches. A branch's own values come earlier, as runs too.
-    fn chunks_before(&self, run: &[ValueId]) -> Vec<Chunk> {
-        let insts = &self.writer.program.insts;
-        let named = run.iter().filter(|id| !is_inline(&insts[id.index()]));
-        let read = named.flat_map(|id| insts[id.index()].operands().iter().chain([id]));
-        self.chunks(read, None)
+    fn steps(&mut self, region: RegionId, f: &mut Formatter<'_>) -> fmt::Result {
+        let (regions, insts) = (self.regions, &self.writer.program.insts);
+        let steps = regions[region].steps.iter().copied();
+        let values = steps
+            .clone()
+            .filter_map(|step| if let Step::Value(id) = step { Some(id) } else { None });
+        let own = self.chunks(values, region);
+        let is_lazy = own.len() > MOST_CHUNKS_AT_ONCE;
+        if !is_lazy {
+            self.load(&own, region, f)?;
+        }
+        for step in steps {
+            if is_lazy {
+                let mut reads = Vec::from_iter(match step {
+                    Step::Value(id) if !is_inline(&insts[id.index()]) => Some(id),
+                    _ => None,
+                });
+                regions.list_reads(insts, step, &mut reads);
+                self.load(&self.chunks(reads.into_iter(), region), region, f)?;
+            }
+            match step {
+                Step::Value(id) => self.name(id, region, f)?,
+                Step::Region(inner) => self.region(inner, region, f)?,
+            }
+        }
+        self.load(&own, region, f)?;
+        // The names end with their block.
+        own.iter().for_each(|chunk| _ = self.loaded.remove(chunk));
+        Ok(())
     }
 
-    fn load_outside(&mut self, chunks: Vec<Chunk>, f: &mut Formatter<'_>) -> fmt::Result {
-        self.loaded.extend(&chunks);
-        self.load(&chunks, None, f)
-    }
-
-    fn load(&self, chunks: &[Chunk], branch: Branch, f: &mut Formatter<'_>) -> fmt::Result {
-        for &(segment, chunk) in chunks {
-            let name = SEGMENT_NAMES[usize::from(segment)];
-            let load = format_args!("mg_chunk({} + {chunk}u)", segment_start(segment));
+    fn load(&mut self, chunks: &[Chunk], region: RegionId, f: &mut Formatter<'_>) -> fmt::Result {
+        let indent = self.indent(region);
+        for &(segment, chunk) in chunks.iter().filter(|&&chunk| self.loaded.insert(chunk)) {
+            let name = format_args!("{}{chunk}", SEGMENT_NAMES[usize::from(segment)]);
+            let index = format_args!("{} + {chunk}u", segment_start(segment));
+            write!(f, "{indent}let {name} = ")?;
             match self.has_derivatives && matches!(segment, PATTERN | FRAME) {
-                _ if self.writer.is_case => writeln!(
-                    f,
-                    "{}let {name}{chunk} = mg_late(early_{name}{chunk}, {} + {chunk}u);",
-                    indent(branch),
-                    segment_start(segment)
-                )?,
-                true => {
-                    writeln!(f, "{}let {name}{chunk} = mg_in_whole_quad({load});", indent(branch))?
-                }
-                false => writeln!(f, "{}let {name}{chunk} = {load};", indent(branch))?,
+                _ if self.writer.is_case => writeln!(f, "mg_late(early_{name}, {index});")?,
+                true => writeln!(f, "mg_in_whole_quad(mg_chunk({index}));")?,
+                false => writeln!(f, "mg_chunk({index});")?,
             }
         }
         Ok(())
     }
 
-    fn name(&self, id: ValueId, branch: Branch, f: &mut Formatter<'_>) -> fmt::Result {
-        let inst = &self.writer.program.insts[id.index()];
-        if self.homes[id.index()] != Some(branch) || is_inline(inst) {
+    fn name(&self, id: ValueId, region: RegionId, f: &mut Formatter<'_>) -> fmt::Result {
+        let (writer, indent) = (self.writer, self.indent(region));
+        let inst = &writer.program.insts[id.index()];
+        if inst.op == Op::While {
+            let flag = self.operand(id, 1);
+            return match writer.program.insts[flag.index()].op {
+                Op::Constant([bits, ..]) if bits != 0 => Ok(()),
+                _ => writeln!(f, "{indent}if {} == 0.0 {{ break; }}", writer.value(flag)),
+            };
+        }
+        if is_inline(inst) {
             return Ok(());
         }
-        writeln!(
-            f,
-            "{}let v{} = {};",
-            indent(branch),
-            id.0,
-            fmt::from_fn(|f| match inst.op {
-                Op::Element => self.writer.element(inst, self.is_differentiated[id.index()], f),
-                _ => self.writer.operation(inst, f),
-            })
-        )
+        write!(f, "{indent}let v{} = ", id.0)?;
+        match inst.op {
+            Op::Element => writer.element(inst, self.is_differentiated[id.index()], f)?,
+            _ => writer.operation(inst, f)?,
+        }
+        writeln!(f, ";")
     }
 
-    fn branch(&self, run: &[ValueId], flag: ValueId, f: &mut Formatter<'_>) -> fmt::Result {
-        let operand = |id: &ValueId, at: usize| {
-            self.writer.value(self.writer.program.insts[id.index()].operands()[at])
+    /// Declares the region's variables, and ends its block by setting them.
+    fn region(&mut self, region: RegionId, parent: RegionId, f: &mut Formatter<'_>) -> fmt::Result {
+        let (writer, outer, inner) = (self.writer, self.indent(parent), self.indent(region));
+        let (heading, variables): (String, Vec<Variable>) = match &self.regions[region].control {
+            Control::Branch { flag, results } => {
+                let variable = |&id: &ValueId| Variable {
+                    id,
+                    first: self.operand(id, 2),
+                    next: self.operand(id, 1),
+                };
+                (
+                    format!("if {} != 0.0", writer.value(*flag)),
+                    results.iter().map(variable).collect(),
+                )
+            }
+            Control::Loop { head, yields } => {
+                let variable = |&next: &ValueId| {
+                    let id = self.operand(next, 1);
+                    Variable { id, first: self.operand(id, 1), next }
+                };
+                let (round, count) = (writer.value(*head), writer.value(self.operand(*head, 0)));
+                (
+                    format!("for (var {round} = 0; {round} < i32({count}); {round}++)"),
+                    yields.iter().map(variable).collect(),
+                )
+            }
+            Control::Always => unreachable!("the root is in no region"),
         };
-        run.iter().try_for_each(|id| writeln!(f, "    var v{} = {};", id.0, operand(id, 2)))?;
-        writeln!(f, "    if {} != 0.0 {{", self.writer.value(flag))?;
-        let branch = Some(run[0]);
-        let members = self.members.get(&run[0]).into_iter().flatten();
-        self.load(&self.chunks(members.clone(), branch), branch, f)?;
-        members.copied().try_for_each(|id| self.name(id, branch, f))?;
-        run.iter().try_for_each(|id| writeln!(f, "        v{} = {};", id.0, operand(id, 1)))?;
-        writeln!(f, "    }}")
+        for Variable { id, first, .. } in &variables {
+            writeln!(f, "{outer}var v{} = {};", id.0, writer.value(*first))?;
+        }
+        writeln!(f, "{outer}{heading} {{")?;
+        self.steps(region, f)?;
+        for Variable { id, next, .. } in &variables {
+            writeln!(f, "{inner}v{} = {};", id.0, writer.value(*next))?;
+        }
+        writeln!(f, "{outer}}}")
     }
+}
+
+/// A value that a branch or a loop may replace.
+struct Variable {
+    id: ValueId,
+    first: ValueId,
+    next: ValueId,
 }

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod comments;
+mod control_flow;
 mod editing;
 mod evaluators;
 mod handwritten;

@@ -77,8 +77,11 @@ fn terrain_weighs_its_layers_by_splat_and_height_and_skips_the_others() {
     let wgsl = shader(&load("terrain")).wgsl(None, &Default::default()).unwrap();
     let samples: Vec<&str> =
         wgsl.lines().filter(|line| line.contains(", mg_fetch_array(")).collect();
-    assert_eq!(samples.len(), 8 * 3);
-    assert!(samples.iter().all(|line| line.starts_with("        let")), "each is inside a branch");
+    assert_eq!(samples.len(), 3);
+    assert!(
+        samples.iter().all(|line| line.starts_with("            let")),
+        "each is in a branch of the loop"
+    );
 }
 
 #[test]

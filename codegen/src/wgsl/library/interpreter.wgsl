@@ -31,7 +31,7 @@ fn mg_run_STAGE(row: vec4u, entry: u32, p: MgPoint) -> u32 {
     // An operation's word: bits 0 to 7 say what it does, 8 to 15 a detail, and the rest its register.
     while words.x != 0u {
         at++;
-        let next = mg_words_STAGE(at);
+        var next = mg_words_STAGE(at);
         var a = mg_operand_STAGE(words.y, last, row, code);
         var b = mg_operand_STAGE(words.z, last, row, code);
         var c = mg_operand_STAGE(words.w, last, row, code);
@@ -39,6 +39,12 @@ fn mg_run_STAGE(row: vec4u, entry: u32, p: MgPoint) -> u32 {
             a = mg_swizzled(a, words.y);
             b = mg_swizzled(b, words.z);
             c = mg_swizzled(c, words.w);
+        }
+        if MG_HAS_JUMPS && (words.x & 255u) == MG_JUMP {
+            if !mg_any_STAGE(a.x != 0.0) {
+                at = u32(i32(at) + i32(b.x));
+                next = mg_words_STAGE(at);
+            }
         }
         last = mg_step_STAGE(words.x & 255u, (words.x >> 8u) & 255u, a, b, c, row, p);
         if words.x >= 0x10000u {
