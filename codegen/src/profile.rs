@@ -6,9 +6,10 @@ use std::fmt;
 use matgraph_graph::{Diagnostics, Material, NodeId};
 
 use crate::compile::lower_drawn;
+use crate::ir::cost::of_inst;
 use crate::ir::{Rate, live};
 use crate::lower::Switches;
-use crate::merge::cost::{SHADING, of_inst};
+use crate::plan::merge::cost::SHADING;
 use crate::{Lobe, ShaderOptions, compile_for};
 
 /// What one node or lobe of a material costs a pixel.

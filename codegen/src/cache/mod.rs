@@ -10,7 +10,7 @@ use matgraph_graph::{Graph, Pack, Value};
 use rustc_hash::FxHashMap;
 
 pub use self::write::CacheInputs;
-use crate::merge::{Membership, Reason, Superset};
+use crate::plan::merge::{Membership, Reason, Superset};
 use crate::{
     Assignment, Bytecode, Compiled, PassSource, Precedent, Preshader, Program, Shader,
     ShaderOptions,

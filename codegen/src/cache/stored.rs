@@ -4,7 +4,7 @@ use matgraph_graph::packed::stored::Value;
 use serde::{Deserialize, Serialize};
 
 use crate::ir::{Inst, Location, ValueId};
-use crate::merge::{Leaf, Structure};
+use crate::plan::merge::{Leaf, Structure};
 use crate::{Assumptions, Preshader, ShaderOptions};
 
 /// What a cache starts with, in every release.

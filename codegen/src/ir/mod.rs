@@ -17,6 +17,8 @@
 //! ```
 
 mod builder;
+pub(crate) mod cost;
+mod dimension;
 pub(crate) mod math;
 pub(crate) mod noise;
 pub(crate) mod regions;
@@ -29,11 +31,10 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::builder::Ir;
+pub use self::dimension::Dimension;
 pub(crate) use self::math::{Lanes, Math};
 pub(crate) use self::varying::Varying;
 pub(crate) use self::verify::verify;
-use crate::Dimension;
-use crate::surface::Field;
 
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
@@ -146,8 +147,8 @@ pub(crate) enum Op {
     Argument,
     /// The hand-written function with this key, given its last argument.
     Call([u32; 4]),
-    /// A field of the surface that a call gave.
-    Member(Field),
+    /// The member at this position of the struct that a call gave.
+    Member(u8),
     /// A flag, the value if it is not 0, and the value if it is. What only the first
     /// needs is skipped with it.
     When,
@@ -258,7 +259,7 @@ impl Op {
             Op::Yield => [31, 0, 0, 0, 0],
             Op::Result => [32, 0, 0, 0, 0],
             Op::Composite { ordinal, .. } => [24, ordinal, 0, 0, 0],
-            Op::Member(field) => [22, field as u32, 0, 0, 0],
+            Op::Member(position) => [22, position.into(), 0, 0, 0],
         }
     }
 

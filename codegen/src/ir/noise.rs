@@ -1,4 +1,4 @@
-//! Noises on the CPU. They give MaterialX's values, as those in `wgsl/library` do.
+//! Noises on the CPU. They give MaterialX's values, as those in `script/library` do.
 
 use std::f32::consts::TAU;
 

@@ -7,7 +7,7 @@
 use super::Lowering;
 use super::fields::Fields;
 use crate::ir::{Math, ValueId};
-use crate::surface::Field;
+use crate::program::surface::Field;
 
 /// The lobes of the surface, from the top down.
 #[derive(Clone, Copy, Debug, PartialEq)]

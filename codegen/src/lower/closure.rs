@@ -14,7 +14,7 @@ use super::bsdf::{Bsdf, LobeKind};
 use super::fields::Fields;
 use super::lowered::Lowered;
 use crate::ir::{Math, Rate, ValueId};
-use crate::surface::Field;
+use crate::program::surface::Field;
 
 /// Each part is shaded on its own, so it costs about what a whole material does.
 const MOST_PARTS: usize = 16;

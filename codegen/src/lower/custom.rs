@@ -10,8 +10,8 @@ use super::fields::Fields;
 use super::lowered::Lowered;
 use super::open::{Decision, Switches, Tested};
 use crate::ir::{Math, Op, ValueId};
-use crate::surface::{Field, Stage};
-use crate::wgsl::{Definition, Function};
+use crate::program::surface::{Field, Stage};
+use crate::script::{Definition, Function};
 
 impl Lowering<'_> {
     pub(super) fn custom(
@@ -41,7 +41,7 @@ impl Lowering<'_> {
         }
         let (mut fields, blank) = (Fields::default(), Fields::default());
         for &field in Field::ALL.iter().filter(|field| field.info().stage == Stage::Surface) {
-            let mut value = self.ir.add(Op::Member(field), field.info().width, &[call]);
+            let mut value = self.ir.add(Op::Member(field as u8), field.info().width, &[call]);
             if field.is_direction() {
                 // The default surface has zeros here, which stand for the mesh's own.
                 let size = self.ir.math(Math::Dot, &[value, value]);
@@ -72,7 +72,7 @@ impl Lowering<'_> {
                 arguments.push(value.clone());
             }
         }
-        let unshadowed = crate::preshader::CLOCK
+        let unshadowed = crate::program::preshader::CLOCK
             .into_iter()
             .enumerate()
             .filter(|entry| graph.lookup(entry.1).is_none());
@@ -88,7 +88,7 @@ impl Lowering<'_> {
 
     fn script_for(&self, script: &Script, definitions: &[Tested]) -> (Script, Vec<Definition>) {
         let branched = (self.switches == Switches::Open)
-            .then(|| crate::variants::with_branches(script))
+            .then(|| crate::script::with_branches(script))
             .flatten();
         (
             branched.unwrap_or_else(|| script.clone()),

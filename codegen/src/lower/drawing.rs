@@ -6,7 +6,7 @@ use super::fields::Fields;
 use super::lowered::Lowered;
 use super::{Frame, Lowering, primitives};
 use crate::ir::{Math, ValueId, Varying};
-use crate::surface::Field;
+use crate::program::surface::Field;
 use crate::{ShaderOptions, Target};
 
 /// The inputs that reach the program.

@@ -9,7 +9,7 @@ use super::closure::Parts;
 use super::lowered::Lowered;
 use crate::ir::math::HUGE;
 use crate::ir::{Math, Op, ValueId, Varying};
-use crate::surface::Field;
+use crate::program::surface::Field;
 
 #[derive(Clone, Debug)]
 pub(super) struct Fields {

@@ -7,7 +7,7 @@ use super::Lowering;
 use super::bsdf::{Bsdf, LobeKind};
 use super::fields::Fields;
 use crate::ir::{Math, ValueId};
-use crate::surface::Field;
+use crate::program::surface::Field;
 
 /// The field that scales a lobe's light.
 pub(super) fn color_of(kind: LobeKind) -> Field {

@@ -13,7 +13,7 @@ use super::fields::Fields;
 use super::lowered::Lowered;
 use super::primitives::{self, Primitive};
 use crate::ir::Math;
-use crate::surface::Field;
+use crate::program::surface::Field;
 
 /// A register: an input of the formula, or the result of a step after those.
 type Register = usize;

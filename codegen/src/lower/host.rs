@@ -7,7 +7,7 @@ use super::Lowering;
 use super::lowered::Lowered;
 use super::ports::Visibility;
 use crate::ir::{Math, ValueId, Varying};
-use crate::options::Values;
+use crate::program::options::Values;
 
 /// `mg_point` fills what a host may leave out with numbers below this.
 const ABSENT_BELOW: f32 = -1e38;

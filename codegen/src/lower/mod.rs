@@ -33,7 +33,7 @@ use self::ports::Visibility;
 use self::repeat::Loops;
 use crate::ShaderOptions;
 use crate::ir::{Ir, Op, ValueId};
-use crate::wgsl::Function;
+use crate::script::Function;
 
 pub(crate) use self::open::{Decision, Switches, Tested};
 
@@ -309,7 +309,7 @@ impl<'g> Lowering<'g> {
         result
     }
 
-    /// The time or the frame, by its position in [`CLOCK`](crate::preshader::CLOCK).
+    /// The time or the frame, by its position in [`CLOCK`](crate::program::preshader::CLOCK).
     fn clock(&mut self, which: usize) -> ValueId {
         self.ir.add(Op::Global { index: (self.is_structural.len() + which) as u32, row: 0 }, 1, &[])
     }

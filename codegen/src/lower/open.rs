@@ -6,7 +6,7 @@ use super::Lowering;
 use super::lowered::Lowered;
 use crate::ir::math::scalar;
 use crate::ir::{Rate, ValueId};
-use crate::wgsl::Definition;
+use crate::script::Definition;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Switches {

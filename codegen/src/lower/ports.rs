@@ -73,8 +73,9 @@ impl Lowering<'_> {
                 self.ir.add(Op::Global { index: index as u32, row: 0 }, 1, &[])
             }
             Visibility::Constant | Visibility::Opaque => {
-                let number =
-                    self.is_structural.len() + crate::preshader::CLOCK.len() + self.literals.len();
+                let number = self.is_structural.len()
+                    + crate::program::preshader::CLOCK.len()
+                    + self.literals.len();
                 self.literals.push(value.clone());
                 self.ir.literal(scalar(number as f32), 1)
             }

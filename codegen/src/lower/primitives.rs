@@ -10,7 +10,7 @@ use super::lowered::{Lowered, Rows};
 use super::ports::Visibility;
 use crate::Dimension;
 use crate::ir::{Math, Op, Rate, ValueId, Varying};
-use crate::surface::Field;
+use crate::program::surface::Field;
 
 pub(super) type Primitive = fn(&mut Lowering<'_>, &[Lowered]) -> Lowered;
 

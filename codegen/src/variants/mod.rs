@@ -13,10 +13,10 @@ use std::sync::{Arc, Mutex};
 use matgraph_graph::{Code, Diagnostic, Diagnostics, Material, Parameter, ParameterKind, Value};
 use rustc_hash::FxHashSet;
 
-pub(crate) use self::branches::with_branches;
 use self::witnesses::Witnesses;
 use crate::compile::lower_drawn;
 use crate::lower::Switches;
+use crate::program::options::setting;
 use crate::{Inputs, PassSource, Program, Shader, ShaderOptions, compile_variant, parallel};
 
 /// The diagram recurses once for each.
@@ -52,14 +52,6 @@ pub fn switch_values(switch: &Parameter) -> Vec<Value> {
         vec![false.into(), true.into()]
     } else {
         switch.choices.iter().cloned().map(Value::String).collect()
-    }
-}
-
-pub(crate) fn setting(name: &str, value: &Value) -> String {
-    match value {
-        Value::Boolean(flag) => format!("{name} = {flag}"),
-        Value::String(choice) => format!("{name} = '{choice}'"),
-        number => format!("{name} = {}", number.row(0)[0]),
     }
 }
 
@@ -125,7 +117,12 @@ impl VariantChecker {
             let lowered = lower_drawn(graph, &values, &self.options, Switches::Open)?;
             let program = (!lowered.warnings.has_errors()).then(|| {
                 Arc::new(
-                    crate::split::split(&lowered.ir, &lowered.outputs, lowered.functions.clone()).0,
+                    crate::passes::split::split(
+                        &lowered.ir,
+                        &lowered.outputs,
+                        lowered.functions.clone(),
+                    )
+                    .0,
                 )
             });
             let program = program.filter(|program| {

@@ -29,7 +29,7 @@ impl Witnesses {
         let mut this = Witnesses::default();
         let is_open = |decision: &&Decision| match decision {
             Decision::Script { script, .. } => {
-                !are_branches_valid || branches::with_branches(script).is_none()
+                !are_branches_valid || crate::script::with_branches(script).is_none()
             }
             Decision::Ports(_) => true,
         };

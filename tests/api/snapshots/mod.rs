@@ -34,7 +34,11 @@ static SUBJECTS: LazyLock<Vec<Subject>> = LazyLock::new(|| {
 /// The library's WGSL, which snapshots leave out: its own files show its changes.
 static LIBRARY: LazyLock<String> = LazyLock::new(|| {
     let read = |path: PathBuf| std::fs::read_to_string(Path::new(ROOT).join(path)).unwrap();
-    files_in("codegen/src/wgsl/library").into_iter().map(read).collect::<String>().replace('\r', "")
+    files_in("codegen/src/script/library")
+        .into_iter()
+        .map(read)
+        .collect::<String>()
+        .replace('\r', "")
 });
 
 /// In order, and relative to the project, so that no message has a path of one machine.

@@ -1,0 +1,370 @@
+//! Turns a program into steps of at most three operands. Swizzles cost no step, and the commonest
+//! runs of operations are one.
+
+use crate::Program;
+use crate::back::wgsl;
+use crate::ir::math::lane_wise;
+use crate::ir::noise::MOST_OCTAVES;
+use crate::ir::regions::{Branching, Regions};
+use crate::ir::{Inst, Lanes, Location, Math, Op, ValueId, preshader_op};
+use crate::program::patterns::Matcher;
+
+macro_rules! specials {
+    ($($(#[$doc:meta])* $name:ident,)*) => {
+        /// What a step does, besides the lane-wise operations of [`Math`]. `wgsl/interpreter.rs` spells each.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub(crate) enum Special {
+            $($(#[$doc])* $name,)*
+        }
+
+        impl Special {
+            pub(crate) const ALL: &[Special] = &[$(Special::$name,)*];
+        }
+    };
+}
+
+specials! {
+    Move,
+    MultiplyAdd,
+    /// The lanes of `b` that `detail` has bits for, and else those of `a`.
+    Blend,
+    /// `b` where `a` is not zero, and else `c`.
+    Pick,
+    /// `detail` says which, as [`wgsl::input_number`] does.
+    Input,
+    /// For these, `detail` is the width.
+    Dot,
+    Length,
+    Normalize,
+    Cross,
+    Fractal,
+    Cell,
+    Worley,
+    WorleyPoint,
+    Flake,
+    Tilt,
+    UnitTangent,
+    Unpack,
+    /// A sampler slot, coordinates, and a default or gradients. `detail` has the `READ_` bits.
+    Read,
+    /// `detail` is the dimension.
+    Fetch,
+    Size,
+    GivesDefault,
+    Decode,
+    DerivativeX,
+    DerivativeY,
+    /// `a` has the segment, the first chunk and the last index of a table.
+    Element,
+    /// Goes on `b` steps later, unless `a` is not zero in some pixel of the quad.
+    JumpUnless,
+}
+
+pub(crate) const READ_DEFAULT: u8 = 1;
+pub(crate) const READ_GRADIENTS: u8 = 2;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Opcode {
+    /// A selection compares `a` and `b`, and gives 1 or 0.
+    Lanes(Math),
+    Special(Special),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Storage {
+    Step(usize),
+    /// The chunk that has this location.
+    Table(Location),
+    Constant(Lanes),
+}
+
+/// A value. A scalar has its one lane in all four.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Operand {
+    pub(super) storage: Storage,
+    pub(super) lanes: [u8; 4],
+    pub(super) width: usize,
+}
+
+pub(super) struct Step {
+    pub(super) opcode: Opcode,
+    pub(super) detail: u8,
+    pub(super) operands: Vec<Operand>,
+    /// The lanes that count. A result of one lane has it in all four.
+    pub(super) width: usize,
+    /// The earlier step whose register takes the result.
+    pub(super) replaces: Option<usize>,
+    pub(super) jumps_to: Option<usize>,
+    /// The most times that it runs.
+    pub(super) repeats: usize,
+}
+
+impl Step {
+    /// The most rounds of loops that the software driver counts for it. That runs every case of the
+    /// interpreter's switch, and so one round of each of its five loops.
+    pub(super) fn software_rounds(&self) -> usize {
+        use Special::*;
+        let is_noise =
+            matches!(self.opcode, Opcode::Special(Fractal | Worley | WorleyPoint | Flake));
+        self.repeats * (1 + 5 + if is_noise { MOST_OCTAVES as usize } else { 0 })
+    }
+
+    /// How many lanes of an operand it reads.
+    pub(super) fn reads(&self, operand: Operand) -> usize {
+        use Special::*;
+        match self.opcode {
+            Opcode::Lanes(_)
+            | Opcode::Special(Move | MultiplyAdd | Blend | Pick | DerivativeX | DerivativeY) => {
+                if self.width == 1 {
+                    4
+                } else {
+                    self.width
+                }
+            }
+            Opcode::Special(_) => operand.width,
+        }
+    }
+}
+
+pub(super) const STRAIGHT: [u8; 4] = [0, 1, 2, 3];
+
+pub(super) struct Selector<'p> {
+    pub(super) insts: &'p [Inst],
+    pub(super) regions: &'p Regions,
+    uses: Vec<u32>,
+    pub(super) values: Vec<Option<Operand>>,
+    /// The values that are there, in the order in which they came.
+    pub(super) made: Vec<ValueId>,
+    pub(super) steps: Vec<Step>,
+    /// The most times that the next step runs.
+    pub(super) repeats: usize,
+}
+
+/// The steps that compute `roots`, and the operand that each root then is. `None` for hand-written code.
+pub(super) fn select(
+    program: &Program,
+    roots: &[ValueId],
+    branching: Branching,
+) -> Option<(Vec<Step>, Vec<Operand>)> {
+    let insts = &program.insts[..];
+    let mut selector = Selector {
+        insts,
+        regions: &Regions::new(insts, roots, branching, |_| false),
+        uses: vec![0; insts.len()],
+        values: vec![None; insts.len()],
+        made: Vec::new(),
+        steps: Vec::new(),
+        repeats: 1,
+    };
+    for id in insts.iter().flat_map(Inst::operands).chain(roots) {
+        selector.uses[id.index()] += 1;
+    }
+    let results = selector.need(roots)?;
+    Some((selector.steps, results))
+}
+
+impl Operand {
+    pub(super) fn step(&self) -> Option<usize> {
+        if let Storage::Step(step) = self.storage { Some(step) } else { None }
+    }
+
+    pub(super) fn constant(lanes: Lanes) -> Operand {
+        Operand { storage: Storage::Constant(lanes), lanes: STRAIGHT, width: 4 }
+    }
+
+    /// The last of its lanes is repeated.
+    fn swizzled(self, lanes: [u8; 4], width: usize) -> Operand {
+        Operand {
+            lanes: std::array::from_fn(|at| self.lanes[usize::from(lanes[at.min(width - 1)])]),
+            width,
+            ..self
+        }
+    }
+}
+
+impl Selector<'_> {
+    /// Adds the steps that some values still need. It goes depth first, which keeps few values waiting in registers.
+    pub(super) fn need(&mut self, wanted: &[ValueId]) -> Option<Vec<Operand>> {
+        let mut pending: Vec<ValueId> = wanted.iter().rev().copied().collect();
+        while let Some(&id) = pending.last() {
+            let is_missing = |id: &ValueId| self.values[id.index()].is_none();
+            if !is_missing(&id) {
+                pending.pop();
+            } else if let Some(region) = self.regions.maker(id) {
+                let mut missing = self.inputs(region);
+                missing.retain(is_missing);
+                missing.sort_unstable();
+                match missing.is_empty() {
+                    true => self.region(region, id)?,
+                    false => pending.extend(missing),
+                }
+            } else {
+                let (special, operands) = self.fused(id);
+                match operands.iter().copied().filter(is_missing).max() {
+                    Some(operand) => pending.push(operand),
+                    None => {
+                        let value = self.value(id, special, &operands)?;
+                        self.remember(id, value);
+                    }
+                }
+            }
+        }
+        Some(wanted.iter().map(|&id| self.known(id)).collect())
+    }
+
+    pub(super) fn known(&self, id: ValueId) -> Operand {
+        self.values[id.index()].expect("its steps were added")
+    }
+
+    pub(super) fn remember(&mut self, id: ValueId, value: Operand) {
+        self.values[id.index()] = Some(value);
+        self.made.push(id);
+    }
+
+    /// The one step that a run of operations is, and what it reads. Else the value's own operands.
+    fn fused(&self, id: ValueId) -> (Option<Special>, Vec<ValueId>) {
+        let (matcher, inst) = (Matcher(self.insts), &self.insts[id.index()]);
+        let is_own_product = |id: &ValueId| {
+            self.insts[id.index()].op == Op::Math(Math::Multiply) && self.uses[id.index()] == 1
+        };
+        match (inst.op, inst.operands()) {
+            _ if let Some(parts) = matcher.tilt(id) => (Some(Special::Tilt), parts.into()),
+            _ if let Some(read) = matcher.read(id) => {
+                (Some(Special::Read), vec![read.source, read.uv, read.default])
+            }
+            _ if matcher.is_unit_tangent(id) => (Some(Special::UnitTangent), Vec::new()),
+            (Op::Math(Math::Add), &[a, b])
+                if let Some((product, rest)) =
+                    [(a, b), (b, a)].into_iter().find(|pair| is_own_product(&pair.0)) =>
+            {
+                (
+                    Some(Special::MultiplyAdd),
+                    [self.insts[product.index()].operands(), &[rest]].concat(),
+                )
+            }
+            (Op::Result, &[end, _]) => (None, vec![end]),
+            (_, operands) => (None, operands.into()),
+        }
+    }
+
+    pub(super) fn push(
+        &mut self,
+        opcode: Opcode,
+        detail: u8,
+        width: usize,
+        operands: &[Operand],
+    ) -> Operand {
+        self.steps.push(Step {
+            opcode,
+            detail,
+            operands: operands.into(),
+            width,
+            replaces: None,
+            jumps_to: None,
+            repeats: self.repeats,
+        });
+        Operand {
+            storage: Storage::Step(self.steps.len() - 1),
+            lanes: if width == 1 { [0; 4] } else { STRAIGHT },
+            width,
+        }
+    }
+
+    fn concat(&mut self, parts: &[Operand]) -> Operand {
+        parts[1..].iter().fold(parts[0], |whole, part| {
+            let filled = whole.width;
+            let moved = part.swizzled(
+                STRAIGHT.map(|lane| lane.saturating_sub(filled as u8)),
+                filled + part.width,
+            );
+            self.push(
+                Opcode::Special(Special::Blend),
+                15 << filled & 15,
+                moved.width,
+                &[whole, moved],
+            )
+        })
+    }
+
+    fn value(&mut self, id: ValueId, fused: Option<Special>, ids: &[ValueId]) -> Option<Operand> {
+        let inst = self.insts[id.index()];
+        let operands: Vec<Operand> = ids.iter().filter_map(|id| self.values[id.index()]).collect();
+        let width = inst.width();
+        let first_width = operands.first().map_or(0, |first| first.width as u8);
+        let slot = |at: Location, width| {
+            Operand { storage: Storage::Table(at), lanes: STRAIGHT, width: 4 }
+                .swizzled(STRAIGHT.map(|lane| lane + at.word as u8 % 4), width)
+        };
+        let (special, detail, operands) = match inst.op {
+            _ if let Some(special) = fused => (special, READ_DEFAULT, operands),
+            Op::Constant(bits) => {
+                return Some(Operand::constant(bits.map(f32::from_bits)).swizzled(STRAIGHT, width));
+            }
+            Op::Slot(at) => return Some(slot(at, width)),
+            Op::SamplerSlot(at, _) => return Some(slot(at, 2)),
+            Op::Table(at, length) => {
+                return Some(Operand::constant([
+                    at.segment.into(),
+                    (at.word / 4) as f32,
+                    f32::from(length - 1),
+                    0.0,
+                ]));
+            }
+            Op::Swizzle(lanes) => return Some(operands[0].swizzled(lanes, width)),
+            Op::Concat => return Some(self.concat(&operands)),
+            Op::Math(math) if math.is_selection() => {
+                let holds = self.push(Opcode::Lanes(math), 0, width, &operands[..2]);
+                (Special::Pick, 0, vec![holds, operands[2], operands[3]])
+            }
+            Op::Math(math @ lane_wise!()) => {
+                return Some(self.push(Opcode::Lanes(math), 0, width, &operands));
+            }
+            Op::Math(Math::Perlin) => {
+                (Special::Fractal, first_width, vec![operands[0], Operand::constant([1.0; 4])])
+            }
+            Op::Math(Math::Fractal) => {
+                (Special::Fractal, first_width, vec![operands[0], self.concat(&operands[1..])])
+            }
+            Op::Math(Math::Dot) => (Special::Dot, first_width, operands),
+            Op::Math(Math::Length) => (Special::Length, first_width, operands),
+            Op::Math(Math::Normalize) => (Special::Normalize, first_width, operands),
+            Op::Math(Math::Cross) => (Special::Cross, first_width, operands),
+            Op::Math(Math::UnpackNormal) => (Special::Unpack, first_width, operands),
+            Op::Math(Math::Cell) => (Special::Cell, first_width, operands),
+            Op::Math(Math::Worley) => (Special::Worley, first_width, operands),
+            Op::Math(Math::WorleyPoint) => (Special::WorleyPoint, first_width, operands),
+            Op::Math(Math::Flake) => (Special::Flake, first_width, operands),
+            Op::Varying(varying) => (Special::Input, wgsl::input_number(varying), operands),
+            Op::Sample => (Special::Read, 0, operands),
+            Op::SampleGradient => (
+                Special::Read,
+                READ_GRADIENTS,
+                vec![operands[0], operands[1], self.concat(&operands[2..])],
+            ),
+            Op::OrDefault => {
+                let is_absent =
+                    self.push(Opcode::Special(Special::GivesDefault), 0, 1, &operands[..2]);
+                (Special::Pick, 0, vec![is_absent, operands[3], operands[2]])
+            }
+            Op::When => (Special::Pick, 0, operands),
+            Op::Result => return Some(self.known(inst.operands()[1])),
+            Op::Loop { .. } | Op::Carried(_) | Op::While | Op::Yield => {
+                unreachable!("its region makes it")
+            }
+            Op::Fetch(dimension) => (Special::Fetch, dimension as u8, operands),
+            Op::Size => (Special::Size, 0, operands),
+            Op::Neighbour { .. } => unreachable!("only a pass gives neighbours"),
+            Op::Decode => (Special::Decode, 0, operands),
+            Op::DerivativeX => (Special::DerivativeX, 0, operands),
+            Op::DerivativeY => (Special::DerivativeY, 0, operands),
+            Op::Element => (Special::Element, 0, operands),
+            Op::Argument | Op::Call(_) | Op::Member(_) => return None,
+            preshader_op!() => unreachable!("programs hold slots instead"),
+        };
+        // These give four lanes even where one is wanted.
+        let is_wide = matches!(special, Special::Read | Special::Fetch | Special::Element);
+        let result =
+            self.push(Opcode::Special(special), detail, if is_wide { 4 } else { width }, &operands);
+        Some(result.swizzled(STRAIGHT, width))
+    }
+}

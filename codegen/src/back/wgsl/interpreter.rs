@@ -1,0 +1,328 @@
+//! Prints the interpreter. Its arithmetic is spelt as compiled programs spell it.
+
+use std::fmt::{self, Formatter};
+
+use super::expression::{math, varying};
+use crate::Inputs;
+use crate::back::bytecode::{
+    FIELD_BITS, FIELDS_PER_WORD, Opcode, READ_DEFAULT, READ_GRADIENTS, REGISTERS, Special,
+};
+use crate::ir::{Math, Op, Varying};
+use crate::program::pass::PassSource;
+use crate::program::surface::{Entry, Field};
+use crate::script::snippets::Snippet;
+use crate::{Assumptions, Requirements, Shader, ShaderOptions};
+
+pub(super) const SNIPPETS: [Snippet; 7] = [
+    Snippet::NormalMap,
+    Snippet::Texture,
+    Snippet::Perlin,
+    Snippet::Worley,
+    Snippet::Flake,
+    Snippet::Inverse,
+    Snippet::Element,
+];
+
+/// With the other inputs, more would pass WebGL2's limit of varyings.
+const MOST_NAMED: usize = 3;
+const FIRST_FEATURE: u8 = 48;
+
+const SHARED: &str = "
+var<private> mg_registers: array<vec4f, MG_REGISTERS>;
+
+fn mg_segment(row: vec4u, code: u32, segment: u32) -> u32 {
+    let pair = select(row.xy, row.zw, (segment & 2u) != 0u);
+    return select(select(pair.x, pair.y, (segment & 1u) != 0u), code, (segment & 4u) != 0u);
+}
+
+fn mg_swizzled(v: vec4f, word: u32) -> vec4f {
+    if (word & 0x1fe0u) == 0u {
+        return v;
+    }
+    let low = (vec4u(word) & vec4u(0x20u, 0x80u, 0x200u, 0x800u)) != vec4u(0u, 0x80u, 0u, 0x800u);
+    let high = (vec4u(word) & vec4u(0x40u, 0x100u, 0x400u, 0x1000u)) != vec4u(0u, 0u, 0x400u, 0x1000u);
+    return select(select(v.xxxx, v.yyyy, low), select(v.zzzz, v.wwww, low), high);
+}
+
+fn mg_first(v: vec4f, count: u32) -> vec4f {
+    return select(vec4f(), v, vec4u(0u, 1u, 2u, 3u) < vec4u(count));
+}
+";
+
+/// Every input but the features, by its number.
+fn inputs() -> impl Iterator<Item = Varying> {
+    use Varying::*;
+    let sets = |make: fn(u8) -> Varying, count: u8| (0..count).map(make);
+    let plain = [
+        Position,
+        Normal,
+        Tangent,
+        Facing,
+        CameraPosition,
+        ScreenUv,
+        ViewDepth,
+        Path,
+        ExtraPass,
+        Pixel,
+        LightDirection,
+        LightColor,
+        ObjectPosition,
+        RestPosition,
+        RestNormal,
+        MipScale,
+    ]
+    .into_iter();
+    let placed = sets(Uv, Varying::UV_SETS)
+        .chain(sets(Color, Varying::COLOR_SETS))
+        .chain(sets(ToWorld, 4))
+        .chain(sets(ToObject, 4))
+        .chain(sets(FromClip, 4));
+    plain.chain(placed).chain(sets(Attribute, Varying::NAMED)).chain(sets(Object, Varying::NAMED))
+}
+
+pub(crate) fn input_number(input: Varying) -> u8 {
+    match input {
+        Varying::Feature(index) => FIRST_FEATURE.saturating_add(index),
+        _ => inputs().position(|known| known == input).expect("every input is listed") as u8,
+    }
+}
+
+/// The fields of `MgPoint` that the interpreter can be passed.
+pub(crate) fn interpreted_inputs(options: &ShaderOptions) -> Inputs {
+    inputs_in_pass(options, None)
+}
+
+/// The fields of `MgPoint` that the interpreter is passed, without those that the pass never sets.
+pub(super) fn inputs_in_pass(options: &ShaderOptions, pass: Option<&PassSource>) -> Inputs {
+    let declared =
+        |names: &[String], make: fn(u8) -> Varying| (0..Varying::NAMED).take(names.len()).map(make);
+    let named = declared(&options.attributes, Varying::Attribute)
+        .chain(declared(&options.object_values, Varying::Object))
+        .take(MOST_NAMED);
+    let plain = inputs()
+        .filter(|input| !matches!(input, Varying::Attribute(_) | Varying::Object(_)))
+        .filter(|&input| PassSource::settles(pass, input).is_none());
+    plain.chain(named).map(Inputs::of).fold(Inputs::default(), Inputs::with)
+}
+
+pub(super) fn write(
+    options: &ShaderOptions,
+    pass: Option<&PassSource>,
+    shader: &Shader,
+    f: &mut Formatter<'_>,
+) -> fmt::Result {
+    let (has_jumps, jump) = (!shader.assumed.omit(Op::When), Opcode::Special(Special::JumpUnless));
+    writeln!(f, "\nconst MG_HAS_JUMPS = {has_jumps};\nconst MG_JUMP = {}u;", jump.number())?;
+    writeln!(
+        f,
+        "const MG_REGISTERS = {REGISTERS}u;{SHARED}\nfn mg_input(which: u32, p: MgPoint) -> vec4f {{\n    switch which {{"
+    )?;
+    let features = (0..options.features.len() as u8).map(Varying::Feature);
+    let passed = inputs_in_pass(options, pass);
+    let is_kept = |&input: &Varying| {
+        passed.covers(Inputs::of(input)) && !shader.assumed.omit(Op::Varying(input))
+    };
+    for input in inputs().filter(is_kept).chain(features) {
+        let value = fmt::from_fn(|f| match input {
+            _ if let Some(number) = PassSource::settles(pass, input) => write!(f, "{number}.0"),
+            Varying::ToObject(row) => write!(f, "mg_inverse(p.transform)[{row}]"),
+            Varying::ObjectPosition => f.write_str("mg_object_position(p, vec3f())"),
+            _ => varying(input, "p", options, f),
+        });
+        let padding = ["", ", 0.0, 0.0", ", 0.0", ""][input.width() - 1];
+        writeln!(
+            f,
+            "        case {}u: {{ return vec4f({value}{padding}); }}",
+            input_number(input)
+        )?;
+    }
+    writeln!(f, "        default: {{ return vec4f(); }}\n    }}\n}}")?;
+    [Entry::Surface, Entry::Vertex]
+        .into_iter()
+        .filter(|&entry| runs(entry, shader.assumed))
+        .try_for_each(|entry| write_stage(entry, pass, shader, f))
+}
+
+/// Whether an interpreter runs an entry's code. If not, the entry's fields come from their slots.
+pub(super) fn runs(entry: Entry, assumed: Assumptions) -> bool {
+    entry != Entry::Vertex || !assumed.include(Assumptions::NO_VERTEX_STEPS)
+}
+
+/// What the names of the functions that run an entry end with.
+fn stage(entry: Entry) -> &'static str {
+    if entry == Entry::Vertex { "vertex" } else { "pixel" }
+}
+
+/// The functions that run an entry, and any other of its stage.
+fn write_stage(
+    entry: Entry,
+    pass: Option<&PassSource>,
+    shader: &Shader,
+    f: &mut Formatter<'_>,
+) -> fmt::Result {
+    let stage = stage(entry);
+    let load = if entry == Entry::Vertex {
+        "mg_chunk(index)"
+    } else {
+        "mg_in_whole_quad(mg_chunk(index))"
+    };
+    writeln!(f, "\nfn mg_load_{stage}(index: u32) -> vec4f {{ return {load}; }}\n")?;
+    let any = if entry == Entry::Vertex { "own" } else { "mg_quad_max(vec4f(f32(own))).x > 0.0" };
+    writeln!(f, "fn mg_any_{stage}(own: bool) -> bool {{ return {any}; }}\n")?;
+    f.write_str(&include_str!("../../script/library/interpreter.wgsl").replace("STAGE", stage))?;
+    writeln!(
+        f,
+        "\nfn mg_step_{stage}(operation: u32, detail: u32, a: vec4f, b: vec4f, c: vec4f, row: vec4u, p: MgPoint) -> vec4f {{\n    switch operation {{"
+    )?;
+    for &operation in Math::ALL.iter().filter(|operation| operation.is_lane_wise()) {
+        if shader.assumed.omit(Op::Math(operation)) {
+            writeln!(
+                f,
+                "        case {}u: {{ return vec4f(0.5); }}",
+                Opcode::Lanes(operation).number()
+            )?;
+            continue;
+        }
+        let operands = if operation.is_selection() {
+            ["a", "b", "vec4f(1.0)", "vec4f()"]
+        } else {
+            ["a", "b", "c", ""]
+        };
+        let value = fmt::from_fn(|f| math(operation, operands, 4, |_| false, f));
+        writeln!(f, "        case {}u: {{ return {value}; }}", Opcode::Lanes(operation).number())?;
+    }
+    for (specials, body) in special_steps(entry, pass, shader.requirements()) {
+        let body = stand_in_for(specials[0], shader.assumed).unwrap_or(&body);
+        let numbers: Vec<String> = specials
+            .iter()
+            .map(|&special| format!("{}u", Opcode::Special(special).number()))
+            .collect();
+        writeln!(f, "        case {}: {{ {body} }}", numbers.join(", "))?;
+    }
+    writeln!(f, "        default: {{ return a; }}\n    }}\n}}")
+}
+
+/// What takes the place of a step that is left out. Only a quick stand-in ever runs it, and there
+/// each noise gives its mean.
+fn stand_in_for(step: Special, assumed: Assumptions) -> Option<&'static str> {
+    let (omission, body) = match step {
+        Special::Fractal => (Assumptions::NO_PERLIN_STEPS, "return vec4f();"),
+        Special::Worley => (Assumptions::NO_WORLEY_STEPS, "return vec4f(0.5);"),
+        Special::Flake => (Assumptions::NO_FLAKE_STEPS, "return vec4f();"),
+        Special::Read | Special::Size | Special::GivesDefault | Special::Decode => {
+            (Assumptions::NO_IMAGE_STEPS, "return vec4f();")
+        }
+        Special::Cell | Special::Element => (Assumptions::NO_RARE_STEPS, "return vec4f(0.5);"),
+        _ => return None,
+    };
+    assumed.include(omission).then_some(body)
+}
+
+/// The cases of the steps that are not lane-wise. [`Special::Move`] is the default.
+fn special_steps(
+    entry: Entry,
+    pass: Option<&PassSource>,
+    requirements: Requirements,
+) -> Vec<(&'static [Special], String)> {
+    use Special::*;
+    let is_vertex = entry == Entry::Vertex;
+    let unit =
+        |x: &str| fmt::from_fn(|f| math(Math::Normalize, [x; 4], 4, |_| false, f)).to_string();
+    let derivative = |call: &str| {
+        if is_vertex { "return vec4f();".to_owned() } else { format!("return {call}(a);") }
+    };
+    let own = if is_vertex {
+        "vec4f()"
+    } else if pass.is_none_or(|pass| pass.calls.mip_bias) {
+        "vec4f(dpdx(b.xy), dpdy(b.xy)) * exp2(p.mip_bias)"
+    } else {
+        "vec4f(dpdx(b.xy), dpdy(b.xy))"
+    };
+    let gradients = format!("select({own}, c, detail == {READ_GRADIENTS}u)");
+    let fetch = requirements.dimensions().map(|dimension| {
+        format!(
+            "if detail == {}u {{ let slot = mg_sampler_slot(a.xy); return mg_channels(slot, mg_fetch_{}(slot, b.xyz, c)); }} ",
+            dimension as u8,
+            dimension.name()
+        )
+    });
+    let read = format!(
+        "let slot = mg_sampler_slot(a.xy); let slopes = {gradients}; \
+         let texel = mg_read(slot, b.xy, slopes.xy, slopes.zw); \
+         return select(texel, c, detail == {READ_DEFAULT}u && mg_gives_default(slot, b.xy));"
+    );
+    let tilt = format!(
+        "let n = {}; let t = {}; let sum = t * a.xyz + cross(n, t) * p.tangent.w * b.xyz + n * c.xyz; \
+         return vec4f({} * select(-1.0, 1.0, p.front_facing), 0.0);",
+        unit("p.normal"),
+        unit("p.tangent.xyz"),
+        unit("sum"),
+    );
+    let worley = format!(
+        "var found: MgWorley; if detail == 2u {{ found = mg_worley2(a.xy, b.x); }} else {{ found = mg_worley3(a.xyz, b.x); }} \
+         return vec4f(select(found.nearest, found.distances, operation == {}u), 0.0);",
+        Opcode::Special(Worley).number()
+    );
+    let (start, index) = ("mg_segment(row, 0u, u32(a.x)) + u32(a.y)", "u32(clamp(b.x, 0.0, a.z))");
+    let element = if is_vertex {
+        format!("return mg_chunk({start} + {index});")
+    } else {
+        format!("return mg_element({start}, {index});")
+    };
+    vec![
+        (&[MultiplyAdd], "return a * b + c;".into()),
+        (&[Blend], "return select(a, b, (vec4u(detail) & vec4u(1u, 2u, 4u, 8u)) != vec4u());".into()),
+        (&[Pick], "return select(c, b, a != vec4f());".into()),
+        (&[Input], "return mg_input(detail, p);".into()),
+        (&[Dot], "return vec4f(dot(mg_first(a, detail), mg_first(b, detail)));".into()),
+        (&[Length], "return vec4f(length(mg_first(a, detail)));".into()),
+        (&[Normalize], format!("let v = mg_first(a, detail); return {};", unit("v"))),
+        (&[Cross], "return vec4f(cross(a.xyz, b.xyz), 0.0);".into()),
+        (&[Fractal], "if detail == 2u { return vec4f(mg_fractal2(a.xy, b.x, b.y, b.z), 0.0); } return vec4f(mg_fractal3(a.xyz, b.x, b.y, b.z), 0.0);".into()),
+        (&[Cell], "if detail == 2u { return vec4f(mg_cell2(a.xy)); } if detail == 3u { return vec4f(mg_cell3(a.xyz)); } return vec4f(mg_cell4(a));".into()),
+        (&[Worley, WorleyPoint], worley),
+        (&[Flake], "return mg_flake(a.xyz, b.x);".into()),
+        (&[Tilt], tilt),
+        (&[UnitTangent], format!("return vec4f({}, 0.0);", unit("p.tangent.xyz"))),
+        (&[Unpack], "return vec4f(mg_unpack_normal(a.xyz), 0.0);".into()),
+        (&[Read], read),
+        (&[Fetch], fetch.chain(["return vec4f();".into()]).collect()),
+        (&[Size], "let slot = mg_sampler_slot(a.xy); return (vec2f(mg_size(slot)) / mg_cells(slot)).xyxy;".into()),
+        (&[GivesDefault], "return vec4f(f32(mg_gives_default(mg_sampler_slot(a.xy), b.xy)));".into()),
+        (&[Decode], "return vec4f(mg_decode(mg_sampler_slot(a.xy), b.xyz), 0.0);".into()),
+        (&[DerivativeX], derivative("dpdxFine")),
+        (&[DerivativeY], derivative("dpdyFine")),
+        (&[Element], element),
+    ]
+}
+
+/// Runs an entry's code. `fixed` then reads every field's slot, and `assign` replaces one by a value.
+pub(super) fn write_call(
+    entry: Entry,
+    f: &mut Formatter<'_>,
+    fixed: impl FnOnce(&mut Formatter<'_>) -> fmt::Result,
+    assign: impl Fn(Field, &dyn fmt::Display, &mut Formatter<'_>) -> fmt::Result,
+) -> fmt::Result {
+    let stage = stage(entry);
+    writeln!(f, "    let listed = mg_run_{stage}(row, {}u, p);", entry as u32)?;
+    fixed(f)?;
+    for (index, fields) in entry.fields().collect::<Vec<_>>().chunks(FIELDS_PER_WORD).enumerate() {
+        if index % 4 == 0 {
+            writeln!(f, "    let words{} = mg_words_{stage}(listed + {0}u);", index / 4)?;
+        }
+        let word = format!("words{}[{}]", index / 4, index % 4);
+        writeln!(f, "    if {word} != 0u {{")?;
+        for (at, &field) in fields.iter().enumerate() {
+            let register = format!("(({word} >> {}u) & 127u)", at * FIELD_BITS);
+            write!(f, "        if {register} != 0u {{ ")?;
+            assign(
+                field,
+                &format_args!("mg_registers[{register}].{}", &"xyz"[..field.info().width]),
+                f,
+            )?;
+            writeln!(f, " }}")?;
+        }
+        writeln!(f, "    }}")?;
+    }
+    Ok(())
+}

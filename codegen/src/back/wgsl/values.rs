@@ -1,0 +1,236 @@
+//! Prints the values that some fields need, one `let` for each, within their branches and loops.
+
+use std::fmt::{self, Display, Formatter};
+
+use rustc_hash::FxHashSet;
+
+use super::expression::{ExprWriter, SEGMENT_NAMES, is_inline, segment_start};
+use crate::ir::regions::{Branching, Control, RegionId, Regions, Step};
+use crate::ir::{Inst, Op, ValueId, live};
+use crate::program::layout::{FRAME, PATTERN};
+
+/// A segment, and a place in it.
+type Chunk = (u8, u32);
+
+/// Chunks that are loaded together take registers together. Past this many, each waits for its reader.
+const MOST_CHUNKS_AT_ONCE: usize = 128;
+
+struct Printer<'p> {
+    writer: ExprWriter<'p>,
+    regions: &'p Regions,
+    has_derivatives: bool,
+    /// By value: whether a derivative depends on it.
+    is_differentiated: Vec<bool>,
+    /// What has a name at this point of the code.
+    loaded: FxHashSet<Chunk>,
+}
+
+/// Loads the chunks, and names the values, that `roots` need.
+pub(super) fn write(
+    writer: ExprWriter<'_>,
+    roots: &[ValueId],
+    f: &mut Formatter<'_>,
+) -> fmt::Result {
+    let insts = &writer.program.insts;
+    let is_passed = |id| !writer.is_vertex && writer.stages.word(id).is_some();
+    let regions = &Regions::new(insts, roots, Branching::ByPixel, is_passed);
+    let needed = || (0..).map(ValueId).zip(insts).filter(|(id, _)| regions.home(*id).is_some());
+    let derivatives = needed().filter(|(_, inst)| !writer.is_vertex && inst.op.takes_derivative());
+    let derivatives: Vec<ValueId> = derivatives.map(|(id, _)| id).collect();
+    let mut printer = Printer {
+        writer,
+        regions,
+        has_derivatives: !derivatives.is_empty() || writer.is_antialiased && !writer.is_vertex,
+        is_differentiated: differentiated(insts, derivatives),
+        loaded: FxHashSet::default(),
+    };
+    if needed().any(|(_, inst)| writer.reads_inverse(inst.op)) {
+        writeln!(f, "    let to_object = mg_inverse(p.transform);")?;
+    }
+    printer.steps(Regions::ROOT, f)
+}
+
+/// By value: whether any of the derivatives depends on it, in this round of a loop or a later one.
+fn differentiated(insts: &[Inst], derivatives: Vec<ValueId>) -> Vec<bool> {
+    let found = live(insts, derivatives.iter().copied());
+    let feeds_back = |inst: &Inst| inst.op == Op::Yield && found[inst.operands()[1].index()];
+    let yields = (0..).map(ValueId).zip(insts).filter(|(_, inst)| feeds_back(inst));
+    match yields.clone().next() {
+        Some(_) => live(insts, yields.map(|(id, _)| id).chain(derivatives)),
+        None => found,
+    }
+}
+
+fn chunk(op: Op) -> Option<Chunk> {
+    if let Op::Slot(at) | Op::SamplerSlot(at, _) = op {
+        Some((at.segment, at.word / 4))
+    } else {
+        None
+    }
+}
+
+/// Names each chunk that any case needs for some fields, for `mg_late`.
+pub(super) fn write_early(
+    cases: &[ExprWriter<'_>],
+    fields: &[crate::program::surface::Field],
+    f: &mut Formatter<'_>,
+) -> fmt::Result {
+    let mut chunks = std::collections::BTreeSet::new();
+    for ExprWriter { program, .. } in cases {
+        let is_live = live(&program.insts, fields.iter().map(|&field| program.output(field)));
+        chunks.extend(
+            program
+                .insts
+                .iter()
+                .zip(is_live)
+                .filter_map(|(inst, is_live)| chunk(inst.op).filter(|_| is_live)),
+        );
+    }
+    chunks.into_iter().try_for_each(|(segment, chunk)| {
+        writeln!(
+            f,
+            "    let early_{}{chunk} = mg_early({} + {chunk}u);",
+            SEGMENT_NAMES[usize::from(segment)],
+            segment_start(segment)
+        )
+    })
+}
+
+impl Printer<'_> {
+    fn operand(&self, id: ValueId, at: usize) -> ValueId {
+        self.writer.program.insts[id.index()].operands()[at]
+    }
+
+    /// That of the steps of a region.
+    fn indent(&self, region: RegionId) -> impl Display + use<> {
+        let width = 4 * (self.regions[region].depth + 1);
+        fmt::from_fn(move |f| write!(f, "{:width$}", ""))
+    }
+
+    /// The chunks still to be loaded, for those of some values that are at home in a region.
+    fn chunks(&self, values: impl Iterator<Item = ValueId>, region: RegionId) -> Vec<Chunk> {
+        let mut chunks: Vec<Chunk> = values
+            .filter_map(|id| {
+                chunk(self.writer.program.insts[id.index()].op)
+                    .filter(|_| self.regions.home(id) == Some(region))
+            })
+            .filter(|chunk| !self.loaded.contains(chunk))
+            .collect();
+        chunks.sort_unstable();
+        chunks.dedup();
+        chunks
+    }
+
+    fn steps(&mut self, region: RegionId, f: &mut Formatter<'_>) -> fmt::Result {
+        let (regions, insts) = (self.regions, &self.writer.program.insts);
+        let steps = regions[region].steps.iter().copied();
+        let values = steps
+            .clone()
+            .filter_map(|step| if let Step::Value(id) = step { Some(id) } else { None });
+        let own = self.chunks(values, region);
+        let is_lazy = own.len() > MOST_CHUNKS_AT_ONCE;
+        if !is_lazy {
+            self.load(&own, region, f)?;
+        }
+        for step in steps {
+            if is_lazy {
+                let mut reads = Vec::from_iter(match step {
+                    Step::Value(id) if !is_inline(&insts[id.index()]) => Some(id),
+                    _ => None,
+                });
+                regions.list_reads(insts, step, &mut reads);
+                self.load(&self.chunks(reads.into_iter(), region), region, f)?;
+            }
+            match step {
+                Step::Value(id) => self.name(id, region, f)?,
+                Step::Region(inner) => self.region(inner, region, f)?,
+            }
+        }
+        self.load(&own, region, f)?;
+        // The names end with their block.
+        own.iter().for_each(|chunk| _ = self.loaded.remove(chunk));
+        Ok(())
+    }
+
+    fn load(&mut self, chunks: &[Chunk], region: RegionId, f: &mut Formatter<'_>) -> fmt::Result {
+        let indent = self.indent(region);
+        for &(segment, chunk) in chunks.iter().filter(|&&chunk| self.loaded.insert(chunk)) {
+            let name = format_args!("{}{chunk}", SEGMENT_NAMES[usize::from(segment)]);
+            let index = format_args!("{} + {chunk}u", segment_start(segment));
+            write!(f, "{indent}let {name} = ")?;
+            match self.has_derivatives && matches!(segment, PATTERN | FRAME) {
+                _ if self.writer.is_case => writeln!(f, "mg_late(early_{name}, {index});")?,
+                true => writeln!(f, "mg_in_whole_quad(mg_chunk({index}));")?,
+                false => writeln!(f, "mg_chunk({index});")?,
+            }
+        }
+        Ok(())
+    }
+
+    fn name(&self, id: ValueId, region: RegionId, f: &mut Formatter<'_>) -> fmt::Result {
+        let (writer, indent) = (self.writer, self.indent(region));
+        let inst = &writer.program.insts[id.index()];
+        if inst.op == Op::While {
+            let flag = self.operand(id, 1);
+            return match writer.program.insts[flag.index()].op {
+                Op::Constant([bits, ..]) if bits != 0 => Ok(()),
+                _ => writeln!(f, "{indent}if {} == 0.0 {{ break; }}", writer.value(flag)),
+            };
+        }
+        if is_inline(inst) {
+            return Ok(());
+        }
+        write!(f, "{indent}let v{} = ", id.0)?;
+        match inst.op {
+            Op::Element => writer.element(inst, self.is_differentiated[id.index()], f)?,
+            _ => writer.operation(inst, f)?,
+        }
+        writeln!(f, ";")
+    }
+
+    /// Declares the region's variables, and ends its block by setting them.
+    fn region(&mut self, region: RegionId, parent: RegionId, f: &mut Formatter<'_>) -> fmt::Result {
+        let (writer, outer, inner) = (self.writer, self.indent(parent), self.indent(region));
+        let (heading, variables): (String, Vec<Variable>) = match &self.regions[region].control {
+            Control::Branch { flag, results } => {
+                let variable = |&id: &ValueId| Variable {
+                    id,
+                    first: self.operand(id, 2),
+                    next: self.operand(id, 1),
+                };
+                (
+                    format!("if {} != 0.0", writer.value(*flag)),
+                    results.iter().map(variable).collect(),
+                )
+            }
+            Control::Loop { head, yields } => {
+                let variable = |&next: &ValueId| {
+                    let id = self.operand(next, 1);
+                    Variable { id, first: self.operand(id, 1), next }
+                };
+                let (round, count) = (writer.value(*head), writer.value(self.operand(*head, 0)));
+                (
+                    format!("for (var {round} = 0; {round} < i32({count}); {round}++)"),
+                    yields.iter().map(variable).collect(),
+                )
+            }
+            Control::Always => unreachable!("the root is in no region"),
+        };
+        for Variable { id, first, .. } in &variables {
+            writeln!(f, "{outer}var v{} = {};", id.0, writer.value(*first))?;
+        }
+        writeln!(f, "{outer}{heading} {{")?;
+        self.steps(region, f)?;
+        for Variable { id, next, .. } in &variables {
+            writeln!(f, "{inner}v{} = {};", id.0, writer.value(*next))?;
+        }
+        writeln!(f, "{outer}}}")
+    }
+}
+
+/// A value that a branch or a loop may replace.
+struct Variable {
+    id: ValueId,
+    first: ValueId,
+    next: ValueId,
+}

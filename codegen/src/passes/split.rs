@@ -1,0 +1,69 @@
+//! Splits a material by rate, into the program and the preshader that fills its slots.
+
+use std::sync::Arc;
+
+use crate::ir::{Inst, Ir, Op, Rate, ValueId};
+use crate::passes::canonical;
+use crate::program::layout::{FIELDS, LAYERS, Layout};
+use crate::program::preshader::Write;
+use crate::program::surface::Field;
+use crate::program::{Part, Program};
+use crate::script::Function;
+
+/// The program with these `outputs`, and where each value of `ir` that it needs goes.
+pub(crate) fn split(
+    ir: &Ir,
+    outputs: &[ValueId],
+    functions: Vec<Arc<Function>>,
+) -> (Program, Vec<Write>) {
+    let mut layout = Layout::default();
+    let has_parts = Part::among(outputs).len() > 0;
+    let mut place = |(index, &id): (usize, &ValueId)| match (index < Field::COUNT, ir.rate(id)) {
+        (true, rate) if rate <= Rate::Instance => FIELDS.locations[index],
+        // A part keeps its constants, which let the driver drop its other lobes.
+        (false, Rate::Literal | Rate::Instance) if has_parts => {
+            Some(layout.allocate(LAYERS, ir.width(id)))
+        }
+        _ => None,
+    };
+    let locations: Vec<_> = outputs.iter().enumerate().map(&mut place).collect();
+    let fixed = |index: usize| locations[index];
+    // What depth passes need goes first, so that the rest does not move its slots.
+    let mut varying: Vec<usize> =
+        (0..outputs.len()).filter(|&index| fixed(index).is_none()).collect();
+    varying.sort_by_key(|&index| match Field::ALL.get(index) {
+        Some(Field::Opacity) => 1,
+        Some(field) if !field.is_of_parts() => 0,
+        _ => 2,
+    });
+    let varying: Vec<ValueId> = varying.into_iter().map(|index| outputs[index]).collect();
+
+    let mut writes = Vec::with_capacity(outputs.len());
+    let mut renumbered = vec![ValueId::default(); ir.insts().len()];
+    let mut insts = Vec::with_capacity(2 * outputs.len());
+    for (id, mut inst) in canonical::order(ir, &varying) {
+        if let Some((op, location)) = layout.allocate_leaf(inst.op, inst.width()) {
+            inst.op = op;
+            writes.push(Write { value: id, location });
+        }
+        if let Op::Loop { ordinal, .. } = &mut inst.op {
+            *ordinal = insts.len() as u32;
+        }
+        for operand in inst.operands_mut().iter_mut() {
+            *operand = renumbered[operand.index()];
+        }
+        renumbered[id.index()] = ValueId(insts.len() as u32);
+        insts.push(inst);
+    }
+
+    // Each field that does not vary gets a slot of its own, even for a constant or a value that
+    // another field has, so that shading models leave no trace in the program.
+    let output = |(index, &id): (usize, &ValueId)| {
+        let Some(location) = fixed(index) else { return renumbered[id.index()] };
+        writes.push(Write { value: id, location });
+        insts.push(Inst::new(Op::Slot(location), ir.width(id), &[]));
+        ValueId(insts.len() as u32 - 1)
+    };
+    let outputs = outputs.iter().enumerate().map(output).collect();
+    (Program::new(insts, outputs, layout.chunks(), layout.sampler_slots, functions), writes)
+}

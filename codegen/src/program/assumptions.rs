@@ -1,0 +1,423 @@
+//! What a specialised pipeline takes for granted, such as that there is no coat.
+//!
+//! `mg_surface` replaces those fields by constants, and the driver drops the lobes that they turn
+//! off. A host that changes the surface afterwards keeps the lobes that it turns on.
+
+use std::ops::{BitAnd, BitOr, Not};
+use std::sync::LazyLock;
+
+use serde::{Deserialize, Serialize};
+
+use crate::ir::{Ir, Lanes, Location, Math, Op, Rate, ValueId, Varying};
+use crate::program::Part;
+use crate::program::layout::{FIELDS, FRAME, LAYERS};
+use crate::program::patterns::Matcher;
+use crate::program::sampling::{DECODING_BITS, PLACEMENT_BITS};
+use crate::program::surface::Field::{self, *};
+use crate::{Compiled, Preshader, Program};
+
+/// A set of statements about a material. The low half is the WGSL constant `mg_facts`, and the high
+/// half says which steps an interpreter can leave out.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
+)]
+pub struct Assumptions(pub(crate) u64);
+
+#[derive(Clone, Copy)]
+enum Is {
+    Default,
+    One,
+    Grey,
+    Like(Field),
+    /// The mesh's own normal, whatever the parameters are.
+    Flat,
+}
+
+/// One statement about the fields of a surface.
+struct Statement {
+    claims: &'static [(Field, Is)],
+    /// What a pipeline without the statement costs a material for which it holds, in thousandths of
+    /// plain shading. `docs/performance.md` has the method.
+    cost: u32,
+}
+
+const fn statement(cost: u32, claims: &'static [(Field, Is)]) -> Statement {
+    Statement { claims, cost }
+}
+
+/// By bit. The first turn off the lobes, in the order of [`Lobe::ALL`]. The costs of the first three
+/// are above what each measures alone, since together they run a GPU out of registers.
+const STATEMENTS: [Statement; 29] = [
+    statement(600, &[(ThinFilmWeight, Is::Default)]),
+    statement(200, &[(FuzzWeight, Is::Default)]),
+    statement(130, &[(SpecularAnisotropy, Is::Default)]),
+    statement(170, &[(CoatWeight, Is::Default)]),
+    statement(100, &[(SubsurfaceWeight, Is::Default)]),
+    statement(10, &[(TransmissionWeight, Is::Default)]),
+    statement(220, &[(CoatAnisotropy, Is::Default), (CoatFresnel, Is::Default)]),
+    statement(70, &[(CoatDarkening, Is::Default)]),
+    statement(15, &[(CoatSaturation, Is::Default)]),
+    statement(25, &[(CoatRoughening, Is::Default)]),
+    statement(55, &[(CoatColor, Is::Default)]),
+    statement(50, &[(CoatTint, Is::Default)]),
+    statement(85, &[(DiffuseRoughness, Is::Default)]),
+    statement(60, &[(DiffuseModel, Is::Default)]),
+    statement(10, &[(SpecularWeight, Is::Default), (SpecularCover, Is::Default)]),
+    statement(40, &[(SpecularColor, Is::Default)]),
+    statement(110, &[(SpecularFresnel, Is::Default)]),
+    statement(150, &[(SpecularFresnel, Is::One)]),
+    statement(15, &[(SpecularF0, Is::Grey)]),
+    statement(100, &[(SpecularF82, Is::Default), (SpecularExponent, Is::Default)]),
+    statement(50, &[(SpecularF90, Is::Default)]),
+    statement(30, &[(MetalFresnel, Is::Default)]),
+    statement(35, &[(MetalEdgeColor, Is::Default)]),
+    statement(25, &[(MetalTint, Is::Default)]),
+    statement(30, &[(MetalF90, Is::Default), (MetalExponent, Is::Default)]),
+    statement(40, &[(MetalRoughness, Is::Like(SpecularRoughness))]),
+    statement(30, &[(EmissionFacing, Is::Default), (EmissionGrazing, Is::Default)]),
+    statement(90, &[(Normal, Is::Flat)]),
+    statement(190, &[(CoatNormal, Is::Flat)]),
+];
+
+/// The bits past those replace no field. The first is a hint, which changes no picture.
+const LIKELY_COAT: Assumptions = Assumptions(1 << 29);
+/// What a coat costs more where it is under a branch.
+const COAT_BRANCH_COST: u32 = 220;
+const NO_BORDERS_OR_TILES: Assumptions = Assumptions(1 << 30);
+const NO_DECODING: Assumptions = Assumptions(1 << 31);
+const IMAGES: Assumptions = Assumptions(NO_BORDERS_OR_TILES.0 | NO_DECODING.0);
+
+/// What no instance of a variant can lose.
+const FLAT_NORMALS: Assumptions = Assumptions::of_fields(&[Normal, CoatNormal]);
+/// The second of the two statements about `specular_fresnel`.
+const SCHLICK_DIELECTRIC: Assumptions =
+    Assumptions(1 << Assumptions::of_fields(&[SpecularFresnel]).0.ilog2());
+/// What costs nothing in a pipeline without a coat.
+const OF_COATS: Assumptions =
+    Assumptions::of_fields(&[CoatAnisotropy, CoatDarkening, CoatColor, CoatTint, CoatNormal]);
+
+/// One term of a surface that a pipeline can leave out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Lobe {
+    /// Interference in a thin film.
+    ThinFilm,
+    /// Fuzz, or sheen.
+    Fuzz,
+    /// Anisotropy of the base.
+    Anisotropy,
+    /// The coat.
+    Coat,
+    /// Subsurface scattering, and diffuse transmission.
+    Subsurface,
+    /// Specular transmission.
+    Transmission,
+}
+
+impl Lobe {
+    /// Every lobe.
+    pub const ALL: &'static [Lobe] = &[
+        Lobe::ThinFilm,
+        Lobe::Fuzz,
+        Lobe::Anisotropy,
+        Lobe::Coat,
+        Lobe::Subsurface,
+        Lobe::Transmission,
+    ];
+
+    /// Its name in words.
+    pub fn name(self) -> &'static str {
+        ["thin film", "fuzz", "anisotropy", "coat", "subsurface", "transmission"][self as usize]
+    }
+
+    /// What the lobe costs a material that has it, in thousandths of plain shading.
+    pub(crate) fn cost(self) -> u32 {
+        [7700, 250, 250, 300, 120, 10][self as usize]
+    }
+
+    /// What `#if` tests in a pass.
+    pub(crate) fn flag(self) -> String {
+        format!("MG_HAS_{}", self.name().to_uppercase().replace(' ', "_"))
+    }
+}
+
+/// The names that the WGSL library has for sets of assumptions.
+pub(crate) static WGSL_CONSTANTS: LazyLock<String> = LazyLock::new(|| {
+    let sets = [
+        ("KNOWN_FRESNEL", Assumptions::of_fields(&[SpecularFresnel])),
+        ("PLAIN_METAL", Assumptions::of_fields(&[MetalFresnel, MetalEdgeColor, MetalF90])),
+        ("LIKELY_COAT", LIKELY_COAT),
+        ("NO_BORDERS_OR_TILES", NO_BORDERS_OR_TILES),
+        ("NO_DECODING", NO_DECODING),
+    ];
+    sets.iter().map(|(name, set)| format!("const MG_{name} = {:#x}u;\n", set.0)).collect()
+});
+
+/// `mg_with_assumptions`, which applies the pipeline's assumptions to a surface.
+pub(crate) static WGSL: LazyLock<String> = LazyLock::new(|| {
+    let assignment = |&(field, is): &(Field, Is)| {
+        let info = field.info();
+        let value = match is {
+            Is::Default if info.width == 3 => format!("vec3f({})", info.default[0]),
+            Is::Default => info.default[0].to_string(),
+            Is::One => "1".into(),
+            Is::Grey => format!("s.{}.xxx", info.name),
+            Is::Like(other) => format!("s.{}", other.info().name),
+            Is::Flat => "mg_seen_normal(p)".into(),
+        };
+        format!("s.{} = {value}; ", info.name)
+    };
+    let line = |(bit, Statement { claims, .. }): (usize, &Statement)| {
+        let assignments: String = claims.iter().map(assignment).collect();
+        format!("    if (mg_facts & {:#x}u) != 0u {{ {assignments}}}\n", 1u32 << bit)
+    };
+    let lines: String = STATEMENTS.iter().enumerate().map(line).collect();
+    format!(
+        "\nfn mg_with_assumptions(surface: MgSurface, p: MgPoint) -> MgSurface {{\n    var s = surface;\n{lines}    return s;\n}}\n"
+    )
+});
+
+impl Assumptions {
+    /// Every statement, which no material has.
+    pub const ALL: Assumptions = Assumptions(u64::MAX);
+    /// Those that a number can change.
+    pub const OF_NUMBERS: Assumptions = Assumptions(((1 << STATEMENTS.len()) - 1) | LIKELY_COAT.0);
+    /// Those that change no picture, even where they do not hold.
+    pub const HINTS: Assumptions = LIKELY_COAT;
+    pub(crate) const NO_LOBES: Assumptions = Assumptions((1 << Lobe::ALL.len()) - 1);
+    /// No thin film, fuzz or anisotropy.
+    pub(crate) const NO_COSTLY_LOBES: Assumptions = Assumptions(0b111);
+    /// The lobes and the Fresnel modes. Materials that differ in one of these get two pipelines.
+    pub(crate) const MAJOR: Assumptions = Assumptions(
+        Assumptions::NO_LOBES.0 | Assumptions::of_fields(&[SpecularFresnel, MetalFresnel]).0,
+    );
+
+    pub(crate) const NO_PERLIN_STEPS: Assumptions = Assumptions(1 << 32);
+    pub(crate) const NO_WORLEY_STEPS: Assumptions = Assumptions(1 << 33);
+    pub(crate) const NO_FLAKE_STEPS: Assumptions = Assumptions(1 << 34);
+    pub(crate) const NO_IMAGE_STEPS: Assumptions = Assumptions(1 << 35);
+    /// Trigonometry, powers, cells, arrays, jumps, and inputs that invert the transform.
+    pub(crate) const NO_RARE_STEPS: Assumptions = Assumptions(1 << 36);
+    /// Only a quick stand-in has this, in all of its passes, so that they agree on the vertices.
+    pub(crate) const NO_VERTEX_STEPS: Assumptions = Assumptions(1 << 37);
+    pub(crate) const NO_STEPS: Assumptions = Assumptions(0b11_1111 << 32);
+
+    /// What a stand-in pretends, so that it builds quickly: a plain base, images, no noise, and no
+    /// computed move of the vertices.
+    pub const BASE_ONLY: Assumptions = {
+        let kept = Assumptions::of_fields(&[Normal, SpecularWeight, SpecularColor, MetalTint]).0;
+        let surface = Assumptions::OF_NUMBERS.0 & !(kept | LIKELY_COAT.0 | SCHLICK_DIELECTRIC.0);
+        Assumptions(surface | IMAGES.0 | Assumptions::NO_STEPS.0 & !Assumptions::NO_IMAGE_STEPS.0)
+    };
+
+    /// The statements whose first claim is about one of these fields.
+    const fn of_fields(fields: &[Field]) -> Assumptions {
+        let (mut bits, mut pair) = (0, 0);
+        while pair < STATEMENTS.len() * fields.len() {
+            let bit = pair / fields.len();
+            if STATEMENTS[bit].claims[0].0 as usize == fields[pair % fields.len()] as usize {
+                bits |= 1 << bit;
+            }
+            pair += 1;
+        }
+        Assumptions(bits)
+    }
+
+    pub(crate) fn without(lobe: Lobe) -> Assumptions {
+        Assumptions(1 << lobe as u32)
+    }
+
+    /// Whether a pipeline with these assumptions has a lobe.
+    pub fn allow(self, lobe: Lobe) -> bool {
+        !self.include(Assumptions::without(lobe))
+    }
+
+    /// The value of `mg_facts`.
+    pub fn facts(self) -> u32 {
+        self.0 as u32
+    }
+
+    /// What a pipeline with only these assumptions costs over one with all, in thousandths of plain shading.
+    pub(crate) fn cost(self) -> u32 {
+        let mut lacking = !self.0 & ((1 << STATEMENTS.len()) - 1);
+        if !self.allow(Lobe::Coat) {
+            lacking &= !OF_COATS.0;
+        }
+        let has_branch = self.allow(Lobe::Coat) && !self.include(LIKELY_COAT);
+        let mut cost = if has_branch { COAT_BRANCH_COST } else { 0 };
+        while lacking != 0 {
+            cost += STATEMENTS[lacking.trailing_zeros() as usize].cost;
+            lacking &= lacking - 1;
+        }
+        cost
+    }
+
+    /// Those that can matter to code which reads the fields that `is_read` picks by name.
+    pub(crate) fn for_readers_of(is_read: impl Fn(&str) -> bool) -> Assumptions {
+        IMAGES
+            | Assumptions::ALL
+                .filter(|claims| claims.iter().any(|(field, _)| is_read(field.info().name)))
+    }
+
+    /// The steps that an interpreter does not need for a program.
+    pub(crate) fn of_steps(program: &Program) -> Assumptions {
+        let all = Assumptions::NO_STEPS & !Assumptions::NO_VERTEX_STEPS;
+        program.insts.iter().fold(all, |left, inst| left & !Assumptions::without_step(inst.op))
+    }
+
+    /// Whether an interpreter with these assumptions lacks an operation.
+    pub(crate) fn omit(self, op: Op) -> bool {
+        self & Assumptions::without_step(op) != Assumptions::default()
+    }
+
+    /// Empty for an operation that every interpreter has.
+    fn without_step(op: Op) -> Assumptions {
+        use Math::*;
+        match op {
+            Op::Math(Perlin | Fractal) => Assumptions::NO_PERLIN_STEPS,
+            Op::Math(Worley | WorleyPoint) => Assumptions::NO_WORLEY_STEPS,
+            Op::Math(Flake) => Assumptions::NO_FLAKE_STEPS,
+            Op::SamplerSlot(..) => Assumptions::NO_IMAGE_STEPS,
+            Op::Math(Pow | Ln | Exp | Sin | Cos | Tan | Asin | Acos | Atan2 | Cell)
+            | Op::Element
+            | Op::When
+            | Op::Loop { .. }
+            | Op::Varying(Varying::ToObject(_)) => Assumptions::NO_RARE_STEPS,
+            _ => Assumptions::default(),
+        }
+    }
+
+    /// Whether all of `other` are among these.
+    pub fn include(self, other: Assumptions) -> bool {
+        self & other == other
+    }
+
+    /// Those that hold for the values that a program is compiled with. `outputs` are its fields in
+    /// `ir`, and `sampler_slots` has the [word](crate::Sampling::word) of each image.
+    pub(crate) fn of(
+        ir: &Ir,
+        outputs: &[ValueId],
+        sampler_slots: impl Iterator<Item = f32>,
+    ) -> Assumptions {
+        let constant = |outputs: &[ValueId], field: Field| match field {
+            Normal | CoatNormal => {
+                let settled = |part| ir.peek(part).filter(|_| ir.rate(part) < Rate::Instance);
+                let [x, y, z] = Matcher(ir.insts()).tilt(outputs[field as usize])?.map(settled);
+                (x?[..3] == [0.0; 3] && y?[..3] == [0.0; 3]).then_some(z?)
+            }
+            _ => ir.peek(outputs[field as usize]),
+        };
+        Assumptions::ALL.holding(outputs, constant) | Assumptions::of_samplers(sampler_slots)
+    }
+
+    /// Those of these assumptions that hold for a row. `preshader` fills it, and `read` gives the floats
+    /// from a slot on.
+    pub fn in_row<'r>(
+        self,
+        compiled: &Compiled,
+        preshader: &Preshader,
+        read: impl Fn(Location) -> &'r [f32],
+    ) -> Assumptions {
+        let program = compiled.program();
+        let constant = |outputs: &[ValueId], field: Field| match program.insts
+            [outputs[field as usize].index()]
+        .op
+        {
+            Op::Constant(bits) if !field.is_direction() => Some(bits.map(f32::from_bits)),
+            Op::Slot(at) if at.segment != FRAME && !field.is_direction() => {
+                Some(std::array::from_fn(|lane| read(at)[lane.min(field.info().width - 1)]))
+            }
+            _ => None,
+        };
+        let sampler_slots = preshader.sampler_slots().map(|at| read(at)[0]);
+        self.holding(&program.outputs, constant)
+            | self & (compiled.assumptions & FLAT_NORMALS | Assumptions::of_samplers(sampler_slots))
+    }
+
+    fn of_samplers(words: impl Iterator<Item = f32>) -> Assumptions {
+        let any = words.fold(0, |any, word| any | word as u32);
+        NO_BORDERS_OR_TILES.when(any & PLACEMENT_BITS == 0)
+            | NO_DECODING.when(any & DECODING_BITS == 0)
+    }
+
+    fn when(self, holds: bool) -> Assumptions {
+        if holds { self } else { Assumptions(0) }
+    }
+
+    /// Those that hold for the flat surface and for every part. `constant` gives a field's value among
+    /// the outputs of one, unless that varies. For a normal, it gives what multiplies the mesh's, if
+    /// nothing is added to that.
+    fn holding(
+        self,
+        outputs: &[ValueId],
+        constant: impl Fn(&[ValueId], Field) -> Option<Lanes>,
+    ) -> Assumptions {
+        let holds_in = |own: &[ValueId], &(field, is): &(Field, Is)| {
+            let (info, value) = (field.info(), constant(own, field));
+            let equals = |other: Lanes| {
+                value.is_some_and(|value| value[..info.width] == other[..info.width])
+            };
+            match is {
+                Is::Default => equals(info.default),
+                Is::One | Is::Flat => equals([1.0; 4]),
+                Is::Grey => value.is_some_and(|value| equals([value[0]; 4])),
+                Is::Like(other) => {
+                    own[field as usize] == own[other as usize]
+                        || constant(own, other).is_some_and(equals)
+                }
+            }
+        };
+        let holds = |claim: &(Field, Is)| {
+            holds_in(outputs, claim)
+                && Part::among(outputs).all(|part| holds_in(part.outputs(), claim))
+        };
+        let holding = self.filter(|claims| claims.iter().all(holds));
+        // Most parts have no coat, and their constants say so.
+        let is_likely = holding.allow(Lobe::Coat) && Part::among(outputs).len() == 0;
+        holding | (self & LIKELY_COAT).when(is_likely)
+    }
+
+    /// Those that a new value in a slot can change.
+    pub(crate) fn about(slot: Location) -> Assumptions {
+        // The fields of a closure's parts have no fixed places.
+        if slot.segment == LAYERS && !FIELDS.locations.contains(&Some(slot)) {
+            return Assumptions::OF_NUMBERS;
+        }
+        let is_there = |field: Field| FIELDS.locations[field as usize] == Some(slot);
+        let is_about = |&(field, is): &(Field, Is)| {
+            is_there(field) || matches!(is, Is::Like(other) if is_there(other))
+        };
+        Assumptions::ALL.filter(|claims| claims.iter().any(is_about))
+    }
+
+    /// Those of these that are about fields, and pass a test.
+    fn filter(self, test: impl Fn(&[(Field, Is)]) -> bool) -> Assumptions {
+        let passed = (0..STATEMENTS.len())
+            .filter(|&bit| self.0 >> bit & 1 != 0 && test(STATEMENTS[bit].claims));
+        Assumptions(passed.map(|bit| 1 << bit).sum())
+    }
+}
+
+impl BitAnd for Assumptions {
+    type Output = Assumptions;
+
+    fn bitand(self, other: Assumptions) -> Assumptions {
+        Assumptions(self.0 & other.0)
+    }
+}
+
+impl BitOr for Assumptions {
+    type Output = Assumptions;
+
+    fn bitor(self, other: Assumptions) -> Assumptions {
+        Assumptions(self.0 | other.0)
+    }
+}
+
+impl Not for Assumptions {
+    type Output = Assumptions;
+
+    fn not(self) -> Assumptions {
+        Assumptions(!self.0)
+    }
+}

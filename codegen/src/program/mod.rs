@@ -1,0 +1,334 @@
+//! What the compiler makes, and what a host says to it. A program is the per-vertex and per-pixel code
+//! of a graph. It has slots, and no names or values, so many materials share one.
+
+pub(crate) mod assumptions;
+pub(crate) mod compiled;
+pub(crate) mod driver;
+pub(crate) mod layout;
+pub(crate) mod options;
+pub(crate) mod pass;
+pub(crate) mod patterns;
+pub(crate) mod preshader;
+pub(crate) mod requirements;
+pub(crate) mod sampling;
+pub(crate) mod shader;
+pub(crate) mod stages;
+pub(crate) mod surface;
+pub(crate) mod target;
+
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::sync::Arc;
+
+use crate::Requirements;
+use crate::ir::{self, Inst, Op, ValueId};
+use crate::program::layout::{FRAME, SEGMENTS};
+use crate::program::patterns::Matcher;
+use crate::program::surface::{Field, Stage};
+use crate::script::Function;
+
+/// The code that is left when every value of a material has moved into its row.
+///
+/// Equal programs give equal shaders. `Display` lists the operations.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Program {
+    // First, so that comparing unequal programs is quick. Equal keys alone prove nothing.
+    key: ProgramKey,
+    pub(crate) insts: Vec<Inst>,
+    /// By field. A hand-written shader's parameters follow, or else the [parts](Part) of a closure.
+    pub(crate) outputs: Vec<ValueId>,
+    chunks: [u32; SEGMENTS + 1],
+    sampler_slots: u32,
+    /// Whether hand-written code takes a sampler slot.
+    pub(crate) passes_samplers: bool,
+    requirements: Requirements,
+    /// By their keys, but a whole shader is first.
+    pub(crate) functions: Vec<Arc<Function>>,
+}
+
+/// The outputs for one surface of a closure: one for each field, and then its weight.
+#[derive(Clone, Copy)]
+pub(crate) struct Part<'p>(&'p [ValueId]);
+
+impl Part<'_> {
+    pub(crate) const OUTPUTS: usize = Field::COUNT + 1;
+
+    /// The parts among all of a material's outputs.
+    pub(crate) fn among(outputs: &[ValueId]) -> impl ExactSizeIterator<Item = Part<'_>> + Clone {
+        outputs[Field::COUNT..].chunks_exact(Part::OUTPUTS).map(Part)
+    }
+
+    pub(crate) fn outputs(&self) -> &[ValueId] {
+        self.0
+    }
+
+    pub(crate) fn output(self, field: Field) -> ValueId {
+        self.0[field as usize]
+    }
+
+    pub(crate) fn weight(self) -> ValueId {
+        self.0[Field::COUNT]
+    }
+}
+
+/// A hash of a program, or of a shader's programs, that is the same in every run and on every machine, for one release.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct ProgramKey(pub(crate) [u8; 16]);
+
+impl ProgramKey {
+    pub(crate) fn of(bytes: &[u8]) -> ProgramKey {
+        ProgramKey(blake3::hash(bytes).as_bytes().as_chunks().0[0])
+    }
+}
+
+impl Program {
+    pub(crate) fn new(
+        insts: Vec<Inst>,
+        outputs: Vec<ValueId>,
+        chunks: [u32; SEGMENTS + 1],
+        sampler_slots: u32,
+        functions: Vec<Arc<Function>>,
+    ) -> Program {
+        let requirements = Requirements::of_samples(&insts);
+        Program::bound_as(requirements, insts, outputs, chunks, sampler_slots, functions)
+    }
+
+    fn bound_as(
+        mut requirements: Requirements,
+        insts: Vec<Inst>,
+        outputs: Vec<ValueId>,
+        chunks: [u32; SEGMENTS + 1],
+        sampler_slots: u32,
+        mut functions: Vec<Arc<Function>>,
+    ) -> Program {
+        if insts[outputs[Field::DepthOffset as usize].index()].op != Op::Constant([0; 4]) {
+            requirements = requirements.with(Requirements::MOVES_DEPTH);
+        }
+        functions.retain(|function| insts.iter().any(|inst| inst.op == Op::Call(function.key)));
+        functions.sort_by_key(|function| (!function.is_shader, function.key));
+        let passes_samplers = functions
+            .iter()
+            .any(|function| function.inputs.contains(&matgraph_graph::Type::Texture));
+        debug_assert_eq!(ir::verify(&insts), Ok(()));
+        let mut bytes = Vec::with_capacity(insts.len() * 32);
+        let mut push = |word: u32| bytes.extend_from_slice(&word.to_le_bytes());
+        for inst in &insts {
+            push((inst.width() | inst.operands().len() << 8) as u32);
+            inst.op.code().into_iter().for_each(&mut push);
+            for id in inst.operands().iter() {
+                push(id.0);
+            }
+        }
+        for id in outputs.iter() {
+            push(id.0);
+        }
+        bytes.push(requirements.0);
+        let key = ProgramKey::of(&bytes);
+        Program {
+            key,
+            insts,
+            outputs,
+            chunks,
+            sampler_slots,
+            passes_samplers,
+            requirements,
+            functions,
+        }
+    }
+
+    /// A program that reads this one's rows and bindings with other code. It lays out no rows itself.
+    pub(crate) fn with_code(&self, insts: &[Inst], outputs: &[ValueId]) -> Program {
+        let (insts, numbers) = ir::compact(insts, &ir::live(insts, outputs.iter().copied()));
+        let has_samplers = insts.iter().any(|inst| matches!(inst.op, Op::SamplerSlot(..)));
+        let outputs = outputs.iter().map(|id| numbers[id.index()]).collect();
+        let program = Program::bound_as(
+            if has_samplers { self.requirements.of_bindings() } else { Requirements::default() },
+            insts,
+            outputs,
+            Default::default(),
+            if has_samplers { self.sampler_slots } else { 0 },
+            self.functions.clone(),
+        );
+        Program { passes_samplers: has_samplers && self.passes_samplers, ..program }
+    }
+
+    /// The program of no material, whose fields are all zero.
+    #[doc(hidden)]
+    pub fn blank() -> Program {
+        let insts = (1..=4).map(|width| Inst::new(Op::Constant([0; 4]), width, &[])).collect();
+        let outputs =
+            Field::ALL.iter().map(|field| ValueId(field.info().width as u32 - 1)).collect();
+        Program::new(insts, outputs, Default::default(), 0, Vec::new())
+    }
+
+    /// Whether it needs no more of a pixel than the mesh's own directions.
+    pub fn is_constant(&self) -> bool {
+        let matcher = Matcher(&self.insts);
+        let op = |id: ValueId| self.insts[id.index()].op;
+        let is_slot = |id| matches!(op(id), Op::Slot(at) if at.segment != FRAME);
+        let is_own = |id| {
+            matcher.is_unit_tangent(id)
+                || matcher.tilt(id).is_some_and(|parts| parts.into_iter().all(is_slot))
+        };
+        self.outputs.iter().all(|&id| is_slot(id) || is_own(id) || op(id) == Op::Constant([0; 4]))
+            && !self.is_special()
+    }
+
+    pub(crate) fn sets(&self, field: Field) -> bool {
+        !self.is_zero(self.output(field))
+    }
+
+    pub(crate) fn is_zero(&self, id: ValueId) -> bool {
+        self.insts[id.index()].op == Op::Constant([0; 4])
+    }
+
+    pub(crate) fn parts(&self) -> impl ExactSizeIterator<Item = Part<'_>> + Clone {
+        Part::among(&self.outputs)
+    }
+
+    /// Whether its closure is more than the flat surface, so that only `mg_closure` gives it exactly.
+    pub fn has_parts(&self) -> bool {
+        self.parts().len() > 0
+    }
+
+    /// Whether it has something that no superset has.
+    pub(crate) fn is_special(&self) -> bool {
+        self.requirements != Requirements::default()
+            || self.sets(Field::VertexNormal)
+            || self.has_parts()
+            || self.insts.iter().any(|inst| matches!(inst.op, Op::When | Op::Loop { .. }))
+    }
+
+    /// Whether it has a depth offset, so that a pass which draws depth ahead must apply that too.
+    pub fn moves_depth(&self) -> bool {
+        self.requirements.moves_depth()
+    }
+
+    #[doc(hidden)]
+    pub fn requirements(&self) -> Requirements {
+        self.requirements
+    }
+
+    /// How far any vertex moves, given the floats of a row, unless that is worked out for each.
+    #[doc(hidden)]
+    pub fn fixed_reach<'r>(&self, row: impl Fn(crate::Location) -> &'r [f32]) -> Option<f32> {
+        let length = |field: Field| match self.insts[self.output(field).index()].op {
+            Op::Slot(at)
+                if Some(at) == crate::program::layout::FIELDS.locations[field as usize] =>
+            {
+                Some(row(at)[..field.info().width].iter().map(|x| x * x).sum::<f32>().sqrt())
+            }
+            _ => None,
+        };
+        Some(length(Field::VertexOffset)? + length(Field::Displacement)?)
+    }
+
+    /// Whether it works out a move of vertices or of depth. A move that is only read from a slot does not count.
+    #[doc(hidden)]
+    pub fn moves_geometry(&self) -> bool {
+        let is_computed = |field| {
+            !matches!(self.insts[self.output(field).index()].op, Op::Slot(_) | Op::Constant(_))
+        };
+        self.moves_depth() || is_computed(Field::VertexOffset) || is_computed(Field::Displacement)
+    }
+
+    pub(crate) fn is_blank(&self) -> bool {
+        self.insts.iter().all(|inst| inst.op == Op::Constant([0; 4]))
+    }
+
+    pub(crate) fn shader(&self) -> Option<&Function> {
+        self.functions.first().map(AsRef::as_ref).filter(|function| function.is_shader)
+    }
+
+    /// An estimate of the scalar instructions that it costs a pixel. Shading under a few lights adds about 1,000.
+    pub fn cost(&self) -> u32 {
+        ir::cost::of_insts(&self.insts)
+    }
+
+    /// As [`cost`](Self::cost), with one round of each loop.
+    pub(crate) fn code_cost(&self) -> u32 {
+        ir::cost::of_code(&self.insts)
+    }
+
+    /// How many values it computes or loads. The interpreter takes about a step for each that it computes.
+    pub fn operations(&self) -> usize {
+        self.insts.len()
+    }
+
+    /// How many times it samples an image.
+    pub fn samples(&self) -> usize {
+        self.insts
+            .iter()
+            .filter(|inst| matches!(inst.op, Op::Sample | Op::SampleGradient | Op::Fetch(_)))
+            .count()
+    }
+
+    /// The program's hash.
+    pub fn key(&self) -> ProgramKey {
+        self.key
+    }
+
+    pub(crate) fn output(&self, field: Field) -> ValueId {
+        self.outputs[field as usize]
+    }
+
+    /// The length of each segment of an instance's data, then of the frame's, in chunks of four floats.
+    #[doc(hidden)]
+    pub fn chunks(&self) -> [u32; SEGMENTS + 1] {
+        self.chunks
+    }
+
+    /// How many samplers the program reads. Several may turn out to be the same.
+    #[doc(hidden)]
+    pub fn sampler_slots(&self) -> u32 {
+        self.sampler_slots
+    }
+}
+
+impl Hash for Program {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.key.hash(state);
+    }
+}
+
+impl fmt::Display for ProgramKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:032x}", u128::from_be_bytes(self.0))
+    }
+}
+
+impl fmt::Display for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        ir::dump(&self.insts, f)?;
+        for &field in Field::ALL.iter().filter(|field| field.info().stage != Stage::Closure) {
+            writeln!(f, "{} = v{}", field.info().name, self.output(field).0)?;
+        }
+        for part in self.parts() {
+            writeln!(f, "part, times v{}:", part.weight().0)?;
+            for field in Field::of_parts().filter(|&field| !self.is_zero(part.output(field))) {
+                writeln!(f, "  {} = v{}", field.info().name, part.output(field).0)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use matgraph_graph::GraphBuilder;
+
+    #[test]
+    fn programs_whose_keys_collide_stay_apart() {
+        let [mut first, second] = [false, true].map(|is_swapped| {
+            let g = GraphBuilder::new("difference");
+            let (u, v) = (g.uv().x(), g.uv().y());
+            g.surface().roughness(if is_swapped { v - u } else { u - v });
+            super::Program::clone(crate::compile(&g.finish().unwrap().into()).unwrap().program())
+        });
+        assert_ne!(first.key, second.key);
+        first.key = second.key;
+        assert_eq!(HashSet::from([first, second]).len(), 2);
+    }
+}
