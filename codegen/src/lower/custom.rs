@@ -5,12 +5,13 @@ use std::sync::Arc;
 use matgraph_graph::nodes::Custom;
 use matgraph_graph::{Code, Diagnostic, Graph, NodeDef, Parameter, ParameterKind, Script, Type};
 
-use super::Lowering;
 use super::fields::Fields;
 use super::lowered::Lowered;
 use super::open::{Decision, Switches, Tested};
+use super::{Lowering, Values};
 use crate::ir::{Math, Op, ValueId};
 use crate::program::surface::{Field, Stage};
+use crate::script::function::Output;
 use crate::script::{Definition, Function};
 
 impl Lowering<'_> {
@@ -19,7 +20,7 @@ impl Lowering<'_> {
         def: &NodeDef,
         custom: &Custom,
         arguments: &[Lowered],
-    ) -> Lowered {
+    ) -> Values {
         let (signature, ports) = (&def.signatures()[0], def.ports());
         let switches = ports.iter().zip(arguments).filter(|entry| entry.0.is_structural());
         let definitions: Vec<_> = switches
@@ -27,18 +28,28 @@ impl Lowering<'_> {
             .collect();
         let inputs: Vec<Type> =
             (0..custom.arguments).filter_map(|port| signature.input(port)).collect();
-        let output = signature.outputs()[0];
+        let first = signature.outputs()[0];
+        let width = |ty: Type| ty.shape().map_or(1, |shape| shape.width);
+        let (output, call_width) = match custom.gives_struct {
+            true => (Output::Members(def.outputs().to_vec()), 1),
+            false => (Output::One(first), width(first)),
+        };
         let (script, known) = self.script_for(&custom.script, &definitions);
         let function = Function::node(&script, &known, def.name(), inputs, output);
-        let call = self.call_function(
-            function,
-            &arguments[..custom.arguments],
-            output.shape().map_or(1, |shape| shape.width),
-        );
+        let call = self.call_function(function, &arguments[..custom.arguments], call_width);
         self.note_call(&custom.script, call, definitions);
-        if output != Type::Surface {
-            return call.into();
-        }
+        let result = |(position, &ty): (usize, &Type)| match ty {
+            Type::Surface => self.surface_of(call),
+            _ if custom.gives_struct => {
+                self.ir.add(Op::Member(position as u8), width(ty), &[call]).into()
+            }
+            _ => call.into(),
+        };
+        signature.outputs().iter().enumerate().map(result).collect()
+    }
+
+    /// The fields of the `MgSurface` that a call gives.
+    fn surface_of(&mut self, call: ValueId) -> Lowered {
         let (mut fields, blank) = (Fields::default(), Fields::default());
         for &field in Field::ALL.iter().filter(|field| field.info().stage == Stage::Surface) {
             let mut value = self.ir.add(Op::Member(field as u8), field.info().width, &[call]);

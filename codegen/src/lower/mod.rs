@@ -246,7 +246,7 @@ impl<'g> Lowering<'g> {
                 (None, None) => {
                     let custom =
                         node.def().custom().expect("a node has a formula, a subgraph or code");
-                    [self.custom(node.def(), custom, &arguments)].into_iter().collect()
+                    self.custom(node.def(), custom, &arguments)
                 }
             };
             let typed = results.into_iter().zip(signature.outputs());

@@ -3,7 +3,7 @@
 use matgraph_graph::Value;
 
 use crate::back::cpu::Data;
-use crate::ir::{Inst, Location, Math, Op};
+use crate::ir::{Location, Math, Op};
 use crate::program::layout::{FIELDS, FRAME};
 use crate::program::surface::Field;
 use crate::{Compiled, Program};
@@ -52,18 +52,14 @@ fn is_always_zero(program: &Program, data: &Data, field: Field) -> bool {
             Op::Math(math) if math.is_selection() => operand(2) && operand(3),
             Op::When => operand(1) && operand(2),
             Op::Member(position) if position == Field::TransmissionWeight as u8 => {
-                !names_the_weight(program, inst)
+                let callee = program.callee(inst.operands()[0]);
+                callee.is_some_and(|function| {
+                    !function.may_set(Field::TransmissionWeight.info().name)
+                })
             }
             // Any other operation may give more than zero.
             _ => false,
         });
     }
     is_zero[output]
-}
-
-/// Whether the hand-written code that `member` comes from can have set its `transmission_weight`.
-fn names_the_weight(program: &Program, member: &Inst) -> bool {
-    let call = program.insts[member.operands()[0].index()].op;
-    let mut called = program.functions.iter().filter(|function| call == Op::Call(function.key));
-    called.any(|function| function.names(Field::TransmissionWeight.info().name))
 }

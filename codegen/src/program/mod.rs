@@ -236,6 +236,12 @@ impl Program {
         self.insts.iter().all(|inst| inst.op == Op::Constant([0; 4]))
     }
 
+    /// The hand-written function, if the value is a call of one.
+    pub(crate) fn callee(&self, call: ValueId) -> Option<&Function> {
+        let op = self.insts[call.index()].op;
+        self.functions.iter().map(AsRef::as_ref).find(|function| op == Op::Call(function.key))
+    }
+
     pub(crate) fn shader(&self) -> Option<&Function> {
         self.functions.first().map(AsRef::as_ref).filter(|function| function.is_shader)
     }

@@ -2,6 +2,7 @@
 
 use matgraph_graph::script::code_tokens;
 use matgraph_graph::{Code, Diagnostic, Diagnostics, Script, Type};
+use smol_str::SmolStr;
 
 use super::condition::Definition;
 use super::listing::Listing;
@@ -15,16 +16,30 @@ pub(crate) struct Function {
     pub(crate) key: [u32; 4],
     pub(crate) name: String,
     pub(crate) inputs: Vec<Type>,
-    pub(crate) output: Type,
+    /// The positions of the integers that it takes as `u32`.
+    pub(crate) unsigned: Vec<usize>,
+    pub(crate) output: Output,
     /// Whether the file is a whole shader, for which the function gathers the parameters.
     pub(crate) is_shader: bool,
-    pub(crate) listing: Listing,
+    /// The code with the names that its file gives.
+    listing: Listing,
+    /// The functions of the file that a pass may replace with its own.
+    hosted: Vec<String>,
     pub(crate) snippets: Snippets,
+}
+
+/// What a function gives.
+#[derive(Debug)]
+pub(crate) enum Output {
+    One(Type),
+    /// A struct with these members.
+    Members(Vec<SmolStr>),
 }
 
 impl PartialEq for Function {
     fn eq(&self, other: &Function) -> bool {
-        (&self.name, &self.listing.text) == (&other.name, &other.listing.text)
+        (&self.name, &self.hosted, &self.listing.text)
+            == (&other.name, &other.hosted, &other.listing.text)
     }
 }
 
@@ -32,12 +47,21 @@ impl Eq for Function {}
 
 fn expand(script: &Script, definitions: &[Definition]) -> Result<Preprocessed, Diagnostics> {
     let code = preprocess(script, definitions)?;
-    match code.varyings.first() {
-        Some(request) => Err(Diagnostic::error(Code::Syntax, "only a host's pass has `#varyings`")
-            .at(request.place.clone())
-            .into()),
-        None => Ok(code),
+    if let Some(request) = code.varyings.first() {
+        let fault = Diagnostic::error(Code::Syntax, "only a host's pass has `#varyings`");
+        return Err(fault.at(request.place.clone()).into());
     }
+    if let Some((name, place)) = code.hosted.iter().find(|own| !code.listing.has_function(&own.0)) {
+        let fault =
+            Diagnostic::error(Code::UnknownName, format!("`#host` names no function: `{name}`"))
+                .with_help("write the function here too, for the passes that lack it");
+        return Err(fault.at(place.clone()).into());
+    }
+    Ok(code)
+}
+
+fn suffix(key: [u32; 4]) -> String {
+    format!("_{:08x}", key[0])
 }
 
 fn key(name: &str, text: &str) -> [u32; 4] {
@@ -62,9 +86,20 @@ pub(crate) fn type_name(ty: Type) -> &'static str {
 }
 
 impl Function {
-    /// Whether its code has this word outside comments.
-    pub(crate) fn names(&self, word: &str) -> bool {
-        code_tokens(&self.listing.text).any(|token| token.text == word)
+    /// The code as a module with this pass holds it.
+    pub(crate) fn listing_beside(&self, pass: &Listing) -> Listing {
+        if self.is_shader {
+            return self.listing.clone();
+        }
+        let hosted = self.hosted.iter().map(String::as_str);
+        let replaced: Vec<&str> = hosted.filter(|name| pass.has_function(name)).collect();
+        namespace::with_suffix(&self.listing, &suffix(self.key), &replaced)
+    }
+
+    /// Whether the member at the position of a surface's `field` can differ from that field's default.
+    pub(crate) fn may_set(&self, field: &str) -> bool {
+        matches!(self.output, Output::Members(_))
+            || code_tokens(&self.listing.text).any(|token| token.text == field)
     }
 
     pub(crate) fn node(
@@ -72,18 +107,23 @@ impl Function {
         definitions: &[Definition],
         name: &str,
         inputs: Vec<Type>,
-        output: Type,
+        output: Output,
     ) -> Result<Function, Diagnostics> {
-        let Preprocessed { listing, snippets, .. } = expand(script, definitions)?;
-        let key = key(name, &listing.text);
-        let suffix = format!("_{:08x}", key[0]);
+        let Preprocessed { listing, snippets, hosted, .. } = expand(script, definitions)?;
+        let hosted: Vec<String> = hosted.into_iter().map(|own| own.0).collect();
+        let key =
+            key(&hosted.iter().fold(name.to_owned(), |all, own| all + "#" + own), &listing.text);
+        let types = listing.argument_types(name);
+        let unsigned = (0..types.len()).filter(|&at| types[at] == "u32").collect();
         Ok(Function {
             key,
-            name: format!("{name}{suffix}"),
+            name: format!("{name}{}", suffix(key)),
             inputs,
+            unsigned,
             output,
             is_shader: false,
-            listing: namespace::with_suffix(&listing, &suffix),
+            listing,
+            hosted,
             snippets,
         })
     }
@@ -123,9 +163,11 @@ impl Function {
             key: key("", &listing.text),
             name: "mg_gather".into(),
             inputs,
-            output: Type::Surface,
+            unsigned: Vec::new(),
+            output: Output::One(Type::Surface),
             is_shader: true,
             listing,
+            hosted: Vec::new(),
             snippets,
         })
     }

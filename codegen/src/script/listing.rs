@@ -18,6 +18,18 @@ impl Listing {
         self.word_after("@").any(|attribute| attribute == stage)
     }
 
+    pub(crate) fn has_function(&self, name: &str) -> bool {
+        self.word_after("fn").any(|function| function == name)
+    }
+
+    /// The first token of the type of each of a function's arguments.
+    pub(crate) fn argument_types(&self, function: &str) -> Vec<&str> {
+        let tokens: Vec<&str> = code_tokens(&self.text).map(|token| token.text).collect();
+        let rest = tokens.windows(2).skip_while(|&pair| pair != ["fn", function]);
+        let list = rest.take_while(|pair| pair[1] != ")");
+        list.filter(|pair| pair[0] == ":").map(|pair| pair[1]).collect()
+    }
+
     /// The name of the last struct so far.
     pub(crate) fn last_struct(&self) -> Option<&str> {
         self.word_after("struct").last()

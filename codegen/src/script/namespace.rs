@@ -9,10 +9,11 @@ use super::listing::Listing;
 const ATTRIBUTES_OF_KEYWORDS: [&str; 3] = ["builtin", "interpolate", "diagnostic"];
 
 /// Adds a suffix to all that the code declares, so that two files, or two variants of one, can
-/// share a shader with each other and with any pass.
-pub(crate) fn with_suffix(listing: &Listing, suffix: &str) -> Listing {
+/// share a shader with each other and with any pass. Calls of the functions `replaced` keep their
+/// names, and so reach the pass's.
+pub(crate) fn with_suffix(listing: &Listing, suffix: &str, replaced: &[&str]) -> Listing {
     let tokens: Vec<Token<'_>> = code_tokens(&listing.text).collect();
-    let mut ends = mentions(&tokens, &declared_names(&tokens)).into_iter().peekable();
+    let mut ends = mentions(&tokens, &declared_names(&tokens), replaced).into_iter().peekable();
     let mut renamed = Listing::default();
     for (line, place) in listing.hand_written_lines() {
         let mut text = String::new();
@@ -50,7 +51,7 @@ fn declared_names<'t>(tokens: &[Token<'t>]) -> FxHashSet<&'t str> {
 
 /// The offset after each token that means a declared name. A member or an attribute of the same
 /// spelling does not.
-fn mentions(tokens: &[Token<'_>], declared: &FxHashSet<&str>) -> Vec<usize> {
+fn mentions(tokens: &[Token<'_>], declared: &FxHashSet<&str>, replaced: &[&str]) -> Vec<usize> {
     let text_at = |at: Option<usize>| at.and_then(|at| tokens.get(at)).map_or("", |own| own.text);
     let mut ends = Vec::new();
     let mut is_in_struct = false;
@@ -66,10 +67,13 @@ fn mentions(tokens: &[Token<'_>], declared: &FxHashSet<&str>) -> Vec<usize> {
         }
         let is_member = previous == "." || is_in_struct && text_at(Some(at + 1)) == ":";
         let is_keyword = previous == "@" || is_in_attribute;
+        let is_replaced =
+            replaced.contains(&token.text) && previous != "fn" && text_at(Some(at + 1)) == "(";
         if token.kind == TokenKind::Word
             && declared.contains(token.text)
             && !is_member
             && !is_keyword
+            && !is_replaced
         {
             ends.push(token.end());
         }

@@ -14,6 +14,8 @@ pub(crate) struct Preprocessed {
     pub(crate) snippets: Snippets,
     /// Each `#varyings`. The listing has no members for them yet.
     pub(crate) varyings: Vec<Request>,
+    /// The function that each `#host` names.
+    pub(crate) hosted: Vec<(String, Place)>,
 }
 
 struct Preprocessor<'p> {
@@ -65,9 +67,13 @@ impl<'p> Preprocessor<'p> {
                 "if" | "elif" | "else" | "endif" => self.branch(&directive, &mut branches, &place),
                 "include" if is_active => self.include(source, &directive, depth),
                 "varyings" if is_active => self.varyings(&directive, &place),
-                "include" | "varyings" | "parameter" | "switch" | "hook" => Ok(()),
+                "host" if is_active => {
+                    self.result.hosted.push((directive.text.trim().into(), place.clone()));
+                    Ok(())
+                }
+                "include" | "varyings" | "host" | "parameter" | "switch" | "hook" => Ok(()),
                 _ => Err(Diagnostic::error(Code::Syntax, format!("there is no directive `#{word}`"))
-                    .with_help("use #if, #elif, #else, #endif, #include, #varyings, #parameter, #switch or #hook")),
+                    .with_help("use #if, #elif, #else, #endif, #include, #varyings, #host, #parameter, #switch or #hook")),
             };
             self.faults.keep(outcome.map_err(|fault| fault.at(place)));
         }

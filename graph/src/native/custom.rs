@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use super::signature::{Argument, FunctionSignature};
 use super::wiring::Wiring;
-use crate::nodes::Custom;
 use crate::script::{code, lines};
 use crate::tree::{Entry, Kind, Reader, Tree};
 use crate::{
@@ -29,13 +28,14 @@ struct Declared {
 impl Loader {
     /// The kind of node that calls the function `name` of a WGSL file.
     ///
-    /// Its ports are the function's arguments, and the switches that the file declares.
+    /// Its ports are the function's arguments, and the switches that the file declares. If the function
+    /// gives a struct, each member is an output.
     pub fn custom_node(&self, script: &Script, name: &str) -> Result<Arc<NodeDef>, Diagnostics> {
         let request = crate::Request::new(self, script.source().path(), &[], None, None);
         let mut reader = Reader::new(&request, script.source().clone());
         let declared = reader.declarations();
-        let signature = FunctionSignature::read(script.source(), name);
-        let Some(FunctionSignature { arguments, result }) = reader.faults.keep(signature) else {
+        let signature = FunctionSignature::read(script, name);
+        let Some(FunctionSignature { arguments, results }) = reader.faults.keep(signature) else {
             return Err(reader.faults);
         };
 
@@ -76,8 +76,7 @@ impl Loader {
         if reader.faults.has_errors() {
             return Err(reader.faults);
         }
-        let custom = Custom { script: script.clone(), arguments: arguments.len(), exposed };
-        Ok(NodeDef::from_custom(name, custom, &ports, result))
+        Ok(NodeDef::from_custom(name, script.clone(), &ports, arguments.len(), exposed, &results))
     }
 }
 

@@ -9,7 +9,7 @@ mod print;
 mod read;
 mod schema;
 mod shorthand;
-mod signature;
+pub(crate) mod signature;
 mod state;
 mod subgraphs;
 mod terms;

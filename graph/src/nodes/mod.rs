@@ -16,6 +16,7 @@ pub use self::table::{formula_count, function};
 use crate::check::Checked;
 use crate::expression::Expression;
 use crate::limits::{Extent, longest_array, nesting_error};
+use crate::native::signature::Results;
 use crate::{
     Code, Diagnostic, Diagnostics, Geometry, Graph, Parameter, Script, Semantic, Type, Value,
     limits,
@@ -59,6 +60,8 @@ pub struct Custom {
     pub script: Script,
     /// How many of the ports, from the first, are its arguments. The others are switches.
     pub arguments: usize,
+    /// Whether the outputs are the members of a struct, with their names.
+    pub gives_struct: bool,
     /// The ports that a material shows as its own parameters while they are unconnected.
     pub(crate) exposed: Vec<Parameter>,
 }
@@ -183,13 +186,20 @@ impl NodeDef {
 
     pub(crate) fn from_custom(
         name: &str,
-        custom: Custom,
+        script: Script,
         ports: &[Parameter],
-        output: Type,
+        arguments: usize,
+        exposed: Vec<Parameter>,
+        results: &Results,
     ) -> Arc<NodeDef> {
+        let outputs = match results {
+            Results::One(ty) => vec![("out", *ty)],
+            Results::Members(members) => members.iter().map(|own| (&*own.name, own.ty)).collect(),
+        };
+        let gives_struct = matches!(results, Results::Members(_));
         Arc::new(NodeDef {
-            custom: Some(Box::new(custom)),
-            ..NodeDef::with_ports(name, "custom", ports, vec![("out", output)])
+            custom: Some(Box::new(Custom { script, arguments, gives_struct, exposed })),
+            ..NodeDef::with_ports(name, "custom", ports, outputs)
         })
     }
 

@@ -7,7 +7,7 @@ use smol_str::SmolStr;
 use super::{DecodedGraph, MaterialEntry, Pack, UNPOISONED, malformed, stored};
 use crate::graph::terminal::Terminals;
 use crate::limits::{too_long_array, too_many_nodes};
-use crate::nodes::Custom;
+use crate::native::signature::{FunctionSignature, Results};
 use crate::{
     Animation, ColorSpace, Composite, Decode, Diagnostic, Diagnostics, Geometry, Graph, Input,
     Interpolation, Link, Material, Node, NodeDef, NodeId, Parameter, ParameterId, RenderState,
@@ -236,25 +236,30 @@ impl Pack {
                 .collect::<Read<Vec<_>>>()
         };
         let ports = all(stored.ports)?;
-        let output = word(Type::NAMES, &stored.output)?;
+        let script = self.script(stored.script)?;
+        let results = match stored.output.as_str() {
+            stored::STRUCT => {
+                let signature = FunctionSignature::read(&script, &stored.name);
+                signature.map_err(|fault| malformed(fault.message()))?.results
+            }
+            name => Results::One(word(Type::NAMES, name)?),
+        };
         let arguments = stored.arguments as usize;
 
         let takes_all = ports.get(..arguments).is_some_and(|ports| {
-            ports.iter().all(|port| port.ty().is_one_row() || port.ty() == Type::Texture)
+            ports.iter().all(|port| port.ty().shape().is_some() || port.ty() == Type::Texture)
         });
+        let gives_all =
+            !matches!(results, Results::One(ty) if !ty.is_one_row() && ty != Type::Surface);
         let is_name = stored.name.chars().all(crate::expression::lexer::is_word_character);
-        if !(takes_all && is_name && (output.is_one_row() || output == Type::Surface)) {
+        if !(takes_all && gives_all && is_name) {
             return Err(malformed(format_args!(
                 "`{}` is no function that a node can call",
                 stored.name
             )));
         }
-        let custom = Custom {
-            script: self.script(stored.script)?,
-            arguments,
-            exposed: all(stored.exposed)?,
-        };
-        Ok(NodeDef::from_custom(&stored.name, custom, &ports, output))
+        let exposed = all(stored.exposed)?;
+        Ok(NodeDef::from_custom(&stored.name, script, &ports, arguments, exposed, &results))
     }
 
     fn parameter(&self, stored: stored::Parameter) -> Read<Parameter> {

@@ -211,3 +211,6 @@ pub(super) struct State {
     pub(super) priority: Option<i8>,
     pub(super) deferred: Option<bool>,
 }
+
+/// In place of a custom node's type of output: the members of the struct that its function gives.
+pub(super) const STRUCT: &str = "struct";

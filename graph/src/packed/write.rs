@@ -309,13 +309,15 @@ impl GraphWriter<'_> {
                 ..parameter
             }))
         });
+        let output =
+            if custom.gives_struct { stored::STRUCT } else { signature.outputs()[0].name() };
         Some(stored::Custom {
             ports: ports.collect::<Option<_>>()?,
             name: def.name().into(),
             script: custom.script.relocatable(),
             arguments: custom.arguments as u32,
             exposed: custom.exposed.iter().map(|parameter| self.parameter(parameter)).collect(),
-            output: signature.outputs()[0].name().into(),
+            output: output.into(),
         })
     }
 

@@ -1,6 +1,7 @@
 //! What a host's passes call and set, as `docs/wgsl.md` has it.
 
 mod closures;
+mod custom_nodes;
 pub mod glass;
 mod lighting;
 mod manual;

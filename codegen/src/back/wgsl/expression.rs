@@ -6,7 +6,7 @@ use crate::ir::math::{GREATEST_EXPONENT, TINY, TINY_DIVISOR};
 use crate::ir::{Inst, Location, Math, Op, ValueId, Varying, preshader_op};
 use crate::program::stages::Stages;
 use crate::program::surface::Field;
-use crate::script::function::float_type;
+use crate::script::function::{Output, float_type, type_name};
 use crate::script::snippets::Snippet;
 use crate::{Program, ShaderOptions, Tier, UvOrigin};
 use matgraph_graph::Type;
@@ -149,12 +149,11 @@ impl ExprWriter<'_> {
             Op::Element => self.element(inst, false, f),
             Op::Call(key) => self.call(key, inst, f),
             Op::Member(position) => {
-                write!(
-                    f,
-                    "{}({a}.{})",
-                    float_type(width),
-                    Field::ALL[usize::from(position)].info().name
-                )
+                let name = match self.program.callee(inst.operands()[0]).map(|own| &own.output) {
+                    Some(Output::Members(names)) => &names[usize::from(position)],
+                    _ => Field::ALL[usize::from(position)].info().name,
+                };
+                write!(f, "{}({a}.{name})", float_type(width))
             }
             Op::Math(math) => self.math(math, inst, f),
             Op::Swizzle(_) if self.width_of(inst, 0) == 1 => {
@@ -213,13 +212,14 @@ impl ExprWriter<'_> {
             rest = earlier;
         }
         let mut values = values.into_iter().rev();
-        let arguments = function.inputs.iter().map(|&ty| {
+        let arguments = function.inputs.iter().enumerate().map(|(at, &ty)| {
             let rows: Vec<String> =
                 values.by_ref().take(ty.shape().map_or(1, |shape| shape.rows)).collect();
-            format!("{}({})", crate::script::function::type_name(ty), rows.join(", "))
+            let value = format!("{}({})", type_name(ty), rows.join(", "));
+            if function.unsigned.contains(&at) { format!("u32({value})") } else { value }
         });
         let call = format!("{}({})", function.name, arguments.collect::<Vec<_>>().join(", "));
-        if matches!(function.output, Type::Boolean | Type::Integer) {
+        if matches!(function.output, Output::One(Type::Boolean | Type::Integer)) {
             write!(f, "f32({call})")
         } else {
             f.write_str(&call)

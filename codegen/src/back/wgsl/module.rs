@@ -47,7 +47,7 @@ pub(super) fn write(
     options: &ShaderOptions,
 ) -> Result<(Listing, PartEnds), Diagnostics> {
     let mut module = Module::new(shader, pass.filter(|_| !shader.is_whole()), options);
-    let (Preprocessed { listing: own, mut snippets, varyings: requests }, members) =
+    let (Preprocessed { listing: own, mut snippets, varyings: requests, .. }, members) =
         module.host_code()?;
 
     let mut listing = Listing::default();
@@ -67,7 +67,7 @@ pub(super) fn write(
     listing.text.push('\n');
     let handwritten = module.handwritten();
     for function in &handwritten {
-        listing.append(&function.listing);
+        listing.append(&function.listing_beside(&own));
         snippets.join(function.snippets);
         snippets.add(Snippet::Sampling);
     }
