@@ -196,7 +196,7 @@ impl Program {
         self.requirements != Requirements::default()
             || self.sets(Field::VertexNormal)
             || self.has_parts()
-            || self.insts.iter().any(|inst| matches!(inst.op, Op::When | Op::Loop { .. }))
+            || self.insts.iter().any(|inst| matches!(inst.op, Op::Loop { .. }))
     }
 
     /// Whether it has a depth offset, so that a pass which draws depth ahead must apply that too.

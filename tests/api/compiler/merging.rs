@@ -65,6 +65,30 @@ fn random_textured_graphs_share_supersets_and_keep_their_pictures() {
     }
 }
 
+fn branched(seed: u64) -> Material {
+    let mut rng = Rng::with_seed(seed);
+    let flag = ["uv.x > 0.4", "uv.y < uv.x", "is_on"][rng.usize(..3)];
+    let [inner, outer, other, color] = [(); 4].map(|()| input(&mut rng, "float"));
+    let then = match rng.bool() {
+        true => format!("branch(if = uv.y > 0.3, then = {inner}, else = {outer})"),
+        false => inner,
+    };
+    let color = format!("vec3(branch(if = {flag}, then = {then}, else = {other}), {color}, 0.5)");
+    images().unlit(&color, &format!("[parameters]\nis_on = {}", rng.bool()))
+}
+
+#[test]
+fn graphs_with_branches_share_supersets_with_those_without() {
+    let materials: Vec<Material> = (0..12).map(branched).chain((0..6).map(textured)).collect();
+    let plan = shaders(&plan(&materials, None));
+    let (with, without) = plan.split_at(12);
+    assert!(with.iter().any(|own| without.iter().any(|other| other.0 == own.0)), "{plan:?}");
+    for promotes in [false, true] {
+        let mut renderer = images().baking_renderer(|own| own.has_specializations = promotes);
+        images().assert_all_bake_alike(&mut renderer, &materials, 8e-3);
+    }
+}
+
 #[test]
 fn the_order_of_loading_does_not_change_a_plan() {
     let procedural = (0..20).map(|seed| Recipe { seed, disguise: 0 }.graph().into());
