@@ -193,7 +193,7 @@ impl Program {
 
     /// Whether it has something that no superset has.
     pub(crate) fn is_special(&self) -> bool {
-        self.requirements != Requirements::default()
+        self.moves_depth()
             || self.sets(Field::VertexNormal)
             || self.has_parts()
             || self.insts.iter().any(|inst| matches!(inst.op, Op::Loop { .. }))

@@ -1,7 +1,7 @@
 //! Arrays, cubes and volumes, and the other ways to sample.
 
 use matgraph::packing::Packer;
-use matgraph::{Code, Error, Material, wgpu};
+use matgraph::{Code, Error, Instance, Material, wgpu};
 use matgraph_render::{Renderer, Rig};
 
 use crate::support::probe::probe;
@@ -48,6 +48,23 @@ pub fn each_dimension_is_sampled(mut renderer: Renderer) {
         };
         [sum(0) + 4.0 / 64.0, sum(1) + 12.0 / 64.0, sum(2)]
     });
+}
+
+/// `renderer` reads [`layered_files`], and does not promote.
+pub fn each_dimension_joins_a_superset(mut renderer: Renderer) {
+    let files = layered_files();
+    let flat = |ty| format!("image(file = 'tall.png', type = '{ty}')");
+    let extras = ["0.1".to_owned(), flat("vector3"), format!("{} * 0.5", flat("float"))];
+    let materials: Vec<Material> = LAYERED
+        .iter()
+        .flat_map(|read| extras.iter().map(move |extra| format!("{read} + {extra}")))
+        .map(|color| files.unlit(&color, ""))
+        .collect();
+    let added = files.assert_all_bake_alike(&mut renderer, &materials, 8e-3);
+    let shader = |own: &Instance| renderer.library.assignment(*own).unwrap().shader().key();
+    let mut shaders: Vec<_> = added.iter().map(shader).collect();
+    shaders.dedup();
+    assert_eq!(shaders.len(), LAYERED.len());
 }
 
 #[test]

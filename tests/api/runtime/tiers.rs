@@ -110,6 +110,10 @@ fn arrays_cubes_and_volumes_are_sampled(tier: Tier) {
         &crate::runtime::layered::layered_files(),
         |_| {},
     ));
+    let files = crate::runtime::layered::layered_files();
+    crate::runtime::layered::each_dimension_joins_a_superset(renderer_on(tier, &files, |own| {
+        (own.has_specializations, own.max_mip_level) = (false, 0);
+    }));
 }
 
 fn velocity_is_the_displacement(tier: Tier) {

@@ -19,7 +19,8 @@ struct Group<'s> {
 
 impl<'s> Group<'s> {
     /// Widens the group for a structure, if that is cheap for it and for all members.
-    fn admit(&mut self, member: &'s Structure, most_images: usize) -> bool {
+    fn admit(&mut self, member: &'s Structure, textures: usize) -> bool {
+        let most_images = member.most_images(textures);
         let Some((joined, positions)) = self.structure.joined(member, most_images) else {
             return false;
         };
@@ -43,7 +44,7 @@ impl<'s> Group<'s> {
 /// would be alone in one is left out.
 pub(super) fn supersets<'s>(
     structures: impl Iterator<Item = (&'s Structure, ProgramKey)>,
-    most_images: usize,
+    textures: usize,
 ) -> Vec<Superset> {
     let mut programs: FxHashMap<&Structure, Vec<ProgramKey>> = FxHashMap::default();
     for (structure, program) in structures {
@@ -62,7 +63,7 @@ pub(super) fn supersets<'s>(
     let mut kinds: IndexMap<_, Vec<Group<'_>>> = IndexMap::new();
     for structure in order {
         let groups = kinds.entry(structure.kind()).or_default();
-        if groups.iter_mut().any(|group| group.admit(structure, most_images)) {
+        if groups.iter_mut().any(|group| group.admit(structure, textures)) {
             continue;
         }
         let standard = (structure.parts.is_empty()
@@ -72,9 +73,8 @@ pub(super) fn supersets<'s>(
             .into_iter()
             .chain([(structure.clone(), false)])
             .map(|(structure, is_standard)| Group { structure, members: Vec::new(), is_standard });
-        groups.extend(
-            fresh.find_map(|mut group| group.admit(structure, most_images).then_some(group)),
-        );
+        groups
+            .extend(fresh.find_map(|mut group| group.admit(structure, textures).then_some(group)));
     }
     let is_shared = |group: &Group<'_>| {
         let mut keys = group.members.iter().flat_map(|member| &programs[member.0]);

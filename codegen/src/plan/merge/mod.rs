@@ -212,7 +212,7 @@ impl Planner {
 
     /// Materials that have no superset yet, or need none, keep their own programs.
     fn join_supersets(&mut self, materials: &[&Compiled]) -> Vec<Assignment> {
-        let most_images = self.options.textures as usize;
+        let textures = self.options.textures as usize;
         let form = |compiled: &&Compiled| {
             self.bypass(compiled).map_or_else(|| Form::of(compiled), |_| None)
         };
@@ -227,7 +227,7 @@ impl Planner {
             .zip(&earlier)
             .filter_map(|(entry, earlier)| entry.filter(|_| earlier.is_none()));
         let planned: Vec<Arc<Superset>> =
-            grouping::supersets(without_superset, most_images).into_iter().map(Arc::new).collect();
+            grouping::supersets(without_superset, textures).into_iter().map(Arc::new).collect();
         let homes: FxHashMap<&Structure, _> = planned
             .iter()
             .flat_map(|superset| {
@@ -247,7 +247,9 @@ impl Planner {
             });
             let reason = match structure {
                 Some(structure) if home.is_some() => Reason::merged(compiled, structure),
-                Some(structure) => Reason::alone(compiled, structure, most_images),
+                Some(structure) => {
+                    Reason::alone(compiled, structure, structure.most_images(textures))
+                }
                 None => self
                     .bypass(compiled)
                     .unwrap_or_else(|| Reason::without_structure(compiled.program())),

@@ -99,7 +99,7 @@ impl fmt::Display for Reason {
             Reason::SharedPattern(pattern) => write!(f, "{pattern}, and shares with materials that have the same pattern, or a short one; {BAKE}"),
             Reason::OwnPattern(pattern) => write!(f, "{pattern}, and no other material has a pattern that is cheap to merge with it; {BAKE}"),
             Reason::Handwritten => f.write_str("it has hand-written WGSL, which joins no superset; build it from nodes to share more"),
-            Reason::Special => f.write_str("it reads more than 2D images, loops, has lobes that the flat surface cannot hold, or sets the vertex normal or the depth, which no superset does"),
+            Reason::Special => f.write_str("it loops, has lobes that the flat surface cannot hold, or sets the vertex normal or the depth, which no superset does"),
             Reason::TooLong => f.write_str("its graph is too long to compare with others; bake parts of it to images"),
             Reason::TooManyImages(count) => write!(f, "it reads images {count} times, more than a slot program binds; pack channels into fewer images"),
             Reason::TooCostly => f.write_str("it moves vertices, or maps inputs that others do not, so a shared slot program would slow them; make the rarer inputs constant"),

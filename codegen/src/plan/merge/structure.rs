@@ -6,6 +6,7 @@
 //! zero is neutral.
 
 use super::cost;
+use crate::Requirements;
 use crate::ir::{Inst, Op, ValueId, Varying};
 use crate::program::surface::{Field, Stage};
 
@@ -69,7 +70,7 @@ impl Subprogram {
             Op::Varying(input) => {
                 matches!(input, Position | Normal | Tangent | Facing | Uv(_) | Color(_) | MipScale)
             }
-            Op::Global { .. } | Op::Array { .. } => false,
+            Op::Global { .. } | Op::Array { .. } | Op::Fetch(_) => false,
             _ => true,
         };
         self.directions.is_empty()
@@ -156,6 +157,12 @@ impl Structure {
     pub(super) fn images(&self) -> usize {
         self.image_reads.len()
             + self.subprogram_insts().filter(|inst| matches!(inst.op, Op::Sampler { .. })).count()
+    }
+
+    /// The most images for a superset of its kind, of a host's `textures`. Arrays, cubes and volumes reserve some.
+    pub(super) fn most_images(&self, textures: usize) -> usize {
+        let insts = self.parts.first().map_or(&[][..], |part| &part.subprogram.insts);
+        textures.saturating_sub(Requirements::of_samples(insts).special_slots().count())
     }
 
     /// The least superset of this structure and another of its kind, with at most so many images.
