@@ -3,8 +3,8 @@
 
 use std::sync::Arc;
 
-use super::signature::{Argument, FunctionSignature};
 use super::wiring::Wiring;
+use crate::script::signature::{Argument, FunctionSignature};
 use crate::script::{code, lines};
 use crate::tree::{Entry, Kind, Reader, Tree};
 use crate::{

@@ -9,7 +9,6 @@ mod print;
 mod read;
 mod schema;
 mod shorthand;
-pub(crate) mod signature;
 mod state;
 mod subgraphs;
 mod terms;

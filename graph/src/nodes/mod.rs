@@ -16,7 +16,7 @@ pub use self::table::{formula_count, function};
 use crate::check::Checked;
 use crate::expression::Expression;
 use crate::limits::{Extent, longest_array, nesting_error};
-use crate::native::signature::Results;
+use crate::script::signature::Results;
 use crate::{
     Code, Diagnostic, Diagnostics, Geometry, Graph, Parameter, Script, Semantic, Type, Value,
     limits,

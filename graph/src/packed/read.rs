@@ -7,7 +7,7 @@ use smol_str::SmolStr;
 use super::{DecodedGraph, MaterialEntry, Pack, UNPOISONED, malformed, stored};
 use crate::graph::terminal::Terminals;
 use crate::limits::{too_long_array, too_many_nodes};
-use crate::native::signature::{FunctionSignature, Results};
+use crate::script::signature::{FunctionSignature, Results};
 use crate::{
     Animation, ColorSpace, Composite, Decode, Diagnostic, Diagnostics, Geometry, Graph, Input,
     Interpolation, Link, Material, Node, NodeDef, NodeId, Parameter, ParameterId, RenderState,

@@ -2,6 +2,7 @@
 
 mod lexer;
 mod lines;
+pub(crate) mod signature;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};

@@ -1,6 +1,6 @@
 //! Reads the signature of a hand-written function, which gives a custom node its ports.
 
-use crate::script::{Token, check_comments, code_tokens};
+use super::{Token, check_comments, code_tokens};
 use crate::{Code, Diagnostic, Script, Source, Type};
 
 /// The WGSL types that a function may take and give, without their spaces.
@@ -34,7 +34,7 @@ const HELP: &str = "a node takes f32, vec2f, vec3f, vec4f, i32 or bool, and give
     or MgSurface. It can also take u32, mat3x3f, mat4x4f, mat3x2f and MgTexture";
 
 pub(crate) struct FunctionSignature {
-    pub(super) arguments: Vec<Argument>,
+    pub(crate) arguments: Vec<Argument>,
     pub(crate) results: Results,
 }
 
