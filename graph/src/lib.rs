@@ -90,7 +90,7 @@ pub use load::presence::{lacks_image, listed_tiles};
 pub use load::ranges::SeekingFile;
 pub use load::{
     DirectoryResolver, Document, Format, Found, Loader, MemoryResolver, RangedFile, Request,
-    Resolver,
+    Resolver, SceneFormat,
 };
 pub use material::Material;
 #[cfg(feature = "materialx")]

@@ -112,7 +112,7 @@ pub mod files {
     pub use matgraph_graph::to_materialx;
     pub use matgraph_graph::{
         DirectoryResolver, Format, Found, Limits, MemoryResolver, Place, RangedFile, Request,
-        Resolver, Source, tiles,
+        Resolver, SceneFormat, Source, tiles,
     };
     #[cfg(feature = "native")]
     pub use matgraph_graph::{Draft, json_schema};

@@ -20,7 +20,7 @@ use rustc_hash::FxHashMap;
 pub use self::ranges::RangedFile;
 pub use self::request::Request;
 pub use self::resolver::{DirectoryResolver, MemoryResolver, Resolver};
-pub use self::search::Found;
+pub use self::search::{Found, SceneFormat};
 use crate::diagnostic::suggest;
 use crate::{Code, Diagnostic, Diagnostics, Limits, Material, NodeDef, Severity, limits};
 
@@ -41,6 +41,7 @@ pub struct Loader {
     /// The first so many formats are built in.
     built_in_count: usize,
     libraries: Vec<PathBuf>,
+    also_searched: Vec<SceneFormat>,
     parents: Arc<parents::Parents>,
     #[cfg(feature = "materialx")]
     library_cache: Arc<crate::materialx::LibraryCache>,
@@ -176,6 +177,7 @@ impl Loader {
             parents: Arc::default(),
             nodes: Vec::new(),
             libraries: Vec::new(),
+            also_searched: Vec::new(),
             #[cfg(feature = "materialx")]
             library_cache: Arc::default(),
         }

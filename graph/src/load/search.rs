@@ -22,9 +22,57 @@ pub struct Found {
     pub fault: Option<Diagnostic>,
 }
 
+/// A format that a search of a directory takes only when asked, since such files often lie beside
+/// their own exports. A file that is named is always taken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum SceneFormat {
+    /// `.usd`, `.usda`, `.usdc` and `.usdz`.
+    Usd,
+    /// `.blend`.
+    Blend,
+}
+
+impl SceneFormat {
+    /// Each of them.
+    pub const ALL: &[SceneFormat] = &[SceneFormat::Usd, SceneFormat::Blend];
+
+    /// Its name for `--also`, and in a project file.
+    pub fn name(self) -> &'static str {
+        match self {
+            SceneFormat::Usd => "usd",
+            SceneFormat::Blend => "blend",
+        }
+    }
+
+    fn of_ending(ending: &str) -> Option<SceneFormat> {
+        match ending {
+            ".usd" | ".usda" | ".usdc" | ".usdz" => Some(SceneFormat::Usd),
+            ".blend" => Some(SceneFormat::Blend),
+            _ => None,
+        }
+    }
+}
+
 impl Loader {
+    /// Lets [`find`](Loader::find) take the files of these formats from directories too.
+    pub fn search_also(&mut self, formats: &[SceneFormat]) {
+        self.also_searched.extend(formats);
+    }
+
+    /// The format of a file that a search passes over, though it could be loaded.
+    fn unasked_format(&self, path: &Path) -> Option<SceneFormat> {
+        let format = SceneFormat::of_ending(self.built_in_ending(path)?)?;
+        (!self.also_searched.contains(&format)).then_some(format)
+    }
+
+    fn is_searched(&self, path: &Path) -> bool {
+        self.recognizes(path) && self.unasked_format(path).is_none()
+    }
+
     /// The files that `paths` name in the file system, each once, in a stable order. Directories
-    /// are searched for every format.
+    /// are searched for every format but a [`SceneFormat`] that was not [asked for](Loader::search_also).
     pub fn find(&self, paths: &[PathBuf]) -> Vec<Found> {
         let mut files = Vec::new();
         for root in paths {
@@ -62,7 +110,7 @@ impl Loader {
         let is_shown = |entry: &walkdir::DirEntry| {
             entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b".")
         };
-        let mut is_empty = true;
+        let (mut is_empty, mut passed_over) = (true, None);
         let entries = WalkDir::new(root)
             .follow_links(true)
             .sort_by_file_name()
@@ -70,14 +118,16 @@ impl Loader {
             .filter_entry(is_shown);
         for entry in entries {
             match entry {
-                Ok(entry) if entry.file_type().is_dir() || !self.recognizes(entry.path()) => {
+                Ok(entry) if entry.file_type().is_dir() => continue,
+                Ok(entry) if !self.is_searched(entry.path()) => {
+                    passed_over = passed_over.or(self.unasked_format(entry.path()));
                     continue;
                 }
                 Ok(entry) => add(entry.path(), None),
                 Err(error)
                     if error
                         .path()
-                        .is_some_and(|path| path.is_symlink() && !self.recognizes(path)) =>
+                        .is_some_and(|path| path.is_symlink() && !self.is_searched(path)) =>
                 {
                     continue;
                 }
@@ -93,12 +143,15 @@ impl Loader {
                 Code::Incomplete,
                 format!("`{}` holds no material files", root.display()),
             );
-            add(
-                root,
-                Some(error.with_help(
-                    "their names end in .mat.toml, .mat.json, .mtlx, .gltf, .glb or .mglib",
-                )),
-            );
+            let help = match passed_over.map(SceneFormat::name) {
+                Some(name) => format!(
+                    "a search takes its {name} files only with `--also {name}`, or a library's `also`"
+                ),
+                None => {
+                    "their names end in .mat.toml, .mat.json, .mtlx, .gltf, .glb or .mglib".into()
+                }
+            };
+            add(root, Some(error.with_help(help)));
         }
     }
 }

@@ -79,7 +79,9 @@ impl Packer {
             inputs.contains(&file.path)
                 || !file.path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("mglib"))
         };
-        self.loader.find(inputs).into_iter().filter(is_input).collect()
+        let mut loader = self.loader.clone();
+        loader.search_also(&self.also);
+        loader.find(inputs).into_iter().filter(is_input).collect()
     }
 
     /// The document has only the materials that compile.

@@ -52,6 +52,8 @@ pub struct Packer {
     /// Folders of MaterialX definitions that [`build`](Packer::build) uses after the loader's own.
     /// [`Loader::add_library`] says how they are read.
     pub node_libraries: Vec<PathBuf>,
+    /// The formats that a search of a directory takes too, besides those that the loader asks for.
+    pub also: Vec<matgraph_graph::SceneFormat>,
     /// The game's features and names. With others, its library rebuilds the cache as it goes.
     pub shader: ShaderOptions,
     /// As the game's [`Options`](crate::Options) have it.
@@ -107,6 +109,7 @@ impl Default for Packer {
         Packer {
             loader: Loader::default(),
             node_libraries: Vec::new(),
+            also: Vec::new(),
             shader: ShaderOptions::default(),
             shader_budget: None,
             pipeline_budget: None,

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use matgraph_codegen::{Feature, PassSource, ShaderOptions, Target, Tier, UvOrigin};
 use matgraph_graph::limits::NAMED_VALUES;
 use matgraph_graph::{
-    Code, Diagnostic, Diagnostics, DirectoryResolver, Loader, Resolver, Script, Source,
+    Code, Diagnostic, Diagnostics, DirectoryResolver, Loader, Resolver, SceneFormat, Script, Source,
 };
 use serde::Deserialize;
 use serde_spanned::Spanned;
@@ -124,6 +124,8 @@ struct PassTable {
 #[serde(deny_unknown_fields)]
 struct LibraryTable {
     inputs: Vec<String>,
+    #[serde(default)]
+    also: Vec<SceneFormat>,
     output: Spanned<String>,
     budget: Option<usize>,
     pipelines: Option<usize>,
@@ -190,6 +192,7 @@ impl Project {
                 output: beside(own.output.get_ref()),
                 packer: Packer {
                     node_libraries: node_libraries.clone(),
+                    also: own.also,
                     shader: shader.clone(),
                     shader_budget: own.budget,
                     pipeline_budget: own.pipelines,

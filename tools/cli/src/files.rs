@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::Context;
-use matgraph::files::{OutputGuard, Resolver};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use matgraph::files::{OutputGuard, Resolver, SceneFormat};
 use matgraph::{Loader, Options};
 
 use crate::trust::Trust;
@@ -21,14 +22,29 @@ pub struct NodeLibraries {
     folders: Vec<PathBuf>,
 }
 
+#[derive(clap::Args)]
+#[command(next_help_heading = "For directories")]
+pub struct Search {
+    /// Formats that a search takes only when asked, since they often lie beside their own exports
+    #[arg(long, global = true, value_name = "FORMATS", value_delimiter = ',', value_parser = format_parser())]
+    also: Vec<SceneFormat>,
+}
+
+fn format_parser() -> impl TypedValueParser<Value = SceneFormat> {
+    let all = || SceneFormat::ALL.iter().copied();
+    PossibleValuesParser::new(all().map(SceneFormat::name))
+        .try_map(move |name| all().find(|format| format.name() == name).ok_or("it is unknown"))
+}
+
 struct Files {
+    also: Vec<SceneFormat>,
     resolver: Arc<dyn Resolver>,
     named_libraries: Vec<PathBuf>,
     guard: OutputGuard,
 }
 
 /// Makes these the rules for all that is read from here on.
-pub fn start(trust: &Trust, libraries: &NodeLibraries) -> anyhow::Result<()> {
+pub fn start(trust: &Trust, libraries: &NodeLibraries, search: Search) -> anyhow::Result<()> {
     let resolver: Arc<dyn Resolver> = Arc::new(trust.files()?);
     // The search path is shared with other tools and may be stale, but a flag is meant for this run.
     for folder in libraries.folders.iter().filter(|file| !resolver.exists(file)) {
@@ -36,8 +52,9 @@ pub fn start(trust: &Trust, libraries: &NodeLibraries) -> anyhow::Result<()> {
         listed.with_context(|| format!("cannot read the library `{}`", folder.display()))?;
     }
     let named_libraries = libraries.folders.clone();
-    let guard = OutputGuard::new(&loader_of(resolver.clone(), with_search_path(&named_libraries)));
-    FILES.get_or_init(|| Files { resolver, named_libraries, guard });
+    let loader = loader_of(resolver.clone(), with_search_path(&named_libraries), &search.also);
+    let guard = OutputGuard::new(&loader);
+    FILES.get_or_init(|| Files { also: search.also, resolver, named_libraries, guard });
     Ok(())
 }
 
@@ -51,8 +68,9 @@ fn with_search_path(libraries: &[PathBuf]) -> Vec<PathBuf> {
     libraries.iter().cloned().chain(entries).collect()
 }
 
-fn loader_of(resolver: Arc<dyn Resolver>, libraries: Vec<PathBuf>) -> Loader {
+fn loader_of(resolver: Arc<dyn Resolver>, libraries: Vec<PathBuf>, also: &[SceneFormat]) -> Loader {
     let mut loader = Loader::new(resolver);
+    loader.search_also(also);
     for library in libraries {
         loader.add_library(library);
     }
@@ -66,7 +84,11 @@ pub fn node_libraries(of_project: &[PathBuf]) -> Vec<PathBuf> {
 
 /// A loader that has a project's node libraries too. The guard does not learn what it reads.
 pub fn project_loader(of_project: &[PathBuf]) -> Loader {
-    loader_of(files().resolver.clone(), node_libraries(of_project))
+    loader_of(files().resolver.clone(), node_libraries(of_project), also_searched())
+}
+
+pub fn also_searched() -> &'static [SceneFormat] {
+    &files().also
 }
 
 pub fn guard() -> &'static OutputGuard {

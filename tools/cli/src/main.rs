@@ -37,13 +37,15 @@ struct Arguments {
     #[command(subcommand)]
     command: Command,
     #[command(flatten)]
+    search: files::Search,
+    #[command(flatten)]
     libraries: files::NodeLibraries,
     #[command(flatten)]
     trust: trust::Trust,
 }
 
 const AFTER_HELP: &str = "\
-A PATH is a file, or a directory that is searched for every format.
+A PATH is a file, or a directory that is searched for every format but those of --also.
 The exit status is 0 without errors, 1 if an input has one, and 2 for wrong usage.
 
 Examples:
@@ -125,10 +127,10 @@ impl Command {
 }
 
 fn main() -> ExitCode {
-    let Arguments { command, libraries, trust } = Arguments::parse();
+    let Arguments { command, search, libraries, trust } = Arguments::parse();
     let report = Report::default();
     let _progress = (!command.is_interactive()).then(|| Progress::start("working"));
-    let result = files::start(&trust, &libraries).and_then(|()| match command {
+    let result = files::start(&trust, &libraries, search).and_then(|()| match command {
         #[cfg(feature = "editor")]
         Command::Edit(arguments) => commands::edit::run(&arguments, &trust),
         Command::Check(arguments) => check::run(&arguments, &report),

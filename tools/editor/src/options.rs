@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use matgraph::Loader;
-use matgraph::files::DirectoryResolver;
+use matgraph::files::{DirectoryResolver, SceneFormat};
 use matgraph::packing::Project;
 
 /// What the editor may read. The default trusts every file.
@@ -15,6 +15,8 @@ pub struct Options {
     pub files: DirectoryResolver,
     /// Folders of MaterialX definitions, for [`Loader::add_library`]. The project's come after them.
     pub node_libraries: Vec<PathBuf>,
+    /// The formats that the browser lists too, as for [`Loader::search_also`].
+    pub also: Vec<SceneFormat>,
     /// Whether it takes up the nearest `matgraph.toml`. That may name any file to read or to build,
     /// whatever `files` allows.
     pub reads_project: bool,
@@ -25,6 +27,7 @@ impl Default for Options {
         Options {
             files: DirectoryResolver::default(),
             node_libraries: Vec::new(),
+            also: Vec::new(),
             reads_project: true,
         }
     }
@@ -36,6 +39,7 @@ impl Options {
         // The editor lists the errors of a project elsewhere.
         let project = project.and_then(|path| Project::load(path).ok());
         let mut loader = Loader::new(Arc::new(self.files.clone()));
+        loader.search_also(&self.also);
         for library in
             self.node_libraries.iter().chain(project.iter().flat_map(|own| &own.node_libraries))
         {

@@ -24,6 +24,7 @@ pub fn run(Arguments { path }: &Arguments, trust: &Trust) -> anyhow::Result<()> 
     let mut options = Options::default();
     options.files = trust.files()?;
     options.node_libraries = files::node_libraries(&[]);
+    options.also = files::also_searched().to_vec();
     options.reads_project = !trust.is_wary();
     Ok(matgraph_editor::run(path, options)?)
 }
