@@ -5,8 +5,10 @@ use std::sync::Arc;
 use matgraph_graph::{Code, Diagnostic, Diagnostics, Graph, Material, Terminal, Value};
 
 use crate::ShaderOptions;
+use crate::ir::Rewritten;
 use crate::lower::{LoweredGraph, Switches, lower};
 use crate::passes::split::split;
+use crate::passes::{self, Goal};
 use crate::{Compiled, Preshader};
 
 /// Compiles the variant that a material's switches and `fixed` parameters pick.
@@ -43,7 +45,8 @@ pub fn compile_variant(
 ) -> Result<Compiled, Diagnostics> {
     let LoweredGraph { ir, outputs, literals, functions, is_structural, warnings, .. } =
         lower_drawn(graph, values, options, Switches::Settled)?;
-    debug_assert_eq!(crate::ir::verify(ir.insts()), Ok(()));
+    let Rewritten { ir, outputs } =
+        passes::run(ir.code(&outputs), Goal::Material).unwrap_or(Rewritten { ir, outputs });
     let (program, writes) = split(&ir, &outputs, functions);
     let program = Arc::new(program);
     if !program.functions.is_empty() {
@@ -104,4 +107,32 @@ pub(crate) fn lower_drawn(
         lowered.warnings.push(warning.at(graph.place_of(Terminal::Target)));
     }
     Ok(lowered)
+}
+
+#[cfg(test)]
+mod tests {
+    use matgraph_graph::{GraphBuilder, NodeDef, Type};
+
+    use crate::ir::text;
+
+    #[test]
+    fn the_code_of_each_node_reads_back_from_its_text() {
+        let defs = NodeDef::builtin_names().filter_map(NodeDef::builtin);
+        let defs: Vec<_> =
+            defs.filter(|def| def.signatures()[0].outputs()[0] == Type::Float).collect();
+        assert!(defs.len() > 50);
+        for def in defs {
+            let g = GraphBuilder::new("one");
+            g.surface().roughness(g.call(&def).out::<f32>());
+            let compiled = super::compile(&g.finish().unwrap().into()).unwrap();
+            let program = compiled.program().to_string();
+            let (values, _) = program.split_once("base_color = ").unwrap();
+            assert_eq!(text::read(values).unwrap(), compiled.program().insts, "{}", def.name());
+
+            let preshader = compiled.preshader().to_string();
+            let (values, _) = preshader.split_once("\nslot ").unwrap();
+            let insts = text::read(values).unwrap();
+            assert_eq!(std::fmt::from_fn(|f| text::write(&insts, f)).to_string().trim(), values);
+        }
+    }
 }

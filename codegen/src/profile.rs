@@ -7,7 +7,7 @@ use matgraph_graph::{Diagnostics, Material, NodeId};
 
 use crate::compile::lower_drawn;
 use crate::ir::cost::of_inst;
-use crate::ir::{Rate, live};
+use crate::ir::{Rate, ValueId, live};
 use crate::lower::Switches;
 use crate::plan::merge::cost::SHADING;
 use crate::{Lobe, ShaderOptions, compile_for};
@@ -47,13 +47,13 @@ pub fn costs(material: &Material, options: &ShaderOptions) -> Result<Vec<Cost>, 
     let (graph, assumptions) = (material.graph(), compile_for(material, options)?.assumptions);
     let lowered = lower_drawn(graph, &material.values(), options, Switches::Settled)?;
     let (ir, is_live) = (&lowered.ir, live(lowered.ir.insts(), lowered.outputs.iter().copied()));
-    let is_paid =
-        |&at: &usize| is_live[at] && ir.rate(crate::ir::ValueId(at as u32)) == Rate::Pixel;
+    let is_paid = |&id: &ValueId| is_live[id] && ir.rate(id) == Rate::Pixel;
     let nodes = lowered.node_values.iter().filter_map(|(id, values)| {
         let instructions = values
             .clone()
+            .map(|at| ValueId(at as u32))
             .filter(is_paid)
-            .map(|at| of_inst(&ir.insts()[at]))
+            .map(|id| of_inst(ir.inst(id)))
             .fold(0, u32::saturating_add);
         Some(Cost { name: graph.node(*id)?.describe(), node: Some(*id), instructions })
     });

@@ -6,7 +6,7 @@ use matgraph_graph::{Code, Diagnostic, Value};
 
 use crate::ir::math::{cross, dot, finite, scalar};
 use crate::ir::regions::{Branching, Control, RegionId, Regions, Step};
-use crate::ir::{Inst, Lanes, Location, Op, ValueId, Varying, preshader_op};
+use crate::ir::{ByValue, Inst, Lanes, Location, Op, ValueId, Varying, preshader_op};
 use crate::program::layout::SEGMENTS;
 use crate::program::sampling::{self, Sampling};
 use crate::program::surface::Field;
@@ -164,7 +164,7 @@ impl Machine {
         values: &[&Value],
         mut open: impl FnMut(&Sampling) -> Option<Image>,
     ) -> Result<Machine, Diagnostic> {
-        let program = compiled.program().without_pass().with_lone_vertices();
+        let program = compiled.program().for_cpu();
         let preshader = compiled.preshader();
         if !program.functions.is_empty() {
             return Err(Diagnostic::error(
@@ -201,23 +201,29 @@ impl Machine {
                 &self.values.iter().chain(&clock).collect::<Vec<_>>(),
             );
         }
-        let mut values = vec![[[0.0; 4]; 4]; self.program.insts.len()];
+        let mut values = ByValue::filled(&self.program.insts, [[0.0; 4]; 4]);
         self.run(Regions::ROOT, &data, &mut values, points);
         let field = |field: usize, pixel: usize| {
-            values[self.program.output(Field::ALL[field]).index()][pixel].map(finite)
+            values[self.program.output(Field::ALL[field])][pixel].map(finite)
         };
         std::array::from_fn(|pixel| SurfaceValues(std::array::from_fn(|index| field(index, pixel))))
     }
 
     /// Runs a region for a quad. Each value has the lanes of its four pixels.
-    fn run(&self, region: RegionId, data: &Data, values: &mut [[Lanes; 4]], points: &[Point; 4]) {
-        let operand = |id: ValueId, at: usize| self.program.insts[id.index()].operands()[at];
-        let compute = |id: ValueId, values: &mut [[Lanes; 4]]| {
-            let inst = &self.program.insts[id.index()];
-            values[id.index()] =
+    fn run(
+        &self,
+        region: RegionId,
+        data: &Data,
+        values: &mut ByValue<[Lanes; 4]>,
+        points: &[Point; 4],
+    ) {
+        let operand = |id: ValueId, at: usize| self.program.insts[id].operands()[at];
+        let compute = |id: ValueId, values: &mut ByValue<[Lanes; 4]>| {
+            let inst = &self.program.insts[id];
+            values[id] =
                 std::array::from_fn(|pixel| self.step(inst, data, values, pixel, &points[pixel]));
         };
-        let run_steps = |values: &mut [[Lanes; 4]]| {
+        let run_steps = |values: &mut ByValue<[Lanes; 4]>| {
             for step in &self.regions[region].steps {
                 match *step {
                     Step::Value(id) => compute(id, values),
@@ -228,24 +234,23 @@ impl Machine {
         match &self.regions[region].control {
             Control::Always => run_steps(values),
             Control::Branch { flag, results } => {
-                if values[flag.index()].iter().any(|lanes| lanes[0] != 0.0) {
+                if values[*flag].iter().any(|lanes| lanes[0] != 0.0) {
                     run_steps(values);
                 }
                 results.iter().for_each(|&id| compute(id, values));
             }
             Control::Loop { head, yields } => {
                 for carried in yields.iter().map(|&id| operand(id, 1)) {
-                    values[carried.index()] = values[operand(carried, 1).index()];
+                    values[carried] = values[operand(carried, 1)];
                 }
                 let test = operand(yields[0], 0);
-                let mut rounds_left = values[operand(*head, 0).index()].map(|lanes| lanes[0]);
+                let mut rounds_left = values[operand(*head, 0)].map(|lanes| lanes[0]);
                 while rounds_left.iter().any(|&left| left >= 1.0) {
                     run_steps(values);
                     for (pixel, left) in rounds_left.iter_mut().enumerate() {
-                        *left =
-                            if values[test.index()][pixel][0] == 0.0 { -1.0 } else { *left - 1.0 };
+                        *left = if values[test][pixel][0] == 0.0 { -1.0 } else { *left - 1.0 };
                         for &id in yields.iter().filter(|_| *left >= 0.0) {
-                            values[operand(id, 1).index()][pixel] = values[id.index()][pixel];
+                            values[operand(id, 1)][pixel] = values[id][pixel];
                         }
                     }
                 }
@@ -257,27 +262,33 @@ impl Machine {
         &self,
         inst: &Inst,
         data: &Data,
-        values: &[[Lanes; 4]],
+        values: &ByValue<[Lanes; 4]>,
         pixel: usize,
         point: &Point,
     ) -> Lanes {
-        let read = |id: ValueId| values[id.index()][pixel];
+        let read = |id: ValueId| values[id][pixel];
         let operand = |index: usize| read(inst.operands()[index]);
         let uv = || [operand(1)[0], operand(1)[1]];
         let image = || self.images[operand(0)[1] as usize].as_ref();
+        let sample = || {
+            image().map_or([0.0; 4], |image| {
+                let [u, v] = image.tiles.place(image.size, uv());
+                (image.sample)([u, v, 0.0])
+            })
+        };
+        let gives_default = || sampling::gives_default(operand(0)[0], uv());
         let slot = |at: Location, width: usize| padded(data.read(at, width));
         let difference = |bit: usize| {
-            let quad = values[inst.operands()[0].index()];
+            let quad = values[inst.operands()[0]];
             std::array::from_fn(|lane| quad[pixel | bit][lane] - quad[pixel & !bit][lane])
         };
         match inst.op {
             Op::Varying(varying) => point.read(varying),
             Op::Slot(at) => slot(at, inst.width()),
             Op::SamplerSlot(at, ordinal) => [slot(at, 1)[0], ordinal as f32, 0.0, 0.0],
-            Op::Sample | Op::SampleGradient => image().map_or([0.0; 4], |image| {
-                let [u, v] = image.tiles.place(image.size, uv());
-                (image.sample)([u, v, 0.0])
-            }),
+            Op::Read if gives_default() => operand(2),
+            Op::Read => padded(&sample()[..inst.width()]),
+            Op::Sample | Op::SampleGradient => sample(),
             Op::Fetch(_) => {
                 let [x, y, z, _] = operand(1);
                 image().map_or([0.0; 4], |image| (image.sample)([x, y, z]))
@@ -285,9 +296,7 @@ impl Machine {
             Op::Size => {
                 padded(&image().map_or([1.0; 2], |image| image.size.map(|side| side as f32)))
             }
-            Op::OrDefault => {
-                operand(if sampling::gives_default(operand(0)[0], uv()) { 3 } else { 2 })
-            }
+            Op::OrDefault => operand(if gives_default() { 3 } else { 2 }),
             Op::Decode => {
                 let [r, g, b, _] = operand(1);
                 padded(&sampling::decode(operand(0)[0], [r, g, b]))
@@ -299,8 +308,7 @@ impl Machine {
             }
             Op::Table(..) => [0.0; 4],
             Op::Element => {
-                let Op::Table(at, length) = self.program.insts[inst.operands()[0].index()].op
-                else {
+                let Op::Table(at, length) = self.program.insts[inst.operands()[0]].op else {
                     unreachable!("the first operand is a table");
                 };
                 let index = (operand(1)[0] as u32).min(u32::from(length) - 1);

@@ -4,24 +4,27 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::math::{finite, scalar};
-use super::{Inst, Lanes, Math, Op, Rate, ValueId, Varying};
+use super::{Asset, ByValue, Code, Inst, Kind, Lanes, Math, Op, Rate, Ty, ValueId, Varying};
 
 #[derive(Default)]
 pub(crate) struct Ir {
     insts: Vec<Inst>,
-    rates: Vec<Rate>,
+    rates: ByValue<Rate>,
     /// Below the pixel rate, the value under the parameters that are being compiled.
-    values: Vec<Lanes>,
+    values: ByValue<Lanes>,
     known: FxHashMap<Inst, ValueId>,
+    /// For some integers, an equal float that is cheaper than a conversion.
+    pub(super) float_twins: FxHashMap<ValueId, ValueId>,
 }
 
 impl Ir {
     pub(crate) fn with_capacity(capacity: usize) -> Ir {
         Ir {
             insts: Vec::with_capacity(capacity),
-            rates: Vec::with_capacity(capacity),
-            values: Vec::with_capacity(capacity),
+            rates: ByValue::with_capacity(capacity),
+            values: ByValue::with_capacity(capacity),
             known: FxHashMap::with_capacity_and_hasher(capacity, Default::default()),
+            float_twins: FxHashMap::default(),
         }
     }
 
@@ -35,8 +38,16 @@ impl Ir {
         &self.insts
     }
 
+    pub(crate) fn code<'c>(&'c self, outputs: &'c [ValueId]) -> Code<'c> {
+        Code { insts: &self.insts, leaves: &self.values, outputs }
+    }
+
+    pub(crate) fn ty(&self, id: ValueId) -> Ty {
+        self.inst(id).ty
+    }
+
     pub(crate) fn inst(&self, id: ValueId) -> &Inst {
-        &self.insts[id.index()]
+        &self.insts[id]
     }
 
     pub(crate) fn width(&self, id: ValueId) -> usize {
@@ -44,18 +55,27 @@ impl Ir {
     }
 
     pub(crate) fn rate(&self, id: ValueId) -> Rate {
-        self.rates[id.index()]
+        self.rates[id]
     }
 
-    /// The present value, unless it varies over the surface or with the time. Code must not depend on it.
+    /// The present value, unless it varies over the surface or with the time. An integer is given as
+    /// the nearest float. Code must not depend on it.
     pub(crate) fn peek(&self, id: ValueId) -> Option<Lanes> {
-        (self.rate(id) <= Rate::Instance).then(|| self.values[id.index()])
+        (self.rate(id) <= Rate::Instance).then(|| match self.ty(id).kind {
+            Kind::Int => self.bits(id).map(|lane| lane.to_bits() as i32 as f32),
+            _ => self.bits(id),
+        })
+    }
+
+    /// The present value as a register holds it.
+    pub(crate) fn bits(&self, id: ValueId) -> Lanes {
+        self.values[id]
     }
 
     /// The number in every lane of a constant.
     pub(crate) fn uniform_constant(&self, id: ValueId) -> Option<f32> {
-        let lanes = &self.values[id.index()][..self.width(id)];
-        (self.rate(id) == Rate::Constant && lanes.iter().all(|&x| x == lanes[0])).then(|| lanes[0])
+        let lanes = (self.rate(id) == Rate::Constant).then(|| self.peek(id))??;
+        lanes[..self.width(id)].iter().all(|&x| x == lanes[0]).then_some(lanes[0])
     }
 
     fn push(&mut self, inst: Inst, rate: Rate, value: Lanes) -> ValueId {
@@ -72,45 +92,58 @@ impl Ir {
     }
 
     pub(crate) fn constant(&mut self, lanes: Lanes, width: usize) -> ValueId {
-        let lanes =
-            std::array::from_fn(|lane| if lane < width { finite(lanes[lane]) } else { 0.0 });
-        self.intern(
-            Inst::new(Op::Constant(lanes.map(f32::to_bits)), width, &[]),
-            Rate::Constant,
-            lanes,
-        )
+        self.typed_constant(lanes, Kind::Float.of(width))
+    }
+
+    /// The lanes of an integer hold its bits.
+    pub(crate) fn typed_constant(&mut self, mut lanes: Lanes, ty: Ty) -> ValueId {
+        lanes[ty.width()..].fill(0.0);
+        if ty.kind == Kind::Float {
+            lanes = lanes.map(finite);
+        }
+        let inst = Inst::new(Op::Constant(lanes.map(f32::to_bits)), ty, &[]);
+        self.intern(inst, Rate::Constant, lanes)
     }
 
     pub(crate) fn number(&mut self, x: f32) -> ValueId {
         self.constant(scalar(x), 1)
     }
 
-    pub(crate) fn literal(&mut self, lanes: Lanes, width: usize) -> ValueId {
-        self.push(Inst::new(Op::Literal, width, &[]), Rate::Literal, lanes)
+    pub(crate) fn integer(&mut self, n: i32) -> ValueId {
+        self.typed_constant(scalar(f32::from_bits(n as u32)), Kind::Int.of(1))
     }
 
-    pub(crate) fn parameter(
-        &mut self,
-        index: usize,
-        row: usize,
-        lanes: Lanes,
-        width: usize,
-    ) -> ValueId {
-        let op = Op::Parameter { index: index as u32, row: row as u8 };
-        self.push(Inst::new(op, width, &[]), Rate::Instance, lanes)
+    pub(crate) fn literal(&mut self, lanes: Lanes, width: usize) -> ValueId {
+        self.leaf(Op::Literal, Kind::Float.of(width), lanes)
+    }
+
+    /// A literal or a parameter, with its present value. No other value shares it.
+    pub(crate) fn leaf(&mut self, op: Op, ty: Ty, lanes: Lanes) -> ValueId {
+        self.push(Inst::new(op, ty, &[]), op.least_rate(), lanes)
     }
 
     pub(crate) fn varying(&mut self, varying: Varying) -> ValueId {
         self.add(Op::Varying(varying), varying.width(), &[])
     }
 
-    /// Adds an operation whose operands already have the right widths.
+    /// Adds an operation whose operands have the right widths. It converts between kinds of number.
     pub(crate) fn add(&mut self, op: Op, width: usize, operands: &[ValueId]) -> ValueId {
-        let mut inst = Inst::new(op, width, operands);
+        let mut inst = Inst::new(op, Ty::FLOAT, operands);
+        let takes_integers = matches!(op, Op::Math(math) if math.operand_kind() == Kind::Int);
+        if takes_integers || operands.iter().any(|&id| self.ty(id).kind == Kind::Int) {
+            self.convert_operands(&mut inst);
+        }
+        inst.ty = op.result_kind(inst.operands().last().map(|&id| self.ty(id).kind)).of(width);
+        self.add_inst(inst)
+    }
+
+    /// Adds an operation that is well typed as it is.
+    pub(crate) fn add_inst(&mut self, mut inst: Inst) -> ValueId {
         if inst.commutes() {
             inst.operands_mut()[..2].sort_unstable();
         }
-        let rate = operands.iter().map(|&id| self.rate(id)).fold(op.least_rate(), Rate::join);
+        let rates = inst.operands().iter().map(|&id| self.rate(id));
+        let rate = rates.fold(inst.op.least_rate(), Rate::join);
         if rate > Rate::Constant
             && let Some(simpler) = self.simplify(&inst)
         {
@@ -118,27 +151,20 @@ impl Ir {
         }
         let value = match rate {
             Rate::Frame | Rate::Pixel => None,
-            _ => inst.evaluate(&self.insts, |id| self.values[id.index()]),
+            _ => inst.evaluate(&self.insts, |id| self.values[id]),
         };
         match (rate, value) {
-            (Rate::Constant, Some(value)) => self.constant(value, width),
+            (Rate::Constant, Some(value)) => self.typed_constant(value, inst.ty),
             _ => self.intern(inst, rate, value.unwrap_or_default()),
         }
     }
 
-    /// Adds an operation of another list, whose earlier values are `ids` here.
-    pub(crate) fn copy(&mut self, inst: &Inst, ids: &[ValueId]) -> ValueId {
-        let mut inst = *inst;
-        for operand in inst.operands_mut().iter_mut() {
-            *operand = ids[operand.index()];
-        }
-        self.add(inst.op, inst.width(), inst.operands())
-    }
-
-    /// A sampler whose texture has a number that none has.
+    /// A sampler of no image.
     pub(crate) fn no_image(&mut self) -> ValueId {
-        let operands = [-1.0, 2.0, 2.0, 1.0].map(|x| self.number(x));
-        self.add(Op::Sampler { is_color: false, layer: None }, 4, &operands)
+        let image = self.typed_constant(Asset::None.to_lanes(), Ty::IMAGE);
+        let [periodic, linear] = [2.0, 1.0].map(|x| self.number(x));
+        let op = Op::Sampler { is_color: false, layer: None };
+        self.add(op, 4, &[image, periodic, periodic, linear])
     }
 
     /// Adds an operation, spreading scalar operands where the others are vectors.
@@ -147,10 +173,16 @@ impl Ir {
         if math.is_lane_wise() || matches!(math, Math::Dot | Math::Cross) {
             let width = operands.iter().map(|&id| self.width(id)).max().unwrap_or(1);
             for id in operands.iter_mut() {
+                // A scalar is converted before it spreads, so that it can be replaced by its twin.
+                if self.width(*id) != width && !math.is_selection() {
+                    *id = self.convert(*id, math.operand_kind());
+                }
                 *id = self.fit(*id, width);
             }
         }
-        self.add(Op::Math(math), math.result_width(self.width(operands[0])), &operands)
+        let width = math.result(self.width(operands[0])).width();
+        let id = self.add(Op::Math(math), width, &operands);
+        if math.is_selection() { self.with_twin(id, 2) } else { id }
     }
 
     pub(crate) fn swizzle(&mut self, source: ValueId, lanes: &[u8]) -> ValueId {
@@ -160,7 +192,8 @@ impl Ir {
     }
 
     pub(crate) fn concat(&mut self, parts: &[ValueId]) -> ValueId {
-        self.add(Op::Concat, parts.iter().map(|&id| self.width(id)).sum(), parts)
+        let id = self.add(Op::Concat, parts.iter().map(|&id| self.width(id)).sum(), parts);
+        self.with_twin(id, 0)
     }
 
     /// Changes width. A scalar spreads; a missing third lane is 0, and a missing fourth is 1.
@@ -180,6 +213,16 @@ impl Ir {
     /// 1 where the comparison holds, and 0 elsewhere.
     pub(crate) fn compare(&mut self, selection: Math, a: ValueId, b: ValueId) -> ValueId {
         let (yes, no) = (self.number(1.0), self.number(0.0));
+        if self.common_kind(&[a, b]) == Kind::Int {
+            return match selection {
+                Math::IfEqual => self.math(Math::IntEqual, &[a, b]),
+                Math::IfGreater => self.math(Math::IntLess, &[b, a]),
+                _ => {
+                    let is_less = self.math(Math::IntLess, &[a, b]);
+                    self.math(Math::Subtract, &[yes, is_less])
+                }
+            };
+        }
         self.math(selection, &[a, b, yes, no])
     }
 

@@ -10,8 +10,11 @@ pub(crate) fn of_inst(inst: &Inst) -> u32 {
         Op::Call(_) => 200,
         Op::Math(Math::Cell) => 30,
         Op::Math(Math::UnpackNormal) => 10,
+        Op::Math(Math::TangentToWorld) => 27,
+        Op::Read => 20 + width,
         Op::Sample | Op::SampleGradient | Op::Fetch(_) | Op::Decode => 20,
         Op::Math(Math::Pow | Math::Tan | Math::Asin | Math::Acos | Math::Atan2) => 10 * width,
+        Op::Math(Math::IntDivide) => 20 * width,
         Op::Math(_) | Op::OrDefault | Op::DerivativeX | Op::DerivativeY => width,
         Op::Varying(Varying::ObjectPosition) => 18,
         // These are moves, loads and branches, or run on the CPU.

@@ -1,9 +1,9 @@
 //! The flat SSA form of one material.
 //!
 //! - Operands come before their users, so one forward loop visits all.
-//! - Every value is one to four floats. Booleans are 0 or 1, integers are whole floats, and
-//!   lowering splits matrices into rows.
-//! - The operands of a lane-wise operation have its width; the builder inserts the splats.
+//! - Every value has a [`Ty`]. A number has one to four lanes, and lowering splits matrices into rows.
+//! - The operands of a lane-wise operation have one type. The builder inserts splats and conversions.
+//! - A program's slots and outputs are floats, since a table of floats is all that every tier has.
 //! - Branches and loops are values too, so no pass needs to know of them. [`regions`] finds their tree.
 //!
 //! A loop that halves `v0` up to eight times, while it is above `v1`, is:
@@ -17,29 +17,30 @@
 //! ```
 
 mod builder;
+mod convert;
 pub(crate) mod cost;
 mod dimension;
 pub(crate) mod math;
 pub(crate) mod noise;
 pub(crate) mod regions;
+mod rewrite;
 mod simplify;
+mod table;
+pub(crate) mod text;
+mod types;
 mod varying;
 mod verify;
-
-use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::builder::Ir;
 pub use self::dimension::Dimension;
 pub(crate) use self::math::{Lanes, Math};
+pub(crate) use self::rewrite::{Code, Rewritten, compact, live, renumber};
+pub(crate) use self::table::{ByValue, ValueId, values};
+pub(crate) use self::types::{Asset, Kind, Ty};
 pub(crate) use self::varying::Varying;
 pub(crate) use self::verify::verify;
-
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
-)]
-pub(crate) struct ValueId(pub(crate) u32);
 
 /// How often a value changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -108,13 +109,16 @@ pub(crate) enum Op {
         layer: Option<u32>,
         is_color: bool,
     },
-    /// The number of an image that is made from four others. It is -2 less its `ordinal`.
+    /// An image that is made from four others.
     Composite {
+        /// Tells the composites of a preshader apart.
         ordinal: u32,
         channels: [u8; 4],
         fill: [u8; 4],
         compression: u8,
     },
+    /// A sampler, coordinates, and what is read without an image. It has the lanes of that default.
+    Read,
     /// A sampler and coordinates.
     Sample,
     /// A sampler, coordinates and their two derivatives.
@@ -134,7 +138,7 @@ pub(crate) enum Op {
     Fetch(Dimension),
     /// The texels across and up a sampler's image.
     Size,
-    /// The array that its operand numbers, as textures are numbered.
+    /// The array that its operand refers to, which the preshader copies into the row.
     Array {
         length: u16,
         is_global: bool,
@@ -192,7 +196,7 @@ pub(crate) use preshader_op;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Inst {
     pub(crate) op: Op,
-    width: u8,
+    pub(crate) ty: Ty,
     count: u8,
     operands: [ValueId; 4],
 }
@@ -203,19 +207,13 @@ impl std::hash::Hash for Inst {
         let [kind, a, b, c, d] = self.op.code();
         let operands = self.operands.map(|id| id.0);
         for [high, low] in [
-            [a, kind << 8 | u32::from(self.width)],
+            [a, kind << 8 | self.ty.code()],
             [b ^ d.rotate_left(11), c],
             [operands[0], operands[1]],
             [operands[2], operands[3]],
         ] {
             state.write_u64(u64::from(high) << 32 | u64::from(low));
         }
-    }
-}
-
-impl ValueId {
-    pub(crate) fn index(self) -> usize {
-        self.0 as usize
     }
 }
 
@@ -258,6 +256,7 @@ impl Op {
             Op::While => [30, 0, 0, 0, 0],
             Op::Yield => [31, 0, 0, 0, 0],
             Op::Result => [32, 0, 0, 0, 0],
+            Op::Read => [33, 0, 0, 0, 0],
             Op::Composite { ordinal, .. } => [24, ordinal, 0, 0, 0],
             Op::Member(position) => [22, position.into(), 0, 0, 0],
         }
@@ -265,12 +264,14 @@ impl Op {
 
     /// Whether it may need the other pixels of its quad. Hand-written code may do anything.
     pub(crate) fn takes_derivative(self) -> bool {
-        matches!(self, Op::Sample | Op::DerivativeX | Op::DerivativeY | Op::Call(_))
+        matches!(self, Op::Read | Op::Sample | Op::DerivativeX | Op::DerivativeY | Op::Call(_))
     }
 
     /// The least rate of the result, whatever the operands are.
     pub(crate) fn least_rate(self) -> Rate {
         match self {
+            // It undoes what the preshader did to fit an integer into slots.
+            Op::Math(Math::JoinHalves) => Rate::Pixel,
             Op::Constant(_) | Op::Math(_) | Op::Swizzle(_) | Op::Concat => Rate::Constant,
             Op::Literal | Op::Sampler { .. } | Op::Array { .. } | Op::Composite { .. } => {
                 Rate::Literal
@@ -282,25 +283,43 @@ impl Op {
                 Rate::Instance
             }
             Op::Varying(_) | Op::DerivativeX | Op::DerivativeY => Rate::Pixel,
-            Op::Sample | Op::SampleGradient | Op::OrDefault | Op::Decode => Rate::Pixel,
+            Op::Read | Op::Sample | Op::SampleGradient | Op::OrDefault | Op::Decode => Rate::Pixel,
+        }
+    }
+
+    /// The kind of the result, given that of the last operand. A leaf, a call or a member that is no
+    /// float states its own.
+    pub(crate) fn result_kind(self, last: Option<Kind>) -> Kind {
+        let moved = last.unwrap_or(Kind::Float);
+        match self {
+            Op::Math(math) if math.is_selection() => moved,
+            Op::Math(math) => math.result(1).kind,
+            Op::Swizzle(_) | Op::Concat | Op::When | Op::Carried(_) | Op::Result => moved,
+            Op::Composite { .. } => Kind::Image,
+            Op::Sampler { .. } | Op::SamplerSlot(..) => Kind::Sampler,
+            Op::Array { .. } | Op::Table(..) => Kind::Array,
+            Op::Argument => Kind::Record,
+            Op::Loop { .. } | Op::While | Op::Yield => Kind::Control,
+            Op::Constant(_) | Op::Literal | Op::Parameter { .. } | Op::Global { .. } => Kind::Float,
+            Op::Call(_) | Op::Member(_) | Op::Slot(_) | Op::Element => Kind::Float,
+            Op::Varying(_) | Op::Neighbour { .. } | Op::DerivativeX | Op::DerivativeY => {
+                Kind::Float
+            }
+            Op::Read | Op::Sample | Op::SampleGradient | Op::Fetch(_) | Op::Size => Kind::Float,
+            Op::OrDefault | Op::Decode => Kind::Float,
         }
     }
 }
 
 impl Inst {
-    pub(crate) fn new(op: Op, width: usize, operands: &[ValueId]) -> Inst {
-        let mut inst = Inst {
-            op,
-            width: width as u8,
-            count: operands.len() as u8,
-            operands: Default::default(),
-        };
+    pub(crate) fn new(op: Op, ty: Ty, operands: &[ValueId]) -> Inst {
+        let mut inst = Inst { op, ty, count: operands.len() as u8, operands: Default::default() };
         inst.operands_mut().copy_from_slice(operands);
         inst
     }
 
     pub(crate) fn width(&self) -> usize {
-        self.width.into()
+        self.ty.width()
     }
 
     pub(crate) fn operands(&self) -> &[ValueId] {
@@ -309,6 +328,12 @@ impl Inst {
 
     pub(crate) fn operands_mut(&mut self) -> &mut [ValueId] {
         &mut self.operands[..self.count.into()]
+    }
+
+    /// The operation for another list, in which the values of its own have these ids.
+    pub(crate) fn renumbered(mut self, ids: &ByValue<ValueId>) -> Inst {
+        self.operands_mut().iter_mut().for_each(|operand| *operand = ids[*operand]);
+        self
     }
 
     pub(crate) fn commutes(&self) -> bool {
@@ -323,11 +348,11 @@ impl Inst {
     ) -> Option<Lanes> {
         let operand =
             |index: usize| self.operands().get(index).map_or([0.0; 4], |&id| value_of(id));
-        let width_of = |id: &ValueId| insts[id.index()].width();
+        let width_of = |id: &ValueId| insts[*id].width();
         let mut result = [0.0; 4];
         match self.op {
             Op::Constant(bits) => result = bits.map(f32::from_bits),
-            Op::Composite { ordinal, .. } => result[0] = -2.0 - ordinal as f32,
+            Op::Composite { ordinal, .. } => result = Asset::Composite(ordinal).to_lanes(),
             Op::Math(math) => {
                 result = math.evaluate(&[0, 1, 2, 3].map(operand), width_of(&self.operands[0]))
             }
@@ -353,63 +378,11 @@ impl Inst {
             | Op::SamplerSlot(..) => {
                 return None;
             }
-            Op::Sample | Op::SampleGradient | Op::OrDefault | Op::Decode => return None,
+            Op::Read | Op::Sample | Op::SampleGradient | Op::OrDefault | Op::Decode => return None,
             Op::Neighbour { .. } | Op::Fetch(_) | Op::Size | loop_op!() => return None,
             Op::DerivativeX | Op::DerivativeY | Op::Global { .. } | Op::Table(..) => return None,
             Op::Element | Op::Argument | Op::Call(_) | Op::Member(_) | Op::When => return None,
         }
         Some(result)
     }
-}
-
-/// Which values the `roots` need.
-pub(crate) fn live(insts: &[Inst], roots: impl IntoIterator<Item = ValueId>) -> Vec<bool> {
-    let mut live = vec![false; insts.len()];
-    for root in roots {
-        live[root.index()] = true;
-    }
-    for (index, inst) in insts.iter().enumerate().rev() {
-        if live[index] {
-            for operand in inst.operands().iter() {
-                live[operand.index()] = true;
-            }
-        }
-    }
-    live
-}
-
-/// The live values alone, and the new number of each.
-pub(crate) fn compact(insts: &[Inst], is_live: &[bool]) -> (Vec<Inst>, Vec<ValueId>) {
-    let mut kept = Vec::new();
-    let mut numbers = vec![ValueId::default(); insts.len()];
-    for (index, mut inst) in insts.iter().copied().enumerate().filter(|entry| is_live[entry.0]) {
-        for operand in inst.operands_mut().iter_mut() {
-            *operand = numbers[operand.index()];
-        }
-        numbers[index] = ValueId(kept.len() as u32);
-        kept.push(inst);
-    }
-    (kept, numbers)
-}
-
-/// One value a line, as in `v7: vec3 = mix v2, v5, v6`.
-pub(crate) fn dump(insts: &[Inst], f: &mut fmt::Formatter<'_>) -> fmt::Result {
-    for (index, inst) in insts.iter().enumerate() {
-        write!(f, "v{index}: {} = ", ["float", "vec2", "vec3", "vec4"][inst.width() - 1])?;
-        match inst.op {
-            Op::Constant(bits) => write!(f, "{:?}", &bits.map(f32::from_bits)[..inst.width()])?,
-            Op::Slot(at) => write!(f, "slot {}:{}", at.segment, at.word)?,
-            Op::SamplerSlot(at, ordinal) => {
-                write!(f, "sampler {ordinal} at {}:{}", at.segment, at.word)?
-            }
-            Op::Math(math) => f.write_str(math.name())?,
-            Op::Swizzle(lanes) => write!(f, "swizzle {:?}", &lanes[..inst.width()])?,
-            op => f.write_str(&format!("{op:?}").to_lowercase())?,
-        }
-        for (position, operand) in inst.operands().iter().enumerate() {
-            write!(f, "{} v{}", if position == 0 { "" } else { "," }, operand.0)?;
-        }
-        writeln!(f)?;
-    }
-    Ok(())
 }

@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Inst, Op, ValueId};
+use super::{ByValue, Inst, Op, ValueId, values};
 
 /// Deeper branches work out both sides. Walks of the tree recurse, and WGSL limits nesting too.
 const MOST_DEPTH: usize = 24;
@@ -48,18 +48,17 @@ pub(crate) struct Region {
 pub(crate) struct Regions {
     list: Vec<Region>,
     /// By value: where it can be read, if it is needed.
-    homes: Vec<Option<RegionId>>,
+    homes: ByValue<Option<RegionId>>,
     /// By the value that stands for a region: a result of a branch, or the end of a loop.
     made_by: FxHashMap<ValueId, RegionId>,
 }
 
 /// By value: the head of the innermost loop in which it changes.
-pub(crate) fn scopes(insts: &[Inst]) -> Vec<Option<ValueId>> {
-    let mut scopes: Vec<Option<ValueId>> = Vec::with_capacity(insts.len());
-    for (id, inst) in (0..).map(ValueId).zip(insts) {
+pub(crate) fn scopes(insts: &[Inst]) -> ByValue<Option<ValueId>> {
+    let mut scopes: ByValue<Option<ValueId>> = ByValue::with_capacity(insts.len());
+    for (id, inst) in values(insts) {
         // The head of an inner loop comes after that of an outer one.
-        let innermost =
-            inst.operands().iter().map(|operand| scopes[operand.index()]).max().flatten();
+        let innermost = inst.operands().iter().map(|operand| scopes[*operand]).max().flatten();
         scopes.push(match inst.op {
             Op::Loop { .. } => Some(id),
             Op::Result => innermost.and_then(|head| outer_loop(insts, head)),
@@ -70,7 +69,7 @@ pub(crate) fn scopes(insts: &[Inst]) -> Vec<Option<ValueId>> {
 }
 
 fn outer_loop(insts: &[Inst], head: ValueId) -> Option<ValueId> {
-    insts[head.index()].operands().get(1).copied()
+    insts[head].operands().get(1).copied()
 }
 
 /// The heads of a loop and of those round it.
@@ -80,7 +79,7 @@ fn nest(insts: &[Inst], scope: Option<ValueId>) -> impl Iterator<Item = ValueId>
 
 /// By value: the most times that it is worked out.
 pub(crate) fn repeats(insts: &[Inst]) -> impl Iterator<Item = u32> {
-    let rounds = |head: ValueId| match insts[head.index()].op {
+    let rounds = |head: ValueId| match insts[head].op {
         Op::Loop { most_rounds, .. } => u32::from(most_rounds),
         _ => unreachable!("a scope is the head of a loop"),
     };
@@ -90,10 +89,10 @@ pub(crate) fn repeats(insts: &[Inst]) -> impl Iterator<Item = u32> {
 }
 
 /// By value: whether it is the head of a loop in which a derivative is taken.
-pub(crate) fn differentiating_loops(insts: &[Inst], scopes: &[Option<ValueId>]) -> Vec<bool> {
-    let mut found = vec![false; insts.len()];
+pub(crate) fn differentiating_loops(insts: &[Inst], scopes: &[Option<ValueId>]) -> ByValue<bool> {
+    let mut found = ByValue::filled(insts, false);
     for (_, &scope) in insts.iter().zip(scopes).filter(|(inst, _)| inst.op.takes_derivative()) {
-        nest(insts, scope).for_each(|head| found[head.index()] = true);
+        nest(insts, scope).for_each(|head| found[head] = true);
     }
     found
 }
@@ -139,20 +138,20 @@ impl Regions {
         let mut placer = Placer {
             regions: Regions {
                 list: vec![root],
-                homes: vec![None; insts.len()],
+                homes: ByValue::filled(insts, None),
                 made_by: Default::default(),
             },
             insts,
             branching,
             differentiates: differentiating_loops(insts, &scopes),
             scopes,
-            first_uses: vec![u32::MAX; insts.len()],
+            first_uses: ByValue::filled(insts, u32::MAX),
             open: FxHashMap::default(),
         };
-        roots.iter().for_each(|root| placer.regions.homes[root.index()] = Some(Regions::ROOT));
+        roots.iter().for_each(|root| placer.regions.homes[*root] = Some(Regions::ROOT));
         for id in (0..insts.len() as u32).rev().map(ValueId) {
             match placer.regions.home(id) {
-                Some(_) if is_given(id) => placer.regions.homes[id.index()] = None,
+                Some(_) if is_given(id) => placer.regions.homes[id] = None,
                 Some(uses) => placer.place(id, uses),
                 None => {}
             }
@@ -162,7 +161,7 @@ impl Regions {
     }
 
     pub(crate) fn home(&self, id: ValueId) -> Option<RegionId> {
-        self.homes[id.index()]
+        self.homes[id]
     }
 
     /// The region that a result of a branch, or the end of a loop, comes from.
@@ -172,9 +171,9 @@ impl Regions {
 
     /// Adds what a step reads to a list, with all that the steps within it read.
     pub(crate) fn list_reads(&self, insts: &[Inst], step: Step, reads: &mut Vec<ValueId>) {
-        let operands = |id: ValueId| insts[id.index()].operands();
+        let operands = |id: ValueId| insts[id].operands();
         let region = match step {
-            Step::Value(id) if insts[id.index()].op == Op::Result => {
+            Step::Value(id) if insts[id].op == Op::Result => {
                 return reads.push(operands(id)[0]);
             }
             Step::Value(id) => return reads.extend(operands(id)),
@@ -208,9 +207,9 @@ struct Placer<'i> {
     regions: Regions,
     insts: &'i [Inst],
     branching: Branching,
-    scopes: Vec<Option<ValueId>>,
-    differentiates: Vec<bool>,
-    first_uses: Vec<u32>,
+    scopes: ByValue<Option<ValueId>>,
+    differentiates: ByValue<bool>,
+    first_uses: ByValue<u32>,
     /// By its region and its flag: the earliest branch so far, and its place in the list.
     open: FxHashMap<(RegionId, ValueId), (RegionId, u32)>,
 }
@@ -218,18 +217,18 @@ struct Placer<'i> {
 impl Placer<'_> {
     /// `uses` is the innermost region that holds every use of the value.
     fn place(&mut self, id: ValueId, uses: RegionId) {
-        let (inst, scope) = (&self.insts[id.index()], self.scopes[id.index()]);
+        let (inst, scope) = (&self.insts[id], self.scopes[id]);
         let is_end = matches!(inst.op, Op::Yield | Op::While) && self.regions[uses].scope != scope;
         let mut home = match scope.filter(|_| is_end) {
             Some(head) => {
-                self.hoisted(uses, outer_loop(self.insts, head), self.differentiates[head.index()])
+                self.hoisted(uses, outer_loop(self.insts, head), self.differentiates[head])
             }
             None => {
                 let is_load = matches!(inst.op, Op::Slot(_) | Op::SamplerSlot(..));
                 self.hoisted(uses, scope, is_load || inst.op.takes_derivative())
             }
         };
-        self.regions.homes[id.index()] = Some(home);
+        self.regions.homes[id] = Some(home);
         if let Some(head) = scope.filter(|_| is_end) {
             home = self.add_loop(home, head, id);
         }
@@ -262,9 +261,9 @@ impl Placer<'_> {
     }
 
     fn note_use(&mut self, id: ValueId, user: ValueId, region: RegionId) {
-        self.first_uses[id.index()] = user.0;
+        self.first_uses[id] = user.0;
         let others = self.regions.home(id);
-        self.regions.homes[id.index()] =
+        self.regions.homes[id] =
             Some(others.map_or(region, |own| self.regions.common(own, region)));
     }
 
@@ -272,7 +271,7 @@ impl Placer<'_> {
         let Region { depth, mut scope, mut is_uniform, .. } = self.regions[parent];
         match control {
             Control::Branch { flag, .. } => {
-                is_uniform &= matches!(self.insts[flag.index()].op, Op::Slot(_))
+                is_uniform &= matches!(self.insts[flag].op, Op::Slot(_))
             }
             Control::Loop { head, .. } => scope = Some(head),
             Control::Always => {}
@@ -291,10 +290,9 @@ impl Placer<'_> {
     }
 
     fn add_loop(&mut self, parent: RegionId, head: ValueId, end: ValueId) -> RegionId {
-        let chain =
-            std::iter::successors(Some(end), |id| Some(self.insts[id.index()].operands()[0]));
+        let chain = std::iter::successors(Some(end), |id| Some(self.insts[*id].operands()[0]));
         let mut yields: Vec<ValueId> =
-            chain.take_while(|id| self.insts[id.index()].op == Op::Yield).collect();
+            chain.take_while(|id| self.insts[*id].op == Op::Yield).collect();
         yields.reverse();
         let body = self.add(parent, Control::Loop { head, yields });
         self.regions.made_by.insert(end, body);
@@ -303,8 +301,7 @@ impl Placer<'_> {
 
     /// A result joins a later branch on the same flag, unless something needs it before that.
     fn branch_for(&mut self, parent: RegionId, flag: ValueId, result: ValueId) -> RegionId {
-        let later =
-            self.open.get(&(parent, flag)).filter(|(_, at)| *at < self.first_uses[result.index()]);
+        let later = self.open.get(&(parent, flag)).filter(|(_, at)| *at < self.first_uses[result]);
         let branch = later.map(|&(branch, _)| branch).unwrap_or_else(|| {
             let branch = self.add(parent, Control::Branch { flag, results: Vec::new() });
             self.open.insert((parent, flag), (branch, result.0));

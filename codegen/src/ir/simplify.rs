@@ -25,6 +25,12 @@ impl Ir {
         let constant = |index: usize| self.uniform_constant(*operands.get(index)?);
         match (math, constant(0), constant(1)) {
             (Math::Add, Some(0.0), _) | (Math::Multiply, Some(1.0), _) => Some(operands[1]),
+            (Math::IntAdd | Math::BitOr | Math::BitXor, Some(0.0), _) => Some(operands[1]),
+            (Math::IntAdd | Math::IntSubtract | Math::BitOr | Math::BitXor, _, Some(0.0)) => {
+                Some(operands[0])
+            }
+            // WGSL refuses a constant divisor of zero.
+            (Math::IntDivide, _, Some(0.0)) => Some(operands[0]),
             (Math::Add | Math::Subtract, _, Some(0.0)) => Some(operands[0]),
             (Math::Multiply | Math::Divide, _, Some(1.0)) => Some(operands[0]),
             (Math::Multiply | Math::Divide, Some(0.0), _) | (Math::Multiply, _, Some(0.0)) => {

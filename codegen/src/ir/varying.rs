@@ -44,6 +44,20 @@ impl Varying {
     /// Of attributes, and of object values.
     pub(crate) const NAMED: u8 = matgraph_graph::limits::NAMED_VALUES as u8;
 
+    /// Every input but the features.
+    pub(crate) fn all() -> impl Iterator<Item = Varying> {
+        use Varying::*;
+        let sets = |make: fn(u8) -> Varying, count: u8| (0..count).map(make);
+        #[rustfmt::skip]
+        let plain = [
+            Position, Normal, Tangent, Facing, CameraPosition, ScreenUv, ViewDepth, Path, ExtraPass, Pixel,
+            LightDirection, LightColor, ObjectPosition, RestPosition, RestNormal, MipScale,
+        ];
+        (plain.into_iter().chain(sets(Uv, Self::UV_SETS)).chain(sets(Color, Self::COLOR_SETS)))
+            .chain([ToWorld, ToObject, FromClip].into_iter().flat_map(move |make| sets(make, 4)))
+            .chain([Attribute, Object].into_iter().flat_map(move |make| sets(make, Self::NAMED)))
+    }
+
     pub(crate) fn width(self) -> usize {
         match self {
             Self::Facing | Self::ViewDepth | Self::Feature(_) | Self::Path | Self::ExtraPass => 1,

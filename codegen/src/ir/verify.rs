@@ -1,24 +1,25 @@
-//! Checks the IR's rules. Debug builds run it on everything that the compiler makes.
+//! Checks the IR's rules. Debug builds run it after lowering, and after each pass.
 
-use super::{Inst, Math, Op};
+use super::math::{integer_wise, lane_wise};
+use super::{Inst, Kind, Math, Op, Ty, values};
+
+const VEC2: Ty = Kind::Float.of(2);
+const VEC3: Ty = Kind::Float.of(3);
+const VEC4: Ty = Kind::Float.of(4);
 
 pub(crate) fn verify(insts: &[Inst]) -> Result<(), String> {
-    for (index, inst) in insts.iter().enumerate() {
-        if inst.operands().iter().any(|operand| operand.index() >= index) {
-            return Err(format!("v{index} comes before an operand"));
+    for (id, inst) in values(insts) {
+        let name = format_args!("v{} ({:?})", id.0, inst.op);
+        if inst.operands().iter().any(|&operand| operand >= id) {
+            return Err(format!("{name} comes before an operand"));
         }
-        let op_of = |at: usize| inst.operands().get(at).map(|id| insts[id.index()].op);
+        let op_of = |at: usize| inst.operands().get(at).map(|&id| insts[id].op);
         if !is_well_linked(inst.op, [op_of(0), op_of(1)]) {
-            return Err(format!("v{index} ({:?}) is not joined to its loop", inst.op));
+            return Err(format!("{name} is not joined to its loop"));
         }
-        let widths: Vec<usize> =
-            inst.operands().iter().map(|id| insts[id.index()].width()).collect();
-        if !(1..=4).contains(&inst.width()) || !is_well_typed(inst.op, inst.width(), &widths) {
-            return Err(format!(
-                "v{index} ({:?}) has width {} from {widths:?}",
-                inst.op,
-                inst.width()
-            ));
+        let operands: Vec<Ty> = inst.operands().iter().map(|&id| insts[id].ty).collect();
+        if !Ty::all().any(|ty| ty == inst.ty) || !is_well_typed(inst.op, inst.ty, &operands) {
+            return Err(format!("{name} cannot give {:?} from {operands:?}", inst.ty));
         }
     }
     Ok(())
@@ -37,53 +38,74 @@ fn is_well_linked(op: Op, [first, second]: [Option<Op>; 2]) -> bool {
     }
 }
 
-fn is_well_typed(op: Op, width: usize, operands: &[usize]) -> bool {
+fn is_well_typed(op: Op, ty: Ty, operands: &[Ty]) -> bool {
+    let is = |result: Ty, wanted: &[Ty]| ty == result && operands == wanted;
+    let (is_number, is_float) = (ty.kind.is_number(), ty.kind == Kind::Float);
     match op {
-        Op::Constant(_) | Op::Literal | Op::Parameter { .. } | Op::Slot(_) => operands.is_empty(),
-        Op::Global { .. } | Op::Table(..) => operands.is_empty(),
-        Op::Array { .. } | Op::Member(_) => operands == [1],
-        Op::When => operands == [1, width, width],
-        Op::Element | Op::While => operands == [1, 1],
-        Op::Loop { .. } => matches!(operands, [1] | [1, 1]),
-        Op::Carried(_) | Op::Result => operands == [1, width],
-        Op::Yield => matches!(operands, [1, carried, next] if carried == next),
-        Op::Argument => matches!(operands, [_] | [1, _]),
-        Op::Call(_) => matches!(operands, [] | [1]),
-        Op::SamplerSlot(..) => operands.is_empty() && width == 4,
-        Op::Fetch(_) => (width, operands) == (4, &[4, 3, 4]),
-        Op::Size => (width, operands) == (2, &[4]),
-        Op::Varying(varying) | Op::Neighbour { input: varying, .. } => {
-            operands.is_empty() && width == varying.width()
+        Op::Constant(_) | Op::Literal | Op::Parameter { .. } | Op::Global { .. } => {
+            operands.is_empty() && (is_number || matches!(ty.kind, Kind::Image | Kind::Array))
         }
-        Op::Math(math) => {
-            operands.len() == math.arity()
-                && width == math.result_width(operands[0])
-                && takes(math, operands)
-        }
+        Op::Slot(_) => operands.is_empty() && is_float,
+        Op::Varying(input) | Op::Neighbour { input, .. } => is(Kind::Float.of(input.width()), &[]),
+        Op::Math(math) => operands.len() == math.arity() && is_well_typed_math(math, ty, operands),
         Op::Swizzle(lanes) => {
-            operands.len() == 1 && lanes.iter().all(|&l| usize::from(l) < operands[0])
+            let has_lanes = |source: Ty| lanes.iter().all(|&l| usize::from(l) < source.width());
+            is_number
+                && matches!(operands, &[source] if source.kind == ty.kind && has_lanes(source))
         }
-        Op::Concat => operands.len() > 1 && operands.iter().sum::<usize>() == width,
-        Op::Sampler { .. } => (width, operands) == (4, &[1, 1, 1, 1]),
-        Op::Composite { .. } => (width, operands) == (1, &[1, 1, 1, 1]),
-        Op::Sample => (width, operands) == (4, &[4, 2]),
-        Op::SampleGradient => (width, operands) == (4, &[4, 2, 2, 2]),
-        Op::OrDefault => operands == [4, 2, width, width],
-        Op::Decode => (width, operands) == (3, &[4, 3]),
-        Op::DerivativeX | Op::DerivativeY => operands == [width],
+        Op::Concat => {
+            is_number
+                && operands.len() > 1
+                && operands.iter().all(|part| part.kind == ty.kind)
+                && operands.iter().map(|part| part.width()).sum::<usize>() == ty.width()
+        }
+        Op::DerivativeX | Op::DerivativeY => is_float && operands == [ty],
+
+        Op::Composite { .. } => is(Ty::IMAGE, &[Ty::IMAGE; 4]),
+        Op::Sampler { .. } => is(Ty::SAMPLER, &[Ty::IMAGE, Ty::FLOAT, Ty::FLOAT, Ty::FLOAT]),
+        Op::SamplerSlot(..) => is(Ty::SAMPLER, &[]),
+        Op::Read => is_float && operands == [Ty::SAMPLER, VEC2, ty],
+        Op::Sample => is(VEC4, &[Ty::SAMPLER, VEC2]),
+        Op::SampleGradient => is(VEC4, &[Ty::SAMPLER, VEC2, VEC2, VEC2]),
+        Op::Fetch(_) => is(VEC4, &[Ty::SAMPLER, VEC3, VEC4]),
+        Op::Size => is(VEC2, &[Ty::SAMPLER]),
+        Op::OrDefault => is_float && operands == [Ty::SAMPLER, VEC2, ty, ty],
+        Op::Decode => is(VEC3, &[Ty::SAMPLER, VEC3]),
+
+        Op::Array { .. } => is(Ty::ARRAY, &[Ty::ARRAY]),
+        Op::Table(..) => is(Ty::ARRAY, &[]),
+        Op::Element => is_float && operands == [Ty::ARRAY, Ty::FLOAT],
+
+        Op::Argument => ty == Ty::RECORD && matches!(operands, [_] | [Ty::RECORD, _]),
+        Op::Call(_) => (is_number || ty == Ty::RECORD) && matches!(operands, [] | [Ty::RECORD]),
+        Op::Member(_) => is_number && operands == [Ty::RECORD],
+
+        Op::When => is_number && operands == [Ty::FLOAT, ty, ty],
+        Op::Loop { .. } => is(Ty::CONTROL, &[Ty::FLOAT]) || is(Ty::CONTROL, &[Ty::FLOAT, ty]),
+        Op::While => is(Ty::CONTROL, &[Ty::CONTROL, Ty::FLOAT]),
+        Op::Carried(_) | Op::Result => is_number && operands == [Ty::CONTROL, ty],
+        Op::Yield => {
+            ty == Ty::CONTROL && matches!(operands, [Ty::CONTROL, carried, next] if carried == next)
+        }
     }
 }
 
-fn takes(math: Math, operands: &[usize]) -> bool {
+fn is_well_typed_math(math: Math, ty: Ty, operands: &[Ty]) -> bool {
     let (first, rest) = (operands[0], &operands[1..]);
-    let rest_are = |width: usize| rest.iter().all(|&other| other == width);
-    match math {
-        Math::Dot | Math::Normalize | Math::Cell => first > 1 && rest_are(first),
-        Math::Cross | Math::UnpackNormal => first == 3 && rest_are(3),
-        Math::Perlin | Math::Fractal | Math::Worley | Math::WorleyPoint => {
-            matches!(first, 2 | 3) && rest_are(1)
-        }
-        Math::Flake => first == 3 && rest_are(1),
-        _ => rest_are(first),
+    if math.is_selection() {
+        let tested = Kind::Float.of(ty.width());
+        return (ty.kind.is_number() || ty == Ty::IMAGE) && operands == [tested, tested, ty, ty];
     }
+    let rest_are = |wanted: Ty| rest.iter().all(|&other| other == wanted);
+    let has_widths = match math {
+        lane_wise!() | integer_wise!() | Math::Length => rest_are(first),
+        Math::Dot | Math::Normalize | Math::Cell => first.width() > 1 && rest_are(first),
+        Math::Cross | Math::UnpackNormal => first == VEC3 && rest_are(VEC3),
+        Math::TangentToWorld => operands == [VEC3, VEC3, VEC4],
+        Math::Perlin | Math::Fractal | Math::Worley | Math::WorleyPoint => {
+            matches!(first, VEC2 | VEC3) && rest_are(Ty::FLOAT)
+        }
+        Math::Flake => first == VEC3 && rest_are(Ty::FLOAT),
+    };
+    has_widths && first.kind == math.operand_kind() && ty == math.result(first.width())
 }

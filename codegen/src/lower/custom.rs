@@ -8,8 +8,9 @@ use matgraph_graph::{Code, Diagnostic, Graph, NodeDef, Parameter, ParameterKind,
 use super::fields::Fields;
 use super::lowered::Lowered;
 use super::open::{Decision, Switches, Tested};
+use super::ports::kind_of;
 use super::{Lowering, Values};
-use crate::ir::{Math, Op, ValueId};
+use crate::ir::{Inst, Math, Op, Ty, ValueId};
 use crate::program::surface::{Field, Stage};
 use crate::script::function::Output;
 use crate::script::{Definition, Function};
@@ -29,19 +30,19 @@ impl Lowering<'_> {
         let inputs: Vec<Type> =
             (0..custom.arguments).filter_map(|port| signature.input(port)).collect();
         let first = signature.outputs()[0];
-        let width = |ty: Type| ty.shape().map_or(1, |shape| shape.width);
-        let (output, call_width) = match custom.gives_struct {
-            true => (Output::Members(def.outputs().to_vec()), 1),
-            false => (Output::One(first), width(first)),
+        let in_ir = |ty: Type| ty.shape().map_or(Ty::RECORD, |shape| kind_of(ty).of(shape.width));
+        let (output, result) = match custom.gives_struct {
+            true => (Output::Members(def.outputs().to_vec()), Ty::RECORD),
+            false => (Output::One(first), in_ir(first)),
         };
         let (script, known) = self.script_for(&custom.script, &definitions);
         let function = Function::node(&script, &known, def.name(), inputs, output);
-        let call = self.call_function(function, &arguments[..custom.arguments], call_width);
+        let call = self.call_function(function, &arguments[..custom.arguments], result);
         self.note_call(&custom.script, call, definitions);
         let result = |(position, &ty): (usize, &Type)| match ty {
             Type::Surface => self.surface_of(call),
             _ if custom.gives_struct => {
-                self.ir.add(Op::Member(position as u8), width(ty), &[call]).into()
+                self.ir.add_inst(Inst::new(Op::Member(position as u8), in_ir(ty), &[call])).into()
             }
             _ => call.into(),
         };
@@ -92,7 +93,8 @@ impl Lowering<'_> {
             arguments.push(self.clock(index).into());
         }
         let (code, known) = self.script_for(script, &definitions);
-        let call = self.call_function(Function::shader(&code, &known, &members), &arguments, 1);
+        let call =
+            self.call_function(Function::shader(&code, &known, &members), &arguments, Ty::RECORD);
         self.note_call(script, call, definitions);
         call
     }
@@ -149,10 +151,10 @@ impl Lowering<'_> {
         &mut self,
         function: Result<Function, matgraph_graph::Diagnostics>,
         arguments: &[Lowered],
-        width: usize,
+        result: Ty,
     ) -> ValueId {
         let Ok(function) = function.map_err(|faults| self.faults.extend(faults)) else {
-            return self.ir.add(Op::Call([0; 4]), width, &[]);
+            return self.ir.add_inst(Inst::new(Op::Call([0; 4]), result, &[]));
         };
         let mut list = None;
         for (argument, &ty) in arguments.iter().zip(&function.inputs) {
@@ -169,7 +171,7 @@ impl Lowering<'_> {
                 ));
             }
         }
-        let call = self.ir.add(Op::Call(function.key), width, list.as_slice());
+        let call = self.ir.add_inst(Inst::new(Op::Call(function.key), result, list.as_slice()));
         if self.functions.iter().all(|known| known.key != function.key) {
             self.functions.push(Arc::new(function));
         }

@@ -109,7 +109,8 @@ impl<'g> Lowering<'g> {
             let ty = checked.type_of(graph, &link.input).expect("the graph is checked");
             let fault = match members.iter().position(|member| member.name == name) {
                 Some(at) if ty.converts_to(members[at].ty) => {
-                    given[at] = Some(self.input(frame, &link.input).number());
+                    let value = self.input(frame, &link.input).number();
+                    given[at] = Some(self.ir.float(value));
                     continue;
                 }
                 Some(at) => Diagnostic::error(

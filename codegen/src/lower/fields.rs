@@ -8,7 +8,8 @@ use super::Lowering;
 use super::closure::Parts;
 use super::lowered::Lowered;
 use crate::ir::math::HUGE;
-use crate::ir::{Math, Op, ValueId, Varying};
+use crate::ir::{Math, Op, ValueId};
+use crate::program::directions;
 use crate::program::surface::Field;
 
 #[derive(Clone, Debug)]
@@ -72,7 +73,10 @@ impl Lowering<'_> {
     pub(super) fn field(&mut self, fields: &Fields, field: Field) -> ValueId {
         let info = field.info();
         match (fields.get(field), field) {
-            (Some(value), _) => self.ir.fit(value, info.width),
+            (Some(value), _) => {
+                let value = self.ir.float(value);
+                self.ir.fit(value, info.width)
+            }
             (None, Field::Normal | Field::CoatNormal) => self.geometry(Geometry::WorldNormal),
             (None, Field::Tangent | Field::CoatTangent) => self.geometry(Geometry::WorldTangent),
             (None, _) => self.ir.constant(info.default, info.width),
@@ -128,12 +132,10 @@ impl Lowering<'_> {
             if normal == geometric {
                 normal = *tilted.get_or_insert_with(|| {
                     let upright = self.ir.literal([0.0, 0.0, 1.0, 0.0], 3);
-                    self.call("tilted", &[upright.into()]).number()
+                    directions::tilted(&mut self.ir, upright)
                 });
             }
-            let unit = self.ir.math(Math::Normalize, &[normal]);
-            let facing = self.ir.varying(Varying::Facing);
-            outputs[field as usize] = self.times(unit, facing);
+            outputs[field as usize] = directions::seen(&mut self.ir, normal);
         }
         outputs.into_iter().map(|id| self.bounded(id)).collect()
     }

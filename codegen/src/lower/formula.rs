@@ -2,8 +2,8 @@
 
 use std::sync::{LazyLock, OnceLock};
 
-use matgraph_graph::expression::{Argument, Operator, TermKind};
-use matgraph_graph::nodes::{self, Formula};
+use matgraph_graph::expression::{Argument, Expression, Operator, TermKind};
+use matgraph_graph::nodes::{self, Formula, Statement};
 use matgraph_graph::{Value, channel_index};
 use smallvec::SmallVec;
 use smol_str::SmolStr;
@@ -12,7 +12,8 @@ use super::Lowering;
 use super::fields::Fields;
 use super::lowered::Lowered;
 use super::primitives::{self, Primitive};
-use crate::ir::Math;
+use super::repeat::Round;
+use crate::ir::{Math, Op, ValueId};
 use crate::program::surface::Field;
 
 /// A register: an input of the formula, or the result of a step after those.
@@ -20,6 +21,8 @@ type Register = usize;
 
 enum Step {
     Number(f32),
+    /// A whole number that no float holds. A smaller one becomes an integer where it meets one.
+    Integer(i32),
     Text(SmolStr),
     Swizzle(Register, SmallVec<[u8; 4]>),
     Negate(Register),
@@ -30,6 +33,14 @@ enum Step {
     Math(Math, Vec<Register>),
     Primitive(Primitive, Vec<Register>),
     Call(&'static Formula, Vec<Register>),
+    /// Opens a loop, given its count and its most rounds. The steps up to its end are its body.
+    Loop(Register, u16),
+    /// A loop, and a variable's first value.
+    Carried(Register, Register),
+    /// Ends the innermost loop, given the next and the last value of each variable.
+    End(Vec<[Register; 2]>),
+    /// The end of a loop, and the position of a variable there.
+    Result(Register, usize),
 }
 
 struct Routine {
@@ -53,21 +64,67 @@ impl<'f> Resolver<'f> {
     fn resolve(formula: &'f Formula) -> Routine {
         let names = formula.inputs.iter().map(SmolStr::as_str).zip(0..).collect();
         let mut resolver = Resolver { inputs: formula.inputs.len(), names, steps: Vec::new() };
-        for (name, expression) in &formula.statements {
-            let mut registers = Vec::with_capacity(expression.terms.len());
-            for term in &expression.terms {
-                let register = resolver.term(&term.kind, &registers);
-                registers.push(register);
-            }
-            resolver.names.push((name, registers[registers.len() - 1]));
-        }
+        resolver.statements(&formula.statements);
         let outputs = formula.outputs.iter().map(|name| resolver.name(name)).collect();
         Routine { steps: resolver.steps, outputs }
     }
 
+    fn statements(&mut self, statements: &'f [Statement]) {
+        for statement in statements {
+            match statement {
+                Statement::Let(name, value) => {
+                    let register = self.expression(value);
+                    self.names.push((name, register));
+                }
+                Statement::For { counter, count, most_rounds, body } => {
+                    let count = self.expression(count);
+                    let head = self.push(Step::Loop(count, *most_rounds));
+                    self.loop_body(head, counter, body);
+                }
+            }
+        }
+    }
+
+    fn expression(&mut self, expression: &Expression) -> Register {
+        let mut registers = Vec::with_capacity(expression.terms.len());
+        for term in &expression.terms {
+            let register = self.term(&term.kind, &registers);
+            registers.push(register);
+        }
+        registers[registers.len() - 1]
+    }
+
+    /// A loop carries its counter, and each name from outside that its body sets.
+    fn loop_body(&mut self, head: Register, counter: &'f str, body: &'f [Statement]) {
+        let mut carried = Vec::new();
+        Statement::list_names(body, &mut carried);
+        carried.retain(|name| self.find(name).is_some());
+        let outer_names = self.names.len();
+        let [zero, one] = [0.0, 1.0].map(|x| self.push(Step::Number(x)));
+        let round = self.push(Step::Carried(head, zero));
+        let lasts: Vec<Register> =
+            carried.iter().map(|name| self.push(Step::Carried(head, self.name(name)))).collect();
+        self.names.extend(carried.iter().copied().zip(lasts.iter().copied()));
+        self.names.push((counter, round));
+        self.statements(body);
+
+        let mut pairs: Vec<_> =
+            carried.iter().zip(lasts).map(|(name, last)| [self.name(name), last]).collect();
+        pairs.push([self.push(Step::Binary(Operator::Add, round, one)), round]);
+        let end = self.push(Step::End(pairs));
+        self.names.truncate(outer_names);
+        for (position, name) in carried.into_iter().enumerate() {
+            let result = self.push(Step::Result(end, position));
+            self.names.push((name, result));
+        }
+    }
+
+    fn find(&self, name: &str) -> Option<Register> {
+        self.names.iter().rev().find(|entry| entry.0 == name).map(|entry| entry.1)
+    }
+
     fn name(&self, name: &str) -> Register {
-        let found = self.names.iter().rev().find(|entry| entry.0 == name);
-        found.unwrap_or_else(|| panic!("a formula reads the unknown name `{name}`")).1
+        self.find(name).unwrap_or_else(|| panic!("a formula reads the unknown name `{name}`"))
     }
 
     fn push(&mut self, step: Step) -> Register {
@@ -79,6 +136,7 @@ impl<'f> Resolver<'f> {
         let step = match kind {
             TermKind::Name(name) => return self.name(name),
             TermKind::Literal(Value::String(text)) => Step::Text(text.clone()),
+            TermKind::Literal(Value::Integer(n)) if n.unsigned_abs() > 1 << 24 => Step::Integer(*n),
             TermKind::Literal(number) => Step::Number(number.row(0)[0]),
             TermKind::Member(term, letters) => {
                 let lane =
@@ -149,6 +207,7 @@ impl Lowering<'_> {
             |list: &[Register]| list.iter().map(|&at| registers[at].clone()).collect::<Values>();
         match step {
             Step::Number(x) => self.ir.number(*x).into(),
+            Step::Integer(n) => self.ir.integer(*n).into(),
             Step::Text(text) => Lowered::Text(text.clone()),
             Step::Swizzle(source, lanes) => {
                 self.ir.swizzle(registers[*source].number(), lanes).into()
@@ -162,7 +221,8 @@ impl Lowering<'_> {
             Step::Record(entries) => {
                 let mut fields = Fields::default();
                 for &(field, source) in entries {
-                    fields.set(field, self.ir.fit(registers[source].number(), field.info().width));
+                    let value = self.ir.float(registers[source].number());
+                    fields.set(field, self.ir.fit(value, field.info().width));
                 }
                 fields.into()
             }
@@ -173,6 +233,28 @@ impl Lowering<'_> {
             }
             Step::Primitive(primitive, arguments) => primitive(self, &read(arguments)),
             Step::Call(formula, arguments) => self.run(formula, read(arguments)).swap_remove(0),
+            Step::Loop(count, most_rounds) => {
+                let (head, _) = self.loop_head(registers[*count].number(), *most_rounds);
+                self.loops.open.push(head);
+                head.into()
+            }
+            Step::Carried(head, first) => {
+                let operands = [head, first].map(|&at| registers[at].number());
+                let position = (registers.len() - head) as u32;
+                self.ir.add(Op::Carried(position), self.ir.width(operands[1]), &operands).into()
+            }
+            Step::End(pairs) => {
+                let steps = pairs.iter().map(|pair| pair.map(|at| registers[at].number()));
+                Lowered::Rows(self.end_loop(steps.collect()).into())
+            }
+            Step::Result(end, position) => registers[*end].rows()[*position].into(),
         }
+    }
+
+    /// `steps` has the next and the last value of each variable, whose types agree.
+    fn end_loop(&mut self, steps: Vec<[ValueId; 2]>) -> Vec<ValueId> {
+        let head = self.loops.open.pop().expect("a loop is open");
+        let holds = self.ir.number(1.0);
+        self.close(head, Round { steps, holds }, false)
     }
 }

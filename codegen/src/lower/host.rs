@@ -9,9 +9,6 @@ use super::ports::Visibility;
 use crate::ir::{Math, ValueId, Varying};
 use crate::program::options::Values;
 
-/// `mg_point` fills what a host may leave out with numbers below this.
-const ABSENT_BELOW: f32 = -1e38;
-
 impl Lowering<'_> {
     pub(super) fn hosts_value(&mut self, index: usize, parameter: &Parameter) -> Lowered {
         let (name, default) = (parameter.name.as_str(), &parameter.default);
@@ -73,8 +70,7 @@ impl Lowering<'_> {
     fn or_default(&mut self, varying: Varying, default: ValueId) -> ValueId {
         let given = self.ir.varying(varying);
         let given = self.ir.fit(given, self.ir.width(default));
-        let floor = self.ir.number(ABSENT_BELOW);
-        self.ir.math(Math::IfGreater, &[given, floor, given, default])
+        self.ir.math(Math::OrElse, &[given, default])
     }
 
     fn feature(&mut self, parameter: &Parameter) -> Lowered {

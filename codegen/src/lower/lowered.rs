@@ -9,7 +9,7 @@ use smol_str::SmolStr;
 use super::Lowering;
 use super::closure::Closure;
 use super::fields::Fields;
-use crate::ir::{Math, ValueId};
+use crate::ir::{Kind, Math, ValueId};
 
 pub(super) type Rows = SmallVec<[ValueId; 4]>;
 
@@ -115,7 +115,11 @@ impl Lowering<'_> {
 
     fn arithmetic(&mut self, operator: Operator, a: ValueId, b: ValueId) -> ValueId {
         let ir = &mut self.ir;
+        let is_whole = ir.common_kind(&[a, b]) == Kind::Int;
         match operator {
+            Operator::Add if is_whole => ir.math(Math::IntAdd, &[a, b]),
+            Operator::Subtract if is_whole => ir.math(Math::IntSubtract, &[a, b]),
+            Operator::Multiply if is_whole => ir.math(Math::IntMultiply, &[a, b]),
             Operator::Add => ir.math(Math::Add, &[a, b]),
             Operator::Subtract => ir.math(Math::Subtract, &[a, b]),
             Operator::Multiply => ir.math(Math::Multiply, &[a, b]),

@@ -32,7 +32,7 @@ use self::lowered::Lowered;
 use self::ports::Visibility;
 use self::repeat::Loops;
 use crate::ShaderOptions;
-use crate::ir::{Ir, Op, ValueId};
+use crate::ir::{ByValue, Ir, Op, ValueId};
 use crate::script::Function;
 
 pub(crate) use self::open::{Decision, Switches, Tested};
@@ -74,7 +74,7 @@ struct Lowering<'g> {
     functions: Vec<Arc<Function>>,
     is_structural: Vec<bool>,
     /// By value: whether the parameters above it are already marked as structural.
-    is_frozen: Vec<bool>,
+    is_frozen: ByValue<bool>,
     switches: Switches,
     decisions: Vec<Decision>,
     node_values: Vec<(NodeId, Range<usize>)>,
@@ -120,7 +120,7 @@ fn lower_with(
         literals: Vec::new(),
         functions: Vec::new(),
         is_structural: vec![false; values.len()],
-        is_frozen: Vec::new(),
+        is_frozen: ByValue::default(),
         switches,
         decisions: Vec::new(),
         node_values: Vec::with_capacity(graph.node_capacity()),

@@ -5,7 +5,7 @@ use matgraph_graph::{Parameter, Script, Value};
 use super::Lowering;
 use super::lowered::Lowered;
 use crate::ir::math::scalar;
-use crate::ir::{Rate, ValueId};
+use crate::ir::{Op, Rate, Ty, ValueId};
 use crate::script::Definition;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -50,8 +50,9 @@ impl Lowering<'_> {
     ) -> Lowered {
         let chosen =
             parameter.choices.iter().position(|choice| *value == Value::String(choice.clone()));
+        let present = chosen.map_or(value.row(0), |at| scalar(at as f32));
         let number =
-            self.ir.parameter(index, 0, chosen.map_or(value.row(0), |at| scalar(at as f32)), 1);
+            self.ir.leaf(Op::Parameter { index: index as u32, row: 0 }, Ty::FLOAT, present);
         if chosen.is_some() {
             Lowered::Choice(number, parameter.choices.as_slice().into())
         } else {

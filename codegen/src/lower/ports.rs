@@ -6,7 +6,8 @@ use super::closure::Closure;
 use super::lowered::Lowered;
 use super::{Lowering, Switches};
 use crate::ir::math::scalar;
-use crate::ir::{Op, Rate, ValueId};
+use crate::ir::{Asset, Inst, Kind, Lanes, Op, Rate, Ty, ValueId};
+use crate::program::preshader::{CLOCK, register_of};
 
 /// What the compiler may know of a value.
 #[derive(Clone, Copy)]
@@ -15,6 +16,11 @@ pub(super) enum Visibility {
     Opaque,
     Parameter(usize),
     Global(usize),
+}
+
+/// The kind of a numeric type's lanes.
+pub(super) fn kind_of(ty: Type) -> Kind {
+    if ty == Type::Integer { Kind::Int } else { Kind::Float }
 }
 
 impl Lowering<'_> {
@@ -28,9 +34,9 @@ impl Lowering<'_> {
                 return self.ir.constant([0.0; 4], 3).into();
             }
             (Value::Nothing(ty), _) => return self.value(&Value::neutral(*ty), visibility),
-            (Value::Texture(_), _) => return self.numbered(value, visibility).into(),
+            (Value::Texture(_), _) => return self.asset(value, Ty::IMAGE, visibility).into(),
             (Value::Array(ty, elements), _) => {
-                let number = self.numbered(value, visibility);
+                let number = self.asset(value, Ty::ARRAY, visibility);
                 let length = elements.len() as u16;
                 let width = ty.element().and_then(Type::shape).map_or(1, |shape| shape.width);
                 return Lowered::Array(
@@ -48,16 +54,8 @@ impl Lowering<'_> {
             _ => {}
         }
         let shape = value.ty().shape().expect("the other values are numeric");
-        let mut row = |row: usize| match visibility {
-            Visibility::Constant => self.ir.constant(value.row(row), shape.width),
-            Visibility::Opaque => self.ir.literal(value.row(row), shape.width),
-            Visibility::Parameter(index) => {
-                self.ir.parameter(index, row, value.row(row), shape.width)
-            }
-            Visibility::Global(index) => {
-                self.ir.add(Op::Global { index: index as u32, row: row as u8 }, shape.width, &[])
-            }
-        };
+        let ty = kind_of(value.ty()).of(shape.width);
+        let mut row = |row: usize| self.leaf(ty, row, register_of(value, row), visibility);
         if shape.rows == 1 {
             row(0).into()
         } else {
@@ -65,31 +63,43 @@ impl Lowering<'_> {
         }
     }
 
-    /// In the IR a texture or an array is a number: that of its parameter, or one after those.
-    fn numbered(&mut self, value: &Value, visibility: Visibility) -> ValueId {
+    fn leaf(&mut self, ty: Ty, row: usize, lanes: Lanes, visibility: Visibility) -> ValueId {
+        let row = row as u8;
         match visibility {
-            Visibility::Parameter(index) => self.ir.parameter(index, 0, scalar(index as f32), 1),
-            Visibility::Global(index) => {
-                self.ir.add(Op::Global { index: index as u32, row: 0 }, 1, &[])
+            Visibility::Constant => self.ir.typed_constant(lanes, ty),
+            Visibility::Opaque => self.ir.leaf(Op::Literal, ty, lanes),
+            Visibility::Parameter(index) => {
+                self.ir.leaf(Op::Parameter { index: index as u32, row }, ty, lanes)
             }
-            Visibility::Constant | Visibility::Opaque => {
-                let number = self.is_structural.len()
-                    + crate::program::preshader::CLOCK.len()
-                    + self.literals.len();
-                self.literals.push(value.clone());
-                self.ir.literal(scalar(number as f32), 1)
+            Visibility::Global(index) => {
+                self.ir.add_inst(Inst::new(Op::Global { index: index as u32, row }, ty, &[]))
             }
         }
     }
 
-    pub(super) fn fit(&mut self, value: Lowered, ty: Type) -> Lowered {
-        let Some(shape) = ty.shape() else { return value };
-        match value {
-            Lowered::Number(id) if shape.rows == 1 => self.ir.fit(id, shape.width).into(),
-            Lowered::Number(id) => {
-                Lowered::Rows(smallvec::smallvec![self.ir.fit(id, shape.width); shape.rows])
+    /// A texture or an array. One that is written in the graph goes to the preshader's literals.
+    fn asset(&mut self, value: &Value, ty: Ty, visibility: Visibility) -> ValueId {
+        let (index, visibility) = match visibility {
+            Visibility::Parameter(index) | Visibility::Global(index) => (index, visibility),
+            Visibility::Constant | Visibility::Opaque => {
+                self.literals.push(value.clone());
+                (
+                    self.is_structural.len() + CLOCK.len() + self.literals.len() - 1,
+                    Visibility::Opaque,
+                )
             }
-            other => other,
+        };
+        self.leaf(ty, 0, Asset::Value(index).to_lanes(), visibility)
+    }
+
+    pub(super) fn fit(&mut self, value: Lowered, ty: Type) -> Lowered {
+        let (Some(shape), &Lowered::Number(id)) = (ty.shape(), &value) else { return value };
+        let id = self.ir.convert(id, kind_of(ty));
+        let row = self.ir.fit(id, shape.width);
+        if shape.rows == 1 {
+            row.into()
+        } else {
+            Lowered::Rows(smallvec::smallvec![row; shape.rows])
         }
     }
 
@@ -201,18 +211,18 @@ impl Lowering<'_> {
 
     /// The present value as a constant. The parameters that it came from then pick a variant.
     pub(super) fn freeze(&mut self, port: &str, id: ValueId) -> ValueId {
-        let value = self.ir.peek(id).unwrap_or_else(|| {
+        let value = self.ir.peek(id).map(|_| self.ir.bits(id)).unwrap_or_else(|| {
             let cause = format!(
                 "`{port}` picks code, so it cannot vary over the surface or come from the host"
             );
             self.fail(Code::InvalidValue, cause, "give it a number, a parameter or a switch");
             [0.0; 4]
         });
-        self.is_frozen.resize(self.ir.insts().len(), false);
+        self.is_frozen.grow(self.ir.insts(), false);
         let mut pending = vec![id];
         while let Some(id) = pending.pop() {
             if self.ir.rate(id) != Rate::Instance
-                || std::mem::replace(&mut self.is_frozen[id.index()], true)
+                || std::mem::replace(&mut self.is_frozen[id], true)
             {
                 continue;
             }
@@ -221,6 +231,6 @@ impl Lowering<'_> {
             }
             pending.extend(self.ir.inst(id).operands());
         }
-        self.ir.constant(value, self.ir.width(id))
+        self.ir.typed_constant(value, self.ir.ty(id))
     }
 }

@@ -9,7 +9,8 @@ use super::fields::Fields;
 use super::lowered::{Lowered, Rows};
 use super::ports::Visibility;
 use crate::Dimension;
-use crate::ir::{Math, Op, Rate, ValueId, Varying};
+use crate::ir::{Kind, Math, Op, Rate, ValueId, Varying};
+use crate::program::directions;
 use crate::program::surface::Field;
 
 pub(super) type Primitive = fn(&mut Lowering<'_>, &[Lowered]) -> Lowered;
@@ -31,11 +32,15 @@ const PRIMITIVES: &[(&str, Primitive)] = &[
         let is_same = a[0].number() == this.geometry(Geometry::Normal);
         this.ir.number(f32::from(is_same)).into()
     }),
+    ("from_frame", from_frame),
+    ("int", |this, a| this.ir.convert(a[0].number(), Kind::Int).into()),
+    ("float", |this, a| this.ir.float(a[0].number()).into()),
     ("ddx", |this, a| this.unary(Op::DerivativeX, &a[0])),
     ("ddy", |this, a| this.unary(Op::DerivativeY, &a[0])),
     ("attribute", |this, a| this.attribute(a[0].text(), a[1].number()).into()),
     ("element", element),
     ("sampler", sampler),
+    ("read_or", |this, a| this.ir.add(Op::Read, this.ir.width(a[2].number()), &numbers(a)).into()),
     ("sample", |this, a| this.ir.add(Op::Sample, 4, &numbers(a)).into()),
     ("sample_gradient", |this, a| this.ir.add(Op::SampleGradient, 4, &numbers(a)).into()),
     ("or_default", |this, a| {
@@ -121,9 +126,20 @@ fn sampler(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
         .into()
 }
 
+/// `from_frame(direction, tangent, bitangent, normal)` is the direction along those axes. With the
+/// mesh's own, it is one operation.
+fn from_frame(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
+    let (direction, axes) = (arguments[0].number(), numbers(&arguments[1..]));
+    let own = [Geometry::WorldTangent, Geometry::WorldBitangent, Geometry::WorldNormal];
+    match own.map(|axis| this.geometry(axis)) == axes[..] {
+        true => directions::tilted(&mut this.ir, direction).into(),
+        false => this.apply(direction, &axes).into(),
+    }
+}
+
 /// `choose(i, a, b, …)` is `a` below 1, `b` below 2, and the last from there on.
 fn choose(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
-    let (which, options) = (arguments[0].number(), &arguments[1..]);
+    let (which, options) = (this.ir.float(arguments[0].number()), &arguments[1..]);
     let mut chosen = options[options.len() - 1].clone();
     for (position, option) in options[..options.len() - 1].iter().enumerate().rev() {
         let bound = this.ir.number(position as f32 + 1.0);

@@ -19,7 +19,7 @@ const MOST_NESTED: usize = 8;
 #[derive(Default)]
 pub(super) struct Loops {
     /// The heads of those round the present node, from the outermost.
-    open: Vec<ValueId>,
+    pub(super) open: Vec<ValueId>,
     /// Those that had to be unrolled, so that each is tried only once.
     unrolled: Vec<*const Graph>,
     unrolls_all: bool,
@@ -38,11 +38,11 @@ struct Body<'g, 'c> {
 }
 
 /// What one round makes.
-struct Round {
+pub(super) struct Round {
     /// The next and the last value of each carried parameter.
-    steps: Vec<[ValueId; 2]>,
+    pub(super) steps: Vec<[ValueId; 2]>,
     /// Whether the round runs.
-    holds: ValueId,
+    pub(super) holds: ValueId,
 }
 
 /// What the values of a loop need, as far as they change between its rounds.
@@ -83,6 +83,7 @@ impl<'g> Lowering<'g> {
         let count = graph.terminal(Terminal::Repeat).expect("the subgraph is a loop");
         let frame = self.part(graph, checked, std::slice::from_ref(count), inputs.clone())?;
         let count = self.input(&frame, count).number();
+        let count = self.ir.float(count);
 
         let carried: Vec<_> = graph.carried().map(|(id, link)| (id, &link.input)).collect();
         let roots = carried.iter().map(|entry| entry.1).chain(graph.terminal(Terminal::While));
@@ -126,6 +127,7 @@ impl<'g> Lowering<'g> {
         let steps = body.carried.iter().map(|&(id, next)| {
             let last = self.input(&frame, &id.into()).number();
             let next = self.input(&frame, next).number();
+            let next = self.ir.convert(next, self.ir.ty(last).kind);
             [self.ir.fit(next, self.ir.width(last)), last]
         });
         let steps = steps.collect();
@@ -144,7 +146,7 @@ impl<'g> Lowering<'g> {
         count: ValueId,
     ) -> Result<Option<Vec<ValueId>>, Diagnostic> {
         let is_refused = self.loops.unrolls_all
-            || self.loops.open.len() == MOST_NESTED
+            || self.loops.open.len() >= MOST_NESTED
             || self.loops.unrolled.contains(&std::ptr::from_ref(body.graph))
             || body.carried.is_empty();
         let head = if is_refused { None } else { self.head(count) };
@@ -190,21 +192,21 @@ impl<'g> Lowering<'g> {
             return None;
         }
         // A count that is written in the graph reaches code, so that a driver can unroll a short loop.
-        let (count, most_rounds) = match self.ir.rate(count) <= Rate::Literal {
-            true => (self.ir.number(present.floor()), present as u16),
-            false => {
-                let (whole, zero, most) = (
-                    self.ir.math(Math::Floor, &[count]),
-                    self.ir.number(0.0),
-                    self.ir.number(limit),
-                );
-                (self.ir.math(Math::Clamp, &[whole, zero, most]), limit as u16)
-            }
-        };
+        let count =
+            if self.ir.rate(count) <= Rate::Literal { self.ir.number(present) } else { count };
+        Some(self.loop_head(count, limit as u16))
+    }
+
+    /// The head of a loop that ends after `most_rounds` at the latest, and the most that it can run.
+    pub(super) fn loop_head(&mut self, count: ValueId, most_rounds: u16) -> (ValueId, usize) {
+        let whole = self.ir.math(Math::Floor, &[count]);
+        let [zero, most] = [0.0, most_rounds.into()].map(|x| self.ir.number(x));
+        let count = self.ir.math(Math::Clamp, &[whole, zero, most]);
+        let most_rounds = self.ir.uniform_constant(count).map_or(most_rounds, |count| count as u16);
         let operands: Vec<ValueId> =
             [count].into_iter().chain(self.loops.open.last().copied()).collect();
         let op = Op::Loop { ordinal: self.ir.insts().len() as u32, most_rounds };
-        Some((self.ir.add(op, 1, &operands), most_rounds.into()))
+        (self.ir.add(op, 1, &operands), most_rounds.into())
     }
 
     fn needs(&self, head: ValueId, round: &Round) -> Needs {
@@ -237,7 +239,12 @@ impl<'g> Lowering<'g> {
     }
 
     /// Ends a loop, and gives its results.
-    fn close(&mut self, head: ValueId, round: Round, has_derivatives: bool) -> Vec<ValueId> {
+    pub(super) fn close(
+        &mut self,
+        head: ValueId,
+        round: Round,
+        has_derivatives: bool,
+    ) -> Vec<ValueId> {
         let (Round { mut steps, mut holds }, one) = (round, self.ir.number(1.0));
         let count = steps.len();
         // Derivatives need the whole quad in every round, so a pixel that is done only stops changing.
@@ -298,7 +305,8 @@ impl<'g> Lowering<'g> {
         while !rest.is_empty() {
             let ends = rest.iter().scan(0, |end, step| {
                 *end += self.ir.width(step[0]) as u8;
-                Some(*end).filter(|&end| end <= 4)
+                let is_alike = self.ir.ty(step[0]).kind == self.ir.ty(rest[0][0]).kind;
+                Some(*end).filter(|&end| end <= 4 && is_alike)
             });
             let ends: Vec<u8> = ends.collect();
             let together = rest.split_off(..ends.len()).expect("each end is that of a step");

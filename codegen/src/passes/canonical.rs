@@ -1,34 +1,33 @@
 //! Orders a graph's per-pixel values by structure alone, so that names, node order and operand
 //! order do not reach the program.
 
-use crate::ir::{Inst, Ir, Op, Rate, ValueId, live};
+use crate::ir::{ByValue, Inst, Ir, Op, Rate, ValueId, live, values};
 
 /// The values that `roots` need, operands first, each with its operands in canonical order.
 /// Values below the pixel rate are leaves.
 pub(crate) fn order(ir: &Ir, roots: &[ValueId]) -> Vec<(ValueId, Inst)> {
-    let insts: Vec<Inst> =
-        (0..).zip(ir.insts()).map(|(id, inst)| as_seen(ir, ValueId(id), inst)).collect();
+    let insts: Vec<Inst> = values(ir.insts()).map(|(id, inst)| as_seen(ir, id, inst)).collect();
     let ranks = ranks(&insts, roots);
-    let mut positions = vec![usize::MAX; insts.len()];
+    let mut positions = ByValue::filled(&insts, usize::MAX);
     let mut ordered = Vec::new();
     // Where structure ties, the operand that is already placed goes first.
-    let arranged = |id: ValueId, positions: &[usize]| {
-        let mut inst = insts[id.index()];
+    let arranged = |id: ValueId, positions: &ByValue<usize>| {
+        let mut inst = insts[id];
         if inst.commutes() {
-            inst.operands_mut()[..2].sort_by_key(|id| (ranks[id.index()], positions[id.index()]));
+            inst.operands_mut()[..2].sort_by_key(|&id| (ranks[id], positions[id]));
         }
         (id, inst)
     };
     let mut path = Vec::new();
     for &root in roots {
-        if positions[root.index()] == usize::MAX {
+        if positions[root] == usize::MAX {
             path.push(arranged(root, &positions));
         }
         while let Some(&(id, inst)) = path.last() {
-            match inst.operands().iter().find(|operand| positions[operand.index()] == usize::MAX) {
+            match inst.operands().iter().find(|&&operand| positions[operand] == usize::MAX) {
                 Some(&operand) => path.push(arranged(operand, &positions)),
                 None => {
-                    positions[id.index()] = ordered.len();
+                    positions[id] = ordered.len();
                     ordered.push((id, inst));
                     path.pop();
                 }
@@ -42,52 +41,51 @@ pub(crate) fn order(ir: &Ir, roots: &[ValueId]) -> Vec<(ValueId, Inst)> {
 fn as_seen(ir: &Ir, id: ValueId, inst: &Inst) -> Inst {
     match (ir.rate(id), inst.op) {
         (_, Op::Loop { most_rounds, .. }) => {
-            Inst::new(Op::Loop { ordinal: 0, most_rounds }, 1, inst.operands())
+            Inst::new(Op::Loop { ordinal: 0, most_rounds }, inst.ty, inst.operands())
         }
         (Rate::Constant | Rate::Pixel, _) => *inst,
         (_, Op::Sampler { .. }) => {
-            Inst::new(Op::Sampler { is_color: false, layer: None }, inst.width(), &[])
+            Inst::new(Op::Sampler { is_color: false, layer: None }, inst.ty, &[])
         }
-        (_, Op::Array { .. }) => Inst::new(inst.op, inst.width(), &[]),
-        (Rate::Frame, _) => Inst::new(Op::Global { index: 0, row: 0 }, inst.width(), &[]),
-        _ => Inst::new(Op::Literal, inst.width(), &[]),
+        (_, Op::Array { .. }) => Inst::new(inst.op, inst.ty, &[]),
+        (Rate::Frame, _) => Inst::new(Op::Global { index: 0, row: 0 }, inst.ty, &[]),
+        _ => Inst::new(Op::Literal, inst.ty, &[]),
     }
 }
 
 /// A hash of what each value is made from, and of where it is used. The uses tell apart leaves
 /// that look alike.
-fn ranks(insts: &[Inst], roots: &[ValueId]) -> Vec<u64> {
+fn ranks(insts: &[Inst], roots: &[ValueId]) -> ByValue<u64> {
     let is_live = live(insts, roots.iter().copied());
-    let indices = || (0..insts.len()).filter(|&index| is_live[index]);
+    let ids = || values(insts).map(|(id, _)| id).filter(|&id| is_live[id]);
     let position = |inst: &Inst, at: usize| if inst.commutes() && at == 1 { 0 } else { at as u64 };
-    let upward = |seeds: &[u64]| {
-        let mut hashes = vec![0; insts.len()];
-        for index in indices() {
-            let inst = &insts[index];
+    let upward = |seeds: &ByValue<u64>| {
+        let mut hashes = ByValue::filled(insts, 0);
+        for value in ids() {
+            let inst = &insts[value];
             let own = inst
                 .op
                 .code()
                 .into_iter()
-                .fold(mix(seeds[index], inst.width() as u64), |h, w| mix(h, w.into()));
+                .fold(mix(seeds[value], inst.ty.code().into()), |h, w| mix(h, w.into()));
             let operands = inst.operands().iter().enumerate();
             let sum = operands.fold(0, |sum: u64, (at, id)| {
-                sum.wrapping_add(mix(hashes[id.index()], position(inst, at)))
+                sum.wrapping_add(mix(hashes[*id], position(inst, at)))
             });
-            hashes[index] = mix(own, sum);
+            hashes[value] = mix(own, sum);
         }
         hashes
     };
 
-    let mut uses = vec![0u64; insts.len()];
+    let mut uses = ByValue::filled(insts, 0u64);
     let shapes = upward(&uses);
     for (at, root) in roots.iter().enumerate() {
-        uses[root.index()] = uses[root.index()].wrapping_add(mix(1, at as u64));
+        uses[*root] = uses[*root].wrapping_add(mix(1, at as u64));
     }
-    for index in indices().rev() {
-        let user = mix(uses[index], shapes[index]);
-        for (at, id) in insts[index].operands().iter().enumerate() {
-            uses[id.index()] =
-                uses[id.index()].wrapping_add(mix(user, position(&insts[index], at)));
+    for value in ids().rev() {
+        let user = mix(uses[value], shapes[value]);
+        for (at, id) in insts[value].operands().iter().enumerate() {
+            uses[*id] = uses[*id].wrapping_add(mix(user, position(&insts[value], at)));
         }
     }
     upward(&uses)

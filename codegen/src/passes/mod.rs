@@ -1,6 +1,148 @@
-//! Functions from code to code. `split` makes a program from a lowered graph, in the order that
-//! `canonical` gives, and `for_pass` cuts one down. None changes what a program computes.
+//! Functions from code to code. None changes what the outputs that it keeps compute.
+//!
+//! [`PASSES`] gives their order. A pass looks at the [`Goal`], and gives `None` if it has nothing to
+//! do. `split` comes after them for a material, and makes its program in the order that `canonical` gives.
 
 pub(crate) mod canonical;
-mod for_pass;
+#[cfg(test)]
+mod file_tests;
+mod fix_slots;
+mod halve_integers;
+mod lone_vertices;
+mod neighbours;
+mod prune_loops;
+mod settle_inputs;
 pub(crate) mod split;
+
+use matgraph_graph::Preset;
+use rustc_hash::FxHashMap;
+
+use crate::ir::{Code, Inst, Kind, Lanes, Location, Op, Rewritten, ValueId, verify};
+use crate::program::Part;
+use crate::program::surface::{Field, Stage};
+use crate::{PassSource, Program, Shader};
+
+/// What code is being prepared for.
+#[derive(Clone, Copy)]
+pub(crate) enum Goal<'g> {
+    /// A material that has just been lowered, and is about to be split.
+    Material,
+    /// A program, for the rows that have these numbers in some slots.
+    Rows(&'g FxHashMap<Location, Lanes>),
+    /// A program, for a host's pass. Without one, every feature has its first value.
+    Pass(Option<&'g PassSource>),
+    /// A program, for the evaluator that runs both stages at once.
+    Cpu,
+}
+
+type Pass = fn(Code<'_>, Goal<'_>) -> Option<Rewritten>;
+
+const PASSES: &[(&str, Pass)] = &[
+    ("fix_slots", fix_slots::run),
+    ("settle_inputs", settle_inputs::run),
+    ("prune_loops", prune_loops::run),
+    ("neighbours", neighbours::run),
+    ("lone_vertices", lone_vertices::run),
+    ("halve_integers", halve_integers::run),
+];
+
+/// `None` if no pass changed the code.
+pub(crate) fn run(code: Code<'_>, goal: Goal<'_>) -> Option<Rewritten> {
+    debug_assert_eq!(verify(code.insts), Ok(()), "before any pass");
+    let mut latest: Option<Rewritten> = None;
+    for (name, pass) in PASSES {
+        if let Some(next) = pass(latest.as_ref().map_or(code, Rewritten::code), goal) {
+            debug_assert_eq!(verify(next.ir.insts()), Ok(()), "after `{name}`");
+            latest = Some(next);
+        }
+    }
+    latest
+}
+
+/// One of up to four copies of an operation. Those of a loop must not be taken for the same value,
+/// since their bodies may differ.
+fn apart(mut inst: Inst, copy: usize) -> Inst {
+    if let Op::Loop { ordinal: number, .. } | Op::Carried(number) = &mut inst.op {
+        *number = 4 * *number + copy as u32;
+    }
+    inst
+}
+
+impl Program {
+    /// The program with the pass's features folded in, and without what the pass does not call.
+    /// Programs that differ only in what is gone come out equal. Slots stay where they are, so that
+    /// an instance has one row for all passes.
+    #[doc(hidden)]
+    pub fn for_pass(&self, pass: &PassSource, is_opaque: bool) -> Program {
+        let calls = pass.calls;
+        let has_coverage = calls.coverage && (calls.surface || !is_opaque);
+        let is_kept = |field: Field| match field.info().stage {
+            Stage::Surface => calls.surface || has_coverage && field == Field::Opacity,
+            Stage::Closure => false,
+            Stage::Coverage => has_coverage,
+            Stage::Vertex => calls.vertex,
+            Stage::Depth => calls.depth,
+        };
+        self.cut_down(Goal::Pass(Some(pass)), calls.closure, is_kept)
+    }
+
+    /// The program of the flat surface, with every feature at its first value.
+    pub(crate) fn without_pass(&self) -> Program {
+        self.cut_down(Goal::Pass(None), false, |_| true)
+    }
+
+    pub(crate) fn for_cpu(&self) -> Program {
+        self.cut_down(Goal::Cpu, false, |_| true)
+    }
+
+    /// The program for rows that have these numbers in some slots.
+    pub(crate) fn with_constants(&self, constants: &FxHashMap<Location, Lanes>) -> Program {
+        let fixed = run(self.code(), Goal::Rows(constants)).expect("`fix_slots` rewrites");
+        self.with_code(fixed.ir.insts(), &fixed.outputs)
+    }
+
+    /// The fields that are not kept become zero.
+    fn cut_down(
+        &self,
+        goal: Goal<'_>,
+        has_parts: bool,
+        is_kept: impl Fn(Field) -> bool,
+    ) -> Program {
+        // A zero that is copied would keep its place in the list, which differs between programs.
+        let is_dropped = |field: Field| !is_kept(field) || field.is_optional() && !self.sets(field);
+        let count =
+            if has_parts || self.shader().is_some() { self.outputs.len() } else { Field::COUNT };
+        let mut insts = self.insts.clone();
+        let mut outputs = self.outputs[..count].to_vec();
+        let zeros = [1, 3].map(|width| {
+            insts.push(Inst::new(Op::Constant([0; 4]), Kind::Float.of(width), &[]));
+            ValueId(insts.len() as u32 - 1)
+        });
+        for &field in Field::ALL.iter().filter(|&&field| is_dropped(field)) {
+            outputs[field as usize] = zeros[field.info().width / 3];
+        }
+        let code = Code { insts: &insts, leaves: &[], outputs: &outputs };
+        let Rewritten { ir, mut outputs } = run(code, goal).expect("`settle_inputs` rewrites");
+        // A part of another shading path, or of another extra pass, now has no weight.
+        if Part::among(&outputs).len() > 0 {
+            let parts = Part::among(&outputs)
+                .filter(|part| ir.uniform_constant(part.weight()) != Some(0.0));
+            let parts: Vec<_> = parts.flat_map(|part| part.outputs().to_vec()).collect();
+            outputs.splice(Field::COUNT.., parts);
+        }
+        self.with_code(ir.insts(), &outputs)
+    }
+}
+
+impl Shader {
+    /// What a pass needs of it. Where that is the same for all cases, there is no switch.
+    pub(crate) fn for_pass(&self, pass: &PassSource, is_opaque: bool) -> Shader {
+        self.map(|case| case.for_pass(pass, is_opaque))
+    }
+
+    /// What a pass needs of the shader, for materials that it draws in this preset. Shaders that
+    /// differ only in what the pass does not call give equal cuts, and so can share pipelines.
+    pub fn cut(&self, pass: &PassSource, preset: Preset) -> Shader {
+        self.for_pass(pass, preset == Preset::Opaque)
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::ir::{Inst, Ir, Op, Rate, ValueId};
+use crate::ir::{Inst, Ir, Op, Rate, ValueId, renumber};
 use crate::passes::canonical;
 use crate::program::layout::{FIELDS, LAYERS, Layout};
 use crate::program::preshader::Write;
@@ -39,29 +39,24 @@ pub(crate) fn split(
     let varying: Vec<ValueId> = varying.into_iter().map(|index| outputs[index]).collect();
 
     let mut writes = Vec::with_capacity(outputs.len());
-    let mut renumbered = vec![ValueId::default(); ir.insts().len()];
-    let mut insts = Vec::with_capacity(2 * outputs.len());
-    for (id, mut inst) in canonical::order(ir, &varying) {
+    let placed = (0..).zip(canonical::order(ir, &varying)).map(|(position, (id, mut inst))| {
         if let Some((op, location)) = layout.allocate_leaf(inst.op, inst.width()) {
             inst.op = op;
             writes.push(Write { value: id, location });
         }
         if let Op::Loop { ordinal, .. } = &mut inst.op {
-            *ordinal = insts.len() as u32;
+            *ordinal = position;
         }
-        for operand in inst.operands_mut().iter_mut() {
-            *operand = renumbered[operand.index()];
-        }
-        renumbered[id.index()] = ValueId(insts.len() as u32);
-        insts.push(inst);
-    }
+        (id, inst)
+    });
+    let (mut insts, renumbered) = renumber(ir.insts().len(), placed);
 
     // Each field that does not vary gets a slot of its own, even for a constant or a value that
     // another field has, so that shading models leave no trace in the program.
     let output = |(index, &id): (usize, &ValueId)| {
-        let Some(location) = fixed(index) else { return renumbered[id.index()] };
+        let Some(location) = fixed(index) else { return renumbered[id] };
         writes.push(Write { value: id, location });
-        insts.push(Inst::new(Op::Slot(location), ir.width(id), &[]));
+        insts.push(Inst::new(Op::Slot(location), ir.ty(id), &[]));
         ValueId(insts.len() as u32 - 1)
     };
     let outputs = outputs.iter().enumerate().map(output).collect();

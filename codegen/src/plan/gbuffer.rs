@@ -39,7 +39,7 @@ impl Compiled {
     pub fn fits_gbuffer(&self, values: &[&Value]) -> bool {
         let program = self.program().without_pass();
         let data = Data::of(self, values);
-        let constant = |field: Field| match program.insts[program.output(field).index()].op {
+        let constant = |field: Field| match program.insts[program.output(field)].op {
             Op::Slot(at) if at.segment != crate::program::layout::FRAME => {
                 Some(data.read(at, field.info().width))
             }

@@ -3,7 +3,7 @@
 use matgraph_graph::Value;
 
 use crate::back::cpu::Data;
-use crate::ir::{Location, Math, Op};
+use crate::ir::{ByValue, Location, Math, Op};
 use crate::program::layout::{FIELDS, FRAME};
 use crate::program::surface::Field;
 use crate::{Compiled, Program};
@@ -20,7 +20,7 @@ impl Compiled {
         let program = self.program();
         let constant = |field: Field| {
             let at = FIELDS.locations[field as usize]?;
-            (program.insts[program.output(field).index()].op == Op::Slot(at)).then(|| row(at)[0])
+            (program.insts[program.output(field)].op == Op::Slot(at)).then(|| row(at)[0])
         };
         if constant(Field::Metalness).is_some_and(|metalness| metalness >= 1.0) {
             return false;
@@ -34,10 +34,10 @@ impl Compiled {
 
 /// Whether a field is zero at every point and time, as a texture is when its factor is zero.
 fn is_always_zero(program: &Program, data: &Data, field: Field) -> bool {
-    let output = program.output(field).index();
-    let mut is_zero: Vec<bool> = Vec::with_capacity(output + 1);
-    for inst in &program.insts[..=output] {
-        let operand = |at: usize| is_zero[inst.operands()[at].index()];
+    let output = program.output(field);
+    let mut is_zero = ByValue::with_capacity(output.index() + 1);
+    for inst in &program.insts[..=output.index()] {
+        let operand = |at: usize| is_zero[inst.operands()[at]];
         is_zero.push(match inst.op {
             Op::Constant(bits) => bits == [0; 4],
             Op::Slot(at) if at.segment != FRAME => {

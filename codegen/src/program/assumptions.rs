@@ -8,10 +8,11 @@ use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
+use crate::ir::math::integer_wise;
 use crate::ir::{Ir, Lanes, Location, Math, Op, Rate, ValueId, Varying};
 use crate::program::Part;
+use crate::program::directions::tilt_of;
 use crate::program::layout::{FIELDS, FRAME, LAYERS};
-use crate::program::patterns::Matcher;
 use crate::program::sampling::{DECODING_BITS, PLACEMENT_BITS};
 use crate::program::surface::Field::{self, *};
 use crate::{Compiled, Preshader, Program};
@@ -200,7 +201,8 @@ impl Assumptions {
     pub(crate) const NO_RARE_STEPS: Assumptions = Assumptions(1 << 36);
     /// Only a quick stand-in has this, in all of its passes, so that they agree on the vertices.
     pub(crate) const NO_VERTEX_STEPS: Assumptions = Assumptions(1 << 37);
-    pub(crate) const NO_STEPS: Assumptions = Assumptions(0b11_1111 << 32);
+    pub(crate) const NO_INTEGER_STEPS: Assumptions = Assumptions(1 << 38);
+    pub(crate) const NO_STEPS: Assumptions = Assumptions(0b111_1111 << 32);
 
     /// What a stand-in pretends, so that it builds quickly: a plain base, images, no noise, and no
     /// computed move of the vertices.
@@ -278,6 +280,7 @@ impl Assumptions {
             Op::Math(Worley | WorleyPoint) => Assumptions::NO_WORLEY_STEPS,
             Op::Math(Flake) => Assumptions::NO_FLAKE_STEPS,
             Op::SamplerSlot(..) => Assumptions::NO_IMAGE_STEPS,
+            Op::Math(integer_wise!()) => Assumptions::NO_INTEGER_STEPS,
             Op::Math(Pow | Ln | Exp | Sin | Cos | Tan | Asin | Acos | Atan2 | Cell)
             | Op::Element
             | Op::When
@@ -301,9 +304,9 @@ impl Assumptions {
     ) -> Assumptions {
         let constant = |outputs: &[ValueId], field: Field| match field {
             Normal | CoatNormal => {
-                let settled = |part| ir.peek(part).filter(|_| ir.rate(part) < Rate::Instance);
-                let [x, y, z] = Matcher(ir.insts()).tilt(outputs[field as usize])?.map(settled);
-                (x?[..3] == [0.0; 3] && y?[..3] == [0.0; 3]).then_some(z?)
+                let tilt = tilt_of(ir.insts(), outputs[field as usize])?;
+                let [x, y, z, _] = ir.peek(tilt).filter(|_| ir.rate(tilt) < Rate::Instance)?;
+                (x == 0.0 && y == 0.0).then_some([z; 4])
             }
             _ => ir.peek(outputs[field as usize]),
         };
@@ -319,16 +322,14 @@ impl Assumptions {
         read: impl Fn(Location) -> &'r [f32],
     ) -> Assumptions {
         let program = compiled.program();
-        let constant = |outputs: &[ValueId], field: Field| match program.insts
-            [outputs[field as usize].index()]
-        .op
-        {
-            Op::Constant(bits) if !field.is_direction() => Some(bits.map(f32::from_bits)),
-            Op::Slot(at) if at.segment != FRAME && !field.is_direction() => {
-                Some(std::array::from_fn(|lane| read(at)[lane.min(field.info().width - 1)]))
-            }
-            _ => None,
-        };
+        let constant =
+            |outputs: &[ValueId], field: Field| match program.insts[outputs[field as usize]].op {
+                Op::Constant(bits) if !field.is_direction() => Some(bits.map(f32::from_bits)),
+                Op::Slot(at) if at.segment != FRAME && !field.is_direction() => {
+                    Some(std::array::from_fn(|lane| read(at)[lane.min(field.info().width - 1)]))
+                }
+                _ => None,
+            };
         let sampler_slots = preshader.sampler_slots().map(|at| read(at)[0]);
         self.holding(&program.outputs, constant)
             | self & (compiled.assumptions & FLAT_NORMALS | Assumptions::of_samplers(sampler_slots))

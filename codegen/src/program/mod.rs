@@ -3,16 +3,17 @@
 
 pub(crate) mod assumptions;
 pub(crate) mod compiled;
+pub(crate) mod directions;
 pub(crate) mod driver;
 pub(crate) mod layout;
 pub(crate) mod options;
 pub(crate) mod pass;
-pub(crate) mod patterns;
 pub(crate) mod preshader;
 pub(crate) mod requirements;
 pub(crate) mod sampling;
 pub(crate) mod shader;
 pub(crate) mod stages;
+mod stand_ins;
 pub(crate) mod surface;
 pub(crate) mod target;
 
@@ -23,7 +24,6 @@ use std::sync::Arc;
 use crate::Requirements;
 use crate::ir::{self, Inst, Op, ValueId};
 use crate::program::layout::{FRAME, SEGMENTS};
-use crate::program::patterns::Matcher;
 use crate::program::surface::{Field, Stage};
 use crate::script::Function;
 
@@ -101,7 +101,7 @@ impl Program {
         sampler_slots: u32,
         mut functions: Vec<Arc<Function>>,
     ) -> Program {
-        if insts[outputs[Field::DepthOffset as usize].index()].op != Op::Constant([0; 4]) {
+        if insts[outputs[Field::DepthOffset as usize]].op != Op::Constant([0; 4]) {
             requirements = requirements.with(Requirements::MOVES_DEPTH);
         }
         functions.retain(|function| insts.iter().any(|inst| inst.op == Op::Call(function.key)));
@@ -113,7 +113,7 @@ impl Program {
         let mut bytes = Vec::with_capacity(insts.len() * 32);
         let mut push = |word: u32| bytes.extend_from_slice(&word.to_le_bytes());
         for inst in &insts {
-            push((inst.width() | inst.operands().len() << 8) as u32);
+            push(inst.ty.code() | (inst.operands().len() as u32) << 8);
             inst.op.code().into_iter().for_each(&mut push);
             for id in inst.operands().iter() {
                 push(id.0);
@@ -140,7 +140,7 @@ impl Program {
     pub(crate) fn with_code(&self, insts: &[Inst], outputs: &[ValueId]) -> Program {
         let (insts, numbers) = ir::compact(insts, &ir::live(insts, outputs.iter().copied()));
         let has_samplers = insts.iter().any(|inst| matches!(inst.op, Op::SamplerSlot(..)));
-        let outputs = outputs.iter().map(|id| numbers[id.index()]).collect();
+        let outputs = outputs.iter().map(|id| numbers[*id]).collect();
         let program = Program::bound_as(
             if has_samplers { self.requirements.of_bindings() } else { Requirements::default() },
             insts,
@@ -152,23 +152,17 @@ impl Program {
         Program { passes_samplers: has_samplers && self.passes_samplers, ..program }
     }
 
-    /// The program of no material, whose fields are all zero.
-    #[doc(hidden)]
-    pub fn blank() -> Program {
-        let insts = (1..=4).map(|width| Inst::new(Op::Constant([0; 4]), width, &[])).collect();
-        let outputs =
-            Field::ALL.iter().map(|field| ValueId(field.info().width as u32 - 1)).collect();
-        Program::new(insts, outputs, Default::default(), 0, Vec::new())
+    pub(crate) fn code(&self) -> ir::Code<'_> {
+        ir::Code { insts: &self.insts, leaves: &[], outputs: &self.outputs }
     }
 
     /// Whether it needs no more of a pixel than the mesh's own directions.
     pub fn is_constant(&self) -> bool {
-        let matcher = Matcher(&self.insts);
-        let op = |id: ValueId| self.insts[id.index()].op;
+        let op = |id: ValueId| self.insts[id].op;
         let is_slot = |id| matches!(op(id), Op::Slot(at) if at.segment != FRAME);
         let is_own = |id| {
-            matcher.is_unit_tangent(id)
-                || matcher.tilt(id).is_some_and(|parts| parts.into_iter().all(is_slot))
+            directions::is_unit_tangent(&self.insts, id)
+                || directions::tilt_of(&self.insts, id).is_some_and(is_slot)
         };
         self.outputs.iter().all(|&id| is_slot(id) || is_own(id) || op(id) == Op::Constant([0; 4]))
             && !self.is_special()
@@ -179,7 +173,7 @@ impl Program {
     }
 
     pub(crate) fn is_zero(&self, id: ValueId) -> bool {
-        self.insts[id.index()].op == Op::Constant([0; 4])
+        self.insts[id].op == Op::Constant([0; 4])
     }
 
     pub(crate) fn parts(&self) -> impl ExactSizeIterator<Item = Part<'_>> + Clone {
@@ -212,7 +206,7 @@ impl Program {
     /// How far any vertex moves, given the floats of a row, unless that is worked out for each.
     #[doc(hidden)]
     pub fn fixed_reach<'r>(&self, row: impl Fn(crate::Location) -> &'r [f32]) -> Option<f32> {
-        let length = |field: Field| match self.insts[self.output(field).index()].op {
+        let length = |field: Field| match self.insts[self.output(field)].op {
             Op::Slot(at)
                 if Some(at) == crate::program::layout::FIELDS.locations[field as usize] =>
             {
@@ -226,9 +220,8 @@ impl Program {
     /// Whether it works out a move of vertices or of depth. A move that is only read from a slot does not count.
     #[doc(hidden)]
     pub fn moves_geometry(&self) -> bool {
-        let is_computed = |field| {
-            !matches!(self.insts[self.output(field).index()].op, Op::Slot(_) | Op::Constant(_))
-        };
+        let is_computed =
+            |field| !matches!(self.insts[self.output(field)].op, Op::Slot(_) | Op::Constant(_));
         self.moves_depth() || is_computed(Field::VertexOffset) || is_computed(Field::Displacement)
     }
 
@@ -238,7 +231,7 @@ impl Program {
 
     /// The hand-written function, if the value is a call of one.
     pub(crate) fn callee(&self, call: ValueId) -> Option<&Function> {
-        let op = self.insts[call.index()].op;
+        let op = self.insts[call].op;
         self.functions.iter().map(AsRef::as_ref).find(|function| op == Op::Call(function.key))
     }
 
@@ -265,7 +258,9 @@ impl Program {
     pub fn samples(&self) -> usize {
         self.insts
             .iter()
-            .filter(|inst| matches!(inst.op, Op::Sample | Op::SampleGradient | Op::Fetch(_)))
+            .filter(|inst| {
+                matches!(inst.op, Op::Read | Op::Sample | Op::SampleGradient | Op::Fetch(_))
+            })
             .count()
     }
 
@@ -305,7 +300,7 @@ impl fmt::Display for ProgramKey {
 
 impl fmt::Display for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        ir::dump(&self.insts, f)?;
+        ir::text::write(&self.insts, f)?;
         for &field in Field::ALL.iter().filter(|field| field.info().stage != Stage::Closure) {
             writeln!(f, "{} = v{}", field.info().name, self.output(field).0)?;
         }

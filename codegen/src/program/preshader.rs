@@ -8,12 +8,20 @@ use rustc_hash::FxHashMap;
 
 use crate::Assumptions;
 use crate::ir::math::finite;
-use crate::ir::{self, Inst, Ir, Lanes, Location, Op, Rate, ValueId};
+use crate::ir::{self, Asset, ByValue, Code, Inst, Ir, Kind, Lanes, Location, Op, Rate, ValueId};
 use crate::program::layout::FRAME;
 use crate::program::sampling::Sampling;
 
 /// The globals that every library has. Their indices follow those of a graph's parameters.
 pub(crate) const CLOCK: [&str; 2] = ["time", "frame"];
+
+/// A row of a numeric value, as a register holds it.
+pub(crate) fn register_of(value: &Value, row: usize) -> Lanes {
+    match *value {
+        Value::Integer(n) => ir::math::scalar(f32::from_bits(n as u32)),
+        _ => value.row(row),
+    }
+}
 
 /// A value that goes into a slot.
 #[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
@@ -27,9 +35,9 @@ pub(crate) struct Write {
 pub struct Preshader {
     insts: Vec<Inst>,
     /// By value: whether it depends on a parameter or a global. The others are computed once.
-    is_dynamic: Vec<bool>,
+    is_dynamic: ByValue<bool>,
     /// By value, for those that depend on no parameter.
-    settled: Vec<Lanes>,
+    settled: ByValue<Lanes>,
     numbers: Vec<Write>,
     /// In the order of the program's sampler slots.
     samplers: Vec<Write>,
@@ -41,7 +49,7 @@ pub struct Preshader {
 
 /// Room to run in. It can be used again and again, for any preshader and any slice.
 #[derive(Clone, Debug, Default)]
-pub struct Registers(Vec<Lanes>);
+pub struct Registers(ByValue<Lanes>);
 
 /// The part of a preshader that some change needs.
 #[derive(Clone, Debug)]
@@ -83,41 +91,28 @@ impl Preshader {
     ) -> Preshader {
         let is_live = ir::live(ir.insts(), writes.iter().map(|write| write.value));
         let (insts, renumbered) = ir::compact(ir.insts(), &is_live);
-        let kept = (0..is_live.len() as u32).map(ValueId).filter(|id| is_live[id.index()]);
+        let kept = ir::values(ir.insts()).map(|(id, _)| id).filter(|&id| is_live[id]);
         let (is_dynamic, settled) = kept
-            .map(|id| {
-                (
-                    ir.rate(id) >= Rate::Instance,
-                    ir.peek(id).filter(|_| ir.rate(id) < Rate::Instance).unwrap_or_default(),
-                )
+            .map(|id| match ir.rate(id) >= Rate::Instance {
+                true => (true, Lanes::default()),
+                false => (false, ir.bits(id)),
             })
             .unzip();
         debug_assert_eq!(ir::verify(&insts), Ok(()));
-        let writes = writes
-            .into_iter()
-            .map(|write| Write { value: renumbered[write.value.index()], ..write });
+        let writes =
+            writes.into_iter().map(|write| Write { value: renumbered[write.value], ..write });
         let (samplers, numbers) =
-            writes.partition(|write| matches!(insts[write.value.index()].op, Op::Sampler { .. }));
+            writes.partition(|write| matches!(insts[write.value].op, Op::Sampler { .. }));
         Preshader { insts, is_dynamic, settled, numbers, samplers, parameter_count, literals }
     }
 
     /// Adds the preshader to a list, and gives the value there of each slot.
     pub(crate) fn replay(&self, ir: &mut Ir) -> FxHashMap<Location, ValueId> {
-        let mut ids: Vec<ValueId> = Vec::with_capacity(self.insts.len());
-        for (inst, &lanes) in self.insts.iter().zip(&self.settled) {
-            ids.push(match inst.op {
-                Op::Literal => ir.literal(lanes, inst.width()),
-                Op::Parameter { index, row } => {
-                    ir.parameter(index as usize, row.into(), lanes, inst.width())
-                }
-                _ => ir.copy(inst, &ids),
-            });
-        }
-        self.numbers
-            .iter()
-            .chain(&self.samplers)
-            .map(|write| (write.location, ids[write.value.index()]))
-            .collect()
+        let writes = || self.numbers.iter().chain(&self.samplers);
+        let outputs: Vec<ValueId> = writes().map(|write| write.value).collect();
+        let code = Code { insts: &self.insts, leaves: &self.settled, outputs: &outputs };
+        let ids = code.copy_to(ir, |_, _, _| None);
+        writes().map(|write| (write.location, ids[write.value])).collect()
     }
 
     /// A preshader of the same graph that fills other slots, from a list that has its [`replay`](Self::replay).
@@ -137,7 +132,7 @@ impl Preshader {
     }
 
     fn read(&self, registers: &Registers, id: ValueId) -> Lanes {
-        if self.is_dynamic[id.index()] { registers.0[id.index()] } else { self.settled[id.index()] }
+        if self.is_dynamic[id] { registers.0[id] } else { self.settled[id] }
     }
 
     /// The slice that writes every slot of an instance.
@@ -159,7 +154,7 @@ impl Preshader {
         };
         let writes =
             slice.numbers.iter().chain(self.samplers.iter().filter(|_| slice.has_samplers));
-        writes.map(|write| (write.location, floats(&self.insts[write.value.index()]))).collect()
+        writes.map(|write| (write.location, floats(&self.insts[write.value]))).collect()
     }
 
     /// Where each sampler slot is.
@@ -173,66 +168,59 @@ impl Preshader {
         let value = |index: usize| values[index];
         if !self.samplers.is_empty() {
             let is_sampler =
-                |write: &Write| matches!(self.insts[write.value.index()].op, Op::Sampler { .. });
+                |write: &Write| matches!(self.insts[write.value].op, Op::Sampler { .. });
             self.run(&self.slice(is_sampler), &mut registers, value);
         }
         self.samplings(&registers, value).into_iter().map(|entry| entry.1.word(None))
     }
 
-    /// The texture or the array that has this number.
-    fn numbered<'v>(&'v self, number: f32, parameter: impl Fn(usize) -> &'v Value) -> &'v Value {
-        match (number as usize).checked_sub(self.parameter_count + CLOCK.len()) {
+    /// The texture or the array of an [`Asset::Value`].
+    fn asset<'v>(&'v self, index: usize, parameter: impl Fn(usize) -> &'v Value) -> &'v Value {
+        match index.checked_sub(self.parameter_count + CLOCK.len()) {
             Some(written) => &self.literals[written],
-            None => parameter(number as usize),
+            None => parameter(index),
         }
     }
 
-    /// Lowering refuses a composite of composites, so this recurses once at most.
+    /// The texture of an image or a sampler. Lowering refuses a composite of composites, so this
+    /// recurses once at most.
     fn texture<'v>(
         &self,
-        number: f32,
+        id: ValueId,
         registers: &Registers,
         parameter: &impl Fn(usize) -> &'v Value,
     ) -> Texture {
-        if number >= 0.0
-            && let Value::Texture(texture) = self.numbered(number, |index| parameter(index))
-        {
-            return texture.clone();
-        }
-        let composite = |inst: &Inst| match inst.op {
-            Op::Composite { ordinal, channels, fill, compression }
-                if -2.0 - ordinal as f32 == number =>
-            {
-                let source = |at: usize| {
-                    self.texture(self.read(registers, inst.operands()[at])[0], registers, parameter)
-                };
-                let channels = std::array::from_fn(|at| Some((source(at), channels[at])));
-                Some(
-                    Composite {
-                        channels,
-                        fill,
-                        compression: Compression::ALL[usize::from(compression)],
-                        packed_channels: 0,
-                    }
-                    .into_texture(),
-                )
-            }
-            _ => None,
+        let found = match Asset::from_lanes(self.read(registers, id)) {
+            Asset::None => None,
+            Asset::Value(index) => match self.asset(index, |index| parameter(index)) {
+                Value::Texture(texture) => Some(texture.clone()),
+                _ => None,
+            },
+            Asset::Composite(wanted) => self.insts.iter().find_map(|inst| match inst.op {
+                Op::Composite { ordinal, channels, fill, compression } if ordinal == wanted => {
+                    let source =
+                        |at: usize| self.texture(inst.operands()[at], registers, parameter);
+                    let channels = std::array::from_fn(|at| Some((source(at), channels[at])));
+                    let compression = Compression::ALL[usize::from(compression)];
+                    Some(
+                        Composite { channels, fill, compression, packed_channels: 0 }
+                            .into_texture(),
+                    )
+                }
+                _ => None,
+            }),
         };
-        (number < -1.0)
-            .then(|| self.insts.iter().find_map(composite))
-            .flatten()
-            .unwrap_or_else(Texture::none)
+        found.unwrap_or_else(Texture::none)
     }
 
     /// The slice that writes the slots that depend on one parameter.
     pub fn depending_on(&self, parameter: usize) -> UpdateSlice {
-        let mut depends = vec![false; self.insts.len()];
-        for (at, inst) in self.insts.iter().enumerate() {
-            depends[at] = matches!(inst.op, Op::Parameter { index, .. } | Op::Global { index, .. } if index as usize == parameter)
-                || inst.operands().iter().any(|operand| depends[operand.index()]);
+        let mut depends = ByValue::filled(&self.insts, false);
+        for (id, inst) in ir::values(&self.insts) {
+            depends[id] = matches!(inst.op, Op::Parameter { index, .. } | Op::Global { index, .. } if index as usize == parameter)
+                || inst.operands().iter().any(|operand| depends[*operand]);
         }
-        let slice = self.slice(|write| depends[write.value.index()]);
+        let slice = self.slice(|write| depends[write.value]);
         UpdateSlice {
             assumptions: slice.numbers.iter().fold(Assumptions::default(), |assumptions, write| {
                 assumptions | Assumptions::about(write.location)
@@ -248,7 +236,7 @@ impl Preshader {
         let writes = || numbers.iter().chain(self.samplers.iter().filter(|_| has_samplers));
         let is_needed = ir::live(&self.insts, writes().map(|write| write.value));
         let all = (0..self.insts.len() as u32).map(ValueId);
-        let steps = all.filter(|id| is_needed[id.index()] && self.is_dynamic[id.index()]).collect();
+        let steps = all.filter(|id| is_needed[*id] && self.is_dynamic[*id]).collect();
         let segments = writes().fold(0, |bits, write| bits | 1 << write.location.segment);
         UpdateSlice { steps, numbers, has_samplers, segments, assumptions: Assumptions::ALL }
     }
@@ -260,16 +248,14 @@ impl Preshader {
         registers: &mut Registers,
         parameter: impl Fn(usize) -> &'v Value,
     ) {
-        registers.0.resize(registers.0.len().max(self.insts.len()), Lanes::default());
+        registers.0.grow(&self.insts, Lanes::default());
         for step in &slice.steps {
-            let inst = &self.insts[step.index()];
-            registers.0[step.index()] = match inst.op {
-                Op::Parameter { index, row } | Op::Global { index, row } => {
-                    match parameter(index as usize) {
-                        Value::Texture(_) | Value::Array(..) => ir::math::scalar(index as f32),
-                        value => value.row(row.into()),
-                    }
-                }
+            let inst = &self.insts[*step];
+            registers.0[*step] = match inst.op {
+                Op::Parameter { index, row } | Op::Global { index, row } => match inst.ty.kind {
+                    Kind::Image | Kind::Array => Asset::Value(index as usize).to_lanes(),
+                    _ => register_of(parameter(index as usize), row.into()),
+                },
                 _ => inst.evaluate(&self.insts, |id| self.read(registers, id)).unwrap_or_default(),
             };
         }
@@ -284,15 +270,14 @@ impl Preshader {
         mut write: impl FnMut(Location, &[f32]),
     ) {
         for Write { value, location } in &slice.numbers {
-            let inst = &self.insts[value.index()];
+            let inst = &self.insts[*value];
             let lanes = self.read(registers, *value);
             if !matches!(inst.op, Op::Array { .. }) {
                 write(*location, &lanes.map(finite)[..inst.width()]);
                 continue;
             }
-            for (index, element) in
-                (0..).zip(self.numbered(lanes[0], |index| parameter(index)).elements())
-            {
+            let Asset::Value(index) = Asset::from_lanes(lanes) else { continue };
+            for (index, element) in (0..).zip(self.asset(index, |at| parameter(at)).elements()) {
                 write(Location { word: location.word + 4 * index, ..*location }, element);
             }
         }
@@ -306,9 +291,9 @@ impl Preshader {
         parameter: impl Fn(usize) -> &'v Value,
     ) -> Vec<(Location, Sampling)> {
         let sampling = |write: &Write| {
-            let [number, u, v, filter] = self.read(registers, write.value);
-            let mut texture = self.texture(number, registers, &parameter);
-            let Op::Sampler { is_color, layer } = self.insts[write.value.index()].op else {
+            let [_, u, v, filter] = self.read(registers, write.value);
+            let mut texture = self.texture(write.value, registers, &parameter);
+            let Op::Sampler { is_color, layer } = self.insts[write.value].op else {
                 unreachable!("only samplers are written to sampler slots");
             };
             if let Some(Value::String(name)) = layer.map(|at| &self.literals[at as usize]) {
@@ -322,7 +307,7 @@ impl Preshader {
 
 impl fmt::Display for Preshader {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        ir::dump(&self.insts, f)?;
+        ir::text::write(&self.insts, f)?;
         let mut writes = self.samplers.iter().chain(&self.numbers);
         writes.try_for_each(|w| {
             writeln!(f, "slot {}:{} = v{}", w.location.segment, w.location.word, w.value.0)

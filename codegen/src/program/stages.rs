@@ -1,6 +1,6 @@
 //! What each stage of a program reads, and what the vertex stage computes for the pixel stage.
 
-use crate::ir::{Op, ValueId, Varying, live};
+use crate::ir::{ByValue, Kind, Op, ValueId, Varying, live, values};
 use crate::program::layout::SlotAllocator;
 use crate::program::surface::Field;
 use crate::{Inputs, Program};
@@ -47,7 +47,7 @@ impl Stages {
         if pack(program, &values).1 > MOST_CHUNKS {
             let is_live = live(&program.insts, program.pixel_outputs());
             let own = (0..).map(ValueId).zip(&program.insts).filter(|(id, inst)| {
-                is_live[id.index()] && matches!(inst.op, Op::Varying(Varying::Object(_)))
+                is_live[*id] && matches!(inst.op, Op::Varying(Varying::Object(_)))
             });
             values = own.map(|entry| entry.0).collect();
         }
@@ -69,8 +69,7 @@ impl Stages {
     /// The lanes of a field of four floats that the pixel stage reads, as bits.
     pub(crate) fn lanes_read(&self, program: &Program, field: &str) -> u8 {
         let is_field = |id: &ValueId| {
-            input_of(program.insts[id.index()].op)
-                .is_some_and(|input| Inputs::of(input).contains(field))
+            input_of(program.insts[*id].op).is_some_and(|input| Inputs::of(input).contains(field))
         };
         let is_needed = self.needed(program, program.pixel_outputs());
         let mut lanes = 0;
@@ -96,11 +95,10 @@ impl Stages {
             pixel: Inputs::default(),
             all: Inputs::default(),
         };
-        let read = |is_live: Vec<bool>| Inputs::of_all(inputs_read(program, is_live));
+        let read = |is_live: ByValue<bool>| Inputs::of_all(inputs_read(program, is_live));
         stages.pixel = read(stages.needed(program, program.pixel_outputs()));
-        stages.all = read(vec![true; program.insts.len()]);
-        if !matches!(program.insts[program.output(Field::Displacement).index()].op, Op::Constant(_))
-        {
+        stages.all = read(ByValue::filled(&program.insts, true));
+        if !matches!(program.insts[program.output(Field::Displacement)].op, Op::Constant(_)) {
             stages.all = stages.all.with(Inputs::of(Varying::Normal));
         }
         stages
@@ -115,16 +113,16 @@ impl Stages {
         &self,
         program: &Program,
         roots: impl Iterator<Item = ValueId>,
-    ) -> Vec<bool> {
-        let mut is_needed = vec![false; program.insts.len()];
+    ) -> ByValue<bool> {
+        let mut is_needed = ByValue::filled(&program.insts, false);
         for root in roots {
-            is_needed[root.index()] = true;
+            is_needed[root] = true;
         }
-        for (index, inst) in program.insts.iter().enumerate().rev() {
-            is_needed[index] &= self.word(ValueId(index as u32)).is_none();
-            if is_needed[index] {
+        for (id, inst) in values(&program.insts).rev() {
+            is_needed[id] &= self.word(id).is_none();
+            if is_needed[id] {
                 for operand in inst.operands().iter() {
-                    is_needed[operand.index()] = true;
+                    is_needed[*operand] = true;
                 }
             }
         }
@@ -139,7 +137,7 @@ fn input_of(op: Op) -> Option<Varying> {
     }
 }
 
-fn inputs_read(program: &Program, is_live: Vec<bool>) -> impl Iterator<Item = Varying> {
+fn inputs_read(program: &Program, is_live: ByValue<bool>) -> impl Iterator<Item = Varying> {
     program
         .insts
         .iter()
@@ -151,7 +149,7 @@ fn inputs_read(program: &Program, is_live: Vec<bool>) -> impl Iterator<Item = Va
 /// The word of each value, and the chunks that they take.
 fn pack(program: &Program, values: &[ValueId]) -> (Vec<(ValueId, u32)>, u32) {
     let mut allocator = SlotAllocator::default();
-    let place = |&id: &ValueId| (id, allocator.allocate(program.insts[id.index()].width()));
+    let place = |&id: &ValueId| (id, allocator.allocate(program.insts[id].width()));
     (values.iter().map(place).collect(), allocator.chunks)
 }
 
@@ -165,9 +163,11 @@ enum Work {
 
 /// The values of the pixel stage that need work, but no pixel.
 fn per_object(program: &Program) -> Vec<ValueId> {
-    let mut work: Vec<Work> = Vec::with_capacity(program.insts.len());
+    let mut work = ByValue::with_capacity(program.insts.len());
     for inst in &program.insts {
         let own = match inst.op {
+            // Varyings are floats.
+            _ if inst.ty.kind == Kind::Int => Work::PerPixel,
             Op::Constant(_)
             | Op::Slot(_)
             | Op::SamplerSlot(..)
@@ -177,23 +177,18 @@ fn per_object(program: &Program) -> Vec<ValueId> {
             Op::Math(_) | Op::Element | Op::Varying(Varying::Object(_)) => Work::PerObject,
             _ => Work::PerPixel,
         };
-        work.push(inst.operands().iter().map(|operand| work[operand.index()]).fold(own, Work::max));
+        work.push(inst.operands().iter().map(|operand| work[*operand]).fold(own, Work::max));
     }
     let is_live = live(&program.insts, program.pixel_outputs());
-    let users = program
-        .insts
-        .iter()
-        .enumerate()
-        .filter(|(index, _)| is_live[*index] && work[*index] == Work::PerPixel);
+    let users = values(&program.insts).filter(|&(id, _)| is_live[id] && work[id] == Work::PerPixel);
     let read = users.flat_map(|(_, inst)| inst.operands()).copied().chain(program.pixel_outputs());
     // A pixel spreads a scalar for nothing, so the scalar is what is passed.
-    let narrowest =
-        |id: ValueId| match (program.insts[id.index()].op, program.insts[id.index()].operands()) {
-            (Op::Swizzle(_), &[source]) if program.insts[source.index()].width() == 1 => source,
-            _ => id,
-        };
+    let narrowest = |id: ValueId| match (program.insts[id].op, program.insts[id].operands()) {
+        (Op::Swizzle(_), &[source]) if program.insts[source].width() == 1 => source,
+        _ => id,
+    };
     let mut values: Vec<ValueId> =
-        read.filter(|id| work[id.index()] == Work::PerObject).map(narrowest).collect();
+        read.filter(|id| work[*id] == Work::PerObject).map(narrowest).collect();
     values.sort_unstable();
     values.dedup();
     values

@@ -26,6 +26,7 @@ pub(crate) enum Snippet {
     Element,
     NormalMap,
     Curvature,
+    TangentSpace,
 }
 
 /// What `#include` can name.
@@ -41,7 +42,7 @@ pub(crate) const INCLUDES: [(&str, &[Snippet]); 8] = [
 ];
 
 /// Each snippet comes after those that it needs.
-const SNIPPETS: [(Snippet, &str, &[Snippet]); 24] = [
+const SNIPPETS: [(Snippet, &str, &[Snippet]); 25] = [
     (Snippet::Inverse, include_str!("library/inverse.wgsl"), &[]),
     (Snippet::Texture, include_str!("library/texture.wgsl"), &[]),
     (Snippet::Hash, include_str!("library/hash.wgsl"), &[]),
@@ -70,6 +71,7 @@ const SNIPPETS: [(Snippet, &str, &[Snippet]); 24] = [
     (Snippet::Element, include_str!("library/element.wgsl"), &[]),
     (Snippet::NormalMap, include_str!("library/normal_map.wgsl"), &[]),
     (Snippet::Curvature, include_str!("library/curvature.wgsl"), &[]),
+    (Snippet::TangentSpace, include_str!("library/tangent_space.wgsl"), &[]),
 ];
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -7,7 +7,7 @@ use matgraph_graph::{Graph, ParameterKind, Script};
 use super::branches;
 use super::diagram::{Combination, Diagram, Outcome};
 use crate::ir::math::scalar;
-use crate::ir::{Inst, Lanes, Op, Rate, ValueId, live};
+use crate::ir::{ByValue, Inst, Lanes, Op, Rate, ValueId, live};
 use crate::lower::{Decision, LoweredGraph, Tested};
 
 /// The most that are compiled for one node.
@@ -35,16 +35,19 @@ impl Witnesses {
         };
         let decisions: Vec<&Decision> = lowered.decisions.iter().filter(is_open).collect();
         let values = this.values(graph, lowered, &decisions);
-        let is_needed =
-            if has_script(&decisions) { this.requirements(lowered, &values) } else { Vec::new() };
+        let is_needed = if has_script(&decisions) {
+            this.requirements(lowered, &values)
+        } else {
+            ByValue::default()
+        };
         for decision in decisions {
             match decision {
                 Decision::Ports(ports) => {
                     this.is_partial |=
-                        !this.add(&ports.iter().map(|id| values[id.index()]).collect::<Vec<_>>())
+                        !this.add(&ports.iter().map(|&id| values[id]).collect::<Vec<_>>())
                 }
                 Decision::Script { script, call, definitions } => {
-                    this.add_script(script, definitions, &values, is_needed[call.index()])
+                    this.add_script(script, definitions, &values, is_needed[*call])
                 }
             }
         }
@@ -65,11 +68,11 @@ impl Witnesses {
         &mut self,
         script: &Script,
         tested: &[Tested],
-        values: &[Outcome],
+        values: &ByValue<Outcome>,
         is_called: Outcome,
     ) {
         let as_defined = |tested: &Tested| {
-            let value = values[tested.value.index()];
+            let value = values[tested.value];
             self.diagram.map(&[value], |x| Some(scalar(tested.as_defined(x[0]?[0]))))
         };
         let numbers: Vec<Outcome> = tested.iter().map(as_defined).collect();
@@ -99,7 +102,7 @@ impl Witnesses {
         graph: &Graph,
         LoweredGraph { ir, .. }: &LoweredGraph,
         decisions: &[&Decision],
-    ) -> Vec<Outcome> {
+    ) -> ByValue<Outcome> {
         let mut roots = Vec::new();
         for decision in decisions {
             match decision {
@@ -113,12 +116,11 @@ impl Witnesses {
             let selections = ir.insts().iter().filter(|inst| is_selection(inst));
             roots.extend(selections.flat_map(|inst| &inst.operands()[..2]));
         }
-        let mut values: Vec<Outcome> = Vec::new();
+        let mut values: ByValue<Outcome> = ByValue::default();
         for ((id, inst), is_needed) in
             (0..).map(ValueId).zip(ir.insts()).zip(live(ir.insts(), roots))
         {
-            let operands: Vec<Outcome> =
-                inst.operands().iter().map(|id| values[id.index()]).collect();
+            let operands: Vec<Outcome> = inst.operands().iter().map(|&id| values[id]).collect();
             values.push(match inst.op {
                 _ if !is_needed => self.diagram.leaf(None),
                 Op::Parameter { index, .. }
@@ -131,7 +133,7 @@ impl Witnesses {
                     )
                 }
                 _ if operands.is_empty() || ir.rate(id) < Rate::Instance => {
-                    self.diagram.leaf(ir.peek(id))
+                    self.diagram.leaf(ir.peek(id).map(|_| ir.bits(id)))
                 }
                 _ => self.diagram.map(&operands, |x| match picked(inst, x) {
                     Some(side) => x[side],
@@ -154,13 +156,13 @@ impl Witnesses {
     fn requirements(
         &mut self,
         LoweredGraph { ir, outputs, .. }: &LoweredGraph,
-        values: &[Outcome],
-    ) -> Vec<Outcome> {
-        let mut requirements = vec![self.diagram.number(0.0); values.len()];
+        values: &ByValue<Outcome>,
+    ) -> ByValue<Outcome> {
+        let mut requirements = ByValue::filled(ir.insts(), self.diagram.number(0.0));
         for id in outputs.iter() {
-            requirements[id.index()] = self.diagram.number(1.0);
+            requirements[*id] = self.diagram.number(1.0);
         }
-        for (index, inst) in ir.insts().iter().enumerate().rev() {
+        for (user, inst) in crate::ir::values(ir.insts()).rev() {
             for (at, operand) in
                 inst.operands().iter().enumerate().filter(|entry| ir.rate(*entry.1) == Rate::Pixel)
             {
@@ -169,12 +171,12 @@ impl Witnesses {
                     .iter()
                     .take(2)
                     .filter(|_| is_selection(inst))
-                    .map(|id| values[id.index()]);
-                let operands: Vec<Outcome> = [requirements[operand.index()], requirements[index]]
+                    .map(|&id| values[id]);
+                let operands: Vec<Outcome> = [requirements[*operand], requirements[user]]
                     .into_iter()
                     .chain(tested)
                     .collect();
-                requirements[operand.index()] = self.diagram.map(&operands, |x| {
+                requirements[*operand] = self.diagram.map(&operands, |x| {
                     if x[0]?[0] == 0.0 && picked(inst, &x[2..]).is_none_or(|side| side == at) {
                         x[1]
                     } else {

@@ -71,7 +71,7 @@ fn word_length(text: &str) -> usize {
 fn number_length(text: &str) -> usize {
     let bytes = text.as_bytes();
     let continues = |at: usize| match bytes[at] {
-        b'+' | b'-' => matches!(bytes[at - 1], b'e' | b'E'),
+        b'+' | b'-' => matches!(bytes[at - 1], b'e' | b'E') && !text.starts_with("0x"),
         byte => byte.is_ascii_alphanumeric() || matches!(byte, b'.' | b'_'),
     };
     (1..bytes.len()).find(|&at| !continues(at)).unwrap_or(bytes.len())

@@ -137,7 +137,17 @@ impl<'t> Parser<'t> {
         let mut term = self.primary()?;
         while self.eat(".")? {
             let member = self.name()?;
-            term = self.push(TermKind::Member(term, member), start);
+            // Only a node has arguments, so what stands before its dot is a namespace.
+            let kind = match &self.terms[term].kind {
+                TermKind::Name(namespace) if self.token == Token::Symbol("(") => {
+                    let name = format!("{namespace}.{member}").into();
+                    self.terms.pop();
+                    self.advance()?;
+                    TermKind::Call(name, self.arguments()?)
+                }
+                _ => TermKind::Member(term, member),
+            };
+            term = self.push(kind, start);
         }
         Ok(term)
     }
@@ -173,8 +183,11 @@ impl<'t> Parser<'t> {
     fn number(&mut self, text: &str, start: usize) -> Parsed<usize> {
         // WGSL and C programmers write `0.5f`.
         let float = || text.strip_suffix('f').unwrap_or(text).parse().map(Value::Float);
-        let value = text.parse().map(Value::Integer).or_else(|_| float());
-        let value = value.map_err(|_| self.expected("a number"))?;
+        let value = match text.strip_prefix("0x") {
+            Some(digits) => u32::from_str_radix(digits, 16).ok().map(|n| Value::Integer(n as i32)),
+            None => text.parse().map(Value::Integer).or_else(|_| float()).ok(),
+        };
+        let value = value.ok_or_else(|| self.expected("a number"))?;
         self.advance()?;
         Ok(self.push(TermKind::Literal(value), start))
     }

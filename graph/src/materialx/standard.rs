@@ -16,7 +16,7 @@ pub(super) const BUILT_IN: &str = "built in";
 /// The attribute with which an export marks a `gltf_pbr` that stands for our `gltf_surface`.
 pub(super) const AS_GLTF: &str = "matgraph_as_gltf";
 
-/// The built-in nodes that MaterialX lacks, besides those of the groups `scene` and `maya`. A
+/// The built-in nodes that MaterialX lacks, besides those in a namespace and the groups `scene` and `maya`. A
 /// studio may have nodes of the same names.
 #[rustfmt::skip]
 const ADDITIONS: &[&str] = &[
@@ -27,8 +27,11 @@ const ADDITIONS: &[&str] = &[
 
 /// The built-in node that MaterialX calls `tag`.
 fn node(tag: &str) -> Option<Arc<NodeDef>> {
-    let is_addition =
-        |def: &NodeDef| ADDITIONS.contains(&tag) || matches!(def.group(), "scene" | "maya");
+    let is_addition = |def: &NodeDef| {
+        ADDITIONS.contains(&tag)
+            || def.namespace().is_some()
+            || matches!(def.group(), "scene" | "maya")
+    };
     NodeDef::builtin(tag).filter(|def| !is_addition(def))
 }
 

@@ -69,7 +69,7 @@ impl NodePrinter<'_> {
         let ty = self.node.declared_type().map(|ty| format!("type = '{ty}'"));
         Printed::atom(format!(
             "{}({})",
-            name(op).text,
+            if self.node.def().namespace().is_some() { op.to_owned() } else { name(op).text },
             ports.chain(ty).collect::<Vec<_>>().join(", ")
         ))
     }

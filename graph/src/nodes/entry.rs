@@ -8,10 +8,10 @@ use std::sync::Arc;
 use smol_str::SmolStr;
 
 use super::table::{self, Entry};
-use super::{Formula, NodeDef, Port, PortDefault, Signature};
+use super::{Formula, NodeDef, Port, PortDefault, Signature, Statement};
 use crate::expression::lexer::Token;
 use crate::expression::parser::Parser;
-use crate::expression::{Expression, SyntaxError, TermKind};
+use crate::expression::{Expression, SyntaxError, Term, TermKind};
 use crate::limits::Extent;
 use crate::{Geometry, Semantic, Type, Value};
 
@@ -30,7 +30,7 @@ struct Overload {
     variables: Vec<(SmolStr, Vec<Type>)>,
     inputs: Vec<(Port, Pattern, Option<Expression>)>,
     outputs: Vec<(SmolStr, Pattern)>,
-    statements: Vec<(SmolStr, Expression)>,
+    statements: Vec<Statement>,
 }
 
 pub(super) fn node(name: &str, entries: &[Entry]) -> NodeDef {
@@ -137,20 +137,41 @@ fn type_set(parser: &mut Parser) -> Parsed<Vec<Type>> {
     })
 }
 
-fn body(parser: &mut Parser) -> Parsed<Vec<(SmolStr, Expression)>> {
+fn body(parser: &mut Parser) -> Parsed<Vec<Statement>> {
     if parser.eat("=")? {
         let result = parser.expression()?;
         parser.expect(";")?;
-        return Ok(vec![("out".into(), result)]);
+        return Ok(vec![Statement::Let("out".into(), result)]);
     }
+    block(parser)
+}
+
+fn block(parser: &mut Parser) -> Parsed<Vec<Statement>> {
     let mut statements = Vec::new();
     list(parser, "{", "}", |parser| {
         let name = parser.name()?;
+        if name == "for" {
+            return counted_loop(parser).map(|statement| statements.push(statement));
+        }
         parser.expect("=")?;
-        statements.push((name, parser.expression()?));
+        statements.push(Statement::Let(name, parser.expression()?));
         parser.expect(";")
     })?;
     Ok(statements)
+}
+
+/// What follows `for`: either `i < 27 { … }`, or `i < count, 16 { … }` with the most rounds.
+fn counted_loop(parser: &mut Parser) -> Parsed<Statement> {
+    let counter = parser.name()?;
+    parser.expect("<")?;
+    let count = parser.expression()?;
+    let most = if parser.eat(",")? { parser.expression()? } else { count.clone() };
+    let most_rounds = match &most.terms[..] {
+        [Term { kind: TermKind::Literal(Value::Integer(most)), .. }] => u16::try_from(*most).ok(),
+        _ => None,
+    };
+    let most_rounds = most_rounds.ok_or_else(|| parser.expected("the most rounds"))?;
+    Ok(Statement::For { counter, count, most_rounds, body: block(parser)? })
 }
 
 impl Overload {

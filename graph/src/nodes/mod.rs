@@ -112,10 +112,41 @@ pub struct Formula {
     pub id: usize,
     /// The names of the arguments. For a node, those of its ports.
     pub inputs: Vec<SmolStr>,
-    /// Each names a value for the statements after it.
-    pub statements: Vec<(SmolStr, Expression)>,
+    /// In order.
+    pub statements: Vec<Statement>,
     /// The names of the results.
     pub outputs: Vec<SmolStr>,
+}
+
+/// A step of a formula.
+#[derive(Debug)]
+pub enum Statement {
+    /// Names a value for the statements after it.
+    Let(SmolStr, Expression),
+    /// Runs statements again and again. A name from before the loop carries its value between rounds.
+    For {
+        /// The name of the round's number, from 0.
+        counter: SmolStr,
+        /// How many rounds run.
+        count: Expression,
+        /// The count is cut to this.
+        most_rounds: u16,
+        /// What each round runs.
+        body: Vec<Statement>,
+    },
+}
+
+impl Statement {
+    /// Adds the names that some statements set to a list, each once.
+    pub fn list_names<'s>(statements: &'s [Statement], names: &mut Vec<&'s str>) {
+        for statement in statements {
+            match statement {
+                Statement::Let(name, _) if names.contains(&name.as_str()) => {}
+                Statement::Let(name, _) => names.push(name),
+                Statement::For { body, .. } => Statement::list_names(body, names),
+            }
+        }
+    }
 }
 
 impl NodeDef {
@@ -246,6 +277,11 @@ impl NodeDef {
     /// The name that files use.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The part of a built-in node's name before its dot, such as `blender`. MaterialX's nodes have none.
+    pub fn namespace(&self) -> Option<&str> {
+        self.builtin_name()?.split_once('.').map(|(namespace, _)| namespace)
     }
 
     /// The part of a palette that holds it.

@@ -8,8 +8,10 @@ use rustc_hash::FxBuildHasher;
 
 use super::{Formula, NodeDef, entry};
 
-const GROUPS: [(&str, &str); 18] = [
+/// Each file, with its part of a palette. A name with a dot, such as `integer.xor`, is in a namespace.
+const GROUPS: &[(&str, &str)] = &[
     ("math", include_str!("library/math.nodes")),
+    ("integer", include_str!("library/integer.nodes")),
     ("channel", include_str!("library/channel.nodes")),
     ("conditional", include_str!("library/conditional.nodes")),
     ("adjustment", include_str!("library/adjustment.nodes")),
@@ -51,7 +53,7 @@ struct Table {
 
 static TABLE: LazyLock<Table> = LazyLock::new(|| {
     let mut table = Table::default();
-    for (group, file) in GROUPS {
+    for &(group, file) in GROUPS {
         let (mut at, mut comment_start) = (0, 0);
         for line in file.split_inclusive('\n') {
             if let Some((keyword @ ("node" | "fn" | "ports"), rest)) = line.split_once(' ') {

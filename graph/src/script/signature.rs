@@ -4,7 +4,7 @@ use super::{Token, check_comments, code_tokens};
 use crate::{Code, Diagnostic, Script, Source, Type};
 
 /// The WGSL types that a function may take and give, without their spaces.
-const NUMBERS: [(&str, Type); 9] = [
+const NUMBERS: [(&str, Type); 10] = [
     ("f32", Type::Float),
     ("vec2f", Type::Vector2),
     ("vec3f", Type::Vector3),
@@ -13,12 +13,12 @@ const NUMBERS: [(&str, Type); 9] = [
     ("vec3<f32>", Type::Vector3),
     ("vec4<f32>", Type::Vector4),
     ("i32", Type::Integer),
+    ("u32", Type::Integer),
     ("bool", Type::Boolean),
 ];
 
-/// Those that it may only take. A `u32` is no result, since a graph would round a hash's low bits away.
-const ONLY_TAKEN: [(&str, Type); 8] = [
-    ("u32", Type::Integer),
+/// Those that it may only take.
+const ONLY_TAKEN: [(&str, Type); 7] = [
     ("mat3x3f", Type::Matrix33),
     ("mat4x4f", Type::Matrix44),
     ("mat3x2f", Type::UvTransform),
@@ -30,8 +30,8 @@ const ONLY_TAKEN: [(&str, Type); 8] = [
 
 const MOST_RESULTS: usize = 255;
 
-const HELP: &str = "a node takes f32, vec2f, vec3f, vec4f, i32 or bool, and gives one of those, a struct of them, \
-    or MgSurface. It can also take u32, mat3x3f, mat4x4f, mat3x2f and MgTexture";
+const HELP: &str = "a node takes f32, vec2f, vec3f, vec4f, i32, u32 or bool, and gives one of those, a struct of them, \
+    or MgSurface. It can also take mat3x3f, mat4x4f, mat3x2f and MgTexture";
 
 pub(crate) struct FunctionSignature {
     pub(crate) arguments: Vec<Argument>,

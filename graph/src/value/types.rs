@@ -8,7 +8,7 @@ use std::fmt;
 pub enum Type {
     /// True or false.
     Boolean,
-    /// A whole number, exact up to ±16,777,216.
+    /// A signed whole number of 32 bits, which wraps.
     Integer,
     /// A 32-bit float.
     Float,

@@ -47,6 +47,10 @@ fn every_signature_of_every_node_exports_or_says_why_not() {
             |material: &Material| to_materialx(std::slice::from_ref(material), "").is_ok();
         let (good, bad): (Vec<_>, Vec<_>) =
             signatures::materials(&def).into_iter().partition(exports);
+        if def.namespace().is_some() {
+            assert!(good.is_empty(), "MaterialX has no `{}`", def.name());
+            continue;
+        }
         assert_exports(&files(), &format!("node_{}", def.name()), &good);
         refused.extend(bad.first().map(|_| (def.name().to_owned(), bad.len())));
     }

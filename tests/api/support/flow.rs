@@ -1,13 +1,16 @@
-//! Seeded random graphs with branches, loops, comparisons, images, arrays and derivatives. Each is
+//! Seeded random graphs with branches, loops, integers, comparisons, images, arrays and derivatives. Each is
 //! worked out here as it is written, so every evaluator is checked against a value of our own.
 
 use fastrand::Rng;
 use matgraph::Material;
 
+use crate::support::integers::IntegerChain;
 use crate::support::{Files, SIZE, files, png};
 
 const PIXELS: usize = (SIZE * SIZE) as usize;
 const RAMP: [f32; 4] = [0.25, -0.5, 1.0, 0.125];
+/// As a float, its bits would be a signalling NaN.
+const KEY: i32 = 0xff80_0123_u32 as i32;
 /// An evaluator's rounding may take a comparison this close either way.
 const MARGIN: f32 = 2e-3;
 
@@ -97,7 +100,7 @@ impl FlowGraph {
         let ends = &writer.numbers[writer.numbers.len() - 6..];
         let sum = |channel: usize| format!("{} + {}", ends[channel].name, ends[channel + 3].name);
         let material = flow_files().toml(&format!(
-            "[parameters]\ngain = {gain:?}\nis_on = {is_on}\n\
+            "[parameters]\ngain = {gain:?}\nis_on = {is_on}\nkey = {{ type = 'integer', default = {KEY} }}\n\
              ramp = {{ type = 'floatarray', default = {RAMP:?} }}\n\
              {}[nodes]\n{}[outputs]\nout = 'vec3({}, {}, {})'",
             writer.subgraphs,
@@ -147,7 +150,7 @@ impl Writer {
         let (Term { name: a, pixels: x }, Term { name: b, pixels: y }) =
             (self.number(), self.number());
         let k = self.rng.f32() + 0.5;
-        let (expression, value) = match self.rng.u8(..13) {
+        let (expression, value) = match self.rng.u8(..16) {
             0 => (format!("{a} * {k:?} - {b} * 0.5"), pixels(|at| x[at] * k - y[at] * 0.5)),
             1 => (format!("sin({a} * {b} + {k:?})"), pixels(|at| (x[at] * y[at] + k).sin())),
             2 => (format!("{a} / (abs({b}) + {k:?})"), pixels(|at| x[at] / (y[at].abs() + k))),
@@ -177,6 +180,16 @@ impl Writer {
                 let (call, bit) =
                     if self.rng.bool() { ("dpdx", 1) } else { ("dpdy", SIZE as usize) };
                 (format!("{call}({a}) + {b}"), pixels(|at| x[at | bit] - x[at & !bit] + y[at]))
+            }
+            13.. => {
+                let name = format!("hash{}", self.nodes.lines().count());
+                let chain = IntegerChain::new(&mut self.rng);
+                self.subgraphs += &chain.subgraph(&name);
+                let run = |at: usize| Some(chain.run(floor(3.0 * x[at] + k)?, KEY));
+                let expression = format!(
+                    "{name}(n = floor(in = 3 * {a} + {k:?}, type = 'integer'), key = key).unit"
+                );
+                (expression, pixels(|at| run(at).filter(|_| !x[at].is_nan()).unwrap_or(f32::NAN)))
             }
             _ => self.repeat(&a, &x, &b, &y),
         };

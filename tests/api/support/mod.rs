@@ -1,6 +1,7 @@
 //! Short ways to load materials, and to compare their pixels with formulas.
 
 pub mod flow;
+mod integers;
 pub mod probe;
 pub mod random;
 pub mod screen;

@@ -62,7 +62,7 @@ fn each_member_of_a_struct_is_an_output_of_one_call() {
     );
     assert_emits(&material, "", [3.0, 2.25, 1.0]);
     let program = compile(&material).unwrap().program().to_string();
-    assert_eq!(program.matches("= call(").count(), 1, "{program}");
+    assert_eq!(program.matches("= call[").count(), 1, "{program}");
 }
 
 #[test]
@@ -80,6 +80,16 @@ fn several_results_work_in_branches_and_loops() {
     let color = "vec3(grown.x, grown.sum, branch(if = uv.x < 1, then = two.low, else = 0.0) \
         + branch(if = uv.x > 1, then = two.high, else = 0.5))";
     assert_emits(&material(code, color, graph), "", [8.0, 10.0, 3.5]);
+}
+
+#[test]
+fn integers_keep_all_their_bits_through_hand_written_code() {
+    let code = "struct Two { low: u32, negated: i32 }
+        fn f(bits: u32, n: i32) -> Two { return Two(bits & 0xffu, -n); }";
+    let graph = "[custom]\nf = 'f.wgsl'\n[nodes]\ntwo = 'f(bits = 0xfffffe03, n = 2000000001)'";
+    let color =
+        "vec3(two.low, two.negated + 2000000003, select(0.0, 1.0, two.negated == -2000000000))";
+    assert_emits(&files().with("f.wgsl", code).unlit(color, graph), "", [3.0, 2.0, 0.0]);
 }
 
 #[test]
@@ -106,7 +116,6 @@ fn a_host_directive_needs_its_function() {
 #[test]
 fn results_that_a_graph_cannot_hold_are_refused() {
     for (code, cause) in [
-        ("fn f() -> u32 { return 1u; }", "`u32`"),
         ("fn f() -> mat3x3f { return mat3x3f(); }", "`mat3x3f`"),
         ("struct S { a: array<f32, 2> }\nfn f() -> S { return S(); }", "`array<f32`"),
         ("struct S { @align(16) a: f32 }\nfn f() -> S { return S(); }", "attribute"),

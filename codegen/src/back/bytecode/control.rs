@@ -27,7 +27,7 @@ impl Selector<'_> {
     }
 
     fn operand(&self, id: ValueId, at: usize) -> ValueId {
-        self.insts[id.index()].operands()[at]
+        self.insts[id].operands()[at]
     }
 
     fn branch(&mut self, flag: ValueId, results: &[ValueId]) -> Option<()> {
@@ -49,7 +49,7 @@ impl Selector<'_> {
     }
 
     fn repeat(&mut self, head: ValueId, yields: &[ValueId], end: ValueId) -> Option<()> {
-        let Op::Loop { most_rounds, .. } = self.insts[head.index()].op else {
+        let Op::Loop { most_rounds, .. } = self.insts[head].op else {
             unreachable!("a loop starts at its head");
         };
         let [zero, one] = [0.0, 1.0].map(|x| Operand::constant([x; 4]));
@@ -119,7 +119,7 @@ impl Selector<'_> {
     /// What a region has made is not there where the region was skipped.
     fn forget_since(&mut self, count: usize) {
         for id in self.made.drain(count..) {
-            self.values[id.index()] = None;
+            self.values[id] = None;
         }
     }
 }

@@ -51,7 +51,7 @@ impl Bytecode {
             None => {
                 let math = Math::ALL[opcode as usize - 1];
                 f.write_str(math.name())?;
-                if math.is_selection() { 2 } else { math.arity() }
+                if math.is_selection() { 2 } else { math.arity() + usize::from(detail != 0) }
             }
         };
         for (at, &word) in operands[..count].iter().enumerate() {

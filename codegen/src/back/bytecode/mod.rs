@@ -18,7 +18,7 @@ use std::fmt;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
-pub(crate) use self::steps::{Opcode, READ_DEFAULT, READ_GRADIENTS, Special};
+pub(crate) use self::steps::{IN_HALVES, Opcode, READ_DEFAULT, READ_GRADIENTS, Special, TILT_SEEN};
 use self::steps::{Operand, STRAIGHT, Step, Storage};
 use crate::back::wgsl::interpreted_inputs;
 use crate::ir::regions::Branching;
@@ -100,7 +100,7 @@ impl Bytecode {
         let mut rounds = 0;
         for entry in Entry::ALL {
             let varies = |field: &Field| match FIELDS.locations[*field as usize] {
-                Some(at) => program.insts[program.output(*field).index()].op != Op::Slot(at),
+                Some(at) => program.insts[program.output(*field)].op != Op::Slot(at),
                 None => program.sets(*field),
             };
             let roots: Vec<ValueId> =

@@ -3,11 +3,11 @@
 
 use crate::Program;
 use crate::back::wgsl;
-use crate::ir::math::lane_wise;
+use crate::ir::math::{integer_wise, lane_wise};
 use crate::ir::noise::MOST_OCTAVES;
 use crate::ir::regions::{Branching, Regions};
-use crate::ir::{Inst, Lanes, Location, Math, Op, ValueId, preshader_op};
-use crate::program::patterns::Matcher;
+use crate::ir::{ByValue, Inst, Kind, Lanes, Location, Math, Op, ValueId, preshader_op};
+use crate::program::directions::{is_unit_tangent, tilt_of};
 
 macro_rules! specials {
     ($($(#[$doc:meta])* $name:ident,)*) => {
@@ -42,6 +42,7 @@ specials! {
     Worley,
     WorleyPoint,
     Flake,
+    /// From tangent space to world space. With [`TILT_SEEN`], it gives a unit vector on the side that is seen.
     Tilt,
     UnitTangent,
     Unpack,
@@ -60,6 +61,9 @@ specials! {
     JumpUnless,
 }
 
+pub(crate) const TILT_SEEN: u8 = 1;
+/// The second operand of an operation on integers is a constant, whose halves are `b` and `c`.
+pub(crate) const IN_HALVES: u8 = 1;
 pub(crate) const READ_DEFAULT: u8 = 1;
 pub(crate) const READ_GRADIENTS: u8 = 2;
 
@@ -131,8 +135,8 @@ pub(super) const STRAIGHT: [u8; 4] = [0, 1, 2, 3];
 pub(super) struct Selector<'p> {
     pub(super) insts: &'p [Inst],
     pub(super) regions: &'p Regions,
-    uses: Vec<u32>,
-    pub(super) values: Vec<Option<Operand>>,
+    uses: ByValue<u32>,
+    pub(super) values: ByValue<Option<Operand>>,
     /// The values that are there, in the order in which they came.
     pub(super) made: Vec<ValueId>,
     pub(super) steps: Vec<Step>,
@@ -150,14 +154,14 @@ pub(super) fn select(
     let mut selector = Selector {
         insts,
         regions: &Regions::new(insts, roots, branching, |_| false),
-        uses: vec![0; insts.len()],
-        values: vec![None; insts.len()],
+        uses: ByValue::filled(insts, 0),
+        values: ByValue::filled(insts, None),
         made: Vec::new(),
         steps: Vec::new(),
         repeats: 1,
     };
     for id in insts.iter().flat_map(Inst::operands).chain(roots) {
-        selector.uses[id.index()] += 1;
+        selector.uses[*id] += 1;
     }
     let results = selector.need(roots)?;
     Some((selector.steps, results))
@@ -170,6 +174,12 @@ impl Operand {
 
     pub(super) fn constant(lanes: Lanes) -> Operand {
         Operand { storage: Storage::Constant(lanes), lanes: STRAIGHT, width: 4 }
+    }
+
+    /// A constant integer as two floats, since the table holds nothing else.
+    fn halves(bits: [u32; 4], width: usize) -> [Operand; 2] {
+        let half = |shift: u32| bits.map(|lane| f32::from((lane >> shift) as u16));
+        [16, 0].map(|shift| Operand::constant(half(shift)).swizzled(STRAIGHT, width))
     }
 
     /// The last of its lanes is repeated.
@@ -187,7 +197,7 @@ impl Selector<'_> {
     pub(super) fn need(&mut self, wanted: &[ValueId]) -> Option<Vec<Operand>> {
         let mut pending: Vec<ValueId> = wanted.iter().rev().copied().collect();
         while let Some(&id) = pending.last() {
-            let is_missing = |id: &ValueId| self.values[id.index()].is_none();
+            let is_missing = |id: &ValueId| self.values[*id].is_none();
             if !is_missing(&id) {
                 pending.pop();
             } else if let Some(region) = self.regions.maker(id) {
@@ -213,38 +223,43 @@ impl Selector<'_> {
     }
 
     pub(super) fn known(&self, id: ValueId) -> Operand {
-        self.values[id.index()].expect("its steps were added")
+        self.values[id].expect("its steps were added")
     }
 
     pub(super) fn remember(&mut self, id: ValueId, value: Operand) {
-        self.values[id.index()] = Some(value);
+        self.values[id] = Some(value);
         self.made.push(id);
     }
 
     /// The one step that a run of operations is, and what it reads. Else the value's own operands.
     fn fused(&self, id: ValueId) -> (Option<Special>, Vec<ValueId>) {
-        let (matcher, inst) = (Matcher(self.insts), &self.insts[id.index()]);
-        let is_own_product = |id: &ValueId| {
-            self.insts[id.index()].op == Op::Math(Math::Multiply) && self.uses[id.index()] == 1
-        };
+        let inst = &self.insts[id];
+        let is_own_product =
+            |id: &ValueId| self.insts[*id].op == Op::Math(Math::Multiply) && self.uses[*id] == 1;
         match (inst.op, inst.operands()) {
-            _ if let Some(parts) = matcher.tilt(id) => (Some(Special::Tilt), parts.into()),
-            _ if let Some(read) = matcher.read(id) => {
-                (Some(Special::Read), vec![read.source, read.uv, read.default])
-            }
-            _ if matcher.is_unit_tangent(id) => (Some(Special::UnitTangent), Vec::new()),
+            _ if let Some(tilt) = tilt_of(self.insts, id) => (Some(Special::Tilt), vec![tilt]),
+            _ if is_unit_tangent(self.insts, id) => (Some(Special::UnitTangent), Vec::new()),
+            _ if let Some((varied, _)) = self.with_constant_integer(inst) => (None, vec![varied]),
+            (Op::Math(Math::TangentToWorld), &[direction, ..]) => (None, vec![direction]),
             (Op::Math(Math::Add), &[a, b])
                 if let Some((product, rest)) =
                     [(a, b), (b, a)].into_iter().find(|pair| is_own_product(&pair.0)) =>
             {
-                (
-                    Some(Special::MultiplyAdd),
-                    [self.insts[product.index()].operands(), &[rest]].concat(),
-                )
+                (Some(Special::MultiplyAdd), [self.insts[product].operands(), &[rest]].concat())
             }
             (Op::Result, &[end, _]) => (None, vec![end]),
             (_, operands) => (None, operands.into()),
         }
+    }
+
+    /// The operand of an operation on two integers that is no constant, and the bits of the one that is.
+    fn with_constant_integer(&self, inst: &Inst) -> Option<(ValueId, [u32; 4])> {
+        let (Op::Math(integer_wise!()), &[a, b]) = (inst.op, inst.operands()) else { return None };
+        let pair = |varied, constant: ValueId| match self.insts[constant] {
+            Inst { op: Op::Constant(bits), ty, .. } if ty.kind == Kind::Int => Some((varied, bits)),
+            _ => None,
+        };
+        pair(a, b).or_else(|| pair(b, a).filter(|_| inst.commutes()))
     }
 
     pub(super) fn push(
@@ -287,8 +302,8 @@ impl Selector<'_> {
     }
 
     fn value(&mut self, id: ValueId, fused: Option<Special>, ids: &[ValueId]) -> Option<Operand> {
-        let inst = self.insts[id.index()];
-        let operands: Vec<Operand> = ids.iter().filter_map(|id| self.values[id.index()]).collect();
+        let inst = self.insts[id];
+        let operands: Vec<Operand> = ids.iter().filter_map(|id| self.values[*id]).collect();
         let width = inst.width();
         let first_width = operands.first().map_or(0, |first| first.width as u8);
         let slot = |at: Location, width| {
@@ -296,7 +311,16 @@ impl Selector<'_> {
                 .swizzled(STRAIGHT.map(|lane| lane + at.word as u8 % 4), width)
         };
         let (special, detail, operands) = match inst.op {
-            _ if let Some(special) = fused => (special, READ_DEFAULT, operands),
+            _ if let Some(special) = fused => (special, TILT_SEEN, operands),
+            Op::Constant(bits) if inst.ty.kind == Kind::Int => {
+                let opcode = Opcode::Lanes(Math::JoinHalves);
+                return Some(self.push(opcode, 0, width, &Operand::halves(bits, width)));
+            }
+            Op::Math(math) if let Some((_, bits)) = self.with_constant_integer(&inst) => {
+                let [high, low] = Operand::halves(bits, width);
+                let operands = [operands[0], high, low];
+                return Some(self.push(Opcode::Lanes(math), IN_HALVES, width, &operands));
+            }
             Op::Constant(bits) => {
                 return Some(Operand::constant(bits.map(f32::from_bits)).swizzled(STRAIGHT, width));
             }
@@ -316,7 +340,7 @@ impl Selector<'_> {
                 let holds = self.push(Opcode::Lanes(math), 0, width, &operands[..2]);
                 (Special::Pick, 0, vec![holds, operands[2], operands[3]])
             }
-            Op::Math(math @ lane_wise!()) => {
+            Op::Math(math @ (lane_wise!() | integer_wise!())) => {
                 return Some(self.push(Opcode::Lanes(math), 0, width, &operands));
             }
             Op::Math(Math::Perlin) => {
@@ -330,11 +354,13 @@ impl Selector<'_> {
             Op::Math(Math::Normalize) => (Special::Normalize, first_width, operands),
             Op::Math(Math::Cross) => (Special::Cross, first_width, operands),
             Op::Math(Math::UnpackNormal) => (Special::Unpack, first_width, operands),
+            Op::Math(Math::TangentToWorld) => (Special::Tilt, 0, operands),
             Op::Math(Math::Cell) => (Special::Cell, first_width, operands),
             Op::Math(Math::Worley) => (Special::Worley, first_width, operands),
             Op::Math(Math::WorleyPoint) => (Special::WorleyPoint, first_width, operands),
             Op::Math(Math::Flake) => (Special::Flake, first_width, operands),
             Op::Varying(varying) => (Special::Input, wgsl::input_number(varying), operands),
+            Op::Read => (Special::Read, READ_DEFAULT, operands),
             Op::Sample => (Special::Read, 0, operands),
             Op::SampleGradient => (
                 Special::Read,

@@ -78,7 +78,7 @@ fn write_parts(writer: ExprWriter<'_>, f: &mut Formatter<'_>) -> fmt::Result {
         program.outputs[Field::COUNT..].iter().copied().chain([opacity]).collect();
     values::write(writer, &roots, f)?;
     let line = |owner: &str, field: Field, id: ValueId, f: &mut Formatter<'_>| {
-        let is_finite = field.is_direction() || is_inline(&program.insts[id.index()]);
+        let is_finite = field.is_direction() || is_inline(&program.insts[id]);
         write!(f, "    {owner}.")?;
         assign(field, &writer.value(id), is_finite, f)?;
         writeln!(f)

@@ -1,9 +1,9 @@
-//! Spells one operation in WGSL. Each spelling matches its row in `ir/math.rs`.
+//! Spells one operation in WGSL.
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::ir::math::{GREATEST_EXPONENT, TINY, TINY_DIVISOR};
-use crate::ir::{Inst, Location, Math, Op, ValueId, Varying, preshader_op};
+use super::math::math;
+use crate::ir::{Inst, Kind, Location, Math, Op, Ty, ValueId, Varying, preshader_op};
 use crate::program::stages::Stages;
 use crate::program::surface::Field;
 use crate::script::function::{Output, float_type, type_name};
@@ -35,9 +35,17 @@ pub(super) struct ExprWriter<'p> {
 }
 
 /// A float that WGSL reads back bit for bit.
-fn float(x: f32) -> impl Display {
+pub(super) fn float(x: f32) -> impl Display {
     let is_short = x == 0.0 || (1e-4..1e7).contains(&x.abs());
     fmt::from_fn(move |f| if is_short { write!(f, "{x:?}") } else { write!(f, "{x:e}f") })
+}
+
+/// The name of a number's type.
+pub(super) fn type_of(ty: Ty) -> &'static str {
+    match ty.kind {
+        Kind::Int => ["u32", "vec2u", "vec3u", "vec4u"][ty.width() - 1],
+        _ => float_type(ty.width()),
+    }
 }
 
 /// `x` in every lane.
@@ -49,7 +57,7 @@ pub(super) fn splat(x: f32, width: usize) -> impl Display {
     })
 }
 
-fn list<T: Display>(
+pub(super) fn list<T: Display>(
     f: &mut Formatter<'_>,
     callee: &str,
     items: impl Iterator<Item = T>,
@@ -74,6 +82,7 @@ pub(super) fn snippet(op: Op) -> Option<Snippet> {
         Op::Math(Math::Worley | Math::WorleyPoint) => Some(Snippet::Worley),
         Op::Math(Math::Flake) => Some(Snippet::Flake),
         Op::Math(Math::UnpackNormal) => Some(Snippet::NormalMap),
+        Op::Math(Math::TangentToWorld) => Some(Snippet::TangentSpace),
         Op::Element => Some(Snippet::Element),
         Op::SamplerSlot(..) => Some(Snippet::Texture),
         Op::Varying(Varying::ToObject(_) | Varying::ObjectPosition) => Some(Snippet::Inverse),
@@ -84,7 +93,7 @@ pub(super) fn snippet(op: Op) -> Option<Snippet> {
 impl ExprWriter<'_> {
     /// How code refers to a value.
     pub(super) fn value(self, id: ValueId) -> impl Display {
-        fmt::from_fn(move |f| match &self.program.insts[id.index()] {
+        fmt::from_fn(move |f| match &self.program.insts[id] {
             inst if is_inline(inst) => self.operation(inst, f),
             inst if let Some(word) = self.stages.word(id).filter(|_| !self.is_vertex) => {
                 write!(
@@ -115,6 +124,9 @@ impl ExprWriter<'_> {
         let [a, b, c, d] =
             [0, 1, 2, 3].map(|at| self.value(inst.operands().get(at).copied().unwrap_or_default()));
         match inst.op {
+            Op::Constant(bits) if inst.ty.kind == Kind::Int => {
+                list(f, type_of(inst.ty), bits[..width].iter().map(|lane| format!("{lane}u")))
+            }
             Op::Constant(bits) if bits[..width].iter().all(|&lane| lane == bits[0]) => {
                 splat(f32::from_bits(bits[0]), width).fmt(f)
             }
@@ -153,11 +165,11 @@ impl ExprWriter<'_> {
                     Some(Output::Members(names)) => &names[usize::from(position)],
                     _ => Field::ALL[usize::from(position)].info().name,
                 };
-                write!(f, "{}({a}.{name})", float_type(width))
+                write!(f, "{}({a}.{name})", type_of(inst.ty))
             }
             Op::Math(math) => self.math(math, inst, f),
             Op::Swizzle(_) if self.width_of(inst, 0) == 1 => {
-                write!(f, "{}({a})", float_type(width))
+                write!(f, "{}({a})", type_of(inst.ty))
             }
             Op::Swizzle(lanes) => {
                 write!(f, "{a}.")?;
@@ -166,7 +178,11 @@ impl ExprWriter<'_> {
                     .try_for_each(|&lane| f.write_str(&"xyzw"[usize::from(lane)..][..1]))
             }
             Op::Concat => {
-                list(f, float_type(width), inst.operands().iter().map(|&id| self.value(id)))
+                list(f, type_of(inst.ty), inst.operands().iter().map(|&id| self.value(id)))
+            }
+            Op::Read => {
+                let (texel, lanes) = (fmt::from_fn(|f| self.sample(inst, f)), &"xyzw"[..width]);
+                write!(f, "select({texel}.{lanes}, {c}, mg_gives_default({a}, {b}))")
             }
             Op::Sample | Op::SampleGradient => self.sample(inst, f),
             Op::OrDefault => write!(f, "select({c}, {d}, mg_gives_default({a}, {b}))"),
@@ -187,7 +203,7 @@ impl ExprWriter<'_> {
         f: &mut Formatter<'_>,
     ) -> fmt::Result {
         let [start, index] = [0, 1].map(|at| self.value(inst.operands()[at]));
-        let Op::Table(_, length) = self.program.insts[inst.operands()[0].index()].op else {
+        let Op::Table(_, length) = self.program.insts[inst.operands()[0]].op else {
             unreachable!("the first operand is a table");
         };
         let index = format_args!("u32(clamp({index}, 0.0, {}.0))", length - 1);
@@ -204,10 +220,8 @@ impl ExprWriter<'_> {
         let function = function.expect("a program has the functions that it calls");
         let (mut values, mut rest) = (Vec::new(), inst.operands());
         while let [link] = rest {
-            let (last, earlier) = self.program.insts[link.index()]
-                .operands()
-                .split_last()
-                .expect("an argument has a value");
+            let (last, earlier) =
+                self.program.insts[*link].operands().split_last().expect("an argument has a value");
             values.push(self.value(*last).to_string());
             rest = earlier;
         }
@@ -220,18 +234,18 @@ impl ExprWriter<'_> {
         });
         let call = format!("{}({})", function.name, arguments.collect::<Vec<_>>().join(", "));
         if matches!(function.output, Output::One(Type::Boolean | Type::Integer)) {
-            write!(f, "f32({call})")
+            write!(f, "{}({call})", type_of(inst.ty))
         } else {
             f.write_str(&call)
         }
     }
 
     fn width_of(self, inst: &Inst, operand: usize) -> usize {
-        self.program.insts[inst.operands()[operand].index()].width()
+        self.program.insts[inst.operands()[operand]].width()
     }
 
     fn ordinal(self, inst: &Inst) -> u32 {
-        let Op::SamplerSlot(_, ordinal) = self.program.insts[inst.operands()[0].index()].op else {
+        let Op::SamplerSlot(_, ordinal) = self.program.insts[inst.operands()[0]].op else {
             unreachable!("the first operand is a source");
         };
         ordinal
@@ -240,14 +254,15 @@ impl ExprWriter<'_> {
     fn sample(self, inst: &Inst, f: &mut Formatter<'_>) -> fmt::Result {
         let operands = inst.operands();
         let (source, uv) = (self.value(operands[0]), self.value(operands[1]));
-        let ordinal = self.ordinal(inst);
-        let [right, down] =
-            [("dpdx", 2), ("dpdy", 3)].map(|(derivative, at)| match operands.get(at) {
+        let (ordinal, has_gradients) = (self.ordinal(inst), inst.op == Op::SampleGradient);
+        let [right, down] = [("dpdx", 2), ("dpdy", 3)].map(|(derivative, at)| {
+            match operands.get(at).filter(|_| has_gradients) {
                 Some(&given) => self.value(given).to_string(),
                 None if self.is_vertex => "vec2f()".to_owned(),
                 None if self.has_mip_bias => format!("{derivative}({uv}) * exp2(p.mip_bias)"),
                 None => format!("{derivative}({uv})"),
-            });
+            }
+        });
         let (function, pair) = match self.options.tier {
             Tier::Bindless => (
                 format!("mg_texel_by_slot({source}"),
@@ -261,11 +276,11 @@ impl ExprWriter<'_> {
                 (format!("mg_texel({source}, {pair}"), pair)
             }
         };
-        let (kind, detail) = match inst.op {
-            Op::Sample if self.is_vertex => ("Level", ", 0.0".to_owned()),
-            Op::Sample if self.has_mip_bias => ("Bias", ", p.mip_bias".to_owned()),
-            Op::Sample => ("", String::new()),
-            _ => ("Grad", format!(", {right}, {down}")),
+        let (kind, detail) = match has_gradients {
+            true => ("Grad", format!(", {right}, {down}")),
+            false if self.is_vertex => ("Level", ", 0.0".to_owned()),
+            false if self.has_mip_bias => ("Bias", ", p.mip_bias".to_owned()),
+            false => ("", String::new()),
         };
         let whole = format_args!("textureSample{kind}({pair}, mg_flipped({uv}){detail})");
         write!(f, "{function}, {whole}, {uv}, {right}, {down})")
@@ -273,7 +288,7 @@ impl ExprWriter<'_> {
 
     fn math(self, operation: Math, inst: &Inst, f: &mut Formatter<'_>) -> fmt::Result {
         let (operands, width) = (inst.operands(), self.width_of(inst, 0));
-        let is_never_zero = |at: usize| match self.program.insts[operands[at].index()].op {
+        let is_never_zero = |at: usize| match self.program.insts[operands[at]].op {
             Op::Constant(bits) => bits[..width].iter().all(|&lane| f32::from_bits(lane) != 0.0),
             _ => false,
         };
@@ -322,68 +337,6 @@ pub(super) fn varying(
         Varying::Feature(_) | Varying::Path | Varying::ExtraPass => {
             unreachable!("a program is specialised before it is printed")
         }
-    }
-}
-
-/// `width` is that of the first operand, and `is_never_zero` is given an operand's position.
-pub(super) fn math(
-    math: Math,
-    [a, b, c, d]: [impl Display; 4],
-    width: usize,
-    is_never_zero: impl Fn(usize) -> bool,
-    f: &mut Formatter<'_>,
-) -> fmt::Result {
-    let (ty, all) = (float_type(width), |x: f32| splat(x, width));
-    let zero = all(0.0);
-    match math {
-        Math::Add => write!(f, "{a} + {b}"),
-        Math::Subtract => write!(f, "{a} - {b}"),
-        Math::Multiply => write!(f, "{a} * {b}"),
-        Math::Divide if is_never_zero(1) => write!(f, "{a} / {b}"),
-        Math::Divide => write!(f, "{a} / select({b}, {}, {b} == {zero})", all(TINY_DIVISOR)),
-        // WGSL's `clamp` refuses constant bounds in the wrong order.
-        Math::Clamp => write!(f, "min(max({a}, {b}), {c})"),
-        Math::Pow if is_never_zero(0) => write!(f, "pow(abs({a}), {b})"),
-        Math::Pow => {
-            write!(f, "select(pow(abs({a}), {b}), {ty}({b} == {zero}), {a} == {zero})")
-        }
-        Math::Sqrt => write!(f, "sqrt(max({a}, {zero}))"),
-        Math::Ln => write!(f, "log(max({a}, {}))", all(TINY)),
-        Math::Exp => write!(f, "exp(min({a}, {}))", all(GREATEST_EXPONENT)),
-        Math::Asin | Math::Acos => {
-            write!(f, "{}(clamp({a}, {}, {}))", math.name(), all(-1.0), all(1.0))
-        }
-        Math::Atan2 => {
-            write!(f, "select(atan2({a}, {b}), {zero}, ({a} == {zero}) & ({b} == {zero}))")
-        }
-        Math::IfGreater => write!(f, "select({d}, {c}, {a} > {b})"),
-        Math::IfAtLeast => write!(f, "select({d}, {c}, {a} >= {b})"),
-        Math::IfEqual => write!(f, "select({d}, {c}, {a} == {b})"),
-        Math::Normalize => write!(f, "{a} * inverseSqrt(max(dot({a}, {a}), {}))", float(TINY)),
-        Math::Min
-        | Math::Max
-        | Math::Mix
-        | Math::Abs
-        | Math::Sign
-        | Math::Floor
-        | Math::Ceil
-        | Math::Round
-        | Math::Fract
-        | Math::Sin
-        | Math::Cos
-        | Math::Tan
-        | Math::Dot
-        | Math::Length
-        | Math::Cross => list(f, math.name(), [a, b, c, d].into_iter().take(math.arity())),
-        Math::UnpackNormal => write!(f, "mg_unpack_normal({a})"),
-        Math::Perlin => write!(f, "mg_perlin{width}({a})"),
-        Math::Fractal => write!(f, "mg_fractal{width}({a}, {b}, {c}, {d})"),
-        Math::Cell => write!(f, "mg_cell{width}({a})"),
-        Math::Worley => write!(f, "mg_worley{width}({a}, {b}).distances"),
-        Math::WorleyPoint => {
-            write!(f, "mg_worley{width}({a}, {b}).nearest.{}", &"xyz"[..width])
-        }
-        Math::Flake => write!(f, "mg_flake({a}, {b})"),
     }
 }
 

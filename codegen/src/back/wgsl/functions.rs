@@ -164,7 +164,7 @@ fn write_entry(cases: Cases<'_>, entry: Entry, f: &mut Formatter<'_>) -> fmt::Re
         );
     }
     let op = |writer: &ExprWriter<'_>, field: Field| {
-        writer.program.insts[writer.program.output(field).index()].op
+        writer.program.insts[writer.program.output(field)].op
     };
     let is_common = |field: &Field| {
         cases.writers.len() == 1
@@ -207,7 +207,7 @@ fn write_fields(
         .collect();
     values::write(writer, &roots, f)?;
     for (&field, &id) in fields.iter().zip(&roots) {
-        let inst = &program.insts[id.index()];
+        let inst = &program.insts[id];
         write!(f, "    {}", owner(entry))?;
         assign(
             field,
@@ -218,7 +218,7 @@ fn write_fields(
         f.write_str("\n")?;
     }
     for &(id, word) in passed {
-        let width = program.insts[id.index()].width();
+        let width = program.insts[id].width();
         for lane in 0..width {
             let source = if width == 1 { "" } else { [".x", ".y", ".z", ".w"][lane] };
             writeln!(

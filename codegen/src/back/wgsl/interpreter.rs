@@ -2,18 +2,21 @@
 
 use std::fmt::{self, Formatter};
 
-use super::expression::{math, varying};
+use super::expression::varying;
+use super::math::math;
 use crate::Inputs;
 use crate::back::bytecode::{
-    FIELD_BITS, FIELDS_PER_WORD, Opcode, READ_DEFAULT, READ_GRADIENTS, REGISTERS, Special,
+    FIELD_BITS, FIELDS_PER_WORD, IN_HALVES, Opcode, READ_DEFAULT, READ_GRADIENTS, REGISTERS,
+    Special, TILT_SEEN,
 };
-use crate::ir::{Math, Op, Varying};
+use crate::ir::{Kind, Math, Op, Varying};
 use crate::program::pass::PassSource;
 use crate::program::surface::{Entry, Field};
 use crate::script::snippets::Snippet;
 use crate::{Assumptions, Requirements, Shader, ShaderOptions};
 
-pub(super) const SNIPPETS: [Snippet; 7] = [
+pub(super) const SNIPPETS: [Snippet; 8] = [
+    Snippet::TangentSpace,
     Snippet::NormalMap,
     Snippet::Texture,
     Snippet::Perlin,
@@ -28,14 +31,15 @@ const MOST_NAMED: usize = 3;
 const FIRST_FEATURE: u8 = 48;
 
 const SHARED: &str = "
-var<private> mg_registers: array<vec4f, MG_REGISTERS>;
+// Registers hold bits, since a driver may change an integer that is moved as a float.
+var<private> mg_registers: array<vec4u, MG_REGISTERS>;
 
 fn mg_segment(row: vec4u, code: u32, segment: u32) -> u32 {
     let pair = select(row.xy, row.zw, (segment & 2u) != 0u);
     return select(select(pair.x, pair.y, (segment & 1u) != 0u), code, (segment & 4u) != 0u);
 }
 
-fn mg_swizzled(v: vec4f, word: u32) -> vec4f {
+fn mg_swizzled(v: vec4u, word: u32) -> vec4u {
     if (word & 0x1fe0u) == 0u {
         return v;
     }
@@ -44,46 +48,19 @@ fn mg_swizzled(v: vec4f, word: u32) -> vec4f {
     return select(select(v.xxxx, v.yyyy, low), select(v.zzzz, v.wwww, low), high);
 }
 
+fn mg_second_integer(b: vec4u, c: vec4u, is_in_halves: bool) -> vec4u {
+    return select(b, (vec4u(bitcast<vec4f>(b)) << vec4u(16u)) | vec4u(bitcast<vec4f>(c)), is_in_halves);
+}
+
 fn mg_first(v: vec4f, count: u32) -> vec4f {
     return select(vec4f(), v, vec4u(0u, 1u, 2u, 3u) < vec4u(count));
 }
 ";
 
-/// Every input but the features, by its number.
-fn inputs() -> impl Iterator<Item = Varying> {
-    use Varying::*;
-    let sets = |make: fn(u8) -> Varying, count: u8| (0..count).map(make);
-    let plain = [
-        Position,
-        Normal,
-        Tangent,
-        Facing,
-        CameraPosition,
-        ScreenUv,
-        ViewDepth,
-        Path,
-        ExtraPass,
-        Pixel,
-        LightDirection,
-        LightColor,
-        ObjectPosition,
-        RestPosition,
-        RestNormal,
-        MipScale,
-    ]
-    .into_iter();
-    let placed = sets(Uv, Varying::UV_SETS)
-        .chain(sets(Color, Varying::COLOR_SETS))
-        .chain(sets(ToWorld, 4))
-        .chain(sets(ToObject, 4))
-        .chain(sets(FromClip, 4));
-    plain.chain(placed).chain(sets(Attribute, Varying::NAMED)).chain(sets(Object, Varying::NAMED))
-}
-
 pub(crate) fn input_number(input: Varying) -> u8 {
     match input {
         Varying::Feature(index) => FIRST_FEATURE.saturating_add(index),
-        _ => inputs().position(|known| known == input).expect("every input is listed") as u8,
+        _ => Varying::all().position(|known| known == input).expect("every input is listed") as u8,
     }
 }
 
@@ -99,7 +76,7 @@ pub(super) fn inputs_in_pass(options: &ShaderOptions, pass: Option<&PassSource>)
     let named = declared(&options.attributes, Varying::Attribute)
         .chain(declared(&options.object_values, Varying::Object))
         .take(MOST_NAMED);
-    let plain = inputs()
+    let plain = Varying::all()
         .filter(|input| !matches!(input, Varying::Attribute(_) | Varying::Object(_)))
         .filter(|&input| PassSource::settles(pass, input).is_none());
     plain.chain(named).map(Inputs::of).fold(Inputs::default(), Inputs::with)
@@ -122,7 +99,7 @@ pub(super) fn write(
     let is_kept = |&input: &Varying| {
         passed.covers(Inputs::of(input)) && !shader.assumed.omit(Op::Varying(input))
     };
-    for input in inputs().filter(is_kept).chain(features) {
+    for input in Varying::all().filter(is_kept).chain(features) {
         let value = fmt::from_fn(|f| match input {
             _ if let Some(number) = PassSource::settles(pass, input) => write!(f, "{number}.0"),
             Varying::ToObject(row) => write!(f, "mg_inverse(p.transform)[{row}]"),
@@ -172,24 +149,14 @@ fn write_stage(
     f.write_str(&include_str!("../../script/library/interpreter.wgsl").replace("STAGE", stage))?;
     writeln!(
         f,
-        "\nfn mg_step_{stage}(operation: u32, detail: u32, a: vec4f, b: vec4f, c: vec4f, row: vec4u, p: MgPoint) -> vec4f {{\n    switch operation {{"
+        "\nfn mg_step_{stage}(operation: u32, detail: u32, x: vec4u, y: vec4u, z: vec4u, row: vec4u, p: MgPoint) -> vec4u {{"
     )?;
+    for (floats, bits) in [("a", "x"), ("b", "y"), ("c", "z")] {
+        writeln!(f, "    let {floats} = bitcast<vec4f>({bits});")?;
+    }
+    writeln!(f, "    var r: vec4f;\n    switch operation {{")?;
     for &operation in Math::ALL.iter().filter(|operation| operation.is_lane_wise()) {
-        if shader.assumed.omit(Op::Math(operation)) {
-            writeln!(
-                f,
-                "        case {}u: {{ return vec4f(0.5); }}",
-                Opcode::Lanes(operation).number()
-            )?;
-            continue;
-        }
-        let operands = if operation.is_selection() {
-            ["a", "b", "vec4f(1.0)", "vec4f()"]
-        } else {
-            ["a", "b", "c", ""]
-        };
-        let value = fmt::from_fn(|f| math(operation, operands, 4, |_| false, f));
-        writeln!(f, "        case {}u: {{ return {value}; }}", Opcode::Lanes(operation).number())?;
+        write_lane_wise(operation, shader.assumed, f)?;
     }
     for (specials, body) in special_steps(entry, pass, shader.requirements()) {
         let body = stand_in_for(specials[0], shader.assumed).unwrap_or(&body);
@@ -199,20 +166,45 @@ fn write_stage(
             .collect();
         writeln!(f, "        case {}: {{ {body} }}", numbers.join(", "))?;
     }
-    writeln!(f, "        default: {{ return a; }}\n    }}\n}}")
+    writeln!(f, "        default: {{ return x; }}\n    }}\n    return bitcast<vec4u>(r);\n}}")
+}
+
+/// A case reads floats from `a`, `b` and `c`, or their bits from `x`, `y` and `z`. It returns bits, or
+/// leaves floats in `r`.
+fn write_lane_wise(operation: Math, assumed: Assumptions, f: &mut Formatter<'_>) -> fmt::Result {
+    let takes_integers = operation.operand_kind() == Kind::Int;
+    let gives_integer = operation.result(4).kind == Kind::Int;
+    let is_omitted = assumed.omit(Op::Math(operation));
+    if is_omitted && (takes_integers || gives_integer) {
+        return Ok(());
+    }
+    write!(f, "        case {}u: {{ ", Opcode::Lanes(operation).number())?;
+    if takes_integers && operation.arity() == 2 {
+        write!(f, "let n = mg_second_integer(y, z, detail == {IN_HALVES}u); ")?;
+    }
+    f.write_str(if gives_integer { "return " } else { "r = " })?;
+    match operation {
+        _ if is_omitted => f.write_str("vec4f(0.5)")?,
+        _ if takes_integers => math(operation, ["x", "n", "", ""], 4, |_| false, f)?,
+        _ if operation.is_selection() => {
+            math(operation, ["a", "b", "vec4f(1.0)", "vec4f()"], 4, |_| false, f)?
+        }
+        _ => math(operation, ["a", "b", "c", ""], 4, |_| false, f)?,
+    }
+    writeln!(f, "; }}")
 }
 
 /// What takes the place of a step that is left out. Only a quick stand-in ever runs it, and there
 /// each noise gives its mean.
 fn stand_in_for(step: Special, assumed: Assumptions) -> Option<&'static str> {
     let (omission, body) = match step {
-        Special::Fractal => (Assumptions::NO_PERLIN_STEPS, "return vec4f();"),
-        Special::Worley => (Assumptions::NO_WORLEY_STEPS, "return vec4f(0.5);"),
-        Special::Flake => (Assumptions::NO_FLAKE_STEPS, "return vec4f();"),
+        Special::Fractal => (Assumptions::NO_PERLIN_STEPS, "r = vec4f();"),
+        Special::Worley => (Assumptions::NO_WORLEY_STEPS, "r = vec4f(0.5);"),
+        Special::Flake => (Assumptions::NO_FLAKE_STEPS, "r = vec4f();"),
         Special::Read | Special::Size | Special::GivesDefault | Special::Decode => {
-            (Assumptions::NO_IMAGE_STEPS, "return vec4f();")
+            (Assumptions::NO_IMAGE_STEPS, "r = vec4f();")
         }
-        Special::Cell | Special::Element => (Assumptions::NO_RARE_STEPS, "return vec4f(0.5);"),
+        Special::Cell | Special::Element => (Assumptions::NO_RARE_STEPS, "r = vec4f(0.5);"),
         _ => return None,
     };
     assumed.include(omission).then_some(body)
@@ -229,7 +221,7 @@ fn special_steps(
     let unit =
         |x: &str| fmt::from_fn(|f| math(Math::Normalize, [x; 4], 4, |_| false, f)).to_string();
     let derivative = |call: &str| {
-        if is_vertex { "return vec4f();".to_owned() } else { format!("return {call}(a);") }
+        if is_vertex { "r = vec4f();".to_owned() } else { format!("r = {call}(a);") }
     };
     let own = if is_vertex {
         "vec4f()"
@@ -241,7 +233,7 @@ fn special_steps(
     let gradients = format!("select({own}, c, detail == {READ_GRADIENTS}u)");
     let fetch = requirements.dimensions().map(|dimension| {
         format!(
-            "if detail == {}u {{ let slot = mg_sampler_slot(a.xy); return mg_channels(slot, mg_fetch_{}(slot, b.xyz, c)); }} ",
+            "if detail == {}u {{ let slot = mg_sampler_slot(a.xy); r = mg_channels(slot, mg_fetch_{}(slot, b.xyz, c)); }} ",
             dimension as u8,
             dimension.name()
         )
@@ -249,47 +241,45 @@ fn special_steps(
     let read = format!(
         "let slot = mg_sampler_slot(a.xy); let slopes = {gradients}; \
          let texel = mg_read(slot, b.xy, slopes.xy, slopes.zw); \
-         return select(texel, c, detail == {READ_DEFAULT}u && mg_gives_default(slot, b.xy));"
+         r = select(texel, c, detail == {READ_DEFAULT}u && mg_gives_default(slot, b.xy));"
     );
     let tilt = format!(
-        "let n = {}; let t = {}; let sum = t * a.xyz + cross(n, t) * p.tangent.w * b.xyz + n * c.xyz; \
-         return vec4f({} * select(-1.0, 1.0, p.front_facing), 0.0);",
-        unit("p.normal"),
-        unit("p.tangent.xyz"),
+        "let sum = mg_tangent_to_world(a.xyz, p.normal, p.tangent); \
+         r = vec4f(select(sum, {} * select(-1.0, 1.0, p.front_facing), detail == {TILT_SEEN}u), 0.0);",
         unit("sum"),
     );
     let worley = format!(
         "var found: MgWorley; if detail == 2u {{ found = mg_worley2(a.xy, b.x); }} else {{ found = mg_worley3(a.xyz, b.x); }} \
-         return vec4f(select(found.nearest, found.distances, operation == {}u), 0.0);",
+         r = vec4f(select(found.nearest, found.distances, operation == {}u), 0.0);",
         Opcode::Special(Worley).number()
     );
     let (start, index) = ("mg_segment(row, 0u, u32(a.x)) + u32(a.y)", "u32(clamp(b.x, 0.0, a.z))");
     let element = if is_vertex {
-        format!("return mg_chunk({start} + {index});")
+        format!("r = mg_chunk({start} + {index});")
     } else {
-        format!("return mg_element({start}, {index});")
+        format!("r = mg_element({start}, {index});")
     };
     vec![
-        (&[MultiplyAdd], "return a * b + c;".into()),
-        (&[Blend], "return select(a, b, (vec4u(detail) & vec4u(1u, 2u, 4u, 8u)) != vec4u());".into()),
-        (&[Pick], "return select(c, b, a != vec4f());".into()),
-        (&[Input], "return mg_input(detail, p);".into()),
-        (&[Dot], "return vec4f(dot(mg_first(a, detail), mg_first(b, detail)));".into()),
-        (&[Length], "return vec4f(length(mg_first(a, detail)));".into()),
-        (&[Normalize], format!("let v = mg_first(a, detail); return {};", unit("v"))),
-        (&[Cross], "return vec4f(cross(a.xyz, b.xyz), 0.0);".into()),
-        (&[Fractal], "if detail == 2u { return vec4f(mg_fractal2(a.xy, b.x, b.y, b.z), 0.0); } return vec4f(mg_fractal3(a.xyz, b.x, b.y, b.z), 0.0);".into()),
-        (&[Cell], "if detail == 2u { return vec4f(mg_cell2(a.xy)); } if detail == 3u { return vec4f(mg_cell3(a.xyz)); } return vec4f(mg_cell4(a));".into()),
+        (&[MultiplyAdd], "r = a * b + c;".into()),
+        (&[Blend], "return select(x, y, (vec4u(detail) & vec4u(1u, 2u, 4u, 8u)) != vec4u());".into()),
+        (&[Pick], "return select(z, y, a != vec4f());".into()),
+        (&[Input], "r = mg_input(detail, p);".into()),
+        (&[Dot], "r = vec4f(dot(mg_first(a, detail), mg_first(b, detail)));".into()),
+        (&[Length], "r = vec4f(length(mg_first(a, detail)));".into()),
+        (&[Normalize], format!("let v = mg_first(a, detail); r = {};", unit("v"))),
+        (&[Cross], "r = vec4f(cross(a.xyz, b.xyz), 0.0);".into()),
+        (&[Fractal], "if detail == 2u { r = vec4f(mg_fractal2(a.xy, b.x, b.y, b.z), 0.0); } else { r = vec4f(mg_fractal3(a.xyz, b.x, b.y, b.z), 0.0); }".into()),
+        (&[Cell], "if detail == 2u { r = vec4f(mg_cell2(a.xy)); } else if detail == 3u { r = vec4f(mg_cell3(a.xyz)); } else { r = vec4f(mg_cell4(a)); }".into()),
         (&[Worley, WorleyPoint], worley),
-        (&[Flake], "return mg_flake(a.xyz, b.x);".into()),
+        (&[Flake], "r = mg_flake(a.xyz, b.x);".into()),
         (&[Tilt], tilt),
-        (&[UnitTangent], format!("return vec4f({}, 0.0);", unit("p.tangent.xyz"))),
-        (&[Unpack], "return vec4f(mg_unpack_normal(a.xyz), 0.0);".into()),
+        (&[UnitTangent], format!("r = vec4f({}, 0.0);", unit("p.tangent.xyz"))),
+        (&[Unpack], "r = vec4f(mg_unpack_normal(a.xyz), 0.0);".into()),
         (&[Read], read),
-        (&[Fetch], fetch.chain(["return vec4f();".into()]).collect()),
-        (&[Size], "let slot = mg_sampler_slot(a.xy); return (vec2f(mg_size(slot)) / mg_cells(slot)).xyxy;".into()),
-        (&[GivesDefault], "return vec4f(f32(mg_gives_default(mg_sampler_slot(a.xy), b.xy)));".into()),
-        (&[Decode], "return vec4f(mg_decode(mg_sampler_slot(a.xy), b.xyz), 0.0);".into()),
+        (&[Fetch], fetch.collect()),
+        (&[Size], "let slot = mg_sampler_slot(a.xy); r = (vec2f(mg_size(slot)) / mg_cells(slot)).xyxy;".into()),
+        (&[GivesDefault], "r = vec4f(f32(mg_gives_default(mg_sampler_slot(a.xy), b.xy)));".into()),
+        (&[Decode], "r = vec4f(mg_decode(mg_sampler_slot(a.xy), b.xyz), 0.0);".into()),
         (&[DerivativeX], derivative("dpdxFine")),
         (&[DerivativeY], derivative("dpdyFine")),
         (&[Element], element),
@@ -317,7 +307,10 @@ pub(super) fn write_call(
             write!(f, "        if {register} != 0u {{ ")?;
             assign(
                 field,
-                &format_args!("mg_registers[{register}].{}", &"xyz"[..field.info().width]),
+                &format_args!(
+                    "bitcast<vec4f>(mg_registers[{register}]).{}",
+                    &"xyz"[..field.info().width]
+                ),
                 f,
             )?;
             writeln!(f, " }}")?;

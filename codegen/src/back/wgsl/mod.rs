@@ -5,6 +5,7 @@ mod closure;
 mod expression;
 mod functions;
 mod interpreter;
+mod math;
 mod module;
 mod values;
 mod varyings;

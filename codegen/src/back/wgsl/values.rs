@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::expression::{ExprWriter, SEGMENT_NAMES, is_inline, segment_start};
 use crate::ir::regions::{Branching, Control, RegionId, Regions, Step};
-use crate::ir::{Inst, Op, ValueId, live};
+use crate::ir::{ByValue, Inst, Op, ValueId, live, values};
 use crate::program::layout::{FRAME, PATTERN};
 
 /// A segment, and a place in it.
@@ -20,7 +20,7 @@ struct Printer<'p> {
     regions: &'p Regions,
     has_derivatives: bool,
     /// By value: whether a derivative depends on it.
-    is_differentiated: Vec<bool>,
+    is_differentiated: ByValue<bool>,
     /// What has a name at this point of the code.
     loaded: FxHashSet<Chunk>,
 }
@@ -34,7 +34,7 @@ pub(super) fn write(
     let insts = &writer.program.insts;
     let is_passed = |id| !writer.is_vertex && writer.stages.word(id).is_some();
     let regions = &Regions::new(insts, roots, Branching::ByPixel, is_passed);
-    let needed = || (0..).map(ValueId).zip(insts).filter(|(id, _)| regions.home(*id).is_some());
+    let needed = || values(insts).filter(|(id, _)| regions.home(*id).is_some());
     let derivatives = needed().filter(|(_, inst)| !writer.is_vertex && inst.op.takes_derivative());
     let derivatives: Vec<ValueId> = derivatives.map(|(id, _)| id).collect();
     let mut printer = Printer {
@@ -51,10 +51,10 @@ pub(super) fn write(
 }
 
 /// By value: whether any of the derivatives depends on it, in this round of a loop or a later one.
-fn differentiated(insts: &[Inst], derivatives: Vec<ValueId>) -> Vec<bool> {
+fn differentiated(insts: &[Inst], derivatives: Vec<ValueId>) -> ByValue<bool> {
     let found = live(insts, derivatives.iter().copied());
-    let feeds_back = |inst: &Inst| inst.op == Op::Yield && found[inst.operands()[1].index()];
-    let yields = (0..).map(ValueId).zip(insts).filter(|(_, inst)| feeds_back(inst));
+    let feeds_back = |inst: &Inst| inst.op == Op::Yield && found[inst.operands()[1]];
+    let yields = values(insts).filter(|(_, inst)| feeds_back(inst));
     match yields.clone().next() {
         Some(_) => live(insts, yields.map(|(id, _)| id).chain(derivatives)),
         None => found,
@@ -98,7 +98,7 @@ pub(super) fn write_early(
 
 impl Printer<'_> {
     fn operand(&self, id: ValueId, at: usize) -> ValueId {
-        self.writer.program.insts[id.index()].operands()[at]
+        self.writer.program.insts[id].operands()[at]
     }
 
     /// That of the steps of a region.
@@ -111,7 +111,7 @@ impl Printer<'_> {
     fn chunks(&self, values: impl Iterator<Item = ValueId>, region: RegionId) -> Vec<Chunk> {
         let mut chunks: Vec<Chunk> = values
             .filter_map(|id| {
-                chunk(self.writer.program.insts[id.index()].op)
+                chunk(self.writer.program.insts[id].op)
                     .filter(|_| self.regions.home(id) == Some(region))
             })
             .filter(|chunk| !self.loaded.contains(chunk))
@@ -124,10 +124,10 @@ impl Printer<'_> {
     fn steps(&mut self, region: RegionId, f: &mut Formatter<'_>) -> fmt::Result {
         let (regions, insts) = (self.regions, &self.writer.program.insts);
         let steps = regions[region].steps.iter().copied();
-        let values = steps
+        let named = steps
             .clone()
             .filter_map(|step| if let Step::Value(id) = step { Some(id) } else { None });
-        let own = self.chunks(values, region);
+        let own = self.chunks(named, region);
         let is_lazy = own.len() > MOST_CHUNKS_AT_ONCE;
         if !is_lazy {
             self.load(&own, region, f)?;
@@ -135,7 +135,7 @@ impl Printer<'_> {
         for step in steps {
             if is_lazy {
                 let mut reads = Vec::from_iter(match step {
-                    Step::Value(id) if !is_inline(&insts[id.index()]) => Some(id),
+                    Step::Value(id) if !is_inline(&insts[id]) => Some(id),
                     _ => None,
                 });
                 regions.list_reads(insts, step, &mut reads);
@@ -169,10 +169,10 @@ impl Printer<'_> {
 
     fn name(&self, id: ValueId, region: RegionId, f: &mut Formatter<'_>) -> fmt::Result {
         let (writer, indent) = (self.writer, self.indent(region));
-        let inst = &writer.program.insts[id.index()];
+        let inst = &writer.program.insts[id];
         if inst.op == Op::While {
             let flag = self.operand(id, 1);
-            return match writer.program.insts[flag.index()].op {
+            return match writer.program.insts[flag].op {
                 Op::Constant([bits, ..]) if bits != 0 => Ok(()),
                 _ => writeln!(f, "{indent}if {} == 0.0 {{ break; }}", writer.value(flag)),
             };
@@ -182,7 +182,7 @@ impl Printer<'_> {
         }
         write!(f, "{indent}let v{} = ", id.0)?;
         match inst.op {
-            Op::Element => writer.element(inst, self.is_differentiated[id.index()], f)?,
+            Op::Element => writer.element(inst, self.is_differentiated[id], f)?,
             _ => writer.operation(inst, f)?,
         }
         writeln!(f, ";")

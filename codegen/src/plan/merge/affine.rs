@@ -4,7 +4,7 @@
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use crate::ir::{Ir, Math, Op, Rate, ValueId};
+use crate::ir::{ByValue, Ir, Math, Op, Rate, ValueId};
 
 /// A longer sum is cheaper as the program has it.
 const MOST_TERMS: usize = 5;
@@ -23,21 +23,21 @@ pub(super) struct Sums<'i> {
 impl<'i> Sums<'i> {
     /// Works out the sums of `roots`.
     pub(super) fn new(ir: &'i mut Ir, roots: impl IntoIterator<Item = ValueId>) -> Sums<'i> {
-        let mut is_wanted = vec![false; ir.insts().len()];
+        let mut is_wanted = ByValue::filled(ir.insts(), false);
         let mut sums = Sums { ir, known: FxHashMap::default() };
         for root in roots {
-            is_wanted[root.index()] = true;
+            is_wanted[root] = true;
         }
         let ids = (0..is_wanted.len() as u32).map(ValueId);
         for id in ids.clone().rev() {
-            is_wanted[id.index()] &= sums.is_affine(id);
-            if is_wanted[id.index()] {
+            is_wanted[id] &= sums.is_affine(id);
+            if is_wanted[id] {
                 for operand in sums.ir.inst(id).operands().iter() {
-                    is_wanted[operand.index()] = true;
+                    is_wanted[*operand] = true;
                 }
             }
         }
-        for id in ids.filter(|id| is_wanted[id.index()]) {
+        for id in ids.filter(|id| is_wanted[*id]) {
             let lanes: Vec<Sum> =
                 (0..sums.ir.width(id) as u8).map(|lane| sums.combine(id, lane)).collect();
             if lanes.iter().all(|sum| sum.len() <= MOST_TERMS) {

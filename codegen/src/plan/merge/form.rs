@@ -5,9 +5,9 @@ use indexmap::IndexMap;
 use super::affine::{Sum, Sums};
 use super::structure::{ImageRead, Part, Structure, Subprogram, Term, UNPACKED};
 use crate::Compiled;
-use crate::ir::{Ir, Math, Op, ValueId, Varying, live};
+use crate::ir::{Inst, Ir, Math, Op, ValueId, Varying, live, renumber};
 use crate::passes::canonical;
-use crate::program::patterns::Matcher;
+use crate::program::directions::{is_unit_tangent, tilt_of};
 use crate::program::surface::Field;
 
 /// Past this, no other program is likely to have the same subprogram.
@@ -49,24 +49,21 @@ impl Form {
         }
         let (mut ir, outputs) = fuse(compiled);
         let insts = ir.insts().to_vec();
-        let matcher = Matcher(&insts);
-        let reads = (0..insts.len() as u32).filter_map(|id| matcher.read(ValueId(id)));
+        let insts = &insts[..];
+        let uvs = insts.iter().filter(|inst| inst.op == Op::Read).map(|read| read.operands()[1]);
         let tilts = [Field::Normal, Field::CoatNormal]
             .into_iter()
-            .filter_map(|field| matcher.tilt(outputs[field as usize]));
-        let mut sums = Sums::new(
-            &mut ir,
-            outputs.iter().copied().chain(tilts.flatten()).chain(reads.map(|read| read.uv)),
-        );
+            .filter_map(|field| tilt_of(insts, outputs[field as usize]));
+        let mut sums = Sums::new(&mut ir, outputs.iter().copied().chain(tilts).chain(uvs));
 
         let (mut directions, mut fields) = (Vec::new(), Vec::new());
         for (&field, &output) in Field::ALL.iter().zip(&outputs) {
-            match field_sums(&mut sums, matcher, field, output) {
+            match field_sums(&mut sums, insts, field, output) {
                 Some(lanes) => fields.push((field, lanes)),
                 None => directions.push((field, output)),
             }
         }
-        let [by_tap, by_result] = gather(&mut sums, matcher, &fields, &directions);
+        let [by_tap, by_result] = gather(&mut sums, insts, &fields, &directions);
 
         let mut offsets = outputs;
         for (field, lanes) in fields.iter().filter(|entry| !entry.1.is_empty()) {
@@ -75,7 +72,7 @@ impl Form {
         }
         let (image_reads, tap_values) = by_tap
             .into_iter()
-            .filter_map(|(read, terms)| image_read(&mut sums, matcher, read, terms))
+            .filter_map(|(read, terms)| image_read(&mut sums, insts, read, terms))
             .unzip();
         let (subprogram, subprogram_values) =
             subprogram(&ir, by_result.keys().copied().collect(), directions);
@@ -98,7 +95,7 @@ impl Form {
 /// The terms of the fields: by the read of each image read, then by each result of the subprogram.
 fn gather(
     sums: &mut Sums<'_>,
-    matcher: Matcher<'_>,
+    insts: &[Inst],
     fields: &[(Field, Vec<Sum>)],
     directions: &[(Field, ValueId)],
 ) -> [Gathered; 2] {
@@ -107,8 +104,8 @@ fn gather(
     for (field, lanes) in fields {
         for (at, sum) in lanes.iter().enumerate() {
             for (atom, factor) in sum.iter().filter_map(|term| Some((term.0?, term.1))) {
-                let image_read = texel(matcher, atom)
-                    .filter(|texel| uv_transform(sums, matcher, texel.0).is_some());
+                let image_read =
+                    texel(insts, atom).filter(|texel| uv_transform(sums, insts, texel.0).is_some());
                 products.push((image_read, atom, factor, (*field, at)));
             }
         }
@@ -116,11 +113,11 @@ fn gather(
     let results =
         products.iter().filter_map(|&(image_read, (id, _), ..)| image_read.is_none().then_some(id));
     // An image that the subprogram reads too is read once, there.
-    let is_core = live(matcher.0, results.chain(directions.iter().map(|entry| entry.1)));
+    let is_core = live(insts, results.chain(directions.iter().map(|entry| entry.1)));
 
     let (mut by_tap, mut by_result) = (Gathered::new(), Gathered::new());
     for (image_read, atom, factor, (field, at)) in products {
-        let (gathered, (value, lane)) = match image_read.filter(|texel| !is_core[texel.0.index()]) {
+        let (gathered, (value, lane)) = match image_read.filter(|texel| !is_core[texel.0]) {
             Some(texel) => (&mut by_tap, texel),
             None => (&mut by_result, atom),
         };
@@ -136,61 +133,61 @@ fn fuse(compiled: &Compiled) -> (Ir, Vec<ValueId>) {
     let program = compiled.program();
     let mut ir = Ir::with_capacity(4 * program.insts.len());
     let written = compiled.preshader().replay(&mut ir);
-    let mut ids: Vec<ValueId> = Vec::with_capacity(program.insts.len());
-    for inst in &program.insts {
-        ids.push(match inst.op {
-            Op::Slot(at) | Op::SamplerSlot(at, _) | Op::Table(at, _) => written[&at],
-            _ => ir.copy(inst, &ids),
-        });
-    }
-    (ir, program.outputs.iter().map(|id| ids[id.index()]).collect())
+    let ids = program.code().copy_to(&mut ir, |_, _, inst| match inst.op {
+        Op::Slot(at) | Op::SamplerSlot(at, _) | Op::Table(at, _) => Some(written[&at]),
+        _ => None,
+    });
+    (ir, program.outputs.iter().map(|id| ids[*id]).collect())
 }
 
 /// The sum of each lane: none for a field that needs none, and `None` for a direction that has none.
 fn field_sums(
     sums: &mut Sums<'_>,
-    matcher: Matcher<'_>,
+    insts: &[Inst],
     field: Field,
     output: ValueId,
 ) -> Option<Vec<Sum>> {
     match field {
-        Field::Tangent | Field::CoatTangent => matcher.is_unit_tangent(output).then(Vec::new),
+        Field::Tangent | Field::CoatTangent => is_unit_tangent(insts, output).then(Vec::new),
         Field::Normal | Field::CoatNormal => {
-            let scalar = |part: ValueId| {
-                let [x, y, z] = [0, 1, 2].map(|lane| sums.lane(part, lane));
-                (x == y && y == z).then_some(x)
-            };
-            matcher.tilt(output)?.into_iter().map(scalar).collect()
+            tilt_of(insts, output).map(|tilt| (0..3).map(|lane| sums.lane(tilt, lane)).collect())
         }
         _ if sums.is_uniform(output) => Some(Vec::new()),
         _ => Some((0..field.info().width as u8).map(|lane| sums.lane(output, lane)).collect()),
     }
 }
 
-/// The read, and the lane of its texel, that an atom is.
-fn texel(matcher: Matcher<'_>, (id, lane): (ValueId, u8)) -> Option<(ValueId, u8)> {
-    let is_data = |id| matcher.read(id).is_some_and(|read| !is_color(matcher, read.source));
-    let channels =
-        |id| matcher.decoded(id).or(Some(matcher.whole(id)).filter(|&read| is_data(read)));
-    match matcher.unpacked(id) {
-        Some(stored) => Some((channels(stored)?, UNPACKED + lane)),
-        None if lane == 3 => matcher.read(id).map(|_| (id, lane)),
-        None => Some((channels(id)?, lane)),
+/// The read, and the lane of its texel, that an atom is. A colour's channels count once they are decoded.
+fn texel(insts: &[Inst], (id, lane): (ValueId, u8)) -> Option<(ValueId, u8)> {
+    // The read whose first lanes a value is.
+    let read_of = |id: ValueId| {
+        let is_front = |lanes: [u8; 4]| [0, 1, 2, 3].starts_with(&lanes[..insts[id].width()]);
+        let is_cut = matches!(insts[id].op, Op::Swizzle(lanes) if is_front(lanes));
+        Some(if is_cut { insts[id].operands()[0] } else { id })
+            .filter(|&id| insts[id].op == Op::Read)
+    };
+    let channels = |id: ValueId| match (insts[id].op, insts[id].operands()) {
+        (Op::Decode, &[sampler, stored]) => {
+            read_of(stored).filter(|&read| insts[read].operands()[0] == sampler)
+        }
+        _ => read_of(id).filter(|&read| !is_color(insts, read)),
+    };
+    match insts[id].op {
+        Op::Math(Math::UnpackNormal) => Some((channels(insts[id].operands()[0])?, UNPACKED + lane)),
+        op if lane == 3 => (op == Op::Read).then_some((id, lane)),
+        _ => Some((channels(id)?, lane)),
     }
 }
 
-fn is_color(matcher: Matcher<'_>, source: ValueId) -> bool {
-    matches!(matcher.0[source.index()].op, Op::Sampler { is_color: true, .. })
+fn is_color(insts: &[Inst], read: ValueId) -> bool {
+    matches!(insts[insts[read].operands()[0]].op, Op::Sampler { is_color: true, .. })
 }
 
 /// The set of coordinates that a read has, and their transform, if that is all that it takes.
-fn uv_transform(
-    sums: &mut Sums<'_>,
-    matcher: Matcher<'_>,
-    read: ValueId,
-) -> Option<(u8, [ValueId; 3])> {
-    let read = matcher.read(read).filter(|read| sums.is_uniform(read.default))?;
-    let lanes = [0, 1].map(|lane| sums.lane(read.uv, lane));
+fn uv_transform(sums: &mut Sums<'_>, insts: &[Inst], read: ValueId) -> Option<(u8, [ValueId; 3])> {
+    let &[_, placed, default] = insts[read].operands() else { return None };
+    sums.is_uniform(default).then_some(())?;
+    let lanes = [0, 1].map(|lane| sums.lane(placed, lane));
     let mut values = lanes.iter().flatten().filter_map(|term| term.0).map(|atom| atom.0);
     let uv = values.next().filter(|&first| values.all(|other| other == first))?;
     let Op::Varying(Varying::Uv(set)) = sums.ir.inst(uv).op else { return None };
@@ -205,30 +202,21 @@ fn uv_transform(
 
 fn image_read(
     sums: &mut Sums<'_>,
-    matcher: Matcher<'_>,
+    insts: &[Inst],
     id: ValueId,
     terms: IndexMap<Term, [Option<ValueId>; 3]>,
 ) -> Option<(ImageRead, ImageReadValues)> {
-    let read = matcher.read(id)?;
-    let (set, uv_transform) = uv_transform(sums, matcher, id)?;
+    let &[sampler, _, default] = insts[id].operands() else { return None };
+    let (set, uv_transform) = uv_transform(sums, insts, id)?;
     let (terms, factors) = finish(sums.ir, terms);
     let is_transformed = uv_transform
         != [[1.0, 0.0, 0.0, 0.0], [0.0, 1.0, 0.0, 0.0], [0.0; 4]]
             .map(|lanes| sums.ir.constant(lanes, 2));
-    let image_read = ImageRead {
-        terms,
-        sets: 1 << set,
-        is_transformed,
-        is_decoded: is_color(matcher, read.source),
-    };
+    let image_read =
+        ImageRead { terms, sets: 1 << set, is_transformed, is_decoded: is_color(insts, id) };
     Some((
         image_read,
-        ImageReadValues {
-            sampler: read.source,
-            uv_transform,
-            default: sums.ir.fit(read.default, 4),
-            factors,
-        },
+        ImageReadValues { sampler, uv_transform, default: sums.ir.fit(default, 4), factors },
     ))
 }
 
@@ -272,24 +260,15 @@ fn subprogram(
     if roots.is_empty() {
         return Default::default();
     }
-    let (values, mut insts): (Vec<ValueId>, Vec<_>) =
-        canonical::order(ir, &roots).into_iter().unzip();
-    let mut numbers = vec![ValueId::default(); ir.insts().len()];
-    for (number, id) in (0..).zip(&values) {
-        numbers[id.index()] = ValueId(number);
-    }
-    for operand in insts.iter_mut().flat_map(|inst| inst.operands_mut()) {
-        *operand = numbers[operand.index()];
-    }
-    let results = results.into_iter().map(|id| numbers[id.index()]).collect();
+    let ordered = canonical::order(ir, &roots);
+    let values = ordered.iter().map(|&(id, _)| id).collect();
+    let (insts, numbers) = renumber(ir.insts().len(), ordered);
+    let results = results.into_iter().map(|id| numbers[id]).collect();
     (
         Subprogram {
             insts,
             results,
-            directions: directions
-                .into_iter()
-                .map(|(field, id)| (field, numbers[id.index()]))
-                .collect(),
+            directions: directions.into_iter().map(|(field, id)| (field, numbers[id])).collect(),
         },
         values,
     )

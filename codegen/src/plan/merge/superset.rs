@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 use super::form::Form;
 use super::structure::{ImageRead, Part, Structure, Term, UNPACKED};
 use crate::ir::math::HUGE;
-use crate::ir::{Ir, Location, Math, Op, Rate, ValueId, Varying};
+use crate::ir::{ByValue, Ir, Location, Math, Op, Rate, ValueId, Varying};
+use crate::program::directions;
 use crate::program::layout::{FIELDS, Layout, PATTERN};
 use crate::program::preshader::Write;
 use crate::program::surface::Field;
@@ -61,7 +62,7 @@ impl Superset {
         let is_whole = |field| structure.directions().iter().any(|entry| entry.0 == field);
         for &field in Field::ALL {
             let value = match field {
-                Field::Tangent | Field::CoatTangent => writer.axes()[0],
+                Field::Tangent | Field::CoatTangent => directions::unit_tangent(&mut writer.ir),
                 _ if is_whole(field) => ValueId::default(),
                 _ if field.is_optional() => writer.ir.constant([0.0; 4], field.info().width),
                 _ => writer.slot(Leaf::Offset(field), PATTERN, field.info().width),
@@ -77,7 +78,8 @@ impl Superset {
         for field in
             [Field::Normal, Field::CoatNormal].into_iter().filter(|&field| !is_whole(field))
         {
-            writer.fields[field as usize] = writer.normal(writer.fields[field as usize]);
+            let world = directions::tilted(&mut writer.ir, writer.fields[field as usize]);
+            writer.fields[field as usize] = directions::seen(&mut writer.ir, world);
         }
 
         let Writer { ir, layout, leaves, fields } = writer;
@@ -189,24 +191,6 @@ impl Writer {
         Some(self.ir.add(op, width, &[]))
     }
 
-    /// The mesh's unit tangent, bitangent and normal.
-    fn axes(&mut self) -> [ValueId; 3] {
-        let ir = &mut self.ir;
-        let normal = ir.varying(Varying::Normal);
-        let tangent = ir.varying(Varying::Tangent);
-        let (along, sign) = (ir.fit(tangent, 3), ir.swizzle(tangent, &[3]));
-        let [tangent, normal] = [along, normal].map(|id| ir.math(Math::Normalize, &[id]));
-        let across = ir.math(Math::Cross, &[normal, tangent]);
-        [tangent, ir.math(Math::Multiply, &[across, sign]), normal]
-    }
-
-    fn normal(&mut self, tilt: ValueId) -> ValueId {
-        let (axes, facing) = (self.axes(), self.ir.varying(Varying::Facing));
-        let sum = self.combination(tilt, &axes);
-        let unit = self.ir.math(Math::Normalize, &[sum]);
-        self.ir.math(Math::Multiply, &[unit, facing])
-    }
-
     /// The sum of each lane of `weights` times its axis.
     fn combination(&mut self, weights: ValueId, axes: &[ValueId]) -> ValueId {
         let zero = self.ir.number(0.0);
@@ -243,8 +227,7 @@ impl Writer {
             .expect("a sampler is a leaf");
         let uv = self.coordinates(index, image_read);
         let default = self.slot(Leaf::Default(index), PATTERN, 4);
-        let sampled = self.ir.add(Op::Sample, 4, &[source, uv]);
-        let texel = self.ir.add(Op::OrDefault, 4, &[source, uv, sampled, default]);
+        let texel = self.ir.add(Op::Read, 4, &[source, uv, default]);
         let stored = self.ir.fit(texel, 3);
         let color = if image_read.is_decoded {
             self.ir.add(Op::Decode, 3, &[source, stored])
@@ -288,18 +271,18 @@ impl Writer {
 
     fn subprogram(&mut self, at: usize, Part { subprogram, terms }: &Part) {
         let before = self.fields.clone();
-        let mut ids = Vec::with_capacity(subprogram.insts.len());
+        let mut ids = ByValue::with_capacity(subprogram.insts.len());
         let is_used = subprogram.is_small().then(|| self.slot(Leaf::HasSubprogram(at), PATTERN, 1));
         for (index, inst) in subprogram.insts.iter().enumerate() {
             ids.push(
                 self.placed(Leaf::Subprogram(at, index), inst.op, inst.width())
-                    .unwrap_or_else(|| self.ir.copy(inst, &ids)),
+                    .unwrap_or_else(|| self.ir.add_inst(inst.renumbered(&ids))),
             );
         }
         let [low, high] = [-HUGE, HUGE].map(|x| self.ir.number(x));
         for (index, (result, terms)) in subprogram.results.iter().zip(terms).enumerate() {
             // Zero is neutral only beside a finite number.
-            let finite = self.ir.math(Math::Clamp, &[ids[result.index()], low, high]);
+            let finite = self.ir.math(Math::Clamp, &[ids[*result], low, high]);
             for &term in terms.iter() {
                 self.add_term(
                     Leaf::SubprogramFactor(at, index, term),
@@ -309,7 +292,7 @@ impl Writer {
             }
         }
         for &(field, id) in subprogram.directions.iter() {
-            self.fields[field as usize] = ids[id.index()];
+            self.fields[field as usize] = ids[id];
         }
         if let Some(is_used) = is_used {
             self.branch(is_used, before);

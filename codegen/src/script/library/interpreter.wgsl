@@ -3,7 +3,7 @@
 
 // An operand's word: bits 0 and 1 say if it is in a register or the table, 2 to 4 the segment, 5 to
 // 12 how its lanes move, and the rest its index. With none set, it is the last step's result.
-fn mg_operand_STAGE(word: u32, last: vec4f, row: vec4u, code: u32) -> vec4f {
+fn mg_operand_STAGE(word: u32, last: vec4u, row: vec4u, code: u32) -> vec4u {
     if (word & 3u) == 0u {
         return last;
     }
@@ -13,7 +13,7 @@ fn mg_operand_STAGE(word: u32, last: vec4f, row: vec4u, code: u32) -> vec4f {
         value = mg_registers[index];
     }
     if (word & 2u) != 0u {
-        value = mg_load_STAGE(mg_segment(row, code, word >> 2u) + index);
+        value = bitcast<vec4u>(mg_load_STAGE(mg_segment(row, code, word >> 2u) + index));
     }
     return value;
 }
@@ -26,7 +26,7 @@ fn mg_words_STAGE(index: u32) -> vec4u {
 fn mg_run_STAGE(row: vec4u, entry: u32, p: MgPoint) -> u32 {
     let code = u32(mg_load_STAGE(row.w).y);
     var at = code + mg_words_STAGE(code)[entry];
-    var last = vec4f();
+    var last = vec4u();
     var words = mg_words_STAGE(at);
     // An operation's word: bits 0 to 7 say what it does, 8 to 15 a detail, and the rest its register.
     while words.x != 0u {
@@ -41,8 +41,8 @@ fn mg_run_STAGE(row: vec4u, entry: u32, p: MgPoint) -> u32 {
             c = mg_swizzled(c, words.w);
         }
         if MG_HAS_JUMPS && (words.x & 255u) == MG_JUMP {
-            if !mg_any_STAGE(a.x != 0.0) {
-                at = u32(i32(at) + i32(b.x));
+            if !mg_any_STAGE(bitcast<f32>(a.x) != 0.0) {
+                at = u32(i32(at) + i32(bitcast<f32>(b.x)));
                 next = mg_words_STAGE(at);
             }
         }

@@ -50,7 +50,10 @@ impl Network<'_, '_> {
             _ if call.node.def().custom().is_some() => {
                 return Err(inexpressible("custom WGSL", "build it from nodes"));
             }
-            _ if call.node.def().group() == "scene" || OURS_ALONE.contains(&op) => {
+            _ if call.node.def().group() == "scene"
+                || call.node.def().namespace().is_some()
+                || OURS_ALONE.contains(&op) =>
+            {
                 return Err(inexpressible("this node", "remove it"));
             }
             _ if call.node.input("filtertype") == Some(&"anisotropic".into()) => {

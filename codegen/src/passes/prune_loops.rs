@@ -1,0 +1,37 @@
+//! Drops the variables of a loop that no output depends on. A node with several outputs carries
+//! them all, and the chain of yields would keep each alive.
+
+use super::Goal;
+use crate::ir::{ByValue, Code, Op, Rewritten, ValueId, live, values};
+
+pub(super) fn run(code: Code<'_>, _: Goal<'_>) -> Option<Rewritten> {
+    let insts = code.insts;
+    let mut yields = values(insts).filter(|(_, inst)| inst.op == Op::Yield).peekable();
+    yields.peek()?;
+    let is_needed = needed(code);
+    let is_live = live(insts, code.outputs.iter().copied());
+    let is_dropped = |id: ValueId| !is_needed[insts[id].operands()[1]];
+    yields.any(|(id, _)| is_live[id] && is_dropped(id)).then(|| {
+        code.rewrite(|_, id, inst| {
+            (inst.op == Op::Yield && is_dropped(id)).then(|| inst.operands()[0])
+        })
+    })
+}
+
+/// What the outputs need, where a variable's next value counts only if the variable is needed.
+fn needed(Code { insts, outputs, .. }: Code<'_>) -> ByValue<bool> {
+    let mut next_values = ByValue::filled(insts, None);
+    for inst in insts.iter().filter(|inst| inst.op == Op::Yield) {
+        next_values[inst.operands()[1]] = Some(inst.operands()[2]);
+    }
+    let mut is_needed = ByValue::filled(insts, false);
+    let mut pending = outputs.to_vec();
+    while let Some(id) = pending.pop() {
+        if !std::mem::replace(&mut is_needed[id], true) {
+            let operands = insts[id].operands();
+            pending.extend(if insts[id].op == Op::Yield { &operands[..1] } else { operands });
+            pending.extend(next_values[id]);
+        }
+    }
+    is_needed
+}
