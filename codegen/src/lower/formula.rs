@@ -1,5 +1,7 @@
 //! Runs the node library's formulas. Each is resolved to a list of steps when it is first used.
 
+use std::cmp::Reverse;
+use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
 use matgraph_graph::expression::{Argument, Expression, Operator, TermKind};
@@ -43,8 +45,18 @@ enum Step {
     Result(Register, usize),
 }
 
+/// The steps that only one option of a `pick` needs.
+struct Guard {
+    steps: Range<usize>,
+    index: Register,
+    option: usize,
+    options: usize,
+}
+
 struct Routine {
     steps: Vec<Step>,
+    /// By their first steps, the outermost first.
+    guards: Vec<Guard>,
     outputs: Vec<Register>,
 }
 
@@ -58,15 +70,18 @@ struct Resolver<'f> {
     inputs: usize,
     names: Vec<(&'f str, Register)>,
     steps: Vec<Step>,
+    guards: Vec<Guard>,
 }
 
 impl<'f> Resolver<'f> {
     fn resolve(formula: &'f Formula) -> Routine {
         let names = formula.inputs.iter().map(SmolStr::as_str).zip(0..).collect();
-        let mut resolver = Resolver { inputs: formula.inputs.len(), names, steps: Vec::new() };
+        let (steps, guards) = Default::default();
+        let mut resolver = Resolver { inputs: formula.inputs.len(), names, steps, guards };
         resolver.statements(&formula.statements);
         let outputs = formula.outputs.iter().map(|name| resolver.name(name)).collect();
-        Routine { steps: resolver.steps, outputs }
+        resolver.guards.sort_by_key(|guard| (guard.steps.start, Reverse(guard.steps.end)));
+        Routine { steps: resolver.steps, guards: resolver.guards, outputs }
     }
 
     fn statements(&mut self, statements: &'f [Statement]) {
@@ -87,9 +102,23 @@ impl<'f> Resolver<'f> {
 
     fn expression(&mut self, expression: &Expression) -> Register {
         let mut registers = Vec::with_capacity(expression.terms.len());
+        // By term: how many steps there are once it is done. An argument's terms follow one another.
+        let mut ends = Vec::with_capacity(expression.terms.len());
         for term in &expression.terms {
+            if let TermKind::Call(name, arguments) = &term.kind
+                && name == primitives::PICK
+            {
+                let (index, options) = (registers[arguments[0].term], arguments.len() - 1);
+                self.guards.extend(arguments.windows(2).enumerate().map(|(option, pair)| Guard {
+                    steps: ends[pair[0].term]..ends[pair[1].term],
+                    index,
+                    option,
+                    options,
+                }));
+            }
             let register = self.term(&term.kind, &registers);
             registers.push(register);
+            ends.push(self.steps.len());
         }
         registers[registers.len() - 1]
     }
@@ -195,8 +224,15 @@ impl Lowering<'_> {
         let routine = ROUTINES[formula.id].get_or_init(|| Resolver::resolve(formula));
         let mut registers = Vec::with_capacity(formula.inputs.len() + routine.steps.len());
         registers.extend(arguments);
-        for step in &routine.steps {
-            let result = self.step(step, &registers);
+        let (mut guards, mut skips_to) = (routine.guards.iter().peekable(), 0);
+        for (at, step) in routine.steps.iter().enumerate() {
+            while let Some(guard) = guards.next_if(|guard| guard.steps.start == at) {
+                let picked = || self.picked(&registers[guard.index], guard.options);
+                if at >= skips_to && picked().is_some_and(|option| option != guard.option) {
+                    skips_to = guard.steps.end;
+                }
+            }
+            let result = if at < skips_to { Lowered::Nothing } else { self.step(step, &registers) };
             registers.push(result);
         }
         routine.outputs.iter().map(|&output| registers[output].clone()).collect()

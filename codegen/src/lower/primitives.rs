@@ -15,13 +15,21 @@ use crate::program::surface::Field;
 
 pub(super) type Primitive = fn(&mut Lowering<'_>, &[Lowered]) -> Lowered;
 
+/// As `choose`, but a constant index saves the work of the other options. A node of many modes needs that.
+pub(super) const PICK: &str = "pick";
+
 const PRIMITIVES: &[(&str, Primitive)] = &[
     ("mix", |this, a| this.mix(&a[0], &a[1], a[2].number())),
     ("select", |this, a| this.select(a[2].number(), &a[1], &a[0])),
     ("choose", choose),
+    (PICK, |this, a| match this.picked(&a[0], a.len() - 1) {
+        Some(option) => a[1 + option].clone(),
+        None => choose(this, a),
+    }),
     ("vec", |this, a| this.ir.concat(&numbers(a)).into()),
     ("fit", |this, a| this.ir.fit(a[0].number(), this.ir.width(a[1].number())).into()),
     ("by_width", |this, a| a[this.ir.width(a[0].number())].clone()),
+    ("width", |this, a| this.ir.number(this.ir.width(a[0].number()) as f32).into()),
     ("channel", channel),
     ("swizzle", swizzle),
     ("rows", |_, a| Lowered::Rows(numbers(a))),
@@ -75,6 +83,11 @@ fn numbers(arguments: &[Lowered]) -> SmallVec<[ValueId; 4]> {
 }
 
 impl Lowering<'_> {
+    /// The position of the option that an index picks, if it is a constant.
+    pub(super) fn picked(&self, index: &Lowered, options: usize) -> Option<usize> {
+        self.ir.uniform_constant(index.number()).map(|index| (index as usize).min(options - 1))
+    }
+
     fn unary(&mut self, op: Op, operand: &Lowered) -> Lowered {
         self.ir.add(op, self.ir.width(operand.number()), &[operand.number()]).into()
     }

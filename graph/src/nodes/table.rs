@@ -29,6 +29,10 @@ const GROUPS: &[(&str, &str)] = &[
     ("lama", include_str!("library/lama.nodes")),
     ("maya", include_str!("library/maya.nodes")),
     ("translation", include_str!("library/translation.nodes")),
+    ("blender", include_str!("library/blender/hash.nodes")),
+    ("blender", include_str!("library/blender/noise.nodes")),
+    ("blender", include_str!("library/blender/voronoi.nodes")),
+    ("blender", include_str!("library/blender/waves.nodes")),
 ];
 
 /// A `node`, `fn` or `ports` entry.

@@ -5,6 +5,7 @@ mod comments;
 mod control_flow;
 mod editing;
 mod evaluators;
+mod formula_noises;
 mod handwritten;
 mod loops;
 mod merging;
