@@ -5,7 +5,6 @@ use std::sync::Arc;
 use matgraph_graph::{Code, Diagnostic, Diagnostics, Graph, Material, Terminal, Value};
 
 use crate::ShaderOptions;
-use crate::ir::Rewritten;
 use crate::lower::{LoweredGraph, Switches, lower};
 use crate::passes::split::split;
 use crate::passes::{self, Goal};
@@ -45,8 +44,10 @@ pub fn compile_variant(
 ) -> Result<Compiled, Diagnostics> {
     let LoweredGraph { ir, outputs, literals, functions, is_structural, warnings, .. } =
         lower_drawn(graph, values, options, Switches::Settled)?;
-    let Rewritten { ir, outputs } =
-        passes::run(ir.code(&outputs), Goal::Material).unwrap_or(Rewritten { ir, outputs });
+    let (ir, outputs) = match passes::run(ir.code(&outputs), Goal::Material) {
+        Some(rewritten) => (rewritten.ir, outputs.replaced(rewritten.outputs)),
+        None => (ir, outputs),
+    };
     let (program, writes) = split(&ir, &outputs, functions);
     let program = Arc::new(program);
     if !program.functions.is_empty() {

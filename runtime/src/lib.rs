@@ -28,9 +28,9 @@ mod workers;
 #[doc(inline)]
 pub use matgraph_store::{
     Code, Color, ColorSpace, Decode, Diagnostic, Diagnostics, Document, Error, Feature, Graph,
-    GraphBuilder, Instance, Loader, Lobe, Material, Pack, Param, PixelFormat, Preset, RenderState,
-    Rgba, Script, Setting, Severity, ShaderOptions, Target, Template, Texture, Tier, Type,
-    UvOrigin, UvTransform, Value, animation, builder, graph, state,
+    GraphBuilder, HostField, Instance, Loader, Lobe, Material, Pack, Param, PixelFormat, Preset,
+    RenderState, Rgba, Script, Setting, Severity, ShaderOptions, Target, Template, Texture, Tier,
+    Type, UvOrigin, UvTransform, Value, animation, builder, graph, state,
 };
 // On wgpu 30, `matgraph` has this re-export.
 #[cfg(wgpu31)]

@@ -1,6 +1,6 @@
 //! Finds out what a device can do, and picks a binding tier from that.
 
-use matgraph_codegen::{Driver, Tier};
+use matgraph_codegen::Tier;
 use matgraph_store::{Sampler, StoreOptions, TABLE_WIDTH};
 use wgpu::Features;
 
@@ -112,8 +112,8 @@ pub(crate) fn store_options(fitted: &Options, device: &wgpu::Device) -> StoreOpt
     store.pipeline_budget = fitted.pipeline_budget;
     store.has_supersets = fitted.has_supersets;
     store.has_specializations = fitted.has_specializations;
-    store.is_software_driver = fitted.has_driver_workarounds
-        && Driver::of_adapter(&device.adapter_info().name) == Driver::Software;
+    store.set_adapter(&device.adapter_info().name);
+    store.is_software_driver &= fitted.has_driver_workarounds;
     store
 }
 

@@ -49,7 +49,8 @@ mod tables;
 mod variants;
 
 pub use matgraph_codegen::{
-    Dimension, Feature, ImageLayout, Lobe, ShaderOptions, Target, Tier, TileGrid, UvOrigin,
+    Dimension, Feature, HostField, ImageLayout, Lobe, ShaderOptions, Target, Tier, TileGrid,
+    UvOrigin,
 };
 pub use matgraph_graph::{
     Code, Color, ColorSpace, Decode, Diagnostic, Diagnostics, Document, Graph, GraphBuilder,

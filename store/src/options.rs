@@ -47,11 +47,17 @@ impl Default for StoreOptions {
 }
 
 impl StoreOptions {
+    /// Sets [`is_software_driver`](Self::is_software_driver) by the name of the adapter that will draw.
+    pub fn set_adapter(&mut self, name: &str) {
+        self.is_software_driver = Driver::of_adapter(name) == Driver::Software;
+    }
+
     pub(crate) fn promotes(&self) -> bool {
         self.has_specializations && self.pipeline_budget != Some(0)
     }
 
-    pub(crate) fn driver(&self) -> Driver {
+    #[doc(hidden)]
+    pub fn driver(&self) -> Driver {
         if self.is_software_driver { Driver::Software } else { Driver::Hardware }
     }
 }

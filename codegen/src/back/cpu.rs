@@ -97,7 +97,7 @@ impl SurfaceValues {
 
     /// The floats of the field that `MgSurface` calls `name`.
     pub fn get(&self, name: &str) -> Option<&[f32]> {
-        Field::from_name(name).map(|field| &self.0[field as usize][..field.info().width])
+        Field::from_name(name).map(|field| &self.0[field.index()][..field.info().width])
     }
 }
 

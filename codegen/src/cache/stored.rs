@@ -3,16 +3,19 @@
 use matgraph_graph::packed::stored::Value;
 use serde::{Deserialize, Serialize};
 
-use crate::ir::{Inst, Location, ValueId};
+use crate::ir::{Inst, Location};
 use crate::plan::merge::{Leaf, Structure};
+use crate::program::Outputs;
 use crate::{Assumptions, Preshader, ShaderOptions};
 
 /// What a cache starts with, in every release.
 pub(super) fn heading(options: &ShaderOptions) -> [u8; 32] {
-    let ShaderOptions { features, paths, attributes, object_values, targets, .. } = options;
+    let ShaderOptions {
+        features, paths, attributes, object_values, targets, surface_fields, ..
+    } = options;
     blake3::hash(
         format!(
-            "{} {features:?} {paths:?} {attributes:?} {object_values:?} {targets:?}",
+            "{} {features:?} {paths:?} {attributes:?} {object_values:?} {targets:?} {surface_fields:?}",
             env!("MATGRAPH_COMPILER")
         )
         .as_bytes(),
@@ -46,7 +49,7 @@ pub(super) struct Cache {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Program {
     pub(super) insts: Vec<Inst>,
-    pub(super) outputs: Vec<ValueId>,
+    pub(super) outputs: Outputs,
     pub(super) chunks: [u32; crate::SEGMENTS + 1],
     pub(super) sampler_slots: u32,
 }

@@ -53,7 +53,8 @@ impl Lowering<'_> {
     fn surface_of(&mut self, call: ValueId) -> Lowered {
         let (mut fields, blank) = (Fields::default(), Fields::default());
         for &field in Field::ALL.iter().filter(|field| field.info().stage == Stage::Surface) {
-            let mut value = self.ir.add(Op::Member(field as u8), field.info().width, &[call]);
+            let mut value =
+                self.ir.add(Op::Member(field.index() as u8), field.info().width, &[call]);
             if field.is_direction() {
                 // The default surface has zeros here, which stand for the mesh's own.
                 let size = self.ir.math(Math::Dot, &[value, value]);

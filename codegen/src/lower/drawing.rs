@@ -1,13 +1,13 @@
 //! Gathers a material's terminals into fields: its surface or target, its paths and its extra passes.
 
-use matgraph_graph::{Checked, Code, Diagnostic, Graph, Input, Terminal};
+use matgraph_graph::{Graph, Input, Terminal};
 
 use super::fields::Fields;
 use super::lowered::Lowered;
 use super::{Frame, Lowering, primitives};
+use crate::ShaderOptions;
 use crate::ir::{Math, ValueId, Varying};
 use crate::program::surface::Field;
-use crate::{ShaderOptions, Target};
 
 /// The inputs that reach the program.
 pub(super) fn roots<'g>(
@@ -21,8 +21,7 @@ pub(super) fn roots<'g>(
     let extra = graph.extra_passes().iter().flat_map(|pass| {
         Terminal::DRAWN.into_iter().filter_map(|terminal| pass.terminal(terminal))
     });
-    let fields = graph.outputs().filter(|_| graph.target().is_some());
-    own.chain(extra).chain(paths(graph, options).chain(fields).map(|entry| entry.1))
+    own.chain(extra).chain(paths(graph, options).map(|entry| entry.1))
 }
 
 fn paths<'g>(
@@ -33,11 +32,11 @@ fn paths<'g>(
 }
 
 impl<'g> Lowering<'g> {
-    pub(super) fn material(&mut self, frame: &Frame<'g>, checked: &Checked) -> Fields {
+    /// `of_target` stands for the surface of a material that fills one of the host's targets.
+    pub(super) fn material(&mut self, frame: &Frame<'g>, of_target: Option<Fields>) -> Fields {
         let (graph, options) = (frame.graph, self.options);
-        let mut surface = match options.targets.iter().find(|own| graph.target() == Some(&own.name))
-        {
-            Some(target) => self.target(frame, checked, target).into(),
+        let mut surface = match of_target {
+            Some(fields) => fields.into(),
             None => graph
                 .terminal(Terminal::Surface)
                 .map_or(Lowered::Nothing, |input| self.input(frame, input)),
@@ -99,48 +98,5 @@ impl<'g> Lowering<'g> {
         let share = self.ir.math(Math::Clamp, &[share, zero, one]);
         fields.set(Field::VertexOffset, self.times(whole, share));
         fields.set(Field::Displacement, None);
-    }
-
-    fn target(&mut self, frame: &Frame<'g>, checked: &Checked, target: &Target) -> Fields {
-        let (graph, mut fields) = (frame.graph, Fields::default());
-        let members = self.faults.keep(target.members()).unwrap_or_default();
-        let mut given = vec![None; members.len()];
-        for (name, link) in graph.output_links() {
-            let ty = checked.type_of(graph, &link.input).expect("the graph is checked");
-            let fault = match members.iter().position(|member| member.name == name) {
-                Some(at) if ty.converts_to(members[at].ty) => {
-                    let value = self.input(frame, &link.input).number();
-                    given[at] = Some(self.ir.float(value));
-                    continue;
-                }
-                Some(at) => Diagnostic::error(
-                    Code::TypeMismatch,
-                    format!("the field `{name}` takes {}, but gets {ty}", members[at].ty),
-                )
-                .with_help("convert it, or pick channels with a swizzle"),
-                None => Diagnostic::error(
-                    Code::UnknownPort,
-                    format!("the target `{}` has no field `{name}`", target.name),
-                )
-                .with_help(format!(
-                    "it has: {}",
-                    members.iter().map(|member| member.name).collect::<Vec<_>>().join(", ")
-                ))
-                .suggest(name, members.iter().map(|member| member.name)),
-            };
-            self.faults.push(fault.at(link.place.clone()));
-        }
-        for (member, given) in members.iter().zip(given) {
-            if given.is_none() && member.homes == [Field::Normal] {
-                continue;
-            }
-            let value = given.unwrap_or_else(|| self.ir.literal(member.default, member.width));
-            let value = self.ir.fit(value, member.width);
-            fields.set(member.homes[0], self.ir.fit(value, member.homes[0].info().width));
-            for &last in member.homes[1..].iter() {
-                fields.set(last, self.ir.swizzle(value, &[3]));
-            }
-        }
-        fields
     }
 }

@@ -27,11 +27,11 @@ impl Default for Fields {
 
 impl Fields {
     pub(super) fn get(&self, field: Field) -> Option<ValueId> {
-        self.values[field as usize]
+        self.values[field.index()]
     }
 
     pub(super) fn set(&mut self, field: Field, value: impl Into<Option<ValueId>>) {
-        self.values[field as usize] = value.into();
+        self.values[field.index()] = value.into();
     }
 
     /// Takes the fields that `changes` sets.
@@ -128,20 +128,20 @@ impl Lowering<'_> {
         let geometric = self.geometry(Geometry::WorldNormal);
         let mut tilted = None;
         for field in [Field::Normal, Field::CoatNormal] {
-            let mut normal = outputs[field as usize];
+            let mut normal = outputs[field.index()];
             if normal == geometric {
                 normal = *tilted.get_or_insert_with(|| {
                     let upright = self.ir.literal([0.0, 0.0, 1.0, 0.0], 3);
                     directions::tilted(&mut self.ir, upright)
                 });
             }
-            outputs[field as usize] = directions::seen(&mut self.ir, normal);
+            outputs[field.index()] = directions::seen(&mut self.ir, normal);
         }
         outputs.into_iter().map(|id| self.bounded(id)).collect()
     }
 
     /// The printer takes what a branch gives for finite, as a superset's is. An author's may not be.
-    fn bounded(&mut self, id: ValueId) -> ValueId {
+    pub(super) fn bounded(&mut self, id: ValueId) -> ValueId {
         let inst = self.ir.inst(id);
         let is_when = |id: &ValueId| self.ir.inst(*id).op == Op::When;
         // A pass may settle a selection, which leaves one of its sides.

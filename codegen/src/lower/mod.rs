@@ -18,6 +18,7 @@ mod open;
 mod ports;
 mod primitives;
 mod repeat;
+mod schema;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -33,6 +34,7 @@ use self::ports::Visibility;
 use self::repeat::Loops;
 use crate::ShaderOptions;
 use crate::ir::{ByValue, Ir, Op, ValueId};
+use crate::program::Outputs;
 use crate::script::Function;
 
 pub(crate) use self::open::{Decision, Switches, Tested};
@@ -43,8 +45,7 @@ const MOST_VALUES: usize = 1_000_000;
 /// A graph as IR.
 pub(crate) struct LoweredGraph {
     pub(crate) ir: Ir,
-    /// As a [`Program`](crate::Program) has them.
-    pub(crate) outputs: Vec<ValueId>,
+    pub(crate) outputs: Outputs,
     /// The textures and arrays written in the graph.
     pub(crate) literals: Vec<Value>,
     pub(crate) functions: Vec<Arc<Function>>,
@@ -130,7 +131,9 @@ fn lower_with(
         loops,
         faults: Diagnostics::default(),
     };
-    let (nodes, read) = reachable(graph, checked, drawing::roots(graph, options));
+    let schema = schema::of(graph, options)?;
+    let roots = drawing::roots(graph, options).chain(schema::roots(graph, &schema));
+    let (nodes, read) = reachable(graph, checked, roots);
     let parameters = values.iter().enumerate().map(|(index, value)| {
         (read[index] || graph.shader().is_some())
             .then(|| lowering.parameter(index, &graph.parameters()[index], value))
@@ -138,8 +141,10 @@ fn lower_with(
     let parameters = parameters.collect();
     let frame = lowering.graph(graph, checked, &nodes, parameters)?;
 
-    let fields = lowering.material(&frame, checked);
+    let members = lowering.members(&frame, checked, &schema);
+    let fields = lowering.material(&frame, members.of_target);
     let mut outputs = lowering.finish(&fields);
+    outputs.extend(members.host_fields);
     match graph.shader() {
         Some(script) => outputs.push(lowering.shader(graph, script, &frame.parameters)),
         None => outputs.extend(lowering.finish_parts(&fields)),
@@ -157,7 +162,7 @@ fn lower_with(
         true => Err(faults),
         false => Ok(LoweredGraph {
             ir,
-            outputs,
+            outputs: Outputs::new(outputs, schema.host_fields),
             literals,
             functions,
             is_structural,

@@ -62,13 +62,13 @@ fn each_pass_makes_what_its_files_say() {
             let (before, after) = file.split_once("---").unwrap();
             let (insts, mut named) = read(before);
             let mut outputs = vec![named[0].1; Field::COUNT];
-            named.iter().for_each(|&(field, id)| outputs[field as usize] = id);
+            named.iter().for_each(|&(field, id)| outputs[field.index()] = id);
             let leaves = vec![[0.0; 4]; insts.len()];
             let code = Code { insts: &insts, leaves: &leaves, outputs: &outputs };
             let made = pass(code, goal);
             let made = made.as_ref().map_or(code, |made| made.code());
             assert_eq!(verify(made.insts), Ok(()), "{}", path.display());
-            named.iter_mut().for_each(|(field, id)| *id = made.outputs[*field as usize]);
+            named.iter_mut().for_each(|(field, id)| *id = made.outputs[field.index()]);
             let (made, (expected, outputs)) = (print(made.insts, &named), read(after));
             assert!(made == print(&expected, &outputs), "{} gives:\n{made}", path.display());
         }

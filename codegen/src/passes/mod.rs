@@ -18,8 +18,8 @@ use matgraph_graph::Preset;
 use rustc_hash::FxHashMap;
 
 use crate::ir::{Code, Inst, Kind, Lanes, Location, Op, Rewritten, ValueId, verify};
-use crate::program::Part;
 use crate::program::surface::{Field, Stage};
+use crate::program::{Outputs, Part};
 use crate::{PassSource, Program, Shader};
 
 /// What code is being prepared for.
@@ -98,7 +98,7 @@ impl Program {
     /// The program for rows that have these numbers in some slots.
     pub(crate) fn with_constants(&self, constants: &FxHashMap<Location, Lanes>) -> Program {
         let fixed = run(self.code(), Goal::Rows(constants)).expect("`fix_slots` rewrites");
-        self.with_code(fixed.ir.insts(), &fixed.outputs)
+        self.with_code(fixed.ir.insts(), &self.outputs.replaced(fixed.outputs))
     }
 
     /// The fields that are not kept become zero.
@@ -110,27 +110,29 @@ impl Program {
     ) -> Program {
         // A zero that is copied would keep its place in the list, which differs between programs.
         let is_dropped = |field: Field| !is_kept(field) || field.is_optional() && !self.sets(field);
-        let count =
-            if has_parts || self.shader().is_some() { self.outputs.len() } else { Field::COUNT };
+        // Without the host's fields, the cuts of a depth pass are equal for all schemas.
+        let host_fields = if is_kept(Field::Host(0)) { self.outputs.host_fields() } else { 0 };
+        let count = Field::COUNT + usize::from(host_fields);
+        let rest = if has_parts || self.shader().is_some() { self.outputs.rest() } else { &[] };
         let mut insts = self.insts.clone();
-        let mut outputs = self.outputs[..count].to_vec();
+        let mut outputs = [&self.outputs[..count], rest].concat();
         let zeros = [1, 3].map(|width| {
             insts.push(Inst::new(Op::Constant([0; 4]), Kind::Float.of(width), &[]));
             ValueId(insts.len() as u32 - 1)
         });
         for &field in Field::ALL.iter().filter(|&&field| is_dropped(field)) {
-            outputs[field as usize] = zeros[field.info().width / 3];
+            outputs[field.index()] = zeros[field.info().width / 3];
         }
         let code = Code { insts: &insts, leaves: &[], outputs: &outputs };
         let Rewritten { ir, mut outputs } = run(code, goal).expect("`settle_inputs` rewrites");
         // A part of another shading path, or of another extra pass, now has no weight.
-        if Part::among(&outputs).len() > 0 {
-            let parts = Part::among(&outputs)
+        if Part::among(&outputs[count..]).len() > 0 {
+            let parts = Part::among(&outputs[count..])
                 .filter(|part| ir.uniform_constant(part.weight()) != Some(0.0));
             let parts: Vec<_> = parts.flat_map(|part| part.outputs().to_vec()).collect();
-            outputs.splice(Field::COUNT.., parts);
+            outputs.splice(count.., parts);
         }
-        self.with_code(ir.insts(), &outputs)
+        self.with_code(ir.insts(), &Outputs::new(outputs, host_fields))
     }
 }
 

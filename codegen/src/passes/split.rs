@@ -4,29 +4,29 @@ use std::sync::Arc;
 
 use crate::ir::{Inst, Ir, Op, Rate, ValueId, renumber};
 use crate::passes::canonical;
-use crate::program::layout::{FIELDS, LAYERS, Layout};
+use crate::program::layout::{LAYERS, Layout};
 use crate::program::preshader::Write;
 use crate::program::surface::Field;
-use crate::program::{Part, Program};
+use crate::program::{Outputs, Program};
 use crate::script::Function;
 
 /// The program with these `outputs`, and where each value of `ir` that it needs goes.
 pub(crate) fn split(
     ir: &Ir,
-    outputs: &[ValueId],
+    outputs: &Outputs,
     functions: Vec<Arc<Function>>,
 ) -> (Program, Vec<Write>) {
-    let mut layout = Layout::default();
-    let has_parts = Part::among(outputs).len() > 0;
-    let mut place = |(index, &id): (usize, &ValueId)| match (index < Field::COUNT, ir.rate(id)) {
-        (true, rate) if rate <= Rate::Instance => FIELDS.locations[index],
-        // A part keeps its constants, which let the driver drop its other lobes.
-        (false, Rate::Literal | Rate::Instance) if has_parts => {
-            Some(layout.allocate(LAYERS, ir.width(id)))
-        }
-        _ => None,
+    let mut layout = Layout::new(outputs.host_fields());
+    let own_slot =
+        |field: Field| field.location().filter(|_| ir.rate(outputs.of(field)) <= Rate::Instance);
+    let has_parts = outputs.parts().len() > 0;
+    // A part keeps its constants, which let the driver drop its other lobes.
+    let slot_in_part = |&id: &ValueId| {
+        (has_parts && matches!(ir.rate(id), Rate::Literal | Rate::Instance))
+            .then(|| layout.allocate(LAYERS, ir.width(id)))
     };
-    let locations: Vec<_> = outputs.iter().enumerate().map(&mut place).collect();
+    let locations: Vec<_> =
+        outputs.fields().map(own_slot).chain(outputs.rest().iter().map(slot_in_part)).collect();
     let fixed = |index: usize| locations[index];
     // What depth passes need goes first, so that the rest does not move its slots.
     let mut varying: Vec<usize> =
@@ -59,6 +59,6 @@ pub(crate) fn split(
         insts.push(Inst::new(Op::Slot(location), ir.ty(id), &[]));
         ValueId(insts.len() as u32 - 1)
     };
-    let outputs = outputs.iter().enumerate().map(output).collect();
+    let outputs = outputs.replaced(outputs.iter().enumerate().map(output).collect());
     (Program::new(insts, outputs, layout.chunks(), layout.sampler_slots, functions), writes)
 }

@@ -4,7 +4,7 @@ use matgraph_graph::Value;
 
 use crate::back::cpu::Data;
 use crate::ir::{ByValue, Location, Math, Op};
-use crate::program::layout::{FIELDS, FRAME};
+use crate::program::layout::FRAME;
 use crate::program::surface::Field;
 use crate::{Compiled, Program};
 
@@ -19,7 +19,7 @@ impl Compiled {
     ) -> bool {
         let program = self.program();
         let constant = |field: Field| {
-            let at = FIELDS.locations[field as usize]?;
+            let at = field.location()?;
             (program.insts[program.output(field)].op == Op::Slot(at)).then(|| row(at)[0])
         };
         if constant(Field::Metalness).is_some_and(|metalness| metalness >= 1.0) {
@@ -51,7 +51,7 @@ fn is_always_zero(program: &Program, data: &Data, field: Field) -> bool {
             }
             Op::Math(math) if math.is_selection() => operand(2) && operand(3),
             Op::When => operand(1) && operand(2),
-            Op::Member(position) if position == Field::TransmissionWeight as u8 => {
+            Op::Member(position) if usize::from(position) == Field::TransmissionWeight.index() => {
                 let callee = program.callee(inst.operands()[0]);
                 callee.is_some_and(|function| {
                     !function.may_set(Field::TransmissionWeight.info().name)

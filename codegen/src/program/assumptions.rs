@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::ir::math::integer_wise;
 use crate::ir::{Ir, Lanes, Location, Math, Op, Rate, ValueId, Varying};
-use crate::program::Part;
+use crate::program::Outputs;
 use crate::program::directions::tilt_of;
 use crate::program::layout::{FIELDS, FRAME, LAYERS};
 use crate::program::sampling::{DECODING_BITS, PLACEMENT_BITS};
@@ -217,7 +217,7 @@ impl Assumptions {
         let (mut bits, mut pair) = (0, 0);
         while pair < STATEMENTS.len() * fields.len() {
             let bit = pair / fields.len();
-            if STATEMENTS[bit].claims[0].0 as usize == fields[pair % fields.len()] as usize {
+            if STATEMENTS[bit].claims[0].0.index() == fields[pair % fields.len()].index() {
                 bits |= 1 << bit;
             }
             pair += 1;
@@ -299,16 +299,16 @@ impl Assumptions {
     /// `ir`, and `sampler_slots` has the [word](crate::Sampling::word) of each image.
     pub(crate) fn of(
         ir: &Ir,
-        outputs: &[ValueId],
+        outputs: &Outputs,
         sampler_slots: impl Iterator<Item = f32>,
     ) -> Assumptions {
         let constant = |outputs: &[ValueId], field: Field| match field {
             Normal | CoatNormal => {
-                let tilt = tilt_of(ir.insts(), outputs[field as usize])?;
+                let tilt = tilt_of(ir.insts(), outputs[field.index()])?;
                 let [x, y, z, _] = ir.peek(tilt).filter(|_| ir.rate(tilt) < Rate::Instance)?;
                 (x == 0.0 && y == 0.0).then_some([z; 4])
             }
-            _ => ir.peek(outputs[field as usize]),
+            _ => ir.peek(outputs[field.index()]),
         };
         Assumptions::ALL.holding(outputs, constant) | Assumptions::of_samplers(sampler_slots)
     }
@@ -323,7 +323,7 @@ impl Assumptions {
     ) -> Assumptions {
         let program = compiled.program();
         let constant =
-            |outputs: &[ValueId], field: Field| match program.insts[outputs[field as usize]].op {
+            |outputs: &[ValueId], field: Field| match program.insts[outputs[field.index()]].op {
                 Op::Constant(bits) if !field.is_direction() => Some(bits.map(f32::from_bits)),
                 Op::Slot(at) if at.segment != FRAME && !field.is_direction() => {
                     Some(std::array::from_fn(|lane| read(at)[lane.min(field.info().width - 1)]))
@@ -350,7 +350,7 @@ impl Assumptions {
     /// nothing is added to that.
     fn holding(
         self,
-        outputs: &[ValueId],
+        outputs: &Outputs,
         constant: impl Fn(&[ValueId], Field) -> Option<Lanes>,
     ) -> Assumptions {
         let holds_in = |own: &[ValueId], &(field, is): &(Field, Is)| {
@@ -363,18 +363,17 @@ impl Assumptions {
                 Is::One | Is::Flat => equals([1.0; 4]),
                 Is::Grey => value.is_some_and(|value| equals([value[0]; 4])),
                 Is::Like(other) => {
-                    own[field as usize] == own[other as usize]
+                    own[field.index()] == own[other.index()]
                         || constant(own, other).is_some_and(equals)
                 }
             }
         };
         let holds = |claim: &(Field, Is)| {
-            holds_in(outputs, claim)
-                && Part::among(outputs).all(|part| holds_in(part.outputs(), claim))
+            holds_in(outputs, claim) && outputs.parts().all(|part| holds_in(part.outputs(), claim))
         };
         let holding = self.filter(|claims| claims.iter().all(holds));
         // Most parts have no coat, and their constants say so.
-        let is_likely = holding.allow(Lobe::Coat) && Part::among(outputs).len() == 0;
+        let is_likely = holding.allow(Lobe::Coat) && outputs.parts().len() == 0;
         holding | (self & LIKELY_COAT).when(is_likely)
     }
 
@@ -384,7 +383,7 @@ impl Assumptions {
         if slot.segment == LAYERS && !FIELDS.locations.contains(&Some(slot)) {
             return Assumptions::OF_NUMBERS;
         }
-        let is_there = |field: Field| FIELDS.locations[field as usize] == Some(slot);
+        let is_there = |field: Field| field.location() == Some(slot);
         let is_about = |&(field, is): &(Field, Is)| {
             is_there(field) || matches!(is, Is::Like(other) if is_there(other))
         };

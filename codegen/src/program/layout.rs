@@ -49,13 +49,22 @@ pub(crate) struct Layout {
     pub(crate) sampler_slots: u32,
 }
 
-impl Default for Layout {
-    fn default() -> Layout {
-        Layout { allocators: FIELDS.allocators.clone(), sampler_slots: 0 }
+impl Field {
+    /// Its own slot. Directions nearly always vary, and have none; nor do optional fields.
+    pub(crate) fn location(self) -> Option<Location> {
+        let Field::Host(position) = self else { return FIELDS.locations[self.index()] };
+        let chunk = FIELDS.allocators[usize::from(BASE)].chunks + u32::from(position / 2);
+        Some(Location { segment: BASE, word: 4 * chunk + 3 * u32::from(position % 2) })
     }
 }
 
 impl Layout {
+    pub(crate) fn new(host_fields: u8) -> Layout {
+        let mut allocators = FIELDS.allocators.clone();
+        allocators[usize::from(BASE)].allocate_chunks((host_fields / 2).into());
+        Layout { allocators, sampler_slots: 0 }
+    }
+
     pub(crate) fn allocate(&mut self, segment: u8, width: usize) -> Location {
         Location { segment, word: self.allocators[usize::from(segment)].allocate(width) }
     }
@@ -90,7 +99,7 @@ impl Layout {
 }
 
 pub(crate) struct FieldLayout {
-    /// By field. Directions nearly always vary, and have no place; nor do optional fields.
+    /// By field of the surface.
     pub(crate) locations: Vec<Option<Location>>,
     /// By segment, with the fields placed.
     allocators: [SlotAllocator; SEGMENTS + 1],

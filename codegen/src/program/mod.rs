@@ -7,20 +7,22 @@ pub(crate) mod directions;
 pub(crate) mod driver;
 pub(crate) mod layout;
 pub(crate) mod options;
+mod outputs;
 pub(crate) mod pass;
 pub(crate) mod preshader;
 pub(crate) mod requirements;
 pub(crate) mod sampling;
+pub(crate) mod schema;
 pub(crate) mod shader;
 pub(crate) mod stages;
 mod stand_ins;
 pub(crate) mod surface;
-pub(crate) mod target;
 
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
+pub(crate) use self::outputs::{Outputs, Part};
 use crate::Requirements;
 use crate::ir::{self, Inst, Op, ValueId};
 use crate::program::layout::{FRAME, SEGMENTS};
@@ -35,8 +37,7 @@ pub struct Program {
     // First, so that comparing unequal programs is quick. Equal keys alone prove nothing.
     key: ProgramKey,
     pub(crate) insts: Vec<Inst>,
-    /// By field. A hand-written shader's parameters follow, or else the [parts](Part) of a closure.
-    pub(crate) outputs: Vec<ValueId>,
+    pub(crate) outputs: Outputs,
     chunks: [u32; SEGMENTS + 1],
     sampler_slots: u32,
     /// Whether hand-written code takes a sampler slot.
@@ -44,31 +45,6 @@ pub struct Program {
     requirements: Requirements,
     /// By their keys, but a whole shader is first.
     pub(crate) functions: Vec<Arc<Function>>,
-}
-
-/// The outputs for one surface of a closure: one for each field, and then its weight.
-#[derive(Clone, Copy)]
-pub(crate) struct Part<'p>(&'p [ValueId]);
-
-impl Part<'_> {
-    pub(crate) const OUTPUTS: usize = Field::COUNT + 1;
-
-    /// The parts among all of a material's outputs.
-    pub(crate) fn among(outputs: &[ValueId]) -> impl ExactSizeIterator<Item = Part<'_>> + Clone {
-        outputs[Field::COUNT..].chunks_exact(Part::OUTPUTS).map(Part)
-    }
-
-    pub(crate) fn outputs(&self) -> &[ValueId] {
-        self.0
-    }
-
-    pub(crate) fn output(self, field: Field) -> ValueId {
-        self.0[field as usize]
-    }
-
-    pub(crate) fn weight(self) -> ValueId {
-        self.0[Field::COUNT]
-    }
 }
 
 /// A hash of a program, or of a shader's programs, that is the same in every run and on every machine, for one release.
@@ -84,7 +60,7 @@ impl ProgramKey {
 impl Program {
     pub(crate) fn new(
         insts: Vec<Inst>,
-        outputs: Vec<ValueId>,
+        outputs: Outputs,
         chunks: [u32; SEGMENTS + 1],
         sampler_slots: u32,
         functions: Vec<Arc<Function>>,
@@ -96,12 +72,12 @@ impl Program {
     fn bound_as(
         mut requirements: Requirements,
         insts: Vec<Inst>,
-        outputs: Vec<ValueId>,
+        outputs: Outputs,
         chunks: [u32; SEGMENTS + 1],
         sampler_slots: u32,
         mut functions: Vec<Arc<Function>>,
     ) -> Program {
-        if insts[outputs[Field::DepthOffset as usize]].op != Op::Constant([0; 4]) {
+        if insts[outputs.of(Field::DepthOffset)].op != Op::Constant([0; 4]) {
             requirements = requirements.with(Requirements::MOVES_DEPTH);
         }
         functions.retain(|function| insts.iter().any(|inst| inst.op == Op::Call(function.key)));
@@ -122,7 +98,7 @@ impl Program {
         for id in outputs.iter() {
             push(id.0);
         }
-        bytes.push(requirements.0);
+        bytes.extend([requirements.0, outputs.host_fields()]);
         let key = ProgramKey::of(&bytes);
         Program {
             key,
@@ -137,10 +113,10 @@ impl Program {
     }
 
     /// A program that reads this one's rows and bindings with other code. It lays out no rows itself.
-    pub(crate) fn with_code(&self, insts: &[Inst], outputs: &[ValueId]) -> Program {
+    pub(crate) fn with_code(&self, insts: &[Inst], outputs: &Outputs) -> Program {
         let (insts, numbers) = ir::compact(insts, &ir::live(insts, outputs.iter().copied()));
         let has_samplers = insts.iter().any(|inst| matches!(inst.op, Op::SamplerSlot(..)));
-        let outputs = outputs.iter().map(|id| numbers[*id]).collect();
+        let outputs = outputs.replaced(outputs.iter().map(|&id| numbers[id]).collect());
         let program = Program::bound_as(
             if has_samplers { self.requirements.of_bindings() } else { Requirements::default() },
             insts,
@@ -168,6 +144,10 @@ impl Program {
             && !self.is_special()
     }
 
+    pub(crate) fn has(&self, field: Field) -> bool {
+        field.index() < self.outputs.field_count()
+    }
+
     pub(crate) fn sets(&self, field: Field) -> bool {
         !self.is_zero(self.output(field))
     }
@@ -177,7 +157,7 @@ impl Program {
     }
 
     pub(crate) fn parts(&self) -> impl ExactSizeIterator<Item = Part<'_>> + Clone {
-        Part::among(&self.outputs)
+        self.outputs.parts()
     }
 
     /// Whether its closure is more than the flat surface, so that only `mg_closure` gives it exactly.
@@ -207,9 +187,7 @@ impl Program {
     #[doc(hidden)]
     pub fn fixed_reach<'r>(&self, row: impl Fn(crate::Location) -> &'r [f32]) -> Option<f32> {
         let length = |field: Field| match self.insts[self.output(field)].op {
-            Op::Slot(at)
-                if Some(at) == crate::program::layout::FIELDS.locations[field as usize] =>
-            {
+            Op::Slot(at) if Some(at) == field.location() => {
                 Some(row(at)[..field.info().width].iter().map(|x| x * x).sum::<f32>().sqrt())
             }
             _ => None,
@@ -270,7 +248,7 @@ impl Program {
     }
 
     pub(crate) fn output(&self, field: Field) -> ValueId {
-        self.outputs[field as usize]
+        self.outputs.of(field)
     }
 
     /// The length of each segment of an instance's data, then of the frame's, in chunks of four floats.
@@ -301,8 +279,8 @@ impl fmt::Display for ProgramKey {
 impl fmt::Display for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         ir::text::write(&self.insts, f)?;
-        for &field in Field::ALL.iter().filter(|field| field.info().stage != Stage::Closure) {
-            writeln!(f, "{} = v{}", field.info().name, self.output(field).0)?;
+        for field in self.outputs.fields().filter(|field| field.info().stage != Stage::Closure) {
+            writeln!(f, "{field} = v{}", self.output(field).0)?;
         }
         for part in self.parts() {
             writeln!(f, "part, times v{}:", part.weight().0)?;

@@ -44,6 +44,8 @@ pub struct ShaderOptions {
     pub object_values: Vec<String>,
     /// What materials can fill in place of a surface.
     pub targets: Vec<crate::Target>,
+    /// The members that `MgSurface` has besides ours.
+    pub surface_fields: Vec<crate::HostField>,
     /// Whether the last frame's values are kept too, for `mg_previous_vertex`. That doubles the table.
     pub has_history: bool,
 }
@@ -107,6 +109,7 @@ impl Default for ShaderOptions {
             attributes,
             object_values,
             targets: Vec::new(),
+            surface_fields: Vec::new(),
             has_history: false,
         }
     }
@@ -127,6 +130,7 @@ impl ShaderOptions {
                 return Err(Diagnostic::error(Code::Limit, message).with_help(help));
             }
         }
+        self.surface_schema()?;
         let is_empty = |feature: &&Feature| feature.values == Values::Choices(Vec::new());
         self.features.iter().find(is_empty).map_or(Ok(()), |feature| {
             let message = format!("the feature `{}` has no choices", feature.name);

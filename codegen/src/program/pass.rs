@@ -125,7 +125,7 @@ impl Calls {
             );
         }
         if let Some(&target) = targets.first() {
-            options.targets[target].members()?;
+            options.targets[target].schema()?;
         }
         Ok(Calls {
             vertex: vertex || history,

@@ -2,6 +2,8 @@
 //!
 //! This table makes the WGSL struct, its defaults, the names in formulas and the row's layout.
 
+use std::fmt;
+
 use crate::ir::Lanes;
 use crate::program::layout::{BASE, LAYERS};
 
@@ -30,10 +32,10 @@ impl Entry {
     pub(crate) const ALL: [Entry; 4] =
         [Entry::Vertex, Entry::Coverage, Entry::Surface, Entry::Depth];
 
-    /// The fields that the function needs.
-    pub(crate) fn fields(self) -> impl Iterator<Item = Field> {
+    /// The fields that the function needs, of a program that has so many of the host's.
+    pub(crate) fn fields(self, host_fields: u8) -> impl Iterator<Item = Field> + Clone {
         let stage = [Stage::Vertex, Stage::Coverage, Stage::Surface, Stage::Depth][self as usize];
-        Field::ALL.iter().copied().filter(move |&field| {
+        Field::with_hosts(host_fields).filter(move |&field| {
             field.info().stage == stage || (self, field) == (Entry::Coverage, Field::Opacity)
         })
     }
@@ -55,10 +57,24 @@ macro_rules! fields {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
         pub(crate) enum Field {
             $($($field,)*)*
+            /// What holds members that the host declares. Even ones are vectors, and odd ones floats.
+            Host(u8),
         }
 
         impl Field {
+            /// Those of the surface.
             pub(crate) const ALL: &[Field] = &[$($(Field::$field,)*)*];
+
+            /// Its position among a program's outputs.
+            pub(crate) const fn index(self) -> usize {
+                enum Position {
+                    $($($field,)*)*
+                }
+                match self {
+                    $($(Field::$field => Position::$field as usize,)*)*
+                    Field::Host(position) => Field::COUNT + position as usize,
+                }
+            }
         }
 
         const FIELDS: &[FieldInfo] = &[$($(FieldInfo {
@@ -256,11 +272,38 @@ fields! {
     }
 }
 
+const HOST_VECTOR: FieldInfo = FieldInfo {
+    name: "a field of the host's",
+    width: 3,
+    default: [0.0; 4],
+    segment: BASE,
+    stage: Stage::Surface,
+    is_mode: false,
+    doc: "",
+};
+const HOST_FLOAT: FieldInfo = FieldInfo { width: 1, ..HOST_VECTOR };
+
 impl Field {
     pub(crate) const COUNT: usize = Field::ALL.len();
 
+    pub(crate) fn host_vector(chunk: u8) -> Field {
+        Field::Host(2 * chunk)
+    }
+
+    pub(crate) fn host_float(chunk: u8) -> Field {
+        Field::Host(2 * chunk + 1)
+    }
+
+    /// Those of the surface, and then so many of the host's.
+    pub(crate) fn with_hosts(count: u8) -> impl Iterator<Item = Field> + Clone {
+        Field::ALL.iter().copied().chain((0..count).map(Field::Host))
+    }
+
     pub(crate) fn info(self) -> &'static FieldInfo {
-        &FIELDS[self as usize]
+        match self {
+            Field::Host(position) => [&HOST_VECTOR, &HOST_FLOAT][usize::from(position % 2)],
+            _ => &FIELDS[self.index()],
+        }
     }
 
     /// The members of `MgSurface`, which each part of a closure has.
@@ -289,5 +332,14 @@ impl Field {
 
     pub(crate) fn from_name(name: &str) -> Option<Field> {
         Field::ALL.iter().copied().find(|field| field.info().name == name)
+    }
+}
+
+impl fmt::Display for Field {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Field::Host(position) => write!(f, "host{position}"),
+            _ => f.write_str(self.info().name),
+        }
     }
 }

@@ -68,7 +68,7 @@ const SNIPPETS: [(Snippet, &str, &[Snippet]); 25] = [
     (Snippet::Fullscreen, include_str!("library/fullscreen.wgsl"), &[]),
     (Snippet::History, include_str!("library/history.wgsl"), &[]),
     (Snippet::Neighbours, include_str!("library/neighbours.wgsl"), &[]),
-    (Snippet::Element, include_str!("library/element.wgsl"), &[]),
+    (Snippet::Element, include_str!("library/software/element.wgsl"), &[]),
     (Snippet::NormalMap, include_str!("library/normal_map.wgsl"), &[]),
     (Snippet::Curvature, include_str!("library/curvature.wgsl"), &[]),
     (Snippet::TangentSpace, include_str!("library/tangent_space.wgsl"), &[]),

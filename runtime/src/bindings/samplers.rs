@@ -1,5 +1,6 @@
 //! Every sampler that materials use.
 
+use matgraph_codegen::Driver;
 use matgraph_store::{AddressMode, Filter, Sampler, StoreOptions, Tier};
 
 use crate::Options;
@@ -12,6 +13,7 @@ pub(super) struct Samplers {
     pub(super) all: Vec<wgpu::Sampler>,
     /// The same without anisotropy, for the software driver.
     isotropic: Option<Vec<wgpu::Sampler>>,
+    driver: Driver,
 }
 
 impl Samplers {
@@ -25,22 +27,25 @@ impl Samplers {
             Sampler::all().map(|sampler| create(device, sampler, anisotropy(sampler))).collect()
         };
         // The bindless tier cannot pick a sampler by its image, as `for_view` does.
-        let would_stall = store.is_software_driver
-            && store.shader.tier == Tier::Bindless
-            && options.max_mip_level != u32::MAX;
+        let may_stall = store.driver().stalls_on_anisotropy(u32::MAX);
+        let would_stall =
+            may_stall && store.shader.tier == Tier::Bindless && options.max_mip_level != u32::MAX;
         Samplers {
             all: create_all(if would_stall { 1 } else { MOST_ANISOTROPY }),
-            isotropic: store.is_software_driver.then(|| create_all(1)),
+            isotropic: may_stall.then(|| create_all(1)),
+            driver: store.driver(),
         }
     }
 
-    /// Older versions of the software driver filter anisotropically by visiting every texel under a
-    /// pixel. Without small mip levels, that takes minutes for a pixel that covers many repeats.
     pub(super) fn for_view(&self, view: &wgpu::TextureView, sampler: Sampler) -> &wgpu::Sampler {
         let texture = view.texture();
         let smallest_side =
             texture.width().max(texture.height()) >> (texture.mip_level_count() - 1);
-        &self.isotropic.as_ref().filter(|_| smallest_side > 4).unwrap_or(&self.all)[sampler.index()]
+        &self
+            .isotropic
+            .as_ref()
+            .filter(|_| self.driver.stalls_on_anisotropy(smallest_side))
+            .unwrap_or(&self.all)[sampler.index()]
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
-use matgraph_codegen::{Feature, PassSource, ShaderOptions, Target, Tier, UvOrigin};
+use matgraph_codegen::{Feature, HostField, PassSource, ShaderOptions, Target, Tier, UvOrigin};
 use matgraph_graph::limits::NAMED_VALUES;
 use matgraph_graph::{
     Code, Diagnostic, Diagnostics, DirectoryResolver, Loader, Resolver, SceneFormat, Script, Source,
@@ -63,6 +63,7 @@ struct HostTable {
     attributes: Vec<Spanned<String>>,
     object_values: Vec<Spanned<String>>,
     targets: IndexMap<String, IndexMap<String, FieldDefault>>,
+    surface_fields: IndexMap<String, FieldDefault>,
     history: bool,
     pass: Vec<PassTable>,
 }
@@ -111,6 +112,17 @@ enum FieldDefault {
     Two([f32; 2]),
     Three([f32; 3]),
     Four([f32; 4]),
+}
+
+impl FieldDefault {
+    fn value(&self) -> crate::Value {
+        match *self {
+            FieldDefault::Float(x) => x.into(),
+            FieldDefault::Two(vector) => vector.into(),
+            FieldDefault::Three(vector) => vector.into(),
+            FieldDefault::Four(vector) => vector.into(),
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -272,12 +284,12 @@ impl HostTable {
             |list: &[Spanned<String>]| list.iter().map(|own| own.get_ref().clone()).collect();
         options.attributes = names(&self.attributes);
         options.object_values = names(&self.object_values);
-        let field = |target: Target, (name, default): (&String, &FieldDefault)| match *default {
-            FieldDefault::Float(x) => target.field(name, x),
-            FieldDefault::Two(vector) => target.field(name, vector),
-            FieldDefault::Three(vector) => target.field(name, vector),
-            FieldDefault::Four(vector) => target.field(name, vector),
+        let field = |target: Target, (name, default): (&String, &FieldDefault)| {
+            target.field(name, default.value())
         };
+        let own = self.surface_fields.iter();
+        options.surface_fields =
+            own.map(|(name, default)| HostField::new(name, default.value())).collect();
         options.targets = self
             .targets
             .iter()

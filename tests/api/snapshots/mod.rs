@@ -34,8 +34,9 @@ static SUBJECTS: LazyLock<Vec<Subject>> = LazyLock::new(|| {
 /// The library's WGSL, which snapshots leave out: its own files show its changes.
 static LIBRARY: LazyLock<String> = LazyLock::new(|| {
     let read = |path: PathBuf| std::fs::read_to_string(Path::new(ROOT).join(path)).unwrap();
-    files_in("codegen/src/script/library")
+    ["codegen/src/script/library", "codegen/src/script/library/software"]
         .into_iter()
+        .flat_map(files_in)
         .map(read)
         .collect::<String>()
         .replace('\r', "")

@@ -3,6 +3,7 @@
 mod closures;
 mod custom_nodes;
 pub mod glass;
+mod host_fields;
 mod lighting;
 mod manual;
 pub mod mip_bias;

@@ -19,12 +19,16 @@ impl fmt::Display for Bytecode {
                 self.write_step(self.words(at), f)?;
                 at += 1;
             }
-            for (index, field) in entry.fields().enumerate() {
+            // The host's fields end the surface's list, which the next entry's code follows.
+            let end =
+                self.words(0).get(entry as usize + 1).map_or(self.0.len(), |&next| next as usize);
+            let listed = (end - at - 1) * 4 * FIELDS_PER_WORD;
+            for (index, field) in entry.fields(u8::MAX).take(listed).enumerate() {
                 let word = index / FIELDS_PER_WORD;
                 let shift = index % FIELDS_PER_WORD * FIELD_BITS;
                 let register = self.words(at + 1 + word / 4)[word % 4] >> shift & 127;
                 if register != 0 {
-                    writeln!(f, "  {} = r{register}", field.info().name)?;
+                    writeln!(f, "  {field} = r{register}")?;
                 }
             }
         }

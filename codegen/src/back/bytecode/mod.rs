@@ -24,7 +24,6 @@ use crate::back::wgsl::interpreted_inputs;
 use crate::ir::regions::Branching;
 use crate::ir::{Lanes, Math, Op, ValueId};
 use crate::program::driver::Driver;
-use crate::program::layout::FIELDS;
 use crate::program::surface::{Entry, Field};
 use crate::{Program, ShaderOptions};
 
@@ -37,8 +36,6 @@ pub(crate) const FIELD_BITS: usize = 7;
 const MOST_STEPS: usize = 2048;
 /// The same, with each step of a loop counted for its most rounds. Few loops run all of those.
 const MOST_REPEATED_STEPS: usize = 4 * MOST_STEPS;
-/// The software driver ends every loop once a shader has run 65,535 rounds of any. The host has the rest.
-const MOST_SOFTWARE_ROUNDS: usize = 64_000;
 
 const NORMAL: u32 = 1 << 30;
 const FROM_REGISTER: u32 = 1;
@@ -99,18 +96,18 @@ impl Bytecode {
         let mut starts = [0; 4];
         let mut rounds = 0;
         for entry in Entry::ALL {
-            let varies = |field: &Field| match FIELDS.locations[*field as usize] {
+            let fields = entry.fields(program.outputs.host_fields());
+            let varies = |field: &Field| match field.location() {
                 Some(at) => program.insts[program.output(*field)].op != Op::Slot(at),
                 None => program.sets(*field),
             };
             let roots: Vec<ValueId> =
-                entry.fields().filter(varies).map(|field| program.output(field)).collect();
+                fields.clone().filter(varies).map(|field| program.output(field)).collect();
             let scheduled = |branching| {
                 let (mut steps, mut results) =
                     steps::select(program, &roots, branching).ok_or(Refusal::Handwritten)?;
                 move_into_registers(&mut steps, &mut results);
-                let most_steps =
-                    if driver == Driver::Hardware { MOST_STEPS } else { MOST_SOFTWARE_ROUNDS };
+                let most_steps = driver.most_rounds().unwrap_or(MOST_STEPS);
                 let fit =
                     (steps.len() <= most_steps).then(|| schedule::fit(&mut steps, &mut results));
                 Ok(Scheduled { registers: fit.flatten().ok_or(Refusal::Size)?, steps, results })
@@ -120,12 +117,12 @@ impl Bytecode {
                 scheduled(Branching::ByQuad).or_else(|_: Refusal| scheduled(Branching::Never))?;
             let steps = &code.steps;
             let calls = 1 + usize::from(entry == Entry::Vertex && options.has_history);
-            rounds += calls * steps.iter().map(Step::software_rounds).sum::<usize>();
-            let is_too_long = match driver {
-                Driver::Hardware => {
-                    steps.iter().map(|step| step.repeats).sum::<usize>() > MOST_REPEATED_STEPS
-                }
-                Driver::Software => rounds > MOST_SOFTWARE_ROUNDS,
+            let total =
+                |each: fn(&Step) -> usize| steps.iter().map(each).fold(0, usize::saturating_add);
+            rounds = total(Step::rounds).saturating_mul(calls).saturating_add(rounds);
+            let is_too_long = match driver.most_rounds() {
+                Some(most) => rounds > most,
+                None => total(|step| step.repeats) > MOST_REPEATED_STEPS,
             };
             if is_too_long {
                 return Err(Refusal::Size);
@@ -134,7 +131,7 @@ impl Bytecode {
             starts[entry as usize] = encoder.code.len() as u32;
             let mut registers = encoder.steps(code).ok_or(Refusal::Size)?.into_iter();
             let register = |field| varies(&field).then(|| registers.next()).flatten().unwrap_or(0);
-            encoder.list(&entry.fields().map(register).collect::<Vec<_>>());
+            encoder.list(&fields.clone().map(register).collect::<Vec<_>>());
         }
         Ok(encoder.finish(starts))
     }

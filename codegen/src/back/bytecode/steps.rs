@@ -1,13 +1,12 @@
 //! Turns a program into steps of at most three operands. Swizzles cost no step, and the commonest
 //! runs of operations are one.
 
-use crate::Program;
 use crate::back::wgsl;
 use crate::ir::math::{integer_wise, lane_wise};
-use crate::ir::noise::MOST_OCTAVES;
 use crate::ir::regions::{Branching, Regions};
 use crate::ir::{ByValue, Inst, Kind, Lanes, Location, Math, Op, ValueId, preshader_op};
 use crate::program::directions::{is_unit_tangent, tilt_of};
+use crate::{Driver, Program};
 
 macro_rules! specials {
     ($($(#[$doc:meta])* $name:ident,)*) => {
@@ -104,13 +103,12 @@ pub(super) struct Step {
 }
 
 impl Step {
-    /// The most rounds of loops that the software driver counts for it. That runs every case of the
-    /// interpreter's switch, and so one round of each of its five loops.
-    pub(super) fn software_rounds(&self) -> usize {
+    /// The most rounds of loops that a driver which counts them finds in it.
+    pub(super) fn rounds(&self) -> usize {
         use Special::*;
         let is_noise =
             matches!(self.opcode, Opcode::Special(Fractal | Worley | WorleyPoint | Flake));
-        self.repeats * (1 + 5 + if is_noise { MOST_OCTAVES as usize } else { 0 })
+        self.repeats.saturating_mul(Driver::rounds_of_step(is_noise))
     }
 
     /// How many lanes of an operand it reads.

@@ -3,11 +3,11 @@
 //! Each part is a member of its own and has its own call of the host's hook. So the driver sees the
 //! constants of each, and drops the lobes that it lacks.
 
-use std::fmt::{self, Formatter};
+use std::fmt::{self, Display, Formatter};
 
 use super::expression::{ExprWriter, is_inline};
 use super::functions::{Cases, assign};
-use super::values;
+use super::{schema, values};
 use crate::ir::ValueId;
 use crate::program::surface::Field;
 
@@ -57,18 +57,18 @@ fn write_cases(cases: Cases<'_>, f: &mut Formatter<'_>) -> fmt::Result {
     }
     writeln!(f, "    let row = mg_row(material);")?;
     if let [only] = cases.writers {
-        return write_parts(*only, f);
+        return write_parts(*only, cases, f);
     }
     writeln!(f, "    switch u32(mg_in_whole_quad(mg_chunk(row.w)).x) {{")?;
     for (case, writer) in cases.writers.iter().enumerate().filter(|entry| has_parts(entry.1)) {
         writeln!(f, "    case {case}u: {{")?;
-        write_parts(*writer, f)?;
+        write_parts(*writer, cases, f)?;
         writeln!(f, "    }}")?;
     }
     writeln!(f, "    default: {{\n{FLAT}\n    }}\n    }}")
 }
 
-fn write_parts(writer: ExprWriter<'_>, f: &mut Formatter<'_>) -> fmt::Result {
+fn write_parts(writer: ExprWriter<'_>, cases: Cases<'_>, f: &mut Formatter<'_>) -> fmt::Result {
     let program = writer.program;
     if writer.has_mip_bias && !program.functions.is_empty() {
         writeln!(f, "    mg_mip_bias = p.mip_bias;")?;
@@ -77,18 +77,22 @@ fn write_parts(writer: ExprWriter<'_>, f: &mut Formatter<'_>) -> fmt::Result {
     let roots: Vec<ValueId> =
         program.outputs[Field::COUNT..].iter().copied().chain([opacity]).collect();
     values::write(writer, &roots, f)?;
-    let line = |owner: &str, field: Field, id: ValueId, f: &mut Formatter<'_>| {
+    let line = |place: &dyn Display, field: Field, id: ValueId, f: &mut Formatter<'_>| {
         let is_finite = field.is_direction() || is_inline(&program.insts[id]);
-        write!(f, "    {owner}.")?;
-        assign(field, &writer.value(id), is_finite, f)?;
+        f.write_str("    ")?;
+        assign(place, field, &writer.value(id), is_finite, f)?;
         writeln!(f)
     };
-    line("c", Field::Opacity, opacity, f)?;
+    line(&"c.opacity", Field::Opacity, opacity, f)?;
+    for field in (0..cases.host_fields).map(Field::Host).filter(|&field| program.has(field)) {
+        line(&schema::variable(field), field, program.output(field), f)?;
+    }
     for (number, part) in program.parts().enumerate() {
         let surface = format!("c.surface_{number}");
         for field in Field::of_parts().filter(|&field| !program.is_zero(part.output(field))) {
-            line(&surface, field, part.output(field), f)?;
+            line(&format_args!("{surface}.{field}"), field, part.output(field), f)?;
         }
+        schema::write_copies(cases.surface, &surface, f)?;
         writeln!(f, "    {surface} = mg_with_assumptions({surface}, p);")?;
         writeln!(f, "    c.weight_{number} = {};", writer.value(part.weight()))?;
     }

@@ -4,16 +4,17 @@ use std::fmt::{self, Display, Formatter};
 use std::sync::LazyLock;
 
 use super::expression::{ExprWriter, is_inline, splat};
-use super::{interpreter, values};
+use super::{interpreter, schema, values};
 use crate::Assumptions;
 use crate::ir::math::HUGE;
 use crate::ir::{Op, ValueId};
 use crate::program::pass::Calls;
+use crate::program::schema::Schema;
 use crate::program::surface::{Entry, Field};
 use crate::script::function::float_type;
 
-/// The structs and the constants that every shader has.
-pub(super) static PRELUDE: LazyLock<String> = LazyLock::new(|| {
+/// The structs and the constants that every shader has, up to the host's members of `MgSurface`.
+static PRELUDE: LazyLock<String> = LazyLock::new(|| {
     let member = |field: Field| {
         let info = field.info();
         let ty = if info.is_mode { "i32" } else { float_type(info.width) };
@@ -24,12 +25,19 @@ pub(super) static PRELUDE: LazyLock<String> = LazyLock::new(|| {
         include_str!("../../script/library/point.wgsl"),
         &*crate::program::assumptions::WGSL_CONSTANTS,
     );
-    format!("{point}\n{constants}\nstruct MgSurface {{\n{members}}}\n")
+    let quad = include_str!("../../script/library/software/quad.wgsl");
+    format!("{point}\n{quad}\n{constants}\nstruct MgSurface {{\n{members}")
 });
+
+pub(super) fn write_prelude(surface: &Schema<'_>, f: &mut Formatter<'_>) -> fmt::Result {
+    f.write_str(&PRELUDE)?;
+    schema::write_members(surface, f)?;
+    writeln!(f, "}}")
+}
 
 /// What hand-written surfaces and the G-buffer start from. Its directions are zero.
 pub(super) static DEFAULT_SURFACE: LazyLock<String> = LazyLock::new(|| {
-    let set = Entry::Surface.fields().map(Field::info).filter(|info| info.default[0] != 0.0);
+    let set = Entry::Surface.fields(0).map(Field::info).filter(|info| info.default[0] != 0.0);
     let lines: String = set
         .map(|info| format!("    s.{} = {};\n", info.name, splat(info.default[0], info.width)))
         .collect();
@@ -47,12 +55,15 @@ pub(super) struct Cases<'c> {
     /// Whether pixels can take derivatives.
     pub(super) has_quads: bool,
     pub(super) moves_depth: bool,
+    /// How many the functions that the host calls read.
+    pub(super) host_fields: u8,
+    pub(super) surface: &'c Schema<'c>,
 }
 
 pub(super) fn write(cases: Cases<'_>, calls: Calls, f: &mut Formatter<'_>) -> fmt::Result {
     let vertex = ExprWriter { is_vertex: true, ..cases.writers[0] };
     if vertex.program.shader().is_some() {
-        let root = vertex.program.outputs[Field::COUNT];
+        let root = vertex.program.outputs.rest()[0];
         writeln!(
             f,
             "\nfn mg_parameters(material: u32) -> MgParameters {{\n    let p = mg_point();\n    let row = mg_row(material);"
@@ -61,7 +72,7 @@ pub(super) fn write(cases: Cases<'_>, calls: Calls, f: &mut Formatter<'_>) -> fm
         return writeln!(f, "    return {};\n}}", vertex.value(root));
     }
     if cases.writers.len() > 1 && cases.has_quads {
-        write!(f, "\n{}", include_str!("../../script/library/switch.wgsl"))?;
+        write!(f, "\n{}", include_str!("../../script/library/software/switch.wgsl"))?;
     }
     if calls.vertex {
         writeln!(
@@ -95,11 +106,15 @@ pub(super) fn write(cases: Cases<'_>, calls: Calls, f: &mut Formatter<'_>) -> fm
         writeln!(f, "    return {};\n}}", if cases.moves_depth { "depth_offset" } else { "0.0" })?;
     }
     if calls.surface {
+        schema::write_variables(cases.host_fields, f)?;
         writeln!(
             f,
             "\nfn mg_surface(material: u32, p: MgPoint) -> MgSurface {{\n    var s: MgSurface;"
         )?;
         write_entry(cases, Entry::Surface, f)?;
+        if calls.target.is_none() {
+            schema::write_copies(cases.surface, "s", f)?;
+        }
         match calls.target.is_none() {
             true => write!(
                 f,
@@ -115,39 +130,14 @@ pub(super) fn write(cases: Cases<'_>, calls: Calls, f: &mut Formatter<'_>) -> fm
     Ok(())
 }
 
-/// The struct of a target, and the function that fills it from the surface's fields.
-pub(super) fn write_target(target: &crate::Target, f: &mut Formatter<'_>) -> fmt::Result {
-    let name = &target.name;
-    let members = target.members().unwrap_or_default();
-    if members.is_empty() {
-        return Ok(());
-    }
-    writeln!(f, "\nstruct MgTarget_{name} {{")?;
-    members
-        .iter()
-        .try_for_each(|member| writeln!(f, "    {}: {},", member.name, float_type(member.width)))?;
-    writeln!(f, "}}\n\nfn mg_target_{name}(material: u32, p: MgPoint) -> MgTarget_{name} {{")?;
-    writeln!(f, "    let s = mg_surface(material, p);\n    return MgTarget_{name}(")?;
-    for member in &members {
-        match (
-            member.width,
-            member.homes.iter().map(|home| home.info().name).collect::<Vec<_>>().join(", s."),
-        ) {
-            (2, home) => writeln!(f, "        s.{home}.xy,")?,
-            (4, homes) => writeln!(f, "        vec4f(s.{homes}),")?,
-            (_, home) => writeln!(f, "        s.{home},")?,
-        }
-    }
-    writeln!(f, "    );\n}}")
-}
-
 /// Sets the entry's fields: in `s` for the surface, and else in variables of their names.
 fn write_entry(cases: Cases<'_>, entry: Entry, f: &mut Formatter<'_>) -> fmt::Result {
-    for info in entry.fields().filter(|_| entry != Entry::Surface).map(Field::info) {
+    for info in entry.fields(0).filter(|_| entry != Entry::Surface).map(Field::info) {
         writeln!(f, "    var {}: {};", info.name, float_type(info.width))?;
     }
     writeln!(f, "    let row = mg_row(material);")?;
-    let (first, all): (_, Vec<Field>) = (cases.writers[0], entry.fields().collect());
+    let (first, all): (_, Vec<Field>) =
+        (cases.writers[0], entry.fields(cases.host_fields).collect());
     let has_handwritten = cases.writers.iter().any(|writer| !writer.program.functions.is_empty());
     if first.has_mip_bias && has_handwritten {
         writeln!(f, "    mg_mip_bias = p.mip_bias;")?;
@@ -155,21 +145,19 @@ fn write_entry(cases: Cases<'_>, entry: Entry, f: &mut Formatter<'_>) -> fmt::Re
     if cases.is_interpreter && interpreter::runs(entry, cases.assumed) {
         return interpreter::write_call(
             entry,
+            &all,
             f,
             |f| write_fields(first, entry, &all, f),
-            |field, value, f| {
-                f.write_str(owner(entry))?;
-                assign(field, value, field.is_direction(), f)
-            },
+            |field, value, f| assign(&place(entry, field), field, value, field.is_direction(), f),
         );
     }
     let op = |writer: &ExprWriter<'_>, field: Field| {
-        writer.program.insts[writer.program.output(field)].op
+        writer.program.has(field).then(|| writer.program.insts[writer.program.output(field)].op)
     };
     let is_common = |field: &Field| {
         cases.writers.len() == 1
             || cases.writers.iter().all(|writer| {
-                matches!(op(writer, *field), Op::Slot(_) | Op::Constant(_))
+                matches!(op(writer, *field), Some(Op::Slot(_) | Op::Constant(_)))
                     && op(writer, *field) == op(&first, *field)
             })
     };
@@ -199,6 +187,8 @@ fn write_fields(
 ) -> fmt::Result {
     let writer = ExprWriter { is_vertex: entry == Entry::Vertex, ..pixel };
     let program = pixel.program;
+    // The materials of a program that lacks some of the host's fields belong to other passes.
+    let fields: Vec<Field> = fields.iter().copied().filter(|&field| program.has(field)).collect();
     let passed = if writer.is_vertex { &pixel.stages.passed[..] } else { &[] };
     let roots: Vec<ValueId> = fields
         .iter()
@@ -208,8 +198,9 @@ fn write_fields(
     values::write(writer, &roots, f)?;
     for (&field, &id) in fields.iter().zip(&roots) {
         let inst = &program.insts[id];
-        write!(f, "    {}", owner(entry))?;
+        f.write_str("    ")?;
         assign(
+            &place(entry, field),
             field,
             &writer.value(id),
             field.is_direction() || is_inline(inst) || inst.op == Op::When,
@@ -233,19 +224,24 @@ fn write_fields(
     Ok(())
 }
 
-fn owner(entry: Entry) -> &'static str {
-    if entry == Entry::Surface { "s." } else { "" }
+/// The variable that takes a field in an entry's function.
+fn place(entry: Entry, field: Field) -> impl Display {
+    fmt::from_fn(move |f| match entry {
+        Entry::Surface => schema::variable(field).fmt(f),
+        _ => field.fmt(f),
+    })
 }
 
 /// A value that may have overflowed is made finite.
 pub(super) fn assign(
+    place: &dyn Display,
     field: Field,
     value: &dyn Display,
     is_finite: bool,
     f: &mut Formatter<'_>,
 ) -> fmt::Result {
     let info = field.info();
-    write!(f, "{} = ", info.name)?;
+    write!(f, "{place} = ")?;
     match (info.is_mode, is_finite) {
         (true, _) => write!(f, "i32({value});"),
         (_, true) => write!(f, "{value};"),

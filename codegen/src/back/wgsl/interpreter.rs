@@ -289,6 +289,7 @@ fn special_steps(
 /// Runs an entry's code. `fixed` then reads every field's slot, and `assign` replaces one by a value.
 pub(super) fn write_call(
     entry: Entry,
+    fields: &[Field],
     f: &mut Formatter<'_>,
     fixed: impl FnOnce(&mut Formatter<'_>) -> fmt::Result,
     assign: impl Fn(Field, &dyn fmt::Display, &mut Formatter<'_>) -> fmt::Result,
@@ -296,7 +297,7 @@ pub(super) fn write_call(
     let stage = stage(entry);
     writeln!(f, "    let listed = mg_run_{stage}(row, {}u, p);", entry as u32)?;
     fixed(f)?;
-    for (index, fields) in entry.fields().collect::<Vec<_>>().chunks(FIELDS_PER_WORD).enumerate() {
+    for (index, fields) in fields.chunks(FIELDS_PER_WORD).enumerate() {
         if index % 4 == 0 {
             writeln!(f, "    let words{} = mg_words_{stage}(listed + {0}u);", index / 4)?;
         }

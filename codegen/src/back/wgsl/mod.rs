@@ -7,6 +7,7 @@ mod functions;
 mod interpreter;
 mod math;
 mod module;
+mod schema;
 mod values;
 mod varyings;
 
@@ -32,7 +33,7 @@ pub fn pipeline_constants(
     [
         ("mg_alpha_mode", mode.into()),
         ("mg_facts", assumptions.facts().into()),
-        ("mg_is_software", (driver == Driver::Software).into()),
+        driver.pipeline_constant(),
     ]
 }
 

@@ -9,17 +9,18 @@ use matgraph_graph::Diagnostics;
 use super::expression::{self, ExprWriter};
 use super::functions::{self, Cases};
 use super::varyings::{self, Members};
-use super::{bindings, interpreter};
+use super::{bindings, interpreter, schema};
 use crate::ir::Varying;
 use crate::program::options::Values;
 use crate::program::pass::Calls;
+use crate::program::schema::Schema;
 use crate::program::stages::Stages;
 use crate::program::surface::Field;
 use crate::script::listing::Listing;
 use crate::script::preprocess::Preprocessed;
 use crate::script::snippets::{Snippet, Snippets};
 use crate::script::{Function, Inputs};
-use crate::{PassSource, Program, Shader, ShaderOptions, Tier};
+use crate::{PassSource, Program, Shader, ShaderOptions, Target, Tier};
 
 struct Module<'m> {
     /// What the pass needs of the shader.
@@ -31,6 +32,11 @@ struct Module<'m> {
     programs: Vec<Arc<Program>>,
     /// By program.
     stages: Vec<Stages>,
+    surface: Schema<'m>,
+    /// Those whose functions it has.
+    targets: &'m [Target],
+    /// How many its functions read.
+    host_fields: u8,
 }
 
 /// Where each of the first parts of a module ends in its text.
@@ -46,7 +52,7 @@ pub(super) fn write(
     pass: Option<&PassSource>,
     options: &ShaderOptions,
 ) -> Result<(Listing, PartEnds), Diagnostics> {
-    let mut module = Module::new(shader, pass.filter(|_| !shader.is_whole()), options);
+    let mut module = Module::new(shader, pass.filter(|_| !shader.is_whole()), options)?;
     let (Preprocessed { listing: own, mut snippets, varyings: requests, .. }, members) =
         module.host_code()?;
 
@@ -78,7 +84,7 @@ pub(super) fn write(
 
     append(&mut listing, |f| {
         module.write_features(f)?;
-        f.write_str(&functions::PRELUDE)?;
+        functions::write_prelude(&module.surface, f)?;
         if snippets.has(Snippet::Gbuffer) || !handwritten.is_empty() {
             f.write_str(&functions::DEFAULT_SURFACE)?;
         }
@@ -86,11 +92,7 @@ pub(super) fn write(
             members.write(&request.owner, f)?;
         }
         module.write_functions(f)?;
-        let has_all_targets = pass.is_none() && !shader.is_whole();
-        let targets = options.targets.iter().enumerate();
-        targets
-            .filter(|entry| has_all_targets || module.calls.target == Some(entry.0))
-            .try_for_each(|entry| functions::write_target(entry.1, f))
+        module.targets.iter().try_for_each(|target| schema::write_target(target, f))
     });
     for source in snippets.sources() {
         listing.text.extend(["\n", source]);
@@ -113,20 +115,31 @@ impl<'m> Module<'m> {
         shader: &Shader,
         pass: Option<&'m PassSource>,
         options: &'m ShaderOptions,
-    ) -> Module<'m> {
+    ) -> Result<Module<'m>, Diagnostics> {
         // Whether a pipeline is opaque is a constant of its own, so the text has the coverage.
         let is_opaque = false;
         let cut = shader.map(|case| {
             pass.map_or_else(|| case.without_pass(), |pass| case.for_pass(pass, is_opaque))
         });
-        let programs =
-            if cut.is_interpreter() { vec![Program::of_slots().into()] } else { cut.cases.clone() };
         let calls = pass.map_or(Calls::WITHOUT_PASS, |pass| pass.calls);
+        let surface = options.surface_schema()?;
+        let targets = match calls.target {
+            Some(called) => &options.targets[called..=called],
+            None if pass.is_none() && !shader.is_whole() => &options.targets,
+            None => &[][..],
+        };
+        let counts = targets.iter().flat_map(Target::schema).map(|schema| schema.host_fields);
+        let host_fields =
+            counts.fold(if calls.target.is_none() { surface.host_fields } else { 0 }, u8::max);
+        let programs = match cut.is_interpreter() {
+            true => vec![Program::of_slots(host_fields).into()],
+            false => cut.cases.clone(),
+        };
         let stages = match &programs[..] {
             [only] if calls.varyings && calls.vertex => vec![Stages::with_varyings(only)],
             all => all.iter().map(|program| Stages::without_varyings(program)).collect(),
         };
-        Module { cut, pass, calls, options, programs, stages }
+        Ok(Module { cut, pass, calls, options, programs, stages, surface, targets, host_fields })
     }
 
     /// The pass with its directives applied, and the members that its `#varyings` stands for. Work
@@ -216,6 +229,8 @@ impl<'m> Module<'m> {
             assumed: self.cut.assumed,
             has_quads: !self.calls.gradients,
             moves_depth: requirements.moves_depth(),
+            host_fields: self.host_fields,
+            surface: &self.surface,
         };
         functions::write(cases, self.calls, f)
     }

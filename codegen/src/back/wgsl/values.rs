@@ -77,7 +77,8 @@ pub(super) fn write_early(
 ) -> fmt::Result {
     let mut chunks = std::collections::BTreeSet::new();
     for ExprWriter { program, .. } in cases {
-        let is_live = live(&program.insts, fields.iter().map(|&field| program.output(field)));
+        let own = fields.iter().filter(|&&field| program.has(field));
+        let is_live = live(&program.insts, own.map(|&field| program.output(field)));
         chunks.extend(
             program
                 .insts

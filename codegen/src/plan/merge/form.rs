@@ -53,11 +53,12 @@ impl Form {
         let uvs = insts.iter().filter(|inst| inst.op == Op::Read).map(|read| read.operands()[1]);
         let tilts = [Field::Normal, Field::CoatNormal]
             .into_iter()
-            .filter_map(|field| tilt_of(insts, outputs[field as usize]));
+            .filter_map(|field| tilt_of(insts, outputs[field.index()]));
         let mut sums = Sums::new(&mut ir, outputs.iter().copied().chain(tilts).chain(uvs));
 
         let (mut directions, mut fields) = (Vec::new(), Vec::new());
-        for (&field, &output) in Field::ALL.iter().zip(&outputs) {
+        let own = &compiled.program().outputs;
+        for (field, &output) in own.fields().zip(&outputs) {
             match field_sums(&mut sums, insts, field, output) {
                 Some(lanes) => fields.push((field, lanes)),
                 None => directions.push((field, output)),
@@ -68,7 +69,7 @@ impl Form {
         let mut offsets = outputs;
         for (field, lanes) in fields.iter().filter(|entry| !entry.1.is_empty()) {
             let parts: Vec<ValueId> = lanes.iter().map(|sum| sums.factor(sum, None)).collect();
-            offsets[*field as usize] = sums.ir.concat(&parts);
+            offsets[field.index()] = sums.ir.concat(&parts);
         }
         let (image_reads, tap_values) = by_tap
             .into_iter()
@@ -83,7 +84,7 @@ impl Form {
         ir.shrink();
         Some(Form {
             ir,
-            structure: Structure { image_reads, parts },
+            structure: Structure { image_reads, parts, host_fields: own.host_fields() },
             image_reads: tap_values,
             subprogram_values,
             subprogram_factors,

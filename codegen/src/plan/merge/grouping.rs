@@ -66,9 +66,9 @@ pub(super) fn supersets<'s>(
         if groups.iter_mut().any(|group| group.admit(structure, textures)) {
             continue;
         }
-        let standard = (structure.parts.is_empty()
-            && structure.kind() == Structure::default().kind())
-        .then(|| (Structure::standard(), true));
+        let standard = Structure::standard(structure.host_fields);
+        let standard = (structure.parts.is_empty() && structure.kind() == standard.kind())
+            .then_some((standard, true));
         let mut fresh = standard
             .into_iter()
             .chain([(structure.clone(), false)])

@@ -49,6 +49,7 @@ pub(crate) struct Structure {
     pub(super) image_reads: Vec<ImageRead>,
     /// A material has one at most. A superset has several only if all are small.
     pub(super) parts: Vec<Part>,
+    pub(super) host_fields: u8,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
@@ -58,9 +59,14 @@ pub(super) struct Part {
     pub(super) terms: Vec<Vec<Term>>,
 }
 
-/// What the members of a superset must have in common: a subprogram that is not small, and whether they
-/// move vertices, since all others share a depth shader.
-pub(super) type Kind = (Option<Subprogram>, bool);
+/// What the members of a superset must have in common.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Kind {
+    large_subprogram: Option<Subprogram>,
+    /// All others share a depth shader.
+    moves_vertices: bool,
+    host_fields: u8,
+}
 
 impl Subprogram {
     /// Whether other materials can carry it under a branch that they never take.
@@ -99,7 +105,7 @@ fn unite(terms: &mut Vec<Term>, more: &[Term]) {
 
 impl Structure {
     /// The slot program: what most textured materials need.
-    pub(super) fn standard() -> Structure {
+    pub(super) fn standard(host_fields: u8) -> Structure {
         use Field::*;
         let roughness = |lane| {
             [MetalRoughness, SpecularRoughness, TransmissionRoughness]
@@ -127,7 +133,11 @@ impl Structure {
             unite(&mut terms, &parts.concat());
             ImageRead { terms, sets: 1, is_transformed: true, is_decoded }
         };
-        Structure { image_reads: image_reads.map(image_read).into(), ..Structure::default() }
+        Structure {
+            image_reads: image_reads.map(image_read).into(),
+            parts: Vec::new(),
+            host_fields,
+        }
     }
 
     pub(super) fn terms(&self) -> impl Iterator<Item = &Term> {
@@ -143,7 +153,11 @@ impl Structure {
             .first()
             .map(|part| &part.subprogram)
             .filter(|subprogram| !subprogram.is_small());
-        (large.cloned(), self.terms().any(|term| term.field.info().stage == Stage::Vertex))
+        Kind {
+            large_subprogram: large.cloned(),
+            moves_vertices: self.terms().any(|term| term.field.info().stage == Stage::Vertex),
+            host_fields: self.host_fields,
+        }
     }
 
     pub(super) fn directions(&self) -> &[(Field, ValueId)] {

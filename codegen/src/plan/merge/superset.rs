@@ -8,10 +8,10 @@ use super::form::Form;
 use super::structure::{ImageRead, Part, Structure, Term, UNPACKED};
 use crate::ir::math::HUGE;
 use crate::ir::{ByValue, Ir, Location, Math, Op, Rate, ValueId, Varying};
-use crate::program::directions;
-use crate::program::layout::{FIELDS, Layout, PATTERN};
+use crate::program::layout::{Layout, PATTERN};
 use crate::program::preshader::Write;
 use crate::program::surface::Field;
+use crate::program::{Outputs, directions};
 use crate::{Compiled, Preshader, Program};
 
 /// Bounds on an image's factors and its default. Within them no term overflows, so no pixel checks.
@@ -55,12 +55,12 @@ impl Superset {
     pub(super) fn new(structure: Structure, members: FxHashMap<Structure, Vec<usize>>) -> Superset {
         let mut writer = Writer {
             ir: Ir::default(),
-            layout: Layout::default(),
+            layout: Layout::new(structure.host_fields),
             leaves: Vec::new(),
             fields: Vec::new(),
         };
         let is_whole = |field| structure.directions().iter().any(|entry| entry.0 == field);
-        for &field in Field::ALL {
+        for field in Field::with_hosts(structure.host_fields) {
             let value = match field {
                 Field::Tangent | Field::CoatTangent => directions::unit_tangent(&mut writer.ir),
                 _ if is_whole(field) => ValueId::default(),
@@ -78,14 +78,14 @@ impl Superset {
         for field in
             [Field::Normal, Field::CoatNormal].into_iter().filter(|&field| !is_whole(field))
         {
-            let world = directions::tilted(&mut writer.ir, writer.fields[field as usize]);
-            writer.fields[field as usize] = directions::seen(&mut writer.ir, world);
+            let world = directions::tilted(&mut writer.ir, writer.fields[field.index()]);
+            writer.fields[field.index()] = directions::seen(&mut writer.ir, world);
         }
 
         let Writer { ir, layout, leaves, fields } = writer;
         let program = Program::new(
             ir.insts().to_vec(),
-            fields,
+            Outputs::new(fields, structure.host_fields),
             layout.chunks(),
             layout.sampler_slots,
             Vec::new(),
@@ -141,7 +141,7 @@ fn value(
         ir.math(Math::Clamp, &[id, low, high])
     };
     let found = match leaf {
-        Leaf::Offset(field) => Some(offsets[field as usize]),
+        Leaf::Offset(field) => Some(offsets[field.index()]),
         Leaf::IsUsed(image_read) => own(image_read).map(|_| ir.number(1.0)),
         Leaf::Sampler(image_read) => {
             Some(own(image_read).map_or_else(|| ir.no_image(), |own| image_reads[own].sampler))
@@ -177,8 +177,7 @@ fn value(
 
 impl Writer {
     fn slot(&mut self, leaf: Leaf, segment: u8, width: usize) -> ValueId {
-        let fixed =
-            if let Leaf::Offset(field) = leaf { FIELDS.locations[field as usize] } else { None };
+        let fixed = if let Leaf::Offset(field) = leaf { field.location() } else { None };
         let at = fixed.unwrap_or_else(|| self.layout.allocate(segment, width));
         self.leaves.push((leaf, at, width));
         self.ir.add(Op::Slot(at), width, &[])
@@ -265,8 +264,8 @@ impl Writer {
         let factor = self.slot(leaf, info.segment, info.width);
         let read = self.ir.swizzle(value, &lanes[..info.width]);
         let product = self.ir.math(Math::Multiply, &[factor, read]);
-        self.fields[field as usize] =
-            self.ir.math(Math::Add, &[self.fields[field as usize], product]);
+        self.fields[field.index()] =
+            self.ir.math(Math::Add, &[self.fields[field.index()], product]);
     }
 
     fn subprogram(&mut self, at: usize, Part { subprogram, terms }: &Part) {
@@ -292,7 +291,7 @@ impl Writer {
             }
         }
         for &(field, id) in subprogram.directions.iter() {
-            self.fields[field as usize] = ids[id];
+            self.fields[field.index()] = ids[id];
         }
         if let Some(is_used) = is_used {
             self.branch(is_used, before);

@@ -83,18 +83,6 @@ fn mg_apply_cutoff(opacity: f32, cutoff: f32) -> f32 {
     return select(clamp(opacity, least, 1.0), f32(is_kept), mg_alpha_mode == MG_MASKED);
 }
 
-// Older versions of Mesa's software driver read zero from storage in the pixels that only help to
-// take derivatives, which spoils mip levels along each triangle's edges. There, this copies a chunk
-// from the other pixels of the quad. It is exact, and changes nothing on a sound driver.
-override mg_is_software: bool = false;
-
-fn mg_in_whole_quad(chunk: vec4f) -> vec4f {
-    if !mg_is_software {
-        return chunk;
-    }
-    return mg_quad_max(max(chunk, vec4f())) - mg_quad_max(max(-chunk, vec4f()));
-}
-
 // Each pixel must hold zero or one common positive value.
 fn mg_quad_max(x: vec4f) -> vec4f {
     let in_row = max(x, abs(dpdxFine(x)));

@@ -72,7 +72,7 @@ pub(crate) fn store_options(device: &RenderDevice) -> Option<StoreOptions> {
     let samplers = limits.max_samplers_per_shader_stage.saturating_sub(BEVYS_SAMPLERS);
     options.shader.textures = textures.min(samplers).clamp(LEAST_IMAGES, MOST_IMAGES);
     options.binding_bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
-    options.is_software_driver = device.wgpu_device().adapter_info().name.starts_with("llvmpipe");
+    options.set_adapter(&device.wgpu_device().adapter_info().name);
     (limits.max_storage_buffers_per_shader_stage > 0).then_some(options)
 }
 
