@@ -10,8 +10,8 @@ const BUDGETS: [Option<usize>; 3] = [None, Some(2), Some(0)];
 const AT_A_POINT: &str = "p.uv0 = vec2f(0.25, 0.5);";
 const PLASTIC: &str = "[surface]\nbase_color = [0.5, 0.25, 0]\n";
 const TWO_LOBES: &str = "[nodes]
-    a = 'dielectric_bsdf(roughness = vec2(0.1, 0.1))'
-    b = 'dielectric_bsdf(roughness = vec2(0.6, 0.6))'
+    a = 'conductor_bsdf(roughness = vec2(0.1, 0.1))'
+    b = 'conductor_bsdf(roughness = vec2(0.6, 0.6))'
     [surface]
     model = 'surface'
     bsdf = 'mix(fg = a, bg = b, mix = 0.5)'\n";
