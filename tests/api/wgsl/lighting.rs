@@ -91,3 +91,34 @@ fn the_hook_gets_a_ray_that_a_solid_bends_and_a_thin_wall_does_not() {
     let found = readout.read(&mut renderer.library, opaque);
     assert_eq!([found("light"), found("seen.position")], [[0.0; 3]; 2]);
 }
+
+/// A film with the index of its base leaves a plain interface, whose reflectance needs no curve.
+#[test]
+fn a_films_curve_follows_fresnels_equations_under_every_light() {
+    let mut renderer = files().renderer();
+    let surface = "[surface]\nmodel = 'standard_surface'\nbase = 0\nspecular_roughness = 0.8\n";
+    let film = format!("{surface}thin_film_thickness = 400\nthin_film_IOR = 1.5");
+    let [plain, filmed] = [surface, &film].map(|body| add(&mut renderer, &toml(body)));
+    let direction = |angle: f32| format!("vec3f({:?}, 0.0, {:?})", angle.sin(), angle.cos());
+    let angles = [0.0, 0.4, 0.8, 1.1, 1.4];
+    let lit = |(view, light): (f32, f32)| {
+        let (view, light) = (direction(view), direction(-light));
+        format!("100.0 * mg_shade_light_specular(mg_shading(surface, {view}), {light})")
+    };
+    let pairs = angles.into_iter().flat_map(|view| angles.map(|light| (view, light)));
+    let all: Vec<String> = pairs.clone().map(lit).collect();
+    let readout = Readout::new(
+        &mut renderer.library,
+        ENVIRONMENT,
+        "let surface = mg_surface(material, p);",
+        &all.iter().map(String::as_str).collect::<Vec<_>>(),
+    );
+    let [exact, curved] = [plain, filmed].map(|own| readout.read(&mut renderer.library, own));
+    for ((view, light), radiance) in pairs.zip(&all) {
+        let error = (curved(radiance)[1] / exact(radiance)[1] - 1.0).abs();
+        assert!(
+            error < if view == light { 0.005 } else { 0.15 },
+            "{view}, {light}: off by {error}"
+        );
+    }
+}

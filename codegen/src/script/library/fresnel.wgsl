@@ -20,7 +20,7 @@ struct MgFilm {
     weight: f32,
     thickness: f32,
     ior: f32,
-    first: u32, // The range of channels to compute: 0 to 2 are the metal's, and 3 to 5 the dielectric's.
+    first: u32, // The range of lobes to compute: 0 is the metal, and 1 the dielectric.
     end: u32,
 }
 
@@ -116,76 +116,106 @@ fn mg_F_dielectric(f: MgFresnel, cos_theta: f32) -> vec3f {
     return vec3f(0.5 * r_s * r_s * (1.0 + r_p_over_r_s * r_p_over_r_s));
 }
 
-// The eye's X, Y or Z sensitivity in Fourier space, from Gaussian fits (Belcour and Barla 2017). `opd` is
-// the optical path difference in nanometres, and `phi` the phase shift.
-fn mg_film_sensitivity(channel: u32, opd: f32, phi: f32) -> f32 {
+// Airy's sum for one polarisation, to its second order, in XYZ (Belcour and Barla 2017). R12 is the reflectance
+// between the air and the film, and R23 that between the film and the base. `opd` is the optical path
+// difference in nanometres, and `phi` the phase shift.
+fn mg_airy_sum(R12: f32, R23: vec3f, opd: f32, phi: vec3f) -> vec3f {
+    let R_star = (1.0 - R12) * (1.0 - R12) * R23 / max(1.0 - R12 * R23, vec3f(1e-6));
+    let r123 = sqrt(max(R12 * R23, vec3f()));
+    // The eye's sensitivity in Fourier space is a Gaussian for each channel, and a second one for X.
     let phase = 2.0 * MG_PI * opd;
-    let amplitude = vec2f(mg_lane(vec3f(0.84659, 1.00022, 1.00112), channel), select(0.0, 0.15387, channel == 0u));
-    let mean = vec2f(mg_lane(vec3f(1.6810e-3, 1.7953e-3, 2.2084e-3), channel), 2.2399e-3);
-    let variance = vec2f(mg_lane(vec3f(4.3278e-9, 9.3046e-9, 6.6121e-9), channel), 4.5282e-9);
-    return dot(amplitude, cos(mean * phase + phi) * exp(-variance * phase * phase));
+    let cosine = cos(vec4f(1.6810e-3, 1.7953e-3, 2.2084e-3, 2.2399e-3) * phase + phi.xyzx);
+    let envelope = exp(-vec4f(4.3278e-9, 9.3046e-9, 6.6121e-9, 4.5282e-9) * (phase * phase));
+    // The second order has twice the phase, so it needs no cosine or exponential of its own.
+    let second = (2.0 * cosine * cosine - 1.0) * envelope * envelope * envelope;
+    let orders = vec4f(0.84659, 1.00022, 1.00112, 0.15387) * envelope * (cosine + r123.xyzx * second);
+    return R12 + R_star + 2.0 * (R_star - (1.0 - R12)) * r123 * (orders.xyz + vec3f(orders.w, 0.0, 0.0));
 }
 
-fn mg_lane(v: vec3f, channel: u32) -> f32 {
-    return select(select(v.x, v.y, channel == 1u), v.z, channel == 2u);
-}
-
-// Airy's sum for one polarisation, to its second order (Belcour and Barla 2017). R12 is the reflectance
-// between the air and the film, and R23 that between the film and the base.
-fn mg_airy_sum(channel: u32, R12: f32, R23: f32, opd: f32, phi: f32) -> f32 {
-    let R_star = (1.0 - R12) * (1.0 - R12) * R23 / max(1.0 - R12 * R23, 1e-6);
-    let r123 = sqrt(max(R12 * R23, 0.0));
-    let orders = mg_film_sensitivity(channel, opd, phi) + r123 * mg_film_sensitivity(channel, 2.0 * opd, 2.0 * phi);
-    return R12 + R_star + 2.0 * (R_star - (1.0 - R12)) * r123 * orders;
-}
-
-// Interference in a thin film (Belcour and Barla 2017), with MaterialX's choices. All lanes of `f` must be equal.
-fn mg_F_film(film: MgFilm, f: MgFresnel, cos_theta: f32, channel: u32) -> f32 {
+// Interference in a thin film (Belcour and Barla 2017), with MaterialX's choices.
+fn mg_F_film(film: MgFilm, f: MgFresnel, cos_theta: f32) -> vec3f {
     let ior = max(film.ior, 1.0);
     let cos_theta2 = sqrt(1.0 - (1.0 - cos_theta * cos_theta) / (ior * ior));
-    var R23: vec2f;
-    var phi23: vec2f;
+    var R23: mat2x3f;
+    var phi23: mat2x3f;
     if f.is_schlick {
-        R23 = vec2f(0.5 * mg_F_schlick(f, cos_theta2).x);
-        phi23 = vec2f(MG_PI * f32(mg_f0_to_ior(clamp(f.f0, vec3f(0.01), vec3f(0.99))).x < ior));
+        let R = 0.5 * mg_F_schlick(f, cos_theta2);
+        let phi = MG_PI * vec3f(mg_f0_to_ior(clamp(f.f0, vec3f(0.01), vec3f(0.99))) < vec3f(ior));
+        R23 = mat2x3f(R, R);
+        phi23 = mat2x3f(phi, phi);
     } else {
         let eta = f.eta / ior;
         let kappa = f.kappa / ior;
-        R23 = transpose(mg_F_polarized(cos_theta2, eta, kappa))[0];
-        let ab = transpose(mg_eta_cos_refracted(cos_theta2, eta, kappa))[0];
-        let scaled = (eta * eta + kappa * kappa).x * cos_theta2;
-        let twist = (2.0 * eta * kappa * ab.x - (eta * eta - kappa * kappa) * ab.y).x;
-        phi23 = atan2(2.0 * cos_theta2 * vec2f(ab.y, twist) + 1e-12, vec2f(dot(ab, ab) - cos_theta2 * cos_theta2, scaled * scaled - dot(ab, ab)));
+        R23 = mg_F_polarized(cos_theta2, eta, kappa);
+        let ab = mg_eta_cos_refracted(cos_theta2, eta, kappa);
+        let a2_plus_b2 = ab[0] * ab[0] + ab[1] * ab[1];
+        let scaled = (eta * eta + kappa * kappa) * cos_theta2;
+        let twist = 2.0 * eta * kappa * ab[0] - (eta * eta - kappa * kappa) * ab[1];
+        phi23 = mat2x3f(
+            atan2(2.0 * cos_theta2 * ab[1] + 1e-12, a2_plus_b2 - cos_theta2 * cos_theta2),
+            atan2(2.0 * cos_theta2 * twist + 1e-12, scaled * scaled - a2_plus_b2),
+        );
     }
     let R12 = transpose(mg_F_polarized(cos_theta, vec3f(ior), vec3f()))[0];
     let is_past_brewster = cos_theta * cos_theta * (1.0 + ior * ior) < 1.0;
     let opd = 2.0 * ior * cos_theta2 * film.thickness;
-    return 0.5 * (mg_airy_sum(channel, R12.x, R23.x, opd, phi23.x + MG_PI)
-        + mg_airy_sum(channel, R12.y, R23.y, opd, phi23.y + select(MG_PI, 0.0, is_past_brewster)));
-}
-
-// F of the metal and of the dielectric under a film. The loop takes one channel at a time to save
-// registers, since every material of a general pipeline pays for the most that any branch needs.
-fn mg_F_films(film: MgFilm, metal: MgFresnel, dielectric: MgFresnel, cos_theta: f32) -> mat2x3f {
-    var xyz: mat2x3f;
-    for (var index = film.first; index < film.end; index++) {
-        var f = metal;
-        if index > 2u {
-            f = dielectric;
-        }
-        let channel = index % 3u;
-        f.f0 = vec3f(mg_lane(f.f0, channel));
-        f.f90 = vec3f(mg_lane(f.f90, channel));
-        f.f82_term = vec3f(mg_lane(f.f82_term, channel));
-        f.eta = vec3f(mg_lane(f.eta, channel));
-        f.kappa = vec3f(mg_lane(f.kappa, channel));
-        let value = vec3f(mg_F_film(film, f, cos_theta, channel));
-        xyz = mat2x3f(select(xyz[0], value, vec3u(index) == vec3u(0u, 1u, 2u)), select(xyz[1], value, vec3u(index) == vec3u(3u, 4u, 5u)));
-    }
+    let xyz = 0.5 * (mg_airy_sum(R12.x, R23[0], opd, phi23[0] + MG_PI)
+        + mg_airy_sum(R12.y, R23[1], opd, phi23[1] + select(MG_PI, 0.0, is_past_brewster)));
     let to_rgb = mat3x3f(
         2.3706743, -0.513885, 0.0052982,
         -0.9000405, 1.4253036, -0.0146949,
         -0.4706338, 0.0885814, 1.0093968,
     );
-    return mat2x3f(saturate(to_rgb * xyz[0]), saturate(to_rgb * xyz[1]));
+    return saturate(to_rgb * xyz);
+}
+
+// F of the metal and of the dielectric under a film. The loop keeps the code to one copy, which builds sooner.
+fn mg_F_films(film: MgFilm, metal: MgFresnel, dielectric: MgFresnel, cos_theta: f32) -> mat2x3f {
+    var both: mat2x3f;
+    for (var lobe = film.first; lobe < film.end; lobe++) {
+        var f = metal;
+        if lobe == 1u {
+            f = dielectric;
+        }
+        let F = mg_F_film(film, f, cos_theta);
+        both = mat2x3f(select(both[0], F, lobe == 0u), F);
+    }
+    return both;
+}
+
+// A film's F at every angle, as straight lines between four knots: normal incidence, 37 degrees, the
+// view's angle, and grazing incidence. It is exact in a highlight, and a light costs it only a few products.
+struct MgFilmCurve {
+    weight: f32,
+    knots: vec3f, // Where each line starts, by `mg_film_abscissas`.
+    slopes: vec3f, // One over the length of each line.
+    F: array<mat2x3f, 3>, // The metal's and the dielectric's, at the first three knots.
+}
+
+// What each line is straight in. The hue changes with the sine squared, and the rise to white lies
+// between the fourth and the fifth power of 1 - cos, which is all that the last line has.
+fn mg_film_abscissas(cos_theta: vec3f) -> vec3f {
+    let m2 = (1.0 - cos_theta) * (1.0 - cos_theta);
+    return m2 * m2 * (1.0 - 0.5 * cos_theta) + vec3f(0.05, 0.05, 0.0) * (1.0 - cos_theta * cos_theta);
+}
+
+fn mg_film_curve(film: MgFilm, metal: MgFresnel, dielectric: MgFresnel, n_dot_v: f32) -> MgFilmCurve {
+    var curve: MgFilmCurve;
+    let cosines = vec2f(max(n_dot_v, 0.8), min(n_dot_v, 0.8));
+    var cos_theta = 1.0;
+    // The results move down by one place each round, since an index that varies would put them in memory.
+    for (var knot = 0; knot < 3; knot++) {
+        curve.F = array(curve.F[1], curve.F[2], mg_F_films(film, metal, dielectric, cos_theta));
+        cos_theta = select(cosines.y, cosines.x, knot == 0);
+    }
+    curve.weight = film.weight;
+    curve.knots = mg_film_abscissas(vec3f(1.0, cosines));
+    curve.slopes = 1.0 / max(mg_film_abscissas(vec3f(cosines, 0.0)) - curve.knots, vec3f(1e-7));
+    return curve;
+}
+
+fn mg_F_film_curve(curve: MgFilmCurve, cos_theta: f32) -> mat2x3f {
+    let t = saturate((mg_film_abscissas(vec3f(cos_theta)) - curve.knots) * curve.slopes);
+    let white = mat2x3f(vec3f(1.0), vec3f(1.0));
+    return curve.F[0] + (curve.F[1] - curve.F[0]) * t.x + (curve.F[2] - curve.F[1]) * t.y + (white - curve.F[2]) * t.z;
 }

@@ -17,7 +17,7 @@ struct MgShading {
     metal: MgSpecularLobe,
     specular: MgSpecularLobe,
     has_two_roughnesses: bool,
-    film: MgFilm,
+    film: MgFilmCurve,
     fuzz: vec3f,
     fuzz_albedo: f32,
     fuzz_roughness: f32,
@@ -49,9 +49,11 @@ fn mg_face_forward(normal: vec3f, view: vec3f) -> vec3f {
 
 // Blends a thin film into the Fresnel terms from which the two lobes' albedos are estimated.
 fn mg_apply_film(s: MgSurface, out: ptr<function, MgShading>) {
-    out.film = MgFilm(s.thin_film_weight, s.thin_film_thickness, s.thin_film_ior, select(3u, 0u, out.metal.is_on), select(3u, 6u, out.specular.is_on || s.transmission_fresnel == 1));
-    let F_view = mg_F_films(out.film, out.metal.fresnel, out.specular.fresnel, out.n_dot_v);
-    let f0 = mg_F_films(out.film, out.metal.fresnel, out.specular.fresnel, 1.0);
+    let lobes = vec2u(u32(!out.metal.is_on), 1u + u32(out.specular.is_on || s.transmission_fresnel == 1));
+    let film = MgFilm(s.thin_film_weight, s.thin_film_thickness, s.thin_film_ior, lobes.x, lobes.y);
+    out.film = mg_film_curve(film, out.metal.fresnel, out.specular.fresnel, out.n_dot_v);
+    let F_view = mg_F_film_curve(out.film, out.n_dot_v);
+    let f0 = out.film.F[0];
     out.metal.F_view = mix(out.metal.F_view, F_view[0], out.film.weight);
     out.specular.F_view = mix(out.specular.F_view, F_view[1], out.film.weight);
     out.metal.f0 = mix(out.metal.f0, f0[0], out.film.weight);
@@ -254,8 +256,8 @@ fn mg_shade_light_specular(s: MgShading, light: vec3f) -> vec3f {
     if (mg_facts & MG_KNOWN_FRESNEL) != 0u || s.specular.is_on {
         F_specular = mg_F_dielectric(s.specular.fresnel, v_dot_h);
     }
-    if s.film.weight > 0.0 && n_dot_l > 0.0 {
-        let F_films = mg_F_films(s.film, s.metal.fresnel, s.specular.fresnel, v_dot_h);
+    if s.film.weight > 0.0 {
+        let F_films = mg_F_film_curve(s.film, v_dot_h);
         F_metal = mix(F_metal, F_films[0], s.film.weight);
         F_specular = mix(F_specular, F_films[1], s.film.weight);
     }
