@@ -5,10 +5,7 @@
 // For the literals of the JSON schema.
 #![recursion_limit = "256"]
 // The readers share helpers that nothing else uses.
-#![cfg_attr(
-    not(all(feature = "native", feature = "materialx", feature = "gltf")),
-    allow(dead_code)
-)]
+#![cfg_attr(not(all(feature = "native", feature = "usd", feature = "gltf")), allow(dead_code))]
 
 /// Gives a type a `Debug` that shows its name alone, where its fields have none or are too many.
 #[doc(hidden)]
@@ -60,6 +57,8 @@ pub mod script;
 mod state;
 #[cfg(any(feature = "native", feature = "gltf"))]
 mod tree;
+#[cfg(feature = "usd")]
+mod usd;
 mod value;
 
 pub use animation::{Animation, Interpolation, Repeat, Wave};

@@ -118,6 +118,10 @@ impl Graph {
         &self.parameters
     }
 
+    pub(crate) fn rename(&mut self, name: &str) {
+        self.name = name.into();
+    }
+
     /// Their names must stay as they are.
     pub(crate) fn parameters_mut(&mut self) -> &mut [Parameter] {
         &mut self.parameters

@@ -75,6 +75,10 @@ impl<'t> ImageFiles<'t> {
 
     fn at(path: &Path, resolver: &dyn Resolver) -> Result<Self, Diagnostics> {
         let is_set = crate::tiles(path).next().is_some();
+        #[cfg(feature = "usd")]
+        if is_set && let Some(tiles) = packaged_tiles(path, resolver)? {
+            return Ok(ImageFiles::Tiles(path.to_owned(), tiles));
+        }
         if is_set {
             let listed = presence::listed_tiles(resolver, path);
             let listed = listed.map_err(|_| Diagnostic::not_yet(path))?;
@@ -90,6 +94,29 @@ impl<'t> ImageFiles<'t> {
             bytes => Ok(ImageFiles::Single(path.to_owned(), bytes.map(Into::into))),
         }
     }
+}
+
+/// The tiles of a set whose path leads into a `.usdz` file. A texture can embed only one file.
+#[cfg(feature = "usd")]
+fn packaged_tiles(
+    set: &Path,
+    resolver: &dyn Resolver,
+) -> Result<Option<Vec<TileFile>>, Diagnostic> {
+    use crate::usd::package;
+
+    let Some(file) = package::around(set) else { return Ok(None) };
+    let room = &mut resolver.limits().file_bytes;
+    let entries =
+        match super::read(resolver, file).and_then(|bytes| package::unpack(file, &bytes, room)) {
+            Err(error) if error.pending().is_some() => return Err(error),
+            entries => entries.unwrap_or_default(),
+        };
+    let tile = |(path, bytes): (PathBuf, _)| {
+        Some(TileFile { cell: crate::value::tiles::cell_of(set, &path)?, path, bytes: Some(bytes) })
+    };
+    let mut tiles: Vec<TileFile> = entries.into_iter().filter_map(tile).collect();
+    tiles.sort_by_key(|tile| (tile.cell[1], tile.cell[0]));
+    Ok((!tiles.is_empty()).then_some(tiles))
 }
 
 /// Asks for every tile before any is decoded, so that an asynchronous source fetches them together.

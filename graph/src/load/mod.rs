@@ -169,6 +169,14 @@ impl Loader {
             (".gltf".into(), Arc::new(crate::gltf::load)),
             #[cfg(feature = "gltf")]
             (".glb".into(), Arc::new(crate::gltf::load)),
+            #[cfg(feature = "usd")]
+            (".usd".into(), Arc::new(crate::usd::load)),
+            #[cfg(feature = "usd")]
+            (".usda".into(), Arc::new(crate::usd::load)),
+            #[cfg(feature = "usd")]
+            (".usdc".into(), Arc::new(crate::usd::load)),
+            #[cfg(feature = "usd")]
+            (".usdz".into(), Arc::new(crate::usd::load)),
         ];
         Loader {
             resolver,

@@ -63,6 +63,12 @@ pub(super) fn decline() -> bool {
 /// Whether the resolver has an image, or a tile of the set that the path names.
 pub(crate) fn of_image(resolver: &dyn Resolver, path: &Path) -> Presence {
     let Some((_, first)) = crate::tiles(path).next() else { return of_file(resolver, path) };
+    #[cfg(feature = "usd")]
+    if crate::usd::package::around(path)
+        .is_some_and(|file| of_file(resolver, file) != Presence::Absent)
+    {
+        return Presence::Unknown;
+    }
     match listed_tiles(resolver, path) {
         Ok(Some(tiles)) if tiles.is_empty() => Presence::Absent,
         Ok(Some(_)) => Presence::Present,

@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
+use super::Importer;
 use super::document::{Mtlx, Scope};
 use super::network::Network;
 use super::xml::{Element, ElementId};
@@ -9,7 +10,7 @@ use crate::check::cycle_error;
 use crate::{Code, Diagnostic};
 
 /// The attributes that connect a port, by precedence. Any of them wins over a value.
-pub(super) const CONNECTIONS: [&str; 4] = ["interfacename", "nodegraph", "nodename", "output"];
+pub(crate) const CONNECTIONS: [&str; 4] = ["interfacename", "nodegraph", "nodename", "output"];
 
 pub(super) enum Upstream<'m> {
     /// A node, and the name of its output.
@@ -18,6 +19,25 @@ pub(super) enum Upstream<'m> {
     Interface(ElementId),
     /// A port that has a value or nothing.
     Unconnected(ElementId),
+}
+
+/// What a port is connected to directly.
+pub(crate) enum Step<'m> {
+    /// A node, and the name of its output.
+    Output(ElementId, Option<&'m str>),
+    /// An input or an output of a graph or of the document.
+    Port(ElementId),
+    Unconnected,
+}
+
+impl<'a> Importer<'a> {
+    pub(crate) fn step_from(&mut self, port: ElementId) -> Result<Step<'a>, Diagnostic> {
+        Ok(match Network::new(self, "").step(port)? {
+            Continue(next) => Step::Port(next),
+            Break(Upstream::Node(node, output)) => Step::Output(node, output),
+            Break(Upstream::Interface(_) | Upstream::Unconnected(_)) => Step::Unconnected,
+        })
+    }
 }
 
 pub(super) fn is_connected(port: &Element) -> bool {

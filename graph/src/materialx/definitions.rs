@@ -31,7 +31,7 @@ pub(super) fn builtin_defined_by(definition: &str) -> Option<Arc<NodeDef>> {
 
 impl Mtlx {
     /// The `nodedef` that a node names, or else the one that best fits it. `None` for a built-in node.
-    pub(super) fn definition_of(&self, node: ElementId) -> Option<ElementId> {
+    pub(crate) fn definition_of(&self, node: ElementId) -> Option<ElementId> {
         if self.definitions.is_empty() {
             return None;
         }
@@ -143,7 +143,7 @@ impl Mtlx {
 }
 
 impl Importer<'_> {
-    pub(super) fn kind_of(&mut self, node: ElementId) -> Result<Arc<NodeDef>, Diagnostics> {
+    pub(crate) fn kind_of(&mut self, node: ElementId) -> Result<Arc<NodeDef>, Diagnostics> {
         let mtlx = self.mtlx;
         let element = &mtlx.elements[node];
         let tag = unqualified(&element.tag);

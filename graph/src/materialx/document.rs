@@ -14,7 +14,7 @@ use crate::load::request::{check_chain, text};
 use crate::{Code, Diagnostic, Diagnostics, Limits, Request};
 
 /// Where names are unique: a node graph, or `None` for the top level of all the files.
-pub(super) type Scope = Option<ElementId>;
+pub(crate) type Scope = Option<ElementId>;
 
 /// The tags that are not nodes.
 pub(super) const STRUCTURE: &[&str] = &[
@@ -44,10 +44,10 @@ pub(super) const STRUCTURE: &[&str] = &[
 ];
 
 #[derive(Default)]
-pub(super) struct Mtlx {
-    pub(super) elements: Elements,
+pub(crate) struct Mtlx {
+    pub(crate) elements: Elements,
     /// The children of every file's root, those of included files first.
-    pub(super) top: Vec<ElementId>,
+    pub(crate) top: Vec<ElementId>,
     /// The top-level elements that come from the host's libraries, in the order of their ids.
     borrowed: Vec<ElementId>,
     names: FxHashMap<(Scope, SmolStr), ElementId>,
@@ -57,7 +57,7 @@ pub(super) struct Mtlx {
     pub(super) chosen_definitions: RefCell<FxHashMap<ElementId, Option<ElementId>>>,
     /// The graph that implements each node definition, and the reverse.
     pub(super) implementations: FxHashMap<ElementId, ElementId>,
-    pub(super) interfaces: FxHashMap<ElementId, ElementId>,
+    pub(crate) interfaces: FxHashMap<ElementId, ElementId>,
     /// The definitions that have an implementation in source code, which we cannot import.
     pub(super) hand_written: FxHashSet<ElementId>,
     /// For each definition that inherits from a standard one, the element that stands for that.
@@ -102,7 +102,7 @@ struct Includes<'r> {
 }
 
 impl Mtlx {
-    pub(super) fn read(
+    pub(crate) fn read(
         request: &Request<'_>,
         faults: &mut Diagnostics,
     ) -> Result<Mtlx, Diagnostic> {
@@ -111,14 +111,34 @@ impl Mtlx {
             Includes { request, chain: Vec::new(), seen: FxHashSet::default(), faults };
         mtlx.add_file(request.path(), request.bytes(), None, &mut includes)?;
         spelling::check(&mtlx.elements, faults);
-        let top = std::mem::take(&mut mtlx.top);
-        mtlx.top = mtlx.index_names(top, faults);
-        mtlx.index_definitions();
-        upgrade::rewrite(&mut mtlx, 0);
-        standard::add_bases(&mut mtlx, 0);
-        library::complete(&mut mtlx, request, faults);
-        mtlx.check_inheritance(request.limits().nesting, faults);
+        mtlx.index(request, faults);
         Ok(mtlx)
+    }
+
+    /// A document whose elements another format has made: those under `root`, and `definitions`.
+    pub(crate) fn assemble(
+        mut elements: Elements,
+        root: ElementId,
+        definitions: Vec<ElementId>,
+        request: &Request<'_>,
+        faults: &mut Diagnostics,
+    ) -> Mtlx {
+        upgrade::rename(&mut elements, root);
+        let top = [definitions, elements[root].children.clone()].concat();
+        let mut mtlx = Mtlx { elements, top, ..Mtlx::default() };
+        mtlx.index(request, faults);
+        mtlx
+    }
+
+    /// Indexes and upgrades the elements, and completes them from the libraries.
+    fn index(&mut self, request: &Request<'_>, faults: &mut Diagnostics) {
+        let top = std::mem::take(&mut self.top);
+        self.top = self.index_names(top, faults);
+        self.index_definitions();
+        upgrade::rewrite(self, 0);
+        standard::add_bases(self, 0);
+        library::complete(self, request, faults);
+        self.check_inheritance(request.limits().nesting, faults);
     }
 
     /// Recurses once for each level of includes, which is limited.
@@ -272,11 +292,11 @@ impl Mtlx {
     }
 
     /// The scope that holds a node, a graph, or an input or output of a graph.
-    pub(super) fn scope_of(&self, id: ElementId) -> Scope {
+    pub(crate) fn scope_of(&self, id: ElementId) -> Scope {
         self.elements[id].parent.filter(|&parent| self.elements[parent].parent.is_some())
     }
 
-    pub(super) fn is_node(&self, id: ElementId) -> bool {
+    pub(crate) fn is_node(&self, id: ElementId) -> bool {
         !STRUCTURE.contains(&self.elements[id].tag.as_str())
     }
 
@@ -292,7 +312,7 @@ impl Mtlx {
         path.split('/').try_fold(None, |scope, name| self.find(scope, name).map(Some))?
     }
 
-    pub(super) fn path_of(&self, id: ElementId) -> String {
+    pub(crate) fn path_of(&self, id: ElementId) -> String {
         let outward = std::iter::successors(Some(id), |&id| self.scope_of(id));
         let mut names: Vec<&str> = outward.map(|id| self.elements[id].name()).collect();
         names.reverse();
@@ -335,14 +355,14 @@ impl Mtlx {
     }
 
     /// An element's input of this name, or else the nearest that it inherits.
-    pub(super) fn active_input(&self, id: ElementId, name: &str) -> Option<ElementId> {
+    pub(crate) fn active_input(&self, id: ElementId, name: &str) -> Option<ElementId> {
         let mut owners = std::iter::once(id).chain(self.bases(id).take(limits::NESTING));
         owners.find_map(|owner| self.elements.input(owner, name))
     }
 
     /// The children with this tag of an element and of those that it inherits from. An
     /// element's own child hides an inherited one of the same name.
-    pub(super) fn active(&self, id: ElementId, tag: &str) -> Vec<ElementId> {
+    pub(crate) fn active(&self, id: ElementId, tag: &str) -> Vec<ElementId> {
         let mut children: Vec<ElementId> = self.elements.tagged(id, tag).collect();
         for base in self.bases(id).take(limits::NESTING) {
             let own: FxHashSet<&str> =

@@ -32,6 +32,10 @@ pub(super) fn is_ktx2(texture: &Texture) -> bool {
 impl Importer<'_> {
     pub(super) fn texture(&mut self, input: ElementId, name: &str) -> Texture {
         let elements = &self.mtlx.elements;
+        if let Some(given) = self.given_images.get(&input).cloned() {
+            let is_stated = elements[input].get("colorspace").is_some();
+            return if is_stated { given.with_color_space(self.color_space(input)) } else { given };
+        }
         let prefix = elements.inherited(input, "fileprefix").map_or("", |found| found.1);
         let mut reference = format!("{prefix}{name}");
         if reference.contains('[') {

@@ -22,17 +22,25 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use self::document::Mtlx;
+pub(crate) use self::document::Mtlx;
 pub use self::export::to_materialx;
 use self::filenames::Tokens;
 pub(crate) use self::library::LibraryCache;
 use self::network::Network;
-use self::xml::ElementId;
+pub(crate) use self::xml::ElementId;
+#[cfg(feature = "usd")]
+pub(crate) use self::{
+    connections::{CONNECTIONS, Step},
+    standard::{Definition, type_name},
+    values::{parse as parse_value, type_of},
+    xml::{Element, Elements},
+};
 use crate::{
-    Code, Diagnostic, Diagnostics, Document, Material, NodeDef, Request, Severity, Texture, Type,
+    Code, Diagnostic, Diagnostics, Document, Graph, Material, NodeDef, Request, Severity, Texture,
+    Type,
 };
 
-struct Importer<'a> {
+pub(crate) struct Importer<'a> {
     request: &'a Request<'a>,
     mtlx: &'a Mtlx,
     /// By definition, and by the tokens that a node gives it, since those change its file names.
@@ -46,9 +54,11 @@ struct Importer<'a> {
     /// By element: whether it is a node of some material.
     reached: Vec<bool>,
     /// The nodes and parameters of all the graphs so far.
-    built: usize,
+    pub(crate) built: usize,
     /// Faults that belong to the document rather than to one material.
-    notes: Diagnostics,
+    pub(crate) notes: Diagnostics,
+    /// The images of inputs whose files another format has found.
+    pub(crate) given_images: FxHashMap<ElementId, Texture>,
 }
 
 pub(crate) fn load(request: &Request<'_>) -> Document {
@@ -60,19 +70,7 @@ pub(crate) fn load(request: &Request<'_>) -> Document {
     if !request.pending().is_empty() {
         return Err(notes).into();
     }
-    let reached = vec![false; mtlx.elements.len()];
-    let subgraphs = FxHashMap::default();
-    let mut importer = Importer {
-        request,
-        mtlx: &mtlx,
-        subgraphs,
-        images: FxHashMap::default(),
-        defining: Vec::new(),
-        tokens: Tokens::new(),
-        reached,
-        built: 0,
-        notes,
-    };
+    let mut importer = Importer { notes, ..Importer::new(request, &mtlx) };
     let mut document = Document::default();
     let outcome = match request.element() {
         Some(path) => {
@@ -100,6 +98,23 @@ fn unapplied_variants(mtlx: &Mtlx) -> impl Iterator<Item = Diagnostic> {
         .with_help("set its values on an instance of the material")
         .at(element.place.clone())
     })
+}
+
+impl<'a> Importer<'a> {
+    pub(crate) fn new(request: &'a Request<'a>, mtlx: &'a Mtlx) -> Importer<'a> {
+        Importer {
+            request,
+            mtlx,
+            subgraphs: FxHashMap::default(),
+            images: FxHashMap::default(),
+            defining: Vec::new(),
+            tokens: Tokens::new(),
+            reached: vec![false; mtlx.elements.len()],
+            built: 0,
+            notes: Diagnostics::default(),
+            given_images: FxHashMap::default(),
+        }
+    }
 }
 
 impl Importer<'_> {
@@ -167,13 +182,24 @@ impl Importer<'_> {
     }
 
     fn material(&mut self, id: ElementId) -> Result<Material, Diagnostics> {
-        let name = self.mtlx.path_of(id);
-        let mut network = Network::new(self, &name);
-        network.draw(id);
-        let mut graph = network.finish()?;
-        self.request.limits().admit(&graph)?;
-        graph.set_state(state::stated(&self.mtlx.elements[id], state::infer(&graph)));
+        let mut graph = self.graph(&self.mtlx.path_of(id), id, &[])?;
+        graph.set_state(self.mtlx.state_of(id, &graph, &[]));
         Ok(graph.into())
+    }
+
+    /// The graph that draws `id`. The inputs of `interface` are its first parameters.
+    pub(crate) fn graph(
+        &mut self,
+        name: &str,
+        id: ElementId,
+        interface: &[ElementId],
+    ) -> Result<Graph, Diagnostics> {
+        let mut network = Network::new(self, name);
+        interface.iter().for_each(|&input| network.declare(input));
+        network.draw(id);
+        let graph = network.finish()?;
+        self.request.limits().admit(&graph)?;
+        Ok(graph)
     }
 
     /// Reports the faults of the nodes that no material uses.

@@ -53,10 +53,15 @@ impl<'n, 'a> Network<'n, 'a> {
     ) -> Self {
         let mut network = Network { definition: Some(definition), ..Network::new(importer, name) };
         for input in network.importer.mtlx.active(definition, "input") {
-            let added = network.parameter(input);
-            network.faults.keep(added);
+            network.declare(input);
         }
         network
+    }
+
+    /// Makes a parameter of an interface input now, before anything else can take its name.
+    pub(super) fn declare(&mut self, input: ElementId) {
+        let added = self.parameter(input);
+        self.faults.keep(added);
     }
 
     /// Makes `id` the thing that is drawn: a material, a shader, or a pattern shown unlit.

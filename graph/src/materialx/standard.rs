@@ -36,8 +36,8 @@ fn node(tag: &str) -> Option<Arc<NodeDef>> {
 }
 
 /// A `nodedef` of the standard library, as its name describes it.
-pub(super) struct Definition<'n> {
-    pub(super) node: Arc<NodeDef>,
+pub(crate) struct Definition<'n> {
+    pub(crate) node: Arc<NodeDef>,
     /// The types in the name, from the last.
     types: Vec<Type>,
     /// The capitals after the last type, such as `FA` for float arguments.
@@ -46,7 +46,7 @@ pub(super) struct Definition<'n> {
 
 impl Definition<'_> {
     /// Reads a name such as `ND_multiply_color3FA`: `ND_`, the node, and then types and versions.
-    pub(super) fn named(name: &str) -> Option<Definition<'_>> {
+    pub(crate) fn named(name: &str) -> Option<Definition<'_>> {
         let (mut stem, mut types, mut variant) = (name.strip_prefix("ND_")?, Vec::new(), "");
         loop {
             if let Some(node) = node_of_stem(stem) {
@@ -65,7 +65,7 @@ impl Definition<'_> {
     }
 
     /// The signature that fits the name best.
-    fn signature(&self) -> &Signature {
+    pub(crate) fn signature(&self) -> &Signature {
         // The last type is that of the output, unless only the input's can vary. Before it may
         // stand that of the first input. The capitals give that of the first input or of the last.
         let output = self.types.first().filter(|_| self.node.name() != "extract");
@@ -161,7 +161,7 @@ pub(super) fn add_bases(mtlx: &mut Mtlx, start: usize) {
     }
 }
 
-fn type_name(ty: Type) -> &'static str {
+pub(crate) fn type_name(ty: Type) -> &'static str {
     if ty == Type::Texture { "filename" } else { ty.name() }
 }
 

@@ -1,20 +1,36 @@
 //! MaterialX has no render state, so it is chosen from the shaders' inputs at import.
 
-use super::xml::Element;
-use crate::{Graph, Input, Node, PortDefault, Preset, RenderState, Value};
+use super::document::Mtlx;
+use super::xml::{Element, ElementId};
+use crate::{Graph, Input, Node, ParameterId, PortDefault, Preset, RenderState, Value};
 
 /// Attributes of a material, in which an export keeps the state that its inputs do not imply.
 pub(super) const PRESET: &str = "matgraph_preset";
 pub(super) const SIDES: &str = "matgraph_double_sided";
 
-pub(super) fn stated(material: &Element, implied: RenderState) -> RenderState {
+impl Mtlx {
+    /// The state of a material's graph, whose parameters keep their defaults unless they are `moving`.
+    pub(crate) fn state_of(
+        &self,
+        material: ElementId,
+        graph: &Graph,
+        moving: &[ParameterId],
+    ) -> RenderState {
+        stated(&self.elements[material], infer(graph, moving))
+    }
+}
+
+fn stated(material: &Element, implied: RenderState) -> RenderState {
     let preset = Preset::NAMES.iter().find(|entry| Some(entry.1) == material.get(PRESET));
     let is_double_sided = implied.is_double_sided() || material.get(SIDES) == Some("true");
     RenderState::plain(preset.map_or(implied.preset(), |entry| entry.0), is_double_sided)
 }
 
-pub(super) fn infer(graph: &Graph) -> RenderState {
-    let defaults: Vec<_> = graph.parameters().iter().map(|p| Some(p.default.clone())).collect();
+pub(super) fn infer(graph: &Graph, moving: &[ParameterId]) -> RenderState {
+    let mut defaults: Vec<_> = graph.parameters().iter().map(|p| Some(p.default.clone())).collect();
+    for id in moving {
+        defaults[id.index()] = None;
+    }
     let mut state = RenderState::default();
     visit(graph, &defaults, &mut state);
     state

@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// The type of an element. `None` for `multioutput`, or where it states none.
-pub(super) fn type_of(element: &Element) -> Result<Option<Type>, Diagnostic> {
+pub(crate) fn type_of(element: &Element) -> Result<Option<Type>, Diagnostic> {
     match element.get("type") {
         None | Some("multioutput") => Ok(None),
         Some("filename") => Ok(Some(Type::Texture)),
@@ -43,7 +43,7 @@ fn leading_number(text: &str) -> Option<f32> {
     (1..=text.len().min(LONGEST)).rev().find_map(|end| text.get(..end)?.parse().ok())
 }
 
-pub(super) fn parse(ty: Type, text: &str) -> Option<Value> {
+pub(crate) fn parse(ty: Type, text: &str) -> Option<Value> {
     match (ty, text.trim()) {
         (Type::Boolean, "true" | "True" | "1") => Some(Value::Boolean(true)),
         (Type::Boolean, "false" | "False" | "0") => Some(Value::Boolean(false)),

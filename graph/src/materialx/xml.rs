@@ -9,53 +9,57 @@ use crate::limits::nesting_error;
 use crate::{Code, Diagnostic, Place, Source, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct ElementId(u32);
+pub(crate) struct ElementId(u32);
 
 #[derive(Clone)]
-pub(super) struct Element {
-    pub(super) tag: SmolStr,
-    pub(super) attributes: Vec<Attribute>,
-    pub(super) children: Vec<ElementId>,
+pub(crate) struct Element {
+    pub(crate) tag: SmolStr,
+    pub(crate) attributes: Vec<Attribute>,
+    pub(crate) children: Vec<ElementId>,
     /// `None` for the root of each file.
-    pub(super) parent: Option<ElementId>,
+    pub(crate) parent: Option<ElementId>,
     /// The name in the opening tag.
-    pub(super) place: Place,
+    pub(crate) place: Place,
 }
 
 #[derive(Clone)]
-pub(super) struct Attribute {
-    pub(super) name: SmolStr,
-    pub(super) value: SmolStr,
+pub(crate) struct Attribute {
+    pub(crate) name: SmolStr,
+    pub(crate) value: SmolStr,
     range: Option<Range<u32>>,
 }
 
 #[derive(Default)]
-pub(super) struct Elements(Vec<Element>);
+pub(crate) struct Elements(Vec<Element>);
 
 impl Element {
+    pub(crate) fn new(tag: &str, parent: Option<ElementId>, place: Place) -> Element {
+        Element { tag: tag.into(), attributes: Vec::new(), children: Vec::new(), parent, place }
+    }
+
     /// An attribute's value, even if it is empty.
-    pub(super) fn raw(&self, name: &str) -> Option<&str> {
+    pub(crate) fn raw(&self, name: &str) -> Option<&str> {
         self.attributes.iter().find(|a| a.name == name).map(|attribute| attribute.value.as_str())
     }
 
     /// An attribute's value. MaterialX takes an empty one as absent.
-    pub(super) fn get(&self, name: &str) -> Option<&str> {
+    pub(crate) fn get(&self, name: &str) -> Option<&str> {
         self.raw(name).filter(|value| !value.is_empty())
     }
 
-    pub(super) fn name(&self) -> &str {
+    pub(crate) fn name(&self) -> &str {
         self.raw("name").unwrap_or_default()
     }
 
     /// The place of an attribute's value, or else of the element.
-    pub(super) fn place_of(&self, name: &str) -> Place {
+    pub(crate) fn place_of(&self, name: &str) -> Place {
         match self.attributes.iter().find(|a| a.name == name).and_then(|a| a.range.as_ref()) {
             Some(range) => self.place.source().place(range.start as usize..range.end as usize),
             None => self.place.clone(),
         }
     }
 
-    pub(super) fn set(&mut self, name: &str, value: &str) {
+    pub(crate) fn set(&mut self, name: &str, value: &str) {
         match self.attributes.iter_mut().find(|attribute| attribute.name == name) {
             Some(attribute) => attribute.value = value.into(),
             None => self.attributes.push(Attribute {
@@ -66,12 +70,12 @@ impl Element {
         }
     }
 
-    pub(super) fn remove(&mut self, name: &str) {
+    pub(crate) fn remove(&mut self, name: &str) {
         self.attributes.retain(|attribute| attribute.name != name);
     }
 
     /// Gives an attribute another name, unless that is taken.
-    pub(super) fn rename(&mut self, old: &str, new: &str) {
+    pub(crate) fn rename(&mut self, old: &str, new: &str) {
         if self.raw(new).is_none() {
             for a in self.attributes.iter_mut().filter(|a| a.name == old) {
                 a.name = new.into();
@@ -81,7 +85,7 @@ impl Element {
 }
 
 impl Elements {
-    pub(super) fn push(&mut self, element: Element) -> ElementId {
+    pub(crate) fn push(&mut self, element: Element) -> ElementId {
         let id = ElementId(self.0.len() as u32);
         if let Some(parent) = element.parent {
             self[parent].children.push(id);
@@ -91,20 +95,14 @@ impl Elements {
     }
 
     /// Adds an element that messages place at `like`.
-    pub(super) fn add(
+    pub(crate) fn add(
         &mut self,
         parent: ElementId,
         like: ElementId,
         tag: &str,
         attributes: &[(&str, &str)],
     ) -> ElementId {
-        let mut element = Element {
-            tag: tag.into(),
-            attributes: Vec::new(),
-            children: Vec::new(),
-            parent: Some(parent),
-            place: self[like].place.clone(),
-        };
+        let mut element = Element::new(tag, Some(parent), self[like].place.clone());
         for (name, value) in attributes.iter() {
             element.set(name, value);
         }
@@ -112,7 +110,7 @@ impl Elements {
     }
 
     /// Adds a copy of an element, without its children, under another name.
-    pub(super) fn copy(&mut self, original: ElementId, parent: ElementId, name: &str) -> ElementId {
+    pub(crate) fn copy(&mut self, original: ElementId, parent: ElementId, name: &str) -> ElementId {
         let mut copy = Element { parent: Some(parent), ..self[original].clone() };
         copy.children.clear();
         copy.set("name", name);
@@ -120,7 +118,7 @@ impl Elements {
     }
 
     /// Adds a copy of an element of another arena, without its children.
-    pub(super) fn import_alone(
+    pub(crate) fn import_alone(
         &mut self,
         element: &Element,
         parent: Option<ElementId>,
@@ -135,7 +133,7 @@ impl Elements {
     }
 
     /// Adds a copy of an element of another arena, with all that it holds.
-    pub(super) fn import(
+    pub(crate) fn import(
         &mut self,
         from: &Elements,
         id: ElementId,
@@ -152,41 +150,41 @@ impl Elements {
     }
 
     /// The elements from the one at `index` on.
-    pub(super) fn since(&self, index: usize) -> impl DoubleEndedIterator<Item = ElementId> + use<> {
+    pub(crate) fn since(&self, index: usize) -> impl DoubleEndedIterator<Item = ElementId> + use<> {
         (index as u32..self.0.len() as u32).map(ElementId)
     }
 
-    pub(super) fn input(&self, node: ElementId, name: &str) -> Option<ElementId> {
+    pub(crate) fn input(&self, node: ElementId, name: &str) -> Option<ElementId> {
         self.tagged(node, "input").find(|&input| self[input].name() == name)
     }
 
     /// The value of a node's input, if it is not connected.
-    pub(super) fn value_of(&self, node: ElementId, name: &str) -> Option<&str> {
+    pub(crate) fn value_of(&self, node: ElementId, name: &str) -> Option<&str> {
         let input = &self[self.input(node, name)?];
         input.get("value").filter(|_| !super::connections::is_connected(input))
     }
 
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.0.len()
     }
 
     /// The children of `parent` that have this tag.
-    pub(super) fn tagged(&self, parent: ElementId, tag: &str) -> impl Iterator<Item = ElementId> {
+    pub(crate) fn tagged(&self, parent: ElementId, tag: &str) -> impl Iterator<Item = ElementId> {
         self[parent].children.iter().copied().filter(move |&child| self[child].tag == tag)
     }
 
     /// An element, then the elements around it.
-    pub(super) fn ancestry(&self, id: ElementId) -> impl Iterator<Item = ElementId> {
+    pub(crate) fn ancestry(&self, id: ElementId) -> impl Iterator<Item = ElementId> {
         std::iter::successors(Some(id), |&id| self[id].parent)
     }
 
     /// The nearest element, from `id` outwards, that has the attribute.
-    pub(super) fn inherited(&self, id: ElementId, name: &str) -> Option<(&Element, &str)> {
+    pub(crate) fn inherited(&self, id: ElementId, name: &str) -> Option<(&Element, &str)> {
         self.ancestry(id).find_map(|id| Some((&self[id], self[id].raw(name)?)))
     }
 
     /// Adds the elements of one file, and returns its root.
-    pub(super) fn parse(
+    pub(crate) fn parse(
         &mut self,
         source: &Source,
         nesting: usize,
@@ -263,7 +261,7 @@ fn element(
 }
 
 impl ElementId {
-    pub(super) fn index(self) -> usize {
+    pub(crate) fn index(self) -> usize {
         self.0 as usize
     }
 }

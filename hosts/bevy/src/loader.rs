@@ -56,7 +56,7 @@ impl AssetLoader for MaterialLoader {
     /// The extensions of glTF stay with Bevy's loader, which scenes need. A path without a label
     /// still comes here, since Bevy picks its loader by the type of the handle.
     fn extensions(&self) -> &[&str] {
-        &["mat.toml", "mat.json", "mtlx", "mglib"]
+        &["mat.toml", "mat.json", "mtlx", "usd", "usda", "usdc", "usdz", "mglib"]
     }
 }
 

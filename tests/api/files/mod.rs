@@ -24,3 +24,4 @@ mod properties;
 mod random_packs;
 mod reload;
 mod saved;
+pub mod usd;

@@ -106,7 +106,7 @@ fn drop_idle_diffuse_transmission(graph: &mut Graph) {
 fn spell_out_state(graph: &mut Graph) -> Result<(), Diagnostics> {
     let preset = graph.state().preset();
     let cutoff = graph.terminal(Terminal::AlphaCutoff).cloned();
-    let implied = state::infer(graph).preset();
+    let implied = state::infer(graph, &[]).preset();
     let Some(id) = graph.terminal(Terminal::Surface).and_then(Input::node) else { return Ok(()) };
     let Some(shader) = graph.node(id) else { return Ok(()) };
     let port = ["opacity", "geometry_opacity", "presence", "alpha"]
@@ -183,7 +183,7 @@ impl Layout<'_, '_> {
         }
         let state = graph.state();
         let preset =
-            (state.preset() != state::infer(graph).preset()).then(|| state.preset().name());
+            (state.preset() != state::infer(graph, &[]).preset()).then(|| state.preset().name());
         self.top.push(
             material
                 .with_some(PRESET, preset)

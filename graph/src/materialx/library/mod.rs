@@ -186,6 +186,9 @@ fn needs(mtlx: &Mtlx, start: usize) -> Vec<Key> {
                 };
                 if !definition.is_some_and(is_complete) {
                     keys.push(Key::Node(unqualified(&element.tag).into()));
+                    // A USD shader has only the name of its definition, and takes that as its tag.
+                    let named = unresolved("nodedef").filter(|name| *name == element.tag);
+                    keys.extend(named.map(Key::Definition));
                     let name = definition.map(|definition| mtlx.elements[definition].name());
                     keys.extend(name.map(|name| Key::Implementation(unqualified(name).into())));
                 }

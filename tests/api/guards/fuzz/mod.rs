@@ -7,6 +7,7 @@
 mod images;
 mod mutate;
 mod packs;
+mod usd;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
@@ -136,8 +137,10 @@ fn check(loader: &Loader, name: &str, bytes: impl AsRef<[u8]>) -> bool {
         if !(is_pack && (has_wgsl || has_composite)) {
             let saved = loader.load_bytes("saved.mat.toml", &text).into_material();
             let saved = saved.unwrap_or_else(|errors| panic!("{errors}\n{text}"));
-            // A pack's instance has no parent file, so its values are saved as the graph's defaults.
-            let is_flattened = is_pack && saved.to_toml("saved.mat.toml") == text;
+            // An instance in a pack or a stage has no parent file, so its values are saved as the
+            // graph's defaults.
+            let is_flattened =
+                (is_pack || name.ends_with(".usd")) && saved.to_toml("saved.mat.toml") == text;
             assert!(saved == *material || is_flattened, "{text}");
         }
         true

@@ -11,4 +11,5 @@ mod overwriting;
 mod packing;
 mod project;
 mod usage;
+mod usd;
 mod watching;

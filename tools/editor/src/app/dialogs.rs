@@ -11,7 +11,18 @@ use crate::stage::Prop;
 
 const NATIVE: &[&str] = &[".mat.toml", ".mat.json"];
 const WRITABLE: &[&str] = &[".mat.toml", ".mat.json", ".mtlx"];
-const MATERIALS: &[&str] = &[".mat.toml", ".mat.json", ".mtlx", ".gltf", ".glb", ".mglib"];
+const MATERIALS: &[&str] = &[
+    ".mat.toml",
+    ".mat.json",
+    ".mtlx",
+    ".gltf",
+    ".glb",
+    ".usd",
+    ".usda",
+    ".usdc",
+    ".usdz",
+    ".mglib",
+];
 
 pub enum Dialog {
     /// With a sentence that says why.

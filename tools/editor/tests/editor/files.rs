@@ -90,6 +90,18 @@ fn gltf_and_read_only_files_are_saved_under_another_name() {
 }
 
 #[test]
+fn a_usd_material_is_edited_and_saved_under_another_name() {
+    let mut desk =
+        Desk::new(&[("car.usda", include_str!("../../../../tests/usd/text/asset.usda"))]);
+    desk.enter("roughness", "0.75");
+    desk.press(CONTROL, Key::S);
+    desk.enter("File name", "paint");
+    let saved = &load(&desk, "paint.mat.toml")[0];
+    assert_eq!(saved.get("roughness").unwrap(), &0.75.into());
+    assert_eq!(saved.get("color").unwrap(), &matgraph::Value::Color3([0.8, 0.1, 0.1]));
+}
+
+#[test]
 fn a_change_on_disk_is_followed_unless_it_would_lose_edits() {
     let mut desk = Desk::new(&[("a.mat.toml", UNLIT)]);
     let [first, second] = ["# One.\n", "# Two more.\n"].map(|line| format!("{line}{UNLIT}"));
