@@ -52,7 +52,8 @@ pub struct Limits {
     /// The marks that start a value, an operand or an element in a text file, such as `=` and `,`.
     /// Counting them bounds a parser's work before it starts. The default is 500,000. A glTF file,
     /// which lists a scene too, may have four times as many. The materials of a MaterialX or glTF
-    /// file may together have as many nodes and parameters.
+    /// file may together have as many nodes and parameters. A USD stage may take 16 times as many
+    /// steps to read and compose.
     pub punctuation: usize,
     /// Bytes that an image decodes to. The default is 1 GiB.
     pub image_bytes: u64,

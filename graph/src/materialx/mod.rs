@@ -172,7 +172,7 @@ impl Importer<'_> {
     }
 
     /// The elements at the top level, and in the graphs there that implement no definition.
-    fn loose_elements(&self) -> impl Iterator<Item = ElementId> + use<'_> {
+    pub(crate) fn loose_elements(&self) -> impl Iterator<Item = ElementId> + use<'_> {
         let mtlx = self.mtlx;
         let is_loose = |id: ElementId| {
             mtlx.elements[id].tag == "nodegraph" && !mtlx.interfaces.contains_key(&id)

@@ -14,7 +14,7 @@ use super::budget::Budget;
 use super::layer::{AttributeSpec, Layer, Origin, PrimSpec};
 use super::paths;
 use crate::materialx::{ElementId, Importer, Mtlx, Step};
-use crate::{Diagnostic, Diagnostics, Request, Source};
+use crate::{Code, Diagnostic, Diagnostics, Request, Source};
 
 /// The inputs of a `surfacematerial`, and the outputs of a `Material` prim that they become.
 pub(super) const TERMINALS: [(&str, &str); 3] = [
@@ -61,9 +61,15 @@ pub(super) fn read(
         pending: Vec::new(),
         faults,
     };
-    for &id in &document.top {
-        if document.elements[id].tag == "surfacematerial" {
+    for id in outline.importer.loose_elements().collect::<Vec<_>>() {
+        let element = &document.elements[id];
+        if element.tag == "surfacematerial" && document.scope_of(id).is_none() {
             outline.material(id)?;
+        } else if document.is_node(id) && element.get("type") == Some("material") {
+            let message = format!("the material `{}` has no prim in USD", document.path_of(id));
+            let warning = Diagnostic::warning(Code::Unsupported, message)
+                .with_help("make it a `surfacematerial` outside any graph, or load the document itself");
+            outline.faults.push(warning.at(element.place.clone()));
         }
     }
     let is_loose = |id: &&ElementId| {

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHasher};
 
 use super::budget::Budget;
 use super::network::Imported;
-use crate::{Diagnostic, Graph, Input, Material, RenderState};
+use crate::{Cull, Diagnostic, Graph, Input, Material, RenderState};
 
 /// The first graph of each shape, by a hash of that.
 #[derive(Default)]
@@ -61,10 +61,13 @@ fn as_instance(graph: &Graph, template: &Arc<Graph>) -> Option<Material> {
     }
     reset.rename(template.name());
     reset.set_state(template.state());
-    material.override_state(RenderState::plain(
-        graph.state().preset(),
-        graph.state().is_double_sided(),
-    ));
+    // A state leaves out its defaults, and an instance would take the template's for those.
+    let (own, mut state) = (graph.state(), RenderState::default());
+    if own != template.state() {
+        state.preset = Some(own.preset());
+        state.cull = Some(own.cull.unwrap_or(Cull::Back));
+    }
+    material.set_state(state);
     (reset == **template).then_some(material)
 }
 
