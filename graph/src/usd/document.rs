@@ -67,8 +67,9 @@ pub(super) fn read(
             outline.material(id)?;
         } else if document.is_node(id) && element.get("type") == Some("material") {
             let message = format!("the material `{}` has no prim in USD", document.path_of(id));
-            let warning = Diagnostic::warning(Code::Unsupported, message)
-                .with_help("make it a `surfacematerial` outside any graph, or load the document itself");
+            let warning = Diagnostic::warning(Code::Unsupported, message).with_help(
+                "make it a `surfacematerial` outside any graph, or load the document itself",
+            );
             outline.faults.push(warning.at(element.place.clone()));
         }
     }

@@ -56,7 +56,10 @@ impl AssetLoader for MaterialLoader {
     /// The extensions of glTF stay with Bevy's loader, which scenes need. A path without a label
     /// still comes here, since Bevy picks its loader by the type of the handle.
     fn extensions(&self) -> &[&str] {
-        &["mat.toml", "mat.json", "mtlx", "usd", "usda", "usdc", "usdz", "mglib"]
+        const ALL: &[&str] =
+            &["mat.toml", "mat.json", "mtlx", "mglib", "usd", "usda", "usdc", "usdz"];
+        // Without the feature, another plugin may want USD's.
+        if cfg!(feature = "usd") { ALL } else { &ALL[..4] }
     }
 }
 
