@@ -196,10 +196,16 @@ impl<'w> Writer<'w, '_> {
             // USD has a name where MaterialX's node has a number.
             Feed::Value(holder)
                 if input.name == "opacityMode"
-                    && let Some(mode) = OPACITY_MODES
-                        .iter()
-                        .position(|&own| Some(own) == holder.attribute.text()) =>
+                    && let Some(name) = holder.attribute.text() =>
             {
+                let mode = OPACITY_MODES.iter().position(|&own| own == name).ok_or_else(|| {
+                    Diagnostic::error(
+                        Code::InvalidValue,
+                        format!("`opacityMode` has no choice `{name}`"),
+                    )
+                    .suggest(name, OPACITY_MODES)
+                    .at(holder.attribute.place.clone())
+                })?;
                 let element = self.port(node, place, Some(Type::Integer));
                 self.draft.elements[element].set("value", &mode.to_string());
                 element

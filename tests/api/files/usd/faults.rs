@@ -20,6 +20,7 @@ fn a_fault_names_its_line_and_has_a_cure() {
         ("float inputs:roughness = nan", Code::InvalidValue, "finite"),
         ("float inputs:rougness = 1", Code::UnknownPort, "`roughness`"),
         ("color3f inputs:roughness = (1, 0, 0)", Code::TypeMismatch, "`/M`"),
+        ("token inputs:opacityMode = \"presense\"", Code::InvalidValue, "`presence`"),
         ("quatf inputs:roughness = (1, 0, 0, 0)", Code::Unsupported, "`quatf`"),
         ("float inputs:ior.connect = </M/Gone.outputs:r>", Code::UnknownName, "`/M/Gone`"),
         ("float inputs:ior.connect = </M.inputs:gone>", Code::UnknownPort, "`inputs:gone`"),
