@@ -5,6 +5,7 @@ pub(crate) mod assumptions;
 pub(crate) mod compiled;
 pub(crate) mod directions;
 pub(crate) mod driver;
+pub(crate) mod expansions;
 pub(crate) mod layout;
 pub(crate) mod options;
 mod outputs;

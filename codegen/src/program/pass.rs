@@ -1,12 +1,17 @@
 //! One variant of a host's pass.
 
+use std::sync::Arc;
+
 use matgraph_graph::script::code_tokens;
 use matgraph_graph::{Code, Diagnostic, Diagnostics, Script, Value};
 use rustc_hash::FxHashSet;
+use smol_str::SmolStr;
 
+use super::expansions::{Conditions, Expansion, Expansions};
 use crate::ir::Varying;
 use crate::script::condition::Definition;
 use crate::script::preprocess::{Preprocessed, preprocess};
+use crate::script::request::Request;
 use crate::script::snippets::{Snippet, Snippets};
 use crate::{Assumptions, Inputs, Lobe, Requirements, ShaderOptions};
 
@@ -43,6 +48,9 @@ pub struct PassSource {
     pub(crate) has_fragment: bool,
     /// Whether it draws a list of points, whose size takes the room of one varying.
     pub(crate) draws_points: bool,
+    /// The fields of `MgPoint` whose `MG_READS_` flags it names.
+    tested_inputs: Vec<&'static str>,
+    expansions: Expansions,
 }
 
 /// Which of the generated functions a pass calls, and which optional fields of `MgPoint` it may set.
@@ -146,6 +154,10 @@ impl Calls {
     }
 }
 
+fn reads_flag(input: &str) -> SmolStr {
+    smol_str::format_smolstr!("MG_READS_{}", input.to_uppercase())
+}
+
 impl PassSource {
     /// Checks a pass's directives. A feature that is not among `features` has its first value.
     pub fn new(
@@ -177,6 +189,9 @@ impl PassSource {
                 .ok_or_else(|| unknown("path", name))
         };
         let path = path.map(number).transpose()?.map_or(0, |index| index as u8 + 1);
+        let is_tested = |input: &&str| {
+            script.sources().iter().any(|file| file.text().contains(&*reads_flag(input)))
+        };
         let mut pass = PassSource {
             script: script.clone(),
             features: numbers,
@@ -188,6 +203,8 @@ impl PassSource {
             calls: Calls::WITHOUT_PASS,
             has_fragment: true,
             draws_points: false,
+            tested_inputs: Inputs::ALL.names().filter(is_tested).collect(),
+            expansions: Expansions::default(),
         };
 
         let whole = pass.preprocess(
@@ -342,7 +359,32 @@ impl PassSource {
         !self.calls.gradients
     }
 
-    pub(crate) fn preprocess(
+    /// The pass for a shader that reads these inputs, with the room that each `#varyings` has.
+    pub(crate) fn expand(
+        &self,
+        options: &ShaderOptions,
+        reads: Inputs,
+        requirements: Requirements,
+        assumed: Assumptions,
+    ) -> Result<Arc<Expansion>, Diagnostics> {
+        let inputs = self.tested_inputs.iter().map(|input| reads.contains(input));
+        let lobes = Lobe::ALL.iter().map(|&lobe| (assumed & self.tested_lobes).allow(lobe));
+        let conditions = Conditions {
+            flags: inputs.chain(lobes).chain([requirements.moves_depth()]).collect(),
+            features: options.features.clone(),
+            varyings: options.varyings,
+            draws_points: self.draws_points,
+        };
+        self.expansions.get_or_make(conditions, || {
+            let code = self.preprocess(options, reads, requirements, assumed)?;
+            let room = |request: &Request| {
+                request.room(&code.listing, self.draws_points.into(), options.varyings)
+            };
+            Ok(Expansion { rooms: code.varyings.iter().map(room).collect(), code })
+        })
+    }
+
+    fn preprocess(
         &self,
         options: &ShaderOptions,
         reads: Inputs,
@@ -356,7 +398,7 @@ impl PassSource {
                 choices: feature.choices().to_vec(),
             });
         let flags = Inputs::ALL.names().map(|name| Definition {
-            name: smol_str::format_smolstr!("MG_READS_{}", name.to_uppercase()),
+            name: reads_flag(name),
             number: reads.contains(name).into(),
             choices: Vec::new(),
         });

@@ -8,7 +8,7 @@ mod inputs;
 pub(crate) mod listing;
 mod namespace;
 pub(crate) mod preprocess;
-mod request;
+pub(crate) mod request;
 pub(crate) mod snippets;
 
 pub(crate) use self::branching::with_branches;

@@ -24,10 +24,12 @@ pub(super) fn normalize_with(path: &Path, read_link: impl Fn(&Path) -> Option<Pa
     let mut links_left = if path.as_os_str().len() > LONGEST_PATH { 0 } else { MOST_LINKS };
     let mut path = std::borrow::Cow::Borrowed(path);
     'restart: loop {
-        let mut normal = PathBuf::new();
+        let mut normal = PathBuf::with_capacity(path.as_os_str().len());
         let mut rest = path.components();
         while let Some(component) = rest.next() {
-            match (component, normal.components().next_back()) {
+            let above =
+                (component == Component::ParentDir).then(|| normal.components().next_back());
+            match (component, above.flatten()) {
                 (Component::CurDir, _) | (Component::ParentDir, Some(Component::RootDir)) => {}
                 (Component::ParentDir, Some(Component::Normal(_))) => {
                     let target = if links_left > 0 { read_link(&normal) } else { None };

@@ -70,8 +70,8 @@ impl Importer<'_> {
             request.locate_from(&file.with_file_name("../".repeat(levels) + "_"), reference)
         };
         let mut seen = FxHashSet::default();
-        let mut paths = [document, request.path()]
-            .into_iter()
+        let mut paths = std::iter::once(document)
+            .chain(Some(request.path()).filter(|&loaded| loaded != document))
             .flat_map(|file| (0..=FOLDERS_SEARCHED).map(move |levels| from_above(file, levels)))
             .chain(request.in_libraries(reference))
             .filter(|path| seen.insert(path.clone()));

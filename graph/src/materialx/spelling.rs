@@ -11,7 +11,11 @@ const ATTRIBUTES: [&str; 24] = [
     "namespace", "unit", "unittype", "uiname", "uifolder", "uivisible",
 ];
 /// Common ones that change no picture, and the specification's own that look like misses.
-const OTHERS: [&str; 7] = ["xpos", "ypos", "doc", "uimin", "uimax", "values", "nodes"];
+#[rustfmt::skip]
+const OTHERS: [&str; 14] = [
+    "xpos", "ypos", "doc", "uimin", "uimax", "uisoftmin", "uisoftmax", "uiadvanced", "uniform", "nodegroup", "material",
+    "geom", "values", "nodes",
+];
 const PORTS: [&str; 3] = ["input", "output", "token"];
 
 pub(super) fn check(elements: &Elements, faults: &mut Diagnostics) {
@@ -36,7 +40,11 @@ pub(super) fn check(elements: &Elements, faults: &mut Diagnostics) {
 fn near_miss(written: &str, known: impl IntoIterator<Item = &'static str>) -> Option<Diagnostic> {
     let is_near = |known: &&str| {
         let most = if known.len() < 8 { 1 } else { 2 };
+        // Each edit adds one letter at most, and counting those costs far less than the distance.
+        let strangers =
+            written.chars().filter(|letter| !known.contains(letter.to_ascii_lowercase()));
         known.len().abs_diff(written.len()) <= most
+            && strangers.count() <= most
             && strsim::osa_distance(&written.to_lowercase(), known) <= most
     };
     let meant = known.into_iter().find(is_near)?;

@@ -69,6 +69,9 @@ pub fn lines(source: &Source) -> impl Iterator<Item = Line<'_>> {
 
 /// Refuses a file in which a comment swallows all that follows it.
 pub fn check_comments(source: &Source) -> Result<(), Diagnostic> {
+    if !source.text().contains("/*") {
+        return Ok(());
+    }
     match tokens(source.text()).last().filter(|last| last.kind == TokenKind::UnclosedComment) {
         Some(comment) => Err(Diagnostic::error(Code::Syntax, "this comment is never closed")
             .with_help("add `*/`; comments nest, so each `/*` within it needs one too")

@@ -26,9 +26,9 @@ fn random_graphs_bake_alike_on_every_evaluator() {
 }
 
 /// Bakes random graphs with control flow in one library, or on the CPU, and checks their pixels.
-fn check_control_flow(derivatives: Derivatives, mut renderer: Option<Renderer>) {
+pub fn check_control_flow(count: u64, derivatives: Derivatives, mut renderer: Option<Renderer>) {
     let graphs: Vec<FlowGraph> =
-        (0..seeds(24)).map(|seed| FlowGraph::new(seed, derivatives)).collect();
+        (0..seeds(count)).map(|seed| FlowGraph::new(seed, derivatives)).collect();
     let added: Vec<_> =
         graphs.iter().map(|graph| Some(add(renderer.as_mut()?, &graph.material))).collect();
     let mut checked = 0;
@@ -55,10 +55,10 @@ fn check_control_flow(derivatives: Derivatives, mut renderer: Option<Renderer>) 
 
 #[test]
 fn random_branches_loops_and_images_give_their_values_on_every_evaluator() {
-    check_control_flow(Derivatives::Taken, None);
+    check_control_flow(24, Derivatives::Taken, None);
     for budget in [None, Some(3), Some(0)] {
         let renderer = flow_files().baking_renderer(|options| options.shader_budget = budget);
-        check_control_flow(Derivatives::Taken, Some(renderer));
+        check_control_flow(24, Derivatives::Taken, Some(renderer));
     }
 }
 
@@ -70,7 +70,7 @@ fn they_do_so_in_the_code_that_a_gpu_gets() {
             options.shader_budget = budget;
             options.has_driver_workarounds = false;
         });
-        check_control_flow(Derivatives::Left, Some(renderer));
+        check_control_flow(24, Derivatives::Left, Some(renderer));
     }
 }
 

@@ -4,7 +4,7 @@ mod arithmetic;
 mod comments;
 mod control_flow;
 mod editing;
-mod evaluators;
+pub mod evaluators;
 mod formula_noises;
 mod handwritten;
 mod loops;

@@ -6,6 +6,8 @@ use std::sync::{LazyLock, Mutex};
 use matgraph::{Color, Error, Instance, Library, Options, Texture, Tier, wgpu};
 use matgraph_render::{Gpu, Mesh, Renderer, Scene, ShadingPath};
 
+use crate::compiler::evaluators::check_control_flow;
+use crate::support::flow::{Derivatives, flow_files};
 use crate::support::spheres::{sphere_files, spheres};
 use crate::support::stage::{add, assert_color, assert_shows, difference, draw, layers};
 use crate::support::{Files, GPU, assert_close, files, gpu_with_bindings_of, pixel_png, png};
@@ -56,6 +58,7 @@ macro_rules! on_every_tier {
 }
 
 on_every_tier! {
+    random_branches_loops_and_integers_give_their_values
     the_picture_is_the_same
     merged_and_interpreted_pictures_are_the_same
     a_minified_image_is_read_at_its_mip_level
@@ -319,4 +322,13 @@ fn more_rows_than_a_binding_holds_are_an_error_and_so_is_one_larger_material() {
         library.instantiate(template).unwrap();
     }
     assert!(matches!(library.upload(), Err(Error::TableFull { limit: 4096, .. })));
+}
+
+fn random_branches_loops_and_integers_give_their_values(tier: Tier) {
+    for budget in [None, Some(0)] {
+        let renderer = renderer_on(tier, &flow_files(), |options| {
+            (options.shader_budget, options.max_mip_level) = (budget, 0);
+        });
+        check_control_flow(6, Derivatives::Taken, Some(renderer));
+    }
 }

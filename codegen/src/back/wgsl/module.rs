@@ -11,6 +11,7 @@ use super::functions::{self, Cases};
 use super::varyings::{self, Members};
 use super::{bindings, interpreter, schema};
 use crate::ir::Varying;
+use crate::program::expansions::Expansion;
 use crate::program::options::Values;
 use crate::program::pass::Calls;
 use crate::program::schema::Schema;
@@ -53,8 +54,9 @@ pub(super) fn write(
     options: &ShaderOptions,
 ) -> Result<(Listing, PartEnds), Diagnostics> {
     let mut module = Module::new(shader, pass.filter(|_| !shader.is_whole()), options)?;
-    let (Preprocessed { listing: own, mut snippets, varyings: requests, .. }, members) =
-        module.host_code()?;
+    let (expansion, members) = module.host_code()?;
+    let Preprocessed { listing: own, varyings: requests, .. } = &expansion.code;
+    let mut snippets = expansion.code.snippets;
 
     let mut listing = Listing::default();
     listing.text.reserve(64 << 10);
@@ -63,7 +65,12 @@ pub(super) fn write(
     // A material is constant over a triangle, which WGSL's analysis cannot know.
     listing.text += "diagnostic(off, derivative_uniformity);\n";
     let directives = listing.text.len();
-    listing.append(&own);
+    listing.append(own);
+    // The last comes first, so that the offsets of the others hold.
+    for (request, room) in requests.iter().zip(&expansion.rooms).rev() {
+        let lines = members.declarations(room.locations());
+        listing.insert_lines(directives + request.offset, &lines, &request.place);
+    }
     let ends = PartEnds {
         directives,
         pass: listing.text.len(),
@@ -73,7 +80,7 @@ pub(super) fn write(
     listing.text.push('\n');
     let handwritten = module.handwritten();
     for function in &handwritten {
-        listing.append(&function.listing_beside(&own));
+        listing.append(&function.listing_beside(own));
         snippets.join(function.snippets);
         snippets.add(Snippet::Sampling);
     }
@@ -144,7 +151,7 @@ impl<'m> Module<'m> {
 
     /// The pass with its directives applied, and the members that its `#varyings` stands for. Work
     /// moves between the stages until those fit.
-    fn host_code(&mut self) -> Result<(Preprocessed, Members), Diagnostics> {
+    fn host_code(&mut self) -> Result<(Arc<Expansion>, Members), Diagnostics> {
         let Some(pass) = self.pass else { return Ok(Default::default()) };
         let given = match self.cut.is_interpreter() {
             true => interpreter::inputs_in_pass(self.options, self.pass),
@@ -153,27 +160,15 @@ impl<'m> Module<'m> {
         let curved = Inputs::of(Varying::Position).with(Inputs::of(Varying::Normal));
         let given = if self.calls.closure { given.with(curved) } else { given };
         let all = self.stages.iter().map(|stages| stages.all).fold(given, Inputs::with);
-        let mut code =
-            pass.preprocess(self.options, all, self.cut.requirements(), self.cut.assumed)?;
-
-        let rooms: Vec<_> = code
-            .varyings
-            .iter()
-            .map(|request| {
-                request.room(&code.listing, pass.draws_points.into(), self.options.varyings)
-            })
-            .collect();
-        let Some(room) = rooms.iter().map(|room| room.count).min() else {
-            return Ok((code, Members::default()));
+        let expansion =
+            pass.expand(self.options, all, self.cut.requirements(), self.cut.assumed)?;
+        let Some(room) = expansion.rooms.iter().map(|room| room.count).min() else {
+            return Ok((expansion, Members::default()));
         };
-        let whole = code.varyings.iter().map(|request| request.wanted).fold(given, Inputs::with);
+        let wanted = expansion.code.varyings.iter().map(|request| request.wanted);
+        let whole = wanted.fold(given, Inputs::with);
         let members = varyings::fit(&self.programs, &mut self.stages, self.calls, whole, room);
-        // The last comes first, so that the offsets of the others hold.
-        for (request, room) in code.varyings.iter().zip(rooms).rev() {
-            let lines = members.declarations(room.locations());
-            code.listing.insert_lines(request.offset, &lines, &request.place);
-        }
-        Ok((code, members))
+        Ok((expansion, members))
     }
 
     /// Each once, though several cases may call it.
