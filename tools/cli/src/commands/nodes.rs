@@ -42,7 +42,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let groups = || all.chunk_by(|a, b| a.group() == b.group());
     for group in groups() {
         let names = group.iter().map(|def| match arguments.reference {
-            true => format!("[{}](#{})", def.name(), def.name().to_lowercase()),
+            true => format!("[{}](#{})", def.name(), def.name().to_lowercase().replace('.', "")),
             false => def.name().to_owned(),
         });
         writeln!(text, "\n{}: {}", group[0].group(), names.collect::<Vec<_>>().join(", "))?;
