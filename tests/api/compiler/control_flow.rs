@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use crate::support::{files, seeds, toml};
+use crate::support::{assert_close, files, seeds, shader, toml};
 
 /// The values of `x`, `y` and `u` where a term stands.
 type Scope = [u32; 3];
@@ -98,4 +98,32 @@ fn random_loops_and_branches_agree_with_rust_on_every_evaluator() {
             terms.each_ref().map(|own| (own.value)([x, y, (x * 5 + y) % 16]) as f32)
         });
     }
+}
+
+/// Values of each kind, branches and loops lie across the cuts between the functions.
+#[test]
+fn very_long_code_is_cut_into_functions_that_give_the_same_values() {
+    let mut text = String::from(
+        "[parameters]\nmap = { type = 'texture' }\n[subgraphs.twice]\nrepeat = 2\ninputs = { x = 0.0 }\n\
+         outputs = { x = 'x * 0.5' }\n[nodes]\nkey = \"floor(in = uv.y * 4, type = 'integer')\"\n\
+         early = \"image(file = map, default = 0.25, type = 'float')\"\nn0 = 'uv.x + early'\n",
+    );
+    for at in 0..280 {
+        let step = match at % 7 {
+            0 => format!("twice(x = n{at} * 4).x"),
+            1 => format!("branch(if = key > 1, then = abs(n{at}) * 1.001, else = n{at})"),
+            _ => format!("max(min(n{at} * 2 - 0.5, 9), -9) * 0.5 + 0.25"),
+        };
+        text += &format!("n{} = '{step}'\n", at + 1);
+    }
+    let material = toml(&format!("{text}[outputs]\nout = 'vec3(n280, key, early)'"));
+    let wgsl = shader(&material).wgsl(None, &Default::default()).unwrap();
+    assert!(wgsl.matches("fn mg_piece").count() > 4);
+
+    let mut renderer = files().renderer();
+    let added = files().assert_all_bake_alike(&mut renderer, std::slice::from_ref(&material), 1e-4);
+    assert!(!renderer.library.assignment(added[0]).unwrap().shader().is_interpreter());
+    let expected = [0.75 * 1.001f32.powi(40), 3.0, 0.25];
+    let found = files().surface(&material, [0.5, 0.9]);
+    assert_close(found.get("emission").unwrap(), &expected, 1e-3);
 }

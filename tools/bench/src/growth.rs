@@ -39,18 +39,25 @@ pub fn measure(
         ("nodes of a chain", 2, "sin(LAST * 0.9)"),
         ("nodes of stacked diamonds", 3, "sin(LAST) + cos(LAST)"),
     ] {
-        report(name, &[100, 1000, 10_000], &|nodes| {
+        let shader_of = |nodes: usize| {
             let steps = nodes.div_ceil(per_step);
             let mut text = String::from("[nodes]\nn0 = 'uv.x'\n");
             (0..steps).try_for_each(|at| {
                 writeln!(text, "n{} = '{}'", at + 1, step.replace("LAST", &format!("n{at}")))
             })?;
             write!(text, "[surface]\nspecular_roughness = 'n{steps}'")?;
-            cost(&|| {
-                Ok(Shader::from(compile(&inputs::toml("large", &text)?)?.program().clone())
-                    .wgsl(None, &ShaderOptions::default())
-                    .map(|_| None)?)
+            anyhow::Ok(move || {
+                anyhow::Ok(Shader::from(compile(&inputs::toml("large", &text)?)?.program().clone()))
             })
+        };
+        let options = ShaderOptions::default();
+        report(name, &[100, 1000, 10_000], &|nodes| {
+            let shader = shader_of(nodes)?;
+            cost(&|| Ok(shader()?.wgsl(None, &options).map(|_| None)?))
+        })?;
+        report(&format!("{name}, with validation"), &[100, 1000, 10_000], &|nodes| {
+            let shader = shader_of(nodes)?;
+            cost(&|| Ok(shader()?.validate(None, &options).map(|()| None)?))
         })?;
     }
     let gpu = fill::open_gpu()?;

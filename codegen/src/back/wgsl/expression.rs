@@ -24,6 +24,7 @@ pub(super) struct ExprWriter<'p> {
     pub(super) program: &'p Program,
     pub(super) options: &'p ShaderOptions,
     pub(super) stages: &'p Stages,
+    pub(super) pieces: &'p super::pieces::Declarations,
     /// A vertex has no neighbours, so derivatives are zero and images are read at level 0.
     pub(super) is_vertex: bool,
     /// Whether the code is a case of a switch, which [`values::write_early`](super::values::write_early) comes before.

@@ -7,6 +7,7 @@ mod functions;
 mod interpreter;
 mod math;
 mod module;
+mod pieces;
 mod schema;
 mod values;
 mod varyings;

@@ -207,11 +207,13 @@ impl<'m> Module<'m> {
         if self.cut.is_interpreter() {
             interpreter::write(options, self.pass, &self.cut, f)?;
         }
+        let pieces = super::pieces::Declarations::default();
         let writers: Vec<ExprWriter<'_>> = (self.programs.iter().zip(&self.stages))
             .map(|(program, stages)| ExprWriter {
                 program,
                 options,
                 stages,
+                pieces: &pieces,
                 is_vertex: false,
                 is_case: false,
                 has_mip_bias: self.calls.mip_bias,
@@ -227,6 +229,7 @@ impl<'m> Module<'m> {
             host_fields: self.host_fields,
             surface: &self.surface,
         };
-        functions::write(cases, self.calls, f)
+        functions::write(cases, self.calls, f)?;
+        f.write_str(&pieces.borrow())
     }
 }

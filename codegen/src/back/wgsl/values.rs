@@ -1,12 +1,14 @@
 //! Prints the values that some fields need, one `let` for each, within their branches and loops.
 
-use std::fmt::{self, Display, Formatter};
+use std::cell::RefCell;
+use std::fmt::{self, Display, Formatter, Write};
 
 use rustc_hash::FxHashSet;
 
-use super::expression::{ExprWriter, SEGMENT_NAMES, is_inline, segment_start};
+use super::expression::{ExprWriter, SEGMENT_NAMES, is_inline, segment_start, type_of};
+use super::pieces::{self, Piece};
 use crate::ir::regions::{Branching, Control, RegionId, Regions, Step};
-use crate::ir::{ByValue, Inst, Op, ValueId, live, values};
+use crate::ir::{ByValue, Inst, Kind, Op, ValueId, live, values};
 use crate::program::layout::{FRAME, PATTERN};
 
 /// A segment, and a place in it.
@@ -44,10 +46,14 @@ pub(super) fn write(
         is_differentiated: differentiated(insts, derivatives),
         loaded: FxHashSet::default(),
     };
-    if needed().any(|(_, inst)| writer.reads_inverse(inst.op)) {
-        writeln!(f, "    let to_object = mg_inverse(p.transform);")?;
+    let reads_inverse = needed().any(|(_, inst)| writer.reads_inverse(inst.op));
+    let opening = if reads_inverse { "    let to_object = mg_inverse(p.transform);\n" } else { "" };
+    // A piece could not name a hand-written struct, or see the loads that the cases of a switch share.
+    let can_be_cut = writer.program.functions.is_empty() && !writer.is_case;
+    match pieces::of(insts, regions, roots, |id| !is_inline(&insts[id])).filter(|_| can_be_cut) {
+        Some(pieces) => printer.pieces(&pieces, opening, roots, f),
+        None => f.write_str(opening).and_then(|()| printer.steps(Regions::ROOT, f)),
     }
-    printer.steps(Regions::ROOT, f)
 }
 
 /// By value: whether any of the derivatives depends on it, in this round of a loop or a later one.
@@ -123,7 +129,7 @@ impl Printer<'_> {
     }
 
     fn steps(&mut self, region: RegionId, f: &mut Formatter<'_>) -> fmt::Result {
-        let (regions, insts) = (self.regions, &self.writer.program.insts);
+        let regions = self.regions;
         let steps = regions[region].steps.iter().copied();
         let named = steps
             .clone()
@@ -133,24 +139,87 @@ impl Printer<'_> {
         if !is_lazy {
             self.load(&own, region, f)?;
         }
-        for step in steps {
-            if is_lazy {
-                let mut reads = Vec::from_iter(match step {
-                    Step::Value(id) if !is_inline(&insts[id]) => Some(id),
-                    _ => None,
-                });
-                regions.list_reads(insts, step, &mut reads);
-                self.load(&self.chunks(reads.into_iter(), region), region, f)?;
-            }
-            match step {
-                Step::Value(id) => self.name(id, region, f)?,
-                Step::Region(inner) => self.region(inner, region, f)?,
-            }
-        }
+        steps.into_iter().try_for_each(|step| self.step(step, region, is_lazy, f))?;
         self.load(&own, region, f)?;
         // The names end with their block.
         own.iter().for_each(|chunk| _ = self.loaded.remove(chunk));
         Ok(())
+    }
+
+    /// A lazy step first loads the chunks that it reads.
+    fn step(
+        &mut self,
+        step: Step,
+        region: RegionId,
+        is_lazy: bool,
+        f: &mut Formatter<'_>,
+    ) -> fmt::Result {
+        if is_lazy {
+            let insts = &self.writer.program.insts;
+            let mut reads = Vec::from_iter(match step {
+                Step::Value(id) if !is_inline(&insts[id]) => Some(id),
+                _ => None,
+            });
+            self.regions.list_reads(insts, step, &mut reads);
+            self.load(&self.chunks(reads.into_iter(), region), region, f)?;
+        }
+        match step {
+            Step::Value(id) => self.name(id, region, f),
+            Step::Region(inner) => self.region(inner, region, f),
+        }
+    }
+
+    /// Declares each piece but the last, calls those, and names the `roots`.
+    fn pieces(
+        self,
+        pieces: &[Piece<'_>],
+        opening: &str,
+        roots: &[ValueId],
+        f: &mut Formatter<'_>,
+    ) -> fmt::Result {
+        let (insts, mut declarations) =
+            (&self.writer.program.insts, self.writer.pieces.borrow_mut());
+        // The length so far tells the pieces of this code from those of any other.
+        let prefix = format!("mg_piece{}_", declarations.len());
+        let import = |piece: &Piece<'_>, f: &mut Formatter<'_>| {
+            piece
+                .imports
+                .iter()
+                .try_for_each(|id| writeln!(f, "    let v{0} = {prefix}v{0};", id.0))
+        };
+        let (last, called) = pieces.split_last().expect("the roots have a piece");
+        let printer = RefCell::new(self);
+        for (number, piece) in called.iter().enumerate() {
+            writeln!(f, "    {prefix}{number}(row, p);")?;
+            let body = fmt::from_fn(|f| {
+                let mut printer = printer.borrow_mut();
+                import(piece, f)?;
+                piece
+                    .steps
+                    .iter()
+                    .try_for_each(|&step| printer.step(step, Regions::ROOT, true, f))?;
+                printer.loaded.clear();
+                piece
+                    .exports
+                    .iter()
+                    .try_for_each(|id| writeln!(f, "    {prefix}v{0} = v{0};", id.0))
+            });
+            writeln!(
+                declarations,
+                "\nfn {prefix}{number}(row: vec4u, p: MgPoint) {{\n{opening}{body}}}"
+            )?;
+            for &id in &piece.exports {
+                let ty = if insts[id].ty.kind == Kind::Sampler {
+                    "MgTexture"
+                } else {
+                    type_of(insts[id].ty)
+                };
+                writeln!(declarations, "var<private> {prefix}v{}: {ty};", id.0)?;
+            }
+        }
+        import(last, f)?;
+        let mut printer = printer.into_inner();
+        printer.load(&printer.chunks(roots.iter().copied(), Regions::ROOT), Regions::ROOT, f)
     }
 
     fn load(&mut self, chunks: &[Chunk], region: RegionId, f: &mut Formatter<'_>) -> fmt::Result {
