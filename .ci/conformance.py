@@ -1,4 +1,4 @@
-"""Checks the build of `cargo xtask test` against MaterialX, real files and a browser's WGSL rules.
+"""Checks the build of `cargo xtask test` against MaterialX, Cycles, real files and WGSL's rules.
 
 Usage: conformance.py TARGET_DIRECTORY SHARED_DIRECTORY CHECK...
 """
@@ -25,6 +25,7 @@ from numpy.typing import NDArray
 TARGET, SHARED = (Path(argument).resolve() for argument in sys.argv[1:3])
 MATGRAPH = TARGET / "debug" / "matgraph"
 KIT = SHARED / "conformance"
+BLENDER = SHARED / "blender"
 PROJECT = Path(__file__).resolve().parent.parent
 
 PATTERNS = ["nodes", "random", "examples-pattern", "testsuite-pattern"]
@@ -32,6 +33,7 @@ SHADED = ["lobes", "examples-shaded", "testsuite-shaded"]
 EXAMPLES_AND_RANDOM = ["random", "examples-pattern", "examples-shaded"]
 FAULT_GROUPS = ["files", "materialx", "gltf", "images", "usd"]
 LEAST_WILD_SHARE = 0.98
+WILD_BLENDER_MATERIALS = 56
 LEAST_DECIBELS = 38
 LEAST_INTERPRETED_SHARE = 0.98
 EXAMPLES = KIT / "corpus/resources/Materials/Examples"
@@ -60,6 +62,13 @@ COLOURLESS_HAIR = {
 }
 # It magnifies the last digits, in which the CPU's functions differ from the reference's.
 ILL_CONDITIONED = {"random/dag_55:graph/out"}
+# docs/conformance.md says how each of these differs from Cycles' picture.
+UNLIKE_CYCLES = {
+    "normal_map_diffuse",
+    "principled_anisotropic_rotation",
+    "principled_coat_tint",
+    "principled_thin_film",
+}
 
 
 def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
@@ -67,13 +76,14 @@ def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
     return subprocess.run(command, capture_output=True, text=True, check=False, env=environment)
 
 
-def failed_cases(flag: str, groups: list[str]) -> list[str]:
+def failed_cases(flag: str, groups: list[str], kit: Path = KIT) -> list[str]:
     flags = [f"--bin={MATGRAPH}", flag, "--worst=10000"]
-    done = run(sys.executable, KIT / "check.py", *flags, *(f"--group={name}" for name in groups))
+    done = run(sys.executable, kit / "check.py", *flags, *(f"--group={name}" for name in groups))
     print(f"{flag}:\n{done.stdout}")
     if " passed, " not in done.stdout:
         sys.exit(done.stderr)
-    if flag == "--evaluator=interpreted":
+    # Many of Blender's textures are longer than the interpreter takes.
+    if flag == "--evaluator=interpreted" and kit == KIT:
         counts = re.findall(r"(\d+) had per-pixel code, and the interpreter ran (\d+)", done.stderr)
         if int(counts[0][1]) < LEAST_INTERPRETED_SHARE * int(counts[0][0]):
             sys.exit(f"the interpreter ran too few: {counts}")
@@ -107,6 +117,21 @@ def known_faults(_: Path) -> Iterator[str]:
 def compiled(_: Path) -> Iterator[str]:
     groups = [*PATTERNS, *SHADED, "approximate"]
     yield from set(failed_cases("--evaluator=compiled", groups)) - COLOURLESS_HAIR
+
+
+def blender(_: Path) -> Iterator[str]:
+    groups = ["nodes", "random", "shaded"]
+    yield from set(failed_cases("--evaluator=compiled", groups, BLENDER)) - UNLIKE_CYCLES
+    done = run(MATGRAPH, "check", BLENDER / "wild", "--also=blend", "--json")
+    count = sum(len(file["materials"]) for file in json.loads(done.stdout)["files"])
+    print(f"{count} materials of real Blender files load")
+    if done.returncode or count < WILD_BLENDER_MATERIALS:
+        yield done.stdout[-2000:]
+
+
+def blender_evaluators(_: Path) -> Iterator[str]:
+    for evaluator in ["cpu", "interpreted"]:
+        yield from failed_cases(f"--evaluator={evaluator}", ["nodes", "random"], BLENDER)
 
 
 def wild_files(scratch: Path) -> Iterator[str]:
@@ -259,6 +284,8 @@ CHECKS: list[Callable[[Path], Iterator[str]]] = [
     interpreted,
     merged,
     cpu,
+    blender,
+    blender_evaluators,
     known_faults,
     packs,
     wild_files,

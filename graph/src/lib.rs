@@ -5,7 +5,10 @@
 // For the literals of the JSON schema.
 #![recursion_limit = "256"]
 // The readers share helpers that nothing else uses.
-#![cfg_attr(not(all(feature = "native", feature = "usd", feature = "gltf")), allow(dead_code))]
+#![cfg_attr(
+    not(all(feature = "native", feature = "usd", feature = "gltf", feature = "blend")),
+    allow(dead_code)
+)]
 
 /// Gives a type a `Debug` that shows its name alone, where its fields have none or are too many.
 #[doc(hidden)]
@@ -33,6 +36,8 @@ debug_by_name!(
 
 mod animation;
 mod bindings;
+#[cfg(feature = "blend")]
+mod blend;
 mod builder;
 mod check;
 mod clip;

@@ -48,6 +48,10 @@ pub struct Point {
     pub rest_position: Option<[f32; 3]>,
     /// In object space, before skins and morphs.
     pub rest_normal: Option<[f32; 3]>,
+    /// The place within the mesh's bounds in object space, from 0 to 1 on each axis.
+    pub bounds_position: Option<[f32; 3]>,
+    /// Whether z points up, in the world and in objects, and not y.
+    pub is_z_up: bool,
     /// In seconds.
     pub time: f32,
     /// The frame number.
@@ -75,6 +79,8 @@ impl Default for Point {
             light_color: [0.0; 3],
             rest_position: None,
             rest_normal: None,
+            bounds_position: None,
+            is_z_up: false,
             time: 0.0,
             frame: 0.0,
         }
@@ -358,6 +364,10 @@ impl Point {
                 self.rest_position.map_or([0.0; 4], |[x, y, z]| [x, y, z, 1.0])
             }
             Varying::RestNormal => padded(&self.rest_normal.unwrap_or_default()),
+            Varying::BoundsPosition => {
+                self.bounds_position.map_or([0.0; 4], |[x, y, z]| [x, y, z, 1.0])
+            }
+            Varying::IsZUp => scalar(f32::from(self.is_z_up)),
             Varying::MipScale => scalar(1.0),
             Varying::Attribute(_)
             | Varying::Object(_)

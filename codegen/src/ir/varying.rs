@@ -36,6 +36,10 @@ pub(crate) enum Varying {
     RestNormal,
     /// The factor of gradients that applies the host's mip bias.
     MipScale,
+    /// The place within the mesh's bounds. Its w is 1 where the host gives it, and else 0.
+    BoundsPosition,
+    /// 1 where the host's z axis points up, and 0 where its y axis does.
+    IsZUp,
 }
 
 impl Varying {
@@ -56,15 +60,16 @@ impl Varying {
         (plain.into_iter().chain(sets(Uv, Self::UV_SETS)).chain(sets(Color, Self::COLOR_SETS)))
             .chain([ToWorld, ToObject, FromClip].into_iter().flat_map(move |make| sets(make, 4)))
             .chain([Attribute, Object].into_iter().flat_map(move |make| sets(make, Self::NAMED)))
+            .chain([BoundsPosition, IsZUp])
     }
 
     pub(crate) fn width(self) -> usize {
         match self {
             Self::Facing | Self::ViewDepth | Self::Feature(_) | Self::Path | Self::ExtraPass => 1,
             Self::Uv(_) | Self::ScreenUv | Self::Pixel => 2,
-            Self::MipScale => 1,
+            Self::MipScale | Self::IsZUp => 1,
             Self::LightDirection | Self::LightColor | Self::ObjectPosition | Self::RestNormal => 3,
-            Self::FromClip(_) | Self::RestPosition => 4,
+            Self::FromClip(_) | Self::RestPosition | Self::BoundsPosition => 4,
             Self::Position
             | Self::Normal
             | Self::CameraPosition
@@ -91,6 +96,7 @@ impl Varying {
                 | ObjectPosition
                 | RestPosition
                 | RestNormal
+                | BoundsPosition
         )
     }
 
@@ -120,6 +126,8 @@ impl Varying {
             Self::RestPosition => (21, 0),
             Self::RestNormal => (22, 0),
             Self::MipScale => (23, 0),
+            Self::BoundsPosition => (24, 0),
+            Self::IsZUp => (25, 0),
         };
         [kind, index.into()]
     }

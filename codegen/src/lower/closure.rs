@@ -102,13 +102,13 @@ impl Lowering<'_> {
         }
     }
 
-    fn surface_parts(&mut self, fields: &Fields) -> Rc<[Part]> {
+    pub(super) fn surface_parts(&mut self, fields: &Fields) -> Rc<[Part]> {
         let whole = |weight| Rc::from([Part { weight, fields: fields.clone().into() }]);
         fields.parts.clone().unwrap_or_else(|| whole(self.ir.number(1.0)))
     }
 
     /// Each list of parts, times its factor. A surface that is in several is shaded once.
-    fn weighted_sum(&mut self, terms: &[(Rc<[Part]>, ValueId)]) -> Parts {
+    pub(super) fn weighted_sum(&mut self, terms: &[(Rc<[Part]>, ValueId)]) -> Parts {
         let mut sum: Vec<Part> = Vec::new();
         for (parts, factor) in terms {
             for Part { weight, fields } in

@@ -85,7 +85,7 @@ impl Lowering<'_> {
         self.ir.math(Math::Max, &[a, b])
     }
 
-    fn divide_share(&mut self, whole: ValueId, blend: ValueId) -> (ValueId, ValueId) {
+    pub(super) fn divide_share(&mut self, whole: ValueId, blend: ValueId) -> (ValueId, ValueId) {
         let rest = self.complement(blend);
         (self.times(whole, blend), self.times(whole, rest))
     }

@@ -3,6 +3,7 @@
 //! Every number that an author wrote, and every default, becomes an opaque literal. Only
 //! constants inside formulas, switches, structural ports and `fixed` parameters reach code.
 
+mod blend;
 mod bsdf;
 mod closure;
 mod composite;
@@ -19,6 +20,7 @@ mod ports;
 mod primitives;
 mod repeat;
 mod schema;
+mod slope;
 
 use std::ops::Range;
 use std::sync::Arc;

@@ -40,11 +40,13 @@ const PRIMITIVES: &[(&str, Primitive)] = &[
         let is_same = a[0].number() == this.geometry(Geometry::Normal);
         this.ir.number(f32::from(is_same)).into()
     }),
+    ("is_same", |this, a| this.ir.number(f32::from(a[0].number() == a[1].number())).into()),
     ("from_frame", from_frame),
     ("int", |this, a| this.ir.convert(a[0].number(), Kind::Int).into()),
     ("float", |this, a| this.ir.float(a[0].number()).into()),
     ("ddx", |this, a| this.unary(Op::DerivativeX, &a[0])),
     ("ddy", |this, a| this.unary(Op::DerivativeY, &a[0])),
+    ("slope", |this, a| this.slope(a[0].number(), a[1].number()).into()),
     ("attribute", |this, a| this.attribute(a[0].text(), a[1].number()).into()),
     ("element", element),
     ("sampler", sampler),
@@ -65,6 +67,12 @@ const PRIMITIVES: &[(&str, Primitive)] = &[
     ("joined_channels", super::composite::joined_channels),
     ("lobes", |_, a| a[0].clone()),
     ("amended", |this, a| this.amended(&a[0], &a[1]).into()),
+    ("field", |this, a| {
+        let (fields, field) = (this.fields(&a[0]), Field::from_name(a[1].text()));
+        this.field(&fields, field.expect("the formula names a field")).into()
+    }),
+    ("blended", |this, a| this.blended(&a[0], &a[1], a[2].number()).into()),
+    ("brightened", |this, a| this.brightened(&a[0], a[1].number()).into()),
     ("lobe", lobe),
     ("layered", layered),
     ("emitter", |_, a| Lowered::Emitter(std::array::from_fn(|part| a[part].number()))),
@@ -228,6 +236,8 @@ fn input(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
         "object_position" => Varying::ObjectPosition,
         "rest_position" => Varying::RestPosition,
         "rest_normal" => Varying::RestNormal,
+        "bounds_position" => Varying::BoundsPosition,
+        "is_z_up" => Varying::IsZUp,
         "mip_scale" => Varying::MipScale,
         "normal" => Varying::Normal,
         "tangent" => Varying::Tangent,

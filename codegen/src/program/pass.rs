@@ -77,6 +77,8 @@ pub(crate) struct Calls {
     /// Whether it names these fields. Shaders have no code for one that it does not name.
     pub(crate) rest_position: bool,
     pub(crate) rest_normal: bool,
+    pub(crate) bounds_position: bool,
+    pub(crate) is_z_up: bool,
     pub(crate) mip_bias: bool,
 }
 
@@ -95,6 +97,8 @@ impl Calls {
         shading: false,
         rest_position: true,
         rest_normal: true,
+        bounds_position: true,
+        is_z_up: true,
         mip_bias: true,
     };
 
@@ -149,6 +153,8 @@ impl Calls {
             shading: (plain || gradients) && whole.snippets.has(Snippet::Shading),
             rest_position: names_field("rest_position"),
             rest_normal: names_field("rest_normal"),
+            bounds_position: names_field("bounds_position"),
+            is_z_up: names_field("is_z_up"),
             mip_bias: names_field("mip_bias"),
         })
     }
@@ -325,6 +331,8 @@ impl PassSource {
             Varying::ExtraPass => Some(pass.map_or(0, |pass| pass.extra)),
             Varying::RestPosition => pass.filter(|pass| !pass.calls.rest_position).map(|_| 0),
             Varying::RestNormal => pass.filter(|pass| !pass.calls.rest_normal).map(|_| 0),
+            Varying::BoundsPosition => pass.filter(|pass| !pass.calls.bounds_position).map(|_| 0),
+            Varying::IsZUp => pass.filter(|pass| !pass.calls.is_z_up).map(|_| 0),
             Varying::MipScale => pass.filter(|pass| !pass.calls.mip_bias).map(|_| 1),
             _ => None,
         }

@@ -7,7 +7,7 @@ use matgraph_graph::{Code, Diagnostic};
 use crate::ir::Varying;
 
 /// The fields of `MgPoint` that a host may have to fill.
-const NAMES: [&str; 28] = [
+const NAMES: [&str; 30] = [
     "position",
     "normal",
     "tangent",
@@ -36,6 +36,8 @@ const NAMES: [&str; 28] = [
     "light_color",
     "rest_position",
     "rest_normal",
+    "bounds_position",
+    "is_z_up",
 ];
 
 /// A set of fields of `MgPoint`, such as those that a program reads.
@@ -103,6 +105,8 @@ impl Inputs {
             Varying::LightColor => ("light_color", 0),
             Varying::RestPosition => ("rest_position", 0),
             Varying::RestNormal => ("rest_normal", 0),
+            Varying::BoundsPosition => ("bounds_position", 0),
+            Varying::IsZUp => ("is_z_up", 0),
             Varying::ObjectPosition => {
                 return Inputs::named("position").with(Inputs::named("transform"));
             }

@@ -6,6 +6,7 @@
 
 pub(crate) mod equality;
 pub(crate) mod geometry;
+pub(crate) mod layout;
 pub(crate) mod node;
 pub(crate) mod order;
 pub(crate) mod parameter;
@@ -54,6 +55,7 @@ pub struct Graph {
     state: RenderState,
     skipped_passes: Vec<SmolStr>,
     shader: Option<Script>,
+    pub(crate) layout: Box<layout::Layout>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -198,6 +200,12 @@ impl Graph {
         }
         self.nodes.push(None);
         Ok(id)
+    }
+
+    /// Names a node that has no name yet, with one that is free.
+    pub(crate) fn name_node(&mut self, id: NodeId, name: &str) {
+        self.claim(name, Named::Node(id)).expect("the name is free");
+        self.node_mut(id).expect("the node is in the graph").name = Some(name.into());
     }
 
     pub(crate) fn fill(&mut self, id: NodeId, node: Node) {

@@ -178,6 +178,13 @@ impl Node {
         }
     }
 
+    /// A link to no closure is as good as none, and files do not keep it.
+    #[cfg(feature = "blend")]
+    pub(crate) fn without_empty_links(mut self) -> Node {
+        self.links.retain(|(_, link)| !matches!(link.input, Input::Value(Value::Nothing(_))));
+        self
+    }
+
     /// A literal takes its port's type where that is known, however it was spelt.
     fn settle(&self, port: usize, value: &Value) -> Value {
         let settled = self.port_type(port).and_then(|ty| value.convert(ty));

@@ -45,6 +45,8 @@ pub struct Loader {
     parents: Arc<parents::Parents>,
     #[cfg(feature = "materialx")]
     library_cache: Arc<crate::materialx::LibraryCache>,
+    #[cfg(feature = "blend")]
+    pub(crate) last_blend_file: Arc<crate::blend::LastFile>,
 }
 
 /// A reader of one kind of file. A function with the signature of `load` is one.
@@ -165,6 +167,8 @@ impl Loader {
             (".mat.json".into(), Arc::new(crate::native::load_json)),
             #[cfg(feature = "materialx")]
             (".mtlx".into(), Arc::new(crate::materialx::load)),
+            #[cfg(feature = "blend")]
+            (".blend".into(), Arc::new(crate::blend::load)),
             #[cfg(feature = "gltf")]
             (".gltf".into(), Arc::new(crate::gltf::load)),
             #[cfg(feature = "gltf")]
@@ -188,6 +192,8 @@ impl Loader {
             also_searched: Vec::new(),
             #[cfg(feature = "materialx")]
             library_cache: Arc::default(),
+            #[cfg(feature = "blend")]
+            last_blend_file: Arc::default(),
         }
     }
 
@@ -274,7 +280,8 @@ impl Loader {
     }
 
     /// Loads one element of a file: a material by its name, a MaterialX shader or output by its
-    /// name path, or a key of a native file's `[outputs]`. An output becomes an unlit material.
+    /// name path, a key of a native file's `[outputs]`, or `NAME/emission` for a Blender material.
+    /// An output becomes an unlit material.
     pub fn load_element(&self, path: impl AsRef<Path>, element: &str) -> Document {
         self.open(path.as_ref(), Some(element))
     }

@@ -3,6 +3,7 @@
 mod animations;
 mod custom;
 mod draft;
+mod layout;
 mod literal;
 mod parameters;
 mod print;

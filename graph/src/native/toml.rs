@@ -118,7 +118,7 @@ fn write_sections(entries: &[Entry], levels: usize) -> toml_edit::Table {
             Kind::Table(entries) if levels > 0 || entries.len() > MOST_INLINE_KEYS => {
                 let below = match (levels, key.as_str()) {
                     (1, "subgraphs" | "custom") => 2,
-                    (1, "paths" | "shader") => 1,
+                    (1, "paths" | "shader" | "layout") => 1,
                     _ => levels.saturating_sub(1),
                 };
                 Item::Table(write_sections(entries, below))

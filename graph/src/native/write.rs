@@ -24,7 +24,7 @@ use crate::{
 /// An expression longer than this is split. That also keeps it within the nesting limit.
 const LONGEST_EXPRESSION: usize = 100;
 
-type Entries = Vec<(String, Kind)>;
+pub(super) type Entries = Vec<(String, Kind)>;
 
 pub(super) fn material(material: &Material, file: &Path) -> Vec<Entry> {
     let mut root: Entries = vec![
@@ -57,6 +57,7 @@ pub(super) fn material(material: &Material, file: &Path) -> Vec<Entry> {
         subgraphs: IndexMap::new(),
         custom: IndexMap::new(),
         ops: FxHashMap::default(),
+        layouts: Vec::new(),
     };
     root.extend(writer.graph(graph, Some(material)));
     push_section(&mut root, "animations", animations.collect());
@@ -64,6 +65,7 @@ pub(super) fn material(material: &Material, file: &Path) -> Vec<Entry> {
     push_section(&mut root, "clips", clips.collect());
     push_section(&mut root, "custom", writer.custom.into_iter().collect());
     push_section(&mut root, "subgraphs", writer.subgraphs.into_iter().collect());
+    push_section(&mut root, "layout", super::layout::write(graph, writer.layouts));
     entries(root)
 }
 
@@ -110,6 +112,8 @@ struct FileWriter<'f> {
     subgraphs: IndexMap<String, Kind>,
     custom: IndexMap<String, Kind>,
     ops: FxHashMap<*const NodeDef, String>,
+    /// The entries of `layout` for the subgraphs.
+    layouts: Entries,
 }
 
 impl FileWriter<'_> {
@@ -129,6 +133,8 @@ impl FileWriter<'_> {
         };
         let op = free_name(def.name(), 0, is_taken);
         self.subgraphs.extend(body.map(|body| (op.clone(), Kind::table(body))));
+        let layout = def.subgraph().map(|graph| super::layout::write(graph, Vec::new()));
+        push_section(&mut self.layouts, &format!("subgraph {op}"), layout.unwrap_or_default());
         self.custom.extend(def.custom().map(|custom| {
             let function = Some(def.name()).filter(|name| *name != op);
             (op.clone(), script(&custom.script, function, self.file))

@@ -33,6 +33,11 @@ const GROUPS: &[(&str, &str)] = &[
     ("blender", include_str!("library/blender/noise.nodes")),
     ("blender", include_str!("library/blender/voronoi.nodes")),
     ("blender", include_str!("library/blender/waves.nodes")),
+    ("blender", include_str!("library/blender/math.nodes")),
+    ("blender", include_str!("library/blender/color.nodes")),
+    ("blender", include_str!("library/blender/inputs.nodes")),
+    ("blender", include_str!("library/blender/textures.nodes")),
+    ("blender", include_str!("library/blender/shaders.nodes")),
 ];
 
 /// A `node`, `fn` or `ports` entry.

@@ -8,9 +8,11 @@ use bevy::diagnostic::FrameCount;
 use bevy::ecs::entity::{EntityHashMap, EntityHashSet};
 use bevy::platform::collections::{HashMap, HashSet};
 use bevy::prelude::*;
+use matgraph_store::compiler::ProgramKey;
 use matgraph_store::{Diagnostics, Error, Instance, Severity, Store, StoreOptions, Template, Type};
 
 use crate::bounds::OffsetBound;
+use crate::extents::{ReadsBounds, state_bounds};
 use crate::{GraphGlobals, GraphMaterial, GraphValue, GraphValues};
 
 type MaterialId = AssetId<GraphMaterial>;
@@ -32,6 +34,9 @@ pub(crate) struct Instances {
     /// The entities that the render world must place again, or forget.
     pub(crate) stale: EntityHashSet,
     new_bounds: Vec<(Entity, f32)>,
+    new_bounds_readers: Vec<Entity>,
+    /// Whether each program reads the mesh's bounds, which takes a walk over it to find out.
+    reading_bounds: HashMap<ProgramKey, bool>,
     /// A crowd may repeat one mistake in every frame, so each is logged once.
     logged: HashSet<String>,
 }
@@ -53,6 +58,7 @@ pub(crate) struct Drawn {
     values: Option<GraphValues>,
     transmits: bool,
     offset_bound: f32,
+    reads_bounds: bool,
 }
 
 type Meshes<'w, 's, Filter = ()> = Query<
@@ -91,9 +97,11 @@ pub(crate) fn build(app: &mut App, options: StoreOptions) {
         waiting: default(),
         stale: default(),
         new_bounds: default(),
+        new_bounds_readers: default(),
+        reading_bounds: default(),
         logged: default(),
     })
-    .add_systems(Last, (follow_entities, follow_globals).chain());
+    .add_systems(Last, (follow_entities, follow_globals, state_bounds).chain());
 }
 
 pub(crate) fn log(diagnostics: &Diagnostics) {
@@ -159,6 +167,9 @@ fn follow_entities(
     }
     for (entity, bound) in instances.new_bounds.drain(..) {
         commands.entity(entity).try_insert(OffsetBound(bound));
+    }
+    for entity in instances.new_bounds_readers.drain(..) {
+        commands.entity(entity).try_insert(ReadsBounds);
     }
 }
 
@@ -267,8 +278,15 @@ impl Instances {
             self.owners.insert(instance, entity);
         }
         let values = values.map(|_| GraphValues::default());
-        let drawn =
-            Drawn { instance, is_mirrored, asset, values, transmits: false, offset_bound: 0.0 };
+        let drawn = Drawn {
+            instance,
+            is_mirrored,
+            asset,
+            values,
+            transmits: false,
+            offset_bound: 0.0,
+            reads_bounds: false,
+        };
         self.entities.insert(entity, drawn);
         self.templates.get_mut(&asset).expect("it has given the template").users.insert(entity);
         self.stale.insert(entity);
@@ -312,6 +330,12 @@ impl Instances {
         let bound = store.offset_bound(instance).expect(ALIVE);
         if std::mem::replace(&mut drawn.offset_bound, bound) != bound {
             self.new_bounds.push((entity, bound));
+        }
+        let program = store.compiled(instance).expect(ALIVE).program();
+        let reads = || program.inputs().contains("bounds_position");
+        if !drawn.reads_bounds && *self.reading_bounds.entry(program.key()).or_insert_with(reads) {
+            drawn.reads_bounds = true;
+            self.new_bounds_readers.push(entity);
         }
     }
 }

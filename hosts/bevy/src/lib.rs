@@ -21,6 +21,7 @@
 #[cfg(feature = "animation")]
 mod animation;
 mod bounds;
+mod extents;
 mod files;
 #[cfg(feature = "gltf")]
 mod gltf;

@@ -57,9 +57,10 @@ impl AssetLoader for MaterialLoader {
     /// still comes here, since Bevy picks its loader by the type of the handle.
     fn extensions(&self) -> &[&str] {
         const ALL: &[&str] =
-            &["mat.toml", "mat.json", "mtlx", "mglib", "usd", "usda", "usdc", "usdz"];
-        // Without the feature, another plugin may want USD's.
-        if cfg!(feature = "usd") { ALL } else { &ALL[..4] }
+            &["blend", "mat.toml", "mat.json", "mtlx", "mglib", "usd", "usda", "usdc", "usdz"];
+        // Without their features, another plugin may want Blender's and USD's.
+        let start = if cfg!(feature = "blend") { 0 } else { 1 };
+        if cfg!(feature = "usd") { &ALL[start..] } else { &ALL[start..5] }
     }
 }
 

@@ -2,6 +2,8 @@
 
 mod arrivals;
 mod bindings;
+mod blend;
+mod blend_container;
 mod clips;
 mod definitions;
 mod diagnostics;

@@ -6,6 +6,7 @@ use matgraph::{Changes, Code, Color, Instance, Loader, PassDescriptor, Watcher, 
 use matgraph_render::Renderer;
 use tempfile::TempDir;
 
+use crate::support::blend::{self, Feed, Form};
 use crate::support::probe::draw_screen;
 use crate::support::stage::{add, assert_color};
 use crate::support::{GPU, files, pixel_png};
@@ -258,4 +259,22 @@ fn a_deleted_file_is_reported_and_added_again_when_it_returns() {
     assert_color(&mut desk.renderer, second.into(), [0.5; 3]);
     assert_eq!(desk.watcher.remove(desk.path("a.mat.toml")).missing, [second]);
     assert!(desk.save("a.mat.toml", unlit("", "1")).reloaded.is_empty());
+}
+
+#[test]
+fn a_save_in_blender_reloads_and_a_new_value_builds_nothing() {
+    let file = |value| blend::file(Form::Since5, &[blend::glowing(vec![], Feed::Value(value))]);
+    let mut desk = Desk::new();
+    desk.write("a.blend", file(0.25));
+    let path = desk.path("a.blend");
+    let material = desk.watcher.add(&mut desk.renderer.library, path).added[0].1.into();
+    assert_color(&mut desk.renderer, material, [0.25; 3]);
+    let built = desk.renderer.library.progress().done;
+
+    desk.save("a.blend", file(0.75));
+    assert_color(&mut desk.renderer, material, [0.75; 3]);
+    assert_eq!(desk.renderer.library.progress().done, built);
+    let half_written = desk.save("a.blend", &file(0.5)[..200]);
+    assert_eq!(half_written.diagnostics[0].code(), Code::Syntax);
+    assert_color(&mut desk.renderer, material, [0.75; 3]);
 }

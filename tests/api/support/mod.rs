@@ -1,5 +1,6 @@
 //! Short ways to load materials, and to compare their pixels with formulas.
 
+pub mod blend;
 pub mod flow;
 mod integers;
 pub mod probe;

@@ -1,9 +1,14 @@
-//! What the commands do with a glTF model's required extensions and with its animations.
+//! What the commands do with a glTF model's required extensions, its materials and its animations.
+
+use std::path::Path;
 
 use anyhow::{Context, ensure};
 use matgraph::animation::Clip;
 use matgraph::{Code, Diagnostic, Document, Material};
 use matgraph_render::Model;
+
+use crate::files;
+use crate::output::Report;
 
 /// Makes an error of each required extension that we lack. The loader only warns of them, since
 /// another host may have the extension, but our renderer cannot draw the model as it is meant.
@@ -16,6 +21,29 @@ pub fn require_extensions(document: &mut Document) {
         let error = Diagnostic::error(found.code(), found.message()).at(found.place().cloned());
         document.diagnostics.push(found.help().into_iter().fold(error, Diagnostic::with_help));
     }
+}
+
+/// Puts the materials of another file in place of those that have their names.
+pub fn replace_by_name(
+    materials: &mut [Material],
+    path: &Path,
+    report: &Report,
+) -> anyhow::Result<()> {
+    let document = files::loader().load(path);
+    report.diagnostics(&document.diagnostics);
+    let find = |own: &Material| document.materials.iter().find(|other| other.name() == own.name());
+    let names: Vec<&str> = materials.iter().map(Material::name).collect();
+    ensure!(
+        materials.iter().any(|own| find(own).is_some()),
+        "`{}` has none of the model's materials, which are {names:?}",
+        path.display()
+    );
+    for own in materials {
+        if let Some(other) = find(own) {
+            *own = other.clone();
+        }
+    }
+    Ok(())
 }
 
 /// Starts a model's animation in its materials, and gives its index. `wanted` is that or its name.

@@ -19,8 +19,9 @@ pub(crate) struct ObjectData {
     rows: [Vec4; 3],
     value: Vec4,
     ids: [u32; 4],
+    center: Vec3,
     thickness: f32,
-    padding: [f32; 3],
+    inverse_size: Vec4,
 }
 
 fn rows(transform: Mat4) -> [Vec4; 3] {
@@ -31,11 +32,11 @@ impl ObjectData {
     pub(crate) const LAYOUT: wgpu::VertexBufferLayout<'static> = wgpu::VertexBufferLayout {
         array_stride: size_of::<ObjectData>() as u64,
         step_mode: wgpu::VertexStepMode::Instance,
-        attributes: &wgpu::vertex_attr_array![9 => Float32x4, 10 => Float32x4, 11 => Float32x4, 12 => Float32x4, 13 => Uint32x4, 14 => Float32],
+        attributes: &wgpu::vertex_attr_array![9 => Float32x4, 10 => Float32x4, 11 => Float32x4, 12 => Float32x4, 13 => Uint32x4, 14 => Float32x4, 15 => Float32x3],
     };
 
-    /// `extent` is the size of the mesh's box.
-    fn new(material: Instance, index: u32, object: &Object, extent: Vec3) -> ObjectData {
+    fn new(material: Instance, index: u32, object: &Object, mesh: &UploadedMesh) -> ObjectData {
+        let [low, high] = mesh.bounds;
         let scale = Vec3::from_array([0, 1, 2].map(|axis| object.transform.col(axis).length()));
         ObjectData {
             rows: rows(object.transform),
@@ -46,8 +47,12 @@ impl ObjectData {
                 object.value.is_some().into(),
                 index,
             ],
-            thickness: (extent * scale).min_element(),
-            padding: [0.0; 3],
+            center: low.midpoint(high),
+            thickness: (mesh.extent * scale).min_element(),
+            // A flat mesh lies in the middle of its bounds.
+            inverse_size: (high - low)
+                .map(|side| if side > 1e-6 { side.recip() } else { 0.0 })
+                .extend(0.0),
         }
     }
 }
@@ -60,17 +65,18 @@ struct UploadedMesh {
     indices: wgpu::Buffer,
     /// The size of its box.
     extent: Vec3,
+    bounds: [Vec3; 2],
 }
 
 impl UploadedMesh {
     fn new(gpu: &Gpu, mesh: &Arc<Mesh>) -> UploadedMesh {
-        let corners = mesh.vertices.iter().map(|vertex| Vec3::from(vertex.position));
-        let low = corners.clone().reduce(Vec3::min).unwrap_or_default();
+        let [low, high] = mesh.corners().unwrap_or_default();
         UploadedMesh {
             source: mesh.clone(),
             vertices: gpu.buffer(&mesh.vertices, BufferUsages::VERTEX),
             indices: gpu.buffer(&mesh.indices, BufferUsages::INDEX),
-            extent: corners.reduce(Vec3::max).unwrap_or_default() - low,
+            extent: high - low,
+            bounds: mesh.bounds.unwrap_or([low, high]),
         }
     }
 }
@@ -212,7 +218,7 @@ impl<'s> Queue<'s> {
         }
         let meshes = meshes.of(self.scene);
         let data = |(material, &(index, object)): (Instance, &(u32, &Object))| {
-            ObjectData::new(material, index, object, meshes[object.mesh].extent)
+            ObjectData::new(material, index, object, meshes[object.mesh])
         };
         let objects: Vec<ObjectData> = self.list.objects().map(data).collect();
         pass.set_vertex_buffer(1, gpu.buffer(&objects, BufferUsages::VERTEX).slice(..));

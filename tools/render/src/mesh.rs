@@ -37,6 +37,8 @@ pub struct Mesh {
     pub bones: u8,
     /// Whether [`Vertex::attribute`] is given.
     pub has_attribute: bool,
+    /// The lowest and the highest corner of the whole mesh, if this is one part of it.
+    pub bounds: Option<[Vec3; 2]>,
 }
 
 impl Vertex {
@@ -51,6 +53,11 @@ impl Vertex {
 }
 
 impl Mesh {
+    /// The lowest and the highest corner of its own box, unless it is empty.
+    pub(crate) fn corners(&self) -> Option<[Vec3; 2]> {
+        enclosing(self.vertices.iter().map(|vertex| Vec3::from(vertex.position)))
+    }
+
     /// A unit sphere. The unit square of texture coordinates covers the half that faces +z.
     pub fn sphere(rings: u32) -> Mesh {
         Mesh::grid(2 * rings, rings, |s, t| {
@@ -112,4 +119,9 @@ impl Mesh {
         });
         Mesh { vertices: vertices.collect(), indices: indices.collect(), ..Mesh::default() }
     }
+}
+
+/// The lowest and the highest corner of the box round some points.
+pub(crate) fn enclosing(points: impl Iterator<Item = Vec3>) -> Option<[Vec3; 2]> {
+    points.map(|point| [point; 2]).reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
 }

@@ -109,6 +109,7 @@ pub fn bake_on_cpu(evaluator: &Evaluator, size: u32) -> Frame {
         point.pixel = [x as f32 + 0.5, y as f32 + 0.5];
         point.color.fill([u, v, 1.0 - u, 1.0 - 0.5 * v]);
         (point.camera_position, point.frame) = ([0.0, 0.0, 5.0], 1.0);
+        point.is_z_up = true;
         point
     };
     let mut frame = Frame::from_fn([size; 2], |_, _| [0.0; 4]);

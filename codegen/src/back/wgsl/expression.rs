@@ -334,6 +334,8 @@ pub(super) fn varying(
         Varying::ObjectPosition => write!(f, "to_object * vec4f({p}.position, 1.0)"),
         Varying::RestPosition => write!(f, "{p}.rest_position"),
         Varying::RestNormal => write!(f, "{p}.rest_normal"),
+        Varying::BoundsPosition => write!(f, "{p}.bounds_position"),
+        Varying::IsZUp => write!(f, "f32({p}.is_z_up)"),
         Varying::MipScale => write!(f, "exp2({p}.mip_bias)"),
         Varying::Feature(_) | Varying::Path | Varying::ExtraPass => {
             unreachable!("a program is specialised before it is printed")

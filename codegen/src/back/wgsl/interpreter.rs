@@ -28,6 +28,8 @@ pub(super) const SNIPPETS: [Snippet; 8] = [
 
 /// With the other inputs, more would pass WebGL2's limit of varyings.
 const MOST_NAMED: usize = 3;
+/// The varyings of the plain inputs, a rest pose, `front_facing`, and one of the pass's own.
+const USUAL_VARYINGS: usize = 13;
 const FIRST_FEATURE: u8 = 48;
 
 const SHARED: &str = "
@@ -76,10 +78,12 @@ pub(super) fn inputs_in_pass(options: &ShaderOptions, pass: Option<&PassSource>)
     let named = declared(&options.attributes, Varying::Attribute)
         .chain(declared(&options.object_values, Varying::Object))
         .take(MOST_NAMED);
-    let plain = Varying::all()
-        .filter(|input| !matches!(input, Varying::Attribute(_) | Varying::Object(_)))
-        .filter(|&input| PassSource::settles(pass, input).is_none());
-    plain.chain(named).map(Inputs::of).fold(Inputs::default(), Inputs::with)
+    let has_room = USUAL_VARYINGS + named.clone().count() < options.varyings as usize;
+    let named = named.chain(has_room.then_some(Varying::BoundsPosition));
+    let plain = Varying::all().filter(|input| {
+        !matches!(input, Varying::Attribute(_) | Varying::Object(_) | Varying::BoundsPosition)
+    });
+    Inputs::of_all(plain.chain(named).filter(|&input| PassSource::settles(pass, input).is_none()))
 }
 
 pub(super) fn write(

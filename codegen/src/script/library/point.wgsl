@@ -30,6 +30,8 @@ struct MgPoint {
     rest_position: vec4f, // In object space, before skins and morphs. Its w is 1 where the host gives it.
     rest_normal: vec3f, // Likewise, or zero.
     mip_bias: f32, // Added to the mip level at which images are read.
+    bounds_position: vec4f, // From 0 to 1 over the mesh's bounds at rest. Its w is 1 where the host gives it.
+    is_z_up: bool, // Whether z points up, in the world and in objects, and not y.
 }
 
 alias MgTexture = vec2u;

@@ -1,6 +1,7 @@
 //! Headless apps on a real adapter, whose pixels are compared with `StandardMaterial`'s or with known values.
 
 mod batching;
+mod blender;
 mod files;
 mod geometry;
 mod gltf;

@@ -4,6 +4,7 @@
 //! Each target takes a few hundred inputs. `MATGRAPH_FUZZ_SECONDS` makes it go on for so long, and
 //! `MATGRAPH_FUZZ_SEED` picks other inputs. One that fails is saved.
 
+mod blend;
 mod images;
 mod mutate;
 mod packs;
@@ -113,39 +114,41 @@ fn fuzz_text(
 fn check(loader: &Loader, name: &str, bytes: impl AsRef<[u8]>) -> bool {
     let document = loader.load_bytes(name, bytes);
     assert!(document.failed == 0 || document.diagnostics.to_string().contains("error["));
-    let check_one = |material: &Material| {
-        let Ok(compiled) = compile(material).map_err(|faults| faults.to_string()) else {
-            return false;
-        };
-        let options = ShaderOptions::default();
-        let own = Shader::from(compiled.program().clone());
-        let merged = Planner::new(&options, Some(1)).assign(&[&compiled]).remove(0);
-        for shader in
-            [&own].into_iter().chain(Some(&**merged.shader()).filter(|merged| **merged != own))
-        {
-            shader.validate(None, &options).unwrap_or_else(|faults| panic!("{faults}"));
-        }
-        if let Ok(evaluator) = Evaluator::new(material, &MemoryResolver::default()) {
-            let [surface, ..] = evaluator.shade_quad(&[(); 4].map(|()| Point::default()));
-            assert!(surface.iter().flat_map(|field| field.1).all(|x| x.is_finite()));
-        }
-        let text = material.to_toml("saved.mat.toml");
-        // A pack holds its WGSL and its composites itself, so saved text has no file to name for them.
-        let has_wgsl = text.contains("[custom]") || material.graph().shader().is_some();
-        let has_composite = material.textures().any(Texture::is_composite);
-        let is_pack = name.ends_with(".mglib");
-        if !(is_pack && (has_wgsl || has_composite)) {
-            let saved = loader.load_bytes("saved.mat.toml", &text).into_material();
-            let saved = saved.unwrap_or_else(|errors| panic!("{errors}\n{text}"));
-            // An instance in a pack or a stage has no parent file, so its values are saved as the
-            // graph's defaults.
-            let is_flattened =
-                (is_pack || name.ends_with(".usd")) && saved.to_toml("saved.mat.toml") == text;
-            assert!(saved == *material || is_flattened, "{text}");
-        }
-        true
+    let checked = document.materials.iter().take(3);
+    checked.filter(|material| check_material(loader, name, material)).count() > 0
+}
+
+fn check_material(loader: &Loader, name: &str, material: &Material) -> bool {
+    let Ok(compiled) = compile(material).map_err(|faults| faults.to_string()) else {
+        return false;
     };
-    document.materials.iter().take(3).filter(|material| check_one(material)).count() > 0
+    let options = ShaderOptions::default();
+    let own = Shader::from(compiled.program().clone());
+    let merged = Planner::new(&options, Some(1)).assign(&[&compiled]).remove(0);
+    for shader in
+        [&own].into_iter().chain(Some(&**merged.shader()).filter(|merged| **merged != own))
+    {
+        shader.validate(None, &options).unwrap_or_else(|faults| panic!("{faults}"));
+    }
+    if let Ok(evaluator) = Evaluator::new(material, &MemoryResolver::default()) {
+        let [surface, ..] = evaluator.shade_quad(&[(); 4].map(|()| Point::default()));
+        assert!(surface.iter().flat_map(|field| field.1).all(|x| x.is_finite()));
+    }
+    let text = material.to_toml("saved.mat.toml");
+    // A pack holds its WGSL and its composites itself, so saved text has no file to name for them.
+    let has_wgsl = text.contains("[custom]") || material.graph().shader().is_some();
+    let has_composite = material.textures().any(Texture::is_composite);
+    let is_pack = name.ends_with(".mglib");
+    if !(is_pack && (has_wgsl || has_composite)) {
+        let saved = loader.load_bytes("saved.mat.toml", &text).into_material();
+        let saved = saved.unwrap_or_else(|errors| panic!("{errors}\n{text}"));
+        // An instance in a pack or a stage has no parent file, so its values are saved as the
+        // graph's defaults.
+        let is_flattened =
+            (is_pack || name.ends_with(".usd")) && saved.to_toml("saved.mat.toml") == text;
+        assert!(saved == *material || is_flattened, "{text}");
+    }
+    true
 }
 
 fn examples() -> Vec<Material> {

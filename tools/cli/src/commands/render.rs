@@ -31,6 +31,9 @@ pub struct Arguments {
     /// Which of a model's animations, or of a material's clips, to show at --time: its name or its index
     #[arg(long, value_name = "A")]
     animation: Option<String>,
+    /// A file whose materials replace those of a glTF model that have the same names, such as its .blend file
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["element", "rig"])]
+    materials: Option<PathBuf>,
     #[command(flatten)]
     staging: Staging,
     #[command(flatten)]
@@ -56,6 +59,7 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
             return draw_model(arguments, model, document.materials, report);
         }
     }
+    ensure!(arguments.materials.is_none(), "`--materials` needs one glTF model that has a mesh");
     let mut materials = match &arguments.element {
         Some(element) => vec![(element.clone(), named(inputs, element, report)?)],
         None => labelled(inputs, report),
@@ -95,11 +99,15 @@ fn draw_model(
 ) -> anyhow::Result<()> {
     let play = |wanted: &str| models::play_animation(&model, &mut materials, wanted);
     let animation = arguments.animation.as_deref().map(play).transpose()?;
+    let indices: Vec<_> = materials.iter().map(Material::gltf_index).collect();
+    if let Some(path) = &arguments.materials {
+        models::replace_by_name(&mut materials, path, report)?;
+        files::guard().check(&arguments.output)?;
+    }
     let mut renderer = Renderer::new(&Gpu::new()?, arguments.budget.options())?;
-    let added = materials.iter().zip(drawing::add_all(&mut renderer, &materials, report));
-    let templates: HashMap<_, _> = added
-        .filter_map(|(material, template)| Some((material.gltf_index()?, report.keep(template)?)))
-        .collect();
+    let added = indices.into_iter().zip(drawing::add_all(&mut renderer, &materials, report));
+    let templates: HashMap<_, _> =
+        added.filter_map(|(index, template)| Some((index?, report.keep(template)?))).collect();
     let stage = arguments.staging.build(&mut renderer, report)?;
     let mut scene =
         stage.dress(model.scene(|index| templates.get(&index).map(|&template| template.into())));

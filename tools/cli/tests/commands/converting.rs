@@ -49,3 +49,24 @@ fn convert_takes_hand_written_code_out_of_a_pack() {
     project.run("bake out/m.mat.toml --element out --size 1 -o m.npy", 0);
     assert_eq!(project.floats("m.npy")[0], 0.25);
 }
+
+#[test]
+fn a_material_of_blenders_draws_the_same_as_a_native_file_and_in_a_pack() {
+    let project = Project::new();
+    let kept = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/blender");
+    for name in ["materials.blend", "library.blend"] {
+        std::fs::copy(kept.join(name), project.0.path().join(name)).unwrap();
+    }
+    project.run("pack materials.blend --no-compression -o all.mglib", 0);
+    for name in ["box", "ramp", "repeat", "linked"] {
+        project.run(&format!("convert materials.blend --element {name} -o one.mat.toml"), 0);
+        let [source, native, packed] =
+            ["materials.blend", "one.mat.toml", "all.mglib"].map(|file| {
+                project
+                    .run(&format!("render {file} --element {name} --rig sun --size 8 -o a.npy"), 0);
+                project.floats("a.npy")
+            });
+        assert!(source.iter().any(|&value| value > 0.1 && value < 0.9), "{name}");
+        assert!(source == native && source == packed, "{name}");
+    }
+}

@@ -76,3 +76,18 @@ fn a_required_extension_that_we_lack_fails_check_and_render_but_not_the_material
         project.run("render a.gltf --element paint --size 2 -o out.npy", 0);
     }
 }
+
+#[test]
+fn a_model_takes_the_materials_of_another_file_by_name() {
+    let project = Project::new();
+    project.write("a.gltf", &fading_square(&project).to_string());
+    let green = "surface = { model = 'surface_unlit', emission_color = [0, 1, 0] }";
+    for name in ["paint", "other"] {
+        project.write(&format!("{name}.mat.toml"), &format!("format = 1\n{green}"));
+    }
+    project.run("render a.gltf --materials paint.mat.toml --size 3 -o out.npy", 0);
+    assert_eq!(project.floats("out.npy")[16..19], [0.0, 1.0, 0.0]);
+    let refused = project.run("render a.gltf --materials other.mat.toml -o out.npy", 1);
+    assert!(messages(&refused).contains("\"paint\""));
+    project.run("render other.mat.toml --materials paint.mat.toml -o out.npy", 1);
+}

@@ -17,6 +17,7 @@ const MATERIALS: &[&str] = &[
     ".mtlx",
     ".gltf",
     ".glb",
+    ".blend",
     ".usd",
     ".usda",
     ".usdc",

@@ -2,6 +2,7 @@
 
 mod block;
 mod drag;
+mod frames;
 mod palette;
 mod stamps;
 mod view;
@@ -66,6 +67,7 @@ impl Canvas {
         ui.shrink_clip_rect(rect);
         let view = self.view(ui, rect, sheet, &session.shapes);
         view.paint_grid(ui.painter());
+        frames::paint(ui.painter(), view, sheet, &session.shapes);
         self.paint_wires(ui, view, sheet, &session.shapes);
 
         let at_fault: HashMap<usize, &Diagnostic> = faults

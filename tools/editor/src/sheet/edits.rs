@@ -199,7 +199,7 @@ impl Sheet {
     /// A sheet with only its output block.
     pub(super) fn blank(scope: Option<String>) -> Sheet {
         let blocks = vec![Block::new(None, Kind::Output)];
-        Sheet { scope, blocks, has_layout: false, other_names: Vec::new() }
+        Sheet { scope, blocks, has_layout: false, frames: Vec::new(), other_names: Vec::new() }
     }
 }
 

@@ -41,8 +41,16 @@ pub struct Sheet {
     pub blocks: Vec<Block>,
     /// Whether the file should hold the positions.
     pub has_layout: bool,
+    pub frames: Vec<Frame>,
     /// The names that no block has, such as those of a custom node's parameters.
     other_names: Vec<String>,
+}
+
+/// A labelled box round some blocks, which follows them as they move.
+#[derive(Clone)]
+pub struct Frame {
+    pub label: String,
+    pub blocks: Vec<usize>,
 }
 
 #[derive(Clone)]
@@ -296,6 +304,10 @@ impl Sheet {
     pub fn path(&self, keys: &[&str]) -> KeyPath {
         let scope = self.scope.iter().flat_map(|scope| ["subgraphs", scope]);
         scope.chain(keys.iter().copied()).map(str::to_owned).collect()
+    }
+
+    pub fn is_alive(&self, index: usize) -> bool {
+        !self.blocks[index].is_removed
     }
 
     fn layout_path(&self) -> KeyPath {

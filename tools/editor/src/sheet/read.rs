@@ -117,6 +117,14 @@ impl Sheet {
             block.look.position =
                 pair.and_then(|pair| Some(pos2(number(pair.get(0)?)?, number(pair.get(1)?)?)));
         }
+        let by_key: HashMap<&str, usize> =
+            self.blocks.iter().map(|block| &*block.key).zip(0..).collect();
+        let frame = |(key, table): (&str, &Item)| {
+            let names = table.get("nodes")?.as_array()?.iter();
+            let blocks = names.filter_map(|name| by_key.get(name.as_str()?).copied()).collect();
+            Some(super::Frame { label: key.strip_prefix("frame ")?.to_owned(), blocks })
+        };
+        self.frames = toml::entries(layout).filter_map(frame).collect();
     }
 }
 

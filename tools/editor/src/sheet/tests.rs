@@ -339,3 +339,16 @@ fn a_renamed_parameter_keeps_its_animations_in_clips() {
     let text = session.buffer.text();
     assert!(text.ends_with("[clips.pulse]\nlevel = { keys = [[0, 1]] }\n"), "{text}");
 }
+
+#[test]
+fn a_material_of_blenders_opens_with_its_places_labels_and_frames() {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/blender/materials.blend");
+    let material = matgraph::Loader::default().load_element(path, "exposed").into_material();
+    let session = open(&material.unwrap().to_toml("a.mat.toml"));
+    let sheet = session.sheet.as_ref().unwrap();
+    let [frame] = &sheet.frames[..] else { panic!("it has {} frames", sheet.frames.len()) };
+    let placed =
+        frame.blocks.iter().map(|&at| (sheet.blocks[at].title(), sheet.blocks[at].look.position));
+    assert_eq!(frame.label, "Colours");
+    assert!(placed.eq([("Tint", Some(pos2(320.0, 0.0))), ("Blend it", Some(pos2(1280.0, 0.0)))]));
+}

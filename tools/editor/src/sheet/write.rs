@@ -43,7 +43,7 @@ impl Sheet {
         let keys: std::collections::HashSet<&str> =
             self.alive().map(|entry| &*entry.1.key).collect();
         let stored = toml::entries(toml::get(root, &path));
-        let gone = stored.filter(|entry| entry.1.is_value() && !keys.contains(entry.0));
+        let gone = stored.filter(|entry| entry.1.is_array() && !keys.contains(entry.0));
         for key in gone.map(|entry| entry.0.to_owned()).collect::<Vec<_>>() {
             toml::put(root, &[&path[..], &[key]].concat(), None);
         }

@@ -96,13 +96,20 @@ impl Model {
             let room = MOST_PARTS.saturating_sub(model.parts.len());
             let Some(most) = room.checked_div(primitives.len()) else { continue };
             let instances = motion::instances(&buffers, &file.nodes[node], most)?;
-            for (mesh, primitive) in (first..).zip(primitives) {
-                let material =
-                    primitive.material.map_or(file.tangent_sets.len(), |index| index.value());
-                if mesh == model.meshes.len() {
-                    let set = file.tangent_sets.get(material).copied().unwrap_or(0);
-                    model.meshes.push(primitive::read(&buffers, primitive, weights, set)?.into());
-                }
+            let material_of = |primitive: &json::mesh::Primitive| {
+                primitive.material.map_or(file.tangent_sets.len(), |index| index.value())
+            };
+            if first == model.meshes.len() {
+                let read = |primitive| {
+                    let set = file.tangent_sets.get(material_of(primitive)).copied().unwrap_or(0);
+                    primitive::read(&buffers, primitive, weights, set)
+                };
+                let parts: Vec<Mesh> = primitives.iter().map(read).collect::<Outcome<_>>()?;
+                let bounds =
+                    crate::mesh::enclosing(parts.iter().filter_map(Mesh::corners).flatten());
+                model.meshes.extend(parts.into_iter().map(|part| Mesh { bounds, ..part }.into()));
+            }
+            for (mesh, material) in (first..).zip(primitives.iter().map(material_of)) {
                 let part = |&instance: &Mat4| Part { mesh, node, instance, skin, material };
                 model.parts.extend(instances.iter().map(part));
             }

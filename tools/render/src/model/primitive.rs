@@ -75,7 +75,7 @@ pub(super) fn read(
         indices: triangles(&corners, valid(primitive.mode)?),
         vertices,
         bones,
-        has_attribute: false,
+        ..Mesh::default()
     };
     if !(has_normals && has_tangents) {
         complete(&mut mesh, has_normals, normal_map_set.min(blank.uv.len() - 1));

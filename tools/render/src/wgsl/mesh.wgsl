@@ -14,7 +14,7 @@ fn place(vertex: Vertex, object: Object) -> Varyings {
     let moved = mg_vertex(object.ids.x, p);
     var out: Varyings;
     out.clip = view.to_clip * vec4f(p.position + moved.offset, 1.0);
-    out.object = vec2u(object.ids.x, bitcast<u32>(object.thickness));
+    out.object = vec2u(object.ids.x, bitcast<u32>(object.center.w));
     mg_send(&out, p, moved);
     return out;
 }

@@ -35,5 +35,7 @@ fn point_at(position: vec3f, uv: vec2f) -> MgPoint {
     p.color1 = p.color0;
     p.pixel = p.uv0 * rig.size;
     p.camera_position = vec3f(0.0, 0.0, 5.0);
+    // The rigs give a material of Blender's their coordinates as they are.
+    p.is_z_up = true;
     return p;
 }

@@ -16,7 +16,7 @@ struct Varyings {
 fn place(vertex: Vertex, object: Object) -> Varyings {
     let rows = transpose(joint(last_frame, 2u * object.ids.w));
     let rest = transpose(joint(last_frame, 2u * object.ids.w + 1u));
-    let was = in_world(vertex, Object(rows[0], rows[1], rows[2], rest[0], vec4u(rest[1]), 0.0), last_frame, last_view);
+    let was = in_world(vertex, Object(rows[0], rows[1], rows[2], rest[0], vec4u(rest[1]), object.center, object.inverse_size), last_frame, last_view);
     let p = in_world(vertex, object, joints, view);
     let moved = mg_vertex(object.ids.x, p);
     var out: Varyings;

@@ -34,7 +34,8 @@ struct Object {
     @location(11) row2: vec4f,
     @location(12) value: vec4f,
     @location(13) ids: vec4u, // The material, the first joint, whether `value` is given, and its index in the scene.
-    @location(14) thickness: f32, // The least side of the mesh's box, in world space.
+    @location(14) center: vec4f, // That of the mesh's bounds, then the least side of its box in world space.
+    @location(15) inverse_size: vec3f, // One over each side of the bounds.
 }
 
 fn from_rows(a: vec4f, b: vec4f, c: vec4f) -> mat4x4f {
@@ -60,6 +61,7 @@ fn in_world(vertex: Vertex, object: Object, joints: texture_2d<f32>, view: View)
     p.rest_position = vec4f(vertex.position, 1.0);
     p.rest_normal = vertex.normal;
 #endif
+    p.bounds_position = vec4f((vertex.position - object.center.xyz) * object.inverse_size + 0.5, 1.0);
     let axes = mat3x3f(to_world[0].xyz, to_world[1].xyz, to_world[2].xyz);
     let cofactors = mat3x3f(cross(axes[1], axes[2]), cross(axes[2], axes[0]), cross(axes[0], axes[1]));
     let handedness = sign(determinant(axes));

@@ -75,7 +75,7 @@ fn parts(field: &'static str) -> Vec<Part> {
         "normal" => part(3, false, "moved.normal"),
         "uv" => part(2, false, &own),
         "rest_normal" => part(3, false, &own),
-        "tangent" | "color" | "attribute" => part(4, false, &own),
+        "tangent" | "color" | "attribute" | "bounds_position" => part(4, false, &own),
         "object" => part(4, true, &own),
         "rest_position" => {
             let sent = "object_position".into();

@@ -87,6 +87,10 @@ fn posed_point(rest: forward_io::UncompressedVertex, transform: mat4x4f, to_worl
     p.rest_position = vec4f(rest.position, 1.0);
     @if((SKINNED || MORPH_TARGETS) && VERTEX_NORMALS)
     p.rest_normal = rest.normal;
+    // A flat mesh lies in the middle of its bounds.
+    let bounds = mesh_functions::get_metadata(rest.instance_index);
+    let inverse_size = select(vec3f(), 0.5 / max(bounds.aabb_half_extents, vec3f(1e-7)), bounds.aabb_half_extents > vec3f(1e-6));
+    p.bounds_position = vec4f((rest.position - bounds.aabb_center) * inverse_size + 0.5, 1.0);
 
     @if(VERTEX_UVS_A)
     p.uv0 = vertex.uv;
