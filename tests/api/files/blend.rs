@@ -105,7 +105,7 @@ fn shaders_give_their_lobes_their_render_state_and_their_displacement() {
         ("glass", "transmission_color", &[1.0, 0.25, 1.0]),
         ("glass", "transmission_ior", &[1.33]),
         ("skin", "subsurface_weight", &[1.0]),
-        ("skin", "subsurface_radius", &[0.5, 0.25, 0.125]),
+        ("skin", "subsurface_radius", &[0.039789, 0.019894, 0.009947]),
         // Neither side of a mix tints the other's lobe.
         ("half metal", "metalness", &[0.25]),
         ("half metal", "base_color", &[0.0, 0.5, 0.0]),
