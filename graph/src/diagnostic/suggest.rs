@@ -14,6 +14,26 @@ const MOST_COMPARED: usize = 500;
 const LONGEST_NAME: usize = 100;
 const MOST_LISTED: usize = 12;
 
+/// Other tools' words for inputs and functions, with ours in order of preference.
+const SYNONYMS: &[(&[&str], &[&str])] = &[
+    (
+        &["albedo", "diffuse", "color", "colour", "basecolor"],
+        &["base_color", "baseColor", "diffuseColor"],
+    ),
+    (&["metallic", "metalness", "metal"], &["base_metalness", "metalness", "metallic"]),
+    (&["roughness", "rough"], &["specular_roughness", "roughness"]),
+    (&["normal", "normal_map"], &["geometry_normal", "normal"]),
+    (&["alpha", "opacity"], &["geometry_opacity", "opacity", "alpha"]),
+    (&["emission", "emissive"], &["emission_color", "emissive", "emissiveColor"]),
+    (&["ior"], &["specular_ior", "specular_IOR"]),
+    (&["ao"], &["occlusion"]),
+    (&["lerp"], &["mix"]),
+    (&["frac"], &["fract"]),
+    (&["texture", "tex2d"], &["image"]),
+    (&["voronoi"], &["art.voronoi"]),
+    (&["color_ramp", "gradient"], &["art.gradient"]),
+];
+
 /// Runs the load of one file. A suggestion costs far more than its diagnostic, so only about as many
 /// are made as there is room to list.
 pub(crate) fn rationed<T>(load: impl FnOnce() -> T) -> T {
@@ -45,6 +65,11 @@ pub(crate) fn help<'a>(wrong: &str, known: impl IntoIterator<Item = &'a str>) ->
 
 fn closest<'a>(wrong: &str, known: &[&'a str]) -> Option<&'a str> {
     let wrong = wrong.to_lowercase();
+    let synonyms = SYNONYMS.iter().filter(|entry| entry.0.contains(&wrong.as_str()));
+    let mut ours = synonyms.flat_map(|entry| entry.1);
+    if let Some(name) = ours.find_map(|word| known.iter().find(|name| *name == word)) {
+        return Some(name);
+    }
     let allowed = (wrong.len() / 3).max(1);
     let misspelt = known
         .iter()
@@ -53,7 +78,7 @@ fn closest<'a>(wrong: &str, known: &[&'a str]) -> Option<&'a str> {
         .filter(|(distance, _)| *distance <= allowed && *distance < wrong.len())
         .min()
         .map(|(_, name)| name);
-    // `roughness` for `specular_roughness`.
+    // `thickness` for `thin_film_thickness`.
     let shortened = || known.iter().find(|name| wrong.len() >= 4 && name.contains(&wrong));
     misspelt.or_else(shortened).copied()
 }

@@ -86,15 +86,21 @@ pub enum Semantic {
     NormalMap,
     /// An image of heights.
     HeightMap,
+    /// An array of stops, each a colour and its position.
+    Gradient,
+    /// An array of the points of a curve.
+    Curve,
 }
 
 impl Semantic {
-    pub(crate) const NAMES: [(Semantic, &'static str); 5] = [
+    pub(crate) const NAMES: [(Semantic, &'static str); 7] = [
         (Semantic::Angle, "angle"),
         (Semantic::Distance, "distance"),
         (Semantic::Direction, "direction"),
         (Semantic::NormalMap, "normal_map"),
         (Semantic::HeightMap, "height_map"),
+        (Semantic::Gradient, "gradient"),
+        (Semantic::Curve, "curve"),
     ];
 
     /// The name that files use.

@@ -118,7 +118,11 @@ impl Document {
             let message = format!("the file has {} materials, not one", self.materials.len());
             let error = Diagnostic::error(Code::UnknownName, message);
             let names: Vec<&str> = self.materials.iter().map(Material::name).take(20).collect();
-            return Err(error.with_help(format!("name one of: {}", names.join(", "))).into());
+            let help = match names[..] {
+                [] => "name a file that defines a material, and not only nodes".to_owned(),
+                _ => format!("name one of: {}", names.join(", ")),
+            };
+            return Err(error.with_help(help).into());
         }
         Ok(self.materials.remove(0))
     }

@@ -26,7 +26,13 @@ pub struct Request<'a> {
     read_ahead: Mutex<Option<(PathBuf, Vec<u8>)>>,
     #[cfg(feature = "native")]
     pub(crate) draft: Option<Mutex<crate::Draft>>,
+    /// Only the outermost request's is used.
+    #[cfg(feature = "native")]
+    function_files: FunctionFiles,
 }
+
+#[cfg(feature = "native")]
+type FunctionFiles = Mutex<rustc_hash::FxHashMap<PathBuf, crate::native::FunctionFile>>;
 
 impl<'a> Request<'a> {
     pub(crate) fn new(
@@ -47,6 +53,8 @@ impl<'a> Request<'a> {
             read_ahead: Mutex::default(),
             #[cfg(feature = "native")]
             draft: None,
+            #[cfg(feature = "native")]
+            function_files: Mutex::default(),
         }
     }
 
@@ -129,8 +137,22 @@ impl<'a> Request<'a> {
 
     /// The files that the whole load is waiting for.
     pub(crate) fn pending(&self) -> &PendingFiles {
-        let chain = std::iter::successors(Some(self), |request| request.from);
-        &chain.last().unwrap_or(self).pending
+        &self.outermost().pending
+    }
+
+    /// The files that the whole load has taken functions from.
+    #[cfg(feature = "native")]
+    pub(crate) fn function_files(&self) -> &FunctionFiles {
+        &self.outermost().function_files
+    }
+
+    fn outermost(&self) -> &Request<'a> {
+        std::iter::successors(Some(self), |request| request.from).last().unwrap_or(self)
+    }
+
+    /// Fails if reading `path` for this file closes a loop of files, or goes too deep.
+    pub(crate) fn check_next(&self, path: &Path) -> Result<(), Diagnostic> {
+        check_chain(&self.chain(), &self.resolver().normalize(path), "files", self.limits().nesting)
     }
 
     /// Whether the resolver has a file. If only reading tells, the file is read as by
@@ -183,12 +205,7 @@ impl<'a> Request<'a> {
         path: &Path,
         element: Option<&str>,
     ) -> Result<Document, Diagnostic> {
-        check_chain(
-            &self.chain(),
-            &self.resolver().normalize(path),
-            "files",
-            self.limits().nesting,
-        )?;
+        self.check_next(path)?;
         if loader.is_pack(path) {
             return Ok(loader.run(&Request::unread(loader, path, element, Some(self))));
         }

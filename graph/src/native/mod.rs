@@ -3,6 +3,7 @@
 mod animations;
 mod custom;
 mod draft;
+mod functions;
 mod layout;
 mod literal;
 mod parameters;
@@ -20,6 +21,7 @@ mod write;
 use std::path::Path;
 
 pub use self::draft::Draft;
+pub(crate) use self::functions::FunctionFile;
 pub use self::schema::json_schema;
 use crate::tree::{Reader, Tree, json};
 use crate::{Diagnostic, Document, Material, Request, Source};
@@ -38,19 +40,26 @@ pub(crate) fn load_json(request: &Request<'_>) -> Document {
     load(request, json::parse)
 }
 
-fn load(request: &Request<'_>, parse: fn(&Source, usize) -> Result<Tree, Diagnostic>) -> Document {
-    let parsed = || {
-        request.limits().check_punctuation(request.path(), request.bytes(), MARKS)?;
-        let source = request.source()?;
-        parse(&source, request.limits().nesting).map(|root| (root, source))
-    };
-    let (root, source) = match parsed() {
+type Parse = fn(&Source, usize) -> Result<Tree, Diagnostic>;
+
+fn parsed(request: &Request<'_>, parse: Parse) -> Result<(Tree, Source), Diagnostic> {
+    request.limits().check_punctuation(request.path(), request.bytes(), MARKS)?;
+    let source = request.source()?;
+    parse(&source, request.limits().nesting).map(|root| (root, source))
+}
+
+fn load(request: &Request<'_>, parse: Parse) -> Document {
+    let (root, source) = match parsed(request, parse) {
         Ok(parsed) => parsed,
         Err(error) => return error.into(),
     };
     let mut reader = Reader::new(request, source);
     let material = reader.material(&root).filter(|_| !reader.faults.has_errors());
-    let Some(material) = material else { return Err(reader.faults).into() };
+    let Some(material) = material else {
+        // A file of functions alone is sound, and has no material.
+        let failed = usize::from(reader.faults.has_errors());
+        return Document { diagnostics: reader.faults, failed, ..Document::default() };
+    };
     let is_output = |element| material.graph().outputs().any(|(name, _)| name == element);
     let mut document = Document::from(match request.element() {
         Some(element) if is_output(element) || element != material.name() => {

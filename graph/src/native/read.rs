@@ -20,16 +20,21 @@ pub(super) const SECTIONS: [(ParameterKind, &str); 5] = [
 ];
 
 #[rustfmt::skip]
-const GRAPH_KEYS: [&str; 23] = [
+const GRAPH_KEYS: [&str; 24] = [
     "parameters", "switches", "globals", "object", "features", "subgraphs", "custom", "shader", "nodes",
-    "surface", "paths", "vertex", "state", "outputs", "animations", "target", "passes", "clips",
+    "surface", "paths", "vertex", "state", "outputs", "animations", "target", "passes", "clips", "functions",
     "format", "name", "parent", "$schema", "layout",
 ];
 
 pub(super) const VERTEX_KEYS: [&str; 3] = ["offset", "normal", "bound"];
 
+fn holds_only_functions(entries: &[Entry]) -> bool {
+    let keys = ["format", "name", "$schema", "layout", "subgraphs", "custom", "functions"];
+    find(entries, "subgraphs").is_some() && entries.iter().all(|own| keys.contains(&&*own.key))
+}
+
 impl Reader<'_> {
-    /// `None`, or a material that is not to be used, if there are errors.
+    /// `None`, or a material that is not to be used, if there are errors. A file of functions has none.
     pub(super) fn material(&mut self, root: &Tree) -> Option<Material> {
         let Kind::Table(entries) = &root.kind else { return self.expected(root, "a table") };
         self.check_version(find(entries, "format"))?;
@@ -37,11 +42,17 @@ impl Reader<'_> {
         let name = name.map_or_else(|| self.file_stem(), str::to_owned);
         match find(entries, "parent") {
             Some(parent) => self.instance(&name, root, parent),
+            None if holds_only_functions(entries) => {
+                let [own, custom, taken] =
+                    ["subgraphs", "custom", "functions"].map(|key| find(entries, key));
+                self.subgraphs(own, custom, taken);
+                None
+            }
             None => Some(self.graph(&name, root)),
         }
     }
 
-    fn check_version(&mut self, format: Option<&Tree>) -> Option<()> {
+    pub(super) fn check_version(&mut self, format: Option<&Tree>) -> Option<()> {
         let Some(format) = format else {
             let diagnostic =
                 Diagnostic::error(Code::Incomplete, "the file does not state its format");
@@ -85,6 +96,7 @@ impl Reader<'_> {
             target,
             passes,
             clips,
+            functions,
             ..,
         ] = self.fields(root, "a material", GRAPH_KEYS);
         if surface.or(shader).or(target).is_none() && self.table(outputs).is_empty() {
@@ -93,7 +105,7 @@ impl Reader<'_> {
             let help = "give it a `surface`, an entry in `outputs`, a `shader` or a `parent`";
             self.faults.push(diagnostic.with_help(help).at(self.source.place(0..0)));
         }
-        let subgraphs = self.subgraphs(subgraphs, custom);
+        let subgraphs = self.subgraphs(subgraphs, custom, functions);
         let mut graph = Graph::new(name);
         for (table, (kind, _)) in
             [parameters, switches, globals, object, features].into_iter().zip(SECTIONS)

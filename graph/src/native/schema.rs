@@ -82,6 +82,7 @@ fn root() -> Value {
         "animations": table_of("animation"),
         "clips": { "type": "object", "additionalProperties": table_of("animation") },
         "subgraphs": table_of("subgraph"),
+        "functions": { "type": "object", "additionalProperties": { "type": "string" } },
         "nodes": table_of("input"),
         "surface": surface,
         "target": { "type": "string" },

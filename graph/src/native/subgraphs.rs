@@ -17,22 +17,30 @@ struct Pending<'t> {
 }
 
 impl Reader<'_> {
-    pub(super) fn subgraphs(&mut self, table: Option<&Tree>, custom: Option<&Tree>) -> Subgraphs {
+    pub(super) fn subgraphs(
+        &mut self,
+        table: Option<&Tree>,
+        custom: Option<&Tree>,
+        functions: Option<&Tree>,
+    ) -> Subgraphs {
         let done = self
             .table(custom)
             .iter()
             .map(|entry| (entry.key.clone(), self.custom(&entry.key, &entry.value)));
-        let done: Subgraphs = done.collect();
-        let entries = self.table(table);
-        let by_name = entries.iter().map(|entry| (entry.key.as_str(), entry)).collect();
-        let mut pending = Pending { entries: by_name, path: Vec::new(), done };
-        for entry in entries.iter().filter(|entry| pending.done.contains_key(&entry.key)) {
-            let diagnostic = Diagnostic::error(
-                Code::DuplicateName,
-                format!("`{}` is also a custom node", entry.key),
-            );
-            self.faults.push(diagnostic.with_help("rename one of them").at(self.key_place(entry)));
+        let mut done: Subgraphs = done.collect();
+        let (entries, taken) = (self.table(table), self.table(functions));
+        for entry in entries.iter().chain(taken).filter(|entry| done.contains_key(&entry.key)) {
+            self.report_twice(entry, "a custom node");
         }
+        let by_name: FxHashMap<_, _> =
+            entries.iter().map(|entry| (entry.key.as_str(), entry)).collect();
+        for entry in taken {
+            if by_name.contains_key(entry.key.as_str()) {
+                self.report_twice(entry, "a subgraph");
+            }
+            done.insert(entry.key.clone(), self.function(&entry.key, &entry.value));
+        }
+        let mut pending = Pending { entries: by_name, path: Vec::new(), done };
         for entry in entries.iter() {
             self.visit(entry, &mut pending);
         }
@@ -43,6 +51,12 @@ impl Reader<'_> {
             draft.kinds.sort_by(|a, b| a.0.cmp(&b.0));
         });
         pending.done
+    }
+
+    fn report_twice(&mut self, entry: &Entry, other: &str) {
+        let diagnostic =
+            Diagnostic::error(Code::DuplicateName, format!("`{}` is also {other}", entry.key));
+        self.faults.push(diagnostic.with_help("rename one of them").at(self.key_place(entry)));
     }
 
     /// Recurses once for each level of nesting, which is limited.

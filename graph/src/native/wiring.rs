@@ -78,6 +78,15 @@ impl<'w, 'a> Wiring<'w, 'a> {
 
     fn value(&mut self, tree: &Tree, wanted: Option<Type>) -> Wired {
         match &tree.kind {
+            Kind::Text(text) if self.is_stray_image(text, wanted) => {
+                let ty = wanted.filter(|ty| ty.is_vector() || *ty == Type::Float);
+                let ty = ty.unwrap_or(Type::Color3);
+                let message = format!("`{text}` is an image file, and no node reads it");
+                let help = format!("write \"image(file = '{text}', type = '{ty}')\"");
+                let fault = Diagnostic::error(Code::TypeMismatch, message).with_help(help);
+                self.reader.faults.push(fault.at(self.reader.place(tree)));
+                Wired::Failed
+            }
             Kind::Text(text) if self.is_expression(text, wanted) => self.expression(text, tree),
             Kind::Table(entries) if find(entries, "op").is_some() => self.node(tree, "op", None),
             Kind::Table(_) if wanted.is_none_or(Type::is_vector) && !is_literal_table(tree) => {
@@ -87,6 +96,23 @@ impl<'w, 'a> Wiring<'w, 'a> {
                 self.reader.literal(tree, wanted).map_or(Wired::Failed, |v| Wired::Input(v.into()))
             }
         }
+    }
+
+    /// Whether text is the name of an image where a number or a colour belongs.
+    fn is_stray_image(&self, text: &str, wanted: Option<Type>) -> bool {
+        const ENDINGS: [&str; 11] =
+            ["png", "jpg", "jpeg", "tga", "tif", "tiff", "webp", "exr", "hdr", "ktx2", "dds"];
+        let Some((stem, ending)) = text.rsplit_once('.') else { return false };
+        // A node may have an output that is called as a format is.
+        let last_name = || stem.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next();
+        ENDINGS.iter().any(|known| known.eq_ignore_ascii_case(ending))
+            && !matches!(wanted, Some(Type::Texture | Type::String))
+            && !stem.ends_with([')', '`'])
+            && !matches!(
+                last_name().and_then(|name| self.graph.lookup(name)),
+                Some(Input::Output(..))
+            )
+            && self.graph.lookup(text).is_none()
     }
 
     /// On a string or a texture port, text is a literal unless it names something or is quoted.

@@ -216,6 +216,8 @@ impl Overload {
                 "angle" => port.semantic = Some(Semantic::Angle),
                 "distance" => port.semantic = Some(Semantic::Distance),
                 "direction" => port.semantic = Some(Semantic::Direction),
+                "gradient" => port.semantic = Some(Semantic::Gradient),
+                "curve" => port.semantic = Some(Semantic::Curve),
                 _ => {
                     let variable = self.variables.iter().position(|variable| variable.0 == word);
                     let exact = || Type::from_name(&word).map(Pattern::Exactly);

@@ -11,6 +11,7 @@ use super::{Formula, NodeDef, entry};
 /// Each file, with its part of a palette. A name with a dot, such as `integer.xor`, is in a namespace.
 const GROUPS: &[(&str, &str)] = &[
     ("math", include_str!("library/math.nodes")),
+    ("art", include_str!("library/art.nodes")),
     ("integer", include_str!("library/integer.nodes")),
     ("channel", include_str!("library/channel.nodes")),
     ("conditional", include_str!("library/conditional.nodes")),

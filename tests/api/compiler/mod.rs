@@ -1,6 +1,7 @@
 //! From a graph to shaders, and what those compute.
 
 mod arithmetic;
+mod art_nodes;
 mod comments;
 mod control_flow;
 mod editing;

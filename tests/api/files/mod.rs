@@ -9,6 +9,7 @@ mod definitions;
 mod diagnostics;
 mod export;
 mod filenames;
+mod functions;
 mod gltf;
 mod gltf_extensions;
 mod imported;

@@ -6,7 +6,9 @@ use anyhow::{Context, bail, ensure};
 use matgraph::compiler::Evaluator;
 use matgraph::graph::{Input, Terminal};
 use matgraph::{Material, Options, Template, Type};
-use matgraph_render::{FileFormat, Frame, Renderer, Rig, Scene, bake_on_cpu, contact_sheet};
+use matgraph_render::{
+    FileFormat, Frame, Mesh, Renderer, Rig, Scene, bake_on_cpu, checkers, contact_sheet,
+};
 
 use crate::output::{Report, write_claimed};
 
@@ -154,7 +156,17 @@ pub fn sphere(
         Some(Lighting::Sun) => Ok(renderer.draw_rig(template, Rig::Sun, size)?),
         Some(Lighting::Furnace) => Ok(renderer.draw_rig(template, Rig::Furnace, size)?),
         None => {
-            let scene = stage.dress(staging::sphere(renderer, template)?);
+            let mut scene = stage.dress(staging::sphere(
+                renderer,
+                template,
+                stage.model.borrow_mut().as_mut(),
+            )?);
+            if stage.is_bare()
+                && format_of(path)? == FileFormat::Png
+                && renderer.library.transmits(template)?
+            {
+                scene.add_checkers(renderer.library.add(&checkers())?, Mesh::square().into());
+            }
             studio(renderer, &scene, [size; 2], path)
         }
     }

@@ -20,8 +20,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::commands::{
-    adapter, bake, batch, bindings, check, compile, convert, inspect, nodes, pack, render, stats,
-    watch,
+    adapter, bake, batch, bindings, check, compile, convert, export, import, inspect, nodes, pack,
+    render, stats, watch,
 };
 use crate::output::Report;
 use crate::progress::Progress;
@@ -77,7 +77,7 @@ enum Command {
     #[command(after_help = examples(&["bake brick.mat.toml --element height --size 1024 -o height.exr"]))]
     Bake(bake::Arguments),
     /// Draws a material on a sphere, several as a contact sheet, or a glTF model
-    #[command(after_help = examples(&["render brick.mat.toml -o brick.png", "render materials -o sheet.png", "render helmet.glb --floor -o helmet.png"]))]
+    #[command(after_help = examples(&["render brick.mat.toml -o brick.png", "render materials -o sheet.png", "render helmet.glb --floor -o helmet.png", "render rust.mat.toml --mesh barrel.glb -o barrel.png"]))]
     Render(render::Arguments),
     /// Runs a list of bakes and renders in one process
     #[command(after_help = examples(&["batch jobs.json", "batch jobs.json --evaluator cpu"]))]
@@ -88,6 +88,12 @@ enum Command {
     /// Writes a file of any format as TOML, JSON or MaterialX
     #[command(after_help = examples(&["convert brass.mtlx -o brass.mat.toml"]))]
     Convert(convert::Arguments),
+    /// Makes a material from a folder of texture maps
+    #[command(after_help = examples(&["import Bricks076 -o bricks.mat.toml", "import textures --set rock --normals directx -o rock.mat.toml"]))]
+    Import(import::Arguments),
+    /// Bakes a material to texture maps, or to a glTF model
+    #[command(after_help = examples(&["export brick.mat.toml --preset unreal -o maps", "export rust.mat.toml --mesh barrel.glb --size 2048 -o rusty.glb"]))]
+    Export(export::Arguments),
     /// Builds one library file of materials and their images
     #[command(after_help = examples(&["pack materials -o game.mglib"]))]
     Pack(pack::Arguments),
@@ -141,6 +147,8 @@ fn main() -> ExitCode {
         Command::Batch(arguments) => batch::run(&arguments, &report),
         Command::Watch(arguments) => watch::run(&arguments),
         Command::Convert(arguments) => convert::run(&arguments, &report),
+        Command::Import(arguments) => import::run(&arguments, &report),
+        Command::Export(arguments) => export::run(&arguments, &report),
         Command::Pack(arguments) => pack::run(&arguments, &report),
         Command::Build(arguments) => pack::build(&arguments, &report),
         Command::Bindings(arguments) => bindings::run(&arguments, &report),

@@ -108,3 +108,10 @@ pub fn lost_clips(materials: &[Material]) -> Vec<Diagnostic> {
     };
     materials.iter().filter(|material| !material.clips().is_empty()).map(warn).collect()
 }
+
+/// The model that `--mesh` names.
+pub fn load_mesh(path: &std::path::Path) -> anyhow::Result<Model> {
+    let model = Model::load_from(path, &*crate::files::resolver())?;
+    ensure!(!model.is_empty(), "`{}` has no triangles; give --mesh another model", path.display());
+    Ok(model)
+}

@@ -1,21 +1,25 @@
 //! What `render` puts around a material or a model.
 
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 use matgraph::state::Compare;
 use matgraph::{Color, GraphBuilder, Instance, Library, RenderState, Template};
 use matgraph_render::glam::{Mat4, Vec3};
-use matgraph_render::{Environment, Mesh, Object, Renderer, Scene, ShadingPath, Sky};
+use matgraph_render::{Environment, Mesh, Model, Object, Renderer, Scene, ShadingPath, Sky};
 
 use crate::output::Report;
-use crate::{drawing, files, inputs};
+use crate::{drawing, files, inputs, models};
 
 #[derive(clap::Args)]
 pub struct Staging {
     /// Shade through a G-buffer
     #[arg(long)]
     deferred: bool,
+    /// A glTF model to put the material on, in place of the sphere
+    #[arg(long, value_name = "MODEL")]
+    pub mesh: Option<PathBuf>,
     /// Add a floor, and shadows
     #[arg(long)]
     floor: bool,
@@ -37,6 +41,7 @@ pub struct Stage {
     floor: Option<Instance>,
     environment: Option<Environment>,
     post: Vec<Instance>,
+    pub model: RefCell<Option<Model>>,
 }
 
 fn seconds(text: &str) -> anyhow::Result<f32> {
@@ -62,9 +67,16 @@ fn grey(renderer: &mut Renderer) -> anyhow::Result<Instance> {
     Ok(renderer.library.add(&g.finish()?.into())?.into())
 }
 
-/// A sphere of the material, or a grey one inside the box of a decal.
-pub fn sphere(renderer: &mut Renderer, template: Template) -> anyhow::Result<Scene> {
+/// A model or else a sphere of the material, or a grey sphere inside the box of a decal.
+pub fn sphere(
+    renderer: &mut Renderer,
+    template: Template,
+    model: Option<&mut Model>,
+) -> anyhow::Result<Scene> {
     let material = unclipped(&mut renderer.library, template)?;
+    if let Some(model) = model {
+        return Ok(model.scene(|_| Some(material)));
+    }
     if renderer.library.target(material)? != Some("decal") {
         return Ok(Scene::sphere(material));
     }
@@ -80,6 +92,9 @@ impl Staging {
         if let Some(environment) = &self.environment {
             files::guard().add_input(environment);
         }
+        if let Some(mesh) = &self.mesh {
+            files::guard().add_document(mesh);
+        }
         for effect in &self.post {
             files::guard().add_document(effect);
         }
@@ -89,6 +104,7 @@ impl Staging {
     pub fn build(&self, renderer: &mut Renderer, report: &Report) -> anyhow::Result<Stage> {
         renderer.library.set_time(self.time.into(), 0);
         let mut stage = Stage { is_deferred: self.deferred, ..Stage::default() };
+        stage.model = self.mesh.as_deref().map(models::load_mesh).transpose()?.into();
         stage.floor = self.floor.then(|| grey(renderer)).transpose()?;
         stage.environment = self
             .environment
@@ -106,11 +122,19 @@ impl Staging {
 }
 
 impl Stage {
+    /// Whether nothing is behind the subject.
+    pub fn is_bare(&self) -> bool {
+        self.floor.is_none() && self.environment.is_none()
+    }
+
     pub fn dress(&self, mut scene: Scene) -> Scene {
         if let Some(floor) = self.floor {
             scene.add_floor(floor);
         }
         scene.lighting.environment = self.environment.clone().unwrap_or(Environment::Studio);
+        if self.environment.is_some() {
+            scene.lighting.sun.irradiance = Vec3::ZERO;
+        }
         scene.path = if self.is_deferred { ShadingPath::Deferred } else { ShadingPath::Forward };
         Scene { post: self.post.clone(), ..scene }
     }

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::thread::JoinHandle;
 
 use egui::{Button, Label, Rect, RichText, ScrollArea, Sense, TextEdit, Ui, UiBuilder, Vec2, vec2};
@@ -11,7 +12,8 @@ use matgraph::packing::Project;
 use matgraph::{Diagnostics, Loader, Material, ShaderOptions};
 
 use crate::Options;
-use crate::file::{Format, file_name, is_read_only, normal};
+use crate::canvas::Function;
+use crate::file::{Buffer, Format, file_name, is_read_only, normal};
 use crate::stage::Thumbnails;
 use crate::theme;
 use crate::widgets::{Icon, named, paint_picture};
@@ -24,13 +26,15 @@ pub struct Browser {
     /// The nearest project file at or above the folder that was opened.
     pub project: Option<PathBuf>,
     pub entries: Vec<Entry>,
+    /// The subgraphs of the files that hold nothing else.
+    pub functions: Arc<[Function]>,
     /// What the last build said.
     pub build_faults: Diagnostics,
     /// Reads files as they are on disk.
     pub loader: Loader,
     filter: String,
     scans: u64,
-    scan: Option<JoinHandle<Vec<Entry>>>,
+    scan: Option<JoinHandle<(Vec<Entry>, Vec<Function>)>>,
     /// Whether files may have changed since the last scan began.
     pub is_stale: bool,
     build: Option<JoinHandle<(String, Diagnostics)>>,
@@ -46,6 +50,7 @@ pub struct Entry {
     /// The number of its shader, and how many materials have that.
     shader: Option<(usize, usize)>,
     is_read_only: bool,
+    has_functions: bool,
 }
 
 /// How the editor has an entry.
@@ -64,6 +69,7 @@ impl Browser {
             loader: options.loader(project.as_deref()),
             project,
             entries: Vec::new(),
+            functions: Arc::default(),
             build_faults: Diagnostics::default(),
             filter: String::new(),
             scans: 0,
@@ -80,7 +86,9 @@ impl Browser {
     /// Starts and collects the threads' work. Gives the result of a build that has ended.
     pub fn update(&mut self, options: &ShaderOptions) -> Option<String> {
         if let Some(scan) = self.scan.take_if(|scan| scan.is_finished()) {
-            (self.entries, self.scans) = (scan.join().unwrap_or_default(), self.scans + 1);
+            let (entries, functions) = scan.join().unwrap_or_default();
+            (self.entries, self.functions, self.scans) =
+                (entries, functions.into(), self.scans + 1);
         }
         if self.scan.is_none() && std::mem::take(&mut self.is_stale) {
             let (folder, options) = (self.folder.clone(), options.clone());
@@ -161,11 +169,13 @@ impl Entry {
             material,
             relative: found.relative.clone(),
             shader: None,
+            has_functions: false,
         }
     }
 
     fn sharing(&self) -> String {
         match self.shader {
+            None if self.has_functions => "functions".into(),
             None => "has errors".into(),
             Some((_, 1)) => "own shader".into(),
             Some((number, count)) => format!("shader {number}, with {} more", count - 1),
@@ -190,8 +200,8 @@ impl Entry {
         paint_picture(ui, square, picture);
 
         let color = match self.shader {
-            None => theme::ERROR,
-            Some((_, 1)) => theme::FAINT,
+            None if !self.has_functions => theme::ERROR,
+            None | Some((_, 1)) => theme::FAINT,
             Some((number, _)) => {
                 egui::ecolor::Hsva::new((number as f32 * 0.382 + 0.15).fract(), 0.6, 0.8, 1.0)
                     .into()
@@ -220,20 +230,34 @@ impl Entry {
     }
 }
 
-fn scan(folder: PathBuf, loader: &Loader, options: &ShaderOptions) -> Vec<Entry> {
+fn scan(folder: PathBuf, loader: &Loader, options: &ShaderOptions) -> (Vec<Entry>, Vec<Function>) {
     // A pack here was most likely built from the others.
     let is_source =
         |path: &Path| path.is_file() && !file_name(path).to_lowercase().ends_with(".mglib");
-    let mut entries = Vec::new();
+    let (mut entries, mut functions) = (Vec::new(), Vec::new());
     for found in loader.find(&[folder]).into_iter().filter(|found| is_source(&found.path)) {
         let materials = loader.load(normal(&found.path)).materials;
         if materials.is_empty() {
-            entries.push(Entry::new(&found, None));
+            let own = functions_of(&normal(&found.path), loader);
+            entries.push(Entry { has_functions: !own.is_empty(), ..Entry::new(&found, None) });
+            functions.extend(own);
         }
         entries.extend(materials.into_iter().map(|material| Entry::new(&found, Some(material))));
     }
     number_shaders(&mut entries, options);
-    entries
+    (entries, functions)
+}
+
+fn functions_of(path: &Path, loader: &Loader) -> Vec<Function> {
+    if !matches!(Format::of(path), Format::Toml | Format::Json) {
+        return Vec::new();
+    }
+    let draft = loader.draft(path, Buffer::on_disk(path, loader).text());
+    let is_own = |name: &str| {
+        draft.graph.is_none() && draft.subgraphs.iter().any(|graph| graph.name() == name)
+    };
+    let own = draft.kinds.iter().filter(|kind| is_own(&kind.0)).cloned();
+    own.map(|(name, def)| Function { path: path.to_owned(), name, def }).collect()
 }
 
 /// Only the shaders that are shared get numbers.

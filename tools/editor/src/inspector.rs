@@ -11,8 +11,11 @@ use crate::canvas::entering;
 use crate::panel::value::Field;
 use crate::session::Session;
 use crate::sheet::{Feed, Kind, OUTPUT, Sheet, Socket};
-use crate::theme;
 use crate::widgets::{Icon, choose, labelled, line, named, text_line};
+use crate::{theme, vocabulary};
+
+/// A node with more inputs shows them under headings.
+const MOST_UNGROUPED: usize = 10;
 
 pub fn show(ui: &mut Ui, session: &Session, sheet: &Sheet, index: usize) -> Option<Action> {
     let block = &sheet.blocks[index];
@@ -36,9 +39,11 @@ pub fn show(ui: &mut Ui, session: &Session, sheet: &Sheet, index: usize) -> Opti
                     });
                     action = ui.button("Enter subgraph").clicked().then_some(enter).or(action);
                 }
-                None => drop(
-                    ui.weak(format!("{op}: {}", def.description()).trim_end_matches([':', ' '])),
-                ),
+                None => {
+                    let text = format!("{op}: {}", vocabulary::plain(def.description()));
+                    let first = text.split_inclusive(". ").next().unwrap_or_default();
+                    ui.weak(first.trim_end_matches([':', ' '])).on_hover_text(&text);
+                }
             }
             ui.separator();
         }
@@ -67,12 +72,29 @@ pub fn show(ui: &mut Ui, session: &Session, sheet: &Sheet, index: usize) -> Opti
             }
         }
     }
-    for (inlet, found) in block.inlets.iter().enumerate() {
-        if found.ty.is_some() || found.feed != Feed::Default {
-            action = ui
-                .push_id(inlet, |ui| inlet_row(ui, sheet, (index, inlet), &folder))
-                .inner
-                .or(action);
+    let mut shown = Vec::from_iter(0..block.inlets.len());
+    shown.retain(|&own| block.inlets[own].ty.is_some() || block.inlets[own].feed != Feed::Default);
+    let group = |inlet: usize| {
+        vocabulary::group(&block.inlets[inlet].name).filter(|_| shown.len() > MOST_UNGROUPED)
+    };
+    for run in shown.chunk_by(|&a, &b| group(a) == group(b)) {
+        let mut rows = |ui: &mut Ui| {
+            for &inlet in run {
+                action = ui
+                    .push_id(inlet, |ui| inlet_row(ui, sheet, (index, inlet), &folder))
+                    .inner
+                    .or(action.take());
+            }
+        };
+        match group(run[0]).filter(|_| run.len() > 1) {
+            Some(title) => {
+                let is_used = run[0] == 0 || run.iter().any(|&own| block.inlets[own].is_set());
+                egui::CollapsingHeader::new(title)
+                    .id_salt(run[0])
+                    .default_open(is_used)
+                    .show_unindented(ui, rows);
+            }
+            None => rows(ui),
         }
     }
     action
@@ -96,10 +118,14 @@ fn inlet_row(ui: &mut Ui, sheet: &Sheet, socket: Socket, folder: &Path) -> Optio
     let block = &sheet.blocks[socket.0];
     let (inlet, mut fed) = (&block.inlets[socket.1], None);
     let is_set = inlet.is_set();
-    let label = RichText::new(&inlet.name).color(if is_set { theme::ACCENT } else { theme::TEXT });
+    let label = RichText::new(block.label(&inlet.name)).color(if is_set {
+        theme::ACCENT
+    } else {
+        theme::TEXT
+    });
     let field = |ui: &mut Ui| {
         fed = match (&inlet.feed, inlet.value()) {
-            (_, Some(value)) => Field::of_port(block.port(socket.1), &inlet.name, folder)
+            (_, Some(value)) => Field::of_inlet(block, socket.1, &inlet.name, folder)
                 .show(ui, &value)
                 .map(Feed::Value),
             (Feed::Wire(from), _) => {
@@ -115,6 +141,7 @@ fn inlet_row(ui: &mut Ui, sheet: &Sheet, socket: Socket, folder: &Path) -> Optio
                 .map(|text| if text.trim().is_empty() { Feed::Default } else { Feed::Text(text) }),
         };
     };
+    let top = ui.cursor().min;
     let pressed = line(ui, label, 2, field, |ui| {
         let can_promote = !matches!(inlet.feed, Feed::Wire(_))
             && inlet.ty.is_some_and(|ty| !matches!(Value::neutral(ty), Value::Nothing(_)));
@@ -126,6 +153,12 @@ fn inlet_row(ui: &mut Ui, sheet: &Sheet, socket: Socket, folder: &Path) -> Optio
             .then_some(Action::Promote(socket))
             .or(is_reset.then_some(Action::Feed(socket, Feed::Default)))
     });
+    let label = egui::Rect::from_min_size(
+        top,
+        egui::vec2(0.4 * ui.available_width(), ui.spacing().interact_size.y),
+    );
+    ui.interact(label, ui.id().with("hint"), egui::Sense::hover())
+        .on_hover_ui(|ui| crate::canvas::describe_port(ui, block, &inlet.name, inlet.ty));
     pressed.or(fed.map(|feed| Action::Feed(socket, feed)))
 }
 

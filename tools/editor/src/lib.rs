@@ -18,6 +18,7 @@ mod session;
 mod sheet;
 mod stage;
 mod theme;
+mod vocabulary;
 mod widgets;
 mod window;
 

@@ -20,6 +20,10 @@ pub struct Options {
     /// Whether it takes up the nearest `matgraph.toml`. That may name any file to read or to build,
     /// whatever `files` allows.
     pub reads_project: bool,
+    /// The file in which it keeps the open tabs and the preview's settings from one run to the next.
+    pub memory: Option<PathBuf>,
+    /// Whether it asks for files through the system's dialog, where there is one, and not its own.
+    pub has_system_dialogs: bool,
 }
 
 impl Default for Options {
@@ -29,11 +33,26 @@ impl Default for Options {
             node_libraries: Vec::new(),
             also: Vec::new(),
             reads_project: true,
+            memory: None,
+            has_system_dialogs: false,
         }
     }
 }
 
 impl Options {
+    /// The place for [`memory`](Options::memory) in the user's own folders.
+    pub fn usual_memory() -> Option<PathBuf> {
+        let stated = ["XDG_STATE_HOME", "LOCALAPPDATA"].into_iter().find_map(std::env::var_os);
+        let usual =
+            if cfg!(target_os = "macos") { "Library/Application Support" } else { ".local/state" };
+        let folder = stated.map(PathBuf::from).filter(|folder| folder.is_absolute());
+        Some(
+            folder
+                .or_else(|| Some(std::env::home_dir()?.join(usual)))?
+                .join("matgraph/editor.toml"),
+        )
+    }
+
     /// Reads files as they are on disk, with the node libraries of a project too.
     pub(crate) fn loader(&self, project: Option<&Path>) -> Loader {
         // The editor lists the errors of a project elsewhere.

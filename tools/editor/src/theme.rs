@@ -9,6 +9,7 @@ pub const PARAMETER: Color32 = Color32::from_rgb(240, 184, 208);
 pub const CANVAS: Color32 = Color32::from_rgb(25, 26, 30);
 pub const GRID: Color32 = Color32::from_rgb(33, 35, 40);
 pub const BLOCK: Color32 = Color32::from_rgb(46, 48, 54);
+pub const COMMENT: Color32 = Color32::from_rgb(78, 70, 40);
 pub const TEXT: Color32 = Color32::from_rgb(218, 220, 226);
 pub const FAINT: Color32 = Color32::from_rgb(146, 150, 160);
 pub const POPUP_WIDTH: f32 = 260.0;
@@ -64,16 +65,16 @@ pub fn of_type(ty: Option<Type>) -> Color32 {
     Color32::from_rgb(r, g, b)
 }
 
-/// The colour of a block's header, by its group in the node table.
-pub fn of_group(group: &str) -> Color32 {
-    let [r, g, b] = match group {
-        "output" => [104, 48, 56],
-        "parameter" => [132, 58, 84],
-        "surface" | "closure" | "lama" | "maya" | "translation" => [44, 104, 62],
-        "texture" | "noise" | "pattern" => [132, 82, 38],
-        "adjustment" | "compositing" | "colorspace" => [112, 104, 40],
-        "geometric" | "transform" => [74, 68, 140],
-        "subgraph" | "custom" => [38, 104, 104],
+/// The colour of a block's header, by its category in the palette.
+pub fn of_category(category: &str) -> Color32 {
+    let [r, g, b] = match category {
+        "Output" => [104, 48, 56],
+        "Parameter" => [132, 58, 84],
+        "Surface" => [44, 104, 62],
+        "Texture" | "Pattern" => [132, 82, 38],
+        "Colour" | "Blend" => [112, 104, 40],
+        "Input" | "Vector" | "Normal" => [74, 68, 140],
+        "Function" => [38, 104, 104],
         _ => [44, 88, 124],
     };
     Color32::from_rgb(r, g, b)

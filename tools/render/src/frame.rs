@@ -116,6 +116,7 @@ impl Frame {
     }
 }
 
-fn to_srgb(linear: f32) -> f32 {
+/// The value that an sRGB file stores for a linear one.
+pub fn to_srgb(linear: f32) -> f32 {
     if linear <= 0.003_130_8 { linear * 12.92 } else { 1.055 * linear.powf(1.0 / 2.4) - 0.055 }
 }

@@ -20,14 +20,15 @@ mod rig;
 mod scene;
 mod sheet;
 mod sky;
+mod unwrap;
 
 pub use glam;
 use matgraph::{Instance, Library, Options, RenderState};
 
 pub use self::error::Error;
-pub use self::frame::{FileFormat, Frame};
+pub use self::frame::{FileFormat, Frame, to_srgb};
 pub use self::gpu::Gpu;
-pub use self::lighting::{Environment, Fog, Lighting, PointLight, Sun};
+pub use self::lighting::{Backdrop, Environment, Fog, Lighting, PointLight, Sun};
 pub use self::mesh::{Mesh, Vertex};
 pub use self::model::Model;
 pub use self::passes::{forward_source, mesh_sources, shader_options};
@@ -35,9 +36,10 @@ use self::recording::Recording;
 use self::resources::Resources;
 use self::rig::Rigs;
 pub use self::rig::{Rig, bake_on_cpu};
-pub use self::scene::{Camera, Object, Scene, ShadingPath};
+pub use self::scene::{Camera, Channel, Object, Scene, ShadingPath, checkers};
 pub use self::sheet::contact_sheet;
 pub use self::sky::Sky;
+pub use self::unwrap::{Layer, Lobes, Unwrapping};
 
 /// A library of materials, and the passes that draw them.
 pub struct Renderer {

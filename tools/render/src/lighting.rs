@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{Mat4, UVec4, Vec3, Vec4};
 
-use crate::{Error, Sky};
+use crate::{Channel, Error, Sky};
 
 /// The sun is one of them.
 const MOST_LIGHTS: usize = 64;
@@ -20,6 +20,19 @@ pub struct Lighting {
     pub environment: Environment,
     /// What lies between surfaces and the camera.
     pub fog: Fog,
+    /// How far the environment is turned about the vertical, in radians.
+    pub rotation: f32,
+    /// What is behind the objects. By default it is an environment's image, or else dark.
+    pub backdrop: Option<Backdrop>,
+}
+
+/// What is drawn behind the objects.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Backdrop {
+    /// One radiance.
+    Color(Vec3),
+    /// The environment, whichever it is.
+    Environment,
 }
 
 /// A light of one direction.
@@ -69,7 +82,14 @@ impl Default for Lighting {
             irradiance: Vec3::new(0.75, 0.7, 0.62),
             shadows: None,
         };
-        Lighting { sun, points: Vec::new(), environment: Environment::Studio, fog: Fog::None }
+        Lighting {
+            sun,
+            points: Vec::new(),
+            environment: Environment::Studio,
+            fog: Fog::None,
+            rotation: 0.0,
+            backdrop: None,
+        }
     }
 }
 
@@ -118,6 +138,7 @@ impl Sun {
 pub(crate) struct LightData {
     to_shadow: Mat4,
     sky: Vec4,
+    turn: Vec4,
     fog_color: Vec4,
     fog: Vec4,
     counts: UVec4,
@@ -125,7 +146,11 @@ pub(crate) struct LightData {
 }
 
 impl Lighting {
-    pub(crate) fn data(&self, has_decals: bool) -> Result<LightData, Error> {
+    pub(crate) fn data(
+        &self,
+        has_decals: bool,
+        channel: Option<Channel>,
+    ) -> Result<LightData, Error> {
         if self.points.len() >= MOST_LIGHTS {
             return Err(Error::Scene(format!(
                 "it has {} point lights, and {} fit",
@@ -152,13 +177,14 @@ impl Lighting {
             } else {
                 Vec4::ONE
             },
+            turn: Vec4::new(self.rotation.cos(), self.rotation.sin(), 0.0, 0.0),
             fog_color: fog_color.extend(1.0),
             fog,
             counts: UVec4::new(
                 1 + self.points.len() as u32,
                 to_shadow.is_some().into(),
                 has_decals.into(),
-                0,
+                channel.map_or(0, |channel| channel as u32),
             ),
             all,
         })

@@ -2,7 +2,7 @@
 
 use std::f32::consts::PI;
 
-use glam::{Quat, Vec3};
+use glam::{Quat, Vec2, Vec3};
 
 /// A vertex in object space.
 #[derive(Clone, Copy, Debug, Default, PartialEq, bytemuck::Pod, bytemuck::Zeroable)]
@@ -103,6 +103,66 @@ impl Mesh {
             }));
         }
         cube
+    }
+
+    /// A closed cylinder that stands within the unit ball's box.
+    pub fn cylinder() -> Mesh {
+        let side = [[0.8, -1.0], [0.8, 1.0]];
+        Mesh::turned(&[&[[0.0, -1.0], side[0]], &side, &[side[1], [0.0, 1.0]]])
+    }
+
+    /// A ball on a foot, with a groove and a dish, so that it shows convex, concave, flat and sharp parts.
+    pub fn shader_ball() -> Mesh {
+        let arc = |centre: [f32; 2], radius: f32, [from, to]: [f32; 2]| -> Vec<[f32; 2]> {
+            let point = |step: u8| {
+                let (up, out) =
+                    (from + (to - from) * f32::from(step) / 20.0).to_radians().sin_cos();
+                [centre[0] + radius * out, centre[1] + radius * up]
+            };
+            (0..=20).map(point).collect()
+        };
+        let middle = [0.0, 0.2];
+        let [lower, upper] = [[-62.0, -6.0], [6.0, 66.0]].map(|span| arc(middle, 0.85, span));
+        let groove = arc([lower[20][0], middle[1]], middle[1] - lower[20][1], [270.0, 90.0]);
+        let rim = upper[20];
+        let dish = arc([0.0, rim[1] + rim[0]], rim[0] * 2f32.sqrt(), [-45.0, -90.0]);
+        let shoulder = arc([0.62, -0.9], 0.1, [0.0, 90.0]);
+        let neck = arc([0.62, -0.6], 0.2, [270.0, 170.0]);
+        let sole = [[0.0, -1.0], [0.72, -1.0]];
+        let (wall, collar) = ([sole[1], shoulder[0]], [neck[20], lower[0]]);
+        Mesh::turned(&[&sole, &wall, &shoulder, &neck, &collar, &lower, &groove, &upper, &dish])
+    }
+
+    /// Turns strips of (radius, height) about the y axis. Each is smooth, and has its outside on its
+    /// right. As on the sphere, u covers half a turn, and v as long a way.
+    fn turned(strips: &[&[[f32; 2]]]) -> Mesh {
+        let (mut mesh, mut way) = (Mesh::default(), 0.0);
+        for strip in strips {
+            let point = |row: usize| Vec2::from(strip[row.min(strip.len() - 1)]);
+            let mut ways = vec![way];
+            for row in 1..strip.len() {
+                way += point(row).distance(point(row - 1));
+                ways.push(way);
+            }
+            let rows = strip.len() as u32 - 1;
+            let part = Mesh::grid(64, rows, |s, t| {
+                let row = (t * rows as f32).round() as usize;
+                let (east, north) = ((2.0 * s - 1.0) * PI).sin_cos();
+                let along = (point(row + 1) - point(row.saturating_sub(1))).normalize();
+                let round = |flat: Vec2| [east * flat.x, flat.y, north * flat.x];
+                Vertex {
+                    position: round(point(row)),
+                    normal: round(-along.perp()),
+                    tangent: [north, 0.0, -east, 1.0],
+                    uv: [[2.0 * s - 0.5, 1.0 - ways[row] / (0.8 * PI)]; 4],
+                    color: [1.0; 4],
+                    ..Vertex::default()
+                }
+            });
+            mesh.indices.extend(part.indices.iter().map(|own| own + mesh.vertices.len() as u32));
+            mesh.vertices.extend(part.vertices);
+        }
+        mesh
     }
 
     /// A sheet of cells. `vertex` is given how far across and how far up each corner is, from 0 to 1.

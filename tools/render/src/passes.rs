@@ -31,6 +31,8 @@ pub(crate) enum Kind {
     Velocity,
     Gbuffer,
     Forward,
+    /// One property of each surface, unlit.
+    Channel,
     /// Keeps the opaque objects, for glass to show.
     Behind,
     /// Makes a mip level of those.
@@ -125,7 +127,7 @@ pub(crate) fn script_with(name: &str, settings: &str) -> Script {
             MemoryResolver::default()$(.with(concat!($name, ".wgsl"), include_str!(concat!("wgsl/", $name, ".wgsl"))))*
         };
     }
-    let files = files!("behind" "halve" "decal" "toon" "ui" "velocity" "vertex" "deferred" "depth" "forward" "gbuffer" "lights" "mesh" "post" "rig" "sky" "sphere" "square" "studio" "tone" "view");
+    let files = files!("behind" "channel" "halve" "decal" "toon" "ui" "velocity" "vertex" "deferred" "depth" "forward" "gbuffer" "lights" "mesh" "post" "rig" "sky" "sphere" "square" "studio" "tone" "unwrap" "view");
     Script::load(format!("{name}.wgsl"), &files.with("settings.wgsl", settings))
         .expect("its includes exist")
 }
@@ -223,6 +225,7 @@ impl Passes {
                 .into_iter()
                 .fold(tested("gbuffer", "gbuffer", DEPTH), PassDescriptor::color_target),
             Kind::Forward => lit(tested("forward", "forward", DEPTH)),
+            Kind::Channel => lit(tested("channel", "channel", DEPTH)).without_render_state(),
             // The triangle lies at depth 0, which is less only where an object is.
             Kind::Behind => of_picture("behind", &self.picture, COLOR)
                 .depth(DEPTH, wgpu::CompareFunction::Less)

@@ -9,7 +9,7 @@ use wgpu::{BindingResource, TextureFormat, TextureView};
 use crate::geometry::Meshes;
 use crate::layers::{Decals, LayerContents, Layers};
 use crate::passes::{COLOR, Passes};
-use crate::{Environment, Error, Gpu, Lighting, Sky};
+use crate::{Environment, Error, Gpu, Scene, Sky};
 
 pub(crate) struct Resources {
     pub(crate) passes: Passes,
@@ -81,7 +81,7 @@ impl Resources {
     pub(crate) fn lights(
         &mut self,
         gpu: &Gpu,
-        lighting: &Lighting,
+        Scene { lighting, channel, .. }: &Scene,
         shadows: &TextureView,
         layers: &Layers,
         decals: Decals,
@@ -91,8 +91,10 @@ impl Resources {
             (Environment::Image(sky), _) => Some((sky.clone(), sky.upload(gpu))),
             _ => None,
         };
-        let data =
-            gpu.buffer(&[lighting.data(decals == Decals::Applied)?], wgpu::BufferUsages::UNIFORM);
+        let data = gpu.buffer(
+            &[lighting.data(decals == Decals::Applied, *channel)?],
+            wgpu::BufferUsages::UNIFORM,
+        );
         let resources = [
             data.as_entire_binding(),
             BindingResource::TextureView(shadows),

@@ -4,7 +4,7 @@ use std::f32::consts::FRAC_PI_2;
 use std::sync::Arc;
 
 use glam::{Mat4, Quat, Vec3, Vec4};
-use matgraph::Instance;
+use matgraph::{Instance, Loader, Material};
 
 use crate::{Lighting, Mesh};
 
@@ -25,6 +25,22 @@ pub struct Scene {
     pub path: ShadingPath,
     /// Effects, in order. As any material, they can read `scenecolor` and `scenedepth`.
     pub post: Vec<Instance>,
+    /// What surfaces show in place of their shading.
+    pub channel: Option<Channel>,
+}
+
+/// One property of a surface, as glTF means it. A number shows as a texture map would hold it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Channel {
+    BaseColor,
+    Roughness,
+    Metalness,
+    /// In tangent space.
+    Normal,
+    Occlusion,
+    Emission,
+    Opacity,
 }
 
 /// A way to shade a scene.
@@ -103,6 +119,7 @@ impl Scene {
             lighting,
             path: ShadingPath::Forward,
             post,
+            channel: None,
         }
     }
 
@@ -155,6 +172,17 @@ impl Scene {
         self.camera.half_height *= 1.25;
     }
 
+    /// Fills the view behind the objects with a `square` of [`checkers`], since glass shows only what is behind it.
+    pub fn add_checkers(&mut self, material: impl Into<Instance>, square: Arc<Mesh>) {
+        let Camera { position, target, half_height } = self.camera;
+        let behind = target + (target - position);
+        let facing =
+            glam::camera::rh::view::look_at_mat4(behind, 2.0 * behind - target, Vec3::Y).inverse();
+        let transform = facing * Mat4::from_scale(Vec3::splat(8.0 * half_height));
+        self.objects.push(Object::new(self.meshes.len(), transform, material));
+        self.meshes.push(square);
+    }
+
     /// Every vertex in world space, without what materials move.
     pub(crate) fn points(&self) -> impl Iterator<Item = Vec3> {
         let placed = self.objects.iter().flat_map(|object| {
@@ -180,10 +208,22 @@ impl Scene {
         placed.filter(|point| point.is_finite())
     }
 
-    pub(crate) fn bounds(&self) -> (Vec3, Vec3) {
+    /// The lowest and the highest corner of the box round all objects.
+    pub fn bounds(&self) -> (Vec3, Vec3) {
         self.points()
             .map(|point| (point, point))
             .reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
             .unwrap_or_default()
     }
+}
+
+/// The material for [`Scene::add_checkers`].
+pub fn checkers() -> Material {
+    let text = "format = 1
+        [surface]
+        model = 'surface_unlit'
+        emission = 'mix(0.06, 0.3, (floor(uv.x * 80) + floor(uv.y * 80)) % 2)'
+        [state]
+        skip = ['shadow']";
+    Loader::default().load_bytes("checkers.mat.toml", text).into_material().expect("it is sound")
 }

@@ -10,15 +10,20 @@ use embedded_graphics::text::{Alignment, Baseline, Text, TextStyleBuilder};
 use crate::Frame;
 use crate::recording::BACKDROP;
 
-const FONT: &MonoFont<'_> = &iso_8859_1::FONT_7X13;
+/// From the largest. A sheet takes the first that leaves room for `FEWEST_LETTERS` in a line.
+const FONTS: [&MonoFont<'_>; 3] =
+    [&iso_8859_1::FONT_10X20, &iso_8859_1::FONT_9X15, &iso_8859_1::FONT_7X13];
+const FEWEST_LETTERS: u32 = 14;
 const LABEL_LINES: u32 = 2;
 const MARGIN: u32 = 6;
-const INK: [f32; 4] = [0.75, 0.75, 0.75, 1.0];
+const INK: [f32; 4] = [0.9, 0.9, 0.9, 1.0];
 
 /// A contact sheet of labelled pictures, a little wider than it is high.
 pub fn contact_sheet(tiles: &[(String, Frame)]) -> Frame {
     let side = |axis: usize| tiles.iter().map(|tile| tile.1.size()[axis]).max().unwrap_or(0);
-    let cell = [side(0) + MARGIN, side(1) + LABEL_LINES * FONT.character_size.height + MARGIN];
+    let fits = |font: &&MonoFont<'_>| FEWEST_LETTERS * font.character_size.width <= side(0);
+    let font = FONTS.into_iter().find(fits).unwrap_or(FONTS[2]);
+    let cell = [side(0) + MARGIN, side(1) + LABEL_LINES * font.character_size.height + MARGIN];
     let count = tiles.len().max(1) as u32;
     let rows = count.div_ceil((count as f32 * 1.3).sqrt().ceil() as u32);
     let columns = count.div_ceil(rows);
@@ -36,12 +41,12 @@ pub fn contact_sheet(tiles: &[(String, Frame)]) -> Frame {
                 std::array::from_fn(|i| pixel[i] + BACKDROP[i] * (1.0 - pixel[3])),
             );
         }
-        let text = wrapped(label, (width / FONT.character_size.width).max(1) as usize);
+        let text = wrapped(label, (width / font.character_size.width).max(1) as usize);
         let at = Point::new((left + width / 2) as i32, (top + height) as i32);
         let layout =
             TextStyleBuilder::new().alignment(Alignment::Center).baseline(Baseline::Top).build();
         let Ok(_) =
-            Text::with_text_style(&text, at, MonoTextStyle::new(FONT, BinaryColor::On), layout)
+            Text::with_text_style(&text, at, MonoTextStyle::new(font, BinaryColor::On), layout)
                 .draw(&mut Canvas(&mut sheet));
     }
     sheet

@@ -26,5 +26,7 @@ pub fn run(Arguments { path }: &Arguments, trust: &Trust) -> anyhow::Result<()> 
     options.node_libraries = files::node_libraries(&[]);
     options.also = files::also_searched().to_vec();
     options.reads_project = !trust.is_wary();
+    options.memory = Options::usual_memory().filter(|_| !trust.is_wary());
+    options.has_system_dialogs = true;
     Ok(matgraph_editor::run(path, options)?)
 }

@@ -9,6 +9,8 @@ pub mod compile;
 pub mod convert;
 #[cfg(feature = "editor")]
 pub mod edit;
+pub mod export;
+pub mod import;
 pub mod inspect;
 pub mod nodes;
 pub mod pack;

@@ -49,6 +49,7 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
     if let ([path], None, None) = (&inputs.paths[..], &arguments.element, arguments.rig)
         && paths::ending(path, &[".glb", ".gltf"]).is_some()
         && path.is_file()
+        && arguments.staging.mesh.is_none()
     {
         let mut document = files::loader().load(path);
         models::require_extensions(&mut document);

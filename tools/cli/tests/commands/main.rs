@@ -6,6 +6,7 @@ mod converting;
 mod documents;
 mod drawing;
 mod libraries;
+mod maps;
 mod models;
 mod overwriting;
 mod packing;

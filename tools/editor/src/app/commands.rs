@@ -4,10 +4,11 @@ use egui::{
     Button, Context, Event, Key, KeyboardShortcut, MenuBar, Modifiers, Ui, ViewportCommand,
 };
 
-use super::dialogs::{Closing, Purpose};
+use super::dialogs::{Closing, Dialog, Purpose};
 use super::{Editor, Page};
 use crate::action::Action;
 use crate::file::{Buffer, Rewrite};
+use crate::sheet::notes::{Alignment, NoteEdit};
 use crate::widgets::named;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -17,6 +18,9 @@ enum Command {
     Open,
     Save,
     SaveAs,
+    SaveAll,
+    Import,
+    Export,
     Close,
     Quit,
     Undo,
@@ -32,6 +36,15 @@ enum Command {
     Leave,
     Arrange,
     Frame,
+    Find,
+    Dissolve,
+    Ungroup,
+    Mute,
+    Preview,
+    AddFrame,
+    AddComment,
+    AlignColumn,
+    AlignRow,
 }
 
 const PLAIN: Modifiers = Modifiers::NONE;
@@ -49,6 +62,9 @@ const MENUS: [(&str, &[Entry]); 3] = [
             (Command::Open, "Open…", CONTROL, Key::O),
             (Command::Save, "Save", CONTROL, Key::S),
             (Command::SaveAs, "Save as…", BOTH, Key::S),
+            (Command::SaveAll, "Save all", CONTROL.plus(Modifiers::ALT), Key::S),
+            (Command::Import, "Import a texture set…", CONTROL, Key::I),
+            (Command::Export, "Export…", CONTROL, Key::E),
             (Command::Close, "Close", CONTROL, Key::W),
             (Command::Quit, "Quit", CONTROL, Key::Q),
         ],
@@ -63,7 +79,9 @@ const MENUS: [(&str, &[Entry]); 3] = [
             (Command::Paste, "Paste", CONTROL, Key::V),
             (Command::Duplicate, "Duplicate", CONTROL, Key::D),
             (Command::Delete, "Delete", PLAIN, Key::Delete),
+            (Command::Dissolve, "Delete and reconnect", CONTROL, Key::Delete),
             (Command::SelectAll, "Select all", CONTROL, Key::A),
+            (Command::Find, "Find a node…", CONTROL, Key::F),
         ],
     ),
     (
@@ -71,9 +89,16 @@ const MENUS: [(&str, &[Entry]); 3] = [
         &[
             (Command::Add, "Add…", Modifiers::SHIFT, Key::A),
             (Command::Collapse, "Collapse to subgraph", CONTROL, Key::G),
+            (Command::Ungroup, "Ungroup", CONTROL.plus(Modifiers::ALT), Key::G),
             (Command::Leave, "Leave subgraph", BOTH, Key::G),
+            (Command::Mute, "Mute or unmute", PLAIN, Key::M),
+            (Command::Preview, "Preview the node, or the material", PLAIN, Key::V),
+            (Command::AddFrame, "Put in a frame", CONTROL, Key::J),
+            (Command::AddComment, "Add a comment", PLAIN, Key::C),
+            (Command::AlignColumn, "Align in a column", PLAIN, Key::Q),
+            (Command::AlignRow, "Align in a row", Modifiers::SHIFT, Key::Q),
             (Command::Arrange, "Arrange", CONTROL, Key::L),
-            (Command::Frame, "Frame the selection, or all", PLAIN, Key::F),
+            (Command::Frame, "Zoom to the selection, or all", PLAIN, Key::F),
         ],
     ),
 ];
@@ -118,7 +143,12 @@ impl Editor {
         if self.dialog.is_some() {
             return;
         }
-        let is_typing = context.text_edit_focused();
+        // A palette takes the focus only some frames after it opens.
+        let is_searching = self
+            .tabs
+            .get(self.active)
+            .is_some_and(|tab| tab.page == Page::Graph && tab.canvas.is_searching());
+        let is_typing = context.text_edit_focused() || is_searching;
         let is_in_code = crate::code::has_focus(context);
         let is_free = |command| match command {
             Command::Undo | Command::Redo => !is_typing || is_in_code,
@@ -130,8 +160,8 @@ impl Editor {
             .chain(&ALIASES)
             .filter(|entry| is_free(entry.0))
             .collect();
-        // A shortcut also matches with Shift held, so those that have it go first.
-        entries.sort_by_key(|entry| !entry.2.shift);
+        // A shortcut also matches with Shift or Alt held, so those that have one go first.
+        entries.sort_by_key(|entry| !entry.2.shift && !entry.2.alt);
         for &(command, _, modifiers, key) in entries {
             if context.input_mut(|input| input.consume_key(modifiers, key)) && self.allows(command)
             {
@@ -172,18 +202,32 @@ impl Editor {
             Command::NewInstance | Command::SaveAs => {
                 tab.is_some_and(|tab| !tab.session.buffer.has_failed())
             }
-            Command::Save | Command::Close => tab.is_some(),
+            Command::Save | Command::SaveAll | Command::Close => tab.is_some(),
+            Command::Export => {
+                tab.is_some_and(|tab| tab.session.is_sound() && tab.session.material.is_some())
+                    && !self.exporter.is_busy()
+            }
             Command::Undo => self.current_buffer().is_some_and(|buffer| buffer.can_undo()),
             Command::Redo => self.current_buffer().is_some_and(|buffer| buffer.can_redo()),
             Command::Cut
             | Command::Copy
             | Command::Duplicate
             | Command::Delete
+            | Command::Dissolve
+            | Command::Ungroup
+            | Command::Mute
+            | Command::AddFrame
+            | Command::AlignColumn
+            | Command::AlignRow
             | Command::Collapse => sheet.is_some_and(|sheet| !sheet.selected().is_empty()),
             Command::Leave => sheet.is_some_and(|sheet| sheet.scope.is_some()),
             Command::Paste
             | Command::SelectAll
             | Command::Add
+            | Command::Import
+            | Command::Find
+            | Command::Preview
+            | Command::AddComment
             | Command::Arrange
             | Command::Frame => sheet.is_some(),
         }
@@ -207,7 +251,22 @@ impl Editor {
             (Command::Duplicate, _) => action = Some(Action::Duplicate),
             (Command::Delete, _) => action = Some(Action::Delete),
             (Command::Collapse, _) => action = Some(Action::Collapse),
+            (Command::SaveAll, _) => drop(self.save_tabs(0..self.tabs.len())),
+            (Command::Import, _) => self.choose(Purpose::Import, ""),
+            (Command::Export, _) => self.dialog = Some(Dialog::Export(self.export_form())),
+            (Command::Dissolve, _) => action = Some(Action::Dissolve),
+            (Command::Ungroup, _) => action = Some(Action::Ungroup),
+            (Command::Mute, _) => action = Some(Action::Mute),
+            (Command::Preview, _) => action = Some(Action::Preview),
+            (Command::AddFrame, _) => action = Some(Action::Note(NoteEdit::AddFrame)),
+            (Command::AlignColumn, _) => action = Some(Action::Align(Alignment::Column)),
+            (Command::AlignRow, _) => action = Some(Action::Align(Alignment::Row)),
             (_, None) => {}
+            (Command::AddComment, Some(tab)) => {
+                let at = tab.canvas.spot(&tab.session, context.pointer_hover_pos());
+                action = Some(Action::Note(NoteEdit::AddComment(at)))
+            }
+            (Command::Find, Some(tab)) => tab.canvas.wants_finder = true,
             (Command::SelectAll, Some(tab)) => {
                 tab.session.sheet.iter_mut().for_each(|sheet| sheet.select(|_| true))
             }

@@ -1,10 +1,13 @@
 //! The questions that stop all else until they are answered.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use egui::{Context, Id, Modal, Ui};
 
 use super::Editor;
+use super::export::Form;
+use super::reuse::Renaming;
 use crate::chooser::Chooser;
 use crate::file::{Format, Rewrite, file_name};
 use crate::stage::Prop;
@@ -25,12 +28,19 @@ const MATERIALS: &[&str] = &[
     ".mglib",
 ];
 
+/// A system without a dialog answers as a user who cancels does, but sooner than any user can.
+const QUICKEST_ANSWER: Duration = Duration::from_millis(400);
+
 pub enum Dialog {
     /// With a sentence that says why.
     Choose(Purpose, Chooser, String),
     Replace(PathBuf),
     Unsaved(Closing),
     Lossy,
+    Export(Form),
+    Rename(Renaming),
+    /// A path that the system's dialog has given, which is taken in the next frame.
+    Chosen(Purpose, PathBuf),
 }
 
 #[derive(Clone, Copy)]
@@ -39,6 +49,8 @@ pub enum Purpose {
     NewInstance,
     Open,
     SaveAs,
+    Import,
+    Extract,
     Prop(Prop),
 }
 
@@ -49,6 +61,10 @@ pub enum Closing {
 }
 
 impl Purpose {
+    fn is_written(self) -> bool {
+        matches!(self, Purpose::New | Purpose::NewInstance | Purpose::SaveAs | Purpose::Extract)
+    }
+
     /// The dialog's title, and its button.
     fn words(self) -> [&'static str; 2] {
         match self {
@@ -56,6 +72,8 @@ impl Purpose {
             Purpose::NewInstance => ["New instance", "Create"],
             Purpose::Open => ["Open a material", "Open"],
             Purpose::SaveAs => ["Save as", "Save"],
+            Purpose::Import => ["Pick any map of a texture set", "Import"],
+            Purpose::Extract => ["Move the function to a file", "Create"],
             Purpose::Prop(Prop::Model) => ["Preview on a glTF model", "Open"],
             Purpose::Prop(Prop::Sky) => ["Light with an .hdr or .exr image", "Open"],
         }
@@ -63,30 +81,48 @@ impl Purpose {
 }
 
 impl Editor {
+    /// The active file's name, up to its first dot.
+    pub(super) fn file_stem(&self) -> String {
+        let name = self.tabs.get(self.active).map(|tab| file_name(&tab.session.buffer.path));
+        name.unwrap_or_default().split('.').next().unwrap_or_default().to_owned()
+    }
+
     pub(super) fn choose(&mut self, purpose: Purpose, why: &str) {
         let current = self.tabs.get(self.active).map(|tab| &tab.session.buffer.path);
-        let stem = current
-            .map(|path| file_name(path))
-            .unwrap_or_default()
-            .split('.')
-            .next()
-            .unwrap_or_default()
-            .to_owned();
+        let sheet = self.tabs.get(self.active).and_then(|tab| tab.session.sheet.as_ref());
+        let selected = sheet.and_then(|sheet| Some(sheet.blocks[*sheet.selected().first()?].op()));
+        let stem = self.file_stem();
         let (name, endings) = match purpose {
             Purpose::New => ("untitled.mat.toml".into(), WRITABLE),
             Purpose::NewInstance => (format!("{stem}_instance.mat.toml"), NATIVE),
             Purpose::SaveAs => (format!("{stem}.mat.toml"), WRITABLE),
+            Purpose::Import => (String::new(), crate::panel::value::IMAGES),
+            Purpose::Extract => {
+                (format!("{}.mat.toml", selected.unwrap_or("function")), &[".mat.toml"][..])
+            }
             Purpose::Open => (String::new(), MATERIALS),
             Purpose::Prop(Prop::Model) => (String::new(), &[".gltf", ".glb"][..]),
             Purpose::Prop(Prop::Sky) => (String::new(), &[".hdr", ".exr"][..]),
         };
         let folder = current.and_then(|path| path.parent()).unwrap_or(&self.browser.folder);
+        // The system's dialog has no room for a reason.
+        if self.has_system_dialogs && why.is_empty() {
+            let start = Instant::now();
+            match ask_the_system(purpose, folder, &name, endings) {
+                Some(path) => return self.dialog = Some(Dialog::Chosen(purpose, path)),
+                None if start.elapsed() > QUICKEST_ANSWER => return,
+                None => self.has_system_dialogs = false,
+            }
+        }
         self.dialog =
             Some(Dialog::Choose(purpose, Chooser::new(folder, &name, endings), why.into()));
     }
 
     pub(super) fn show_dialog(&mut self, context: &Context) {
         let Some(mut dialog) = self.dialog.take() else { return };
+        if let Dialog::Chosen(purpose, path) = dialog {
+            return self.take_path(purpose, path, context);
+        }
         let modal = Modal::new(Id::new("dialog")).show(context, |ui| {
             ui.set_width(440.0);
             self.ask(ui, &mut dialog)
@@ -104,9 +140,10 @@ impl Editor {
                 let [title, verb] = purpose.words();
                 ui.heading(title);
                 if !why.is_empty() {
-                    ui.label(why.as_str());
+                    ui.label(crate::vocabulary::plain(why));
                 }
-                let chosen = chooser.show(ui, verb).map(|path| self.take_path(*purpose, path));
+                let chosen =
+                    chooser.show(ui, verb).map(|path| self.take_path(*purpose, path, &context));
                 chosen.is_some() | ui.button("Cancel").clicked()
             }
             Dialog::Replace(path) => {
@@ -137,6 +174,27 @@ impl Editor {
                 }
                 true
             }
+            Dialog::Chosen(..) => true,
+            Dialog::Export(form) => {
+                let is_asked = form.show(ui);
+                if is_asked {
+                    self.start_export(form.clone());
+                }
+                is_asked | ui.button("Cancel").clicked()
+            }
+            Dialog::Rename(renaming) => {
+                let names =
+                    Vec::from_iter(renaming.users.iter().map(|path| file_name(path))).join(", ");
+                let text = format!(
+                    "These files use `{}`: {names}. Updating opens them, for you to save.",
+                    renaming.old
+                );
+                let answer = question(ui, &text, &["Update them", "Leave them"]);
+                if answer == Some(0) {
+                    self.follow_renaming(renaming);
+                }
+                answer.is_some()
+            }
             Dialog::Lossy => {
                 let text = "This edit needs the whole MaterialX document written anew, without its comments, its looks and whatever else no material uses. The old file is kept as a .bak file.";
                 match question(ui, text, &["Save as a native file", "Write it anew", "Cancel"]) {
@@ -149,8 +207,8 @@ impl Editor {
         }
     }
 
-    fn take_path(&mut self, purpose: Purpose, mut path: PathBuf) {
-        let is_written = matches!(purpose, Purpose::New | Purpose::NewInstance | Purpose::SaveAs);
+    fn take_path(&mut self, purpose: Purpose, mut path: PathBuf, context: &Context) {
+        let is_written = purpose.is_written();
         if is_written && !matgraph::Loader::default().recognizes(&path) {
             path.as_mut_os_string().push(".mat.toml");
         }
@@ -160,11 +218,19 @@ impl Editor {
             }
             Purpose::SaveAs if path.exists() => self.dialog = Some(Dialog::Replace(path)),
             Purpose::SaveAs => self.save_as(&path),
-            Purpose::New | Purpose::NewInstance if path.exists() => {
+            Purpose::Extract if Format::of(&path) != Format::Toml => {
+                self.choose(purpose, "The name must end in .mat.toml.")
+            }
+            Purpose::New | Purpose::NewInstance | Purpose::Extract if path.exists() => {
                 self.choose(purpose, &format!("`{}` exists already.", file_name(&path)))
             }
             Purpose::Open if !path.exists() => {
                 self.choose(purpose, &format!("There is no `{}`.", path.display()))
+            }
+            Purpose::Import => self.import_set_of(&path, context),
+            Purpose::Extract => {
+                let extracted = self.extract_function(&path);
+                self.report(extracted);
             }
             Purpose::NewInstance => self.new_instance(&path),
             Purpose::New | Purpose::Open => self.open(&path, None),
@@ -176,8 +242,20 @@ impl Editor {
     }
 }
 
+fn ask_the_system(
+    purpose: Purpose,
+    folder: &Path,
+    name: &str,
+    endings: &[&str],
+) -> Option<PathBuf> {
+    let extensions = Vec::from_iter(endings.iter().filter_map(|ending| ending.rsplit('.').next()));
+    let dialog = rfd::FileDialog::new().set_title(purpose.words()[0]).set_directory(folder);
+    let dialog = dialog.add_filter(endings.join(" "), &extensions);
+    if purpose.is_written() { dialog.set_file_name(name).save_file() } else { dialog.pick_file() }
+}
+
 fn question(ui: &mut Ui, text: &str, answers: &[&str]) -> Option<usize> {
-    ui.label(text);
+    ui.label(crate::vocabulary::plain(text));
     ui.add_space(8.0);
     ui.horizontal(|ui| {
         (0..answers.len()).filter(|&answer| ui.button(answers[answer]).clicked()).last()

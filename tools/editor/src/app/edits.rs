@@ -2,10 +2,12 @@
 
 use egui::{Context, Event};
 
+use super::dialogs::Purpose;
+use super::reuse::Renaming;
 use super::{Editor, Tab};
 use crate::action::Action;
 use crate::panel::Change;
-use crate::sheet::Feed;
+use crate::sheet::{Feed, Kind};
 
 pub enum Edit {
     Graph(Action),
@@ -14,8 +16,27 @@ pub enum Edit {
 
 impl Editor {
     pub(super) fn act(&mut self, action: Option<Action>, context: &Context) {
-        if let Some(action) = action {
-            self.edit(Edit::Graph(action), context);
+        match action {
+            Some(Action::OpenFunction(index)) => self.open_function(index),
+            Some(Action::Extract) => self.choose(Purpose::Extract, ""),
+            Some(Action::Rename(index, name)) => self.rename(index, name, context),
+            Some(action) => self.edit(Edit::Graph(action), context),
+            None => {}
+        }
+    }
+
+    fn rename(&mut self, index: usize, new: String, context: &Context) {
+        let session = &self.tabs[self.active].session;
+        let (subgraph, revision) = (session.trail.last().cloned(), session.buffer.revision);
+        let block = session.sheet.as_ref().map(|sheet| &sheet.blocks[index]);
+        let old = block
+            .filter(|own| matches!(own.kind, Kind::Parameter(_)))
+            .and_then(|own| own.name.clone());
+        self.edit(Edit::Graph(Action::Rename(index, new.clone())), context);
+        if let Some(old) =
+            old.filter(|_| self.tabs[self.active].session.buffer.revision != revision)
+        {
+            self.offer_renaming(Renaming { subgraph, old, new, users: Vec::new() });
         }
     }
 

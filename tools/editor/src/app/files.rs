@@ -141,15 +141,25 @@ impl Editor {
         }
     }
 
-    pub(super) fn save_and_close(&mut self, closing: Closing, context: &Context) {
-        let tabs = if let Closing::Tab(tab) = closing { tab..tab + 1 } else { 0..self.tabs.len() };
+    /// Gives whether all were saved. One that was not becomes the active tab.
+    pub(super) fn save_tabs(&mut self, tabs: std::ops::Range<usize>) -> bool {
+        let active = self.active;
         for tab in tabs {
             self.active = tab;
             if self.closing_buffers(Closing::Tab(tab)).iter().any(|buffer| buffer.is_modified())
                 && !self.save(Rewrite::Forbidden)
             {
-                return;
+                return false;
             }
+        }
+        self.active = active;
+        true
+    }
+
+    pub(super) fn save_and_close(&mut self, closing: Closing, context: &Context) {
+        let tabs = if let Closing::Tab(tab) = closing { tab..tab + 1 } else { 0..self.tabs.len() };
+        if !self.save_tabs(tabs) {
+            return;
         }
         let rest = self
             .closing_buffers(closing)
@@ -174,6 +184,7 @@ impl Editor {
                 self.active = self.active.saturating_sub(usize::from(self.active >= tab));
             }
             Closing::Window => {
+                self.remember();
                 self.may_close = true;
                 context.send_viewport_cmd(ViewportCommand::Close);
             }

@@ -3,10 +3,14 @@
 mod commands;
 mod dialogs;
 mod edits;
+mod export;
 mod files;
+mod imports;
+mod memory;
 mod pages;
 mod panes;
 mod problems;
+mod reuse;
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -17,13 +21,15 @@ use matgraph::Diagnostic;
 
 use self::dialogs::Dialog;
 use self::edits::Edit;
+use self::export::Exporter;
+use self::memory::Memory;
 use crate::browser::Browser;
 use crate::canvas::Canvas;
 use crate::code::{Host, Trial};
 use crate::file::{Buffer, Overlay, file_name, normal};
 use crate::session::{Session, Settings};
 use crate::sheet::Refusal;
-use crate::stage::{self, Code, Preview, Set, Thumbnails};
+use crate::stage::{Code, Preview, Set, Thumbnails};
 use crate::{Error, Options, theme};
 
 /// How often, in seconds, files are compared with the disk and recovery files are written.
@@ -44,8 +50,10 @@ pub struct Editor {
     host: Host,
     browser: Browser,
     preview: Preview,
-    /// The tab that the preview shows, its reading, and its count of changes that are not in the text.
-    previewed: Option<(u64, u64, u64)>,
+    previewed: Option<Previewed>,
+    exporter: Exporter,
+    memory: Memory,
+    has_system_dialogs: bool,
     node_pictures: Thumbnails,
     file_pictures: Thumbnails,
     /// The edit that the active tab shows, and has yet to make.
@@ -57,6 +65,17 @@ pub struct Editor {
     last_poll: f64,
     last_key: f64,
     may_close: bool,
+}
+
+/// What the preview shows.
+#[derive(Clone, Copy, PartialEq)]
+struct Previewed {
+    tab: u64,
+    /// The id of a block that stands in for the material.
+    block: Option<u64>,
+    reading: u64,
+    /// The count of changes that are not in the text.
+    changes: u64,
 }
 
 /// One open material, and how it is looked at.
@@ -75,6 +94,8 @@ struct Tab {
 enum Page {
     /// For an instance, its panel.
     Graph,
+    /// The preview, large and from the front.
+    Flat,
     Source,
     Wgsl,
     Script(PathBuf),
@@ -119,6 +140,9 @@ impl Editor {
             host: Host::new(browser.project.as_deref()),
             browser,
             previewed: None,
+            exporter: Exporter::default(),
+            memory: Memory::new(options.memory),
+            has_system_dialogs: options.has_system_dialogs,
             sketched: None,
             dialog: None,
             notice: None,
@@ -128,6 +152,7 @@ impl Editor {
             last_key: 0.0,
             may_close: false,
         };
+        editor.recall();
         if !path.is_dir() {
             editor.open(&path, None);
         }
@@ -148,7 +173,8 @@ impl Editor {
             .faults
             .iter()
             .chain(self.host.faults.iter())
-            .chain(self.browser.build_faults.iter());
+            .chain(self.browser.build_faults.iter())
+            .chain(self.exporter.faults.iter());
         let mut all = matgraph::Diagnostics::default();
         all.extend(tab.session.faults().chain(drawn).chain(others).cloned());
         all.tidy();
@@ -171,6 +197,7 @@ impl Editor {
             || self.node_pictures.is_busy()
             || self.file_pictures.is_busy()
             || self.browser.is_busy()
+            || self.exporter.is_busy()
     }
 
     /// Draws one frame. It fills `ui`.
@@ -228,13 +255,14 @@ impl Editor {
             self.node_pictures.follow_images();
             self.file_pictures.follow_images();
             self.follow_files();
+            self.remember();
         }
+        self.follow_export();
         if let Some(summary) = self.browser.update(&self.host.options) {
             self.tell(summary);
         }
-        for file in context.input(|input| input.raw.dropped_files.clone()) {
-            self.open(file.path(), None);
-        }
+        let dropped = context.input(|input| input.raw.dropped_files.clone());
+        self.take_dropped(dropped.iter().map(|file| file.path().to_owned()).collect(), context);
     }
 
     fn follow_files(&mut self) {
@@ -264,17 +292,23 @@ impl Editor {
     /// This comes after all edits and before egui paints, so an edit shows in its own frame.
     fn draw_pictures(&mut self, context: &Context) -> bool {
         let tab = self.tabs.get(self.active);
-        let wanted = tab.map(|tab| {
-            (tab.id, tab.session.readings, tab.trial.changes + tab.session.sketch.values)
+        let block = tab.and_then(|tab| tab.session.previewed_block());
+        let wanted = tab.map(|tab| Previewed {
+            tab: tab.id,
+            block: block.map(|block| block.look.id),
+            reading: tab.session.readings,
+            changes: tab.trial.changes + tab.session.sketch.values,
         });
         let was = std::mem::replace(&mut self.previewed, wanted);
         if was != wanted {
-            if was.map(|was| was.0) != wanted.map(|wanted| wanted.0) {
+            if was.map(|was| was.tab) != wanted.map(|wanted| wanted.tab) {
                 self.preview.clear();
             }
-            if let Some(material) =
-                tab.and_then(|tab| Some(tab.trial.switched(tab.session.material.as_ref()?)))
-            {
+            let material = tab.and_then(|tab| match block {
+                Some(block) => Some(tab.session.probe(block)?.0),
+                None => Some(tab.trial.switched(tab.session.material.as_ref()?)),
+            });
+            if let Some(material) = material {
                 self.preview.set(&material);
             }
             context.request_repaint();
@@ -283,7 +317,7 @@ impl Editor {
         self.node_pictures.draw(|id| {
             let session = &tab?.session;
             let block = session.sheet.as_ref()?.blocks.iter().find(|block| block.look.id == id)?;
-            stage::of_node(session.graph()?, block.node?, block.outlets[0].1?)
+            session.probe(block)
         });
         self.file_pictures.draw(|index| {
             let material = self.browser.entries.get(index as usize)?.material.as_ref()?;

@@ -12,6 +12,7 @@ use crate::file::{Buffer, Format, file_name, normal};
 use crate::session::Session;
 use crate::sheet::clipboard::beside;
 use crate::theme;
+use crate::widgets::choose;
 
 impl Editor {
     pub(super) fn show_pages(&mut self, ui: &mut Ui) {
@@ -21,13 +22,26 @@ impl Editor {
             scripts.push((file_name(&path) + mark, Page::Script(path)));
         }
         let Tab { session, page, .. } = &mut self.tabs[self.active];
-        let mut trail = None;
+        let (mut trail, mut element) = (None, None);
         ui.horizontal_wrapped(|ui| {
             let first = if session.is_instance() { "Overrides" } else { "Graph" };
-            let own = [(first, Page::Graph), ("Source", Page::Source), ("WGSL", Page::Wgsl)]
-                .map(|(name, page)| (name.to_owned(), page));
+            let own = [
+                (first, Page::Graph),
+                ("Flat view", Page::Flat),
+                ("Source", Page::Source),
+                ("WGSL", Page::Wgsl),
+            ]
+            .map(|(name, page)| (name.to_owned(), page));
             for (name, offered) in own.into_iter().chain(scripts) {
                 ui.selectable_value(page, offered, name);
+            }
+            let Buffer { elements, element: current, .. } = &session.buffer;
+            if let Some(current) = current.as_deref().filter(|_| elements.len() > 1) {
+                ui.separator();
+                let names = Vec::from_iter(elements.iter().map(String::as_str));
+                let list =
+                    |ui: &mut Ui| choose(ui, "Material of the file", current, &names, |name| name);
+                element = ui.allocate_ui(egui::vec2(180.0, 20.0), list).inner.map(str::to_owned);
             }
             if *page == Page::Graph && !session.draft.subgraphs.is_empty() {
                 ui.separator();
@@ -35,6 +49,9 @@ impl Editor {
             }
         });
         self.act(trail.map(Action::Enter), &ui.ctx().clone());
+        if element.is_some() {
+            self.open(self.tabs[self.active].session.buffer.path.clone(), element.as_deref());
+        }
     }
 
     pub(super) fn show_page(&mut self, ui: &mut Ui, problems: &[Diagnostic]) {
@@ -62,6 +79,7 @@ impl Editor {
             jump: None,
         };
         match page {
+            Page::Flat => self.show_preview(ui, ui.available_height() - 28.0),
             Page::Graph if tab.session.is_instance() => self.show_overrides(ui),
             Page::Graph | Page::Source if tab.session.buffer.has_failed() => {
                 ui.centered_and_justified(|ui| {
@@ -69,6 +87,7 @@ impl Editor {
                 });
             }
             Page::Graph if tab.session.sheet.is_some() => {
+                tab.canvas.functions = self.browser.functions.clone();
                 let action =
                     tab.canvas.show(ui, &mut tab.session, &mut self.node_pictures, problems);
                 self.act(action, &ui.ctx().clone());
@@ -117,7 +136,7 @@ impl Editor {
 fn show_trail(ui: &mut Ui, session: &Session) -> Option<Vec<String>> {
     let mut picked = None;
     let names = ["Material"].into_iter().chain(session.trail.iter().map(String::as_str));
-    for (depth, name) in names.enumerate() {
+    for (depth, name) in names.enumerate().skip(usize::from(session.holds_only_functions())) {
         if ui.selectable_label(depth == session.trail.len(), name).clicked() {
             picked = Some(session.trail[..depth].to_vec());
         }

@@ -11,6 +11,7 @@ use super::{Editor, Page, Tab};
 
 use crate::browser::Standing;
 
+use crate::Change;
 use crate::file::file_name;
 use crate::widgets::Icon;
 use crate::{inspector, theme};
@@ -101,19 +102,27 @@ impl Editor {
         }
     }
 
-    fn show_properties(&mut self, ui: &mut Ui) {
-        let Tab { session, trial, .. } = &self.tabs[self.active];
-        let caption =
-            match (session.is_sound() && !self.preview.faults.has_errors(), &session.material) {
-                (true, _) => {
-                    trial.is_switching().then_some("With the switches that are being tried")
-                }
-                (false, Some(_)) => Some("Out of date: the material has errors"),
-                (false, None) => Some("The material has errors"),
-            };
-        ui.add_space(4.0);
-        if let Some(prop) = self.preview.show(ui, caption) {
+    pub(super) fn show_preview(&mut self, ui: &mut Ui, height: f32) {
+        let Tab { session, trial, page, .. } = &self.tabs[self.active];
+        let is_sound = session.is_sound() && !self.preview.faults.has_errors();
+        let caption = match (session.previewed_block(), &session.material) {
+            (Some(block), _) => Some(format!("Showing {}", block.title())),
+            _ if is_sound => {
+                trial.is_switching().then(|| "With the switches that are being tried".into())
+            }
+            (_, Some(_)) => Some("Out of date: the material has errors".into()),
+            (_, None) => Some("The material has errors".into()),
+        };
+        self.preview.viewpoint.set_flat(*page == Page::Flat);
+        if let Some(prop) = self.preview.show(ui, height, caption.as_deref()) {
             self.choose(Purpose::Prop(prop), "");
+        }
+    }
+
+    fn show_properties(&mut self, ui: &mut Ui) {
+        ui.add_space(4.0);
+        if self.tabs[self.active].page != Page::Flat {
+            self.show_preview(ui, (ui.available_width() * 0.85).min(ui.available_height() * 0.45));
         }
         if self.tabs[self.active].session.is_instance() {
             return;
@@ -148,12 +157,21 @@ impl Editor {
 
     pub(super) fn show_panel(&mut self, ui: &mut Ui) {
         let Tab { id, session, settings, .. } = &mut self.tabs[self.active];
-        let panel =
-            settings.panel(session, self.preview.read.as_deref().filter(|_| session.is_sound()));
+        let is_whole = session.is_sound() && session.previewed_block().is_none();
+        let panel = settings.panel(session, self.preview.read.as_deref().filter(|_| is_whole));
+        let mut removed = None;
+        for name in &session.stale {
+            ui.horizontal(|ui| {
+                ui.colored_label(theme::ERROR, format!("The parent has no “{name}” to override"));
+                if ui.button(format!("Remove {name}")).clicked() {
+                    removed = Some(Change::Reset(name.clone()));
+                }
+            });
+        }
         let changes = ui
             .scope_builder(egui::UiBuilder::new().id(Id::new(("panel", *id))), |ui| panel.show(ui))
             .inner;
-        for change in changes {
+        for change in changes.into_iter().chain(removed) {
             self.edit(Edit::Panel(change), &ui.ctx().clone());
         }
     }
@@ -174,7 +192,7 @@ impl Editor {
                 notice.text.clone()
             };
             let galley = inner.painter().layout(
-                text,
+                crate::vocabulary::plain(&text),
                 egui::FontId::proportional(14.0),
                 color,
                 ui.max_rect().width() - 80.0,

@@ -5,7 +5,7 @@ use egui::{Button, FontId, ScrollArea, TextFormat, Ui, vec2};
 use matgraph::{Diagnostic, Severity};
 
 use super::{Editor, Page};
-use crate::file::{file_name, normal};
+use crate::file::{Format, file_name, normal};
 use crate::theme;
 use crate::widgets::named;
 
@@ -23,11 +23,7 @@ impl Editor {
             .show_rows(ui, height, problems.len(), |ui, rows| {
                 for fault in &problems[rows] {
                     let mut job = LayoutJob::default();
-                    let place = fault.file().map(file_name).unwrap_or_default()
-                        + &fault
-                            .place()
-                            .map(|place| format!(":{}", place.line()))
-                            .unwrap_or_default();
+                    let place = self.place_of(fault);
                     let level =
                         if fault.severity() == Severity::Error { "error" } else { "warning" };
                     let parts = [
@@ -37,21 +33,36 @@ impl Editor {
                     ];
                     for (text, color) in parts {
                         job.append(
-                            &format!("{text}   "),
+                            &format!("{}   ", crate::vocabulary::plain(text)),
                             0.0,
                             TextFormat::simple(FontId::proportional(13.0), color),
                         );
                     }
                     let row = Button::selectable(false, job)
-                        .right_text(egui::RichText::new(place).weak())
+                        .right_text(egui::RichText::new(&place).weak())
                         .truncate()
                         .min_size(vec2(ui.available_width(), height));
                     let row = named(ui.add(row), &format!("Problem: {}", fault.message()));
+                    ui.ctx().accesskit_node_builder(row.id, |node| node.set_value(place));
                     if row.on_hover_ui(|ui| drop(ui.monospace(fault.to_string()))).clicked() {
                         self.go_to(fault);
                     }
                 }
             });
+    }
+
+    /// A file of another format has other lines than the text that stands for it.
+    fn place_of(&self, fault: &Diagnostic) -> String {
+        let session = &self.tabs[self.active].session;
+        let mut located = fault;
+        if session.buffer.format != Format::Toml && session.byte_of(fault).is_some() {
+            match session.buffer.import_faults.iter().find(|own| own.message() == fault.message()) {
+                Some(original) => located = original,
+                None => return format!("Source:{}", fault.place().map_or(1, |place| place.line())),
+            }
+        }
+        let line = located.place().map(|place| format!(":{}", place.line()));
+        located.file().map(file_name).unwrap_or_default() + &line.unwrap_or_default()
     }
 
     fn go_to(&mut self, fault: &Diagnostic) {

@@ -14,8 +14,8 @@ use crate::action::{Action, End};
 use crate::panel::value::Field;
 use crate::sheet::shape::{HEADER, MARGIN, ROW, Shape, THUMBNAIL};
 use crate::sheet::{Block, Feed, Kind, Sheet};
-use crate::theme;
 use crate::widgets::{named, paint_picture};
+use crate::{theme, vocabulary};
 
 /// Below these zooms, a block shows no widgets and ports, and then no title either.
 pub const DETAILED: f32 = 0.4;
@@ -30,6 +30,7 @@ pub struct Drawing<'d> {
     pub index: usize,
     pub shape: &'d Shape,
     pub fault: Option<&'d Diagnostic>,
+    pub is_previewed: bool,
     pub thumbnail: Option<TextureId>,
     /// The wire that is being dragged.
     pub loose: Option<End>,
@@ -69,10 +70,14 @@ impl Drawing<'_> {
             ui.interact(rect, self.id(), Sense::click_and_drag()),
             &format!("Node {}", block.title()),
         );
-        let group = match &block.kind {
-            Kind::Node { def, .. } => def.group(),
-            Kind::Parameter(_) => "parameter",
-            Kind::Output | Kind::Broken(_) => "output",
+        if block.is_reroute() {
+            self.reroute(ui, touches);
+            return body.on_hover_text(block.title());
+        }
+        let category = match &block.kind {
+            Kind::Node { op, def, .. } => vocabulary::listing(op, def).category,
+            Kind::Parameter(_) => "Parameter",
+            Kind::Output | Kind::Broken(_) => "Output",
         };
         let radius = if zoom < DETAILED { 0 } else { (5.0 * zoom) as u8 };
         let header =
@@ -81,10 +86,11 @@ impl Drawing<'_> {
         ui.painter().rect_filled(
             header,
             CornerRadius { nw: radius, ne: radius, sw: 0, se: 0 },
-            theme::of_group(group),
+            if block.muted.is_some() { theme::GRID } else { theme::of_category(category) },
         );
         let outline = match (self.fault, block.look.is_selected) {
             (_, true) => Some(Color32::WHITE),
+            (None, false) if self.is_previewed => Some(theme::ACCENT),
             (fault, false) => fault.map(|fault| theme::of_severity(fault.severity())),
         };
         if let Some(color) = outline {
@@ -95,11 +101,13 @@ impl Drawing<'_> {
             let color =
                 self.fault.map_or(Color32::WHITE, |fault| theme::of_severity(fault.severity()));
             let size = if zoom < DETAILED { 9.5 / zoom } else { 13.5 };
+            let title =
+                format!("{}{}", block.title(), if block.muted.is_some() { " (muted)" } else { "" });
             self.text(
                 ui,
                 header.shrink2(vec2(7.0 * zoom, 0.0)),
                 Align::Min,
-                block.title(),
+                &vocabulary::shortened(&title, (2.0 * self.shape.size.x / size) as usize - 2),
                 size,
                 color,
             );
@@ -132,9 +140,24 @@ impl Drawing<'_> {
             touches.expanded = touches.expanded.or(toggle.clicked().then_some(self.index));
         }
         match self.fault {
-            Some(fault) => body.on_hover_text(fault.message()),
+            Some(fault) => body.on_hover_text(vocabulary::plain(fault.message())),
             None => body,
         }
+    }
+
+    fn reroute(&self, ui: &Ui, touches: &mut Touches) {
+        let (block, rect) = (self.block(), self.rect());
+        let ty = block.outlets[0].1;
+        let fill = if block.look.is_selected { Color32::WHITE } else { theme::of_type(ty) };
+        ui.painter().rect_filled(rect.shrink2(vec2(0.0, rect.height() / 3.0)), 0.0, fill);
+        self.socket(ui, End::Inlet((self.index, 0)), rect.left_center(), ("in", ty, true), touches);
+        self.socket(
+            ui,
+            End::Outlet((self.index, 0)),
+            rect.right_center(),
+            ("out", ty, true),
+            touches,
+        );
     }
 
     fn row(&self, row: usize) -> Rect {
@@ -168,7 +191,8 @@ impl Drawing<'_> {
             Kind::Node { op, .. } if self.shape.has_thumbnail => {
                 let rect = Rect::from_min_size(corner, Vec2::splat(THUMBNAIL * self.view.zoom));
                 paint_picture(ui, rect, self.thumbnail);
-                if !block.title().starts_with(op.as_str()) && block.outlets.len() < 3 {
+                let op = vocabulary::short_name(op);
+                if !block.title().starts_with(op) && block.outlets.len() < 3 {
                     let below = Rect::from_min_max(
                         pos2(rect.right() + 4.0 * self.view.zoom, rect.bottom() - line.height()),
                         pos2(line.right(), rect.bottom()),
@@ -190,13 +214,13 @@ impl Drawing<'_> {
                 + (INSET + if self.shape.has_thumbnail { THUMBNAIL + 4.0 } else { 0.0 }) * zoom;
             let label = Rect::from_x_y_ranges(left..=at.x - INSET * zoom, at.y..=at.y);
             let word = ty
-                .filter(|_| block.outlets.len() == 1)
-                .map_or(name.as_str(), |ty| ty.name().trim_end_matches("shader"));
-            self.text(ui, label, Align::Max, word, 12.0, theme::TEXT);
+                .filter(|_| name == "out")
+                .map_or_else(|| block.label(name), |ty| type_word(ty).into());
+            self.text(ui, label, Align::Max, &word, 12.0, theme::TEXT);
         }
         let fits = match self.loose {
             Some(End::Inlet((block, inlet))) => {
-                ty.is_none_or(|ty| self.sheet.blocks[block].accepts(inlet, ty))
+                ty.is_none_or(|ty| self.sheet.blocks[block].can_take(inlet, ty))
             }
             _ => true,
         };
@@ -209,7 +233,8 @@ impl Drawing<'_> {
         let socket = (self.index, index);
         let inlet = &block.inlets[index];
         let (value, text) = (inlet.value(), inlet.text());
-        let free = self.shape.size.x - 2.0 * INSET - LETTER * (inlet.name.len() + 1) as f32;
+        let title = block.label(&inlet.name);
+        let free = self.shape.size.x - 2.0 * INSET - LETTER * (title.len() + 1) as f32;
         let width = free.clamp(64.0, 104.0) * self.view.zoom;
         let (label, field) = rect.split_left_right_at_x(rect.right() - width);
         let is_spare = matches!(block.kind, Kind::Output) && inlet.feed == Feed::Default;
@@ -220,8 +245,7 @@ impl Drawing<'_> {
         } else {
             theme::TEXT
         };
-        let title =
-            if is_spare && index + 1 == block.inlets.len() { "new output" } else { &inlet.name };
+        let title = if is_spare && index + 1 == block.inlets.len() { "New output" } else { &title };
         self.text(
             ui,
             if value.is_some() || text.is_some() { label } else { rect },
@@ -236,7 +260,7 @@ impl Drawing<'_> {
                 ui,
                 field,
                 index,
-                Field::of_port(block.port(index), &name, self.folder),
+                Field::of_inlet(block, index, &name, self.folder),
                 &value,
             ) {
                 touches.action = Some(Action::Feed(socket, Feed::Value(value)));
@@ -255,7 +279,7 @@ impl Drawing<'_> {
         }
         let fits = match self.loose {
             Some(End::Outlet(from)) => {
-                self.sheet.type_of(from).is_none_or(|ty| block.accepts(index, ty))
+                self.sheet.type_of(from).is_none_or(|ty| block.can_take(index, ty))
             }
             _ => true,
         };
@@ -300,9 +324,7 @@ impl Drawing<'_> {
         if response.drag_started_by(egui::PointerButton::Primary) {
             touches.pulled = Some(end);
         }
-        response.on_hover_ui(|ui| {
-            drop(ui.label(format!("{name}: {}", ty.map_or("any type", Type::name))))
-        })
+        response.on_hover_ui(|ui| describe_port(ui, self.block(), name, ty))
     }
 
     fn field(
@@ -342,4 +364,28 @@ impl Drawing<'_> {
         let placed = Align2([align, Align::Center]).align_size_within_rect(galley.size(), rect);
         ui.painter().galley(placed.min, galley, color);
     }
+}
+
+fn type_word(ty: Type) -> &'static str {
+    match ty {
+        Type::Float => "Number",
+        Type::Color3 => "Colour",
+        Type::Color4 => "RGBA",
+        Type::Vector2 => "2D vector",
+        Type::Vector3 => "Vector",
+        Type::Vector4 => "4D vector",
+        Type::Surface => "Surface",
+        Type::Texture => "Image",
+        other => other.name().trim_end_matches("shader"),
+    }
+}
+
+/// The tooltip of an inlet or an outlet.
+pub fn describe_port(ui: &mut Ui, block: &Block, name: &str, ty: Option<Type>) {
+    ui.label(format!("{}: {}", block.label(name), ty.map_or("any type", type_word)));
+    let hint = vocabulary::hint(block.op(), name);
+    if !hint.is_empty() {
+        ui.label(hint);
+    }
+    ui.weak(format!("In files, “{name}”"));
 }

@@ -5,7 +5,7 @@ use egui::{PointerButton, Pos2, Rect, Response, Stroke, StrokeKind, Ui, Vec2};
 use super::palette::Palette;
 use super::view::View;
 use super::wires::{self, Wires};
-use super::{Canvas, from_the_back, position_of};
+use super::{Canvas, from_the_back, offers, position_of};
 use crate::action::{Action, End};
 use crate::session::Session;
 use crate::sheet::shape::ROW;
@@ -155,13 +155,21 @@ impl Canvas {
                     .map(|&inlet| (index, inlet))
                     .find(|&to| is_level(End::Inlet(to)));
                 match (inlet, pulled) {
-                    (Some(to), Some(pulled)) => {
-                        return (to != pulled).then_some(Action::Replug(pulled, to));
+                    (Some(to), _) => {
+                        return (Some(to) != pulled).then_some(Action::Connect {
+                            to,
+                            from,
+                            pulled,
+                        });
                     }
-                    (Some(to), None) => return Some(Action::Feed(to, Feed::Wire(from))),
                     (None, _) if index == from.0 => {}
                     (None, _) => {
-                        self.palette = Some(Palette::of_inlets(session, sheet, at, from, index))
+                        self.palette = Some(Palette::new(
+                            session,
+                            offers::inlets(sheet, from, index),
+                            at,
+                            Some(end),
+                        ))
                     }
                 }
             }
@@ -169,12 +177,15 @@ impl Canvas {
                 let outlets = (0..sheet.blocks[index].outlets.len()).map(|outlet| (index, outlet));
                 let from =
                     outlets.clone().find(|&from| is_level(End::Outlet(from))).or(outlets.min())?;
-                return (index != to.0).then_some(Action::Feed(to, Feed::Wire(from)));
+                return (index != to.0).then_some(Action::Connect { to, from, pulled: None });
             }
             (_, None) if pulled.is_some() => {
                 return pulled.map(|socket| Action::Feed(socket, Feed::Default));
             }
-            (_, None) => self.palette = Some(Palette::of_nodes(session, sheet, at, Some(end))),
+            (_, None) => {
+                let offers = offers::nodes(session, sheet, &self.functions, Some(end));
+                self.palette = Some(Palette::new(session, offers, at, Some(end)));
+            }
         }
         None
     }

@@ -2,26 +2,32 @@
 
 mod block;
 mod drag;
-mod frames;
+mod notes;
+mod offers;
 mod palette;
 mod stamps;
 mod view;
 mod wires;
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use egui::{PointerButton, Pos2, Rect, Response, Sense, Ui};
 use matgraph::Diagnostic;
 
+pub use self::block::describe_port;
 use self::block::{DETAILED, Drawing, Touches};
 use self::drag::Drag;
+use self::notes::Notes;
+pub use self::offers::Function;
 use self::palette::{Outcome, Palette};
 use self::view::View;
 use self::wires::Wires;
 use crate::action::{Action, End};
 use crate::session::Session;
+use crate::sheet::notes::{Alignment, NoteEdit};
 use crate::sheet::shape::{ROW, Shape};
-use crate::sheet::{Kind, OUTPUT, Sheet};
+use crate::sheet::{OUTPUT, Sheet, functions};
 use crate::stage::Thumbnails;
 use crate::theme;
 use crate::widgets::named;
@@ -33,6 +39,10 @@ pub struct Canvas {
     /// Whether the view should move to the selection, or else to all.
     pub wants_framing: bool,
     pub wants_palette: bool,
+    pub wants_finder: bool,
+    /// Those of the folder's files of functions.
+    pub functions: Arc<[Function]>,
+    notes: Notes,
     drag: Option<Drag>,
     palette: Option<Palette>,
     stamps: Vec<u64>,
@@ -40,6 +50,10 @@ pub struct Canvas {
 }
 
 impl Canvas {
+    pub fn is_searching(&self) -> bool {
+        self.palette.is_some()
+    }
+
     /// Where something pasted goes.
     pub fn spot(&self, session: &Session, pointer: Option<Pos2>) -> Pos2 {
         let view = self.views.get(&session.trail.last().cloned());
@@ -67,7 +81,8 @@ impl Canvas {
         ui.shrink_clip_rect(rect);
         let view = self.view(ui, rect, sheet, &session.shapes);
         view.paint_grid(ui.painter());
-        frames::paint(ui.painter(), view, sheet, &session.shapes);
+        let noted = self.notes.show(ui, view, session.sheet.as_mut()?, &session.shapes);
+        let sheet = session.sheet.as_ref()?;
         self.paint_wires(ui, view, sheet, &session.shapes);
 
         let at_fault: HashMap<usize, &Diagnostic> = faults
@@ -88,9 +103,18 @@ impl Canvas {
             let thumbnail =
                 has_thumbnail.then(|| thumbnails.get(block.look.id, self.stamps[index])).flatten();
             let fault = at_fault.get(&index).copied();
-            let body =
-                Drawing { view, sheet, index, shape, fault, thumbnail, loose, folder: &folder }
-                    .show(ui, &mut touches);
+            let body = Drawing {
+                view,
+                sheet,
+                index,
+                shape,
+                fault,
+                is_previewed: session.previewed == Some(block.look.id),
+                thumbnail,
+                loose,
+                folder: &folder,
+            }
+            .show(ui, &mut touches);
             body.context_menu(|ui| {
                 touches.action = block_menu(ui, session, index).or(touches.action.take())
             });
@@ -113,7 +137,8 @@ impl Canvas {
         self.begin_drag(ui, view, sheet, &background, touched, touches.pulled);
         let dropped = self.follow_drag(ui, view, session);
         let chosen = self.show_palette(ui, view, session, &background);
-        touches.action.or(dropped).or(chosen)
+        self.wants_framing |= matches!(chosen, Some(Action::Find(_)));
+        touches.action.or(dropped).or(chosen).or(noted)
     }
 
     fn view(&mut self, ui: &Ui, rect: Rect, sheet: &Sheet, shapes: &[Shape]) -> View {
@@ -141,6 +166,11 @@ impl Canvas {
         let pulled = if let Some(Drag::Wire(_, pulled)) = self.drag { pulled } else { None };
         let has_selection = sheet.blocks.iter().any(|block| block.look.is_selected);
         for (index, block) in sheet.blocks.iter().enumerate() {
+            for &(to, outlet) in block.muted.iter().flatten() {
+                let ends = [End::Outlet((index, outlet)), End::Inlet(to)]
+                    .map(|end| view.to_screen(point(end)));
+                ui.painter().extend(egui::Shape::dashed_line(&ends, (1.0, theme::FAINT), 4.0, 4.0));
+            }
             for (inlet, from) in block.shown_wires().filter(|wire| pulled != Some((index, wire.0)))
             {
                 let is_lit = !has_selection
@@ -170,17 +200,25 @@ impl Canvas {
     ) -> Option<Action> {
         let pointer =
             ui.input(|input| input.pointer.hover_pos()).filter(|&at| view.rect.contains(at));
+        let (sheet, at) = (session.sheet.as_ref()?, pointer.unwrap_or(view.rect.center()));
+        if background.double_clicked()
+            && let Some((.., to)) =
+                wires::near(sheet, &session.shapes, view.to_sheet(at), 8.0 / view.zoom).next()
+        {
+            return Some(Action::Reroute(to, view.to_sheet(at) - egui::vec2(ROW, ROW / 2.0)));
+        }
+        let is_finding = std::mem::take(&mut self.wants_finder);
         if std::mem::take(&mut self.wants_palette)
+            || is_finding
             || background.secondary_clicked()
             || background.double_clicked()
         {
-            let at = pointer.unwrap_or(view.rect.center());
-            self.palette = Some(Palette::of_nodes(
-                session,
-                session.sheet.as_ref()?,
-                [at, view.to_sheet(at)],
-                None,
-            ));
+            let offers = if is_finding {
+                offers::blocks(sheet)
+            } else {
+                offers::nodes(session, sheet, &self.functions, None)
+            };
+            self.palette = Some(Palette::new(session, offers, [at, view.to_sheet(at)], None));
             // It shows from the next frame, so that the key that opened it is not typed into it.
             ui.ctx().request_repaint();
             return None;
@@ -212,18 +250,36 @@ fn position_of(end: End, sheet: &Sheet, shapes: &[Shape]) -> Pos2 {
 
 /// Goes into a block's subgraph, if it has one.
 pub fn entering(session: &Session, index: usize) -> Option<Action> {
-    let Kind::Node { op, .. } = &session.sheet.as_ref()?.blocks[index].kind else { return None };
+    let op = session.sheet.as_ref()?.blocks[index].op().to_owned();
+    if functions::source(session.root()?, &session.buffer.path, &op).is_some() {
+        return Some(Action::OpenFunction(index));
+    }
     let is_subgraph = session.draft.subgraphs.iter().any(|graph| graph.name() == op);
-    is_subgraph.then(|| Action::Enter([&session.trail[..], std::slice::from_ref(op)].concat()))
+    is_subgraph.then(|| Action::Enter([&session.trail[..], &[op]].concat()))
 }
 
 fn block_menu(ui: &mut Ui, session: &Session, index: usize) -> Option<Action> {
+    let sheet = session.sheet.as_ref()?;
+    let (block, is_several) = (&sheet.blocks[index], sheet.selected().len() > 1);
+    let is_subgraph = matches!(entering(session, index), Some(Action::Enter(_)));
+    let is_previewed = session.previewed == Some(block.look.id);
     let entries = [
+        (
+            if is_previewed { "Preview the material" } else { "Preview this node" },
+            block.node.map(|_| Action::Preview),
+        ),
+        (if block.muted.is_some() { "Unmute" } else { "Mute" }, block.node.map(|_| Action::Mute)),
         ("Enter subgraph", entering(session, index)),
         ("Collapse to subgraph", Some(Action::Collapse)),
+        ("Ungroup", is_subgraph.then_some(Action::Ungroup)),
+        ("Move to a file of its own…", is_subgraph.then_some(Action::Extract)),
+        ("Put in a frame", Some(Action::Note(NoteEdit::AddFrame))),
+        ("Align in a column", is_several.then_some(Action::Align(Alignment::Column))),
+        ("Align in a row", is_several.then_some(Action::Align(Alignment::Row))),
         ("Duplicate", Some(Action::Duplicate)),
         ("Copy", Some(Action::Copy)),
         ("Delete", Some(Action::Delete)),
+        ("Delete and reconnect", Some(Action::Dissolve)),
     ];
     let clicked = entries
         .into_iter()

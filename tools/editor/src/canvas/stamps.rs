@@ -16,6 +16,8 @@ pub fn of(sheet: &Sheet, reading: u64) -> Vec<u64> {
                 reading.hash(&mut hasher)
             }
             Kind::Node { op, declared, .. } => (op, declared).hash(&mut hasher),
+            // An input shows its caller's value.
+            Kind::Parameter(_) if sheet.scope.is_some() => reading.hash(&mut hasher),
             Kind::Parameter(parameter) => hash(&parameter.default, &mut hasher),
             Kind::Output | Kind::Broken(_) => {}
         }

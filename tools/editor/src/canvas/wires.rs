@@ -7,7 +7,7 @@ use super::block::DETAILED;
 use super::position_of;
 use super::view::View;
 use crate::action::{Action, End};
-use crate::sheet::{Sheet, shape};
+use crate::sheet::{Sheet, Socket, shape};
 
 /// The room that a wire leaves beside a block.
 const CLEARANCE: f32 = 5.0;
@@ -49,26 +49,38 @@ pub fn insertion(sheet: &Sheet, shapes: &[shape::Shape]) -> Option<([Pos2; 2], A
     const REACH: f32 = 30.0;
     let [index] = sheet.selected()[..] else { return None };
     let block = Some(&sheet.blocks[index]).filter(|block| !block.outlets.is_empty())?;
-    let mut all = sheet.shown().flat_map(|(reader, block)| {
-        block.shown_wires().map(move |(inlet, from)| (from, (reader, inlet)))
-    });
     if sheet
         .alive()
         .any(|(reader, block)| block.wires().any(|wire| reader == index || wire.1.0 == index))
     {
         return None;
     }
-    let middle = shapes[index].rect(block).center();
-    all.find_map(|(from, before)| {
-        let ends =
-            [End::Outlet(from), End::Inlet(before)].map(|end| position_of(end, sheet, shapes));
+    near(sheet, shapes, shapes[index].rect(block).center(), REACH).find_map(
+        |(ends, from, before)| {
+            let ty = sheet.type_of(from)?;
+            let inlet = shapes[index].rows.iter().find(|&&inlet| block.accepts(inlet, ty))?;
+            Some((ends, Action::Insert { inlet: (index, *inlet), outlet: (index, 0), before }))
+        },
+    )
+}
+
+/// The wires that pass within `reach` of a point: the ends of each, its outlet and its inlet.
+pub fn near(
+    sheet: &Sheet,
+    shapes: &[shape::Shape],
+    point: Pos2,
+    reach: f32,
+) -> impl Iterator<Item = ([Pos2; 2], Socket, Socket)> {
+    let all = sheet.shown().flat_map(|(reader, block)| {
+        block.shown_wires().map(move |(inlet, from)| (from, (reader, inlet)))
+    });
+    all.filter_map(move |(from, to)| {
+        let ends = [End::Outlet(from), End::Inlet(to)].map(|end| position_of(end, sheet, shapes));
         let mut points =
-            (0..=40u8).map(|step| curve(ends[0], ends[1]).sample(f32::from(step) / 40.0));
-        let is_near = Rect::from_points(&ends).expand(REACH).contains(middle)
-            && points.any(|point| point.distance(middle) < REACH);
-        let ty = sheet.type_of(from).filter(|_| is_near)?;
-        let inlet = shapes[index].rows.iter().find(|&&inlet| block.accepts(inlet, ty))?;
-        Some((ends, Action::Insert { inlet: (index, *inlet), outlet: (index, 0), before }))
+            (0..=200u8).map(|step| curve(ends[0], ends[1]).sample(f32::from(step) / 200.0));
+        let is_near = Rect::from_points(&ends).expand(reach).contains(point)
+            && points.any(|own| own.distance(point) < reach);
+        is_near.then_some((ends, from, to))
     })
 }
 

@@ -47,6 +47,8 @@ pub struct Buffer {
     pub is_recovered: bool,
     /// Counts the changes of the text.
     pub revision: u64,
+    /// Counts the times that the text was taken from the disk again.
+    pub reloads: u64,
     /// Reads files as they are on disk.
     loader: Loader,
     /// Whether the text stands in for a file that could not be read.
@@ -56,6 +58,7 @@ pub struct Buffer {
     saved: String,
     /// The file as it was read, unless it is binary.
     original: String,
+    base: materialx::Base,
     version: Option<u64>,
     history: History,
     backed_up: u64,
@@ -102,6 +105,13 @@ impl Buffer {
         buffer
     }
 
+    /// A material's file as it is saved, only to be read.
+    pub fn on_disk(path: &Path, loader: &Loader) -> Buffer {
+        let mut buffer = Buffer::unread(path, Format::of(path), None, loader);
+        buffer.has_failed = !buffer.read();
+        Buffer { text: buffer.saved.clone(), ..buffer }
+    }
+
     fn unread(path: &Path, format: Format, element: Option<&str>, loader: &Loader) -> Buffer {
         Buffer {
             path: normal(path),
@@ -117,6 +127,8 @@ impl Buffer {
             text: String::new(),
             saved: String::new(),
             original: String::new(),
+            base: Default::default(),
+            reloads: 0,
             version: None,
             history: History::default(),
             backed_up: 0,
@@ -180,7 +192,12 @@ impl Buffer {
         };
         self.element = Some(self.elements[index].clone());
         self.import_faults = diagnostics;
-        Ok(materials[index].to_toml(&self.path))
+        if self.format != Format::MaterialX {
+            return Ok(materials[index].to_toml(&self.path));
+        }
+        let xml = self.original.trim_start_matches(BYTE_ORDER_MARK).to_owned();
+        self.base = materialx::Base { xml, index: Some(index) };
+        Ok(materialx::with_positions(&materials[index], &self.path, &self.base.xml))
     }
 
     fn element_index(&self) -> Option<usize> {
@@ -241,6 +258,7 @@ impl Buffer {
     /// Takes the text from the disk, as a step that can be undone.
     pub fn revert(&mut self) {
         self.has_failed = !self.read();
+        self.reloads += 1;
         self.seal();
         self.edit(self.saved.clone());
         self.seal();
@@ -296,12 +314,13 @@ impl Buffer {
         if is_read_only(&self.path) {
             return Err(Obstacle::NeedsName(format!("`{name}` is read-only.")));
         }
-        let text = self.export(rewrite)?;
+        let (text, base) = self.export(rewrite)?;
         replace(&self.path, text.as_bytes()).map_err(Obstacle::Failed)?;
         (self.original, self.saved) = (text, self.text.clone());
         self.version = self.loader.resolver().version(&self.path);
         self.import_faults = Diagnostics::default();
-        if self.format == Format::MaterialX {
+        if let Some(base) = base {
+            self.base = base;
             self.follow_renaming();
         }
         self.discard_recovery();
@@ -335,7 +354,8 @@ impl Buffer {
         Ok(())
     }
 
-    fn export(&self, rewrite: Rewrite) -> Result<String, Obstacle> {
+    fn export(&self, rewrite: Rewrite) -> Result<(String, Option<materialx::Base>), Obstacle> {
+        let mut base = None;
         let plain = self.original.trim_start_matches(BYTE_ORDER_MARK);
         let text = match self.format {
             Format::Toml | Format::Text if plain.contains("\r\n") => {
@@ -343,14 +363,18 @@ impl Buffer {
             }
             Format::Toml | Format::Text => self.text.clone(),
             Format::Json => json::updated(plain, &self.text).map_err(Obstacle::NeedsName)?,
-            Format::MaterialX => materialx::updated(self, plain, rewrite)?,
+            Format::MaterialX => {
+                let (text, next) = materialx::updated(self, plain, rewrite)?;
+                base = Some(next);
+                text
+            }
             Format::Foreign => {
                 return Err(Obstacle::NeedsName(
                     "Materials are saved as .mat.toml, .mat.json or .mtlx.".into(),
                 ));
             }
         };
-        Ok(self.original[..self.original.len() - plain.len()].to_owned() + &text)
+        Ok((self.original[..self.original.len() - plain.len()].to_owned() + &text, base))
     }
 }
 

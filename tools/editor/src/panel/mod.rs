@@ -1,6 +1,7 @@
 //! The panel of a material's parameters, switches, animations and render state.
 
 mod animation;
+mod ramps;
 mod state;
 pub(crate) mod value;
 

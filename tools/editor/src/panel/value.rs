@@ -7,12 +7,13 @@ use egui::{Button, Color32, DragValue, Popup, PopupCloseBehavior, Rect, Ui, vec2
 use matgraph::graph::{Parameter, Port, Semantic};
 use matgraph::{ColorSpace, Texture, Type, Value};
 
+use super::ramps::Ramp;
 use crate::chooser::Chooser;
-use crate::sheet::spelling;
-use crate::theme;
+use crate::sheet::{Block, spelling};
 use crate::widgets::{choose, labelled, named, room, text_line};
+use crate::{theme, vocabulary};
 
-const IMAGES: &[&str] = &[
+pub const IMAGES: &[&str] = &[
     ".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tga", ".tif", ".tiff", ".webp", ".hdr", ".exr",
     ".ktx2", ".dds",
 ];
@@ -54,9 +55,11 @@ impl<'f> Field<'f> {
         }
     }
 
-    pub fn of_port(port: Option<&'f Port>, name: &str, folder: &'f Path) -> Field<'f> {
-        let choices =
-            port.iter().flat_map(|port| port.choices()).map(|choice| choice.as_str()).collect();
+    pub fn of_inlet(block: &'f Block, inlet: usize, name: &str, folder: &'f Path) -> Field<'f> {
+        let port = block.port(inlet);
+        let own = port.iter().flat_map(|port| port.choices()).map(|choice| choice.as_str());
+        let numbered = vocabulary::choices(block.op(), &block.inlets[inlet].name);
+        let choices = own.chain(numbered.iter().copied()).collect();
         let range = port.and_then(Port::range);
         let semantic = port.and_then(Port::semantic);
         Field { range, semantic, choices, folder, ..Field::plain(name) }
@@ -69,7 +72,16 @@ impl<'f> Field<'f> {
             value,
             Value::Matrix33(_) | Value::Matrix44(_) | Value::UvTransform(_) | Value::Array(..)
         );
-        if is_tall && self.is_compact {
+        let ramp = match (self.semantic, old.ty()) {
+            (Some(Semantic::Gradient), Type::Vector4Array) => Some(Ramp::Gradient),
+            (Some(Semantic::Curve), Type::Vector2Array) => Some(Ramp::Curve),
+            _ => None,
+        };
+        if let Some(ramp) = ramp {
+            let mut points = old.elements().to_vec();
+            ramp.show(ui, &self.name, &mut points);
+            value = Value::Array(old.ty(), points.into());
+        } else if is_tall && self.is_compact {
             let button = ui.add_sized(room(ui), Button::new(old.ty().name()).truncate());
             popup(&named(button, &self.name), |ui| self.edit(ui, &mut value));
         } else {
@@ -81,6 +93,11 @@ impl<'f> Field<'f> {
     fn edit(&self, ui: &mut Ui, value: &mut Value) {
         match value {
             Value::Boolean(flag) => drop(named(ui.checkbox(flag, ""), &self.name)),
+            Value::Integer(whole) if (0..self.choices.len() as i32).contains(whole) => {
+                let all = Vec::from_iter(0..self.choices.len() as i32);
+                *whole = choose(ui, &self.name, *whole, &all, |own| self.choices[own as usize])
+                    .unwrap_or(*whole);
+            }
             Value::Integer(whole) => {
                 let mut number = *whole as f32;
                 if self.number(ui, &self.name, &mut number, 0) {
@@ -216,36 +233,37 @@ impl<'f> Field<'f> {
         let bytes = [0, 1, 2].map(|channel| gamma_u8_from_linear_f32(channels[channel]));
         let swatch = Button::new("").fill(Color32::from_rgb(bytes[0], bytes[1], bytes[2]));
         let button = named(ui.add_sized(room(ui), swatch), &self.name);
-        popup(&button, |ui| {
-            // Grey has no hue, so the picker's own is kept while it gives this colour.
-            let kept = ui
-                .data(|data| data.get_temp::<Hsva>(button.id))
-                .filter(|kept| kept.to_srgb() == bytes);
-            let mut picked = kept.unwrap_or_else(|| Hsva::from_srgb(bytes));
-            ui.spacing_mut().slider_width = ui.available_width();
-            if egui::color_picker::color_picker_hsva_2d(
-                ui,
-                &mut picked,
-                egui::color_picker::Alpha::Opaque,
-            ) {
-                ui.data_mut(|data| data.insert_temp(button.id, picked));
-                channels[..3].copy_from_slice(&spelling::from_srgb(picked.to_srgb()));
+        popup(&button, |ui| self.pick_color(ui, button.id, channels));
+    }
+
+    pub(super) fn pick_color(&self, ui: &mut Ui, id: egui::Id, channels: &mut [f32]) {
+        let bytes = [0, 1, 2].map(|channel| gamma_u8_from_linear_f32(channels[channel]));
+        // Grey has no hue, so the picker's own is kept while it gives this colour.
+        let kept = ui.data(|data| data.get_temp::<Hsva>(id)).filter(|kept| kept.to_srgb() == bytes);
+        let mut picked = kept.unwrap_or_else(|| Hsva::from_srgb(bytes));
+        ui.spacing_mut().slider_width = ui.available_width();
+        if egui::color_picker::color_picker_hsva_2d(
+            ui,
+            &mut picked,
+            egui::color_picker::Alpha::Opaque,
+        ) {
+            ui.data_mut(|data| data.insert_temp(id, picked));
+            channels[..3].copy_from_slice(&spelling::from_srgb(picked.to_srgb()));
+        }
+        labelled(ui, "sRGB", |ui| {
+            let hex = format!("#{:02x}{:02x}{:02x}", bytes[0], bytes[1], bytes[2]);
+            let typed = text_line(ui, "Hex colour", &hex)
+                .map(|typed| format!("#{}", typed.trim().trim_start_matches('#')));
+            if let Some(color) = typed.and_then(|typed| Color32::from_hex(&typed).ok()) {
+                channels[..3].copy_from_slice(&spelling::from_srgb([
+                    color.r(),
+                    color.g(),
+                    color.b(),
+                ]));
             }
-            labelled(ui, "sRGB", |ui| {
-                let hex = format!("#{:02x}{:02x}{:02x}", bytes[0], bytes[1], bytes[2]);
-                let typed = text_line(ui, "Hex colour", &hex)
-                    .map(|typed| format!("#{}", typed.trim().trim_start_matches('#')));
-                if let Some(color) = typed.and_then(|typed| Color32::from_hex(&typed).ok()) {
-                    channels[..3].copy_from_slice(&spelling::from_srgb([
-                        color.r(),
-                        color.g(),
-                        color.b(),
-                    ]));
-                }
-            });
-            ui.weak(if channels.len() == 4 { "Linear, and alpha" } else { "Linear" });
-            Field::plain(&self.name).numbers(ui, channels);
         });
+        ui.weak(if channels.len() == 4 { "Linear, and alpha" } else { "Linear" });
+        Field::plain(&self.name).numbers(ui, channels);
     }
 
     fn texture(&self, ui: &mut Ui, texture: &mut Texture) {
@@ -254,7 +272,9 @@ impl<'f> Field<'f> {
             None if texture.is_none() => "no image".into(),
             None => crate::file::file_name(texture.path()),
         };
-        let button = named(ui.add_sized(room(ui), Button::new(name).truncate()), &self.name);
+        let short = vocabulary::shortened(&name, (room(ui).x / room(ui).y * 2.8) as usize);
+        let button = named(ui.add_sized(room(ui), Button::new(short).truncate()), &self.name)
+            .on_hover_text(name);
         popup(&button, |ui| {
             ui.set_width(340.0);
             let beside = Some(texture.path()).filter(|path| path.is_file()).and_then(Path::parent);
@@ -262,8 +282,11 @@ impl<'f> Field<'f> {
             let mut chooser =
                 kept.unwrap_or_else(|| Chooser::new(beside.unwrap_or(self.folder), "", IMAGES));
             if let Some(path) = chooser.show(ui, "Use image") {
-                let new = Texture::new(path);
-                *texture = if texture.is_none() { new } else { new.with_decode(texture.decode()) };
+                let mut new = Texture::new(path).with_decode(texture.decode());
+                if !texture.is_none() && !texture.follows_file() {
+                    new = new.with_color_space(texture.color_space());
+                }
+                *texture = new;
                 ui.close();
             }
             ui.data_mut(|data| data.insert_temp(button.id, chooser));
@@ -301,7 +324,7 @@ fn short(number: f64, places: usize) -> String {
     }
 }
 
-fn popup(button: &egui::Response, contents: impl FnOnce(&mut Ui)) {
+pub fn popup(button: &egui::Response, contents: impl FnOnce(&mut Ui)) {
     let popup = Popup::from_toggle_button_response(button)
         .close_behavior(PopupCloseBehavior::CloseOnClickOutside);
     popup.show(|ui| {

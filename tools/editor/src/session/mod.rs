@@ -1,7 +1,9 @@
 //! An open material: its text, and all that is read from that.
 
+mod scopes;
 mod settings;
 mod sketch;
+mod stale;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -10,12 +12,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use egui::Pos2;
 use matgraph::files::Draft;
-use matgraph::graph::NodeDef;
+use matgraph::graph::{NodeDef, NodeId};
 use matgraph::{Diagnostic, Graph, Loader, Material, Severity};
 use toml_edit::{Document, Item};
 
 pub use self::settings::Settings;
 use self::sketch::Sketch;
+pub use self::stale::OVERRIDES;
 use crate::file::{Buffer, Format, Overlay, Stamps};
 use crate::sheet::shape::Shape;
 use crate::sheet::{Look, Refusal, Sheet, clipboard};
@@ -40,6 +43,16 @@ pub struct Session {
     /// Counts the times that the text was read.
     pub readings: u64,
     pub sketch: Sketch,
+    /// The id of the block that the preview shows in place of the material.
+    pub previewed: Option<u64>,
+    /// The names that an instance overrides, and that its parent lacks.
+    pub stale: Vec<String>,
+    /// The node that was selected when a subgraph was last entered, by its kind.
+    entered_by: HashMap<String, NodeId>,
+    /// The subgraph that was entered from another file, and its callers there.
+    outer_scope: Option<String>,
+    outer_callers: Vec<(Graph, NodeId)>,
+    read_reloads: u64,
     document: Option<Document<String>>,
     overlay: Overlay,
     stamps: Arc<Stamps>,
@@ -79,6 +92,12 @@ impl Session {
             trail: Vec::new(),
             readings: 0,
             sketch: Sketch::default(),
+            previewed: None,
+            stale: Vec::new(),
+            entered_by: HashMap::new(),
+            outer_scope: None,
+            outer_callers: Vec::new(),
+            read_reloads: 0,
             document: None,
             overlay: overlay.clone(),
             stamps: overlay.stamps(),
@@ -118,12 +137,20 @@ impl Session {
     }
 
     pub fn is_sound(&self) -> bool {
-        !self.draft.document.materials.is_empty()
+        let document = &self.draft.document;
+        !document.materials.is_empty()
+            || !self.stale.is_empty()
+            || self.holds_only_functions() && !document.diagnostics.has_errors()
     }
 
     /// The graph that the sheet shows.
     pub fn graph(&self) -> Option<&Graph> {
-        match self.trail.last() {
+        self.graph_at(self.trail.len())
+    }
+
+    /// The graph that shows after so many steps of the trail.
+    fn graph_at(&self, depth: usize) -> Option<&Graph> {
+        match self.trail[..depth].last() {
             Some(scope) => self.draft.subgraphs.iter().find(|graph| graph.name() == scope),
             None => self.draft.graph.as_ref(),
         }
@@ -157,11 +184,6 @@ impl Session {
         self.enter(scope.into_iter().map(str::to_owned).collect());
         self.sheet.as_mut()?.select(|index| index == block);
         Some(block)
-    }
-
-    pub fn enter(&mut self, trail: Vec<String>) {
-        self.trail = trail;
-        self.read_sheet();
     }
 
     /// The text, as a file at another path would have it.
@@ -201,6 +223,7 @@ impl Session {
         let mut new = old.clone();
         let (text, reading) = self.try_edit(errors, |mut around| {
             edit(&mut new, &mut around)?;
+            new.honour_opacity(old, around.root);
             new.write(old, around.root, around.file);
             Ok(())
         })?;
@@ -231,8 +254,8 @@ impl Session {
         if errors == Errors::Refused
             && let Some(fault) = added_error(&self.draft, &reading.draft)
         {
-            let help = fault.help().map(|help| format!("; {help}")).unwrap_or_default();
-            return Err(format!("{}{help}", fault.message()));
+            // Its help tells how to mend text.
+            return Err(fault.message().to_owned());
         }
         Ok((text, reading))
     }
@@ -259,17 +282,27 @@ impl Session {
         self.document = Document::parse(self.buffer.text().to_owned())
             .ok()
             .filter(|_| !self.buffer.has_failed());
-        self.material = self.draft.document.materials.first().cloned().or(self.material.take());
+        let material = self.without_stale().or(self.draft.document.materials.first().cloned());
+        self.material = material.or(self.material.take());
         while self.graph().is_none() && self.trail.pop().is_some() {}
         self.read_sheet();
     }
 
     fn read_sheet(&mut self) {
+        let is_reloaded =
+            std::mem::replace(&mut self.read_reloads, self.buffer.reloads) != self.buffer.reloads;
         if let Some(old) = self.sheet.take() {
+            // Another tool may have written the file without its layout.
+            if is_reloaded {
+                self.remember_positions(&old);
+            }
             self.looks.retain(|address, _| address.0 != old.scope);
             self.looks.extend(
                 old.alive().map(|(_, block)| ((old.scope.clone(), block.key.clone()), block.look)),
             );
+        }
+        if self.trail.is_empty() && self.holds_only_functions() {
+            self.trail.push(self.draft.subgraphs[self.draft.subgraphs.len() - 1].name().to_owned());
         }
         self.readings += 1;
         let scope = self.trail.last().cloned();
@@ -291,7 +324,11 @@ impl Session {
                 block.look.id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
             }
         }
+        // What is on the screen after a reload stays, however many blocks are new.
+        let has_layout = sheet.has_layout;
+        sheet.has_layout |= is_reloaded;
         sheet.place_the_rest();
+        sheet.has_layout = has_layout;
         if !sheet.has_layout {
             self.remember_positions(&sheet);
         }

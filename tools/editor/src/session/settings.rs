@@ -106,7 +106,7 @@ impl Settings {
                         );
                     }
                 }
-                Change::Reset(name) => clear(root, &["values", "switches", "animations"], name),
+                Change::Reset(name) => clear(root, &super::OVERRIDES, name),
                 Change::Animate(name, animation) => {
                     let item = spelling::animation(parameter(name)?, animation, file)?;
                     toml::put(root, &["animations", name], Some(item));

@@ -6,11 +6,12 @@ use egui::{Pos2, Vec2};
 use matgraph::Loader;
 use toml_edit::{Document, DocumentMut, Item};
 
-use super::{Feed, Kind, OUTPUT, Refusal, Sheet, spelling, toml};
+use super::calls::{is_own_kind, rename_kind};
+use super::{Feed, Kind, OUTPUT, Refusal, Sheet, free_name, spelling, toml};
 
 /// What the clipboard's paths are relative to.
 const FILE: &str = "/clipboard.mat.toml";
-pub(super) const OWN_KINDS: [&str; 2] = ["subgraphs", "custom"];
+pub(super) const OWN_KINDS: [&str; 3] = ["subgraphs", "custom", "functions"];
 
 impl Sheet {
     /// The selection, and the parameters and own kinds of node that it needs. `used` has the files
@@ -27,7 +28,7 @@ impl Sheet {
 
         let mut document = DocumentMut::new();
         document["format"] = 1.into();
-        let mut ops: Vec<String> = indices
+        let ops: Vec<String> = indices
             .iter()
             .filter_map(|&index| match &self.blocks[index].kind {
                 Kind::Node { op, .. } => Some(op.clone()),
@@ -35,21 +36,7 @@ impl Sheet {
             })
             .collect();
         let mut source = self.clone();
-        while let Some(op) = ops.pop() {
-            for path in OWN_KINDS.map(|section| [section, &op]) {
-                let Some(item) = toml::get(root, &path)
-                    .filter(|_| toml::get(document.as_item(), &path).is_none())
-                else {
-                    continue;
-                };
-                let text = toml::bare(item);
-                let kinds = OWN_KINDS.iter().flat_map(|section| toml::entries(root.get(section)));
-                ops.extend(
-                    kinds.filter(|kind| text.contains(kind.0)).map(|kind| kind.0.to_owned()),
-                );
-                toml::put(document.as_item_mut(), &path, Some(toml::detached(item)));
-            }
-        }
+        copy_kinds(root, ops, document.as_item_mut());
         rebase(document.as_item_mut(), file, Path::new(FILE), used);
 
         // A node that loses a wire would fall back to its narrowest type.
@@ -67,7 +54,8 @@ impl Sheet {
         document.to_string()
     }
 
-    /// Parameters and kinds of node that this file already has are used, and not added again.
+    /// Parameters and kinds of node that this file already has are used, and not added again. A kind
+    /// that only shares its name with one of the file's gets another.
     pub fn paste(
         &mut self,
         text: &str,
@@ -77,32 +65,27 @@ impl Sheet {
         loader: &Loader,
     ) -> Result<(), Refusal> {
         let empty = || "the clipboard holds no nodes".to_owned();
-        let document = Document::parse(text.to_owned()).map_err(|_| empty())?;
-        let draft = loader.draft(FILE, text);
-        let mut source = Sheet::read(&document, &draft, None)
+        let mut pasted: DocumentMut = text.parse().map_err(|_| empty())?;
+        let mut used = Vec::new();
+        for section in ["custom", "functions"] {
+            let paths = toml::entries(pasted.get(section)).filter_map(|entry| entry.1.as_str());
+            used.extend(paths.map(|path| beside(Path::new(FILE), without_element(path))));
+        }
+        let subgraphs = loader.draft(FILE, text).subgraphs;
+        used.extend(
+            subgraphs.iter().flat_map(|graph| graph.textures()).map(|own| own.path().to_owned()),
+        );
+        let kinds =
+            settle_kinds(&mut pasted, root, |kinds| rebase(kinds, Path::new(FILE), file, &used));
+
+        let text = pasted.to_string();
+        let document = Document::parse(text.clone()).map_err(|_| empty())?;
+        let mut source = Sheet::read(&document, &loader.draft(FILE, &text), None)
             .filter(|sheet| sheet.blocks.len() > 1)
             .ok_or_else(empty)?;
         source.place_the_rest();
-
-        let mut kinds = document.into_mut();
-        let scripts = toml::entries(kinds.get("custom")).filter_map(|entry| entry.1.as_str());
-        let mut used: Vec<PathBuf> =
-            scripts.map(|path| beside(Path::new(FILE), without_element(path))).collect();
-        used.extend(
-            draft
-                .subgraphs
-                .iter()
-                .flat_map(|graph| graph.textures())
-                .map(|texture| texture.path().to_owned()),
-        );
-        rebase(kinds.as_item_mut(), Path::new(FILE), file, &used);
-        for section in OWN_KINDS {
-            for (op, item) in toml::entries(kinds.get(section)) {
-                if toml::get(root, &[section, op]).is_none() {
-                    toml::put(root, &[section, op], Some(toml::detached(item)));
-                }
-            }
-        }
+        let absent = kind_names(&kinds).into_iter().filter(|op| !is_own_kind(root, op)).collect();
+        copy_kinds(&kinds, absent, root);
 
         let has_nodes = source.blocks.iter().any(|block| block.def().is_some());
         let shared = |sheet: &Sheet, index: usize| {
@@ -121,6 +104,58 @@ impl Sheet {
             shared(sheet, from.0).map_or(Feed::Default, |own| Feed::Wire((own, 0)))
         });
         Ok(())
+    }
+}
+
+fn kind_names(root: &Item) -> Vec<String> {
+    let kinds = OWN_KINDS.iter().flat_map(|section| toml::entries(toml::get(root, &[section])));
+    kinds.map(|kind| kind.0.to_owned()).collect()
+}
+
+/// Copies those of a document's own kinds of node that `to` lacks, with their layouts and the kinds that they use.
+pub(super) fn copy_kinds(root: &Item, mut ops: Vec<String>, to: &mut Item) {
+    while let Some(op) = ops.pop() {
+        for path in OWN_KINDS.map(|section| [section, &op]) {
+            let Some(item) = toml::get(root, &path).filter(|_| !is_own_kind(to, &op)) else {
+                continue;
+            };
+            let text = toml::bare(item);
+            ops.extend(
+                kind_names(root)
+                    .into_iter()
+                    .filter(|kind| path[0] == "subgraphs" && text.contains(kind)),
+            );
+            toml::put(to, &path, Some(toml::relocated(item)));
+            let layout = ["layout".to_owned(), format!("subgraph {op}")];
+            toml::put(to, &layout, toml::get(root, &layout).map(toml::relocated));
+        }
+    }
+}
+
+/// Renames each pasted kind whose name means something else in `root`. Gives the document with `root`'s paths.
+fn settle_kinds(pasted: &mut DocumentMut, root: &Item, rebase: impl Fn(&mut Item)) -> Item {
+    let definition = |root: &Item, op: &str| {
+        OWN_KINDS.map(|section| {
+            let text = toml::bare(toml::get(root, &[section, op])?);
+            Some(text.split_whitespace().collect::<String>())
+        })
+    };
+    // A new name changes the kinds that use it, which may then differ too. Each is renamed at most twice.
+    let mut rounds = 2 * kind_names(pasted.as_item()).len();
+    loop {
+        let mut kinds = pasted.as_item().clone();
+        rebase(&mut kinds);
+        let differs =
+            |op: &String| is_own_kind(root, op) && definition(root, op) != definition(&kinds, op);
+        let Some(op) = kind_names(&kinds).into_iter().find(differs) else { return kinds };
+        // An earlier paste may have brought the same kind.
+        let is_other =
+            |name: &str| rounds == 0 || definition(root, name) != definition(&kinds, &op);
+        let name = free_name(&op, |name| {
+            is_own_kind(&kinds, name) || is_own_kind(root, name) && is_other(name)
+        });
+        rename_kind(pasted.as_item_mut(), &op, &name);
+        rounds = rounds.saturating_sub(1);
     }
 }
 

@@ -10,6 +10,7 @@ use toml_edit::Item;
 
 use super::shape::WIDTH;
 use super::{Block, Feed, Kind, Look, OUTPUT, Refusal, Sheet, Site, Socket, toml};
+use crate::vocabulary::short_name;
 
 impl Sheet {
     pub(super) fn append(&mut self, mut block: Block, position: Option<Pos2>) -> usize {
@@ -70,7 +71,17 @@ impl Sheet {
         let value = inlet.value().or(inlet.ty.map(Value::neutral));
         let value = value.filter(|value| !matches!(value, Value::Nothing(_)));
         let value = value.ok_or_else(|| format!("`{}` takes only wires", inlet.name))?;
-        let mut parameter = Parameter::new(&inlet.name.replace('.', "_"), value);
+        let name = match inlet.name.as_str() {
+            "in" | "in1" | "in2" | "in3" | "in4" | "fg" | "bg"
+                if matches!(value, Value::Color3(_)) =>
+            {
+                "color"
+            }
+            "in" | "in1" | "in2" | "in3" | "in4" | "fg" | "bg" => "value",
+            "mix" => "amount",
+            name => name,
+        };
+        let mut parameter = Parameter::new(&name.replace('.', "_"), value);
         if let Some(port) = port {
             (parameter.range, parameter.semantic) = (port.range(), port.semantic());
             parameter.choices = port.choices().to_vec();
@@ -156,14 +167,15 @@ impl Sheet {
         });
     }
 
-    /// Adds and selects copies of some blocks of a sheet. `outside` replaces a wire from any other.
+    /// Adds and selects copies of some blocks of a sheet, and gives the copy of each. `outside` replaces
+    /// a wire from any other.
     pub(super) fn graft(
         &mut self,
         source: &Sheet,
         indices: &[usize],
         offset: Vec2,
         mut outside: impl FnMut(&mut Sheet, Socket) -> Feed,
-    ) {
+    ) -> Vec<Option<usize>> {
         let first = self.blocks.len();
         let mut copies = vec![None; source.blocks.len()];
         for &index in indices {
@@ -172,9 +184,11 @@ impl Sheet {
             copies[index] = match &block.kind {
                 Kind::Parameter(parameter) => Some(self.add_parameter(*parameter.clone(), at)),
                 Kind::Node { op, .. } => {
-                    let base = block.name.clone().unwrap_or_else(|| format!("{op}_1"));
+                    let base =
+                        block.name.clone().unwrap_or_else(|| format!("{}_1", short_name(op)));
                     let name = Some(self.unused_name(&base));
-                    let mut copy = Block { name, origin: Default::default(), ..block.clone() };
+                    let mut copy =
+                        Block { name, muted: None, origin: Default::default(), ..block.clone() };
                     for inlet in copy.inlets.iter_mut() {
                         inlet.site = Site::Nowhere;
                     }
@@ -194,12 +208,20 @@ impl Sheet {
             }
         }
         self.select(|index| added.contains(&index));
+        copies
     }
 
     /// A sheet with only its output block.
     pub(super) fn blank(scope: Option<String>) -> Sheet {
         let blocks = vec![Block::new(None, Kind::Output)];
-        Sheet { scope, blocks, has_layout: false, frames: Vec::new(), other_names: Vec::new() }
+        Sheet {
+            scope,
+            blocks,
+            has_layout: false,
+            frames: Vec::new(),
+            comments: Vec::new(),
+            other_names: Vec::new(),
+        }
     }
 }
 

@@ -62,7 +62,9 @@ impl Sheet {
         if unplaced == 0 {
             return;
         }
-        if 2 * unplaced > self.shown().count() {
+        // Positions that the file holds were set by hand, so they stay however many blocks are new.
+        let kept = self.shown().count() - unplaced;
+        if kept == 0 || unplaced > kept && !self.has_layout {
             return self.arrange();
         }
         let shapes: Vec<Shape> = self.blocks.iter().map(Shape::of).collect();

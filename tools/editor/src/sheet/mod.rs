@@ -4,10 +4,15 @@
 //! - An edit keeps each block's index: new ones are appended, and removed ones only marked.
 //! - Every operator of an expression is a block. One without a name has exactly one reader.
 
+pub mod calls;
 pub mod clipboard;
+mod connect;
 pub mod declarations;
 mod edits;
+pub mod functions;
+mod images;
 mod layout;
+pub mod notes;
 mod read;
 pub mod shape;
 pub mod spelling;
@@ -41,16 +46,10 @@ pub struct Sheet {
     pub blocks: Vec<Block>,
     /// Whether the file should hold the positions.
     pub has_layout: bool,
-    pub frames: Vec<Frame>,
+    pub frames: Vec<notes::Frame>,
+    pub comments: Vec<notes::Comment>,
     /// The names that no block has, such as those of a custom node's parameters.
     other_names: Vec<String>,
-}
-
-/// A labelled box round some blocks, which follows them as they move.
-#[derive(Clone)]
-pub struct Frame {
-    pub label: String,
-    pub blocks: Vec<usize>,
 }
 
 #[derive(Clone)]
@@ -67,6 +66,8 @@ pub struct Block {
     pub node: Option<NodeId>,
     /// Whether it is a parameter that shows in the row that it feeds, and not on its own.
     pub is_docked: bool,
+    /// While it is muted, the inlets that it fed, each with its outlet.
+    pub muted: Option<Vec<(Socket, usize)>>,
     is_removed: bool,
     origin: Origin,
 }
@@ -164,6 +165,7 @@ impl Block {
             extent: 0..0,
             node: None,
             is_docked: false,
+            muted: None,
             is_removed: false,
             origin: Origin::default(),
         }
@@ -174,6 +176,28 @@ impl Block {
             (Some(name), _) | (None, Kind::Node { op: name, .. }) => name,
             _ => "Output",
         }
+    }
+
+    /// The kind of node that it is, or else nothing.
+    pub fn op(&self) -> &str {
+        if let Kind::Node { op, .. } = &self.kind { op } else { "" }
+    }
+
+    /// What one of its inlets or outlets is shown as.
+    pub fn label(&self, port: &str) -> String {
+        let inputs = self.def().and_then(|def| def.subgraph()).map(|graph| graph.parameters());
+        let own = inputs.and_then(|all| all.iter().find(|own| own.name == port)?.label.as_ref());
+        own.map_or_else(|| crate::vocabulary::label(self.op(), port), |label| label.to_string())
+    }
+
+    /// Whether it only bends a wire.
+    pub fn is_reroute(&self) -> bool {
+        self.op() == "dot" && self.shown_wires().next().is_some()
+    }
+
+    /// Whether its outlets past the first are the channels of that one.
+    fn has_channels(&self) -> bool {
+        self.is_image() && self.outlets.len() > 1
     }
 
     pub fn def(&self) -> Option<&Arc<NodeDef>> {
@@ -306,10 +330,6 @@ impl Sheet {
         scope.chain(keys.iter().copied()).map(str::to_owned).collect()
     }
 
-    pub fn is_alive(&self, index: usize) -> bool {
-        !self.blocks[index].is_removed
-    }
-
     fn layout_path(&self) -> KeyPath {
         let scope = self.scope.iter().map(|scope| format!("subgraph {scope}"));
         ["layout".to_owned()].into_iter().chain(scope).collect()
@@ -347,7 +367,7 @@ fn digest(text: &str) -> String {
 }
 
 /// `base`, or else `base` with the first number that makes it free.
-fn free_name(base: &str, is_taken: impl Fn(&str) -> bool) -> String {
+pub fn free_name(base: &str, is_taken: impl Fn(&str) -> bool) -> String {
     let stem = match base.rsplit_once('_') {
         Some((stem, number)) if number.parse::<u32>().is_ok() => stem,
         _ => base,

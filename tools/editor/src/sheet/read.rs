@@ -4,14 +4,15 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use egui::pos2;
 use matgraph::files::{Draft, Place};
 use matgraph::graph::{Geometry, Input, Node, NodeId, PortDefault, Signature, Terminal};
 use matgraph::{Graph, Type, Value};
 use toml_edit::{Document, Item};
 
 use super::toml::{self, KeyPath};
-use super::{Block, Feed, Inlet, Kind, OUTPUT, Origin, Sheet, Site, declarations, free_name};
+use super::{
+    Block, Feed, Inlet, Kind, OUTPUT, Origin, Sheet, Site, Socket, declarations, free_name,
+};
 
 const TERMINALS: [(&[&str], Terminal); 7] = [
     (&["surface"], Terminal::Surface),
@@ -108,23 +109,11 @@ impl Sheet {
     fn read_layout(&mut self, root: &Item) {
         let layout = toml::get(root, &self.layout_path());
         self.has_layout = toml::entries(layout).any(|entry| entry.1.is_array());
-        let number = |value: &toml_edit::Value| {
-            let number = value.as_float().or(value.as_integer().map(|whole| whole as f64))?;
-            (number.abs() < 1e7).then_some(number as f32)
-        };
         for block in &mut self.blocks {
-            let pair = layout.and_then(|layout| toml::get(layout, &[&block.key])?.as_array());
-            block.look.position =
-                pair.and_then(|pair| Some(pos2(number(pair.get(0)?)?, number(pair.get(1)?)?)));
+            let pair = layout.and_then(|layout| toml::get(layout, &[&block.key]));
+            block.look.position = pair.and_then(super::notes::position_of);
         }
-        let by_key: HashMap<&str, usize> =
-            self.blocks.iter().map(|block| &*block.key).zip(0..).collect();
-        let frame = |(key, table): (&str, &Item)| {
-            let names = table.get("nodes")?.as_array()?.iter();
-            let blocks = names.filter_map(|name| by_key.get(name.as_str()?).copied()).collect();
-            Some(super::Frame { label: key.strip_prefix("frame ")?.to_owned(), blocks })
-        };
-        self.frames = toml::entries(layout).filter_map(frame).collect();
+        self.read_notes(layout);
     }
 }
 
@@ -247,6 +236,14 @@ impl<'r> Reader<'r> {
                 outlet.1 = Some(*ty);
             }
         }
+        let channels = match block.outlets[0].1.filter(|_| block.is_image()) {
+            Some(Type::Color3 | Type::Vector3) => 3,
+            Some(Type::Color4 | Type::Vector4) => 4,
+            _ => 0,
+        };
+        block.outlets.extend(
+            ["r", "g", "b", "a"][..channels].iter().map(|&name| (name.into(), Some(Type::Float))),
+        );
         block.node = Some(id);
         block.extent = node.place().map_or(0..0, Place::range);
         match &holder {
@@ -311,6 +308,16 @@ impl<'r> Reader<'r> {
         }
     }
 
+    /// The outlet that a term such as `photo.r` stands for, if that is a channel of a named image.
+    fn channel(&self, node: &Node, written: &str) -> Option<Socket> {
+        let is_swizzle =
+            node.def().name() == "extract" && written.trim().rsplit_once('.')?.1.len() == 1;
+        let block = *self.named.get(&node.input("in").filter(|_| is_swizzle)?.node()?)?;
+        let Input::Value(Value::Integer(index)) = node.input("index")? else { return None };
+        let (image, outlet) = (&self.sheet.blocks[block], usize::try_from(*index).ok()? + 1);
+        (image.has_channels() && outlet < image.outlets.len()).then_some((block, outlet))
+    }
+
     fn feed_at(&mut self, input: &Input, path: KeyPath) -> Feed {
         let written = self.item(&path).and_then(Item::as_str).unwrap_or("?");
         self.feed(input, &self.holder(path), written)
@@ -325,6 +332,9 @@ impl<'r> Reader<'r> {
             Input::Output(id, outlet) => match (self.named.get(&id), self.graph.node(id)) {
                 (Some(&block), _) if outlet < self.sheet.blocks[block].outlets.len() => {
                     Feed::Wire((block, outlet))
+                }
+                (None, Some(node)) if let Some(channel) = self.channel(node, written) => {
+                    Feed::Wire(channel)
                 }
                 (None, Some(node)) if Geometry::from_name(written.trim()).is_none() => {
                     Feed::Wire((self.node(id, node, holder.clone()), outlet))

@@ -12,7 +12,7 @@ pub const ROW: f32 = 22.0;
 pub const THUMBNAIL: f32 = 58.0;
 pub const MARGIN: f32 = 5.0;
 /// A node with more ports shows only those in use and the usual ones, until it is expanded.
-const MOST_PORTS: usize = 5;
+const MOST_PORTS: usize = 6;
 
 #[rustfmt::skip]
 const USUAL_PORTS: [&str; 24] = [
@@ -34,6 +34,15 @@ pub struct Shape {
 
 impl Shape {
     pub fn of(block: &Block) -> Shape {
+        if block.is_reroute() {
+            return Shape {
+                size: vec2(2.0 * ROW, ROW),
+                rows: vec![0],
+                can_expand: false,
+                has_thumbnail: false,
+                body: 0.0,
+            };
+        }
         let exists = |&inlet: &usize| {
             let inlet = &block.inlets[inlet];
             inlet.ty.is_some() || inlet.feed != Feed::Default || block.def().is_none()
@@ -54,7 +63,11 @@ impl Shape {
         };
         let body =
             HEADER + MARGIN + outlets.max(if has_thumbnail { THUMBNAIL + MARGIN } else { 0.0 });
-        let longest = rows.iter().map(|&inlet| block.inlets[inlet].name.len()).max().unwrap_or(0);
+        let longest = rows
+            .iter()
+            .map(|&inlet| block.label(&block.inlets[inlet].name).len())
+            .max()
+            .unwrap_or(0);
         let has_long_text = |inlet: &Inlet| {
             inlet.name.len() > 5 && inlet.text().is_some_and(|text| text.len() > 11)
         };
@@ -79,7 +92,7 @@ impl Shape {
     }
 
     pub fn outlet(&self, outlet: usize) -> Vec2 {
-        vec2(self.size.x, HEADER + MARGIN + ROW * (outlet as f32 + 0.5))
+        vec2(self.size.x, self.body.min(HEADER + MARGIN) + ROW * (outlet as f32 + 0.5))
     }
 }
 

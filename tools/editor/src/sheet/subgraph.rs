@@ -7,9 +7,8 @@ use matgraph::graph::{NodeDef, Parameter, ParameterKind};
 use matgraph::{Graph, Type, Value};
 use toml_edit::Item;
 
-use super::{
-    Block, Feed, Inlet, Kind, OUTPUT, Refusal, Sheet, Site, Socket, free_name, spelling, toml,
-};
+use super::calls::is_own_kind;
+use super::{Block, Feed, Inlet, Kind, OUTPUT, Refusal, Sheet, Site, Socket, free_name};
 
 impl Sheet {
     /// Writes the subgraph into the document, and leaves one node of it in this sheet.
@@ -79,29 +78,7 @@ impl Sheet {
         if new.is_empty() || NodeDef::builtin(new).is_some() || is_own_kind(root, new) {
             return Err(super::edits::taken(new));
         }
-        toml::rename(root, &["subgraphs"], old, new);
-        toml::rename(root, &["layout"], &format!("subgraph {old}"), &format!("subgraph {new}"));
-        let [call, new_call] = [old, new].map(spelling::name);
-        toml::change_strings(root, |key, text| {
-            if matches!(key, "op" | "model") {
-                return (text == old).then(|| new.to_owned());
-            }
-            // Neither a path nor text in quotes has calls, though `group (1).png` looks like one.
-            if matches!(key, "label" | "group" | "name" | "file" | "path" | "default") {
-                return None;
-            }
-            let is_call = |&(at, _): &(usize, &str)| {
-                text[..at].matches('\'').count() % 2 == 0
-                    && !text[..at]
-                        .ends_with(|letter: char| letter.is_alphanumeric() || letter == '_')
-                    && text[at + call.len()..].trim_start().starts_with('(')
-            };
-            let mut renamed = text.to_owned();
-            for (at, _) in text.rmatch_indices(&call).filter(is_call) {
-                renamed.replace_range(at..at + call.len(), &new_call);
-            }
-            (renamed != text).then_some(renamed)
-        });
+        super::calls::rename_kind(root, old, new);
         Ok(())
     }
 
@@ -135,13 +112,9 @@ impl Sheet {
                 input
             }
             _ => {
-                let name = self.blocks[from.0].name.as_deref().unwrap_or("in");
+                let name = self.blocks[from.0].name.as_deref().unwrap_or("input");
                 Parameter::new(name, Value::neutral(self.type_of(from).unwrap_or(Type::Float)))
             }
         }
     }
-}
-
-fn is_own_kind(root: &Item, name: &str) -> bool {
-    super::clipboard::OWN_KINDS.iter().any(|section| toml::get(root, &[section, name]).is_some())
 }

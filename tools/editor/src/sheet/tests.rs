@@ -128,8 +128,8 @@ fn an_edit_writes_only_what_it_changes() {
     assert_eq!(
         new_lines(|session| Action::Promote(inlet(session, "`odd name`", "bg"))),
         [
-            r#"bg = { type = "float", default = 0.25 }"#,
-            r#""odd name" = { op = "mix", fg = { op = "absval", in = "wave - 2" }, bg = "bg", mix = "twice(x = gain)" }"#
+            r#"value = { type = "float", default = 0.25 }"#,
+            r#""odd name" = { op = "mix", fg = { op = "absval", in = "wave - 2" }, bg = "value", mix = "twice(x = gain)" }"#
         ]
     );
 }

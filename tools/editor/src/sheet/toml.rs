@@ -105,6 +105,20 @@ pub fn detached(item: &Item) -> Item {
     })
 }
 
+/// A copy for another document, whose tables will stand wherever it is put. Recurses once for each
+/// level of tables, which the parser limits.
+pub fn relocated(item: &Item) -> Item {
+    let Some(table) = item.as_table() else { return detached(item) };
+    let mut copy = Table::new();
+    copy.set_implicit(table.is_implicit());
+    copy.set_dotted(table.is_dotted());
+    for (key, inner) in table {
+        let inner = if inner.is_table() { relocated(inner) } else { inner.clone() };
+        copy.insert_formatted(table.key(key).unwrap_or(&Key::new(key)), inner);
+    }
+    Item::Table(copy)
+}
+
 pub fn bare(item: &Item) -> String {
     detached(item).to_string()
 }

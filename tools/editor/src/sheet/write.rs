@@ -39,6 +39,7 @@ impl Sheet {
         if !self.has_layout {
             return;
         }
+        self.write_notes(root);
         let path = self.layout_path();
         let keys: std::collections::HashSet<&str> =
             self.alive().map(|entry| &*entry.1.key).collect();
@@ -67,7 +68,7 @@ impl Sheet {
 
     pub(super) fn give_name(&mut self, index: usize) {
         if self.blocks[index].name.is_none() && index != OUTPUT {
-            let base = format!("{}_1", self.blocks[index].title());
+            let base = format!("{}_1", crate::vocabulary::short_name(self.blocks[index].title()));
             self.blocks[index].name = Some(self.unused_name(&base));
         }
     }
@@ -82,6 +83,7 @@ impl Sheet {
         };
         match &block.outlets[..] {
             [_] => name,
+            _ if outlet == 0 && block.has_channels() => name,
             outlets => format!("{name}.{}", spelling::name(&outlets[outlet].0)),
         }
     }
@@ -123,7 +125,7 @@ impl Sheet {
 }
 
 /// The type of an inlet, if it does not depend on what is connected.
-fn known_type(block: &Block, inlet: usize) -> Option<Type> {
+pub(super) fn known_type(block: &Block, inlet: usize) -> Option<Type> {
     let Kind::Node { def, declared, .. } = &block.kind else { return block.inlets[inlet].ty };
     let signatures =
         def.signatures().iter().filter(|s| declared.is_none_or(|ty| s.outputs()[0] == ty));

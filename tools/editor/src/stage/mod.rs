@@ -3,7 +3,10 @@
 //! The preview, the nodes and the browser each have a library, so that none waits for the pipelines of another.
 
 mod preview;
+mod probe;
+mod props;
 mod sets;
+mod setup;
 mod thumbnails;
 mod viewpoint;
 
@@ -16,10 +19,11 @@ use matgraph::{Material, Options, Progress, Template};
 use matgraph_render::{Error, Gpu, Renderer, Scene, ShadingPath};
 
 pub use self::preview::Preview;
+pub use self::probe::of_node;
 pub use self::sets::Set;
 use self::sets::Sets;
-pub use self::thumbnails::{Thumbnails, of_node};
-pub use self::viewpoint::Prop;
+pub use self::setup::{Prop, Setup, Shape};
+pub use self::thumbnails::Thumbnails;
 use crate::file::{Overlay, Stamps};
 
 /// How many steps of the interpreter a software adapter is given for one picture.

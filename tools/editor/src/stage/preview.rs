@@ -8,9 +8,10 @@ use matgraph::compiler::ProgramKey;
 use matgraph::{Diagnostic, Diagnostics, Material, Progress, Template};
 use matgraph_render::Error;
 
+use super::props::Props;
 use super::sets::uses;
-use super::viewpoint::{Prop, Viewpoint};
-use super::{Code, Picture, Stage};
+use super::viewpoint::Viewpoint;
+use super::{Code, Picture, Prop, Stage};
 use crate::file::Overlay;
 use crate::theme;
 use crate::widgets::{Icon, named, paint_picture};
@@ -25,6 +26,7 @@ pub struct Preview {
     /// The parameters that the picture depends on, unless the material does not compile.
     pub read: Option<Vec<String>>,
     stage: Stage,
+    props: Props,
     template: Option<Template>,
     picture: Option<Picture>,
     clock: Clock,
@@ -56,11 +58,13 @@ struct Shot {
 
 impl Preview {
     pub fn new(screen: &RenderState, overlay: &Overlay) -> Result<Preview, Error> {
+        let mut stage = Stage::new(screen, overlay, Code::Compiled)?;
         Ok(Preview {
             viewpoint: Viewpoint::default(),
             faults: Diagnostics::default(),
             read: None,
-            stage: Stage::new(screen, overlay, Code::Compiled)?,
+            props: Props::new(&mut stage.renderer.library)?,
+            stage,
             template: None,
             picture: None,
             clock: Clock::default(),
@@ -75,6 +79,10 @@ impl Preview {
 
     pub fn progress(&self) -> Progress {
         self.stage.progress()
+    }
+
+    pub fn gpu(&self) -> &matgraph_render::Gpu {
+        &self.stage.gpu
     }
 
     pub fn is_busy(&self) -> bool {
@@ -101,7 +109,7 @@ impl Preview {
             self.viewpoint.suit(material);
         }
         self.clock.matters = material.animations().next().is_some()
-            || uses(graph, &["time", "frame"])
+            || uses(graph, &["time", "frame", "art.panner"])
             || graph.shader().is_some_and(|script| script.source().text().contains(".time"));
         let loaded = stage.load(&mut self.template, material);
         (self.faults, self.read) = match loaded
@@ -120,9 +128,9 @@ impl Preview {
     }
 
     /// `caption` is written over the picture.
-    pub fn show(&mut self, ui: &mut Ui, caption: Option<&str>) -> Option<Prop> {
+    pub fn show(&mut self, ui: &mut Ui, height: f32, caption: Option<&str>) -> Option<Prop> {
         let width = ui.available_width();
-        let size = vec2(width, (width * 0.85).min(ui.available_height() * 0.45));
+        let size = vec2(width, height);
         let (rect, response) = ui.allocate_exact_size(size, Sense::click_and_drag());
         self.viewpoint.follow_pointer(ui, &named(response, "Preview"));
         self.room = size * ui.pixels_per_point();
@@ -134,9 +142,12 @@ impl Preview {
             ui.painter().text(corner, Align2::LEFT_BOTTOM, caption, font, theme::ACCENT);
         }
         let controls = ui.horizontal(|ui| {
-            let prop = self
-                .viewpoint
-                .show_choices(ui, vec2((width - 34.0) / 2.0, ui.spacing().interact_size.y));
+            let mut setup = self.viewpoint.setup().clone();
+            let prop = setup.show_lists(ui, width - 56.0);
+            let lighting =
+                named(ui.small_button("☀"), "Lighting").on_hover_text("Lighting and background");
+            crate::panel::value::popup(&lighting, |ui| setup.show_lighting(ui));
+            self.viewpoint.set_up(setup);
             let pause = Icon::new("⏸", "Pause the time").lit_if(self.clock.is_paused);
             self.clock.is_paused ^= pause.shown_if(self.clock.matters).clicked(ui);
             prop
@@ -196,7 +207,13 @@ impl Preview {
     }
 
     fn try_to_draw(&mut self, template: Template, size: Vec2) -> Result<bool, Error> {
-        let scene = self.viewpoint.scene(&self.stage.sets, template.into(), size);
+        let Stage { renderer, sets, .. } = &mut self.stage;
+        let scene = &mut self.viewpoint.scene(
+            &mut renderer.library,
+            (sets, &self.props),
+            template.into(),
+            size,
+        )?;
         let picture = self.stage.fit(&mut self.picture, size)?;
         self.stage.draw(scene, picture)
     }

@@ -5,8 +5,7 @@ use std::time::{Duration, Instant};
 
 use eframe::egui_wgpu::RenderState;
 use egui::{TextureId, Vec2};
-use matgraph::graph::{Input, Node, NodeId, Terminal};
-use matgraph::{Graph, Material, Preset, Progress, Template, Type};
+use matgraph::{Material, Progress, Template};
 
 use super::{Code, Picture, Set, Stage};
 use crate::file::Overlay;
@@ -138,47 +137,4 @@ impl Thumbnails {
         }
         self.frame += 1;
     }
-}
-
-/// A material of a node's first output, and of only what that reads, so that errors elsewhere do not matter.
-pub fn of_node(graph: &Graph, root: NodeId, ty: Type) -> Option<(Material, Set)> {
-    let mut part = Graph::new("thumbnail");
-    let mut copies = HashMap::new();
-    let mut pending = Vec::new();
-    let parameters = graph.parameters().iter().map(|parameter| match parameter.geometry {
-        Some(geometry) => part.add(Node::geometry(geometry)).map(Input::from).ok(),
-        None => part.add_parameter(parameter.clone()).map(Input::from).ok(),
-    });
-    let parameters: Vec<Input> = parameters.collect::<Option<_>>()?;
-    let mut copy = |part: &mut Graph, pending: &mut Vec<NodeId>, id: NodeId| -> Option<NodeId> {
-        if let std::collections::hash_map::Entry::Vacant(entry) = copies.entry(id) {
-            let node = graph.node(id)?;
-            let bare =
-                node.declared_type().into_iter().fold(Node::new(node.def().clone()), Node::typed);
-            entry.insert(part.add(bare).ok()?);
-            pending.push(id);
-        }
-        copies.get(&id).copied()
-    };
-    let shown = copy(&mut part, &mut pending, root)?;
-    while let Some(id) = pending.pop() {
-        let own = copy(&mut part, &mut pending, id)?;
-        for (port, input) in graph.node(id)?.inputs() {
-            let input = match *input {
-                Input::Parameter(id) => parameters[id.index()].clone(),
-                Input::Output(from, outlet) => {
-                    Input::Output(copy(&mut part, &mut pending, from)?, outlet)
-                }
-                _ => input.clone(),
-            };
-            part.connect(own, port, input).ok()?;
-        }
-    }
-    part.set_state(Preset::Opaque);
-    if ty == Type::Surface {
-        part.set_terminal(Terminal::Surface, shown);
-        return Some((part.into(), Set::Sphere));
-    }
-    part.set_output("out", shown);
-    Some((part.into(), Set::Plane))
 }

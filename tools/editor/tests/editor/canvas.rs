@@ -1,6 +1,6 @@
 //! Building graphs with the pointer and the keys.
 
-use egui::{Event, Key, Modifiers, OutputCommand, vec2};
+use egui::{Event, Key, Modifiers, vec2};
 
 use crate::desk::{BROWN, CONTROL, Desk, UNLIT, grey};
 
@@ -27,17 +27,17 @@ fn a_material_is_built_from_nothing_saved_and_opened_again() {
     desk.assert_preview(grey(0.5));
 
     desk.click("Promote in1 to a parameter");
-    desk.enter("in1 default", "0.1");
+    desk.enter("value default", "0.1");
     desk.assert_preview(grey(0.2));
     desk.press(CONTROL, Key::Z);
     desk.assert_preview(grey(0.5));
     let promoted = desk.text();
     desk.press(CONTROL, Key::Z);
-    assert!(!desk.has("Node in1"));
+    assert!(!desk.has("Node value"));
     desk.press(CONTROL | Modifiers::SHIFT, Key::Z);
     desk.press(CONTROL, Key::S);
     assert_eq!(desk.read("new.mat.toml"), promoted);
-    let offset = |desk: &Desk| desk.point("Node in1") - desk.point("Node Output");
+    let offset = |desk: &Desk| desk.point("Node value") - desk.point("Node Output");
     let before = offset(&desk).normalized();
 
     desk.restart("new.mat.toml");
@@ -46,7 +46,7 @@ fn a_material_is_built_from_nothing_saved_and_opened_again() {
     assert!((offset(&desk).normalized() - before).length() < 0.02, "the nodes are where they were");
     let loaded =
         matgraph::Loader::default().load(desk.path("new.mat.toml")).into_material().unwrap();
-    assert_eq!(loaded.get("in1").unwrap(), &0.25.into());
+    assert_eq!(loaded.get("value").unwrap(), &0.25.into());
 }
 
 #[test]
@@ -70,10 +70,10 @@ fn a_new_wire_shows_in_the_frame_that_makes_it() {
 
 #[test]
 fn a_wrong_type_and_a_cycle_are_refused_with_the_reason() {
-    let text = UNLIT.replace("[nodes]", "[nodes]\nafter = \"sin(grey)\"");
+    let text = UNLIT.replace("[nodes]", "[nodes]\nafter = \"sin(grey)\"\nidle = \"cos(1)\"");
     let mut desk = Desk::new(&[("a.mat.toml", &text)]);
-    desk.join("color output out", "surface_unlit input opacity");
-    assert!(desk.has("takes float, but gets color3"));
+    desk.join("surface_unlit output out", "idle input in");
+    assert!(desk.has("but gets surfaceshader") && !desk.has("`"));
     desk.join("after output out", "grey input in2");
     assert!(desk.has("form a cycle"));
     assert_eq!(desk.text(), text);
@@ -93,15 +93,9 @@ fn nodes_are_boxed_copied_duplicated_deleted_and_collapsed() {
     );
 
     desk.drag(node.right_bottom() + vec2(15.0, 5.0), node.center());
-    desk.harness.event(Event::Copy);
-    desk.harness.step();
-    let [OutputCommand::CopyText(copied)] =
-        &desk.harness.output().platform_output.commands.clone()[..]
-    else {
-        panic!("nothing is copied")
-    };
+    let copied = desk.copy();
     desk.harness.hover_at(canvas.left_top() + vec2(40.0, 40.0));
-    desk.harness.event(Event::Paste(copied.clone()));
+    desk.harness.event(Event::Paste(copied));
     desk.steps();
     assert!(desk.rect("Node grey_2").min.distance(canvas.left_top() + vec2(40.0, 40.0)) < 2.0);
     desk.press(CONTROL, Key::D);

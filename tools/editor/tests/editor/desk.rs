@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use eframe::egui_wgpu::RenderState;
-use egui::{Event, Key, Modifiers, Pos2, Rect, vec2};
+use egui::{Event, Key, Modifiers, PointerButton, Pos2, Rect, vec2};
 use egui_kittest::Harness;
 use egui_kittest::kittest::Queryable;
 use egui_kittest::wgpu::{WgpuTestRenderer, create_render_state, default_wgpu_setup};
@@ -33,6 +33,19 @@ pub const BROWN: [u8; 3] = [0x80, 0x40, 0x20];
 pub struct Desk {
     pub harness: Harness<'static, Editor>,
     pub folder: TempDir,
+}
+
+#[derive(Debug)]
+struct Dropped(PathBuf);
+
+impl egui::DroppedFile for Dropped {
+    fn path(&self) -> &Path {
+        &self.0
+    }
+
+    fn bytes(&self) -> Result<Vec<u8>, String> {
+        std::fs::read(&self.0).map_err(|error| error.to_string())
+    }
 }
 
 pub fn screen() -> RenderState {
@@ -71,7 +84,51 @@ impl Desk {
 
     /// Drops the editor without a word, as a crash does, and starts another.
     pub fn restart(&mut self, name: &str) {
-        self.harness = harness(&self.path(name), Options::default());
+        self.restart_with(name, Options::default());
+    }
+
+    pub fn restart_with(&mut self, name: &str, options: Options) {
+        self.harness = harness(&self.path(name), options);
+    }
+
+    pub fn open(&mut self, name: &str) {
+        let path = self.path(name);
+        self.harness.state_mut().open(path, None);
+        self.steps();
+    }
+
+    /// Writes an image of one colour.
+    pub fn paint(&self, name: &str, texel: [u8; 3]) {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        image::RgbImage::from_pixel(2, 2, texel.into()).save(self.path(name)).unwrap();
+    }
+
+    pub fn drop_files(&mut self, names: &[&str]) {
+        self.steps();
+        for name in names {
+            let file = std::sync::Arc::new(Dropped(self.path(name)));
+            self.harness.input_mut().dropped_files.push(file);
+        }
+        self.steps();
+    }
+
+    /// What a copy of the selection puts on the clipboard.
+    pub fn copy(&mut self) -> String {
+        self.harness.event(Event::Copy);
+        self.harness.step();
+        match &self.harness.output().platform_output.commands[..] {
+            [egui::OutputCommand::CopyText(copied)] => copied.clone(),
+            _ => panic!("nothing is copied"),
+        }
+    }
+
+    /// Waits for a thread that the editor does not count as work.
+    pub fn wait_until(&mut self, holds: impl Fn(&mut Desk) -> bool) {
+        let deadline = Instant::now() + Duration::from_secs(60);
+        while !holds(self) {
+            assert!(Instant::now() < deadline, "it never comes to pass");
+            self.harness.step();
+        }
     }
 
     pub fn path(&self, name: &str) -> PathBuf {
@@ -129,17 +186,41 @@ impl Desk {
     }
 
     pub fn click(&mut self, label: &str) {
-        let at = self.point(label);
-        self.harness.hover_at(at);
-        self.harness.drag_at(at);
-        self.release(at);
+        self.click_at(self.point(label));
+    }
+
+    pub fn click_at(&mut self, at: Pos2) {
+        self.tap(at, PointerButton::Primary, 1);
+    }
+
+    pub fn double_click(&mut self, at: Pos2) {
+        self.tap(at, PointerButton::Primary, 2);
+    }
+
+    /// Picks from the menu that a right click opens.
+    pub fn menu(&mut self, label: &str, entry: &str) {
+        self.tap(self.point(label), PointerButton::Secondary, 1);
+        self.click(entry);
+    }
+
+    fn tap(&mut self, pos: Pos2, button: PointerButton, times: usize) {
+        self.harness.hover_at(pos);
+        for pressed in [true, false].repeat(times) {
+            self.harness.event(Event::PointerButton {
+                pos,
+                button,
+                pressed,
+                modifiers: Modifiers::NONE,
+            });
+        }
+        self.harness.step();
         self.pause();
     }
 
     pub fn release(&mut self, pos: Pos2) {
         self.harness.event(Event::PointerButton {
             pos,
-            button: egui::PointerButton::Primary,
+            button: PointerButton::Primary,
             pressed: false,
             modifiers: Modifiers::NONE,
         });
@@ -174,6 +255,11 @@ impl Desk {
     /// Replaces a field's text, and confirms it.
     pub fn enter(&mut self, label: &str, text: &str) {
         self.click(label);
+        self.retype(text);
+    }
+
+    /// The same, for the field that has the focus.
+    pub fn retype(&mut self, text: &str) {
         self.press(CONTROL, Key::A);
         self.write(text);
         self.press(Modifiers::NONE, Key::Enter);

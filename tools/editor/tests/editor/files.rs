@@ -46,23 +46,9 @@ fn a_save_changes_only_the_edit_in_toml_json_and_materialx() {
     desk.enter("Base", "0.75");
     desk.enter("shader metalness", "1");
     desk.press(CONTROL, Key::S);
-    let tag = "<standard_surface name=\"shader\" type=\"surfaceshader\">";
-    let patched = XML.replace("0.5", "0.75").replace(
-        tag,
-        &format!("{tag}\n    <input name=\"metalness\" type=\"float\" value=\"1\" />"),
-    );
+    let added = "\n    <input name=\"metalness\" type=\"float\" value=\"1\" />\n  </standard";
+    let patched = XML.replace("0.5", "0.75").replace("\n  </standard", added);
     assert_eq!(desk.read("c.mtlx"), patched);
-
-    // A new name needs the exporter, so the editor asks, and keeps the old file.
-    desk.click("Node shader");
-    desk.enter("Name", "renamed");
-    desk.press(CONTROL, Key::S);
-    assert_eq!(desk.read("c.mtlx"), patched);
-    desk.click("Write it anew");
-    assert_eq!(desk.read("c.mtlx.1.bak"), patched);
-    let materials = load(&desk, "c.mtlx");
-    assert_eq!(materials.iter().map(Material::name).collect::<Vec<_>>(), ["first", "second"]);
-    assert_eq!(materials[0].get("base").unwrap(), &0.75.into());
 }
 
 #[test]

@@ -64,7 +64,7 @@ impl Recording<'_> {
         decals: Decals,
     ) -> Result<(), Error> {
         self.groups[2] =
-            Some(self.resources.lights(self.gpu, &self.scene.lighting, shadows, layers, decals)?);
+            Some(self.resources.lights(self.gpu, self.scene, shadows, layers, decals)?);
         Ok(())
     }
 

@@ -13,7 +13,7 @@ use crate::gpu::{Start, begin};
 use crate::layers::{Decals, LayerContents, Layers};
 use crate::passes::{COLOR, DEPTH, Kind, SHADOW, Variant};
 use crate::resources::Resources;
-use crate::{Environment, Error, Gpu, Scene, ShadingPath};
+use crate::{Backdrop, Environment, Error, Gpu, Scene, ShadingPath};
 
 pub(crate) const BACKDROP: [f32; 4] = [0.03125, 0.033_203_125, 0.0390625, 1.0];
 const SHADOW_SIZE: u32 = 2048;
@@ -120,6 +120,12 @@ impl<'r> Recording<'r> {
             if samples > 1 { self.target("samples", COLOR, samples)? } else { color.clone() };
         let depth = self.target("depth", DEPTH, samples)?;
         let (kept_color, kept_depth) = ([(&drawn, Start::Keep)], Some((&depth, Start::Keep)));
+        if self.scene.channel.is_some() {
+            self.background(&drawn, &depth)?;
+            self.meshes(Kind::Channel, &kept_color, kept_depth, |_, _| Ok(true))?;
+            self.resolve(&drawn, &color);
+            return Ok(color);
+        }
         // Glass waits for the opaque objects. What sees the picture so far waits for both, as does
         // what is blended.
         let is_color_read = self.any(|library, material| reads(library, material, SCENE_COLOR))?;
@@ -235,6 +241,17 @@ impl<'r> Recording<'r> {
         Ok(map)
     }
 
+    fn background(&mut self, color: &TextureView, depth: &TextureView) -> Result<(), Error> {
+        let lighting = &self.scene.lighting;
+        let (fill, shows_sky) = match lighting.backdrop {
+            Some(Backdrop::Color(radiance)) => (radiance.extend(1.0).into(), false),
+            Some(Backdrop::Environment) => (BACKDROP, true),
+            None => (BACKDROP, matches!(lighting.environment, Environment::Image(_))),
+        };
+        drop(begin(&mut self.encoder, &[(color, Start::Clear(fill))], Some((depth, Start::ZERO))));
+        if shows_sky { self.plain(Kind::Sky, color) } else { Ok(()) }
+    }
+
     /// Draws all but what `is_late` picks.
     fn surfaces(
         &mut self,
@@ -242,15 +259,7 @@ impl<'r> Recording<'r> {
         depth: &TextureView,
         is_late: impl Filter,
     ) -> Result<(), Error> {
-        drop(begin(
-            &mut self.encoder,
-            &[(color, Start::Clear(BACKDROP))],
-            Some((depth, Start::ZERO)),
-        ));
-        if matches!(self.scene.lighting.environment, Environment::Image(_)) {
-            self.plain(Kind::Sky, color)?;
-        }
-
+        self.background(color, depth)?;
         let (path, kept) = (self.scene.path, Some((depth, Start::Keep)));
         // Depth and the G-buffer are drawn first, so they take only what needs no order.
         let can_lead = |library: &Library, material| {

@@ -11,9 +11,10 @@ struct Light {
 struct Lights {
     to_shadow: mat4x4f,
     sky: vec4f, // Scales the environment's image.
+    turn: vec4f, // The cosine and the sine of the environment's rotation.
     fog_color: vec4f,
     fog: vec4f, // The fog's start and end, or its density.
-    counts: vec4u, // The numbers of lights, of shadow maps, and of sets of decals.
+    counts: vec4u, // The numbers of lights, of shadow maps, and of sets of decals; then the channel that is shown.
     all: array<Light, 64>,
 }
 
@@ -31,15 +32,28 @@ struct Lights {
 #include "studio.wgsl"
 #else
 // The image's six levels are blurred by rising roughness. The roughest lobe is a cosine.
-fn host_radiance(direction: vec3f, roughness: f32) -> vec3f {
+fn unturned_radiance(direction: vec3f, roughness: f32) -> vec3f {
     let uv = vec2f(0.5 + atan2(direction.x, 1e-9 - direction.z) / 6.2831853, acos(clamp(direction.y, -1.0, 1.0)) / 3.1415927);
     return lights.sky.rgb * textureSampleLevel(sky, sky_sampler, uv, 5.0 * roughness).rgb;
 }
 
-fn host_irradiance(normal: vec3f) -> vec3f {
-    return host_radiance(normal, 1.0);
+fn unturned_irradiance(normal: vec3f) -> vec3f {
+    return unturned_radiance(normal, 1.0);
 }
 #endif
+
+fn unturned(direction: vec3f) -> vec3f {
+    let turn = lights.turn.xy;
+    return vec3f(turn.x * direction.x - turn.y * direction.z, direction.y, turn.y * direction.x + turn.x * direction.z);
+}
+
+fn host_radiance(direction: vec3f, roughness: f32) -> vec3f {
+    return unturned_radiance(unturned(direction), roughness);
+}
+
+fn host_irradiance(normal: vec3f) -> vec3f {
+    return unturned_irradiance(unturned(normal));
+}
 
 // The share of the sun's light that no shadow takes, by percentage-closer filtering (Reeves et al. 1987).
 fn sun_visibility(position: vec3f) -> f32 {

@@ -28,7 +28,7 @@ fn studio_box(light: SoftBox, direction: vec3f, blur: f32) -> vec3f {
     return light.radiance * (steps.x - steps.z) * (steps.y - steps.w);
 }
 
-fn host_radiance(direction: vec3f, roughness: f32) -> vec3f {
+fn unturned_radiance(direction: vec3f, roughness: f32) -> vec3f {
     let alpha = roughness * roughness;
     let blur = 1.9 * alpha / (1.0 + alpha);
     return studio_room(direction.y, blur) + studio_box(STUDIO_KEY, direction, blur)
@@ -42,7 +42,7 @@ fn studio_box_irradiance(light: SoftBox, normal: vec3f) -> vec3f {
     return light.radiance * (4.0 * light.half_size.x * light.half_size.y * wrapped / 3.14159265);
 }
 
-fn host_irradiance(normal: vec3f) -> vec3f {
+fn unturned_irradiance(normal: vec3f) -> vec3f {
     return studio_room(0.6 * normal.y, 1.0) + studio_box_irradiance(STUDIO_KEY, normal)
         + studio_box_irradiance(STUDIO_FILL, normal) + studio_box_irradiance(STUDIO_RIM, normal);
 }

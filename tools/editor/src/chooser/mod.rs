@@ -1,11 +1,15 @@
 //! Picks a file: a folder's entries, over a line for a name or a whole path.
 
+mod pictures;
+
 use std::path::{Path, PathBuf};
 
 use egui::{Button, Key, ScrollArea, TextEdit, Ui};
 
+use self::pictures::Pictures;
 use crate::file::{file_name, normal};
-use crate::widgets::named;
+use crate::vocabulary::shortened;
+use crate::widgets::{named, paint_picture};
 
 #[derive(Clone)]
 pub struct Chooser {
@@ -15,6 +19,8 @@ pub struct Chooser {
     /// Whether each is a file, and its name.
     entries: Vec<(bool, String)>,
     is_new: bool,
+    /// Only where it lists images.
+    pictures: Option<Pictures>,
 }
 
 impl Chooser {
@@ -32,23 +38,47 @@ impl Chooser {
         };
         let mut entries: Vec<_> = listed.filter(is_wanted).chain([(false, "..".into())]).collect();
         entries.sort();
-        Chooser { folder, name: name.into(), endings, entries, is_new: true }
+        Chooser {
+            folder,
+            name: name.into(),
+            endings,
+            entries,
+            is_new: true,
+            pictures: endings.contains(&".png").then(Pictures::default),
+        }
     }
 
     /// Gives a path when the user settles on one.
     pub fn show(&mut self, ui: &mut Ui, verb: &str) -> Option<PathBuf> {
-        ui.add(
-            egui::Label::new(egui::RichText::new(self.folder.to_string_lossy()).weak()).truncate(),
-        );
-        let (mut picked, height) = (None, ui.spacing().interact_size.y);
+        let letters = (ui.available_width() / 8.0) as usize;
+        ui.weak(shortened(&self.folder.to_string_lossy(), letters));
+        let (mut picked, line) = (None, ui.spacing().interact_size.y);
+        let height = if self.pictures.is_some() { 2.0 * line } else { line };
         let list = ScrollArea::vertical()
-            .max_height(9.0 * height)
-            .min_scrolled_height(9.0 * height)
+            .max_height(6.0 * height + 3.0 * line)
+            .min_scrolled_height(6.0 * height + 3.0 * line)
             .auto_shrink(false);
         list.show_rows(ui, height, self.entries.len(), |ui, rows| {
             for (is_file, name) in &self.entries[rows] {
-                let text = if *is_file { name.clone() } else { format!("🗀 {name}") };
-                let row = ui.add(Button::selectable(*name == self.name, text).truncate());
+                let short = shortened(name, letters.saturating_sub(5));
+                let text = if *is_file { short } else { format!("🗀 {short}") };
+                let row = ui.horizontal(|ui| {
+                    if let Some(pictures) = &self.pictures {
+                        let (_, rect) = ui.allocate_space(egui::Vec2::splat(height));
+                        if *is_file {
+                            paint_picture(
+                                ui,
+                                rect,
+                                pictures.request(ui.ctx(), &self.folder.join(name)),
+                            );
+                        }
+                    }
+                    ui.add(
+                        Button::selectable(*name == self.name, text)
+                            .min_size(egui::vec2(0.0, height)),
+                    )
+                });
+                let row = if *is_file { named(row.inner, name) } else { row.inner };
                 if row.clicked() && *is_file {
                     self.name = name.clone();
                 }
