@@ -27,6 +27,12 @@ install_lavapipe() {
         --channel conda-forge mesa-lavapipe spirv-tools glslang
 }
 
+install_chromium() {
+    [ -n "${CHROMIUM:-}" ] || command -v chromium >/dev/null || command -v google-chrome >/dev/null || {
+        apt-get update --quiet && apt-get install --yes --quiet --no-install-recommends chromium
+    }
+}
+
 with_binding_arrays() {
     VK_DRIVER_FILES="$target/lavapipe/share/vulkan/icd.d/lvp_icd.$(uname -m).json" "$@"
 }

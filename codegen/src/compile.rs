@@ -50,7 +50,7 @@ pub fn compile_variant(
     };
     let (program, writes) = split(&ir, &outputs, functions);
     let program = Arc::new(program);
-    if !program.functions.is_empty() {
+    if !program.functions.is_empty() && !cfg!(feature = "unchecked-wgsl") {
         crate::Shader::from(program.clone()).validate(None, options)?;
     }
     let preshader = Preshader::new(&ir, writes, values.len(), literals);

@@ -1,11 +1,87 @@
 //! Turns what wgpu would panic on into an error.
 
+use std::cell::RefCell;
+use std::pin::{Pin, pin};
+use std::sync::Mutex;
 use std::task::{Context, Poll, Waker};
 
 use crate::Error;
+use crate::jobs::HAS_THREADS;
+
+type Scope = Pin<Box<dyn Future<Output = Option<wgpu::Error>> + Send>>;
+
+/// The error scopes that a browser has yet to answer, and the first error among those that it has.
+#[derive(Default)]
+pub(crate) struct Verdict {
+    /// The lock is never taken. It lets a library be shared between threads.
+    scopes: Mutex<Vec<Scope>>,
+    cause: Option<String>,
+}
+
+thread_local! {
+    /// The scopes that nobody has claimed. Only WebGPU in a browser leaves any.
+    static UNCLAIMED: RefCell<Verdict> = RefCell::default();
+}
+
+impl Verdict {
+    /// What `work` gives, and the verdict that is still to come on it.
+    pub(crate) fn on<T>(work: impl FnOnce() -> T) -> (T, Verdict) {
+        let earlier = UNCLAIMED.take();
+        let made = work();
+        (made, UNCLAIMED.replace(earlier))
+    }
+
+    /// Takes in the answers so far, and gives whether that was all.
+    pub(crate) fn poll(&mut self) -> bool {
+        let mut cause = self.cause.take();
+        self.scopes().retain_mut(|scope| match poll(scope.as_mut()) {
+            Poll::Ready(own) => {
+                cause = cause.take().or(own);
+                false
+            }
+            Poll::Pending => true,
+        });
+        self.cause = cause;
+        self.scopes().is_empty()
+    }
+
+    pub(crate) fn take_cause(&mut self) -> Option<String> {
+        self.cause.take()
+    }
+
+    /// Leaves the rest to [`late_error`].
+    pub(crate) fn abandon(mut self) {
+        UNCLAIMED.with_borrow_mut(|unclaimed| unclaimed.scopes().append(self.scopes()));
+    }
+
+    fn scopes(&mut self) -> &mut Vec<Scope> {
+        self.scopes.get_mut().expect("the lock is never taken")
+    }
+}
+
+/// An error that came after [`checked`] had answered.
+pub(crate) fn late_error() -> Option<String> {
+    UNCLAIMED.with_borrow_mut(|unclaimed| {
+        unclaimed.poll();
+        unclaimed.take_cause()
+    })
+}
+
+fn poll_or_keep(mut scope: Scope) -> Poll<Option<String>> {
+    let answer = poll(scope.as_mut());
+    if answer.is_pending() {
+        UNCLAIMED.with_borrow_mut(|unclaimed| unclaimed.scopes().push(scope));
+    }
+    answer
+}
+
+fn poll(scope: Pin<&mut dyn Future<Output = Option<wgpu::Error>>>) -> Poll<Option<String>> {
+    let answer = scope.poll(&mut Context::from_waker(Waker::noop()));
+    answer.map(|error| error.map(|error| error.to_string().trim().to_owned()))
+}
 
 /// What `create` gives, or wgpu's words for why it is invalid. A browser answers too late for
-/// this, and logs them instead.
+/// this, so there the words come with a [`Verdict`].
 pub(crate) fn checked<T>(device: &wgpu::Device, create: impl FnOnce() -> T) -> Result<T, String> {
     let (made, error) = scoped(device, create);
     error.map_or(Ok(made), Err)
@@ -39,10 +115,10 @@ pub(crate) fn scoped<T>(device: &wgpu::Device, work: impl FnOnce() -> T) -> (T, 
     let mut cause = None;
     // A lack of memory comes last and so wins, since it also makes later calls invalid.
     for scope in scopes.into_iter().rev() {
-        if let Poll::Ready(Some(error)) =
-            std::pin::pin!(scope.pop()).poll(&mut Context::from_waker(Waker::noop()))
-        {
-            cause = Some(error.to_string().trim().to_owned());
+        let answer = scope.pop();
+        let own = if HAS_THREADS { poll(pin!(answer)) } else { poll_or_keep(Box::pin(answer)) };
+        if let Poll::Ready(Some(error)) = own {
+            cause = Some(error);
         }
     }
     (made, cause)

@@ -2,10 +2,11 @@
 
 use std::sync::{RwLock, RwLockReadGuard};
 
+use matgraph_graph::{Code, Diagnostic};
 use matgraph_store::{ClassId, Error, Events, Store};
 
 use crate::batches::{Batches, Context};
-use crate::checked::unless_lost;
+use crate::checked::{late_error, unless_lost};
 use crate::draw::usage::Usage;
 use crate::handles::PassKey;
 use crate::pipelines::Pipeline;
@@ -92,7 +93,7 @@ impl Gpu {
     }
 
     /// Adds a warning, unless the host has yet to take one that says the same.
-    pub(crate) fn warn_once(&self, warning: matgraph_graph::Diagnostic) {
+    pub(crate) fn warn_once(&self, warning: Diagnostic) {
         let warnings = &mut self.batches.write().expect(UNPOISONED).objects.warnings;
         if warnings.iter().all(|known| known.message() != warning.message()) {
             warnings.push(warning);
@@ -161,6 +162,13 @@ impl Gpu {
     }
 
     pub(crate) fn upload(&mut self, store: &mut Store) -> Result<(), Error> {
+        if let Some(cause) = late_error() {
+            let message = format!("the browser has refused a call: {cause}");
+            let warning = Diagnostic::warning(Code::Unsupported, message);
+            self.warn_once(
+                warning.with_help("correct what it names, or ask the device for larger limits"),
+            );
+        }
         self.batches_mut().objects.free_given_up();
         self.receive(store);
         self.textures.stream()?;

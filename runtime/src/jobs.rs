@@ -1,6 +1,11 @@
 //! Where slow work runs: on the host's threads, or on ours.
 
+use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::sync::{Arc, LazyLock};
+use std::time::Duration;
+
+use web_time::Instant;
 
 use crate::Options;
 
@@ -67,7 +72,29 @@ impl Job {
 }
 
 /// `Options::executor` until the host replaces it.
-pub(crate) static DEFAULT_EXECUTOR: LazyLock<Executor> = LazyLock::new(|| Arc::new(rayon::spawn));
+pub(crate) static DEFAULT_EXECUTOR: LazyLock<Executor> = LazyLock::new(|| match HAS_THREADS {
+    true => Arc::new(rayon::spawn),
+    false => Arc::new(|work| WAITING.with_borrow_mut(|waiting| waiting.push_back(work))),
+});
+
+/// A job that rayon gets in a browser never runs.
+pub(crate) const HAS_THREADS: bool = !cfg!(all(target_arch = "wasm32", target_os = "unknown"));
+
+thread_local! {
+    /// The default executor's jobs, where there are no threads.
+    static WAITING: RefCell<VecDeque<Box<dyn FnOnce() + Send>>> = RefCell::default();
+}
+
+/// Runs the jobs that wait for a frame, until there are none or the budget is spent.
+pub(crate) fn run_waiting(budget: Duration) {
+    let start = Instant::now();
+    while let Some(work) = WAITING.with_borrow_mut(VecDeque::pop_front) {
+        work();
+        if start.elapsed() >= budget {
+            return;
+        }
+    }
+}
 
 /// Jobs that call the resolver get threads of their own, so that a slow source stalls no pipeline.
 static READERS: LazyLock<Option<rayon::ThreadPool>> = LazyLock::new(|| {
@@ -93,6 +120,10 @@ impl Dispatcher {
         }
         let (executor, may_block) = (options.executor.clone(), kind != JobKind::Pipeline);
         let is_ours = Arc::ptr_eq(&executor, &DEFAULT_EXECUTOR);
+        if is_ours && !HAS_THREADS {
+            let send = Arc::new(move |job: Job| executor(job.work));
+            return Dispatcher { kind, send, most_at_once: None };
+        }
         if may_block && is_ours {
             let send = move |job: Job| match &*READERS {
                 Some(readers) => readers.spawn(job.work),

@@ -8,6 +8,8 @@ mod bindings;
 mod checked;
 pub mod draw;
 mod evaluator;
+#[cfg(all(target_arch = "wasm32", target_os = "unknown"))]
+mod fetching;
 mod gpu;
 mod handles;
 mod jobs;
@@ -58,6 +60,8 @@ pub mod compiler {
 pub mod files {
     pub use matgraph_store::files::*;
 
+    #[cfg(all(target_arch = "wasm32", target_os = "unknown"))]
+    pub use crate::fetching::FetchResolver;
     #[cfg(feature = "packer")]
     pub use crate::packer::{OutputGuard, write_atomically};
     pub use crate::textures::check::ImageChecker;

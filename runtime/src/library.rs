@@ -528,7 +528,7 @@ impl Library {
     }
 
     /// Makes [`batch`](Library::batch) build an instance's best pipeline before it returns, as a tool
-    /// that saves pictures wants. On OpenGL, which builds under one lock, it always does.
+    /// that saves pictures wants. On native OpenGL, which builds under one lock, it always does.
     pub fn set_blocking(&mut self, is_blocking: bool) {
         self.wants_blocking = is_blocking;
         let must_block = !tier::has_workers(&self.gpu.device);
@@ -541,7 +541,8 @@ impl Library {
     }
 
     /// Blocks until every image is read, and every pipeline that was asked for is built. The next
-    /// upload shows them. It does not wait for [files that are not there yet](Library::awaited_files).
+    /// upload shows them. It does not wait for [files that are not there yet](Library::awaited_files),
+    /// nor for a browser's verdict on a pipeline.
     pub fn wait(&mut self) {
         self.plan();
         self.gpu.textures.retry();
@@ -556,6 +557,9 @@ impl Library {
     /// Ends a frame's changes: takes in the images and pipelines that are ready, frees what has expired, and
     /// queues the rows that changed. Call it once a frame, before any [`bind`](Library::bind).
     pub fn upload(&mut self) -> Result<(), Error> {
+        if !crate::jobs::HAS_THREADS {
+            crate::jobs::run_waiting(self.wanted.job_budget);
+        }
         self.gpu.upload(&mut self.store)
     }
 

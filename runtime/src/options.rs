@@ -1,10 +1,15 @@
 //! What a host fixes when it makes a library.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use matgraph_codegen::{ShaderOptions, Tier};
-use matgraph_graph::{DirectoryResolver, Resolver};
+#[cfg(not(all(target_arch = "wasm32", target_os = "unknown")))]
+use matgraph_graph::DirectoryResolver as DefaultResolver;
+use matgraph_graph::Resolver;
 
+#[cfg(all(target_arch = "wasm32", target_os = "unknown"))]
+use crate::fetching::FetchResolver as DefaultResolver;
 use crate::jobs::{DEFAULT_EXECUTOR, Executor, Scheduler};
 
 /// The settings of a [`Library`](crate::Library). Start from the default, and set fields.
@@ -33,7 +38,7 @@ pub struct Options {
     pub host_samplers: u32,
     /// How many images the bindless tier holds, if the device allows. The default is 4,096.
     pub bindless_images: u32,
-    /// Where images are read. By default, the file system.
+    /// Where images are read. By default, the file system, or in a browser a `FetchResolver`.
     pub resolver: Arc<dyn Resolver>,
     /// The smallest mip level that is made and sampled; 0 is the whole image. By default, all are.
     pub max_mip_level: u32,
@@ -62,6 +67,9 @@ pub struct Options {
     pub executor: Executor,
     /// Takes the place of the executor, for a host that wants each job's kind and priority.
     pub scheduler: Option<Scheduler>,
+    /// A browser has no threads, so there the default executor runs its jobs in `upload`, and starts
+    /// none after so long. The default is 4 ms. At least one job runs in each frame.
+    pub job_budget: Duration,
     /// The most samples, from 1 to 16, for every image that is filtered linearly. The default is 1,
     /// which is trilinear. A node that asks for anisotropy always gets 16.
     pub anisotropy: u16,
@@ -84,7 +92,7 @@ impl Default for Options {
             host_textures: 4,
             host_samplers: 4,
             bindless_images: 4096,
-            resolver: Arc::new(DirectoryResolver::default()),
+            resolver: Arc::new(DefaultResolver::default()),
             max_mip_level: u32::MAX,
             grace_frames: 60,
             shader_budget: None,
@@ -95,6 +103,7 @@ impl Default for Options {
             pipeline_cache: None,
             executor: DEFAULT_EXECUTOR.clone(),
             scheduler: None,
+            job_budget: Duration::from_millis(4),
             anisotropy: 1,
             image_budget: None,
             upload_budget: 8 << 20,

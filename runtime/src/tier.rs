@@ -90,9 +90,10 @@ fn has_storage_in_both_stages(device: &wgpu::Device) -> bool {
 }
 
 /// Whether other threads may call the device. OpenGL has one lock, and wgpu panics in a thread that
-/// waits a second or more for it, as it would while another links a shader.
+/// waits a second or more for it, as it would while another links a shader. In a
+/// browser, jobs run on the one thread that there is.
 pub(crate) fn has_workers(device: &wgpu::Device) -> bool {
-    device.adapter_info().backend != wgpu::Backend::Gl
+    !crate::jobs::HAS_THREADS || device.adapter_info().backend != wgpu::Backend::Gl
 }
 
 /// What the store must know of options that are [`fitted`] to a device.

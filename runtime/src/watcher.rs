@@ -4,10 +4,11 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use matgraph_graph::{Code, Diagnostic, Diagnostics, Loader, Material, Resolver, Script};
 use rustc_hash::{FxHashMap, FxHashSet};
+use web_time::Instant;
 
 use crate::jobs::JobKind;
 use crate::stamps::{Stamps, recording};

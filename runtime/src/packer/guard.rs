@@ -229,6 +229,7 @@ fn file_ids(path: &Path) -> Vec<FileId> {
     let Some(_metadata) = path.metadata().ok().filter(std::fs::Metadata::is_file) else {
         return Vec::new();
     };
+    #[cfg_attr(not(unix), allow(unused_mut))]
     let mut ids = Vec::from_iter(path.canonicalize().map(FileId::Canonical));
     #[cfg(unix)]
     {

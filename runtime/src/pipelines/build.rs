@@ -195,11 +195,7 @@ impl Builder {
         let Order { choice, pass, state, label, .. } = order;
         let (device, shader) = (&self.device, &*choice.shader);
         let layout = self.layout(pass, shader)?;
-        // Our own check points at the host's line, but costs a second parse, so it waits for an error.
-        let explain = |cause: String| {
-            let ours = shader.validate(Some(&pass.source), &self.options).err();
-            ours.unwrap_or_else(|| refused(&pass.descriptor, cause).into())
-        };
+        let explain = |cause| self.explain(order, cause);
         let module = order.module.get_or_init(|| {
             let source = wgpu::ShaderSource::Wgsl(
                 order.caches.wgsl(shader, &pass.source, &self.options)?.into(),
@@ -234,6 +230,12 @@ impl Builder {
             false => Pipeline::Render(self.render_pipeline(order, stage)),
         };
         checked(device, create).map_err(explain)
+    }
+
+    /// Our own check points at the host's line, but costs a second parse, so it waits for an error.
+    pub(super) fn explain(&self, order: &Order, cause: String) -> Diagnostics {
+        let ours = order.choice.shader.validate(Some(&order.pass.source), &self.options).err();
+        ours.unwrap_or_else(|| refused(&order.pass.descriptor, cause).into())
     }
 
     fn compute_pipeline(&self, order: &Order, stage: Stage<'_>) -> wgpu::ComputePipeline {

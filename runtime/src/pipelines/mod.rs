@@ -18,6 +18,7 @@ pub(crate) use self::build::{Builder, HostPass, Pipeline};
 use self::build::{Module, Order};
 pub use self::descriptor::PassDescriptor;
 pub(crate) use self::state::PipelineState;
+use crate::checked::Verdict;
 use crate::jobs::{Dispatcher, Priority};
 use crate::workers::{WorkCount, Workers};
 
@@ -58,9 +59,18 @@ struct Entry {
     built: Option<Built>,
 }
 
+/// A browser says only later whether a pipeline is valid, and an invalid one would void the host's frame.
+struct Attempt {
+    built: Built,
+    verdict: Verdict,
+    order: Order,
+}
+
 pub(crate) struct Pipelines {
     pub(crate) builder: Arc<Builder>,
-    workers: Workers<PipelineKey, Built>,
+    workers: Workers<PipelineKey, Attempt>,
+    /// Those whose verdicts are still to come.
+    unjudged: Vec<(PipelineKey, Attempt)>,
     modules: Pool<ModuleKey, ModuleId, Arc<Module>>,
     entries: Pool<PipelineKey, PipelineId, Entry>,
     /// Whether the caller will wait, and so can as well do the work.
@@ -88,6 +98,7 @@ impl Pipelines {
         Pipelines {
             builder: builder.into(),
             workers: Workers::new(dispatcher),
+            unjudged: Vec::new(),
             modules: Pool::default(),
             entries: Pool::default(),
             is_blocking: false,
@@ -110,7 +121,10 @@ impl Pipelines {
             let builder = self.builder.clone();
             // What is built ahead for any material goes first, since it shows them all.
             let cost = if request.material.is_empty() { 0 } else { request.choice.build_cost() };
-            self.workers.queue(key, priority, cost, move || builder.pipeline(&order));
+            self.workers.queue(key, priority, cost, move || {
+                let (built, verdict) = Verdict::on(|| builder.pipeline(&order));
+                Attempt { built, verdict, order }
+            });
             Entry { module, built: None }
         });
         if priority == Priority::Needed && self.entries[key].built.is_none() {
@@ -168,18 +182,30 @@ impl Pipelines {
     }
 
     pub(crate) fn work(&self) -> WorkCount {
-        self.workers.count()
+        let WorkCount { pending, done } = self.workers.count();
+        WorkCount { pending: pending + self.unjudged.len(), done: done - self.unjudged.len() }
     }
 
     /// Takes in what the workers have built, and gives whether there was any. Nobody asks how the
     /// interpreter's turned out, so those errors become warnings.
     pub(crate) fn receive(&mut self, warnings: &mut Diagnostics) -> bool {
-        let arrived = self.workers.take();
-        let has_any = !arrived.is_empty();
-        for (key, built) in arrived {
+        let mut arrived = std::mem::take(&mut self.unjudged);
+        arrived.extend(self.workers.take());
+        let mut has_any = false;
+        for (key, mut attempt) in arrived {
+            if !attempt.verdict.poll() && !self.is_blocking {
+                self.unjudged.push((key, attempt));
+                continue;
+            }
+            has_any = true;
             if self.entries.get(key).is_none() {
                 continue;
             }
+            let Attempt { mut built, mut verdict, order } = attempt;
+            if let Some(cause) = verdict.take_cause() {
+                built = Err(self.builder.explain(&order, cause));
+            }
+            verdict.abandon();
             if let Err(errors) = &built
                 && self.entries.key(key).choice.shader.is_interpreter()
             {

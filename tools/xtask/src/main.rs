@@ -1,6 +1,7 @@
-//! `cargo xtask demo`, `test`, `bench`, `bevy` and `release-check`. Each builds what it needs, and sees to an adapter.
+//! `cargo xtask demo`, `test`, `bench`, `bevy`, `web` and `release-check`. Each builds what it needs, and sees to an adapter.
 
 mod adapter;
+mod web;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -12,6 +13,7 @@ usage: cargo xtask demo                   draw the gallery, the example material
        cargo xtask test [ARGS]            run every test; ARGS go to `cargo test`
        cargo xtask bench [ARGS]           measure beside baselines; `--help` lists the ARGS
        cargo xtask bevy [ARGS]            build Bevy and test the plugin; ARGS go to `cargo test`
+       cargo xtask web [--build]          build the npm package, and test it in a browser unless --build
        cargo xtask release-check [PART]…  run the checks that are too slow for CI; `--help` lists them";
 
 fn main() -> ExitCode {
@@ -21,6 +23,7 @@ fn main() -> ExitCode {
         Some((task, rest)) if task == "test" => test(rest),
         Some((task, rest)) if task == "bench" => bench(rest),
         Some((task, rest)) if task == "bevy" => bevy(rest),
+        Some((task, rest)) if task == "web" => web::main(rest),
         Some((task, parts)) if task == "release-check" => release_check(parts),
         _ => {
             eprintln!("{USAGE}");
@@ -62,7 +65,7 @@ fn bevy(arguments: &[String]) -> Outcome {
 }
 
 fn release_check(parts: &[String]) -> Outcome {
-    let script = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../.ci/release-check");
+    let script = root().join(".ci/release-check");
     run(Command::new("sh").arg(script).args(parts))
 }
 
@@ -81,8 +84,12 @@ fn build_release(selection: &[&str]) -> Outcome<PathBuf> {
 
 fn cargo() -> Command {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."));
+    cargo.current_dir(root());
     cargo
+}
+
+fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }
 
 /// This program is `debug/xtask` in it, wherever the user's settings put it.

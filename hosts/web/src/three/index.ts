@@ -1,0 +1,2 @@
+export { MatgraphLoader, type MatgraphLoaderOptions } from "./loader.js";
+export { MatgraphMaterial } from "./material.js";

@@ -1,0 +1,170 @@
+//! Builds the npm package into `target/web`, and tests it in a browser.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use crate::{Outcome, adapter, cargo, root, run, target_directory};
+
+const WASM: &str = "wasm32-unknown-unknown";
+const WGPU_HOST: &str = "hosts/web/tests/wgpu";
+/// Each is a feature of `hosts/web`, and a file of the package.
+const MODULES: [&str; 4] = ["store", "checker", "text", "scenes"];
+
+pub fn main(arguments: &[String]) -> Outcome {
+    let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+    let steps: &[fn(&Web) -> Outcome] = match arguments[..] {
+        [] => &[Web::build, Web::test],
+        ["--build"] => &[Web::build],
+        ["--check"] => &[Web::check],
+        ["--check-bevy"] => &[Web::check_bevy],
+        ["--measure"] => &[Web::build, Web::measure],
+        _ => {
+            return Err(
+                "usage: cargo xtask web [--build | --check | --check-bevy | --measure]".into()
+            );
+        }
+    };
+    let target = target_directory()?;
+    let web = Web { rustc: wasm_compiler(&target)?, folder: target.join("web"), target };
+    run(npm().args(["ci", "--silent", "--no-audit", "--no-fund"]))?;
+    steps.iter().try_for_each(|step| step(&web))
+}
+
+struct Web {
+    target: PathBuf,
+    /// Where all of the output goes.
+    folder: PathBuf,
+    /// One that has the standard library for wasm.
+    rustc: PathBuf,
+}
+
+impl Web {
+    /// What CI runs. Tests in a browser take too long for that.
+    fn check(&self) -> Outcome {
+        run(npm().args(["run", "--silent", "check"]))?;
+        // Without a feature, the crate is a reader that shares the store's dependencies.
+        for (workspace, selection) in [
+            ("hosts/web", &["--features", "store"][..]),
+            ("hosts/web", &[]),
+            (".", &["--package", "matgraph-runtime"]),
+        ] {
+            let mut clippy = self.cargo_for_wasm("clippy", workspace);
+            run(clippy.args(selection).args(["--", "-D", "warnings"]))?;
+        }
+        Ok(())
+    }
+
+    fn check_bevy(&self) -> Outcome {
+        run(self.cargo_for_wasm("check", "hosts/bevy").arg("--ignore-rust-version"))
+    }
+
+    fn build(&self) -> Outcome {
+        let package = self.folder.join("package");
+        let dist = package.join("dist");
+        // A file whose source is gone must not be packed.
+        _ = fs::remove_dir_all(&package);
+        run(npm().args(["exec", "--", "tsc", "--outDir"]).arg(&dist))?;
+        let optimizer = self.optimizer()?;
+        for module in MODULES {
+            run(self.cargo_for_wasm("build", "hosts/web").args([
+                "--release",
+                "--features",
+                module,
+            ]))?;
+            run(Command::new(&optimizer)
+                .arg(self.folder.join(format!("cargo/{WASM}/release/matgraph_web.wasm")))
+                .args(["-Oz", "--enable-bulk-memory", "--enable-nontrapping-float-to-int", "-o"])
+                .arg(dist.join(format!("{module}.wasm"))))?;
+        }
+        for (from, to) in [
+            ("hosts/web/package.json", "package.json"),
+            ("docs/web.md", "README.md"),
+            ("LICENSE-APACHE", "LICENSE-APACHE"),
+            ("LICENSE-MIT", "LICENSE-MIT"),
+        ] {
+            fs::copy(root().join(from), package.join(to))
+                .map_err(|error| format!("cannot copy `{from}`: {error}"))?;
+        }
+        run(npm().args(["pack", "--silent", "--pack-destination"]).arg(&self.folder).arg(package))
+    }
+
+    fn test(&self) -> Outcome {
+        // The pictures to match come from the native command.
+        run(cargo().args(["build", "--workspace", "--bin", "matgraph"]))?;
+        adapter::ensure(&self.target.join("debug/matgraph"), &adapter::ANY)?;
+        // The Rust crates get a host of their own.
+        run(self.cargo_for_wasm("build", WGPU_HOST).arg("--lib"))?;
+        run(self
+            .cargo("run", WGPU_HOST)
+            .arg(self.folder.join(format!("cargo/{WASM}/debug/wgpu_host.wasm")))
+            .arg(self.folder.join("wgpu")))?;
+        run(npm().args(["test", "--silent"]).env("CARGO_TARGET_DIR", &self.target))
+    }
+
+    fn measure(&self) -> Outcome {
+        run(npm().args(["run", "--silent", "measure"]).env("CARGO_TARGET_DIR", &self.target))
+    }
+
+    fn cargo_for_wasm(&self, task: &str, workspace: &str) -> Command {
+        let mut command = self.cargo(task, workspace);
+        command.args(["--target", WASM]);
+        command
+    }
+
+    /// Clippy must be of the compiler's own release.
+    fn cargo(&self, task: &str, workspace: &str) -> Command {
+        let clippy = self.rustc.with_file_name("cargo-clippy");
+        let mut command = match task == "clippy" && clippy.is_absolute() {
+            true => Command::new(clippy),
+            false => cargo(),
+        };
+        command.current_dir(root()).env("RUSTC", &self.rustc).args([task, "--locked"]);
+        command.arg("--manifest-path").arg(Path::new(workspace).join("Cargo.toml"));
+        command.arg("--target-dir").arg(self.folder.join("cargo"));
+        command
+    }
+
+    fn optimizer(&self) -> Outcome<PathBuf> {
+        if succeeds(Command::new("wasm-opt").arg("--version")) {
+            return Ok("wasm-opt".into());
+        }
+        from_conda(&self.target.join("binaryen"), "wasm-opt", &["binaryen"])
+            .map_err(|cause| format!("{cause}\nhelp: install Binaryen, which has `wasm-opt`"))
+    }
+}
+
+fn npm() -> Command {
+    let mut npm = Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" });
+    npm.current_dir(root().join("hosts/web"));
+    npm
+}
+
+fn succeeds(command: &mut Command) -> bool {
+    command.output().is_ok_and(|output| output.status.success())
+}
+
+/// rustup may have no source for other targets. conda-forge has the library with the compiler that built it.
+fn wasm_compiler(target: &Path) -> Outcome<PathBuf> {
+    let folder =
+        Command::new("rustc").args(["--print", "target-libdir", "--target", WASM]).output();
+    let has_target =
+        folder.is_ok_and(|own| Path::new(String::from_utf8_lossy(&own.stdout).trim()).exists());
+    let prefix = target.join("wasm");
+    if has_target
+        || !prefix.exists() && succeeds(Command::new("rustup").args(["target", "add", WASM]))
+    {
+        return Ok("rustc".into());
+    }
+    from_conda(&prefix, "rustc", &["rust=1.96.0", "rust-std-wasm32-unknown-unknown=1.96.0"])
+        .map_err(|cause| format!("{cause}\nhelp: run `rustup target add {WASM}`"))
+}
+
+fn from_conda(prefix: &Path, program: &str, packages: &[&str]) -> Outcome<PathBuf> {
+    let program = prefix.join("bin").join(program);
+    if !program.exists() {
+        let options = ["create", "--yes", "--quiet", "--channel", "conda-forge", "--prefix"];
+        run(Command::new("micromamba").args(options).arg(prefix).args(packages))?;
+    }
+    Ok(program)
+}
