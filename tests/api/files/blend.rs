@@ -126,7 +126,12 @@ fn shaders_give_their_lobes_their_render_state_and_their_displacement() {
 #[test]
 fn a_node_that_cannot_be_drawn_and_an_absent_library_lose_no_material() {
     let whole = blender_files().loader().load("materials.blend");
-    let [warning] = &whole.diagnostics[..] else { panic!("{}", whole.diagnostics) };
+    let (approximate, others): (Vec<_>, Vec<_>) =
+        whole.diagnostics.iter().partition(|fault| fault.code() == Code::Approximated);
+    let [bump, skin] = approximate[..] else { panic!("{}", whole.diagnostics) };
+    assert!(bump.message().starts_with("in `bump`, the node `Bump` is a steep bump"), "{bump}");
+    assert!(skin.message().starts_with("in `skin`") && skin.message().contains("curvature"));
+    let [warning] = others[..] else { panic!("{}", whole.diagnostics) };
     assert_eq!(warning.code(), Code::Unsupported);
     assert!(warning.message().starts_with("in `occluded`, the node `Dirt`"), "{warning}");
 

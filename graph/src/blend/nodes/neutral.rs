@@ -6,6 +6,12 @@ use crate::blend::tree::{Kind, Socket, TreeNode};
 use crate::blend::wire::{Call, Coverage, Wire};
 use crate::{Code, Geometry, Node, Value};
 
+/// The least strength and distance of the bumps that turned normals past the horizon in real files.
+const STEEP_BUMP: [(&str, f32); 2] = [("Strength", 0.5), ("Distance", 0.1)];
+const SCATTERS_BY_CURVATURE: (&str, &str) = (
+    "scatters light by the mesh's curvature, so the glow reaches further into the shade than in Cycles",
+    "lower its scale, if it glows too much",
+);
 const BAKE: &str = "bake it to an image in Blender, or do without it";
 
 /// The outputs of a node that has no formula.
@@ -64,7 +70,20 @@ pub(super) fn output(sheet: &mut Sheet, node: &TreeNode, socket: &Socket) -> Wir
 /// Warns of the modes that a formula draws as others.
 pub(super) fn note_losses(sheet: &mut Sheet, call: &Call<'_>) {
     let is_set = |name| sheet.known(call.input(name)) != Some(0.0);
+    let has_set = |name| call.node.input_at(name).is_some() && is_set(name);
+    let reaches = |&(name, least): &(&str, f32)| {
+        sheet.known(call.input(name)).is_some_and(|value| value.abs() >= least)
+    };
     let (cause, help) = match (call.node.kind.as_str(), call.node.setting("custom1")) {
+        ("Bump", _) if call.input("Height").is_linked() && STEEP_BUMP.iter().all(reaches) => (
+            "is a steep bump, so it catches light on an object's far side unless the renderer casts \
+             shadows, and detail finer than a pixel has another grain than in Cycles",
+            "lower its distance to the bump's true height",
+        ),
+        ("SubsurfaceScattering", _) => SCATTERS_BY_CURVATURE,
+        ("BsdfPrincipled", _) if has_set("Subsurface Weight") || has_set("Subsurface") => {
+            SCATTERS_BY_CURVATURE
+        }
         ("RadialTiling", _) if is_set("Roundness") => {
             ("is drawn with sharp corners", "set its roundness to 0")
         }
