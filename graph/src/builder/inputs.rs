@@ -131,7 +131,9 @@ mod tests {
 
     #[test]
     fn every_node_without_ports_has_a_method_of_its_type() {
-        let defs = NodeDef::builtin_names().filter_map(NodeDef::builtin);
+        // Nodes in a namespace, such as Blender's, are added by name, which keeps the API small.
+        let names = NodeDef::builtin_names().filter(|name| !name.contains('.'));
+        let defs = names.filter_map(NodeDef::builtin);
         for def in defs.filter(|def| def.ports().is_empty()) {
             let is_geometry = Geometry::ALL.iter().any(|input| input.node().0 == def.name());
             let typed = (def.name(), def.signatures()[0].outputs()[0]);

@@ -201,8 +201,9 @@ mod tests {
         let is_model = |def: &std::sync::Arc<NodeDef>| {
             def.signatures().iter().all(|signature| signature.outputs() == [Type::Surface])
         };
-        let defs: Vec<_> =
-            NodeDef::builtin_names().filter_map(NodeDef::builtin).filter(is_model).collect();
+        // Nodes in a namespace, such as Blender's, are added by name, which keeps the API small.
+        let names = NodeDef::builtin_names().filter(|name| !name.contains('.'));
+        let defs: Vec<_> = names.filter_map(NodeDef::builtin).filter(is_model).collect();
         for def in &defs {
             let typed = MODELS.iter().find(|model| model.0 == def.name());
             let typed = typed.unwrap_or_else(|| panic!("`{}` has no builder", def.name())).1;
