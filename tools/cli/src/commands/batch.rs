@@ -75,7 +75,7 @@ struct Queue<'q> {
     groups: Mutex<Vec<&'q [Loaded]>>,
     evaluator: EvaluatorName,
     options: Options,
-    progress: Arc<Progress>,
+    progress: Progress,
     report: &'q Report,
 }
 
