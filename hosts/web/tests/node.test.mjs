@@ -41,7 +41,7 @@ test("every format gives the materials that the command finds", async () => {
     "examples/materials/brushed_copper.mat.json",
     "examples/materials/sea_glass.mtlx",
     "tests/usd/package.usdz",
-    "tests/blender/library.blend",
+    "tests/blender/materials.blend",
     "tests/format1/format1.mglib",
   ].map((file) => join(REPOSITORY, file));
   for (const file of [...files, join(project.folder, "a.gltf")]) {

@@ -45,9 +45,9 @@ test("the example materials match the native pictures", async () => {
 
 test("images, arrays and volumes match the native pictures", async () => {
   const url = (name) => `/repository/examples/gallery/${name}.mat.toml`;
-  await assertLikeNative([url("parallax"), url("dissolving")], 0.005);
-  // It asks for anisotropic filtering, which each driver does in its own way.
-  await assertLikeNative([url("terrain")], 0.01);
+  await assertLikeNative([url("dissolving")], 0.005);
+  // Each driver filters a slanted image in its own way. `wgpu.test.mjs` compares these on one driver.
+  await assertLikeNative([url("parallax"), url("terrain")], 0.01);
 });
 
 test("curves, cubes, composites and packs match the native pictures", async () => {

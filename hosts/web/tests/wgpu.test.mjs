@@ -16,6 +16,25 @@ const paths = [...names.map((name) => `materials/${name}`), "gallery/dissolving.
 const urls = paths.map((path) => `/repository/examples/${path}`);
 const expected = project.nativeSpheres(urls);
 
+test("on one driver, the package and the crates filter images alike", async () => {
+  const urls = ["parallax", "terrain"].map((own) => `/repository/examples/gallery/${own}.mat.toml`);
+  const drawWithCrates = async ({ open, unboundSphere }, urls) => {
+    const [draw, code] = [await open("WebGPU"), await unboundSphere()];
+    const pictures = [];
+    for (const url of urls) pictures.push((await draw(url, code)).floats);
+    return pictures;
+  };
+  const drawWithPackage = async ({ open, sphere }, urls) => {
+    const { library, picture } = await open(await sphere(), 64);
+    const pictures = [];
+    for (const url of urls) pictures.push(await picture((await library.load(url))[0]));
+    return pictures;
+  };
+  const expected = await project.run("wgpu.js", drawWithCrates, urls);
+  const found = await project.run("webgpu.js", drawWithPackage, urls);
+  for (const [at, url] of urls.entries()) assertAlike(found[at], expected[at], 0.0001, url);
+});
+
 for (const [backend, tier] of [
   ["WebGPU", "Portable"],
   ["WebGL2", "Downlevel"],
