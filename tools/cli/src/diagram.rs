@@ -5,10 +5,13 @@ use std::fmt::Write;
 
 use matgraph::graph::{Input, NodeId, ParameterId, Terminal};
 use matgraph::{Diagnostics, Graph};
+use matgraph_layout::Wire;
 
 const WIDTH: usize = 170;
-const GAP: usize = 40;
+const GAP: usize = matgraph_layout::COLUMN_GAP as usize;
 const LINE: usize = 16;
+/// How far below a card's top its wires start.
+const OUTLET: usize = 12;
 /// The letters that fit in a box.
 const LETTERS: usize = 23;
 
@@ -136,22 +139,26 @@ impl Diagram {
         text + "}\n"
     }
 
-    /// The top left corner of each card. It stands just left of the first that it feeds.
+    /// The top left corner of each card, with a margin at the top and the left.
     fn corners(&self) -> Vec<[usize; 2]> {
-        let mut distances = vec![0; self.cards.len()];
-        for (index, card) in self.cards.iter().enumerate().rev() {
-            for (.., source) in card.wires() {
-                distances[source] = distances[source].max(distances[index] + 1)
-            }
-        }
-        let columns = distances.iter().max().map_or(0, |last| last + 1);
-        let mut heights = vec![LINE; columns];
-        let place = |(card, distance): (&Card, usize)| {
-            let top = heights[distance];
-            heights[distance] += card.height() + LINE / 2;
-            [LINE + (columns - 1 - distance) * (WIDTH + GAP), top]
+        let outline = |card: &Card| {
+            let wires = card.wires().map(|(row, _, source)| Wire {
+                source,
+                start: OUTLET as f32,
+                end: inlet(row) as f32,
+            });
+            let size = [WIDTH, card.height()].map(|side| side as f32);
+            matgraph_layout::Card { size, inputs: wires.collect(), is_hidden: false }
         };
-        self.cards.iter().zip(distances).map(place).collect()
+        let outlines: Vec<_> = self.cards.iter().map(outline).collect();
+        let readers_first: Vec<usize> = (0..outlines.len()).rev().collect();
+        let corners = matgraph_layout::arrange(&outlines, &readers_first, outlines.len() - 1);
+        let corners: Vec<[f32; 2]> = corners.into_iter().flatten().collect();
+        let least = [0, 1].map(|axis| corners.iter().map(|at| at[axis]).fold(f32::MAX, f32::min));
+        corners
+            .iter()
+            .map(|at| [0, 1].map(|axis| (at[axis] - least[axis]) as usize + LINE))
+            .collect()
     }
 
     pub fn svg(&self) -> String {
@@ -183,8 +190,8 @@ impl Diagram {
             }
             for (row, _, source) in card.wires() {
                 let from_x = corners[source][0] + WIDTH;
-                let from_y = corners[source][1] + 12;
-                let to_y = y + (row + 2) * LINE - 4;
+                let from_y = corners[source][1] + OUTLET;
+                let to_y = y + inlet(row);
                 _ = writeln!(
                     wires,
                     r##"<path d="M{from_x} {from_y}C{} {from_y} {} {to_y} {x} {to_y}" fill="none" stroke="#789"/>"##,
@@ -220,6 +227,11 @@ impl Card {
     fn height(&self) -> usize {
         (self.ports.len() + 1) * LINE + LINE / 2
     }
+}
+
+/// How far below a card's top the wires into one of its ports end.
+fn inlet(row: usize) -> usize {
+    (row + 2) * LINE - 4
 }
 
 fn printable(text: &str) -> String {
