@@ -16,6 +16,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const SIZE: [u32; 2] = [1920, 1080];
 const CHAIN: usize = 20;
+const FRAMES_AFTER: usize = 6;
 
 struct Window {
     context: Context,
@@ -133,11 +134,15 @@ impl Window {
                 self.frame(vec![Event::PointerMoved(start + vec2(way, 0.0))]).0
             })
             .collect();
-        let last = self.frame(vec![click(false)]).0;
+        // The edit is written and read over a few frames.
+        let mut last = self.frame(vec![click(false)]).0;
+        for _ in 0..FRAMES_AFTER {
+            last = last.max(self.frame(Vec::new()).0);
+        }
         times.sort_by(f64::total_cmp);
         let [median, most] = [50, 95].map(|percent| times[frames * percent / 100]);
         println!(
-            "{name:<36} median {median:5.1} ms, 95% {most:5.1} ms, on letting go {last:5.1} ms"
+            "{name:<36} median {median:5.1} ms, 95% {most:5.1} ms, worst after letting go {last:5.1} ms"
         );
         self.settle();
     }
@@ -145,7 +150,7 @@ impl Window {
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (nodes, frames) =
-        if std::env::args().any(|word| word == "--bench") { (500, 300) } else { (CHAIN, 4) };
+        if std::env::args().any(|word| word == "--bench") { (500, 30) } else { (CHAIN, 4) };
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("large.mat.toml");
     std::fs::write(&path, graph(nodes))?;
@@ -185,5 +190,13 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     measure(&mut window, "Panning, with all in view", panning);
     measure(&mut window, "Dragging a slider, with all in view", editing("gain"));
     measure(&mut window, "Moving all nodes", editing(last.as_str()));
+    let undo = Event::Key {
+        key: Key::Z,
+        physical_key: None,
+        pressed: true,
+        repeat: false,
+        modifiers: Modifiers::COMMAND,
+    };
+    println!("An undo, which is read in one frame: {:.1} ms", window.frame(vec![undo]).0);
     Ok(())
 }

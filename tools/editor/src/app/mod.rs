@@ -198,6 +198,7 @@ impl Editor {
             || self.file_pictures.is_busy()
             || self.browser.is_busy()
             || self.exporter.is_busy()
+            || self.is_reading()
     }
 
     /// Draws one frame. It fills `ui`.
@@ -280,6 +281,9 @@ impl Editor {
         if !is_down && (!crate::code::has_focus(context) || now - self.last_key > PAUSE) {
             self.buffers().for_each(Buffer::seal);
         }
+        if self.is_reading() {
+            return;
+        }
         let buffers = self.tabs.iter().map(|tab| &tab.session.buffer).chain(&self.scripts);
         if self.overlay.follow(buffers.filter(|buffer| buffer.is_verbatim())) {
             self.follow_files();
@@ -314,6 +318,11 @@ impl Editor {
             context.request_repaint();
         }
         let is_playing = self.preview.draw(context);
+        // Reading a large graph takes the time that thumbnails would have, so they wait a frame.
+        let is_read_now = was.map(|was| was.reading) != wanted.map(|wanted| wanted.reading);
+        if self.is_reading() || is_read_now && tab.is_some_and(|tab| tab.session.is_large()) {
+            return is_playing;
+        }
         self.node_pictures.draw(|id| {
             let session = &tab?.session;
             let block = session.sheet.as_ref()?.blocks.iter().find(|block| block.look.id == id)?;

@@ -1,5 +1,6 @@
 //! An open material: its text, and all that is read from that.
 
+mod pacing;
 mod scopes;
 mod settings;
 mod sketch;
@@ -16,6 +17,7 @@ use matgraph::graph::{NodeDef, NodeId};
 use matgraph::{Diagnostic, Graph, Loader, Material, Severity};
 use toml_edit::{Document, Item};
 
+use self::pacing::Stage;
 pub use self::settings::Settings;
 use self::sketch::Sketch;
 pub use self::stale::OVERRIDES;
@@ -57,6 +59,9 @@ pub struct Session {
     overlay: Overlay,
     stamps: Arc<Stamps>,
     read_revision: u64,
+    /// Whether the edit that is being made leaves its reading to later frames.
+    is_paced: bool,
+    stage: Option<Stage>,
     looks: HashMap<Address, Look>,
     /// The positions of blocks that the file has none for.
     arranged: HashMap<Address, Pos2>,
@@ -102,6 +107,8 @@ impl Session {
             overlay: overlay.clone(),
             stamps: overlay.stamps(),
             read_revision: 0,
+            is_paced: false,
+            stage: None,
             looks: HashMap::new(),
             arranged: HashMap::new(),
         };
@@ -109,9 +116,9 @@ impl Session {
         session
     }
 
-    /// Reads the text again if it has changed.
+    /// Reads the text again if it has changed, unless that is spread over frames.
     pub fn catch_up(&mut self) {
-        if self.read_revision != self.buffer.revision {
+        if self.read_revision != self.buffer.revision && !self.is_reading() {
             self.read();
         }
     }
@@ -209,8 +216,7 @@ impl Session {
         edit: impl FnOnce(Surroundings<'_>) -> Result<(), Refusal>,
     ) -> Result<(), Refusal> {
         let (text, reading) = self.try_edit(errors, edit)?;
-        self.buffer.edit(text);
-        self.adopt(reading);
+        self.accept(text, reading);
         Ok(())
     }
 
@@ -231,16 +237,24 @@ impl Session {
             self.remember_positions(&new);
         }
         self.sheet = Some(new);
-        self.buffer.edit(text);
-        self.adopt(reading);
+        self.accept(text, reading);
         Ok(())
     }
 
+    fn accept(&mut self, text: String, reading: Option<Reading>) {
+        self.buffer.edit(text);
+        match reading {
+            Some(reading) => self.adopt(reading, self.parse()),
+            None => self.stage = Some(Stage::Unread),
+        }
+    }
+
+    /// Gives the new text, and its reading unless the edit is paced.
     fn try_edit(
         &self,
         errors: Errors,
         edit: impl FnOnce(Surroundings<'_>) -> Result<(), Refusal>,
-    ) -> Result<(String, Reading), Refusal> {
+    ) -> Result<(String, Option<Reading>), Refusal> {
         let mut document =
             self.document.clone().ok_or("mend the syntax error in the text first")?.into_mut();
         let loader = self.overlay.loader().with_resolver(self.overlay.stamps());
@@ -250,6 +264,9 @@ impl Session {
             loader: &loader,
         })?;
         let text = document.to_string();
+        if self.is_paced {
+            return Ok((text, None));
+        }
         let reading = self.reading(&text);
         if errors == Errors::Refused
             && let Some(fault) = added_error(&self.draft, &reading.draft)
@@ -257,7 +274,7 @@ impl Session {
             // Its help tells how to mend text.
             return Err(fault.message().to_owned());
         }
-        Ok((text, reading))
+        Ok((text, Some(reading)))
     }
 
     fn reading(&self, text: &str) -> Reading {
@@ -272,16 +289,21 @@ impl Session {
         }
     }
 
-    fn read(&mut self) {
-        self.adopt(self.reading(self.buffer.text()));
+    fn parse(&self) -> Option<Document<String>> {
+        Document::parse(self.buffer.text().to_owned()).ok().filter(|_| !self.buffer.has_failed())
     }
 
-    fn adopt(&mut self, reading: Reading) {
+    fn read(&mut self) {
+        if self.stage.take().is_some() {
+            self.end_sketch();
+        }
+        self.adopt(self.reading(self.buffer.text()), self.parse());
+    }
+
+    fn adopt(&mut self, reading: Reading, document: Option<Document<String>>) {
         (self.draft, self.stamps, self.read_revision) =
             (reading.draft, reading.stamps, self.buffer.revision);
-        self.document = Document::parse(self.buffer.text().to_owned())
-            .ok()
-            .filter(|_| !self.buffer.has_failed());
+        self.document = document;
         let material = self.without_stale().or(self.draft.document.materials.first().cloned());
         self.material = material.or(self.material.take());
         while self.graph().is_none() && self.trail.pop().is_some() {}

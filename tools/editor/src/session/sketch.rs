@@ -1,6 +1,6 @@
 //! Shows a value that is being dragged, without writing the text of a large graph in every frame.
 //!
-//! The caller ends the sketch when the drag ends, and then makes the real edit.
+//! `end_drag` makes the real edit, and the sketch lasts until that has been read.
 
 use matgraph::{Graph, Value};
 
@@ -16,7 +16,7 @@ pub struct Sketch {
     pub values: u64,
     pub(super) parameter: Option<(String, Value)>,
     /// The sheet as the text has it.
-    written: Option<Sheet>,
+    pub(super) written: Option<Sheet>,
 }
 
 impl Session {
@@ -66,14 +66,18 @@ impl Session {
             .is_some()
     }
 
-    pub fn end_sketch(&mut self) {
+    pub(super) fn end_sketch(&mut self) {
         self.sheet = self.sketch.written.take().or(self.sheet.take());
         self.material = self.draft.document.materials.first().cloned().or(self.material.take());
         (self.sketch.parameter, self.sketch.values) = (None, self.sketch.values + 1);
     }
 
-    fn can_sketch(&self) -> bool {
-        self.is_sound() && self.trail.is_empty() && self.shapes.len() >= FEWEST_BLOCKS
+    pub(super) fn can_sketch(&self) -> bool {
+        self.is_sound() && self.trail.is_empty() && self.is_large()
+    }
+
+    pub fn is_large(&self) -> bool {
+        self.shapes.len() >= FEWEST_BLOCKS
     }
 
     fn begin_sketch(&mut self, is_set: bool) -> Option<&mut Sheet> {

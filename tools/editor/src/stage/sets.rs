@@ -97,6 +97,8 @@ impl Sets {
 pub fn unclipped(material: &Material) -> Material {
     let (mut material, mut state) = (material.clone(), material.state());
     state.stencil = state.stencil.map(|_| Stencil::default());
+    // The editor draws forward, and finding out whether a G-buffer holds a material takes time.
+    state.deferred = Some(false);
     material.set_state(state);
     material
 }

@@ -197,6 +197,11 @@ fn a_drag_in_a_large_graph_shows_at_once_and_is_written_when_it_ends() {
         desk.release(start + vec2(way, 0.0));
         desk.assert_preview(grey(level));
         assert_eq!(desk.text(), before.replace(old, new));
+        // The text is read over the next frames, and the old value shows in none of them.
+        for _ in 0..2 {
+            desk.harness.step();
+            desk.assert_preview(grey(level));
+        }
     }
     for _ in 0..2 {
         desk.press(CONTROL, Key::Z);
