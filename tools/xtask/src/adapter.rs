@@ -21,9 +21,9 @@ pub const GL: Backend = Backend {
     packages: &["libegl1", "libegl-mesa0", "libgl1-mesa-dri", "libgles2"],
 };
 
-/// `matgraph` is the built command. Away from Debian, its message names what to install.
-pub fn ensure(matgraph: &Path, backend: &Backend) -> Outcome {
-    match probe(matgraph, backend) {
+/// `program` looks for an adapter when its argument is `adapter`. Away from Debian, its message names what to install.
+pub fn ensure(program: &Path, backend: &Backend) -> Outcome {
+    match probe(program, backend) {
         Err(_) if Path::new("/etc/debian_version").exists() => {
             eprintln!(
                 "There is no graphics adapter for {0}. Installing software {0} with apt-get: {1}",
@@ -34,18 +34,18 @@ pub fn ensure(matgraph: &Path, backend: &Backend) -> Outcome {
             run(apt_get()
                 .args(["install", "--yes", "--no-install-recommends"])
                 .args(backend.packages))?;
-            probe(matgraph, backend)
+            probe(program, backend)
         }
         found => found,
     }
 }
 
-fn probe(matgraph: &Path, backend: &Backend) -> Outcome {
-    let output = Command::new(matgraph)
+fn probe(program: &Path, backend: &Backend) -> Outcome {
+    let output = Command::new(program)
         .arg("adapter")
         .envs(backend.variable.map(|value| ("WGPU_BACKEND", value)))
         .output();
-    let output = output.map_err(|error| format!("cannot run `{}`: {error}", matgraph.display()))?;
+    let output = output.map_err(|error| format!("cannot run `{}`: {error}", program.display()))?;
     let said = String::from_utf8_lossy(&output.stderr);
     match output.status.success() {
         true => Ok(()),

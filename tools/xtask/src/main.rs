@@ -40,8 +40,9 @@ fn main() -> ExitCode {
 }
 
 fn demo() -> Outcome {
-    let programs = build_release(&["--package", "matgraph", "--bins", "--example", "demo"])?;
-    run(Command::new(programs.join("examples/demo")).arg(programs.with_file_name("demo")))
+    let demo = build_release(&["--package", "matgraph-demo"])?.join("demo");
+    adapter::ensure(&demo, &adapter::ANY)?;
+    run(Command::new(demo).arg(target_directory()?.join("demo")))
 }
 
 fn test(arguments: &[String]) -> Outcome {
@@ -70,16 +71,15 @@ fn release_check(parts: &[String]) -> Outcome {
 }
 
 fn bench(arguments: &[String]) -> Outcome {
-    let programs = build_release(&["--package", "matgraph-bench"])?;
+    let programs = build_release(&["--package", "matgraph-bench", "--package", "matgraph-cli"])?;
+    adapter::ensure(&programs.join("matgraph"), &adapter::ANY)?;
     run(Command::new(programs.join("matgraph-bench")).args(arguments))
 }
 
-/// Builds `matgraph` too, which looks for an adapter, and returns the directory of the programs.
+/// Gives the directory of the programs.
 fn build_release(selection: &[&str]) -> Outcome<PathBuf> {
-    run(cargo().args(["build", "--release", "--package", "matgraph-cli"]).args(selection))?;
-    let programs = target_directory()?.join("release");
-    adapter::ensure(&programs.join("matgraph"), &adapter::ANY)?;
-    Ok(programs)
+    run(cargo().args(["build", "--release"]).args(selection))?;
+    Ok(target_directory()?.join("release"))
 }
 
 fn cargo() -> Command {

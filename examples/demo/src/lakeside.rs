@@ -16,7 +16,7 @@ use crate::shapes;
 
 type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
-const GALLERY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/gallery");
+const GALLERY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../gallery");
 const SIZE: [u32; 2] = [1400, 700];
 const CAMERA: Camera = Camera {
     position: Vec3::new(0.0, 3.7, 9.0),

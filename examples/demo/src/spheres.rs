@@ -6,7 +6,7 @@ use std::path::Path;
 use matgraph::{Color, Instance, Loader, Options};
 use matgraph_render::{FileFormat, Gpu, Mesh, Renderer, Scene, contact_sheet};
 
-const MATERIALS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/materials");
+const MATERIALS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../materials");
 const COLUMNS: usize = 125;
 const ROWS: usize = 80;
 
