@@ -157,9 +157,10 @@ fn a_load_waits_for_a_linked_file() {
     let load =
         |files| Loader::new(std::sync::Arc::new(Late(files))).load_bytes("art/a.blend", MATERIALS);
     assert!(load(MemoryResolver::default()).pending().eq([Path::new("art/library.blend")]));
+    let arrived = load(MemoryResolver::default().with("art/library.blend", LIBRARY));
     assert_eq!(
-        load(MemoryResolver::default().with("art/library.blend", LIBRARY)).diagnostics.len(),
-        1
+        arrived.diagnostics.len(),
+        blender_files().loader().load("materials.blend").diagnostics.len()
     );
 }
 
