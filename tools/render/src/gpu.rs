@@ -4,6 +4,7 @@ use wgpu::util::DeviceExt;
 use wgpu::{BindingType, TextureUsages, TextureView};
 
 use crate::Error;
+use crate::waiting::IS_BROWSER;
 
 /// A device and its queue.
 #[derive(Clone)]
@@ -66,6 +67,24 @@ impl Gpu {
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor))
             .map_err(|error| Error::NoAdapter(error.to_string()))?;
         Ok(Gpu { device, queue, name: info.name })
+    }
+
+    /// Turns what wgpu would panic on, as it does after a lost device, into an error.
+    pub(crate) fn checked<T>(&self, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+        // A browser's WebGPU would answer too late. It logs such errors, and nothing panics.
+        if IS_BROWSER && !self.is_webgl() {
+            return work();
+        }
+        let scope = self.device.push_error_scope(wgpu::ErrorFilter::Validation);
+        let result = work();
+        match pollster::block_on(scope.pop()) {
+            Some(error) => Err(Error::Device(error.to_string())),
+            None => result,
+        }
+    }
+
+    pub(crate) fn is_webgl(&self) -> bool {
+        IS_BROWSER && self.device.adapter_info().backend == wgpu::Backend::Gl
     }
 
     /// A buffer with these contents.

@@ -2,6 +2,8 @@
 //!
 //! It draws scenes forward or deferred, and single materials on the rigs that conformance tests use.
 //!
+//! A browser cannot block, so there only [`Renderer::present`] and the `async` functions draw.
+//!
 //! It is an example to read, and the renderer of the command and the editor. Its own API is not stable.
 
 mod error;
@@ -21,6 +23,7 @@ mod scene;
 mod sheet;
 mod sky;
 mod unwrap;
+mod waiting;
 
 pub use glam;
 use matgraph::{Instance, Library, Options, RenderState};
@@ -40,6 +43,7 @@ pub use self::scene::{Camera, Channel, Object, Scene, ShadingPath, checkers};
 pub use self::sheet::contact_sheet;
 pub use self::sky::Sky;
 pub use self::unwrap::{Layer, Lobes, Unwrapping};
+pub use self::waiting::next_frame;
 
 /// A library of materials, and the passes that draw them.
 pub struct Renderer {
@@ -100,6 +104,8 @@ impl Renderer {
     }
 
     /// Draws a scene, tone mapped, into a target such as a window's. It waits for nothing.
+    ///
+    /// A target of bytes gets sRGB, also in a format that does not encode it, as a browser's canvas has.
     pub fn present(&mut self, scene: &Scene, target: &wgpu::TextureView) -> Result<(), Error> {
         let size = [target.texture().width(), target.texture().height()];
         self.checked(|Renderer { gpu, library, resources, draw_calls, .. }| {
@@ -179,17 +185,11 @@ impl Renderer {
         self.draw_calls
     }
 
-    /// Turns what wgpu would panic on, as it does after a lost device, into an error.
     fn checked<T>(
         &mut self,
         work: impl FnOnce(&mut Renderer) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let scope = self.gpu.device.push_error_scope(wgpu::ErrorFilter::Validation);
-        let result = work(self);
-        match pollster::block_on(scope.pop()) {
-            Some(error) => Err(Error::Device(error.to_string())),
-            None => result,
-        }
+        self.gpu.clone().checked(|| work(self))
     }
 
     fn blocking<T>(

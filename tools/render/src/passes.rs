@@ -18,6 +18,7 @@ pub(crate) const COLOR: TextureFormat = TextureFormat::Rgba16Float;
 pub(crate) const DEPTH: TextureFormat = TextureFormat::Depth24PlusStencil8;
 pub(crate) const DECAL_LAYERS: u32 = 3;
 pub(crate) const SHADOW: TextureFormat = TextureFormat::Depth32Float;
+pub(crate) const DEPTH_COPY: TextureFormat = TextureFormat::R32Float;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Kind {
@@ -25,6 +26,8 @@ pub(crate) enum Kind {
     Shadow,
     /// Depth, into the texture that materials read.
     SceneDepth,
+    /// Copies a depth buffer into floats, which WebGL2 can load.
+    DepthCopy,
     Decal,
     Toon,
     Ui,
@@ -63,6 +66,7 @@ pub(crate) struct Passes {
     pub(crate) gbuffer: wgpu::BindGroupLayout,
     pub(crate) picture: wgpu::BindGroupLayout,
     pub(crate) layers: wgpu::BindGroupLayout,
+    pub(crate) depths: wgpu::BindGroupLayout,
     added: HashMap<Variant, Pass>,
     warm_states: Vec<RenderState>,
 }
@@ -127,7 +131,7 @@ pub(crate) fn script_with(name: &str, settings: &str) -> Script {
             MemoryResolver::default()$(.with(concat!($name, ".wgsl"), include_str!(concat!("wgsl/", $name, ".wgsl"))))*
         };
     }
-    let files = files!("behind" "channel" "halve" "decal" "toon" "ui" "velocity" "vertex" "deferred" "depth" "forward" "gbuffer" "lights" "mesh" "post" "rig" "sky" "sphere" "square" "studio" "tone" "unwrap" "view");
+    let files = files!("behind" "channel" "halve" "decal" "toon" "ui" "velocity" "vertex" "deferred" "depth" "depths" "forward" "gbuffer" "lights" "mesh" "post" "rig" "sky" "sphere" "square" "studio" "tone" "unwrap" "view");
     Script::load(format!("{name}.wgsl"), &files.with("settings.wgsl", settings))
         .expect("its includes exist")
 }
@@ -152,6 +156,7 @@ impl Passes {
             gbuffer: gpu.layout(&[loaded; 5]),
             picture: gpu.layout(&[loaded]),
             layers: gpu.layout(&[layers, filtering]),
+            depths: gpu.layout(&[loaded, BindingType::Sampler(SamplerBindingType::NonFiltering)]),
             added: HashMap::new(),
             warm_states: Vec::new(),
         }
@@ -213,6 +218,7 @@ impl Passes {
             Kind::Depth => tested("depth", "depth", DEPTH).samples(variant.samples),
             Kind::Shadow => tested("shadow", "depth", SHADOW).depth_bias(DepthBias::new(0, 2.5)),
             Kind::SceneDepth => tested("depth", "depth", SHADOW),
+            Kind::DepthCopy => of_picture("depths", &self.depths, DEPTH_COPY),
             Kind::Decal => [COLOR; DECAL_LAYERS as usize]
                 .into_iter()
                 .fold(meshes("decal", "decal"), PassDescriptor::color_target),
@@ -237,7 +243,13 @@ impl Passes {
                 lit(viewed("deferred", "deferred")).bind_group(3, &self.gbuffer).without_materials()
             }
             Kind::Post => viewed("post", "post").color_target(COLOR),
-            Kind::Tone(format) => of_picture("tone", &self.picture, format),
+            Kind::Tone(format) => {
+                let encodes =
+                    matches!(format, TextureFormat::Rgba8Unorm | TextureFormat::Bgra8Unorm);
+                let code = script_with("tone", &format!("const ENCODES_SRGB = {encodes};"));
+                let pass = PassDescriptor::new("tone", code).bind_group(0, &self.picture);
+                pass.color_target(format).without_materials()
+            }
         }
     }
 }

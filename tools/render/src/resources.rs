@@ -19,6 +19,7 @@ pub(crate) struct Resources {
     white: TextureView,
     layers: Option<Layers>,
     pub(crate) layer_sampler: wgpu::Sampler,
+    pub(crate) nearest_sampler: wgpu::Sampler,
     shadow_sampler: wgpu::Sampler,
     sky_sampler: wgpu::Sampler,
 }
@@ -48,6 +49,7 @@ impl Resources {
             layers: None,
             white: gpu.image(COLOR, [1; 2], 1, &[f16::ONE; 4]),
             layer_sampler: gpu.device.create_sampler(&trilinear),
+            nearest_sampler: gpu.device.create_sampler(&Default::default()),
             shadow_sampler: gpu.device.create_sampler(&shadow),
             sky_sampler: gpu.device.create_sampler(&sky),
         }

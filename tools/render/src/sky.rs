@@ -6,7 +6,8 @@ use std::path::Path;
 
 use glam::{Vec2, Vec3};
 use half::f16;
-use image::Rgb32FImage;
+use image::{ImageFormat, Rgb32FImage};
+use matgraph::files::{DirectoryResolver, Resolver};
 
 use crate::{Error, Gpu};
 
@@ -77,8 +78,16 @@ fn lobe(roughness: f32, count: u32, width: u32) -> Vec<(Vec3, usize)> {
 impl Sky {
     /// Reads an `.hdr` or `.exr` file.
     pub fn load(path: &Path) -> Result<Sky, Error> {
+        Sky::load_from(path, &DirectoryResolver::default())
+    }
+
+    /// As [`load`](Sky::load), through a resolver.
+    pub fn load_from(path: &Path, files: &dyn Resolver) -> Result<Sky, Error> {
         let fault = |cause: String| Error::Sky { path: path.to_owned(), cause };
-        match image::open(path).map_err(|error| fault(error.to_string()))? {
+        let decode = || -> image::ImageResult<_> {
+            image::load_from_memory_with_format(&files.read(path)?, ImageFormat::from_path(path)?)
+        };
+        match decode().map_err(|error| fault(error.to_string()))? {
             image if image.width().min(image.height()) == 0 => {
                 Err(fault("it has no texels".into()))
             }

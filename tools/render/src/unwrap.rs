@@ -114,7 +114,7 @@ impl Unwrapping {
     }
 
     /// One sample of each texel, `shift` texels from its centre. It is zero where no triangle is.
-    pub fn draw(
+    pub async fn draw(
         &self,
         renderer: &mut Renderer,
         material: Instance,
@@ -154,7 +154,8 @@ impl Unwrapping {
             }
             drop(pass);
             gpu.queue.submit([encoder.finish()]);
-            gpu.read(self.target.texture())
-        })
+            Ok(())
+        })?;
+        renderer.gpu.read_async(self.target.texture()).await
     }
 }

@@ -25,7 +25,7 @@ pub(super) struct Baked {
 }
 
 impl Baked {
-    pub fn new(
+    pub async fn new(
         export: &Export,
         renderer: &mut Renderer,
         unwrapping: &Unwrapping,
@@ -43,7 +43,7 @@ impl Baked {
             let cell = Vec2::new((sample % side) as f32, (sample / side) as f32);
             let shift = (cell + 0.5) / side as f32 - 0.5;
             for (&(material, layer), sums) in draws.iter().zip(&mut sums) {
-                let frame = unwrapping.draw(renderer, material, layer, shift)?;
+                let frame = unwrapping.draw(renderer, material, layer, shift).await?;
                 for (sum, &pixel) in sums.iter_mut().zip(frame.pixels()) {
                     *sum += Vec4::from(pixel).map(|x| if x.is_finite() { x } else { 0.0 });
                     if layer == Normal {

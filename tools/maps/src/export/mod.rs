@@ -71,6 +71,18 @@ impl Export {
         model: Option<&mut Model>,
         output: &Path,
     ) -> Result<Exported, Error> {
+        pollster::block_on(self.run_async(gpu, options, material, model, output))
+    }
+
+    /// As [`run`](Export::run), for a browser, which cannot block. Poll it once a frame.
+    pub async fn run_async(
+        &self,
+        gpu: &Gpu,
+        options: Options,
+        material: &Material,
+        model: Option<&mut Model>,
+        output: &Path,
+    ) -> Result<Exported, Error> {
         self.check(material)?;
         let mut renderer = Renderer::new(gpu, options)?;
         let instance = renderer.library.add(material)?.into();
@@ -93,7 +105,8 @@ impl Export {
         if is_model {
             unwrapping.kept = Lobes(Lobes::COAT.0 | Lobes::TRANSMISSION.0);
         }
-        let baked = Baked::new(self, &mut renderer, &unwrapping, instance, height.map(Into::into))?;
+        let baked =
+            Baked::new(self, &mut renderer, &unwrapping, instance, height.map(Into::into)).await?;
         if baked.covered == 0.0 {
             let fault = Diagnostic::error(Code::Incomplete, "the mesh covers no texel of the maps")
                 .with_help("unwrap it, so that its first texture coordinates lie from 0 to 1");

@@ -36,7 +36,7 @@ impl Recording<'_> {
     }
 
     /// Clears a target, and covers it with a pass that reads just `group`.
-    fn filter(
+    pub(super) fn filter(
         &mut self,
         kind: Kind,
         group: &wgpu::BindGroup,

@@ -4,6 +4,7 @@
 
 mod behind;
 mod commands;
+mod depths;
 
 use matgraph::{Instance, Library, RenderState};
 use wgpu::{BindingResource, TextureView};
@@ -98,15 +99,12 @@ impl<'r> Recording<'r> {
     pub(crate) fn scene(&mut self) -> Result<TextureView, Error> {
         let color = self.target("color", COLOR, 1)?;
         let scene_color = self.offer(SCENE_COLOR, COLOR)?;
-        let scene_depth = self.offer(SCENE_DEPTH, SHADOW)?;
+        let scene_depth = self.offer(SCENE_DEPTH, self.scene_depth_format())?;
         self.library.upload()?;
         let shadows = self.shadows()?;
         self.look_through_camera();
         if let Some(depth) = &scene_depth {
-            self.meshes(Kind::SceneDepth, &[], Some((depth, Start::ZERO)), |library, material| {
-                Ok(!reads(library, material, SCENE_DEPTH)?
-                    && !reads(library, material, SCENE_COLOR)?)
-            })?;
+            self.scene_depth(depth)?;
         }
         let has_glass = self.any(|library, material| library.transmits(material))?;
         let has_decals = self.any(is_decal)?;
@@ -295,10 +293,7 @@ impl<'r> Recording<'r> {
             .collect::<Result<Vec<_>, _>>()?;
         let targets: Vec<_> = layers.iter().map(|layer| (layer, Start::ZERO)).collect();
         self.meshes(Kind::Gbuffer, &targets, Some((depth, Start::Keep)), is_wanted)?;
-        let depths = depth.texture().create_view(&wgpu::TextureViewDescriptor {
-            aspect: wgpu::TextureAspect::DepthOnly,
-            ..Default::default()
-        });
+        let depths = self.loadable_depth(depth)?;
         self.groups[3] = Some(self.gpu.group(
             &self.resources.passes.gbuffer,
             [&depths].into_iter().chain(&layers).map(BindingResource::TextureView),
