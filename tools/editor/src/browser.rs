@@ -1,19 +1,19 @@
-//! The materials of a project or a folder, and the building of its libraries. Threads do both.
+//! The materials of a project or a folder, and the building of its libraries. Tasks do both.
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::thread::JoinHandle;
 
 use egui::{Button, Label, Rect, RichText, ScrollArea, Sense, TextEdit, Ui, UiBuilder, Vec2, vec2};
 use matgraph::compiler::{Planner, compile_for};
-use matgraph::files::Found;
 use matgraph::packing::Project;
 use matgraph::{Diagnostics, Loader, Material, ShaderOptions};
 
 use crate::Options;
 use crate::canvas::Function;
-use crate::file::{Buffer, Format, file_name, is_read_only, normal};
+use crate::file::{Buffer, Format, file_name, normal};
+use crate::platform::tasks::{self, Task};
+use crate::platform::{IS_PAGE, disk};
 use crate::stage::Thumbnails;
 use crate::theme;
 use crate::widgets::{Icon, named, paint_picture};
@@ -34,10 +34,10 @@ pub struct Browser {
     pub loader: Loader,
     filter: String,
     scans: u64,
-    scan: Option<JoinHandle<(Vec<Entry>, Vec<Function>)>>,
+    scan: Option<Task<(Vec<Entry>, Vec<Function>)>>,
     /// Whether files may have changed since the last scan began.
     pub is_stale: bool,
-    build: Option<JoinHandle<(String, Diagnostics)>>,
+    build: Option<Task<(String, Diagnostics)>>,
 }
 
 pub struct Entry {
@@ -63,7 +63,7 @@ pub struct Standing {
 impl Browser {
     pub fn new(folder: &Path, options: &Options) -> Browser {
         let mut candidates = folder.ancestors().map(|folder| folder.join(PROJECT_FILE));
-        let project = candidates.find(|file| options.reads_project && file.is_file());
+        let project = candidates.find(|file| options.reads_project && disk::is_file(file));
         Browser {
             folder: project.as_deref().and_then(Path::parent).unwrap_or(folder).to_owned(),
             loader: options.loader(project.as_deref()),
@@ -83,7 +83,7 @@ impl Browser {
         self.is_stale || self.scan.is_some() || self.build.is_some()
     }
 
-    /// Starts and collects the threads' work. Gives the result of a build that has ended.
+    /// Starts and collects the tasks. Gives the result of a build that has ended.
     pub fn update(&mut self, options: &ShaderOptions) -> Option<String> {
         if let Some(scan) = self.scan.take_if(|scan| scan.is_finished()) {
             let (entries, functions) = scan.join().unwrap_or_default();
@@ -93,7 +93,7 @@ impl Browser {
         if self.scan.is_none() && std::mem::take(&mut self.is_stale) {
             let (folder, options) = (self.folder.clone(), options.clone());
             let loader = self.loader.clone();
-            self.scan = Some(std::thread::spawn(move || scan(folder, &loader, &options)));
+            self.scan = Some(tasks::spawn(async move || scan(&folder, &loader, &options).await));
         }
         let ended = self.build.take_if(|build| build.is_finished())?.join();
         let (summary, faults) =
@@ -111,19 +111,11 @@ impl Browser {
     ) -> Option<usize> {
         ui.horizontal(|ui| {
             self.is_stale |= Icon::new("⟳", "Look for changed files").clicked(ui);
-            ui.add(Label::new(RichText::new(file_name(&self.folder)).strong()).truncate());
+            let name = if IS_PAGE { "Materials".into() } else { file_name(&self.folder) };
+            ui.add(Label::new(RichText::new(name).strong()).truncate());
         });
-        let label = if self.build.is_some() { "Building…" } else { "Build libraries" };
-        let button = Button::new(label).min_size(vec2(ui.available_width(), 0.0));
-        let button = ui
-            .add_enabled(self.project.is_some() && self.build.is_none(), button)
-            .on_hover_text("Packs the saved files, as `matgraph build` does")
-            .on_disabled_hover_text(format!("This needs a {PROJECT_FILE} in or above the folder"));
-        if button.clicked()
-            && let Some(project) = self.project.clone()
-        {
-            let loader = self.loader.clone();
-            self.build = Some(std::thread::spawn(move || build(&project, &loader)));
+        if !IS_PAGE {
+            self.show_build(ui);
         }
         named(
             ui.add(
@@ -153,21 +145,37 @@ impl Browser {
         });
         clicked
     }
+
+    fn show_build(&mut self, ui: &mut Ui) {
+        let label = if self.build.is_some() { "Building…" } else { "Build libraries" };
+        let button = Button::new(label).min_size(vec2(ui.available_width(), 0.0));
+        let button = ui
+            .add_enabled(self.project.is_some() && self.build.is_none(), button)
+            .on_hover_text("Packs the saved files, as `matgraph build` does")
+            .on_disabled_hover_text(format!("This needs a {PROJECT_FILE} in or above the folder"));
+        if button.clicked()
+            && let Some(project) = self.project.clone()
+        {
+            let loader = self.loader.clone();
+            self.build = Some(tasks::spawn(async move || build(&project, &loader)));
+        }
+    }
 }
 
 impl Entry {
     /// A file that gives no material still has an entry.
-    fn new(found: &Found, material: Option<Material>) -> Entry {
-        let path = normal(&found.path);
+    fn new(folder: &Path, path: &Path, material: Option<Material>) -> Entry {
+        let relative = path.strip_prefix(folder).unwrap_or(path).to_string_lossy();
+        let path = normal(path);
         let format = Format::of(&path);
         let name = material.as_ref().map(|material| material.name().to_owned());
         Entry {
             element: name.clone().filter(|_| matches!(format, Format::MaterialX | Format::Foreign)),
             name: name.unwrap_or_else(|| file_name(&path)),
-            is_read_only: format == Format::Foreign || is_read_only(&path),
+            is_read_only: format == Format::Foreign || disk::is_read_only(&path),
             path,
             material,
-            relative: found.relative.clone(),
+            relative: relative.replace(std::path::MAIN_SEPARATOR, "/"),
             shader: None,
             has_functions: false,
         }
@@ -230,21 +238,28 @@ impl Entry {
     }
 }
 
-fn scan(folder: PathBuf, loader: &Loader, options: &ShaderOptions) -> (Vec<Entry>, Vec<Function>) {
+async fn scan(
+    folder: &Path,
+    loader: &Loader,
+    options: &ShaderOptions,
+) -> (Vec<Entry>, Vec<Function>) {
     // A pack here was most likely built from the others.
-    let is_source =
-        |path: &Path| path.is_file() && !file_name(path).to_lowercase().ends_with(".mglib");
+    let is_source = |path: &PathBuf| !file_name(path).to_lowercase().ends_with(".mglib");
     let (mut entries, mut functions) = (Vec::new(), Vec::new());
-    for found in loader.find(&[folder]).into_iter().filter(|found| is_source(&found.path)) {
-        let materials = loader.load(normal(&found.path)).materials;
+    for path in disk::materials(folder, loader).into_iter().filter(is_source) {
+        tasks::give_way().await;
+        let materials = loader.load(normal(&path)).materials;
         if materials.is_empty() {
-            let own = functions_of(&normal(&found.path), loader);
-            entries.push(Entry { has_functions: !own.is_empty(), ..Entry::new(&found, None) });
+            let own = functions_of(&normal(&path), loader);
+            entries
+                .push(Entry { has_functions: !own.is_empty(), ..Entry::new(folder, &path, None) });
             functions.extend(own);
         }
-        entries.extend(materials.into_iter().map(|material| Entry::new(&found, Some(material))));
+        entries.extend(
+            materials.into_iter().map(|material| Entry::new(folder, &path, Some(material))),
+        );
     }
-    number_shaders(&mut entries, options);
+    number_shaders(&mut entries, options).await;
     (entries, functions)
 }
 
@@ -261,14 +276,15 @@ fn functions_of(path: &Path, loader: &Loader) -> Vec<Function> {
 }
 
 /// Only the shaders that are shared get numbers.
-fn number_shaders(entries: &mut [Entry], options: &ShaderOptions) {
-    let (entries, compiled): (Vec<_>, Vec<_>) = entries
-        .iter_mut()
-        .filter_map(|entry| {
-            let compiled = compile_for(entry.material.as_ref()?, options).ok()?;
-            Some((entry, compiled))
-        })
-        .unzip();
+async fn number_shaders(entries: &mut [Entry], options: &ShaderOptions) {
+    let (mut sound, mut compiled) = (Vec::new(), Vec::new());
+    for entry in entries {
+        tasks::give_way().await;
+        if let Some(Ok(own)) = entry.material.as_ref().map(|own| compile_for(own, options)) {
+            sound.push(entry);
+            compiled.push(own);
+        }
+    }
     let assignments = Planner::new(options, None).assign(&Vec::from_iter(&compiled));
     let keys = || assignments.iter().map(|assignment| assignment.shader().key());
     let mut counts = HashMap::new();
@@ -276,7 +292,7 @@ fn number_shaders(entries: &mut [Entry], options: &ShaderOptions) {
         *counts.entry(key).or_insert(0) += 1;
     }
     let mut numbers = HashMap::new();
-    for (entry, key) in entries.into_iter().zip(keys()) {
+    for (entry, key) in sound.into_iter().zip(keys()) {
         let next = numbers.len() + 1;
         let number = if counts[&key] > 1 { *numbers.entry(key).or_insert(next) } else { 0 };
         entry.shader = Some((number, counts[&key]));

@@ -1,7 +1,6 @@
 //! What the editor may read.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use matgraph::Loader;
 use matgraph::files::{DirectoryResolver, SceneFormat};
@@ -57,7 +56,7 @@ impl Options {
     pub(crate) fn loader(&self, project: Option<&Path>) -> Loader {
         // The editor lists the errors of a project elsewhere.
         let project = project.and_then(|path| Project::load(path).ok());
-        let mut loader = Loader::new(Arc::new(self.files.clone()));
+        let mut loader = Loader::new(crate::platform::disk::resolver(&self.files));
         loader.search_also(&self.also);
         for library in
             self.node_libraries.iter().chain(project.iter().flat_map(|own| &own.node_libraries))

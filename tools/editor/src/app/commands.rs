@@ -8,6 +8,7 @@ use super::dialogs::{Closing, Dialog, Purpose};
 use super::{Editor, Page};
 use crate::action::Action;
 use crate::file::{Buffer, Rewrite};
+use crate::platform::IS_PAGE;
 use crate::sheet::notes::{Alignment, NoteEdit};
 use crate::widgets::named;
 
@@ -119,7 +120,14 @@ impl Editor {
             for (title, entries) in MENUS {
                 ui.menu_button(title, |ui| {
                     for &(command, label, modifiers, key) in entries {
-                        let keys = context.format_shortcut(&KeyboardShortcut::new(modifiers, key));
+                        let keys = match command {
+                            Command::Quit if IS_PAGE => continue,
+                            // A browser keeps these keys for its own windows and tabs.
+                            Command::New | Command::NewInstance | Command::Close if IS_PAGE => {
+                                String::new()
+                            }
+                            _ => context.format_shortcut(&KeyboardShortcut::new(modifiers, key)),
+                        };
                         if named(
                             ui.add_enabled(
                                 self.allows(command),
@@ -198,7 +206,8 @@ impl Editor {
         let sheet =
             tab.filter(|tab| tab.page == Page::Graph).and_then(|tab| tab.session.sheet.as_ref());
         match command {
-            Command::New | Command::Open | Command::Quit => true,
+            Command::New | Command::Open => true,
+            Command::Quit => !IS_PAGE,
             Command::NewInstance | Command::SaveAs => {
                 tab.is_some_and(|tab| !tab.session.buffer.has_failed())
             }
@@ -245,6 +254,10 @@ impl Editor {
             (Command::Quit, _) => self.close(Closing::Window, context),
             (Command::Undo, _) => self.current_buffer().into_iter().for_each(Buffer::undo),
             (Command::Redo, _) => self.current_buffer().into_iter().for_each(Buffer::redo),
+            (Command::Paste, _) if IS_PAGE => {
+                let keys = context.format_shortcut(&KeyboardShortcut::new(CONTROL, Key::V));
+                self.tell(format!("A browser pastes only by its keys: press {keys}."))
+            }
             (Command::Paste, _) => context.send_viewport_cmd(ViewportCommand::RequestPaste),
             (Command::Cut, _) => action = Some(Action::Cut),
             (Command::Copy, _) => action = Some(Action::Copy),

@@ -1,15 +1,17 @@
 //! The questions that stop all else until they are answered.
 
-use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::path::PathBuf;
+use std::time::Duration;
 
 use egui::{Context, Id, Modal, Ui};
+use web_time::Instant;
 
 use super::Editor;
 use super::export::Form;
 use super::reuse::Renaming;
 use crate::chooser::Chooser;
 use crate::file::{Format, Rewrite, file_name};
+use crate::platform::disk;
 use crate::stage::Prop;
 
 const NATIVE: &[&str] = &[".mat.toml", ".mat.json"];
@@ -108,7 +110,8 @@ impl Editor {
         // The system's dialog has no room for a reason.
         if self.has_system_dialogs && why.is_empty() {
             let start = Instant::now();
-            match ask_the_system(purpose, folder, &name, endings) {
+            let written = purpose.is_written().then_some(name.as_str());
+            match disk::ask(purpose.words()[0], folder, written, endings) {
                 Some(path) => return self.dialog = Some(Dialog::Chosen(purpose, path)),
                 None if start.elapsed() > QUICKEST_ANSWER => return,
                 None => self.has_system_dialogs = false,
@@ -216,15 +219,15 @@ impl Editor {
             _ if is_written && Format::of(&path) == Format::Foreign => {
                 self.choose(purpose, "The name must end in .mat.toml, .mat.json or .mtlx.")
             }
-            Purpose::SaveAs if path.exists() => self.dialog = Some(Dialog::Replace(path)),
+            Purpose::SaveAs if disk::exists(&path) => self.dialog = Some(Dialog::Replace(path)),
             Purpose::SaveAs => self.save_as(&path),
             Purpose::Extract if Format::of(&path) != Format::Toml => {
                 self.choose(purpose, "The name must end in .mat.toml.")
             }
-            Purpose::New | Purpose::NewInstance | Purpose::Extract if path.exists() => {
+            Purpose::New | Purpose::NewInstance | Purpose::Extract if disk::exists(&path) => {
                 self.choose(purpose, &format!("`{}` exists already.", file_name(&path)))
             }
-            Purpose::Open if !path.exists() => {
+            Purpose::Open if !disk::exists(&path) => {
                 self.choose(purpose, &format!("There is no `{}`.", path.display()))
             }
             Purpose::Import => self.import_set_of(&path, context),
@@ -240,18 +243,6 @@ impl Editor {
             }
         }
     }
-}
-
-fn ask_the_system(
-    purpose: Purpose,
-    folder: &Path,
-    name: &str,
-    endings: &[&str],
-) -> Option<PathBuf> {
-    let extensions = Vec::from_iter(endings.iter().filter_map(|ending| ending.rsplit('.').next()));
-    let dialog = rfd::FileDialog::new().set_title(purpose.words()[0]).set_directory(folder);
-    let dialog = dialog.add_filter(endings.join(" "), &extensions);
-    if purpose.is_written() { dialog.set_file_name(name).save_file() } else { dialog.pick_file() }
 }
 
 fn question(ui: &mut Ui, text: &str, answers: &[&str]) -> Option<usize> {

@@ -1,16 +1,16 @@
-//! The dialog that bakes the material to texture maps or a model, and the thread that does it.
+//! The dialog that bakes the material to texture maps or a model, and the task that does it.
 
 use std::path::PathBuf;
-use std::thread::JoinHandle;
 
 use egui::Ui;
-use matgraph::files::{OutputGuard, write_atomically};
 use matgraph::{Diagnostics, Material};
 use matgraph_maps::{Export, Layout};
 use matgraph_render::{Gpu, Model};
 
 use super::Editor;
 use crate::file::{Overlay, file_name};
+use crate::platform::tasks::{self, Task};
+use crate::platform::{IS_PAGE, disk};
 use crate::sheet::clipboard::beside;
 use crate::widgets::{choose, labelled, named};
 
@@ -39,7 +39,7 @@ pub struct Form {
 pub struct Exporter {
     /// What the last export warned of.
     pub faults: Diagnostics,
-    job: Option<JoinHandle<Result<(String, Diagnostics), String>>>,
+    job: Option<Task<Result<(String, Diagnostics), String>>>,
 }
 
 impl Exporter {
@@ -56,7 +56,9 @@ impl Form {
             self.kind = choose(ui, "Write", self.kind, &KINDS, |own| own.1).unwrap_or(self.kind)
         });
         labelled(ui, "Size", |ui| {
-            self.size = choose(ui, "Size", self.size, &SIZES, |own| own.1).unwrap_or(self.size)
+            // The largest bake takes 2 GiB, which a page may not get.
+            let sizes = if IS_PAGE { &SIZES[..SIZES.len() - 1] } else { &SIZES };
+            self.size = choose(ui, "Size", self.size, sizes, |own| own.1).unwrap_or(self.size)
         });
         labelled(ui, if self.kind.0.is_some() { "Into the folder" } else { "As" }, |ui| {
             drop(named(ui.text_edit_singleline(&mut self.name), "Destination"))
@@ -73,7 +75,7 @@ impl Form {
         ui.add_enabled(!self.name.trim().is_empty(), egui::Button::new("Bake")).clicked()
     }
 
-    fn run(
+    async fn run(
         &self,
         gpu: &Gpu,
         overlay: &Overlay,
@@ -83,11 +85,9 @@ impl Form {
         let name = self.name.trim().trim_end_matches(".glb");
         let output =
             beside(&file, &format!("{name}{}", if self.kind.0.is_some() { "" } else { ".glb" }));
-        let guard = OutputGuard::new(overlay.loader());
         let mesh = self.model.as_ref().filter(|_| self.uses_model);
-        mesh.into_iter().chain([&file]).for_each(|path| guard.add_document(path));
-        material.textures().for_each(|texture| guard.add_input(texture.path()));
         let model = mesh.map(|path| Model::load_from(path, overlay.files())).transpose();
+        let mut model = model.map_err(|error| error.to_string())?;
         let mut options = matgraph::Options::default();
         options.resolver = overlay.stamps();
         let export = Export {
@@ -95,12 +95,14 @@ impl Form {
             layout: self.kind.0.unwrap_or(Layout::Gltf),
             ..Export::default()
         };
-        let exported =
-            model.and_then(|mut model| export.run(gpu, options, material, model.as_mut(), &output));
+        let exported = export.run_async(gpu, options, material, model.as_mut(), &output).await;
         let exported = exported.map_err(|error| error.to_string())?;
-        for (path, _) in &exported.files {
-            guard.check(path).map_err(|fault| fault.message().to_owned())?;
-            if path.exists() && !self.may_replace {
+        let documents = Vec::from_iter(mesh.into_iter().chain([&file]).map(PathBuf::as_path));
+        let images = Vec::from_iter(material.textures().map(|own| own.path().to_owned()));
+        let outputs = Vec::from_iter(exported.files.iter().map(|(path, _)| path.as_path()));
+        disk::check_outputs(overlay.loader(), &documents, &images, &outputs)?;
+        for path in outputs {
+            if disk::exists(path) && !self.may_replace {
                 return Err(format!(
                     "`{}` exists; export elsewhere, or let it replace files",
                     file_name(path)
@@ -108,7 +110,7 @@ impl Form {
             }
         }
         for (path, bytes) in &exported.files {
-            write_atomically(path, bytes).map_err(|fault| fault.message().to_owned())?;
+            disk::replace(path, bytes)?;
         }
         Ok((format!("Exported {}.", file_name(&output)), exported.warnings))
     }
@@ -135,7 +137,7 @@ impl Editor {
         let (gpu, overlay, file) =
             (self.preview.gpu().clone(), self.overlay.clone(), session.buffer.path.clone());
         self.exporter.job =
-            Some(std::thread::spawn(move || form.run(&gpu, &overlay, &material, file)));
+            Some(tasks::spawn(async move || form.run(&gpu, &overlay, &material, file).await));
         self.tell("Baking…");
     }
 

@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use egui::{Context, ViewportCommand};
-use matgraph::files::OutputGuard;
 
 use super::dialogs::{Closing, Dialog, Purpose};
 use super::{Editor, Page, Tab};
 use crate::file::{Buffer, Format, Obstacle, Rewrite, file_name, normal};
+use crate::platform::disk;
 use crate::session::Session;
 use crate::sheet::spelling;
 
@@ -204,12 +204,9 @@ impl Editor {
 
 /// Refuses to save a material over a file that it reads, such as its parent.
 fn check_unused(session: &Session, path: &Path) -> Result<(), Obstacle> {
-    let guard = OutputGuard::new(session.buffer.loader());
-    guard.add_document(&session.buffer.path);
-    for file in session.used_files() {
-        guard.add_input(&file);
-    }
-    guard.check(path).map_err(|error| Obstacle::Failed(error.message().to_owned()))
+    let buffer = &session.buffer;
+    disk::check_outputs(buffer.loader(), &[&buffer.path], &session.used_files(), &[path])
+        .map_err(Obstacle::Failed)
 }
 
 impl Obstacle {

@@ -7,6 +7,7 @@ use matgraph_maps::{TextureSet, images_in, is_image};
 
 use super::{Editor, Page};
 use crate::action::Action;
+use crate::platform::disk;
 use crate::sheet::Refusal;
 
 impl Editor {
@@ -14,7 +15,7 @@ impl Editor {
     pub(super) fn take_dropped(&mut self, paths: Vec<PathBuf>, context: &Context) {
         let (images, others): (Vec<_>, Vec<_>) = paths.into_iter().partition(|path| is_image(path));
         for path in others {
-            if path.is_dir() {
+            if disk::is_folder(&path) {
                 let set = self.set_in(&path, None);
                 self.add_set(set, context);
             } else {

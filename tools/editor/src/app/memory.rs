@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use toml_edit::{Array, DocumentMut, Item, value};
 
 use super::Editor;
+use crate::file::has_recovery;
+use crate::platform::disk;
 use crate::sheet::toml;
 use crate::stage::Setup;
 
@@ -24,7 +26,8 @@ impl Memory {
 
     /// A file that is absent or damaged holds nothing.
     fn read(&self) -> DocumentMut {
-        let text = self.file.as_ref().and_then(|file| std::fs::read_to_string(file).ok());
+        let text =
+            self.file.as_ref().and_then(|file| String::from_utf8(disk::read(file).ok()?).ok());
         text.and_then(|text| text.parse().ok()).unwrap_or_default()
     }
 }
@@ -37,7 +40,9 @@ impl Editor {
         let tabs = toml::get(table, &["tabs"]).and_then(Item::as_array).into_iter().flatten();
         for tab in tabs.filter_map(|tab| tab.as_array()) {
             let [path, element] = [0, 1].map(|at| tab.get(at).and_then(|own| own.as_str()));
-            if let Some(path) = path.map(Path::new).filter(|path| path.is_file()) {
+            if let Some(path) =
+                path.map(Path::new).filter(|path| disk::is_file(path) || has_recovery(path))
+            {
                 self.open(path, element);
             }
         }
@@ -63,10 +68,9 @@ impl Editor {
         for (key, item) in old.iter().filter(|own| own.0 != folder).take(MOST_FOLDERS) {
             document[key] = toml::detached(item);
         }
-        if let Err(fault) = matgraph::files::write_atomically(file, document.to_string().as_bytes())
-        {
+        if let Err(cause) = disk::replace(file, document.to_string().as_bytes()) {
             self.memory.file = None;
-            self.tell(format!("The tabs will not come back: {}", fault.message()));
+            self.tell(format!("The tabs will not come back: {cause}"));
         }
     }
 }

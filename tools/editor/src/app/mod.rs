@@ -5,6 +5,8 @@ mod dialogs;
 mod edits;
 mod export;
 mod files;
+#[cfg(target_arch = "wasm32")]
+mod hosting;
 mod imports;
 mod memory;
 mod pages;
@@ -22,11 +24,14 @@ use matgraph::Diagnostic;
 use self::dialogs::Dialog;
 use self::edits::Edit;
 use self::export::Exporter;
+#[cfg(target_arch = "wasm32")]
+pub use self::hosting::Bundle;
 use self::memory::Memory;
 use crate::browser::Browser;
 use crate::canvas::Canvas;
 use crate::code::{Host, Trial};
 use crate::file::{Buffer, Overlay, file_name, normal};
+use crate::platform::{disk, tasks};
 use crate::session::{Session, Settings};
 use crate::sheet::Refusal;
 use crate::stage::{Code, Preview, Set, Thumbnails};
@@ -125,9 +130,9 @@ impl Editor {
         options: Options,
     ) -> Result<Editor, Error> {
         let path = normal(path.as_ref());
-        let folder = if path.is_dir() { &path } else { path.parent().unwrap_or(&path) };
+        let folder = if disk::is_folder(&path) { &path } else { path.parent().unwrap_or(&path) };
         let browser = Browser::new(folder, &options);
-        let overlay = Overlay::new(options.files, browser.loader.clone());
+        let overlay = Overlay::new(browser.loader.clone());
         let failed = |error: matgraph_render::Error| Error::Graphics(error.to_string());
         let mut editor = Editor {
             tabs: Vec::new(),
@@ -153,7 +158,7 @@ impl Editor {
             may_close: false,
         };
         editor.recall();
-        if !path.is_dir() {
+        if !disk::is_folder(&path) {
             editor.open(&path, None);
         }
         Ok(editor)
@@ -246,24 +251,30 @@ impl Editor {
         }
         if now - self.last_poll >= POLL && self.sketched.is_none() {
             self.last_poll = now;
-            let mut backups = Ok(());
-            for buffer in self.buffers() {
-                buffer.poll();
-                backups = backups.and(buffer.back_up());
-            }
-            self.report(backups.map_err(|cause| format!("there is no recovery file: {cause}")));
+            self.buffers().for_each(Buffer::poll);
+            self.keep_work();
             self.preview.follow_images();
             self.node_pictures.follow_images();
             self.file_pictures.follow_images();
             self.follow_files();
-            self.remember();
         }
+        tasks::advance();
         self.follow_export();
         if let Some(summary) = self.browser.update(&self.host.options) {
             self.tell(summary);
         }
         let dropped = context.input(|input| input.raw.dropped_files.clone());
         self.take_dropped(dropped.iter().map(|file| file.path().to_owned()).collect(), context);
+    }
+
+    /// Writes the recovery files, and the list of tabs.
+    fn keep_work(&mut self) {
+        let mut backups = Ok(());
+        for buffer in self.buffers() {
+            backups = backups.and(buffer.back_up());
+        }
+        self.report(backups.map_err(|cause| format!("there is no recovery file: {cause}")));
+        self.remember();
     }
 
     fn follow_files(&mut self) {

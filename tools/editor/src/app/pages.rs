@@ -157,7 +157,9 @@ fn parent_of(session: &Session) -> Option<(PathBuf, Option<String>)> {
     let reference = session.root()?.get("parent")?.as_str()?;
     let whole = beside(&session.buffer.path, reference);
     // A file's name may have a `#` too.
-    let Some((file, element)) = reference.rsplit_once('#').filter(|_| !whole.exists()) else {
+    let Some((file, element)) =
+        reference.rsplit_once('#').filter(|_| !crate::platform::disk::exists(&whole))
+    else {
         return Some((whole, None));
     };
     let path = beside(&session.buffer.path, file);

@@ -6,6 +6,7 @@ use matgraph::{Diagnostic, Severity};
 
 use super::{Editor, Page};
 use crate::file::{Format, file_name, normal};
+use crate::platform::disk;
 use crate::theme;
 use crate::widgets::named;
 
@@ -83,7 +84,7 @@ impl Editor {
             (tab.page, tab.canvas.wants_framing) = (Page::Graph, true);
         } else if byte.is_some() {
             (tab.page, tab.jump) = (Page::Source, line);
-        } else if path.is_file() && fault.place().is_some() {
+        } else if disk::is_file(&path) && fault.place().is_some() {
             (tab.page, tab.jump) = (Page::Script(path), line);
         }
     }

@@ -7,6 +7,7 @@ use toml_edit::DocumentMut;
 use super::dialogs::Dialog;
 use super::{Editor, Page};
 use crate::file::{Buffer, Format, file_name};
+use crate::platform::disk;
 use crate::session::{Errors, OVERRIDES};
 use crate::sheet::clipboard::beside;
 use crate::sheet::{Refusal, calls, functions, toml};
@@ -75,8 +76,7 @@ impl Editor {
         let root = root.ok_or("select a node of one of this file's subgraphs first")?;
         let text =
             functions::extracted(root, &op, &session.buffer.path, target, &session.used_files());
-        matgraph::files::write_atomically(target, text.as_bytes())
-            .map_err(|fault| fault.message().to_owned())?;
+        disk::replace(target, text.as_bytes())?;
         self.browser.is_stale = true;
         session.edit_document(Errors::Refused, |around| {
             functions::forget(around.root, &op);

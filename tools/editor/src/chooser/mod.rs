@@ -8,6 +8,7 @@ use egui::{Button, Key, ScrollArea, TextEdit, Ui};
 
 use self::pictures::Pictures;
 use crate::file::{file_name, normal};
+use crate::platform::disk;
 use crate::vocabulary::shortened;
 use crate::widgets::{named, paint_picture};
 
@@ -26,12 +27,8 @@ pub struct Chooser {
 impl Chooser {
     pub fn new(folder: &Path, name: &str, endings: &'static [&'static str]) -> Chooser {
         let folder = normal(&folder.join("."));
-        let entry = |path: PathBuf| (!path.is_dir(), file_name(&path));
-        let listed = std::fs::read_dir(&folder)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|found| entry(found.path()));
+        let entry = |path: PathBuf| (!disk::is_folder(&path), file_name(&path));
+        let listed = disk::entries(&folder).into_iter().map(entry);
         let is_wanted = |(is_file, name): &(bool, String)| {
             !name.starts_with('.')
                 && (!is_file || endings.iter().any(|ending| name.to_lowercase().ends_with(ending)))
@@ -104,7 +101,7 @@ impl Chooser {
             }
         });
         let path = normal(&self.folder.join(picked.as_ref()?));
-        if path.is_dir() {
+        if disk::is_folder(&path) {
             *self = Chooser::new(
                 &path,
                 if picked.as_ref() == Some(&self.name) { "" } else { &self.name },

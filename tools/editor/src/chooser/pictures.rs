@@ -1,10 +1,14 @@
-//! The thumbnails of a chooser's images. One thread at a time decodes one that is in view.
+//! The thumbnails of a chooser's images. One task at a time decodes one that is in view.
 
 use std::collections::HashMap;
+use std::io::Cursor;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use egui::{ColorImage, Context, TextureHandle, TextureId};
+use image::{ImageFormat, ImageReader};
+
+use crate::platform::{disk, tasks};
 
 const SIDE: u32 = 64;
 
@@ -28,7 +32,7 @@ impl Pictures {
         }
         if !std::mem::replace(&mut decoded.is_busy, true) {
             let (shared, context, path) = (self.0.clone(), context.clone(), path.to_owned());
-            std::thread::spawn(move || {
+            tasks::spawn(async move || {
                 let texture = decode(&path)
                     .map(|image| context.load_texture("thumbnail", image, Default::default()));
                 let mut decoded = shared.lock().unwrap_or_else(PoisonError::into_inner);
@@ -42,8 +46,11 @@ impl Pictures {
 }
 
 fn decode(path: &Path) -> Option<ColorImage> {
-    // Opening a pipe would never end.
-    let reader = image::ImageReader::open(Some(path).filter(|path| path.is_file())?).ok()?;
+    let mut reader = ImageReader::new(Cursor::new(disk::read(path).ok()?));
+    // The contents of a TGA file do not tell its format.
+    if let Ok(format) = ImageFormat::from_path(path) {
+        reader.set_format(format);
+    }
     let small =
         reader.with_guessed_format().ok()?.decode().ok()?.thumbnail_exact(SIDE, SIDE).into_rgba8();
     Some(ColorImage::from_rgba_unmultiplied([SIDE as usize; 2], &small))

@@ -2,22 +2,25 @@
 //!
 //! A material of any format is edited as the text of a `.mat.toml` file.
 
-mod disk;
 mod history;
 mod json;
 mod materialx;
 mod overlay;
+mod paths;
 mod recovery;
+#[cfg(target_arch = "wasm32")]
+mod unsaved;
 
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use matgraph::{Code, Diagnostic, Diagnostics, Document, Loader};
 
-use self::disk::replace;
-pub use self::disk::{file_name, is_read_only, normal};
 use self::history::History;
 pub use self::overlay::{Overlay, Stamps};
+pub use self::paths::{file_name, normal};
+pub use self::recovery::has_recovery;
+use crate::platform::disk::{is_read_only, replace};
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 const NEW_MATERIAL: &str = "format = 1\n\n[parameters]\n\n[nodes]\n\n[surface]\n";

@@ -6,15 +6,15 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use matgraph::Loader;
-use matgraph::files::{DirectoryResolver, Limits, Resolver, tiles};
+use matgraph::files::{Limits, Resolver, tiles};
 
 use super::Buffer;
+use crate::platform::disk;
 
 /// Clones share the unsaved texts.
 #[derive(Clone, Default)]
 pub struct Overlay {
-    files: DirectoryResolver,
-    /// Reads `files`, with the node libraries.
+    /// Reads what lies under it, with the node libraries.
     loader: Loader,
     unsaved: Arc<Mutex<Unsaved>>,
 }
@@ -37,13 +37,13 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Overlay {
-    pub fn new(files: DirectoryResolver, loader: Loader) -> Overlay {
-        Overlay { files, loader, unsaved: Arc::default() }
+    pub fn new(loader: Loader) -> Overlay {
+        Overlay { loader, unsaved: Arc::default() }
     }
 
     /// What lies under it.
-    pub fn files(&self) -> &DirectoryResolver {
-        &self.files
+    pub fn files(&self) -> &dyn Resolver {
+        self.loader.resolver().as_ref()
     }
 
     /// Reads files as they are on disk.
@@ -72,7 +72,7 @@ impl Overlay {
 
     fn version(&self, path: &Path) -> Option<u64> {
         let unsaved = lock(&self.unsaved).texts.get(path).map(|entry| entry.1);
-        unsaved.or_else(|| self.files.version(path))
+        unsaved.or_else(|| self.files().version(path))
     }
 }
 
@@ -103,34 +103,34 @@ impl Resolver for Stamps {
         self.stamp(path);
         let unsaved =
             lock(&self.overlay.unsaved).texts.get(path).map(|entry| entry.0.clone().into_bytes());
-        unsaved.map_or_else(|| self.overlay.files.read(path), Ok)
+        unsaved.map_or_else(|| self.overlay.files().read(path), Ok)
     }
 
     fn open(&self, path: &Path) -> io::Result<Arc<dyn matgraph::files::RangedFile>> {
         self.stamp(path);
-        self.overlay.files.open(path)
+        self.overlay.files().open(path)
     }
 
     fn exists(&self, path: &Path) -> bool {
-        self.stamp(path).is_some() && !path.is_dir()
+        self.stamp(path).is_some() && !disk::is_folder(path)
     }
 
     fn list(&self, folder: &Path) -> io::Result<Vec<PathBuf>> {
         for (_, tile) in tiles(folder) {
             self.stamp(&tile);
         }
-        self.overlay.files.list(folder)
+        self.overlay.files().list(folder)
     }
 
     fn normalize(&self, path: &Path) -> PathBuf {
-        self.overlay.files.normalize(path)
+        self.overlay.files().normalize(path)
     }
 
     fn in_other_case(&self, absent: &Path) -> Option<PathBuf> {
-        self.overlay.files.in_other_case(absent)
+        self.overlay.files().in_other_case(absent)
     }
 
     fn limits(&self) -> Limits {
-        self.overlay.files.limits()
+        self.overlay.files().limits()
     }
 }

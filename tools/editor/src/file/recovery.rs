@@ -2,27 +2,36 @@
 //!
 //! The user never names that file, so a link in its place is neither read nor written through.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{Buffer, file_name, replace};
+use crate::platform::disk;
+
+fn recovery_of(path: &Path, suffix: &str) -> PathBuf {
+    path.with_file_name(format!(".{}{suffix}.recovery", file_name(path)))
+}
+
+/// Whether a file's first material has unsaved text. The file itself may never have been saved.
+pub fn has_recovery(path: &Path) -> bool {
+    disk::is_file(&recovery_of(path, ""))
+}
 
 impl Buffer {
+    /// A material's name is not fit for a path, so files have its number, unless it is the first.
+    pub(super) fn element_suffix(&self) -> String {
+        let number = self.element_index().filter(|&number| number > 0);
+        number.map(|number| format!(".{number}")).unwrap_or_default()
+    }
+
     fn recovery_path(&self) -> PathBuf {
-        // A material's name is not fit for a path, so the file has its number.
-        let number =
-            self.element_index().filter(|&number| number > 0).map(|number| format!(".{number}"));
         let kind = if self.format == super::Format::Text { ".text" } else { "" };
-        self.path.with_file_name(format!(
-            ".{}{}{kind}.recovery",
-            file_name(&self.path),
-            number.unwrap_or_default()
-        ))
+        recovery_of(&self.path, &(self.element_suffix() + kind))
     }
 
     /// Takes up what an earlier run left, as an edit that can be undone.
     pub(super) fn recover(&mut self) {
         let path = self.recovery_path();
-        if path.is_symlink() {
+        if disk::is_link(&path) {
             return;
         }
         let Ok(Ok(text)) = self.loader.resolver().read(&path).map(String::from_utf8) else {
@@ -30,10 +39,8 @@ impl Buffer {
         };
         self.edit(text);
         self.seal();
-        let changed =
-            |path: &PathBuf| path.metadata().and_then(|metadata| metadata.modified()).ok();
         self.is_recovered = self.is_modified();
-        self.has_conflict = self.is_recovered && changed(&self.path) > changed(&path);
+        self.has_conflict = self.is_recovered && disk::is_newer(&self.path, &path);
     }
 
     pub fn back_up(&mut self) -> Result<(), String> {
@@ -45,8 +52,8 @@ impl Buffer {
             return Ok(());
         }
         let path = self.recovery_path();
-        if path.is_symlink() {
-            std::fs::remove_file(&path)
+        if disk::is_link(&path) {
+            disk::remove(&path)
                 .map_err(|error| format!("cannot remove `{}`: {error}", path.display()))?;
         }
         replace(&path, self.text.as_bytes())
@@ -55,6 +62,6 @@ impl Buffer {
     pub fn discard_recovery(&mut self) {
         (self.backed_up, self.is_recovered) = (self.revision, false);
         // Most often there is none.
-        drop(std::fs::remove_file(self.recovery_path()));
+        drop(disk::remove(&self.recovery_path()));
     }
 }

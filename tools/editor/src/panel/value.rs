@@ -277,7 +277,9 @@ impl<'f> Field<'f> {
             .on_hover_text(name);
         popup(&button, |ui| {
             ui.set_width(340.0);
-            let beside = Some(texture.path()).filter(|path| path.is_file()).and_then(Path::parent);
+            let beside = Some(texture.path())
+                .filter(|path| crate::platform::disk::is_file(path))
+                .and_then(Path::parent);
             let kept = ui.data(|data| data.get_temp::<Chooser>(button.id));
             let mut chooser =
                 kept.unwrap_or_else(|| Chooser::new(beside.unwrap_or(self.folder), "", IMAGES));

@@ -25,6 +25,7 @@ use self::sets::Sets;
 pub use self::setup::{Prop, Setup, Shape};
 pub use self::thumbnails::Thumbnails;
 use crate::file::{Overlay, Stamps};
+use crate::platform::IS_PAGE;
 
 /// How many steps of the interpreter a software adapter is given for one picture.
 const SOFTWARE_STEPS: f32 = 200_000.0;
@@ -52,9 +53,8 @@ pub enum Code {
 /// A texture that egui knows by one id, whatever its size, until it is dropped.
 struct Picture {
     id: TextureId,
-    /// The renderer encodes sRGB as it writes, and egui must read the same bytes undecoded.
+    /// It holds sRGB, which egui must read undecoded.
     target: wgpu::TextureView,
-    shown: wgpu::TextureView,
     screen: RenderState,
 }
 
@@ -95,6 +95,14 @@ impl Stage {
         self.renderer.library.progress()
     }
 
+    /// A page has no workers. An upload does their jobs, and must not wait for the next picture.
+    fn run_jobs(&mut self) {
+        if IS_PAGE && self.progress().pending > 0 {
+            // That picture uploads too, and reports what fails.
+            let _ = self.renderer.library.upload();
+        }
+    }
+
     /// Gives a template a material, or makes one.
     fn load(
         &mut self,
@@ -126,20 +134,19 @@ impl Stage {
         if let Some(fitting) = picture.take_if(|picture| picture.size() == size) {
             return Ok(picture.insert(fitting));
         }
-        let target = self.gpu.target(TextureFormat::Rgba8UnormSrgb, size, 1)?;
-        let shown = self.gpu.target(TextureFormat::Rgba8Unorm, size, 1)?;
+        let target = self.gpu.target(TextureFormat::Rgba8Unorm, size, 1)?;
         let mut textures = self.screen.renderer.write();
         let device = &self.gpu.device;
         let filter = wgpu::FilterMode::Linear;
         Ok(match picture {
             Some(picture) => {
-                textures.update_egui_texture_from_wgpu_texture(device, &shown, filter, picture.id);
-                (picture.target, picture.shown) = (target, shown);
+                textures.update_egui_texture_from_wgpu_texture(device, &target, filter, picture.id);
+                picture.target = target;
                 picture
             }
             None => {
-                let id = textures.register_native_texture(device, &shown, filter);
-                picture.insert(Picture { id, target, shown, screen: self.screen.clone() })
+                let id = textures.register_native_texture(device, &target, filter);
+                picture.insert(Picture { id, target, screen: self.screen.clone() })
             }
         })
     }
@@ -150,17 +157,13 @@ impl Stage {
             if self.is_software { ShadingPath::Forward } else { ShadingPath::Multisampled };
         let before = self.progress();
         self.renderer.present(scene, &picture.target)?;
-        let (from, to) = (picture.target.texture(), picture.shown.texture());
-        let mut encoder = self.gpu.device.create_command_encoder(&Default::default());
-        encoder.copy_texture_to_texture(from.as_image_copy(), to.as_image_copy(), to.size());
-        self.gpu.queue.submit([encoder.finish()]);
         Ok(before.pending == 0 && before == self.progress())
     }
 }
 
 impl Picture {
     fn size(&self) -> [u32; 2] {
-        [self.shown.texture().width(), self.shown.texture().height()]
+        [self.target.texture().width(), self.target.texture().height()]
     }
 }
 

@@ -157,6 +157,7 @@ impl Preview {
 
     /// Draws the picture again if it would differ. Gives whether time passes in it.
     pub fn draw(&mut self, context: &Context) -> bool {
+        self.stage.run_jobs();
         let Some(template) = self.template else { return false };
         self.warm(template, context);
         let (elapsed, is_held) = context.input(|input| (input.stable_dt, input.pointer.any_down()));

@@ -1,11 +1,12 @@
 //! The small pictures of nodes and of files. Only those on the screen are drawn, a few in each frame.
 
 use std::collections::HashMap;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use eframe::egui_wgpu::RenderState;
 use egui::{TextureId, Vec2};
 use matgraph::{Material, Progress, Template};
+use web_time::Instant;
 
 use super::{Code, Picture, Set, Stage};
 use crate::file::Overlay;
@@ -84,6 +85,7 @@ impl Thumbnails {
 
     /// Ends a frame.
     pub fn draw(&mut self, describe: impl Fn(u64) -> Option<(Material, Set)>) {
+        self.stage.run_jobs();
         let start = Instant::now();
         let mut stale = std::mem::take(&mut self.stale);
         let stage = &mut self.stage;

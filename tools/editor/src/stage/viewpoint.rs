@@ -93,7 +93,8 @@ impl Viewpoint {
                 (self.setup.shape, self.setup.model) = (Shape::Model, Some(path.to_owned()));
             }
             Prop::Sky => {
-                self.sky = Some(Sky::load(path).map_err(|error| error.to_string())?.into());
+                self.sky =
+                    Some(Sky::load_from(path, files).map_err(|error| error.to_string())?.into());
                 (self.setup.light, self.setup.sky) = (Light::Image, Some(path.to_owned()));
             }
         }

@@ -55,7 +55,7 @@ pub fn updated(buffer: &Buffer, xml: &str, rewrite: Rewrite) -> Result<(String, 
         }
         let mut copies =
             (1..).map(|number| path.with_file_name(format!("{}.{number}.bak", file_name(path))));
-        let copy = copies.find(|copy| !copy.exists()).unwrap_or_default();
+        let copy = copies.find(|copy| !crate::platform::disk::exists(copy)).unwrap_or_default();
         replace(&copy, buffer.original.as_bytes()).map_err(Obstacle::Failed)?;
     }
     // The exporter knows no positions, so those are set afterwards.

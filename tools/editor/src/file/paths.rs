@@ -1,16 +1,8 @@
-//! Paths, and the writing of files.
+//! The names of files.
 
 use std::path::{Path, PathBuf};
 
-use matgraph::files::{DirectoryResolver, Resolver, write_atomically};
-
-pub(super) fn replace(path: &Path, bytes: &[u8]) -> Result<(), String> {
-    write_atomically(path, bytes).map_err(|fault| fault.message().to_owned())
-}
-
-pub fn is_read_only(path: &Path) -> bool {
-    path.metadata().is_ok_and(|metadata| metadata.permissions().readonly())
-}
+use matgraph::files::{DirectoryResolver, Resolver};
 
 pub fn file_name(path: &Path) -> String {
     path.file_name().unwrap_or_default().to_string_lossy().into_owned()
