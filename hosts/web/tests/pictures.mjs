@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { crc32, deflateSync } from "node:zlib";
+import { crc32, deflateSync, inflateSync } from "node:zlib";
 
 export function readNpy(path) {
   const file = readFileSync(path);
@@ -26,6 +26,34 @@ export function png(width, height, texel) {
     ),
     chunk("IEND", Buffer.alloc(0)),
   ]);
+}
+
+/** Reads a PNG file of eight bits, with red, green and blue. `at(x, y)` gives those three bytes. */
+export function readPng(file) {
+  const [width, height] = [file.readUInt32BE(16), file.readUInt32BE(20)];
+  const step = { 2: 3, 6: 4 }[file[25]];
+  assert.ok(file[24] === 8 && step, "the PNG file is of another kind");
+  const parts = [];
+  for (let start = 8; start < file.length; start += 12 + file.readUInt32BE(start)) {
+    const isData = file.toString("latin1", start + 4, start + 8) === "IDAT";
+    if (isData) parts.push(file.subarray(start + 8, start + 8 + file.readUInt32BE(start)));
+  }
+  const rows = inflateSync(Buffer.concat(parts));
+  const stride = 1 + step * width;
+  const byte = (x, y) => (x < 0 || y < 0 ? 0 : rows[y * stride + 1 + x]);
+  for (let y = 0; y < height; y++) {
+    for (let x = 0; x < stride - 1; x++) {
+      const around = [byte(x - step, y), byte(x, y - 1), byte(x - step, y - 1)];
+      rows[y * stride + 1 + x] += predicted(rows[y * stride], ...around);
+    }
+  }
+  return { width, height, at: (x, y) => [0, 1, 2].map((lane) => byte(step * x + lane, y)) };
+}
+
+function predicted(filter, left, up, corner) {
+  if (filter < 4) return [0, left, up, (left + up) >> 1][filter];
+  const distance = (value) => Math.abs(left + up - corner - value);
+  return [left, up, corner].reduce((best, own) => (distance(own) < distance(best) ? own : best));
 }
 
 export function pixel(picture, x, y) {

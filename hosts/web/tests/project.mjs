@@ -1,11 +1,11 @@
 // An empty project with the package installed from `npm pack`'s file, a server for it, and a browser.
 
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
-import { delimiter, extname, join, resolve, sep } from "node:path";
+import { delimiter, dirname, extname, join, resolve, sep } from "node:path";
 import { chromium } from "playwright-core";
 import { readNpy } from "./pictures.mjs";
 
@@ -27,7 +27,12 @@ const PAGE = `<!doctype html><link rel="icon" href="data:,"><script type="import
   },
 )}</script>`;
 
-const TYPES = { ".js": "text/javascript", ".wasm": "application/wasm" };
+const TYPES = {
+  ".css": "text/css",
+  ".html": "text/html",
+  ".js": "text/javascript",
+  ".wasm": "application/wasm",
+};
 
 // With fewer of these, a canvas loses the device.
 const SOFTWARE_WEBGPU = [
@@ -62,7 +67,10 @@ export class Project {
   }
 
   write(name, contents) {
-    writeFileSync(join(this.folder, name), contents);
+    const path = join(this.folder, name);
+    mkdirSync(dirname(path), { recursive: true });
+    writeFileSync(path, contents);
+    return path;
   }
 
   /** Runs the native command in the project. */
@@ -84,7 +92,7 @@ export class Project {
   }
 
   /** Serves the project on loopback, with other folders under the given names. */
-  async serve(mounts = {}) {
+  async serve(mounts = {}, { hasWebGPU = true } = {}) {
     const folders = {
       three: join(HERE, "../node_modules/three"),
       pages: join(HERE, "pages"),
@@ -104,7 +112,17 @@ export class Project {
       response.end(contents);
     });
     await new Promise((listening) => this.#server.listen(0, "127.0.0.1", listening));
-    this.#browser = await chromium.launch({ executablePath: findBrowser(), args: SOFTWARE_WEBGPU });
+    const args = hasWebGPU ? SOFTWARE_WEBGPU : [];
+    this.#browser = await chromium.launch({ executablePath: findBrowser(), args });
+  }
+
+  get origin() {
+    return `http://127.0.0.1:${this.#server.address().port}`;
+  }
+
+  /** A browser profile with empty storage. */
+  newContext(options) {
+    return this.#browser.newContext(options);
   }
 
   /**
@@ -120,7 +138,7 @@ export class Project {
       if (!message.text().includes("404")) note(message.text());
     });
     try {
-      await page.goto(`http://127.0.0.1:${this.#server.address().port}/`);
+      await page.goto(this.origin);
       const call = `(${work})(await import("/pages/${script}"), ${JSON.stringify(argument)})`;
       const result = await page.evaluate(`(async () => ${call})()`);
       if (logged.length > 0) throw new Error(`the page logged:\n${logged.slice(0, 5).join("\n")}`);

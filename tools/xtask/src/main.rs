@@ -1,6 +1,7 @@
 //! `cargo xtask demo`, `test`, `bench`, `bevy`, `web` and `release-check`. Each builds what it needs, and sees to an adapter.
 
 mod adapter;
+mod serve;
 mod web;
 
 use std::path::{Path, PathBuf};
@@ -13,7 +14,8 @@ usage: cargo xtask demo                   draw the gallery, the example material
        cargo xtask test [ARGS]            run every test; ARGS go to `cargo test`
        cargo xtask bench [ARGS]           measure beside baselines; `--help` lists the ARGS
        cargo xtask bevy [ARGS]            build Bevy and test the plugin; ARGS go to `cargo test`
-       cargo xtask web [--build]          build the npm package, and test it in a browser unless --build
+       cargo xtask web [--build]          build the npm package and the playground, and test them unless --build
+       cargo xtask web --serve [PORT]     build the playground, and serve it to this machine
        cargo xtask release-check [PART]…  run the checks that are too slow for CI; `--help` lists them";
 
 fn main() -> ExitCode {

@@ -1,34 +1,44 @@
-//! Builds the npm package into `target/web`, and tests it in a browser.
+//! Builds the npm package and the playground into `target/web`, and tests them in a browser.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use crate::{Outcome, adapter, cargo, root, run, target_directory};
+use crate::{Outcome, adapter, cargo, root, run, serve, target_directory};
 
 const WASM: &str = "wasm32-unknown-unknown";
-const WGPU_HOST: &str = "hosts/web/tests/wgpu";
+const PLAYGROUND: &str = "hosts/web/playground";
+/// The folders of `examples` that the playground offers.
+const EXAMPLES: [&str; 5] = ["authored", "gallery", "gallery/images", "materials", "post"];
+const USUAL_PORT: u16 = 8137;
+const USAGE: &str =
+    "usage: cargo xtask web [--build | --serve [PORT] | --check | --check-bevy | --measure]";
 /// Each is a feature of `hosts/web`, and a file of the package.
 const MODULES: [&str; 4] = ["store", "checker", "text", "scenes"];
 
 pub fn main(arguments: &[String]) -> Outcome {
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
+    let mut port = None;
     let steps: &[fn(&Web) -> Outcome] = match arguments[..] {
-        [] => &[Web::build, Web::test],
-        ["--build"] => &[Web::build],
+        [] => &[Web::build_package, Web::build_playground, Web::test],
+        ["--build"] => &[Web::build_package, Web::build_playground],
+        ["--serve"] | ["--serve", _] => {
+            let stated = arguments.get(1).map(|port| port.parse().map_err(|_| USAGE));
+            port = Some(stated.transpose()?.unwrap_or(USUAL_PORT));
+            &[Web::build_playground]
+        }
         ["--check"] => &[Web::check],
         ["--check-bevy"] => &[Web::check_bevy],
-        ["--measure"] => &[Web::build, Web::measure],
-        _ => {
-            return Err(
-                "usage: cargo xtask web [--build | --check | --check-bevy | --measure]".into()
-            );
-        }
+        ["--measure"] => &[Web::build_package, Web::build_playground, Web::measure],
+        _ => return Err(USAGE.into()),
     };
+    // A port that is taken should fail before the build, and not after it.
+    let listener = port.map(serve::listen).transpose()?;
     let target = target_directory()?;
     let web = Web { rustc: wasm_compiler(&target)?, folder: target.join("web"), target };
     run(npm().args(["ci", "--silent", "--no-audit", "--no-fund"]))?;
-    steps.iter().try_for_each(|step| step(&web))
+    steps.iter().try_for_each(|step| step(&web))?;
+    listener.map_or(Ok(()), |listener| serve::serve(&listener, &web.folder.join("playground")))
 }
 
 struct Web {
@@ -59,7 +69,7 @@ impl Web {
         run(self.cargo_for_wasm("check", "hosts/bevy").arg("--ignore-rust-version"))
     }
 
-    fn build(&self) -> Outcome {
+    fn build_package(&self) -> Outcome {
         let package = self.folder.join("package");
         let dist = package.join("dist");
         // A file whose source is gone must not be packed.
@@ -83,10 +93,34 @@ impl Web {
             ("LICENSE-APACHE", "LICENSE-APACHE"),
             ("LICENSE-MIT", "LICENSE-MIT"),
         ] {
-            fs::copy(root().join(from), package.join(to))
-                .map_err(|error| format!("cannot copy `{from}`: {error}"))?;
+            copy(&root().join(from), &package.join(to))?;
         }
         run(npm().args(["pack", "--silent", "--pack-destination"]).arg(&self.folder).arg(package))
+    }
+
+    /// The result is a static site.
+    fn build_playground(&self) -> Outcome {
+        let site = self.folder.join("playground");
+        _ = fs::remove_dir_all(&site);
+        run(npm().args(["exec", "--", "tsc", "--project", "playground", "--outDir"]).arg(&site))?;
+        // The host of the tests is built with it, so that the two share their dependencies.
+        let libraries = ["--release", "--workspace", "--lib"];
+        run(self.cargo_for_wasm("build", PLAYGROUND).args(libraries))?;
+        self.bind("playground", &site)?;
+        copy_files(&root().join(PLAYGROUND).join("static"), &site)?;
+        let mut examples = Vec::new();
+        for folder in EXAMPLES.map(|folder| format!("examples/{folder}")) {
+            let names = copy_files(&root().join(&folder), &site.join(&folder))?;
+            examples.extend(names.iter().map(|name| format!("\"{folder}/{name}\"")));
+        }
+        fs::write(site.join("examples.json"), format!("[{}]", examples.join(",")))
+            .map_err(|error| format!("cannot list the examples: {error}"))
+    }
+
+    /// Writes a library of the playground's workspace into a folder, with the JavaScript that it needs.
+    fn bind(&self, library: &str, folder: &Path) -> Outcome {
+        let module = self.folder.join(format!("cargo/{WASM}/release/{library}.wasm"));
+        run(self.cargo("run", PLAYGROUND).arg(module).arg(folder))
     }
 
     fn test(&self) -> Outcome {
@@ -94,11 +128,7 @@ impl Web {
         run(cargo().args(["build", "--workspace", "--bin", "matgraph"]))?;
         adapter::ensure(&self.target.join("debug/matgraph"), &adapter::ANY)?;
         // The Rust crates get a host of their own.
-        run(self.cargo_for_wasm("build", WGPU_HOST).arg("--lib"))?;
-        run(self
-            .cargo("run", WGPU_HOST)
-            .arg(self.folder.join(format!("cargo/{WASM}/debug/wgpu_host.wasm")))
-            .arg(self.folder.join("wgpu")))?;
+        self.bind("wgpu_host", &self.folder.join("wgpu"))?;
         run(npm().args(["test", "--silent"]).env("CARGO_TARGET_DIR", &self.target))
     }
 
@@ -132,6 +162,23 @@ impl Web {
         from_conda(&self.target.join("binaryen"), "wasm-opt", &["binaryen"])
             .map_err(|cause| format!("{cause}\nhelp: install Binaryen, which has `wasm-opt`"))
     }
+}
+
+fn copy(from: &Path, to: &Path) -> Outcome {
+    let copied = fs::copy(from, to).map(drop);
+    copied.map_err(|error| format!("cannot copy `{}`: {error}", from.display()))
+}
+
+/// Copies the files that lie directly in a folder, but for hidden ones, and gives their names in order.
+fn copy_files(from: &Path, to: &Path) -> Outcome<Vec<String>> {
+    let entries = fs::create_dir_all(to).and_then(|()| fs::read_dir(from));
+    let entries = entries.map_err(|error| format!("cannot copy `{}`: {error}", from.display()))?;
+    let files = entries.flatten().filter(|entry| entry.path().is_file());
+    let mut names = Vec::from_iter(files.filter_map(|file| file.file_name().into_string().ok()));
+    names.retain(|name| !name.starts_with('.'));
+    names.sort();
+    names.iter().try_for_each(|name| copy(&from.join(name), &to.join(name)))?;
+    Ok(names)
 }
 
 fn npm() -> Command {
