@@ -14,9 +14,11 @@ use wasm_bindgen_futures::{JsFuture, spawn_local};
 /// default [resolver](crate::Options::resolver) in a browser. No path can name another server.
 #[derive(Clone, Default)]
 pub struct FetchResolver {
-    /// `None` is on its way.
-    answers: Arc<Mutex<FxHashMap<PathBuf, Option<io::Result<Vec<u8>>>>>>,
+    answers: Arc<Mutex<FxHashMap<PathBuf, Answer>>>,
 }
+
+/// It is `None` while the file is on its way.
+type Answer = Option<io::Result<Vec<u8>>>;
 
 matgraph_graph::debug_by_name!(FetchResolver);
 
