@@ -3,7 +3,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join, resolve, sep } from "node:path";
 import { brotliCompressSync } from "node:zlib";
-import { Project, REPOSITORY } from "./project.mjs";
+import { Project, REPOSITORY, TARGET } from "./project.mjs";
 
 const project = new Project();
 const wild = resolve(REPOSITORY, process.env.MATGRAPH_SHARED ?? "../shared", "wild/mtlx");
@@ -14,11 +14,12 @@ const filesIn = (folder, ending) =>
 
 function printSizes() {
   const dist = join(project.folder, "node_modules/matgraph/dist");
-  const size = (name) => brotliCompressSync(readFileSync(join(dist, name))).length;
+  const size = (name) => brotliCompressSync(readFileSync(resolve(dist, name))).length;
   const scripts = filesIn(dist, ".js").reduce((sum, name) => sum + size(name), 0);
   const rows = [
     ["all scripts", scripts],
     ...filesIn(dist, ".wasm").map((name) => [name, size(name)]),
+    ["the playground's module", size(join(TARGET, "web/playground/playground_bg.wasm"))],
   ];
   console.table(rows.map(([file, bytes]) => ({ file, "kB, Brotli": Math.round(bytes / 1000) })));
 }

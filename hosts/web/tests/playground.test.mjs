@@ -49,7 +49,8 @@ for (const backend of ["WebGPU", "WebGL2"]) {
 
     test("an effect reads the scene's depth", async () => {
       // The sphere's nearest point is 4 from the camera.
-      const effect = glowing("scenecolor() * 0 + vec3(0, scenedepth() / 8, 0)");
+      const near = "step(scenedepth(), 4.5)";
+      const effect = glowing(`mix(scenecolor(), vec3(0, min(scenedepth(), 8) / 8, 0), ${near})`);
       await visitor.drop(project.write("depth.mat.toml", effect));
       await visitor.sees("depth.mat.toml");
       await visitor.seesColor([0, 188, 0]);
@@ -68,7 +69,8 @@ for (const backend of ["WebGPU", "WebGL2"]) {
 
     test("an absent image is reported, and shows once it is dropped", async () => {
       const parameters = '[parameters]\nmap = { type = "texture", default = "late.png" }';
-      const material = glowing("image(file = map, default = vec3(0.5, 0.5, 0))", parameters);
+      const node = '{ op = "image", type = "color3", file = "map", default = [0.5, 0.5, 0] }';
+      const material = glowing("picture", `${parameters}\n[nodes]\npicture = ${node}`);
       await visitor.drop(project.write("waiting.mat.toml", material));
       await visitor.reads(/late\.png/, "#editor");
       await visitor.seesColor([188, 188, 0]);

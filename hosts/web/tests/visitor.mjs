@@ -7,9 +7,11 @@ import { readPng } from "./pictures.mjs";
 import { TARGET } from "./project.mjs";
 
 const VIEWPORT = { width: 1200, height: 700 };
-const PATIENCE = 70_000;
+/** A software adapter takes a minute for the pipelines of a first visit. */
+const PATIENCE = 240_000;
 /** What is behind the preview's subject, in sRGB. */
 const BACKDROP = [49, 51, 55];
+const PANEL = [35, 37, 42];
 const SOURCE_TAB = [365, 73];
 const FILTER = [100, 100];
 const FIRST_ROW = [100, 140];
@@ -21,20 +23,22 @@ export function glowing(color, tables = "") {
   return `format = 1\n${tables}\n[surface]\nmodel = "surface_unlit"\nemission_color = "${color}"\n`;
 }
 
-/** The preview, which is the only wide area of the backdrop's colour. */
+/** The preview starts at the only wide row of the backdrop's colour, and ends where the panel shows again. */
 function findPreview(screen) {
-  const isBackdrop = (x, y) =>
-    screen.at(x, y).every((own, at) => Math.abs(own - BACKDROP[at]) <= 2);
-  const column = screen.width - 14;
+  const has = (color, x, y) => screen.at(x, y).every((own, at) => Math.abs(own - color[at]) <= 2);
+  const column = screen.width - 40;
   for (let top = 40; top < 200; top++) {
     let [left, right, bottom] = [column, column, top];
-    while (isBackdrop(left - 1, top)) left--;
-    while (isBackdrop(right, top)) right++;
-    while (isBackdrop(column, bottom)) bottom++;
-    const [width, height] = [right - left, bottom - top];
-    if (width > 250 && height > 200) {
-      return { width, height, at: (x, y) => screen.at(left + x, top + y) };
-    }
+    while (has(BACKDROP, left - 1, top)) left--;
+    while (has(BACKDROP, right, top)) right++;
+    if (right - left < 250) continue;
+    const columns = [left + 3, (left + right) >> 1, right - 3];
+    while (!columns.every((x) => has(PANEL, x, bottom))) bottom++;
+    return {
+      width: right - left,
+      height: bottom - top,
+      at: (x, y) => screen.at(left + x, top + y),
+    };
   }
   assert.fail("the screen has no preview");
 }

@@ -20,7 +20,7 @@ pub fn main(arguments: &[String]) -> Outcome {
     let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
     let mut port = None;
     let steps: &[fn(&Web) -> Outcome] = match arguments[..] {
-        [] => &[Web::build_package, Web::build_playground, Web::test],
+        [] => &[Web::build_package, Web::build_playground, Web::test, Web::lint_playground],
         ["--build"] => &[Web::build_package, Web::build_playground],
         ["--serve"] | ["--serve", _] => {
             let stated = arguments.get(1).map(|port| port.parse().map_err(|_| USAGE));
@@ -59,6 +59,17 @@ impl Web {
             ("hosts/web", &[]),
             (".", &["--package", "matgraph-runtime"]),
         ] {
+            let mut clippy = self.cargo_for_wasm("clippy", workspace);
+            run(clippy.args(selection).args(["--", "-D", "warnings"]))?;
+        }
+        Ok(())
+    }
+
+    /// `check` leaves this out, since the editor's dependencies would triple its time.
+    fn lint_playground(&self) -> Outcome {
+        for (workspace, selection) in
+            [(".", ["--package", "matgraph-editor"]), (PLAYGROUND, ["--workspace", "--lib"])]
+        {
             let mut clippy = self.cargo_for_wasm("clippy", workspace);
             run(clippy.args(selection).args(["--", "-D", "warnings"]))?;
         }
