@@ -53,6 +53,9 @@ impl Web {
     /// What CI runs. Tests in a browser take too long for that.
     fn check(&self) -> Outcome {
         run(npm().args(["run", "--silent", "check"]))?;
+        // The playground's lock file goes stale whenever the editor gains a dependency.
+        let tree = ["tree", "--locked", "--depth", "0", "--target", WASM, "--manifest-path"];
+        run(cargo().args(tree).arg(Path::new(PLAYGROUND).join("Cargo.toml")))?;
         // Without a feature, the crate is a reader that shares the store's dependencies.
         for (workspace, selection) in [
             ("hosts/web", &["--features", "store"][..]),
