@@ -1,6 +1,10 @@
 //! The compiler: lowers a graph to IR, splits it by rate into a preshader and a canonical program,
 //! and prints that as WGSL or runs it on the CPU.
 //!
+//! `compile.rs` drives the steps for one material: `lower` makes the `ir`, `passes` splits it into
+//! a `program` and a preshader, and `back` turns the program into something that runs. `plan` then
+//! decides which materials share shaders and pipelines.
+//!
 //! This crate needs no GPU. Depend on `matgraph`, which re-exports its stable part.
 
 // Imports point one way: ir, script, program, lower, passes, back, compile, plan, and then the rest.

@@ -33,7 +33,7 @@ pub enum Animation {
 named! {
     /// What happens between two keys.
     Interpolation {
-        /// The earlier holds.
+        /// The earlier key's value holds until the next key.
         Step "step",
         /// A straight line.
         Linear "linear",
@@ -42,7 +42,7 @@ named! {
     }
     /// What happens past the last key.
     Repeat {
-        /// It holds.
+        /// The last key's value holds.
         Once "once",
         /// The keys start again.
         Loop "loop",
@@ -82,7 +82,7 @@ impl Animation {
         Animation::Wave { shape, from, to, period, phase }
     }
 
-    /// This animation in the type of a parameter, or why it cannot drive it.
+    /// Converts the animation to a parameter's type, or says why it cannot drive that parameter.
     #[doc(hidden)]
     pub fn fitted(mut self, parameter: &Parameter) -> Result<Animation, Diagnostic> {
         let invalid = |cause: &str, help: &str| {

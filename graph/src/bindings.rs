@@ -68,7 +68,8 @@ impl Namer {
         }
     }
 
-    /// One that is free with each of `endings` too.
+    /// Takes an identifier like `wanted` that is free, and is also free with each of `endings`
+    /// added.
     fn claim(&mut self, wanted: &str, endings: &[&str]) -> String {
         let number = self.numbers.entry(wanted.to_lowercase()).or_default();
         loop {

@@ -1,10 +1,15 @@
-//! Material graphs: types, the node library, the DAG, a typed builder and file formats.
+//! Material graphs: their types, the node library, the graph itself, a typed builder and the file
+//! formats.
 //!
-//! This crate writes no WGSL and knows no GPU. Depend on `matgraph`, which re-exports its stable part.
+//! Every format is read into the same `Graph`, so the compiler knows nothing of files. `load` finds
+//! a file's format, `nodes` defines the kinds of node, and `check` proves a graph well typed.
+//!
+//! This crate generates no WGSL and knows no GPU. Depend on `matgraph`, which re-exports its stable
+//! part.
 
-// For the literals of the JSON schema.
+// The literals of the JSON schema need the higher limit.
 #![recursion_limit = "256"]
-// The readers share helpers that nothing else uses.
+// The readers share helpers that are unused when their features are off.
 #![cfg_attr(
     not(all(feature = "native", feature = "usd", feature = "gltf", feature = "blend")),
     allow(dead_code)

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use crate::{Code, Diagnostic, Graph, Value};
 
-/// The ceiling of [`Limits::nodes`]. No more than these can be lowered.
+/// The ceiling of [`Limits::nodes`]. A graph with more nodes could not be lowered.
 pub(crate) const NODES: usize = 1_000_000;
 
-/// The ceiling of [`Limits::nesting`]. Whatever recurses fits so many levels in a thread's usual
-/// 2 MiB of stack, even unoptimised.
+/// The ceiling of [`Limits::nesting`]. All recursive code fits this many levels in a thread's usual
+/// 2 MiB of stack, even when it is not optimised.
 pub const NESTING: usize = 128;
 
 /// The ceiling of [`Limits::array_length`]. A program holds a length in 16 bits.
@@ -166,7 +166,7 @@ pub(crate) struct Extent {
 }
 
 impl Extent {
-    /// Each kind of node knows its own, so that no subgraph is expanded.
+    /// Measures a graph. Each kind of node knows its own extent, so no subgraph has to be expanded.
     pub(crate) fn of(graph: &Graph) -> Extent {
         let defaults = graph.parameters().iter().map(|parameter| &parameter.default);
         let array_length = longest_array(defaults.chain(graph.literals()));
@@ -183,7 +183,8 @@ pub(crate) fn longest_array<'v>(values: impl Iterator<Item = &'v Value>) -> usiz
     values.map(|value| value.elements().len()).max().unwrap_or(0)
 }
 
-/// The error for input past the limit `name`. Its cure offers a higher one, where there is any.
+/// The error for input past the limit `name`. Its help offers a higher limit, if the ceiling allows
+/// one.
 fn past_limit(message: String, cure: &str, name: &str, limit: usize, ceiling: usize) -> Diagnostic {
     let raise =
         if limit < ceiling { format!(", or raise the limit `{name}`") } else { String::new() };

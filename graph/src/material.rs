@@ -28,9 +28,9 @@ pub struct Material {
     graph: Arc<Graph>,
     parent: Option<Parent>,
     overrides: BTreeMap<ParameterId, Value>,
-    /// Each has an override too, which is its value at time 0.
+    /// The animations. Each of their parameters also has an override, which is its value at time 0.
     animations: BTreeMap<ParameterId, Animation>,
-    /// Empty in an instance, which has its parent's.
+    /// The clips. An instance has none of its own, and uses its parent's.
     pub(crate) clips: Vec<Clip>,
     state: RenderState,
     pub(crate) gltf_index: Option<usize>,
@@ -40,7 +40,7 @@ pub struct Material {
 #[derive(Clone, Debug)]
 pub(crate) struct Parent {
     pub(crate) path: PathBuf,
-    /// Needed where the file holds several materials.
+    /// The parent's name in its file, which is needed where the file holds several materials.
     pub(crate) element: Option<SmolStr>,
     pub(crate) material: Arc<Material>,
 }

@@ -13,7 +13,8 @@ type Scope = Pin<Box<dyn Future<Output = Option<wgpu::Error>> + Send>>;
 /// The error scopes that a browser has yet to answer, and the first error among those that it has.
 #[derive(Default)]
 pub(crate) struct Verdict {
-    /// The lock is never taken. It lets a library be shared between threads.
+    /// The scopes. The lock is never taken, and is only there to let a library be shared between
+    /// threads.
     scopes: Mutex<Vec<Scope>>,
     cause: Option<String>,
 }
@@ -24,14 +25,14 @@ thread_local! {
 }
 
 impl Verdict {
-    /// What `work` gives, and the verdict that is still to come on it.
+    /// Runs `work`, and returns its result with the verdict that is still to come on it.
     pub(crate) fn on<T>(work: impl FnOnce() -> T) -> (T, Verdict) {
         let earlier = UNCLAIMED.take();
         let made = work();
         (made, UNCLAIMED.replace(earlier))
     }
 
-    /// Takes in the answers so far, and gives whether that was all.
+    /// Takes in the answers so far, and returns whether all have come.
     pub(crate) fn poll(&mut self) -> bool {
         let mut cause = self.cause.take();
         self.scopes().retain_mut(|scope| match poll(scope.as_mut()) {
@@ -49,7 +50,7 @@ impl Verdict {
         self.cause.take()
     }
 
-    /// Leaves the rest to [`late_error`].
+    /// Stops waiting for the verdict. [`late_error`] reports any error that still comes.
     pub(crate) fn abandon(mut self) {
         UNCLAIMED.with_borrow_mut(|unclaimed| unclaimed.scopes().append(self.scopes()));
     }
@@ -80,8 +81,8 @@ fn poll(scope: Pin<&mut dyn Future<Output = Option<wgpu::Error>>>) -> Poll<Optio
     answer.map(|error| error.map(|error| error.to_string().trim().to_owned()))
 }
 
-/// What `create` gives, or wgpu's words for why it is invalid. A browser answers too late for
-/// this, so there the words come with a [`Verdict`].
+/// Runs `create`, and returns its result, or wgpu's message for why that is invalid. A browser
+/// answers too late for this, so there the message comes with a [`Verdict`].
 pub(crate) fn checked<T>(device: &wgpu::Device, create: impl FnOnce() -> T) -> Result<T, String> {
     let (made, error) = scoped(device, create);
     error.map_or(Ok(made), Err)
@@ -96,7 +97,8 @@ pub(crate) fn unless_lost<T>(device: &wgpu::Device, work: impl FnOnce() -> T) ->
     }
 }
 
-/// wgpu has no query for this, but only a lost device cannot map a new buffer of four bytes.
+/// Whether the device is lost. wgpu has no query for this, but only a lost device cannot map a new
+/// buffer of four bytes.
 fn is_lost(device: &wgpu::Device) -> bool {
     let descriptor = wgpu::BufferDescriptor {
         label: None,
@@ -113,7 +115,7 @@ pub(crate) fn scoped<T>(device: &wgpu::Device, work: impl FnOnce() -> T) -> (T, 
     let scopes = [OutOfMemory, Internal, Validation].map(|filter| device.push_error_scope(filter));
     let made = work();
     let mut cause = None;
-    // A lack of memory comes last and so wins, since it also makes later calls invalid.
+    // A lack of memory is checked last and so wins, since it also makes later calls invalid.
     for scope in scopes.into_iter().rev() {
         let answer = scope.pop();
         let own = if HAS_THREADS { poll(pin!(answer)) } else { poll_or_keep(Box::pin(answer)) };

@@ -20,7 +20,7 @@ pub(crate) struct Gpu {
     pub(crate) pipeline_cache: Option<wgpu::PipelineCache>,
     pub(crate) tables: GpuTables,
     pub(crate) textures: Textures,
-    /// Locked, so that several threads can ask for batches at once.
+    /// The batches. They are behind a lock so that several threads can ask for batches at once.
     batches: RwLock<Batches>,
     pub(crate) usage: Usage,
     uploads: u64,
@@ -50,7 +50,7 @@ impl Gpu {
         }
     }
 
-    /// Takes over what outlasts a device.
+    /// Takes over what outlasts a device from the objects of the old one.
     pub(crate) fn succeed(&mut self, old: Gpu) {
         self.textures.warnings = old.textures.warnings;
         self.batches_mut().succeed(old.batches.into_inner().expect(UNPOISONED));
@@ -75,7 +75,7 @@ impl Gpu {
         (self.batches.get_mut().expect(UNPOISONED), Context { store, textures: &self.textures })
     }
 
-    /// A class's batch. Only the first thread that asks after a change takes the lock for itself.
+    /// A class's batch. Only the first thread that asks after a change takes the write lock.
     pub(crate) fn shared_batch(
         &self,
         class: ClassId,

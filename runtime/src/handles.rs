@@ -9,7 +9,7 @@ slotmap::new_key_type! {
     pub(crate) struct PassKey;
 }
 
-/// While it stays the same, so does every instance's batch.
+/// A stamp of a library's state. While it stays the same, so does every instance's batch.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Revision {
     pub(crate) device: Owner,
@@ -30,7 +30,7 @@ pub struct Batch {
     pub(crate) priority: i8,
     pub(crate) is_transparent: bool,
     pub(crate) pipeline: PipelineKey,
-    /// Null in a pass without materials.
+    /// The bind group, which is null in a pass without materials.
     pub(crate) group: GroupKey,
     pub(crate) stencil: Option<u8>,
     pub(crate) device: Owner,

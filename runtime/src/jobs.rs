@@ -15,7 +15,8 @@ pub type Executor = Arc<dyn Fn(Box<dyn FnOnce() + Send>) + Send + Sync>;
 /// Sends a [`Job`] to some other thread, by its kind and its priority.
 pub type Scheduler = Arc<dyn Fn(Job) + Send + Sync>;
 
-/// Slow work for [`Options::scheduler`]. If the host drops it, whoever waits for it does the work.
+/// Slow work for [`Options::scheduler`]. If the host drops a job, whoever waits for its result does
+/// the work instead.
 pub struct Job {
     kind: JobKind,
     priority: Priority,
@@ -71,13 +72,14 @@ impl Job {
     }
 }
 
-/// `Options::executor` until the host replaces it.
+/// The value of `Options::executor` until the host replaces it.
 pub(crate) static DEFAULT_EXECUTOR: LazyLock<Executor> = LazyLock::new(|| match HAS_THREADS {
     true => Arc::new(rayon::spawn),
     false => Arc::new(|work| WAITING.with_borrow_mut(|waiting| waiting.push_back(work))),
 });
 
-/// A job that rayon gets in a browser never runs.
+/// Whether there are threads. In a browser there are none, and a job that is given to rayon never
+/// runs.
 pub(crate) const HAS_THREADS: bool = !cfg!(all(target_arch = "wasm32", target_os = "unknown"));
 
 thread_local! {
@@ -131,7 +133,7 @@ impl Dispatcher {
             };
             return Dispatcher { kind, send: Arc::new(send), most_at_once: None };
         }
-        // An executor cannot tell reads from builds, so reads leave it half of the cores.
+        // An executor cannot tell reads from builds, so reads are limited to half of the cores.
         let half_of_cores =
             || std::thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(2));
         Dispatcher {

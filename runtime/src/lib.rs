@@ -1,5 +1,8 @@
 //! matgraph's back end for wgpu: a store, and the tables, textures and pipelines that follow it.
 //!
+//! The store decides what is drawn with what, and this crate only makes the GPU objects for that.
+//! Slow work runs on workers, so that a frame waits for no pipeline and no image.
+//!
 //! This crate knows no window, mesh or light. `matgraph` re-exports all of it on wgpu 30, and
 //! `matgraph-wgpu31` is the same source on wgpu 31. Start at [`Library`].
 

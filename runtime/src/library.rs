@@ -1,4 +1,5 @@
-//! The library: what a host calls. Values go to the store, and drawing to the objects of the device.
+//! The library's public API. Calls about values go to the store, and calls about drawing go to the
+//! objects of the device.
 
 use std::path::Path;
 use std::sync::Arc;
@@ -48,7 +49,7 @@ use crate::{
 pub struct Library {
     pub(crate) store: Store,
     pub(crate) gpu: Gpu,
-    /// As the host gave them.
+    /// The options as the host gave them, before they were fitted to the device.
     wanted: Options,
     /// What the host last gave to `set_blocking`.
     wants_blocking: bool,
@@ -98,10 +99,11 @@ impl Library {
     }
 
     /// Replaces a template's material. Its instances keep their handles, ids and overrides, and
-    /// [`Param`]s follow their names. New values alone build no pipeline.
+    /// [`Param`]s follow their names. New values alone build no pipeline, unless they turn a lobe
+    /// on or off.
     ///
-    /// An override that no longer fits gives a warning and lies dormant, for a reload in which it
-    /// does. After an error, the old material stays.
+    /// An override that no longer fits gives a warning, and lies dormant until a later reload makes
+    /// it fit again. After an error, the old material stays.
     pub fn reload(&mut self, template: Template, material: &Material) -> Result<(), Error> {
         let old_programs = self.store.programs_under(template.into())?;
         self.edit(|store| store.reload(template, material))?;
@@ -201,8 +203,9 @@ impl Library {
         self.store.parameters(instance)
     }
 
-    /// Overrides in `material` each value, animation and field of state in which an instance differs
-    /// from it. Given a new [`Material::instance_of`] the template's file, it makes an instance file.
+    /// Adds an override to `material` for each value, animation and field of state in which an
+    /// instance differs from it. To make an instance file, give it a new [`Material::instance_of`]
+    /// the template's file.
     pub fn save_into(
         &self,
         instance: impl Into<Instance>,
@@ -346,8 +349,8 @@ impl Library {
         self.store.transmits(instance)
     }
 
-    /// How far at most an instance moves any vertex, for culling: the bound that it declares, or
-    /// else its offset if that is one vector, or else infinity.
+    /// The furthest that an instance moves any vertex, for culling. It is the bound that the
+    /// material declares, or else the length of a constant offset, or else infinity.
     pub fn offset_bound(&self, instance: impl Into<Instance>) -> Result<f32, Error> {
         self.store.offset_bound(instance)
     }
@@ -440,9 +443,9 @@ impl Library {
         self.store.set_importance(instance, importance)
     }
 
-    /// Under [`Options::image_budget`], says how many pixels one repeat of an instance's images spans
-    /// on screen. The largest report of a frame counts, for up to 60 frames. An image that has never had
-    /// one gets what the others leave.
+    /// Under [`Options::image_budget`], says how many pixels one repeat of an instance's images
+    /// spans on screen. The largest report of a frame counts, for up to 60 frames. An image that
+    /// has never had a report gets the budget that the others leave.
     pub fn report_screen_size(
         &mut self,
         instance: impl Into<Instance>,
@@ -469,7 +472,7 @@ impl Library {
         Ok(())
     }
 
-    /// An instance's class, once the number that comes with it is checked.
+    /// Checks a number that the host gave for an instance, and returns the instance's class.
     fn planned_class(
         &mut self,
         instance: Instance,
@@ -640,7 +643,8 @@ impl Library {
     }
 
     /// A number that stays the same while every batch, pipeline and bind group does. Record render
-    /// bundles again when it changes. New numbers in materials need none.
+    /// bundles again when it changes. New numbers in materials change it only if they move an
+    /// instance to another pipeline, as when they turn a lobe on.
     pub fn revision(&self) -> u64 {
         self.gpu.batches().bundle_revision(&self.store)
     }
@@ -718,7 +722,8 @@ impl Library {
         self.gpu.batches().revision(&self.store)
     }
 
-    /// `None` for a pass that is removed, or is of another library or an earlier device.
+    /// The name of a pass, or `None` if it is removed, or belongs to another library or an earlier
+    /// device.
     pub(crate) fn pass_name(&self, pass: Pass) -> Option<String> {
         let passes = &self.gpu.batches().passes;
         Some(passes[passes.key(pass).ok()?].current.descriptor.name.clone())

@@ -34,7 +34,7 @@ pub struct Options {
     pub tier: Tier,
     /// How many textures the host's passes bind in one stage. The default is 4.
     pub host_textures: u32,
-    /// How many samplers they do. The default is 4.
+    /// How many samplers the host's passes bind in one stage. The default is 4.
     pub host_samplers: u32,
     /// How many images the bindless tier holds, if the device allows. The default is 4,096.
     pub bindless_images: u32,
@@ -42,7 +42,8 @@ pub struct Options {
     pub resolver: Arc<dyn Resolver>,
     /// The smallest mip level that is made and sampled; 0 is the whole image. By default, all are.
     pub max_mip_level: u32,
-    /// For how many calls of `upload` a thing outlives its last user. The default is 60.
+    /// For how many calls of `upload` something is kept after its last user has gone. The default
+    /// is 60.
     pub grace_frames: u32,
     /// The most shaders for each pass, besides the interpreter. By default there is no limit, and
     /// with 0 everything that can be is interpreted.
@@ -67,8 +68,8 @@ pub struct Options {
     pub executor: Executor,
     /// Takes the place of the executor, for a host that wants each job's kind and priority.
     pub scheduler: Option<Scheduler>,
-    /// A browser has no threads, so there the default executor runs its jobs in `upload`, and starts
-    /// none after so long. The default is 4 ms. At least one job runs in each frame.
+    /// How long `upload` may keep starting jobs in a browser, which has no threads to run them on.
+    /// The default is 4 ms. At least one job runs in each frame.
     pub job_budget: Duration,
     /// The most samples, from 1 to 16, for every image that is filtered linearly. The default is 1,
     /// which is trilinear. A node that asks for anisotropy always gets 16.

@@ -32,7 +32,8 @@ impl Recorder {
         self.awaited.lock().expect(UNPOISONED).clone()
     }
 
-    /// Stamps the absent tiles of a set, and not their folder, in which other files come and go.
+    /// Lists a set of tiles. It stamps the absent tiles and not their folder, in which other files
+    /// come and go.
     fn list_set(&self, set: &Path) -> std::io::Result<Vec<PathBuf>> {
         let listed = listed_tiles(self.resolver.as_ref(), set)?;
         let listed = listed.ok_or(std::io::ErrorKind::Unsupported)?;
@@ -58,7 +59,8 @@ const UNPOISONED: &str = "nothing panics under the lock";
 
 impl Resolver for Recorder {
     fn read(&self, path: &Path) -> std::io::Result<Vec<u8>> {
-        // The version comes first, so that a change while the file is read counts as a later one.
+        // The version is taken first, so that a change while the file is being read counts as a
+        // later one.
         let version = self.resolver.version(path);
         self.stamps.lock().expect(UNPOISONED).push((path.to_owned(), version));
         self.note_if_awaited(path, self.resolver.read(path))
@@ -107,7 +109,8 @@ impl Resolver for Recorder {
     }
 }
 
-/// What `work` gives, and the files that it tried to read, or found absent, through the resolver that it is given.
+/// Runs `work` with a recording resolver. Returns its result, and the files that it tried to read
+/// or found absent.
 pub(crate) fn recording<T>(
     resolver: &Arc<dyn Resolver>,
     work: impl FnOnce(Arc<dyn Resolver>) -> T,

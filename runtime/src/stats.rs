@@ -4,7 +4,7 @@ use matgraph_store::Store;
 
 use crate::gpu::Gpu;
 
-/// What a library holds. What is in its grace period still counts, but for instances.
+/// Counts of what a library holds. Things in their grace period still count, except instances.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Stats {
@@ -16,7 +16,7 @@ pub struct Stats {
     pub programs: usize,
     /// Shader modules of materials, over all passes. The interpreter's count too.
     pub shaders: usize,
-    /// Render pipelines of those that are ready.
+    /// The render pipelines of those shaders that are ready.
     pub pipelines: usize,
     /// Images on the GPU, without the host's.
     pub textures: usize,
@@ -42,9 +42,9 @@ pub struct Stats {
 pub struct Progress {
     /// The jobs that are not done.
     pub pending: usize,
-    /// Those of them that read an image, or await its file.
+    /// How many of the pending jobs read an image, or await its file.
     pub pending_images: usize,
-    /// Those that are done, since the device was given.
+    /// The jobs that are done, since the library got its device.
     pub done: usize,
 }
 

@@ -17,9 +17,10 @@ const IMAGE_FORMATS: Features = Features::TEXTURE_COMPRESSION_BC
     .union(Features::TEXTURE_FORMAT_16BIT_NORM)
     .union(Features::FLOAT32_FILTERABLE);
 const SAMPLERS: u32 = Sampler::COUNT as u32;
-/// Every group binds all of its pairs, so more would cost the materials that need few.
+/// The most pairs of a texture and a sampler in a bind group. Every group binds all of its pairs,
+/// so more would slow the materials that need few.
 const MOST_PAIRS: u32 = 32;
-/// A float holds an image's index beside its sampler's.
+/// The most bindless images. One float must hold an image's index together with its sampler's.
 const MOST_IMAGES: u32 = 1 << 19;
 
 /// Adds to a request for a device whatever else the adapter has that a library can use: the
@@ -44,7 +45,7 @@ pub fn extend_device_descriptor(
 /// The options, with the tier and the counts that a device allows.
 pub(crate) fn fitted(options: &Options, device: &wgpu::Device) -> Options {
     let (mut options, limits) = (options.clone(), device.limits());
-    // The array has one more, which stands in for absent images.
+    // The array has one more entry, which stands in for absent images.
     let room = limits.max_binding_array_elements_per_shader_stage.saturating_sub(SAMPLERS + 1);
     options.bindless_images = options.bindless_images.min(room).min(MOST_IMAGES - 1);
     let has_arrays = device.features().contains(BINDLESS)
@@ -72,8 +73,9 @@ pub(crate) fn fitted(options: &Options, device: &wgpu::Device) -> Options {
     options
 }
 
-/// Some GLES drivers, such as Mali's, have storage buffers for pixels alone, and wgpu then reports
-/// the limit of that stage. Only the adapter has the flag that tells, so this asks the device.
+/// Whether both stages can read storage buffers. Some GLES drivers, such as Mali's, have them only
+/// for pixels, and wgpu then reports the limit of that stage. Only the adapter has the flag that
+/// tells, so this tests the device instead.
 fn has_storage_in_both_stages(device: &wgpu::Device) -> bool {
     let entry = wgpu::BindGroupLayoutEntry {
         binding: 0,

@@ -1,6 +1,7 @@
 //! Hot reload: keeps a library in step with its files.
 //!
-//! It compares the versions of paths, and holds no file open, so an editor may save by renaming.
+//! The watcher compares the versions of paths, and holds no file open, so an editor may save by
+//! renaming.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -16,7 +17,8 @@ use crate::workers::Workers;
 use crate::{Error, Library, Template};
 
 const INTERVAL: Duration = Duration::from_millis(50);
-/// Absent files are looked for less often, since each set of tiles has up to a hundred of them.
+/// Only one scan in this many looks for absent files, since each set of tiles has up to a hundred
+/// of them.
 const SCANS_FOR_EACH_FULL_ONE: u32 = 10;
 
 /// Loads materials and passes, and loads them again when they, their includes or their parents
@@ -39,17 +41,17 @@ pub struct Watcher {
     scans: Option<Workers<(), Stamps>>,
     last_start: Option<Instant>,
     scans_started: u32,
-    /// What the last scan found changed. A file is read once two scans agree, so not in the middle
-    /// of a save.
+    /// The files that the last scan found changed. A file is read only once two scans agree, so
+    /// that it is not read in the middle of a save.
     unconfirmed: Stamps,
 }
 
 struct WatchedFile {
     path: PathBuf,
     stamps: Stamps,
-    /// The files that its last load lacked. With any, that load changed nothing.
+    /// The files that the last load lacked. If there are any, that load changed nothing.
     awaited: Vec<PathBuf>,
-    /// `None` for the script of a pass.
+    /// The file's materials, or `None` for the script of a pass.
     materials: Option<Vec<WatchedMaterial>>,
 }
 
@@ -198,7 +200,8 @@ impl Watcher {
     }
 }
 
-/// A job that gives the files whose versions are not those that were read, with the new ones.
+/// A job that finds the files whose versions differ from those that were read, with their new
+/// versions.
 fn scan(
     files: &[WatchedFile],
     loader: &Loader,
@@ -258,7 +261,7 @@ impl WatchedFile {
                 materials.push(WatchedMaterial { name, template, is_missing: false });
             }
         }
-        // A material may only seem absent from a file that has errors.
+        // In a file that has errors, a material may only seem to be absent.
         if !document.diagnostics.has_errors() || !loader.resolver().exists(&self.path) {
             for gone in unmatched.iter_mut().filter(|own| !own.is_missing) {
                 gone.is_missing = true;
@@ -284,7 +287,8 @@ impl WatchedFile {
         if let Some(WatchedMaterial { template, is_missing, .. }) = old {
             match library.reload(template, material) {
                 Err(Error::StaleHandle) if is_missing => {}
-                // The host has removed the template of a material that it does not want.
+                // A stale handle means that the host removed the template, because it does not want
+                // this material.
                 Ok(()) | Err(Error::StaleHandle) => return Some(template),
                 Err(error) => {
                     self.report(error, changes);

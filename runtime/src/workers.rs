@@ -14,7 +14,7 @@ pub(crate) struct Workers<Tag, T> {
     dispatcher: Dispatcher,
     shared: Arc<Shared<Tag, T>>,
     started: usize,
-    /// The priority of each piece that no executor has been told of.
+    /// The priority of each piece of work that no executor has been told of yet.
     unannounced: Vec<Priority>,
 }
 
@@ -41,7 +41,7 @@ struct State<Tag, T> {
 
 struct Work<Tag, T> {
     tag: Tag,
-    /// Within a priority, the cheapest work goes first.
+    /// An estimate of the work's cost. Within one priority, the cheapest work goes first.
     cost: u32,
     run: Box<dyn FnOnce() -> T + Send>,
 }
@@ -60,7 +60,7 @@ impl<Tag, T> Shared<Tag, T> {
         self.state.lock().expect(UNPOISONED)
     }
 
-    /// Runs the most urgent work of at least this priority, and gives whether there was any.
+    /// Runs the most urgent work of at least this priority, and returns whether there was any.
     fn run_one(&self, least: Priority) -> bool {
         let mut state = self.lock();
         let work = state.needed.pop_front();
@@ -129,7 +129,7 @@ impl<Tag: PartialEq + Send + 'static, T: Send + 'static> Workers<Tag, T> {
         insert_by_cost(queue, Work { tag, cost, run: Box::new(run) });
     }
 
-    /// Makes spare work needed, if it has not begun.
+    /// Raises spare work to needed, if it has not begun.
     pub(crate) fn hurry(&mut self, tag: &Tag) {
         let state = &mut *self.shared.lock();
         let at = state.spare.iter().position(|work| work.tag == *tag);
@@ -190,7 +190,7 @@ impl<Tag: PartialEq + Send + 'static, T: Send + 'static> Workers<Tag, T> {
         self.shared.finish();
     }
 
-    /// The results so far. A job's panic goes on here.
+    /// Takes the results so far. If a job panicked, the panic is resumed here.
     pub(crate) fn take(&mut self) -> Vec<(Tag, T)> {
         let done = std::mem::take(&mut self.shared.lock().done);
         let resume = |(tag, result): (Tag, std::thread::Result<T>)| {
@@ -200,7 +200,7 @@ impl<Tag: PartialEq + Send + 'static, T: Send + 'static> Workers<Tag, T> {
     }
 }
 
-/// No job may be inside a driver when the process ends.
+/// Waits for running jobs, since none may be inside a driver when the process ends.
 impl<Tag, T> Drop for Workers<Tag, T> {
     fn drop(&mut self) {
         let mut state = self.shared.lock();

@@ -10,7 +10,7 @@ use crate::images::Images;
 use crate::pool::slot;
 use crate::{Error, ImageId, StoreOptions, TableId};
 
-/// A bindless sampler slot has the index of its sampler in so many low bits.
+/// How many low bits of a bindless sampler slot hold the index of its sampler.
 const SAMPLER_BITS: u32 = 5;
 
 /// What a sampler does outside the unit square.
@@ -60,7 +60,7 @@ pub enum Binding {
     Image(Dimension, Option<ImageId>),
     /// A filtering sampler.
     Sampler(Sampler),
-    /// An array of so many 2D views, each image at its [`index`](ImageId::index).
+    /// An array of this many 2D views, with each image at its [`index`](ImageId::index).
     ImageArray(u32),
     /// An array of [`Sampler::all`].
     SamplerArray,
@@ -73,13 +73,13 @@ pub struct Bindings {
     requirements: Requirements,
     rows: TableId,
     page: u32,
-    /// By binding. `None` is never read.
+    /// The image of each 2D binding. A binding with `None` is never read.
     flat: Vec<Option<SampledImage>>,
-    /// As [`Requirements::special_slots`].
+    /// The image of each other binding, in the order of [`Requirements::special_slots`].
     special: Vec<Option<SampledImage>>,
 }
 
-/// What the options fix of every group.
+/// The sizes that the options fix for every bind group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 struct Capacity {
     /// The length of the bindless tier's array.
@@ -97,7 +97,7 @@ pub(crate) struct SampledImage {
 /// Where the images of one material are bound.
 pub(crate) struct Arrangement {
     pub(crate) bindings: Bindings,
-    /// By sampler slot: the number that tells the shader its binding.
+    /// For each sampler slot, the number that tells the shader which binding to read.
     pub(crate) numbers: Vec<u32>,
     /// Whether the bind group has room for the images.
     pub(crate) fits: Result<(), Error>,
@@ -125,7 +125,8 @@ impl Sampler {
     pub(crate) fn of(state: SamplerState) -> Sampler {
         let address = state.address.map(|address| match address {
             Address::Repeat => AddressMode::Repeat,
-            // The shader puts the node's default outside the image.
+            // Clamping is enough for a constant border, since the shader itself gives the node's
+            // default outside the image.
             Address::Constant | Address::Clamp => AddressMode::Clamp,
             Address::Mirror => AddressMode::Mirror,
         });
@@ -157,7 +158,7 @@ impl Bindings {
 
     fn empty(requirements: Requirements, options: &StoreOptions) -> Bindings {
         let shader = &options.shader;
-        // The array has one more, which stands in for absent images.
+        // The array has one more entry, which stands in for absent images.
         let array_length = (shader.tier == Tier::Bindless).then_some(options.bindless_images + 1);
         Bindings {
             capacity: Capacity {
@@ -201,8 +202,8 @@ impl Bindings {
         entries
     }
 
-    /// The group to bind with one of a class's shaders, or with [a cut](Shader::cut) of one. For a
-    /// shader that reads no image, as those of most depth passes, many classes give the same.
+    /// The group to bind with one of a class's shaders, or with [a cut](Shader::cut) of one. If the
+    /// shader reads no image, as in most depth passes, many classes give the same group.
     pub fn for_shader(&self, shader: &Shader) -> Bindings {
         if shader.reads_images() {
             return self.clone();
@@ -227,7 +228,7 @@ impl Bindings {
 }
 
 impl Arrangement {
-    /// `sampled` is by the sampler slot of `layout`.
+    /// Assigns images to bindings. `sampled` has the image of each sampler slot of `layout`.
     pub(crate) fn new(
         layout: &Program,
         sampled: impl Iterator<Item = Option<SampledImage>>,
@@ -292,7 +293,8 @@ impl Arrangement {
     }
 }
 
-/// Whether a store with these options could bind what a program samples, by sampler slot.
+/// Checks that a store with these options could bind a program's images, which are given by sampler
+/// slot.
 pub fn check_bindings<'s>(
     program: &Program,
     samplings: impl Iterator<Item = &'s Sampling>,

@@ -1,7 +1,10 @@
-//! Instances that differ only in numbers, and have the same lobes, are of one class, and draw alike.
+//! Classes of instances. Instances that differ only in numbers, and have the same lobes, are of one
+//! class and draw alike. Draw keys, pipelines and bind groups are all worked out for each class, so
+//! their cost does not grow with the count of instances.
 //!
-//! A class is a user of its variant and its images. It outlives its last instance by the grace
-//! period, so that a material which comes back soon finds its pipelines and images still there.
+//! A class counts as a user of its variant and its images. It outlives its last instance by the
+//! grace period, so that a material which comes back soon finds its pipelines and images still
+//! there.
 
 use std::collections::VecDeque;
 use std::ops::{Index, IndexMut};
@@ -31,9 +34,10 @@ pub(crate) struct Identity {
 /// The sampler slots of a class.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Samplers {
-    /// What is bound.
+    /// The images that are bound now.
     pub(crate) shown: Vec<SamplerSlot>,
-    /// What the instances' values ask for, where some old image stays until its replacement is ready.
+    /// The images that the instances' values ask for, if those differ because an old image stays
+    /// until its replacement is ready.
     pub(crate) awaited: Option<Vec<SamplerSlot>>,
 }
 
@@ -46,13 +50,14 @@ pub(crate) struct SamplerSlot {
 
 pub(crate) struct Class {
     pub(crate) arrangement: Arrangement,
-    /// `None` until the class's variant is planned.
+    /// How to draw the class. It is `None` until the class's variant is planned.
     pub(crate) draw_key: Option<DrawKey>,
     /// The instances that have sampler slots of their own. Some may repeat, or have left.
     pub(crate) slot_owners: Vec<InstanceKey>,
     /// Whether the host has pipelines for the class.
     pub(crate) is_drawn: bool,
-    /// `None` until the class is planned, and where nothing is specialised.
+    /// The class's wish for a specialised pipeline. It is `None` until the class is planned, and if
+    /// promotion is off.
     pub(crate) wish: Option<WishId>,
     /// How many objects of the class the host draws in a frame, if it has said.
     pub(crate) drawn_count: Option<u32>,
@@ -67,7 +72,7 @@ pub(crate) struct Classes {
     retired: VecDeque<(u64, ClassKey)>,
     /// The classes that need a new draw key. Some may be gone again.
     pub(crate) undescribed: Vec<ClassKey>,
-    /// The wishes of the classes that are gone, for the next plan.
+    /// The wishes of the classes that are gone, which the next plan releases.
     pub(crate) left_wishes: Vec<WishId>,
     changed: Vec<ClassId>,
     dropped: Vec<ClassId>,
@@ -80,12 +85,12 @@ impl Samplers {
         slots.filter_map(|slot| Some(slot.sampled?.image))
     }
 
-    /// What the instances' values ask for.
+    /// The images that the instances' values ask for.
     pub(crate) fn wanted(&self) -> &[SamplerSlot] {
         self.awaited.as_ref().unwrap_or(&self.shown)
     }
 
-    /// A class fits only if the images that it awaits will fit too.
+    /// Assigns the images to bindings. A class fits only if the images that it awaits will fit too.
     fn arrange(&self, layout: &Program, images: &Images, options: &StoreOptions) -> Arrangement {
         let mut arrangement = arrange(&self.shown, layout, images, options);
         if let Some(awaited) = &self.awaited {
@@ -181,7 +186,8 @@ impl Classes {
         self.retired.drain(count..).map(|(_, key)| key).collect()
     }
 
-    /// Counts one user less. If that was the last, gives what the class was a user of, but for its images.
+    /// Counts one user less. If that was the last, this releases the class's images and returns its
+    /// identity, so that the caller can release the rest.
     pub(crate) fn free(&mut self, key: ClassKey, images: &mut Images) -> Option<Identity> {
         let (identity, class) = self.pool.release(key)?;
         for image in identity.samplers.images() {
@@ -224,7 +230,8 @@ impl Classes {
         self.changed.push(ClassId(key));
     }
 
-    /// Arranges every class for other options, and forgets what the host has built.
+    /// Assigns every class's images to bindings again for new options, and forgets what the host
+    /// has built.
     pub(crate) fn start_again(
         &mut self,
         variants: &Variants,

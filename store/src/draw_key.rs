@@ -26,10 +26,11 @@ pub struct DrawKey {
     /// One of those shaders that many new classes share. Build it before the first, and a level
     /// shows after fewer builds.
     pub starter: Option<ShaderChoice>,
-    /// The shaders of this variant's other classes, from the nearest. They lack something that this
-    /// class has, such as a coat, but they keep an instance on screen after a number has turned that on.
+    /// The shaders of this variant's other classes, from the most similar. They lack something that
+    /// this class has, such as a coat, but they keep an instance on screen after a number has
+    /// turned that on.
     pub approximations: Vec<ShaderChoice>,
-    /// The interpreter that can draw the class meanwhile, unless that is a whole hand-written shader.
+    /// The interpreter that can draw the class meanwhile. A whole hand-written shader has none.
     pub interpreter: Option<ShaderChoice>,
     /// Why the interpreter draws only the class's constants, if it cannot run the program.
     pub interpreter_refusal: Option<String>,
@@ -41,16 +42,16 @@ pub struct DrawKey {
     /// Until this class can be drawn, draw them with that one's pipelines and its
     /// [`with_previous_rows`](Bindings::with_previous_rows). [`Store::mark_drawn`](crate::Store::mark_drawn) ends that.
     pub previous: Option<ClassId>,
-    /// The least code that draws the class from its rows.
+    /// The smallest program that draws the class from its rows.
     pub(crate) own_code: Arc<Program>,
-    /// All that holds for the class's values.
+    /// Every assumption that holds for the class's values.
     pub(crate) assumptions: Assumptions,
     pub(crate) precedent: Option<Precedent>,
     /// Whether a budget has left the class on a wider pipeline than it asked for.
     pub(crate) is_widened: bool,
 }
 
-/// A shader, with what its pipelines take for granted. Equal choices can share pipelines.
+/// A shader, with the assumptions of its pipelines. Equal choices can share pipelines.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct ShaderChoice {
@@ -78,7 +79,7 @@ impl DrawKey {
     }
 
     /// Whether the class moves vertices or depth. Its passes must then all leave the interpreter in
-    /// the same frame, since that may round in another way.
+    /// the same frame, since the interpreter may round differently from compiled code.
     pub fn moves_geometry(&self) -> bool {
         self.own_code.moves_geometry()
     }
@@ -123,8 +124,8 @@ impl DrawKey {
         text
     }
 
-    /// What a pass needs of one of this class's shaders, with no more assumptions than the pass has
-    /// a use for. `preset` is the one that the pass draws the class in.
+    /// Cuts one of this class's shaders down to what a pass needs, and drops the assumptions that
+    /// the pass has no use for. `preset` is the one that the pass draws the class in.
     pub fn cut(&self, choice: &ShaderChoice, pass: &PassSource, preset: Preset) -> ShaderChoice {
         let shader = if choice.shader.is_interpreter() && !pass.can_be_interpreted() {
             Shader::from(self.own_code.clone()).cut(pass, preset)
@@ -158,7 +159,8 @@ impl ShaderChoice {
         ShaderChoice { shader, assumptions: Assumptions::BASE_ONLY, driver: self.driver }
     }
 
-    /// A guess at how long a driver takes to build the choice, by which the quickest can go first.
+    /// An estimate of how long a driver takes to build the choice, so that the quickest can be
+    /// built first.
     pub fn build_cost(&self) -> u32 {
         self.shader.build_cost(self.assumptions)
     }

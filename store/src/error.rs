@@ -13,7 +13,7 @@ use matgraph_graph::{Code, Diagnostic, Diagnostics, Severity};
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// What the handle named is gone, or is another library's.
+    /// The handle's object has been removed, or belongs to another library.
     #[error("what this handle named is gone, or is another library's")]
     StaleHandle,
     /// The material has no parameter or switch of that name, or the handle is another graph's.
@@ -90,7 +90,8 @@ pub enum Error {
 }
 
 impl Error {
-    /// The kind of fault. That of the first error, where it holds several.
+    /// The kind of error. If this holds several diagnostics, it is that of the first error among
+    /// them.
     pub fn code(&self) -> Code {
         match self {
             Error::StaleHandle => Code::StaleHandle,

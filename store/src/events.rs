@@ -2,9 +2,10 @@
 
 use crate::{ClassId, ImageId, Instance, TableChange};
 
-/// What has changed in a [`Store`](crate::Store), but for the tables.
+/// What has changed in a [`Store`](crate::Store), apart from the tables.
 ///
-/// A list may name one thing twice. Handle what is dropped first, since its index may be in use again.
+/// A list may name one thing twice. Handle the dropped things first, since their indices may be in
+/// use again.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Events {
@@ -27,6 +28,7 @@ pub struct Events {
 pub struct Commit {
     /// The bytes to upload.
     pub tables: Vec<TableChange>,
-    /// All else, unless [`Store::take_events`](crate::Store::take_events) has given it already.
+    /// All other changes, unless [`Store::take_events`](crate::Store::take_events) has given them
+    /// already.
     pub events: Events,
 }

@@ -31,7 +31,7 @@ impl Owner {
 pub struct ClassId(pub(crate) ClassKey);
 
 impl ClassId {
-    /// A small number that no other class has meanwhile, for lists by class.
+    /// A small number that no other class has while this one exists, for use as an index.
     #[inline]
     pub fn index(self) -> usize {
         slot(self.0) as usize
@@ -43,8 +43,8 @@ impl ClassId {
 pub struct ImageId(pub(crate) ImageKey);
 
 impl ImageId {
-    /// A small number from 1 up that no other image has meanwhile. On the bindless tier, it is the
-    /// image's index in the array.
+    /// A small number from 1 up that no other image has while this one exists. On the bindless
+    /// tier, it is the image's index in the array.
     #[inline]
     pub fn index(self) -> usize {
         slot(self.0) as usize
@@ -84,7 +84,7 @@ pub struct Param<T> {
     pub(crate) store: Owner,
     pub(crate) family: FamilyKey,
     pub(crate) index: u32,
-    /// Of its name, for after a reload.
+    /// A hash of the parameter's name, by which it is found again after a reload.
     pub(crate) name_hash: u64,
     pub(crate) takes: PhantomData<fn(T)>,
 }
@@ -94,7 +94,7 @@ pub(crate) fn name_hash(name: &str) -> u64 {
 }
 
 impl<T> Param<&'static [T]> {
-    /// The same parameter, for a slice that lives less long.
+    /// The same parameter, for a slice with a shorter lifetime.
     pub fn shortened<'a>(self) -> Param<&'a [T]> {
         Param {
             store: self.store,

@@ -18,18 +18,18 @@ pub struct ImageRequest {
     follows_file: bool,
 }
 
-/// How far the host is with an image.
+/// How far the host has got with loading an image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ImageState {
-    /// On its way, as every image is at first. An instance that had another image keeps that
-    /// meanwhile, and otherwise the image's node gives its default.
+    /// The image is on its way, as every image is at first. An instance that had another image
+    /// keeps that one meanwhile, and otherwise the image's node gives its default.
     Pending,
-    /// Not to be had, so its node gives its default.
+    /// The image cannot be loaded, so its node gives its default.
     Absent,
-    /// Bound as [`Bindings`](crate::Bindings) ask.
+    /// The image is bound as [`Bindings`](crate::Bindings) ask.
     Ready,
-    /// Bound, as a set of tiles or as a grey in one channel.
+    /// The image is bound, as a set of tiles or as a grey in one channel.
     ReadyAs(ImageLayout),
 }
 
@@ -109,7 +109,7 @@ impl ImageRequest {
 }
 
 impl ImageState {
-    /// That of an image that is bound.
+    /// The layout of the image, if it is bound.
     pub(crate) fn layout(self) -> Option<ImageLayout> {
         match self {
             ImageState::Pending | ImageState::Absent => None,
@@ -137,7 +137,8 @@ impl Images {
         }
     }
 
-    /// A reader counts as one user, however many of its slots have the image.
+    /// Notes a class that reads an image. It counts as one user, however many of its slots have the
+    /// image.
     pub(crate) fn add_reader(&mut self, key: ImageKey, class: ClassKey) {
         if self.pool[key].readers.insert(class) {
             self.pool.retain(key);
@@ -166,7 +167,7 @@ impl Images {
         self.pool[key].state
     }
 
-    /// Gives whether that changed anything.
+    /// Sets an image's state, and returns whether that changed anything.
     pub(crate) fn set_state(&mut self, key: ImageKey, state: ImageState) -> bool {
         let image = self.pool.get_mut(key);
         image.is_some_and(|image| std::mem::replace(&mut image.state, state) != state)

@@ -16,9 +16,9 @@ slotmap::new_key_type! {
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Record {
-    /// Null once it is retired.
+    /// The instance's class, which is null once the instance is retired.
     pub(crate) class: ClassKey,
-    /// A bit for each segment that is its own rather than its parent's.
+    /// A bit for each segment that the instance owns, and does not share with its parent.
     pub(crate) owned: u8,
     pub(crate) motion: Motion,
     /// The low bits of the frame in which `motion` was last noted.
@@ -48,7 +48,7 @@ pub(crate) struct Named {
 pub(crate) struct Instances {
     pub(crate) records: SlotMap<InstanceKey, Record>,
     overrides: SlotMap<OverrideKey, Override>,
-    /// By the parameter, which the instance also overrides.
+    /// The animations, by instance and parameter. The instance also has an override for each.
     pub(crate) animations: IndexMap<(InstanceKey, usize), Animation, FxBuildHasher>,
     states: FxHashMap<InstanceKey, RenderState>,
     /// The overrides that a reload left without their parameters.
@@ -62,7 +62,7 @@ fn some<K: Key>(key: K) -> Option<K> {
 }
 
 impl Instances {
-    /// It has no class yet.
+    /// Adds an instance, which has no class yet.
     pub(crate) fn add(&mut self, parent: Option<InstanceKey>) -> InstanceKey {
         let key = self.records.insert(Record::default());
         self.attach(key, parent);
@@ -74,7 +74,7 @@ impl Instances {
         self.class(key).is_some()
     }
 
-    /// `None` unless the instance is live.
+    /// The class of an instance, or `None` unless the instance is live.
     #[inline]
     pub(crate) fn class(&self, key: InstanceKey) -> Option<ClassKey> {
         some(self.records.get(key)?.class)
@@ -96,7 +96,8 @@ impl Instances {
         record.previous = InstanceKey::null();
     }
 
-    /// Leaves nothing of an instance but its id. Its children take its place, and what they inherited.
+    /// Removes everything of an instance except its id. Its children move up to its parent, and
+    /// keep what they inherited.
     pub(crate) fn retire(&mut self, key: InstanceKey) {
         let Record { parent, next, previous, first_child, .. } = self.records[key];
         match (some(previous), some(parent)) {
@@ -119,7 +120,7 @@ impl Instances {
         self.retired += 1;
     }
 
-    /// Drops an instance's overrides and animations, and replaces what lies dormant on it.
+    /// Drops an instance's overrides and animations, and replaces its dormant overrides.
     pub(crate) fn reset(&mut self, key: InstanceKey, dormant: Vec<Named>) {
         let mut entry =
             self.overrides.remove(std::mem::take(&mut self.records[key].first_override));
@@ -207,7 +208,8 @@ impl Instances {
         some(self.records[key].first_child)
     }
 
-    /// What follows the descendants of `key`, in a walk under `root` that meets parents first.
+    /// The instance that comes after the descendants of `key`, in a walk under `root` that visits
+    /// parents first.
     pub(crate) fn after(&self, key: InstanceKey, root: InstanceKey) -> Option<InstanceKey> {
         let mut upward = self.lineage(key).take_while(|&key| key != root);
         upward.find_map(|key| some(self.records[key].next))

@@ -13,7 +13,7 @@ pub struct StoreOptions {
     pub bindless_images: u32,
     /// The most bytes in one binding of a table. The default is 128 MiB.
     pub binding_bytes: u64,
-    /// For how many commits a thing outlives its last user. The default is 60.
+    /// For how many commits something is kept after its last user has gone. The default is 60.
     pub grace_frames: u32,
     /// The most shaders for each pass, besides the interpreter. By default there is no limit, and
     /// with 0 everything that can be is interpreted.

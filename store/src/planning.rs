@@ -143,7 +143,8 @@ impl Planning {
     pub(crate) fn plan_again(&mut self, rows: &mut Rows) {
         self.planner = planner(&rows.options);
         self.awaiting_room.clear();
-        // By the address of what was compiled, which the copies in other pages share.
+        // The new copy of each variant, by the address of its compiled code, which its copies in
+        // other pages share.
         let mut copies: FxHashMap<usize, VariantKey> = FxHashMap::default();
         for key in rows.instances.parents_first() {
             let old = rows.identity(key).variant;
@@ -163,7 +164,8 @@ impl Planning {
     }
 }
 
-/// `None` for a class that is gone, or whose instances have moved to their variant's successor.
+/// Makes a class's draw key. Returns `None` for a class that is gone, or whose instances have moved
+/// to their variant's successor.
 fn draw_key(rows: &Rows, key: ClassKey, promoter: &Promoter) -> Option<DrawKey> {
     let (class, identity) = (rows.classes.get(key)?, rows.classes.identity(key));
     let variant = &rows.variants[identity.variant];
@@ -185,7 +187,8 @@ fn draw_key(rows: &Rows, key: ClassKey, promoter: &Promoter) -> Option<DrawKey> 
     let specialized =
         granted.into_iter().chain(exact).map(choice).take_while(|own| *own != general);
     let shaders = specialized.chain([general.clone()]).collect();
-    // Only what has been on screen is better drawn wrongly for a moment than not at all.
+    // An approximation is offered only for a material that has been on screen. For that, a wrong
+    // picture for a moment is better than none.
     inexact.retain(|_| variant.is_drawn);
     inexact.sort_by_key(|grant| (grant.assumptions & !holding).facts().count_ones());
 
@@ -225,11 +228,11 @@ fn draw_key(rows: &Rows, key: ClassKey, promoter: &Promoter) -> Option<DrawKey> 
     })
 }
 
-/// [Says](DrawKey::explanation) which pipeline a material ends on where no other shares it.
+/// [Says](DrawKey::explanation) which pipeline a material ends on if no other material shares it.
 pub fn pipeline_alone(material: &Material, options: &ShaderOptions) -> Result<String, Error> {
     let shader = ShaderOptions::clone(options);
     let mut options = StoreOptions { shader, ..StoreOptions::default() };
-    // No image is bound, so none may be refused.
+    // No image is really bound here, so the bindless tier keeps any from being refused.
     options.shader.tier = Tier::Bindless;
     let mut store = Store::new(options);
     let template = store.add(material)?;

@@ -1,4 +1,4 @@
-//! Things that are shared by a key, and go when their last user does.
+//! Reference-counted entries that are shared by a key, and dropped with their last user.
 
 #![expect(clippy::len_without_is_empty, reason = "only the back end shares this")]
 
@@ -8,7 +8,7 @@ use std::ops::{Index, IndexMut};
 use rustc_hash::FxHashMap;
 use slotmap::{Key, SlotMap};
 
-/// Ids are generational, and their slots are dense.
+/// A pool of shared entries. Its ids are generational, and their slots are dense.
 pub struct Pool<Id: Key, K, V> {
     ids: FxHashMap<K, Id>,
     entries: SlotMap<Id, Entry<K, V>>,
@@ -50,7 +50,7 @@ impl<Id: Key, K: Clone + Eq + Hash, V> Pool<Id, K, V> {
         id
     }
 
-    /// Counts one user less. The last one gets the entry.
+    /// Counts one user less, and returns the entry if that was the last.
     pub fn release(&mut self, id: Id) -> Option<(K, V)> {
         self.entries[id].users -= 1;
         if self.entries[id].users > 0 {

@@ -21,7 +21,7 @@ impl Promoting {
         }
     }
 
-    /// Gives a wish to each undescribed class that lacks one.
+    /// Gives a wish to each class that awaits a draw key and has no wish yet.
     pub(crate) fn grant(&mut self, rows: &mut Rows) {
         self.forget_dropped(rows);
         if !rows.options.promotes() {
@@ -93,7 +93,8 @@ fn describe_again(rows: &mut Rows, changed: Vec<WishId>) {
     rows.classes.undescribed.extend(keys);
 }
 
-/// A class weighs the count of its objects that are drawn, times the mean importance of its instances.
+/// The weight of each wish. A class weighs the count of its objects that are drawn, times the mean
+/// importance of its instances.
 fn weights(rows: &Rows, importance: &FxHashMap<InstanceKey, f32>) -> FxHashMap<WishId, f32> {
     let mut above_usual: FxHashMap<ClassKey, f32> = FxHashMap::default();
     for (class, hint) in

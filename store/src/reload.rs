@@ -1,4 +1,5 @@
-//! Gives a template its material, at first and again. Overrides follow parameters by name.
+//! Gives a template its material, when it is added and on each reload. Overrides follow their
+//! parameters by name.
 
 use matgraph_graph::{Animation, Code, Diagnostic, Graph, Material, RenderState, Value};
 use rustc_hash::FxHashMap;
@@ -9,7 +10,8 @@ use crate::instances::Named;
 use crate::rows::{Rows, lifetimes, previous};
 use crate::variants::VariantKey;
 
-/// What each template was given by its file, so that a reload can tell that from what the host set.
+/// What each template got from its file, so that a reload can tell that apart from what the host
+/// has set.
 #[derive(Default)]
 pub(crate) struct TemplateFiles(FxHashMap<InstanceKey, TemplateFile>);
 
@@ -156,7 +158,7 @@ impl TemplateFiles {
         self.0.insert(key, TemplateFile { material: material.clone(), state });
     }
 
-    /// What the host has overridden on an instance, and what lies dormant on it.
+    /// The overrides that the host has set on an instance, and its dormant ones.
     fn named_overrides(&self, rows: &Rows, key: InstanceKey) -> Vec<Named> {
         let parameters = rows.family(key).graph.parameters();
         let mut named = Vec::new();

@@ -20,10 +20,10 @@ pub struct Setting<'a> {
     pub value: &'a Value,
     /// Whether the instance has an override of its own.
     pub is_overridden: bool,
-    /// What moves it, here or in an ancestor.
+    /// The animation that moves the value, whether it is the instance's own or an ancestor's.
     pub animation: Option<&'a Animation>,
-    /// The bytes of the table of values that depend on it. They hold what the preshader makes of
-    /// it, may be an ancestor's, and can move when the instance changes.
+    /// The bytes of the table of values that depend on the parameter. They hold what the preshader
+    /// computes from it, may be an ancestor's, and can move when the instance changes.
     pub offsets: Vec<Range<u64>>,
 }
 
@@ -52,7 +52,7 @@ pub(crate) fn param<T: ValueType>(
     Ok(Param { store, family, index: index as u32, name_hash: name_hash(name), takes: PhantomData })
 }
 
-/// The parameter that a handle means for an instance. After a reload, that goes by its name.
+/// The parameter that a handle means for an instance. After a reload, it is found by its name.
 #[inline]
 pub(crate) fn resolve<T>(
     rows: &Rows,
@@ -146,7 +146,8 @@ pub(crate) fn list(rows: &Rows, key: InstanceKey) -> Vec<Setting<'_>> {
     rows.variant(key).compiled.parameters().enumerate().map(setting).collect()
 }
 
-/// A material with each value, animation and field of state in which an instance differs from it.
+/// A copy of `material` with an override for each value, animation and field of state in which an
+/// instance differs from it.
 pub(crate) fn saved(rows: &Rows, key: InstanceKey, material: &Material) -> Result<Material, Error> {
     let mut saved = material.clone();
     for Setting { descriptor, value, animation, .. } in list(rows, key) {

@@ -1,4 +1,5 @@
-//! The store: what a host calls. Each call checks its handles, and leaves the work to a part.
+//! The store's public API. Each call checks its handles, and leaves the work to one of the store's
+//! parts.
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -28,7 +29,7 @@ pub struct Store {
     has_looks_to_end: bool,
 }
 
-/// What a store holds. What is in its grace period still counts, but for instances.
+/// Counts of what a store holds. Things in their grace period still count, except instances.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct StoreStats {
@@ -102,8 +103,8 @@ impl Store {
     /// Replaces a template's material. Its instances keep their handles, ids and overrides, and
     /// [`Param`]s follow their names. New values alone need no new shader.
     ///
-    /// An override that no longer fits gives a warning and lies dormant, for a reload in which it
-    /// does. After an error, the old material stays.
+    /// An override that no longer fits gives a warning, and lies dormant until a later reload makes
+    /// it fit again. After an error, the old material stays.
     pub fn reload(&mut self, template: Template, material: &Material) -> Result<(), Error> {
         let root = self.key(template.into())?;
         self.files.reload(&mut self.rows, root, material)
@@ -220,8 +221,9 @@ impl Store {
         Ok(settings::list(&self.rows, self.key(instance.into())?))
     }
 
-    /// Overrides in `material` each value, animation and field of state in which an instance differs
-    /// from it. Given a new [`Material::instance_of`] the template's file, it makes an instance file.
+    /// Adds an override to `material` for each value, animation and field of state in which an
+    /// instance differs from it. To make an instance file, give it a new [`Material::instance_of`]
+    /// the template's file.
     pub fn save_into(
         &self,
         instance: impl Into<Instance>,
@@ -313,12 +315,12 @@ impl Store {
     /// A weight that varies over the surface or with the time counts, unless a factor of zero hides it.
     pub fn transmits(&self, instance: impl Into<Instance>) -> Result<bool, Error> {
         let instance = instance.into();
-        // A target keeps its own outputs in the surface's fields.
+        // A material that fills a target has no surface to refract through.
         Ok(self.target(instance)?.is_none() && settings::transmits(&self.rows, self.key(instance)?))
     }
 
-    /// How far at most an instance moves any vertex, for culling: the bound that it declares, or
-    /// else its offset if that is one vector, or else infinity.
+    /// The furthest that an instance moves any vertex, for culling. It is the bound that the
+    /// material declares, or else the length of a constant offset, or else infinity.
     pub fn offset_bound(&self, instance: impl Into<Instance>) -> Result<f32, Error> {
         Ok(settings::offset_bound(&self.rows, self.key(instance.into())?))
     }
@@ -352,7 +354,7 @@ impl Store {
 
 /// Spending a [pipeline budget](StoreOptions::pipeline_budget).
 impl Store {
-    /// The budget is spent afresh once in so many commits.
+    /// The budget is spent afresh once in this many commits.
     pub const REVIEW_FRAMES: u64 = 60;
 
     /// Says how much an instance counts, such as by the share of the screen that it covers. Each
@@ -474,7 +476,8 @@ impl Store {
         self.rows.classes.get(class.0)?.draw_key.as_ref()
     }
 
-    /// Whether the device can bind a class. Only [`move_to`](Store::move_to) can leave one that it cannot.
+    /// Checks that the device can bind a class. That can fail only after
+    /// [`move_to`](Store::move_to).
     pub fn check_fits(&self, class: ClassId) -> Result<(), Error> {
         self.rows.classes.get(class.0).ok_or(Error::StaleHandle)?;
         self.rows.check_fits(class.0)
@@ -534,7 +537,7 @@ impl Store {
         self.rows.images.readers(image.0).map(ClassId)
     }
 
-    /// States how far the host is with an image. The next commit shows it.
+    /// States how far the host has got with an image. The next commit shows it.
     pub fn set_image(&mut self, image: ImageId, state: ImageState) {
         samplers::set_image(&mut self.rows, image.0, state);
     }

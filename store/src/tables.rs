@@ -43,7 +43,7 @@ pub struct TableEntry {
     pub id: u32,
     /// The chunks of `mg_table` that are its own.
     pub chunks: Range<usize>,
-    /// By parameter: the bytes of `mg_table` that depend on it.
+    /// For each parameter, the bytes of `mg_table` that depend on it.
     pub offsets: Vec<Vec<Range<usize>>>,
     /// What to bind.
     pub images: Vec<BoundImage>,

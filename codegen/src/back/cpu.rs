@@ -16,11 +16,11 @@ use crate::{Compiled, Program, Registers, UpdateSlice};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Point {
-    /// In world space.
+    /// The position in world space.
     pub position: [f32; 3],
-    /// In world space.
+    /// The normal in world space.
     pub normal: [f32; 3],
-    /// In world space, then the sign of the bitangent.
+    /// The tangent in world space, and then the sign of the bitangent.
     pub tangent: [f32; 4],
     /// The object's axes and origin in world space.
     pub transform: [[f32; 3]; 4],
@@ -30,7 +30,7 @@ pub struct Point {
     pub color: [[f32; 4]; Varying::COLOR_SETS as usize],
     /// Whether the front of the triangle is seen.
     pub front_facing: bool,
-    /// In world space.
+    /// The camera's position in world space.
     pub camera_position: [f32; 3],
     /// From 0 at the bottom left of the screen to 1 at the top right.
     pub screen_uv: [f32; 2],
@@ -44,15 +44,15 @@ pub struct Point {
     pub light_direction: [f32; 3],
     /// That light's irradiance.
     pub light_color: [f32; 3],
-    /// In object space, before skins and morphs.
+    /// The position in object space, before skins and morphs.
     pub rest_position: Option<[f32; 3]>,
-    /// In object space, before skins and morphs.
+    /// The normal in object space, before skins and morphs.
     pub rest_normal: Option<[f32; 3]>,
     /// The place within the mesh's bounds in object space, from 0 to 1 on each axis.
     pub bounds_position: Option<[f32; 3]>,
     /// Whether z points up, in the world and in objects, and not y.
     pub is_z_up: bool,
-    /// In seconds.
+    /// The time, in seconds.
     pub time: f32,
     /// The frame number.
     pub frame: f32,
@@ -113,7 +113,8 @@ pub struct Image {
     pub tiles: crate::TileGrid,
     /// The texels of one tile.
     pub size: [u32; 2],
-    /// Samples all of it as the unit square, with v pointing up, or as its dimension has it.
+    /// Samples the image. A 2D image is the unit square with v pointing up, and the other
+    /// dimensions have their own coordinates.
     pub sample: Box<dyn Fn([f32; 3]) -> Lanes + Send + Sync>,
 }
 

@@ -1,5 +1,10 @@
-//! What a pack holds of the compiler's work: programs, preshaders, the merge plan, bytecode and
-//! pass variants. Hand-written code is not in it. It is trusted, as the game's own code is.
+//! The cache in a pack, which saves a game the compiler's work: programs, preshaders, the merge
+//! plan, bytecode and the WGSL of the host's passes.
+//!
+//! - The pack's graphs are the truth. A cache from another compiler, or for another host, is
+//!   ignored, and the graphs are compiled instead.
+//! - The cache is trusted as the game's own code is. Nothing checks it against the graphs.
+//! - Materials with hand-written code are not in it.
 
 mod stored;
 mod write;
@@ -19,7 +24,8 @@ use crate::{
 /// The cache of one pack.
 pub struct Cache {
     pack: Pack,
-    /// Without what the fields below have taken from it. The variants are in the order of their graphs.
+    /// The stored cache, without the lists that the fields below have taken from it. Its variants
+    /// are in the order of their graphs.
     stored: stored::Cache,
     programs: Vec<Arc<Program>>,
     preshaders: Vec<Arc<Preshader>>,
@@ -30,7 +36,8 @@ pub struct Cache {
 }
 
 impl Cache {
-    /// `None` if another compiler wrote it, or it is for a host with other features or names.
+    /// Opens a pack's cache. Returns `None` if another compiler wrote it, or if it is for a host
+    /// with other features or names.
     pub fn open(pack: &Pack, options: &ShaderOptions) -> Option<Cache> {
         use std::mem::take;
         let mut stored: stored::Cache =
@@ -86,12 +93,12 @@ impl Cache {
         })
     }
 
-    /// Whether anyone else still has the pack.
+    /// Whether anything besides this cache still holds the pack.
     pub fn is_wanted(&self) -> bool {
         self.pack.has_clones()
     }
 
-    /// Whether its plan is one that a planner with these limits could have made.
+    /// Whether a planner with these options and this budget could have made the cache's plan.
     pub fn is_planned_for(&self, options: &ShaderOptions, budget: Option<usize>) -> bool {
         self.stored.budget == budget
             && (self.stored.textures <= options.textures || options.tier == crate::Tier::Bindless)
@@ -156,7 +163,7 @@ impl Cache {
         self.bytecode.get(program)
     }
 
-    /// What [`Shader::wgsl`] would give.
+    /// The cached result of [`Shader::wgsl`].
     pub fn wgsl(
         &self,
         shader: &Shader,

@@ -8,7 +8,8 @@ use crate::plan::merge::{Leaf, Structure};
 use crate::program::Outputs;
 use crate::{Assumptions, Preshader, ShaderOptions};
 
-/// What a cache starts with, in every release.
+/// The hash that a cache starts with, in every release. It identifies the compiler and the host
+/// that the cache is for.
 pub(super) fn heading(options: &ShaderOptions) -> [u8; 32] {
     let ShaderOptions {
         features, paths, attributes, object_values, targets, surface_fields, ..
@@ -23,26 +24,27 @@ pub(super) fn heading(options: &ShaderOptions) -> [u8; 32] {
     .into()
 }
 
-/// A `u32` is an index into one of these lists, each of which has no repeats.
+/// The stored form of a cache. Each `u32` is an index into one of these lists, and no list has
+/// repeats.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Cache {
-    /// A hash of all that it was made from.
+    /// A hash of everything that the cache was made from.
     pub(super) inputs: [u8; 32],
     pub(super) budget: Option<usize>,
     pub(super) textures: u32,
     pub(super) programs: Vec<Program>,
     pub(super) preshaders: Vec<(Preshader, Vec<Value>)>,
     pub(super) supersets: Vec<Superset>,
-    /// The programs of each. An interpreter has none, and only needs.
+    /// The programs and the requirements of each shader. An interpreter has no programs.
     pub(super) shaders: Vec<(Vec<u32>, crate::Requirements)>,
     pub(super) variants: Vec<Variant>,
     pub(super) precedents: Vec<crate::Precedent>,
-    /// By program.
+    /// Each program's index, with its bytecode.
     pub(super) bytecode: Vec<(u32, Vec<[f32; 4]>)>,
     pub(super) paragraphs: Vec<String>,
     /// The paragraphs of each shader's WGSL.
     pub(super) texts: Vec<Vec<u32>>,
-    /// By a hash of a shader, a pass and the options.
+    /// A hash of a shader, a pass and the options, with the index of the resulting text.
     pub(super) pass_variants: Vec<([u8; 32], u32)>,
 }
 
@@ -63,9 +65,9 @@ pub(super) struct Superset {
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Variant {
-    /// Among the pack's.
+    /// The index of the graph in the pack.
     pub(super) graph: u32,
-    /// By parameter.
+    /// The parameters that pick this variant, by index, with their values.
     pub(super) picked_by: Vec<(usize, Value)>,
     pub(super) program: u32,
     pub(super) preshader: u32,
@@ -74,9 +76,10 @@ pub(super) struct Variant {
     pub(super) assumptions: Assumptions,
     pub(super) shader: u32,
     pub(super) case: u32,
-    /// The superset, the preshader for it, and what is left of its program.
+    /// The variant's superset, its preshader for that superset, and the part of the superset's
+    /// program that it uses.
     pub(super) superset: Option<[u32; 3]>,
-    /// A paragraph.
+    /// The index of the paragraph that explains the variant's shader.
     pub(super) reason: u32,
 }
 

@@ -30,9 +30,9 @@ pub struct CacheInputs<'p> {
 pub type CacheCounts = [usize; 3];
 
 struct Variant {
-    /// Among the pack's.
+    /// The index of the graph in the pack.
     graph: u32,
-    /// By parameter.
+    /// The parameters that pick this variant, by index, with their values.
     picked_by: Vec<(usize, Value)>,
     compiled: Compiled,
     /// The materials that have the variant.
@@ -72,7 +72,8 @@ fn bytes(value: &impl serde::Serialize) -> Vec<u8> {
 }
 
 impl CacheInputs<'_> {
-    /// The cache for `pack`. That of `previous` is taken if it was made from the same.
+    /// Makes the cache for `pack`. The cache of `previous` is reused if it was made from the same
+    /// inputs.
     pub fn write(
         &self,
         pack: &Pack,
@@ -145,7 +146,7 @@ impl CacheInputs<'_> {
         Ok(stored::Cache { paragraphs: writer.paragraphs.into_iter().collect(), ..writer.cache })
     }
 
-    /// Plans the specialised pipelines, and gives those with the general ones.
+    /// Plans the specialised pipelines, and returns them together with the general ones.
     fn promote(
         &self,
         variants: &[Variant],
@@ -180,7 +181,8 @@ impl CacheInputs<'_> {
         drawn
     }
 
-    /// Those that the cache holds, and the shaders of those that have hand-written code.
+    /// Returns the distinct variants that the cache will hold, and the shaders of the variants with
+    /// hand-written code, which it will not.
     fn distinct_variants(&self, pack: &Pack) -> Result<(Vec<Variant>, Vec<Shader>), Diagnostics> {
         let compiled = parallel::map(self.variants, |material| compile_for(material, self.options));
         let (mut distinct, mut handwritten) = (IndexMap::new(), Vec::new());

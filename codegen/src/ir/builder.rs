@@ -1,4 +1,5 @@
-//! Builds the IR. Folding and common subexpressions happen as each value is added.
+//! Builds the IR. Constants are folded, and common subexpressions are shared, as each value is
+//! added.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -10,7 +11,8 @@ use super::{Asset, ByValue, Code, Inst, Kind, Lanes, Math, Op, Rate, Ty, ValueId
 pub(crate) struct Ir {
     insts: Vec<Inst>,
     rates: ByValue<Rate>,
-    /// Below the pixel rate, the value under the parameters that are being compiled.
+    /// What each value below the pixel rate evaluates to, under the parameters that are being
+    /// compiled.
     values: ByValue<Lanes>,
     known: FxHashMap<Inst, ValueId>,
     /// For some integers, an equal float that is cheaper than a conversion.
@@ -28,7 +30,8 @@ impl Ir {
         }
     }
 
-    /// Frees the room for more, in a list that is kept. What is added later shares nothing earlier.
+    /// Frees the spare capacity of a list that is to be kept. Values that are added later are not
+    /// shared with earlier ones.
     pub(crate) fn shrink(&mut self) {
         (self.insts, self.values, self.known) =
             (self.insts.clone(), self.values.clone(), FxHashMap::default());
@@ -95,7 +98,7 @@ impl Ir {
         self.typed_constant(lanes, Kind::Float.of(width))
     }
 
-    /// The lanes of an integer hold its bits.
+    /// Adds a constant of any type. For an integer, the lanes hold its bits.
     pub(crate) fn typed_constant(&mut self, mut lanes: Lanes, ty: Ty) -> ValueId {
         lanes[ty.width()..].fill(0.0);
         if ty.kind == Kind::Float {
@@ -117,7 +120,8 @@ impl Ir {
         self.leaf(Op::Literal, Kind::Float.of(width), lanes)
     }
 
-    /// A literal or a parameter, with its present value. No other value shares it.
+    /// Adds a literal or a parameter, with its present value. It is never shared with another
+    /// value, even an equal one.
     pub(crate) fn leaf(&mut self, op: Op, ty: Ty, lanes: Lanes) -> ValueId {
         self.push(Inst::new(op, ty, &[]), op.least_rate(), lanes)
     }
@@ -173,7 +177,7 @@ impl Ir {
         if math.is_lane_wise() || matches!(math, Math::Dot | Math::Cross) {
             let width = operands.iter().map(|&id| self.width(id)).max().unwrap_or(1);
             for id in operands.iter_mut() {
-                // A scalar is converted before it spreads, so that it can be replaced by its twin.
+                // A scalar is converted before it is spread, so that its float twin can replace it.
                 if self.width(*id) != width && !math.is_selection() {
                     *id = self.convert(*id, math.operand_kind());
                 }
@@ -232,7 +236,7 @@ impl Ir {
         then: ValueId,
         otherwise: ValueId,
     ) -> ValueId {
-        // A comparison made per pixel selects directly, without its 0 or 1 in between.
+        // A per-pixel comparison drives the selection directly, without first becoming 0 or 1.
         if let (Op::Math(selection), &[a, b, yes, no]) =
             (self.inst(condition).op, self.inst(condition).operands())
             && selection.is_selection()

@@ -3,7 +3,8 @@
 use super::{Inst, Ir, Kind, Math, Op, Rate, ValueId};
 
 impl Ir {
-    /// A number as this kind of number. A float loses its fraction. Anything else stays as it is.
+    /// Converts a number to a float or an integer. A float loses its fraction, and a value that is
+    /// not a number stays as it is.
     pub(crate) fn convert(&mut self, id: ValueId, kind: Kind) -> ValueId {
         match (self.ty(id).kind, kind) {
             (Kind::Int, Kind::Float) => match self.float_twins.get(&id) {
@@ -25,7 +26,8 @@ impl Ir {
         self.convert(id, Kind::Float)
     }
 
-    /// The kind in which values meet. A whole constant beside an integer counts as one.
+    /// The kind of number in which some values are combined. A whole constant beside an integer
+    /// counts as an integer.
     pub(crate) fn common_kind(&self, ids: &[ValueId]) -> Kind {
         let is_int = |id: &ValueId| self.ty(*id).kind == Kind::Int;
         let is_whole = |id: &ValueId| {
@@ -60,15 +62,17 @@ impl Ir {
         }
     }
 
-    /// Notes a float that equals an integer and needs no integer arithmetic. Most graphs only pick
-    /// or round integers on their way to a float, and their programs then have none.
+    /// Records an integer's *twin*: a float that equals it and needs no integer arithmetic. Most
+    /// graphs only pick or round integers on their way to a float, and with twins their programs
+    /// have no integers at all.
     fn note_twin(&mut self, id: ValueId, twin: ValueId) {
         if self.rate(id) == Rate::Pixel {
             self.float_twins.insert(id, twin);
         }
     }
 
-    /// Gives a value that only moves integers its twin, if those from `first_moved` on have one.
+    /// Gives a twin to a value that only moves integers around, if its operands from `first_moved`
+    /// on all have twins.
     pub(super) fn with_twin(&mut self, id: ValueId, first_moved: usize) -> ValueId {
         let mut inst = *self.inst(id);
         let only_moves = match inst.op {

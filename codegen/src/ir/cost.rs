@@ -28,12 +28,12 @@ pub(crate) fn of_inst(inst: &Inst) -> u32 {
     }
 }
 
-/// With each operation counted once, as a driver's time to build them is.
+/// The cost with each operation counted once, which is what a driver's build time follows.
 pub(crate) fn of_code(insts: &[Inst]) -> u32 {
     insts.iter().map(of_inst).fold(0, u32::saturating_add)
 }
 
-/// With each loop counted for its most rounds.
+/// The cost with each loop counted at its most rounds.
 pub(crate) fn of_insts(insts: &[Inst]) -> u32 {
     let costs = insts.iter().zip(regions::repeats(insts));
     costs.map(|(inst, repeats)| of_inst(inst).saturating_mul(repeats)).fold(0, u32::saturating_add)

@@ -24,13 +24,14 @@ impl Dimension {
     pub const ALL: [Dimension; 5] =
         [Self::Flat, Self::Array, Self::Cube, Self::Volume, Self::Depth];
 
-    /// What its bindings are called, after `mg_`.
+    /// The name of this dimension's bindings, after `mg_`.
     #[doc(hidden)]
     pub fn name(self) -> &'static str {
         ["texture", "array", "cube", "volume", "depth"][self as usize]
     }
 
-    /// How many of them a program that needs any is given, in place of as many flat ones.
+    /// How many bindings of this dimension a program gets if it needs any. They replace as many 2D
+    /// bindings.
     #[doc(hidden)]
     pub fn room(self) -> usize {
         [0, 4, 2, 2, 1][self as usize]

@@ -8,16 +8,16 @@ use super::{Kind, Ty, noise};
 /// A register: up to four floats, the unused ones zero. An integer is kept as a float's bits.
 pub type Lanes = [f32; 4];
 
-/// What stands in for a zero divisor.
+/// The number that replaces a zero divisor.
 pub(crate) const TINY_DIVISOR: f32 = 1e-20;
 /// The least argument of a logarithm, and the least squared length that is normalised.
 pub(crate) const TINY: f32 = 1e-37;
 /// The greatest argument of an exponential.
 pub(crate) const GREATEST_EXPONENT: f32 = 88.0;
-/// What stands in for infinity.
+/// The number that replaces infinity.
 pub(crate) const HUGE: f32 = 3e38;
 
-/// `mg_point` fills what a host may leave out with numbers below this.
+/// `mg_point` fills the fields that a host may leave unset with numbers below this.
 pub(crate) const ABSENT_BELOW: f32 = -1e38;
 /// The greatest float that an `i32` holds, to which WGSL clamps a conversion.
 const GREATEST_INTEGER: f32 = 2_147_483_520.0;
@@ -122,7 +122,7 @@ macro_rules! operations {
                 }
             }
 
-            /// `width` is that of the first operand.
+            /// Computes the operation on the CPU. `width` is that of the first operand.
             pub(crate) fn evaluate(self, operands: &[Lanes; 4], width: usize) -> Lanes {
                 match self {
                     $(Math::$lane => {
@@ -182,7 +182,7 @@ operations! {
         IfGreater "if_greater" (a, b, then, otherwise) = if a > b { then } else { otherwise };
         IfAtLeast "if_at_least" (a, b, then, otherwise) = if a >= b { then } else { otherwise };
         IfEqual "if_equal" (a, b, then, otherwise) = if a == b { then } else { otherwise };
-        /// What the host gives, unless it has left that out.
+        /// The host's value, or the default if the host has left it unset.
         OrElse "or_else" (given, default) = if given > ABSENT_BELOW { given } else { default };
     }
     // Arithmetic wraps, and a shift takes the low five bits of its count.
@@ -190,7 +190,7 @@ operations! {
         IntAdd "int_add" (a, b): i32 -> i32 = a.wrapping_add(b);
         IntSubtract "int_subtract" (a, b): i32 -> i32 = a.wrapping_sub(b);
         IntMultiply "int_multiply" (a, b): i32 -> i32 = a.wrapping_mul(b);
-        /// Rounds towards zero. As in WGSL, a quotient that does not exist is `a`.
+        /// Rounds towards zero. As in WGSL, an undefined quotient is `a`.
         IntDivide "int_divide" (a, b): i32 -> i32 = a.checked_div(b).unwrap_or(a);
         BitAnd "bit_and" (a, b): i32 -> i32 = a & b;
         BitOr "bit_or" (a, b): i32 -> i32 = a | b;
@@ -270,7 +270,8 @@ fn tangent_to_world([u, v, up, _]: Lanes, normal: Lanes, [x, y, z, sign]: Lanes)
     std::array::from_fn(|lane| u * tangent[lane] + v * (across[lane] * sign) + up * normal[lane])
 }
 
-/// A blue of zero is that of a map with two channels, whose z follows from them. Black counts as upright.
+/// Turns a texel of a normal map into a direction. A blue of zero means a map with two channels,
+/// whose z is rebuilt from them. Black counts as pointing straight up.
 fn unpack_normal([r, g, b, _]: Lanes) -> Lanes {
     let [x, y, z] = [r, g, b].map(|stored| stored * 2.0 - 1.0);
     match [r, g, b] {

@@ -1,12 +1,21 @@
-//! The flat SSA form of one material.
+//! The intermediate representation (IR): one material as a flat list of values, in static single
+//! assignment form. Programs and preshaders are both such lists, and every pass and back end reads
+//! them.
 //!
-//! - Operands come before their users, so one forward loop visits all.
-//! - Every value has a [`Ty`]. A number has one to four lanes, and lowering splits matrices into rows.
-//! - The operands of a lane-wise operation have one type. The builder inserts splats and conversions.
-//! - A program's slots and outputs are floats, since a table of floats is all that every tier has.
-//! - Branches and loops are values too, so no pass needs to know of them. [`regions`] finds their tree.
+//! - Operands come before their users, so one forward loop visits all values, without recursion.
+//! - Every value has a [`Ty`]. A number has one to four lanes, and lowering splits matrices into
+//!   rows.
+//! - Every value has a `Rate`, which says how often it changes. The split into a preshader and a
+//!   program goes by that.
+//! - The operands of a lane-wise operation have one type. The builder inserts splats and
+//!   conversions.
+//! - A program's slots and outputs are floats, since a table of floats is all that every binding
+//!   tier has.
+//! - Branches and loops are values too, so no pass needs to know of them. [`regions`] arranges them
+//!   into a tree for the back ends.
 //!
-//! A loop that halves `v0` up to eight times, while it is above `v1`, is:
+//! `verify.rs` checks these rules in debug builds. A loop that halves `v0` up to eight times, while
+//! it is above `v1`, is:
 //!
 //! ```text
 //! v5 = loop (8)
@@ -45,21 +54,23 @@ pub(crate) use self::verify::verify;
 /// How often a value changes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Rate {
-    /// Known to the compiler, and free to reach code.
+    /// The value is known to the compiler, and may be folded into code.
     Constant,
-    /// An author's number, or made from such numbers. It never reaches code.
+    /// The value is an author's number, or is made from such numbers. It never reaches code, so
+    /// that materials which differ in it still share a program.
     Literal,
     /// Depends on a parameter.
     Instance,
     /// Depends on a global, and on no parameter.
     Frame,
-    /// The program computes it. What needs no pixel there moves to the vertex stage.
+    /// The program computes the value. If it is the same over a whole object, it moves to the
+    /// vertex stage.
     Pixel,
 }
 
 impl Rate {
-    /// The rate of what is made from both. A global and a parameter meet on the GPU, or else a
-    /// new value of the global would rewrite every row.
+    /// The rate of a value that is computed from values of both rates. A global and a parameter
+    /// meet on the GPU, since otherwise each new value of the global would rewrite every row.
     pub(crate) fn join(self, other: Rate) -> Rate {
         match (self.min(other), self.max(other)) {
             (Rate::Instance, Rate::Frame) => Rate::Pixel,
@@ -88,22 +99,24 @@ pub(crate) enum Op {
         index: u32,
         row: u8,
     },
-    /// One row of a global, by the index of its parameter or one after those.
+    /// One row of a global. `index` is that of its parameter, or past the parameters for the time
+    /// and the frame.
     Global {
         index: u32,
         row: u8,
     },
     Varying(Varying),
-    /// In a program, what the preshader computed.
+    /// In a program, a value that the preshader computed.
     Slot(Location),
     /// In a program, a sampler that the preshader computed, and its position among them.
     SamplerSlot(Location, u32),
     Math(Math),
-    /// Lanes of the one operand.
+    /// Picks lanes of its one operand.
     Swizzle([u8; 4]),
-    /// The lanes of all operands.
+    /// Joins the lanes of all its operands.
     Concat,
-    /// A texture, two address modes and a filter, whose image is read as a colour or as data.
+    /// Makes a sampler from a texture, two address modes and a filter. The image is read as a
+    /// colour or as data.
     Sampler {
         /// Which of the preshader's literals names a layer of the image.
         layer: Option<u32>,
@@ -117,15 +130,17 @@ pub(crate) enum Op {
         fill: [u8; 4],
         compression: u8,
     },
-    /// A sampler, coordinates, and what is read without an image. It has the lanes of that default.
+    /// Reads an image, given a sampler, coordinates, and the default for an absent image. The
+    /// result has the width of that default.
     Read,
-    /// A sampler and coordinates.
+    /// Samples an image, given a sampler and coordinates.
     Sample,
-    /// A sampler, coordinates and their two derivatives.
+    /// Samples an image, given a sampler, coordinates and their two derivatives.
     SampleGradient,
-    /// A sampler, coordinates, what was sampled there, and what replaces it without an image.
+    /// Takes a sampler, coordinates, the texel that was sampled there, and a default. Gives the
+    /// default if there is no image.
     OrDefault,
-    /// A sampler, and three channels to bring to the working colour space.
+    /// Takes a sampler and three channels, and converts those to the working colour space.
     Decode,
     DerivativeX,
     DerivativeY,
@@ -134,9 +149,10 @@ pub(crate) enum Op {
         input: Varying,
         is_below: bool,
     },
-    /// A sampler that is not flat, three coordinates, and four numbers that pick a level.
+    /// Reads an image that is not a plain 2D one, given a sampler, three coordinates, and four
+    /// numbers that pick a mip level.
     Fetch(Dimension),
-    /// The texels across and up a sampler's image.
+    /// The width and the height of a sampler's image, in texels.
     Size,
     /// The array that its operand refers to, which the preshader copies into the row.
     Array {
@@ -145,16 +161,16 @@ pub(crate) enum Op {
     },
     /// In a program, an array that the preshader copied, and its length.
     Table(Location, u16),
-    /// An array and an index.
+    /// Reads an element, given an array and an index.
     Element,
-    /// The earlier arguments of a call, if there are any, and one more.
+    /// Appends one argument to the earlier arguments of a call, if there are any.
     Argument,
-    /// The hand-written function with this key, given its last argument.
+    /// Calls the hand-written function with this key. Its operand is the last `Argument`.
     Call([u32; 4]),
     /// The member at this position of the struct that a call gave.
     Member(u8),
-    /// A flag, the value if it is not 0, and the value if it is. What only the first
-    /// needs is skipped with it.
+    /// A branch. It takes a flag, the value if the flag is set, and the value if it is not. Work
+    /// that only the first value needs is skipped where the flag is 0.
     When,
     /// The head of a loop: its count of rounds, and the head of the loop that it is in, if any.
     Loop {
@@ -162,13 +178,15 @@ pub(crate) enum Op {
         ordinal: u32,
         most_rounds: u16,
     },
-    /// A loop's head and a first value. It is what the variable at this position holds as a round starts.
+    /// A loop variable at the start of a round. It takes the loop's head and the variable's first
+    /// value, and holds the variable's position.
     Carried(u32),
-    /// A loop's head, and the flag without which the loop ends before a round.
+    /// Takes a loop's head and a flag, and ends the loop before any round in which the flag is 0.
     While,
-    /// The loop's `While` or its previous `Yield`, a carried value, and what that is in the next round.
+    /// Sets a variable for the next round. It takes the loop's `While` or its previous `Yield`, a
+    /// `Carried` value, and the next value.
     Yield,
-    /// The last `Yield` of a loop, and a carried value. It is that value once the loop has ended.
+    /// A variable's value after the loop. It takes the loop's last `Yield` and the `Carried` value.
     Result,
 }
 
@@ -201,7 +219,7 @@ pub(crate) struct Inst {
     operands: [ValueId; 4],
 }
 
-/// In four words, since every value is hashed as it is added.
+/// Hashes only four words, which matters because every value is hashed as it is added.
 impl std::hash::Hash for Inst {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
         let [kind, a, b, c, d] = self.op.code();
@@ -262,7 +280,7 @@ impl Op {
         }
     }
 
-    /// Whether it may need the other pixels of its quad. Hand-written code may do anything.
+    /// Whether the operation may need the other pixels of its quad. Any hand-written code may.
     pub(crate) fn takes_derivative(self) -> bool {
         matches!(self, Op::Read | Op::Sample | Op::DerivativeX | Op::DerivativeY | Op::Call(_))
     }
@@ -270,7 +288,8 @@ impl Op {
     /// The least rate of the result, whatever the operands are.
     pub(crate) fn least_rate(self) -> Rate {
         match self {
-            // It undoes what the preshader did to fit an integer into slots.
+            // This rejoins an integer that the preshader split into two slots, so it must stay in
+            // the program.
             Op::Math(Math::JoinHalves) => Rate::Pixel,
             Op::Constant(_) | Op::Math(_) | Op::Swizzle(_) | Op::Concat => Rate::Constant,
             Op::Literal | Op::Sampler { .. } | Op::Array { .. } | Op::Composite { .. } => {
@@ -287,8 +306,8 @@ impl Op {
         }
     }
 
-    /// The kind of the result, given that of the last operand. A leaf, a call or a member that is no
-    /// float states its own.
+    /// The kind of the result, given the kind of the last operand. A leaf, a call or a member that
+    /// is not a float states its own kind instead.
     pub(crate) fn result_kind(self, last: Option<Kind>) -> Kind {
         let moved = last.unwrap_or(Kind::Float);
         match self {
@@ -330,7 +349,7 @@ impl Inst {
         &mut self.operands[..self.count.into()]
     }
 
-    /// The operation for another list, in which the values of its own have these ids.
+    /// The same operation with its operands renumbered by `ids`, for use in another list.
     pub(crate) fn renumbered(mut self, ids: &ByValue<ValueId>) -> Inst {
         self.operands_mut().iter_mut().for_each(|operand| *operand = ids[*operand]);
         self
@@ -340,7 +359,8 @@ impl Inst {
         matches!(self.op, Op::Math(math) if math.commutes())
     }
 
-    /// The result, for an operation that needs nothing but its operands. `insts` holds those.
+    /// Computes the result on the CPU, if the operation needs nothing but its operands. `insts` is
+    /// the list that holds them.
     pub(crate) fn evaluate(
         &self,
         insts: &[Inst],

@@ -8,7 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::{ByValue, Inst, Op, ValueId, values};
 
-/// Deeper branches work out both sides. Walks of the tree recurse, and WGSL limits nesting too.
+/// The deepest nesting of branches. Deeper ones compute both sides, since walks of the tree recurse
+/// and WGSL limits nesting too.
 const MOST_DEPTH: usize = 24;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -22,12 +23,14 @@ pub(crate) enum Step {
 
 pub(crate) enum Control {
     Always,
-    /// The region runs where the flag is not 0. Each result is an [`Op::When`], whose first value it makes.
+    /// The region runs where the flag is not 0. Each result is an [`Op::When`], whose first value
+    /// the region computes.
     Branch {
         flag: ValueId,
         results: Vec<ValueId>,
     },
-    /// The [`Op::Yield`]s are steps of the region. The head and the carried values are no steps.
+    /// The region is a loop's body. Its steps include the [`Op::Yield`]s, but not the head or the
+    /// carried values.
     Loop {
         head: ValueId,
         yields: Vec<ValueId>,
@@ -39,21 +42,21 @@ pub(crate) struct Region {
     pub(crate) steps: Vec<Step>,
     pub(crate) depth: usize,
     parent: RegionId,
-    /// The head of the innermost loop that it is in, or is.
+    /// The head of the innermost loop that contains this region, which may be the region itself.
     scope: Option<ValueId>,
-    /// Whether no branch round it can part the pixels of a quad.
+    /// Whether all pixels of a quad reach this region together, as derivatives require.
     is_uniform: bool,
 }
 
 pub(crate) struct Regions {
     list: Vec<Region>,
-    /// By value: where it can be read, if it is needed.
+    /// For each value that is needed, the region in which it can be read.
     homes: ByValue<Option<RegionId>>,
-    /// By the value that stands for a region: a result of a branch, or the end of a loop.
+    /// The region that each result of a branch, and each end of a loop, comes from.
     made_by: FxHashMap<ValueId, RegionId>,
 }
 
-/// By value: the head of the innermost loop in which it changes.
+/// For each value, the head of the innermost loop in which it changes.
 pub(crate) fn scopes(insts: &[Inst]) -> ByValue<Option<ValueId>> {
     let mut scopes: ByValue<Option<ValueId>> = ByValue::with_capacity(insts.len());
     for (id, inst) in values(insts) {
@@ -72,12 +75,12 @@ fn outer_loop(insts: &[Inst], head: ValueId) -> Option<ValueId> {
     insts[head].operands().get(1).copied()
 }
 
-/// The heads of a loop and of those round it.
+/// The head of a loop, and then those of the loops around it.
 fn nest(insts: &[Inst], scope: Option<ValueId>) -> impl Iterator<Item = ValueId> {
     std::iter::successors(scope, |&head| outer_loop(insts, head))
 }
 
-/// By value: the most times that it is worked out.
+/// For each value, the most times that it is computed.
 pub(crate) fn repeats(insts: &[Inst]) -> impl Iterator<Item = u32> {
     let rounds = |head: ValueId| match insts[head].op {
         Op::Loop { most_rounds, .. } => u32::from(most_rounds),
@@ -88,7 +91,7 @@ pub(crate) fn repeats(insts: &[Inst]) -> impl Iterator<Item = u32> {
         .map(move |own| nest(insts, own).map(rounds).fold(1, u32::saturating_mul))
 }
 
-/// By value: whether it is the head of a loop in which a derivative is taken.
+/// For each value, whether it is the head of a loop in which a derivative is taken.
 pub(crate) fn differentiating_loops(insts: &[Inst], scopes: &[Option<ValueId>]) -> ByValue<bool> {
     let mut found = ByValue::filled(insts, false);
     for (_, &scope) in insts.iter().zip(scopes).filter(|(inst, _)| inst.op.takes_derivative()) {
@@ -100,7 +103,7 @@ pub(crate) fn differentiating_loops(insts: &[Inst], scopes: &[Option<ValueId>]) 
 /// What a back end can do under a branch.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Branching {
-    /// It works out both sides.
+    /// The back end computes both sides.
     Never,
     /// Each pixel goes its own way. Derivatives and loads stay where a whole quad runs them.
     ByPixel,
@@ -119,7 +122,7 @@ impl std::ops::Index<RegionId> for Regions {
 impl Regions {
     pub(crate) const ROOT: RegionId = RegionId(0);
 
-    /// Places what the `roots` need, but for the values that `is_given` picks.
+    /// Places the values that the `roots` need, except those for which `is_given` is true.
     pub(crate) fn new(
         insts: &[Inst],
         roots: &[ValueId],
@@ -169,7 +172,8 @@ impl Regions {
         self.made_by.get(&id).copied()
     }
 
-    /// Adds what a step reads to a list, with all that the steps within it read.
+    /// Appends to `reads` the values that a step reads, including those that any steps inside it
+    /// read.
     pub(crate) fn list_reads(&self, insts: &[Inst], step: Step, reads: &mut Vec<ValueId>) {
         let operands = |id: ValueId| insts[id].operands();
         let region = match step {
@@ -192,7 +196,7 @@ impl Regions {
         region.steps.iter().for_each(|&inner| self.list_reads(insts, inner, reads));
     }
 
-    /// The innermost region that holds both.
+    /// The innermost region that contains both `a` and `b`.
     fn common(&self, mut a: RegionId, mut b: RegionId) -> RegionId {
         while a != b {
             let deeper = if self[a].depth > self[b].depth { &mut a } else { &mut b };
@@ -210,7 +214,7 @@ struct Placer<'i> {
     scopes: ByValue<Option<ValueId>>,
     differentiates: ByValue<bool>,
     first_uses: ByValue<u32>,
-    /// By its region and its flag: the earliest branch so far, and its place in the list.
+    /// For each region and flag, the earliest branch so far, and its position in the list.
     open: FxHashMap<(RegionId, ValueId), (RegionId, u32)>,
 }
 
@@ -251,7 +255,8 @@ impl Placer<'_> {
         }
     }
 
-    /// The innermost region from this one outwards that suits a value of this scope.
+    /// Walks outwards from the region `id`, to the first region that can hold a value of this
+    /// scope.
     fn hoisted(&self, mut id: RegionId, scope: Option<ValueId>, needs_quad: bool) -> RegionId {
         let needs_uniform = needs_quad && self.branching == Branching::ByPixel;
         while self.regions[id].scope != scope || needs_uniform && !self.regions[id].is_uniform {

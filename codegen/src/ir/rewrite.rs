@@ -1,17 +1,19 @@
-//! The one walk that makes a list from another, and the search for what a list's results need.
+//! The one helper with which passes rewrite a list of values, and the search for the values that a
+//! list's outputs need.
 
 use super::{ByValue, Inst, Ir, Lanes, Op, ValueId, values};
 
-/// Values, and those of them that are results.
+/// A list of values, and which of them are its outputs.
 #[derive(Clone, Copy)]
 pub(crate) struct Code<'c> {
     pub(crate) insts: &'c [Inst],
-    /// By value: what each literal and parameter holds. A program has neither, and leaves this empty.
+    /// The present value of each literal and parameter, by its id. A program has neither, and
+    /// leaves this empty.
     pub(crate) leaves: &'c [Lanes],
     pub(crate) outputs: &'c [ValueId],
 }
 
-/// What a pass makes.
+/// The result of a pass.
 pub(crate) struct Rewritten {
     pub(crate) ir: Ir,
     pub(crate) outputs: Vec<ValueId>,
@@ -34,11 +36,11 @@ impl Code<'_> {
         Rewritten { ir, outputs: self.outputs.iter().map(|&id| ids[id]).collect() }
     }
 
-    /// Adds what the outputs need to a list, which folds and shares values as they come. It gives the
-    /// id there of each.
+    /// Copies the values that the outputs need into another list, which folds and shares them as
+    /// they come. Returns the new id of each.
     ///
-    /// The rule sees each value with its old id and its new operands. It gives a value to take its
-    /// place, or else `None`, and may change the operation that is then added.
+    /// The rule sees each value with its old id and its new operands. It returns a value to take
+    /// its place. Or it returns `None`, and may then change the operation that is added.
     pub(crate) fn copy_to(
         self,
         ir: &mut Ir,
@@ -83,7 +85,8 @@ pub(crate) fn compact(insts: &[Inst], is_live: &ByValue<bool>) -> (Vec<Inst>, By
     )
 }
 
-/// Some of `count` values as a list of their own, and the new id of each. Operands must come first.
+/// Makes a new list from some of `count` values, and returns it with the new id of each. Operands
+/// must come first.
 pub(crate) fn renumber(
     count: usize,
     ordered: impl IntoIterator<Item = (ValueId, Inst)>,

@@ -1,4 +1,5 @@
-//! Identities. They look at constants and at structure, never at an author's numbers.
+//! Algebraic identities. They look at constants and at structure, and never at an author's numbers,
+//! which would split programs.
 
 use super::{Inst, Ir, Math, Op, Rate, ValueId};
 

@@ -60,7 +60,7 @@ impl<T> ByValue<T> {
         self.0.push(entry);
     }
 
-    /// Gives the values that a list has gained their entry.
+    /// Adds `entry` for each value that the list has gained.
     pub(crate) fn grow(&mut self, insts: &[Inst], entry: T)
     where
         T: Clone,

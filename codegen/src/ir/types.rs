@@ -34,7 +34,7 @@ pub(crate) struct Ty {
 }
 
 impl Kind {
-    /// The type with so many lanes of this kind.
+    /// The type that has `width` lanes of this kind.
     pub(crate) const fn of(self, width: usize) -> Ty {
         Ty { kind: self, width: width as u8 }
     }
@@ -47,7 +47,8 @@ impl Kind {
 impl Ty {
     pub(crate) const FLOAT: Ty = Kind::Float.of(1);
     pub(crate) const IMAGE: Ty = Kind::Image.of(1);
-    /// In a preshader, its lanes are an image, two address modes and a filter.
+    /// The type of a sampler. In a preshader, its lanes are an image, two address modes and a
+    /// filter.
     pub(crate) const SAMPLER: Ty = Kind::Sampler.of(4);
     pub(crate) const ARRAY: Ty = Kind::Array.of(1);
     pub(crate) const RECORD: Ty = Kind::Record.of(1);
@@ -86,7 +87,8 @@ impl fmt::Display for Ty {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Asset {
     None,
-    /// By index: a parameter, or past those and the clock, a value that is written in the graph.
+    /// A value by its index. The parameters come first, then the time and the frame, and then the
+    /// values that are written in the graph.
     Value(usize),
     /// What the [`Op::Composite`](super::Op::Composite) with this ordinal makes.
     Composite(u32),

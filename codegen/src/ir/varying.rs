@@ -1,6 +1,6 @@
 //! The inputs of a program.
 
-/// What the host's `MgPoint` and its pass give.
+/// An input that comes from the host's `MgPoint` or from its pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub(crate) enum Varying {
     Position,
@@ -18,7 +18,8 @@ pub(crate) enum Varying {
     ViewDepth,
     Attribute(u8),
     Object(u8),
-    /// Known once the pass is, as is the path.
+    /// A feature of the host's. Like the shading path, it becomes a constant once the pass is
+    /// known.
     Feature(u8),
     Path,
     /// Which of a material's extra passes is drawn, from 1.
@@ -30,9 +31,9 @@ pub(crate) enum Varying {
     LightColor,
     /// The position, taken into object space. It is one input so that the vertex stage can work it out.
     ObjectPosition,
-    /// Its w is 1 where the host gives it, and else 0.
+    /// The position in the rest pose. Its w is 1 if the host gives it, and 0 otherwise.
     RestPosition,
-    /// Zero where the host gives none.
+    /// The normal in the rest pose, or zero if the host gives none.
     RestNormal,
     /// The factor of gradients that applies the host's mip bias.
     MipScale,
@@ -45,7 +46,7 @@ pub(crate) enum Varying {
 impl Varying {
     pub(crate) const UV_SETS: u8 = 4;
     pub(crate) const COLOR_SETS: u8 = 2;
-    /// Of attributes, and of object values.
+    /// How many named attributes there are, and how many object values.
     pub(crate) const NAMED: u8 = matgraph_graph::limits::NAMED_VALUES as u8;
 
     /// Every input but the features.
@@ -79,7 +80,7 @@ impl Varying {
         }
     }
 
-    /// Whether it can differ between the pixels of one triangle.
+    /// Whether the input can differ between the pixels of one triangle.
     pub(crate) fn is_interpolated(self) -> bool {
         use Varying::*;
         matches!(

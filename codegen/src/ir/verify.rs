@@ -25,7 +25,7 @@ pub(crate) fn verify(insts: &[Inst]) -> Result<(), String> {
     Ok(())
 }
 
-/// Given the operations of its first two operands.
+/// Whether an operation may have first two operands with these operations.
 fn is_well_linked(op: Op, [first, second]: [Option<Op>; 2]) -> bool {
     let is_head = |own| matches!(own, Some(Op::Loop { .. }));
     match op {

@@ -1,7 +1,8 @@
 //! Weighted sums of whole surfaces, for shader trees that have no layers.
 //!
-//! `mix_surfaces` blends every field by one amount, so a side that lacks a lobe still tints it. Here
-//! each field goes by the share of its own lobe, which keeps the flat form close to the sum.
+//! `mix_surfaces` blends every field by the same amount, so a side that lacks a lobe still tints
+//! that lobe. Here each field is weighted by each side's share of the field's own lobe, which keeps
+//! the flat surface close to the true sum.
 
 use super::Lowering;
 use super::fields::Fields;
@@ -9,7 +10,7 @@ use super::lowered::Lowered;
 use crate::ir::{Math, ValueId};
 use crate::program::surface::Field;
 
-/// A part of a surface's light, in which some fields have a say.
+/// A part of a surface's light, which a group of fields controls.
 #[derive(Clone, Copy, PartialEq)]
 enum Scope {
     Whole,
@@ -137,7 +138,7 @@ impl Lowering<'_> {
         self.ir.uniform_constant(id) == Some(0.0)
     }
 
-    /// `b`'s share in a scope, where `amount` is its share in all.
+    /// The share of `b` in one scope, given that `amount` is its share in the whole surface.
     fn share(&mut self, [a, b]: [ValueId; 2], amount: ValueId) -> ValueId {
         match (self.is_constant_zero(a), self.is_constant_zero(b)) {
             (true, false) => self.ir.number(1.0),
@@ -151,7 +152,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// The light of `a` times `1 - amount`, and that of `b` times `amount`. Opacity is the caller's to set.
+    /// Blends the light of `a` times `1 - amount` with that of `b` times `amount`. The caller must
+    /// set the opacity.
     pub(super) fn blended(&mut self, a: &Lowered, b: &Lowered, amount: ValueId) -> Fields {
         let (a, b, rest) = (self.fields(a), self.fields(b), self.complement(amount));
         let weights = [&a, &b].map(|side| self.weights(side));
@@ -193,7 +195,7 @@ impl Lowering<'_> {
         blended
     }
 
-    /// A surface whose light is so many times as bright.
+    /// The same surface, with its light scaled by `factor`.
     pub(super) fn brightened(&mut self, surface: &Lowered, factor: ValueId) -> Fields {
         let mut fields = self.fields(surface);
         self.scale_light(&mut fields, factor);

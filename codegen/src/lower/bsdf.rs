@@ -1,8 +1,9 @@
-//! Arithmetic on the flat form of BSDFs. That holds at most one lobe of each kind, as the surface does,
-//! so any tree of BSDFs takes constant room. It notes whether that has lost anything.
+//! Arithmetic on the flat form of BSDFs. Like the surface, the flat form holds at most one lobe of
+//! each kind, so any tree of BSDFs takes constant room. It records whether flattening has lost
+//! anything.
 //!
-//! Layers use albedo scaling, as in MaterialX: a BSDF's throughput is 1 less the weighted albedos of
-//! its lobes, and an opaque lobe counts as an albedo of 1.
+//! Layers use albedo scaling, as in MaterialX: a BSDF's throughput is 1 minus the weighted albedos
+//! of its lobes, and an opaque lobe counts as an albedo of 1.
 
 use super::Lowering;
 use super::fields::Fields;
@@ -64,9 +65,10 @@ pub(super) struct Bsdf {
     lobes: [Option<Lobe>; LobeKind::ALL.len()],
     /// The sum of the opaque lobes' weights.
     opaque: Option<ValueId>,
-    /// Whether some of it lies beside the rest, or lets light past it, so that its layers do not span it.
+    /// Whether part of the BSDF lies beside the rest, or lets light past, so that its layers do not
+    /// cover all of it.
     is_mixed: bool,
-    /// Whether it differs from the tree that it stands for.
+    /// Whether the flat form differs from the tree that it stands for.
     pub(super) is_lossy: bool,
 }
 

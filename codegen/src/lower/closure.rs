@@ -16,17 +16,18 @@ use super::lowered::Lowered;
 use crate::ir::{Math, Rate, ValueId};
 use crate::program::surface::Field;
 
-/// Each part is shaded on its own, so it costs about what a whole material does.
+/// The most parts of one closure. Each part is shaded separately, and so costs about as much as a
+/// whole material.
 const MOST_PARTS: usize = 16;
 
 #[derive(Clone, Debug)]
 pub(super) struct Part {
     pub(super) weight: ValueId,
-    /// Without parts of their own.
+    /// The part's surface, which has no parts of its own.
     pub(super) fields: Rc<Fields>,
 }
 
-/// `None` where the flat form is exact.
+/// The parts of a closure, or `None` if its flat form is exact.
 pub(super) type Parts = Option<Rc<[Part]>>;
 
 /// A BSDF on a wire.
@@ -34,7 +35,7 @@ pub(super) type Parts = Option<Rc<[Part]>>;
 pub(super) struct Closure {
     pub(super) flat: Bsdf,
     parts: Parts,
-    /// The share of the light that passes it. `None` is all.
+    /// The share of the light that passes through the BSDF. `None` means all of it.
     throughput: Option<ValueId>,
 }
 
@@ -107,7 +108,8 @@ impl Lowering<'_> {
         fields.parts.clone().unwrap_or_else(|| whole(self.ir.number(1.0)))
     }
 
-    /// Each list of parts, times its factor. A surface that is in several is shaded once.
+    /// Sums lists of parts, each times its factor. A surface that is in several lists is shaded
+    /// only once.
     pub(super) fn weighted_sum(&mut self, terms: &[(Rc<[Part]>, ValueId)]) -> Parts {
         let mut sum: Vec<Part> = Vec::new();
         for (parts, factor) in terms {
@@ -130,7 +132,7 @@ impl Lowering<'_> {
         Some(sum.into())
     }
 
-    /// `flat` is the flat form of the sum of the `terms`.
+    /// Makes the closure for the sum of the `terms`, whose flat form is `flat`.
     fn joined(
         &mut self,
         flat: Bsdf,
@@ -160,7 +162,7 @@ impl Lowering<'_> {
         self.joined(flat, &[(a, rest), (b, amount)], throughput)
     }
 
-    /// The albedos of the two add up.
+    /// Adds two closures, so that their albedos add up.
     pub(super) fn add_closures(&mut self, a: &Closure, b: &Closure) -> Closure {
         let (zero, one) = (self.ir.number(0.0), self.ir.number(1.0));
         let [of_a, of_b] = [a, b].map(|closure| self.throughput(closure));
@@ -203,7 +205,7 @@ impl Lowering<'_> {
         Some(parts.as_ref()?.iter().map(changed).collect())
     }
 
-    /// The closure with fields that only its parts have. Its flat form stays as it is.
+    /// Sets fields that only the closure's parts have. Its flat form stays as it is.
     pub(super) fn refined(&mut self, closure: &Closure, changes: &Fields) -> Closure {
         let parts = Some(self.parts(closure));
         let parts = self.map_parts(&parts, |_, fields| fields.amend(changes));
@@ -249,7 +251,8 @@ impl Lowering<'_> {
         mixed.into()
     }
 
-    /// One of two surfaces. `pick` gives its first value where that is `a`, and else its second.
+    /// Selects one of two surfaces. `pick` returns its first argument where `a` is selected, and
+    /// its second elsewhere.
     pub(super) fn pick_surface(
         &mut self,
         a: &Fields,

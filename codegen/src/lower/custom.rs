@@ -56,7 +56,8 @@ impl Lowering<'_> {
             let mut value =
                 self.ir.add(Op::Member(field.index() as u8), field.info().width, &[call]);
             if field.is_direction() {
-                // The default surface has zeros here, which stand for the mesh's own.
+                // The default surface has zeros for its normals and tangents, which mean the mesh's
+                // own.
                 let size = self.ir.math(Math::Dot, &[value, value]);
                 let zero = self.ir.number(0.0);
                 let own = self.field(&blank, field);
@@ -179,7 +180,7 @@ impl Lowering<'_> {
         call
     }
 
-    /// One that repeats, filters, and decodes as the texture says.
+    /// A sampler that repeats and filters, and decodes as the texture says.
     fn plain_sampler(&mut self, texture: ValueId) -> ValueId {
         let (periodic, linear) = (self.ir.number(2.0), self.ir.number(1.0));
         self.sampler(
@@ -189,7 +190,8 @@ impl Lowering<'_> {
     }
 }
 
-/// A parameter becomes a member of a struct, so its name must be no more than an identifier.
+/// Checks that a parameter's name is a plain identifier, since it becomes the name of a struct's
+/// member.
 fn check_member(parameter: &Parameter) -> Result<(), Diagnostic> {
     let (name, ty) = (&parameter.name, parameter.ty());
     let is_identifier = name.starts_with(|first: char| first.is_ascii_alphabetic())

@@ -85,7 +85,8 @@ impl<'g> Lowering<'g> {
         fields
     }
 
-    /// A host culls by the bound, so no vertex may pass it.
+    /// Clamps the vertex offset to its bound. The host culls by that bound, so no vertex may move
+    /// further.
     fn cut_offset(&mut self, fields: &mut Fields, bound: ValueId) {
         let [offset, along] =
             [Field::VertexOffset, Field::Displacement].map(|field| self.field(fields, field));

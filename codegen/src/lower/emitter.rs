@@ -44,7 +44,7 @@ impl Lowering<'_> {
         self.join_emitters(a, b, |this, a, b| this.ir.math(Math::Mix, &[a, b, amount]))
     }
 
-    /// `join` must be linear.
+    /// Combines two emitters with `join`, which must be linear.
     fn join_emitters(
         &mut self,
         a: Emitter,

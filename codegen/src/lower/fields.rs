@@ -15,7 +15,7 @@ use crate::program::surface::Field;
 #[derive(Clone, Debug)]
 pub(super) struct Fields {
     values: [Option<ValueId>; Field::COUNT],
-    /// The surfaces that these fields only approximate.
+    /// The exact parts of the closure, if these fields only approximate it.
     pub(super) parts: Parts,
 }
 
@@ -140,11 +140,12 @@ impl Lowering<'_> {
         outputs.into_iter().map(|id| self.bounded(id)).collect()
     }
 
-    /// The printer takes what a branch gives for finite, as a superset's is. An author's may not be.
+    /// Clamps the result of an author's branch to finite numbers. The printer assumes that every
+    /// branch gives a finite value, as those of supersets do.
     pub(super) fn bounded(&mut self, id: ValueId) -> ValueId {
         let inst = self.ir.inst(id);
         let is_when = |id: &ValueId| self.ir.inst(*id).op == Op::When;
-        // A pass may settle a selection, which leaves one of its sides.
+        // A pass may later fold a selection to one of its sides, so a branch there counts too.
         let is_selection = matches!(inst.op, Op::Math(math) if math.is_selection());
         if !(is_when(&id) || is_selection && inst.operands()[2..].iter().any(is_when)) {
             return id;

@@ -23,7 +23,8 @@ type Register = usize;
 
 enum Step {
     Number(f32),
-    /// A whole number that no float holds. A smaller one becomes an integer where it meets one.
+    /// A whole number that is too large for a float. A smaller one stays a float until it meets an
+    /// integer.
     Integer(i32),
     Text(SmolStr),
     Swizzle(Register, SmallVec<[u8; 4]>),
@@ -55,7 +56,7 @@ struct Guard {
 
 struct Routine {
     steps: Vec<Step>,
-    /// By their first steps, the outermost first.
+    /// The guards, sorted by their first steps, with the outermost first.
     guards: Vec<Guard>,
     outputs: Vec<Register>,
 }
@@ -65,7 +66,8 @@ static ROUTINES: LazyLock<Vec<OnceLock<Routine>>> =
 
 pub(super) type Values = SmallVec<[Lowered; 4]>;
 
-/// A name that does not resolve is a fault in the library, which a test finds.
+/// Resolves the names in a formula. A name that does not resolve is a bug in the node library,
+/// which a test finds.
 struct Resolver<'f> {
     inputs: usize,
     names: Vec<(&'f str, Register)>,
@@ -102,7 +104,8 @@ impl<'f> Resolver<'f> {
 
     fn expression(&mut self, expression: &Expression) -> Register {
         let mut registers = Vec::with_capacity(expression.terms.len());
-        // By term: how many steps there are once it is done. An argument's terms follow one another.
+        // For each term, how many steps exist once it is done. The terms of one argument are
+        // consecutive.
         let mut ends = Vec::with_capacity(expression.terms.len());
         for term in &expression.terms {
             if let TermKind::Call(name, arguments) = &term.kind
@@ -287,7 +290,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// `steps` has the next and the last value of each variable, whose types agree.
+    /// Ends a loop. `steps` has the next and the last value of each variable, whose types must
+    /// agree.
     fn end_loop(&mut self, steps: Vec<[ValueId; 2]>) -> Vec<ValueId> {
         let head = self.loops.open.pop().expect("a loop is open");
         let holds = self.ir.number(1.0);

@@ -28,8 +28,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// The host's attribute of this name. Where it declares none, the name may be an exporter's for
-    /// texture coordinates or vertex colours, and otherwise no mesh can have it.
+    /// Reads the host's attribute of this name. If the host declares none, the name may be an
+    /// exporter's name for texture coordinates or vertex colours. Any other name gives the default.
     pub(super) fn attribute(&mut self, name: &str, default: ValueId) -> ValueId {
         if let Some(at) = self.options.attributes.iter().position(|known| known == name) {
             return self.or_default(Varying::Attribute(at as u8), default);

@@ -32,7 +32,8 @@ pub(super) enum Lowered {
 }
 
 impl Lowered {
-    /// Checking has proved the types, so anything else is a fault in the node library.
+    /// The value as a number. The checker has proved the types, so anything else is a bug in the
+    /// node library.
     pub(super) fn number(&self) -> ValueId {
         match self {
             Lowered::Number(id) => *id,

@@ -1,7 +1,12 @@
-//! Lowers a checked graph to the IR.
+//! Lowers a checked graph to the IR, by running each node's formula from the node table. Subgraphs
+//! are expanded, and every shading model ends as the fields of the one surface.
 //!
-//! Every number that an author wrote, and every default, becomes an opaque literal. Only
-//! constants inside formulas, switches, structural ports and `fixed` parameters reach code.
+//! - Every number that an author wrote, and every default, becomes an opaque literal, so that it
+//!   cannot change the program. Only constants inside formulas, switches, structural ports and
+//!   `fixed` parameters reach code.
+//! - A parameter whose value does reach code is marked as *structural*. Each of its values then
+//!   picks another variant.
+//! - Warnings may look at the present values of parameters. Code may not.
 
 mod blend;
 mod bsdf;
@@ -51,10 +56,10 @@ pub(crate) struct LoweredGraph {
     /// The textures and arrays written in the graph.
     pub(crate) literals: Vec<Value>,
     pub(crate) functions: Vec<Arc<Function>>,
-    /// By parameter: whether its value reached code.
+    /// For each parameter, whether its value reached code.
     pub(crate) is_structural: Vec<bool>,
     pub(crate) warnings: Diagnostics,
-    /// Where open switches pick code.
+    /// The places where switches that were lowered as values would pick code.
     pub(crate) decisions: Vec<Decision>,
     /// Each node of the material's own graph, and the values that it added.
     pub(crate) node_values: Vec<(NodeId, Range<usize>)>,
@@ -76,15 +81,17 @@ struct Lowering<'g> {
     literals: Vec<Value>,
     functions: Vec<Arc<Function>>,
     is_structural: Vec<bool>,
-    /// By value: whether the parameters above it are already marked as structural.
+    /// For each value, whether the parameters that it depends on are already marked as structural.
     is_frozen: ByValue<bool>,
     switches: Switches,
     decisions: Vec<Decision>,
     node_values: Vec<(NodeId, Range<usize>)>,
     geometry: Vec<(Geometry, ValueId)>,
-    /// Inside a loop: what each port that has a literal takes, which all rounds share.
+    /// Inside a loop, the lowered value of each port that has a literal. All rounds share those
+    /// values.
     shared: Option<rustc_hash::FxHashMap<(*const Node, usize), Lowered>>,
-    /// The nodes of every use of a graph. Loops can make many uses that add no value.
+    /// Counts the nodes of every use of a graph. Loops can make many uses that add no value, so the
+    /// limit on values is not enough.
     visits: usize,
     loops: Loops,
     faults: Diagnostics,
@@ -175,7 +182,8 @@ fn lower_with(
     }
 }
 
-/// The nodes that `roots` need, in order, and by parameter whether those nodes read it.
+/// Returns the nodes that `roots` need, in order, and for each parameter whether those nodes read
+/// it.
 fn reachable<'g>(
     graph: &'g Graph,
     checked: &Checked,
@@ -220,7 +228,7 @@ impl<'g> Lowering<'g> {
         )
     }
 
-    /// Recurses once for each level of subgraphs, which is limited.
+    /// Lowers one use of a graph. It recurses once for each level of subgraphs, which is limited.
     fn graph(
         &mut self,
         graph: &'g Graph,

@@ -1,4 +1,5 @@
-//! Lowers switches as values, and notes each place where they would pick code.
+//! Lowers switches as run-time values, and notes each place where one would pick code. The check of
+//! all variants uses this, so that one program stands for every combination.
 
 use matgraph_graph::{Parameter, Script, Value};
 
@@ -10,14 +11,14 @@ use crate::script::Definition;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Switches {
-    /// Each is a constant, as in a variant.
+    /// Each switch is a constant, as in a variant.
     Settled,
-    /// Each is a parameter, and the `#if`s of hand-written code are branches.
+    /// Each switch is a parameter, and the `#if`s of hand-written code are branches.
     Open,
 }
 
 pub(crate) enum Decision {
-    /// What reaches the ports of one node that pick code.
+    /// The values on those ports of one node that pick code.
     Ports(Vec<ValueId>),
     /// A call of hand-written code, and what its `#if`s can test.
     Script { script: Script, call: ValueId, definitions: Vec<Tested> },
@@ -27,7 +28,8 @@ pub(crate) enum Decision {
 pub(crate) struct Tested {
     pub(crate) definition: Definition,
     pub(crate) value: ValueId,
-    /// What `value` is an index into, if it is one. A script may list them in another order.
+    /// The choices that `value` is an index into, if it is an enum. A script may list them in
+    /// another order.
     pub(super) choices: Vec<smol_str::SmolStr>,
 }
 
@@ -60,7 +62,8 @@ impl Lowering<'_> {
         }
     }
 
-    /// The text of an open enum switch at its present value. Anything else stays.
+    /// Replaces an open enum switch by the text of its present choice. Any other value stays as it
+    /// is.
     pub(super) fn settle_choice(&self, value: Lowered, decided: &mut Vec<ValueId>) -> Lowered {
         match value {
             Lowered::Choice(number, choices) if let Some(at) = self.ir.peek(number) => {

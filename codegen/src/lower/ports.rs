@@ -103,7 +103,7 @@ impl Lowering<'_> {
         }
     }
 
-    /// What reaches each port of a node. `read` lowers a connected one.
+    /// The value on each port of a node. `read` lowers a connected port.
     pub(super) fn arguments(
         &mut self,
         node: &Node,
@@ -133,7 +133,7 @@ impl Lowering<'_> {
             value
         };
         let arguments = (0..node.def().ports().len()).map(argument).collect();
-        // What a subgraph or a script makes of its switches together is noted inside it.
+        // A subgraph or a script records for itself how its switches act together.
         let together = if signature.formula().is_none() { 1 } else { usize::MAX };
         for ports in decided.chunks(together) {
             self.decide(ports.into());
@@ -141,20 +141,22 @@ impl Lowering<'_> {
         arguments
     }
 
-    /// What the rounds of a loop know a port by, if it has a literal or its default.
+    /// The key under which the rounds of a loop share a port's value, if the port has a literal or
+    /// its default.
     fn shared_key(
         &self,
         node: &Node,
         port: usize,
         input: Option<&Input>,
     ) -> Option<(*const Node, usize)> {
-        // Built-in inputs are made from nodes that do not last, so their addresses mean nothing.
+        // Built-in inputs are made from temporary nodes, whose addresses cannot serve as keys.
         let is_lasting = self.site.node.is_some_and(|own| std::ptr::eq(own, node));
         (is_lasting && input.is_none_or(|input| matches!(input, Input::Value(_))))
             .then_some((std::ptr::from_ref(node), port))
     }
 
-    /// A choice as its index, and what picks code as a constant. Open switches that do go to `decided`.
+    /// Converts a value for a port: a choice becomes its index, and a value that picks code becomes
+    /// a constant. Open switches that pick code are added to `decided`.
     fn for_port(
         &mut self,
         node: &Node,
@@ -209,7 +211,8 @@ impl Lowering<'_> {
         if port.is_structural() { self.ir.constant(index, 1) } else { self.ir.literal(index, 1) }
     }
 
-    /// The present value as a constant. The parameters that it came from then pick a variant.
+    /// Turns a value into a constant. The parameters that it depends on become structural, and so
+    /// pick a variant.
     pub(super) fn freeze(&mut self, port: &str, id: ValueId) -> ValueId {
         let value = self.ir.peek(id).map(|_| self.ir.bits(id)).unwrap_or_else(|| {
             let cause = format!(

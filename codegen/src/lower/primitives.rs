@@ -104,7 +104,7 @@ impl Lowering<'_> {
         self.ir.add(Op::Fetch(dimension), 4, &numbers(arguments)).into()
     }
 
-    /// `operands` are a texture, two address modes and a filter.
+    /// Adds a sampler. `operands` are a texture, two address modes and a filter.
     pub(super) fn sampler(&mut self, op: Op, operands: &[ValueId]) -> ValueId {
         let sampler = self.ir.add(op, 4, operands);
         if self.ir.rate(sampler) >= Rate::Frame {
@@ -305,8 +305,8 @@ fn flatten(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
     fields.into()
 }
 
-/// `refined(bsdf, condition, fields…)` gives the fields to the BSDF's exact form alone, unless the
-/// condition is zero for every instance.
+/// `refined(bsdf, condition, fields…)` sets the fields on the BSDF's exact form only, and not on
+/// its flat form. It does nothing if the condition is zero for every instance.
 fn refined(this: &mut Lowering<'_>, arguments: &[Lowered]) -> Lowered {
     let [Lowered::Bsdf(bsdf), condition, Lowered::Surface(changes)] = arguments else {
         panic!("a formula refines {arguments:?}");

@@ -1,7 +1,8 @@
-//! Lowers a loop to one in the IR, or else unrolls it.
+//! Lowers a repeating subgraph to a loop in the IR, or else unrolls it.
 //!
-//! A loop is unrolled where the preshader can then work it all out, and where its rounds must pick
-//! code, as one that picks a channel or an image by its counter does. Its count then picks a variant.
+//! A loop is unrolled if the preshader can then compute all of it. It is also unrolled if its
+//! rounds must pick code, as when its counter picks a channel or an image. The count of an unrolled
+//! loop picks a variant.
 
 use matgraph_graph::{
     Checked, Code, Diagnostic, Graph, Input, NodeId, ParameterId, Terminal, limits,
@@ -12,18 +13,18 @@ use super::lowered::Lowered;
 use super::{Frame, Lowering, MOST_VALUES, Switches, reachable};
 use crate::ir::{Math, Op, Rate, ValueId, loop_op};
 
-/// Loops within more than these are unrolled.
+/// A loop inside this many others is unrolled.
 const MOST_NESTED: usize = 8;
 
 /// The loops of the material that is being lowered.
 #[derive(Default)]
 pub(super) struct Loops {
-    /// The heads of those round the present node, from the outermost.
+    /// The heads of the loops around the present node, from the outermost.
     pub(super) open: Vec<ValueId>,
-    /// Those that had to be unrolled, so that each is tried only once.
+    /// The loops that had to be unrolled, so that each is tried as a real loop only once.
     unrolled: Vec<*const Graph>,
     unrolls_all: bool,
-    /// The values that their further rounds would add, which count towards the limit of size.
+    /// How many values the loops' further rounds would add. They count towards the limit of size.
     pub(super) repeated_values: usize,
     pub(super) has_any: bool,
 }
@@ -32,7 +33,7 @@ pub(super) struct Loops {
 struct Body<'g, 'c> {
     graph: &'g Graph,
     checked: &'c Checked,
-    /// Each parameter that a round replaces, and what it replaces it by.
+    /// Each parameter that a round replaces, with the input that gives its next value.
     carried: Vec<(ParameterId, &'g Input)>,
     nodes: Vec<NodeId>,
 }
@@ -45,7 +46,7 @@ pub(super) struct Round {
     pub(super) holds: ValueId,
 }
 
-/// What the values of a loop need, as far as they change between its rounds.
+/// A summary of the values that change between a loop's rounds.
 struct Needs {
     values: usize,
     has_derivatives: bool,
@@ -54,7 +55,7 @@ struct Needs {
 }
 
 impl Loops {
-    /// Those of a material whose every loop is to be unrolled.
+    /// The state for lowering a material with every loop unrolled.
     pub(super) fn unrolled() -> Loops {
         Loops { unrolls_all: true, ..Loops::default() }
     }
@@ -69,8 +70,8 @@ impl Body<'_, '_> {
 }
 
 impl<'g> Lowering<'g> {
-    /// The outputs of a subgraph that is a loop. Those that it does not carry are worked out from
-    /// what it carries at its end.
+    /// Lowers a subgraph that is a loop, and returns its outputs. An output that the loop does not
+    /// carry is computed from the carried values at the end.
     pub(super) fn repeat(
         &mut self,
         graph: &'g Graph,
@@ -138,7 +139,8 @@ impl<'g> Lowering<'g> {
         Ok(Round { steps, holds })
     }
 
-    /// The carried values at the end of a loop in the IR. `None` if it must be unrolled.
+    /// Lowers a loop to one in the IR, and returns the carried values at its end. Returns `None` if
+    /// the loop must be unrolled.
     fn looped(
         &mut self,
         body: &Body<'g, '_>,
@@ -247,7 +249,8 @@ impl<'g> Lowering<'g> {
     ) -> Vec<ValueId> {
         let (Round { mut steps, mut holds }, one) = (round, self.ir.number(1.0));
         let count = steps.len();
-        // Derivatives need the whole quad in every round, so a pixel that is done only stops changing.
+        // Derivatives need the whole quad in every round, so a pixel that is done keeps looping,
+        // and only its values stop changing.
         if has_derivatives && holds != one {
             let was_running = self.ir.add(Op::Carried(count as u32), 1, &[head, one]);
             let is_running = self.times(was_running, holds);

@@ -63,7 +63,8 @@ impl<'g> Lowering<'g> {
         Members { host_fields, of_target: target(frame.graph, self.options).map(|_| surface) }
     }
 
-    /// By member: the graph's output of that name. A surface's graph may have other outputs too.
+    /// For each member of the schema, the graph's output of that name. A surface's graph may have
+    /// other outputs too.
     fn given(
         &mut self,
         frame: &Frame<'g>,

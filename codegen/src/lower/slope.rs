@@ -13,7 +13,7 @@ const DERIVATIVES: [Op; 2] = [Op::DerivativeX, Op::DerivativeY];
 impl Lowering<'_> {
     /// How much a float grows in a pixel, to the right and down, measured over `step` pixels.
     pub(super) fn slope(&mut self, value: ValueId, step: ValueId) -> ValueId {
-        // What a loop carries cannot be worked out anew from within a round.
+        // A loop's carried values cannot be computed again from inside one round.
         if !self.loops.open.is_empty() {
             let parts = DERIVATIVES.map(|derivative| self.ir.add(derivative, 1, &[value]));
             return self.ir.concat(&parts);
@@ -37,7 +37,8 @@ impl Lowering<'_> {
         self.over(change, step)
     }
 
-    /// A value and those that it needs, in order, if they can vary. A derivative counts as the same nearby.
+    /// A value and those that it depends on, in order, leaving out any that cannot vary. A
+    /// derivative counts as the same at nearby points.
     fn varying_code(&self, value: ValueId) -> Vec<ValueId> {
         let (mut found, mut pending) = (FxHashSet::default(), vec![value]);
         while let Some(id) = pending.pop() {
@@ -54,7 +55,8 @@ impl Lowering<'_> {
         code
     }
 
-    /// The last value of some code, with its inputs moved by so many times a derivative.
+    /// Copies some code with each input moved by `step` times its derivative, and returns the
+    /// copy's last value.
     fn moved(&mut self, code: &[ValueId], derivative: Op, step: ValueId) -> Option<ValueId> {
         let mut copies = FxHashMap::<ValueId, ValueId>::default();
         for &id in code {

@@ -37,7 +37,8 @@ pub(crate) fn order(ir: &Ir, roots: &[ValueId]) -> Vec<(ValueId, Inst)> {
     ordered
 }
 
-/// What the program knows of a value: of one that the preshader computes, only its width.
+/// An operation as the program sees it. Of a value that the preshader computes, the program knows
+/// only the width.
 fn as_seen(ir: &Ir, id: ValueId, inst: &Inst) -> Inst {
     match (ir.rate(id), inst.op) {
         (_, Op::Loop { most_rounds, .. }) => {
@@ -91,7 +92,8 @@ fn ranks(insts: &[Inst], roots: &[ValueId]) -> ByValue<u64> {
     upward(&uses)
 }
 
-/// Spelt out here, since the order that it gives must be the same on every machine.
+/// A step of the hash. It is written out here, since the resulting order must be the same on every
+/// machine.
 fn mix(state: u64, word: u64) -> u64 {
     let folded = (state.rotate_left(23) ^ word).wrapping_add(0x9e37_79b9_7f4a_7c15);
     let product = u128::from(folded) * 0xbf58_476d_1ce4_e5b9;

@@ -1,5 +1,5 @@
-//! Replaces slots by the numbers that some rows all have there, so that a member of a superset
-//! loses the code of the others.
+//! Replaces slots by constants, where all the rows in question hold the same numbers. That removes
+//! from a superset's program the code that only its other members need.
 
 use super::Goal;
 use crate::ir::{Code, Op, Rewritten};

@@ -1,7 +1,7 @@
-//! Carries each integer that the preshader gives to the program in two slots, as halves of 16 bits.
+//! Passes each integer from the preshader to the program in two slots, as halves of 16 bits.
 //!
-//! A slot is a float, which cannot hold all 32 bits as a number. Bits that were only dressed as a float
-//! would be a NaN or a denormal for some integers, and drivers may change those.
+//! A slot is a float, which cannot hold all 32 bits as a number. Reinterpreting the bits as a float
+//! would make some integers a NaN or a denormal, and drivers may change those.
 
 use super::Goal;
 use crate::ir::{ByValue, Code, Ir, Kind, Math, Rate, Rewritten, ValueId};
@@ -26,7 +26,8 @@ fn is_preshaders(rate: Rate) -> bool {
     Rate::Constant < rate && rate < Rate::Pixel
 }
 
-/// Whether the program may read an integer of the preshader. Few do, and the others are spared the rewrite.
+/// Whether the program may read an integer from the preshader. Few do, and the others skip the
+/// rewrite.
 fn has_integer_slots(code: Code<'_>) -> bool {
     let is_integer = |id: ValueId| code.insts[id].ty.kind == Kind::Int;
     let mut rates = ByValue::with_capacity(code.insts.len());

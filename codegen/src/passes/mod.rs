@@ -1,7 +1,10 @@
-//! Functions from code to code. None changes what the outputs that it keeps compute.
+//! The passes over the IR. Each is a function from code to code, in a file of its name.
 //!
-//! [`PASSES`] gives their order. A pass looks at the [`Goal`], and gives `None` if it has nothing to
-//! do. `split` comes after them for a material, and makes its program in the order that `canonical` gives.
+//! - No pass changes what the outputs that it keeps compute. Debug builds verify the IR after each.
+//! - [`PASSES`] gives their order. A pass looks at the [`Goal`], and returns `None` if it has
+//!   nothing to do.
+//! - For a new material, `split` follows the passes. It makes the program, in the order that
+//!   `canonical` gives.
 
 pub(crate) mod canonical;
 #[cfg(test)]
@@ -22,7 +25,7 @@ use crate::program::surface::{Field, Stage};
 use crate::program::{Outputs, Part};
 use crate::{PassSource, Program, Shader};
 
-/// What code is being prepared for.
+/// What the code is being prepared for.
 #[derive(Clone, Copy)]
 pub(crate) enum Goal<'g> {
     /// A material that has just been lowered, and is about to be split.
@@ -46,7 +49,7 @@ const PASSES: &[(&str, Pass)] = &[
     ("halve_integers", halve_integers::run),
 ];
 
-/// `None` if no pass changed the code.
+/// Runs every pass. Returns `None` if none of them changed the code.
 pub(crate) fn run(code: Code<'_>, goal: Goal<'_>) -> Option<Rewritten> {
     debug_assert_eq!(verify(code.insts), Ok(()), "before any pass");
     let mut latest: Option<Rewritten> = None;
@@ -59,8 +62,8 @@ pub(crate) fn run(code: Code<'_>, goal: Goal<'_>) -> Option<Rewritten> {
     latest
 }
 
-/// One of up to four copies of an operation. Those of a loop must not be taken for the same value,
-/// since their bodies may differ.
+/// Marks one of up to four copies of an operation. The copies of a loop must not be shared as one
+/// value, since their bodies may differ.
 fn apart(mut inst: Inst, copy: usize) -> Inst {
     if let Op::Loop { ordinal: number, .. } | Op::Carried(number) = &mut inst.op {
         *number = 4 * *number + copy as u32;
@@ -69,9 +72,9 @@ fn apart(mut inst: Inst, copy: usize) -> Inst {
 }
 
 impl Program {
-    /// The program with the pass's features folded in, and without what the pass does not call.
-    /// Programs that differ only in what is gone come out equal. Slots stay where they are, so that
-    /// an instance has one row for all passes.
+    /// The program with the pass's features folded in, and without the code that the pass does not
+    /// call. Programs that differ only in that code come out equal. Slots stay where they are, so
+    /// that an instance has one row for all passes.
     #[doc(hidden)]
     pub fn for_pass(&self, pass: &PassSource, is_opaque: bool) -> Program {
         let calls = pass.calls;
@@ -101,14 +104,15 @@ impl Program {
         self.with_code(fixed.ir.insts(), &self.outputs.replaced(fixed.outputs))
     }
 
-    /// The fields that are not kept become zero.
+    /// Removes the code of the fields that are not kept, which become zero.
     fn cut_down(
         &self,
         goal: Goal<'_>,
         has_parts: bool,
         is_kept: impl Fn(Field) -> bool,
     ) -> Program {
-        // A zero that is copied would keep its place in the list, which differs between programs.
+        // An optional field that is already zero is dropped too. Its old zero would keep a position
+        // in the list that differs between programs.
         let is_dropped = |field: Field| !is_kept(field) || field.is_optional() && !self.sets(field);
         // Without the host's fields, the cuts of a depth pass are equal for all schemas.
         let host_fields = if is_kept(Field::Host(0)) { self.outputs.host_fields() } else { 0 };
@@ -137,7 +141,7 @@ impl Program {
 }
 
 impl Shader {
-    /// What a pass needs of it. Where that is the same for all cases, there is no switch.
+    /// Cuts each case down for a pass. If all cases then come out equal, the shader has no switch.
     pub(crate) fn for_pass(&self, pass: &PassSource, is_opaque: bool) -> Shader {
         self.map(|case| case.for_pass(pass, is_opaque))
     }

@@ -1,5 +1,6 @@
-//! Takes the derivatives out of a program, for a pass that has no quads and gives the points beside
-//! its own instead. The code works out at those two points whatever it would differentiate.
+//! Removes derivatives from a program, for a compute pass, which has no quads and gives the two
+//! neighbouring points itself. Each value that would be differentiated is computed again at those
+//! points.
 
 use super::{Goal, apart};
 use crate::ir::{ByValue, Code, Inst, Ir, Math, Op, Rewritten, ValueId, Varying, regions};

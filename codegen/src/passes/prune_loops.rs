@@ -18,7 +18,8 @@ pub(super) fn run(code: Code<'_>, _: Goal<'_>) -> Option<Rewritten> {
     })
 }
 
-/// What the outputs need, where a variable's next value counts only if the variable is needed.
+/// Finds the values that the outputs need. A loop variable's next value counts only if the variable
+/// itself is needed.
 fn needed(Code { insts, outputs, .. }: Code<'_>) -> ByValue<bool> {
     let mut next_values = ByValue::filled(insts, None);
     for inst in insts.iter().filter(|inst| inst.op == Op::Yield) {

@@ -10,7 +10,8 @@ use crate::program::surface::Field;
 use crate::program::{Outputs, Program};
 use crate::script::Function;
 
-/// The program with these `outputs`, and where each value of `ir` that it needs goes.
+/// Returns the program that computes `outputs`, and the slot for each value of `ir` that the
+/// preshader must give it.
 pub(crate) fn split(
     ir: &Ir,
     outputs: &Outputs,
@@ -20,7 +21,8 @@ pub(crate) fn split(
     let own_slot =
         |field: Field| field.location().filter(|_| ir.rate(outputs.of(field)) <= Rate::Instance);
     let has_parts = outputs.parts().len() > 0;
-    // A part keeps its constants, which let the driver drop its other lobes.
+    // A part of a closure keeps its constants in code, which lets the driver drop the lobes that it
+    // lacks.
     let slot_in_part = |&id: &ValueId| {
         (has_parts && matches!(ir.rate(id), Rate::Literal | Rate::Instance))
             .then(|| layout.allocate(LAYERS, ir.width(id)))
@@ -28,7 +30,8 @@ pub(crate) fn split(
     let locations: Vec<_> =
         outputs.fields().map(own_slot).chain(outputs.rest().iter().map(slot_in_part)).collect();
     let fixed = |index: usize| locations[index];
-    // What depth passes need goes first, so that the rest does not move its slots.
+    // The outputs that depth passes need go first, so that their slots do not depend on the rest of
+    // the program.
     let mut varying: Vec<usize> =
         (0..outputs.len()).filter(|&index| fixed(index).is_none()).collect();
     varying.sort_by_key(|&index| match Field::ALL.get(index) {

@@ -7,7 +7,8 @@ use crate::back::cpu::Data;
 use crate::ir::Op;
 use crate::program::surface::Field;
 
-/// The fields that it leaves out, and that count while the others are at their defaults.
+/// The fields that the G-buffer leaves out, and that affect the picture even while the other fields
+/// are at their defaults.
 const DROPPED: [Field; 18] = {
     use Field::*;
     [

@@ -1,5 +1,8 @@
-//! Decides how materials are drawn: which share a shader, which get a specialised pipeline, and
-//! which a G-buffer or a pass of opaque objects can hold. No decision here changes a picture.
+//! Decides how materials are drawn. `merge` picks which share a shader, and `promotion` which get a
+//! specialised pipeline. The other files tell which fit a G-buffer, and which let light through.
+//!
+//! Merging and promotion change only speed, and never a picture. Both give the same result for one
+//! set of materials, whatever order those come in.
 
 mod gbuffer;
 pub(crate) mod merge;

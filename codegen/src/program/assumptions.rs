@@ -1,7 +1,8 @@
-//! What a specialised pipeline takes for granted, such as that there is no coat.
+//! The assumptions of a specialised pipeline, such as that there is no coat.
 //!
-//! `mg_surface` replaces those fields by constants, and the driver drops the lobes that they turn
-//! off. A host that changes the surface afterwards keeps the lobes that it turns on.
+//! `mg_surface` replaces the fields in question by constants, and the driver then drops the lobes
+//! that those turn off. Nothing else is removed, so a host that edits the surface afterwards still
+//! gets any lobe that it turns on.
 
 use std::ops::{BitAnd, BitOr, Not};
 use std::sync::LazyLock;
@@ -46,8 +47,9 @@ const fn statement(cost: u32, claims: &'static [(Field, Is)]) -> Statement {
     Statement { claims, cost }
 }
 
-/// By bit. The first turn off the lobes, in the order of [`Lobe::ALL`]. The costs of the first three
-/// are above what each measures alone, since together they run a GPU out of registers.
+/// The statement of each bit. The first ones turn off the lobes, in the order of [`Lobe::ALL`]. The
+/// costs of the first three are set above what each measures alone, since together they make a GPU
+/// run out of registers.
 const STATEMENTS: [Statement; 29] = [
     statement(600, &[(ThinFilmWeight, Is::Default)]),
     statement(200, &[(FuzzWeight, Is::Default)]),
@@ -80,20 +82,21 @@ const STATEMENTS: [Statement; 29] = [
     statement(190, &[(CoatNormal, Is::Flat)]),
 ];
 
-/// The bits past those replace no field. The first is a hint, which changes no picture.
+/// The bits after the statements replace no field. This first one is only a hint, which changes no
+/// picture.
 const LIKELY_COAT: Assumptions = Assumptions(1 << 29);
-/// What a coat costs more where it is under a branch.
+/// The extra cost of a coat that is under a branch.
 const COAT_BRANCH_COST: u32 = 220;
 const NO_BORDERS_OR_TILES: Assumptions = Assumptions(1 << 30);
 const NO_DECODING: Assumptions = Assumptions(1 << 31);
 const IMAGES: Assumptions = Assumptions(NO_BORDERS_OR_TILES.0 | NO_DECODING.0);
 
-/// What no instance of a variant can lose.
+/// The assumptions about normals, which hold either for every instance of a variant or for none.
 const FLAT_NORMALS: Assumptions = Assumptions::of_fields(&[Normal, CoatNormal]);
 /// The second of the two statements about `specular_fresnel`.
 const SCHLICK_DIELECTRIC: Assumptions =
     Assumptions(1 << Assumptions::of_fields(&[SpecularFresnel]).0.ilog2());
-/// What costs nothing in a pipeline without a coat.
+/// The statements that make no difference to a pipeline without a coat.
 const OF_COATS: Assumptions =
     Assumptions::of_fields(&[CoatAnisotropy, CoatDarkening, CoatColor, CoatTint, CoatNormal]);
 
@@ -136,7 +139,7 @@ impl Lobe {
         [7700, 250, 250, 300, 120, 10][self as usize]
     }
 
-    /// What `#if` tests in a pass.
+    /// The flag by which `#if` tests for the lobe in a pass.
     pub(crate) fn flag(self) -> String {
         format!("MG_HAS_{}", self.name().to_uppercase().replace(' ', "_"))
     }
@@ -179,16 +182,17 @@ pub(crate) static WGSL: LazyLock<String> = LazyLock::new(|| {
 });
 
 impl Assumptions {
-    /// Every statement, which no material has.
+    /// Every statement. No material satisfies them all.
     pub const ALL: Assumptions = Assumptions(u64::MAX);
-    /// Those that a number can change.
+    /// The assumptions that a new number can make true or false.
     pub const OF_NUMBERS: Assumptions = Assumptions(((1 << STATEMENTS.len()) - 1) | LIKELY_COAT.0);
-    /// Those that change no picture, even where they do not hold.
+    /// The assumptions that change no picture, even where they do not hold.
     pub const HINTS: Assumptions = LIKELY_COAT;
     pub(crate) const NO_LOBES: Assumptions = Assumptions((1 << Lobe::ALL.len()) - 1);
     /// No thin film, fuzz or anisotropy.
     pub(crate) const NO_COSTLY_LOBES: Assumptions = Assumptions(0b111);
-    /// The lobes and the Fresnel modes. Materials that differ in one of these get two pipelines.
+    /// The assumptions about lobes and Fresnel modes. Materials that differ in one of these get
+    /// separate pipelines.
     pub(crate) const MAJOR: Assumptions = Assumptions(
         Assumptions::NO_LOBES.0 | Assumptions::of_fields(&[SpecularFresnel, MetalFresnel]).0,
     );
@@ -197,15 +201,15 @@ impl Assumptions {
     pub(crate) const NO_WORLEY_STEPS: Assumptions = Assumptions(1 << 33);
     pub(crate) const NO_FLAKE_STEPS: Assumptions = Assumptions(1 << 34);
     pub(crate) const NO_IMAGE_STEPS: Assumptions = Assumptions(1 << 35);
-    /// Trigonometry, powers, cells, arrays, jumps, and inputs that invert the transform.
+    /// No trigonometry, powers, cell noise, arrays, jumps, or inputs that invert the transform.
     pub(crate) const NO_RARE_STEPS: Assumptions = Assumptions(1 << 36);
     /// Only a quick stand-in has this, in all of its passes, so that they agree on the vertices.
     pub(crate) const NO_VERTEX_STEPS: Assumptions = Assumptions(1 << 37);
     pub(crate) const NO_INTEGER_STEPS: Assumptions = Assumptions(1 << 38);
     pub(crate) const NO_STEPS: Assumptions = Assumptions(0b111_1111 << 32);
 
-    /// What a stand-in pretends, so that it builds quickly: a plain base, images, no noise, and no
-    /// computed move of the vertices.
+    /// The assumptions of a quick stand-in, which need not be true: a plain base with images, no
+    /// noise, and no computed vertex offset. They make it quick to build.
     pub const BASE_ONLY: Assumptions = {
         let kept = Assumptions::of_fields(&[Normal, SpecularWeight, SpecularColor, MetalTint]).0;
         let surface = Assumptions::OF_NUMBERS.0 & !(kept | LIKELY_COAT.0 | SCHLICK_DIELECTRIC.0);
@@ -254,7 +258,8 @@ impl Assumptions {
         cost
     }
 
-    /// Those that can matter to code which reads the fields that `is_read` picks by name.
+    /// The assumptions that can matter to code which reads only the fields whose names `is_read`
+    /// accepts.
     pub(crate) fn for_readers_of(is_read: impl Fn(&str) -> bool) -> Assumptions {
         IMAGES
             | Assumptions::ALL
@@ -272,7 +277,8 @@ impl Assumptions {
         self & Assumptions::without_step(op) != Assumptions::default()
     }
 
-    /// Empty for an operation that every interpreter has.
+    /// The assumption under which an interpreter leaves out an operation. It is empty for one that
+    /// every interpreter has.
     fn without_step(op: Op) -> Assumptions {
         use Math::*;
         match op {
@@ -295,8 +301,8 @@ impl Assumptions {
         self & other == other
     }
 
-    /// Those that hold for the values that a program is compiled with. `outputs` are its fields in
-    /// `ir`, and `sampler_slots` has the [word](crate::Sampling::word) of each image.
+    /// The assumptions that hold for the values that a program is compiled with. `outputs` are its
+    /// fields in `ir`, and `sampler_slots` has the [word](crate::Sampling::word) of each image.
     pub(crate) fn of(
         ir: &Ir,
         outputs: &Outputs,
@@ -313,8 +319,8 @@ impl Assumptions {
         Assumptions::ALL.holding(outputs, constant) | Assumptions::of_samplers(sampler_slots)
     }
 
-    /// Those of these assumptions that hold for a row. `preshader` fills it, and `read` gives the floats
-    /// from a slot on.
+    /// Keeps those of these assumptions that hold for a row. `preshader` is the one that fills the
+    /// row, and `read` gives the floats from a slot on.
     pub fn in_row<'r>(
         self,
         compiled: &Compiled,
@@ -345,9 +351,9 @@ impl Assumptions {
         if holds { self } else { Assumptions(0) }
     }
 
-    /// Those that hold for the flat surface and for every part. `constant` gives a field's value among
-    /// the outputs of one, unless that varies. For a normal, it gives what multiplies the mesh's, if
-    /// nothing is added to that.
+    /// Keeps the assumptions that hold for the flat surface and for every part. `constant` gives a
+    /// field's value among one surface's outputs, unless that varies. For a normal, it gives the
+    /// factor of the mesh's own normal, if nothing is added to that.
     fn holding(
         self,
         outputs: &Outputs,
@@ -377,7 +383,7 @@ impl Assumptions {
         holding | (self & LIKELY_COAT).when(is_likely)
     }
 
-    /// Those that a new value in a slot can change.
+    /// The assumptions that a new value in a slot can change.
     pub(crate) fn about(slot: Location) -> Assumptions {
         // The fields of a closure's parts have no fixed places.
         if slot.segment == LAYERS && !FIELDS.locations.contains(&Some(slot)) {
@@ -390,7 +396,7 @@ impl Assumptions {
         Assumptions::ALL.filter(|claims| claims.iter().any(is_about))
     }
 
-    /// Those of these that are about fields, and pass a test.
+    /// Keeps the assumptions that are about fields, and whose claims pass a test.
     fn filter(self, test: impl Fn(&[(Field, Is)]) -> bool) -> Assumptions {
         let passed = (0..STATEMENTS.len())
             .filter(|&bit| self.0 >> bit & 1 != 0 && test(STATEMENTS[bit].claims));

@@ -11,7 +11,7 @@ use super::preshader::Preshader;
 #[derive(Clone, Debug)]
 pub struct Compiled {
     pub(crate) graph: Arc<Graph>,
-    /// With the values that it was compiled with.
+    /// The assumptions that hold for the values that the variant was compiled with.
     pub(crate) assumptions: crate::Assumptions,
     pub(crate) program: Arc<Program>,
     pub(crate) preshader: Arc<Preshader>,
@@ -51,7 +51,7 @@ impl Compiled {
         self.preshader.to_string()
     }
 
-    /// What is drawn only approximately.
+    /// Warnings about whatever is drawn only approximately.
     pub fn warnings(&self) -> &Diagnostics {
         &self.warnings
     }

@@ -1,5 +1,6 @@
-//! The directions of a surface that follow the mesh's own frame, as most do. Such a normal is a value in
-//! tangent space, which supersets can sum and the interpreter turns in one step.
+//! Normals and tangents that follow the mesh's own tangent frame, as most do. Such a normal is kept
+//! as a value in tangent space, which supersets can sum and which the interpreter takes to world
+//! space in one step.
 
 use crate::ir::{Inst, Ir, Math, Op, ValueId, Varying};
 

@@ -7,12 +7,14 @@ use crate::Program;
 use crate::ir::noise::MOST_OCTAVES;
 use crate::program::layout::PATTERN;
 
-/// Past any of these, it takes from ten seconds to many minutes to build a program.
+/// Past any of these three limits, the software driver takes from ten seconds to many minutes to
+/// build a program.
 const MOST_OPERATIONS: usize = 4096;
 const MOST_CHUNKS: u32 = 512;
 const MOST_COST: u32 = 40_000;
 
-/// It ends every loop once a shader has run 65,535 rounds of any. The host has the rest.
+/// The software driver ends every loop once a shader has run 65,535 rounds in all. This leaves the
+/// rest of them to the host's code.
 const MOST_ROUNDS: usize = 64_000;
 
 /// The kind of driver that will run the shaders.
@@ -45,8 +47,8 @@ impl Driver {
         (self == Driver::Software).then_some(MOST_ROUNDS)
     }
 
-    /// The rounds that it counts for a step of the interpreter. It runs every case of the switch, and
-    /// so one round of each of the five loops there.
+    /// The rounds that the software driver counts for one step of the interpreter. It runs every
+    /// case of the switch, and so one round of each of the five loops there.
     pub(crate) fn rounds_of_step(is_noise: bool) -> usize {
         1 + 5 + if is_noise { MOST_OCTAVES as usize } else { 0 }
     }

@@ -15,7 +15,7 @@ const MOST_KEPT: usize = 32;
 #[derive(Default)]
 pub(crate) struct Expansion {
     pub(crate) code: Preprocessed,
-    /// By `#varyings`.
+    /// The free locations of each `#varyings` directive.
     pub(crate) rooms: Vec<Room>,
 }
 
@@ -31,7 +31,7 @@ pub(super) struct Conditions {
 
 type Entry = (Conditions, Arc<Expansion>);
 
-/// The clones of a pass share them.
+/// The expansions that a pass has kept. Its clones share them.
 #[derive(Clone, Default)]
 pub(super) struct Expansions(Arc<Mutex<Vec<Entry>>>);
 
@@ -53,7 +53,8 @@ impl Expansions {
     }
 }
 
-/// What is kept follows from the rest of a pass, so it never tells two apart.
+/// Always equal. The expansions follow from the rest of a pass, so they never tell two passes
+/// apart.
 impl PartialEq for Expansions {
     fn eq(&self, _: &Expansions) -> bool {
         true

@@ -8,22 +8,23 @@ use std::sync::LazyLock;
 use crate::ir::{Location, Op};
 use crate::program::surface::Field;
 
-/// An instance's data is in segments, and it copies only those that its overrides reach.
+/// How many segments an instance's data has. An instance copies only those that its overrides
+/// reach.
 pub const SEGMENTS: usize = 3;
-/// What the per-pixel code reads.
+/// The segment of the values that the per-pixel code reads.
 pub(crate) const PATTERN: u8 = 0;
-/// The fields that instances most often override.
+/// The segment of the fields that instances most often override.
 pub(crate) const BASE: u8 = 1;
 pub(crate) const LAYERS: u8 = 2;
-/// What depends on globals alone. All instances of a template share it. Its first chunk has the
-/// template's case in its shader, and where its bytecode starts.
+/// The segment of the values that depend on globals alone, which all instances of a template share.
+/// Its first chunk holds the template's case in its shader, and where its bytecode starts.
 pub const FRAME: u8 = SEGMENTS as u8;
 
 /// Packs slots into chunks of four floats.
 #[derive(Clone, Default)]
 pub(crate) struct SlotAllocator {
     pub(crate) chunks: u32,
-    /// For each count of free floats from 1 to 3, the chunks that have so many.
+    /// For each count of free floats from 1 to 3, the chunks that have that many.
     open: [Vec<u32>; 3],
 }
 
@@ -50,7 +51,8 @@ pub(crate) struct Layout {
 }
 
 impl Field {
-    /// Its own slot. Directions nearly always vary, and have none; nor do optional fields.
+    /// The field's fixed slot. Normals and tangents nearly always vary, and so have none. Nor do
+    /// optional fields.
     pub(crate) fn location(self) -> Option<Location> {
         let Field::Host(position) = self else { return FIELDS.locations[self.index()] };
         let chunk = FIELDS.allocators[usize::from(BASE)].chunks + u32::from(position / 2);
@@ -69,7 +71,8 @@ impl Layout {
         Location { segment, word: self.allocators[usize::from(segment)].allocate(width) }
     }
 
-    /// What a program reads in place of a leaf that the preshader computes, and where.
+    /// Allocates a slot for a value that the preshader computes. Returns the operation with which a
+    /// program reads it, and its location.
     pub(crate) fn allocate_leaf(&mut self, leaf: Op, width: usize) -> Option<(Op, Location)> {
         let segment = if matches!(leaf, Op::Global { .. }) { FRAME } else { PATTERN };
         match leaf {
@@ -99,9 +102,9 @@ impl Layout {
 }
 
 pub(crate) struct FieldLayout {
-    /// By field of the surface.
+    /// The fixed slot of each field of the surface.
     pub(crate) locations: Vec<Option<Location>>,
-    /// By segment, with the fields placed.
+    /// The allocator of each segment, after the fields have been placed.
     allocators: [SlotAllocator; SEGMENTS + 1],
 }
 

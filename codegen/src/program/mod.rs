@@ -1,5 +1,13 @@
-//! What the compiler makes, and what a host says to it. A program is the per-vertex and per-pixel code
-//! of a graph. It has slots, and no names or values, so many materials share one.
+//! The data that the compiler's stages pass to one another: what it makes of a material, and what a
+//! host tells it.
+//!
+//! - A *program* is the per-vertex and per-pixel code of a graph. It reads slots, and has no names
+//!   or values, so many materials share one.
+//! - A *preshader* is the rest of the graph. The CPU runs it to fill those slots.
+//! - Each field of the surface has the same slot in every program, and an instance has one row for
+//!   all passes.
+//! - A *shader* is one or more programs, or the interpreter. With a host's pass it gives one WGSL
+//!   module.
 
 pub(crate) mod assumptions;
 pub(crate) mod compiled;
@@ -35,7 +43,8 @@ use crate::script::Function;
 /// Equal programs give equal shaders. `Display` lists the operations.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Program {
-    // First, so that comparing unequal programs is quick. Equal keys alone prove nothing.
+    // The key comes first, so that unequal programs compare quickly. Equal keys alone prove
+    // nothing.
     key: ProgramKey,
     pub(crate) insts: Vec<Inst>,
     pub(crate) outputs: Outputs,
@@ -44,7 +53,7 @@ pub struct Program {
     /// Whether hand-written code takes a sampler slot.
     pub(crate) passes_samplers: bool,
     requirements: Requirements,
-    /// By their keys, but a whole shader is first.
+    /// The hand-written functions, sorted by key, except that a whole shader comes first.
     pub(crate) functions: Vec<Arc<Function>>,
 }
 
@@ -113,7 +122,8 @@ impl Program {
         }
     }
 
-    /// A program that reads this one's rows and bindings with other code. It lays out no rows itself.
+    /// A program with other code that reads the same rows and bindings as this one. It has no
+    /// layout of its own.
     pub(crate) fn with_code(&self, insts: &[Inst], outputs: &Outputs) -> Program {
         let (insts, numbers) = ir::compact(insts, &ir::live(insts, outputs.iter().copied()));
         let has_samplers = insts.iter().any(|inst| matches!(inst.op, Op::SamplerSlot(..)));
@@ -133,7 +143,8 @@ impl Program {
         ir::Code { insts: &self.insts, leaves: &[], outputs: &self.outputs }
     }
 
-    /// Whether it needs no more of a pixel than the mesh's own directions.
+    /// Whether every field is constant over the surface, apart from the mesh's own normal and
+    /// tangent.
     pub fn is_constant(&self) -> bool {
         let op = |id: ValueId| self.insts[id].op;
         let is_slot = |id| matches!(op(id), Op::Slot(at) if at.segment != FRAME);
@@ -161,12 +172,13 @@ impl Program {
         self.outputs.parts()
     }
 
-    /// Whether its closure is more than the flat surface, so that only `mg_closure` gives it exactly.
+    /// Whether the program's closure has more than the flat surface, so that only `mg_closure`
+    /// gives it exactly.
     pub fn has_parts(&self) -> bool {
         self.parts().len() > 0
     }
 
-    /// Whether it has something that no superset has.
+    /// Whether the program has something that no superset has.
     pub(crate) fn is_special(&self) -> bool {
         self.moves_depth()
             || self.sets(Field::VertexNormal)
@@ -174,7 +186,7 @@ impl Program {
             || self.insts.iter().any(|inst| matches!(inst.op, Op::Loop { .. }))
     }
 
-    /// Whether it has a depth offset, so that a pass which draws depth ahead must apply that too.
+    /// Whether the program has a depth offset, which a depth prepass must then apply too.
     pub fn moves_depth(&self) -> bool {
         self.requirements.moves_depth()
     }
@@ -184,7 +196,8 @@ impl Program {
         self.requirements
     }
 
-    /// How far any vertex moves, given the floats of a row, unless that is worked out for each.
+    /// How far vertices move, given the floats of a row. Returns `None` if the offset is computed
+    /// for each vertex.
     #[doc(hidden)]
     pub fn fixed_reach<'r>(&self, row: impl Fn(crate::Location) -> &'r [f32]) -> Option<f32> {
         let length = |field: Field| match self.insts[self.output(field)].op {
@@ -196,7 +209,8 @@ impl Program {
         Some(length(Field::VertexOffset)? + length(Field::Displacement)?)
     }
 
-    /// Whether it works out a move of vertices or of depth. A move that is only read from a slot does not count.
+    /// Whether the program computes an offset of vertices or of depth. An offset that is only read
+    /// from a slot does not count.
     #[doc(hidden)]
     pub fn moves_geometry(&self) -> bool {
         let is_computed =
@@ -218,7 +232,8 @@ impl Program {
         self.functions.first().map(AsRef::as_ref).filter(|function| function.is_shader)
     }
 
-    /// An estimate of the scalar instructions that it costs a pixel. Shading under a few lights adds about 1,000.
+    /// An estimate of the program's scalar instructions for each pixel. Shading under a few lights
+    /// adds about 1,000.
     pub fn cost(&self) -> u32 {
         ir::cost::of_insts(&self.insts)
     }
@@ -228,7 +243,8 @@ impl Program {
         ir::cost::of_code(&self.insts)
     }
 
-    /// How many values it computes or loads. The interpreter takes about a step for each that it computes.
+    /// How many values the program computes or loads. The interpreter takes about one step for each
+    /// computed value.
     pub fn operations(&self) -> usize {
         self.insts.len()
     }

@@ -5,7 +5,7 @@ use smol_str::SmolStr;
 
 use crate::ir::Varying;
 
-/// Of features, and of paths. The interpreter numbers its inputs in a byte.
+/// The most features, and the most shading paths. The interpreter numbers its inputs in a byte.
 const MOST_DECLARED: usize = 128;
 
 /// What a host fixes for all of its shaders. Start from the default, and set fields.
@@ -24,7 +24,7 @@ const MOST_DECLARED: usize = 128;
 pub struct ShaderOptions {
     /// The index of the one bind group that materials use. The default is 1.
     pub group: u32,
-    /// How values and textures are bound. A library replaces it by the one that it picks.
+    /// How values and textures are bound. A library replaces this by the tier that it picks.
     pub tier: Tier,
     /// How many pairs of a texture and a sampler that group has, unless it is bindless. The
     /// default is 12. A library replaces it by what the device and the host leave.
@@ -116,7 +116,7 @@ impl Default for ShaderOptions {
 }
 
 impl ShaderOptions {
-    /// Refuses what shaders have no room or no number for.
+    /// Refuses options that shaders have no room for.
     pub(crate) fn check(&self) -> Result<(), Diagnostic> {
         for (list, count, most) in [
             ("features", self.features.len(), MOST_DECLARED),
@@ -138,8 +138,8 @@ impl ShaderOptions {
         })
     }
 
-    /// Whether each row says which binding a sampler slot reads. While there are enough bindings, each
-    /// sampler slot has its own, which needs no branch.
+    /// Whether a program's sampler slots share bindings, so that each row must say which binding a
+    /// slot reads. While there are enough bindings, each slot has its own, which needs no branch.
     #[doc(hidden)]
     pub fn shares_bindings(&self, program: &crate::Program) -> bool {
         self.tier == Tier::Bindless

@@ -31,7 +31,7 @@ impl Outputs {
         Outputs::new(Field::with_hosts(host_fields).map(value).collect(), host_fields)
     }
 
-    /// Other values in the same roles.
+    /// The same outputs, with other value ids.
     pub(crate) fn replaced(&self, values: Vec<ValueId>) -> Outputs {
         Outputs::new(values, self.host_fields)
     }

@@ -33,20 +33,20 @@ use crate::{Assumptions, Inputs, Lobe, Requirements, ShaderOptions};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PassSource {
     script: Script,
-    /// By the host's feature.
+    /// The value of each of the host's features.
     pub(crate) features: Vec<u8>,
     /// The host's shading path, counted from 1.
     pub(crate) path: u8,
-    /// Which of a material's extra passes it draws, counted from 1.
+    /// Which of a material's extra passes this pass draws, counted from 1.
     extra: u8,
     pub(crate) calls: Calls,
-    /// The assumptions that can make it quicker.
+    /// The assumptions that can make this pass faster.
     pub(crate) useful_assumptions: Assumptions,
-    /// Those that turn off a lobe which one of its `#if`s tests.
+    /// The assumptions that turn off a lobe which an `#if` of the pass tests.
     pub(crate) tested_lobes: Assumptions,
     is_compute: bool,
     pub(crate) has_fragment: bool,
-    /// Whether it draws a list of points, whose size takes the room of one varying.
+    /// Whether the pass draws a list of points, whose size takes the room of one varying.
     pub(crate) draws_points: bool,
     /// The fields of `MgPoint` whose `MG_READS_` flags it names.
     tested_inputs: Vec<&'static str>,
@@ -74,7 +74,8 @@ pub(crate) struct Calls {
     pub(crate) varyings: bool,
     /// Whether it shades the surface with our library.
     pub(crate) shading: bool,
-    /// Whether it names these fields. Shaders have no code for one that it does not name.
+    /// Whether the pass names this field and the next ones. Shaders have no code for a field that
+    /// it does not name.
     pub(crate) rest_position: bool,
     pub(crate) rest_normal: bool,
     pub(crate) bounds_position: bool,
@@ -102,7 +103,8 @@ impl Calls {
         mip_bias: true,
     };
 
-    /// `whole` is the pass for a material that reads everything.
+    /// Finds what a pass calls. `whole` is the pass as expanded for a material that reads
+    /// everything.
     fn of(whole: &Preprocessed, options: &ShaderOptions) -> Result<Calls, Diagnostic> {
         let tokens: Vec<&str> = code_tokens(&whole.listing.text).map(|token| token.text).collect();
         let words: FxHashSet<&str> = tokens.iter().copied().collect();
@@ -233,7 +235,8 @@ impl PassSource {
         (self.calls.surface && self.calls.target.is_none()).then_some(self.calls.closure)
     }
 
-    /// A pass with its own BRDF gains from the assumptions about the fields that it names.
+    /// Finds the assumptions that can speed up the pass. One with its own BRDF gains only from
+    /// those about the fields that it names.
     fn find_useful_assumptions(&mut self, snippets: Snippets) {
         let texts = || self.script.sources().iter().map(|file| file.text());
         let tested =
@@ -313,7 +316,7 @@ impl PassSource {
         )
     }
 
-    /// Tells it from any other, on every machine.
+    /// Hashes everything that tells this pass from another, in the same way on every machine.
     pub(crate) fn hash_into(&self, hasher: &mut blake3::Hasher) {
         for file in self.script.sources().iter() {
             _ = hasher.update(file.text().as_bytes()).update(&[0]);
@@ -321,7 +324,7 @@ impl PassSource {
         hasher.update(&self.features).update(&[self.path, self.extra, self.draws_points.into()]);
     }
 
-    /// The number that an input has in a pass, if the pass alone decides it.
+    /// The constant value of an input in a pass, if the pass alone decides it.
     pub(crate) fn settles(pass: Option<&PassSource>, input: Varying) -> Option<u8> {
         match input {
             Varying::Feature(at) => {
@@ -350,7 +353,8 @@ impl PassSource {
         PassSource { draws_points: true, ..self }
     }
 
-    /// Whether it can draw what fills this target, or for `None` a surface.
+    /// Whether the pass can draw materials that fill this target, or for `None`, materials that
+    /// give a surface.
     #[doc(hidden)]
     pub fn draws(&self, target: Option<&str>, options: &ShaderOptions) -> bool {
         let declared = options.targets.iter().position(|own| Some(own.name.as_str()) == target);

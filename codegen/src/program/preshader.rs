@@ -34,12 +34,13 @@ pub(crate) struct Write {
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Preshader {
     insts: Vec<Inst>,
-    /// By value: whether it depends on a parameter or a global. The others are computed once.
+    /// For each value, whether it depends on a parameter or a global. The others are computed only
+    /// once.
     is_dynamic: ByValue<bool>,
-    /// By value, for those that depend on no parameter.
+    /// The results of the values that depend on no parameter.
     settled: ByValue<Lanes>,
     numbers: Vec<Write>,
-    /// In the order of the program's sampler slots.
+    /// The sampler writes, in the order of the program's sampler slots.
     samplers: Vec<Write>,
     parameter_count: usize,
     /// The textures and arrays written in the graph. Their numbers follow those of the clock.
@@ -47,7 +48,7 @@ pub struct Preshader {
     pub(crate) literals: Vec<Value>,
 }
 
-/// Room to run in. It can be used again and again, for any preshader and any slice.
+/// Scratch space for running preshaders. One can be reused for any preshader and any slice.
 #[derive(Clone, Debug, Default)]
 pub struct Registers(ByValue<Lanes>);
 
@@ -106,7 +107,7 @@ impl Preshader {
         Preshader { insts, is_dynamic, settled, numbers, samplers, parameter_count, literals }
     }
 
-    /// Adds the preshader to a list, and gives the value there of each slot.
+    /// Copies the preshader into a list, and returns the value in that list of each slot.
     pub(crate) fn replay(&self, ir: &mut Ir) -> FxHashMap<Location, ValueId> {
         let writes = || self.numbers.iter().chain(&self.samplers);
         let outputs: Vec<ValueId> = writes().map(|write| write.value).collect();
@@ -120,7 +121,7 @@ impl Preshader {
         Preshader::new(ir, writes, self.parameter_count, self.literals.clone())
     }
 
-    /// By parameter, then for the clock: whether any slot depends on it.
+    /// For each parameter, and then for the time and the frame, whether any slot depends on it.
     pub fn reads(&self) -> Vec<bool> {
         let mut is_read = vec![false; self.parameter_count + CLOCK.len()];
         for inst in &self.insts {

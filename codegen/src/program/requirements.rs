@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::ir::{Dimension, Inst, Op};
 
-/// A bit for each [`Dimension`] but the first, whose bit says that depth is moved.
+/// A bit for each [`Dimension`] that a program reads. 2D images need none, so their bit says
+/// instead that the program offsets depth.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
 )]
@@ -34,7 +35,7 @@ impl Requirements {
         Requirements(self.0 | other.0)
     }
 
-    /// Only those that reach the bind group.
+    /// Only the requirements that affect the bind group.
     pub fn of_bindings(self) -> Requirements {
         Requirements(self.0 & !Requirements::MOVES_DEPTH.0)
     }

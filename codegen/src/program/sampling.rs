@@ -1,4 +1,5 @@
-//! How a program reads an image. All of it is a value in the row, and none of it is code.
+//! How a program reads an image. Everything about that is a value in the row, so changing an image
+//! or its sampler never changes the program.
 
 use matgraph_graph::{ColorSpace, Decode, Primaries, Texture, Transfer};
 
@@ -45,8 +46,8 @@ const TRANSFER_SHIFT: u32 = 3;
 const PRIMARIES_SHIFT: u32 = 6;
 const GREY: u32 = 1 << 9;
 const ALPHA_IN_GREEN: u32 = 1 << 10;
-/// With several tiles, this says that they are folded. With one, it says that the image may turn out
-/// to be a set, which pipelines must know before it arrives.
+/// With several tiles, this bit says that they are folded. With one tile, it says that the image
+/// may turn out to be a set of tiles, which pipelines must know before it arrives.
 const FOLDED: u32 = 1 << 11;
 const TILES_SHIFTS: [u32; 2] = [12, 16];
 /// Any of these means that coordinates cannot go to the sampler as they are.

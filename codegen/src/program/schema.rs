@@ -1,8 +1,9 @@
 //! The outputs that a host declares: its targets, and further fields of the surface.
 //!
-//! A schema gives each of its members [fields](Field::Host) of their own, after those of the surface.
-//! A program knows only how many it has, so its materials share, merge and are interpreted as any
-//! others are. Only the functions that the host calls give the members their names.
+//! A schema gives each of its members its own [fields](Field::Host), after those of the surface. A
+//! program knows only how many such fields it has, so its materials share, merge and are
+//! interpreted like any others. The members get their names only in the functions that the host
+//! calls.
 
 use matgraph_graph::{Code, Diagnostic, Numeric, Type, Value};
 use smol_str::SmolStr;
@@ -11,7 +12,7 @@ use crate::ShaderOptions;
 use crate::ir::Lanes;
 use crate::program::surface::Field;
 
-/// Of vectors, and of floats. One of each fills a chunk of a row.
+/// The most vectors, and the most floats, in a schema. One of each fills a chunk of a row.
 const MOST_OF_A_KIND: u8 = 64;
 
 /// A named struct that materials fill in place of a surface, such as a decal or a toon's colours.

@@ -26,10 +26,12 @@ use crate::{Assumptions, PassSource, Program, ProgramKey, Requirements};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Shader {
     key: ProgramKey,
-    /// The first float of a template's frame values picks one. The interpreter has none.
+    /// The programs. The first float of a template's frame values picks one. The interpreter has
+    /// none.
     pub(crate) cases: Vec<Arc<Program>>,
     requirements: Requirements,
-    /// The assumptions that change the text: lobes that a pass tests, and an interpreter's steps.
+    /// The assumptions that change the WGSL text: those about lobes that a pass tests, and about an
+    /// interpreter's steps.
     pub(crate) assumed: Assumptions,
 }
 
@@ -91,7 +93,8 @@ impl Shader {
         Shader::with_requirements(cases, self.requirements).with_assumed(self.assumed)
     }
 
-    /// Those of a pipeline's assumptions that a pass has a use for, and this cut with them.
+    /// Keeps only the assumptions that a pass has a use for, and returns this cut specialised for
+    /// them, with those assumptions.
     #[doc(hidden)]
     pub fn specialized(
         self: Arc<Shader>,

@@ -40,8 +40,8 @@ impl Stages {
         Stages::passing(program, &[])
     }
 
-    /// The vertex stage passes on what is the same over an object, or if that is too much, just the
-    /// object's own values.
+    /// The vertex stage computes and passes on the values that are the same over an object. If
+    /// those do not fit, it passes only the object's own values.
     pub(crate) fn with_varyings(program: &Program) -> Stages {
         let mut values = per_object(program);
         if pack(program, &values).1 > MOST_CHUNKS {
@@ -54,7 +54,7 @@ impl Stages {
         Stages::passing(program, &values)
     }
 
-    /// The same stages, but that the vertex stage takes the position into object space.
+    /// The same stages, except that the vertex stage also takes the position into object space.
     pub(crate) fn with_object_position(mut self, program: &Program) -> Stages {
         let received = |input| match input {
             Varying::ObjectPosition => Varying::RestPosition,
@@ -155,13 +155,14 @@ fn pack(program: &Program, values: &[ValueId]) -> (Vec<(ValueId, u32)>, u32) {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Work {
-    /// A pixel just loads it.
+    /// A pixel only loads the value.
     None,
     PerObject,
     PerPixel,
 }
 
-/// The values of the pixel stage that need work, but no pixel.
+/// The values of the pixel stage that need arithmetic, but are the same for every pixel of an
+/// object.
 fn per_object(program: &Program) -> Vec<ValueId> {
     let mut work = ByValue::with_capacity(program.insts.len());
     for inst in &program.insts {
@@ -182,7 +183,7 @@ fn per_object(program: &Program) -> Vec<ValueId> {
     let is_live = live(&program.insts, program.pixel_outputs());
     let users = values(&program.insts).filter(|&(id, _)| is_live[id] && work[id] == Work::PerPixel);
     let read = users.flat_map(|(_, inst)| inst.operands()).copied().chain(program.pixel_outputs());
-    // A pixel spreads a scalar for nothing, so the scalar is what is passed.
+    // Spreading a scalar costs a pixel nothing, so the scalar is passed in place of the vector.
     let narrowest = |id: ValueId| match (program.insts[id].op, program.insts[id].operands()) {
         (Op::Swizzle(_), &[source]) if program.insts[source].width() == 1 => source,
         _ => id,

@@ -1,6 +1,7 @@
 //! The one surface that every shading model lowers to.
 //!
-//! This table makes the WGSL struct, its defaults, the names in formulas and the row's layout.
+//! The table below generates the WGSL struct, its defaults, the names that formulas use and the
+//! layout of a row.
 
 use std::fmt;
 
@@ -11,9 +12,9 @@ use crate::program::layout::{BASE, LAYERS};
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Stage {
     Surface,
-    /// `mg_closure` alone. It is zero in the flat surface.
+    /// Only `mg_closure` gives the field. It is zero in the flat surface.
     Closure,
-    /// `mg_coverage` reads it, and the opacity.
+    /// `mg_coverage` reads the field, along with the opacity.
     Coverage,
     Vertex,
     Depth,
@@ -32,7 +33,7 @@ impl Entry {
     pub(crate) const ALL: [Entry; 4] =
         [Entry::Vertex, Entry::Coverage, Entry::Surface, Entry::Depth];
 
-    /// The fields that the function needs, of a program that has so many of the host's.
+    /// The fields that the function needs, for a program with `host_fields` fields of the host's.
     pub(crate) fn fields(self, host_fields: u8) -> impl Iterator<Item = Field> + Clone {
         let stage = [Stage::Vertex, Stage::Coverage, Stage::Surface, Stage::Depth][self as usize];
         Field::with_hosts(host_fields).filter(move |&field| {
@@ -62,7 +63,7 @@ macro_rules! fields {
         }
 
         impl Field {
-            /// Those of the surface.
+            /// The fields of the surface.
             pub(crate) const ALL: &[Field] = &[$($(Field::$field,)*)*];
 
             /// Its position among a program's outputs.
@@ -294,7 +295,7 @@ impl Field {
         Field::Host(2 * chunk + 1)
     }
 
-    /// Those of the surface, and then so many of the host's.
+    /// The fields of the surface, and then `count` fields of the host's.
     pub(crate) fn with_hosts(count: u8) -> impl Iterator<Item = Field> + Clone {
         Field::ALL.iter().copied().chain((0..count).map(Field::Host))
     }

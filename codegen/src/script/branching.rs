@@ -4,8 +4,9 @@ use matgraph_graph::script::{Content, Line, check_comments, code_tokens, lines};
 use matgraph_graph::{Script, Source};
 use rustc_hash::FxHashMap;
 
-/// The code with an `if` for each `#if`. If that is valid, so is every variant. `None` where it would
-/// not show that: a block's braces are not paired, it includes a file, or a name in it is declared twice.
+/// Returns the code with an `if` in place of each `#if`. If that code is valid, so is every
+/// variant. Returns `None` where it would not prove that: if a block's braces are not paired, if a
+/// block includes a file, or if a name in a block is declared twice.
 pub(crate) fn with_branches(script: &Script) -> Option<Script> {
     Script::from_sources(script.sources().iter().map(branched).collect::<Option<_>>()?)
 }
@@ -13,7 +14,7 @@ pub(crate) fn with_branches(script: &Script) -> Option<Script> {
 fn branched(file: &Source) -> Option<Source> {
     check_comments(file).ok()?;
     let (mut text, mut blocks, mut depth) = (String::new(), Vec::new(), 0);
-    // By name: how often it is declared, and whether any of those is in a block.
+    // For each name, how often it is declared, and whether any declaration is inside a block.
     let mut declared = FxHashMap::<&str, (usize, bool)>::default();
     let mut previous = "";
     let mut tokens = code_tokens(file.text()).peekable();

@@ -14,7 +14,8 @@ pub(crate) struct Definition {
     pub(crate) choices: Vec<SmolStr>,
 }
 
-/// What a condition is worked out in: numbers, or functions of all the switches.
+/// The arithmetic in which a condition is evaluated: plain numbers, or functions of all the
+/// switches.
 pub(crate) trait Arithmetic {
     type Number: Copy;
     fn constant(&mut self, x: f32) -> Self::Number;
@@ -42,7 +43,7 @@ impl Arithmetic for &[Definition] {
 enum Operand<'d, N> {
     Number(N),
     Enum(&'d Definition, N),
-    /// A choice, or else a mistake.
+    /// A bare word, which must turn out to be a choice of an enum.
     Word(SmolStr, Place),
 }
 

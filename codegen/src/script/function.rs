@@ -21,7 +21,7 @@ pub(crate) struct Function {
     pub(crate) output: Output,
     /// Whether the file is a whole shader, for which the function gathers the parameters.
     pub(crate) is_shader: bool,
-    /// The code with the names that its file gives.
+    /// The code, with the names that it has in its file.
     listing: Listing,
     /// The functions of the file that a pass may replace with its own.
     hosted: Vec<String>,
@@ -86,7 +86,7 @@ pub(crate) fn type_name(ty: Type) -> &'static str {
 }
 
 impl Function {
-    /// The code as a module with this pass holds it.
+    /// The code as it appears in a module with this pass.
     pub(crate) fn listing_beside(&self, pass: &Listing) -> Listing {
         if self.is_shader {
             return self.listing.clone();

@@ -72,7 +72,8 @@ impl Listing {
         &self.origins
     }
 
-    /// Where some bytes come from: just those where their line is as it was written, and else the line.
+    /// The place in a file that some bytes come from. It is just those bytes if their line is
+    /// unchanged, and otherwise the whole line.
     pub(crate) fn place(&self, bytes: Range<usize>) -> Option<Place> {
         let (line, origin) =
             self.origins.get(self.origins.partition_point(|entry| entry.0.end <= bytes.start))?;

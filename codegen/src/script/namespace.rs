@@ -49,8 +49,8 @@ fn declared_names<'t>(tokens: &[Token<'t>]) -> FxHashSet<&'t str> {
     declared
 }
 
-/// The offset after each token that means a declared name. A member or an attribute of the same
-/// spelling does not.
+/// The offset after each token that refers to a declared name. A member or an attribute with the
+/// same spelling does not count.
 fn mentions(tokens: &[Token<'_>], declared: &FxHashSet<&str>, replaced: &[&str]) -> Vec<usize> {
     let text_at = |at: Option<usize>| at.and_then(|at| tokens.get(at)).map_or("", |own| own.text);
     let mut ends = Vec::new();

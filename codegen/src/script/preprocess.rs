@@ -30,7 +30,8 @@ struct Preprocessor<'p> {
 struct Branch {
     place: Place,
     is_active: bool,
-    /// Whether no later side can be active.
+    /// Whether an earlier side was taken, or the whole `#if` is inactive, so that no later side can
+    /// be active.
     is_settled: bool,
     has_else: bool,
 }
@@ -46,7 +47,7 @@ pub(crate) fn preprocess<'p>(
 }
 
 impl<'p> Preprocessor<'p> {
-    /// Recurses once for each level of includes, which is limited.
+    /// Preprocesses one file. It recurses once for each level of includes, which is limited.
     fn file(&mut self, source: &'p Source, depth: usize) {
         self.included.push(source);
         self.faults.keep(check_comments(source));
@@ -120,7 +121,8 @@ impl<'p> Preprocessor<'p> {
             return Err(Diagnostic::error(Code::Syntax, "`#else` takes no condition")
                 .with_help("use `#elif`"));
         }
-        // A condition is read even where it cannot count, so that every variant shows its mistakes.
+        // A condition is parsed even where it cannot matter, so that its mistakes show in every
+        // variant.
         branch.is_active =
             (branch.has_else || holds(directive, self.definitions)?) && !branch.is_settled;
         branch.is_settled |= branch.is_active;

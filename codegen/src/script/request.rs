@@ -32,7 +32,7 @@ pub(crate) struct Request {
 
 /// The locations that generated members can take.
 pub(crate) struct Room {
-    /// How many are within the device's limit.
+    /// How many of the locations are within the device's limit.
     pub(crate) count: usize,
     first: usize,
     taken: Vec<usize>,
@@ -56,8 +56,8 @@ impl Request {
         })
     }
 
-    /// Counts as WebGPU does. `code` is all that of the pass, and `limit` is the device's. The size of
-    /// a point is one of the `built_in_outputs`.
+    /// Finds the free locations, counting as WebGPU does. `code` is the whole pass, and `limit` is
+    /// the device's. The size of a point counts among the `built_in_outputs`.
     pub(crate) fn room(&self, code: &Listing, built_in_outputs: usize, limit: u32) -> Room {
         let tokens: Vec<&str> = code_tokens(&code.text).map(|token| token.text).collect();
         let start = tokens.windows(2).position(|pair| pair == ["struct", &self.owner]);
@@ -86,7 +86,8 @@ impl Request {
     }
 }
 
-/// No layout has more, so a device without a limit need not be counted to its end.
+/// No layout has more members than this, so there is no need to count further on a device without a
+/// limit.
 const MOST_MEMBERS: usize = 64;
 
 impl Room {

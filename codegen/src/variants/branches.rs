@@ -30,7 +30,8 @@ impl Arithmetic for Symbolic<'_> {
     }
 }
 
-/// For each block of a script: 1 where it is kept and `is_called` holds. `values` are by definition.
+/// For each block of a script, a function that is 1 where the block is kept and `is_called` holds.
+/// `values` has the value of each definition.
 pub(super) fn blocks(
     script: &Script,
     (definitions, values): (&[Definition], &[Outcome]),
@@ -40,7 +41,7 @@ pub(super) fn blocks(
     let mut symbolic = Symbolic { diagram, values };
     let mut kept = Vec::new();
     for file in script.sources() {
-        // For each open `#if`: where its present side is kept, and where a later one can be.
+        // For each open `#if`, where its present side is kept, and where a later side can be.
         let mut open: Vec<[Outcome; 2]> = Vec::new();
         for line in lines(file) {
             let Some(directive) = line.directive() else { continue };

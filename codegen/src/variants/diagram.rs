@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use crate::ir::Lanes;
 
-/// Past so many steps, the diagram gives up.
+/// The diagram gives up after this many steps.
 const MOST_STEPS: usize = 1 << 20;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -15,14 +15,16 @@ pub(super) struct Outcome(u32);
 
 type Outcomes = SmallVec<[Outcome; 4]>;
 
-/// The index of a choice for some switches, by their parameters. The others do not matter.
+/// Pairs of a switch's parameter and the index of its choice. The switches that are not listed do
+/// not matter.
 pub(super) type Combination = Vec<(usize, usize)>;
 
 #[derive(PartialEq, Eq, Hash)]
 enum Node {
     /// The bits of a value, or `None` for one that varies over the surface.
     Leaf(Option<[u32; 4]>),
-    /// A switch, and the function for each choice. Those test only later switches.
+    /// A switch, and the function for each of its choices. Those functions test only later
+    /// switches.
     Test(usize, Outcomes),
 }
 
@@ -33,7 +35,7 @@ pub(super) struct Diagram {
 }
 
 impl Diagram {
-    /// Whether its results stopped being right.
+    /// Whether the diagram ran out of steps, after which its results are not to be trusted.
     pub(super) fn has_given_up(&self) -> bool {
         self.steps > MOST_STEPS
     }
@@ -95,7 +97,8 @@ impl Diagram {
         self.map_known(operands.into(), &operation, &mut FxHashMap::default())
     }
 
-    /// Recurses once for each switch, and those are limited.
+    /// Applies an operation to functions. It recurses once for each switch, and their count is
+    /// limited.
     fn map_known(
         &mut self,
         operands: Outcomes,

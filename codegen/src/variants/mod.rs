@@ -1,8 +1,11 @@
 //! Proves every variant of a material valid, without listing the combinations of its switches.
 //!
-//! With its switches as values, a graph is one program that has every branch. What is left are the
-//! places where a switch picks code. For each, a decision diagram gives one combination for each
-//! thing that can be picked, and those are compiled.
+//! With its switches lowered as values, a graph is one program that has every branch, and one
+//! validation covers that. What remains are the places where a switch must pick code. For each of
+//! those, a decision diagram gives one combination for each possible outcome, and those
+//! combinations are compiled.
+//!
+//! If there are too many outcomes, a warning says that the proof is partial.
 
 mod branches;
 mod diagram;
@@ -19,7 +22,7 @@ use crate::lower::Switches;
 use crate::program::options::setting;
 use crate::{Inputs, PassSource, Program, Shader, ShaderOptions, compile_variant, parallel};
 
-/// The diagram recurses once for each.
+/// The most switches that are checked, since the diagram recurses once for each.
 const MOST_SWITCHES: usize = 512;
 
 /// Checks materials in every combination of their switches, in each of a host's passes.
@@ -42,7 +45,8 @@ const MOST_SWITCHES: usize = 512;
 pub struct VariantChecker {
     options: ShaderOptions,
     passes: Vec<PassSource>,
-    /// A pass sees no more of a program than its inputs.
+    /// The sets of inputs that the passes were already checked with. A pass sees no more of a
+    /// program than its inputs.
     checked_inputs: Mutex<FxHashSet<Inputs>>,
 }
 
@@ -55,7 +59,7 @@ pub fn switch_values(switch: &Parameter) -> Vec<Value> {
     }
 }
 
-/// The errors among some faults, with the circumstances in which they show.
+/// Keeps the errors among some diagnostics, and adds the circumstances in which they show.
 pub(crate) fn qualified(faults: Diagnostics, circumstances: &str) -> Diagnostics {
     let qualify = |fault: Diagnostic| {
         let error =
@@ -79,8 +83,9 @@ impl VariantChecker {
         VariantChecker { options: options.clone(), passes, checked_inputs: Mutex::default() }
     }
 
-    /// The errors of one combination that has any, which they name. A warning says if the switches
-    /// pick too much to be sure. A pass's fault is reported for the first material that shows it.
+    /// Checks a material. Returns the errors of one failing combination, and each names that
+    /// combination. A warning says if the switches pick too much code for a full proof. An error in
+    /// a pass is reported for the first material that shows it.
     pub fn check(&self, material: &Material) -> Diagnostics {
         self.prove(material).unwrap_or_else(|errors| errors)
     }

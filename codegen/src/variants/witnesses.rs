@@ -1,4 +1,4 @@
-//! Finds combinations of switches that between them reach all that the switches can pick.
+//! Finds combinations of switches that together reach all the code that the switches can pick.
 
 use std::collections::BTreeSet;
 
@@ -10,15 +10,15 @@ use crate::ir::math::scalar;
 use crate::ir::{ByValue, Inst, Lanes, Op, Rate, ValueId, live};
 use crate::lower::{Decision, LoweredGraph, Tested};
 
-/// The most that are compiled for one node.
+/// The most combinations that are compiled for one node.
 const MOST_OUTCOMES: usize = 1024;
-/// With more blocks, pairs of them are not tried.
+/// In a script with more blocks than this, pairs of blocks are not tried.
 const MOST_PAIRED: usize = 32;
 
 #[derive(Default)]
 pub(super) struct Witnesses {
     pub(super) combinations: BTreeSet<Combination>,
-    /// Whether some outcomes are not among them.
+    /// Whether some outcomes are missing from the combinations.
     pub(super) is_partial: bool,
     diagram: Diagram,
 }
@@ -55,7 +55,7 @@ impl Witnesses {
         this
     }
 
-    /// Whether there were few enough.
+    /// Adds a combination for each outcome of the functions. Returns `false` if there are too many.
     fn add(&mut self, functions: &[Outcome]) -> bool {
         self.diagram
             .outcomes(functions, MOST_OUTCOMES)
@@ -63,7 +63,8 @@ impl Witnesses {
             .is_some()
     }
 
-    /// `values` are by value of the IR.
+    /// Adds the combinations that reach a script's blocks. `values` has an entry for each value of
+    /// the IR.
     fn add_script(
         &mut self,
         script: &Script,
@@ -96,7 +97,7 @@ impl Witnesses {
         }
     }
 
-    /// By value of the IR, for those that decisions need.
+    /// Each value of the IR that a decision depends on, as a function of the switches.
     fn values(
         &mut self,
         graph: &Graph,
@@ -152,7 +153,7 @@ impl Witnesses {
         values
     }
 
-    /// By value of the IR: 1 where a variant keeps it.
+    /// For each value of the IR, a function that is 1 for the variants that keep it.
     fn requirements(
         &mut self,
         LoweredGraph { ir, outputs, .. }: &LoweredGraph,

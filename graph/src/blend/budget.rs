@@ -2,7 +2,7 @@
 
 use crate::{Code, Diagnostic, Limits};
 
-/// A file may take so many steps for each mark of [`Limits::punctuation`].
+/// How many steps a file may take for each mark of [`Limits::punctuation`].
 const STEPS_PER_MARK: usize = 4;
 
 /// A step is a socket, a link or a node that is read or expanded, or an entry of a ramp's table.

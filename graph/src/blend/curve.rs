@@ -10,11 +10,11 @@ const CURVE_EXTRAPOLATES: i64 = 1;
 const POINT_IS_CORNER: i64 = 1 << 1;
 const POINT_IS_CLAMPED: i64 = 1 << 2;
 
-/// A Bézier segment is drawn as so many lines.
+/// How many straight lines approximate one Bézier segment.
 const LINES: usize = 31;
 /// A handle between points on one line reaches this part of the way to the next.
 const REACH: f32 = 1.0 / 2.5614;
-/// More would not show in a table.
+/// The most points that are read of a curve. More would not show in its table.
 const MOST_POINTS: usize = 256;
 
 type Point = [f32; 2];
@@ -28,15 +28,15 @@ struct Knot {
 }
 
 pub(super) struct Curve {
-    /// At least two, from the left.
+    /// The knots from left to right. There are at least two.
     knots: Vec<Knot>,
-    /// The corners of the lines that stand for it.
+    /// The corners of the straight lines that approximate the curve.
     outline: Vec<Point>,
     pub(super) extrapolates: bool,
 }
 
 impl Curve {
-    /// The curve of a mapping that `index` counts to.
+    /// Reads the curve at `index` in a curve mapping.
     pub(super) fn read(mapping: &Record, index: usize) -> Option<Curve> {
         let curve = mapping.members("cm").nth(index)?;
         let count = usize::try_from(curve.integer("totpoint")?).ok()?.min(MOST_POINTS);
@@ -92,7 +92,7 @@ fn knots(points: &[(Point, i64)]) -> Vec<Knot> {
     let last = points.len() - 1;
     let knot = |index: usize| {
         let (at, flags) = points[index];
-        // An end has the mirror image of its one neighbour as the other.
+        // An end point has only one neighbour, so the mirror image of that serves as the other.
         let before = minus(points[index.max(1)].0, points[index.max(1) - 1].0);
         let after = minus(points[(index + 1).min(last)].0, points[(index + 1).min(last) - 1].0);
         if flags & POINT_IS_CORNER != 0 && flags & POINT_IS_CLAMPED == 0 {
@@ -136,7 +136,8 @@ fn aimed(knot: Knot, direction: Point) -> Knot {
     }
 }
 
-/// The knot with handles that do not overshoot its neighbours, to which the curve rises so far.
+/// Limits a knot's handles so that they do not overshoot its neighbours. The two rises are those of
+/// the curve before and after the knot.
 fn clamped(mut knot: Knot, rise_before: f32, rise_after: f32) -> Knot {
     let height = knot.at[1];
     if rise_before * rise_after <= 0.0 {

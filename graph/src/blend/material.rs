@@ -11,16 +11,17 @@ use crate::{
 };
 
 const CULLS_BACK_FACES: i64 = 1 << 2;
-/// The targets of an output node, the one that counts most first: Cycles, all, and EEVEE.
+/// The render engines that an output node can target, in the order of our preference: Cycles, all,
+/// and EEVEE.
 const TARGETS: [i64; 3] = [2, 0, 1];
 /// The displacement method that moves no vertex.
 const BUMP_ONLY: i64 = 0;
 
-/// What is wanted of a material.
+/// Which part of a material is to be imported.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Part {
     Whole,
-    /// The radiance that it gives off, as an output to bake.
+    /// The radiance that the material gives off, as an output to bake.
     Emission,
 }
 
@@ -144,7 +145,8 @@ fn displace(sheet: &mut Sheet, wire: &Wire, socket: Kind, method: i64) {
     }
 }
 
-/// Before Blender 4.1, it is among the custom properties of Cycles.
+/// Reads a material's displacement method. Before Blender 4.1, it is among the custom properties of
+/// Cycles.
 fn displacement_method(material: &Record) -> Result<i64, Diagnostic> {
     if let Some(method) = material.integer("displacement_method") {
         return Ok(method);

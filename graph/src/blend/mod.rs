@@ -1,9 +1,13 @@
 //! Imports the materials of Blender's `.blend` files, to draw what Cycles draws.
 //!
-//! `file/` reads the container, `tree` a node tree in it, `walk/` expands groups and zones, and
-//! `nodes/` turns each of Blender's nodes into ours. The formulas are in `nodes/library/blender/`.
+//! `file/` reads the container, `tree` reads a node tree from it, `walk/` expands groups and zones,
+//! and `nodes/` turns each of Blender's nodes into ours. The formulas of those nodes are in the
+//! crate's `nodes/library/blender/`.
 //!
-//! The codes of enums and flags were read from files that `bpy` saved. Blender's source was not used.
+//! - A node that cannot be drawn gets a neutral value and a warning, and never loses its material.
+//! - A few blocks can stand for a huge graph, so all work is charged to one budget.
+//! - The codes of enums and flags were read from files that `bpy` saved. Blender's source was not
+//!   used.
 
 mod budget;
 mod curve;
@@ -26,13 +30,14 @@ use self::sources::Sources;
 use self::walk::Memory;
 use crate::{Code, Diagnostic, Document, Limits, Request};
 
-/// The versions whose nodes are known.
+/// The oldest and the newest versions of Blender whose nodes are known.
 const OLDEST: u32 = 279;
 const NEWEST: u32 = 500;
-/// A larger file is not kept for the next load.
+/// The largest file that is kept in memory for the next load.
 const MOST_KEPT_BYTES: usize = 64 << 20;
 
-/// The file from which one element was last loaded, since others of it mostly follow.
+/// The file from which an element was last loaded. It is kept because the next load usually asks
+/// for another element of it.
 #[derive(Default)]
 pub(crate) struct LastFile(Mutex<Option<(blake3::Hash, Limits, Arc<File>)>>);
 

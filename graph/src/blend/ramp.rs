@@ -1,10 +1,10 @@
-//! Evaluates a Color Ramp into a table, as Cycles does, so that any ramp is the same code.
+//! Evaluates a Color Ramp into a table, as Cycles does, so that all ramps compile to the same code.
 //!
 //! The rules were measured with `ColorRamp.evaluate` in `bpy`.
 
 use super::file::Record;
 
-/// Cycles' table has as many steps, and one more entry.
+/// The steps of Cycles' table, which has one more entry than this.
 pub(super) const STEPS: usize = 256;
 
 const EASE: i64 = 1;
@@ -21,7 +21,7 @@ struct Stop {
 }
 
 pub(super) struct Ramp {
-    /// At least one, from the left.
+    /// The stops from left to right. There is at least one.
     stops: Vec<Stop>,
     interpolation: i64,
     /// 0 is RGB, 1 is HSV and 2 is HSL.

@@ -18,7 +18,7 @@ const COLOR: [i64; 2] = [9, 10];
 
 #[derive(Default)]
 pub(super) struct Scene {
-    /// As the first mesh that has the name numbers it.
+    /// The set that each layer's name means, as numbered in the first mesh that has the name.
     layers: FxHashMap<SmolStr, StandardAttribute>,
 }
 
@@ -52,7 +52,8 @@ impl Scene {
         Ok(scene)
     }
 
-    /// Without a mesh that has the name, it may be one that Blender gives by default.
+    /// The set that a layer's name means. If no mesh has the name, it may be one of Blender's
+    /// default names.
     pub(super) fn layer(&self, name: &str) -> Option<StandardAttribute> {
         self.layers.get(name).copied().or_else(|| StandardAttribute::from_name(name))
     }

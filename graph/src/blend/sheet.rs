@@ -8,7 +8,7 @@ use super::tree::{Kind, TreeNode};
 use super::wire::{Data, Menu, Offer, Wire};
 use crate::{Code, Graph, Input, Node, NodeId, Parameter, ParameterId, Type, Value};
 
-/// Our editor draws a node larger than Blender's does.
+/// Scales the positions of nodes, since our editor draws a node larger than Blender's does.
 const LAYOUT_SCALE: [f32; 2] = [1.6, -1.25];
 const MOST_NOTES: usize = 32;
 const LUMINANCE: [f32; 3] = [0.2126, 0.7152, 0.0722];
@@ -23,18 +23,20 @@ pub(super) struct Sheet {
     pub(super) graph: Graph,
     pub(super) role: Role,
     notes: IndexSet<Note>,
-    /// Set in a subgraph that met what only a material can declare, and so must be inlined.
+    /// Whether this subgraph needs something that only a material can declare, and so must be
+    /// inlined.
     pub(super) needs_material: bool,
     /// What unlinked normals read, once the output's displacement has bent it.
     pub(super) bent_normal: Option<Input>,
     /// The material's number for render passes, which Object Info gives.
     pub(super) pass_index: f32,
-    /// The nodes that have no inputs and serve many, by their kind.
+    /// The nodes without inputs that all readers share, by their kind.
     shared: FxHashMap<&'static str, NodeId>,
     offered: FxHashMap<SmolStr, ParameterId>,
-    /// They get their names last, so that parameters have the first choice.
+    /// The labels of nodes. They become names last, so that parameters have the first choice of
+    /// names.
     labels: Vec<Label>,
-    /// By name: the last number that was tried after it.
+    /// For each name, the last number that was tried as its suffix.
     suffixes: FxHashMap<SmolStr, usize>,
 }
 
@@ -109,17 +111,18 @@ impl Sheet {
         self.note_on_all(code, &format!("the node `{}` {cause}", node.title()), help);
     }
 
-    /// A warning about no one node.
+    /// Adds a warning that concerns no particular node.
     pub(super) fn note_on_all(&mut self, code: Code, text: &str, help: &'static str) {
         self.notes.insert(Note { code, text: text.into(), help });
     }
 
-    /// Takes over the first warnings of a subgraph, which may be used very often.
+    /// Takes over the warnings of a subgraph. Only the first few are kept, since a subgraph may be
+    /// used very often.
     pub(super) fn adopt(&mut self, notes: &[Note]) {
         self.notes.extend(notes.iter().take(MOST_NOTES).cloned());
     }
 
-    /// `wanted`, or that with the first number which makes it free.
+    /// Returns `wanted`, with the first suffix that makes it a free name if it is taken.
     pub(super) fn free_name(&mut self, wanted: &str) -> SmolStr {
         let base: SmolStr = if wanted.is_empty() { "unnamed" } else { wanted }.into();
         let (mut name, suffix) = (base.clone(), self.suffixes.entry(base.clone()).or_insert(1));
@@ -151,7 +154,7 @@ impl Sheet {
         id
     }
 
-    /// A parameter in place of a literal.
+    /// Replaces a literal on a wire by a parameter.
     pub(super) fn expose(&mut self, offer: Offer, wire: Wire) -> Wire {
         let (value, kind) = match wire {
             Wire::Menu(menu) => return Wire::Menu(Menu { offer: Some(offer), ..menu }),
@@ -220,7 +223,8 @@ impl Sheet {
         }
     }
 
-    /// Gives a node the title of one of Blender's, and gives it or a parameter that one's place.
+    /// Gives a node the title of one of Blender's nodes. If `is_placed`, the node or parameter also
+    /// takes that node's position and frames.
     pub(super) fn label(&mut self, input: Input, node: &TreeNode, is_placed: bool) {
         let position = is_placed.then(|| position_of(node));
         let frames = node.frames().filter(|_| is_placed).map(|frame| {

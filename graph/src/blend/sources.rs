@@ -13,7 +13,8 @@ use super::scene::Scene;
 use super::tree::Tree;
 use crate::{Code, Diagnostic, Limits, Request, Texture, limits};
 
-/// Links between files that one block may follow, and linked files that one load may open.
+/// The most links between files that one block may follow, and the most linked files that one load
+/// may open.
 const MOST_HOPS: usize = 16;
 const MOST_LIBRARIES: usize = 256;
 
@@ -24,12 +25,13 @@ pub(super) struct Sources<'r> {
     pub(super) request: &'r Request<'r>,
     pub(super) budget: Budget,
     pub(super) scene: Scene,
-    /// By image. Materials that use one share its bytes.
+    /// The texture of each image, so that materials which use the same image share its bytes.
     pub(super) textures: FxHashMap<Identity, Texture>,
     trees: FxHashMap<Identity, Result<Rc<Tree>, Diagnostic>>,
-    /// It keeps each file, so that no other takes the address that identities hold.
+    /// The linked files. Each is kept alive, since an `Identity` holds its file's address.
     libraries: FxHashMap<PathBuf, Result<Library, Diagnostic>>,
-    /// All linked files together may expand to what one file may.
+    /// How many more bytes linked files may decompress to. Together they have the limit of one
+    /// file.
     room: u64,
 }
 
@@ -52,7 +54,8 @@ impl<'r> Sources<'r> {
         self.request.locate_from(&file.path, path.strip_prefix("//").unwrap_or(path))
     }
 
-    /// The block itself, or the one in another file for which it stands.
+    /// Follows a linked block to the real one in another file. Any other block is returned as it
+    /// is.
     pub(super) fn follow(&mut self, mut block: Record) -> Result<Record, Diagnostic> {
         for _ in 0..MOST_HOPS {
             let Some(link) = block.pointee("lib").filter(|_| block.kind() == "ID") else {

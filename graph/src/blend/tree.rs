@@ -15,7 +15,8 @@ const LINK_IS_VALID: i64 = 1 << 1;
 const LINK_IS_MUTED: i64 = 1 << 4;
 const ITEM_IS_INPUT: i64 = 1 << 0;
 
-/// Blender's own limit is its stack. Deeper frames only lose their place in the editor.
+/// The deepest nesting of frames that is followed. Deeper ones only lose their position in the
+/// editor.
 const MOST_NESTED_FRAMES: usize = 16;
 
 pub(super) struct Tree {
@@ -29,7 +30,7 @@ pub(super) struct Declared {
     pub(super) range: Option<[f32; 2]>,
     /// The panel that holds it.
     pub(super) panel: SmolStr,
-    /// What it has on a group's node that was saved before it was added.
+    /// The input's value on a group node that was saved before the input was added.
     pub(super) value: [f32; 4],
 }
 
@@ -52,7 +53,7 @@ pub(super) struct Socket {
     pub(super) kind: Kind,
     pub(super) value: [f32; 4],
     pub(super) range: Option<[f32; 2]>,
-    /// Whether the node's mode has it.
+    /// Whether the node's present mode has this socket.
     pub(super) is_available: bool,
     pub(super) hides_value: bool,
     /// What feeds an input.
@@ -70,8 +71,8 @@ pub(super) enum Kind {
     Color,
     /// In Blender's axes.
     Vector,
-    /// A normal or a tangent in the host's world space. No socket has this kind: it saves turning
-    /// what a Bump node gives into Blender's axes, and back for the BSDF.
+    /// A normal or a tangent in the host's world space. No socket has this kind. It saves rotating
+    /// a Bump node's result into Blender's axes, and back again for the BSDF.
     Direction,
     Shader,
     Menu,

@@ -9,14 +9,14 @@ use crate::{Input, Type, Value};
 pub(super) enum Wire {
     Data(Data),
     Menu(Menu),
-    /// By its position among the walker's bundles.
+    /// A bundle, by its position among the walker's bundles.
     Bundle(usize),
     /// The scope in which its zone lies, and the node that ends the zone.
     Closure {
         scope: usize,
         end: usize,
     },
-    /// What a node gives that has no value for an output. A socket keeps its own value then.
+    /// The output of a node that has no value for it. A socket that it feeds keeps its own value.
     Nothing,
 }
 
@@ -30,7 +30,8 @@ pub(super) struct Data {
     pub(super) coverage: Coverage,
 }
 
-/// Some sockets read the geometry in place of a value, depending on where that is from.
+/// Where a value comes from. Depending on that, some sockets ignore the value and read the geometry
+/// instead.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Origin {
     Link,
@@ -40,7 +41,7 @@ pub(super) enum Origin {
     Socket,
 }
 
-/// The values that a shader's opacity takes, or a number does. They pick the render state.
+/// The range of values that a shader's opacity, or a number, can take. It picks the render state.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Coverage {
     Solid,
@@ -52,14 +53,15 @@ pub(super) enum Coverage {
 pub(super) struct Menu {
     /// The identifier of the chosen item.
     pub(super) item: i32,
-    /// Where the material offers the choice. Only a Menu Switch knows the items.
+    /// The parameter by which the material offers this choice, if it does. Only a Menu Switch knows
+    /// the items.
     pub(super) offer: Option<Offer>,
 }
 
 /// A parameter that the material is to have.
 #[derive(Clone)]
 pub(super) struct Offer {
-    /// Tells it from others of the same name.
+    /// Tells this offer from others of the same name.
     pub(super) key: SmolStr,
     pub(super) name: SmolStr,
     pub(super) group: SmolStr,
@@ -143,7 +145,7 @@ impl Wire {
         if let Wire::Data(data) = self { Wire::Data(Data { origin, ..data }) } else { self }
     }
 
-    /// What a node that only routes it gives. A socket's own value goes no further.
+    /// The wire after a node that only routes it. A socket's own value is not passed on.
     pub(super) fn routed(self) -> Wire {
         if self.data().is_some_and(|data| data.origin == Origin::Socket) {
             Wire::Nothing

@@ -9,7 +9,8 @@ use crate::{Graph, Input, Link, Node, NodeDef, NodeId, Parameter, ParameterId, T
 
 /// The wires of a loop, while its nodes are still in the graph around it.
 struct Body {
-    /// The loop has this node and all later ones. The first few stand for the values that it carries.
+    /// The index of the loop's first node. The loop has this node and all later ones, and the first
+    /// few stand for the values that it carries.
     first: usize,
     initial: Vec<Input>,
     next: Vec<Input>,
@@ -23,15 +24,16 @@ struct Extraction<'s> {
     inner: Graph,
     /// What feeds each input of `inner` from outside.
     arguments: Vec<Input>,
-    /// What stands in `inner` for an output of a node outside, or for a carried value.
+    /// The input in `inner` that replaces each output of a node outside the loop, and each carried
+    /// value.
     outputs: FxHashMap<(NodeId, usize), Input>,
     parameters: FxHashMap<ParameterId, Input>,
     moved: FxHashMap<NodeId, NodeId>,
 }
 
 impl GraphBuilder {
-    /// Runs `step` for up to 256 `rounds`. It takes one value or a tuple, at first `initial`, and
-    /// gives the next. The result is the last. Each count of rounds in use is a variant.
+    /// Runs `step` for up to 256 `rounds`. It takes one value or a tuple, which is `initial` in the
+    /// first round, and gives the next. The result is the last.
     ///
     /// `step` is called once, to build the loop. It may use any wire of this graph, but the wires
     /// that it makes cannot be used after it.
@@ -143,8 +145,8 @@ impl Extraction<'_> {
         self.inner.add_parameter(port).expect("each input has another number").into()
     }
 
-    /// What stands in the subgraph for a wire. One of another graph has its fault already, and
-    /// becomes a zero.
+    /// The input in the subgraph that replaces a wire. A wire of another graph has already been
+    /// reported, and becomes a zero.
     fn inside(&mut self, input: &Input) -> Input {
         match *input {
             Input::Value(_) => input.clone(),

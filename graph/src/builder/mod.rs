@@ -1,4 +1,9 @@
-//! A typed way to build graphs, in which arithmetic makes nodes.
+//! A typed way to build graphs in Rust, in which arithmetic on wires adds nodes.
+//!
+//! - A wire is a `Copy` handle into its builder, with a Rust type. A wrong type does not compile.
+//! - Other errors are collected, and surface together at `finish`, so that an expression needs no
+//!   `?`.
+//! - The result is an ordinary graph, the same as a file gives.
 
 mod closures;
 mod functions;
@@ -137,7 +142,7 @@ impl Operand for &str {
 #[must_use = "the node is added by `out`"]
 pub struct NodeBuilder<'g> {
     builder: &'g GraphBuilder,
-    /// `None` for a kind that does not exist, whose ports then add no faults of their own.
+    /// The node, or `None` if its kind does not exist. Its ports then add no further errors.
     node: Option<Node>,
 }
 
@@ -219,7 +224,8 @@ impl GraphBuilder {
         if faults.is_empty() { Ok(graph) } else { Err(faults) }
     }
 
-    /// The host has one value of each name, so every function that reads it may declare it.
+    /// Declares a value of the host's. The host has only one of each name, so every function that
+    /// reads it may declare it again.
     fn declare<T>(&self, parameter: Parameter) -> Wire<'_, T> {
         let is_hosts = parameter.kind.is_hosts();
         self.wire(if is_hosts { self.share(parameter) } else { self.declare_input(parameter) })
@@ -265,7 +271,7 @@ impl GraphBuilder {
         self.wire(input)
     }
 
-    /// Takes the place of a wire whose fault is kept.
+    /// A wire to go on with, after an error has been recorded.
     fn stand_in<T: ValueType>(&self) -> Wire<'_, T> {
         self.wire(Value::neutral(T::TYPE).into())
     }

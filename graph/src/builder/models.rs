@@ -2,7 +2,7 @@
 //!
 //! A method has its input's name, in snake case. [`GraphBuilder`] has a method that starts each model.
 
-// A test holds the table at the end of this file to the node table.
+// A test checks the table at the end of this file against the node table.
 
 use super::{Bsdf, Displacement, Edf, GraphBuilder, NodeBuilder, Operand};
 use super::{Surface, SurfaceBuilder, Wire};

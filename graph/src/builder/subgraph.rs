@@ -142,7 +142,8 @@ pub(super) fn as_port(parameter: &Parameter) -> Parameter {
         ParameterKind::Feature => ParameterKind::Switch,
         own @ (ParameterKind::Value | ParameterKind::Fixed | ParameterKind::Switch) => own,
     };
-    // The port is always fed, and a pack would store an image that it had as its default.
+    // The port is always connected, so it needs no default. An image as its default would only make
+    // a pack store that image.
     let default = match parameter.ty() {
         Type::Texture => Value::neutral(Type::Texture),
         _ => parameter.default.clone(),

@@ -12,7 +12,7 @@ pub trait Values: Sealed {
     #[doc(hidden)]
     const TYPES: &'static [Type];
 
-    /// `inputs` has one for each type.
+    /// Makes the wires. `inputs` has one input for each type.
     #[doc(hidden)]
     fn wires<'g>(builder: &'g GraphBuilder, inputs: &[Input]) -> Self::Wires<'g>;
 }

@@ -1,4 +1,9 @@
-//! Checking: finds cycles, picks each node's signature, and reports every diagnostic at once.
+//! Checks a graph: finds cycles, picks each node's signature, and so gives every wire a type.
+//!
+//! - One run reports every error. A node that reads a failed one adds no error of its own, so one
+//!   mistake gives one message.
+//! - The result, `Checked`, exists only for a graph without errors, and lowering relies on it.
+//! - `lints` warns of graphs that are valid, but probably wrong.
 
 pub(crate) mod lints;
 mod terminals;
@@ -18,7 +23,8 @@ use crate::{
 #[derive(Clone, Debug)]
 pub struct Checked {
     order: Vec<NodeId>,
-    /// `None` for a node that failed, so that its readers add no errors of their own.
+    /// The signature of each node. It is `None` for a node that failed, so that its readers add no
+    /// errors of their own.
     signatures: Vec<Option<usize>>,
 }
 
@@ -97,7 +103,7 @@ impl Graph {
     }
 }
 
-/// What a wire from a node that is not in the graph means.
+/// How to treat a wire from a node that is not in the graph.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Absent {
     Error,

@@ -24,7 +24,8 @@ impl Checker<'_> {
         }
     }
 
-    /// The CPU reads these, and runs no nodes for them.
+    /// Checks the terminals that the CPU reads directly. No nodes run for those, so they cannot be
+    /// computed.
     pub(super) fn check_declarations(&mut self) {
         let graph = self.graph;
         let has_surface =
@@ -48,7 +49,8 @@ impl Checker<'_> {
         }
     }
 
-    /// What is not in the graph is reported elsewhere.
+    /// Whether the CPU can read an input as a length. A parameter that is not in the graph is
+    /// reported elsewhere.
     fn is_known_length(&self, input: &Input) -> bool {
         match input {
             Input::Value(value) => value.floats().iter().all(|&bound| bound >= 0.0),

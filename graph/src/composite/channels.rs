@@ -22,8 +22,8 @@ pub(super) fn keeps_channels_apart(node: &str) -> bool {
     PLAIN_SAMPLERS.contains(&node) || matches!(node, "triplanarprojection" | "gltf_image")
 }
 
-/// By node: a bit for each channel of its result that anything may read. Where a node has an
-/// output for each channel, the bits are those of the outputs that are connected.
+/// For each node, a bit for each channel of its result that anything may read. If a node has an
+/// output for each channel, the bits are those of its connected outputs.
 pub(super) fn used_channels(graph: &Graph) -> Vec<u8> {
     let mut used = vec![0; graph.node_capacity()];
     let mark = |used: &mut [u8], input: &Input, picked: u8| {

@@ -1,4 +1,12 @@
-//! Composite textures: images whose channels come from other images, which are called their parts.
+//! Composite textures: images whose channels come from other images, which are called their
+//! *parts*. A composite lets a graph read several grey maps with one sample and one binding.
+//!
+//! `rewrite.rs` finds the images that can be joined, `split.rs` samples a part separately where it
+//! cannot be, and `reads.rs` finds which channels a pack must keep.
+//!
+//! - A part is never itself a composite.
+//! - A composite that the packer made draws just as its separate images did, whatever an instance
+//!   overrides.
 
 mod channels;
 mod node;
@@ -14,14 +22,15 @@ use crate::Texture;
 /// How to put an image together.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Composite {
-    /// By channel: an image that is no composite, and its channel.
+    /// For each channel, the image that gives it and the channel of that image. The image is never
+    /// a composite.
     pub channels: [Option<(Texture, u8)>; 4],
     /// What a channel holds while its image is absent.
     pub fill: [u8; 4],
     /// How a pack stores it.
     pub compression: Compression,
-    /// For a part that stands for some channels of a packed composite: a bit for each channel
-    /// that had an image there.
+    /// Used only by a *view*, which stands for some channels of a packed composite. It has a bit
+    /// for each channel that had an image there.
     pub packed_channels: u8,
 }
 
@@ -46,7 +55,7 @@ impl Compression {
 }
 
 impl Texture {
-    /// Whether it stands for some channels of a packed composite.
+    /// Whether this is a view, which stands for some channels of a packed composite.
     #[doc(hidden)]
     pub fn is_view(&self) -> bool {
         self.composite().is_some_and(|composite| composite.packed_channels != 0)
@@ -59,8 +68,9 @@ impl Composite {
         (0..4).filter(|&at| self.channels[at].is_some()).map(|at| 1 << at).sum()
     }
 
-    /// The texture. Parts may be composites here. Where they are just the channels of one packed
-    /// composite, it is that one. It has the encoding of its first part.
+    /// Makes the texture, which has the encoding of its first part. The parts may themselves be
+    /// composites here. If they are exactly the channels of one packed composite, the result is
+    /// that composite.
     pub fn into_texture(mut self) -> Texture {
         let Some(first) = self
             .channels
@@ -88,7 +98,7 @@ impl Composite {
         whole.unwrap_or_else(|| self.wrapped()).encoded_as(&first)
     }
 
-    /// What stands for `part` once this composite is the image `packed`.
+    /// The view that replaces `part` once this composite has become the image `packed`.
     pub fn view(&self, part: &Texture, packed: &Texture) -> Texture {
         let mut view =
             Composite { packed_channels: self.filled_channels(), ..Composite::default() };

@@ -7,7 +7,7 @@ pub(super) const PART_PORTS: [&str; 4] = ["red", "green", "blue", "alpha"];
 
 /// A `composite` node whose settings are all literals.
 pub struct CompositeNode<'g> {
-    /// By channel of the composite. `None` where the port is unconnected.
+    /// The part for each channel of the composite, or `None` where the port is unconnected.
     pub parts: [Option<CompositePart<'g>>; 4],
     /// What each channel holds while its image is absent.
     pub default: [f32; 4],
@@ -27,7 +27,8 @@ pub struct CompositePart<'g> {
 }
 
 impl<'g> CompositeNode<'g> {
-    /// `None` for any other node, and where a parameter or a wire gives a setting.
+    /// Reads a `composite` node. Returns `None` for any other node, and if a parameter or a wire
+    /// gives one of its settings.
     pub(super) fn of(node: &'g Node) -> Option<CompositeNode<'g>> {
         let def = node.def();
         if def.builtin_name() != Some("composite") {

@@ -40,7 +40,7 @@ pub struct Reads {
 
 /// How a graph and its subgraphs read their textures.
 pub struct TextureReads<'g> {
-    /// By parameter. What the `composites` read is left out.
+    /// The reads of each parameter, without those that go through the `composites`.
     pub parameters: Vec<Reads>,
     /// The textures written on ports, without those that feed the `composites`. One may repeat.
     pub literals: Vec<(&'g Texture, Reads)>,
@@ -92,7 +92,7 @@ impl Reads {
 }
 
 impl Graph {
-    /// How the graph can read each texture. It must have no errors.
+    /// Finds how the graph can read each texture. The graph must have no errors.
     #[doc(hidden)]
     pub fn texture_reads(&self, checked: &Checked) -> TextureReads<'_> {
         let mut analysis = Analysis::default();
@@ -107,7 +107,7 @@ impl Graph {
 #[derive(Clone, Copy, PartialEq)]
 enum Scope {
     Material,
-    /// With the ways in which the user of the subgraph reads the textures that it gives.
+    /// A subgraph, with the ways in which its user reads the textures that it gives.
     Subgraph(Reads),
 }
 
@@ -122,7 +122,7 @@ struct Analysis<'g> {
 /// The reads found so far in one graph.
 struct Tally {
     parameters: Vec<Reads>,
-    /// By node, for all of its outputs that are textures.
+    /// For each node, the reads of all its outputs that are textures.
     nodes: Vec<Reads>,
 }
 

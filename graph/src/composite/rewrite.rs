@@ -17,8 +17,8 @@ struct DataSample {
 }
 
 impl Graph {
-    /// A copy with optional `composite` nodes, if any saves a sample. Only images for which
-    /// `kind_of` gives the same, such as their size, go together.
+    /// Returns a copy of the graph with optional `composite` nodes, if any of them saves a sample.
+    /// Images are joined only if `kind_of` gives the same for them, such as their size.
     #[doc(hidden)]
     pub fn with_composites<K: Eq + std::hash::Hash>(
         &self,
@@ -70,7 +70,8 @@ impl Graph {
         }
     }
 
-    /// `None` for a colour, which is decoded, and for a default that a texel cannot hold.
+    /// A node as a sample of data. Returns `None` for a colour, which must be decoded, and for a
+    /// default that a texel cannot hold.
     fn data_sample(&self, id: NodeId, checked: &Checked, used: u8) -> Option<DataSample> {
         let ty = checked
             .type_of(self, &id.into())

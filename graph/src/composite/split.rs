@@ -1,8 +1,9 @@
-//! Samples those parts of a composite on their own that cannot be joined with the others.
+//! Samples the parts of a composite separately, where they cannot be joined with the others.
 //!
-//! A host's texture has no texels that we could copy. And a composite that the packer made must draw
-//! as the separate images did, which a joined image of other sizes or tiles would not. So the kind of
-//! each part picks a variant, and the compiler lowers the graph that [`Graph::split_composites`] gives.
+//! A host's texture has no texels that we could copy. And a composite that the packer made must
+//! draw as the separate images did, which it would not if a part had another size or other tiles.
+//! So the kind of each part picks a variant, and the compiler lowers the graph that
+//! [`Graph::split_composites`] gives.
 
 use super::channels::PLAIN_SAMPLERS;
 use super::node::{CompositeNode, PART_PORTS};
@@ -17,7 +18,7 @@ pub struct SplitComposites {
     pub deciding: Vec<ParameterId>,
 }
 
-/// All that splitting asks about a part. Textures of one kind share a variant.
+/// Everything about a part that splitting depends on. Textures of one kind share a variant.
 #[derive(Clone, Copy, PartialEq)]
 enum PartKind {
     Host,
@@ -31,7 +32,7 @@ enum PartKind {
 /// A sample of one part that is not joined.
 struct SeparateSample<'g> {
     part: &'g Input,
-    /// By channel of the part, for those that are used.
+    /// The default for each channel of the part that is used.
     default: [Option<f32>; 4],
 }
 
@@ -120,7 +121,7 @@ struct Sampled<'g> {
     ty: Type,
     node: &'g Node,
     composite: CompositeNode<'g>,
-    /// By channel of the composite.
+    /// The kind of the part in each channel of the composite.
     kinds: [Option<PartKind>; 4],
 }
 
@@ -174,7 +175,8 @@ impl Sampled<'_> {
         Some(graph.add_unnamed(self.sampler_of(node.into())))
     }
 
-    /// By channel of the composite: the node that gives it, if its part is not joined.
+    /// Adds a sample for each part that is not joined, and returns the node for each channel of the
+    /// composite.
     fn add_separate_samples(&self, graph: &mut Graph) -> [Option<NodeId>; 4] {
         let mut samples: Vec<SeparateSample<'_>> = Vec::new();
         let picks = std::array::from_fn::<_, 4, _>(|at| {

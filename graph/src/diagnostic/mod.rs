@@ -1,4 +1,8 @@
 //! Errors and warnings as data: a code, a cause, a place and a cure.
+//!
+//! Readers and the compiler collect diagnostics and go on, so that one run lists every mistake in a
+//! file. The command prints them, and the editor marks their nodes. Bad input gives a diagnostic,
+//! and never a panic.
 
 pub(crate) mod source;
 pub(crate) mod suggest;
@@ -266,7 +270,7 @@ impl fmt::Display for Diagnostic {
 pub struct Diagnostics(Vec<Diagnostic>);
 
 impl Diagnostics {
-    /// Adds one.
+    /// Adds a diagnostic.
     pub fn push(&mut self, diagnostic: Diagnostic) {
         self.0.push(diagnostic);
     }
@@ -282,8 +286,8 @@ impl Diagnostics {
         self.iter().filter_map(Diagnostic::pending).filter(move |path| seen.insert(*path))
     }
 
-    /// Puts them in the order of their files and lines, and drops repeats. An error outlasts a
-    /// warning that says the same.
+    /// Sorts the diagnostics by file and line, and drops repeats. Of an error and a warning that
+    /// say the same, the error stays.
     pub fn tidy(&mut self) {
         fn key(d: &Diagnostic) -> (Option<&Path>, Option<usize>, &str) {
             (d.file(), d.place().map(|place| place.range().start), d.message())
@@ -338,7 +342,7 @@ impl fmt::Display for Diagnostics {
     }
 }
 
-// `?` in `main` and `unwrap` print with `Debug`, and should be as readable.
+// Prints as `Display` does, since `?` in `main` and `unwrap` both print with `Debug`.
 impl fmt::Debug for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)

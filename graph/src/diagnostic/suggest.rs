@@ -1,4 +1,4 @@
-//! "Did you mean".
+//! Finds the suggestion for a "did you mean" in a diagnostic.
 
 use std::cell::Cell;
 
@@ -34,8 +34,8 @@ const SYNONYMS: &[(&[&str], &[&str])] = &[
     (&["color_ramp", "gradient"], &["art.gradient"]),
 ];
 
-/// Runs the load of one file. A suggestion costs far more than its diagnostic, so only about as many
-/// are made as there is room to list.
+/// Runs the load of one file, with a limit on its suggestions. A suggestion costs far more than its
+/// diagnostic, so only about as many are made as can be listed.
 pub(crate) fn rationed<T>(load: impl FnOnce() -> T) -> T {
     let outer = RATION.replace(Some(2 * limits::FAULTS));
     let loaded = load();
@@ -78,7 +78,7 @@ fn closest<'a>(wrong: &str, known: &[&'a str]) -> Option<&'a str> {
         .filter(|(distance, _)| *distance <= allowed && *distance < wrong.len())
         .min()
         .map(|(_, name)| name);
-    // `thickness` for `thin_film_thickness`.
+    // Finds a name that contains the wrong one, such as `thin_film_thickness` for `thickness`.
     let shortened = || known.iter().find(|name| wrong.len() >= 4 && name.contains(&wrong));
     misspelt.or_else(shortened).copied()
 }

@@ -67,7 +67,8 @@ fn word_length(text: &str) -> usize {
     text.find(|character| !is_word_character(character)).unwrap_or(text.len())
 }
 
-/// Letters are taken too, so that `2x` is one bad number and not a number and a name.
+/// The length of a number. Letters after it are included, so that `2x` is one bad number, and not a
+/// number and a name.
 fn number_length(text: &str) -> usize {
     let bytes = text.as_bytes();
     let continues = |at: usize| match bytes[at] {

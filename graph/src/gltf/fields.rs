@@ -67,7 +67,8 @@ impl Reader<'_> {
         }
     }
 
-    /// The word that a number stands for, unless that is the first, which is the default.
+    /// Reads a number that stands for a word. Returns `None` for the first word, which is the
+    /// default.
     pub(super) fn choice(
         &mut self,
         tree: Option<&Tree>,
@@ -84,7 +85,7 @@ impl Reader<'_> {
         words[1..].iter().find(|word| word.0 == number).map(|word| word.1)
     }
 
-    /// The item of the top-level list `key` that `index` counts to, and that index.
+    /// The item at `index` in the top-level list `key`, and that index as a number.
     pub(super) fn item<'t>(
         &mut self,
         root: Object<'t>,

@@ -15,7 +15,7 @@ enum Location {
 }
 
 impl Importer<'_> {
-    /// The image that `index` counts to. Materials that use one share its bytes.
+    /// The image at `index`. Materials that use the same image share its bytes.
     pub(super) fn image(&mut self, index: Option<&Tree>) -> Texture {
         let Some((index, tree)) = self.reader.item(self.root, "images", index) else {
             return Texture::none();
@@ -104,7 +104,8 @@ impl Importer<'_> {
             let bytes = self.locate(uri).and_then(|location| match location {
                 Location::Inline(bytes) => Some(bytes),
                 Location::File(path) => match self.reader.request.read(&path) {
-                    // The material goes on without it, so that its clips ask for their buffers too.
+                    // The material is built without the pending buffer, so that its clips ask for
+                    // their buffers too.
                     Err(error) if error.pending().is_some() => {
                         self.reader.request.pending().note(&error.at(self.reader.place(uri)));
                         None

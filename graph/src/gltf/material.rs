@@ -9,7 +9,7 @@ use crate::{Geometry, Graph, Input, Node, Parameter, Preset, RenderState, Termin
 /// later entry replaces an earlier one.
 type Ports = Vec<(&'static str, Input)>;
 
-/// Its name after `KHR_materials_`, its keys, and what reads them.
+/// An extension's name after `KHR_materials_`, its keys, and the function that reads them.
 type Extension =
     (&'static str, &'static [&'static str], fn(&mut Wiring<'_, '_>, Object<'_>, &mut Ports));
 
@@ -197,7 +197,8 @@ fn fed(ports: &Ports, port: &str) -> Option<Input> {
 }
 
 fn surface(w: &mut Wiring<'_, '_>, ports: Ports, is_unlit: bool) -> Input {
-    // MaterialX's own node serves unless a lobe is in use on which it departs from glTF.
+    // MaterialX's own node is used, unless the material has a lobe that MaterialX draws differently
+    // from glTF.
     let model = match fed(&ports, "transmission").or(fed(&ports, "clearcoat")) {
         _ if is_unlit => "surface_unlit",
         Some(_) => "gltf_surface",

@@ -1,4 +1,10 @@
-//! Imports the materials of glTF 2.0 files. Their meshes are the host's business.
+//! Imports the materials of glTF 2.0 files. Their meshes are left to the host.
+//!
+//! `material.rs` builds one graph for each material, with a parameter for each factor and texture
+//! under its glTF key. `clips/` reads the animations that move those parameters.
+//!
+//! - An error in one material, or in an entry that only it reads, does not stop the others.
+//! - glTF's v axis points down and ours up, so texture transforms are converted.
 
 mod clips;
 mod container;
@@ -20,17 +26,18 @@ struct Importer<'a> {
     root: Object<'a>,
     /// The buffer that a GLB file holds.
     binary: Option<&'a [u8]>,
-    /// By index, once read. `None` for one whose fault is reported.
+    /// The buffers that have been read, by index. `None` is one whose error has been reported.
     buffers: FxHashMap<usize, Option<Vec<u8>>>,
     images: FxHashMap<usize, Texture>,
-    /// The bytes that images have copied from buffers. Views may overlap.
+    /// How many bytes images have copied from buffers. Views may overlap, so this can exceed the
+    /// buffers' own size.
     copied: u64,
 }
 
 /// A primitive without a material has glTF's default one, under this name.
 const DEFAULT_NAME: &str = "default";
 
-/// The nodes and parameters of an unlit material, which has the fewest.
+/// The count of nodes and parameters in an unlit material, which has the fewest.
 const LEAST_SIZE: usize = 3;
 
 #[rustfmt::skip]
@@ -94,7 +101,8 @@ pub(crate) fn load(request: &Request<'_>) -> Document {
     document
 }
 
-/// The name of the item at `index` of a list, which may have none, or that of an earlier item.
+/// A unique name for the item at `index` of a list. The item may have no name, or the same name as
+/// an earlier one.
 fn unique_name(
     name: Option<&str>,
     kind: &str,
@@ -113,7 +121,7 @@ fn unique_name(
 
 /// A material of the file.
 struct Listed<'a> {
-    /// Unique in the file.
+    /// The material's name, which is unique in the file.
     name: String,
     object: Object<'a>,
     /// Whether a primitive with vertex colours uses it.

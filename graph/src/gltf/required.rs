@@ -25,7 +25,8 @@ const HONOURED: [&str; 16] = [
 ];
 
 impl Importer<'_> {
-    /// Each one that we lack is only a warning, since a host that reads the meshes may have it.
+    /// Warns of each required extension that we lack. It is no error, since a host that reads the
+    /// meshes may support it.
     pub(super) fn check_required_extensions(&mut self) {
         let reader = &mut self.reader;
         let reported = std::mem::take(&mut reader.faults);

@@ -13,11 +13,11 @@ use crate::{ExtraPass, Graph, Input, NodeDef, Parameter, Terminal, Texture, Type
 
 #[derive(PartialEq, Eq, Hash)]
 pub(crate) enum InputKey {
-    /// The `Debug` text, which tells all floats apart.
+    /// A value as its `Debug` text, which tells all floats apart.
     Value(String),
     Texture(Texture),
     Parameter(String),
-    /// `None` along a cycle, or for a node that is not in the graph.
+    /// A node's output. The node is `None` along a cycle, or if it is not in the graph.
     Output(Option<usize>, usize),
 }
 
@@ -25,13 +25,13 @@ type NodeKey = (usize, Option<Type>, Vec<(SmolStr, InputKey)>);
 
 #[derive(Default)]
 struct Numbering {
-    /// The kinds of node that differ, with their numbers, by what is quick to compare.
+    /// The distinct kinds of node with their numbers, grouped by a key that is quick to compare.
     defs: FxHashMap<DefKey, Vec<(Arc<NodeDef>, usize)>>,
     def_numbers: FxHashMap<*const NodeDef, usize>,
     nodes: FxHashMap<NodeKey, usize>,
 }
 
-/// The names of subgraphs do not count.
+/// A quick summary of a kind of node. The names of subgraphs are not in it.
 #[derive(PartialEq, Eq, Hash)]
 enum DefKey {
     Named(SmolStr),
@@ -41,7 +41,7 @@ enum DefKey {
 #[derive(PartialEq, Eq, Hash)]
 struct Summary {
     nodes: Vec<Option<usize>>,
-    /// The graph's own, then those of each extra pass.
+    /// The graph's own terminals, and then those of each extra pass.
     terminals: Vec<[Option<InputKey>; Terminal::ALL.len()]>,
     outputs: Vec<(String, InputKey)>,
     paths: Vec<(String, InputKey)>,
@@ -61,7 +61,7 @@ fn input_key(graph: &Graph, numbers: &[Option<usize>], input: &Input) -> InputKe
     }
 }
 
-/// Gives inputs of one graph the same key if they carry the same.
+/// Returns a function that gives two inputs of the graph the same key if they carry the same value.
 pub(crate) fn input_keys(graph: &Graph) -> impl Fn(&Input) -> InputKey {
     let numbers = Numbering::default().number_nodes(graph);
     move |input| input_key(graph, &numbers, input)

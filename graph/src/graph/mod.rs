@@ -1,8 +1,10 @@
-//! The graph that people author, and the untyped API that edits it.
+//! The graph that people author, and the untyped API that edits it. Every reader and the builder
+//! produce one.
 //!
 //! - Parameters, switches and named nodes share one namespace.
 //! - Edits keep ports and ids valid. Types and cycles are left to [`Graph::check`], so that an
 //!   editor can hold an unfinished graph.
+//! - Nodes refer to one another by id, and the id of a removed node is never used again.
 
 pub(crate) mod equality;
 pub(crate) mod geometry;
@@ -124,7 +126,7 @@ impl Graph {
         self.name = name.into();
     }
 
-    /// Their names must stay as they are.
+    /// The parameters, for editing. Their names must not be changed.
     pub(crate) fn parameters_mut(&mut self) -> &mut [Parameter] {
         &mut self.parameters
     }

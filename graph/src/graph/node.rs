@@ -142,7 +142,8 @@ impl Node {
 
     /// States the type of the first output. Otherwise the narrowest signature that fits is taken.
     pub fn typed(mut self, ty: Type) -> Node {
-        // A statement that narrows nothing is dropped, so that equal graphs have equal nodes.
+        // A stated type that rules out no signature is dropped, so that equal graphs have equal
+        // nodes.
         let is_only_type = self.def.signatures().iter().all(|s| s.outputs()[0] == ty);
         self.declared = (!is_only_type).then_some(ty);
         for (port, link) in std::mem::take(&mut self.links) {
@@ -178,14 +179,15 @@ impl Node {
         }
     }
 
-    /// A link to no closure is as good as none, and files do not keep it.
+    /// Drops the links that carry an empty closure. They mean the same as no link, and files do not
+    /// keep them.
     #[cfg(feature = "blend")]
     pub(crate) fn without_empty_links(mut self) -> Node {
         self.links.retain(|(_, link)| !matches!(link.input, Input::Value(Value::Nothing(_))));
         self
     }
 
-    /// A literal takes its port's type where that is known, however it was spelt.
+    /// Converts a literal to its port's type where that is known, however the literal was spelt.
     fn settle(&self, port: usize, value: &Value) -> Value {
         let settled = self.port_type(port).and_then(|ty| value.convert(ty));
         settled.unwrap_or_else(|| value.clone())

@@ -5,7 +5,8 @@ use crate::{Graph, NodeId};
 /// Every node once, each after the nodes that feed it, except along the listed cycles.
 pub(crate) struct Order {
     pub(crate) nodes: Vec<NodeId>,
-    /// In each, a node reads the next, and the last reads the first. No two share a node.
+    /// The cycles. In each, a node reads the next, and the last reads the first. No two cycles
+    /// share a node.
     pub(crate) cycles: Vec<Vec<NodeId>>,
 }
 

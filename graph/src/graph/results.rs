@@ -34,7 +34,7 @@ impl Graph {
         self.outputs.iter().map(|(name, link)| (name.as_str(), link))
     }
 
-    /// Those of the graph, of its extra passes and of its paths.
+    /// The terminals of the graph, of its extra passes and of its shading paths.
     pub(crate) fn terminal_links(&self) -> impl Iterator<Item = (Terminal, &Link)> {
         let extra = self.passes.iter().flat_map(|pass| pass.terminals.links());
         let paths = self.paths.values().map(|link| (Terminal::Surface, link));

@@ -42,7 +42,7 @@ pub struct ExtraPass {
 }
 
 impl Terminal {
-    /// Packs store them in this order.
+    /// Every terminal, in the order in which packs store them.
     pub(crate) const ALL: [Terminal; 9] = [
         Self::Surface,
         Self::VertexOffset,
@@ -55,7 +55,7 @@ impl Terminal {
         Self::While,
     ];
 
-    /// Those that one drawing of a mesh has, and so each [`ExtraPass`] too.
+    /// The terminals that one drawing of a mesh has, and so each [`ExtraPass`] too.
     #[doc(hidden)]
     pub const DRAWN: [Terminal; 5] = *Terminal::ALL.first_chunk().unwrap();
 
@@ -127,7 +127,7 @@ impl ExtraPass {
         self.terminals.get(terminal)
     }
 
-    /// Feeds one of those.
+    /// Feeds one of the terminals that [`terminal`](Self::terminal) lists.
     pub fn set_terminal(&mut self, terminal: Terminal, input: impl Into<Input>) {
         self.terminals.link(terminal, Link { input: input.into(), place: None });
     }

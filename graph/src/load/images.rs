@@ -22,7 +22,8 @@ pub struct TileFile {
     pub cell: [u32; 2],
     /// What the resolver calls it.
     pub path: PathBuf,
-    /// `None` for a file that is to be read again: a broken one, or one of a very large set.
+    /// The file's contents, or `None` if it is to be read again, as for a broken file or a very
+    /// large set.
     bytes: Option<Vec<u8>>,
 }
 
@@ -37,8 +38,8 @@ impl TileFile {
 }
 
 impl<'t> ImageFiles<'t> {
-    /// Reads the file or the tiles of a texture, from the first of its paths that has any. Fails
-    /// only with the files that have not arrived, since a later path must not stand in for them.
+    /// Reads the file or the tiles of a texture, from the first of its paths that has any. It fails
+    /// only while files have not arrived, since a later path must not be taken in their place.
     pub fn read(texture: &'t Texture, resolver: &dyn Resolver) -> Result<Self, Diagnostics> {
         if let Some(image) = texture.packed() {
             let bytes = match image.read_first() {

@@ -10,7 +10,7 @@ use super::Resolver;
 use crate::Diagnostic;
 use crate::diagnostic::suggest;
 
-/// Folders that differ only in case are rare, so this many are enough to follow at once.
+/// The most paths that are followed at once. Folders that differ only in case are rare.
 const MOST_CANDIDATES: usize = 8;
 
 /// The lower-case forms of a path, or of each tile that it can name.

@@ -1,4 +1,11 @@
-//! Loading: finds a file's format by its extension, and gives the format what it needs.
+//! Loading: finds a file's format by its extension, and gives that format's reader a `Request`
+//! through which it reaches other files.
+//!
+//! - Every file is read through a `Resolver`, so confinement, limits and hot reload cover all
+//!   formats.
+//! - A load reads no image, so a material can be drawn before its images arrive.
+//! - A load that lacks a file which has not arrived gives no material, only the list of such files.
+//! - One broken material does not stop the others in its file.
 
 pub(crate) mod images;
 mod letter_case;
@@ -38,7 +45,7 @@ pub struct Loader {
     resolver: Arc<dyn Resolver>,
     formats: Vec<(String, Arc<dyn Format>)>,
     nodes: Vec<Arc<NodeDef>>,
-    /// The first so many formats are built in.
+    /// How many of the formats, from the first, are built in.
     built_in_count: usize,
     libraries: Vec<PathBuf>,
     also_searched: Vec<SceneFormat>,
@@ -266,7 +273,7 @@ impl Loader {
     pub fn add_library(&mut self, path: impl Into<PathBuf>) {
         self.libraries.push(path.into());
         self.parents = Arc::default();
-        // Clones that lack this library keep the old cache.
+        // Clones of the loader do not have this library, so they keep the old cache.
         #[cfg(feature = "materialx")]
         {
             self.library_cache = Arc::default();
@@ -313,7 +320,7 @@ impl Loader {
         }
     }
 
-    /// Holds what `format` reads to the limits, and puts its diagnostics in order.
+    /// Runs a format's reader, checks its result against the limits, and sorts its diagnostics.
     pub(crate) fn run_as(&self, format: &dyn Format, request: &Request<'_>) -> Document {
         let limits = request.limits();
         let mut document = limits
@@ -331,7 +338,8 @@ impl Loader {
             let verdict = verdicts.entry(Arc::as_ptr(graph)).or_insert_with(|| limits.admit(graph));
             document.push(verdict.clone().map(|()| material).map_err(Into::into));
         }
-        // An instance may mend what is amiss in its parent, and a pack's sources have had theirs.
+        // Only the outermost file is linted, since an instance may correct a mistake of its parent.
+        // A pack's sources were linted when it was built.
         let is_pack = request.is_unread() || crate::packed::is_pack(request.bytes());
         if request.is_outermost() && !is_pack {
             document.diagnostics.extend(crate::check::lints::lint(&document.materials));
@@ -381,7 +389,8 @@ impl Loader {
     }
 }
 
-/// Errors first, if there are too many diagnostics to list. Showing one takes a pass over the file.
+/// Shortens a list of diagnostics that is too long, keeping errors first. Printing each one takes a
+/// pass over the file.
 fn abridged(diagnostics: Diagnostics, path: &Path) -> Diagnostics {
     if diagnostics.len() <= limits::FAULTS {
         return diagnostics;

@@ -1,7 +1,8 @@
 //! Lets instance files share one copy of their parent, with its embedded images.
 //!
-//! A parent is used again only after each question that its loading asked has got the same answer
-//! again. So a change is never missed, and a resolver that records what is read sees all of it.
+//! Loading a parent records each question that it asks the resolver, with the answer. The parent is
+//! used again only if the same questions still get the same answers. So no change is missed, and a
+//! resolver that records what is read still sees everything.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -19,7 +20,7 @@ pub(super) struct Parents(Mutex<FxHashMap<ParentName, Arc<Mutex<Option<Known>>>>
 
 type ParentName = (PathBuf, Option<String>);
 
-/// A parent's material, unless it has errors, and what its file gave warning of.
+/// A parent's material, unless it has errors, and the warnings of its file.
 pub(crate) struct LoadedParent {
     pub(crate) material: Result<Arc<Material>, Diagnostics>,
     pub(crate) diagnostics: Diagnostics,
@@ -34,16 +35,16 @@ struct Known {
 
 #[derive(Clone, PartialEq)]
 enum Answer {
-    /// `None` if the file could not be read.
+    /// A hash of the file's contents, or `None` if it could not be read.
     Contents(Option<blake3::Hash>),
     Exists(bool),
     Normalized(PathBuf),
 }
 
-/// A resolver that keeps the answers of another.
+/// A resolver that passes questions to another, and records the answers.
 struct Witness {
     resolver: Arc<dyn Resolver>,
-    /// `None` after a question whose answer is not kept.
+    /// The answers so far. They become `None` after a question whose answer cannot be recorded.
     answers: Mutex<Option<Vec<(PathBuf, Answer)>>>,
 }
 
@@ -58,7 +59,8 @@ fn contents(bytes: &io::Result<Vec<u8>>) -> Answer {
 impl Known {
     fn reuse(&self, request: &Request<'_>) -> Option<LoadedParent> {
         let (material, resolver) = (self.material.upgrade()?, request.resolver());
-        // Loading it again finds a cycle, or a chain that is too long.
+        // If the parent might close a cycle, or make the chain too long, it is loaded again so that
+        // the error shows.
         let chain = request.chain();
         let read = || self.answers.iter().filter(|(_, own)| matches!(own, Answer::Contents(_)));
         let may_fail = read().any(|(path, _)| chain.contains(&resolver.normalize(path)))
@@ -85,7 +87,8 @@ impl Request<'_> {
         if let Some(parent) = known.as_ref().and_then(|known| known.reuse(self)) {
             return Ok(parent);
         }
-        // Other threads wait for a file that can have no parent. For any other, waiting could close a cycle.
+        // The lock is held only for a file that can have no parent. For any other, making threads
+        // wait could deadlock on a cycle of parents.
         let held = self.loader().has_no_parents(path).then_some(known);
 
         let resolver = self.loader().resolver().clone();
@@ -111,7 +114,8 @@ impl Request<'_> {
 impl Parents {
     fn entry(&self, name: ParentName) -> Arc<Mutex<Option<Known>>> {
         let mut entries = lock(&self.0);
-        // Tidying only before the map grows keeps the cost of each entry constant.
+        // Dead entries are removed only when the map is about to grow, which keeps the cost of each
+        // entry constant.
         if entries.len() == entries.capacity() {
             let is_alive = |known: &Known| known.material.strong_count() > 0;
             entries.retain(|_, entry| {

@@ -9,7 +9,7 @@ use std::path::{Component, Path, PathBuf};
 use super::presence::{self, Presence};
 use super::{DirectoryResolver, Resolver};
 
-/// Linux gives up on a path after so many links, and on one of so many bytes.
+/// Linux gives up on a path after this many links, and on one longer than the next limit.
 const MOST_LINKS: usize = 40;
 const LONGEST_PATH: usize = 4096;
 
@@ -58,8 +58,8 @@ pub(crate) fn beside(file: &Path, reference: &str) -> PathBuf {
 
 /// The file that the system opens for `reference` from the folder of `file`.
 ///
-/// Where a link makes that differ from the path by the text, and only the latter exists, it is the
-/// latter. Files that were written for that reading must keep loading.
+/// A symbolic link can make that differ from the path that the text alone gives. If only the latter
+/// exists, it is returned, because files that were written for that reading must keep loading.
 pub(crate) fn locate(resolver: &dyn Resolver, file: &Path, reference: &str) -> PathBuf {
     let (by_system, by_text) =
         (resolver.normalize(&joined(file, reference)), beside(file, reference));
@@ -74,7 +74,8 @@ fn has_any(resolver: &dyn Resolver, path: &Path) -> bool {
     match presence::of_image(resolver, path) {
         Presence::Present => true,
         Presence::Absent => false,
-        // Only a resolver that has links gets here, and the choice cannot wait.
+        // Only a resolver that has links gets here. The answer is needed now, so this asks even if
+        // that reads the file.
         Presence::Unknown => {
             resolver.exists(path) || crate::tiles(path).any(|(_, tile)| resolver.exists(&tile))
         }
@@ -112,7 +113,7 @@ fn absolute(path: &Path) -> PathBuf {
     std::path::absolute(path).unwrap_or_else(|_| path.to_owned())
 }
 
-/// The file and its last folders need not exist.
+/// Resolves the links among a file's folders. The file and its last folders need not exist.
 fn without_linked_folders(file: &Path) -> PathBuf {
     let real =
         |folder: &Path| Some(folder.canonicalize().ok()?.join(file.strip_prefix(folder).ok()?));

@@ -40,8 +40,8 @@ impl PendingFiles {
         self.files().contains_key(path)
     }
 
-    /// What a load gives while it lacks files. Its other faults may only follow from that, so they
-    /// are left out.
+    /// The document to return in place of `partial` while files are pending. Its other errors may
+    /// only follow from the missing files, so they are left out.
     pub(super) fn instead_of(&self, partial: &Document) -> Option<Document> {
         let files = self.files();
         if files.is_empty() {

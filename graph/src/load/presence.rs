@@ -1,8 +1,8 @@
 //! Asks whether files exist, without reading them.
 //!
-//! A resolver that defines only `read` has the default [`Resolver::exists`], which must read to give
-//! its caller an answer. So a question from here is marked, and the default then declines it. The
-//! mark belongs to the thread, so that it passes through any resolver that wraps another.
+//! A resolver that defines only `read` has the default [`Resolver::exists`], which must read the
+//! file to answer. So this module marks its questions, and the default declines to answer a marked
+//! one. The mark is thread-local, so that it passes through any resolver that wraps another.
 
 use std::cell::Cell;
 use std::ffi::OsString;
@@ -72,7 +72,8 @@ pub(crate) fn of_image(resolver: &dyn Resolver, path: &Path) -> Presence {
     match listed_tiles(resolver, path) {
         Ok(Some(tiles)) if tiles.is_empty() => Presence::Absent,
         Ok(Some(_)) => Presence::Present,
-        // The other 99 tiles are left to whoever reads the image.
+        // Without a list, only the first tile is asked for. The other 99 are left to whoever reads
+        // the image.
         _ if of_file(resolver, &first) == Presence::Present => Presence::Present,
         _ => Presence::Unknown,
     }

@@ -24,10 +24,11 @@ impl RangedFile for Vec<u8> {
     }
 }
 
-/// A file with one position, which threads take turns at.
+/// A file with one read position, which threads take turns to use.
 pub struct SeekingFile<F>(Mutex<F>);
 
-/// A long read lets go of the file after so many bytes, so that a frame's short one need not wait.
+/// A long read releases the file after this many bytes, so that a short read for a frame need not
+/// wait.
 const TURN_BYTES: usize = 1 << 20;
 
 impl<F> SeekingFile<F> {

@@ -20,13 +20,14 @@ pub struct Request<'a> {
     element: Option<&'a str>,
     /// The file that asked for this one.
     from: Option<&'a Request<'a>>,
-    /// Only the outermost request's is used.
+    /// The files that have not arrived. Only the outermost request's list is used.
     pending: PendingFiles,
-    /// The last file that had to be read to learn that it exists. It is mostly the next one wanted.
+    /// The last file that had to be read to learn that it exists. It is usually the next one that
+    /// is wanted.
     read_ahead: Mutex<Option<(PathBuf, Vec<u8>)>>,
     #[cfg(feature = "native")]
     pub(crate) draft: Option<Mutex<crate::Draft>>,
-    /// Only the outermost request's is used.
+    /// The files that functions were taken from. Only the outermost request's list is used.
     #[cfg(feature = "native")]
     function_files: FunctionFiles,
 }

@@ -111,7 +111,8 @@ pub trait Resolver: Send + Sync {
 #[derive(Clone, Debug, Default)]
 pub struct DirectoryResolver {
     directory: PathBuf,
-    /// Each as it was given, and without links.
+    /// The folders that reading is confined to, each both as it was given and with its links
+    /// resolved.
     roots: Option<Vec<[PathBuf; 2]>>,
     limits: Limits,
 }
@@ -136,7 +137,8 @@ impl DirectoryResolver {
             forms(root.as_ref()).map_err(|error| super::unreadable(root.as_ref(), &error))
         });
         let roots = Some(roots.collect::<Result<_, _>>()?);
-        // The links on the way to the directory may be out of sight from here on.
+        // The links in the directory's own path are resolved now, since the confinement may hide
+        // them later.
         let directory = DirectoryResolver::default().normalize(&self.directory);
         Ok(DirectoryResolver { roots, directory, ..self })
     }
@@ -151,7 +153,8 @@ impl DirectoryResolver {
         Ok(normalize_with(&joined, |folder| self.read_link(folder)))
     }
 
-    /// Whether asking the system about an absolute path without `..` tells nothing of what is outside.
+    /// Whether the system can be asked about an absolute path without `..`, with no risk of
+    /// revealing anything outside the roots.
     fn may_look_at(&self, path: &Path) -> bool {
         let Some(roots) = &self.roots else { return true };
         roots.iter().flatten().any(|root| root.starts_with(path))
@@ -191,7 +194,8 @@ impl DirectoryResolver {
                 "it is outside the folders that may be read",
             )),
         };
-        // The text comes first, since even a look outside could reach a network's share, or tell what is there.
+        // The path's text is checked first, since even looking outside could reach a network share,
+        // or reveal what is there.
         within(within(self.absolute(path)?)?.canonicalize()?)
     }
 }
@@ -251,7 +255,8 @@ impl Resolver for DirectoryResolver {
 
     fn version(&self, path: &Path) -> Option<u64> {
         let metadata = std::fs::metadata(self.locate(path).ok()?).ok()?;
-        // A file that is renamed into place may keep an old time of change, but is another file.
+        // A file that is renamed into place may keep an old time of change, so more than that time
+        // is hashed.
         Some(FxBuildHasher.hash_one((
             metadata.modified().ok(),
             metadata.created().ok(),

@@ -99,7 +99,8 @@ impl Loader {
         files
     }
 
-    /// Loading a misspelt directory would only say that its format is unknown.
+    /// The error for a directory that does not exist. Loading it as a file would only say that its
+    /// format is unknown.
     fn absent_folder(&self, path: &Path) -> Option<Diagnostic> {
         let error = path.metadata().err().filter(|_| !self.recognizes(path))?;
         Some(super::unreadable(path, &error).with_other_case(self.resolver().as_ref(), path))
@@ -156,7 +157,8 @@ impl Loader {
     }
 }
 
-/// A path from the root of the file system would differ between machines, so a pack never has one.
+/// A file's path from the outermost root that holds it. An absolute path would differ between
+/// machines, so a pack never has one.
 fn from_outermost<'p>(roots: &[PathBuf], file: &'p Path) -> &'p Path {
     let within = roots.iter().filter(|root| *root != file);
     let relative = within.filter_map(|root| file.strip_prefix(root).ok());

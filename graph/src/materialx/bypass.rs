@@ -31,7 +31,8 @@ fn stated_default(node: &str) -> Option<Value> {
 }
 
 impl<'a> Network<'_, 'a> {
-    /// A node's input `disable`, unless that is plainly false, or is the node's own affair.
+    /// A node's input `disable`, unless that is plainly false, or is an ordinary input of the
+    /// node's own definition.
     pub(super) fn disable_input(&self, node: ElementId) -> Option<ElementId> {
         let (mtlx, elements) = (self.importer.mtlx, &self.importer.mtlx.elements);
         let input = mtlx.active_input(node, "disable")?;

@@ -49,7 +49,8 @@ fn connection(port: &Element) -> Option<(&'static str, &str)> {
 }
 
 impl<'a> Network<'_, 'a> {
-    /// Also gives the attribute of `start` that messages about its value should point at.
+    /// Follows a port's connections to their source. Also returns the attribute of `start` that
+    /// messages about the value should point at.
     pub(super) fn upstream(
         &self,
         start: ElementId,
@@ -84,7 +85,7 @@ impl<'a> Network<'_, 'a> {
         let Some((attribute, name)) = connection(element) else {
             return Ok(Break(Upstream::Unconnected(port)));
         };
-        // An input belongs to a node or a graph, and sees what that sees.
+        // An input belongs to a node or a graph, and resolves names in the scope of that owner.
         let scope = match (element.tag == "input", mtlx.scope_of(port)) {
             (true, Some(owner)) => mtlx.scope_of(owner),
             (_, scope) => scope,
@@ -154,8 +155,8 @@ impl<'a> Network<'_, 'a> {
     }
 }
 
-/// The error for a graph whose `nodedef` is absent. It stands for every input that the graph
-/// then lacks, so all of them give one message.
+/// The error for a graph whose `nodedef` is absent. Every input that the graph then lacks gives
+/// this same error, so that there is only one message.
 fn absent_definition(mtlx: &Mtlx, graph: ElementId) -> Option<Diagnostic> {
     let element = &mtlx.elements[graph];
     let name = element.get("nodedef").filter(|_| !mtlx.interfaces.contains_key(&graph))?;

@@ -18,7 +18,7 @@ use crate::{Code, Diagnostic, Diagnostics, Node, NodeDef};
 const NOT_SURFACES: [&str; 6] =
     ["light", "directional_light", "point_light", "spot_light", "volume", "volumematerial"];
 
-/// The standard library calls its definitions `ND_`, the node, and then the types.
+/// The built-in node of a standard definition, whose name is `ND_`, the node, and then the types.
 pub(super) fn builtin_defined_by(definition: &str) -> Option<Arc<NodeDef>> {
     let mut name = definition.strip_prefix("ND_")?;
     loop {
@@ -177,7 +177,8 @@ impl Importer<'_> {
             .ok_or_else(|| fault().at(element.place.clone()).into())
     }
 
-    /// Recurses once for each level of nested definitions, which is limited.
+    /// The subgraph that implements a definition. It recurses once for each level of nested
+    /// definitions, which is limited.
     fn subgraph(
         &mut self,
         definition: ElementId,
@@ -185,7 +186,7 @@ impl Importer<'_> {
         tokens: Tokens,
     ) -> Result<Arc<NodeDef>, Diagnostics> {
         if let Some(known) = self.subgraphs.get(&(definition, tokens.clone())) {
-            // The first use has listed every fault.
+            // The first use has already listed every error, so later uses repeat only one.
             return known.as_ref().cloned().map_err(|faults| faults[0].clone().into());
         }
         let elements = &self.mtlx.elements;

@@ -53,7 +53,8 @@ pub(crate) struct Mtlx {
     names: FxHashMap<(Scope, SmolStr), ElementId>,
     /// Node definitions by the tag of their nodes.
     pub(super) definitions: FxHashMap<SmolStr, Vec<ElementId>>,
-    /// The definition of each node that has been asked for. Each of a node's inputs may ask again.
+    /// The definition that was chosen for each node. It is kept because each of a node's inputs may
+    /// ask again.
     pub(super) chosen_definitions: RefCell<FxHashMap<ElementId, Option<ElementId>>>,
     /// The graph that implements each node definition, and the reverse.
     pub(super) implementations: FxHashMap<ElementId, ElementId>,
@@ -141,7 +142,7 @@ impl Mtlx {
         self.check_inheritance(request.limits().nesting, faults);
     }
 
-    /// Recurses once for each level of includes, which is limited.
+    /// Adds a file and its includes. It recurses once for each level of includes, which is limited.
     fn add_file(
         &mut self,
         path: &Path,
@@ -197,7 +198,7 @@ impl Mtlx {
     /// first stays, so the document's own wins. A graph stays regardless, since its definition
     /// finds it without its name.
     pub(super) fn index_borrowed(&mut self, mut copies: Vec<ElementId>) {
-        // A library's style is not the document's concern.
+        // Warnings about a library's names do not concern this document's author.
         let ignored = &mut Diagnostics::default();
         copies
             .retain(|&id| self.index_name(None, id, ignored) || self.elements[id].tag != "nodedef");
@@ -211,7 +212,8 @@ impl Mtlx {
         self.borrowed.binary_search_by_key(&id.index(), |id| id.index()).is_ok()
     }
 
-    /// Whether the element stays. As in MaterialX, the first of a name does.
+    /// Indexes an element's name, and returns whether the element is kept. As in MaterialX, only
+    /// the first of each name is.
     fn index_name(&mut self, scope: Scope, id: ElementId, faults: &mut Diagnostics) -> bool {
         let element = &self.elements[id];
         let Some(name) = element.get("name") else { return true };
@@ -319,7 +321,8 @@ impl Mtlx {
         names.join("/")
     }
 
-    /// What an element inherits from, nearest first. Along a cycle it has no end.
+    /// The elements that one inherits from, nearest first. The iterator is endless if they form a
+    /// cycle.
     pub(super) fn bases(&self, id: ElementId) -> impl Iterator<Item = ElementId> {
         let base = |&id: &ElementId| match self.scope_of(id) {
             None => self.standard_bases.get(&id).copied().or_else(|| self.referent(id, "inherit")),

@@ -57,9 +57,9 @@ impl Importer<'_> {
         texture.with_color_space(self.color_space(input)).with_decode(Decode::AfterFiltering)
     }
 
-    /// Looks in the folder of `document` and in those above it, then likewise from the file that is
-    /// being loaded, then in the libraries. Where the resolver cannot tell, the texture takes the
-    /// rest of the search with it.
+    /// Searches for an image: in the folder of `document` and those above it, then likewise from
+    /// the file that is being loaded, and then in the libraries. If the resolver cannot tell
+    /// whether a file exists, the texture keeps the remaining paths as fallbacks.
     fn search(&mut self, document: &Path, reference: &str) -> Option<Texture> {
         let key = (document.to_owned(), reference.to_owned());
         if let Some(known) = self.images.get(&key) {

@@ -1,4 +1,14 @@
-//! Imports and exports MaterialX documents. Each material becomes a graph of the elements upstream of it.
+//! Imports and exports MaterialX documents. Each material becomes a graph of the elements upstream
+//! of it.
+//!
+//! `xml.rs` parses files into one arena of elements, and `document.rs` merges includes and indexes
+//! names. `upgrade/` brings old versions to 1.39, and `library/` borrows definitions that the
+//! document lacks. `network.rs` then builds each material's graph. The USD reader uses the same
+//! importer.
+//!
+//! - MaterialX's standard nodes are built in, so no standard library has to be installed.
+//! - Whatever cannot be honoured gets an error or a warning with its line, and stops at most the
+//!   materials that use it.
 
 mod bypass;
 mod connections;
@@ -43,7 +53,8 @@ use crate::{
 pub(crate) struct Importer<'a> {
     request: &'a Request<'a>,
     mtlx: &'a Mtlx,
-    /// By definition, and by the tokens that a node gives it, since those change its file names.
+    /// The subgraph for each definition and each set of tokens that a node gives it, since tokens
+    /// change its file names.
     subgraphs: FxHashMap<(ElementId, Tokens), Result<Arc<NodeDef>, Diagnostics>>,
     /// What the search for each image found, by the file that names it and by that name.
     images: FxHashMap<(PathBuf, String), Option<Texture>>,
@@ -51,9 +62,9 @@ pub(crate) struct Importer<'a> {
     defining: Vec<ElementId>,
     /// The tokens of the innermost of those definitions.
     tokens: Tokens,
-    /// By element: whether it is a node of some material.
+    /// For each element, whether some material uses it.
     reached: Vec<bool>,
-    /// The nodes and parameters of all the graphs so far.
+    /// The count of nodes and parameters in all the graphs so far.
     pub(crate) built: usize,
     /// Faults that belong to the document rather than to one material.
     pub(crate) notes: Diagnostics,
@@ -87,7 +98,8 @@ pub(crate) fn load(request: &Request<'_>) -> Document {
     document
 }
 
-/// Looks bind materials to geometry, which is the host's job, but they can also change values.
+/// Warns of each variant that a look assigns. Looks mostly bind materials to geometry, which is the
+/// host's job, but these change values.
 fn unapplied_variants(mtlx: &Mtlx) -> impl Iterator<Item = Diagnostic> {
     let all = mtlx.elements.since(0).map(|id| &mtlx.elements[id]);
     all.filter(|element| element.tag == "variantassign").map(|element| {

@@ -224,7 +224,8 @@ impl<'n, 'a> Network<'n, 'a> {
         node
     }
 
-    /// Whether an input that a node lacks is MaterialX's `disable`, or is another renderer's own.
+    /// Whether an input that a node lacks can be ignored, because it is MaterialX's `disable` or
+    /// belongs to another renderer.
     fn may_leave_out(&mut self, input: ElementId) -> bool {
         let (mtlx, element) = (self.importer.mtlx, &self.importer.mtlx.elements[input]);
         if element.name() == "disable" {
@@ -241,8 +242,9 @@ impl<'n, 'a> Network<'n, 'a> {
         is_foreign
     }
 
-    /// A port of a subgraph can default only to a built-in input. So each node that leaves a port
-    /// to another property, such as a second set of coordinates, reads that itself.
+    /// Connects the ports that default to a property such as a second set of coordinates. A
+    /// subgraph's port can default only to a built-in input, so each use must read such a property
+    /// itself.
     fn link_default_properties(&mut self, element: ElementId, node: &mut Node) {
         let (mtlx, def) = (self.importer.mtlx, node.def().clone());
         let Some(definition) = def.subgraph().and_then(|_| mtlx.definition_of(element)) else {

@@ -1,16 +1,18 @@
-//! MaterialX allows any attribute and any child, so only near misses of those that count are reported.
+//! Warns of misspelt attributes and children. MaterialX allows any, so only near misses of those
+//! that matter are reported.
 
 use super::xml::{Element, Elements};
 use crate::{Code, Diagnostic, Diagnostics};
 
-/// The commonest come first.
+/// The attributes that matter, with the most common first.
 #[rustfmt::skip]
 const ATTRIBUTES: [&str; 24] = [
     "name", "type", "value", "nodename", "output", "nodegraph", "interfacename", "colorspace", "nodedef", "node",
     "version", "channels", "defaultgeomprop", "fileprefix", "geomprop", "href", "inherit", "isdefaultversion",
     "namespace", "unit", "unittype", "uiname", "uifolder", "uivisible",
 ];
-/// Common ones that change no picture, and the specification's own that look like misses.
+/// Attributes that are never reported: common ones that change no picture, and those of the
+/// specification that look like near misses.
 #[rustfmt::skip]
 const OTHERS: [&str; 14] = [
     "xpos", "ypos", "doc", "uimin", "uimax", "uisoftmin", "uisoftmax", "uiadvanced", "uniform", "nodegroup", "material",
@@ -40,7 +42,8 @@ pub(super) fn check(elements: &Elements, faults: &mut Diagnostics) {
 fn near_miss(written: &str, known: impl IntoIterator<Item = &'static str>) -> Option<Diagnostic> {
     let is_near = |known: &&str| {
         let most = if known.len() < 8 { 1 } else { 2 };
-        // Each edit adds one letter at most, and counting those costs far less than the distance.
+        // One edit adds at most one new letter, and counting new letters costs far less than the
+        // edit distance.
         let strangers =
             written.chars().filter(|letter| !known.contains(letter.to_ascii_lowercase()));
         known.len().abs_diff(written.len()) <= most

@@ -66,8 +66,9 @@ impl Definition<'_> {
 
     /// The signature that fits the name best.
     pub(crate) fn signature(&self) -> &Signature {
-        // The last type is that of the output, unless only the input's can vary. Before it may
-        // stand that of the first input. The capitals give that of the first input or of the last.
+        // The last type in the name is the output's, unless only the input's type can vary. The
+        // first input's type may come before it. The capitals give the type of the first input or
+        // of the last.
         let output = self.types.first().filter(|_| self.node.name() != "extract");
         let variant = match self.variant {
             "I" => Some(Type::Integer),
@@ -110,7 +111,7 @@ impl Definition<'_> {
         Some(if takes_float { Type::Float } else { ty })
     }
 
-    /// Adds the `nodedef` that stands for this one as the base of `heir`.
+    /// Adds a `nodedef` for this standard definition, as the base that `heir` inherits from.
     fn add_to(&self, mtlx: &mut Mtlx, heir: ElementId) -> ElementId {
         let graph = mtlx.implementations.get(&heir).copied();
         let (elements, signature) = (&mut mtlx.elements, self.signature());
@@ -146,7 +147,8 @@ impl Definition<'_> {
     }
 }
 
-/// Gives each definition from the element at `start` on the standard one that it inherits from.
+/// Adds the standard base of each definition that inherits from one, for the elements from index
+/// `start` on.
 pub(super) fn add_bases(mtlx: &mut Mtlx, start: usize) {
     for id in mtlx.elements.since(start) {
         let element = &mtlx.elements[id];

@@ -36,7 +36,8 @@ pub(super) fn infer(graph: &Graph, moving: &[ParameterId]) -> RenderState {
     state
 }
 
-/// `arguments` are the values of the graph's parameters; `None` where one varies.
+/// Updates the state from a graph's shaders. `arguments` has the value of each parameter, or `None`
+/// where one varies.
 fn visit(graph: &Graph, arguments: &[Option<Value>], state: &mut RenderState) {
     for (_, node) in graph.nodes() {
         let value = |port: &str| port_value(node, port, arguments);

@@ -45,14 +45,15 @@ pub(super) fn of_builtin(def: &NodeDef, port: &str) -> Option<&'static str> {
 }
 
 impl Importer<'_> {
-    /// What takes an input's own value to the unit that its port expects. `None` if it has no unit.
+    /// The factor that converts an input's own value to the unit that its port expects, or `None`
+    /// if it has no unit.
     pub(super) fn unit_scale(&self, input: ElementId) -> Result<Option<f32>, Diagnostic> {
         let Some(stated) = self.stated_unit(input)? else { return Ok(None) };
         Ok(Some((stated / self.expected_unit(input)?.unwrap_or(SCENE_UNIT)) as f32))
     }
 
-    /// What takes the value of an interface input to the unit that the connected `input` expects.
-    /// `None` if the two agree, or if either has no unit.
+    /// The factor that converts the value of an interface input to the unit that the connected
+    /// `input` expects. It is `None` if the two agree, or if either has no unit.
     pub(super) fn connection_scale(
         &self,
         interface: ElementId,
@@ -92,8 +93,8 @@ impl Importer<'_> {
             return self.stated_unit(declaration);
         }
         let tag = mtlx.elements[owner].tag.as_str();
-        // These take radians without saying so. A definition's graph gets the unit that it asks
-        // for, and so converts for itself.
+        // These nodes take radians without saying so. A definition's graph gets the unit that it
+        // asks for, and converts for itself.
         if matches!(tag, "sin" | "cos" | "tan")
             && (self.defining.is_empty() || !is_connected(element))
         {
@@ -103,7 +104,8 @@ impl Importer<'_> {
         Ok(name.and_then(|name| find(mtlx, name)))
     }
 
-    /// For a node or a file name. MaterialX's shaders apply a unit only to the numbers of an input.
+    /// Warns that a unit on a node or a file name is ignored. MaterialX's shaders apply a unit only
+    /// to the numbers of an input.
     pub(super) fn warn_of_unit(&mut self, id: ElementId) {
         let element = &self.mtlx.elements[id];
         let is_scaled = |unit: &&str| !UNITS.contains(&(*unit, SCENE_UNIT));

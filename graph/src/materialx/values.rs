@@ -29,7 +29,7 @@ pub(crate) fn type_of(element: &Element) -> Result<Option<Type>, Diagnostic> {
 }
 
 fn floats(text: &str) -> Option<SmallVec<[f32; 16]>> {
-    // Enough to be past the longest array, in whole elements of any width.
+    // The most numbers that are read. It is past the longest array, in whole elements of any width.
     const MOST: usize = 12 * (limits::ARRAY_LENGTH / 3 + 1);
     parts(text).take(MOST).map(|part| part.parse().ok()).collect()
 }
@@ -112,7 +112,7 @@ impl Importer<'_> {
         Ok(Some(Value::from_floats(ty, &floats).unwrap_or(value)))
     }
 
-    /// What MaterialX makes of a malformed value: it reads each number as far as it can.
+    /// Reads a malformed value as MaterialX does, which takes each number as far as it can.
     fn salvage(&mut self, id: ElementId, ty: Type, text: &str) -> Option<Value> {
         let is_scalar = matches!(ty, Type::Float | Type::Integer);
         let numbers = parts(text).take(if is_scalar { 1 } else { 17 }).map(leading_number);

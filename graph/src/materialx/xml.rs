@@ -16,7 +16,7 @@ pub(crate) struct Element {
     pub(crate) tag: SmolStr,
     pub(crate) attributes: Vec<Attribute>,
     pub(crate) children: Vec<ElementId>,
-    /// `None` for the root of each file.
+    /// The element's parent, or `None` for the root of a file.
     pub(crate) parent: Option<ElementId>,
     /// The name in the opening tag.
     pub(crate) place: Place,
@@ -94,7 +94,7 @@ impl Elements {
         id
     }
 
-    /// Adds an element that messages place at `like`.
+    /// Adds an element. Messages about it point at the place of `like`.
     pub(crate) fn add(
         &mut self,
         parent: ElementId,

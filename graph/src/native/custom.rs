@@ -21,7 +21,8 @@ const DIRECTIVES: [(&str, ParameterKind); 3] = [
 
 struct Declared {
     parameter: Parameter,
-    /// Whether materials show it as their own. A hook only gives a port its default.
+    /// Whether materials show the port as their own parameter or switch. A hook only gives a port
+    /// its default.
     is_exposed: bool,
 }
 
@@ -85,7 +86,8 @@ impl Reader<'_> {
     fn declarations(&mut self) -> Vec<Declared> {
         let mut declared = Vec::new();
         for (word, kind) in DIRECTIVES {
-            // Blanks take the place of all else, so that messages point into the file.
+            // Everything else is replaced by blanks, so that the places in messages still match the
+            // file.
             let mut toml = String::new();
             for line in lines(&self.source) {
                 if let Some(directive) = line.directive().filter(|found| found.word == word) {

@@ -7,7 +7,7 @@ use super::wiring::Subgraphs;
 use crate::tree::{Kind, Reader, Tree, find, json};
 use crate::{Code, Diagnostic, Diagnostics, NodeDef, Request};
 
-/// The kinds of node of one file, by their keys, and all that reading them said.
+/// The kinds of node that one file defines, by their keys, and the diagnostics from reading them.
 #[derive(Clone, Default)]
 pub(crate) struct FunctionFile {
     kinds: Arc<Subgraphs>,
@@ -37,13 +37,14 @@ impl Reader<'_> {
     }
 }
 
-/// Each file is read once in a load, however many others take from it. Recurses once for each file
-/// of a chain, whose length is limited.
+/// Reads a file of functions, once in each load however many files import from it. It recurses once
+/// for each file of a chain, whose length is limited.
 fn function_file(request: &Request<'_>, path: &Path) -> Result<FunctionFile, Diagnostic> {
     request.check_next(path)?;
     let known = || request.function_files().lock().unwrap_or_else(PoisonError::into_inner);
     if let Some(file) = known().get(path) {
-        // Its faults have been listed, but one must stay for the load to fail.
+        // The file's errors have been listed already, but one must be repeated so that this load
+        // fails too.
         let mut faults = Diagnostics::default();
         faults.extend(file.faults.iter().find(|f| f.severity() == crate::Severity::Error).cloned());
         return Ok(FunctionFile { kinds: file.kinds.clone(), faults });

@@ -1,4 +1,10 @@
-//! Native files: `*.mat.toml` and `*.mat.json`, one schema. `docs/formats.md` describes it.
+//! Reads and writes native files: `*.mat.toml` and `*.mat.json`. `docs/formats.md` describes them
+//! for users.
+//!
+//! - Both formats are parsed into one `Tree`, so they have one schema and one reader.
+//! - An expression is only shorthand for nodes. The reader and the writer share the tables of
+//!   `shorthand.rs`.
+//! - A material that is written loads back as an equal one, and its numbers survive bit for bit.
 
 mod animations;
 mod custom;
@@ -29,7 +35,8 @@ use crate::{Diagnostic, Document, Material, Request, Source};
 /// The value of the key `format`.
 const FORMAT: i32 = 1;
 
-/// Each value or operand but the first follows one of these.
+/// The punctuation that the limit counts. Each value or operand but the first follows one of these
+/// marks.
 const MARKS: &str = "=,.[{(+-*/%<>&|!";
 
 pub(crate) fn load_toml(request: &Request<'_>) -> Document {

@@ -36,7 +36,7 @@ pub(super) fn name(name: &str) -> Printed {
     Printed::atom(if is_word { name.to_owned() } else { format!("`{}`", name.replace('`', "``")) })
 }
 
-/// `None` for the values that only a list or a table can hold.
+/// Prints a literal. Returns `None` for a value that only a list or a table can hold.
 pub(super) fn literal(value: &Value) -> Option<Printed> {
     let text = match value {
         Value::Boolean(value) => value.to_string(),
@@ -57,12 +57,12 @@ pub(super) fn literal(value: &Value) -> Option<Printed> {
 pub(super) struct NodePrinter<'g> {
     pub(super) graph: &'g Graph,
     pub(super) node: &'g Node,
-    /// By link.
+    /// The text of each of the node's links.
     pub(super) inputs: Vec<Printed>,
 }
 
 impl NodePrinter<'_> {
-    /// As a call with named ports, which every node has.
+    /// Prints the node as a call with named ports, which works for every node.
     pub(super) fn call(&self, op: &str) -> Printed {
         let ports = self.node.inputs().zip(&self.inputs);
         let ports = ports.map(|((port, _), input)| format!("{} = {}", name(port).text, input.text));
@@ -74,7 +74,8 @@ impl NodePrinter<'_> {
         ))
     }
 
-    /// As a built-in input, an operator, a swizzle or a function, if it is one.
+    /// Prints the node as a built-in input, an operator, a swizzle or a function, if it is one of
+    /// those.
     pub(super) fn shorthand(&self) -> Option<Printed> {
         self.node.def().builtin_name()?;
         let candidates =

@@ -34,7 +34,8 @@ fn holds_only_functions(entries: &[Entry]) -> bool {
 }
 
 impl Reader<'_> {
-    /// `None`, or a material that is not to be used, if there are errors. A file of functions has none.
+    /// Reads the material. If there are errors, the result is `None` or must not be used. A file of
+    /// functions has no material.
     pub(super) fn material(&mut self, root: &Tree) -> Option<Material> {
         let Kind::Table(entries) = &root.kind else { return self.expected(root, "a table") };
         self.check_version(find(entries, "format"))?;

@@ -6,7 +6,7 @@ use crate::{
     RenderState, Stencil, StencilOperation,
 };
 
-/// The last three are the graph's own, and no part of a [`RenderState`].
+/// The keys of the table. The last three belong to the graph, and are no part of a [`RenderState`].
 pub(super) const KEYS: [&str; 16] = [
     "preset",
     "double_sided",
@@ -73,7 +73,7 @@ impl Reader<'_> {
         (state, [cutoff, depth_offset, skip])
     }
 
-    /// `cull` and `double_sided` are two ways to say it.
+    /// Reads the culling, which either `cull` or `double_sided` can state.
     fn cull(&mut self, cull: Option<&Tree>, sides: Option<&Tree>) -> Option<Cull> {
         let stated = cull.and_then(|word| self.word(word, "side", Cull::NAMES));
         let Some(sides) = sides else { return stated };
@@ -145,7 +145,7 @@ impl Reader<'_> {
     }
 }
 
-/// `own` has the values of `cutoff`, `depth_offset` and `skip`.
+/// Writes the table. `own` has the values of `cutoff`, `depth_offset` and `skip`.
 pub(super) fn write(state: RenderState, own: [Option<Kind>; 3]) -> Vec<(String, Kind)> {
     let blend = |blend: Blend| {
         let words = [blend.source.name(), blend.destination.name(), blend.operation.name()];

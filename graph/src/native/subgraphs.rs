@@ -59,7 +59,8 @@ impl Reader<'_> {
         self.faults.push(diagnostic.with_help("rename one of them").at(self.key_place(entry)));
     }
 
-    /// Recurses once for each level of nesting, which is limited.
+    /// Reads a subgraph after those that it uses. It recurses once for each level of nesting, which
+    /// is limited.
     fn visit<'t>(&mut self, entry: &'t Entry, pending: &mut Pending<'t>) {
         if let Some(start) = pending.path.iter().position(|name| *name == entry.key) {
             let diagnostic = cycle_error("subgraphs", pending.path[start..].to_vec());
@@ -104,7 +105,7 @@ impl Reader<'_> {
 
         self.faults.extend(graph.check_with(Absent::AlreadyReported).err().unwrap_or_default());
         let has_errors = self.faults[earlier..].iter().any(|f| f.severity() == Severity::Error);
-        // Without errors of its own, it can still use a subgraph that has some.
+        // A subgraph without errors of its own can still use one that has some.
         if has_errors || graph.check().is_err() {
             return None;
         }

@@ -27,7 +27,8 @@ pub(super) fn root_call(text: &str) -> Option<SmolStr> {
 struct Locator {
     source: Source,
     whole: Range<usize>,
-    /// `None` where escapes make the string differ from the file's text.
+    /// The offset of the expression in the file, or `None` if escapes make the string differ from
+    /// the file's text.
     start: Option<usize>,
 }
 

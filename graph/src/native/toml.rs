@@ -16,7 +16,7 @@ pub(super) fn parse(source: &Source, nesting: usize) -> Result<Tree, Diagnostic>
     parse_part(source.text(), source, nesting)
 }
 
-/// `text` has each of its characters where `source` has it.
+/// Parses a part of a file. Each character of `text` must be at the offset that it has in `source`.
 pub(super) fn parse_part(text: &str, source: &Source, nesting: usize) -> Result<Tree, Diagnostic> {
     let document = toml_edit::Document::parse(text).map_err(|error| {
         let diagnostic = match error.message() {
@@ -35,7 +35,8 @@ pub(super) fn parse_part(text: &str, source: &Source, nesting: usize) -> Result<
     root.map(Tree::from)
 }
 
-/// Dotted keys in inline tables can nest thousands deep, which a plain drop would recurse through.
+/// Drops an item without recursion. Dotted keys in inline tables can nest thousands deep, which a
+/// plain drop would overflow the stack on.
 fn dismantle(root: Item) {
     let mut pending = vec![root];
     while let Some(item) = pending.pop() {
@@ -51,7 +52,7 @@ fn dismantle(root: Item) {
     }
 }
 
-/// Its methods recurse once for each level, up to `nesting`.
+/// Converts parsed TOML to a tree. Its methods recurse once for each level, up to `nesting`.
 struct Converter<'s> {
     source: &'s Source,
     nesting: usize,

@@ -23,13 +23,14 @@ pub(super) struct Wiring<'w, 'a> {
 /// What a value or a term stands for.
 pub(super) enum Wired {
     Input(Input),
-    /// Not in the graph yet, so that it can still take a name.
+    /// A node that is not in the graph yet, so that it can still take a name.
     Fresh(Node),
-    /// The diagnostic is reported.
+    /// Reading failed, and the error has been reported.
     Failed,
 }
 
-/// No node has this id, so checking takes its type as unknown and adds no second message.
+/// The input of a value that failed. No node has this id, so the check takes its type as unknown
+/// and adds no second message.
 pub(super) const FAILED: Input = Input::Output(NodeId(u32::MAX), 0);
 
 impl<'w, 'a> Wiring<'w, 'a> {
@@ -103,7 +104,7 @@ impl<'w, 'a> Wiring<'w, 'a> {
         const ENDINGS: [&str; 11] =
             ["png", "jpg", "jpeg", "tga", "tif", "tiff", "webp", "exr", "hdr", "ktx2", "dds"];
         let Some((stem, ending)) = text.rsplit_once('.') else { return false };
-        // A node may have an output that is called as a format is.
+        // A node's output may be named like a file extension, so such text need not be a file name.
         let last_name = || stem.rsplit(|c: char| !c.is_alphanumeric() && c != '_').next();
         ENDINGS.iter().any(|known| known.eq_ignore_ascii_case(ending))
             && !matches!(wanted, Some(Type::Texture | Type::String))
@@ -165,7 +166,8 @@ impl<'w, 'a> Wiring<'w, 'a> {
         Wired::Fresh(node)
     }
 
-    /// The narrowest signature of an image is a float, which authors seldom mean.
+    /// Warns of an image node without a type. It then gives a float, its narrowest signature, which
+    /// authors seldom mean.
     pub(super) fn warn_if_grey(&mut self, node: &Node) {
         let def = node.def();
         let may_be_float =
@@ -193,7 +195,8 @@ impl<'w, 'a> Wiring<'w, 'a> {
     }
 }
 
-/// Some nodes have a port called `type`. There, only the name of a type states one.
+/// Whether the key `type` states the node's type. Some nodes have a port of that name, and there
+/// only the name of a type counts.
 fn states_type(node: &Node, entry: &Entry) -> bool {
     let names_a_type =
         || matches!(&entry.value.kind, Kind::Text(text) if Type::from_name(text).is_some());

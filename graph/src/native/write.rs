@@ -307,7 +307,7 @@ impl<'w, 'f> GraphWriter<'w, 'f> {
         body
     }
 
-    /// `None` if an input cannot be part of an expression.
+    /// The printer for a node, or `None` if one of its inputs cannot be part of an expression.
     fn printer(&self, node: &'w Node) -> Option<NodePrinter<'w>> {
         let inputs =
             node.inputs().map(|(_, input)| self.reference(input)).collect::<Option<_>>()?;

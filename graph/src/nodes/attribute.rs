@@ -12,7 +12,7 @@ pub enum StandardAttribute {
 }
 
 struct Family {
-    /// In lower case, without separators.
+    /// The names without their numbers, in lower case and without separators.
     stems: &'static [&'static str],
     /// The number in the name of the first set. A name without a number is the first set too.
     first: u8,

@@ -1,7 +1,7 @@
-//! Parses entries of the node library. `docs/architecture.md` describes their syntax.
+//! Parses entries of the node library. `docs/contributing.md` describes their syntax.
 //!
-//! The library is part of the program, so a fault in it is our bug and panics. A test parses
-//! and compiles every entry.
+//! The library is part of the program, so a fault in it is our bug and panics. A test parses and
+//! compiles every entry.
 
 use std::sync::Arc;
 

@@ -1,6 +1,8 @@
-//! Kinds of node: the standard library, and users' subgraphs.
+//! Kinds of node: the standard library, users' subgraphs and hand-written functions.
 //!
-//! A [`NodeDef`] drives checking, lowering, file readers and the reference page alike.
+//! The standard library is text in `library/*.nodes`, with one entry for each node: its ports,
+//! their types and a formula. An entry becomes a [`NodeDef`], which drives checking, lowering, the
+//! file readers and the reference page alike. So a new node needs no Rust.
 
 mod attribute;
 mod entry;
@@ -43,7 +45,8 @@ pub struct NodeDef {
     subgraph: Option<Box<Subgraph>>,
     custom: Option<Box<Custom>>,
     extent: Extent,
-    /// Only for users' nodes, which may have any number of ports and outputs.
+    /// An index of the ports and outputs by name. Only users' nodes have one, since they may have
+    /// any number of those.
     positions: Option<Box<Positions>>,
 }
 
@@ -80,16 +83,16 @@ pub struct Port {
     semantic: Option<Semantic>,
     range: Option<[f32; 2]>,
     is_structural: bool,
-    /// Scalars do not spread into it.
+    /// Whether a scalar is refused here, and does not spread.
     pub(crate) is_exact: bool,
-    /// It names channels of the node's first port.
+    /// Whether the port names channels of the node's first port.
     pub(crate) picks_channels: bool,
 }
 
 /// One set of types that a node's ports take together.
 #[derive(Debug)]
 pub struct Signature {
-    /// By port; `None` where this signature lacks the port.
+    /// The type and the default of each port, or `None` where this signature lacks the port.
     inputs: Vec<Option<(Type, PortDefault)>>,
     outputs: Vec<Type>,
     formula: Option<Arc<Formula>>,
@@ -108,11 +111,11 @@ pub enum PortDefault {
 /// What a library node or helper function computes, in terms of the compiler's primitives.
 #[derive(Debug)]
 pub struct Formula {
-    /// Unique, and below [`formula_count`].
+    /// The formula's unique number, which is below [`formula_count`].
     pub id: usize,
     /// The names of the arguments. For a node, those of its ports.
     pub inputs: Vec<SmolStr>,
-    /// In order.
+    /// The statements, in their order.
     pub statements: Vec<Statement>,
     /// The names of the results.
     pub outputs: Vec<SmolStr>,
@@ -129,7 +132,7 @@ pub enum Statement {
         counter: SmolStr,
         /// How many rounds run.
         count: Expression,
-        /// The count is cut to this.
+        /// The most rounds that run, whatever the count is.
         most_rounds: u16,
         /// What each round runs.
         body: Vec<Statement>,

@@ -45,9 +45,9 @@ const GROUPS: &[(&str, &str)] = &[
 pub(super) struct Entry {
     pub(super) id: usize,
     pub(super) group: &'static str,
-    /// The `///` lines above it.
+    /// The `///` lines above the entry.
     pub(super) comment: &'static str,
-    /// From just after its name to the end of its file.
+    /// The text from just after the entry's name to the end of its file.
     pub(super) text: &'static str,
 }
 

@@ -15,7 +15,7 @@ const SIGNATURE: &[u8; 8] = b"\x89MGLIB\r\n";
 const FORMAT: u32 = 2;
 const HEAD_BYTES: u64 = 52;
 
-/// What follows the head of a file. Its checksum is right.
+/// What follows the head of a file, after its checksum has been tested.
 pub(super) enum Body {
     /// Format 1's contents and cache.
     Whole(Vec<u8>),
@@ -26,12 +26,13 @@ pub(super) enum Body {
 /// A file that holds parts.
 pub struct PartFile {
     file: Arc<dyn RangedFile>,
-    /// For messages.
+    /// The file's path, for messages.
     pub(super) path: PathBuf,
-    /// Where parts count from.
+    /// The offset that the parts' positions count from.
     pub(super) origin: u64,
     pub(super) most_bytes: u64,
-    /// Format 1 has one checksum for all, which opening it has checked.
+    /// Whether each part has a checksum. Format 1 has one for the whole file, which was tested on
+    /// opening.
     pub(super) has_checksums: bool,
 }
 
@@ -122,7 +123,7 @@ impl PartFile {
         self.file.size().saturating_sub(self.origin)
     }
 
-    /// `what` names the part in an error.
+    /// Reads a part, and tests its checksum. `what` names the part in an error.
     pub(super) fn read(&self, part: &Part, what: impl Display) -> Result<Vec<u8>, Diagnostic> {
         let in_file = |error: Diagnostic| error.in_file(&self.path);
         if part.length > self.most_bytes {

@@ -14,10 +14,10 @@ use crate::{Diagnostic, Texture};
 pub struct PackedImage {
     name: SmolStr,
     file: AssertUnwindSafe<Arc<PartFile>>,
-    /// There is at least one.
+    /// The image's KTX2 files. There is at least one.
     pub(super) forms: Vec<ImageForm>,
-    /// As a trait object it is hidden from Clippy, which would otherwise warn of every map with a
-    /// texture in its key. No comparison depends on it.
+    /// Cached results. The trait object hides them from Clippy, which would otherwise warn of every
+    /// map with a texture in its key. No comparison depends on them.
     memo: AssertUnwindSafe<Box<dyn Borrow<Memo> + Send + Sync>>,
 }
 
@@ -119,7 +119,7 @@ impl PartialEq for PackedImage {
 
 /// Cuts a file that lies at `start` at each of the `cuts`, and wherever a part would pass `most_bytes`.
 pub fn parts_of(bytes: &[u8], start: u64, cuts: &[usize], most_bytes: u64) -> Vec<Part> {
-    /// A game may set a lower limit than the packer had.
+    /// Parts are kept small anyway, since a game may set a lower limit than the packer had.
     const MOST_BYTES: u64 = 32 << 20;
     let (mut parts, mut at) = (Vec::new(), 0);
     for end in cuts.iter().copied().chain([bytes.len()]) {

@@ -11,7 +11,7 @@ pub struct Layout<'p> {
     pack: &'p Pack,
     cache: &'p [u8],
     images: Vec<Texture>,
-    /// With the index.
+    /// The head of the file, including the index.
     head: Vec<u8>,
     parts_length: u64,
 }
@@ -21,7 +21,7 @@ fn packed(image: &Texture) -> &PackedImage {
 }
 
 impl Pack {
-    /// The file that has this pack's contents and a cache. No part may pass `most_bytes`.
+    /// Lays out a file with this pack's contents and a cache. No part may exceed `most_bytes`.
     #[doc(hidden)]
     pub fn layout<'p>(
         &'p self,

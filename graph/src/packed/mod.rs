@@ -1,4 +1,10 @@
-//! Packed libraries. The graphs are the truth; the cache is the compiler's, and opaque here.
+//! Reads and writes packs: `.mglib` files with a game's graphs, materials and images.
+//!
+//! - The graphs are the truth. The cache belongs to the compiler, and is opaque bytes here.
+//! - Every released pack must keep opening, so the types of `stored.rs` only grow.
+//! - Opening a pack of format 2 reads only its index. Each part is read, and its checksum tested,
+//!   when it is needed.
+//! - A pack may come from a stranger, so any bytes must give a material or an error.
 
 mod container;
 mod images;
@@ -51,20 +57,21 @@ pub struct Pack(Arc<OpenPack>);
 struct OpenPack {
     file: Arc<PartFile>,
     limits: Limits,
-    /// Tells a file of format 2 from any other, since the head has every part's checksum.
+    /// A hash of the head, which identifies a file of format 2, since the head has every part's
+    /// checksum.
     head_hash: Option<blake3::Hash>,
     graphs: Vec<GraphEntry>,
     materials: Vec<MaterialEntry>,
     images: BTreeMap<SmolStr, Texture>,
     cache_part: Part,
     by_name: OnceLock<FxHashMap<SmolStr, usize>>,
-    /// By the address of each graph that is decoded.
+    /// The index of each decoded graph, by the graph's address.
     graph_indices: Mutex<FxHashMap<usize, u32>>,
 }
 
 struct GraphEntry {
     part: Part,
-    /// Format 1 does not list them.
+    /// The names of the graph's outputs. Format 1 does not list them.
     outputs: Option<Vec<SmolStr>>,
     decoded: OnceLock<Result<DecodedGraph, Diagnostic>>,
 }
@@ -75,7 +82,7 @@ struct DecodedGraph {
 }
 
 struct MaterialEntry {
-    /// As [`MaterialFile::distinct_path`].
+    /// The material's file, as [`MaterialFile::distinct_path`] has it.
     file: SmolStr,
     name: SmolStr,
     graph: u32,
@@ -153,10 +160,11 @@ impl Pack {
         hasher.finalize()
     }
 
-    /// Empty if it cannot be read, since the graphs are enough.
+    /// The bytes of the compiler's cache. They are empty if it cannot be read, since the graphs are
+    /// enough.
     #[doc(hidden)]
     pub fn cache(&self) -> Vec<u8> {
-        // It holds WGSL, which nothing checks against the graphs.
+        // The cache holds WGSL, which nothing checks against the graphs.
         if !self.0.limits.allows_wgsl {
             return Vec::new();
         }

@@ -30,7 +30,7 @@ impl Pack {
 }
 
 impl OpenPack {
-    /// The images of the index are left to the caller.
+    /// Opens a pack from its index. The caller adds the images.
     pub(super) fn new(
         index: Index,
         file: Arc<PartFile>,
@@ -67,7 +67,8 @@ fn open_format_2(bytes: &[u8], file: PartFile, limits: Limits) -> Result<OpenPac
     Ok(OpenPack { head_hash, ..OpenPack::new(index, file, images, limits) })
 }
 
-/// Parts follow one another and fill the file, so that a small file cannot ask for much work.
+/// Checks that the parts follow one another and fill the file. Otherwise a small file could ask for
+/// much work, with parts that overlap.
 fn check_extent(index: &Index, length: u64) -> Result<(), Diagnostic> {
     let of_graphs = index.graphs.iter().map(|(part, _)| part);
     let of_materials = index.materials.iter().map(|(.., part)| part);
@@ -82,7 +83,7 @@ fn check_extent(index: &Index, length: u64) -> Result<(), Diagnostic> {
     }
 }
 
-/// Its cache is from another release, and so of no use.
+/// Opens a pack of format 1. Its cache is from another release, and so is dropped.
 fn open_format_1(path: &Path, body: Vec<u8>, limits: Limits) -> Result<OpenPack, Diagnostic> {
     let contents = body
         .split_first_chunk()

@@ -1,4 +1,5 @@
-//! From what a pack stores to graphs and materials. Any bytes give these or an error.
+//! Decodes the stored form of graphs and materials. Any bytes give either a result or an error, and
+//! never a panic.
 
 use std::sync::{Arc, OnceLock};
 
@@ -130,7 +131,8 @@ impl Pack {
         bytes: &[u8],
     ) -> Read<(stored::Graph, Vec<stored::ExtraPass>)> {
         let limits = &self.0.limits;
-        // Nodes take far more room once they are decoded, so many of them are counted first.
+        // Nodes take far more memory once they are decoded, so a large graph's nodes are counted
+        // first.
         if bytes.len() > limits.nodes {
             let head: stored::GraphHead = postcard::from_bytes(bytes).map_err(malformed)?;
             if head.nodes > limits.nodes as u64 {

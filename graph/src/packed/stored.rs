@@ -12,34 +12,35 @@ use smol_str::SmolStr;
 /// Format 2's list of parts.
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Index {
-    /// Each with the names of its outputs, if they are known.
+    /// Each graph, with the names of its outputs if they are known.
     pub(super) graphs: Vec<(Part, Option<Vec<SmolStr>>)>,
-    /// The file that each is from, its name in the pack, its graph, and the material.
+    /// For each material: its file, its name in the pack, its graph, and its own part.
     pub(super) materials: Vec<(SmolStr, SmolStr, u32, Part)>,
     pub(super) cache: Part,
-    /// By name.
+    /// The forms of each image, by its name.
     pub(super) images: Vec<(SmolStr, Vec<ImageForm>)>,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Part {
-    /// From the end of the index.
+    /// The part's offset, counted from the end of the index.
     pub start: u64,
     pub length: u64,
-    /// The start of its BLAKE3 hash.
+    /// The first bytes of the part's BLAKE3 hash.
     pub checksum: [u8; 16],
 }
 
 /// One KTX2 file of an image.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct ImageForm {
-    /// Empty, but for one of several layers.
+    /// The name of the layer. It is empty unless the image has several.
     pub layer: SmolStr,
     /// What a GPU needs for it: 0 nothing, 1 BC, 2 ASTC and 3 ETC2.
     pub family: u8,
     /// Whether it may be a set of UDIM tiles.
     pub may_have_tiles: bool,
-    /// The first has the header and the small mip levels, and the rest are ever larger levels.
+    /// The file's parts. The first has the header and the small mip levels, and the rest are ever
+    /// larger levels.
     pub parts: Vec<Part>,
 }
 
@@ -48,7 +49,7 @@ pub struct ImageForm {
 pub(super) struct Contents<'b> {
     #[serde(borrow)]
     pub(super) graphs: Vec<&'b [u8]>,
-    /// The file that each is from, its name in the pack, and the material.
+    /// For each material: its file, its name in the pack, and its bytes.
     pub(super) materials: Vec<(&'b str, &'b str, &'b [u8])>,
     /// The name of each, and a KTX2 file.
     pub(super) images: Vec<(&'b str, &'b [u8])>,
@@ -57,19 +58,19 @@ pub(super) struct Contents<'b> {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Material {
     pub(super) graph: u32,
-    /// By the index of the parameter.
+    /// Each override, with the index of its parameter.
     pub(super) overrides: Vec<(u32, Value)>,
     pub(super) animations: Vec<(u32, Animation)>,
     pub(super) state: State,
     pub(super) gltf_index: Option<u32>,
 }
 
-/// A material that has any is followed by a list of them.
+/// A clip. A material that has any is followed by a list of them.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Clip {
     pub(super) name: SmolStr,
     pub(super) gltf_index: Option<u32>,
-    /// By the name of the parameter.
+    /// Each animation, with the name of its parameter.
     pub(super) animations: Vec<(SmolStr, Animation)>,
 }
 
@@ -79,7 +80,7 @@ pub(super) struct Graph {
     pub(super) parameters: Vec<Parameter>,
     pub(super) nodes: Vec<Node>,
     pub(super) custom: Vec<Custom>,
-    /// In the order of `Terminal`. Those past the end are unconnected.
+    /// The terminals, in the order of `Terminal`. Those past the end of the list are unconnected.
     pub(super) terminals: Vec<Option<Input>>,
     pub(super) outputs: Vec<(SmolStr, Input)>,
     pub(super) paths: Vec<(SmolStr, Input)>,
@@ -107,7 +108,7 @@ pub(super) struct GraphHead {
     pub(super) nodes: u64,
 }
 
-/// A graph that has any is followed by a list of them.
+/// An extra pass. A graph that has any is followed by a list of them.
 #[derive(Serialize, Deserialize)]
 pub(super) struct ExtraPass {
     pub(super) name: SmolStr,
@@ -198,7 +199,7 @@ pub enum Image {
 
 #[derive(Serialize, Deserialize)]
 pub(super) enum Animation {
-    /// Then the interpolation, and how they repeat.
+    /// The keys, the interpolation, and how the keys repeat.
     Keys(Vec<(f32, Value)>, SmolStr, SmolStr),
     /// A shape, its ends, a period and a phase.
     Wave(SmolStr, [Value; 2], f32, f32),

@@ -17,20 +17,21 @@ use crate::{
     PortDefault, RenderState, Script, Terminal, Texture, Value,
 };
 
-/// Gives what takes a texture's place: none, the host's, an embedded KTX2 file, or a view of one.
+/// Gives the texture that replaces one in the pack: none, a host's texture, an embedded KTX2 file,
+/// or a view of one.
 pub type Packing<'p> = &'p dyn Fn(&Texture) -> Texture;
 
 /// Gathers the contents of a pack. Its graphs must have no errors.
 #[derive(Default)]
 pub struct PackWriter {
-    /// Each with the names of its outputs.
+    /// The bytes of each graph, with the names of its outputs.
     graphs: IndexMap<Vec<u8>, Vec<SmolStr>>,
     materials: Vec<WrittenMaterial>,
     images: BTreeMap<SmolStr, Texture>,
 }
 
 struct WrittenMaterial {
-    /// As [`MaterialFile`] has them.
+    /// The material's paths, as [`MaterialFile`] has them.
     path: String,
     distinct_path: String,
     name: SmolStr,
@@ -128,12 +129,13 @@ fn animation(animation: &Animation) -> stored::Animation {
 }
 
 impl PackWriter {
-    /// Gives the graph's index.
+    /// Adds a graph, and returns its index.
     pub fn add_graph(&mut self, graph: &Graph, packing: Packing<'_>) -> u32 {
         GraphWriter { pack: self, packing, subgraphs: FxHashMap::default() }.graph(graph)
     }
 
-    /// `graph` is the index that [`add_graph`](Self::add_graph) gave with `graph_packing`.
+    /// Adds a material. `graph` is the index that [`add_graph`](Self::add_graph) gave with
+    /// `graph_packing`.
     pub fn add(
         &mut self,
         file: MaterialFile<'_>,
@@ -211,7 +213,8 @@ impl PackWriter {
 }
 
 impl GraphWriter<'_> {
-    /// Recurses once for each level of subgraphs, which is limited.
+    /// Writes a graph after its subgraphs. It recurses once for each level of those, which is
+    /// limited.
     fn graph(&mut self, graph: &Graph) -> u32 {
         let mut numbers = vec![0; graph.node_capacity()];
         for ((id, _), number) in graph.nodes().zip(0..) {

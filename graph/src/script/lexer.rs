@@ -145,7 +145,8 @@ fn word_length(text: &str) -> usize {
     text.find(|character| !is_word_character(character)).unwrap_or(text.len())
 }
 
-/// The sign of an exponent ends the token, which no scan minds.
+/// The length of a number. The sign of an exponent ends the token, which matters to none of our
+/// scans.
 fn number_length(text: &str) -> usize {
     text.find(|character| character != '.' && !is_word_character(character)).unwrap_or(text.len())
 }

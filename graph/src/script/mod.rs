@@ -1,4 +1,8 @@
-//! Hand-written code, held as text with the files that it includes. `codegen` reads the code.
+//! Hand-written WGSL, held as text with the files that it includes.
+//!
+//! This folder reads only as much of the code as a graph needs: its directives, and the signatures
+//! that give custom nodes their ports. `codegen` applies the directives and validates the code.
+//! Both use the one lexer in `lexer.rs`.
 
 mod lexer;
 mod lines;
@@ -30,7 +34,7 @@ use crate::{Diagnostic, Diagnostics, Resolver, Source};
 /// ```
 #[derive(Clone, Debug)]
 pub struct Script {
-    /// The file itself comes first.
+    /// The script's own file, and then its includes.
     files: Arc<[Source]>,
     /// Where each `#include` led when the files were read. A symbolic link can make that differ from
     /// what the paths' text says.
@@ -110,7 +114,7 @@ impl Script {
         &self.files
     }
 
-    /// `None` without any.
+    /// A script from its own file and then its includes. Returns `None` if the list is empty.
     #[doc(hidden)]
     pub fn from_sources(files: Vec<Source>) -> Option<Script> {
         (!files.is_empty()).then(|| Script {
@@ -165,7 +169,7 @@ impl Script {
     }
 }
 
-/// WGSL lets a carriage return end a line.
+/// Makes the source of a file of WGSL, in which a lone carriage return also ends a line.
 pub(crate) fn code(path: &Path, text: &str) -> Source {
     Source::new(path, text.replace("\r\n", "\n").replace('\r', "\n"))
 }

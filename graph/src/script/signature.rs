@@ -17,7 +17,7 @@ const NUMBERS: [(&str, Type); 10] = [
     ("bool", Type::Boolean),
 ];
 
-/// Those that it may only take.
+/// The WGSL types that a function may take, but not return.
 const ONLY_TAKEN: [(&str, Type); 7] = [
     ("mat3x3f", Type::Matrix33),
     ("mat4x4f", Type::Matrix44),
@@ -50,7 +50,8 @@ pub(crate) enum Results {
 }
 
 impl FunctionSignature {
-    /// The sides of an `#if` may each declare the function. The first declaration names the ports.
+    /// Reads a function's signature. Each side of an `#if` may declare the function, and the first
+    /// declaration names the ports.
     pub(crate) fn read(script: &Script, name: &str) -> Result<FunctionSignature, Diagnostic> {
         let source = script.source();
         check_comments(source)?;
@@ -65,7 +66,8 @@ impl FunctionSignature {
         };
         let signature = FunctionSignature::parse(script, &tokens[first..])?;
         for at in declarations {
-            // The shader compiler reports any other difference, but would take swapped arguments.
+            // The shader compiler reports any other difference between declarations, but would
+            // accept swapped arguments.
             if let Ok(other) = FunctionSignature::parse(script, &tokens[at..])
                 && let Some(moved) = signature.moved_in(&other)
             {
@@ -88,7 +90,7 @@ impl FunctionSignature {
         self.arguments.iter().enumerate().find(has_moved).map(|(_, argument)| &*argument.name)
     }
 
-    /// `tokens` start with the function's name.
+    /// Parses a declaration from tokens that start with the function's name.
     fn parse(script: &Script, tokens: &[Token<'_>]) -> Result<FunctionSignature, Diagnostic> {
         let name = tokens[0];
         let head: String =

@@ -1,4 +1,7 @@
-//! Render state. It is set at import or explicitly, never by a change of value.
+//! Render state: how a material's pixels are blended, culled and tested.
+//!
+//! The state is part of a pipeline. So it is set at import or by an explicit call, and never by a
+//! change of value, which must not make anyone wait for a pipeline.
 
 mod numbers;
 
@@ -49,7 +52,7 @@ pub struct RenderState {
     pub cull: Option<Cull>,
     /// How the colour joins the frame's.
     pub blend: Option<Blend>,
-    /// How the alpha does. By default, as the preset has it.
+    /// How the alpha joins the frame's. By default, as the preset has it.
     pub alpha_blend: Option<Blend>,
     /// Which of red, green, blue and alpha are written.
     pub write_mask: Option<[bool; 4]>,
@@ -73,15 +76,15 @@ pub struct RenderState {
 named! {
     /// What a surface's opacity does.
     Preset {
-        /// It is ignored.
+        /// The opacity is ignored.
         Opaque "opaque",
         /// Pixels below the cutoff are dropped, and the others are opaque.
         Masked "masked",
-        /// It blends the pixel over the frame. Depth is not written.
+        /// The opacity blends the pixel over the frame. Depth is not written.
         Blended "blended",
-        /// It scales the pixel, which is added to the frame. Depth is not written.
+        /// The opacity scales the pixel, which is added to the frame. Depth is not written.
         Additive "additive",
-        /// It darkens the frame, and the pixel is added whole. Depth is not written.
+        /// The opacity darkens the frame, and the pixel is added whole. Depth is not written.
         Premultiplied "premultiplied",
     }
     /// The faces that are not drawn.
@@ -132,7 +135,8 @@ pub struct DepthBias {
 }
 
 impl DepthBias {
-    /// So many of the depth format's least steps, plus `slope` times the depth's change in a pixel.
+    /// A bias of `constant` times the depth format's smallest step, plus `slope` times the depth's
+    /// change over a pixel.
     pub fn new(constant: i32, slope: f32) -> DepthBias {
         DepthBias { constant, slope_bits: if slope.is_normal() { slope.to_bits() } else { 0 } }
     }
@@ -149,13 +153,13 @@ impl DepthBias {
 pub struct Stencil {
     /// Compares `reference` with the buffer.
     pub compare: Compare,
-    /// It is no part of a pipeline.
+    /// The value to compare with. It is set for each draw, and is no part of a pipeline.
     pub reference: u8,
-    /// Where both tests pass.
+    /// What happens where both the stencil test and the depth test pass.
     pub pass: StencilOperation,
-    /// Where the stencil test fails.
+    /// What happens where the stencil test fails.
     pub fail: StencilOperation,
-    /// Where only the depth test fails.
+    /// What happens where only the depth test fails.
     pub depth_fail: StencilOperation,
     /// The bits that are compared.
     pub read_mask: u8,
@@ -212,7 +216,7 @@ impl RenderState {
         each_field!(|own, other| own.filter(|_| own != other), self, other)
     }
 
-    /// What an importer gives: no more fields than differ from the default.
+    /// The state that an importer gives, which sets only the fields that differ from the default.
     pub(crate) fn plain(preset: Preset, is_double_sided: bool) -> RenderState {
         let preset = (preset != Preset::Opaque).then_some(preset);
         RenderState {

@@ -5,7 +5,7 @@ use super::{
     StencilOperation,
 };
 
-/// Is given each number of a value, and gives the one to take its place.
+/// A visitor that gets each number of a value, and returns the number to replace it with.
 type Swap<'s> = &'s mut dyn FnMut(i64) -> i64;
 
 fn word<T: Copy + PartialEq, const N: usize>(value: T, names: [(T, &str); N], swap: Swap<'_>) -> T {
@@ -65,7 +65,7 @@ impl RenderState {
         numbers
     }
 
-    /// Any numbers give some state.
+    /// Decodes a state. Any list of numbers gives some valid state.
     #[doc(hidden)]
     pub fn from_numbers(numbers: &[i64]) -> RenderState {
         let mut numbers = numbers.iter();

@@ -23,7 +23,8 @@ pub(crate) fn parse(source: &Source, nesting: usize) -> Result<Tree, Diagnostic>
     parsed.value.map_or(Ok(Kind::Table(Vec::new()).into()), |value| read(value, source, 0, nesting))
 }
 
-/// Holds the peak of memory down: it frees what it has read, and its lists have no spare room.
+/// Converts parsed JSON to a tree. To keep the peak of memory low, it frees what it has read, and
+/// gives lists no spare capacity.
 fn read(
     value: ast::Value<'_>,
     source: &Source,

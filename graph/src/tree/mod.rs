@@ -1,4 +1,8 @@
-//! The data that TOML and JSON have in common, with places. Native files and glTF are read from it.
+//! A tree of tables, lists and values, which TOML and JSON both parse into. Native files and glTF
+//! are read from it.
+//!
+//! Each entry keeps its place in the file, so that a message can point at it. `Reader` collects
+//! errors and goes on, so one run lists them all.
 
 pub(crate) mod json;
 
@@ -115,7 +119,7 @@ impl<'a> Reader<'a> {
         result.map_err(|faults| self.report_at(faults, &place)).ok()
     }
 
-    /// Those that have no place of their own get `place`.
+    /// Reports some diagnostics. Those without a place of their own get `place`.
     pub(crate) fn report_at(&mut self, faults: Diagnostics, place: &Place) {
         self.faults.extend(faults.into_iter().map(|fault| fault.at(place.clone())));
     }

@@ -5,7 +5,8 @@ use std::cell::Cell;
 
 use crate::{Code, Diagnostic, Limits};
 
-/// A scene lists its meshes too, and each of its prims is read and then composed.
+/// How many steps a stage may take for each mark of the limit. A scene lists its meshes too, and
+/// each prim is first read and then composed.
 const STEPS_PER_MARK: usize = 16;
 const BYTES_PER_STEP: usize = 32;
 
@@ -19,7 +20,8 @@ impl Budget {
         Budget { most: limits.punctuation.saturating_mul(STEPS_PER_MARK), spent: Cell::new(0) }
     }
 
-    /// Once this has failed it always fails, so a caller that goes on after an error soon stops.
+    /// Charges some steps. Once this has failed it always fails, so a caller that goes on after an
+    /// error soon stops.
     pub(super) fn spend(&self, steps: usize) -> Result<(), Diagnostic> {
         self.spent.set(self.spent.get().saturating_add(steps));
         if self.spent.get() <= self.most {

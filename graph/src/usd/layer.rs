@@ -24,7 +24,7 @@ pub(super) fn is_shading_attribute(name: &str) -> bool {
 }
 
 pub(super) struct Layer {
-    /// A binary file has no text.
+    /// The layer's file. Its text is empty for a binary one.
     pub(super) source: Source,
     pub(super) sublayers: Vec<String>,
     pub(super) sublayer_offsets: Vec<LayerOffset>,
@@ -48,7 +48,7 @@ pub(super) struct PrimSpec {
     pub(super) is_instanceable: Option<bool>,
     pub(super) has_clips: bool,
     pub(super) children: Vec<String>,
-    /// Few prims have any.
+    /// The prim's composition arcs. They are boxed, since few prims have any.
     pub(super) arcs: Option<Box<Arcs>>,
     pub(super) attributes: BTreeMap<String, AttributeSpec>,
     pub(super) origin: Option<Origin>,
@@ -64,7 +64,8 @@ pub(super) struct Arcs {
     pub(super) selections: BTreeMap<String, String>,
 }
 
-/// Where an arc leads. An empty asset means the same layers, and an empty prim their default one.
+/// Where an arc leads. An empty asset means the same layer stack, and an empty prim means its
+/// default prim.
 #[derive(Clone, Default, PartialEq)]
 pub(super) struct Target {
     pub(super) asset: String,
@@ -134,7 +135,7 @@ impl Layer {
         self.source.path()
     }
 
-    /// Time codes in a second.
+    /// How many time codes are in a second.
     pub(super) fn rate(&self) -> f64 {
         let stated = self.time_codes_per_second.or(self.frames_per_second);
         stated.filter(|rate| rate.is_normal() && *rate > 0.0).unwrap_or(USUAL_RATE)

@@ -3,6 +3,13 @@
 //! ```text
 //! text | binary | package | MaterialX document → layers → stage → network → MaterialX elements → graph
 //! ```
+//!
+//! `text/` and `binary/` read layers, `stage/` composes them, and `network/` hands each material to
+//! the MaterialX importer, whose nodes USD uses.
+//!
+//! - Only composition and shading are parsed, so meshes cost little.
+//! - The `openusd` crate trusts its input, so a file is checked before that crate sees it.
+//! - A few bytes can stand for a huge stage, so all work is charged to one budget.
 
 mod binary;
 mod budget;
@@ -63,7 +70,7 @@ fn import(mut stage: Stage<'_>) -> Result<Document, Diagnostic> {
     Ok(document)
 }
 
-/// A material goes by its prim's name where no other has that, and else by its path.
+/// Names the materials. Each takes its prim's name if that is unique, and otherwise its path.
 fn named(prims: Vec<Rc<Prim>>) -> Vec<(String, Rc<Prim>)> {
     let mut counts = FxHashMap::<String, usize>::default();
     for prim in &prims {

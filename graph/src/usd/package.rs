@@ -23,7 +23,7 @@ pub(crate) fn around(path: &Path) -> Option<&Path> {
     path.ancestors().skip(1).filter(is_package).last()
 }
 
-/// Takes at most `room` bytes out of a package, and lessens that by as many.
+/// Unpacks at most `room` bytes from a package, and subtracts them from `room`.
 pub(crate) fn unpack(path: &Path, bytes: &[u8], room: &mut u64) -> Result<Entries, Diagnostic> {
     let damaged = |cause: &dyn std::fmt::Display| {
         Diagnostic::error(Code::Syntax, format!("this USD package is damaged: {cause}"))
@@ -64,7 +64,7 @@ pub(super) struct Packages {
 
 struct Opened {
     entries: Entries,
-    /// Copies of one texture share its bytes.
+    /// The textures that have been embedded, so that copies of one share its bytes.
     embedded: FxHashMap<PathBuf, Texture>,
     room: u64,
 }

@@ -9,7 +9,7 @@ use super::budget::Budget;
 use super::network::Imported;
 use crate::{Cull, Diagnostic, Graph, Input, Material, RenderState};
 
-/// The first graph of each shape, by a hash of that.
+/// The first graph of each shape, by a hash of the shape.
 #[derive(Default)]
 pub(super) struct Templates(FxHashMap<u64, Vec<Arc<Graph>>>);
 
@@ -43,7 +43,7 @@ impl Templates {
     }
 }
 
-/// `graph` as overrides of `template`, if it is no more than that.
+/// Expresses `graph` as overrides of `template`, if it differs in nothing else.
 fn as_instance(graph: &Graph, template: &Arc<Graph>) -> Option<Material> {
     let mut material = Material::from(template.clone()).named(graph.name());
     let mut reset = graph.clone();
@@ -61,7 +61,8 @@ fn as_instance(graph: &Graph, template: &Arc<Graph>) -> Option<Material> {
     }
     reset.rename(template.name());
     reset.set_state(template.state());
-    // A state leaves out its defaults, and an instance would take the template's for those.
+    // A state omits its defaults, for which an instance would inherit the template's values. So
+    // they are spelt out.
     let (own, mut state) = (graph.state(), RenderState::default());
     if own != template.state() {
         state.preset = Some(own.preset());

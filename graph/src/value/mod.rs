@@ -1,4 +1,9 @@
-//! Literal values, and the Rust types that stand for them.
+//! The values that flow along wires: their types, literals of each, and the Rust types that stand
+//! for them.
+//!
+//! - Colours are linear Rec. 709. Each constructor states the encoding of its numbers.
+//! - Matrices are stored by rows, and act on row vectors, as in MaterialX.
+//! - A texture only names an image and its encoding. Nothing here decodes one.
 
 pub(crate) mod color;
 #[cfg(any(feature = "glam", feature = "mint"))]
@@ -222,7 +227,8 @@ impl Value {
     }
 }
 
-/// No other crate can name it, and so none can implement the traits that need it.
+/// Seals a trait. No other crate can name this one, and so none can implement the traits that
+/// require it.
 pub trait Sealed<With = ()> {}
 
 /// A Rust type that stands for one [`Type`], in the builder and in parameter handles.

@@ -54,7 +54,7 @@ const DDSD_FIELDS: u32 = 0x100f;
 const DDSCAPS_TEXTURE: u32 = 0x1000;
 const DDS_DIMENSION_TEXTURE2D: u32 = 3;
 
-/// Four times what the largest GPUs take.
+/// The longest side that is accepted, which is four times what the largest GPUs take.
 const LONGEST_SIDE: u32 = 1 << 17;
 
 impl PixelFormat {

@@ -98,10 +98,12 @@ pub enum MipRule {
     AddVariance { channel: u8, factor: u32, normal_map: Texture, strength: u32 },
 }
 
-/// What is left of the search for an image, where the loader's resolver could not tell which file exists.
+/// The paths that are still to be tried for an image, if the loader's resolver could not tell which
+/// file exists.
 struct Search {
     fallbacks: Vec<PathBuf>,
-    /// Saving a material ends the search, since a file holds one path.
+    /// The resolver that finishes the search when the material is saved, since a file can hold only
+    /// one path.
     resolver: AssertUnwindSafe<Arc<dyn Resolver>>,
 }
 
@@ -125,8 +127,8 @@ impl fmt::Debug for Search {
     }
 }
 
-/// When stored colours become linear. Midway between a black and a white sRGB texel, the first
-/// gives 0.5 and the second 0.214.
+/// When stored colours are converted to linear ones. Midway between a black and a white sRGB texel,
+/// decoding before filtering gives 0.5, and decoding after it gives 0.214.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Decode {

@@ -1,4 +1,4 @@
-//! What one class holds in one pass: its pipelines, and the last batch that it gave.
+//! The state of one class in one pass: its pipelines, and the last batch that it gave.
 
 use matgraph_store::Error;
 
@@ -11,11 +11,12 @@ pub(super) struct Drawing {
     pub(super) own: Option<Candidate>,
     /// A wider pipeline that is built first, because many classes share it.
     pub(super) starter: Option<Candidate>,
-    /// Whether the class's draw key or the pass's code has changed since those were asked for.
+    /// Whether the class's draw key or the pass's code has changed since those pipelines were asked
+    /// for.
     is_outdated: bool,
     /// What drew the class before that change. It draws until the new pipeline is ready.
     pub(super) earlier: Option<Candidate>,
-    /// What the last answer binds.
+    /// The pipeline and the bind group of the last answer.
     shown: Option<Candidate>,
     answer: Option<Answer>,
 }
@@ -25,16 +26,16 @@ pub(super) struct Drawing {
 pub(super) struct Answer {
     pub(super) batch: Option<Batch>,
     pub(super) fit: Fit,
-    /// The count of pipelines that had arrived then, unless the answer is out of date.
+    /// How many pipelines had arrived when the answer was given, or `None` if it is out of date.
     pub(super) arrivals: Option<u64>,
 }
 
-/// How near an answer is to the class's last word.
+/// How close an answer is to the one that the class will end on.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Fit {
-    /// No arrival will change it.
+    /// No later pipeline will change the answer.
     Final,
-    /// The right picture, more slowly.
+    /// The answer draws the right picture, but more slowly than the final one.
     Exact,
     Approximate,
 }
@@ -55,7 +56,7 @@ impl Drawing {
         self.answer.is_some_and(|answer| answer.batch.is_some() && answer.fit == Fit::Approximate)
     }
 
-    /// Makes the class answer again.
+    /// Makes the class work out its batch again.
     pub(super) fn forget_answer(&mut self) {
         if let Some(answer) = &mut self.answer {
             answer.arrivals = None;
@@ -68,7 +69,7 @@ impl Drawing {
         self.forget_answer();
     }
 
-    /// Lets go of outdated pipelines, of which the best that is ready stays meanwhile.
+    /// Releases outdated pipelines. The best one that is ready is kept, to draw until a new one is.
     pub(super) fn retire_outdated(&mut self, objects: &mut Objects) {
         if !std::mem::take(&mut self.is_outdated) {
             return;

@@ -1,7 +1,8 @@
 //! The list of pipelines that were used, which a later run can build ahead.
 //!
-//! A line has the key of a material's program, the fingerprint of a pass, and the numbers of a state.
-//! One that starts with `plan` says which specialised pipeline some materials ended on.
+//! A line has the key of a material's program, the fingerprint of a pass, and the numbers of a
+//! render state. A line that starts with `plan` says which specialised pipeline some materials
+//! ended on.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
@@ -34,7 +35,7 @@ struct Plan {
 
 #[derive(Default)]
 pub(crate) struct PipelineLog {
-    /// By the key of a program, from the oldest.
+    /// The uses of each program, by its key, from the oldest.
     used: IndexMap<String, BTreeSet<Use>>,
     /// The lines of the store's plan, by their first words, from the oldest.
     plans: IndexMap<String, Plan>,
@@ -71,7 +72,8 @@ impl PipelineLog {
         self.plans.drain(..self.plans.len().saturating_sub(MOST_PROGRAMS));
     }
 
-    /// Adds the lines of what [`text`](Self::text) gave, or none if one is not such a line.
+    /// Adds the lines of a list that [`text`](Self::text) gave. If any line is malformed, none is
+    /// added.
     pub(crate) fn replay(&mut self, list: &str) -> Result<(), Error> {
         let refusal = |line: usize| {
             let error = Diagnostic::error(

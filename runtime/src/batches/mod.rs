@@ -1,7 +1,13 @@
 //! Turns the store's draw keys into batches: for each class and pass, a pipeline and a bind group.
 //!
-//! `tiers.rs` picks a class's pipeline in one pass. This file keeps the passes in step: they all leave
-//! a previous look together, and for a class that moves vertices they all leave the interpreter together.
+//! A request for a batch never waits, except in blocking mode. It gets the best pipeline that is
+//! ready, which `tiers.rs` picks, and queues a better one. The answer is cached until a pipeline
+//! arrives or the class changes.
+//!
+//! This file keeps the passes in step, so that they never disagree about one object:
+//!
+//! - All passes leave a previous look in the same frame.
+//! - If a class moves vertices, all passes leave the interpreter in the same frame.
 
 mod drawing;
 mod log;
@@ -34,13 +40,14 @@ pub(crate) struct Batches {
     pub(crate) objects: Objects,
     pub(crate) log: PipelineLog,
     classes: FxHashMap<ClassId, ClassRecord>,
-    /// By pass: what draws it without a material.
+    /// For each pass, the pipeline that draws it without a material.
     plain: FxHashMap<PassKey, Drawing>,
     /// The classes whose instances still show a previous look.
     holding: FxHashSet<ClassId>,
     /// The classes that the store has yet to mark as drawn.
     pub(crate) newly_drawn: Vec<ClassId>,
-    /// Counts the changes, besides arrivals, after which a class may have another batch.
+    /// Counts the changes after which a class may have another batch, apart from the arrivals of
+    /// pipelines.
     changes: u64,
 }
 
@@ -57,7 +64,7 @@ struct ClassRecord {
     /// What a replayed list has asked for, by pass.
     replayed: FxHashMap<PassKey, Vec<Candidate>>,
     is_drawn: bool,
-    /// For a class that moves vertices: whether any pass has drawn it compiled.
+    /// For a class that moves vertices, whether any pass has drawn it with compiled code.
     has_left_interpreter: bool,
 }
 
@@ -78,7 +85,7 @@ impl Batches {
         }
     }
 
-    /// Takes over what outlasts a device.
+    /// Takes over what outlasts a device from the batches of the old one.
     pub(crate) fn succeed(&mut self, old: Batches) {
         self.log = old.log.without_classes();
         self.objects.warnings = old.objects.warnings;
@@ -97,7 +104,7 @@ impl Batches {
         self.revision(store).changes + self.objects.groups.replacements
     }
 
-    /// Follows the store's classes.
+    /// Applies the store's events about classes.
     pub(crate) fn apply(&mut self, events: &Events, context: Context<'_>) {
         for class in &events.dropped_classes {
             let Some(record) = self.classes.remove(class) else { continue };
@@ -159,7 +166,7 @@ impl Batches {
         self.classes.get(&class)?.drawings.get(&pass)?.known(self.objects.arrivals)
     }
 
-    /// Whether any pass draws a class with something that is not quite its picture.
+    /// Whether any pass draws a class with only an approximation of its picture.
     pub(crate) fn is_approximate(&self, class: ClassId) -> bool {
         self.classes
             .get(&class)
@@ -248,7 +255,7 @@ impl Batches {
         }
     }
 
-    /// `None` if the pass does not draw the class.
+    /// The pipelines of a class in a pass, or `None` if the pass does not draw the class.
     fn tiers<'t>(
         &'t mut self,
         class: ClassId,
@@ -323,8 +330,8 @@ impl Batches {
         Ok(compiled.or_else(|| tiers.approximation()))
     }
 
-    /// The worst that any pass has for a class, if that is no compiled pipeline. This asks for those
-    /// passes' pipelines.
+    /// The worst stand-in that any pass has for a class, if some pass has no compiled pipeline for
+    /// it yet. This also asks for those passes' pipelines.
     fn lowest_tier(&mut self, class: ClassId, context: Context<'_>) -> Option<Warmth> {
         let mut lowest = None;
         for pass in self.passes.keys() {
@@ -374,7 +381,7 @@ impl Batches {
         is_ready
     }
 
-    /// Lets go of previous looks even where no one asks for a batch, so that none is kept for ever.
+    /// Ends previous looks even if no one asks for a batch, so that none is kept for ever.
     pub(crate) fn leave_previous_looks(&mut self, context: Context<'_>) {
         for class in self.holding.iter().copied().collect::<Vec<_>>() {
             self.can_leave_previous(class, context);

@@ -21,9 +21,11 @@ slotmap::new_key_type! {
 pub(crate) struct Objects {
     pub(crate) pipelines: Pipelines,
     pub(crate) groups: BindGroups,
-    /// What passes need of shaders. Many classes have one shader, and cutting it takes a while.
+    /// The cuts of shaders for passes. They are cached since many classes have one shader, and
+    /// cutting it is slow.
     cuts: Pool<CutKey, CutId, Arc<Shader>>,
-    /// What has lost a user during this frame. A batch may still name it, so it stays until the next upload.
+    /// The candidates that lost a user during this frame. A batch may still name them, so they stay
+    /// until the next upload.
     given_up: Vec<Candidate>,
     /// Counts the arrivals of pipelines, after which a class may have another batch.
     pub(super) arrivals: u64,
@@ -38,11 +40,12 @@ struct CutId {
     is_opaque: bool,
 }
 
-/// A pipeline with the group that it binds. This counts as a user of both, until it is given up.
+/// A pipeline with the bind group that goes with it. It counts as a user of both until it is given
+/// up.
 #[must_use]
 pub(super) struct Candidate {
     pub(super) pipeline: PipelineKey,
-    /// Null in a pass without materials.
+    /// The bind group, which is null in a pass without materials.
     pub(super) group: GroupKey,
     cut: Option<CutKey>,
 }
@@ -97,7 +100,8 @@ impl Objects {
         context: Context<'_>,
     ) -> Candidate {
         let (source, preset) = (&subject.pass.source, subject.state.coverage);
-        // What replaces the interpreter in some passes depends on the class, and so is not shared.
+        // In some passes the class itself decides what replaces the interpreter, so that cut is not
+        // shared.
         let (choice, cut) = if choice.shader.is_interpreter() {
             (subject.key.cut(choice, source, preset), None)
         } else {
@@ -177,7 +181,7 @@ impl Objects {
         !self.pending_starters.is_empty()
     }
 
-    /// What draws the instances that have left a class as they were in it.
+    /// The candidate that draws the instances which have left a class, as they looked in it.
     pub(super) fn with_previous_rows(
         &mut self,
         pipeline: PipelineKey,
@@ -218,7 +222,7 @@ impl Objects {
     pub(crate) fn receive_pipelines(&mut self) {
         let (has_any, starters) =
             (self.pipelines.receive(&mut self.warnings), self.pending_starters.len());
-        // Others may be waiting for a starter that has lost its users.
+        // Other pipelines may be waiting for a starter that has just lost its users.
         self.pending_starters.retain(|&starter| self.pipelines.is_pending(starter));
         if has_any || self.pending_starters.len() != starters {
             self.arrivals += 1;

@@ -42,7 +42,7 @@ pub(super) struct Warm {
 
 /// How a pass draws a material.
 pub(crate) struct Drawn {
-    /// The material's own, or that of its extra pass.
+    /// The render state of the material, or of its extra pass.
     pub(crate) state: RenderState,
     pub(crate) in_pass: PipelineState,
 }
@@ -160,7 +160,7 @@ impl Passes {
         builder.pass(descriptor, self.versions, others).map(Arc::new)
     }
 
-    /// `None` if a pass draws nothing of a graph in this state.
+    /// How a pass draws a graph in this state, or `None` if it draws nothing of it.
     pub(crate) fn drawn(
         &self,
         key: PassKey,

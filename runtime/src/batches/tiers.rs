@@ -41,7 +41,7 @@ impl Tiers<'_> {
         self.objects.request(subject, choice, priority, self.context)
     }
 
-    /// The first of these that anyone has had built.
+    /// The first of these shaders whose pipeline is ready, whoever asked for it.
     fn find<'c>(
         &mut self,
         choices: impl IntoIterator<Item = &'c ShaderChoice>,
@@ -90,7 +90,7 @@ impl Tiers<'_> {
         }
     }
 
-    /// The best pipeline of the first two tiers. This asks for the next.
+    /// The best ready pipeline of the first two tiers. This also asks for the next better one.
     pub(super) fn compiled(&mut self) -> Result<Option<Tier>, Error> {
         self.request_next();
         if let Some(candidate) = self.drawing.ready_own(self.objects)? {
@@ -103,7 +103,8 @@ impl Tiers<'_> {
         Ok(wider.map(|candidate| Tier { candidate, fit: Fit::Exact }))
     }
 
-    /// The interpreter, if that is ready. A state that is warm is warmed for the class too.
+    /// The interpreter, if it is ready. If the host has warmed this render state, this also starts
+    /// to build the interpreter that the class needs.
     pub(super) fn interpreted(&mut self) -> Option<Tier> {
         let interpreter = self.key.interpreter.as_ref()?;
         let earlier = self.drawing.earlier.as_ref().filter(|own| self.objects.is_interpreter(own));
@@ -140,7 +141,8 @@ impl Tiers<'_> {
         if interpreted.as_ref().is_some_and(|tier| tier.fit == Fit::Exact) {
             return interpreted;
         }
-        // A sibling's pipeline has the class's code, and so is nearer than its constants are.
+        // A sibling's pipeline has the class's code, and so comes closer than an interpreter that
+        // can draw only its constants.
         if let Some(tier) = self.approximation() {
             self.objects.give_up(interpreted.map(|tier| tier.candidate));
             return Some(tier);

@@ -14,7 +14,7 @@ pub(crate) struct Layouts {
     device: wgpu::Device,
     options: StoreOptions,
     made: Mutex<FxHashMap<Vec<wgpu::BindGroupLayoutEntry>, wgpu::BindGroupLayout>>,
-    /// A layout of one texture for each dimension, to try the host's views on.
+    /// For each dimension, a layout with one texture, against which the host's views are tested.
     probes: [OnceLock<wgpu::BindGroupLayout>; Dimension::ALL.len()],
 }
 
@@ -60,7 +60,7 @@ impl Layouts {
         made.entry(entries).or_insert_with_key(|entries| self.create(entries)).clone()
     }
 
-    /// Why a view cannot be bound as this dimension.
+    /// Checks that a view can be bound as this dimension, and otherwise says why not.
     pub(crate) fn check_view(
         &self,
         view: &wgpu::TextureView,

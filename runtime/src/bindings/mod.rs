@@ -1,7 +1,10 @@
 //! The material bind groups: one for each distinct [`Bindings`], made when it is first bound.
 //!
-//! On the bindless tier a group has every image but the host's exclusive ones. Those may be render
-//! targets, so a group has only the ones that its materials read.
+//! - On the bindless tier a group has every image, except the host's *exclusive* ones. Those may be
+//!   render targets, which no pass may bind while it writes them, so a group has only the ones that
+//!   its materials read.
+//! - A bind group cannot be edited. When a view or a table that it holds is replaced, the group is
+//!   dropped, and made again at its next use.
 
 pub(crate) mod layouts;
 mod samplers;
@@ -27,7 +30,7 @@ slotmap::new_key_type! {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(crate) struct Contents {
     pub(crate) bindings: Bindings,
-    /// The images that this group alone has in the bindless tier's array, in order.
+    /// The exclusive images that this group adds to the bindless tier's array, in order.
     pub(crate) exclusive: Vec<ImageId>,
 }
 
@@ -70,13 +73,13 @@ impl BindGroups {
         }
     }
 
-    /// Follows new options for sampling.
+    /// Makes the samplers again, after the options for sampling have changed.
     pub(crate) fn replace_samplers(&mut self, options: &Options, store: &StoreOptions) {
         self.samplers = Samplers::new(&self.device, options, store);
         self.invalidate_all();
     }
 
-    /// Those of a class's images that its group must have to itself.
+    /// The exclusive images among those that a class reads.
     pub(crate) fn exclusive_among(&self, images: &[ImageId], textures: &Textures) -> Vec<ImageId> {
         let is_exclusive = |image: &ImageId| self.is_bindless && textures.is_exclusive(*image);
         let mut exclusive: Vec<ImageId> = images.iter().copied().filter(is_exclusive).collect();
@@ -131,7 +134,7 @@ impl BindGroups {
         Ok(group.get_or_init(|| made))
     }
 
-    /// `None` if one of the tables is not uploaded yet.
+    /// Creates a bind group. Returns `None` if one of the tables is not uploaded yet.
     fn create(
         &self,
         contents: &Contents,

@@ -5,11 +5,11 @@ use matgraph_store::{AddressMode, Filter, Sampler, StoreOptions, Tier};
 
 use crate::Options;
 
-/// wgpu takes no more.
+/// The highest anisotropy that wgpu accepts.
 const MOST_ANISOTROPY: u16 = 16;
 
 pub(super) struct Samplers {
-    /// By [`Sampler::index`].
+    /// The samplers, by [`Sampler::index`].
     pub(super) all: Vec<wgpu::Sampler>,
     /// The same without anisotropy, for the software driver.
     isotropic: Option<Vec<wgpu::Sampler>>,

@@ -29,7 +29,7 @@ pub struct Bins {
     pass: Pass,
     batches: Vec<Batch>,
     buffer: Option<wgpu::Buffer>,
-    /// The library's, and its count of instances, at the last update.
+    /// The library's revision and its count of instances, at the last update.
     revision: Option<(Revision, usize)>,
     report: SkipReport,
 }
@@ -100,7 +100,8 @@ impl Bins {
         Ok(is_new)
     }
 
-    /// By bin: what to bind. They are in the order in which to draw, with equal pipelines together.
+    /// The batch of each bin. They are in the order in which to draw, with equal pipelines
+    /// together.
     pub fn batches(&self) -> &[Batch] {
         &self.batches
     }

@@ -1,5 +1,5 @@
-//! Sorts a draw list by counting. Objects that share a batch, a mesh and a key are one group, so
-//! only the groups need comparing.
+//! Sorts a draw list with a counting sort. Objects that share a batch, a mesh and a key form one
+//! group, so only the groups have to be compared.
 
 use matgraph_store::ClassId;
 use rustc_hash::FxHashMap;
@@ -12,7 +12,8 @@ use crate::{Batch, Instance, Library, Pass};
 pub(crate) struct Groups {
     groups: Vec<Group>,
     known: FxHashMap<Identity, u32>,
-    /// By the slot of a class: what its last object had, which the next one most likely has too.
+    /// For each class, what its last object had. The next object of that class most likely has the
+    /// same.
     last: Vec<Option<Last>>,
     /// Where each group started after the last arrangement.
     starts: Vec<u32>,
@@ -28,7 +29,8 @@ pub(crate) struct Object {
     pub(super) placement: Placement,
 }
 
-/// What the objects of a group have in common. The key may have too few bits to tell the rest apart.
+/// What the objects of a group have in common. The key alone may have too few bits to tell groups
+/// apart.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 struct Identity {
     key: u64,
@@ -39,7 +41,8 @@ struct Identity {
 
 struct Group {
     identity: Identity,
-    /// Its count of objects, and once it is arranged, the place of the next.
+    /// The group's count of objects. Once the groups are arranged, it is the position of the
+    /// group's next object.
     cursor: u32,
 }
 
@@ -71,7 +74,8 @@ impl Groups {
         identity(own.batch, placement, order) == own
     }
 
-    /// Counts an object that is like the last one of its class, and gives its group. Most are.
+    /// The fast path: counts an object that is like the last one of its class, as most are, and
+    /// returns its group.
     #[inline]
     pub(crate) fn join_last(
         &mut self,
@@ -100,7 +104,7 @@ impl Groups {
             self.groups.push(Group { identity, cursor: 0 });
             self.groups.len() as u32 - 1
         });
-        // A failure is not remembered here, so that each of its objects gets into the report.
+        // A failure is not cached here, so that every object which it affects gets into the report.
         if let (Ok(batch), Ok(class)) = (found, library.store.class(material)) {
             let at = class.index();
             let ignores_distance = batch.is_none_or(|batch| order.ignores_distance(batch));
@@ -130,7 +134,8 @@ impl Groups {
         draws
     }
 
-    /// Just after an arrangement: whether any group starts elsewhere than after the one before.
+    /// Whether the latest arrangement has moved the start of any group. Call it right after that
+    /// arrangement.
     pub(crate) fn have_moved(&mut self) -> bool {
         let starts = self.groups.iter().map(|group| group.cursor).collect();
         std::mem::replace(&mut self.starts, starts) != self.starts

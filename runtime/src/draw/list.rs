@@ -13,8 +13,8 @@ use crate::{Batch, Error, Instance, Library, Pass};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct DrawId {
     index: u32,
-    /// How many objects the list had been given before it. Unlike a version in each slot, this
-    /// lets a list be cleared without a visit to any.
+    /// How many objects were inserted before this one. Unlike a version in each slot, this lets a
+    /// list be cleared without visiting its slots.
     serial: u64,
 }
 
@@ -47,7 +47,8 @@ pub struct DrawId {
 pub struct DrawList<T> {
     order: SortOrder,
     entries: Vec<Entry>,
-    /// By entry, or `None` for one that is free. They are apart, since they are read in no order.
+    /// The object of each entry, or `None` for a free one. They are kept apart from the entries,
+    /// since they are read in random order.
     objects: Vec<Option<(Instance, T)>>,
     free: Vec<u32>,
     inserted: u64,
@@ -55,7 +56,7 @@ pub struct DrawList<T> {
     groups: Groups,
     draws: Vec<Draw>,
     counts: Arc<Counts>,
-    /// The library's, when the batches were last looked up.
+    /// The library's revision when the batches were last looked up.
     revision: Option<Revision>,
     is_sorted: bool,
 }
@@ -72,13 +73,13 @@ struct Entry {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Draw {
-    /// For [`Library::bind`].
+    /// The batch, for [`Library::bind`].
     pub batch: Batch,
     /// The host's number for the mesh.
     pub mesh: u32,
     /// The [layer](Placement::layer) of its objects.
     pub layer: u32,
-    /// Its part of [`DrawList::objects`].
+    /// The draw's range of [`DrawList::objects`].
     pub instances: Range<u32>,
 }
 

@@ -1,4 +1,9 @@
 //! Sorts objects into few draws: on the CPU with a [`DrawList`], or on the GPU with [`Bins`].
+//!
+//! - Both are kept from frame to frame, and sort again only after an object, a class or a pipeline
+//!   has changed.
+//! - An object that cannot be drawn is left out and reported, and the others are still drawn.
+//! - Both are optional. A renderer with its own lists can sort by `Library::batch` instead.
 
 mod bins;
 mod groups;

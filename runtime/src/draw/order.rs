@@ -8,7 +8,7 @@ use crate::Batch;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum SortField {
-    /// The host's own number.
+    /// The host's own number for the object's layer.
     Layer,
     /// The material's priority. All of its values need 8 bits.
     Priority,
@@ -21,9 +21,9 @@ pub enum SortField {
     NearFirst,
     /// Keeps the draws of a pipeline together.
     Pipeline,
-    /// Keeps those of a material bind group together.
+    /// Keeps the draws of a material bind group together.
     Textures,
-    /// Keeps those of a mesh together.
+    /// Keeps the draws of a mesh together.
     Mesh,
 }
 
@@ -74,7 +74,8 @@ impl Default for SortOrder {
 }
 
 impl SortOrder {
-    /// Each field with its count of bits, or `None` unless each has 1 to 32 and all have at most 64.
+    /// An order from its fields, each with its count of bits. Returns `None` unless each has 1 to
+    /// 32 bits, and all together have at most 64.
     pub fn new(fields: &[(SortField, u32)]) -> Option<SortOrder> {
         let fits = fields.iter().all(|field| (1..=32).contains(&field.1))
             && fields.iter().map(|field| field.1).sum::<u32>() <= 64;
@@ -109,8 +110,9 @@ impl SortOrder {
     }
 }
 
-/// A number that rises with a distance: a sign, seven bits of exponent, and the mantissa. The
-/// exponent's eighth bit pays for the sign, since no distance is outside 2⁻⁶³ to 2⁶⁵.
+/// Maps a distance to a number that rises with it: a sign, seven bits of exponent, and the
+/// mantissa. The exponent's eighth bit is given up for the sign, since no distance is outside 2⁻⁶³
+/// to 2⁶⁵.
 fn rising_bits(distance: f32) -> u32 {
     const LEAST_EXPONENT: u32 = 64 << 23;
     const ZERO: u32 = 1 << 31;

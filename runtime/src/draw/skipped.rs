@@ -1,4 +1,5 @@
-//! The report of objects that cannot be drawn. Each costs itself alone, and never its list.
+//! The report of objects that cannot be drawn. Such an object is left out, and the rest of its list
+//! is still drawn.
 
 use std::fmt;
 use std::sync::Arc;
@@ -19,7 +20,7 @@ pub struct Skipped {
     cause: Arc<Cause>,
 }
 
-/// What many objects may have in common.
+/// Why objects were left out. Many objects may share one cause.
 #[derive(Debug)]
 struct Cause {
     /// The names of the material and of the pass, as far as they are known.
@@ -27,7 +28,8 @@ struct Cause {
     error: Error,
 }
 
-/// The instances of a class fail alike in a pass. Removed instances have no class.
+/// Identifies a cause. All instances of a class fail alike in a pass, and removed instances have no
+/// class.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct CauseKey {
     class: Option<ClassId>,

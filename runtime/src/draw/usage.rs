@@ -28,7 +28,8 @@ impl Usage {
         lists.push(Arc::downgrade(counts));
     }
 
-    /// `classes` has each class, and whether the host has ever asked for a batch of it.
+    /// Tells the store how much each class is drawn. `classes` has each class, and whether the host
+    /// has ever asked for its batch.
     pub(crate) fn tell(
         &mut self,
         store: &mut Store,

@@ -17,12 +17,14 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), Diagnostic> {
 
 /// A new file, which takes the place of an old one once it is whole and on the disk.
 pub(super) struct Replacement<'p> {
-    /// As the user gave it.
+    /// The path as the user gave it.
     path: &'p Path,
     file: BufWriter<File>,
-    /// Without links. A device or a pipe has none, since it must stay what it is and so is written directly.
+    /// The real path, without links. A device or a pipe has none, since it must not be replaced and
+    /// so is written directly.
     destination: Option<PathBuf>,
-    /// Where the system allows, the file has no name until it is whole, so that a kill leaves nothing behind.
+    /// The temporary name. Where the system allows, the file has none until it is whole, so that a
+    /// killed build leaves nothing behind.
     name: Option<TempPath>,
 }
 

@@ -1,5 +1,5 @@
-//! Makes the KTX2 files of one image. Its name has a hash of all that went into it, so that a later
-//! build can take it from this one.
+//! Makes the KTX2 files of one image. The image's name has a hash of everything that went into it,
+//! so that a later build can reuse the image from this one.
 
 use std::sync::Mutex;
 
@@ -24,7 +24,7 @@ use crate::textures::raster::{Channels, Depth};
 use crate::textures::read::{self, FAMILIES};
 use crate::textures::shape;
 
-/// The number rises whenever the same images give other bytes.
+/// A part of each image's hash. Raise it whenever the same images start to give other bytes.
 const REVISION: u8 = 4;
 const LONGEST_STEM: usize = 40;
 
@@ -35,13 +35,13 @@ pub(super) struct Baker<'b> {
     spool: Spool,
     /// Every name that a node may give as a layer.
     layers: Vec<SmolStr>,
-    /// By the raw texture, since many materials ask about one image. With each, whether the file may
-    /// bring its own mip levels.
+    /// The header of each raw texture, and whether its file may bring its own mip levels. They are
+    /// cached since many materials ask about one image.
     headers: Mutex<FxHashMap<Texture, Option<(Header, bool)>>>,
 }
 
 pub(super) struct Baked {
-    /// `None` if the image, or any part of the composite, cannot be read.
+    /// The baked image, or `None` if the image, or any part of the composite, cannot be read.
     pub(super) image: Option<Texture>,
     pub(super) is_new: bool,
     pub(super) warnings: Diagnostics,
@@ -64,7 +64,7 @@ impl<'b> Baker<'b> {
         }
     }
 
-    /// That of the image, or of the first of its tiles.
+    /// The header of the image, or of the first of its tiles.
     fn header(&self, texture: &Texture) -> Option<(Header, bool)> {
         let headers = || self.headers.lock().expect("nothing panics under the lock");
         if let Some(&known) = headers().get(&texture.raw()) {
@@ -109,7 +109,8 @@ impl<'b> Baker<'b> {
         texture.clone().with_color_space(space).with_decode(Decode::BeforeFiltering)
     }
 
-    /// The warnings come from the finished file, so a build that reuses it gives the same ones.
+    /// Bakes an image. The warnings are derived from the finished file, so a build that reuses it
+    /// gives the same ones.
     pub(super) fn bake(&self, texture: &Texture, usage: Usage) -> Result<Baked, Diagnostic> {
         let name = self.name(texture, usage);
         let mut warnings = Diagnostics::default();
@@ -158,7 +159,8 @@ impl<'b> Baker<'b> {
                 });
             }
         }
-        // Only reading finds a flaw, so the next build must not find an image that has one.
+        // A flaw shows only when the source is read, so a flawed image gets a name that the next
+        // build will not look for.
         let ending = if warnings.is_empty() { "ktx2" } else { "flawed.ktx2" };
         Ok(Some(self.spool.texture(&format!("{name}.{ending}"), forms)))
     }
@@ -225,7 +227,7 @@ impl<'b> Baker<'b> {
         self.packer.compresses && !usage.reads.is_lossless
     }
 
-    /// `None` if the levels stay as they are.
+    /// Compresses the levels. Returns `None` if they stay as they are.
     fn encoded(
         &self,
         levels: &Levels,
@@ -258,7 +260,7 @@ impl<'b> Baker<'b> {
             .then(|| levels.clone().map(|raster| raster.map(fewer, raster.depth, |texel| texel)))
     }
 
-    /// Without its ending.
+    /// The image's name in the pack, without its extension.
     fn name(&self, texture: &Texture, usage: Usage) -> String {
         let recipe = texture.composite().map(|composite| {
             let picks = composite.channels.each_ref().map(|part| Some(part.as_ref()?.1));

@@ -9,11 +9,11 @@ use super::profile::Family;
 use crate::textures::levels::{Levels, level_size};
 use crate::textures::raster::{Channels, Depth, Raster};
 
-/// In decibels. Past this, nothing larger or slower is tried.
+/// A PSNR in decibels. Once a format reaches it, nothing larger or slower is tried.
 const GOOD_ENOUGH: f64 = 44.0;
-/// An image that comes out worse than this stays as it is.
+/// The lowest PSNR that is accepted. An image that comes out worse stays uncompressed.
 const LEAST: f64 = 30.0;
-/// A format is tried on about so many rows of blocks.
+/// About how many rows of blocks a format is tried on.
 const TRIED_ROWS: u32 = 64;
 const ASTC: TextureFormat =
     Astc { block: wgpu::AstcBlock::B4x4, channel: wgpu::AstcChannel::Unorm };
@@ -38,7 +38,8 @@ pub(super) fn format_of(compression: Compression) -> Option<TextureFormat> {
 pub(super) struct Source<'s> {
     pub(super) image: &'s Levels,
     pub(super) channels: u8,
-    /// Formats of fewer than three channels have no sRGB form.
+    /// Whether the image holds colours, which need an sRGB format. Formats of fewer than three
+    /// channels have none.
     pub(super) is_color: bool,
 }
 
@@ -149,14 +150,16 @@ impl Source<'_> {
         )
     }
 
-    /// The levels that can be compressed. Blocks must fill the largest, and none may span two tiles.
+    /// How many levels can be compressed. Whole blocks must fill the largest, and no block may span
+    /// two tiles.
     fn level_count(&self) -> Option<u32> {
         let halvings = self.image.tile_halvings().checked_sub(2)?;
         let is_set = self.image.origin.tiles != Default::default();
         Some(self.image.count().min(if is_set { halvings + 1 } else { u32::MAX }))
     }
 
-    /// A wanted format that would lose a channel is passed over.
+    /// Compresses the image in the best format of a family. A `wanted` format is ignored if it
+    /// would lose a channel.
     pub(super) fn compressed(&self, family: Family, wanted: Compression) -> Option<Levels> {
         let level_count = self.level_count().filter(|_| wanted != Compression::None)?;
         let needed = self.needed();

@@ -81,7 +81,8 @@ pub(super) fn write(
     Ok(writer.finish())
 }
 
-/// An image that is a parameter can have other mip rules in each material, as its cutoff or its normal map differs.
+/// A material as the pack stores it. An image that is a parameter can have other mip rules in each
+/// material, since the cutoff or the normal map may differ.
 fn stored_material(
     packer: &Packer,
     material: &Material,

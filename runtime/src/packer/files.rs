@@ -84,7 +84,7 @@ impl Packer {
         loader.find(inputs).into_iter().filter(is_input).collect()
     }
 
-    /// The document has only the materials that compile.
+    /// Loads one file. The document keeps only the materials that compile.
     fn load(&self, loader: &Loader, file: &Found) -> Document {
         let mut document =
             file.fault.clone().map_or_else(|| loader.load(&file.path), Document::from);

@@ -33,7 +33,8 @@ pub struct OutputGuard {
     known: Mutex<KnownFiles>,
 }
 
-/// Notes each file that is read or found. A loader only asks whether an image exists.
+/// A resolver that notes each file that is read or found. Found ones count since a loader only asks
+/// whether an image exists.
 struct InputRecorder {
     resolver: Arc<dyn Resolver>,
     /// The inputs since the last check. The file system is asked about them only if an output exists.
@@ -44,13 +45,14 @@ struct InputRecorder {
 struct KnownFiles {
     /// Material files that count with all that they refer to, but have not been loaded whole.
     documents: FxHashSet<PathBuf>,
-    /// With the path by which each was read.
+    /// The inputs, each with the path by which it was read.
     inputs: FxHashMap<FileId, PathBuf>,
-    /// By the destination, with the path by which each was claimed.
+    /// The outputs by their destinations, each with the path by which it was claimed.
     outputs: FxHashMap<PathBuf, PathBuf>,
 }
 
-/// A file has both. Saving by a rename changes its number, and a hard link has another path.
+/// The two ways to identify a file. Both are needed, since saving by a rename changes a file's
+/// number, and a hard link has another path.
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum FileId {
     Canonical(PathBuf),
@@ -77,7 +79,8 @@ impl OutputGuard {
         }
     }
 
-    /// The loader that it was given, but that whatever this one or its resolver reads is an input.
+    /// The loader that the guard was given, except that whatever it or its resolver reads counts as
+    /// an input.
     pub fn loader(&self) -> &Loader {
         &self.loader
     }
@@ -120,7 +123,7 @@ impl OutputGuard {
     pub fn claim(&self, output: &Path) -> Result<(), Diagnostic> {
         self.check(output)?;
         let mut destination = destination(output);
-        // The usual file systems there ignore letter case.
+        // The usual file systems of Windows and macOS ignore letter case.
         if cfg!(any(windows, target_vendor = "apple")) {
             destination = destination.to_string_lossy().to_lowercase().into();
         }
@@ -224,7 +227,7 @@ fn is_materialx(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("mtlx"))
 }
 
-/// None unless it is a regular file.
+/// The ids of a file. There are none unless it is a regular file.
 fn file_ids(path: &Path) -> Vec<FileId> {
     let Some(_metadata) = path.metadata().ok().filter(std::fs::Metadata::is_file) else {
         return Vec::new();

@@ -1,6 +1,6 @@
-//! Bakes the images that a pack stores, and says what stands for each texture there.
+//! Bakes the images that a pack stores, and says what replaces each texture there.
 //!
-//! Only what is stored is baked, since a later build can take only that from this one.
+//! Only the images that will be stored are baked, since a later build can reuse only those.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -13,16 +13,17 @@ use super::PackReport;
 use super::baking::{Baked, Baker};
 use super::usage::{TextureOwner, Usage, needs_baking};
 
-/// Each of these holds its image in memory, and all share the cores for its blocks.
+/// How many images are baked at once. Each holds its image in memory, and all share the cores for
+/// their blocks.
 const IMAGES_AT_ONCE: usize = 4;
 
-/// By the raw texture.
+/// The baked images, by their raw textures.
 #[derive(Default)]
 pub(super) struct PackedImages(IndexMap<Texture, (Usage, Baked)>);
 
 impl PackedImages {
-    /// A composite with a part that cannot be read is taken apart. Each build then tries that part
-    /// again and warns of it, and takes the others from the previous build.
+    /// Bakes the images. A composite with a part that cannot be read is taken apart. Each build
+    /// then tries that part again and warns of it, and reuses the other parts.
     pub(super) fn bake(
         owners: &mut [TextureOwner<'_>],
         baker: &Baker<'_>,
@@ -44,7 +45,7 @@ impl PackedImages {
         }
     }
 
-    /// Afterwards it has just the `wanted` images.
+    /// Bakes the `wanted` images that are not there yet, and drops all others.
     fn bake_missing(
         &mut self,
         wanted: IndexMap<Texture, Usage>,
@@ -78,7 +79,8 @@ impl PackedImages {
         }
     }
 
-    /// What takes the place of an owner's texture. An image that could not be read becomes none.
+    /// The texture that replaces one of an owner's in the pack. An image that could not be read
+    /// becomes no texture.
     pub(super) fn substitute(
         &self,
         texture: &Texture,

@@ -1,5 +1,5 @@
-//! Keeps a surface's look in the distance, where averaging alone would change it: a cut-out thins out,
-//! and bumps turn into sparkle.
+//! Keeps a surface's look in the distance, where plain averaging of mip levels would change it: a
+//! cut-out would thin out, and bumps would turn into sparkle.
 
 use matgraph_graph::{
     Diagnostics, Input, Material, MipRule, Node, Preset, Resolver, Terminal, Texture, Transfer,
@@ -48,7 +48,7 @@ impl<'m> Wiring<'m> {
         }
     }
 
-    /// A scalar is the same in every channel.
+    /// One channel of a constant input. A scalar is the same in every channel.
     fn number(&self, input: &'m Input, channel: u8) -> Option<f32> {
         let value = self.value(input)?;
         Some(value.row(0)[usize::from(channel).min(value.ty().shape()?.width - 1)])
@@ -153,7 +153,8 @@ impl<'m> Wiring<'m> {
     }
 }
 
-/// What gives each of a material's textures the rules that the packer's options ask for.
+/// Returns a function that gives each of a material's textures the mip rules that the packer's
+/// options ask for.
 pub(super) fn ruling<'m>(
     packer: &Packer,
     material: &'m Material,
@@ -256,7 +257,8 @@ fn channel_values(raster: &Raster, lane: usize) -> Vec<f32> {
         .collect()
 }
 
-/// What the values must be scaled by for the share above the cutoff to come nearest to `coverage` (Castaño 2010).
+/// The factor by which the values must be scaled so that the share above the cutoff comes nearest
+/// to `coverage` (Castaño 2010).
 fn coverage_scale(mut values: Vec<f32>, coverage: f64, cutoff: f32) -> f32 {
     values.sort_unstable_by(|a, b| b.total_cmp(a));
     let wanted = ((coverage * values.len() as f64).round() as usize).clamp(1, values.len());

@@ -1,4 +1,10 @@
-//! Builds packed libraries: the graphs, then their images, then the compiler's cache.
+//! Builds packs: first the graphs, then their images, and then the compiler's cache.
+//!
+//! - The same input gives the same bytes and the same warnings, whatever is reused from the
+//!   previous build.
+//! - A packed material draws as its source does, apart from compression, whatever an instance
+//!   overrides.
+//! - The output is replaced in one step, and never overwrites a file that an input reads.
 
 mod atomic;
 mod baking;
@@ -54,9 +60,10 @@ pub struct Packer {
     pub node_libraries: Vec<PathBuf>,
     /// The formats that a search of a directory takes too, besides those that the loader asks for.
     pub also: Vec<matgraph_graph::SceneFormat>,
-    /// The game's features and names. With others, its library rebuilds the cache as it goes.
+    /// The game's features and names. If the game has others, it ignores the cache, and compiles
+    /// materials as it adds them.
     pub shader: ShaderOptions,
-    /// As the game's [`Options`](crate::Options) have it.
+    /// The shader budget, as the game's [`Options`](crate::Options) have it.
     pub shader_budget: Option<usize>,
     /// The most pipelines for each pass. A library that uses the pack starts on those.
     pub pipeline_budget: Option<usize>,
@@ -76,7 +83,7 @@ pub struct Packer {
     /// Whether the mip levels of a roughness image take in the bumps that its material's normal map
     /// loses there. By default they do not, and distant metal may sparkle.
     pub roughens_bumps: bool,
-    /// Is told how many images are done, and how many there are.
+    /// Is called with how many images are done, and how many there are.
     pub progress: Arc<dyn Fn(usize, usize) + Send + Sync>,
 }
 
@@ -90,15 +97,15 @@ pub struct PackReport {
     pub programs: usize,
     /// The shaders of the merge plan.
     pub shaders: usize,
-    /// The distinct WGSL modules of those in all passes.
+    /// The distinct WGSL modules of those shaders in all passes.
     pub pass_variants: usize,
     /// Images, composites included.
     pub images: usize,
-    /// Those of them that the previous build did not have.
+    /// How many of the images the previous build did not have.
     pub new_images: usize,
     /// The size of the library.
     pub bytes: usize,
-    /// Whether it equals the previous one, whose file is then left alone.
+    /// Whether the result equals the previous build, whose file is then left alone.
     pub is_unchanged: bool,
     /// What is approximated, and the images that could not be read.
     pub warnings: Diagnostics,
@@ -151,7 +158,7 @@ impl Packer {
         self.keeps_coverage || self.roughens_bumps
     }
 
-    /// `save` is given the finished library.
+    /// Packs some files, and gives the finished pack to `save`.
     fn pack_files(
         &self,
         materials: &[(MaterialFile<'_>, &Material)],

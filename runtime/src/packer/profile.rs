@@ -18,7 +18,7 @@ pub enum Profile {
     Etc2,
 }
 
-/// The numbers are those that a pack stores.
+/// A family of compressed formats. The numbers are those that a pack stores.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Family {
     Bc = 1,
@@ -36,7 +36,7 @@ impl Profile {
         ["desktop", "mobile", "web", "astc", "etc2"][self as usize]
     }
 
-    /// From the best.
+    /// The profile's families, from the best.
     pub(super) fn families(self) -> &'static [Family] {
         match self {
             Profile::Desktop => &[Family::Bc],

@@ -252,7 +252,8 @@ fn check_node_library(folder: &Path) -> Result<(), Diagnostic> {
 }
 
 impl HostTable {
-    /// The compiler would refuse too many names as well, but for each material and without a place.
+    /// Refuses a host with too many names. The compiler would too, but once for each material, and
+    /// without a place in this file.
     fn check_names(&self, source: &Source) -> Result<(), Diagnostic> {
         for (key, names) in
             [("attributes", &self.attributes), ("object_values", &self.object_values)]

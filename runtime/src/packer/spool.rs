@@ -1,4 +1,5 @@
-//! Holds baked images until the pack is written, so that memory follows one image and not all.
+//! Holds baked images on disk until the pack is written, so that memory use depends on the largest
+//! image and not on all of them.
 
 use std::io::{self, Cursor, Read, Seek, Write};
 use std::path::Path;
@@ -32,7 +33,8 @@ impl Spool {
         Spool::new(Cursor::new(Vec::new()))
     }
 
-    /// A file without a name, on the output's disk if it can be, since the system's folder may be in memory.
+    /// Makes a file without a name, on the output's disk if possible, since the system's temporary
+    /// folder may be in memory.
     pub(super) fn beside(output: &Path) -> Result<Spool, Diagnostic> {
         let output = std::path::absolute(output).map_err(|error| unwritable(&error))?;
         let folder = output.ancestors().skip(1).find(|folder| folder.is_dir()).unwrap_or(&output);

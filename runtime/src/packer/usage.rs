@@ -28,15 +28,16 @@ pub(super) enum MipCurve {
     #[default]
     Unsampled,
     Agreed(Transfer),
-    /// Its readers disagree, so each makes its own levels when the pack is loaded.
+    /// The image's readers disagree on the curve, so each makes its own levels when the pack is
+    /// loaded.
     Disputed,
 }
 
-/// A graph with its defaults, or a material: what the pack stores some textures for.
+/// Something that the pack stores textures for: a graph with its defaults, or a material.
 pub(super) struct TextureOwner<'m> {
     /// The textures that the pack stores for it.
     pub(super) stored: Vec<&'m Texture>,
-    /// What its nodes read, but for the parts of the `joined` composites.
+    /// The textures that the owner's nodes read, except the parts of the `joined` composites.
     read: Vec<(&'m Texture, Reads)>,
     /// The composites that become one packed image each.
     joined: Vec<ResolvedComposite<'m>>,
@@ -72,7 +73,8 @@ impl Usage {
         self.mip_curve = self.mip_curve.join(other.mip_curve);
     }
 
-    /// Settles an image that no node samples. A host may give it to any other material.
+    /// Keeps the whole of an image that no node samples, since a host may give it to any other
+    /// material.
     pub(super) fn or_whole(mut self, texture: &Texture) -> Usage {
         if self.mip_curve == MipCurve::Unsampled {
             self.reads.channels = RGBA;
@@ -98,7 +100,7 @@ pub(super) fn needs_baking(texture: &Texture) -> bool {
     !texture.is_none() && texture.host_name().is_none() && !texture.is_view()
 }
 
-/// Every string that may reach a port which names a layer, in order. Some name none.
+/// Every string that may reach a port which names a layer, sorted. Some of them may name no layer.
 pub(super) fn layer_names<'m>(materials: impl Iterator<Item = &'m Material>) -> Vec<SmolStr> {
     let (mut names, mut graphs, mut seen) = (BTreeSet::new(), Vec::new(), FxHashSet::default());
     let mut add = |value: &Value| {
@@ -135,7 +137,7 @@ pub(super) fn layer_names<'m>(materials: impl Iterator<Item = &'m Material>) -> 
 }
 
 impl<'m> TextureOwner<'m> {
-    /// A graph stores its defaults and its literals.
+    /// The owner for a graph, which stores its defaults and its literals.
     pub(super) fn graph(
         defaults: &'m Material,
         reads: &'m TextureReads<'m>,
@@ -144,7 +146,7 @@ impl<'m> TextureOwner<'m> {
         TextureOwner::new(defaults, defaults.textures().collect(), reads, baker)
     }
 
-    /// A material stores the values of its parameters.
+    /// The owner for a material, which stores the values of its parameters.
     pub(super) fn material(
         material: &'m Material,
         reads: &'m TextureReads<'m>,
@@ -209,7 +211,8 @@ impl<'m> TextureOwner<'m> {
         }
     }
 
-    /// Stores the parts of these composites one by one. Gives whether there were any.
+    /// Stores the parts of some composites separately, and returns whether there were any such
+    /// composites.
     pub(super) fn unjoin(&mut self, is_unwanted: impl Fn(&Texture) -> bool) -> bool {
         let unwanted: Vec<_> =
             self.joined.extract_if(.., |composite| is_unwanted(&composite.texture)).collect();
@@ -263,7 +266,8 @@ impl<'m> ResolvedComposite<'m> {
         self.parts.iter().all(|(part, _)| readers[&part.raw()] == self.count_of(part))
     }
 
-    /// An optional composite stands for separate samples, so joining must change no texel.
+    /// Whether a composite's parts can be joined. An optional composite stands for separate
+    /// samples, so joining it must change no texel.
     fn can_be_joined(&self, node: &CompositeNode<'_>, baker: &Baker<'_>) -> bool {
         let parts = || self.parts.iter().map(|(part, _)| *part);
         if !self.texture.is_composite() || !parts().all(needs_baking) {
@@ -278,8 +282,9 @@ impl<'m> ResolvedComposite<'m> {
     }
 }
 
-/// A graph stores a literal once, as a view of the composite of its defaults. So a material has no
-/// composite of its own where a node has both a literal and an overridden part.
+/// Whether a material can have its own composite for a node. A graph stores each literal only once,
+/// as a view of the composite of its defaults. So it cannot if the node has both a literal and an
+/// overridden part.
 fn fits_stored_literals(node: &CompositeNode<'_>, material: &Material, values: &[&Value]) -> bool {
     let inputs = || node.parts.iter().flatten().map(|part| part.input);
     let is_literal = |input: &Input| match input {

@@ -13,7 +13,7 @@ use crate::checked::checked;
 use crate::pipelines::PipelineState;
 use crate::{Options, PassDescriptor};
 
-/// The first pipeline that needs a module makes it.
+/// A shader module, which is made by the first pipeline that needs it.
 pub(super) type Module = OnceLock<Result<wgpu::ShaderModule, Diagnostics>>;
 
 pub(crate) struct Builder {
@@ -27,11 +27,11 @@ pub(crate) struct Builder {
 pub(crate) struct HostPass {
     pub(crate) descriptor: PassDescriptor,
     pub(crate) source: PassSource,
-    /// No other version of any pass has this.
+    /// A number that no other version of any pass has.
     pub(crate) number: u32,
-    /// Passes with equal sources have the same one, and so the same modules.
+    /// A number that passes with equal sources share, so that they also share modules.
     pub(crate) source_number: u32,
-    /// By the layout of the material bind group.
+    /// The pipeline layout for each layout of the material bind group.
     layouts: Mutex<Vec<(wgpu::BindGroupLayout, wgpu::PipelineLayout)>>,
 }
 
@@ -118,7 +118,7 @@ impl Builder {
         }
     }
 
-    /// `others` are the passes that exist, whose modules this one may share.
+    /// Prepares a pass. `others` are the passes that exist, whose modules this one may share.
     pub(crate) fn pass<'o>(
         &self,
         descriptor: PassDescriptor,
@@ -232,7 +232,8 @@ impl Builder {
         checked(device, create).map_err(explain)
     }
 
-    /// Our own check points at the host's line, but costs a second parse, so it waits for an error.
+    /// Explains why wgpu refused a pipeline. Our own validation points at the host's line, but
+    /// costs a second parse, so it runs only after an error.
     pub(super) fn explain(&self, order: &Order, cause: String) -> Diagnostics {
         let ours = order.choice.shader.validate(Some(&order.pass.source), &self.options).err();
         ours.unwrap_or_else(|| refused(&order.pass.descriptor, cause).into())

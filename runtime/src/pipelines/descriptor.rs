@@ -69,7 +69,7 @@ pub(crate) enum ColorTarget {
 
 #[derive(Clone, Debug, PartialEq, Hash)]
 pub(crate) enum EntryPoints {
-    /// The source has only one for each stage.
+    /// The source has only one entry point for each stage.
     Only,
     Render {
         vertex: String,
@@ -81,7 +81,7 @@ pub(crate) enum EntryPoints {
 type CreatePipeline =
     dyn Fn(&wgpu::Device, wgpu::RenderPipelineDescriptor<'_>) -> wgpu::RenderPipeline + Send + Sync;
 
-/// Closures cannot be compared, so a hook equals only its own clones.
+/// The host's hook. Closures cannot be compared, so a hook equals only its own clones.
 #[derive(Clone)]
 pub(crate) struct Hook(pub(crate) Arc<CreatePipeline>);
 
@@ -262,7 +262,7 @@ impl PassDescriptor {
         PassDescriptor { multiview_mask: Some(mask), ..self }
     }
 
-    /// Gives the pass so many bytes of `var<immediate>`. The device needs `IMMEDIATES`.
+    /// Gives the pass this many bytes of `var<immediate>`. The device needs `IMMEDIATES`.
     pub fn immediates(self, bytes: u32) -> Self {
         PassDescriptor { immediate_bytes: bytes, ..self }
     }
@@ -310,7 +310,8 @@ impl PassDescriptor {
         PassDescriptor { hook: Some(Hook(Arc::new(hook))), ..self }
     }
 
-    /// Tells the pass from others, in later runs too. Its code and its bind groups do not count.
+    /// A hash that tells the pass from others, in later runs too. Its code and its bind groups are
+    /// not part of it.
     pub(crate) fn fingerprint(&self) -> u64 {
         let source = (
             &self.name,

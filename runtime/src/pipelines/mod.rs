@@ -1,7 +1,11 @@
-//! The cache of modules and pipelines.
+//! The cache of shader modules and pipelines, and the jobs that build them.
 //!
-//! A module is what a pass needs of a shader, and a pipeline is a module with targets, a render
-//! state and assumptions. No value of any material is part of these keys.
+//! A module is the WGSL of one pass with one shader. A pipeline is a module with targets, a render
+//! state and assumptions.
+//!
+//! - No value of any material is part of a key, so materials share entries.
+//! - Entries are counted by their users, and freed with the last.
+//! - A failure is cached like a success, so a broken pipeline is not built again in every frame.
 
 mod build;
 mod descriptor;
@@ -31,11 +35,11 @@ pub(crate) type Built = Result<Pipeline, Diagnostics>;
 
 /// What to build.
 pub(crate) struct PipelineRequest<'r> {
-    /// Already cut for the pass.
+    /// The shader, already cut for the pass.
     pub(crate) choice: ShaderChoice,
     pub(crate) pass: &'r Arc<HostPass>,
     pub(crate) state: PipelineState,
-    /// For labels: the material that asks first.
+    /// The name of the first material that asks, for labels.
     pub(crate) material: &'r str,
     pub(crate) caches: &'r PackCaches,
 }
@@ -55,11 +59,13 @@ struct PipelineId {
 
 struct Entry {
     module: ModuleKey,
-    /// `None` while a worker has it. Failures are kept too, so that none is built in every frame.
+    /// The result, or `None` while a worker is building it. Failures are kept too, so that none is
+    /// built again in every frame.
     built: Option<Built>,
 }
 
-/// A browser says only later whether a pipeline is valid, and an invalid one would void the host's frame.
+/// A pipeline that may still turn out invalid. A browser says that only later, and using an invalid
+/// one would void the host's frame.
 struct Attempt {
     built: Built,
     verdict: Verdict,
@@ -69,11 +75,11 @@ struct Attempt {
 pub(crate) struct Pipelines {
     pub(crate) builder: Arc<Builder>,
     workers: Workers<PipelineKey, Attempt>,
-    /// Those whose verdicts are still to come.
+    /// The pipelines whose verdicts are still to come.
     unjudged: Vec<(PipelineKey, Attempt)>,
     modules: Pool<ModuleKey, ModuleId, Arc<Module>>,
     entries: Pool<PipelineKey, PipelineId, Entry>,
-    /// Whether the caller will wait, and so can as well do the work.
+    /// Whether the caller will wait, and so may as well do the work itself.
     pub(crate) is_blocking: bool,
 }
 
@@ -119,7 +125,8 @@ impl Pipelines {
             let module = self.modules.acquire(id, |_, _| Arc::default());
             let order = Order::new(request, self.modules[module].clone());
             let builder = self.builder.clone();
-            // What is built ahead for any material goes first, since it shows them all.
+            // A pipeline that is built ahead for all materials goes first, since it lets every one
+            // of them show.
             let cost = if request.material.is_empty() { 0 } else { request.choice.build_cost() };
             self.workers.queue(key, priority, cost, move || {
                 let (built, verdict) = Verdict::on(|| builder.pipeline(&order));
@@ -160,7 +167,7 @@ impl Pipelines {
         }
     }
 
-    /// `None` until the pipeline is built, and once it is freed.
+    /// A finished pipeline, or `None` before it is built and after it is freed.
     #[inline]
     pub(crate) fn get(&self, key: PipelineKey) -> Option<&Built> {
         self.entries.get(key)?.built.as_ref()
@@ -170,7 +177,7 @@ impl Pipelines {
         matches!(self.get(key), Some(Ok(_)))
     }
 
-    /// Lets the workers have what a blocking caller has not waited for.
+    /// Gives the workers the jobs that a blocking caller queued but did not wait for.
     pub(crate) fn hand_over(&mut self) {
         if !self.is_blocking {
             self.workers.hand_over();
@@ -186,8 +193,8 @@ impl Pipelines {
         WorkCount { pending: pending + self.unjudged.len(), done: done - self.unjudged.len() }
     }
 
-    /// Takes in what the workers have built, and gives whether there was any. Nobody asks how the
-    /// interpreter's turned out, so those errors become warnings.
+    /// Takes in what the workers have built, and returns whether there was anything. No caller asks
+    /// how an interpreter's build turned out, so its errors become warnings.
     pub(crate) fn receive(&mut self, warnings: &mut Diagnostics) -> bool {
         let mut arrived = std::mem::take(&mut self.unjudged);
         arrived.extend(self.workers.take());

@@ -1,5 +1,5 @@
-//! A material's render state in one pass, in wgpu's terms. What the pass has no use for is left
-//! out, so that it splits no pipelines.
+//! A material's render state in one pass, in wgpu's terms. Whatever the pass has no use for is left
+//! out, so that it does not make pipelines differ.
 
 use matgraph_graph::{
     Blend, BlendFactor, BlendOperation, Compare, Cull, Preset, RenderState, Stencil,
@@ -27,7 +27,7 @@ pub(crate) struct PipelineState {
 }
 
 impl PipelineState {
-    /// `None` if the material would write nothing in the pass.
+    /// The state of a material in a pass, or `None` if the material would write nothing there.
     pub(crate) fn of(mut state: RenderState, pass: &HostPass) -> Option<PipelineState> {
         if pass.is_compute() {
             return Some(PipelineState::without_targets(state.preset()));
@@ -89,7 +89,7 @@ impl PipelineState {
         })
     }
 
-    /// A compute pass has a use only for what `mg_coverage` does.
+    /// The state in a compute pass, where only the behaviour of `mg_coverage` matters.
     fn without_targets(coverage: Preset) -> PipelineState {
         PipelineState {
             coverage,
@@ -111,7 +111,8 @@ impl PipelineState {
         constants
     }
 
-    /// A material's blend leaves out the targets that the device cannot blend.
+    /// The state of one colour target. A material's blend is not applied to a target that the
+    /// device cannot blend.
     pub(super) fn target(
         &self,
         target: &ColorTarget,

@@ -1,4 +1,8 @@
-//! The store's tables on the GPU.
+//! The store's tables on the GPU: storage buffers, or textures on the downlevel tier.
+//!
+//! - An upload writes only the ranges that the store's commit lists. Many small ones go in one
+//!   compute dispatch, where the device has compute shaders.
+//! - A table that outgrows its buffer gets a larger one, which makes every bind group out of date.
 
 mod page;
 mod scatter;
@@ -13,11 +17,12 @@ use self::page::{GpuPage, WIDTH};
 use self::scatter::Scatter;
 use crate::checked::scoped;
 
-/// With more writes than this, those that are not long are scattered.
+/// If a frame has more writes than this, the short ones are scattered by a compute shader.
 const MOST_WRITES: usize = 16;
 const LONG_RUN: usize = 1024;
 
-/// Half a megabyte, since a frame in which a buffer grows takes a millisecond longer.
+/// The first size of a table, in chunks. It is half a megabyte, since a frame in which a buffer
+/// grows takes a millisecond longer.
 const FIRST_CAPACITY: usize = 1 << 15;
 
 pub(crate) struct GpuTables {
@@ -37,7 +42,8 @@ pub(crate) struct Upload {
 }
 
 impl GpuTables {
-    /// If the device is lost or full, the first upload finds out.
+    /// Makes the tables. This cannot fail: if the device is lost or full, the first upload finds
+    /// out.
     pub(crate) fn new(
         device: &wgpu::Device,
         queue: &wgpu::Queue,
@@ -65,7 +71,7 @@ impl GpuTables {
         self.pages.values().map(|page| (page.capacity() * CHUNK_BYTES) as u64).sum()
     }
 
-    /// `None` until the first upload that has this table.
+    /// What to bind for a table, or `None` until an upload has had that table.
     pub(crate) fn resource(&self, table: TableId) -> Option<wgpu::BindingResource<'_>> {
         self.pages.get(&table).map(GpuPage::resource)
     }

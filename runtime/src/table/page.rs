@@ -11,7 +11,7 @@ pub(super) enum GpuPage {
 }
 
 impl GpuPage {
-    /// A texture on the downlevel tier, and else a storage buffer.
+    /// Makes a page: a texture on the downlevel tier, and otherwise a storage buffer.
     pub(super) fn new(device: &wgpu::Device, table: TableId, tier: Tier, chunks: usize) -> GpuPage {
         let label = &format!("matgraph table {table:?}");
         if tier != Tier::Downlevel {

@@ -1,7 +1,8 @@
 //! Writes many scattered chunks in one dispatch. A copy for each would cost the CPU microseconds.
 
 const WORKGROUP: usize = 64;
-/// Within every device's count of workgroups, and its largest binding.
+/// The most chunks in one dispatch, which fits every device's count of workgroups and its largest
+/// binding.
 const MOST_AT_ONCE: usize = 1 << 20;
 
 /// The index of a chunk, and its words.
@@ -10,7 +11,7 @@ pub(super) type Change = [u32; 5];
 pub(super) struct Scatter(wgpu::ComputePipeline);
 
 impl Scatter {
-    /// `None` for a device that has no compute shaders.
+    /// Makes the compute pipeline, or returns `None` on a device that has no compute shaders.
     pub(super) fn new(device: &wgpu::Device) -> Option<Scatter> {
         (device.limits().max_compute_workgroup_size_x as usize >= WORKGROUP).then(|| {
             Scatter(device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {

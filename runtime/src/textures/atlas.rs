@@ -18,7 +18,7 @@ const PORTABLE_SIDE: u32 = 8192;
 pub(super) struct Atlas {
     grid: TileGrid,
     tile: [u32; 2],
-    /// That of the whole.
+    /// The header of the joined image.
     pub(super) header: Header,
 }
 
@@ -27,7 +27,8 @@ fn is_within_reach(tile: &&TileFile) -> bool {
 }
 
 impl Atlas {
-    /// `None` if a tile cannot be read. It warns of whatever the image loses.
+    /// Lays out a set of tiles, and warns of whatever the image loses. Returns `None` if a tile
+    /// cannot be read.
     pub(super) fn plan(
         set: &Path,
         tiles: &[TileFile],
@@ -122,7 +123,8 @@ pub(super) fn join(
     Some(levels)
 }
 
-/// The next side that can be halved until it is under 32 texels. A set has no mip level in which tiles share a texel.
+/// Rounds a side up to one that can be halved until it is under 32 texels. That matters because a
+/// set has no mip level in which tiles share a texel.
 fn halvable(side: u32) -> u32 {
     side.next_multiple_of(1 << (side.max(16).ilog2() - 4))
 }

@@ -33,13 +33,14 @@ pub struct ImageChecker {
     resolver: Arc<dyn Resolver>,
     options: ShaderOptions,
     decodes: bool,
-    /// By the raw texture.
+    /// What is known of each image, by its raw texture.
     examined: Mutex<FxHashMap<Texture, Arc<OnceLock<Examined>>>>,
 }
 
 #[derive(Default)]
 struct Examined {
-    /// That of the image, or of the atlas of its tiles. `None` if it is absent or broken.
+    /// The header of the image, or of the atlas of its tiles. It is `None` if the image is absent
+    /// or broken.
     header: Option<Header>,
     warnings: Diagnostics,
 }
@@ -116,7 +117,8 @@ impl ImageChecker {
         Some(u64::from(width) * u64::from(height))
     }
 
-    /// Other threads that want the same image wait, and those that want another do not.
+    /// Examines an image once. Other threads that want the same image wait, and those that want
+    /// another do not.
     fn examined(&self, texture: &Texture) -> Arc<OnceLock<Examined>> {
         // A view stands for a packed image.
         let texture = texture.channels().find_map(|(part, _)| part).map_or(texture, |own| own.0);

@@ -13,7 +13,8 @@ struct PartImage<'t> {
     origin: Origin,
 }
 
-/// `None` without any part. Each tile has the size of the largest of any part, and a part with fewer tiles repeats.
+/// Joins the parts into one image, or returns `None` if there is no part. Each tile has the largest
+/// size of any part, and a part with fewer tiles repeats.
 pub(super) fn join(
     composite: &Composite,
     resolver: &dyn Resolver,
@@ -78,7 +79,8 @@ pub(super) fn join(
     Some(levels)
 }
 
-/// The compiler samples a host's texture on its own where it can, so this is for the other places.
+/// The warning for a host's texture in a composite. The compiler samples such a texture separately
+/// where it can, so this is only for the other cases.
 pub(crate) fn unjoined_host(name: &str) -> Diagnostic {
     let message = format!(
         "the host's `{name}` cannot be copied into a composite, so its channel holds the default"
@@ -93,7 +95,7 @@ impl PartImage<'_> {
         [0, 1].map(|axis| (self.image.size[axis] / self.origin.tiles.cells()[axis]).max(1))
     }
 
-    /// Rows count from the bottom.
+    /// One tile of the part. Rows count from the bottom.
     fn tile(&self, cell: [u32; 2]) -> Raster {
         let size = self.tile_size();
         let corner = atlas::corner(self.origin.tiles, cell, size);

@@ -38,7 +38,7 @@ impl Abilities {
         }
     }
 
-    /// Those of the CPU, which samples the largest level at any depth.
+    /// The abilities of the CPU evaluator, which samples only the largest level, at any depth.
     pub(crate) const CPU: Abilities = Abilities {
         features: Features::TEXTURE_FORMAT_16BIT_NORM.union(Features::FLOAT32_FILTERABLE),
         device_side: u32::MAX,
@@ -132,7 +132,7 @@ impl Abilities {
             && !is_compressed_volume
     }
 
-    /// For 16-bit integers or 32-bit floats that the device cannot filter.
+    /// Rounds 16-bit integers or 32-bit floats to half floats, if the device cannot filter them.
     fn filterable(
         &self,
         levels: Levels,
@@ -179,7 +179,8 @@ impl Abilities {
     }
 }
 
-/// The levels in bytes that an sRGB format decodes, or else as linear values at a greater depth.
+/// Converts levels so that a sampler gives linear values: to bytes that an sRGB format decodes, or
+/// else to linear values at a greater depth.
 fn decodable(levels: Levels, transfer: Transfer) -> Levels {
     let (channels, depth) = (levels.channels, levels.depth());
     if transfer == Transfer::Srgb && levels.format.add_srgb_suffix() != levels.format {

@@ -9,7 +9,7 @@ use crate::bindings::layouts::{Layouts, view_dimension};
 /// Whether a host's view may be in the bind groups of materials that do not read it.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Sharing {
-    /// Only if its texture's usages show that no pass can write it.
+    /// The view is shared only if its texture's usages show that no pass can write it.
     ByUsage,
     Always,
 }
@@ -27,7 +27,7 @@ struct Host {
 #[derive(Clone)]
 pub(super) struct Given {
     pub(super) view: wgpu::TextureView,
-    /// By dimension: whether the view can be bound so.
+    /// For each dimension, whether the view can be bound as that.
     fits: [bool; Dimension::ALL.len()],
     /// Whether a pass may write the view, so that only its readers may bind it.
     pub(super) is_exclusive: bool,
@@ -72,7 +72,8 @@ impl Given {
     }
 }
 
-/// The scene's colour changes between the passes of a frame, and must not make every group stale.
+/// Whether only a view's readers may bind it. The scene's colour always counts, since it changes
+/// between the passes of a frame, and must not make every group stale.
 fn is_exclusive(name: &str, view: &wgpu::TextureView, sharing: Sharing) -> bool {
     let written = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::STORAGE_BINDING;
     sharing == Sharing::ByUsage
@@ -91,7 +92,7 @@ impl HostViews {
         })
     }
 
-    /// Gives the images of that name.
+    /// Sets the view for a name, and returns the images of that name.
     pub(super) fn set(&mut self, name: &str, given: Option<Given>) -> Vec<ImageId> {
         let host = self.0.entry(name.to_owned()).or_default();
         host.given = given;

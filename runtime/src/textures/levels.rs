@@ -9,11 +9,12 @@ use super::raster::{Channels, Depth, Raster};
 
 #[derive(Clone)]
 pub(crate) struct Levels {
-    /// Never an sRGB one.
+    /// The format, which is never an sRGB one.
     pub(crate) format: TextureFormat,
-    /// That of one slice of the first level here.
+    /// The size of one slice of the first level here.
     pub(crate) size: [u32; 2],
-    /// From the largest. There is at least one, and each has all the slices of an array, a cube or a volume.
+    /// The levels, from the largest. There is at least one, and each has all the slices of an
+    /// array, a cube or a volume.
     pub(crate) levels: Vec<Vec<u8>>,
     pub(crate) slices: u32,
     pub(crate) channels: Channels,
@@ -63,8 +64,8 @@ pub(crate) fn is_aligned(format: TextureFormat, [width, height]: [u32; 2]) -> bo
     width.is_multiple_of(across) && height.is_multiple_of(down)
 }
 
-/// The first of `count` levels that is at most `side` wide and high, or else the last. Only those count
-/// that can be a texture's largest.
+/// The first of `count` levels that is at most `side` wide and high, or else the last. Only a level
+/// that can be a texture's largest counts.
 pub(crate) fn first_within(format: TextureFormat, size: [u32; 2], count: u32, side: u32) -> u32 {
     let usable =
         || (0..count).filter(|&level| level == 0 || is_aligned(format, level_size(size, level)));
@@ -88,7 +89,7 @@ impl From<Raster> for Levels {
 }
 
 impl Levels {
-    /// From the slices of each level, which are all in one format.
+    /// Makes an image from the slices of each level, which must all have one format.
     pub(crate) fn of_rasters(
         levels: impl IntoIterator<Item = impl IntoIterator<Item = Raster>>,
         origin: Origin,
@@ -129,7 +130,7 @@ impl Levels {
         self.levels.len() > 1 || self.size != self.origin.size
     }
 
-    /// That of its rasters.
+    /// The depth of the image's rasters.
     pub(crate) fn depth(&self) -> Depth {
         Depth::of(self.format).unwrap_or_else(|| formats::decoded_depth(self.format))
     }
@@ -174,12 +175,12 @@ impl Levels {
         )
     }
 
-    /// In a format that a raster can have.
+    /// The same image, decoded to a format that a raster can have.
     pub(crate) fn decoded(self) -> Levels {
         if Depth::of(self.format).is_some() { self } else { self.map(|raster| raster) }
     }
 
-    /// That of one tile of the first level here.
+    /// The size of one tile of the first level here.
     pub(crate) fn tile_size(&self) -> [u32; 2] {
         [0, 1].map(|axis| (self.size[axis] / self.origin.tiles.cells()[axis]).max(1))
     }
@@ -198,7 +199,7 @@ impl Levels {
         (width | height).trailing_zeros()
     }
 
-    /// With further levels up to `count` in all, averaged under `transfer`.
+    /// Adds smaller levels, up to `count` in all, averaged under `transfer`.
     pub(crate) fn extended(self, count: u32, transfer: Transfer) -> Levels {
         let mut plain = self.decoded();
         for level in plain.count()..count {

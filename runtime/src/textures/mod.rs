@@ -1,4 +1,13 @@
-//! The store's images on the GPU. A worker reads each from its file, or the host gives its view.
+//! The store's images on the GPU. A worker reads each from its file, or the host gives its own
+//! view.
+//!
+//! `read.rs` gets an image's texels, `formats/` decodes them, `fitting.rs` converts them for the
+//! device, and `upload.rs` makes the texture. Under a budget, `streaming.rs` decides each image's
+//! size.
+//!
+//! - A frame never waits for an image. Until one arrives, a stand-in is bound in its place.
+//! - An image that is read again stays as it was until the new one is whole.
+//! - An image that cannot be read gives a warning, and never an error.
 
 mod atlas;
 pub(crate) mod check;
@@ -43,7 +52,7 @@ pub(crate) struct Textures {
     hosts: HostViews,
     /// The images for whose files the resolver has answered "not yet", with those files.
     awaited: FxHashMap<ImageId, Awaited>,
-    /// With an image budget.
+    /// The streamer, if there is an image budget.
     streamer: Option<Streamer>,
     /// The textures that wait for their texels, in the order in which they get them.
     arrivals: VecDeque<(ImageId, Arrival)>,
@@ -52,7 +61,7 @@ pub(crate) struct Textures {
     has_warned_of_budget: bool,
     /// The bytes that the last frame copied to textures.
     pub(crate) copied_bytes: u64,
-    /// By dimension.
+    /// For each dimension, the texture that is bound in place of an absent image.
     stand_ins: [OnceLock<Uploaded>; Dimension::ALL.len()],
     /// What the library has yet to pass on to the store and the bind groups.
     pub(crate) changes: Vec<ImageChange>,
@@ -74,7 +83,7 @@ struct Image {
     uploaded: Option<Uploaded>,
     /// Whether only the groups of its readers may bind the image.
     is_exclusive: bool,
-    /// The image's files, unless they are being read.
+    /// The versions of the image's files, unless they are being read.
     stamps: Stamps,
     /// Whether the last reading found any of its files.
     had_files: bool,
@@ -117,7 +126,7 @@ impl Textures {
         }
     }
 
-    /// Follows the store's images.
+    /// Applies the store's events about images.
     pub(crate) fn apply(&mut self, events: &Events, store: &Store) {
         for &id in &events.dropped_images {
             let Some(image) = self.images.remove(&id) else { continue };
@@ -226,7 +235,8 @@ impl Textures {
             }
             self.awaited.remove(&id);
             let arrival = reading.take_arrival(&self.uploader, &image.request);
-            // A change of size finds the same flaws again.
+            // Reading an image at another size finds the same flaws again, so those are not
+            // reported twice.
             let is_resizing =
                 self.streamer.as_ref().is_some_and(|streamer| streamer.is_resizing(id));
             if !is_resizing || arrival.is_none() {
@@ -243,7 +253,8 @@ impl Textures {
                     self.arrivals.push_back((id, arrival))
                 }
                 Some(arrival) => self.show(id, arrival),
-                // A broken file may be half saved, so the old image stays. A deleted one goes.
+                // A broken file may be half saved, so the old image stays. The image of a deleted
+                // file is dropped.
                 None => {
                     let is_deleted = had_files && !image.had_files;
                     if let Some(streamer) = &mut self.streamer {
@@ -277,8 +288,9 @@ impl Textures {
         });
     }
 
-    /// A frame's share of streaming. A new view costs the bindless tier a bind group of all images, so
-    /// frames take turns: one plans the next loads, one shows what is whole, and all but that copy texels.
+    /// Does one frame's share of streaming. On the bindless tier, a new view costs a bind group of
+    /// all images. So frames take turns: one plans the next loads, one shows the textures that are
+    /// whole, and every frame but that one copies texels.
     pub(crate) fn stream(&mut self) -> Result<(), Error> {
         let Some(frame) = self.streamer.as_mut().map(Streamer::end_frame) else { return Ok(()) };
         self.copied_bytes = 0;
@@ -299,9 +311,11 @@ impl Textures {
         }
     }
 
-    /// Copies at least one buffer, if any waits, and gives the bytes of all.
+    /// Copies waiting texels to their textures, and returns how many bytes that was. It always
+    /// copies at least one buffer, if any waits.
     fn copy_texels(&mut self, most_bytes: u64) -> Result<u64, Error> {
-        /// Recording the copies of a small buffer takes as long as for a large one.
+        /// The count is limited too, since recording the copies of a small buffer takes as long as
+        /// for a large one.
         const MOST_BUFFERS: usize = 32;
         if self.arrivals.is_empty() {
             return Ok(0);
@@ -377,7 +391,8 @@ impl Textures {
         Ok(())
     }
 
-    /// An image without a view stays as exclusive as it was, so that giving one again keeps its groups.
+    /// Updates an image after the host has set its view. An image without a view stays as exclusive
+    /// as it was, so that giving it one again keeps its bind groups.
     fn follow_host(&mut self, name: &str, id: ImageId) {
         let Some(image) = self.images.get_mut(&id) else { return };
         let fits = |given: &&Given| {
@@ -455,7 +470,7 @@ impl Textures {
         sizes.filter(|&bytes| bytes > 0)
     }
 
-    /// Those of the textures that are not whole yet.
+    /// The bytes of the textures that are not whole yet.
     pub(crate) fn arriving_bytes(&self) -> u64 {
         self.arrivals
             .iter()

@@ -30,7 +30,7 @@ pub(crate) struct Raster {
     pub(crate) size: [u32; 2],
     pub(crate) channels: Channels,
     pub(crate) depth: Depth,
-    /// Row by row from the top, little-endian.
+    /// The texels, row by row from the top, in little-endian order.
     pub(crate) bytes: Vec<u8>,
 }
 
@@ -50,7 +50,7 @@ pub(crate) fn on_color([r, g, b, a]: [f32; 4], curve: impl Fn(f32) -> f32) -> [f
 }
 
 impl Depth {
-    /// That of a format which a raster can have.
+    /// The depth of a format that a raster can have.
     pub(crate) fn of(format: TextureFormat) -> Option<Depth> {
         FORMATS.iter().find(|(_, formats)| formats.contains(&format)).map(|&(depth, _)| depth)
     }
@@ -63,7 +63,7 @@ impl Depth {
         }
     }
 
-    /// The least that holds the values of both.
+    /// The smallest depth that holds the values of both.
     pub(crate) fn join(self, other: Depth) -> Depth {
         match (self.min(other), self.max(other)) {
             (Depth::Half, Depth::Word) => Depth::Float,
@@ -82,7 +82,8 @@ impl Depth {
         }
     }
 
-    /// What is no finite number would spread through every mip level, so it is replaced.
+    /// Appends a number. A NaN or an infinity would spread through every mip level, so it is
+    /// replaced.
     #[inline]
     fn write(self, x: f32, bytes: &mut Vec<u8>) {
         let finite = |most: f32| if x.is_nan() { 0.0 } else { x.clamp(-most, most) };
@@ -138,7 +139,7 @@ impl Channels {
 }
 
 impl Raster {
-    /// `texel` is given a column and a row.
+    /// Makes a raster by calling `texel` with each column and row.
     pub(crate) fn from_fn(
         size: [u32; 2],
         channels: Channels,
@@ -211,7 +212,7 @@ impl Raster {
         }
     }
 
-    /// Scaled as a linear filter would, with its edges clamped.
+    /// The raster at another size, scaled as a linear filter would with its edges clamped.
     pub(crate) fn resized(mut self, size: [u32; 2]) -> Raster {
         while (0..2).all(|axis| self.size[axis] >= 2 * size[axis]) {
             self = self.halved(Transfer::Linear);
@@ -236,7 +237,8 @@ impl Raster {
             .map(|&lane| Curve::new(if lane == 3 { Transfer::Linear } else { transfer }, depth))
             .collect();
         let [width, height] = self.size.map(|side| side as usize);
-        // Each texel of the result covers two of a side, and the last covers three of an odd one.
+        // Each texel of the result covers two texels along a side. On a side of odd length, the
+        // last covers three.
         let spans = |side: usize| {
             (0..(side / 2).max(1))
                 .map(move |at| (2 * at, if 2 * at + 3 >= side { side } else { 2 * at + 2 }))

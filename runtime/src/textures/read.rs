@@ -28,8 +28,9 @@ pub(crate) fn open(
     open_for(texture, resolver, Features::empty(), u32::MAX, warnings)
 }
 
-/// The image of a texture, or else a warning, or an error for each file that has not arrived. Where
-/// there is a choice, it is in a format that `features` have, and lacks the levels above `side`.
+/// Reads the image of a texture. It fails with a warning, or with an error for each file that has
+/// not arrived. Where there is a choice, the image is in a format that `features` have, and lacks
+/// the levels above `side`.
 pub(crate) fn open_for(
     texture: &Texture,
     resolver: &dyn Resolver,
@@ -100,7 +101,7 @@ pub(super) fn decode(
     Some(levels)
 }
 
-/// The start of the form that suits the device, as far as the wanted levels go.
+/// Reads the start of the packed form that suits the device, as far as the wanted levels go.
 fn read_packed(image: &PackedImage, wanted: Wanted<'_>) -> Result<Vec<u8>, Diagnostic> {
     let layer =
         if image.forms().iter().any(|form| form.layer == wanted.layer) { wanted.layer } else { "" };

@@ -14,7 +14,7 @@ use crate::stamps::{Recorder, Stamps};
 pub(super) struct Reading {
     /// Which of the image's readings this is.
     pub(super) number: u32,
-    /// The files that are not there yet. With any, the rest of the reading does not count.
+    /// The files that have not arrived. If there are any, the rest of the result is ignored.
     pub(super) awaited: Vec<PathBuf>,
     pub(super) stamps: Stamps,
     pub(super) warnings: Diagnostics,
@@ -31,7 +31,7 @@ pub(super) struct Arrival {
 }
 
 impl Reading {
-    /// `side` is the longest that a 2D image should have.
+    /// Reads an image. `side` is the longest side that a 2D image should have.
     pub(super) fn new(
         uploader: &Uploader,
         request: &ImageRequest,
@@ -41,7 +41,8 @@ impl Reading {
         let mut warnings = Diagnostics::default();
         let recorder = Recorder::new(&uploader.options.resolver);
         let fitted = uploader.abilities.load(request, side, &recorder, &mut warnings);
-        // A pack is read without the resolver, so only the diagnostics know that it is late.
+        // A pack is read without the resolver, so only the diagnostics tell that a part of it has
+        // not arrived.
         let mut awaited = recorder.awaited();
         awaited.extend(
             warnings
@@ -58,7 +59,7 @@ impl Reading {
         reading
     }
 
-    /// `None` if the image cannot be read, or the device refuses it.
+    /// The new texture, or `None` if the image cannot be read or the device refuses it.
     pub(super) fn take_arrival(
         &mut self,
         uploader: &Uploader,

@@ -23,7 +23,8 @@ impl Sampler {
         }
     }
 
-    /// v points up. Unlike a GPU, this does not blend across the edges of a cube's faces.
+    /// Samples the image, with v pointing up. Unlike a GPU, this does not blend across the edges of
+    /// a cube's faces.
     pub(crate) fn sample(&self, [x, y, z]: [f32; 3]) -> [f32; 4] {
         let count = self.slices.len() as u32;
         let slice =

@@ -14,11 +14,12 @@ use rustc_hash::FxBuildHasher;
 
 /// The longest side of the largest of an image's small levels.
 pub(crate) const SMALL_SIDE: u32 = 64;
-/// A size on screen counts for so many frames, so that a host need not report it in each.
+/// For how many frames a reported size counts, so that a host need not report it in every frame.
 const REPORT_FRAMES: u64 = 60;
-/// More at once would only hold back what is wanted next.
+/// The most loads at once. More would only delay the images that are wanted next.
 const MOST_LOADS: usize = 12;
-/// A step that is there stays until another is worth this much more, so that equals do not swap.
+/// A step that is on the GPU stays until another is worth this many times as much, so that equal
+/// ones do not keep swapping.
 const INCUMBENT_WORTH: f32 = 1.25;
 
 /// One size that an image can have, with all smaller levels.
@@ -37,7 +38,8 @@ pub(super) struct Streamer {
 }
 
 struct Residence {
-    /// From the small levels up. An image that cannot change its size has one, and an absent one none.
+    /// The image's sizes, from its small levels up. An image that cannot change its size has one,
+    /// and an absent image has none.
     steps: Vec<Step>,
     current: usize,
     loading: Option<usize>,
@@ -51,7 +53,7 @@ struct Report {
     frame: u64,
 }
 
-/// A step above an image's small levels that could be on the GPU. The best is the least.
+/// A step above an image's small levels that could be on the GPU. The best candidate sorts first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Candidate {
     /// The bits of a positive float, which sort as it does.
@@ -66,7 +68,7 @@ impl Residence {
         self.steps.get(step).map_or(0, |step| step.bytes)
     }
 
-    /// `None` for a step that is neither wanted nor there.
+    /// The worth of a step, or `None` for one that is neither wanted nor on the GPU.
     fn worth(&self, step: usize, frame: u64) -> Option<f32> {
         let (side, is_there) =
             (self.steps[step - 1].side as f32, step <= self.loading.unwrap_or(self.current));
@@ -75,7 +77,7 @@ impl Residence {
                 // A later report wins between equals, since it is nearer to what is on screen now.
                 report.pixels / side / (1.0 + (frame - report.frame) as f32 / 8.0)
             }
-            // What was seen last goes last.
+            // The image that was seen most recently is dropped last.
             Some(report) => is_there.then_some(1.0 / side / (1 + frame - report.frame) as f32)?,
             None => 1.0 / side,
         };
@@ -106,7 +108,7 @@ impl Streamer {
         }
     }
 
-    /// The largest report of a frame counts.
+    /// Records an image's size on screen. The largest report of a frame counts.
     pub(super) fn report(&mut self, image: ImageId, pixels: f32) {
         let Some(own) = self.images.get_mut(&image) else { return };
         let earlier = own.report.filter(|report| report.frame == self.frame);
@@ -140,7 +142,8 @@ impl Streamer {
         steps.retain(|step| {
             step.side != now.side && (step.side < now.side || step.bytes <= self.budget / 2)
         });
-        // An image that missed the size asked for would be asked for it without end.
+        // An image that did not come at the size that was asked for would otherwise be asked for it
+        // again without end.
         let missed =
             own.loading.take().map(|step| own.steps[step].side).filter(|&side| side != now.side);
         steps.retain(|step| Some(step.side) != missed);
@@ -150,14 +153,14 @@ impl Streamer {
         self.is_stale = true;
     }
 
-    /// The image stays as it is, or is gone, until it is read again.
+    /// Records a failed load. The image stays as it is, or is gone, until it is read again.
     pub(super) fn failed(&mut self, image: ImageId, is_gone: bool) {
         let Some(own) = self.images.get_mut(&image) else { return };
         own.steps = own.steps.get(own.current).filter(|_| !is_gone).copied().into_iter().collect();
         (own.current, own.loading, self.is_stale) = (0, None, true);
     }
 
-    /// The bytes that stay whatever the budget is, if they pass it.
+    /// The bytes that stay whatever the budget is, if they exceed the budget.
     pub(super) fn excess(&self) -> Option<u64> {
         Some(self.images.values().map(|own| own.bytes(0)).sum())
             .filter(|&least| least > self.budget)
@@ -167,14 +170,14 @@ impl Streamer {
         self.is_stale
     }
 
-    /// Gives the number of the frame that has ended.
+    /// Ends a frame, and returns its number.
     pub(super) fn end_frame(&mut self) -> u64 {
         self.frame += 1;
         self.frame
     }
 
-    /// By place, the step that the budget has room for. With those, the places of the images that
-    /// should grow, from the most blurred.
+    /// Returns the step of each image that the budget has room for, and the images that should
+    /// grow, from the most blurred.
     fn targets(&self) -> (Vec<usize>, Vec<usize>) {
         let mut candidates = Vec::with_capacity(4 * self.images.len());
         for (place, own) in (0..).zip(self.images.values()) {
@@ -215,7 +218,7 @@ impl Streamer {
             .map(|own| own.bytes(own.current) + own.loading.map_or(0, |step| own.bytes(step)))
             .sum();
         let mut loads = self.images.values().filter(|own| own.loading.is_some()).count();
-        // Shrinking makes the room that growing needs, and the largest image makes most.
+        // Shrinking makes the room that growing needs, and the largest image frees the most.
         let is_too_large = |&place: &usize| targets[place] < self.images[place].current;
         let mut shrinking: Vec<usize> = (0..targets.len()).filter(is_too_large).collect();
         shrinking

@@ -21,8 +21,8 @@ pub(super) struct Uploaded {
     pub(super) bytes: u64,
 }
 
-/// A texture whose texels may still wait in buffers, which a worker has filled. All that a frame
-/// does for them is to record copies.
+/// A texture whose texels may still wait in buffers that a worker has filled. A frame only has to
+/// record the copies.
 pub(super) struct Staged {
     pub(super) uploaded: Uploaded,
     batches: VecDeque<StagingBuffer>,
@@ -39,7 +39,7 @@ struct Band {
     level: u32,
     slice: u32,
     first_row: u32,
-    /// In blocks.
+    /// The band's size, in blocks.
     size: [u32; 2],
     /// The bytes from one row to the next in the buffer.
     stride: u32,
@@ -71,7 +71,8 @@ impl Uploader {
         }
     }
 
-    /// Under an image budget, the texels are left in buffers. Otherwise they are queued at once.
+    /// Makes the texture. Under an image budget, its texels are left in buffers for later frames.
+    /// Otherwise they are queued at once.
     pub(super) fn upload(
         &self,
         request: &ImageRequest,
@@ -106,7 +107,8 @@ impl Uploader {
         most_bytes: Option<u64>,
     ) -> Staged {
         let (levels, slices) = (&image.levels, image.levels.slices);
-        // On OpenGL, wgpu takes one layer for a 2D image, and any multiple of six for cubes.
+        // On OpenGL, wgpu treats a texture of one layer as a 2D image, and one with a multiple of
+        // six layers as cubes.
         let is_gl = self.device.adapter_info().backend == wgpu::Backend::Gl;
         let is_padded =
             is_gl && dimension == Dimension::Array && (slices == 1 || slices.is_multiple_of(6));

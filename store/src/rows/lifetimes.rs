@@ -8,7 +8,7 @@ use super::{Rows, Span, previous};
 use crate::Error;
 use crate::handles::{ClassKey, InstanceKey};
 
-/// What waits out its grace period, with the frame in which that began.
+/// The instances that are waiting out their grace period, each with the frame in which that began.
 #[derive(Default)]
 pub(crate) struct RetiredInstances(VecDeque<(u64, Retired)>);
 
@@ -19,7 +19,7 @@ enum Retired {
     Spans(Vec<Span>),
 }
 
-/// Where the lists that a call adds to ended before it.
+/// The lengths of the retired lists before a call, so that the call can be undone.
 #[derive(Clone, Copy)]
 pub(crate) struct Checkpoint {
     instances: usize,
@@ -47,7 +47,7 @@ pub(crate) fn remove(rows: &mut Rows, removed: InstanceKey) {
     }
 }
 
-/// Frees what lost its last user before a frame.
+/// Frees whatever lost its last user before the frame `before`.
 pub(crate) fn expire(rows: &mut Rows, before: u64) {
     while let Some((_, retired)) = rows.retired.0.pop_front_if(|&mut (since, _)| since < before) {
         free_retired(rows, retired);
@@ -116,7 +116,8 @@ pub(crate) fn unless_too_large(
     match rows.check_subtree_fits(root) {
         Err(error) if did_fit => {
             undo(rows)?;
-            // An instance that is back in the variant of its previous look needs that no more.
+            // An instance that is back in the variant of its previous look no longer needs that
+            // look.
             previous::end(rows, |rows, class| {
                 let identity = rows.classes.identity(class);
                 identity

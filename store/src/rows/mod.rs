@@ -1,12 +1,16 @@
 //! Keeps each instance's row and class in step with its overrides. This is the only writer of rows.
 //!
-//! - An instance in its parent's variant owns just the segments that its overrides reach. For the
-//!   others, its row points where its parent's does.
-//! - Any other instance owns all of its segments.
-//! - Sampler slots are all in one segment, whose owner has its own images.
+//! A row points at an instance's segments in the table. Instances are cheap because they share
+//! segments:
 //!
-//! [`Rows`] has the steps that every change is made of. The other files here are the changes, each
-//! a few functions over it.
+//! - An instance that has its parent's variant owns only the segments that its overrides reach. For
+//!   the others, its row points where its parent's does.
+//! - Any other instance owns all of its segments.
+//! - All sampler slots are in one segment. An instance that owns that segment has its own images.
+//! - A parent's row and class are brought up to date before its children's.
+//!
+//! [`Rows`] has the steps that every change is made of. Each other file here is one kind of change,
+//! written as a few functions over those steps.
 
 pub(crate) mod lifetimes;
 pub(crate) mod overriding;
@@ -32,7 +36,7 @@ use crate::{Error, StoreOptions};
 
 const EVERY_SEGMENT: u8 = (1 << SEGMENTS) - 1;
 
-/// The segments that have a bit.
+/// The indices of the segments whose bits are set.
 fn segments(bits: u8) -> impl Iterator<Item = usize> {
     (0..SEGMENTS).filter(move |segment| bits >> segment & 1 != 0)
 }
@@ -57,15 +61,15 @@ pub(crate) struct Rows {
     pub(crate) warnings: Diagnostics,
     /// Counts the commits.
     pub(crate) frame: u64,
-    /// Counts the moves and removals of instances, after which a draw list must look again.
+    /// Counts the moves and removals of instances, so that a draw list knows when to sort again.
     pub(crate) revision: u64,
     registers: Registers,
 }
 
-/// The instances that the next plan or commit must see to. Some may be gone by then.
+/// The instances that the next plan or commit must handle. Some may be gone by then.
 #[derive(Default)]
 pub(crate) struct Backlog {
-    /// The highest instances that have unplanned variants.
+    /// The roots of the subtrees whose variants are not planned yet.
     pub(crate) unplanned: Vec<InstanceKey>,
     /// The instances that may have a segment in another page than their variant.
     pub(crate) maybe_misplaced: Vec<InstanceKey>,
@@ -149,7 +153,7 @@ impl Rows {
         key
     }
 
-    /// Lays out and fills an instance's data afresh. Its parent's must be up to date.
+    /// Allocates and fills an instance's segments afresh. Its parent must be up to date.
     pub(crate) fn rewrite(&mut self, key: InstanceKey, picked: VariantKey) {
         self.release_segments(key);
         let parent = self.instances.parent(key);
@@ -188,7 +192,8 @@ impl Rows {
         }
     }
 
-    /// Takes an instance's own segments from it. The others have no length.
+    /// Takes an instance's own segments from it, and returns them. The spans of the shared ones are
+    /// empty.
     fn disown(&mut self, key: InstanceKey) -> [Span; SEGMENTS] {
         let mut spans = [Span::default(); SEGMENTS];
         for segment in segments(std::mem::take(&mut self.instances.records[key].owned)) {
@@ -243,7 +248,7 @@ impl Rows {
         }
     }
 
-    /// Those of `wanted` that hold in an instance's row.
+    /// The assumptions among `wanted` that hold for an instance's row.
     fn assumptions(
         &self,
         key: InstanceKey,

@@ -48,7 +48,8 @@ fn unless_too_large(
     lifetimes::unless_too_large(rows, root, change, |rows| restructure(rows, root, parameter, old))
 }
 
-/// The quick way, for a value that picks no code: only the slots that depend on it are written.
+/// The fast path, for a value that picks no code. Only the slots that depend on the value are
+/// written.
 fn change_value(rows: &mut Rows, root: InstanceKey, parameter: usize, value: Value) {
     rows.instances.replace(root, parameter, Some(value));
     let picked = rows.identity(root).variant;
@@ -71,7 +72,8 @@ fn change_value(rows: &mut Rows, root: InstanceKey, parameter: usize, value: Val
 
     let mut next = rows.instances.first_child(root);
     while let Some(key) = next {
-        // An instance with its own value owns all that the change reaches, and hides it from its children.
+        // A descendant with its own value owns every segment that the change reaches, and shields
+        // its children from the change.
         let is_reached = rows.instances.own_value(key, parameter).is_none();
         if is_reached {
             rows.inherit(key, rows.row(key));

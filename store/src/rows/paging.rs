@@ -1,17 +1,19 @@
-//! Keeps all that a shader reads of an instance in one page of the table, since it binds only one.
+//! Keeps everything that a shader reads of an instance in one page of the table, since a draw binds
+//! only one page.
 //!
-//! An instance with a segment in another page than its variant is misplaced. Before it is drawn, it
-//! moves to a copy of the variant in a page that has room.
+//! An instance is *misplaced* if it has a segment in another page than its variant. Before it is
+//! drawn, it moves to a copy of the variant in a page that has room.
 
 use super::{Rows, segments};
 use crate::handles::InstanceKey;
 use crate::table::Table;
 
-/// Every variant must be assigned.
+/// Moves each misplaced instance to a page with room. Every variant must be planned already.
 #[cold]
 pub(crate) fn move_misplaced(rows: &mut Rows) {
     while !rows.backlog.maybe_misplaced.is_empty() {
-        // All let go first, so that a page of nothing but misplaced instances is free again.
+        // All misplaced instances release their segments first, so that a page which held nothing
+        // else is free again.
         let mut misplaced = std::mem::take(&mut rows.backlog.maybe_misplaced);
         misplaced.retain(|&key| {
             let is_misplaced = is_misplaced(rows, key);
@@ -21,7 +23,7 @@ pub(crate) fn move_misplaced(rows: &mut Rows) {
             is_misplaced
         });
         for key in misplaced {
-            // An instance that has segments again has followed an ancestor.
+            // An instance that owns segments again has already moved with an ancestor.
             if rows.instances.records[key].owned == 0 {
                 move_to_room(rows, key);
             }
@@ -29,7 +31,8 @@ pub(crate) fn move_misplaced(rows: &mut Rows) {
     }
 }
 
-/// An instance that fits in no page does not count: drawing it is an error.
+/// Whether an instance is misplaced. One that fits in no page is not, since drawing it is an error
+/// anyway.
 fn is_misplaced(rows: &Rows, key: InstanceKey) -> bool {
     if !rows.instances.is_live(key) {
         return false;

@@ -1,8 +1,9 @@
-//! Lets an instance keep its look while the pipelines of its new variant are built.
+//! Lets an instance keep its old look while the pipelines of its new variant are built, so that it
+//! never goes blank.
 //!
 //! A new variant has another layout, so the old pipeline cannot read the instance's new row. The
 //! instance therefore gets a frozen copy of its old segments, and a row for those in a second table
-//! of rows. Its real row is never held back, so any pass can go over to the new look at any time.
+//! of rows. Its real row is never held back, so any pass can switch to the new look at any time.
 
 use std::sync::Arc;
 
@@ -22,7 +23,7 @@ pub(crate) struct PreviousLooks {
 
 #[derive(Clone)]
 struct Look {
-    /// The class that the instance's present class keeps alive for this.
+    /// The instance's old class, which its present class keeps alive.
     class: ClassKey,
     /// The copied segments of all the instances that changed together.
     copies: Arc<Vec<Span>>,
@@ -51,11 +52,12 @@ impl PreviousLooks {
     }
 }
 
-/// Rewrites instances, parents first, each into its variant. One that was drawn keeps its look if it
-/// comes into a class that is not.
+/// Rewrites instances into their variants, parents first. An instance that has been drawn keeps its
+/// look, if its new class cannot be drawn yet.
 pub(crate) fn rewrite_keeping_looks(rows: &mut Rows, keys: &[InstanceKey], picked: &[VariantKey]) {
     let mut before = Vec::new();
-    // By their starts. The rewrite frees the segments, and may use their chunks again.
+    // The values of the old segments, by their starts. They are saved because the rewrite frees the
+    // segments, and may use their chunks again.
     let mut old_values: FxHashMap<u32, Vec<[f32; 4]>> = FxHashMap::default();
     for (&key, &variant) in keys.iter().zip(picked) {
         let (class, row, old) = (rows.class(key), rows.row(key), rows.variant(key));
@@ -126,7 +128,7 @@ pub(super) fn forget(rows: &mut Rows, key: InstanceKey) {
     }
 }
 
-/// Ends the previous look of each instance whose present class `is_done` picks.
+/// Ends the previous look of each instance for whose present class `is_done` is true.
 pub(crate) fn end(rows: &mut Rows, is_done: impl Fn(&Rows, ClassKey) -> bool) {
     let mut keys: Vec<InstanceKey> = rows.previous.looks.keys().copied().collect();
     keys.retain(|&key| is_done(rows, rows.class(key)));

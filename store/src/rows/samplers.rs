@@ -1,4 +1,5 @@
-//! Keeps sampler slots in step with the images that they name, and with the arrival of those.
+//! Keeps sampler slots in step with the images that they name, and updates them as those images
+//! arrive.
 
 use matgraph_codegen::{Location, Sampling, UpdateSlice};
 
@@ -9,7 +10,8 @@ use crate::classes::{SamplerSlot, Samplers, arrange};
 use crate::handles::{ClassKey, ImageKey, InstanceKey};
 use crate::variants::VariantKey;
 
-/// Gives an instance that owns its sampler slots these images, and the class that has them.
+/// Gives new images to an instance that owns its sampler slots, and moves it to the class that has
+/// those images.
 pub(super) fn replace(
     rows: &mut Rows,
     key: InstanceKey,
@@ -39,8 +41,8 @@ pub(super) fn replace(
     write(rows, key);
 }
 
-/// The wanted slots, but with the instance's old image wherever the new one is still on its way.
-/// `None` if that changes nothing, or if the bind group has no room for such a mix.
+/// The wanted slots, with the instance's old image wherever the new one is still on its way.
+/// Returns `None` if that changes nothing, or if the bind group has no room for such a mix.
 fn with_old_images(
     rows: &Rows,
     key: InstanceKey,
@@ -63,7 +65,8 @@ fn with_old_images(
         .then_some(shown)
 }
 
-/// Tells the sampler slots of an instance that owns them where their images are, and if they are there.
+/// Writes into an instance's own sampler slots where each image is bound, and whether it has
+/// arrived.
 fn write(rows: &mut Rows, key: InstanceKey) {
     let (class, row) = (rows.class(key), rows.row(key));
     let identity = rows.classes.identity(class);
@@ -85,7 +88,8 @@ pub(super) fn note_owner(rows: &mut Rows, key: InstanceKey) {
         return;
     }
     rows.classes[class].slot_owners.push(key);
-    // Tidying only when the list has doubled keeps the cost of each push constant.
+    // Stale entries are removed only when the list has doubled, which keeps the cost of each push
+    // constant.
     if rows.classes[class].slot_owners.len() > 2 * rows.classes.users(class) + 8 {
         tidy_owners(rows, class);
     }
@@ -101,7 +105,8 @@ fn tidy_owners(rows: &mut Rows, class: ClassKey) {
     owners.dedup();
 }
 
-/// Takes in how far the host is with an image. Only the instances that read or await it are touched.
+/// Records how far the host has got with an image. Only the instances that read or await it are
+/// touched.
 pub(crate) fn set_image(rows: &mut Rows, image: ImageKey, state: ImageState) {
     if !rows.images.set_state(image, state) {
         return;

@@ -1,4 +1,4 @@
-//! Keeps an instance whose numbers change from flipping between pipelines.
+//! Keeps an animated instance from flipping between pipelines.
 //!
 //! While a number that assumptions depend on changes from frame to frame, its instance can lose
 //! assumptions, but gains none. It gets them back once it has been still for a while.
@@ -8,24 +8,26 @@ use matgraph_codegen::Assumptions;
 use super::Rows;
 use crate::handles::InstanceKey;
 
-/// About five seconds. A light that blinks more slowly than this does change its pipeline.
+/// How many frames an instance must be still, which is about five seconds. A light that blinks more
+/// slowly than this does change its pipeline.
 const STILL_FRAMES: u16 = 300;
 
-/// How lately an instance has had a number set that assumptions depend on.
+/// How recently an instance had a number set that assumptions depend on.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) enum Motion {
     #[default]
     Still,
-    /// In one frame only, as when it is made.
+    /// A number was set in one frame only, as when the instance is made.
     Set,
-    /// In several.
+    /// Numbers were set in several frames.
     Changing,
-    /// Changing, and without an assumption that holds now. The backlog lists it.
+    /// As `Changing`, and the instance is denied an assumption that now holds. The backlog lists
+    /// it.
     Held,
 }
 
 impl Motion {
-    /// That of a new child.
+    /// The motion that a new child starts with.
     pub(super) fn inherited(self) -> Motion {
         if self == Motion::Held { Motion::Changing } else { self }
     }
@@ -50,7 +52,8 @@ pub(super) fn note_change(rows: &mut Rows, key: InstanceKey) {
     };
 }
 
-/// Call this before an animation gives its first value.
+/// Marks an instance and its descendants as changing. Call it before an animation gives its first
+/// value.
 pub(crate) fn expect_changes(rows: &mut Rows, root: InstanceKey) {
     for key in rows.subtree(root) {
         let record = &mut rows.instances.records[key];
@@ -61,7 +64,8 @@ pub(crate) fn expect_changes(rows: &mut Rows, root: InstanceKey) {
     }
 }
 
-/// Those of the assumptions that hold now which an instance may have, if it had `old` until now.
+/// The assumptions that an instance may have, given those that hold now and the `old` ones that it
+/// had.
 #[inline]
 pub(super) fn allowed(
     rows: &mut Rows,

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-/// Changed chunks this close go in one range, since a write costs far more than the bytes between.
+/// Changed chunks that are this close go in one range, since another write costs far more than the
+/// bytes between them.
 const JOINED_GAP: usize = 16;
 
 #[derive(Default)]
@@ -13,7 +14,8 @@ pub(super) struct Chunks<T> {
 }
 
 impl<T: bytemuck::Pod> Chunks<T> {
-    /// The chunks, marked as changed, and added if they are past the end.
+    /// Returns some chunks for editing, and marks them as changed. The list grows if they are past
+    /// its end.
     #[inline]
     pub(super) fn edit(&mut self, range: Range<usize>) -> &mut [T] {
         if range.end > self.all.len() {

@@ -1,6 +1,8 @@
-//! The values of the commit before the last, chunk for chunk where the present ones are.
+//! The previous frame's values, for motion vectors. They are at the same chunks as the present
+//! ones.
 //!
-//! A segment that was just made has no past, and stands in for its own. A copy has its original's.
+//! A segment that was just made has no past, so its present values stand in. A copied segment has
+//! the past of its original.
 
 use std::ops::Range;
 
@@ -13,7 +15,7 @@ pub(super) struct History {
     made: Vec<NewSegment>,
     /// The chunks that were written since then. One may repeat.
     written: Vec<usize>,
-    /// What the last commit changed, which is the past of the next.
+    /// The chunks that the last commit changed, which become the past at the next commit.
     committed: Vec<(usize, [f32; 4])>,
 }
 
@@ -35,7 +37,7 @@ impl History {
         self.written.push(chunk);
     }
 
-    /// Brings the past up to the last commit, and remembers the present for the next.
+    /// Brings the past up to the last commit, and remembers the present values for the next one.
     pub(super) fn commit(&mut self, present: &[[f32; 4]]) {
         for (chunk, value) in self.committed.drain(..) {
             self.values.edit(chunk..chunk + 1)[0] = value;

@@ -1,9 +1,11 @@
-//! The tables that shaders read, as bytes for the host to upload.
+//! The tables that shaders read, kept on the CPU as bytes for the host to upload. Every write is
+//! tracked, so that a commit gives only the ranges that changed.
 //!
 //! - A row says where each segment of one instance starts, and where its variant's frame values do.
-//! - The values are in chunks of four floats. Those past one binding go into further pages.
-//! - Here a row counts chunks from the first page. A shader binds one page, so it gets rows that
-//!   count from the start of that.
+//! - The values are in chunks of four floats. Those that do not fit one binding go into further
+//!   pages.
+//! - Here a row counts chunks from the first page. A shader binds only one page, so it gets rows
+//!   that count from the start of that page.
 
 mod chunks;
 mod history;
@@ -23,7 +25,8 @@ pub const TABLE_WIDTH: u32 = matgraph_codegen::TABLE_WIDTH;
 
 pub(crate) const CHUNK_BYTES: usize = 16;
 
-/// A float holds the start of bytecode in its page.
+/// The most chunks in a page. The start of bytecode in its page is stored as a float, which is
+/// exact only up to this.
 const MOST_PAGE_CHUNKS: u64 = 1 << 24;
 
 pub(crate) type Row = [u32; SEGMENTS + 1];
@@ -49,7 +52,7 @@ pub enum TableId {
 pub struct TableChange {
     /// The table. It may have grown, or be new.
     pub table: TableId,
-    /// In order, and each a multiple of 16 bytes.
+    /// The ranges, in order. Each is a multiple of 16 bytes.
     pub ranges: Vec<Range<usize>>,
 }
 
@@ -57,7 +60,7 @@ pub(crate) struct Table {
     rows: Chunks<Row>,
     /// What shaders get in place of `rows`, once there are several pages.
     paged_rows: Option<Vec<Row>>,
-    /// As shaders get them.
+    /// The rows of previous looks, counted from the starts of their pages as shaders need.
     previous_rows: Chunks<Row>,
     values: Chunks<[f32; 4]>,
     history: Option<History>,
@@ -106,7 +109,7 @@ impl Table {
         self.previous_rows.edit(id..id + 1)[0] = row.map(|start| self.space.in_page(start));
     }
 
-    /// The start of a new segment, in this page if that has room.
+    /// Allocates a segment, in this page if that has room, and returns its start.
     pub(crate) fn allocate(&mut self, page: usize, chunks: u32) -> u32 {
         let start = self.space.allocate(page, chunks);
         self.values.edit(start as usize..(start + chunks) as usize);
@@ -155,7 +158,7 @@ impl Table {
         }
     }
 
-    /// Whether one binding holds so many chunks.
+    /// Checks that one binding can hold this many chunks.
     pub(crate) fn check_fits(&self, chunks: usize) -> Result<(), Error> {
         let bytes = (chunks * CHUNK_BYTES) as u64;
         let limit = u64::from(self.space.page_chunks()) * CHUNK_BYTES as u64;
@@ -227,7 +230,7 @@ fn add_changes(
     }
 }
 
-/// Floats from the start of the values.
+/// The position of a slot, in floats from the start of the values.
 #[inline]
 pub(crate) fn word(row: &Row, at: Location) -> usize {
     4 * row[usize::from(at.segment)] as usize + at.word as usize

@@ -1,7 +1,7 @@
-//! Hands out the chunks of the table of values.
+//! Allocates the chunks of the table of values.
 //!
-//! The CPU sees one list, and the GPU one page of it at a time. No segment crosses into the next
-//! page, unless it is longer than one.
+//! The CPU sees one list, and the GPU sees one page of it at a time. No segment crosses into the
+//! next page, unless it is longer than a page.
 
 use rustc_hash::FxHashMap;
 
@@ -21,7 +21,7 @@ struct Page {
 }
 
 impl Space {
-    /// `page_chunks` is a power of two.
+    /// An empty space. `page_chunks` must be a power of two.
     pub(super) fn new(page_chunks: u32) -> Space {
         Space { page_bits: page_chunks.ilog2(), pages: vec![Page::default()] }
     }

@@ -18,9 +18,9 @@ pub(crate) struct Bytecodes(Pool<BytecodeKey, Arc<Program>, Loaded>);
 
 struct Loaded {
     bytecode: Bytecode,
-    /// Why the code is only a stand-in.
+    /// Why the interpreter cannot run the program, if this code is only a stand-in.
     refusal: Option<Refusal>,
-    /// By page.
+    /// The copy in each page that has one.
     copies: FxHashMap<usize, Copy>,
 }
 

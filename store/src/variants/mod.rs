@@ -1,7 +1,10 @@
-//! The graphs in a store, and those of their variants that are in use.
+//! The graphs in a store, and those of their variants that are in use. A variant is a graph
+//! compiled for one combination of its switches, and a *family* is a graph with its variants.
 //!
 //! - A variant is compiled when some values first pick it, and freed with its last user.
-//! - A variant owns its frame values in the table, and is in the page that has those.
+//! - A variant owns its frame values in the table, and belongs to the page that holds those.
+//! - A variant starts with its own layout. If the plan gives it a superset's, its instances move to
+//!   a copy with that layout, the *successor*.
 //! - Copies of a variant share what was compiled. They differ in their layout or their page.
 
 mod bytecode;
@@ -37,7 +40,7 @@ slotmap::new_key_type! {
 #[derive(Default)]
 pub(crate) struct Variants {
     pub(crate) families: SlotMap<FamilyKey, Family>,
-    /// By the address of the graph, which its family keeps alive.
+    /// The family of each graph, by the graph's address. The family keeps the graph alive.
     family_of_graph: FxHashMap<usize, FamilyKey>,
     variants: SlotMap<VariantKey, Variant>,
     programs: Pool<ProgramId, Arc<Program>, ()>,
@@ -83,7 +86,8 @@ impl Variants {
         Ok(self.retain(key))
     }
 
-    /// A variant whose shader the caller has planned. Its bytecode goes into the table first.
+    /// Adds a variant whose shader the caller has already planned. Its bytecode goes into the table
+    /// first.
     pub(crate) fn insert_assigned(
         &mut self,
         graph: &Arc<Graph>,
@@ -152,7 +156,7 @@ impl Variants {
         key
     }
 
-    /// The variant has the layout that `assignment` asks for, or else its own.
+    /// Adds a variant, with the layout that `assignment` asks for, or else with its own.
     fn insert(
         &mut self,
         origin: Origin,
@@ -217,7 +221,7 @@ impl Variants {
         self.finish_assigning(successor, assignment, bytecode, table);
     }
 
-    /// The variant takes over a use of `bytecode`.
+    /// Completes a variant's assignment. The variant takes over the caller's use of `bytecode`.
     fn finish_assigning(
         &mut self,
         key: VariantKey,
@@ -246,7 +250,8 @@ impl Variants {
         self.variants[key].is_drawn = true;
     }
 
-    /// Tells an assigned variant's frame values where its code is, in a `switch` and in its page.
+    /// Writes into a variant's frame values where its code is: its case in a `switch`, and the
+    /// start of its bytecode in its page.
     fn link(&mut self, key: VariantKey, table: &mut Table) {
         let (variant, page) = (&self.variants[key], self.page(key, table));
         let Some(Assigned { assignment, bytecode }) = variant.assigned() else { return };
@@ -353,7 +358,7 @@ impl Variants {
         self.programs.len()
     }
 
-    /// Makes a new variant follow the globals, if it has anything to do with them.
+    /// Makes a new variant follow the globals, if it declares any or reads the clock.
     fn follow_globals(&mut self, key: VariantKey, table: &mut Table) {
         let variant = &self.variants[key];
         let family = &self.families[variant.family];

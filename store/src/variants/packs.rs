@@ -14,7 +14,7 @@ use crate::StoreOptions;
 pub struct PackCaches(Vec<Arc<Cache>>);
 
 impl PackCaches {
-    /// `None` unless the pack's cache is for this compiler and this host.
+    /// Adds a pack's cache. Returns `None` unless the cache is for this compiler and this host.
     pub(crate) fn add(&mut self, pack: &Pack, options: &ShaderOptions) -> Option<Arc<Cache>> {
         self.0.push(Cache::open(pack, options)?.into());
         self.0.last().cloned()

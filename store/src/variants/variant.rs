@@ -13,11 +13,12 @@ use crate::table::Row;
 pub(crate) struct Family {
     pub(crate) graph: Arc<Graph>,
     pub(crate) variants: Vec<VariantKey>,
-    /// By parameter: whether it picks code in any variant.
+    /// For each parameter, whether it picks code in any variant.
     pub(crate) picks_variant: Vec<bool>,
-    /// What the host has set the graph's globals to.
+    /// The present values of the graph's globals.
     pub(crate) globals: Vec<ParameterValue>,
-    /// By parameter, if a template was reloaded as this graph, so that earlier handles still fit.
+    /// The hash of each parameter's name, if a template was reloaded as this graph. Earlier handles
+    /// find their parameters by it.
     pub(crate) name_hashes: Vec<u64>,
 }
 
@@ -30,11 +31,11 @@ pub(crate) struct ParameterValue {
 pub(crate) struct Variant {
     pub(crate) family: FamilyKey,
     pub(crate) compiled: Arc<Compiled>,
-    /// Equal programs have one id.
+    /// The id of the variant's program. Equal programs have the same id.
     pub(super) program: ProgramId,
     /// The program that lays out the slots: the variant's own, or a superset.
     pub(crate) layout: Arc<Program>,
-    /// What fills those slots.
+    /// The preshader that fills the slots of that layout.
     pub(crate) preshader: Arc<Preshader>,
     /// Where the values that depend on globals start in the table.
     pub(super) frame_start: u32,
@@ -48,7 +49,7 @@ pub(crate) struct Variant {
     pub(crate) whole: UpdateSlice,
     /// Writes the frame values.
     pub(super) frame: UpdateSlice,
-    /// By parameter. Each is made when the parameter is first overridden.
+    /// The update slice of each parameter, which is made when the parameter is first overridden.
     pub(super) update_slices: Vec<OnceLock<Box<UpdateSlice>>>,
     pub(super) fits_gbuffer: OnceLock<bool>,
 }
@@ -57,8 +58,8 @@ pub(crate) struct Variant {
 pub(crate) enum Stage {
     /// Waiting for the next plan, perhaps with what a pack has planned for it.
     Unplanned(Option<Assignment>),
-    /// The plan asked for another layout or page, so its instances move to this successor. It counts
-    /// as a user of that.
+    /// The plan asked for another layout or page, so the variant's instances move to this
+    /// successor. The variant counts as a user of its successor.
     Replaced(VariantKey),
     Assigned(Assigned),
 }
@@ -118,7 +119,7 @@ impl Variant {
         })
     }
 
-    /// What a new value of one parameter needs.
+    /// The part of the preshader that must run for a new value of one parameter.
     #[inline]
     pub(crate) fn update_slice(&self, parameter: usize) -> &UpdateSlice {
         self.update_slices[parameter].get_or_init(|| self.preshader.depending_on(parameter).into())

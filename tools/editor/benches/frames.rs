@@ -1,4 +1,5 @@
-//! The CPU time of the editor's frames, with a graph of 500 nodes. `docs/editor.md` has the figures.
+//! The CPU time of the editor's frames, with a graph of 500 nodes. `docs/performance.md` has the
+//! figures.
 //!
 //! Under `cargo test` it runs once, at a tiny size.
 

@@ -8,7 +8,7 @@ use crate::ir::regions::{Control, RegionId, Step};
 use crate::ir::{Math, Op, ValueId};
 
 impl Selector<'_> {
-    /// What a region reads of the values outside it.
+    /// The values from outside a region that its steps read.
     pub(super) fn inputs(&self, region: RegionId) -> Vec<ValueId> {
         let (regions, mut reads) = (self.regions, Vec::new());
         regions.list_reads(self.insts, Step::Region(region), &mut reads);
@@ -17,7 +17,8 @@ impl Selector<'_> {
         reads
     }
 
-    /// Adds the steps of a region whose inputs are there. `id` is the value that asks for it.
+    /// Adds the steps of a region, whose inputs must be computed already. `id` is the value that
+    /// needs the region.
     pub(super) fn region(&mut self, region: RegionId, id: ValueId) -> Option<()> {
         match &self.regions[region].control {
             Control::Branch { flag, results } => self.branch(*flag, results),
@@ -58,7 +59,7 @@ impl Selector<'_> {
             let variable = self.copy(self.known(self.operand(id, 1)));
             self.remember(id, variable);
         }
-        // A pixel that has left the loop has no rounds left.
+        // A pixel that leaves the loop early sets its count of remaining rounds to zero.
         let rounds_left = self.copy(self.known(self.operand(head, 0)));
 
         let (top, made, outer_repeats) = (self.steps.len(), self.made.len(), self.repeats);
@@ -74,7 +75,8 @@ impl Selector<'_> {
         let wanted: Vec<ValueId> = yields.iter().map(|&id| self.operand(id, 2)).collect();
         let mut next_values = self.need(&wanted)?;
         for next in &mut next_values {
-            // One variable may take another's value, which must be that of the round before.
+            // A variable's next value may be another variable, which must be copied before that one
+            // is overwritten.
             if variables.iter().any(|own| own.storage == next.storage) {
                 *next = self.copy(*next);
             }
@@ -98,13 +100,13 @@ impl Selector<'_> {
         self.push(Opcode::Special(Special::Move), 0, value.width, &[value])
     }
 
-    /// Adds a step whose result replaces that of an earlier one.
+    /// Adds a step that overwrites the register of an earlier step.
     fn assign(&mut self, variable: Operand, opcode: Opcode, operands: &[Operand]) {
         self.push(opcode, 0, variable.width, operands);
         self.steps.last_mut().expect("it was just added").replaces = variable.step();
     }
 
-    /// Adds a jump, and gives its step for [`aim`](Self::aim).
+    /// Adds a jump, and returns its step so that [`aim`](Self::aim) can set its target.
     fn jump_unless(&mut self, flag: Operand) -> usize {
         self.push(Opcode::Special(Special::JumpUnless), 0, 1, &[flag]);
         self.steps.len() - 1
@@ -116,7 +118,8 @@ impl Selector<'_> {
         self.steps[jump].jumps_to = Some(target);
     }
 
-    /// What a region has made is not there where the region was skipped.
+    /// Forgets the values that a region computed, since they do not exist when the region is
+    /// skipped.
     fn forget_since(&mut self, count: usize) {
         for id in self.made.drain(count..) {
             self.values[id] = None;

@@ -9,7 +9,8 @@ use super::{
 use crate::ir::Math;
 use crate::program::surface::Entry;
 
-/// One step a line, as in `r2 = multiply last, r1.xxxx`, then the register of each field.
+/// Prints one step on each line, as in `r2 = multiply last, r1.xxxx`, and then the register of each
+/// field.
 impl fmt::Display for Bytecode {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         for entry in Entry::ALL {

@@ -1,12 +1,14 @@
-//! A program as data for the interpreter, in chunks that go into the table of values.
+//! Encodes a program as bytecode for the interpreter, which is one shader that can run any program
+//! without a new pipeline. The bytecode is a list of chunks in the table of values.
 //!
-//! - The first chunk has where the code of each [`Entry`] starts. Constants come next.
-//! - Code is a chunk for each step, then a chunk of zeros, then the register of each field. A field
-//!   without one is read from its slot, or is zero if it has none.
-//! - A step is an operation's word and three operands' words. Each result is kept for the next step,
-//!   and goes to a register only if a later one needs it.
-//! - Words are stored as the bits of floats. Bit 30 is set and bit 29 is not, so that each is a
-//!   normal number, which no driver changes. `script/library/interpreter.wgsl` reads the rest.
+//! - The first chunk says where the code of each [`Entry`] starts. The constants come next.
+//! - An entry's code is a chunk for each step, then a chunk of zeros, then the register of each
+//!   field. A field without a register is read from its slot, or is zero if it has no slot.
+//! - A step is four words: the operation and three operands. The next step can always read a step's
+//!   result, so the result takes a register only if a later step needs it.
+//! - Words are stored as the bits of floats. Bit 30 is set and bit 29 is clear, which makes each a
+//!   normal number that no driver changes. `script/library/interpreter.wgsl` decodes the other
+//!   bits.
 
 mod control;
 mod listing;
@@ -27,20 +29,22 @@ use crate::program::driver::Driver;
 use crate::program::surface::{Entry, Field};
 use crate::{Program, ShaderOptions};
 
-/// WGSL clears them for each pixel, so more would slow every program. The first stands for none.
+/// The count of registers. WGSL clears them for each pixel, so more would slow every program.
+/// Register 0 means "no register".
 pub(crate) const REGISTERS: u32 = 32;
-/// The fields whose registers fit in one word.
+/// How many fields have their register numbers packed into one word.
 pub(crate) const FIELDS_PER_WORD: usize = 4;
 pub(crate) const FIELD_BITS: usize = 7;
-/// Of each entry. More could take so long that the system resets the GPU.
+/// The most steps in one entry's code. More could take so long that the system resets the GPU.
 const MOST_STEPS: usize = 2048;
-/// The same, with each step of a loop counted for its most rounds. Few loops run all of those.
+/// The most steps with each loop counted at its most rounds. This limit is higher, since few loops
+/// run all of their rounds.
 const MOST_REPEATED_STEPS: usize = 4 * MOST_STEPS;
 
 const NORMAL: u32 = 1 << 30;
 const FROM_REGISTER: u32 = 1;
 const FROM_TABLE: u32 = 2;
-/// The segment that stands for the bytecode itself.
+/// The segment number by which an operand refers to the bytecode's own constants.
 const OWN_SEGMENT: u32 = 4;
 const MOST_CHUNKS: u32 = 1 << 16;
 
@@ -66,7 +70,7 @@ fn as_floats(words: [u32; 4]) -> Lanes {
 }
 
 impl Opcode {
-    /// 0 ends the code.
+    /// The opcode's number in a step. The number 0 is reserved for the end of the code.
     pub(crate) fn number(self) -> u32 {
         match self {
             Opcode::Lanes(math) => 1 + math as u32,
@@ -136,14 +140,14 @@ impl Bytecode {
         Ok(encoder.finish(starts))
     }
 
-    /// What stands in for a program that the interpreter cannot run: the fields that its preshader
-    /// gives, and defaults for the others.
+    /// Bytecode for a program that the interpreter cannot run. It gives the fields that the
+    /// preshader computes, and defaults for the others.
     pub(crate) fn stand_in(program: &Program, options: &ShaderOptions) -> Bytecode {
         Bytecode::new(&program.without_pixel_work(), options)
             .expect("it has only slots, defaults and the mesh's frame")
     }
 
-    /// What goes into the table.
+    /// The chunks to store in the table.
     pub fn chunks(&self) -> &[[f32; 4]] {
         &self.0
     }
@@ -158,7 +162,7 @@ struct Scheduled {
 
 #[derive(Default)]
 struct Encoder {
-    /// The bits of each.
+    /// The bits of each constant.
     constants: IndexSet<[u32; 4], FxBuildHasher>,
     code: Vec<[u32; 4]>,
 }
@@ -213,12 +217,13 @@ impl Encoder {
     }
 }
 
-/// The word of an operand that is a chunk of the table, if a word can reach that far.
+/// Encodes an operand that is a chunk of the table. Returns `None` if the chunk is too far for a
+/// word to address.
 fn from_table(segment: u32, chunk: u32) -> Option<u32> {
     (chunk < MOST_CHUNKS).then_some(FROM_TABLE | segment << 2 | chunk << 13)
 }
 
-/// Adds a step for each result that is not yet all of a step's.
+/// Adds a move for each result that is not already the whole result of some step.
 fn move_into_registers(steps: &mut Vec<Step>, results: &mut [Operand]) {
     for at in 0..results.len() {
         let result = results[at];
@@ -241,7 +246,8 @@ fn move_into_registers(steps: &mut Vec<Step>, results: &mut [Operand]) {
     }
 }
 
-/// Two bits for each lane, which are zero where it stays. So are all if the first `count` do.
+/// Encodes an operand's swizzle as two bits for each lane, which are zero if the lane stays in
+/// place. The code is zero if the first `count` lanes all stay.
 fn swizzle(operand: Operand, steps: &[Step], count: usize) -> u32 {
     let is_spread = matches!(operand.storage, Storage::Step(step) if steps[step].width == 1);
     match is_spread || operand.lanes[..count] == STRAIGHT[..count] {

@@ -1,14 +1,15 @@
-//! Gives steps their registers, in another order if the first one needs too many.
+//! Allocates registers to steps. If the steps need too many, it tries them in other orders.
 
 use std::cmp::Reverse;
 
 use super::steps::{Operand, Step, Storage};
 use super::{MOST_STEPS, REGISTERS};
 
-/// By step: the earlier steps that it reads.
+/// For each step, the earlier steps that it reads.
 type Operands = [Vec<usize>];
 
-/// The register of each step, or 0 where only the next one reads it. `None` if there are too few.
+/// Returns the register of each step, or 0 for a step that only the next one reads. Returns `None`
+/// if there are too few registers.
 pub(super) fn fit(steps: &mut Vec<Step>, results: &mut [Operand]) -> Option<Vec<u32>> {
     let mut registers = allocate(steps, results);
     if steps.iter().any(|step| step.jumps_to.is_some()) {
@@ -30,7 +31,7 @@ fn allocate(steps: &[Step], results: &[Operand]) -> Option<Vec<u32>> {
         for used in step.operands.iter().filter_map(Operand::step).chain(step.replaces) {
             last_uses[used] = at;
         }
-        // What a loop reads from before it must last through all of its rounds.
+        // A value from before a loop must keep its register through all of the loop's rounds.
         if let Some(top) = step.jumps_to.filter(|&top| top <= at) {
             last_uses[..top].iter_mut().filter(|last| **last >= top).for_each(|last| *last = at);
         }
@@ -39,7 +40,7 @@ fn allocate(steps: &[Step], results: &[Operand]) -> Option<Vec<u32>> {
         last_uses[used] = usize::MAX;
     }
 
-    // By register: the last step that reads it.
+    // For each register, the last step that reads it.
     let mut busy_until = [0; REGISTERS as usize];
     let mut registers: Vec<u32> = Vec::with_capacity(steps.len());
     for (at, (step, last_use)) in steps.iter().zip(last_uses).enumerate() {
@@ -56,7 +57,8 @@ fn allocate(steps: &[Step], results: &[Operand]) -> Option<Vec<u32>> {
     Some(registers)
 }
 
-/// `order` is given the steps that are results too, and gives the new place of each step.
+/// Reorders the steps. `order` also gets the steps that are results, and returns the new position
+/// of each step.
 fn reorder(
     steps: &mut Vec<Step>,
     results: &mut [Operand],
@@ -75,9 +77,9 @@ fn reorder(
     steps.extend(ordered.into_iter().map(|entry| entry.1));
 }
 
-/// For outputs that share much, which must all wait if one is finished before the next is begun.
-/// The step that brings its operands nearest to being free goes first. It takes a time that grows
-/// with the square of the steps.
+/// An order for outputs that share many values, all of which would have to wait in registers if one
+/// output were finished before the next began. It always picks the step that comes closest to
+/// freeing its operands. Its time grows with the square of the count of steps.
 fn by_register_pressure(operands: &Operands, results: &[usize]) -> Vec<Option<usize>> {
     let mut uses = vec![0u32; operands.len()];
     for &used in operands.iter().flatten().chain(results) {
@@ -117,7 +119,8 @@ fn by_register_pressure(operands: &Operands, results: &[usize]) -> Vec<Option<us
     positions
 }
 
-/// For long sums: each term is made once the sum so far is there, and so waits for nothing.
+/// An order for long sums. Each term is computed only once the sum so far is ready, so no term
+/// waits in a register.
 fn deepest_first(operands: &Operands, results: &[usize]) -> Vec<Option<usize>> {
     let mut depths: Vec<usize> = Vec::with_capacity(operands.len());
     for read in operands {

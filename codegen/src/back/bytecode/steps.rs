@@ -1,5 +1,5 @@
-//! Turns a program into steps of at most three operands. Swizzles cost no step, and the commonest
-//! runs of operations are one.
+//! Turns a program into steps of at most three operands. A swizzle costs no step, and the most
+//! common sequences of operations are fused into one.
 
 use crate::back::wgsl;
 use crate::ir::math::{integer_wise, lane_wise};
@@ -10,7 +10,8 @@ use crate::{Driver, Program};
 
 macro_rules! specials {
     ($($(#[$doc:meta])* $name:ident,)*) => {
-        /// What a step does, besides the lane-wise operations of [`Math`]. `wgsl/interpreter.rs` spells each.
+        /// The operations of a step, besides the lane-wise ones of [`Math`]. `wgsl/interpreter.rs`
+        /// has the WGSL of each.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub(crate) enum Special {
             $($(#[$doc])* $name,)*
@@ -29,9 +30,9 @@ specials! {
     Blend,
     /// `b` where `a` is not zero, and else `c`.
     Pick,
-    /// `detail` says which, as [`wgsl::input_number`] does.
+    /// Reads an input of the point. `detail` is its [`wgsl::input_number`].
     Input,
-    /// For these, `detail` is the width.
+    /// For this operation and the next few, `detail` is the operands' width.
     Dot,
     Length,
     Normalize,
@@ -56,7 +57,7 @@ specials! {
     DerivativeY,
     /// `a` has the segment, the first chunk and the last index of a table.
     Element,
-    /// Goes on `b` steps later, unless `a` is not zero in some pixel of the quad.
+    /// Jumps by `b` steps, unless `a` is not zero in some pixel of the quad.
     JumpUnless,
 }
 
@@ -81,7 +82,7 @@ pub(super) enum Storage {
     Constant(Lanes),
 }
 
-/// A value. A scalar has its one lane in all four.
+/// A value that a step reads. A scalar is repeated in all four lanes.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Operand {
     pub(super) storage: Storage,
@@ -93,17 +94,17 @@ pub(super) struct Step {
     pub(super) opcode: Opcode,
     pub(super) detail: u8,
     pub(super) operands: Vec<Operand>,
-    /// The lanes that count. A result of one lane has it in all four.
+    /// How many lanes of the result matter. A scalar result is repeated in all four.
     pub(super) width: usize,
     /// The earlier step whose register takes the result.
     pub(super) replaces: Option<usize>,
     pub(super) jumps_to: Option<usize>,
-    /// The most times that it runs.
+    /// The most times that the step can run, given the loops around it.
     pub(super) repeats: usize,
 }
 
 impl Step {
-    /// The most rounds of loops that a driver which counts them finds in it.
+    /// The most loop rounds that this step counts for, on a driver that limits them.
     pub(super) fn rounds(&self) -> usize {
         use Special::*;
         let is_noise =
@@ -111,7 +112,7 @@ impl Step {
         self.repeats.saturating_mul(Driver::rounds_of_step(is_noise))
     }
 
-    /// How many lanes of an operand it reads.
+    /// How many lanes of an operand the step reads.
     pub(super) fn reads(&self, operand: Operand) -> usize {
         use Special::*;
         match self.opcode {
@@ -135,7 +136,7 @@ pub(super) struct Selector<'p> {
     pub(super) regions: &'p Regions,
     uses: ByValue<u32>,
     pub(super) values: ByValue<Option<Operand>>,
-    /// The values that are there, in the order in which they came.
+    /// The values that have been computed, in the order of their steps.
     pub(super) made: Vec<ValueId>,
     pub(super) steps: Vec<Step>,
     /// The most times that the next step runs.
@@ -174,13 +175,13 @@ impl Operand {
         Operand { storage: Storage::Constant(lanes), lanes: STRAIGHT, width: 4 }
     }
 
-    /// A constant integer as two floats, since the table holds nothing else.
+    /// Splits a constant integer into two floats of 16 bits, since the table holds only floats.
     fn halves(bits: [u32; 4], width: usize) -> [Operand; 2] {
         let half = |shift: u32| bits.map(|lane| f32::from((lane >> shift) as u16));
         [16, 0].map(|shift| Operand::constant(half(shift)).swizzled(STRAIGHT, width))
     }
 
-    /// The last of its lanes is repeated.
+    /// Applies a swizzle. Lanes past `width` repeat the last one.
     fn swizzled(self, lanes: [u8; 4], width: usize) -> Operand {
         Operand {
             lanes: std::array::from_fn(|at| self.lanes[usize::from(lanes[at.min(width - 1)])]),
@@ -229,7 +230,8 @@ impl Selector<'_> {
         self.made.push(id);
     }
 
-    /// The one step that a run of operations is, and what it reads. Else the value's own operands.
+    /// Returns the fused step that computes a value, and the values that it reads. Without a fused
+    /// step, returns the value's own operands.
     fn fused(&self, id: ValueId) -> (Option<Special>, Vec<ValueId>) {
         let inst = &self.insts[id];
         let is_own_product =
@@ -250,7 +252,8 @@ impl Selector<'_> {
         }
     }
 
-    /// The operand of an operation on two integers that is no constant, and the bits of the one that is.
+    /// For an operation on a constant integer and another one, returns the other operand and the
+    /// constant's bits.
     fn with_constant_integer(&self, inst: &Inst) -> Option<(ValueId, [u32; 4])> {
         let (Op::Math(integer_wise!()), &[a, b]) = (inst.op, inst.operands()) else { return None };
         let pair = |varied, constant: ValueId| match self.insts[constant] {
@@ -385,7 +388,7 @@ impl Selector<'_> {
             Op::Argument | Op::Call(_) | Op::Member(_) => return None,
             preshader_op!() => unreachable!("programs hold slots instead"),
         };
-        // These give four lanes even where one is wanted.
+        // These operations give four lanes even where only one is wanted.
         let is_wide = matches!(special, Special::Read | Special::Fetch | Special::Element);
         let result =
             self.push(Opcode::Special(special), detail, if is_wide { 4 } else { width }, &operands);

@@ -70,7 +70,8 @@ pub(super) fn write_tables(
     writeln!(f, "return {}; }}", load("mg_table"))
 }
 
-/// A function that does the same with whichever of `count` bindings a slot has.
+/// Writes a function that switches over `count` bindings, and runs the same code on the one that a
+/// slot names.
 fn write_switch<T: fmt::Display>(
     heading: &str,
     count: u32,

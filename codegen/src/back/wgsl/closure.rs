@@ -1,7 +1,8 @@
-//! Prints `mg_closure`, which gives a material as a weighted sum of surfaces, and the functions that take one.
+//! Prints `mg_closure`, which gives a material as a weighted sum of surfaces, and the functions
+//! that take its result.
 //!
-//! Each part is a member of its own and has its own call of the host's hook. So the driver sees the
-//! constants of each, and drops the lobes that it lacks.
+//! Each part is a separate member of the struct, with a separate call of the host's hook. The
+//! driver can then see each part's constants, and drop the lobes that the part lacks.
 
 use std::fmt::{self, Display, Formatter};
 

@@ -27,7 +27,8 @@ pub(super) struct ExprWriter<'p> {
     pub(super) pieces: &'p super::pieces::Declarations,
     /// A vertex has no neighbours, so derivatives are zero and images are read at level 0.
     pub(super) is_vertex: bool,
-    /// Whether the code is a case of a switch, which [`values::write_early`](super::values::write_early) comes before.
+    /// Whether the code is a case of a switch, so that
+    /// [`values::write_early`](super::values::write_early) has already loaded its chunks.
     pub(super) is_case: bool,
     /// Whether the host may set `MgPoint::mip_bias`.
     pub(super) has_mip_bias: bool,
@@ -196,7 +197,8 @@ impl ExprWriter<'_> {
         }
     }
 
-    /// An element of an array. One that `is_differentiated` must be right in helper pixels too.
+    /// Spells an element of an array. If `is_differentiated`, the value must also be right in
+    /// helper pixels.
     pub(super) fn element(
         self,
         inst: &Inst,
@@ -303,7 +305,7 @@ impl ExprWriter<'_> {
     }
 }
 
-/// `p` is the name of the point.
+/// Spells an input of the point, whose variable is called `p`.
 pub(super) fn varying(
     varying: Varying,
     p: &str,

@@ -35,7 +35,8 @@ pub(super) fn write_prelude(surface: &Schema<'_>, f: &mut Formatter<'_>) -> fmt:
     writeln!(f, "}}")
 }
 
-/// What hand-written surfaces and the G-buffer start from. Its directions are zero.
+/// The surface that hand-written code and the G-buffer start from. Its normals and tangents are
+/// zero.
 pub(super) static DEFAULT_SURFACE: LazyLock<String> = LazyLock::new(|| {
     let set = Entry::Surface.fields(0).map(Field::info).filter(|info| info.default[0] != 0.0);
     let lines: String = set
@@ -55,7 +56,7 @@ pub(super) struct Cases<'c> {
     /// Whether pixels can take derivatives.
     pub(super) has_quads: bool,
     pub(super) moves_depth: bool,
-    /// How many the functions that the host calls read.
+    /// How many of the host's fields the generated functions read.
     pub(super) host_fields: u8,
     pub(super) surface: &'c Schema<'c>,
 }
@@ -187,7 +188,8 @@ fn write_fields(
 ) -> fmt::Result {
     let writer = ExprWriter { is_vertex: entry == Entry::Vertex, ..pixel };
     let program = pixel.program;
-    // The materials of a program that lacks some of the host's fields belong to other passes.
+    // A program that lacks some of the host's fields is never drawn in this pass, so those can be
+    // skipped.
     let fields: Vec<Field> = fields.iter().copied().filter(|&field| program.has(field)).collect();
     let passed = if writer.is_vertex { &pixel.stages.passed[..] } else { &[] };
     let roots: Vec<ValueId> = fields
@@ -232,7 +234,7 @@ fn place(entry: Entry, field: Field) -> impl Display {
     })
 }
 
-/// A value that may have overflowed is made finite.
+/// Assigns a value to a field, and clamps it to a finite number if it may have overflowed.
 pub(super) fn assign(
     place: &dyn Display,
     field: Field,

@@ -1,4 +1,5 @@
-//! Prints the interpreter. Its arithmetic is spelt as compiled programs spell it.
+//! Prints the interpreter. Its arithmetic uses the same WGSL as compiled programs do, so that both
+//! give the same results.
 
 use std::fmt::{self, Formatter};
 
@@ -26,7 +27,8 @@ pub(super) const SNIPPETS: [Snippet; 8] = [
     Snippet::Element,
 ];
 
-/// With the other inputs, more would pass WebGL2's limit of varyings.
+/// The most named attributes and object values that the interpreter reads. More would exceed
+/// WebGL2's limit of varyings.
 const MOST_NAMED: usize = 3;
 /// The varyings of the plain inputs, a rest pose, `front_facing`, and one of the pass's own.
 const USUAL_VARYINGS: usize = 13;
@@ -129,12 +131,12 @@ pub(super) fn runs(entry: Entry, assumed: Assumptions) -> bool {
     entry != Entry::Vertex || !assumed.include(Assumptions::NO_VERTEX_STEPS)
 }
 
-/// What the names of the functions that run an entry end with.
+/// The suffix of the names of the functions that run an entry.
 fn stage(entry: Entry) -> &'static str {
     if entry == Entry::Vertex { "vertex" } else { "pixel" }
 }
 
-/// The functions that run an entry, and any other of its stage.
+/// Writes the functions that run an entry. Other entries of the same stage use them too.
 fn write_stage(
     entry: Entry,
     pass: Option<&PassSource>,
@@ -198,8 +200,8 @@ fn write_lane_wise(operation: Math, assumed: Assumptions, f: &mut Formatter<'_>)
     writeln!(f, "; }}")
 }
 
-/// What takes the place of a step that is left out. Only a quick stand-in ever runs it, and there
-/// each noise gives its mean.
+/// The code that replaces a step which the interpreter leaves out. Only a quick stand-in ever runs
+/// it, and each noise then gives its mean.
 fn stand_in_for(step: Special, assumed: Assumptions) -> Option<&'static str> {
     let (omission, body) = match step {
         Special::Fractal => (Assumptions::NO_PERLIN_STEPS, "r = vec4f();"),
@@ -290,7 +292,8 @@ fn special_steps(
     ]
 }
 
-/// Runs an entry's code. `fixed` then reads every field's slot, and `assign` replaces one by a value.
+/// Writes the call that runs an entry's code. After it, `fixed` reads every field from its slot,
+/// and `assign` replaces a field by a computed value.
 pub(super) fn write_call(
     entry: Entry,
     fields: &[Field],

@@ -7,7 +7,8 @@ use crate::ir::math::{ABSENT_BELOW, GREATEST_EXPONENT, TINY, TINY_DIVISOR};
 use crate::ir::{Kind, Math};
 use crate::script::function::float_type;
 
-/// `width` is that of the first operand, and `is_never_zero` is given an operand's position.
+/// Spells one operation. `width` is that of its first operand, and `is_never_zero` answers for an
+/// operand by its position.
 pub(super) fn math(
     math: Math,
     [a, b, c, d]: [impl Display; 4],

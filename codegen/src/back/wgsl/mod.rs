@@ -1,4 +1,9 @@
-//! Prints programs as WGSL. No name or text from a graph reaches a shader, but hand-written code.
+//! Prints programs as WGSL. `module.rs` assembles a module, `functions.rs` prints the `mg_`
+//! functions that a pass calls, and `values.rs` and `expression.rs` print their bodies.
+//!
+//! - No name or text from a graph reaches a shader, except hand-written code. So equal programs
+//!   print the same text, and a stranger's material cannot inject any.
+//! - Only the glue is generated. The library code is in the `.wgsl` files of `script/library/`.
 
 mod bindings;
 mod closure;

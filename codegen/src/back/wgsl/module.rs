@@ -24,19 +24,19 @@ use crate::script::{Function, Inputs};
 use crate::{PassSource, Program, Shader, ShaderOptions, Target, Tier};
 
 struct Module<'m> {
-    /// What the pass needs of the shader.
+    /// The shader, without what the pass does not call.
     cut: Shader,
     pass: Option<&'m PassSource>,
     calls: Calls,
     options: &'m ShaderOptions,
     /// The cases. The interpreter has one, which reads every field from its slot.
     programs: Vec<Arc<Program>>,
-    /// By program.
+    /// The stages of each program.
     stages: Vec<Stages>,
     surface: Schema<'m>,
-    /// Those whose functions it has.
+    /// The targets whose functions the module has.
     targets: &'m [Target],
-    /// How many its functions read.
+    /// How many of the host's fields the module's functions read.
     host_fields: u8,
 }
 
@@ -66,7 +66,7 @@ pub(super) fn write(
     listing.text += "diagnostic(off, derivative_uniformity);\n";
     let directives = listing.text.len();
     listing.append(own);
-    // The last comes first, so that the offsets of the others hold.
+    // Inserting from the last directive to the first keeps the earlier offsets valid.
     for (request, room) in requests.iter().zip(&expansion.rooms).rev() {
         let lines = members.declarations(room.locations());
         listing.insert_lines(directives + request.offset, &lines, &request.place);
@@ -111,7 +111,7 @@ fn has_hair(program: &Program) -> bool {
     program.parts().any(|part| !program.is_zero(part.output(Field::HairWeight)))
 }
 
-/// Adds generated code, and gives where it ends.
+/// Appends generated code, and returns the offset of its end.
 fn append(listing: &mut Listing, write: impl Fn(&mut Formatter<'_>) -> fmt::Result) -> usize {
     write!(listing.text, "{}", fmt::from_fn(write)).expect("a string takes any text");
     listing.text.len()
@@ -123,7 +123,8 @@ impl<'m> Module<'m> {
         pass: Option<&'m PassSource>,
         options: &'m ShaderOptions,
     ) -> Result<Module<'m>, Diagnostics> {
-        // Whether a pipeline is opaque is a constant of its own, so the text has the coverage.
+        // Opacity is a pipeline constant, so one text serves all presets and must include the
+        // coverage code.
         let is_opaque = false;
         let cut = shader.map(|case| {
             pass.map_or_else(|| case.without_pass(), |pass| case.for_pass(pass, is_opaque))
@@ -171,14 +172,14 @@ impl<'m> Module<'m> {
         Ok((expansion, members))
     }
 
-    /// Each once, though several cases may call it.
+    /// The hand-written functions, each listed once even if several cases call it.
     fn handwritten(&self) -> Vec<&Function> {
         let all = self.programs.iter().flat_map(|program| &program.functions);
         let distinct: IndexMap<_, _> = all.map(|function| (function.key, &**function)).collect();
         distinct.into_values().collect()
     }
 
-    /// Adds those that the generated code calls.
+    /// Adds the library snippets that the generated code calls.
     fn add_snippets(&self, snippets: &mut Snippets) {
         let insts = self.programs.iter().flat_map(|program| &program.insts);
         let needed = insts

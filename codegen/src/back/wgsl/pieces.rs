@@ -15,13 +15,14 @@ pub(super) type Declarations = RefCell<String>;
 
 pub(super) struct Piece<'r> {
     pub(super) steps: &'r [Step],
-    /// The values that it takes from earlier pieces.
+    /// The values that the piece takes from earlier pieces.
     pub(super) imports: Vec<ValueId>,
-    /// Those that later pieces take from it.
+    /// The values that later pieces take from this one.
     pub(super) exports: Vec<ValueId>,
 }
 
-/// The pieces of the outermost region, if it is long. The last has no steps, and imports the `roots`.
+/// Cuts the outermost region into pieces, if it is long. The last piece has no steps, and imports
+/// the `roots`.
 pub(super) fn of<'r>(
     insts: &[Inst],
     regions: &'r Regions,
@@ -62,7 +63,7 @@ pub(super) fn of<'r>(
     Some(pieces)
 }
 
-/// The values that have names after a step.
+/// The values that a step declares.
 fn made_by(insts: &[Inst], regions: &Regions, step: Step) -> Vec<ValueId> {
     match step {
         Step::Value(id) => vec![id],

@@ -11,19 +11,20 @@ use crate::ir::regions::{Branching, Control, RegionId, Regions, Step};
 use crate::ir::{ByValue, Inst, Kind, Op, ValueId, live, values};
 use crate::program::layout::{FRAME, PATTERN};
 
-/// A segment, and a place in it.
+/// A segment, and the index of a chunk in it.
 type Chunk = (u8, u32);
 
-/// Chunks that are loaded together take registers together. Past this many, each waits for its reader.
+/// Chunks that are loaded together all occupy registers. Past this many, each chunk is loaded just
+/// before its first reader.
 const MOST_CHUNKS_AT_ONCE: usize = 128;
 
 struct Printer<'p> {
     writer: ExprWriter<'p>,
     regions: &'p Regions,
     has_derivatives: bool,
-    /// By value: whether a derivative depends on it.
+    /// For each value, whether a derivative depends on it.
     is_differentiated: ByValue<bool>,
-    /// What has a name at this point of the code.
+    /// The chunks that have been loaded at this point of the code.
     loaded: FxHashSet<Chunk>,
 }
 
@@ -48,7 +49,8 @@ pub(super) fn write(
     };
     let reads_inverse = needed().any(|(_, inst)| writer.reads_inverse(inst.op));
     let opening = if reads_inverse { "    let to_object = mg_inverse(p.transform);\n" } else { "" };
-    // A piece could not name a hand-written struct, or see the loads that the cases of a switch share.
+    // Separate functions could not name a hand-written struct, or see the loads that the cases of a
+    // switch share.
     let can_be_cut = writer.program.functions.is_empty() && !writer.is_case;
     match pieces::of(insts, regions, roots, |id| !is_inline(&insts[id])).filter(|_| can_be_cut) {
         Some(pieces) => printer.pieces(&pieces, opening, roots, f),
@@ -56,7 +58,8 @@ pub(super) fn write(
     }
 }
 
-/// By value: whether any of the derivatives depends on it, in this round of a loop or a later one.
+/// Finds the values that any of the `derivatives` depends on, in the same round of a loop or a
+/// later one.
 fn differentiated(insts: &[Inst], derivatives: Vec<ValueId>) -> ByValue<bool> {
     let found = live(insts, derivatives.iter().copied());
     let feeds_back = |inst: &Inst| inst.op == Op::Yield && found[inst.operands()[1]];
@@ -108,13 +111,13 @@ impl Printer<'_> {
         self.writer.program.insts[id].operands()[at]
     }
 
-    /// That of the steps of a region.
+    /// The indentation of a region's steps.
     fn indent(&self, region: RegionId) -> impl Display + use<> {
         let width = 4 * (self.regions[region].depth + 1);
         fmt::from_fn(move |f| write!(f, "{:width$}", ""))
     }
 
-    /// The chunks still to be loaded, for those of some values that are at home in a region.
+    /// The chunks that are still to be loaded, for those of `values` that belong to `region`.
     fn chunks(&self, values: impl Iterator<Item = ValueId>, region: RegionId) -> Vec<Chunk> {
         let mut chunks: Vec<Chunk> = values
             .filter_map(|id| {
@@ -141,7 +144,7 @@ impl Printer<'_> {
         }
         steps.into_iter().try_for_each(|step| self.step(step, region, is_lazy, f))?;
         self.load(&own, region, f)?;
-        // The names end with their block.
+        // The chunks' variables go out of scope with their block.
         own.iter().for_each(|chunk| _ = self.loaded.remove(chunk));
         Ok(())
     }
@@ -169,7 +172,8 @@ impl Printer<'_> {
         }
     }
 
-    /// Declares each piece but the last, calls those, and names the `roots`.
+    /// Declares a function for each piece but the last, calls those functions, and declares the
+    /// `roots`.
     fn pieces(
         self,
         pieces: &[Piece<'_>],
@@ -179,7 +183,7 @@ impl Printer<'_> {
     ) -> fmt::Result {
         let (insts, mut declarations) =
             (&self.writer.program.insts, self.writer.pieces.borrow_mut());
-        // The length so far tells the pieces of this code from those of any other.
+        // The length of the text so far makes a prefix that no other code's pieces have.
         let prefix = format!("mg_piece{}_", declarations.len());
         let import = |piece: &Piece<'_>, f: &mut Formatter<'_>| {
             piece

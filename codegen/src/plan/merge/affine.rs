@@ -1,22 +1,23 @@
-//! Writes per-pixel values as sums, each lane a number plus factors times lanes of other values.
-//! The preshader can compute the numbers and the factors.
+//! Rewrites per-pixel values as affine sums: each lane is a number, plus factors times lanes of
+//! other values. The preshader can compute the numbers and the factors, so only the other values
+//! remain as code.
 
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use crate::ir::{ByValue, Ir, Math, Op, Rate, ValueId};
 
-/// A longer sum is cheaper as the program has it.
+/// The most terms in a sum. A longer one is cheaper in the form that the program already has.
 const MOST_TERMS: usize = 5;
 
-/// A lane of a value that is no sum, or `None` for the number 1.
+/// A lane of a value that is not itself a sum, or `None` for the number 1.
 pub(super) type Atom = Option<(ValueId, u8)>;
 /// Atoms, each once, with their scalar factors.
 pub(super) type Sum = SmallVec<[(Atom, ValueId); 2]>;
 
 pub(super) struct Sums<'i> {
     pub(super) ir: &'i mut Ir,
-    /// By lane.
+    /// The sum for each lane of each value.
     known: FxHashMap<ValueId, Vec<Sum>>,
 }
 
@@ -89,7 +90,7 @@ impl<'i> Sums<'i> {
     fn combine(&mut self, id: ValueId, lane: u8) -> Sum {
         let inst = *self.ir.inst(id);
         let operands = inst.operands();
-        // The operands that are sums. The others are uniform, and apply to each factor.
+        // Finds the operands that are sums. The others are uniform, and apply to each factor.
         let (math, summed) = match inst.op {
             Op::Swizzle(lanes) => return self.lane(operands[0], lanes[usize::from(lane)]),
             Op::Math(Math::Multiply) if self.is_uniform(operands[0]) => (Math::Multiply, 1..2),

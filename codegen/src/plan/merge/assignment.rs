@@ -11,11 +11,11 @@ use crate::{Assumptions, Bytecode, Preshader, Program, Refusal, Shader, ShaderOp
 pub struct Assignment {
     pub(crate) shader: Arc<Shader>,
     pub(crate) case: u32,
-    /// The program whose rows it has.
+    /// The program that lays out the material's rows.
     pub(crate) program: Arc<Program>,
     pub(crate) superset: Option<Membership>,
     pub(crate) reason: Reason,
-    /// Those that hold for the values that the material was compiled with.
+    /// The assumptions that hold for the values that the material was compiled with.
     pub(crate) assumptions: Assumptions,
 }
 
@@ -23,11 +23,11 @@ pub struct Assignment {
 pub(crate) struct Membership {
     pub(crate) superset: Arc<Superset>,
     pub(crate) preshader: Arc<Preshader>,
-    /// The superset's program, without what this material leaves neutral.
+    /// The superset's program, without the terms whose factors this material leaves at zero.
     pub(crate) code: Arc<Later<Arc<Program>>>,
 }
 
-/// What is worked out only if it is asked for.
+/// A value that is computed only if it is asked for.
 type Later<T> = LazyLock<T, Box<dyn FnOnce() -> T + Send>>;
 
 impl Membership {
@@ -63,7 +63,8 @@ impl Assignment {
         matches!(self.reason, Reason::SlowToBuild)
     }
 
-    /// What the interpreter runs for it: its code, or else a stand-in, with the reason.
+    /// The bytecode that the interpreter runs for the material. If it cannot run the real code,
+    /// this is a stand-in, with the reason.
     #[doc(hidden)]
     pub fn bytecode(&self, options: &ShaderOptions) -> (Bytecode, Option<Refusal>) {
         let driver = if self.is_slow_to_build() { Driver::Software } else { Driver::Hardware };
@@ -95,19 +96,20 @@ impl Assignment {
         self.shader.is_interpreter() && !self.is_slow_to_build()
     }
 
-    /// What picks it in the shader's switch.
+    /// The material's case in its shader's switch.
     #[doc(hidden)]
     pub fn case(&self) -> u32 {
         self.case
     }
 
-    /// The program that lays out its rows, and their preshader, where those are not its own.
+    /// The superset's program and the material's preshader for it, if the material has joined a
+    /// superset.
     #[doc(hidden)]
     pub fn superset(&self) -> Option<(&Arc<Program>, &Arc<Preshader>)> {
         self.superset.as_ref().map(|membership| (&self.program, &membership.preshader))
     }
 
-    /// The least code that draws it from those rows.
+    /// The smallest program that draws the material from its rows.
     #[doc(hidden)]
     pub fn code(&self) -> &Arc<Program> {
         self.superset.as_ref().map_or(&self.program, |membership| &membership.code)

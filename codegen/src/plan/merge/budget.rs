@@ -1,14 +1,16 @@
-//! Deals programs out to a number of shaders.
+//! Distributes programs among a limited number of shaders, each of which is a switch over some of
+//! them.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
 
 use crate::{Program, Shader};
 
-/// Past this, a switch slows every case.
+/// The most cases in one switch. More would slow every case.
 const MOST_CASES: usize = 16;
 
-/// The cost of all of a switch's cases. A driver's time to build it grows faster than its code.
+/// The most that all the cases of one switch may cost. A driver's build time grows faster than the
+/// code does.
 const MOST_COST: u32 = 18_000;
 
 /// A program that needs a shader.
@@ -20,8 +22,8 @@ pub(super) struct Unit {
     pub(super) can_be_switched: bool,
 }
 
-/// At most `budget` shaders, unless what the interpreter cannot run needs more. A program that is
-/// in none of them stays on the interpreter.
+/// Makes at most `budget` shaders, unless the programs that the interpreter cannot run need more. A
+/// program that is in none of them stays on the interpreter.
 pub(super) fn shaders(mut units: Vec<Unit>, budget: usize) -> Vec<Shader> {
     // The interpreter gets the short programs that few materials have.
     units.sort_by_key(|unit| {
@@ -32,12 +34,13 @@ pub(super) fn shaders(mut units: Vec<Unit>, budget: usize) -> Vec<Shader> {
     let needed =
         switched.iter().filter(|unit| !unit.can_be_interpreted).count().div_ceil(MOST_CASES);
     let count = budget.saturating_sub(alone.len()).max(needed).min(switched.len());
-    // With no budget at all, the interpreter is what was asked for.
+    // A budget of 0 asks for the interpreter, wherever it can run a program.
     switched.retain(|unit| budget > 0 || !unit.can_be_interpreted);
     switched.truncate(count * MOST_CASES);
     switched.sort_by_key(|unit| (unit.program.requirements(), unit.cost, unit.program.key()));
 
-    // Noise is what makes a program long, and that is no slower on the interpreter.
+    // The longest programs are left out first. Noise is what makes a program long, and that is no
+    // slower on the interpreter.
     let kept = Vec::from_iter(1..=switched.len())
         .partition_point(|&cheapest| deal(&switched, cheapest, MOST_CASES).len() <= count);
     let mut narrower = (1..MOST_CASES).map(|most_cases| deal(&switched, kept, most_cases));

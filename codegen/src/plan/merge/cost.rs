@@ -3,12 +3,13 @@
 use super::structure::{ImageRead, Part, Structure, Term};
 use crate::ir::cost::of_inst;
 
-/// Shading the surface under a few lights, which every material pays.
+/// The cost of shading the surface under a few lights, which every material pays.
 pub(crate) const SHADING: u32 = 1000;
-/// What a superset may add to a member's cost, in hundredths.
+/// How much a superset may add to a member's cost, in percent.
 const ALLOWANCE: u32 = 10;
 
-/// A superset takes in subprograms of this cost, and so many. More would make it slow to build.
+/// The most that a subprogram may cost, and the most subprograms, for one superset to hold several.
+/// More would make it slow to build.
 pub(super) const SMALL_SUBPROGRAM: u32 = 160;
 pub(super) const MOST_SUBPROGRAMS: usize = 6;
 

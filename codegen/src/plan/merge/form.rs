@@ -10,28 +10,29 @@ use crate::passes::canonical;
 use crate::program::directions::{is_unit_tangent, tilt_of};
 use crate::program::surface::Field;
 
-/// Past this, no other program is likely to have the same subprogram.
+/// The longest program that is analysed. No other program is likely to have the same subprogram as
+/// a longer one.
 const MOST_INSTS: usize = 4096;
 
 pub(super) struct Form {
-    /// The preshader and the program in one list, which the values below are in.
+    /// The preshader and the program, joined in one list. The ids below refer to it.
     pub(super) ir: Ir,
     pub(super) structure: Structure,
     pub(super) image_reads: Vec<ImageReadValues>,
-    /// By the subprogram's operation: the value that it stands for.
+    /// For each operation of the subprogram, the value that it stands for.
     pub(super) subprogram_values: Vec<ValueId>,
-    /// As [`Part::terms`].
+    /// The factor of each term, in the order of [`Part::terms`].
     pub(super) subprogram_factors: Vec<Vec<ValueId>>,
-    /// By field: what terms are added to.
+    /// For each field, the value that its terms are added to.
     pub(super) offsets: Vec<ValueId>,
 }
 
 pub(super) struct ImageReadValues {
     pub(super) sampler: ValueId,
-    /// What u and v are multiplied by, and the origin.
+    /// The vectors that u and v are multiplied by, and the origin.
     pub(super) uv_transform: [ValueId; 3],
     pub(super) default: ValueId,
-    /// As [`ImageRead::terms`].
+    /// The factor of each term, in the order of [`ImageRead::terms`].
     pub(super) factors: Vec<ValueId>,
 }
 
@@ -39,7 +40,8 @@ pub(super) struct ImageReadValues {
 type Gathered = IndexMap<ValueId, IndexMap<Term, [Option<ValueId>; 3]>>;
 
 impl Form {
-    /// `None` for a program that has hand-written code, is special, or is very long.
+    /// Analyses a material. Returns `None` if its program has hand-written code, has something that
+    /// no superset has, or is very long.
     pub(super) fn of(compiled: &Compiled) -> Option<Form> {
         if !compiled.program().functions.is_empty()
             || compiled.program().is_special()
@@ -93,14 +95,16 @@ impl Form {
     }
 }
 
-/// The terms of the fields: by the read of each image read, then by each result of the subprogram.
+/// Groups the terms of all fields by what they read: first by image read, and then by result of the
+/// subprogram.
 fn gather(
     sums: &mut Sums<'_>,
     insts: &[Inst],
     fields: &[(Field, Vec<Sum>)],
     directions: &[(Field, ValueId)],
 ) -> [Gathered; 2] {
-    // Each product, with its field and lane, and the texel that it reads if an image read could give that.
+    // Lists each product with its field and lane, and with its texel if a plain image read could
+    // give that.
     let mut products = Vec::new();
     for (field, lanes) in fields {
         for (at, sum) in lanes.iter().enumerate() {
@@ -129,7 +133,7 @@ fn gather(
     [by_tap, by_result]
 }
 
-/// The preshader, then the program, with its outputs.
+/// Joins the preshader and the program into one list, and returns it with the program's outputs.
 fn fuse(compiled: &Compiled) -> (Ir, Vec<ValueId>) {
     let program = compiled.program();
     let mut ir = Ir::with_capacity(4 * program.insts.len());
@@ -141,7 +145,8 @@ fn fuse(compiled: &Compiled) -> (Ir, Vec<ValueId>) {
     (ir, program.outputs.iter().map(|id| ids[*id]).collect())
 }
 
-/// The sum of each lane: none for a field that needs none, and `None` for a direction that has none.
+/// The sum for each lane of a field. The list is empty if the field needs none, and `None` means a
+/// direction that is not a sum.
 fn field_sums(
     sums: &mut Sums<'_>,
     insts: &[Inst],
@@ -158,9 +163,10 @@ fn field_sums(
     }
 }
 
-/// The read, and the lane of its texel, that an atom is. A colour's channels count once they are decoded.
+/// The image read and the lane of its texel that an atom is, if any. The channels of a colour count
+/// only once they are decoded.
 fn texel(insts: &[Inst], (id, lane): (ValueId, u8)) -> Option<(ValueId, u8)> {
-    // The read whose first lanes a value is.
+    // Finds the image read whose first lanes a value is.
     let read_of = |id: ValueId| {
         let is_front = |lanes: [u8; 4]| [0, 1, 2, 3].starts_with(&lanes[..insts[id].width()]);
         let is_cut = matches!(insts[id].op, Op::Swizzle(lanes) if is_front(lanes));
@@ -184,7 +190,8 @@ fn is_color(insts: &[Inst], read: ValueId) -> bool {
     matches!(insts[insts[read].operands()[0]].op, Op::Sampler { is_color: true, .. })
 }
 
-/// The set of coordinates that a read has, and their transform, if that is all that it takes.
+/// The set of coordinates that an image read uses, and their transform. Returns `None` if the
+/// coordinates are computed in any other way.
 fn uv_transform(sums: &mut Sums<'_>, insts: &[Inst], read: ValueId) -> Option<(u8, [ValueId; 3])> {
     let &[_, placed, default] = insts[read].operands() else { return None };
     sums.is_uniform(default).then_some(())?;
@@ -221,7 +228,8 @@ fn image_read(
     ))
 }
 
-/// The terms in order, with their factors. Three that each feed their own lane become one.
+/// Sorts the terms, and returns them with their factors. Three terms that each feed their own lane
+/// are joined into one.
 fn finish(
     ir: &mut Ir,
     mut terms: IndexMap<Term, [Option<ValueId>; 3]>,

@@ -13,7 +13,8 @@ use crate::ProgramKey;
 struct Group<'s> {
     structure: Structure,
     members: Vec<(&'s Structure, Vec<usize>)>,
-    /// Whether it is worth having for one program, since later ones are likely to fit.
+    /// Whether the group is worth keeping for a single program, since later ones are likely to fit
+    /// it.
     is_standard: bool,
 }
 
@@ -40,8 +41,8 @@ impl<'s> Group<'s> {
     }
 }
 
-/// The supersets for these structures, each of which comes with a program that has it. A program that
-/// would be alone in one is left out.
+/// Makes the supersets for some structures, each of which comes with a program that has it. A
+/// program that would be alone in its superset is left out.
 pub(super) fn supersets<'s>(
     structures: impl Iterator<Item = (&'s Structure, ProgramKey)>,
     textures: usize,

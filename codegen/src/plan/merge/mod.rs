@@ -1,10 +1,12 @@
-//! Merging: lets materials of different programs share a shader.
+//! Merging lets materials with different programs share a shader, so that a level needs fewer
+//! pipelines before it shows. `structure.rs` explains how one wider program, a superset, can draw
+//! several others.
 //!
-//! - Programs join a superset where the cost model calls that cheap.
-//! - Under a budget, what is left goes under switches, or stays on the interpreter.
-//! - So does what a software driver would take minutes to build.
-//! - Materials that are placed together get the same result in any order.
-//! - What has a shader keeps it, so a later material rebuilds nothing.
+//! - Programs join a superset where the cost model says that is cheap.
+//! - Under a shader budget, the remaining programs go under switches, or stay on the interpreter.
+//! - A program that a software driver would take minutes to build also stays on the interpreter.
+//! - Materials that are planned together get the same result in any order.
+//! - A material that has a shader keeps it, so a later material rebuilds nothing.
 
 mod affine;
 mod assignment;
@@ -56,7 +58,7 @@ pub struct Planner {
     budget: usize,
     driver: Driver,
     has_supersets: bool,
-    /// By what their members have in common, from the oldest.
+    /// The supersets, grouped by what their members must have in common, and from the oldest.
     supersets: FxHashMap<Kind, Vec<Weak<Superset>>>,
     /// The shader of each program, and its case there.
     cases: FxHashMap<Arc<Program>, (Weak<Shader>, u32)>,
@@ -65,8 +67,8 @@ pub struct Planner {
 }
 
 impl Planner {
-    /// `budget` is the most shaders to make, besides the interpreter. Only what that cannot run
-    /// may pass it.
+    /// A planner that makes at most `budget` shaders, besides the interpreter. Only programs that
+    /// the interpreter cannot run may exceed that.
     pub fn new(options: &ShaderOptions, budget: Option<usize>) -> Planner {
         let (supersets, cases, shaders) = Default::default();
         Planner {
@@ -210,7 +212,8 @@ impl Planner {
         );
     }
 
-    /// Materials that have no superset yet, or need none, keep their own programs.
+    /// Puts materials into supersets. A material that fits none, or needs none, keeps its own
+    /// program.
     fn join_supersets(&mut self, materials: &[&Compiled]) -> Vec<Assignment> {
         let textures = self.options.textures as usize;
         let form = |compiled: &&Compiled| {

@@ -19,18 +19,18 @@ pub(crate) enum Reason {
     Handwritten,
     Special,
     TooLong,
-    /// It stays on the interpreter whatever the budget is.
+    /// The material stays on the interpreter whatever the budget is.
     SlowToBuild,
     TooManyImages(usize),
     TooCostly,
-    /// Its program had a shader before.
+    /// The material's program already had a shader.
     Earlier,
     Unmerged,
-    /// One of the others, in words.
+    /// One of the other reasons, as the text that a pack stored.
     Packed(Box<str>),
 }
 
-/// The part of a material that is no sum of images.
+/// The part of a material that is not a sum of image reads.
 #[derive(Clone, Debug)]
 pub(crate) struct Pattern {
     fields: Vec<&'static str>,
@@ -73,7 +73,7 @@ impl Pattern {
         });
         (!fields.is_empty()).then(|| Pattern {
             fields: match compiled.graph.target() {
-                // The surface's fields only hold a target's.
+                // A target's outputs have no field names of ours to report.
                 Some(_) => vec!["outputs"],
                 None => fields.iter().map(|field| field.info().name).collect(),
             },

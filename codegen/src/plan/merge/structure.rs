@@ -1,16 +1,19 @@
-//! The structure of a program, as far as supersets are concerned.
+//! The structure of a program, which is what supersets compare.
 //!
-//! Each field is a value of the row, plus factors times the channels of some images, plus factors
-//! times the results of a subprogram: whatever code is no such sum. Normals are such sums in the
-//! mesh's frame. A structure with more images, terms or subprograms is a superset, since a factor of
-//! zero is neutral.
+//! A structure writes each field as a value from the row, plus factors times the channels of some
+//! images, plus factors times the results of a *subprogram*. The subprogram is whatever code is not
+//! such a sum. Normals are such sums too, in the mesh's tangent frame.
+//!
+//! A structure with more images, terms or subprograms can draw a narrower one, by setting the extra
+//! factors to zero. That makes it a superset.
 
 use super::cost;
 use crate::Requirements;
 use crate::ir::{Inst, Op, ValueId, Varying};
 use crate::program::surface::{Field, Stage};
 
-/// A texel's first lanes are its channels. From this one on, three hold it as a normal map's direction.
+/// A texel's first lanes are its channels. The three lanes from this one on hold the texel unpacked
+/// as a normal map's direction.
 pub(super) const UNPACKED: u8 = 4;
 
 /// A factor, of the field's width, times these lanes of a value.
@@ -25,9 +28,9 @@ pub(crate) struct Term {
 /// One read of an image.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub(super) struct ImageRead {
-    /// In order.
+    /// The terms that use the texel, sorted.
     pub(super) terms: Vec<Term>,
-    /// A bit for each set of coordinates that it can read.
+    /// A bit for each set of texture coordinates that the read can use.
     pub(super) sets: u8,
     /// Whether the coordinates are transformed.
     pub(super) is_transformed: bool,
@@ -36,18 +39,19 @@ pub(super) struct ImageRead {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub(super) struct Subprogram {
-    /// In canonical order, with leaves where the preshader gives values.
+    /// The code in canonical order, with leaves where the preshader gives values.
     pub(super) insts: Vec<Inst>,
-    /// What terms read.
+    /// The values that terms read.
     pub(super) results: Vec<ValueId>,
-    /// The directions that it gives whole.
+    /// The normals and tangents that the subprogram gives directly, and not as sums.
     pub(super) directions: Vec<(Field, ValueId)>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub(crate) struct Structure {
     pub(super) image_reads: Vec<ImageRead>,
-    /// A material has one at most. A superset has several only if all are small.
+    /// The subprograms, with their terms. A material has at most one, and a superset has several
+    /// only if all are small.
     pub(super) parts: Vec<Part>,
     pub(super) host_fields: u8,
 }
@@ -55,7 +59,7 @@ pub(crate) struct Structure {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub(super) struct Part {
     pub(super) subprogram: Subprogram,
-    /// By the subprogram's result, each in order.
+    /// For each result of the subprogram, the terms that use it, sorted.
     pub(super) terms: Vec<Vec<Term>>,
 }
 
@@ -63,13 +67,14 @@ pub(super) struct Part {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Kind {
     large_subprogram: Option<Subprogram>,
-    /// All others share a depth shader.
+    /// Materials that move vertices stay apart, so that all others can share one depth shader.
     moves_vertices: bool,
     host_fields: u8,
 }
 
 impl Subprogram {
-    /// Whether other materials can carry it under a branch that they never take.
+    /// Whether the subprogram is small enough for other materials to carry under a branch that they
+    /// never take.
     pub(super) fn is_small(&self) -> bool {
         use Varying::*;
         let is_light = |inst: &Inst| match inst.op {
@@ -86,12 +91,12 @@ impl Subprogram {
 }
 
 impl Term {
-    /// One lane in all of the field's.
+    /// A term that spreads one lane to all lanes of the field.
     pub(super) fn spread(field: Field, lane: u8) -> Term {
         Term { field, lanes: [lane; 3] }
     }
 
-    /// Three lanes in a row.
+    /// A term that takes three consecutive lanes.
     pub(super) fn straight(field: Field, first: u8) -> Term {
         Term { field, lanes: [first, first + 1, first + 2] }
     }
@@ -173,14 +178,16 @@ impl Structure {
             + self.subprogram_insts().filter(|inst| matches!(inst.op, Op::Sampler { .. })).count()
     }
 
-    /// The most images for a superset of its kind, of a host's `textures`. Arrays, cubes and volumes reserve some.
+    /// The most images that a superset of this kind can read, out of the host's `textures`
+    /// bindings. Arrays, cubes and volumes reserve some of those.
     pub(super) fn most_images(&self, textures: usize) -> usize {
         let insts = self.parts.first().map_or(&[][..], |part| &part.subprogram.insts);
         textures.saturating_sub(Requirements::of_samples(insts).special_slots().count())
     }
 
-    /// The least superset of this structure and another of its kind, with at most so many images.
-    /// It comes with the place there of each of the other's image reads. This structure's image reads keep theirs.
+    /// The smallest superset of this structure and another of the same kind, within a limit of
+    /// images. Also returns the position in the superset of each of the other's image reads. This
+    /// structure's reads keep their positions.
     pub(super) fn joined(
         &self,
         other: &Structure,

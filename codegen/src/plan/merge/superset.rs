@@ -14,7 +14,8 @@ use crate::program::surface::Field;
 use crate::program::{Outputs, directions};
 use crate::{Compiled, Preshader, Program};
 
-/// Bounds on an image's factors and its default. Within them no term overflows, so no pixel checks.
+/// Bounds on an image's factors and on its default. No term can overflow within them, so the pixel
+/// code needs no check.
 const GREATEST_FACTOR: f32 = 1e20;
 const GREATEST_DEFAULT: f32 = 1e7;
 
@@ -47,7 +48,7 @@ struct Writer {
     ir: Ir,
     layout: Layout,
     leaves: Vec<(Leaf, Location, usize)>,
-    /// By field: the sum so far.
+    /// For each field, the sum so far.
     fields: Vec<ValueId>,
 }
 
@@ -93,8 +94,9 @@ impl Superset {
         Superset { structure, program: program.into(), leaves, members }
     }
 
-    /// A material's preshader for this program, and what works out the rest of the program for that material.
-    /// `positions` has the image read here of each of the form's.
+    /// Returns a material's preshader for this superset, and a function that later computes the
+    /// part of the superset's program that the material uses. `positions` has the position in the
+    /// superset of each of the form's image reads.
     pub(super) fn adapt(
         &self,
         compiled: &Compiled,
@@ -109,7 +111,7 @@ impl Superset {
             location,
         };
         let writes: Vec<Write> = self.leaves.iter().map(write).collect();
-        // Fields' own slots stay, since depth passes share them.
+        // The fields' own slots are never folded into constants, since depth passes share them.
         let constants = writes.iter().zip(&self.leaves).filter(|(write, leaf)| {
             form.ir.rate(write.value) == Rate::Constant && !matches!(leaf.0, Leaf::Offset(_))
         });
@@ -183,7 +185,7 @@ impl Writer {
         self.ir.add(Op::Slot(at), width, &[])
     }
 
-    /// Gives a leaf of the subprogram's kind its place.
+    /// Allocates the slot for a leaf, and returns the value that reads it.
     fn placed(&mut self, leaf: Leaf, op: Op, width: usize) -> Option<ValueId> {
         let (op, at) = self.layout.allocate_leaf(op, width)?;
         self.leaves.push((leaf, at, width));
@@ -251,14 +253,15 @@ impl Writer {
 
     /// Keeps the fields as they were `before`, unless a flag is set.
     fn branch(&mut self, is_used: ValueId, before: Vec<ValueId>) {
-        // These come together, and so make one branch.
+        // These selections are added one after another, so that they become one branch.
         for (sum, before) in self.fields.iter_mut().zip(before).filter(|entry| *entry.0 != entry.1)
         {
             *sum = self.ir.add(Op::When, self.ir.width(before), &[is_used, *sum, before]);
         }
     }
 
-    /// A factor is in its field's segment, so that overriding it copies no more than that.
+    /// Adds a term to a field. Its factor goes in the field's own segment, so that an override of
+    /// the factor copies only that segment.
     fn add_term(&mut self, leaf: Leaf, field: Field, (value, lanes): (ValueId, [u8; 3])) {
         let info = field.info();
         let factor = self.slot(leaf, info.segment, info.width);
@@ -280,7 +283,7 @@ impl Writer {
         }
         let [low, high] = [-HUGE, HUGE].map(|x| self.ir.number(x));
         for (index, (result, terms)) in subprogram.results.iter().zip(terms).enumerate() {
-            // Zero is neutral only beside a finite number.
+            // A factor of zero cancels only a finite number, so the result is clamped first.
             let finite = self.ir.math(Math::Clamp, &[ids[*result], low, high]);
             for &term in terms.iter() {
                 self.add_term(

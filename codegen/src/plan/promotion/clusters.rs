@@ -14,27 +14,28 @@ const PLAIN_SHADING: u32 = 1000;
 /// What a member pays for the branches and loads of a shader that it shares.
 const SHARED_CODE: u32 = 50;
 
-/// The work grows with the square of a group's clusters. So past the budget, or past these bounds
-/// on it, the lightest wishes of a group are first joined by their lobes.
+/// The work grows with the square of the count of clusters in a group. So a group keeps only as
+/// many separate wishes as the budget, clamped to this range. Its lightest wishes beyond that are
+/// first joined by their lobes.
 const SEPARATE_WISHES: std::ops::RangeInclusive<usize> = 64..=512;
 
-/// What one pixel of a wish's materials takes with a grant, apart from what their own lobes and nodes do.
+/// What a pixel of a wish's materials costs under a grant, not counting their own lobes and nodes.
 pub(super) fn cost(wish: &Wish, grant: &Grant) -> u32 {
     let for_code = if grant.shader == wish.code.own { 0 } else { SHARED_CODE };
     PLAIN_SHADING + for_code + grant.assumptions.cost().saturating_sub(wish.assumptions.cost())
 }
 
 struct Cluster {
-    /// Positions among the wishes.
+    /// The positions of the cluster's wishes.
     members: Vec<usize>,
     grant: Grant,
     weight: f32,
-    /// The weight of the members whose own code the grant's shader is.
+    /// The total weight of the members for which the grant's shader is their own code.
     own_code_weight: f32,
 }
 
 impl Cluster {
-    /// What the members would take more, were they drawn with a wider grant.
+    /// How much more the members would cost if they were drawn with a wider grant.
     fn loss(&self, is_same_shader: bool, assumptions: Assumptions) -> f32 {
         let for_code = if is_same_shader { 0.0 } else { self.own_code_weight * SHARED_CODE as f32 };
         for_code
@@ -65,7 +66,7 @@ impl Cluster {
 /// Two clusters that could join. The least loss comes out of a heap first.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Pair {
-    /// The bits of a float that is not negative, which rise with it.
+    /// The loss, as the bits of a float. Those sort as the float does, since it is not negative.
     loss: Reverse<u32>,
     group: usize,
     clusters: [usize; 2],
@@ -121,7 +122,7 @@ pub(super) fn grants(wishes: &[(&Wish, f32)], budget: usize) -> Vec<Grant> {
     grants
 }
 
-/// `wishes` are of one group, and `start` is the position of the first.
+/// The clusters that one group starts with. `start` is the position of the first of `wishes`.
 fn first_clusters(wishes: &[(&Wish, f32)], start: usize, budget: usize) -> Vec<Option<Cluster>> {
     let alone = |(at, &(wish, weight)): (usize, &(&Wish, f32))| Cluster {
         members: vec![start + at],

@@ -1,9 +1,11 @@
-//! Decides which specialised pipelines are worth having.
+//! Promotion decides which specialised pipelines are worth having. A specialised pipeline drops the
+//! lobes that its materials lack, and so runs several times faster than a general one.
 //!
 //! - Materials with the same code, render state, lobes and Fresnel modes share a *wish*: a pipeline
 //!   of that code alone, with all the assumptions that they have in common.
-//! - Each wish is *granted* a pipeline that draws it exactly. Under a budget, that may be a wider one.
-//! - A grant changes only under a budget, and then only if the whole plan gets quicker.
+//! - Each wish is *granted* a pipeline that draws it exactly. Under a budget, that may be a wider
+//!   one.
+//! - A grant changes only under a budget, and then only if the whole plan gets faster.
 
 mod clusters;
 mod precedents;
@@ -19,22 +21,23 @@ pub use self::precedents::Precedent;
 use self::precedents::Precedents;
 use crate::{Assignment, Assumptions, ProgramKey, Shader};
 
-/// With more new pipelines than this at once, a machine's cores cannot build them side by side.
+/// With more new pipelines than this at once, a machine's cores cannot build them all in parallel,
+/// so they get starters.
 const MOST_WITHOUT_STARTERS: usize = 16;
 
-/// A new plan must save this share of the GPU's time, since it costs builds.
+/// A new plan must save this share of the GPU's time, since changing plans costs builds.
 const LEAST_SAVING: f32 = 0.02;
 
-/// A shader, with what its pipeline takes for granted.
+/// A shader, with the assumptions of its pipeline.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Grant {
     /// The material's own code, or the shader that it shares.
     pub shader: Arc<Shader>,
-    /// What the pipeline relies on.
+    /// The assumptions that the pipeline relies on.
     pub assumptions: Assumptions,
 }
 
-/// What some materials that draw alike would be quickest with.
+/// The pipeline that one class of materials would be fastest with.
 pub struct Need {
     code: Code,
     assumptions: Assumptions,
@@ -44,14 +47,16 @@ pub struct Need {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct WishId(u64);
 
-/// The materials that one general pipeline would draw. Only those can share a grant.
+/// The materials that one general pipeline would draw. Only materials of one group can share a
+/// grant.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Group {
     shared: Arc<Shader>,
     state: RenderState,
 }
 
-/// The materials of a group whose rows one shader of their own can read.
+/// The materials of a group that have the same program, and so could share a shader with only that
+/// program.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Code {
     group: Group,
@@ -60,12 +65,13 @@ struct Code {
 
 struct Wish {
     code: Code,
-    /// The major assumptions of its materials.
+    /// The major assumptions of the wish's materials: their lobes and Fresnel modes.
     kind: Assumptions,
-    /// All that its materials have in common.
+    /// Every assumption that holds for all of the wish's materials.
     assumptions: Assumptions,
     granted: Grant,
-    /// A wider pipeline that it shares with other wishes, so that a level shows after fewer builds.
+    /// A wider pipeline that the wish shares with others at first, so that a level shows after
+    /// fewer builds.
     starter: Option<Grant>,
     users: u32,
 }
@@ -81,7 +87,8 @@ pub struct Promoter {
 }
 
 impl Need {
-    /// `may_have_own_code` is false under a shader budget, which a shader for each program would pass.
+    /// The need of one class. `may_have_own_code` is false under a shader budget, which one shader
+    /// for each program would exceed.
     pub fn new(
         assignment: &Assignment,
         state: RenderState,
@@ -108,7 +115,8 @@ impl Need {
         }
     }
 
-    /// An interpreter takes long to build, so it only tells materials with a costly lobe from the others.
+    /// The assumptions that keep wishes apart. An interpreter takes long to build, so for it they
+    /// only tell whether there is a costly lobe.
     fn kind(&self) -> Assumptions {
         match self.code.own.is_interpreter() {
             true if self.assumptions.include(Assumptions::NO_COSTLY_LOBES) => {
@@ -133,7 +141,7 @@ pub fn pipeline_state(mut state: RenderState) -> RenderState {
 }
 
 impl Grant {
-    /// The narrowest pipeline that draws what both do.
+    /// The narrowest pipeline that can draw the materials of both grants.
     fn joined(&self, other: &Grant, group: &Group) -> Grant {
         let shader = if self.shader == other.shader { &self.shader } else { &group.shared };
         Grant { shader: shader.clone(), assumptions: self.assumptions & other.assumptions }
@@ -158,13 +166,14 @@ impl Wish {
 }
 
 impl Promoter {
-    /// `budget` is the most pipelines for one pass. Each shared shader has one in each of its render
-    /// states, even past the budget.
+    /// A promoter that grants at most `budget` pipelines for one pass. Each shared shader still
+    /// gets one in each of its render states, even past the budget.
     pub fn new(budget: Option<usize>) -> Promoter {
         Promoter { budget, ..Promoter::default() }
     }
 
-    /// Counts a user of the wish of each need. Call [`fit_budget`](Self::fit_budget) next.
+    /// Finds or makes the wish for each need, and counts one more user of it. Call
+    /// [`fit_budget`](Self::fit_budget) next.
     pub fn join(&mut self, needs: &[Need]) -> Vec<WishId> {
         let mut unmet: IndexMap<(&Code, Assumptions), Assumptions, FxBuildHasher> =
             IndexMap::default();
@@ -187,7 +196,7 @@ impl Promoter {
         ids
     }
 
-    /// Counts one user less.
+    /// Counts one user less of a wish, which is dropped with its last.
     pub fn leave(&mut self, id: WishId) {
         let Some(wish) = self.wishes.get_mut(&id) else { return };
         wish.users -= 1;
@@ -210,7 +219,8 @@ impl Promoter {
         self.by_code.get(code).into_iter().flatten().map(|&id| (id, &self.wishes[&id]))
     }
 
-    /// The oldest wish that fits is the narrowest, since each later one is wider.
+    /// Finds the narrowest wish that fits a need. That is the oldest, since each later wish is
+    /// wider.
     fn find(&self, need: &Need) -> Option<WishId> {
         let fits = |(_, wish): &(WishId, &Wish)| {
             wish.kind == need.kind() && need.assumptions.include(wish.assumptions)
@@ -218,7 +228,8 @@ impl Promoter {
         self.with_code(&need.code).find(fits).map(|(id, _)| id)
     }
 
-    /// A wish also fits all that earlier ones of its kind do, so that a kind never has many.
+    /// Adds a wish. It is widened to fit the materials of all earlier wishes of its kind, so that
+    /// one kind never has many wishes.
     fn insert(&mut self, code: &Code, kind: Assumptions, common: Assumptions) -> WishId {
         let earlier = self.with_code(code).filter(|(_, wish)| wish.kind == kind);
         let assumptions = earlier.fold(common, |common, (_, wish)| common & wish.assumptions);
@@ -235,7 +246,7 @@ impl Promoter {
         id
     }
 
-    /// Lets new wishes do with the best pipeline that there is, where one draws them.
+    /// Gives each new wish the best existing pipeline that can draw it, if there is one.
     fn borrow_grants(&mut self, new: &[WishId]) {
         let Some(&first_new) = new.first() else { return };
         let mut existing: FxHashMap<Group, FxHashSet<Grant>> = FxHashMap::default();
@@ -290,7 +301,8 @@ impl Promoter {
     fn plan_again(&mut self, weights: &FxHashMap<WishId, f32>, most_share: f32) -> Vec<WishId> {
         let mut ids: Vec<WishId> = self.wishes.keys().copied().collect();
         ids.sort_by_cached_key(|id| self.wishes[id].sort_key());
-        // What is never drawn still takes the best of the pipelines that are left.
+        // A wish that is never drawn keeps a tiny weight, so that it still takes the best of the
+        // remaining pipelines.
         let weighted: Vec<(&Wish, f32)> = ids
             .iter()
             .map(|id| (&self.wishes[id], weights.get(id).map_or(0.0, |&own| own).max(1e-3)))
@@ -316,13 +328,13 @@ impl Promoter {
         changed
     }
 
-    /// The wishes that are made after this call will be at least this.
+    /// The id of the next wish. All later wishes have higher ids.
     pub fn next_id(&self) -> WishId {
         WishId(self.made + 1)
     }
 
-    /// If many wishes are new, gives those with the same costly lobes one pipeline to start on.
-    /// Those with a precedent start on their final one.
+    /// If many wishes are new, gives those with the same costly lobes one shared pipeline to start
+    /// on. A wish with a precedent starts on its final pipeline instead.
     pub fn pick_starters(&mut self, first_new: WishId) {
         let new = self
             .wishes
@@ -359,7 +371,7 @@ impl Promoter {
         self.wishes[&id].granted != self.wishes[&id].ideal()
     }
 
-    /// The pipeline that a wish starts on, if that is another.
+    /// The pipeline that a wish starts on, if that differs from its grant.
     pub fn starter(&self, id: WishId) -> Option<&Grant> {
         self.wishes[&id].starter.as_ref()
     }
@@ -386,7 +398,8 @@ impl Promoter {
         self.precedents.extend(precedents);
     }
 
-    /// Gives the wishes that exist the pipelines of their precedents, and gives those that changed.
+    /// Gives existing wishes the pipelines of their precedents, and returns the wishes that
+    /// changed.
     pub fn apply_precedents(&mut self) -> Vec<WishId> {
         let mut changed = Vec::new();
         for (&id, wish) in &mut self.wishes {

@@ -5,13 +5,13 @@ use smol_str::SmolStr;
 
 use super::Cursor;
 
-/// Blender 5.0's has 135 KiB.
+/// The largest catalogue that is accepted. Blender 5.0's has 135 KiB.
 const MOST_BYTES: usize = 4 << 20;
 const LONGEST_NAME: usize = 255;
 
 pub(super) struct Catalogue {
     pub(super) layouts: Vec<Layout>,
-    /// Of each layout, by its name.
+    /// The position of each layout, by its name.
     pub(super) positions: FxHashMap<SmolStr, usize>,
 }
 
@@ -25,11 +25,11 @@ pub(super) struct Layout {
 #[derive(Clone, Copy)]
 pub(super) struct Field {
     pub(super) offset: usize,
-    /// Of one element, if it is an array.
+    /// The field's size, or that of one element if it is an array.
     pub(super) size: usize,
     pub(super) count: usize,
     pub(super) is_pointer: bool,
-    /// That of what it points to, if it is a pointer.
+    /// The field's type, or the type that it points to if it is a pointer.
     pub(super) ty: Type,
 }
 
@@ -38,7 +38,7 @@ pub(super) enum Type {
     Float,
     Signed,
     Unsigned,
-    /// By its position in the catalogue.
+    /// A struct, by its position in the catalogue.
     Struct(usize),
     Other,
 }

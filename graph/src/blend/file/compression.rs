@@ -7,7 +7,7 @@ use ruzstd::decoding::{FrameDecoder, StreamingDecoder};
 use super::{Cursor, damaged};
 use crate::{Code, Diagnostic, limits};
 
-/// The plain file, unless that is longer than `most`.
+/// Decompresses a file, unless the result would be longer than `most`.
 pub(super) fn expand(bytes: &[u8], most: u64) -> Result<Vec<u8>, Diagnostic> {
     let mut plain = Vec::new();
     let expanded = match bytes {

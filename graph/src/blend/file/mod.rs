@@ -1,8 +1,11 @@
-//! The container: a header, then blocks that are copies of Blender's memory.
+//! Reads the container of a `.blend` file: a header, and then blocks that are copies of Blender's
+//! memory.
 //!
-//! - A block that is not `DATA` owns the `DATA` blocks after it. Addresses repeat between owners,
-//!   so a pointer resolves within its owner first, and then among the owners.
-//! - The file's own [catalogue](Catalogue) gives every struct's layout. No offset is built in.
+//! - A block that is not `DATA` is an *owner*, such as a material, and owns the `DATA` blocks after
+//!   it. Addresses repeat between owners, so a pointer resolves within its owner first, and then
+//!   among the owners.
+//! - The file's own [catalogue](Catalogue) gives every struct's layout. No offset is built in, so
+//!   files of many versions can be read.
 
 mod catalogue;
 mod compression;
@@ -16,18 +19,18 @@ use self::catalogue::Catalogue;
 pub(super) use self::record::{Identity, Record};
 use crate::{Code, Diagnostic, Limits};
 
-/// A file may have so many blocks for each mark of [`Limits::punctuation`].
+/// How many blocks a file may have for each mark of [`Limits::punctuation`].
 const BLOCKS_PER_MARK: usize = 4;
 
 pub struct File {
     pub(super) path: PathBuf,
-    /// That of the Blender which wrote it: 402 is 4.2.
+    /// The version of the Blender that wrote the file: 402 is 4.2.
     pub(super) version: u32,
     bytes: Vec<u8>,
     pointer_size: usize,
     catalogue: Catalogue,
     blocks: Vec<Block>,
-    /// Sorted. The owner of an owner is [`NO_OWNER`].
+    /// The address of each block, sorted. An owner's own block has the owner [`NO_OWNER`].
     addresses: Vec<Address>,
 }
 

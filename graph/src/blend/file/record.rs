@@ -10,10 +10,10 @@ use super::catalogue::{Field, Layout, Type};
 use super::{Cursor, File, damaged};
 use crate::Diagnostic;
 
-/// Blender's paths are no longer.
+/// The longest text that is read. None of Blender's paths is longer.
 const LONGEST_TEXT: usize = 1024;
 
-/// Its bytes lie within its block.
+/// One struct in a file. Its bytes are known to lie within its block.
 #[derive(Clone)]
 pub struct Record {
     file: Arc<File>,
@@ -141,13 +141,13 @@ impl Record {
         self.record_at(self.address(name)?)
     }
 
-    /// The same, for a block that old files write without its type.
+    /// As `pointee`, for a block that old files write without its type.
     pub fn pointee_as(&self, name: &str, kind: &str) -> Option<Record> {
         let layout = *self.file.catalogue.positions.get(kind)?;
         Record::new(&self.file, self.resolve(self.address(name)?)?, layout)
     }
 
-    /// The block of this owner's that a pointer leads to.
+    /// The bytes of the block that a pointer leads to, among those of this record's owner.
     pub fn bytes(&self, name: &str) -> Option<&[u8]> {
         let block = &self.file.blocks[self.resolve(self.address(name)?)?];
         let is_own = block.owner == self.file.blocks[self.block].owner;

@@ -21,11 +21,11 @@ fn geometry_of(def: &NodeDef, port: usize) -> Option<Geometry> {
     }
 }
 
-/// Our node for a row, with the ports and settings that the call has.
+/// Makes our node for a row of the table, and feeds it from the call's sockets and settings.
 pub(super) fn bind(sheet: &mut Sheet, call: &Call<'_>, row: Row) -> Node {
     let mut node = Node::standard(row.op);
     let def = node.def().clone();
-    // A node that works on several types takes that of the output which is in use.
+    // A node that works on several types takes the type of the output that is in use.
     let result = call.node.outputs.iter().find(|socket| socket.is_available);
     if let Some(result) = result.filter(|_| def.signatures().len() > 1) {
         node = node.typed(if result.kind.is_scalar() { Type::Float } else { Type::Vector3 });
@@ -71,7 +71,8 @@ pub(super) fn bind(sheet: &mut Sheet, call: &Call<'_>, row: Row) -> Node {
     node
 }
 
-/// `None` where an older file lacks the field, or a newer one has a code that is not known.
+/// Reads one setting of a node. Returns `None` if an older file lacks the field, or a newer one has
+/// an unknown code.
 fn setting(sheet: &mut Sheet, node: &TreeNode, field: &str, form: Form) -> Option<Value> {
     let whole = node.setting(field);
     match form {
@@ -121,7 +122,8 @@ pub(super) fn output(sheet: &mut Sheet, id: NodeId, node: &TreeNode, socket: &So
     Wire::of(Input::Output(id, output), kind)
 }
 
-/// Where a texture is read: at its link or its own default, through the transform in its sidebar.
+/// The coordinates at which a texture is read: its link or its own default, through the transform
+/// in its sidebar.
 fn texture_vector(sheet: &mut Sheet, call: &Call<'_>) -> Input {
     let vector = match call.node.kind.as_str() {
         _ if call.input("Vector").origin() != Origin::Socket => {

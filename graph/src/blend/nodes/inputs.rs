@@ -11,12 +11,12 @@ use crate::blend::wire::{Call, Coverage, Offer, Wire};
 use crate::nodes::StandardAttribute;
 use crate::{Input, Node, NodeId, Parameter, ParameterKind, Type, Value};
 
-/// A renderer gives so many of each.
+/// How many sets of texture coordinates, and of vertex colours, a renderer gives.
 const UV_SETS: u8 = 4;
 const COLOR_SETS: u8 = 2;
 const EULER_XYZ: i64 = 1;
 
-/// `None` for a node of another kind.
+/// Translates a node that reads the mesh, the object or the ray. Returns `None` for any other node.
 pub(super) fn read(sheet: &mut Sheet, scene: &Scene, call: &Call<'_>) -> Option<Vec<Wire>> {
     let text = |field| call.node.storage().map(|storage| storage.text(field)).unwrap_or_default();
     Some(match call.node.kind.as_str() {
@@ -139,7 +139,8 @@ fn from_host(
     sheet.offer(&offer, |name| Parameter { kind, ..Parameter::new(name, default) }).into()
 }
 
-/// A Texture Coordinate node whose Object output is in the space of another object, as the file places that.
+/// Translates a Texture Coordinate node whose Object output is in another object's space. That
+/// object stays where the file places it.
 fn coordinates_in_object(sheet: &mut Sheet, call: &Call<'_>) -> Option<Vec<Wire>> {
     let object = call.node.record.pointee("id")?;
     let node = bind(sheet, call, table::row("TexCoord")?);

@@ -1,4 +1,4 @@
-//! Nodes of files before Blender 5.0, as Blender 5.0 has them once it has opened such a file.
+//! Upgrades the nodes of older files to what Blender 5.0 makes of them when it opens such a file.
 
 use super::binding::{bind, choice, finish, transform};
 use super::table::{self, MAPPING, NOISE, Row};
@@ -12,7 +12,7 @@ const MAPPING_HAS_MAX: i64 = 1 << 1;
 /// The distribution that made a glossy shader a mirror.
 const SHARP: i64 = 1;
 
-/// The outputs of a node that takes more than one of today's. `None` for any other.
+/// Translates an old node that takes several of today's nodes. Returns `None` for any other.
 pub(super) fn replace(sheet: &mut Sheet, call: &Call<'_>) -> Option<Vec<Wire>> {
     let (kind, version) = (call.node.kind.as_str(), call.node.version());
     Some(match kind {
@@ -41,7 +41,7 @@ pub(super) fn replace(sheet: &mut Sheet, call: &Call<'_>) -> Option<Vec<Wire>> {
     })
 }
 
-/// Gives a node what its older sockets and settings meant.
+/// Adjusts a node for what its sockets and settings meant in an older version.
 pub(super) fn amend(sheet: &mut Sheet, call: &Call<'_>, mut node: Node) -> Node {
     let (own, version) = (call.node, call.node.version());
     if version < 282 && matches!(own.kind.as_str(), "TexNoise" | "TexWave") {
@@ -89,7 +89,7 @@ pub(super) fn amend(sheet: &mut Sheet, call: &Call<'_>, mut node: Node) -> Node 
     }
 }
 
-/// A literal stays one, so that it needs no node.
+/// Multiplies a number by a factor. A literal stays a literal, so that it needs no node.
 fn scaled(sheet: &mut Sheet, number: &Wire, factor: f32) -> Input {
     match sheet.fit(number, Kind::Float) {
         Input::Value(Value::Float(number)) => (number * factor).into(),
@@ -174,7 +174,8 @@ fn musgrave(sheet: &mut Sheet, call: &Call<'_>) -> Option<Vec<Wire>> {
     Some(call.outputs(|_| Wire::of(faded, Kind::Float)))
 }
 
-/// Its outputs were a cell's colour, or else the square of a Euclidean distance.
+/// The old Voronoi node, whose outputs were a cell's colour, or else the square of a Euclidean
+/// distance.
 fn voronoi(sheet: &mut Sheet, call: &Call<'_>) -> Option<Vec<Wire>> {
     let node =
         bind(sheet, call, table::row("TexVoronoi")?).wired("randomness", 1.0).wired("detail", 0.0);
@@ -208,7 +209,7 @@ fn voronoi(sheet: &mut Sheet, call: &Call<'_>) -> Option<Vec<Wire>> {
     Some(call.outputs(|_| value.clone()))
 }
 
-/// Every operation had both a vector and a value.
+/// The old Vector Math node, in which every operation gave both a vector and a value.
 fn vector_math(sheet: &mut Sheet, call: &Call<'_>) -> Vec<Wire> {
     let [a, b] = ["Vector", "Vector_001"].map(|name| sheet.fit(call.input(name), Kind::Vector));
     let apply = |sheet: &mut Sheet, operation: &str, a: &Input, b: &Input, output| {
@@ -236,7 +237,7 @@ fn vector_math(sheet: &mut Sheet, call: &Call<'_>) -> Vec<Wire> {
     })
 }
 
-/// Its transform was in its storage, with bounds for the result.
+/// The old Mapping node, which kept its transform in its storage, with bounds for the result.
 fn mapping(sheet: &mut Sheet, call: &Call<'_>) -> Option<Vec<Wire>> {
     let (storage, vector) = (call.node.storage()?, sheet.fit(call.input("Vector"), Kind::Vector));
     let mut vector = transform(

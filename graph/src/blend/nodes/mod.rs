@@ -1,4 +1,8 @@
-//! Turns one of Blender's nodes into ours. Most are a row of the table.
+//! Turns one of Blender's nodes into ours.
+//!
+//! Most nodes are one row of `table.rs`, which `binding.rs` applies. The other files handle images,
+//! mesh inputs and the nodes of older versions, and `neutral.rs` gives a stand-in and a warning for
+//! whatever is left. So every node gives some value.
 
 mod binding;
 mod images;
@@ -22,7 +26,8 @@ const MIXES_COLORS: i64 = 2;
 /// The operations of the Math node that give 0 or 1 for an opacity: round, less than, greater than and compare.
 const THRESHOLDS: [i64; 4] = [14, 15, 16, 35];
 
-/// The wires of a node's outputs. The last node that is added stands for it in the editor.
+/// Translates a node, and returns the wires of its outputs. The last node that this adds represents
+/// it in the editor.
 pub(super) fn translate(
     sheet: &mut Sheet,
     sources: &mut Sources<'_>,
@@ -71,7 +76,8 @@ fn with_ramp(node: Node, own: &TreeNode) -> Option<Node> {
     Some(node.wired("table", table).wired("stepped", ramp.is_stepped))
 }
 
-/// One table spans all of a node's curves. That of an RGB Curves node's fourth applies before each other.
+/// Gives a node its curves, as one table that spans them all. In an RGB Curves node, the fourth
+/// curve applies before each of the others.
 fn with_curves(node: Node, own: &TreeNode) -> Option<Node> {
     let (mapping, count) = (
         own.storage()?,
@@ -116,7 +122,7 @@ fn with_tangent(sheet: &mut Sheet, call: &Call<'_>, node: Node) -> Node {
     node.wired("tangent", sheet.fit(&tangent, Kind::Direction))
 }
 
-/// That of a node's outputs.
+/// The coverage of a node's outputs.
 fn coverage(sheet: &Sheet, call: &Call<'_>) -> Coverage {
     let of = |identifier| call.input(identifier).coverage();
     let [a, b] = ["Shader", "Shader_001"].map(|identifier| call.input(identifier).opacity());

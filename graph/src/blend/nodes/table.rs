@@ -5,12 +5,14 @@
 #[derive(Clone, Copy)]
 pub(super) struct Row {
     pub(super) op: &'static str,
-    /// By position, where the sockets' names do not tell the ports.
+    /// The port of each socket by position, for nodes whose sockets' names do not identify the
+    /// ports.
     pub(super) ports: &'static [&'static str],
     pub(super) settings: &'static [Setting],
 }
 
-/// A port, the field of the node or of its storage that gives it, and how.
+/// A port, the field of the node or of its storage that gives the port's value, and the form of
+/// that field.
 pub(super) type Setting = (&'static str, &'static str, Form);
 
 #[derive(Clone, Copy)]

@@ -16,15 +16,15 @@ use crate::{Code, Diagnostics, Input, Link, Node, NodeDef, Parameter, Value};
 /// What reaches each input of a group, by its identifier. Each signature has a subgraph of its own.
 pub(super) type Signature = Vec<(SmolStr, Kind, Origin)>;
 
-/// Its ports are in the order of its signature.
+/// A group as a subgraph. Its ports are in the order of its signature.
 pub(super) struct Subgraph {
     def: Arc<NodeDef>,
-    /// By identifier: the output, and what it gives.
+    /// For each output's identifier: its position, its kind and its coverage.
     outputs: FxHashMap<SmolStr, (usize, Kind, Coverage)>,
     notes: Vec<Note>,
 }
 
-/// Its sockets, without the empty one that Blender's editor adds new ones by.
+/// A node's sockets, without the empty one through which Blender's editor adds new ones.
 fn declared(sockets: &[Socket]) -> impl Iterator<Item = &Socket> {
     sockets.iter().filter(|socket| socket.identifier != "__extend__")
 }
@@ -58,7 +58,8 @@ impl Walker<'_, '_> {
         Ok(outputs)
     }
 
-    /// A group that cannot be found gives nothing, and loses no material.
+    /// The tree of a group node. If it cannot be found, the node gives nothing, and the material
+    /// still loads.
     fn tree_of(&mut self, call: &Call<'_>) -> Result<Option<Rc<Tree>>, Diagnostics> {
         let cause = match call.node.record.pointee("id").map(|block| self.sources.follow(block)) {
             Some(Ok(record)) => return Ok(Some(self.sources.tree(&record)?)),
@@ -72,7 +73,8 @@ impl Walker<'_, '_> {
         Ok(None)
     }
 
-    /// The unlinked inputs that show a value give it. In the material's own tree they are parameters.
+    /// Gives each unlinked input the value that it shows. In the material's own tree, those values
+    /// become parameters.
     fn settle_inputs(&mut self, scope: usize, index: usize, tree: &Tree, call: &mut Call<'_>) {
         let node = call.node;
         for (socket, wire) in node.inputs.iter().zip(&mut call.inputs) {

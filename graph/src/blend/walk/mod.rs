@@ -1,7 +1,9 @@
-//! Expands a node tree into a graph, from its output back.
+//! Expands a node tree into a graph, working back from its output, so that unused nodes cost
+//! nothing.
 //!
-//! A *scope* is one use of a tree, or one round or call of a zone in it. Within a scope the walk has
-//! its own stack. It recurses only into groups and zones, whose nesting is limited.
+//! A *scope* is one use of a tree, or one round or call of a zone in it. Within a scope the walk
+//! has its own stack, so a long chain of nodes cannot overflow the thread's. It recurses only into
+//! groups and zones, whose nesting is limited.
 
 mod groups;
 mod muting;
@@ -28,9 +30,9 @@ use crate::{Diagnostic, Diagnostics, Input, NodeId};
 /// What the walks of one file's materials learn about its trees.
 #[derive(Default)]
 pub(super) struct Memory {
-    /// `None` for a group that must be inlined.
+    /// The subgraph of each group and signature, or `None` for a group that must be inlined.
     subgraphs: FxHashMap<(*const Tree, Signature), Option<Rc<Subgraph>>>,
-    /// By the node that ends each.
+    /// Each zone, by the node that ends it.
     zones: FxHashMap<Identity, Option<Rc<Zone>>>,
 }
 
@@ -47,16 +49,17 @@ pub(super) struct Walker<'w, 'r> {
 
 struct Scope {
     tree: Rc<Tree>,
-    /// That which holds this one's zone, and so has the nodes outside it.
+    /// For a zone, the scope around it, which has the nodes outside the zone.
     parent: Option<usize>,
     /// What the Group Input nodes give, by identifier.
     arguments: FxHashMap<SmolStr, Wire>,
     outputs: FxHashMap<usize, Vec<Wire>>,
-    /// Whether its graph is this tree's own, so that the nodes keep their places.
+    /// Whether the graph that is being built is this tree's own, so that its nodes keep their
+    /// positions.
     is_placed: bool,
 }
 
-/// That of the material's own tree.
+/// The scope of the material's own tree.
 pub(super) const ROOT: usize = 0;
 
 impl Scope {
@@ -119,7 +122,7 @@ impl<'w, 'r> Walker<'w, 'r> {
         }
     }
 
-    /// The nodes to expand before one, with the first at the end.
+    /// The nodes that must be expanded before this one, in reverse order.
     fn needs(&mut self, tree: &Tree, index: usize) -> Result<Vec<usize>, Diagnostic> {
         let node = &tree.nodes[index];
         self.sources.budget.spend(1 + node.inputs.len() + node.outputs.len())?;

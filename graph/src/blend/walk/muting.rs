@@ -3,7 +3,7 @@
 use crate::blend::tree::{Kind, Socket, TreeNode};
 use crate::blend::wire::{Call, Wire};
 
-/// The kinds of input that can stand for an output, the best first.
+/// The kinds of input that a muted node can pass to an output, from the best.
 fn stand_ins(output: Kind) -> &'static [Kind] {
     use Kind::*;
     match output {
@@ -36,7 +36,8 @@ fn may_pass(node: &TreeNode, input: &Socket) -> bool {
     }
 }
 
-/// For each output that is read: the input of the best kind, a linked one first.
+/// For each output that is read, the input that it passes on: one of the best kind, and a linked
+/// one if there is any.
 pub(super) fn passed(node: &TreeNode) -> impl Iterator<Item = Option<usize>> {
     node.outputs.iter().map(|output| {
         let inputs = node.inputs.iter().enumerate();

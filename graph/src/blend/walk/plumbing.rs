@@ -15,7 +15,7 @@ impl Walker<'_, '_> {
         vec![Wire::Bundle(self.bundles.len() - 1)]
     }
 
-    /// Items are matched by their names.
+    /// Translates a Separate Bundle node, whose items are matched by name.
     pub(super) fn separate_bundle(&self, call: &Call<'_>) -> Vec<Wire> {
         let Some(&Wire::Bundle(bundle)) = call.inputs.first() else { return Vec::new() };
         call.outputs(|socket| {
@@ -24,7 +24,8 @@ impl Walker<'_, '_> {
     }
 }
 
-/// Its first output is the chosen item. Each other one says whether its item is chosen.
+/// Translates a Menu Switch node. Its first output is the chosen item, and each other output says
+/// whether its item is chosen.
 pub(super) fn menu_switch(sheet: &mut Sheet, call: &Call<'_>) -> Vec<Wire> {
     let Some(Wire::Menu(menu)) = call.inputs.first() else { return Vec::new() };
     let inputs = call.node.inputs.iter().zip(&call.inputs);

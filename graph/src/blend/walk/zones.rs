@@ -15,7 +15,7 @@ use crate::{
 
 pub(super) struct Zone {
     start: usize,
-    /// What its nodes read from outside it, which all rounds share.
+    /// The outputs outside the zone that its nodes read. All rounds share them.
     captured: Vec<Outlet>,
 }
 
@@ -24,7 +24,8 @@ pub(super) fn is_end(node: &TreeNode) -> bool {
 }
 
 impl Zone {
-    /// A zone holds all that depends on its start, and the whole of each zone that it reaches.
+    /// Finds the zone that a node ends. A zone holds every node that depends on its start, and the
+    /// whole of each zone that it reaches.
     fn find(tree: &Tree, end: usize) -> Option<Zone> {
         let identifier = |index: usize| tree.nodes[index].record.integer("identifier");
         let (mut starts, mut readers) = (FxHashMap::default(), vec![Vec::new(); tree.nodes.len()]);
@@ -72,7 +73,8 @@ impl Walker<'_, '_> {
         Ok(self.memory.zones[&key].clone())
     }
 
-    /// Items are matched by their names. Without a closure, each output is the input of its name.
+    /// Calls a closure, whose items are matched by name. Without a closure, each output is the
+    /// input of the same name.
     pub(super) fn evaluate_closure(&mut self, call: &Call<'_>) -> Result<Vec<Wire>, Diagnostics> {
         let names = call.node.inputs.iter().map(|socket| socket.name.clone());
         let mut items: FxHashMap<_, _> = names.zip(call.inputs.iter().cloned()).skip(1).collect();
@@ -91,7 +93,8 @@ impl Walker<'_, '_> {
         Ok(call.outputs(|socket| items.remove(&socket.name).unwrap_or(Wire::Nothing)))
     }
 
-    /// A zone of numbers is a loop. One that has shaders, or more rounds than a loop, is unrolled.
+    /// Expands a repeat zone. One that carries only numbers becomes a loop. One that has shaders,
+    /// or more rounds than a loop may, is unrolled.
     pub(super) fn repeat(
         &mut self,
         scope: usize,

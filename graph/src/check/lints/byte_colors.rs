@@ -3,7 +3,7 @@
 use super::wires::{Origin, Site, Wires};
 use crate::{Code, Diagnostic, Diagnostics, Place, Type};
 
-/// A smaller number may be a deliberate boost.
+/// The smallest number that counts as a byte. A smaller one may be a deliberate boost.
 const LEAST_BYTE: f32 = 10.0;
 
 pub(super) fn check(wires: &Wires<'_>, warnings: &mut Diagnostics) {
@@ -23,7 +23,7 @@ pub(super) fn check(wires: &Wires<'_>, warnings: &mut Diagnostics) {
             if !["color", "tint", "emissive"].iter().any(|word| name.contains(word)) {
                 continue;
             }
-            // Light can be as bright as it likes, so only 255 itself gives a byte away.
+            // An emission can have any brightness, so only 255 itself suggests a byte.
             let is_light = name.contains("emiss") || signature.outputs()[0] == Type::Edf;
             let least = if is_light { 255.0 } else { LEAST_BYTE };
             let passes = |site, port: &str| keeps_scale(wires, site, port);
@@ -39,7 +39,7 @@ pub(super) fn check(wires: &Wires<'_>, warnings: &mut Diagnostics) {
     }
 }
 
-/// Whether a node's result is as large as what this port takes.
+/// Whether a node's result has the same scale as the value on this port.
 fn keeps_scale<'m>(wires: &Wires<'m>, site: Site<'m>, port: &str) -> bool {
     let is_image = |other: &'m str| {
         let origins = wires.upstream(wires.port(site, other), |site, _| site.op() == "swizzle");

@@ -30,7 +30,7 @@ pub(super) fn check(wires: &Wires<'_>, warnings: &mut Diagnostics) {
     warnings.extend(excess(attributes.into_iter(), "named attribute"));
 }
 
-/// The warning at the first name that has no room.
+/// The warning for the first name that a host has no room for.
 fn excess<'m>(
     mut names: impl Iterator<Item = (&'m str, Option<&'m Place>)>,
     kind: &str,

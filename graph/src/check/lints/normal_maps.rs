@@ -26,8 +26,8 @@ pub(super) fn check(wires: &Wires<'_>, warnings: &mut Diagnostics) {
     }
 }
 
-/// Whether what this port takes is still the normal map after the node, perhaps flipped, unpacked or
-/// blended. The weight of a blend is not, and neither is a height.
+/// Whether a normal map on this port is still a normal map after the node, though perhaps flipped,
+/// unpacked or blended. One that is used as the weight of a blend, or as a height, is not.
 fn keeps_directions(site: Site<'_>, port: &str) -> bool {
     match site.op() {
         "convert" | "swizzle" | "extract" | "separate3" | "separate4" | "invert" | "remap"
@@ -41,7 +41,7 @@ fn keeps_directions(site: Site<'_>, port: &str) -> bool {
     }
 }
 
-/// The image of a node that undoes a colour's curve.
+/// The texture of a node that decodes its image as a colour.
 fn decoded_texture<'m>(wires: &Wires<'m>, sampler: Site<'m>) -> Option<&'m Texture> {
     let (node, def) = (sampler.node, sampler.node.def());
     def.builtin_name()?;

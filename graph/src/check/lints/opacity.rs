@@ -5,7 +5,7 @@ use crate::{Code, Diagnostic, Diagnostics, Link, Place, Preset, RenderState, Ter
 
 pub(super) fn check(wires: &Wires<'_>, warnings: &mut Diagnostics) {
     let (state, graph) = (wires.material.state(), wires.material.graph());
-    // An instance that makes a see-through parent opaque means to.
+    // An instance that makes a see-through parent opaque does so on purpose.
     if uses_opacity(state) || !uses_opacity(graph.state()) {
         let own = graph.terminals.links().filter(|(terminal, _)| *terminal == Terminal::Surface);
         for surface in own.map(|(_, link)| link).chain(graph.path_links()) {
@@ -72,8 +72,9 @@ fn check_surface<'m>(
     }
 }
 
-/// Whether a computed opacity depends on a parameter that rests at 0 or 1, as the amount of a fade
-/// does. Such a material is most likely solid until an instance sets both that and the preset.
+/// Whether a computed opacity depends on a parameter that is now 0 or 1, as the amount of a fade
+/// is. Such a material is most likely meant to be solid, until an instance sets both that parameter
+/// and the preset.
 fn awaits_an_instance<'m>(wires: &Wires<'m>, opacity: Origin<'m>) -> bool {
     let is_at_rest = |origin: &Origin<'_>| {
         matches!(origin, Origin::Constant(constant) if constant.kind == ConstantKind::Parameter)

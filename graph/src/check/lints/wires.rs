@@ -11,7 +11,7 @@ pub(super) struct Wires<'m> {
     pub(super) material: &'m Material,
     /// The material's own graph comes first.
     uses: Vec<GraphUse<'m>>,
-    /// By the use and the node that calls a subgraph: the use of that subgraph.
+    /// For each use and each node in it that calls a subgraph, the use of that subgraph.
     callees: FxHashMap<(usize, NodeId), usize>,
     steps_left: &'m Cell<usize>,
 }
@@ -54,7 +54,7 @@ pub(super) enum Origin<'m> {
     Constant(Constant<'m>),
     /// A built-in or a hand-written node.
     Node(Site<'m>),
-    /// The host, the geometry, or something past the last step.
+    /// The value comes from the host or the geometry, or the steps ran out before it was found.
     Unknown,
 }
 
@@ -151,7 +151,8 @@ impl<'m> Wires<'m> {
         found
     }
 
-    /// A `select` on a constant is passed only if `decides`, so that its condition recurses once.
+    /// Follows a wire to its origin. It goes through a `select` on a constant only if `decides`, so
+    /// that following the condition recurses just once.
     fn follow(&self, mut step: Step<'m>, decides: bool) -> Origin<'m> {
         let constant = |value, place, kind| Origin::Constant(Constant { value, place, kind });
         while self.take_steps(1) {

@@ -24,7 +24,7 @@ struct Component {
 }
 
 impl Component {
-    /// By glTF's `componentType`.
+    /// The component for one of glTF's `componentType` codes.
     fn of(code: usize) -> Option<Component> {
         let component = |size, decode, one| Some(Component { size, decode, one });
         match code {
@@ -40,8 +40,8 @@ impl Component {
 }
 
 impl Importer<'_> {
-    /// The accessor that `index` counts to. Its elements are taken from `budget`, since many
-    /// channels may share one accessor, and one without data costs its file nothing.
+    /// Reads the accessor at `index`. Its elements are charged to `budget`, since many channels may
+    /// share one accessor, and an accessor without data takes no room in the file.
     pub(super) fn accessor(&mut self, index: &Tree, budget: &mut usize) -> Option<Numbers> {
         let (_, tree) = self.reader.item(self.root, "accessors", Some(index))?;
         let accessor = self.reader.object(Some(tree));

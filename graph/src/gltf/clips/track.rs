@@ -28,7 +28,7 @@ pub(super) enum Curve {
 pub(super) struct Channel {
     pub(super) lanes: std::ops::Range<usize>,
     pub(super) curve: Curve,
-    /// Not empty, and never falling.
+    /// The times of the keys. There is at least one, and they never decrease.
     pub(super) times: Vec<f32>,
     /// An element for each time. A spline has a tangent before and after each.
     pub(super) values: Vec<f32>,
@@ -37,7 +37,7 @@ pub(super) struct Channel {
 /// A parameter in one animation.
 pub(super) struct Track {
     pub(super) ty: Type,
-    /// What the lanes hold that no channel moves.
+    /// The values of the lanes that no channel moves.
     pub(super) rest: Lanes,
     pub(super) channels: Vec<Channel>,
 }
@@ -79,8 +79,8 @@ impl Track {
         }
     }
 
-    /// A loop from time 0 to `length`, so that all tracks of an animation stay in step. `None` if
-    /// it needs over `most_keys`.
+    /// The track as an animation that loops from time 0 to `length`, so that all tracks of one
+    /// animation stay in step. Returns `None` if that needs more than `most_keys`.
     pub(super) fn animation(&self, length: f32, most_keys: usize) -> Option<Animation> {
         let mut times: Vec<f32> =
             self.channels.iter().flat_map(|channel| &channel.times).copied().collect();
@@ -112,7 +112,7 @@ impl Track {
     /// Adds the keys after `start`, up to and including `end`.
     fn follow(&self, start: f32, end: f32, halvings: u32, keys: &mut Vec<(f32, Value)>) {
         let (from, to) = (self.at(start), self.at(end));
-        // Uneven shares, so that whole turns of a rotation cannot pass for none.
+        // The test points are uneven, so that whole turns of a rotation cannot look like no turn.
         let is_straight = [0.19, 0.5, 0.77].into_iter().all(|share| {
             let time = start + (end - start) * share;
             is_close(&between(&from, &to, (time - start) / (end - start)), &self.at(time))

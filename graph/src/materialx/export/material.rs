@@ -57,7 +57,7 @@ impl Exporter<'_> {
     }
 }
 
-/// Refuses what is no part of a node, and has no place in MaterialX.
+/// Refuses the properties of a material that MaterialX has no place for, apart from its nodes.
 fn check_expressible(material: &Material) -> Written<()> {
     let (graph, state) = (material.graph(), material.state());
     let plain = RenderState {
@@ -141,7 +141,7 @@ struct Layout<'n, 'e> {
     network: Network<'n, 'e>,
     graph_name: String,
     outputs: Vec<Tag>,
-    /// What is outside the node graph.
+    /// The elements outside the node graph.
     top: Vec<Tag>,
 }
 
@@ -227,7 +227,8 @@ impl Layout<'_, '_> {
         let mut inputs = Vec::new();
         for index in 0..self.network.nodes[at].children.len() {
             let input = self.network.nodes[at].children[index].clone();
-            // A parameter that is just this input becomes its value, as an import would have it.
+            // A parameter that feeds only this input becomes the input's value, which an import
+            // turns back into a parameter.
             let own = input.get("interfacename").filter(|&own| {
                 Some(own) == input.get("name") && self.readers("interfacename", own) == 1
             });

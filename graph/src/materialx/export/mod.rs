@@ -1,4 +1,8 @@
 //! Exports materials as one MaterialX 1.39 document.
+//!
+//! `material.rs` lays out each material, `network.rs` writes its nodes with the conversions that
+//! MaterialX needs spelt out, and `rewrite.rs` replaces our own nodes by standard ones. Whatever
+//! MaterialX cannot express is an error that names the cause.
 
 mod material;
 mod network;
@@ -28,7 +32,7 @@ struct Exporter<'e> {
 struct Definition {
     op: String,
     ports: Vec<Wire>,
-    /// The name and the type of each, and whether it is a material.
+    /// The name and the type of each output, and whether it is a material.
     outputs: Vec<(String, Type, bool)>,
 }
 

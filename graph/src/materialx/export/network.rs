@@ -30,7 +30,8 @@ pub(super) struct Call<'g> {
 }
 
 impl<'n, 'e> Network<'n, 'e> {
-    /// `values` has the value of each parameter, for a material's own graph.
+    /// Writes a graph's nodes. For a material's own graph, `values` has the value of each
+    /// parameter.
     pub(super) fn write(
         exporter: &'n mut Exporter<'e>,
         graph: &Graph,
@@ -188,7 +189,8 @@ impl<'n, 'e> Network<'n, 'e> {
         }
     }
 
-    /// A wire from a node. Outputs need one, as do ports that ignore a value.
+    /// Makes a wire come from a node, as outputs require, and as do ports that ignore a plain
+    /// value.
     pub(super) fn as_node(&mut self, wire: &Wire) -> Written {
         match wire {
             Wire::Node { .. } => Ok(wire.clone()),

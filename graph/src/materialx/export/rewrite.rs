@@ -10,7 +10,7 @@ use crate::{Geometry, PortDefault, Type, Value, channel_index};
 /// The nodes that take no colours in MaterialX.
 const VECTORS_ONLY: [&str; 9] = ["sqrt", "ln", "exp", "sin", "cos", "tan", "asin", "acos", "atan2"];
 
-/// Besides those of the group `scene`.
+/// The nodes that MaterialX has no equivalent for, besides those of the group `scene`.
 #[rustfmt::skip]
 const OURS_ALONE: [&str; 12] = [
     "element", "cameraposition", "screenuv", "viewdepth", "imagegradient", "imagelevel", "imagesize",
@@ -152,7 +152,8 @@ impl Network<'_, '_> {
             _ => "multioutput",
         };
         let name = self.push(op, call.node.name().unwrap_or(op), ty, &inputs)?;
-        // Ours has both sets of names, and MaterialX's has the one that fits its type.
+        // Our node has outputs under both sets of names, and MaterialX's has only the set that fits
+        // its type.
         let letters = if matches!(call.signature.input(0), Some(Type::Color3 | Type::Color4)) {
             "rgba"
         } else {
@@ -193,7 +194,7 @@ impl Network<'_, '_> {
         }
     }
 
-    /// The same, in the port's type.
+    /// As `raw`, converted to the port's type.
     fn port(&mut self, call: &Call<'_>, port: &str) -> Written {
         let wire = self.raw(call, port)?;
         let ty = call.node.def().port_index(port).and_then(|index| call.signature.input(index));

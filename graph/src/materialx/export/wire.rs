@@ -15,13 +15,15 @@ pub(super) enum Wire {
         name: String,
         ty: Type,
     },
-    /// An enum switch, which is an integer there. `current` is known in a material's own graph.
+    /// An enum switch, which MaterialX has as an integer. `current` is known only in a material's
+    /// own graph.
     Enum {
         name: String,
         choices: Vec<SmolStr>,
         current: Option<Value>,
     },
-    /// `is_material` where MaterialX tells a material from a surface.
+    /// A node's output. `is_material` is set where MaterialX has the type `material` for what we
+    /// call a surface.
     Node {
         name: String,
         output: Option<String>,
@@ -95,7 +97,8 @@ impl Wire {
             }
             Wire::Value(Value::Texture(texture)) if !texture.is_none() => {
                 let tag = tag.with("value", paths::reference(file, &texture.found_path()));
-                // Without the attribute an image is linear, but a KTX2 file has its own say.
+                // Without the attribute an image is linear, except for a KTX2 file, which states
+                // its own colour space.
                 let is_implied = match crate::materialx::filenames::is_ktx2(texture) {
                     true => texture.follows_file(),
                     false => texture.color_space() == crate::ColorSpace::Linear,

@@ -42,10 +42,10 @@ impl Key {
 /// One parsed file of a library.
 pub(super) struct File {
     pub(super) path: PathBuf,
-    /// Tells whether the file has changed, even if its resolver has no versions.
+    /// A hash of the contents, which shows a change even if the resolver has no versions.
     hash: blake3::Hash,
     includes: Vec<PathBuf>,
-    /// Of a file that defines nothing, only the root is kept.
+    /// The file's elements. Of a file that defines nothing, only the root is kept.
     pub(super) elements: Elements,
     pub(super) root: ElementId,
     offers: Vec<(Key, ElementId)>,
@@ -61,7 +61,7 @@ pub(super) struct Offer {
 /// The libraries as they were at one time.
 #[derive(Default)]
 pub(super) struct Index {
-    /// Earlier files take precedence.
+    /// The files, in their order of precedence.
     pub(super) files: Vec<Arc<File>>,
     /// For each file that another includes, the position of the first that does.
     pub(super) includers: FxHashMap<PathBuf, usize>,
@@ -200,7 +200,8 @@ fn offers(elements: &Elements, root: ElementId) -> Vec<(Key, ElementId)> {
             }
             _ => {}
         }
-        // An `implementation` may name a graph of another file, but hardly one of a material's.
+        // An `implementation` may name a graph in another file, but hardly ever one that belongs to
+        // a material.
         if element.tag == "nodegraph"
             && (has_no_material || named_graphs.contains(&name(id, "name")))
         {

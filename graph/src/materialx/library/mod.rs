@@ -73,7 +73,8 @@ struct Borrower<'r> {
 }
 
 impl Borrower<'_> {
-    /// Each round borrows what the elements of the round before it need.
+    /// Borrows definitions in rounds. Each round borrows what the elements of the previous round
+    /// need.
     fn borrow_all(&mut self, mtlx: &mut Mtlx) {
         // One level of definitions takes a round each for the `nodedef`, the `implementation` and
         // the graph. Deeper levels than the limit are refused later anyway.
@@ -107,7 +108,8 @@ impl Borrower<'_> {
         if self.has_scanned || files.iter().all(is_current) { index } else { self.scan() }
     }
 
-    /// The loader's index. Other threads wait while the first makes it, rather than parse it too.
+    /// The loader's index. Other threads wait while the first one builds it, so that it is parsed
+    /// only once.
     fn cached(&mut self) -> Arc<Index> {
         let request = self.request;
         let mut cache = request.library_cache().0.lock().unwrap_or_else(PoisonError::into_inner);
@@ -151,7 +153,7 @@ impl Borrower<'_> {
     }
 }
 
-/// What the elements from the one at `start` on use, and the document does not define.
+/// The definitions that the elements from index `start` on use, and that the document lacks.
 fn needs(mtlx: &Mtlx, start: usize) -> Vec<Key> {
     let mut keys = Vec::new();
     for id in mtlx.elements.since(start) {

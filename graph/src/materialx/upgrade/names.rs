@@ -26,7 +26,7 @@ const TAGS: [(&str, &str); 18] = [
 
 /// Upgrades the file whose `root` was just parsed.
 pub(in crate::materialx) fn rename(elements: &mut Elements, root: ElementId) {
-    // Backwards, so that a node's inputs are done before it is.
+    // Elements are visited backwards, so that a node's inputs are upgraded before the node is.
     for id in elements.since(root.index()).rev() {
         let element = &mut elements[id];
         if let (Some(parent), "materialinherit") = (element.parent, element.tag.as_str()) {

@@ -37,14 +37,15 @@ impl<'b> Cursor<'b> {
         self.array().map(f64::from_le_bytes)
     }
 
-    /// A number of bytes or of items. No file holds more of either than LZ4 can pack into it, with
-    /// four small integers to a byte.
+    /// Reads a count of bytes or of items. No valid count exceeds what LZ4 can pack into the file,
+    /// at four small integers to a byte.
     pub(super) fn count(&mut self) -> Result<usize, Diagnostic> {
         let count = usize::try_from(self.word()?).ok();
         count.filter(|count| count / 1024 <= self.bytes.len()).ok_or_else(|| self.past_end())
     }
 
-    /// Follows an offset that counts from its own place. It must lead forwards, or it could loop.
+    /// Follows an offset that counts from its own position. It must lead forwards, or reading could
+    /// loop.
     pub(super) fn jump(&mut self) -> Result<(), Diagnostic> {
         let distance = self.word()?.checked_sub(8);
         self.at =
@@ -52,7 +53,7 @@ impl<'b> Cursor<'b> {
         Ok(())
     }
 
-    /// An LZ4 block that unpacks to at most so many bytes.
+    /// Reads an LZ4 block that unpacks to at most `most` bytes.
     pub(super) fn block(&mut self, most: usize, budget: &Budget) -> Result<Vec<u8>, Diagnostic> {
         let (start, length) = (self.at, self.count()?);
         let packed = self.take(length)?;

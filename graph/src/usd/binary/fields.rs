@@ -64,7 +64,8 @@ impl Handle {
 }
 
 pub(super) struct Fields<'b> {
-    /// Its fields, field sets and specs are known to refer to entries that exist.
+    /// The opened file. Its fields, field sets and specs have been checked to refer to entries that
+    /// exist.
     pub(super) file: CrateFile<std::io::Cursor<&'b [u8]>>,
     pub(super) bytes: &'b [u8],
     pub(super) limits: &'b Limits,
@@ -126,9 +127,10 @@ impl<'b> Fields<'b> {
         })
     }
 
-    /// Has `openusd` read a value.
+    /// Lets `openusd` decode a value.
     fn decoded(&mut self, handle: Handle) -> Outcome<Value> {
-        // The type of its handles is private, so one is copied and changed.
+        // `openusd` keeps the type of its handles private, so an existing one is copied and
+        // changed.
         let mut own = self.file.fields[0].value_rep;
         own.0 = handle.0;
         self.file.value(own).map_err(|error| damaged(&error.root_cause().to_string()))

@@ -1,8 +1,9 @@
 //! Reads a binary layer, which USD calls a crate file.
 //!
-//! `openusd` trusts a file's counts, indices and offsets: a wrong one makes it panic, loop or ask for
-//! any amount of memory, and the last two cannot be caught. So `tables` checks the tables before it
-//! opens them, and `fields` leaves to it only the values that hold no index.
+//! `openusd` trusts a file's counts, indices and offsets. A wrong one makes it panic, loop or ask
+//! for any amount of memory, and the last two cannot be caught. So `tables` checks the file's
+//! tables before `openusd` opens them, and `fields` lets it decode only the values that hold no
+//! index.
 
 mod cursor;
 mod fields;

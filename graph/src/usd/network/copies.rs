@@ -9,7 +9,8 @@ use crate::usd::layer::Origin;
 const DEFINITIONS: [&str; 5] =
     ["nodedef", "implementation", "unitdef", "unittypedef", "geompropdef"];
 
-/// Copies a node without its inputs, or an input, with all that it took from the elements around it.
+/// Copies an input, or a node without its inputs, with every attribute that it inherited from the
+/// elements around it.
 pub(super) fn element(elements: &mut Elements, parent: ElementId, origin: &Origin) -> ElementId {
     let (from, original) = (&origin.document.elements, origin.element);
     let copy = elements.import_alone(&from[original], Some(parent));
@@ -19,7 +20,8 @@ pub(super) fn element(elements: &mut Elements, parent: ElementId, origin: &Origi
             elements[copy].set(name, value);
         }
     }
-    // A connection that is still here is broken, and must not find a namesake among the copies.
+    // Any connection that is left is broken, and must not resolve to a copy that happens to have
+    // the same name.
     for name in CONNECTIONS {
         if let Some(value) = from[original].get(name) {
             elements[copy].set(name, &format!("{}/{value}", origin.document.path_of(original)));

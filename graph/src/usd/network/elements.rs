@@ -49,11 +49,11 @@ struct Writer<'w, 'a> {
     stage: &'w mut Stage<'a>,
     network: &'w Network,
     draft: Draft,
-    /// Nodes and parameters share their names.
+    /// The names in use. Nodes and parameters share one namespace.
     taken: FxHashSet<String>,
-    /// The inputs that each interface input feeds.
+    /// How many inputs each interface input feeds.
     uses: FxHashMap<(&'w str, &'w str), usize>,
-    /// The shaders whose colour some input takes as one.
+    /// The shaders whose output some input reads as a colour.
     gives_color: FxHashSet<usize>,
     documents: FxHashSet<*const crate::materialx::Mtlx>,
 }
@@ -73,7 +73,7 @@ pub(super) fn write(
         Some(origin) => copies::element(&mut elements, root, origin),
         None => elements.add(root, root, "surfacematerial", &[("type", "material")]),
     };
-    // No prim has such a name.
+    // No prim can have this name, so it cannot collide with one.
     elements[node].set("name", "the material");
     let (definitions, nodes, interface, images, tracks) = Default::default();
     let draft =
@@ -246,7 +246,8 @@ impl<'w> Writer<'w, '_> {
                 place: attribute.place.clone(),
             });
         }
-        // The surface's own inputs become parameters anyway, and then have their ports' ranges.
+        // The surface's own inputs become parameters anyway, and then get the ranges of their
+        // ports.
         let is_surfaces = at == 0
             && holder.name == input.name
             && self.uses.get(&(holder.prim.path(), &holder.name)) == Some(&1);

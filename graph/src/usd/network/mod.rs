@@ -1,4 +1,8 @@
 //! Turns a `Material` prim into a graph, by way of the MaterialX importer.
+//!
+//! `walk.rs` collects the material's shaders, and `elements.rs` writes them as the elements of a
+//! MaterialX document. So USD shares that importer's nodes, colour spaces and messages.
+//! `parameters.rs` then makes parameters and animations of the shaders' values.
 
 mod copies;
 mod elements;
@@ -20,7 +24,7 @@ pub(super) struct Imported {
     pub(super) animations: Vec<(ParameterId, Animation)>,
 }
 
-/// Warnings go to the stage.
+/// Imports one material. Its warnings are added to the stage's.
 pub(super) fn import(
     stage: &mut Stage<'_>,
     material: &Rc<Prim>,
@@ -88,8 +92,8 @@ pub(super) fn import(
     Ok(Imported { graph, animations })
 }
 
-/// The prims of a document are laid out differently by some versions of USD, and an override that
-/// misses them must not go unnoticed.
+/// Warns of overrides that reach no shader. Versions of USD lay out a document's prims differently,
+/// so an override can miss without its author knowing.
 fn warn_of_idle_overrides(
     stage: &mut Stage<'_>,
     material: &Rc<Prim>,

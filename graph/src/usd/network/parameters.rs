@@ -9,8 +9,8 @@ use crate::{
     Parameter, ParameterId, Repeat, Type, Value,
 };
 
-/// Each becomes `shader/input`. Those of BSDFs stay, unless they move, since whether lobes fit one
-/// surface goes by their numbers.
+/// Makes a parameter `shader/input` of each value on an inner shader. The values of BSDFs stay
+/// constants unless they are animated, since their numbers decide whether lobes fit one surface.
 pub(super) fn expose(graph: &mut Graph, tracks: &[Track]) -> Result<(), Diagnostic> {
     let moving: rustc_hash::FxHashSet<_> =
         tracks.iter().map(|track| (track.node.as_str(), track.port.as_str())).collect();
@@ -51,7 +51,8 @@ pub(super) fn expose(graph: &mut Graph, tracks: &[Track]) -> Result<(), Diagnost
     Ok(())
 }
 
-/// A track that cannot play is a warning, and stays on its first sample.
+/// Makes animations of the tracks. A track that cannot play gives a warning, and stays on its first
+/// sample.
 pub(super) fn animations(
     graph: &Graph,
     tracks: &[Track],

@@ -28,7 +28,7 @@ pub(super) struct Shader {
 }
 
 pub(super) struct ShaderInput {
-    /// Without `inputs:`.
+    /// The input's name, without `inputs:`.
     pub(super) name: String,
     pub(super) attribute: Attribute,
     pub(super) feed: Feed,
@@ -41,14 +41,14 @@ pub(super) enum Feed {
 
 pub(super) struct Output {
     pub(super) shader: usize,
-    /// Without `outputs:`.
+    /// The output's name, without `outputs:`.
     pub(super) name: String,
 }
 
 /// An attribute that has a value.
 pub(super) struct Holder {
     pub(super) prim: Rc<Prim>,
-    /// Without `inputs:`.
+    /// The attribute's name, without `inputs:`.
     pub(super) name: String,
     pub(super) attribute: Attribute,
     /// Whether it is an input of a material or a node graph.
@@ -67,7 +67,7 @@ struct Walk<'w, 'a> {
     by_path: FxHashMap<String, usize>,
 }
 
-/// A material without any surface has no shaders.
+/// Collects a material's network. A material without any surface has no shaders.
 pub(super) fn collect(stage: &mut Stage<'_>, material: &Rc<Prim>) -> Outcome<Network> {
     let mut walk = Walk { stage, network: Network::default(), by_path: FxHashMap::default() };
     let Some((context, surface, output)) = walk.surface(material)? else { return Ok(walk.network) };

@@ -16,12 +16,14 @@ use crate::usd::layer::{Arcs, Target};
 use crate::usd::paths;
 use crate::{Code, Diagnostic, Place};
 
-/// Only a spent budget is an `Err`. Any other fault is listed, and costs its arc.
+/// The result of composing. Only a spent budget is an `Err`. Any other error is listed, and loses
+/// just its arc.
 type Outcome<T = ()> = Result<T, Diagnostic>;
 
 type Pick = fn(&Arcs) -> &ListOp<Target>;
 
-/// USD follows every arc of one kind before any of the next, which decides what counts as a repeat.
+/// The kinds of arc, in USD's order. USD follows every arc of one kind before any of the next,
+/// which decides what counts as a repeat.
 const KINDS: [(ArcKind, Pick); 4] = [
     (ArcKind::Reference, |arcs| &arcs.references),
     (ArcKind::Payload, |arcs| &arcs.payloads),

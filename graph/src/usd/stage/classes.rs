@@ -1,5 +1,5 @@
-//! Implied classes. A class that an asset inherits from is looked for in each stronger stack too, so
-//! that a shot can override the classes of its assets.
+//! Implied classes. If an asset inherits from a class, that class is also looked for in each
+//! stronger layer stack, so that a shot can override the classes of its assets.
 
 use std::rc::Rc;
 
@@ -22,7 +22,7 @@ impl Copies {
             (!class.is(&index.sites[link.parent].stack, &path)).then_some((link, path))
         })?;
         let stack = index.sites[link.parent].stack.clone();
-        // A class of a class goes under the copy of that.
+        // A class of a class goes under the copy of the outer class.
         let copy = self
             .0
             .get(&own.parent)

@@ -13,7 +13,7 @@ use super::layers::Stack;
 use crate::usd::layer::{Layer, PrimSpec};
 use crate::usd::paths;
 
-/// Strongest first.
+/// The kinds of arc, from the strongest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum ArcKind {
     Inherit,
@@ -39,7 +39,8 @@ pub(super) struct Link {
     pub(super) to: Rc<str>,
     /// Whether paths outside the target mean the same in the parent, as they do within one stack.
     pub(super) is_internal: bool,
-    /// If it repeats a class of a weaker stack: the place of that in the order of strength.
+    /// For an implied copy of a class from a weaker stack, the rank of the original in the order of
+    /// strength.
     pub(super) implied_rank: Option<usize>,
     pub(super) offset: LayerOffset,
 }
@@ -59,7 +60,7 @@ impl Link {
 pub(in crate::usd) struct Opinion {
     pub(in crate::usd) layer: Rc<Layer>,
     index: usize,
-    /// From the layer's time to its stack's.
+    /// Maps the layer's time to that of its stack.
     pub(super) offset: LayerOffset,
 }
 
@@ -85,7 +86,7 @@ impl Opinion {
 #[derive(Clone)]
 pub(super) struct Site {
     pub(super) stack: Rc<Stack>,
-    /// Without variants.
+    /// The prim's path, without variant selections.
     pub(super) path: Rc<str>,
     pub(super) opinions: Vec<Opinion>,
     pub(super) link: Option<Link>,
@@ -109,7 +110,8 @@ pub(super) struct Choice {
 #[derive(Clone)]
 pub(super) struct Index {
     pub(super) sites: Vec<Site>,
-    /// Those of the prim and its ancestors. An arc to another prim under one of them takes the same.
+    /// The variants that the prim and its ancestors have taken. An arc to another prim under one of
+    /// those takes the same variants.
     pub(super) choices: Rc<Vec<Choice>>,
 }
 
@@ -158,7 +160,7 @@ impl Index {
         self.retain(is_kept);
     }
 
-    /// A site that is kept needs its parent.
+    /// Keeps only some sites. The parent of a kept site must be kept too.
     pub(super) fn retain(&mut self, is_kept: Vec<bool>) {
         let mut moved_to = Vec::new();
         for (mut site, is_kept) in std::mem::take(&mut self.sites).into_iter().zip(is_kept) {

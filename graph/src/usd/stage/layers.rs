@@ -28,9 +28,9 @@ pub(in crate::usd) struct Layers<'a> {
     pub(in crate::usd) request: &'a Request<'a>,
     pub(in crate::usd) packages: &'a Packages,
     pub(in crate::usd) budget: &'a Budget,
-    /// Faults that cost the stage a part, and leave the rest.
+    /// The errors that lose a part of the stage, and leave the rest.
     pub(in crate::usd) faults: Diagnostics,
-    /// `None` for a file whose fault is listed.
+    /// Each layer by its path, or `None` for a file whose error has been listed.
     layers: FxHashMap<PathBuf, Option<Rc<Layer>>>,
     stacks: FxHashMap<*const Layer, Rc<Stack>>,
 }
@@ -100,8 +100,8 @@ impl<'a> Layers<'a> {
         layer
     }
 
-    /// Goes by the contents, since `.usd` may be any of the three. Recurses once for each package
-    /// in a package.
+    /// Parses a layer by its contents, since a `.usd` file may be text, binary or a package. It
+    /// recurses once for each package inside a package.
     fn parse(&mut self, path: &Path, bytes: &[u8], depth: usize) -> Result<Rc<Layer>, Diagnostic> {
         let (request, budget, limits) = (self.request, self.budget, self.request.limits());
         budget.spend(bytes.len() / 1024)?;
@@ -141,7 +141,8 @@ impl<'a> Layers<'a> {
         Ok(self.stacks.entry(key).or_insert(stack.into()).clone())
     }
 
-    /// Recurses once for each level of sublayers, which is limited.
+    /// Adds a layer and its sublayers to a stack. It recurses once for each level of sublayers,
+    /// which is limited.
     fn push(
         &mut self,
         layer: Rc<Layer>,
@@ -168,10 +169,10 @@ impl<'a> Layers<'a> {
     }
 }
 
-/// The cure for composition that we lack.
+/// The help for a feature of composition that we lack.
 pub(in crate::usd) const FLATTEN: &str = "flatten the stage first, with `usdcat --flatten`";
 
-/// What it costs to look for a file.
+/// The steps that looking for a file is charged.
 pub(super) const FILE_STEPS: usize = 16;
 
 pub(super) fn unevaluated(expression: &str) -> Diagnostic {
@@ -184,7 +185,8 @@ pub(super) fn retimed(stated: LayerOffset, outer: &Layer, inner: &Layer) -> Laye
     stated.sanitized().concatenate(&LayerOffset::scale_only(outer.rate() / inner.rate()))
 }
 
-/// The readers check all that `openusd` is known to trust. This is for what is not known.
+/// Turns a panic of `openusd` into an error. The readers check everything that it is known to
+/// trust, so this is only for what is not known.
 fn contained(read: impl FnOnce() -> Result<Layer, Diagnostic>) -> Result<Layer, Diagnostic> {
     catch_unwind(AssertUnwindSafe(read)).unwrap_or_else(|_| {
         Err(Diagnostic::error(Code::Syntax, "the USD parser gave up on this layer")

@@ -1,7 +1,10 @@
-//! Composes layers into a stage, one prim at a time.
+//! Composes layers into a stage, one prim at a time. `layers.rs` opens the files, `arcs.rs` follows
+//! a prim's arcs into an index of sites, and `prim.rs` takes the strongest opinion on each thing.
 //!
-//! `openusd` has a composer, but nothing can bound or stop its work, and a small file can make that
-//! endless. It also takes no MaterialX layers, and gives no places.
+//! `openusd` has a composer too, but nothing can bound or stop its work, and a small file can make
+//! that endless. It also takes no MaterialX layers, and gives no places for messages.
+//!
+//! A broken arc or layer is reported and left out, and the rest of the stage still composes.
 
 mod arcs;
 mod classes;
@@ -35,8 +38,8 @@ impl<'a> Stage<'a> {
         Ok(Stage { layers, root, prims: FxHashMap::default() })
     }
 
-    /// The `Material` prims that are defined and active. Instances of one prototype give theirs once,
-    /// but for an instance on the way to `wanted`.
+    /// The `Material` prims that are defined and active. The instances of one prototype list their
+    /// materials only once, except for an instance on the path to `wanted`.
     pub(super) fn materials(&mut self, wanted: &str) -> Result<Vec<Rc<Prim>>, Diagnostic> {
         let nesting = self.layers.request.limits().nesting;
         let (mut materials, mut prototypes) = (Vec::new(), FxHashSet::default());

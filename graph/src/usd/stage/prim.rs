@@ -15,7 +15,7 @@ use crate::{Code, Diagnostic, Place};
 
 pub(in crate::usd) struct Prim {
     pub(super) index: Index,
-    /// Strongest first, each with its site.
+    /// The opinions from the strongest, each with its site.
     opinions: Vec<(usize, Opinion)>,
 }
 
@@ -33,7 +33,7 @@ pub(in crate::usd) struct Attribute {
     pub(in crate::usd) label: Option<String>,
     pub(in crate::usd) group: Option<String>,
     pub(in crate::usd) is_hidden: bool,
-    /// That of the opinion which gives the connection or the value.
+    /// The place of the opinion that gives the connection or the value.
     pub(in crate::usd) place: Place,
 }
 
@@ -109,7 +109,7 @@ impl Prim {
         verdict == Some(true)
     }
 
-    /// `None` unless it is an instance.
+    /// The prototype of an instance, or `None` for any other prim.
     pub(super) fn prototype(&self) -> Option<Prototype> {
         self.specs().find_map(|spec| spec.is_instanceable).filter(|&flag| flag)?;
         let brought = self.opinions.iter().filter(|(at, _)| self.index.is_direct(*at));
@@ -131,7 +131,7 @@ impl Prim {
         self.specs().map(|spec| 1 + spec.children.len() + spec.attributes.len()).sum()
     }
 
-    /// Only a spent budget is an `Err`.
+    /// Composes one attribute. Only a spent budget is an `Err`.
     pub(in crate::usd) fn attribute(
         &self,
         name: &str,

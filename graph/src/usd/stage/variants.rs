@@ -9,8 +9,8 @@ use super::layers::{Layers, unevaluated};
 use crate::Diagnostic;
 use crate::usd::paths;
 
-/// Adds the variant of the strongest set that has a selection. `false` if none has. `earlier`
-/// counts the choices that were made for other prims.
+/// Adds the variant of the strongest set that has a selection, and returns `false` if no set has
+/// one. `earlier` counts the choices that were made for other prims.
 pub(super) fn decide(
     index: &mut Index,
     undecided: &mut Vec<(usize, String)>,

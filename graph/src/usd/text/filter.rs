@@ -1,7 +1,8 @@
 //! Cuts a text layer down to what composition and shading read, and notes where each part was.
 //!
 //! The parser of `openusd` recurses without a limit, fills a short tuple from uninitialised memory,
-//! keeps no places, and refuses some valid metadata and types. What passes here meets none of that.
+//! keeps no places, and refuses some valid metadata and types. The text that this filter lets
+//! through triggers none of that.
 
 use std::ops::Range;
 
@@ -29,7 +30,7 @@ type Outcome<T = ()> = Result<T, Diagnostic>;
 
 #[derive(Default)]
 pub(super) struct Kept {
-    /// One token on each line.
+    /// The kept text, with one token on each line.
     pub(super) text: String,
     /// Where each line was in the file.
     pub(super) lines: Vec<Range<usize>>,
@@ -62,7 +63,8 @@ pub(super) fn run(source: &Source, limits: &Limits, budget: &Budget) -> Outcome<
 }
 
 impl<'t> Filter<'t> {
-    /// Recurses once for each level of prims and variants, which is limited.
+    /// Filters one statement. It recurses once for each level of prims and variants, which is
+    /// limited.
     fn statement(&mut self, owner: &str, depth: usize) -> Outcome {
         let first = self.ahead.clone();
         if depth > self.limits.nesting {
@@ -121,7 +123,8 @@ impl<'t> Filter<'t> {
             let is_prim = matches!(self.ahead.text, "def" | "over" | "class");
             let before = self.kept.lines.len();
             self.statement(&path, depth + 1)?;
-            // The parser compares each attribute with those before it.
+            // The parser compares each attribute with those before it, so that work is charged
+            // here.
             if !is_prim && self.kept.lines.len() > before {
                 attributes += 1;
                 self.budget.spend_bytes(attributes)?;
@@ -204,7 +207,7 @@ impl<'t> Filter<'t> {
 
     /// Copies a token or a bracketed group, in which each tuple must have `width` members.
     fn copy_value(&mut self, width: usize) -> Outcome {
-        // The most is a table of samples that are arrays of tuples, or matrices.
+        // The deepest value is a table of samples that are arrays of tuples, or matrices.
         const DEEPEST: usize = 3;
         let mut open: Vec<(Token<'t>, usize)> = Vec::new();
         loop {
@@ -265,7 +268,8 @@ impl<'t> Filter<'t> {
                 self.skip_value()?;
                 continue;
             }
-            // The parser compares the items of a list with those of the lists before it.
+            // The parser compares a list's items with those of the lists before it, so that work is
+            // charged here.
             self.budget.spend(self.kept.lines.len() - start)?;
             edit.iter().chain([&key, &equals]).try_for_each(|token| self.keep(token))?;
             match key.text {

@@ -1,5 +1,5 @@
-//! Splits the text of a layer into tokens. It takes all that USD does, so that any statement can be
-//! passed over.
+//! Splits the text of a layer into tokens. It accepts everything that USD does, so that any
+//! statement can be skipped.
 
 use std::ops::Range;
 
@@ -23,7 +23,7 @@ pub(super) enum Kind {
 #[derive(Clone, Debug)]
 pub(super) struct Token<'t> {
     pub(super) kind: Kind,
-    /// Without its quotes or brackets.
+    /// The token's text, without its quotes or brackets.
     pub(super) text: &'t str,
     pub(super) range: Range<usize>,
 }

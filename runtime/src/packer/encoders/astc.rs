@@ -10,7 +10,8 @@ use super::Block;
 /// The bits for weights and endpoints in a block of one partition.
 const FREE_BITS: i32 = 111;
 
-/// Ranges go by their numbers in the specification: 2 has 4 steps, 5 has 8, 8 has 16 and 11 has 32.
+/// A way to encode a block. Ranges go by their numbers in the specification: 2 has 4 steps, 5 has
+/// 8, 8 has 16 and 11 has 32.
 #[derive(Clone, Copy)]
 struct Mode {
     /// 1 for a grey, 3 for a colour, and 4 with alpha.
@@ -82,7 +83,7 @@ fn line_through(texels: &[Color; 16], mask: Color) -> [Color; 2] {
     ends.map(|end| each(|lane| mean[lane] + axis[lane] * end))
 }
 
-/// The squared error, and the block.
+/// Encodes a block in one mode, and returns the squared error with the block.
 fn fit(texels: &[Color; 16], Mode { channels, weight_range, apart }: Mode) -> (f32, LogAstcBlock) {
     let in_plane = |is_second: bool| {
         each(|lane| f32::from(lane < channels && (Some(lane) == apart) == is_second))
@@ -107,7 +108,7 @@ fn fit(texels: &[Color; 16], Mode { channels, weight_range, apart }: Mode) -> (f
     let value = |symbols: [u8; 4]| {
         symbols.map(|symbol| f32::from(to_value.endpoints[range as usize - 4][usize::from(symbol)]))
     };
-    // In the other order, a decoder would move red and green towards blue.
+    // If the endpoints were in the other order, a decoder would apply blue contraction to them.
     let brightness = |symbols| dot(value(symbols), [1.0, 1.0, 1.0, 0.0]);
     if brightness(symbols[1]) < brightness(symbols[0]) {
         symbols.reverse();

@@ -39,7 +39,7 @@ struct Steps {
     weights: &'static [u8],
 }
 
-/// What has its own lowest bit.
+/// Whether each channel, each endpoint or only the whole line has its own lowest bit.
 #[derive(Clone, Copy, PartialEq)]
 enum LowBit {
     Channel,
@@ -74,7 +74,7 @@ type Color = [f32; 3];
 #[derive(Clone, Copy)]
 struct Line {
     ends: [[u8; 3]; 2],
-    /// By the texel's place in the block.
+    /// The index of each texel in the block.
     indices: [u8; 16],
     error: f32,
 }
@@ -98,7 +98,7 @@ pub(super) fn encode(block: &Block) -> [u8; 16] {
     better.map_or(encoded, |own| own.bits.to_le_bytes())
 }
 
-/// `None` if that has no error below `least`.
+/// Encodes a block with two subsets. Returns `None` unless the error is below `least`.
 fn with_two_subsets(block: &Block, mut least: f32) -> Option<Bits> {
     let colors = block.map(|[r, g, b, _]| [r, g, b].map(f32::from));
     // The next partition is tried only in the mode that has won with the best one.
@@ -120,7 +120,7 @@ fn with_two_subsets(block: &Block, mut least: f32) -> Option<Bits> {
     best
 }
 
-/// `None` if that has no error below `least`.
+/// Encodes a block with one channel apart. Returns `None` unless the error is below `least`.
 fn with_channel_apart(block: &Block, mut least: f32) -> Option<Bits> {
     let mut best = None;
     for apart in [3, 0, 1, 2] {
@@ -185,7 +185,8 @@ fn principal_axis([count, r, g, b, rr, gg, bb, rg, rb, gb]: Moments, guess: Colo
     ([twice[0] * scale, twice[1] * scale, twice[2] * scale], residual)
 }
 
-/// Counting from one texel keeps the sums small, and so exact.
+/// Sums the moments of a subset. Measuring from one of the texels keeps the sums small, and so
+/// exact.
 fn summed(colors: &[Color; 16], members: u16) -> Moments {
     let mut sums = [0.0; 10];
     for at in places(members) {

@@ -2,7 +2,8 @@
 
 use crate::textures::formats::EAC_MODIFIERS;
 
-/// The values are row by row. Each table is tried, stretched over their range.
+/// Encodes values that are given row by row. Each table of modifiers is tried, stretched over the
+/// values' range.
 pub(super) fn encode(values: [u8; 16]) -> [u8; 8] {
     let values = values.map(i32::from);
     let [low, high] =

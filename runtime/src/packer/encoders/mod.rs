@@ -1,6 +1,9 @@
-//! Encodes rows of blocks. `docs/performance.md` compares these encoders with others.
+//! Encodes rows of 4 by 4 blocks, as BC, ASTC or ETC2. `docs/performance.md` compares these
+//! encoders with others.
 //!
-//! `basisu`'s encoders and its packing of ASTC are not in its stable API, so its version is pinned.
+//! - All are in Rust, so that a default build needs no C++ compiler.
+//! - `basisu`'s encoders and its packing of ASTC are not in its stable API, so its version is
+//!   pinned.
 
 mod astc;
 mod bc7;
@@ -26,7 +29,7 @@ pub(super) fn encode(format: TextureFormat, blocks: &[Block]) -> Vec<u8> {
             return bytes;
         }
     };
-    // One below the other, the blocks are an image four texels wide.
+    // Stacked one below the other, the blocks form an image that is four texels wide.
     let height = 4 * blocks.len() as u32;
     let mut bytes = vec![0; variant.blocks_byte_size(4, height)];
     block_compression::encode::compress_rgba8(

@@ -8,7 +8,8 @@ use super::super::raster::Channels;
 use super::ktx::Shape;
 use super::{Read, Wanted, malformed};
 
-/// From the best. The last of each range needs no feature.
+/// The formats to transcode to, from the best. The last of each range needs no feature of the
+/// device.
 const TARGETS: [(TargetFormat, TextureFormat); 6] = [
     (TargetFormat::Bc7Rgba, TextureFormat::Bc7RgbaUnorm),
     (
@@ -21,7 +22,8 @@ const TARGETS: [(TargetFormat, TextureFormat); 6] = [
     (TargetFormat::RgbaHalf, TextureFormat::Rgba16Float),
 ];
 
-/// An image that `needs_texels` is decoded anyway, so no compression on the way would help.
+/// Transcodes a file. An image that `needs_texels` will be decoded anyway, so it skips the
+/// compressed formats.
 pub(super) fn read(
     bytes: &[u8],
     shape: &Shape,

@@ -70,7 +70,7 @@ fn unit(bytes: [u8; 4]) -> [f32; 4] {
     bytes.map(|byte| f32::from(byte) / 255.0)
 }
 
-/// Fills the texels row by row.
+/// Decodes one block into `texels`, row by row.
 fn decode_block(format: TextureFormat, block: &[u8], texels: &mut [[f32; 4]]) {
     use TextureFormat::*;
     let mut fill = |texel: &dyn Fn(usize) -> [f32; 4]| {

@@ -24,7 +24,7 @@ fn open<'b>(
     wanted: Wanted<'_>,
 ) -> Read<(impl ImageDecoder + use<'b>, Header)> {
     let mut reader = ImageReader::new(Cursor::new(bytes));
-    // TGA has no signature.
+    // TGA has no signature, so the file's extension is tried too.
     if let Ok(format) = ImageFormat::from_path(path) {
         reader.set_format(format);
     }
@@ -73,7 +73,7 @@ pub(super) fn read(path: &Path, bytes: &[u8], wanted: Wanted<'_>) -> Read<Levels
     Ok(levels)
 }
 
-/// The decoder fills in what such a file lacks, and says nothing.
+/// Whether a JPEG file ends early. The decoder fills in what such a file lacks, and says nothing.
 fn is_cut_jpeg(bytes: &[u8]) -> bool {
     const START_OF_SCAN: u8 = 0xda;
     const END_OF_IMAGE: [u8; 2] = [0xff, 0xd9];

@@ -58,7 +58,8 @@ fn masked(number: Number, bytes: usize, masks: [u32; 4]) -> Option<Stored> {
     Some(Stored::Other(Packing::Masked(number, bytes, masks)))
 }
 
-/// By the value of `DXGI_FORMAT`. Each family starts with a typeless format, which is read as the next.
+/// The format for a value of `DXGI_FORMAT`. Each family starts with a typeless format, which is
+/// read as the one after it.
 fn dxgi_format(format: u32) -> Option<Stored> {
     use Number::*;
     let of_32_bits = |first: u32, letters| {
@@ -109,7 +110,7 @@ fn dxgi_format(format: u32) -> Option<Stored> {
     }))
 }
 
-/// That of a file without the second header, by its code of four letters or by its masks.
+/// The format of a file without the second header, from its four-letter code or from its masks.
 fn older_format(file: &Dds) -> Option<Stored> {
     use Number::*;
     let pixel = &file.header.spf;

@@ -135,7 +135,7 @@ pub(super) fn header(bytes: &[u8], wanted: Wanted<'_>) -> Read<Header> {
     choose(reader.headers(), wanted).map(|choice| choice.header)
 }
 
-/// What lies outside the file's data window is zero.
+/// Reads one layer. Texels outside the file's data window are zero.
 pub(super) fn read(bytes: &[u8], wanted: Wanted<'_>) -> Read<Levels> {
     let reader = exr::block::read(Cursor::new(bytes), false).map_err(malformed)?;
     let Choice { part, lanes, header: Header { size, channels, depth, .. } } =

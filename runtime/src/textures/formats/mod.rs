@@ -1,4 +1,9 @@
-//! Reads image files. KTX2 and DDS need no feature, since packs and raw pixels are those.
+//! Reads image files into `Levels`, with one module for each kind of file.
+//!
+//! - An image keeps the channels and the depth that its file has.
+//! - An image's size is checked against the limit before its texels are decoded.
+//! - KTX2 and DDS need no cargo feature, since packs hold KTX2 files and raw pixels become DDS
+//!   files.
 
 mod blocks;
 mod dds;
@@ -27,9 +32,9 @@ use super::raster::{Channels, Depth, Raster};
 #[derive(Debug)]
 pub(crate) enum Unreadable {
     Io(std::io::Error),
-    /// Its size, at which it would pass the limit `image_bytes`.
+    /// The image has this size, at which it would exceed the limit `image_bytes`.
     TooLarge([u32; 2]),
-    /// The layers that it has, none of which is the one asked for.
+    /// The file has these layers, none of which is the one that was asked for.
     NoSuchLayer(Vec<String>),
     Malformed(String),
 }
@@ -50,7 +55,7 @@ pub(crate) struct Wanted<'w> {
 /// What the start of an image file says.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Header {
-    /// That of one slice.
+    /// The size of one slice.
     pub(crate) size: [u32; 2],
     pub(crate) slices: u32,
     pub(crate) depth: Depth,
@@ -155,7 +160,7 @@ pub(crate) fn read(path: &Path, bytes: &[u8], wanted: Wanted<'_>) -> Read<Levels
     }
 }
 
-/// Fails where [`read`] would before its first texel.
+/// Reads only a file's header. It fails wherever [`read`] would fail before the first texel.
 pub(crate) fn header(path: &Path, bytes: &[u8], wanted: Wanted<'_>) -> Read<Header> {
     match Kind::of(bytes)? {
         #[cfg(feature = "image-formats")]
@@ -173,12 +178,12 @@ fn needs_feature() -> Unreadable {
     malformed("its format needs the feature `image-formats`")
 }
 
-/// The depth of the rasters of a format that is none of theirs.
+/// The depth that a format decodes to, if it is not one that a raster can have.
 pub(super) fn decoded_depth(format: TextureFormat) -> Depth {
     texels::packed(format).map_or_else(|| blocks::depth(format), texels::Packing::depth)
 }
 
-/// One slice in a format that is none of a raster's.
+/// Decodes one slice of a format that a raster cannot have.
 pub(super) fn decode(format: TextureFormat, size: [u32; 2], bytes: &[u8]) -> Raster {
     match texels::packed(format) {
         Some(packing) => packing.unpack(size, bytes),

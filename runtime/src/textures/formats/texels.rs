@@ -9,17 +9,18 @@ use super::{Read, Wanted, decoded_depth};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Stored {
-    /// As a GPU takes it.
+    /// A format that a GPU takes as it is.
     Gpu(TextureFormat),
-    /// In a way that becomes a raster when it is read.
+    /// A packing that is converted to a raster when it is read.
     Other(Packing),
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Packing {
-    /// Numbers of so many bytes, and a letter for each in memory: a channel, `l` for a grey, or `x` for nothing.
+    /// Numbers of this many bytes, with a letter for each in memory: a channel, `l` for a grey, or
+    /// `x` for padding.
     Numbers(Number, usize, &'static str),
-    /// Integers in a word of so many bytes, by the masks of red, green, blue and alpha.
+    /// Integers in a word of this many bytes, with the masks of red, green, blue and alpha.
     Masked(Number, usize, [u32; 4]),
     /// Two floats of 11 bits and one of 10.
     SmallFloats,
@@ -129,7 +130,7 @@ impl Packing {
                     );
                 }
             }
-            // Each is a half without its sign and its lowest bits.
+            // Each small float is a half float without its sign and its lowest bits.
             Packing::SmallFloats => {
                 for (value, (shift, bits)) in texel.iter_mut().zip([(0, 11), (11, 11), (22, 10)]) {
                     *value = f16::from_bits(
@@ -195,7 +196,8 @@ impl Stored {
         wanted.check_size(size, slices, texel_bytes)
     }
 
-    /// Each level has the right length for its slices, and the first has this size.
+    /// Makes an image's levels. Each must have the right length for its slices, and the first has
+    /// this size.
     pub(super) fn levels(
         self,
         size: [u32; 2],

@@ -10,7 +10,7 @@ use crate::script::function::float_type;
 #[derive(Clone, Copy)]
 pub(super) struct Needs {
     pub(super) fields: Inputs,
-    /// Of `MgPoint::varyings`.
+    /// How many chunks of `MgPoint::varyings` are in use.
     pub(super) chunks: u32,
 }
 
@@ -18,9 +18,9 @@ pub(super) struct Needs {
 struct Part {
     width: usize,
     is_flat: bool,
-    /// Its value, from `p` and `moved`.
+    /// The expression that is sent, in terms of `p` and `moved`.
     sent: String,
-    /// The place in `p` that it is received in.
+    /// The member of `p` that receives the part.
     home: Home,
 }
 
@@ -33,7 +33,8 @@ enum Home {
     TransformRow(usize),
 }
 
-/// The members of the host's struct. Each has parts that are all flat or all interpolated.
+/// The members that are added to the host's struct. The parts in one member are all flat or all
+/// interpolated.
 #[derive(Default)]
 pub(crate) struct Members {
     members: Vec<Vec<Part>>,
@@ -52,7 +53,8 @@ impl Part {
         Part { width: 1, is_flat: self.is_flat, sent, home: Home::Whole(home) }
     }
 
-    /// Statements that set its home from the lanes of `member` that begin at `start`.
+    /// Writes the statements that copy this part into `p`, from the lanes of `member` that begin at
+    /// `start`.
     fn write_receipt(&self, member: &str, start: usize, f: &mut Formatter<'_>) -> fmt::Result {
         match &self.home {
             Home::Whole(home) => {
@@ -103,14 +105,14 @@ impl Needs {
     }
 }
 
-/// Puts so many parts in each member.
+/// Groups parts into members, with `count` parts in each.
 fn grouped(parts: impl IntoIterator<Item = Part>, count: usize) -> impl Iterator<Item = Vec<Part>> {
     let mut parts = parts.into_iter().peekable();
     std::iter::from_fn(move || parts.peek().is_some().then(|| parts.by_ref().take(count).collect()))
 }
 
 impl Members {
-    /// A member for each field, but that two sets of texture coordinates share one.
+    /// Gives each field its own member, except that two sets of texture coordinates share one.
     pub(super) fn apart(needs: Needs) -> Members {
         let (sets, others): (Vec<Part>, Vec<Part>) =
             needs.fields.names().flat_map(parts).partition(|part| part.width == 2);
@@ -118,8 +120,8 @@ impl Members {
         Members::new(needs, members.chain(grouped(needs.vertex_results(), 1)))
     }
 
-    /// Members that are filled lane by lane. `lanes_read` gives the bits of those that count, for a
-    /// colour, an attribute or an object value.
+    /// Packs fields into members lane by lane. For a colour, an attribute or an object value,
+    /// `lanes_read` gives a bit for each lane that must be passed.
     pub(super) fn packed(needs: Needs, lanes_read: impl Fn(&str) -> u8) -> Members {
         let mut lanes = Vec::new();
         for field in needs.fields.names() {

@@ -1,8 +1,10 @@
-//! What `#varyings` stands for: the members that carry a point between the stages, and the
-//! functions `mg_send` and `mg_receive` that fill and read them.
+//! Expands the directive `#varyings`. It stands for the struct members that carry a point from the
+//! vertex stage to the pixel stage, and for the functions `mg_send` and `mg_receive` that fill and
+//! read them.
 //!
-//! The members must fit beside the pass's own. [`fit`] tries layouts from the one that is
-//! cheapest to run to the one that takes the fewest locations.
+//! The members must fit the device's limit together with the pass's own. [`fit`] tries layouts from
+//! the one that is cheapest to run to the one that takes the fewest locations. All give the same
+//! picture.
 
 mod members;
 
@@ -22,12 +24,14 @@ enum Saving {
     None,
     /// Fields share locations, and lanes that nothing reads stay behind.
     Packed,
-    /// The position in object space also takes the place of the transform that would give it.
+    /// As `Packed`, and the position in object space is passed in place of the transform that would
+    /// give it.
     ObjectPosition,
 }
 
-/// The first layout that has at most `room` members, or else the one with the fewest. It replaces
-/// `stages` by those that the layout needs. `whole` has the fields that are passed in any case.
+/// Returns the first layout that has at most `room` members, or else the one with the fewest. It
+/// also replaces `stages` by those that the layout needs. `whole` has the fields that must be
+/// passed in any case.
 pub(super) fn fit(
     programs: &[Arc<Program>],
     stages: &mut Vec<Stages>,
@@ -44,7 +48,9 @@ pub(super) fn fit(
                 } else {
                     Stages::without_varyings(program)
                 };
-                // A rest position takes a location anyway. A host's neighbours have only a world position.
+                // A rest position takes a location anyway, so passing the object position is then
+                // free. A pass that gives its own neighbouring points has only their world
+                // positions, and so cannot use it.
                 let is_wanted =
                     saving == Saving::ObjectPosition || stages.pixel.contains("rest_position");
                 if is_wanted && !calls.gradients {

@@ -86,8 +86,8 @@ impl Meaning {
         self.is_premultiplied || self.is_flipped != [false; 2] || self.swizzle.is_some()
     }
 
-    /// Gives the levels our own meaning. They stay compressed unless that takes new texels.
-    /// `format` is the file's, unless it has Basis compression.
+    /// Converts the levels to our own conventions. They stay compressed unless that needs new
+    /// texels. `format` is the file's, unless the file has Basis compression.
     pub(super) fn apply(self, mut levels: Levels, format: Option<(u32, Stored)>) -> Read<Levels> {
         let has_floats =
             format.map_or(levels.depth() != Depth::Byte, |(_, stored)| stored.has_floats());

@@ -1,4 +1,8 @@
-//! Reads and writes KTX2 files. Their small levels come first, so the start of a file is enough for those.
+//! Reads and writes KTX2 files.
+//!
+//! A file stores its small mip levels first, so its start is enough to read those. Packs rely on
+//! that to stream an image. `meaning.rs` resolves a file's orientation, swizzle and premultiplied
+//! alpha, so that no later code needs to know of them.
 
 mod meaning;
 mod vulkan;

@@ -13,7 +13,7 @@ const ASTC_BLOCKS: [AstcBlock; 14] = {
     [B4x4, B5x4, B5x5, B6x5, B6x6, B8x5, B8x6, B8x8, B10x5, B10x6, B10x8, B10x10, B12x10, B12x12]
 };
 
-/// An sRGB format gives the same as its plain one.
+/// How a value of `VkFormat` stores texels. An sRGB format gives the same as its plain one.
 pub(super) fn stored(format: u32) -> Option<Stored> {
     use Number::*;
     use TextureFormat::*;

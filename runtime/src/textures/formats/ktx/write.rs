@@ -9,7 +9,8 @@ use super::super::super::streaming::SMALL_SIDE;
 use super::meaning::{MIP_CURVE, SWIZZLE, TILES};
 use super::vulkan;
 
-/// The file, and where a reader can stop: after its small levels, and after each larger one.
+/// Returns the file, and the offsets at which a reader can stop: after the small levels, and after
+/// each larger one.
 pub(crate) fn write(image: &Levels, transfer: Transfer) -> (Vec<u8>, Vec<usize>) {
     let format = Format::new(vulkan::number(image.format, transfer == Transfer::Srgb))
         .expect("no format is 0");
@@ -66,7 +67,7 @@ pub(crate) fn write(image: &Levels, transfer: Transfer) -> (Vec<u8>, Vec<usize>)
     (file, cuts)
 }
 
-/// The format wants its keys in order.
+/// The file's key-value entries, sorted as the format requires.
 fn notes(image: &Levels) -> Vec<Vec<u8>> {
     let note = |key: &str, value: &[u8]| [key.as_bytes(), &[0], value].concat();
     let mut notes = Vec::new();
