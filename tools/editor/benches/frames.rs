@@ -151,7 +151,7 @@ impl Window {
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (nodes, frames) =
-        if std::env::args().any(|word| word == "--bench") { (500, 30) } else { (CHAIN, 4) };
+        if std::env::args().any(|word| word == "--bench") { (500, 100) } else { (CHAIN, 4) };
     let folder = tempfile::tempdir()?;
     let path = folder.path().join("large.mat.toml");
     std::fs::write(&path, graph(nodes))?;
