@@ -67,7 +67,7 @@ for (const backend of ["WebGPU", "WebGL2"]) {
       await visitor.seesColor([0, 0, 188]);
     });
 
-    test("an absent image is reported, and shows once it is dropped", async () => {
+    test("an absent image is reported, and shows in the preview and on its node once it is dropped", async () => {
       const parameters = '[parameters]\nmap = { type = "texture", default = "late.png" }';
       const node = '{ op = "image", type = "color3", file = "map", default = [0.5, 0.5, 0] }';
       const material = glowing("picture", `${parameters}\n[nodes]\npicture = ${node}`);
@@ -77,6 +77,8 @@ for (const backend of ["WebGPU", "WebGL2"]) {
       const image = png(4, 4, () => [0, 120, 200, 255]);
       await visitor.drop(project.write("late.png", image));
       await visitor.seesColor([0, 120, 200]);
+      // Only the interpreter's thumbnails put that colour among the nodes.
+      await visitor.seesInGraph([0, 120, 200]);
       await visitor.reads(/^$/, "#editor");
       await visitor.sees("waiting.mat.toml");
     });

@@ -16,6 +16,7 @@ const SOURCE_TAB = [365, 73];
 const FILTER = [100, 100];
 const FIRST_ROW = [100, 140];
 const BAKE_BUTTON = [400, 430];
+const GRAPH = { left: 220, top: 90, right: 820, bottom: 670 };
 const MIDDLE = [520, 400];
 
 /** A material that gives off a colour, whatever the light. */
@@ -23,9 +24,13 @@ export function glowing(color, tables = "") {
   return `format = 1\n${tables}\n[surface]\nmodel = "surface_unlit"\nemission_color = "${color}"\n`;
 }
 
+function isNear(found, expected) {
+  return found.every((own, at) => Math.abs(own - expected[at]) <= 2);
+}
+
 /** The preview starts at the only wide row of the backdrop's colour, and ends where the panel shows again. */
 function findPreview(screen) {
-  const has = (color, x, y) => screen.at(x, y).every((own, at) => Math.abs(own - color[at]) <= 2);
+  const has = (color, x, y) => isNear(screen.at(x, y), color);
   const column = screen.width - 40;
   for (let top = 40; top < 200; top++) {
     let [left, right, bottom] = [column, column, top];
@@ -144,8 +149,21 @@ export class Visitor {
     return this.until(async () => {
       const preview = await this.preview();
       const found = preview.at(preview.width >> 1, preview.height >> 1);
-      const isNear = found.every((own, at) => Math.abs(own - expected[at]) <= 2);
-      assert.ok(isNear, `the preview has ${found}, and not ${expected}`);
+      assert.ok(isNear(found, expected), `the preview has ${found}, and not ${expected}`);
+    });
+  }
+
+  /** Waits until a patch of the canvas of nodes has a colour, in sRGB. */
+  seesInGraph(color) {
+    return this.until(async () => {
+      const screen = readPng(await this.page.screenshot());
+      let count = 0;
+      for (let y = GRAPH.top; y < GRAPH.bottom; y++) {
+        for (let x = GRAPH.left; x < GRAPH.right; x++) {
+          if (isNear(screen.at(x, y), color)) count++;
+        }
+      }
+      assert.ok(count > 400, `only ${count} pixels of the graph have ${color}`);
     });
   }
 

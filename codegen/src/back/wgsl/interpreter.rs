@@ -43,13 +43,18 @@ fn mg_segment(row: vec4u, code: u32, segment: u32) -> u32 {
     return select(select(pair.x, pair.y, (segment & 1u) != 0u), code, (segment & 4u) != 0u);
 }
 
+// GLSL ES 3.00, which WebGL2 has, cannot select the lanes of integers all at once.
+fn mg_select_lanes(no: vec4u, yes: vec4u, picks: vec4<bool>) -> vec4u {
+    return vec4u(select(no.x, yes.x, picks.x), select(no.y, yes.y, picks.y), select(no.z, yes.z, picks.z), select(no.w, yes.w, picks.w));
+}
+
 fn mg_swizzled(v: vec4u, word: u32) -> vec4u {
     if (word & 0x1fe0u) == 0u {
         return v;
     }
     let low = (vec4u(word) & vec4u(0x20u, 0x80u, 0x200u, 0x800u)) != vec4u(0u, 0x80u, 0u, 0x800u);
     let high = (vec4u(word) & vec4u(0x40u, 0x100u, 0x400u, 0x1000u)) != vec4u(0u, 0u, 0x400u, 0x1000u);
-    return select(select(v.xxxx, v.yyyy, low), select(v.zzzz, v.wwww, low), high);
+    return mg_select_lanes(mg_select_lanes(v.xxxx, v.yyyy, low), mg_select_lanes(v.zzzz, v.wwww, low), high);
 }
 
 fn mg_second_integer(b: vec4u, c: vec4u, is_in_halves: bool) -> vec4u {
@@ -267,8 +272,8 @@ fn special_steps(
     };
     vec![
         (&[MultiplyAdd], "r = a * b + c;".into()),
-        (&[Blend], "return select(x, y, (vec4u(detail) & vec4u(1u, 2u, 4u, 8u)) != vec4u());".into()),
-        (&[Pick], "return select(z, y, a != vec4f());".into()),
+        (&[Blend], "return mg_select_lanes(x, y, (vec4u(detail) & vec4u(1u, 2u, 4u, 8u)) != vec4u());".into()),
+        (&[Pick], "return mg_select_lanes(z, y, a != vec4f());".into()),
         (&[Input], "r = mg_input(detail, p);".into()),
         (&[Dot], "r = vec4f(dot(mg_first(a, detail), mg_first(b, detail)));".into()),
         (&[Length], "r = vec4f(length(mg_first(a, detail)));".into()),
