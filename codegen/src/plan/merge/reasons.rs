@@ -97,7 +97,7 @@ impl fmt::Display for Reason {
             Reason::Constant => f.write_str("every input is a constant, and all such materials share one program"),
             Reason::Slots => f.write_str("every input is a constant or a factor times an image, so it is in a slot program"),
             Reason::SharedPattern(pattern) => write!(f, "{pattern}, and shares with materials that have the same pattern, or a short one; {BAKE}"),
-            Reason::OwnPattern(pattern) => write!(f, "{pattern}, and no other material has a pattern that is cheap to merge with it; {BAKE}"),
+            Reason::OwnPattern(pattern) => write!(f, "{pattern}, and no different graph has a pattern that is cheap to merge with it; {BAKE}"),
             Reason::Handwritten => f.write_str("it has hand-written WGSL, which joins no superset; build it from nodes to share more"),
             Reason::Special => f.write_str("it loops, has lobes that the flat surface cannot hold, or sets the vertex normal or the depth, which no superset does"),
             Reason::TooLong => f.write_str("its graph is too long to compare with others; bake parts of it to images"),
