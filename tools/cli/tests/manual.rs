@@ -24,7 +24,7 @@ fn project() -> PathBuf {
 fn pages() -> Vec<(PathBuf, String)> {
     let docs =
         std::fs::read_dir(project().join("docs")).unwrap().map(|entry| entry.unwrap().path());
-    let paths = [project().join("README.md")]
+    let paths = [project().join("README.md"), project().join("CHANGELOG.md")]
         .into_iter()
         .chain(docs.filter(|path| path.extension() == Some("md".as_ref())));
     paths.map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()

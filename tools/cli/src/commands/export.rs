@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::ensure;
+use matgraph::{Diagnostic, Diagnostics};
 use matgraph_maps::{Export, LARGEST_SIZE, Layout, MOST_SAMPLES};
 use matgraph_render::Gpu;
 
@@ -70,7 +71,13 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
     let mut model = arguments.mesh.as_deref().map(models::load_mesh).transpose()?;
     let export = Export { size, samples, padding, layout };
     let exported = export.run(&Gpu::new()?, files::options(), &material, model.as_mut(), output)?;
-    report.diagnostics(&exported.warnings);
+    let placed = |warning: Diagnostic| match warning.file() {
+        Some(_) => warning,
+        None => warning.in_file(&arguments.file),
+    };
+    let mut warnings = Diagnostics::default();
+    warnings.extend(exported.warnings.into_iter().map(placed));
+    report.diagnostics(&warnings);
     // Nothing is written unless all may be.
     for (path, _) in &exported.files {
         files::guard().claim(path)?;
