@@ -92,6 +92,13 @@ pub trait Resolver: Send + Sync {
         None
     }
 
+    /// Where the file is on this machine's disk, so that hot reload can ask the system to report its
+    /// changes. By default it is nowhere, and hot reload asks for its [version](Resolver::version)
+    /// more often.
+    fn path_on_disk(&self, _path: &Path) -> Option<PathBuf> {
+        None
+    }
+
     /// What its files may hold. A resolver that wraps another must pass these on.
     fn limits(&self) -> Limits {
         Limits::default()
@@ -262,6 +269,10 @@ impl Resolver for DirectoryResolver {
             metadata.created().ok(),
             metadata.len(),
         )))
+    }
+
+    fn path_on_disk(&self, path: &Path) -> Option<PathBuf> {
+        self.locate(path).ok()
     }
 
     fn limits(&self) -> Limits {

@@ -127,6 +127,26 @@ fn parents_includes_and_images_are_watched() {
 }
 
 #[test]
+fn updates_alone_find_each_save_even_in_a_folder_that_was_made_anew() {
+    let mut desk = Desk::new();
+    std::fs::create_dir(desk.path("set")).unwrap();
+    let shown = desk.open("set/a.mat.toml", &unlit("gain = 0.25", "gain"));
+    for (gain, is_made_anew) in [(0.5, false), (0.75, true), (1.0, false)] {
+        if is_made_anew {
+            std::fs::remove_dir_all(desk.path("set")).unwrap();
+            std::fs::create_dir(desk.path("set")).unwrap();
+        }
+        desk.write("set/a.mat.toml", unlit(&format!("gain = {gain:?}"), "gain"));
+        let is_reloaded = (0..12_000).any(|_| {
+            std::thread::sleep(std::time::Duration::from_millis(10));
+            !desk.watcher.update(&mut desk.renderer.library).reloaded.is_empty()
+        });
+        assert!(is_reloaded, "{gain}");
+        assert_color(&mut desk.renderer, shown, [gain; 3]);
+    }
+}
+
+#[test]
 fn a_pass_is_reloaded_and_a_broken_one_stays() {
     let mut desk = Desk::new();
     let wgsl = |gain: &str| {
