@@ -70,6 +70,8 @@ mod tree;
 #[cfg(feature = "usd")]
 mod usd;
 mod value;
+#[doc(hidden)]
+pub mod walk;
 
 pub use animation::{Animation, Interpolation, Repeat, Wave};
 pub use bindings::rust_bindings;

@@ -3,7 +3,8 @@
 //! A derivative is shared by two pixels, so a bump that is made from one shows blocks. Here the
 //! value's code runs twice more, a little to the right and a little below.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use matgraph_graph::walk::reachable;
+use rustc_hash::FxHashMap;
 
 use super::Lowering;
 use crate::ir::{Math, Op, Rate, ValueId};
@@ -40,17 +41,11 @@ impl Lowering<'_> {
     /// A value and those that it depends on, in order, leaving out any that cannot vary. A
     /// derivative counts as the same at nearby points.
     fn varying_code(&self, value: ValueId) -> Vec<ValueId> {
-        let (mut found, mut pending) = (FxHashSet::default(), vec![value]);
-        while let Some(id) = pending.pop() {
-            let inst = self.ir.inst(id);
-            if self.ir.rate(id) == Rate::Pixel
-                && !DERIVATIVES.contains(&inst.op)
-                && found.insert(id)
-            {
-                pending.extend(inst.operands());
-            }
-        }
-        let mut code = Vec::from_iter(found);
+        let varies = |&id: &ValueId| {
+            self.ir.rate(id) == Rate::Pixel && !DERIVATIVES.contains(&self.ir.inst(id).op)
+        };
+        let operands = |id| self.ir.inst(id).operands().iter().copied().filter(varies);
+        let mut code = reachable(Some(value).filter(varies), operands);
         code.sort_unstable();
         code
     }

@@ -1,6 +1,8 @@
 //! Drops the variables of a loop that no output depends on. A node with several outputs carries
 //! them all, and the chain of yields would keep each alive.
 
+use matgraph_graph::walk::reachable;
+
 use super::Goal;
 use crate::ir::{ByValue, Code, Op, Rewritten, ValueId, live, values};
 
@@ -25,14 +27,12 @@ fn needed(Code { insts, outputs, .. }: Code<'_>) -> ByValue<bool> {
     for inst in insts.iter().filter(|inst| inst.op == Op::Yield) {
         next_values[inst.operands()[1]] = Some(inst.operands()[2]);
     }
+    let needs = |id: ValueId| {
+        let operands = insts[id].operands();
+        let read = if insts[id].op == Op::Yield { &operands[..1] } else { operands };
+        read.iter().copied().chain(next_values[id])
+    };
     let mut is_needed = ByValue::filled(insts, false);
-    let mut pending = outputs.to_vec();
-    while let Some(id) = pending.pop() {
-        if !std::mem::replace(&mut is_needed[id], true) {
-            let operands = insts[id].operands();
-            pending.extend(if insts[id].op == Op::Yield { &operands[..1] } else { operands });
-            pending.extend(next_values[id]);
-        }
-    }
+    reachable(outputs.iter().copied(), needs).into_iter().for_each(|id| is_needed[id] = true);
     is_needed
 }

@@ -1,4 +1,5 @@
-//! Topological order, found with a stack of our own so that long chains are safe.
+//! Topological order. It has a stack of its own, because an error names the nodes along a cycle,
+//! and petgraph's iterative walks do not give that path.
 
 use crate::{Graph, NodeId};
 

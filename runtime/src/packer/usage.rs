@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 use matgraph_graph::{
-    Composite, CompositeNode, Input, Material, Primaries, Reads, SmolStr, Texture, TextureReads,
-    Transfer, Value,
+    Composite, CompositeNode, Graph, Input, Material, Primaries, Reads, SmolStr, Texture,
+    TextureReads, Transfer, Value,
 };
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::baking::Baker;
 
@@ -102,7 +102,7 @@ pub(super) fn needs_baking(texture: &Texture) -> bool {
 
 /// Every string that may reach a port which names a layer, sorted. Some of them may name no layer.
 pub(super) fn layer_names<'m>(materials: impl Iterator<Item = &'m Material>) -> Vec<SmolStr> {
-    let (mut names, mut graphs, mut seen) = (BTreeSet::new(), Vec::new(), FxHashSet::default());
+    let (mut names, mut graphs) = (BTreeSet::new(), Vec::new());
     let mut add = |value: &Value| {
         if let Value::String(name) = value {
             names.insert(name.clone());
@@ -112,17 +112,13 @@ pub(super) fn layer_names<'m>(materials: impl Iterator<Item = &'m Material>) -> 
         material.overrides().into_iter().for_each(|(_, value)| add(value));
         graphs.push(&**material.graph());
     }
-    while let Some(graph) = graphs.pop() {
-        if !seen.insert(std::ptr::from_ref(graph)) {
-            continue;
-        }
+    for graph in Graph::with_subgraphs(graphs) {
         graph
             .parameters()
             .iter()
             .filter(|own| own.choices.is_empty())
             .for_each(|own| add(&own.default));
         for (_, node) in graph.nodes() {
-            graphs.extend(node.def().subgraph());
             let may_hand_on = node.def().subgraph().is_some() || node.def().name() == "constant";
             for (port, input) in node.inputs() {
                 if let (Input::Value(value), true) =

@@ -8,6 +8,7 @@ use super::{Scope, Walker};
 use crate::blend::sheet::{Role, Sheet};
 use crate::blend::tree::{Kind, Outlet, Tree, TreeNode};
 use crate::blend::wire::{Call, Wire};
+use crate::walk::reachable;
 use crate::{
     Code, Diagnostic, Diagnostics, Input, Link, Node, NodeDef, Parameter, Terminal, Type, Value,
     limits,
@@ -42,11 +43,10 @@ impl Zone {
             }
         }
         let start = *starts.get(&identifier(end))?;
-        let (mut is_inside, mut pending) = (vec![false; tree.nodes.len()], vec![start]);
-        while let Some(node) = pending.pop() {
-            if !std::mem::replace(&mut is_inside[node], true) && node != end {
-                pending.extend(&readers[node]);
-            }
+        readers[end].clear();
+        let mut is_inside = vec![false; tree.nodes.len()];
+        for node in reachable([start], |node| readers[node].iter().copied()) {
+            is_inside[node] = true;
         }
         let inside = (0..tree.nodes.len()).filter(|&node| is_inside[node] && node != start);
         let sources =

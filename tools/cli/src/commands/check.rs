@@ -133,17 +133,8 @@ impl DrawChecker<'_> {
 }
 
 fn has_custom_node(graph: &Graph) -> bool {
-    let (mut pending, mut seen) = (vec![graph], HashSet::new());
-    while let Some(graph) = pending.pop() {
-        for (_, node) in graph.nodes() {
-            if node.def().group() == "custom" {
-                return true;
-            }
-            pending
-                .extend(node.def().subgraph().filter(|own| seen.insert(std::ptr::from_ref(*own))));
-        }
-    }
-    false
+    let mut nodes = Graph::with_subgraphs([graph]).into_iter().flat_map(Graph::nodes);
+    nodes.any(|(_, node)| node.def().group() == "custom")
 }
 
 /// `render` and `pack` fail without a material.

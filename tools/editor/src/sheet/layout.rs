@@ -1,6 +1,7 @@
 //! Gives the blocks of a sheet their positions.
 
 use egui::{Pos2, Rect, vec2};
+use matgraph_graph::walk::post_order;
 use matgraph_layout::{COLUMN_GAP, Card, ROW_GAP, Wire};
 
 use super::shape::Shape;
@@ -63,18 +64,8 @@ impl Sheet {
 
     /// Every block, after all that read it unless they form a cycle.
     pub fn readers_first(&self) -> Vec<usize> {
-        let mut order = Vec::new();
-        let mut is_seen = vec![false; self.blocks.len()];
-        let mut pending: Vec<(usize, bool)> =
-            (0..self.blocks.len()).rev().map(|index| (index, false)).collect();
-        while let Some((index, is_done)) = pending.pop() {
-            if is_done {
-                order.push(index);
-            } else if !std::mem::replace(&mut is_seen[index], true) {
-                pending.push((index, true));
-                pending.extend(self.blocks[index].wires().map(|wire| (wire.1.0, false)));
-            }
-        }
+        let sources = |index: usize| self.blocks[index].wires().map(|wire| wire.1.0);
+        let mut order = post_order(0..self.blocks.len(), sources);
         order.reverse();
         order
     }

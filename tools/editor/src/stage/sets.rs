@@ -1,6 +1,5 @@
 //! What a material is shown on.
 
-use std::collections::HashSet;
 use std::sync::{Arc, LazyLock};
 
 use matgraph::state::Stencil;
@@ -105,14 +104,6 @@ pub fn unclipped(material: &Material) -> Material {
 
 /// Whether a graph or one of its subgraphs has a node of one of these kinds.
 pub fn uses(graph: &Graph, kinds: &[&str]) -> bool {
-    let (mut pending, mut seen) = (vec![graph], HashSet::new());
-    while let Some(graph) = pending.pop() {
-        for def in graph.nodes().map(|entry| entry.1.def()) {
-            if kinds.contains(&def.name()) {
-                return true;
-            }
-            pending.extend(def.subgraph().filter(|_| seen.insert(Arc::as_ptr(def))));
-        }
-    }
-    false
+    let mut nodes = Graph::with_subgraphs([graph]).into_iter().flat_map(Graph::nodes);
+    nodes.any(|(_, node)| kinds.contains(&node.def().name()))
 }

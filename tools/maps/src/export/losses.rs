@@ -1,9 +1,7 @@
 //! Says what a bake cannot hold.
 
-use std::collections::HashSet;
-use std::sync::Arc;
-
 use matgraph::compiler::Inputs;
+use matgraph::graph::{Geometry, Port, PortDefault};
 use matgraph::{Code, Diagnostic, Graph, Material, Preset};
 use matgraph_render::glam::Vec2;
 use matgraph_render::{Lobes, Scene};
@@ -61,25 +59,16 @@ pub(super) fn of_material(material: &Material, inputs: Inputs, has_mesh: bool) -
 }
 
 fn reads_time(graph: &Graph) -> bool {
-    use matgraph::graph::{Geometry, PortDefault};
-    let (mut pending, mut seen) = (vec![graph], HashSet::new());
-    while let Some(graph) = pending.pop() {
-        for (_, node) in graph.nodes() {
-            let def = node.def();
-            let defaults_to_time = |(index, port): (usize, &matgraph::graph::Port)| {
-                node.input(port.name()).is_none()
-                    && def.signatures()[0].default(index)
-                        == Some(&PortDefault::Geometry(Geometry::Time))
-            };
-            if matches!(def.name(), "time" | "frame")
-                || def.ports().iter().enumerate().any(defaults_to_time)
-            {
-                return true;
-            }
-            pending.extend(def.subgraph().filter(|_| seen.insert(Arc::as_ptr(def))));
-        }
-    }
-    false
+    Graph::with_subgraphs([graph]).into_iter().flat_map(Graph::nodes).any(|(_, node)| {
+        let def = node.def();
+        let defaults_to_time = |(index, port): (usize, &Port)| {
+            node.input(port.name()).is_none()
+                && def.signatures()[0].default(index)
+                    == Some(&PortDefault::Geometry(Geometry::Time))
+        };
+        matches!(def.name(), "time" | "frame")
+            || def.ports().iter().enumerate().any(defaults_to_time)
+    })
 }
 
 pub(super) fn of_surface(baked: &Baked, kept: Lobes, is_model: bool) -> Vec<Diagnostic> {
