@@ -15,11 +15,11 @@ pub(crate) struct Listing {
 impl Listing {
     /// Whether the code has an entry point of a stage such as `fragment`.
     pub(crate) fn has_stage(&self, stage: &str) -> bool {
-        self.word_after("@").any(|attribute| attribute == stage)
+        self.text.contains(stage) && self.word_after("@").any(|attribute| attribute == stage)
     }
 
     pub(crate) fn has_function(&self, name: &str) -> bool {
-        self.word_after("fn").any(|function| function == name)
+        self.text.contains(name) && self.word_after("fn").any(|function| function == name)
     }
 
     /// The first token of the type of each of a function's arguments.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use egui::{RichText, Ui, vec2};
 use matgraph::compiler::{PassSource, Shader, compile_for, costs, pipeline_alone};
@@ -20,10 +20,10 @@ pub struct Host {
     pub options: ShaderOptions,
     /// Why the project file cannot be used.
     pub faults: Diagnostics,
-    /// One variant of each, by its name.
-    passes: Vec<(String, PassSource)>,
-    /// Whether the passes' scripts are files.
-    has_files: bool,
+    /// The project's passes, if it has any.
+    project_passes: Vec<PassSource>,
+    /// One variant of each pass, by its name. Ours take a while to make, and only the code page needs them.
+    passes: OnceLock<Vec<(String, PassSource)>>,
 }
 
 #[derive(Default)]
@@ -49,24 +49,33 @@ impl Host {
             .transpose()
             .map_or_else(|faults| (None, faults), |project| (project, Diagnostics::default()));
         let project = project.filter(|project| !project.passes.is_empty());
-        let has_files = project.is_some();
-        let own = || {
-            (
-                matgraph_render::shader_options(ShaderOptions::default()),
-                matgraph_render::mesh_sources(),
-            )
-        };
-        let (options, variants) =
+        let own = || (matgraph_render::shader_options(ShaderOptions::default()), Vec::new());
+        let (options, project_passes) =
             project.map_or_else(own, |project| (project.shader, project.passes));
-        let name = |pass: &PassSource| {
-            let file = file_name(pass.script().source().path());
-            pass.path(&options)
-                .filter(|path| !file.starts_with(path))
-                .map_or(file.clone(), |path| format!("{file} ({path})"))
-        };
-        let mut passes: Vec<_> = variants.into_iter().map(|pass| (name(&pass), pass)).collect();
-        passes.dedup_by(|a, b| a.0 == b.0);
-        Host { options, faults, passes, has_files }
+        Host { options, faults, project_passes, passes: OnceLock::new() }
+    }
+
+    /// Whether the passes' scripts are files.
+    fn has_files(&self) -> bool {
+        !self.project_passes.is_empty()
+    }
+
+    fn passes(&self) -> &[(String, PassSource)] {
+        self.passes.get_or_init(|| {
+            let variants = match self.has_files() {
+                true => self.project_passes.clone(),
+                false => matgraph_render::mesh_sources(),
+            };
+            let name = |pass: &PassSource| {
+                let file = file_name(pass.script().source().path());
+                pass.path(&self.options)
+                    .filter(|path| !file.starts_with(path))
+                    .map_or(file.clone(), |path| format!("{file} ({path})"))
+            };
+            let mut passes: Vec<_> = variants.into_iter().map(|pass| (name(&pass), pass)).collect();
+            passes.dedup_by(|a, b| a.0 == b.0);
+            passes
+        })
     }
 }
 
@@ -110,13 +119,13 @@ impl Trial {
         material: &Material,
         reading: u64,
     ) {
-        self.pass.take_if(|pass| *pass >= host.passes.len());
+        self.pass.take_if(|pass| *pass >= host.passes().len());
         ui.horizontal_wrapped(|ui| {
             let passes: Vec<_> =
-                [None].into_iter().chain((0..host.passes.len()).map(Some)).collect();
+                [None].into_iter().chain((0..host.passes().len()).map(Some)).collect();
             let names: Vec<&str> = ["none"]
                 .into_iter()
-                .chain(host.passes.iter().map(|pass| pass.0.as_str()))
+                .chain(host.passes().iter().map(|pass| pass.0.as_str()))
                 .collect();
             if let Some(pass) = pick(ui, "Pass", self.pass.map_or(0, |pass| pass + 1), &names) {
                 (self.pass, self.reading) = (passes[pass], None);
@@ -174,8 +183,9 @@ impl Trial {
         let stamps = self.scripts.insert(overlay.stamps()).clone();
         let features: Vec<_> = self.features.clone().into_iter().collect();
         let pass = self.pass.map(|pass| {
-            let (pass, mut script) = (&host.passes[pass].1, host.passes[pass].1.script().clone());
-            if host.has_files {
+            let (pass, mut script) =
+                (&host.passes()[pass].1, host.passes()[pass].1.script().clone());
+            if host.has_files() {
                 script = Script::load(normal(script.source().path()), &*stamps)?;
             }
             PassSource::new(&script, options, &features, pass.path(options))

@@ -10,15 +10,15 @@ use crate::desk::{Desk, UNLIT};
 
 /// Each material must open without an error, be the one that the loader gives, and show in the
 /// preview. Gives their count.
-fn open_each(folder: PathBuf) -> usize {
-    assert!(folder.is_dir(), "there is no {}", folder.display());
+fn open_each(paths: &[PathBuf]) -> usize {
+    paths.iter().for_each(|path| assert!(path.exists(), "there is no {}", path.display()));
     let mut desk = Desk::new(&[("a.mat.toml", UNLIT)]);
     let loader = Loader::default();
     let mut count = 0;
     desk.harness.set_size(vec2(900.0, 420.0));
     desk.settle();
     let backdrop = desk.pixel_at(desk.rect("Preview").min + vec2(3.0, 3.0));
-    for found in loader.find(&[folder]) {
+    for found in loader.find(paths) {
         for material in loader.load(&found.path).materials {
             let is_named = found.relative.ends_with(".mtlx");
             desk.harness.state_mut().open(&found.path, is_named.then(|| material.name()));
@@ -54,13 +54,20 @@ fn in_checkout(path: &str) -> PathBuf {
 }
 
 #[test]
+fn an_example_of_each_kind_of_file_opens() {
+    let names = ["brushed_copper.mat.json", "green_marble.mat.toml", "sea_glass.mtlx"];
+    assert_eq!(open_each(&names.map(|name| in_checkout("examples/materials").join(name))), 3);
+}
+
+#[test]
+#[ignore = "takes minutes, so `release-check editor` runs it"]
 fn each_example_opens() {
-    assert!(open_each(in_checkout("examples")) >= 25);
+    assert!(open_each(&[in_checkout("examples")]) >= 25);
 }
 
 #[test]
 #[ignore = "needs the conformance kit, at ../shared or $MATGRAPH_SHARED"]
 fn each_materialx_example_opens() {
     let kit = in_checkout(&std::env::var("MATGRAPH_SHARED").unwrap_or("../shared".into()));
-    assert_eq!(open_each(kit.join("conformance/corpus/resources/Materials/Examples")), 66);
+    assert_eq!(open_each(&[kit.join("conformance/corpus/resources/Materials/Examples")]), 66);
 }
