@@ -54,6 +54,7 @@ pub fn check_control_flow(count: u64, derivatives: Derivatives, mut renderer: Op
 }
 
 #[test]
+#[ignore = "slow, so `release-check` runs it"]
 fn random_branches_loops_and_images_give_their_values_on_every_evaluator() {
     check_control_flow(24, Derivatives::Taken, None);
     for budget in [None, Some(3), Some(0)] {
@@ -64,6 +65,7 @@ fn random_branches_loops_and_images_give_their_values_on_every_evaluator() {
 
 /// Derivatives are left out, since older software drivers get them wrong without a workaround.
 #[test]
+#[ignore = "slow, so `release-check` runs it"]
 fn they_do_so_in_the_code_that_a_gpu_gets() {
     for budget in [None, Some(12), Some(0)] {
         let renderer = flow_files().baking_renderer(|options| {
@@ -75,6 +77,7 @@ fn they_do_so_in_the_code_that_a_gpu_gets() {
 }
 
 #[test]
+#[ignore = "slow, so `release-check` runs it"]
 fn every_signature_of_every_node_gives_valid_wgsl() {
     for def in NodeDef::builtin_names().filter_map(NodeDef::builtin) {
         assert!(!def.description().is_empty(), "`{}` has no description", def.name());

@@ -12,6 +12,7 @@ fn shown(node: &str, out: &str) -> Material {
 }
 
 #[test]
+#[ignore = "slow, so `release-check` runs it"]
 fn every_mode_bakes_alike_on_the_cpu_and_a_gpu() {
     let kinds =
         ["fbm", "multifractal", "hybrid_multifractal", "ridged_multifractal", "hetero_terrain"];

@@ -50,6 +50,7 @@ fn shaders(plan: &[Assignment]) -> Vec<(ProgramKey, Option<u32>)> {
 }
 
 #[test]
+#[ignore = "slow, so `release-check` runs it"]
 fn random_textured_graphs_share_supersets_and_keep_their_pictures() {
     let materials: Vec<Material> = (0..60).map(textured).collect();
     // Promotion gives each program its own code again, but not under a budget of shaders.
@@ -78,6 +79,7 @@ fn branched(seed: u64) -> Material {
 }
 
 #[test]
+#[ignore = "slow, so `release-check` runs it"]
 fn graphs_with_branches_share_supersets_with_those_without() {
     let materials: Vec<Material> = (0..12).map(branched).chain((0..6).map(textured)).collect();
     let plan = shaders(&plan(&materials, None));

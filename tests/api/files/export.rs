@@ -40,6 +40,7 @@ pub fn assert_exports(files: &Files, name: &str, materials: &[Material]) {
 }
 
 #[test]
+#[ignore = "slow, so `release-check` runs it"]
 fn every_signature_of_every_node_exports_or_says_why_not() {
     let mut refused = Vec::new();
     for def in NodeDef::builtin_names().filter_map(NodeDef::builtin) {

@@ -255,6 +255,7 @@ fn try_seed(seed: u64) -> Result<(), String> {
 }
 
 #[test]
+#[ignore = "slow, so `release-check` runs it"]
 fn random_packs_draw_as_their_sources_do() {
     let seeds = std::env::var("MATGRAPH_PACK_SEEDS").map_or(QUICK_SEEDS, |n| n.parse().unwrap());
     let failures: Vec<String> = (0..seeds).filter_map(|seed| try_seed(seed).err()).collect();

@@ -179,6 +179,7 @@ fn a_pass_is_reloaded_and_a_broken_one_stays() {
 }
 
 #[test]
+#[ignore = "slow, so `release-check` runs it"]
 fn a_thousand_reloads_leave_nothing_behind() {
     let mut renderer = files().renderer();
     let version = |n: usize| {

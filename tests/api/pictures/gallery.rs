@@ -407,6 +407,7 @@ fn wall(mut renderer: Renderer, materials: &[Material]) -> (matgraph_render::Fra
 }
 
 #[test]
+#[ignore = "slow, so `release-check` runs it"]
 fn all_draw_alike_merged_interpreted_packed_and_saved_again() {
     let renderer = |budget| {
         let mut options = Options::default();

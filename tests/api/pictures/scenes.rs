@@ -214,6 +214,7 @@ fn tone_mapping_keeps_dark_colours_and_rolls_off_bright_ones() {
 }
 
 #[test]
+#[ignore = "slow, so `release-check` runs it"]
 fn both_shipped_post_effects_run_in_order_and_take_instances() {
     let mut renderer = files().renderer();
     let [outline, lens] = ["ink_outline", "lens"].map(|name| {

@@ -29,6 +29,7 @@ fn held(library: &Library) -> Stats {
 }
 
 #[test]
+#[ignore = "slow, so `release-check` runs it"]
 fn after_ten_thousand_rounds_counts_and_bytes_are_back() {
     let mut renderer = images().renderer_with(|options| options.grace_frames = 3);
     let kept = add(&mut renderer, &textured());

@@ -16,6 +16,7 @@ fn nearest(texture: Texture) -> Material {
 }
 
 #[test]
+#[ignore = "slow, so `release-check` runs it"]
 fn every_format_gives_its_channels_with_the_first_row_at_the_top() {
     use PixelFormat::*;
     // Each holds 0.25, 0.5, 0.75 and 0.5 in the channels that it has.

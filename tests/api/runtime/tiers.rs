@@ -33,7 +33,8 @@ fn renderer_on(tier: Tier, files: &Files, change: impl FnOnce(&mut Options)) -> 
 
 /// Runs each of these functions as a test on every tier.
 macro_rules! on_every_tier {
-    ($($test:ident)*) => {$(
+    // An attribute goes on the test of OpenGL alone, whose tests cannot run side by side.
+    ($($(#[$on_opengl:meta])? $test:ident)*) => {$(
         mod $test {
             use matgraph::Tier;
 
@@ -49,6 +50,7 @@ macro_rules! on_every_tier {
             }
 
             #[test]
+            $(#[$on_opengl])?
             fn downlevel() {
                 let _turn = super::OPENGL_TURN.lock();
                 super::$test(Tier::Downlevel);
@@ -58,11 +60,14 @@ macro_rules! on_every_tier {
 }
 
 on_every_tier! {
+    #[ignore = "slow, so `release-check` runs it"]
     random_branches_loops_and_integers_give_their_values
     the_picture_is_the_same
+    #[ignore = "slow, so `release-check` runs it"]
     merged_and_interpreted_pictures_are_the_same
     a_minified_image_is_read_at_its_mip_level
     values_of_every_type_come_back_exactly
+    #[ignore = "slow, so `release-check` runs it"]
     a_hundred_thousand_objects_take_sixteen_draws
     a_host_texture_can_be_swapped
     too_many_images_are_an_error

@@ -11,7 +11,7 @@ type Outcome<T = ()> = Result<T, String>;
 
 const USAGE: &str = "\
 usage: cargo xtask demo                   draw the gallery, the example materials and 10,000 instances
-       cargo xtask test [ARGS]            run every test; ARGS go to `cargo test`
+       cargo xtask test [ARGS]            run the tests; ARGS go to `cargo test`
        cargo xtask bench [ARGS]           measure beside baselines; `--help` lists the ARGS
        cargo xtask bevy [ARGS]            build Bevy and test the plugin; ARGS go to `cargo test`
        cargo xtask web [--build]          build the npm package and the playground, and test them unless --build

@@ -33,6 +33,7 @@ fn owners(file: &[u8]) -> Vec<Vec<std::ops::Range<usize>>> {
 }
 
 #[test]
+#[ignore = "slow, so `release-check` runs it"]
 fn node_trees() {
     let (plain, loader) = (blend::plain(), blender_files().loader());
     let (owners, whole) = (owners(&plain), loader.load("materials.blend").materials);

@@ -113,6 +113,7 @@ fn a_colour_on_a_number_gets_its_conversion_and_an_opacity_its_blending() {
 }
 
 #[test]
+#[ignore = "slow, so `release-check` runs it"]
 fn a_gradient_and_a_curve_are_found_by_other_names_and_edited_without_a_new_pipeline() {
     let mut desk = Desk::new(&[("a.mat.toml", CHAIN)]);
     let outlet = desk.point("level output out");

@@ -60,7 +60,7 @@ fn an_example_of_each_kind_of_file_opens() {
 }
 
 #[test]
-#[ignore = "takes minutes, so `release-check editor` runs it"]
+#[ignore = "slow, so `release-check` runs it"]
 fn each_example_opens() {
     assert!(open_each(&[in_checkout("examples")]) >= 25);
 }

@@ -5,6 +5,7 @@ use egui::{Key, vec2};
 use crate::desk::{BROWN, CONTROL, Desk, UNLIT, grey};
 
 #[test]
+#[ignore = "slow, so `release-check` runs it"]
 fn a_dropped_set_becomes_the_surface_and_its_export_has_the_same_texels() {
     let mut desk = Desk::new(&[("a.mat.toml", "")]);
     desk.paint("set/rock_diff_1k.png", BROWN);

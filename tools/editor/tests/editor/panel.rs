@@ -11,6 +11,7 @@ use matgraph_editor::Panel;
 use crate::desk::{BROWN, CONTROL, Desk, UNLIT, grey, screen};
 
 #[test]
+#[ignore = "slow, so `release-check` runs it"]
 fn dragging_a_slider_builds_no_pipeline_and_is_one_step_of_the_history() {
     // Hand-written code cannot be interpreted, so this material has a pipeline of its own to rebuild.
     let text =
@@ -46,6 +47,7 @@ fn dragging_a_slider_builds_no_pipeline_and_is_one_step_of_the_history() {
 }
 
 #[test]
+#[ignore = "slow, so `release-check` runs it"]
 fn an_instance_shows_only_the_panel_and_its_overrides_can_be_reset() {
     let child = "format = 1\nparent = 'a.mat.toml'\n\n[values]\ncolor = '#204080'\n";
     let mut desk = Desk::new(&[("child.mat.toml", child), ("a.mat.toml", UNLIT)]);
@@ -107,6 +109,7 @@ fn an_image_is_chosen_and_followed_on_disk() {
 }
 
 #[test]
+#[ignore = "slow, so `release-check` runs it"]
 fn the_preview_orbits_and_takes_other_shapes_and_lights() {
     let text = "format = 1\n[outputs]\nout = 'saturate(normal) * 0.5'\n";
     let corners: Vec<u8> = [-1.0f32, -1.0, 0.0, 1.0, -1.0, 0.0, 0.0, 1.0, 0.0]
@@ -174,6 +177,7 @@ fn the_panel_edits_an_instance_in_another_tool() {
 }
 
 #[test]
+#[ignore = "slow, so `release-check` runs it"]
 fn a_drag_in_a_large_graph_shows_at_once_and_is_written_when_it_ends() {
     let filler: String = (0..150).map(|node| format!("spare{node} = 'sin({node})'\n")).collect();
     let text =

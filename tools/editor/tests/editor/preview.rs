@@ -6,6 +6,7 @@ use matgraph_editor::Options;
 use crate::desk::{BROWN, Desk, UNLIT, grey};
 
 #[test]
+#[ignore = "slow, so `release-check` runs it"]
 fn the_shape_the_exposure_the_background_and_the_tabs_come_back() {
     let remembering = |folder: &std::path::Path| {
         let mut options = Options::default();
@@ -36,6 +37,7 @@ fn the_shape_the_exposure_the_background_and_the_tabs_come_back() {
 }
 
 #[test]
+#[ignore = "slow, so `release-check` runs it"]
 fn the_light_turns_the_flat_view_is_large_and_glass_has_something_behind_it() {
     let mut desk = Desk::new(&[
         ("a.mat.toml", "format = 1\n[surface]\ntransmission_weight = 0"),
