@@ -177,6 +177,12 @@ impl Diagnostic {
         self
     }
 
+    /// Names a file, unless the diagnostic has one already.
+    #[doc(hidden)]
+    pub fn or_in_file(self, path: impl Into<PathBuf>) -> Diagnostic {
+        if self.file().is_some() { self } else { self.in_file(path) }
+    }
+
     /// Names the node at fault.
     #[doc(hidden)]
     pub fn on_node(mut self, node: NodeId) -> Diagnostic {

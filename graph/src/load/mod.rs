@@ -345,10 +345,9 @@ impl Loader {
             document.diagnostics.extend(crate::check::lints::lint(&document.materials));
         }
         let diagnostics = std::mem::take(&mut document.diagnostics).into_iter();
-        document.diagnostics.extend(diagnostics.map(|diagnostic| match diagnostic.file() {
-            Some(_) => diagnostic,
-            None => diagnostic.in_file(request.path()),
-        }));
+        document
+            .diagnostics
+            .extend(diagnostics.map(|diagnostic| diagnostic.or_in_file(request.path())));
         document.diagnostics.tidy();
         document.diagnostics = abridged(document.diagnostics, request.path());
         document

@@ -81,9 +81,6 @@ pub(crate) fn add(store: &mut Store, order: &Order, bytes: Vec<u8>) -> Outcome<O
         }
     }
     diagnostics.extend(store.take_warnings());
-    added.diagnostics.extend(diagnostics.into_iter().map(|own| match own.file() {
-        Some(_) => own,
-        None => own.in_file(&order.path),
-    }));
+    added.diagnostics.extend(diagnostics.into_iter().map(|own| own.or_in_file(&order.path)));
     Ok(Some(added))
 }

@@ -151,6 +151,7 @@ impl Watcher {
 
     /// Reloads what a worker has found changed. Call it in each frame, before the upload.
     pub fn update(&mut self, library: &mut Library) -> Changes {
+        let is_due = self.is_scan_due();
         let scans =
             self.scans.get_or_insert_with(|| Workers::new(library.dispatcher(JobKind::Watch)));
         if let Some(((), found)) = scans.take().pop() {
@@ -160,13 +161,7 @@ impl Watcher {
             self.unconfirmed = found;
             return self.reload(library, &settled);
         }
-        let is_quiet = self.notices.is_quiet() && self.unconfirmed.is_empty();
-        // A file that has not arrived is asked for again after each scan.
-        let is_waiting = self.files.iter().any(|file| !file.awaited.is_empty());
-        let interval = if is_quiet && !is_waiting { QUIET_INTERVAL } else { INTERVAL };
-        if scans.count().pending == 0
-            && self.last_start.is_none_or(|start| start.elapsed() > interval)
-        {
+        if scans.count().pending == 0 && is_due {
             self.last_start = Some(Instant::now());
             self.scans_started = self.scans_started.wrapping_add(1);
             let is_full = self.scans_started.is_multiple_of(SCANS_FOR_EACH_FULL_ONE)
@@ -181,6 +176,17 @@ impl Watcher {
             });
         }
         Changes::default()
+    }
+
+    fn is_scan_due(&self) -> bool {
+        // A file that has not arrived is asked for again after each scan.
+        let is_quiet = || {
+            self.notices.is_quiet()
+                && self.unconfirmed.is_empty()
+                && self.awaited_files().next().is_none()
+        };
+        let waited = self.last_start.map(|start| start.elapsed());
+        waited.is_none_or(|waited| waited > QUIET_INTERVAL || waited > INTERVAL && !is_quiet())
     }
 
     /// Looks at every file now, and reloads what has changed.
@@ -331,12 +337,7 @@ impl WatchedFile {
 
     fn report(&self, error: Error, changes: &mut Changes) {
         for diagnostic in error.into_diagnostics() {
-            let has_file = diagnostic.file().is_some();
-            changes.diagnostics.push(if has_file {
-                diagnostic
-            } else {
-                diagnostic.in_file(&self.path)
-            });
+            changes.diagnostics.push(diagnostic.or_in_file(&self.path));
         }
     }
 

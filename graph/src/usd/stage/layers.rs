@@ -122,8 +122,7 @@ impl<'a> Layers<'a> {
         } else {
             contained(|| text::read(request::text(path, bytes)?, &limits, budget))
         };
-        let layer = layer
-            .map_err(|fault| if fault.file().is_some() { fault } else { fault.in_file(path) })?;
+        let layer = layer.map_err(|fault| fault.or_in_file(path))?;
         if layer.has_relocates {
             let warning = Diagnostic::warning(Code::Unsupported, "`relocates` are not applied");
             self.faults.push(warning.with_help(FLATTEN).at(layer.head()));

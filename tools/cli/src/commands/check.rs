@@ -107,7 +107,7 @@ impl DrawChecker<'_> {
             materials.map(|(material, compiled)| self.check_material(material, compiled)).collect();
         let (path, diagnostics) = (&file.file.path, &mut file.file.document.diagnostics);
         for own in found.into_iter().flatten() {
-            diagnostics.push(if own.file().is_some() { own } else { own.in_file(path) });
+            diagnostics.push(own.or_in_file(path));
         }
         if self.reads_meshes
             && paths::ending(path, &[".glb", ".gltf"]).is_some()

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::ensure;
-use matgraph::{Diagnostic, Diagnostics};
+use matgraph::Diagnostics;
 use matgraph_maps::{Export, LARGEST_SIZE, Layout, MOST_SAMPLES};
 use matgraph_render::Gpu;
 
@@ -71,12 +71,8 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
     let mut model = arguments.mesh.as_deref().map(models::load_mesh).transpose()?;
     let export = Export { size, samples, padding, layout };
     let exported = export.run(&Gpu::new()?, files::options(), &material, model.as_mut(), output)?;
-    let placed = |warning: Diagnostic| match warning.file() {
-        Some(_) => warning,
-        None => warning.in_file(&arguments.file),
-    };
     let mut warnings = Diagnostics::default();
-    warnings.extend(exported.warnings.into_iter().map(placed));
+    warnings.extend(exported.warnings.into_iter().map(|own| own.or_in_file(&arguments.file)));
     report.diagnostics(&warnings);
     // Nothing is written unless all may be.
     for (path, _) in &exported.files {
