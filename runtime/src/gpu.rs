@@ -188,7 +188,8 @@ impl Gpu {
         let commit = store.commit()?;
         self.apply(&commit.events, store);
         self.follow(store);
-        let upload = unless_lost(&self.device, || self.tables.upload(store, commit.tables))?;
+        let upload = unless_lost(&self.device, || self.tables.upload(store, commit.tables));
+        let upload = upload.inspect_err(|_| self.tables.unbind())?;
         self.uploaded_bytes = upload.bytes;
         if upload.has_grown {
             self.batches_mut().objects.groups.invalidate_all();

@@ -2,12 +2,15 @@
 //!
 //! Children and overrides are linked lists in shared pools, so an instance owns no allocation.
 
+use std::ops::{Index, IndexMut};
+
 use indexmap::IndexMap;
 use matgraph_graph::{Animation, Graph, RenderState, Value};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use slotmap::{Key, SlotMap};
 
 use crate::handles::{ClassKey, InstanceKey};
+use crate::pool::slot;
 use crate::rows::settling::Motion;
 
 slotmap::new_key_type! {
@@ -23,6 +26,12 @@ pub(crate) struct Record {
     pub(crate) motion: Motion,
     /// The low bits of the frame in which `motion` was last noted.
     pub(crate) changed_in: u16,
+}
+
+/// An instance's place in the tree, and its overrides. These are apart from its record, so that a
+/// draw list, which reads only classes, brings less memory into the cache.
+#[derive(Clone, Copy, Default)]
+struct Links {
     parent: InstanceKey,
     first_child: InstanceKey,
     next: InstanceKey,
@@ -47,6 +56,7 @@ pub(crate) struct Named {
 #[derive(Default)]
 pub(crate) struct Instances {
     pub(crate) records: SlotMap<InstanceKey, Record>,
+    links: LinkTable,
     overrides: SlotMap<OverrideKey, Override>,
     /// The animations, by instance and parameter. The instance also has an override for each.
     pub(crate) animations: IndexMap<(InstanceKey, usize), Animation, FxBuildHasher>,
@@ -54,6 +64,24 @@ pub(crate) struct Instances {
     /// The overrides that a reload left without their parameters.
     dormant: FxHashMap<InstanceKey, Vec<Named>>,
     retired: usize,
+}
+
+/// The links of each instance, by its slot.
+#[derive(Default)]
+struct LinkTable(Vec<Links>);
+
+impl Index<InstanceKey> for LinkTable {
+    type Output = Links;
+
+    fn index(&self, key: InstanceKey) -> &Links {
+        &self.0[slot(key) as usize]
+    }
+}
+
+impl IndexMut<InstanceKey> for LinkTable {
+    fn index_mut(&mut self, key: InstanceKey) -> &mut Links {
+        &mut self.0[slot(key) as usize]
+    }
 }
 
 #[inline]
@@ -65,6 +93,9 @@ impl Instances {
     /// Adds an instance, which has no class yet.
     pub(crate) fn add(&mut self, parent: Option<InstanceKey>) -> InstanceKey {
         let key = self.records.insert(Record::default());
+        if slot(key) as usize >= self.links.0.len() {
+            self.links.0.resize(slot(key) as usize + 1, Links::default());
+        }
         self.attach(key, parent);
         key
     }
@@ -86,44 +117,43 @@ impl Instances {
 
     fn attach(&mut self, child: InstanceKey, parent: Option<InstanceKey>) {
         let next =
-            parent.map(|parent| std::mem::replace(&mut self.records[parent].first_child, child));
+            parent.map(|parent| std::mem::replace(&mut self.links[parent].first_child, child));
         if let Some(next) = next.and_then(some) {
-            self.records[next].previous = child;
+            self.links[next].previous = child;
         }
-        let record = &mut self.records[child];
-        record.parent = parent.unwrap_or_default();
-        record.next = next.unwrap_or_default();
-        record.previous = InstanceKey::null();
+        let links = &mut self.links[child];
+        links.parent = parent.unwrap_or_default();
+        links.next = next.unwrap_or_default();
+        links.previous = InstanceKey::null();
     }
 
     /// Removes everything of an instance except its id. Its children move up to its parent, and
     /// keep what they inherited.
     pub(crate) fn retire(&mut self, key: InstanceKey) {
-        let Record { parent, next, previous, first_child, .. } = self.records[key];
+        let Links { parent, next, previous, first_child, .. } = self.links[key];
         match (some(previous), some(parent)) {
-            (Some(previous), _) => self.records[previous].next = next,
-            (None, Some(parent)) => self.records[parent].first_child = next,
+            (Some(previous), _) => self.links[previous].next = next,
+            (None, Some(parent)) => self.links[parent].first_child = next,
             (None, None) => {}
         }
         if let Some(next) = some(next) {
-            self.records[next].previous = previous;
+            self.links[next].previous = previous;
         }
         let mut child = first_child;
-        while let Some(next) = self.records.get(child).map(|record| record.next) {
+        while let Some(next) = some(child).map(|child| self.links[child].next) {
             self.hand_down(key, child);
             self.attach(child, some(parent));
             child = next;
         }
         self.reset(key, Vec::new());
         self.states.remove(&key);
-        self.records[key] = Record::default();
+        (self.records[key], self.links[key]) = Default::default();
         self.retired += 1;
     }
 
     /// Drops an instance's overrides and animations, and replaces its dormant overrides.
     pub(crate) fn reset(&mut self, key: InstanceKey, dormant: Vec<Named>) {
-        let mut entry =
-            self.overrides.remove(std::mem::take(&mut self.records[key].first_override));
+        let mut entry = self.overrides.remove(std::mem::take(&mut self.links[key].first_override));
         while let Some(Override { parameter, next, .. }) = entry {
             self.set_animation(key, parameter as usize, None);
             entry = self.overrides.remove(next);
@@ -201,18 +231,18 @@ impl Instances {
     }
 
     pub(crate) fn parent(&self, key: InstanceKey) -> Option<InstanceKey> {
-        some(self.records[key].parent)
+        some(self.links[key].parent)
     }
 
     pub(crate) fn first_child(&self, key: InstanceKey) -> Option<InstanceKey> {
-        some(self.records[key].first_child)
+        some(self.links[key].first_child)
     }
 
     /// The instance that comes after the descendants of `key`, in a walk under `root` that visits
     /// parents first.
     pub(crate) fn after(&self, key: InstanceKey, root: InstanceKey) -> Option<InstanceKey> {
         let mut upward = self.lineage(key).take_while(|&key| key != root);
-        upward.find_map(|key| some(self.records[key].next))
+        upward.find_map(|key| some(self.links[key].next))
     }
 
     /// An instance and its descendants, parents first.
@@ -236,7 +266,7 @@ impl Instances {
 
     /// The instance's own overrides, by the index of their parameters.
     pub(crate) fn own(&self, key: InstanceKey) -> impl Iterator<Item = (usize, &Value)> {
-        let first = self.overrides.get(self.records[key].first_override);
+        let first = self.overrides.get(self.links[key].first_override);
         let entries = std::iter::successors(first, |entry| self.overrides.get(entry.next));
         entries.map(|entry| (entry.parameter as usize, &entry.value))
     }
@@ -277,7 +307,7 @@ impl Instances {
         value: Option<Value>,
     ) -> Option<Value> {
         let mut before = OverrideKey::null();
-        let mut at = self.records[key].first_override;
+        let mut at = self.links[key].first_override;
         while let Some(entry) =
             self.overrides.get(at).filter(|entry| entry.parameter as usize != parameter)
         {
@@ -293,7 +323,7 @@ impl Instances {
         };
         match self.overrides.get_mut(before) {
             Some(entry) => entry.next = link,
-            None => self.records[key].first_override = link,
+            None => self.links[key].first_override = link,
         }
         old
     }

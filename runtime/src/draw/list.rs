@@ -50,6 +50,8 @@ pub struct DrawList<T> {
     /// The object of each entry, or `None` for a free one. They are kept apart from the entries,
     /// since they are read in random order.
     objects: Vec<Option<(Instance, T)>>,
+    /// The group of each entry, or [`ABSENT`]. Sorting reads only these.
+    group_of: Vec<u32>,
     free: Vec<u32>,
     inserted: u64,
     sorted: Vec<u32>,
@@ -65,9 +67,10 @@ struct Entry {
     serial: u64,
     pass: Pass,
     placement: Placement,
-    group: u32,
-    is_visible: bool,
 }
+
+/// The group of an entry that is free or hidden.
+const ABSENT: u32 = u32::MAX;
 
 /// One instanced draw call.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -96,6 +99,7 @@ impl<T> DrawList<T> {
             order,
             entries: Vec::new(),
             objects: Vec::new(),
+            group_of: Vec::new(),
             free: Vec::new(),
             inserted: 0,
             sorted: Vec::new(),
@@ -108,6 +112,7 @@ impl<T> DrawList<T> {
     }
 
     /// Adds an object. `pass` is the variant that it needs, such as the skinned one.
+    #[inline]
     pub fn insert(
         &mut self,
         material: impl Into<Instance>,
@@ -117,14 +122,16 @@ impl<T> DrawList<T> {
     ) -> DrawId {
         let (serial, object) = (self.inserted, Some((material.into(), object)));
         (self.inserted, self.is_sorted) = (serial + 1, false);
-        let entry = Entry { serial, pass, placement, group: 0, is_visible: true };
+        let entry = Entry { serial, pass, placement };
         if let Some(index) = self.free.pop() {
             self.entries[index as usize] = entry;
             self.objects[index as usize] = object;
+            self.group_of[index as usize] = 0;
             return DrawId { index, serial };
         }
         self.entries.push(entry);
         self.objects.push(object);
+        self.group_of.push(0);
         DrawId { index: self.entries.len() as u32 - 1, serial }
     }
 
@@ -139,6 +146,7 @@ impl<T> DrawList<T> {
         let index = self.find(id)?;
         self.is_sorted = false;
         self.free.push(id.index);
+        self.group_of[index] = ABSENT;
         self.objects[index].take().map(|entry| entry.1)
     }
 
@@ -146,6 +154,7 @@ impl<T> DrawList<T> {
     pub fn clear(&mut self) {
         self.entries.clear();
         self.objects.clear();
+        self.group_of.clear();
         self.free.clear();
         self.is_sorted = false;
     }
@@ -153,19 +162,19 @@ impl<T> DrawList<T> {
     /// Gives an object another mesh, distance or layer.
     pub fn set_placement(&mut self, id: DrawId, placement: Placement) -> Result<(), Error> {
         let index = self.find(id).ok_or(Error::StaleHandle)?;
-        let entry = &mut self.entries[index];
-        if entry.is_visible {
-            self.is_sorted =
-                self.is_sorted && self.groups.fits(entry.group, placement, &self.order);
+        let group = self.group_of[index];
+        if group != ABSENT {
+            self.is_sorted = self.is_sorted && self.groups.fits(group, placement, &self.order);
         }
-        entry.placement = placement;
+        self.entries[index].placement = placement;
         Ok(())
     }
 
     /// Hides an object, or shows it again, as culling does. It keeps its id and its data.
     pub fn set_visible(&mut self, id: DrawId, is_visible: bool) -> Result<(), Error> {
         let index = self.find(id).ok_or(Error::StaleHandle)?;
-        if std::mem::replace(&mut self.entries[index].is_visible, is_visible) != is_visible {
+        if (self.group_of[index] != ABSENT) != is_visible {
+            self.group_of[index] = if is_visible { 0 } else { ABSENT };
             self.is_sorted = false;
         }
         Ok(())
@@ -200,8 +209,9 @@ impl<T> DrawList<T> {
         let was_sorted = std::mem::take(&mut self.is_sorted);
         self.groups.clear();
         let mut has_moved = false;
-        for (index, (entry, object)) in (0..).zip(self.entries.iter_mut().zip(&self.objects)) {
-            let (Some((material, _)), true) = (object, entry.is_visible) else { continue };
+        let entries = self.entries.iter().zip(&self.objects).zip(&mut self.group_of);
+        for (index, ((entry, object), own_group)) in (0..).zip(entries) {
+            let (Some((material, _)), true) = (object, *own_group != ABSENT) else { continue };
             let class = library.store.class(*material).ok();
             let alike =
                 class.and_then(|class| self.groups.join_last(class, entry.pass, &entry.placement));
@@ -210,16 +220,15 @@ impl<T> DrawList<T> {
                 let object = Object { id, material, pass: entry.pass, placement: entry.placement };
                 self.groups.join(library, object, &self.order)
             });
-            has_moved |= std::mem::replace(&mut entry.group, group) != group;
+            has_moved |= std::mem::replace(own_group, group) != group;
         }
         let draws = self.groups.arrange();
         let has_changed = self.groups.have_moved() || has_moved || !was_sorted;
         let count = draws.last().map_or(0, |draw| draw.instances.end as usize);
         self.sorted.resize(count, 0);
-        for (index, (entry, object)) in (0..).zip(self.entries.iter().zip(&self.objects)) {
-            if object.is_some()
-                && entry.is_visible
-                && let Some(place) = self.groups.next_place(entry.group)
+        for (index, &group) in (0..).zip(&self.group_of) {
+            if group != ABSENT
+                && let Some(place) = self.groups.next_place(group)
             {
                 self.sorted[place] = index;
             }

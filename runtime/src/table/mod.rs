@@ -88,15 +88,24 @@ impl GpuTables {
                     GpuPage::new(&self.device, table, self.tier, chunks.len().next_power_of_two());
                 upload.has_grown |= self.pages.insert(table, larger).is_some();
                 runs = std::iter::once(0..chunks.len()).collect();
+                self.unbind();
             }
             upload.bytes += runs.iter().map(|run| (run.len() * CHUNK_BYTES) as u64).sum::<u64>();
-            self.write(&self.pages[&table], chunks, runs);
+            self.write(table, chunks, runs);
         }
         upload
     }
 
-    fn write(&self, page: &GpuPage, chunks: &[[u32; 4]], mut runs: Vec<Range<usize>>) {
-        if let (GpuPage::Buffer(buffer), Some(scatter)) = (page, &self.scatter)
+    /// Drops what uploads keep for the next one. Call it when a page is replaced, or an upload fails.
+    pub(crate) fn unbind(&mut self) {
+        if let Some(scatter) = &mut self.scatter {
+            scatter.unbind();
+        }
+    }
+
+    fn write(&mut self, table: TableId, chunks: &[[u32; 4]], mut runs: Vec<Range<usize>>) {
+        let page = &self.pages[&table];
+        if let (GpuPage::Buffer(buffer), Some(scatter)) = (page, &mut self.scatter)
             && runs.len() > MOST_WRITES
         {
             let short = runs.extract_if(.., |run| run.len() < LONG_RUN).flatten();
