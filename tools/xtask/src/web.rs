@@ -98,7 +98,13 @@ impl Web {
             ]))?;
             run(Command::new(&optimizer)
                 .arg(self.folder.join(format!("cargo/{WASM}/release/matgraph_web.wasm")))
-                .args(["-Oz", "--enable-bulk-memory", "--enable-nontrapping-float-to-int", "-o"])
+                .args(["-Oz", "--enable-bulk-memory", "--enable-nontrapping-float-to-int"])
+                // Brotli finds more repeats when the copies of a generic function stay whole and adjacent.
+                .args([
+                    "--one-caller-inline-max-function-size=0",
+                    "--reorder-functions-by-name",
+                    "-o",
+                ])
                 .arg(dist.join(format!("{module}.wasm"))))?;
         }
         for (from, to) in [
