@@ -88,8 +88,9 @@ impl Namer {
 fn words(name: &str) -> Vec<String> {
     let (mut spaced, mut previous) = (String::new(), ' ');
     for letter in name.chars() {
-        spaced
-            .extend((letter.is_ascii_uppercase() && previous.is_ascii_lowercase()).then_some(' '));
+        if letter.is_ascii_uppercase() && previous.is_ascii_lowercase() {
+            spaced.push(' ');
+        }
         spaced.push(if letter.is_ascii_alphanumeric() { letter.to_ascii_lowercase() } else { ' ' });
         previous = letter;
     }

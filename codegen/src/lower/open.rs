@@ -76,6 +76,8 @@ impl Lowering<'_> {
 
     pub(super) fn decide(&mut self, mut ports: Vec<ValueId>) {
         ports.retain(|&id| self.ir.rate(id) >= Rate::Instance);
-        self.decisions.extend((!ports.is_empty()).then_some(Decision::Ports(ports)));
+        if !ports.is_empty() {
+            self.decisions.push(Decision::Ports(ports));
+        }
     }
 }

@@ -189,7 +189,9 @@ impl Lowering<'_> {
                 if port.is_structural() && signature.input(index) != Some(Type::Texture) =>
             {
                 self.each_row([&value], |this, [row]| {
-                    decided.extend(is_open.then_some(row));
+                    if is_open {
+                        decided.push(row);
+                    }
                     if is_open && !is_built_in { row } else { this.freeze(port.name(), row) }
                 })
             }

@@ -176,7 +176,9 @@ impl<'g> Lowering<'g> {
             || self.ir.insts().len() + repeated > MOST_VALUES
             || needs.has_derivatives && varies;
         if cannot_loop || needs.rate < Rate::Pixel && self.ir.peek(count).is_some() {
-            self.loops.unrolled.extend(cannot_loop.then_some(std::ptr::from_ref(body.graph)));
+            if cannot_loop {
+                self.loops.unrolled.push(std::ptr::from_ref(body.graph));
+            }
             self.loops.repeated_values = repeated_before;
             self.decisions.truncate(decisions);
             return Ok(None);

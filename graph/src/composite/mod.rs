@@ -91,9 +91,9 @@ impl Composite {
             .zip(&self.channels)
             .filter_map(|(at, entry)| Some((at, entry.as_ref()?)))
             .peekable();
-        let whole = parts.peek().map(|entry| entry.1.0.clone()).filter(|image| {
+        let whole = parts.peek().map(|(_, (image, _))| image.clone()).filter(|image| {
             first.composite().is_some_and(|view| view.packed_channels == self.filled_channels())
-                && parts.all(|(at, entry)| (&entry.0, entry.1) == (image, at))
+                && parts.all(|(at, (own, channel))| (own, *channel) == (image, at))
         });
         whole.unwrap_or_else(|| self.wrapped()).encoded_as(&first)
     }

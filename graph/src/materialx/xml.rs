@@ -209,7 +209,9 @@ impl Elements {
                             syntax_error(&"the file must hold just one `materialx` element");
                         return Err(fault.at(self[id].place.clone()));
                     }
-                    open.extend(matches!(event, Event::Start(_)).then_some(id));
+                    if matches!(event, Event::Start(_)) {
+                        open.push(id);
+                    }
                 }
                 Event::End(_) => drop(open.pop()),
                 Event::Eof => break,

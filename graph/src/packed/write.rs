@@ -151,7 +151,7 @@ impl PackWriter {
             let images = parameter.default.texture().zip(value.texture());
             let has_own_image = !parameter.kind.is_hosts()
                 && images.is_some_and(|(default, own)| graph_packing(default) != own_packing(own));
-            if has_own_image || overridden.binary_search_by_key(&index, |entry| entry.0.0).is_ok() {
+            if has_own_image || overridden.binary_search_by_key(&index, |(id, _)| id.0).is_ok() {
                 overrides.push((index, self.value(value, own_packing)));
             }
         }

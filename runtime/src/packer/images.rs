@@ -73,7 +73,9 @@ impl PackedImages {
         for (_, baked) in self.0.values() {
             if baked.image.as_ref().is_some_and(|image| names.insert(image.path())) {
                 report.images += 1;
-                report.new_images += usize::from(baked.is_new);
+                if baked.is_new {
+                    report.new_images += 1;
+                }
             }
             report.warnings.extend(baked.warnings.iter().cloned());
         }
