@@ -60,7 +60,7 @@ COLOURLESS_HAIR = {
     "testsuite/pbrlib/bsdf/chiang_hair_bsdf:test_chiang_hair1/out@furnace",
     "testsuite/pbrlib/surfaceshader/chiang_hair_surfaceshader:simple_hair_default@furnace",
 }
-# It magnifies the last digits, in which the CPU's functions differ from the reference's.
+# It magnifies the error of the reference's `acos`. docs/conformance.md has the evidence.
 ILL_CONDITIONED = {"random/dag_55:graph/out"}
 # docs/conformance.md says how each of these differs from Cycles' picture.
 UNLIKE_CYCLES = {

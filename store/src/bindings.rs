@@ -105,6 +105,7 @@ pub(crate) struct Arrangement {
 
 impl Sampler {
     /// How many samplers there are.
+    #[doc(hidden)]
     pub const COUNT: usize = 27;
 
     /// Every sampler, in the order of its [`index`](Sampler::index).

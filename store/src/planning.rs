@@ -190,7 +190,7 @@ fn draw_key(rows: &Rows, key: ClassKey, promoter: &Promoter) -> Option<DrawKey> 
     // An approximation is offered only for a material that has been on screen. For that, a wrong
     // picture for a moment is better than none.
     inexact.retain(|_| variant.is_drawn);
-    inexact.sort_by_key(|grant| (grant.assumptions & !holding).facts().count_ones());
+    inexact.sort_by_key(|grant| (grant.assumptions & !holding).count());
 
     let is_whole = assignment.shader().is_whole();
     let interpreter = ShaderChoice::general(
@@ -229,6 +229,7 @@ fn draw_key(rows: &Rows, key: ClassKey, promoter: &Promoter) -> Option<DrawKey> 
 }
 
 /// [Says](DrawKey::explanation) which pipeline a material ends on if no other material shares it.
+#[doc(hidden)]
 pub fn pipeline_alone(material: &Material, options: &ShaderOptions) -> Result<String, Error> {
     let shader = ShaderOptions::clone(options);
     let mut options = StoreOptions { shader, ..StoreOptions::default() };

@@ -355,6 +355,7 @@ impl Store {
 /// Spending a [pipeline budget](StoreOptions::pipeline_budget).
 impl Store {
     /// The budget is spent afresh once in this many commits.
+    #[doc(hidden)]
     pub const REVIEW_FRAMES: u64 = 60;
 
     /// Says how much an instance counts, such as by the share of the screen that it covers. Each

@@ -47,6 +47,7 @@ impl Cache {
             .into_iter()
             .map(|own| {
                 Program::new(own.insts, own.outputs, own.chunks, own.sampler_slots, Vec::new())
+                    .bounded_if(own.is_bounded)
                     .into()
             })
             .collect();

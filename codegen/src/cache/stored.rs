@@ -54,6 +54,7 @@ pub(super) struct Program {
     pub(super) outputs: Outputs,
     pub(super) chunks: [u32; crate::SEGMENTS + 1],
     pub(super) sampler_slots: u32,
+    pub(super) is_bounded: bool,
 }
 
 #[derive(Serialize, Deserialize)]

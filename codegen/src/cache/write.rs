@@ -259,6 +259,7 @@ impl Writer {
             outputs: program.outputs.clone(),
             chunks: program.chunks(),
             sampler_slots: program.sampler_slots(),
+            is_bounded: program.is_bounded,
         }));
         index as u32
     }

@@ -30,6 +30,7 @@ impl Ir {
             (Math::IntAdd | Math::IntSubtract | Math::BitOr | Math::BitXor, _, Some(0.0)) => {
                 Some(operands[0])
             }
+            (Math::Add, ..) if let Some(whole) = self.rejoined(operands) => Some(whole),
             // WGSL refuses a constant divisor of zero.
             (Math::IntDivide, _, Some(0.0)) => Some(operands[0]),
             (Math::Add | Math::Subtract, _, Some(0.0)) => Some(operands[0]),
@@ -51,6 +52,26 @@ impl Ir {
             }
             _ => None,
         }
+    }
+
+    /// Finds `uv` in the sum `(1, 0) * uv.xx + (0, 1) * uv.yy`, which is an image's placement when
+    /// that changes nothing.
+    fn rejoined(&self, terms: &[ValueId]) -> Option<ValueId> {
+        let source = |term: ValueId, lane: u8| {
+            let product = self.inst(term);
+            let (Op::Math(Math::Multiply), 2) = (product.op, product.width()) else { return None };
+            let &[a, b] = product.operands() else { return None };
+            let (axis, spread) = if self.rate(a) == Rate::Constant { (a, b) } else { (b, a) };
+            let unit = [f32::from(1 - lane), f32::from(lane)];
+            let is_axis = self.rate(axis) == Rate::Constant && self.peek(axis)?[..2] == unit;
+            let spread = self.inst(spread);
+            let is_lane = matches!(spread.op, Op::Swizzle(lanes) if lanes[..2] == [lane; 2]);
+            (is_axis && is_lane).then(|| spread.operands()[0])
+        };
+        [[0, 1], [1, 0]].into_iter().find_map(|[first, second]| {
+            let whole = source(terms[0], first)?;
+            (source(terms[1], second)? == whole && self.width(whole) == 2).then_some(whole)
+        })
     }
 
     fn simplify_swizzle(&mut self, source: ValueId, lanes: &[u8]) -> Option<ValueId> {

@@ -78,7 +78,7 @@ fn scope_of(field: Field) -> Scope {
         SpecularRoughness | SpecularColor | SpecularIor | SpecularFresnel | SpecularF0
         | SpecularF82 | SpecularExponent | SpecularF90 => Scope::Specular,
         SpecularAnisotropy | SpecularRotation | AnisotropyModel | Tangent | ThinFilmWeight
-        | ThinFilmThickness | ThinFilmIor => Scope::Glossy,
+        | ThinFilmThickness | ThinFilmIor | ThinFilmModel => Scope::Glossy,
         TransmissionRoughness
         | TransmissionColor
         | TransmissionIor

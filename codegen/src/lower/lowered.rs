@@ -129,7 +129,10 @@ impl Lowering<'_> {
                 let quotient = ir.math(Math::Divide, &[a, b]);
                 let whole = ir.math(Math::Floor, &[quotient]);
                 let taken = ir.math(Math::Multiply, &[b, whole]);
-                ir.math(Math::Subtract, &[a, taken])
+                let left = ir.math(Math::Subtract, &[a, taken]);
+                // A GPU divides by a rounded reciprocal, so a whole quotient can come out just too low.
+                let (next, zero) = (ir.math(Math::Add, &[taken, b]), ir.number(0.0));
+                ir.math(Math::IfEqual, &[next, a, zero, left])
             }
             Operator::Or => ir.math(Math::Max, &[a, b]),
             Operator::And => ir.math(Math::Multiply, &[a, b]),

@@ -43,7 +43,10 @@ fn print(insts: &[Inst], outputs: &[(Field, ValueId)]) -> String {
 fn each_pass_makes_what_its_files_say() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/passes/tests");
     let files: Vec<_> = folder.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
-    let zeros = FxHashMap::from_iter([(Location { segment: 0, word: 0 }, [0.0; 4])]);
+    let zeros = FxHashMap::from_iter([(
+        Location { segment: 0, word: 0 },
+        super::Known::Constant([0.0; 4]),
+    )]);
     let script = Script::new("test.wgsl", WITHOUT_QUADS);
     let without_quads = PassSource::new(&script, &ShaderOptions::default(), &[], None).unwrap();
     for &(name, pass) in PASSES {

@@ -30,12 +30,20 @@ use crate::{PassSource, Program, Shader};
 pub(crate) enum Goal<'g> {
     /// A material that has just been lowered, and is about to be split.
     Material,
-    /// A program, for the rows that have these numbers in some slots.
-    Rows(&'g FxHashMap<Location, Lanes>),
+    /// A program, for the rows of which this is known about some slots.
+    Rows(&'g FxHashMap<Location, Known>),
     /// A program, for a host's pass. Without one, every feature has its first value.
     Pass(Option<&'g PassSource>),
     /// A program, for the evaluator that runs both stages at once.
     Cpu,
+}
+
+/// What a slot holds in every row of a material.
+#[derive(Clone, Copy)]
+pub(crate) enum Known {
+    Constant(Lanes),
+    /// The same value as another slot.
+    Like(Location),
 }
 
 type Pass = fn(Code<'_>, Goal<'_>) -> Option<Rewritten>;
@@ -98,10 +106,17 @@ impl Program {
         self.cut_down(Goal::Cpu, false, |_| true)
     }
 
-    /// The program for rows that have these numbers in some slots.
-    pub(crate) fn with_constants(&self, constants: &FxHashMap<Location, Lanes>) -> Program {
-        let fixed = run(self.code(), Goal::Rows(constants)).expect("`fix_slots` rewrites");
-        self.with_code(fixed.ir.insts(), &self.outputs.replaced(fixed.outputs))
+    /// A superset's program, for the rows of one material.
+    pub(crate) fn with_known(&self, known: &FxHashMap<Location, Known>) -> Program {
+        let fixed = run(self.code(), Goal::Rows(known)).expect("`fix_slots` rewrites");
+        // A superset bounds what each branch adds, and that still holds once the branches are gone.
+        let is_bounded = self.outputs.fields().all(|field| {
+            let op = self.insts[self.output(field)].op;
+            field.is_direction() || matches!(op, Op::When | Op::Slot(_) | Op::Constant(_))
+        });
+        let program = self.with_code(fixed.ir.insts(), &self.outputs.replaced(fixed.outputs));
+        let reads_images = program.sampler_slots() > 0;
+        program.bounded_if(is_bounded && reads_images)
     }
 
     /// Removes the code of the fields that are not kept, which become zero.

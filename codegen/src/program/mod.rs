@@ -53,6 +53,8 @@ pub struct Program {
     /// Whether hand-written code takes a sampler slot.
     pub(crate) passes_samplers: bool,
     requirements: Requirements,
+    /// Whether no field can overflow, so that the printer need not clamp any.
+    pub(crate) is_bounded: bool,
     /// The hand-written functions, sorted by key, except that a whole shader comes first.
     pub(crate) functions: Vec<Arc<Function>>,
 }
@@ -118,8 +120,15 @@ impl Program {
             sampler_slots,
             passes_samplers,
             requirements,
+            is_bounded: false,
             functions,
         }
+    }
+
+    /// Marks the program as one whose fields cannot overflow, if that is so.
+    pub(crate) fn bounded_if(self, is_bounded: bool) -> Program {
+        let key = if is_bounded { ProgramKey::of(&self.key.0) } else { self.key };
+        Program { key, is_bounded, ..self }
     }
 
     /// A program with other code that reads the same rows and bindings as this one. It has no
@@ -136,7 +145,9 @@ impl Program {
             if has_samplers { self.sampler_slots } else { 0 },
             self.functions.clone(),
         );
+        // Only images need the mark. Without them, the cuts of a depth pass must stay equal.
         Program { passes_samplers: has_samplers && self.passes_samplers, ..program }
+            .bounded_if(has_samplers && self.is_bounded)
     }
 
     pub(crate) fn code(&self) -> ir::Code<'_> {

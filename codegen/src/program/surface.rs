@@ -222,6 +222,8 @@ fields! {
         ThinFilmThickness thin_film_thickness: float = 0;
         /// The film's index of refraction.
         ThinFilmIor thin_film_ior: float = 1.5;
+        /// 0: Belcour and Barla's film, as MaterialX has it. 1: glTF's simpler one, at the view's angle only.
+        ThinFilmModel thin_film_model: mode = 0;
         /// Scales the emission at normal incidence.
         EmissionFacing emission_facing: vec3 = 1;
         /// Scales the emission at grazing incidence.

@@ -9,6 +9,7 @@ pub(crate) enum Snippet {
     Worley,
     Flake,
     Fresnel,
+    Film,
     Lobes,
     Diffusion,
     Hair,
@@ -42,7 +43,7 @@ pub(crate) const INCLUDES: [(&str, &[Snippet]); 8] = [
 ];
 
 /// Each snippet comes after those that it needs.
-const SNIPPETS: [(Snippet, &str, &[Snippet]); 25] = [
+const SNIPPETS: [(Snippet, &str, &[Snippet]); 26] = [
     (Snippet::Inverse, include_str!("library/inverse.wgsl"), &[]),
     (Snippet::Texture, include_str!("library/texture.wgsl"), &[]),
     (Snippet::Hash, include_str!("library/hash.wgsl"), &[]),
@@ -50,6 +51,7 @@ const SNIPPETS: [(Snippet, &str, &[Snippet]); 25] = [
     (Snippet::Worley, include_str!("library/worley.wgsl"), &[Snippet::Hash]),
     (Snippet::Flake, include_str!("library/flake.wgsl"), &[Snippet::Hash]),
     (Snippet::Fresnel, include_str!("library/fresnel.wgsl"), &[]),
+    (Snippet::Film, include_str!("library/film.wgsl"), &[Snippet::Fresnel]),
     (Snippet::Lobes, include_str!("library/lobes.wgsl"), &[Snippet::Fresnel]),
     (Snippet::Diffusion, include_str!("library/diffusion.wgsl"), &[Snippet::Fresnel]),
     (Snippet::Hair, include_str!("library/hair.wgsl"), &[Snippet::Lobes]),
@@ -57,7 +59,7 @@ const SNIPPETS: [(Snippet, &str, &[Snippet]); 25] = [
     (
         Snippet::Shading,
         include_str!("library/shading.wgsl"),
-        &[Snippet::Lobes, Snippet::Diffusion, Snippet::NoHair],
+        &[Snippet::Film, Snippet::Lobes, Snippet::Diffusion, Snippet::NoHair],
     ),
     (Snippet::Refraction, include_str!("library/refraction.wgsl"), &[Snippet::Shading]),
     (Snippet::Environment, include_str!("library/environment.wgsl"), &[Snippet::Refraction]),

@@ -156,3 +156,22 @@ fn a_pack_whose_materials_are_interpreted_can_have_a_compute_pass() {
     let packed = packer.pack(&[("a".into(), toml("outputs.out = 'sin(uv)'"))], None);
     assert_eq!(packed.unwrap_or_else(|faults| panic!("{faults}")).1.shaders, 0);
 }
+
+#[test]
+fn a_materials_own_code_places_its_images_once_and_clamps_nothing() {
+    let own_code = |place: &str| {
+        let image = |n| format!("image(file = '{n}.png', type = 'float', texcoord = place)");
+        let material = images().toml(&format!(
+            "[parameters]\nscale = 2.0\n[nodes]\nplace = '{place}'
+            [surface]\nbase_metalness = \"{}\"\nspecular_roughness = \"{}\"",
+            image(0),
+            image(1)
+        ));
+        plan(&[material], None)[0].code().clone()
+    };
+    let products = |place| own_code(place).to_string().matches("vec2 = multiply").count();
+    assert_eq!((products("uv"), products("uv * scale")), (0, 2));
+    let shader = matgraph::compiler::Shader::from(own_code("uv"));
+    let wgsl = shader.wgsl(None, &ShaderOptions::default()).unwrap();
+    assert!(!wgsl.contains("3e38"), "{wgsl}");
+}

@@ -330,3 +330,20 @@ fn a_quick_stand_in_shows_every_object_and_says_that_it_is_approximate() {
         assert!(held.library.is_ready(instance).unwrap());
     }
 }
+
+#[test]
+fn a_parameter_at_its_usual_value_is_not_assumed_to_stay_there() {
+    let material = toml(
+        "[parameters]\nmetal = 0.0\nglow = 0.0\n[surface]\nmodel = 'gltf_pbr'
+        metallic = 'metal'\nemissive = 'vec3(glow, 0, 0)'\nbase_color = [0.8, 0.3, 0.1]",
+    );
+    let (mut held, mut changed) = (Held::new(), material.clone());
+    let instance = held.add(&material);
+    held.settle(instance);
+    for name in ["metal", "glow"] {
+        held.library.set_by_name(instance, name, 1.0).unwrap();
+        changed.set(name, 1.0).unwrap();
+        assert_close(&held.show(instance), &on_general_pipeline(&changed), 2e-3);
+        assert_eq!(held.waiting_jobs(), []);
+    }
+}

@@ -122,3 +122,69 @@ fn a_films_curve_follows_fresnels_equations_under_every_light() {
         );
     }
 }
+
+/// The reflectance of KHR_materials_iridescence, summed order by order as the extension describes it.
+fn gltf_film(f0: [f32; 3], ior: f32, thickness: f32, cosine: f32) -> [f32; 3] {
+    const TO_RGB: [[f32; 3]; 3] =
+        [[3.2405, -1.5371, -0.4985], [-0.9693, 1.876, 0.0416], [0.0556, -0.204, 1.0572]];
+    // The channel, height, centre and variance of each Gaussian, in metres.
+    const EYE: [(usize, f32, f32, f32); 4] = [
+        (0, 5.4856e-13, 1.681e6, 4.3278e9),
+        (1, 4.4201e-13, 1.7953e6, 9.3046e9),
+        (2, 5.2481e-13, 2.2084e6, 6.6121e9),
+        (0, 9.747e-14, 2.2399e6, 4.5282e9),
+    ];
+    let schlick = |inner: f32, outer: f32, cosine: f32| {
+        let f0 = ((inner - outer) / (inner + outer)).powi(2);
+        f0 + (1.0 - f0) * (1.0 - cosine).powi(5)
+    };
+    let inside = (1.0 - (1.0 - cosine * cosine) / (ior * ior)).sqrt();
+    let base = f0.map(|f0| (1.0 + f0.sqrt()) / (1.0 - f0.sqrt()));
+    let response = |order: f32, to_channel: [f32; 3]| {
+        let phase = order * 4e-9 * PI * ior * thickness * inside;
+        let term = |(lane, height, centre, variance): (usize, f32, f32, f32)| {
+            let shift = order * if base[lane] < ior { 2.0 * PI } else { PI };
+            let wave = (centre * phase + shift).cos() * (-variance * phase * phase).exp();
+            to_channel[lane] * height * (2.0 * PI * variance).sqrt() * wave / 1.0685e-7
+        };
+        EYE.map(term).iter().sum::<f32>()
+    };
+    [0, 1, 2].map(|lane| {
+        let (top, bottom) = (schlick(ior, 1.0, cosine), schlick(base[lane], ior, inside));
+        let through = (1.0 - top).powi(2) * bottom / (1.0 - top * bottom);
+        let bounce = |order: f32| (top * bottom).powf(order / 2.0) * response(order, TO_RGB[lane]);
+        top + through + 2.0 * (through - (1.0 - top)) * (bounce(1.0) + bounce(2.0))
+    })
+}
+
+#[test]
+fn gltfs_film_has_the_colour_that_its_extension_gives() {
+    let mut renderer = files().renderer();
+    let mut metal = |color: [f32; 3], rest: &str| {
+        let surface = format!("model = 'gltf_surface'\nroughness = 0.1\nbase_color = {color:?}");
+        add(&mut renderer, &toml(&format!("[surface]\n{surface}\n{rest}")))
+    };
+    // The base's index is above the film's in red and green, and below it in blue.
+    let color = [0.6, 0.3, 0.01];
+    let mirror = metal([1.0; 3], "");
+    let filmed =
+        metal(color, "iridescence = 1\niridescence_ior = 1.4\niridescence_thickness = 380");
+    let angles = [0.1f32, 0.7, 1.2];
+    let highlights = angles.map(|angle| {
+        let [view, light] =
+            [angle, -angle].map(|own| format!("vec3f({:?}, 0.0, {:?})", own.sin(), own.cos()));
+        format!("0.001 * mg_shade_light_specular(mg_shading(surface, {view}), {light})")
+    });
+    let readout = Readout::new(
+        &mut renderer.library,
+        ENVIRONMENT,
+        "let surface = mg_surface(material, p);",
+        &highlights.each_ref().map(String::as_str),
+    );
+    let [white, tinted] = [mirror, filmed].map(|own| readout.read(&mut renderer.library, own));
+    for (angle, highlight) in angles.into_iter().zip(&highlights) {
+        let found = [0, 1, 2].map(|lane| tinted(highlight)[lane] / white(highlight)[lane]);
+        let expected = gltf_film(color, 1.4, 380.0, angle.cos()).map(|own| own.clamp(0.0, 1.0));
+        assert_close(&found, &expected, 0.01);
+    }
+}

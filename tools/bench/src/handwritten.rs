@@ -9,7 +9,7 @@ use crate::fill::{self, Fill};
 use crate::{Settings, inputs};
 
 /// The choices of `kind` in `wgsl/handwritten.wgsl`, and the same materials as graphs.
-const KINDS: [(&str, &str); 4] = [
+const KINDS: [(&str, &str); 7] = [
     ("plain", "base_color = 'color'\nmetallic = 'metallic'\nroughness = 'roughness'"),
     (
         "textured",
@@ -24,6 +24,19 @@ const KINDS: [(&str, &str); 4] = [
     (
         "procedural",
         "base_color = 'mix(color, vec3(0.1, 0.2, 0.6), pattern)'\nmetallic = 'metallic'\nroughness = 'roughness + 0.3 * pattern'",
+    ),
+    (
+        "velvet",
+        "base_color = 'color'\nmetallic = 0\nroughness = 'roughness'\nsheen_color = [0.1, 0.2, 0.6]\nsheen_roughness = 0.5",
+    ),
+    (
+        "brushed",
+        "base_color = 'color'\nmetallic = 1\nroughness = 'roughness'\nanisotropy_strength = 0.7",
+    ),
+    (
+        "film",
+        "base_color = 'color'\nmetallic = 'metallic'\nroughness = 'roughness'\n\
+         iridescence = 1\niridescence_thickness = 400\niridescence_ior = 1.3",
     ),
 ];
 
@@ -43,11 +56,13 @@ packed = "image(file = packed_map, type = 'vector3')"
 pattern = "saturate(fractal3d(position = world_position * 6, octaves = 3, type = 'float') + 0.5)"
 
 [surface]
-model = "gltf_pbr"
 "#;
 
 /// `Values` in `wgsl/handwritten.wgsl`.
-const VALUES: [f32; 12] = [0.8, 0.4, 0.2, 0.5, 0.1, 0.2, 0.6, 0.4, 1.0, 0.2, 6.0, 3.0];
+const VALUES: [f32; 20] = [
+    0.8, 0.4, 0.2, 0.5, 0.1, 0.2, 0.6, 0.4, 1.0, 0.2, 6.0, 3.0, 0.25, 0.7, 1.0, 400.0, 1.3, 0.0,
+    0.0, 0.0,
+];
 
 pub fn run(settings: &Settings, figures: &mut Figures) -> anyhow::Result<()> {
     let fill = Fill::new(settings)?;
@@ -66,9 +81,10 @@ pub fn run(settings: &Settings, figures: &mut Figures) -> anyhow::Result<()> {
         options.shader.features = vec![Feature::choice("kind", &KINDS.map(|entry| entry.0))];
         let (mut library, pass) = fill.library(options)?;
         maps.iter().try_for_each(|(name, view)| library.set_texture(name, Some(view)))?;
-        let material = matgraph::Instance::from(
-            library.add(&inputs::toml(kind, &format!("{PREAMBLE}{surface}"))?)?,
-        );
+        // MaterialX's `gltf_pbr` has its own film, and not that of glTF's extension.
+        let model = if kind == "film" { "gltf_surface" } else { "gltf_pbr" };
+        let text = format!("{PREAMBLE}model = '{model}'\n{surface}");
+        let material = matgraph::Instance::from(library.add(&inputs::toml(kind, &text)?)?);
         let ours = fill::ready_batch(&mut library, material, pass)?;
 
         let pass = fill

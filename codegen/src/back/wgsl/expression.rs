@@ -249,14 +249,14 @@ impl ExprWriter<'_> {
 
     fn ordinal(self, inst: &Inst) -> u32 {
         let Op::SamplerSlot(_, ordinal) = self.program.insts[inst.operands()[0]].op else {
-            unreachable!("the first operand is a source");
+            unreachable!("the first operand is a sampler");
         };
         ordinal
     }
 
     fn sample(self, inst: &Inst, f: &mut Formatter<'_>) -> fmt::Result {
         let operands = inst.operands();
-        let (source, uv) = (self.value(operands[0]), self.value(operands[1]));
+        let (sampler, uv) = (self.value(operands[0]), self.value(operands[1]));
         let (ordinal, has_gradients) = (self.ordinal(inst), inst.op == Op::SampleGradient);
         let [right, down] = [("dpdx", 2), ("dpdy", 3)].map(|(derivative, at)| {
             match operands.get(at).filter(|_| has_gradients) {
@@ -268,15 +268,15 @@ impl ExprWriter<'_> {
         });
         let (function, pair) = match self.options.tier {
             Tier::Bindless => (
-                format!("mg_texel_by_slot({source}"),
-                super::bindings::bindless_pair(&source).to_string(),
+                format!("mg_texel_by_slot({sampler}"),
+                super::bindings::bindless_pair(&sampler).to_string(),
             ),
             _ if self.options.shares_bindings(self.program) => {
-                return write!(f, "mg_read({source}, {uv}, {right}, {down})");
+                return write!(f, "mg_read({sampler}, {uv}, {right}, {down})");
             }
             _ => {
                 let pair = format!("mg_texture_{ordinal}, mg_sampler_{ordinal}");
-                (format!("mg_texel({source}, {pair}"), pair)
+                (format!("mg_texel({sampler}, {pair}"), pair)
             }
         };
         let (kind, detail) = match has_gradients {
@@ -285,7 +285,14 @@ impl ExprWriter<'_> {
             false if self.has_mip_bias => ("Bias", ", p.mip_bias".to_owned()),
             false => ("", String::new()),
         };
-        let whole = format_args!("textureSample{kind}({pair}, mg_flipped({uv}){detail})");
+        // A driver may not cancel two flips, since each one rounds.
+        let flipped = fmt::from_fn(|f| match self.program.insts[operands[1]].op {
+            Op::Varying(Varying::Uv(set)) if self.options.uv_origin == UvOrigin::TopLeft => {
+                write!(f, "p.uv{set}")
+            }
+            _ => write!(f, "mg_flipped({uv})"),
+        });
+        let whole = format_args!("textureSample{kind}({pair}, {flipped}{detail})");
         write!(f, "{function}, {whole}, {uv}, {right}, {down})")
     }
 

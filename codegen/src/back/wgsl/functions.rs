@@ -205,7 +205,7 @@ fn write_fields(
             &place(entry, field),
             field,
             &writer.value(id),
-            field.is_direction() || is_inline(inst) || inst.op == Op::When,
+            program.is_bounded || field.is_direction() || is_inline(inst) || inst.op == Op::When,
             f,
         )?;
         f.write_str("\n")?;

@@ -29,7 +29,7 @@ pub fn pipeline_constants(
     preset: Preset,
     assumptions: crate::Assumptions,
     driver: Driver,
-) -> [(&'static str, f64); 3] {
+) -> [(&'static str, f64); 4] {
     let mode: u8 = match preset {
         Preset::Opaque => 0,
         Preset::Masked => 1,
@@ -39,6 +39,7 @@ pub fn pipeline_constants(
     [
         ("mg_alpha_mode", mode.into()),
         ("mg_facts", assumptions.facts().into()),
+        ("mg_more_facts", assumptions.more_facts().into()),
         driver.pipeline_constant(),
     ]
 }

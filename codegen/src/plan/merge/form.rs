@@ -66,14 +66,14 @@ impl Form {
                 None => directions.push((field, output)),
             }
         }
-        let [by_tap, by_result] = gather(&mut sums, insts, &fields, &directions);
+        let [by_image_read, by_result] = gather(&mut sums, insts, &fields, &directions);
 
         let mut offsets = outputs;
         for (field, lanes) in fields.iter().filter(|entry| !entry.1.is_empty()) {
             let parts: Vec<ValueId> = lanes.iter().map(|sum| sums.factor(sum, None)).collect();
             offsets[field.index()] = sums.ir.concat(&parts);
         }
-        let (image_reads, tap_values) = by_tap
+        let (image_reads, image_read_values) = by_image_read
             .into_iter()
             .filter_map(|(read, terms)| image_read(&mut sums, insts, read, terms))
             .unzip();
@@ -87,7 +87,7 @@ impl Form {
         Some(Form {
             ir,
             structure: Structure { image_reads, parts, host_fields: own.host_fields() },
-            image_reads: tap_values,
+            image_reads: image_read_values,
             subprogram_values,
             subprogram_factors,
             offsets,
@@ -118,19 +118,20 @@ fn gather(
     let results =
         products.iter().filter_map(|&(image_read, (id, _), ..)| image_read.is_none().then_some(id));
     // An image that the subprogram reads too is read once, there.
-    let is_core = live(insts, results.chain(directions.iter().map(|entry| entry.1)));
+    let is_in_subprogram = live(insts, results.chain(directions.iter().map(|entry| entry.1)));
 
-    let (mut by_tap, mut by_result) = (Gathered::new(), Gathered::new());
+    let (mut by_image_read, mut by_result) = (Gathered::new(), Gathered::new());
     for (image_read, atom, factor, (field, at)) in products {
-        let (gathered, (value, lane)) = match image_read.filter(|texel| !is_core[texel.0]) {
-            Some(texel) => (&mut by_tap, texel),
+        let (gathered, (value, lane)) = match image_read.filter(|texel| !is_in_subprogram[texel.0])
+        {
+            Some(texel) => (&mut by_image_read, texel),
             None => (&mut by_result, atom),
         };
         let terms = gathered.entry(value).or_default();
         let total = &mut terms.entry(Term::spread(field, lane)).or_default()[at];
         *total = Some(total.map_or(factor, |earlier| sums.ir.math(Math::Add, &[earlier, factor])));
     }
-    [by_tap, by_result]
+    [by_image_read, by_result]
 }
 
 /// Joins the preshader and the program into one list, and returns it with the program's outputs.

@@ -8,6 +8,7 @@ use super::form::Form;
 use super::structure::{ImageRead, Part, Structure, Term, UNPACKED};
 use crate::ir::math::HUGE;
 use crate::ir::{ByValue, Ir, Location, Math, Op, Rate, ValueId, Varying};
+use crate::passes::Known;
 use crate::program::layout::{Layout, PATTERN};
 use crate::program::preshader::Write;
 use crate::program::surface::Field;
@@ -111,26 +112,47 @@ impl Superset {
             location,
         };
         let writes: Vec<Write> = self.leaves.iter().map(write).collect();
-        // The fields' own slots are never folded into constants, since depth passes share them.
-        let constants = writes.iter().zip(&self.leaves).filter(|(write, leaf)| {
-            form.ir.rate(write.value) == Rate::Constant && !matches!(leaf.0, Leaf::Offset(_))
-        });
-        let constants: Vec<_> = constants
-            .filter_map(|(write, _)| Some((write.location, form.ir.peek(write.value)?)))
-            .collect();
-        let program = self.program.clone();
+        let (known, program) = (self.known_slots(&form.ir, &writes), self.program.clone());
         (compiled.preshader().with_writes(&form.ir, writes), move || {
-            program.with_constants(&constants.into_iter().collect()).into()
+            program.with_known(&known).into()
         })
+    }
+
+    /// The slots that a material's own code need not read. `writes` has its value for each leaf.
+    fn known_slots(&self, ir: &Ir, writes: &[Write]) -> FxHashMap<Location, Known> {
+        let leaves = || self.leaves.iter().map(|entry| entry.0).zip(writes);
+        let constant = |id| ir.peek(id).filter(|_| ir.rate(id) == Rate::Constant);
+        let has_image = |field| {
+            leaves().any(|(leaf, write)| {
+                matches!(leaf, Leaf::Factor(_, term) if term.field == field)
+                    && ir.uniform_constant(write.value) != Some(0.0)
+            })
+        };
+        let mut first_slots = FxHashMap::default();
+        let known = leaves().filter_map(|(leaf, &Write { value, location })| {
+            let known = match (leaf, constant(value)) {
+                // A plain field stays in its slot, so that materials of other shading models, and
+                // depth passes, share the code.
+                (Leaf::Offset(field), Some(lanes)) if has_image(field) => Known::Constant(lanes),
+                (Leaf::Offset(_), _) => return None,
+                (_, Some(lanes)) => Known::Constant(lanes),
+                (Leaf::UvTransform(..) | Leaf::Factor(..), None) => {
+                    Known::Like(*first_slots.entry(value).or_insert(location))
+                }
+                _ => return None,
+            };
+            Some((location, known))
+        });
+        known.collect()
     }
 }
 
-/// `own_core` is the place of the form's subprogram in the structure `wider`.
+/// `own_subprogram` is the place of the form's subprogram in the structure `wider`.
 fn value(
     form: &mut Form,
     (leaf, width): (Leaf, usize),
     positions: &[usize],
-    own_core: Option<usize>,
+    own_subprogram: Option<usize>,
     wider: &Structure,
 ) -> ValueId {
     let Form { ir, structure, image_reads, subprogram_values, subprogram_factors, offsets } = form;
@@ -162,15 +184,17 @@ fn value(
                 factor(&structure.image_reads[own].terms, &image_reads[own].factors, term)
             })
             .map(|id| bounded(ir, id, GREATEST_FACTOR)),
-        Leaf::HasSubprogram(subprogram) => (own_core == Some(subprogram)).then(|| ir.number(1.0)),
-        Leaf::Subprogram(subprogram, index) if own_core == Some(subprogram) => {
+        Leaf::HasSubprogram(subprogram) => {
+            (own_subprogram == Some(subprogram)).then(|| ir.number(1.0))
+        }
+        Leaf::Subprogram(subprogram, index) if own_subprogram == Some(subprogram) => {
             Some(subprogram_values[index])
         }
         Leaf::Subprogram(subprogram, index) => {
             matches!(wider.parts[subprogram].subprogram.insts[index].op, Op::Sampler { .. })
                 .then(|| ir.no_image())
         }
-        Leaf::SubprogramFactor(subprogram, result, term) => (own_core == Some(subprogram))
+        Leaf::SubprogramFactor(subprogram, result, term) => (own_subprogram == Some(subprogram))
             .then(|| factor(&structure.parts[0].terms[result], &subprogram_factors[result], term))
             .flatten(),
     };
@@ -223,15 +247,15 @@ impl Writer {
 
     fn image_read(&mut self, index: usize, image_read: &ImageRead) {
         let is_used = self.slot(Leaf::IsUsed(index), PATTERN, 1);
-        let source = self
+        let sampler = self
             .placed(Leaf::Sampler(index), Op::Sampler { is_color: false, layer: None }, 4)
             .expect("a sampler is a leaf");
         let uv = self.coordinates(index, image_read);
         let default = self.slot(Leaf::Default(index), PATTERN, 4);
-        let texel = self.ir.add(Op::Read, 4, &[source, uv, default]);
+        let texel = self.ir.add(Op::Read, 4, &[sampler, uv, default]);
         let stored = self.ir.fit(texel, 3);
         let color = if image_read.is_decoded {
-            self.ir.add(Op::Decode, 3, &[source, stored])
+            self.ir.add(Op::Decode, 3, &[sampler, stored])
         } else {
             stored
         };

@@ -10,12 +10,18 @@ fn mg_is_same(a: f32, b: f32) -> bool {
 }
 
 fn mg_clamped_dot(a: vec3f, b: vec3f) -> f32 {
-    return clamp(dot(a, b), 1e-6, 1.0);
+    return max(saturate(dot(a, b)), 1e-6);
+}
+
+// The axes of a GGX lobe: the tangent, the bitangent and the normal. An isotropic lobe has only the normal.
+struct MgGgxFrame {
+    axes: mat3x3f,
+    is_anisotropic: bool,
 }
 
 // A GGX distribution (Walter et al. 2007), with the terms that depend only on the view.
 struct MgGgx {
-    frame: mat3x3f, // The tangent, the bitangent and the normal. An isotropic lobe has only the normal.
+    frame: mat3x3f,
     is_anisotropic: bool,
     alpha: vec2f,
     n_dot_v: f32,
@@ -35,7 +41,7 @@ struct MgSpecularLobe {
 // GGX's widths along the tangent and the bitangent. Model 0 stretches them as Burley (2012) does, 1 as
 // OpenPBR does, and 2 as glTF's KHR_materials_anisotropy does.
 fn mg_alpha(roughness: f32, anisotropy: f32, model: i32) -> vec2f {
-    var alpha = vec2f(min(roughness * roughness, 1.0));
+    var alpha = vec2f(saturate(roughness * roughness));
     if anisotropy != 0.0 {
         let ratio = max(1.0 - anisotropy, 1e-6);
         switch model {
@@ -44,7 +50,7 @@ fn mg_alpha(roughness: f32, anisotropy: f32, model: i32) -> vec2f {
             default: { alpha *= vec2f(inverseSqrt(ratio), sqrt(ratio)); }
         }
     }
-    return clamp(alpha, vec2f(MG_MIN_ALPHA), vec2f(1.0));
+    return max(saturate(alpha), vec2f(MG_MIN_ALPHA));
 }
 
 fn mg_mean_alpha(alpha: vec2f) -> f32 {
@@ -74,21 +80,20 @@ fn mg_dfg_ggx(n_dot_v: f32, alpha: f32) -> vec2f {
     return saturate(fit.xy / fit.zw);
 }
 
-fn mg_ggx(frame: mat3x3f, view: vec3f, roughness: f32, anisotropy: f32, model: i32) -> MgGgx {
+fn mg_ggx(frame: MgGgxFrame, view: vec3f, roughness: f32, anisotropy: f32, model: i32) -> MgGgx {
     let alpha = mg_alpha(roughness, anisotropy, model);
-    let n_dot_v = mg_clamped_dot(frame[2], view);
+    let n_dot_v = mg_clamped_dot(frame.axes[2], view);
     let lambda_v = sqrt(mix(n_dot_v * n_dot_v, 1.0, alpha.x * alpha.y));
-    return MgGgx(frame, anisotropy != 0.0, alpha, n_dot_v, lambda_v, mg_dfg_ggx(n_dot_v, mg_mean_alpha(alpha)));
+    return MgGgx(frame.axes, frame.is_anisotropic, alpha, n_dot_v, lambda_v, mg_dfg_ggx(n_dot_v, mg_mean_alpha(alpha)));
 }
 
-// The frame of a GGX lobe. An isotropic lobe needs only its normal, so its other axes stay zero.
-fn mg_ggx_frame(normal: vec3f, tangent: vec3f, angle: f32, anisotropy: f32) -> mat3x3f {
+fn mg_ggx_frame(normal: vec3f, tangent: vec3f, angle: f32, is_anisotropic: bool) -> MgGgxFrame {
     var axes: mat2x3f;
-    if anisotropy != 0.0 {
+    if is_anisotropic {
         let frame = mg_frame(normal, tangent, angle);
         axes = mat2x3f(frame[0], frame[1]);
     }
-    return mat3x3f(axes[0], axes[1], normal);
+    return MgGgxFrame(mat3x3f(axes[0], axes[1], normal), is_anisotropic);
 }
 
 fn mg_dielectric_lobe(weight: vec3f, ggx: MgGgx, fresnel: MgFresnel) -> MgSpecularLobe {
@@ -108,7 +113,8 @@ fn mg_energy_compensation(lobe: MgSpecularLobe, F: vec3f) -> vec3f {
 // The lobe's albedo as a grey, which is the share of the light that it keeps from the layers below.
 fn mg_layer_albedo(lobe: MgSpecularLobe) -> f32 {
     let E_ss = mat2x3f(lobe.fresnel.f0, lobe.fresnel.f90) * lobe.ggx.dfg;
-    return dot(E_ss * mg_energy_compensation(lobe, lobe.F_view), vec3f(1.0 / 3.0));
+    let E = E_ss * mg_energy_compensation(lobe, lobe.F_view);
+    return select(dot(E, vec3f(1.0 / 3.0)), E.x, mg_is_same(E.x, E.y) && mg_is_same(E.x, E.z));
 }
 
 // The albedo of single scattering. The DFG terms assume Schlick's curve, so a smooth lobe corrects
@@ -132,13 +138,13 @@ fn mg_DV_cos_ggx(ggx: MgGgx, h: vec3f, n_dot_l: f32) -> f32 {
     var D_root: f32;
     if ggx.is_anisotropic {
         let local_h = h * ggx.frame;
-        let stretched = local_h.xy / ggx.alpha;
+        let stretched = local_h.xy * (1.0 / ggx.alpha);
         D_root = (dot(stretched, stretched) + local_h.z * local_h.z) * alpha2;
     } else {
         // The chord from n to h gives 1 - n_dot_h^2. Taking n_dot_h itself would lose a sharp highlight to rounding.
         let chord = h - ggx.frame[2];
         let chord2 = dot(chord, chord);
-        D_root = alpha2 + (chord2 - 0.25 * chord2 * chord2) * (1.0 - alpha2);
+        D_root = alpha2 + chord2 * ((1.0 - alpha2) - chord2 * (0.25 - 0.25 * alpha2));
     }
     let V_denominator = sqrt(alpha2 + n_dot_l * n_dot_l * (1.0 - alpha2)) * ggx.n_dot_v + ggx.lambda_v * n_dot_l;
     return n_dot_l * (alpha2 * (0.5 / MG_PI)) / (D_root * D_root * V_denominator);
@@ -224,15 +230,16 @@ fn mg_fuzz_albedo(model: i32, roughness: f32, n_dot_v: f32) -> f32 {
 }
 
 // The fuzz's BRDF, times n_dot_l.
-fn mg_fuzz(model: i32, roughness: f32, albedo: f32, normal: vec3f, view: vec3f, light: vec3f) -> f32 {
+fn mg_fuzz(model: i32, roughness: f32, albedo: f32, normal: vec3f, view: vec3f, light: vec3f, h: vec3f) -> f32 {
     let n_dot_v = mg_clamped_dot(normal, view);
-    let n_dot_l = mg_clamped_dot(normal, light);
+    let n_dot_l = saturate(dot(normal, light));
     if model == 0 {
         // Conty and Kulla's D, with the V of Neubelt and Pettineo (2013).
         let inverse_roughness = 1.0 / max(roughness, 0.005);
-        let n_dot_h = mg_clamped_dot(normal, normalize(view + light));
-        let D = (2.0 + inverse_roughness) * pow(max(1.0 - n_dot_h * n_dot_h, 1e-9), 0.5 * inverse_roughness) / (2.0 * MG_PI);
-        return D * n_dot_l / (4.0 * (n_dot_l + n_dot_v - n_dot_l * n_dot_v));
+        // The chord from n to h gives 1 - n_dot_h^2, and GGX has computed it already.
+        let chord2 = dot(h - normal, h - normal);
+        let D_shape = pow(max(chord2 * (1.0 - 0.25 * chord2), 1e-9), 0.5 * inverse_roughness);
+        return (2.0 + inverse_roughness) / (8.0 * MG_PI) * (D_shape * n_dot_l / (n_dot_v + n_dot_l * (1.0 - n_dot_v)));
     }
     // A linearly transformed cosine (Heitz et al. 2016). Its inverse matrix scales by `a_inverse` about
     // the normal, and shears by `b_inverse` towards the viewer.
@@ -241,6 +248,6 @@ fn mg_fuzz(model: i32, roughness: f32, albedo: f32, normal: vec3f, view: vec3f, 
     let b_inverse = sqrt(1.0 - n_dot_v) * (r - 1.0) * r * r * r / (0.0000254053 + n_dot_v * (1.71228 - 1.71506 * r) + 1.34174 * r * r);
     let local_l = light * mg_frame(normal, view, 0.0);
     let transformed = vec3f(a_inverse * local_l.xy + vec2f(b_inverse * n_dot_l, 0.0), n_dot_l);
-    let jacobian_root = a_inverse / dot(transformed, transformed);
+    let jacobian_root = a_inverse / max(dot(transformed, transformed), 1e-12);
     return albedo * jacobian_root * jacobian_root * n_dot_l / MG_PI;
 }

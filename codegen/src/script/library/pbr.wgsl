@@ -121,8 +121,13 @@ fn mg_pbr_film(s: MgSurface, n_dot_v: f32, lobes: u32, out: ptr<function, MgPbr>
         } else {
             // The f0 whose Schlick curve has the film's colour at the view's angle. At the rim, f0 has no say.
             let cos_theta = max(n_dot_v, 0.25);
-            let film = MgFilm(weight, s.thin_film_thickness, s.thin_film_ior, u32(s.metalness <= 0.0), 1u + u32(s.metalness < 1.0));
-            let F = mg_F_films(film, metal, dielectric, cos_theta);
+            let film = MgFilm(weight, s.thin_film_thickness, max(s.thin_film_ior, 1.0), s.thin_film_model == 1, s.metalness > 0.0, s.metalness < 1.0);
+            var F: mat2x3f;
+            if film.is_gltf {
+                F = mg_F_films_gltf(film, f0, cos_theta);
+            } else {
+                F = mg_F_films(film, metal, dielectric, cos_theta);
+            }
             let rim = mg_schlick_weight(cos_theta, 5.0);
             f0 = mat2x3f(mix(f0[0], saturate((F[0] - rim) / (1.0 - rim)), weight), mix(f0[1], saturate((F[1] - rim) / (1.0 - rim)), weight));
         }

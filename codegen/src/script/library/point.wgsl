@@ -71,8 +71,9 @@ override mg_alpha_mode: u32 = MG_OPAQUE;
 // A multisampled prepass sets this for alpha to coverage, so that it hides nothing that shows through.
 override mg_needs_full_coverage: bool = false;
 
-// A specialised pipeline sets bits here for what holds of all its materials. `assumptions.rs` lists them.
+// A specialised pipeline sets bits here for what holds of all its materials. `program/assumptions` lists them.
 override mg_facts: u32 = 0u;
+override mg_more_facts: u32 = 0u;
 
 fn mg_seen_normal(p: MgPoint) -> vec3f {
     return p.normal * (select(-1.0, 1.0, p.front_facing) * inverseSqrt(max(dot(p.normal, p.normal), 1e-37)));

@@ -5,7 +5,7 @@
 
 // The share of the light from behind that reaches the viewer.
 fn mg_transmittance(s: MgShading) -> vec3f {
-    let ggx = mg_ggx(mat3x3f(vec3f(), vec3f(), s.normal), s.view, s.transmission_roughness, 0.0, 0);
+    let ggx = mg_ggx(mg_ggx_frame(s.normal, vec3f(), 0.0, false), s.view, s.transmission_roughness, 0.0, 0);
     var boundary = mg_dielectric_lobe(vec3f(), ggx, mg_dielectric(s.transmission_ior));
     if s.refracts_by_specular {
         boundary = s.specular;

@@ -43,14 +43,19 @@ struct MgShading {
     hair: MgHair,
 }
 
+// Whether the pipeline's materials have a lobe, so that a branch round it would cost more than it saves.
+fn mg_is_likely(lobe: u32) -> bool {
+    return (mg_more_facts & lobe) != 0u;
+}
+
 fn mg_face_forward(normal: vec3f, view: vec3f) -> vec3f {
     return select(normal, -normal, dot(normal, view) < 0.0);
 }
 
 // Blends a thin film into the Fresnel terms from which the two lobes' albedos are estimated.
-fn mg_apply_film(s: MgSurface, out: ptr<function, MgShading>) {
-    let lobes = vec2u(u32(!out.metal.is_on), 1u + u32(out.specular.is_on || s.transmission_fresnel == 1));
-    let film = MgFilm(s.thin_film_weight, s.thin_film_thickness, s.thin_film_ior, lobes.x, lobes.y);
+fn mg_apply_film(s: MgSurface, weight: f32, out: ptr<function, MgShading>) {
+    let has_dielectric = out.specular.is_on || s.transmission_fresnel == 1;
+    let film = MgFilm(weight, s.thin_film_thickness, max(s.thin_film_ior, 1.0), s.thin_film_model == 1, out.metal.is_on, has_dielectric);
     out.film = mg_film_curve(film, out.metal.fresnel, out.specular.fresnel, out.n_dot_v);
     let F_view = mg_F_film_curve(out.film, out.n_dot_v);
     let f0 = out.film.F[0];
@@ -133,8 +138,8 @@ fn mg_shading(s: MgSurface, view: vec3f) -> MgShading {
 
     // The fuzz can lie at three depths. The lane of `fuzz_layer` has its transmittance, and the others 1.
     var fuzz_transmittance = vec3f(1.0);
-    if s.fuzz_weight > 0.0 {
-        out.fuzz_albedo = mg_fuzz_albedo(s.fuzz_model, s.fuzz_roughness, out.n_dot_v);
+    if mg_is_likely(MG_LIKELY_FUZZ) || s.fuzz_weight > 0.0 {
+        out.fuzz_albedo = select(0.0, mg_fuzz_albedo(s.fuzz_model, s.fuzz_roughness, out.n_dot_v), s.fuzz_weight > 0.0);
         out.fuzz_roughness = s.fuzz_roughness;
         out.fuzz_model = s.fuzz_model;
         fuzz_transmittance -= s.fuzz_cover * out.fuzz_albedo * vec3f(vec3i(s.fuzz_layer) == vec3i(0, 1, 2));
@@ -149,7 +154,7 @@ fn mg_shading(s: MgSurface, view: vec3f) -> MgShading {
     // Where a coat is likely, a branch round it costs more than it saves.
     if (mg_facts & MG_LIKELY_COAT) != 0u || s.coat_weight > 0.0 {
         let fresnel = mg_coat_fresnel(s);
-        let frame = mg_ggx_frame(mg_face_forward(s.coat_normal, view), s.coat_tangent, s.coat_rotation, s.coat_anisotropy);
+        let frame = mg_ggx_frame(mg_face_forward(s.coat_normal, view), s.coat_tangent, s.coat_rotation, s.coat_anisotropy != 0.0);
         let ggx = mg_ggx(frame, view, s.coat_roughness, s.coat_anisotropy, select(s.anisotropy_model, 0, s.anisotropy_model == 2));
         out.coat = mg_dielectric_lobe(throughput * max(s.coat_weight, 0.0) * s.coat_color, ggx, fresnel);
         let transmittance = (1.0 - s.coat_cover * mg_layer_albedo(out.coat)) * saturate(s.coat_tint) * mg_coat_darkening(s);
@@ -158,7 +163,7 @@ fn mg_shading(s: MgSurface, view: vec3f) -> MgShading {
     var fuzz_throughput = select(vec3f(1.0), throughput, s.fuzz_layer == 1);
     throughput *= fuzz_transmittance.y;
 
-    let frame = mg_ggx_frame(out.normal, s.tangent, s.specular_rotation, s.specular_anisotropy);
+    let frame = mg_ggx_frame(out.normal, s.tangent, s.specular_rotation, mg_is_likely(MG_LIKELY_ANISOTROPY) || s.specular_anisotropy != 0.0);
     let ggx = mg_ggx(frame, view, mg_coated_roughness(s.specular_roughness, s), s.specular_anisotropy, s.anisotropy_model);
     out.metal.is_on = s.metalness > 0.0;
     out.metal.ggx = ggx;
@@ -170,16 +175,16 @@ fn mg_shading(s: MgSurface, view: vec3f) -> MgShading {
     out.metal.F_view = mg_F_metal(out.metal.fresnel, out.n_dot_v);
     out.metal.f0 = out.metal.fresnel.f0;
     out.metal.weight = throughput * max(s.metalness, 0.0) * s.metal_tint;
-    throughput *= 1.0 - max(s.metalness, 0.0);
+    throughput *= saturate(1.0 - s.metalness);
 
     let fresnel = mg_specular_fresnel(s);
-    let has_specular = s.metalness < 1.0 && s.specular_weight > 0.0;
-    out.specular = mg_dielectric_lobe(throughput * select(0.0, s.specular_weight, has_specular) * max(s.specular_color, vec3f()), ggx, fresnel);
-    out.specular.is_on = has_specular;
-    if s.thin_film_weight > 0.0 && s.thin_film_thickness > 0.0 {
-        mg_apply_film(s, &out);
+    out.specular = mg_dielectric_lobe(throughput * max(s.specular_weight, 0.0) * max(s.specular_color, vec3f()), ggx, fresnel);
+    out.specular.is_on = s.metalness < 1.0 && s.specular_weight > 0.0;
+    let film_weight = select(0.0, s.thin_film_weight, s.thin_film_weight > 0.0 && s.thin_film_thickness > 0.0);
+    if mg_is_likely(MG_LIKELY_FILM) || film_weight > 0.0 {
+        mg_apply_film(s, film_weight, &out);
     }
-    throughput *= 1.0 - select(0.0, s.specular_cover * mg_layer_albedo(out.specular), out.specular.is_on);
+    throughput *= 1.0 - select(0.0, s.specular_cover * mg_layer_albedo(out.specular), s.specular_weight > 0.0);
 
     out.transmission = throughput * s.transmission_weight * max(s.transmission_color, vec3f());
     out.transmission_roughness = saturate(mg_coated_roughness(s.transmission_roughness, s));
@@ -190,7 +195,7 @@ fn mg_shading(s: MgSurface, view: vec3f) -> MgShading {
     out.refracts_by_specular = s.transmission_fresnel == 1;
     throughput *= 1.0 - s.transmission_weight;
     fuzz_throughput = select(fuzz_throughput, throughput, s.fuzz_layer == 2);
-    out.fuzz = fuzz_throughput * s.fuzz_weight * s.fuzz_color;
+    out.fuzz = fuzz_throughput * select(0.0, s.fuzz_weight, out.fuzz_albedo > 0.0) * s.fuzz_color;
     throughput *= fuzz_transmittance.z;
 
     out.has_subsurface = s.subsurface_weight > 0.0;
@@ -244,7 +249,8 @@ fn mg_shade_light_diffuse(s: MgShading, light: vec3f) -> vec3f {
 fn mg_shade_light_specular(s: MgShading, light: vec3f) -> vec3f {
     let n_dot_l = saturate(dot(s.normal, light));
     let v_plus_l = s.view + light;
-    let length2 = max(dot(v_plus_l, v_plus_l), 1e-12);
+    // The floor is a term of the sum, where it costs no instruction.
+    let length2 = v_plus_l.z * v_plus_l.z + (v_plus_l.y * v_plus_l.y + (v_plus_l.x * v_plus_l.x + 1e-12));
     let h = v_plus_l * inverseSqrt(length2);
     let v_dot_h = 0.5 * length2 * inverseSqrt(length2);
 
@@ -256,7 +262,7 @@ fn mg_shade_light_specular(s: MgShading, light: vec3f) -> vec3f {
     if (mg_facts & MG_KNOWN_FRESNEL) != 0u || s.specular.is_on {
         F_specular = mg_F_dielectric(s.specular.fresnel, v_dot_h);
     }
-    if s.film.weight > 0.0 {
+    if mg_is_likely(MG_LIKELY_FILM) || s.film.weight > 0.0 {
         let F_films = mg_F_film_curve(s.film, v_dot_h);
         F_metal = mix(F_metal, F_films[0], s.film.weight);
         F_specular = mix(F_specular, F_films[1], s.film.weight);
@@ -268,8 +274,8 @@ fn mg_shade_light_specular(s: MgShading, light: vec3f) -> vec3f {
     } else {
         radiance = (mg_compensated_F(s.metal, F_metal) + mg_compensated_F(s.specular, F_specular)) * DV_cos;
     }
-    if s.fuzz_albedo > 0.0 && n_dot_l > 0.0 {
-        radiance += s.fuzz * mg_fuzz(s.fuzz_model, s.fuzz_roughness, s.fuzz_albedo, s.normal, s.view, light);
+    if mg_is_likely(MG_LIKELY_FUZZ) || s.fuzz_albedo > 0.0 {
+        radiance += s.fuzz * mg_fuzz(s.fuzz_model, s.fuzz_roughness, s.fuzz_albedo, s.normal, s.view, light, h);
     }
     if s.coat.is_on {
         let coat_n_dot_l = saturate(dot(s.coat.ggx.frame[2], light));

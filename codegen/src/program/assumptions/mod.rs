@@ -4,11 +4,13 @@
 //! that those turn off. Nothing else is removed, so a host that edits the surface afterwards still
 //! gets any lobe that it turns on.
 
+mod wgsl;
+
 use std::ops::{BitAnd, BitOr, Not};
-use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::wgsl::{WGSL, WGSL_CONSTANTS};
 use crate::ir::math::integer_wise;
 use crate::ir::{Ir, Lanes, Location, Math, Op, Rate, ValueId, Varying};
 use crate::program::Outputs;
@@ -18,8 +20,8 @@ use crate::program::sampling::{DECODING_BITS, PLACEMENT_BITS};
 use crate::program::surface::Field::{self, *};
 use crate::{Compiled, Preshader, Program};
 
-/// A set of statements about a material. The low half is the WGSL constant `mg_facts`, and the high
-/// half says which steps an interpreter can leave out.
+/// A set of statements about a material. The low half is the WGSL constant `mg_facts`. The next byte
+/// says which steps an interpreter can leave out, and the rest is the constant `mg_more_facts`.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize,
 )]
@@ -28,7 +30,7 @@ pub struct Assumptions(pub(crate) u64);
 #[derive(Clone, Copy)]
 enum Is {
     Default,
-    One,
+    Number(u8),
     Grey,
     Like(Field),
     /// The mesh's own normal, whatever the parameters are.
@@ -50,7 +52,7 @@ const fn statement(cost: u32, claims: &'static [(Field, Is)]) -> Statement {
 /// The statement of each bit. The first ones turn off the lobes, in the order of [`Lobe::ALL`]. The
 /// costs of the first three are set above what each measures alone, since together they make a GPU
 /// run out of registers.
-const STATEMENTS: [Statement; 29] = [
+const STATEMENTS: [Statement; 45] = [
     statement(600, &[(ThinFilmWeight, Is::Default)]),
     statement(200, &[(FuzzWeight, Is::Default)]),
     statement(130, &[(SpecularAnisotropy, Is::Default)]),
@@ -68,7 +70,7 @@ const STATEMENTS: [Statement; 29] = [
     statement(10, &[(SpecularWeight, Is::Default), (SpecularCover, Is::Default)]),
     statement(40, &[(SpecularColor, Is::Default)]),
     statement(110, &[(SpecularFresnel, Is::Default)]),
-    statement(150, &[(SpecularFresnel, Is::One)]),
+    statement(150, &[(SpecularFresnel, Is::Number(1))]),
     statement(15, &[(SpecularF0, Is::Grey)]),
     statement(100, &[(SpecularF82, Is::Default), (SpecularExponent, Is::Default)]),
     statement(50, &[(SpecularF90, Is::Default)]),
@@ -80,11 +82,46 @@ const STATEMENTS: [Statement; 29] = [
     statement(30, &[(EmissionFacing, Is::Default), (EmissionGrazing, Is::Default)]),
     statement(90, &[(Normal, Is::Flat)]),
     statement(190, &[(CoatNormal, Is::Flat)]),
+    // The rest go into `mg_more_facts`. Each saves too little to choose which pipelines are joined.
+    statement(0, &[(Metalness, Is::Default)]),
+    statement(0, &[(Metalness, Is::Number(1))]),
+    statement(0, &[(FuzzModel, Is::Default)]),
+    statement(0, &[(FuzzModel, Is::Number(1))]),
+    statement(0, &[(FuzzLayer, Is::Default)]),
+    statement(0, &[(FuzzLayer, Is::Number(1))]),
+    statement(0, &[(FuzzLayer, Is::Number(2))]),
+    statement(0, &[(AnisotropyModel, Is::Default)]),
+    statement(0, &[(AnisotropyModel, Is::Number(1))]),
+    statement(0, &[(AnisotropyModel, Is::Number(2))]),
+    statement(0, &[(SpecularRotation, Is::Default)]),
+    statement(0, &[(ThinFilmModel, Is::Default)]),
+    statement(0, &[(ThinFilmModel, Is::Number(1))]),
+    statement(0, &[(Emission, Is::Default), (BaseWeight, Is::Default)]),
+    statement(0, &[(SpecularF0, Is::Default)]),
+    statement(0, &[(CoatIor, Is::Default)]),
 ];
 
-/// The bits after the statements replace no field. This first one is only a hint, which changes no
+/// How many of the statements are in `mg_facts`.
+const IN_FACTS: usize = 29;
+/// The lowest bit of `mg_more_facts`.
+const MORE_FACTS: usize = 40;
+
+/// The bit of the statement at an index.
+const fn bit_of(index: usize) -> u64 {
+    1 << if index < IN_FACTS { index } else { index - IN_FACTS + MORE_FACTS }
+}
+
+/// The last bits of `mg_facts` replace no field. This first one is only a hint, which changes no
 /// picture.
 const LIKELY_COAT: Assumptions = Assumptions(1 << 29);
+/// Each of these hints says that a lobe is likely to be on, so that a branch round it costs more
+/// than it saves.
+const LIKELY: [(Lobe, Assumptions); 4] = [
+    (Lobe::Coat, LIKELY_COAT),
+    (Lobe::ThinFilm, Assumptions(1 << 61)),
+    (Lobe::Fuzz, Assumptions(1 << 62)),
+    (Lobe::Anisotropy, Assumptions(1 << 63)),
+];
 /// The extra cost of a coat that is under a branch.
 const COAT_BRANCH_COST: u32 = 220;
 const NO_BORDERS_OR_TILES: Assumptions = Assumptions(1 << 30);
@@ -93,6 +130,9 @@ const IMAGES: Assumptions = Assumptions(NO_BORDERS_OR_TILES.0 | NO_DECODING.0);
 
 /// The assumptions about normals, which hold either for every instance of a variant or for none.
 const FLAT_NORMALS: Assumptions = Assumptions::of_fields(&[Normal, CoatNormal]);
+/// The assumptions that hold only where no parameter has a say. A host often sets these fields, and
+/// that should build no pipeline.
+const OF_LITERALS: Assumptions = Assumptions(u64::MAX << MORE_FACTS & !Assumptions::HINTS.0);
 /// The second of the two statements about `specular_fresnel`.
 const SCHLICK_DIELECTRIC: Assumptions =
     Assumptions(1 << Assumptions::of_fields(&[SpecularFresnel]).0.ilog2());
@@ -145,49 +185,13 @@ impl Lobe {
     }
 }
 
-/// The names that the WGSL library has for sets of assumptions.
-pub(crate) static WGSL_CONSTANTS: LazyLock<String> = LazyLock::new(|| {
-    let sets = [
-        ("KNOWN_FRESNEL", Assumptions::of_fields(&[SpecularFresnel])),
-        ("PLAIN_METAL", Assumptions::of_fields(&[MetalFresnel, MetalEdgeColor, MetalF90])),
-        ("LIKELY_COAT", LIKELY_COAT),
-        ("NO_BORDERS_OR_TILES", NO_BORDERS_OR_TILES),
-        ("NO_DECODING", NO_DECODING),
-    ];
-    sets.iter().map(|(name, set)| format!("const MG_{name} = {:#x}u;\n", set.0)).collect()
-});
-
-/// `mg_with_assumptions`, which applies the pipeline's assumptions to a surface.
-pub(crate) static WGSL: LazyLock<String> = LazyLock::new(|| {
-    let assignment = |&(field, is): &(Field, Is)| {
-        let info = field.info();
-        let value = match is {
-            Is::Default if info.width == 3 => format!("vec3f({})", info.default[0]),
-            Is::Default => info.default[0].to_string(),
-            Is::One => "1".into(),
-            Is::Grey => format!("s.{}.xxx", info.name),
-            Is::Like(other) => format!("s.{}", other.info().name),
-            Is::Flat => "mg_seen_normal(p)".into(),
-        };
-        format!("s.{} = {value}; ", info.name)
-    };
-    let line = |(bit, Statement { claims, .. }): (usize, &Statement)| {
-        let assignments: String = claims.iter().map(assignment).collect();
-        format!("    if (mg_facts & {:#x}u) != 0u {{ {assignments}}}\n", 1u32 << bit)
-    };
-    let lines: String = STATEMENTS.iter().enumerate().map(line).collect();
-    format!(
-        "\nfn mg_with_assumptions(surface: MgSurface, p: MgPoint) -> MgSurface {{\n    var s = surface;\n{lines}    return s;\n}}\n"
-    )
-});
-
 impl Assumptions {
     /// Every statement. No material satisfies them all.
     pub const ALL: Assumptions = Assumptions(u64::MAX);
     /// The assumptions that a new number can make true or false.
-    pub const OF_NUMBERS: Assumptions = Assumptions(((1 << STATEMENTS.len()) - 1) | LIKELY_COAT.0);
+    pub const OF_NUMBERS: Assumptions = Assumptions(((1 << IN_FACTS) - 1) | Assumptions::HINTS.0);
     /// The assumptions that change no picture, even where they do not hold.
-    pub const HINTS: Assumptions = LIKELY_COAT;
+    pub const HINTS: Assumptions = Assumptions(LIKELY_COAT.0 | 0b111 << 61);
     pub(crate) const NO_LOBES: Assumptions = Assumptions((1 << Lobe::ALL.len()) - 1);
     /// No thin film, fuzz or anisotropy.
     pub(crate) const NO_COSTLY_LOBES: Assumptions = Assumptions(0b111);
@@ -212,7 +216,8 @@ impl Assumptions {
     /// noise, and no computed vertex offset. They make it quick to build.
     pub const BASE_ONLY: Assumptions = {
         let kept = Assumptions::of_fields(&[Normal, SpecularWeight, SpecularColor, MetalTint]).0;
-        let surface = Assumptions::OF_NUMBERS.0 & !(kept | LIKELY_COAT.0 | SCHLICK_DIELECTRIC.0);
+        let surface =
+            Assumptions::OF_NUMBERS.0 & !(kept | Assumptions::HINTS.0 | SCHLICK_DIELECTRIC.0);
         Assumptions(surface | IMAGES.0 | Assumptions::NO_STEPS.0 & !Assumptions::NO_IMAGE_STEPS.0)
     };
 
@@ -220,9 +225,9 @@ impl Assumptions {
     const fn of_fields(fields: &[Field]) -> Assumptions {
         let (mut bits, mut pair) = (0, 0);
         while pair < STATEMENTS.len() * fields.len() {
-            let bit = pair / fields.len();
-            if STATEMENTS[bit].claims[0].0.index() == fields[pair % fields.len()].index() {
-                bits |= 1 << bit;
+            let index = pair / fields.len();
+            if STATEMENTS[index].claims[0].0.index() == fields[pair % fields.len()].index() {
+                bits |= bit_of(index);
             }
             pair += 1;
         }
@@ -243,9 +248,19 @@ impl Assumptions {
         self.0 as u32
     }
 
+    /// The value of `mg_more_facts`.
+    pub(crate) fn more_facts(self) -> u32 {
+        (self.0 >> MORE_FACTS) as u32
+    }
+
+    /// How many of the assumptions are about fields or images.
+    pub fn count(self) -> u32 {
+        (self & !Assumptions::NO_STEPS).0.count_ones()
+    }
+
     /// What a pipeline with only these assumptions costs over one with all, in thousandths of plain shading.
     pub(crate) fn cost(self) -> u32 {
-        let mut lacking = !self.0 & ((1 << STATEMENTS.len()) - 1);
+        let mut lacking = !self.0 & ((1 << IN_FACTS) - 1);
         if !self.allow(Lobe::Coat) {
             lacking &= !OF_COATS.0;
         }
@@ -316,7 +331,13 @@ impl Assumptions {
             }
             _ => ir.peek(outputs[field.index()]),
         };
-        Assumptions::ALL.holding(outputs, constant) | Assumptions::of_samplers(sampler_slots)
+        let literal = |outputs: &[ValueId], field: Field| {
+            let value = outputs[field.index()];
+            ir.peek(value).filter(|_| ir.rate(value) < Rate::Instance)
+        };
+        (!OF_LITERALS).holding(outputs, constant)
+            | OF_LITERALS.holding(outputs, literal)
+            | Assumptions::of_samplers(sampler_slots)
     }
 
     /// Keeps those of these assumptions that hold for a row. `preshader` is the one that fills the
@@ -337,8 +358,9 @@ impl Assumptions {
                 _ => None,
             };
         let sampler_slots = preshader.sampler_slots().map(|at| read(at)[0]);
-        self.holding(&program.outputs, constant)
-            | self & (compiled.assumptions & FLAT_NORMALS | Assumptions::of_samplers(sampler_slots))
+        let settled = compiled.assumptions & (FLAT_NORMALS | OF_LITERALS);
+        (self & !OF_LITERALS).holding(&program.outputs, constant)
+            | self & (settled | Assumptions::of_samplers(sampler_slots))
     }
 
     fn of_samplers(words: impl Iterator<Item = f32>) -> Assumptions {
@@ -362,11 +384,14 @@ impl Assumptions {
         let holds_in = |own: &[ValueId], &(field, is): &(Field, Is)| {
             let (info, value) = (field.info(), constant(own, field));
             let equals = |other: Lanes| {
-                value.is_some_and(|value| value[..info.width] == other[..info.width])
+                // A computed default, such as the reflectance for an index of 1.5, may be rounded.
+                let is_near = |(a, b): (&f32, f32)| (a - b).abs() <= 2e-7 * b.abs();
+                value.is_some_and(|value| value[..info.width].iter().zip(other).all(is_near))
             };
             match is {
                 Is::Default => equals(info.default),
-                Is::One | Is::Flat => equals([1.0; 4]),
+                Is::Number(number) => equals([number.into(); 4]),
+                Is::Flat => equals([1.0; 4]),
                 Is::Grey => value.is_some_and(|value| equals([value[0]; 4])),
                 Is::Like(other) => {
                     own[field.index()] == own[other.index()]
@@ -378,9 +403,9 @@ impl Assumptions {
             holds_in(outputs, claim) && outputs.parts().all(|part| holds_in(part.outputs(), claim))
         };
         let holding = self.filter(|claims| claims.iter().all(holds));
-        // Most parts have no coat, and their constants say so.
-        let is_likely = holding.allow(Lobe::Coat) && outputs.parts().len() == 0;
-        holding | (self & LIKELY_COAT).when(is_likely)
+        // Most parts lack most lobes, and their constants say so.
+        let is_likely = |lobe| holding.allow(lobe) && outputs.parts().len() == 0;
+        LIKELY.iter().fold(holding, |all, &(lobe, hint)| all | (self & hint).when(is_likely(lobe)))
     }
 
     /// The assumptions that a new value in a slot can change.
@@ -393,14 +418,14 @@ impl Assumptions {
         let is_about = |&(field, is): &(Field, Is)| {
             is_there(field) || matches!(is, Is::Like(other) if is_there(other))
         };
-        Assumptions::ALL.filter(|claims| claims.iter().any(is_about))
+        (!OF_LITERALS).filter(|claims| claims.iter().any(is_about))
     }
 
     /// Keeps the assumptions that are about fields, and whose claims pass a test.
     fn filter(self, test: impl Fn(&[(Field, Is)]) -> bool) -> Assumptions {
         let passed = (0..STATEMENTS.len())
-            .filter(|&bit| self.0 >> bit & 1 != 0 && test(STATEMENTS[bit].claims));
-        Assumptions(passed.map(|bit| 1 << bit).sum())
+            .filter(|&index| self.0 & bit_of(index) != 0 && test(STATEMENTS[index].claims));
+        Assumptions(passed.map(bit_of).sum())
     }
 }
 
