@@ -62,7 +62,10 @@ pub fn draw(gpu: &Gpu, folder: &Path) -> Outcome {
     let Set { mut renderer, scene, .. } = set;
     renderer.library.set_time(2.0, 0);
     let path = folder.join("gallery.png");
-    std::fs::write(&path, renderer.photograph(&scene, SIZE)?.encode(FileFormat::Png)?)?;
+    // A software adapter would take minutes for the full size.
+    let is_software = gpu.device.adapter_info().device_type == wgpu::DeviceType::Cpu;
+    let size = if is_software { SIZE.map(|side| side / 2) } else { SIZE };
+    std::fs::write(&path, renderer.photograph(&scene, size)?.encode(FileFormat::Png)?)?;
     for warning in renderer.library.take_warnings().iter() {
         eprintln!("{warning}");
     }

@@ -42,7 +42,7 @@ fn main() -> ExitCode {
 }
 
 fn demo() -> Outcome {
-    let demo = build_release(&["--package", "matgraph-demo"])?.join("demo");
+    let demo = build("quick", &["--package", "matgraph-demo"])?.join("demo");
     adapter::ensure(&demo, &adapter::ANY)?;
     run(Command::new(demo).arg(target_directory()?.join("demo")))
 }
@@ -73,15 +73,15 @@ fn release_check(parts: &[String]) -> Outcome {
 }
 
 fn bench(arguments: &[String]) -> Outcome {
-    let programs = build_release(&["--package", "matgraph-bench", "--package", "matgraph-cli"])?;
+    let programs = build("release", &["--package", "matgraph-bench", "--package", "matgraph-cli"])?;
     adapter::ensure(&programs.join("matgraph"), &adapter::ANY)?;
     run(Command::new(programs.join("matgraph-bench")).args(arguments))
 }
 
 /// Gives the directory of the programs.
-fn build_release(selection: &[&str]) -> Outcome<PathBuf> {
-    run(cargo().args(["build", "--release"]).args(selection))?;
-    Ok(target_directory()?.join("release"))
+fn build(profile: &str, selection: &[&str]) -> Outcome<PathBuf> {
+    run(cargo().args(["build", "--profile", profile]).args(selection))?;
+    Ok(target_directory()?.join(profile))
 }
 
 fn cargo() -> Command {
