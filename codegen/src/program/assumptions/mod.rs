@@ -176,7 +176,7 @@ impl Lobe {
 
     /// What the lobe costs a material that has it, in thousandths of plain shading.
     pub(crate) fn cost(self) -> u32 {
-        [7700, 250, 250, 300, 120, 10][self as usize]
+        [1300, 250, 250, 300, 120, 10][self as usize]
     }
 
     /// The flag by which `#if` tests for the lobe in a pass.

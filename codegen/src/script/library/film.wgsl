@@ -92,7 +92,8 @@ fn mg_film_on_conductor(waves: MgFilmWaves, r12: vec2f, eta: vec3f, kappa: vec3f
 // The amplitudes under the film for Schlick's curve, as MaterialX has them: half of F for each polarisation.
 fn mg_schlick_amplitudes(f: MgFresnel, ior: f32, cos_theta2: f32) -> mat2x3f {
     let r = sqrt(max(0.5 * mg_F_schlick(f, cos_theta2), vec3f()));
-    let signed = select(r, -r, clamp(f.f0, vec3f(0.01), vec3f(0.99)) < vec3f(mg_ior_to_f0(ior)));
+    // The margin keeps rounding from turning the phase where the base has the film's own index.
+    let signed = select(r, -r, clamp(f.f0, vec3f(0.01), vec3f(0.99)) < vec3f(mg_ior_to_f0(ior) - 1e-7));
     return mat2x3f(signed, signed);
 }
 
@@ -129,7 +130,7 @@ fn mg_film_on_gltf(film: MgFilm, R12: f32, cos_theta2: f32, orders: mat2x3f, f0:
     let root = sqrt(saturate(f0));
     let r23 = (root * (1.0 + film.ior) + (1.0 - film.ior)) / (root * (1.0 - film.ior) + (1.0 + film.ior));
     let R23 = mix(r23 * r23, vec3f(1.0), mg_schlick_weight(cos_theta2, 5.0));
-    let first = MG_XYZ_TO_REC709 * select(-orders[0], orders[0], r23 < vec3f());
+    let first = MG_XYZ_TO_REC709 * select(-orders[0], orders[0], r23 < vec3f(-1e-5));
     return saturate(mg_airy_sum(R12, R23, sqrt(R12 * R23) * first, orders[1]));
 }
 
