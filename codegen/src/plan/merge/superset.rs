@@ -122,18 +122,22 @@ impl Superset {
     fn known_slots(&self, ir: &Ir, writes: &[Write]) -> FxHashMap<Location, Known> {
         let leaves = || self.leaves.iter().map(|entry| entry.0).zip(writes);
         let constant = |id| ir.peek(id).filter(|_| ir.rate(id) == Rate::Constant);
-        let has_image = |field| {
-            leaves().any(|(leaf, write)| {
-                matches!(leaf, Leaf::Factor(_, term) if term.field == field)
-                    && ir.uniform_constant(write.value) != Some(0.0)
+        let textured: Vec<Field> = leaves()
+            .filter_map(|(leaf, write)| match leaf {
+                Leaf::Factor(_, term) if ir.uniform_constant(write.value) != Some(0.0) => {
+                    Some(term.field)
+                }
+                _ => None,
             })
-        };
+            .collect();
         let mut first_slots = FxHashMap::default();
         let known = leaves().filter_map(|(leaf, &Write { value, location })| {
             let known = match (leaf, constant(value)) {
                 // A plain field stays in its slot, so that materials of other shading models, and
                 // depth passes, share the code.
-                (Leaf::Offset(field), Some(lanes)) if has_image(field) => Known::Constant(lanes),
+                (Leaf::Offset(field), Some(lanes)) if textured.contains(&field) => {
+                    Known::Constant(lanes)
+                }
                 (Leaf::Offset(_), _) => return None,
                 (_, Some(lanes)) => Known::Constant(lanes),
                 (Leaf::UvTransform(..) | Leaf::Factor(..), None) => {
