@@ -190,6 +190,16 @@ fn a_bake_over_a_mesh_is_padded_and_its_model_draws_as_the_source_does_on_that_m
 }
 
 #[test]
+fn an_export_of_mixed_shaders_warns_in_an_artists_words() {
+    let project = Project::new();
+    let bsdf = "mix(conductor_bsdf(roughness = 0.1), conductor_bsdf(roughness = 0.6), uv.x)";
+    project
+        .write("a.mat.toml", &format!("format = 1\n[surface]\nmodel = 'surface'\nbsdf = '{bsdf}'"));
+    let said = messages(&project.run("export a.mat.toml --size 2 -o maps", 0));
+    assert!(said.contains("maps hold one surface") && !said.contains("mg_"), "{said}");
+}
+
+#[test]
 fn an_export_smooths_edges_and_warns_of_the_view_and_the_time() {
     let project = Project::new();
     let surface = "specular_roughness = 'select(0.0, 1.0, uv.x > 0.25)'\nemission_luminance = 'art.fresnel() * time'";

@@ -2,7 +2,7 @@
 
 use matgraph::compiler::Inputs;
 use matgraph::graph::{Geometry, Port, PortDefault};
-use matgraph::{Code, Diagnostic, Graph, Material, Preset};
+use matgraph::{Code, Diagnostic, Diagnostics, Graph, Material, Preset};
 use matgraph_render::glam::Vec2;
 use matgraph_render::{Lobes, Scene};
 
@@ -18,6 +18,20 @@ impl Losses {
             self.0.push(Diagnostic::warning(Code::Approximated, message).with_help(help));
         }
     }
+}
+
+/// The library's warnings. That about mixed surfaces advises the author of a pass, so an artist
+/// gets another in its place.
+pub(super) fn of_baking(warnings: Diagnostics) -> Vec<Diagnostic> {
+    let (mixed, others): (Vec<_>, _) =
+        warnings.into_iter().partition(|own| own.message().ends_with("calls `mg_surface`"));
+    let mut losses = Losses(others);
+    losses.add(
+        !mixed.is_empty(),
+        "maps hold one surface, so the material's mixed or layered shaders are blended into one",
+        "to choose the look yourself, mix the inputs of a single shader",
+    );
+    losses.0
 }
 
 pub(super) fn of_material(material: &Material, inputs: Inputs, has_mesh: bool) -> Vec<Diagnostic> {

@@ -113,7 +113,8 @@ impl Export {
             return Err(Diagnostics::from(fault).into());
         }
 
-        let mut warnings = renderer.library.take_warnings();
+        let mut warnings = Diagnostics::default();
+        warnings.extend(losses::of_baking(renderer.library.take_warnings()));
         let inputs = unwrapping.inputs(&renderer, instance)?;
         warnings.extend(losses::of_material(material, inputs, has_mesh));
         warnings.extend(losses::of_surface(&baked, unwrapping.kept, is_model));
