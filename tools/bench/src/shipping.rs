@@ -60,10 +60,7 @@ pub fn run(settings: &Settings, figures: &mut Figures) -> anyhow::Result<()> {
     let (packed, time) = timed(|| variants.pack(&material, None));
     let distinct = packed?.1.pass_variants;
     figures.state(
-        format!(
-            "Generating and validating {} variants, which merge into {distinct}",
-            choices << switches
-        ),
+        format!("Generating and validating {} variants in {distinct} shaders", choices << switches),
         "ms",
         time,
     );

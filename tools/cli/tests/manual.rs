@@ -116,3 +116,28 @@ fn every_link_leads_to_a_file_and_a_heading() {
         }
     }
 }
+
+#[test]
+fn the_worked_example_quotes_real_output() {
+    let page = std::fs::read_to_string(project().join("docs/worked-example.md")).unwrap();
+    let blocks = page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'));
+    let blocks: Vec<_> = blocks.collect();
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("banded.mat.toml"), blocks[0].1).unwrap();
+    let done = Command::new(env!("CARGO_BIN_EXE_matgraph"))
+        .args(["inspect", "banded.mat.toml", "--show", "preshader,ir,wgsl"])
+        .current_dir(folder.path())
+        .output()
+        .unwrap();
+    let output = String::from_utf8(done.stdout).unwrap();
+
+    let listings =
+        blocks.iter().filter(|(language, text)| *language == "wgsl" || text.starts_with("v"));
+    let quoted = listings.flat_map(|(_, text)| text.lines()).filter(|line| !line.ends_with('…'));
+    // Three spaces come before the page's own remark on a line.
+    let quoted: Vec<_> = quoted.filter_map(|line| line.trim().split("   ").next()).collect();
+    assert!(quoted.len() > 30, "{quoted:?}");
+    for line in quoted {
+        assert!(output.lines().any(|printed| printed.trim() == line), "{line}");
+    }
+}
