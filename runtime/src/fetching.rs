@@ -72,14 +72,23 @@ async fn fetch(url: &str) -> io::Result<Vec<u8>> {
     let promise: Promise = call.call1(&global, &url.into()).map_err(refused)?.unchecked_into();
     let response: web_sys::Response =
         JsFuture::from(promise).await.map_err(refused)?.unchecked_into();
+    let absent = io::Error::new(ErrorKind::NotFound, "there is no such file");
     match response.status() {
-        404 | 410 => Err(io::Error::new(ErrorKind::NotFound, "there is no such file")),
+        404 | 410 => Err(absent),
         status if !response.ok() => {
             Err(io::Error::other(format!("the server answers with status {status}")))
         }
         _ => {
             let body = JsFuture::from(response.array_buffer().map_err(refused)?);
-            Ok(Uint8Array::new(&body.await.map_err(refused)?).to_vec())
+            let bytes = Uint8Array::new(&body.await.map_err(refused)?).to_vec();
+            if is_web_page(&bytes) { Err(absent) } else { Ok(bytes) }
         }
     }
+}
+
+/// A development server answers with the site's own page where it has no file, and not with 404.
+fn is_web_page(bytes: &[u8]) -> bool {
+    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(64)]).to_lowercase();
+    let start = start.trim_start_matches('\u{feff}').trim_start();
+    start.starts_with("<!doctype html") || start.starts_with("<html")
 }

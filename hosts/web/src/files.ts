@@ -16,6 +16,11 @@ export class NotFound extends Error {
   override readonly message = "there is no such file";
 }
 
+/** A development server answers with the site's own page where it has no file, and not with 404. */
+function isWebPage(bytes: Bytes): boolean {
+  return /^\s*<(!doctype )?html/i.test(new TextDecoder().decode(bytes.subarray(0, 64)));
+}
+
 export async function download(url: URL): Promise<Bytes> {
   // Bundlers leave this form of an import alone.
   const disk = globalThis.process?.getBuiltinModule?.("node:fs/promises");
@@ -28,7 +33,9 @@ export async function download(url: URL): Promise<Bytes> {
   const response = await fetch(url);
   if (response.status === 404 || response.status === 410) throw new NotFound();
   if (!response.ok) throw new Error(`the server answers with status ${response.status}`);
-  return new Uint8Array(await response.arrayBuffer());
+  const bytes = new Uint8Array(await response.arrayBuffer());
+  if (isWebPage(bytes)) throw new NotFound();
+  return bytes;
 }
 
 /** What relative URLs start from: the page, or in Node the working directory. */

@@ -240,6 +240,15 @@ test("an absent or damaged image gives a warning and its node's default", async 
   assert.match(diagnostics[1].message, /damaged, or in a format/);
 });
 
+test("a server's own page in place of a file counts as no file", async () => {
+  project.write("page.mtlx", "\n<!DOCTYPE html><title>A game</title>");
+  const message = await run(async ({ open, SQUARE }) => {
+    const { library } = await open(SQUARE, 16);
+    return library.load("page.mtlx").catch((error) => error.message);
+  });
+  assert.match(message, /page\.mtlx.*there is no such file/s);
+});
+
 test("a broken file and a broken pass give their places, and others still draw", async () => {
   project.write("broken.mat.toml", "format = 1\n[surface]\nbase_colour = 1");
   project.write("white.mat.toml", glowing("tint = [1, 1, 1]", "", "tint"));

@@ -65,12 +65,14 @@ for (const [backend, tier] of [
       `format = 1\n[parameters]\nmap = { type = "texture", default = "absent.png" }\n[nodes]\n${node}\n[surface]\nbase_color = "c"`,
     );
     project.write("green.mat.toml", "format = 1\n[surface]\nbase_color = [0, 1, 0]");
-    const [file, pass, image] = await project.run(
+    project.write("page.mtlx", "\n<!DOCTYPE html><title>A game</title>");
+    const [page, file, pass, image] = await project.run(
       "wgpu.js",
       async ({ open, unboundSphere }, backend) => {
         const [draw, code] = [await open(backend), await unboundSphere()];
         const broken = code.replace("mg_point()", "mg_pont()");
         return [
+          await draw("page.mtlx", code).catch(String),
           await draw("broken.mat.toml", code).catch(String),
           await draw("green.mat.toml", broken).catch(String),
           await draw("absent.mat.toml", code),
@@ -78,6 +80,7 @@ for (const [backend, tier] of [
       },
       backend,
     );
+    assert.match(page, /there is no such file/);
     assert.match(file, /broken\.mat\.toml:3:1/);
     assert.match(pass, /mg_pont[\s\S]*pass\.wgsl:\d+/);
     assert.match(image.warnings, /missing-image[\s\S]*absent\.png/);
