@@ -138,6 +138,7 @@ impl Gpu {
 
     fn apply(&mut self, events: &Events, store: &Store) {
         self.textures.apply(events, store);
+        self.batches_mut().objects.groups.reach(&events.wanted_images);
         let (batches, context) = self.with_context(store);
         batches.apply(events, context);
     }

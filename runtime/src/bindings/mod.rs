@@ -23,6 +23,9 @@ use crate::checked::unless_lost;
 use crate::table::GpuTables;
 use crate::textures::{ImageChange, Textures};
 
+/// The bindless array grows by this many views, since each step replaces all bind groups.
+const VIEWS_PER_STEP: usize = 16;
+
 slotmap::new_key_type! {
     pub(crate) struct GroupKey;
 }
@@ -37,6 +40,8 @@ pub(crate) struct Contents {
 pub(crate) struct BindGroups {
     device: wgpu::Device,
     is_bindless: bool,
+    /// How many views of the bindless array a group binds, on a device that need not bind all.
+    bound_views: Option<usize>,
     pub(crate) layouts: Arc<Layouts>,
     samplers: Samplers,
     groups: Pool<GroupKey, Contents, OnceLock<wgpu::BindGroup>>,
@@ -62,9 +67,12 @@ impl BindGroups {
         options: &Options,
         store: &StoreOptions,
     ) -> BindGroups {
+        let is_bindless = store.shader.tier == Tier::Bindless;
+        let is_partial = device.features().contains(wgpu::Features::PARTIALLY_BOUND_BINDING_ARRAY);
         BindGroups {
             device: device.clone(),
-            is_bindless: store.shader.tier == Tier::Bindless,
+            is_bindless,
+            bound_views: (is_bindless && is_partial).then_some(VIEWS_PER_STEP),
             layouts: Layouts::new(device, store).into(),
             samplers: Samplers::new(device, options, store),
             groups: Pool::default(),
@@ -180,19 +188,24 @@ impl BindGroups {
         exclusive: &[ImageId],
         textures: &'t Textures,
     ) -> Vec<&'t wgpu::TextureView> {
-        let is_partial =
-            self.device.features().contains(wgpu::Features::PARTIALLY_BOUND_BINDING_ARRAY);
-        let used = textures.flat_ids().map(ImageId::index).max().unwrap_or(0) + 1;
-        let mut views = vec![
-            textures.view(None, Dimension::Flat);
-            if is_partial { length.min(used) } else { length }
-        ];
+        let length = length.min(self.bound_views.unwrap_or(length));
+        let mut views = vec![textures.view(None, Dimension::Flat); length];
         for image in textures.flat_ids().filter(|image| image.index() < length) {
             if !textures.is_exclusive(image) || exclusive.contains(&image) {
                 views[image.index()] = textures.view(Some(image), Dimension::Flat);
             }
         }
         views
+    }
+
+    /// Makes the bindless array reach these images. A shader reads an image's place even before the
+    /// image arrives, and a read past the bound views can crash the driver.
+    pub(crate) fn reach(&mut self, images: &[ImageId]) {
+        let needed = images.iter().map(|image| image.index() + 1).max().unwrap_or(0);
+        if self.bound_views.is_some_and(|bound| bound < needed) {
+            self.bound_views = Some(needed.next_multiple_of(VIEWS_PER_STEP));
+            self.invalidate_all();
+        }
     }
 
     /// Drops the groups that hold an image whose view has changed or gone.
