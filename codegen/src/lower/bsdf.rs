@@ -208,7 +208,7 @@ impl Lowering<'_> {
         let mut over = 0;
         for kind in [LobeKind::Fuzz, LobeKind::Coat, LobeKind::Specular] {
             if let Some(lobe) = &mut top.lobes[kind as usize] {
-                lobe.cover = lobe.cover.or_else(|| Some(self.over(lobe.blocking, throughput)));
+                lobe.cover = lobe.cover.or_else(|| Some(self.cover(lobe.blocking, throughput)));
                 over |= kind.bit();
             }
         }
@@ -217,6 +217,13 @@ impl Lowering<'_> {
             lobe.under |= over;
         }
         self.unite(top, base)
+    }
+
+    /// How far a lobe dims the light that the opaque lobes beside it let through. If they let none
+    /// through, nothing is under the lobe.
+    fn cover(&mut self, blocking: ValueId, throughput: ValueId) -> ValueId {
+        let (cover, zero) = (self.over(blocking, throughput), self.ir.number(0.0));
+        self.ir.math(Math::IfGreater, &[throughput, zero, cover, zero])
     }
 
     pub(super) fn tint_refraction(&mut self, top: &Bsdf, transmittance: ValueId) -> Bsdf {

@@ -53,7 +53,9 @@ fn compare_random_blocks(gpu: &Gpu, formats: &[(u32, u32, usize)], mend: fn(u32,
             let texel = format!(
                 "image(file = '{format}_{seed}.ktx2', type = 'vector4', filtertype = 'closest').{lanes}"
             );
-            let material = files.unlit(&format!("clamp({texel}, -1, 100) + 1"), "");
+            // A device may round to eight bits, whose steps are twice as wide in signed BC4 and BC5.
+            let scale = if [140, 142].contains(&format) { 0.5 } else { 1.0 };
+            let material = files.unlit(&format!("clamp({texel}, -1, 100) * {scale} + 1"), "");
             assert_decodes_as_the_device_does(
                 &mut renderer,
                 &files,

@@ -67,10 +67,12 @@ on_every_tier! {
     merged_and_interpreted_pictures_are_the_same
     a_minified_image_is_read_at_its_mip_level
     values_of_every_type_come_back_exactly
+    an_integer_divided_by_zero_stays_as_it_is
     #[ignore = "slow, so `release-check` runs it"]
     a_hundred_thousand_objects_take_sixteen_draws
     a_host_texture_can_be_swapped
     too_many_images_are_an_error
+    images_that_never_arrive_give_their_default
     instances_past_a_binding_draw_their_own_values
     arrays_cubes_and_volumes_are_sampled
     velocity_is_the_displacement
@@ -203,6 +205,20 @@ fn values_of_every_type_come_back_exactly(tier: Tier) {
     assert_color(&mut renderer, second, [8.5, 10.75, 2.0]);
 }
 
+fn an_integer_divided_by_zero_stays_as_it_is(tier: Tier) {
+    let color = "vec3(quotient, rest, usual)";
+    let nodes = r#"[nodes]
+        zero = "floor(in = uv.x, type = 'integer')"
+        quotient = "integer.divide(in1 = 7, in2 = zero)"
+        rest = "integer.modulo(in1 = 5, in2 = zero)"
+        usual = "integer.divide(in1 = -9, in2 = zero - 2)""#;
+    for budget in [None, Some(0)] {
+        let mut renderer = renderer_on(tier, &files(), |options| options.shader_budget = budget);
+        let material = add(&mut renderer, &files().unlit(color, nodes));
+        assert_color(&mut renderer, material, [7.0, 5.0, 4.0]);
+    }
+}
+
 fn a_hundred_thousand_objects_take_sixteen_draws(tier: Tier) {
     let files =
         files().with("0.png", pixel_png([255, 255, 0, 255])).with("1.png", pixel_png([255; 4]));
@@ -237,6 +253,19 @@ fn a_hundred_thousand_objects_take_sixteen_draws(tier: Tier) {
     assert!(renderer.draw_calls() <= 16, "{}", renderer.draw_calls());
     // In a superset, one image can have several places.
     assert!(stats.bind_groups <= if tier == Tier::Bindless { 1 } else { 16 });
+}
+
+/// Each comes after the last has been drawn, so its place is past the end of the bindless array.
+fn images_that_never_arrive_give_their_default(tier: Tier) {
+    let mut renderer = renderer_on(tier, &files(), |_| {});
+    let color = "image(file = map, type = 'color3', default = color3(0.5))";
+    let parent =
+        add(&mut renderer, &files().unlit(color, "[parameters]\nmap = { type = 'texture' }"));
+    for number in 0..40 {
+        let child = renderer.library.instantiate(parent).unwrap();
+        renderer.library.set_by_name(child, "map", Texture::new(format!("{number}.png"))).unwrap();
+        assert_color(&mut renderer, child, [0.5; 3]);
+    }
 }
 
 fn a_host_texture_can_be_swapped(tier: Tier) {

@@ -109,6 +109,18 @@ fn random_trees_of_bsdfs_give_the_sum_of_their_lobes() {
 }
 
 #[test]
+fn an_opaque_sum_hides_the_layer_under_it() {
+    let mut renderer = files().renderer();
+    let top = "oren_nayar_diffuse_bsdf(color = #48f) + dielectric_bsdf(roughness = 0.3)";
+    let layered = of_bsdf(&format!("layer(top = {top}, base = oren_nayar_diffuse_bsdf())"));
+    for call in [EXACT, FLAT] {
+        let viewer = Viewer::new(&mut renderer.library, call);
+        let alone = viewer.shade(&mut renderer, &of_bsdf(top));
+        assert_close(&viewer.shade(&mut renderer, &layered), &alone, 0.01);
+    }
+}
+
+#[test]
 fn only_what_the_flat_surface_cannot_hold_has_parts() {
     let plastic = "layer(top = dielectric_bsdf(), base = oren_nayar_diffuse_bsdf())";
     let painted = format!("mix(conductor_bsdf(), {plastic}, uv.x)");

@@ -45,7 +45,9 @@ pub(super) fn math(
         Math::IfAtLeast => write!(f, "select({d}, {c}, {a} >= {b})"),
         Math::IfEqual => write!(f, "select({d}, {c}, {a} == {b})"),
         Math::OrElse => write!(f, "select({b}, {a}, {a} > {})", all(ABSENT_BELOW)),
-        Math::IntDivide => write!(f, "{uint}({int}({a}) / {int}({b}))"),
+        Math::IntDivide if is_never_zero(1) => write!(f, "{uint}({int}({a}) / {int}({b}))"),
+        // WGSL defines a division by zero, but naga's GLSL leaves it to the driver.
+        Math::IntDivide => write!(f, "{uint}({int}({a}) / {int}(max({b}, {uint}(1u))))"),
         Math::BitAnd => write!(f, "{a} & {b}"),
         Math::BitOr => write!(f, "{a} | {b}"),
         Math::BitXor => write!(f, "{a} ^ {b}"),
