@@ -151,7 +151,8 @@ fn write_special(
             let texture = format!("mg_{name}_{at}");
 let pair = format!("mg_{name}_{at}, mg_{name}_sampler_{at}");
             match dimension {
-                Dimension::Array => format!("textureSampleGrad({pair}, vec2f(at.x, 1.0 - at.y), u32(clamp(at.z + 0.5, 0.0, f32(textureNumLayers({texture}) - 1u))), detail.xy, detail.zw)"),
+                // NVIDIA's driver rounds a layer that comes straight from `u32`, and does not truncate it.
+                Dimension::Array => format!("textureSampleGrad({pair}, vec2f(at.x, 1.0 - at.y), min(u32(clamp(at.z + 0.5, 0.0, 65535.0)), textureNumLayers({texture}) - 1u), detail.xy, detail.zw)"),
                 Dimension::Cube => format!("textureSampleLevel({pair}, at, max(detail.y, log2(max(detail.x * f32(textureDimensions({texture}).x), 1.0))))"),
                 Dimension::Volume => format!("textureSampleLevel({pair}, vec3f(at.x, 1.0 - at.y, at.z), 0.0)"),
                 Dimension::Flat | Dimension::Depth => format!("textureLoad({texture}, vec2u(clamp(vec2f(at.x, 1.0 - at.y), vec2f(), vec2f(0.99999)) * vec2f(textureDimensions({texture}))), 0)"),
