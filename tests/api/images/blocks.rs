@@ -24,8 +24,11 @@ pub(super) fn assert_decodes_as_the_device_does(
     let drawn = renderer.draw_rig(instance, Rig::Square, side).unwrap();
     assert_eq!(renderer.library.stats().texture_bytes, bytes);
     let decoded = bake_on_cpu(&files.evaluator(material), side);
+    // Direct3D lets hardware miss BC1 to BC5 by 3% of the span of a block, and NVIDIA's uses that.
+    let is_software = GPU.device.adapter_info().device_type == matgraph::wgpu::DeviceType::Cpu;
+    let tolerance = if is_software { 0.012 } else { 0.034 };
     for (found, expected) in decoded.pixels().iter().zip(drawn.pixels()) {
-        assert!(is_close(found, expected, 0.012), "{found:?}, and the device has {expected:?}");
+        assert!(is_close(found, expected, tolerance), "{found:?}, and the device has {expected:?}");
     }
     renderer.library.remove(instance).unwrap();
     renderer.library.collect();
