@@ -80,7 +80,7 @@ def failed_cases(flag: str, groups: list[str], kit: Path = KIT) -> list[str]:
     flags = [f"--bin={MATGRAPH}", flag, "--worst=10000"]
     done = run(sys.executable, kit / "check.py", *flags, *(f"--group={name}" for name in groups))
     print(f"{flag}:\n{done.stdout}")
-    if " passed, " not in done.stdout:
+    if " passed, " not in done.stdout or "exited with status -" in done.stdout + done.stderr:
         sys.exit(done.stderr)
     # Many of Blender's textures are longer than the interpreter takes.
     if flag == "--evaluator=interpreted" and kit == KIT:

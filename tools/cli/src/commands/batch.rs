@@ -73,7 +73,6 @@ struct Done {
 /// What the threads share.
 struct Queue<'q> {
     groups: Mutex<Vec<&'q [Loaded]>>,
-    evaluator: EvaluatorName,
     options: Options,
     progress: Progress,
     report: &'q Report,
@@ -96,20 +95,17 @@ pub fn run(arguments: &Arguments, report: &Report) -> anyhow::Result<()> {
     groups.sort_by_key(|group| group.len());
 
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let threads = rayon::ThreadPoolBuilder::new()
-        .num_threads(groups.len().clamp(1, cores.min(MOST_DEVICES)))
-        .build()?;
+    // Each thread has a device, since a driver may compile one shader at a time.
+    let gpus = (0..groups.len().clamp(1, cores.min(MOST_DEVICES)))
+        .map(|_| (arguments.evaluator != EvaluatorName::Cpu).then(Gpu::new).transpose())
+        .collect::<Result<Vec<_>, _>>()?;
     let queue = Queue {
         groups: Mutex::new(groups),
-        evaluator: arguments.evaluator,
         options,
         progress: Progress::counting("drawing", jobs.len(), "jobs"),
         report,
     };
-    let mut done = Vec::new();
-    for share in threads.broadcast(|_| queue.work()) {
-        done.extend(share?);
-    }
+    let done = queue.work_on(&gpus)?;
     let with_code = || done.iter().filter(|done| done.has_pixel_code);
     note(format_args!(
         "{}, {} failed; {} had per-pixel code, and the interpreter ran {} of those",
@@ -174,10 +170,23 @@ impl<'q> Queue<'q> {
         self.groups.lock().expect("no thread panics while it takes jobs").pop()
     }
 
-    /// Each thread has a device, since a driver may compile one shader at a time.
-    fn work(&self) -> anyhow::Result<Vec<Done>> {
-        let gpu = (self.evaluator != EvaluatorName::Cpu).then(Gpu::new).transpose()?;
-        let renderer = |options| gpu.as_ref().map(|gpu| Renderer::new(gpu, options)).transpose();
+    /// Every thread has ended when this returns. NVIDIA's driver crashes a process in which a
+    /// thread that used it ends after the last device has closed.
+    fn work_on(&self, gpus: &[Option<Gpu>]) -> anyhow::Result<Vec<Done>> {
+        std::thread::scope(|scope| {
+            let threads: Vec<_> =
+                gpus.iter().map(|gpu| scope.spawn(|| self.work(gpu.as_ref()))).collect();
+            let shares: Vec<_> = threads.into_iter().map(|thread| thread.join()).collect();
+            let mut done = Vec::new();
+            for share in shares {
+                done.extend(share.unwrap_or_else(|cause| std::panic::resume_unwind(cause))?);
+            }
+            Ok(done)
+        })
+    }
+
+    fn work(&self, gpu: Option<&Gpu>) -> anyhow::Result<Vec<Done>> {
+        let renderer = |options| gpu.map(|gpu| Renderer::new(gpu, options)).transpose();
         let mut rigs = renderer(drawing::for_rigs(self.options.clone()))?;
         let mut studio = renderer(self.options.clone())?;
         let is_on_rig =
