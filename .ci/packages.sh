@@ -2,22 +2,27 @@
 
 # Packages every crate, and builds each against the packages of the others.
 build_packages() {
-    cargo package --workspace --allow-dirty --quiet \
+    # Cargo's own check would use its cached copy of an earlier package that has the same version.
+    unpacked=$(mktemp -d)
+    cargo package --workspace --target-dir "$unpacked" --allow-dirty --quiet --no-verify \
         --exclude matgraph-bench --exclude matgraph-demo --exclude matgraph-viewer --exclude xtask
 
-    # The two crates with workspaces of their own need those packages in place of a registry's.
-    unpacked=$(mktemp -d)
+    # The patch puts the packages in place of a registry's.
     patch="$unpacked/patch.toml"
     echo "[patch.crates-io]" >"$patch"
-    for crate in matgraph-graph matgraph-codegen matgraph-store matgraph-runtime; do
-        unpack "$target/package" $crate
+    for file in "$unpacked"/package/*.crate; do
+        crate=$(basename "${file%-*}")
+        unpack "$unpacked/package" "$crate"
         echo "$crate.path = '$unpacked/$crate'" >>"$patch"
+    done
+    for folder in "$unpacked"/matgraph*; do
+        build_unpacked "$folder" Cargo.lock "$target/packages"
     done
 
     # A package holds only what is in its own folder, so the back end's source is copied there.
     staged="$unpacked/staged"
     mkdir "$staged"
-    cp -r runtime/src wgpu31/build.rs "$staged"
+    cp -R runtime/src wgpu31/build.rs "$staged"
     sed 's|"\.\./runtime/src/|"src/|; s|path = "\.\./[a-z]*", ||' wgpu31/Cargo.toml >"$staged/Cargo.toml"
     build_package matgraph-wgpu31 "$staged" Cargo.lock "$target/wgpu31" --lib
 
@@ -27,15 +32,22 @@ build_packages() {
     rm -r "$unpacked"
 }
 
-# build_package NAME FOLDER LOCK_FILE TARGET ARGUMENT...: the arguments go to `cargo build`.
+# build_package NAME FOLDER LOCK_FILE TARGET ARGUMENT...: for a crate with a workspace of its own.
 build_package() {
-    name=$1 folder=$2 lock_file=$3 output=$4
-    shift 4
-    cargo package --manifest-path "$folder/Cargo.toml" --target-dir "$output" \
+    name=$1 folder=$2
+    shift 2
+    cargo package --manifest-path "$folder/Cargo.toml" --target-dir "$unpacked" \
         --allow-dirty --quiet --no-verify --exclude-lockfile
-    unpack "$output/package" "$name"
-    cp "$lock_file" "$unpacked/$name"
-    cargo build --manifest-path "$unpacked/$name/Cargo.toml" --target-dir "$output" --config "$patch" "$@"
+    unpack "$unpacked/package" "$name"
+    build_unpacked "$unpacked/$name" "$@"
+}
+
+# build_unpacked FOLDER LOCK_FILE TARGET ARGUMENT...: the arguments go to `cargo build`.
+build_unpacked() {
+    cp "$2" "$1"
+    manifest="$1/Cargo.toml" output=$3
+    shift 3
+    cargo build --manifest-path "$manifest" --target-dir "$output" --config "$patch" "$@"
 }
 
 # unpack FOLDER NAME
