@@ -29,6 +29,7 @@ build_packages() {
     # An example has the features of Bevy that the plugin's tests have, so Bevy is built only once.
     build_package bevy_matgraph hosts/bevy hosts/bevy/Cargo.lock "$target/bevy" \
         --example file --ignore-rust-version
+    cp "$unpacked"/package/*.crate "$target/packages"
     rm -r "$unpacked"
 }
 
