@@ -256,11 +256,13 @@ fn a_tile_that_appears_or_goes_is_drawn_so() {
 fn an_image_that_appears_nearer_to_its_document_is_taken() {
     let mut desk = Desk::new();
     std::fs::create_dir(desk.path("looks")).unwrap();
-    let text = "<materialx version='1.39'><image name='i' type='float'><input name='file' type='filename' value='a.png'/></image>
+    // The search climbs into the system's temporary folder, where a common name may be taken.
+    let text = "<materialx version='1.39'><image name='i' type='float'><input name='file' type='filename' value='climbed_to.png'/></image>
         <output name='out' type='float' nodename='i'/></materialx>";
     let shown = desk.open("looks/a.mtlx", text);
     assert_color(&mut desk.renderer, shown, [0.0; 3]);
-    for (name, byte, expected) in [("a.png", 51, 0.2), ("looks/a.png", 153, 0.6)] {
+    for (name, byte, expected) in [("climbed_to.png", 51, 0.2), ("looks/climbed_to.png", 153, 0.6)]
+    {
         assert!(desk.save(name, pixel_png([byte; 4])).diagnostics.is_empty());
         assert_color(&mut desk.renderer, shown, [expected; 3]);
     }
